@@ -1,0 +1,123 @@
+"""Bounds from a variance v and a limit b on X - EX: Bennett's three forms, and Hoeffding's kl form."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from catoni_cli.bounds.assumptions import Assumptions
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.special import bennett_h, bennett_h_inverse, kl_shifted
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VarianceAndBound(Inequality):
+    """Subclasses work in units of b, where the variance is w = v / b^2 and the deviation y = x / b."""
+
+    variance: Numbers
+    bound: Numbers
+
+    source = f"{NOTES}, Proposition 1.5"
+
+    def __post_init__(self) -> None:
+        require_scale("a variance", self.variance, zero=True, power=2)
+        require_scale("a bound", self.bound, zero=True)
+        ratio = self._unit_variance
+        require((ratio >= 1e-200) & (ratio <= 1e200), "sigma and the bound must be within a factor of 1e100")
+
+    @classmethod
+    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
+        if known.implied_variance is None or np.isinf(known.reach):
+            return None
+        return cls(variance=known.implied_variance, bound=known.reach, tail=tail)
+
+    @property
+    def assumes(self) -> str:
+        gap = {"upper": "X - EX", "lower": "EX - X", "both": "|X - EX|"}[self.tail]
+        return f"independent values, variance <= {shown(self.variance)}, {gap} <= {shown(self.bound)}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"v": self.variance, "b": self.bound}
+
+    @property
+    def reach(self) -> Numbers:
+        return np.where(self._constant, 0.0, self.bound)
+
+    @property
+    def _constant(self) -> Array:
+        return np.asarray((floats(self.variance) == 0) | (floats(self.bound) == 0))
+
+    @property
+    @quiet
+    def _unit_variance(self) -> Array:
+        return np.where(self._constant, 1.0, floats(self.variance) / floats(self.bound) ** 2)
+
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        raise NotImplementedError
+
+    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+        return crossing(lambda y: self.unit_exponent(n, y, w) - level, np.sqrt(2 * w * level / n)).above
+
+    def exponent(self, n: Array, x: Array) -> Array:
+        y = np.where(self._constant, 1.0, x / self.bound)
+        w = self._unit_variance
+        # Lowering y is safe, and keeps y / w finite.
+        return np.where(self._constant, np.inf, self.unit_exponent(n, np.minimum(y, 1e100), w))
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return np.where(self._constant, 0.0, self.bound * self.unit_radius(n, level, self._unit_variance))
+
+
+class Bennett(VarianceAndBound):
+    method = "bennett"
+    statement = "P(M - m >= {x}) <= exp(-{n} * {v}/{b}^2 * h({b} * {x}/{v})), h(u) = (1 + u) log(1 + u) - u"
+
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        return floats(n * (w * bennett_h(y / w)))
+
+    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+        return floats(w * bennett_h_inverse(level / (n * w)))
+
+
+class Bernstein(VarianceAndBound):
+    method = "bernstein"
+    statement = "P(M - m >= {x}) <= exp(-{n} * {x}^2 / (2 * {v} + 2 * {b} * {x}/3))"
+
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        return floats(n * y / (2 * w / y + 2 / 3))
+
+    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+        linear = level / (3 * n)
+        return floats(linear + np.sqrt(linear**2 + 2 * w * level / n))
+
+
+class Explicit(VarianceAndBound):
+    method = "explicit"
+    statement = "x = t / sqrt(1 - {b} * t/(3 * {v})), t = sqrt(2 * {v} * {L}/{n}), if n > 2 b^2 L/(9 v)"
+
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        half = y / (6 * w)
+        t = y / (half + np.hypot(half, 1))
+        return floats(n * t * (t / (2 * w)))
+
+    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+        t = np.sqrt(2 * w * level / n)
+        return np.where(t < 3 * w, t / np.sqrt(1 - t / (3 * w)), np.inf)
+
+
+class HoeffdingKl(VarianceAndBound):
+    method = "kl"
+    source = "W. Hoeffding (1963), cited second-hand"
+    statement = "P(M - m >= {x}) <= exp(-{n} * kl(({v} + {b} * {x})/({v} + {b}^2) || {v}/({v} + {b}^2)))"
+
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        divergence = kl_shifted(w / (1 + w), 1 / (1 + w), np.minimum(y, 1) / (1 + w))
+        return np.where(y > padded(1.0, 0.01), np.inf, n * divergence)
+
+    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+        start = np.sqrt(2 * w * level / n)
+        inside = crossing(lambda y: self.unit_exponent(n, y, w) - level, start, limit=1.0)
+        return floats(np.minimum(inside.above, 1.0))

@@ -1,0 +1,118 @@
+"""Deviations of Catoni's estimator, which need a variance and nothing else."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from catoni_cli.bounds.assumptions import Assumptions
+from catoni_cli.bounds.inequality import DERIVED, Inequality, Tail
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, require_scale, shown
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VarianceOnly(Inequality):
+    variance: Numbers
+
+    def __post_init__(self) -> None:
+        require_scale("a variance", self.variance, zero=True, power=2)
+
+    @classmethod
+    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
+        variance = known.implied_variance
+        return None if variance is None else cls(variance=variance, tail=tail)
+
+    @property
+    def sigma(self) -> Array:
+        return floats(np.sqrt(self.variance))
+
+    @property
+    def assumes(self) -> str:
+        return f"independent values with a common mean, variance <= {shown(self.variance)}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"v": self.variance}
+
+
+class CatoniBound(VarianceOnly):
+    """The radius is sigma sqrt(s / (1 - s)), where s < 1 is a function of L / n."""
+
+    subject = "Catoni's estimate"
+
+    def share(self, rate: Array) -> Array:
+        raise NotImplementedError
+
+    def rate(self, share: Array) -> Array:
+        raise NotImplementedError
+
+    def alpha(self, n: Array, level: Array) -> Array:
+        """The scale at which the estimate must be computed for the radius to hold."""
+        s = self.share(level / n)
+        return floats(np.sqrt(s * (1 - s)) / self.sigma)
+
+    def exponent(self, n: Array, x: Array) -> Array:
+        return np.where(self.sigma > 0, n * self.rate(1 / (1 + (self.sigma / x) ** 2)), np.inf)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        s = self.share(level / n)
+        return np.where(self.sigma > 0, np.where(s < 1, self.sigma * np.sqrt(s / (1 - s)), np.inf), 0.0)
+
+
+class Catoni(CatoniBound):
+    method = "catoni"
+    source = "O. Catoni, Challenging the empirical mean and empirical variance (2012), cited second-hand"
+    statement = "x = sqrt(2 * {v} * {L} / ({n} - 2 * {L})), with alpha = sqrt(2 L/(n (v + x^2))), if n > 2 L"
+
+    def share(self, rate: Array) -> Array:
+        return 2 * rate
+
+    def rate(self, share: Array) -> Array:
+        return share / 2
+
+
+class Sharp(CatoniBound):
+    method = "sharp"
+    source = DERIVED
+    statement = (
+        "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/v), if s < 1"
+    )
+
+    def share(self, rate: Array) -> Array:
+        return floats(-2 * np.expm1(-rate))
+
+    def rate(self, share: Array) -> Array:
+        return floats(-np.log1p(-share / 2))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FixedScale(Sharp):
+    """Catoni's estimator at a scale that the user chose before seeing the data."""
+
+    scale: Numbers
+
+    method = "fixed-alpha"
+    statement = "P(estimate >= m + {x}) <= (1 - {alpha} * {x} + {alpha}^2 * ({v} + {x}^2)/2)^{n}"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_scale("alpha", self.scale)
+
+    @property
+    def assumes(self) -> str:
+        return f"{super().assumes}, alpha = {shown(self.scale)} chosen before seeing the data"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"v": self.variance, "alpha": self.scale}
+
+    def alpha(self, n: Array, level: Array) -> Array:
+        return floats(self.scale)
+
+    def exponent(self, n: Array, x: Array) -> Array:
+        u = np.minimum(self.scale * x, 1)
+        return floats(n * self.rate(u * (2 - u) * (1 - 8 * ULP) - (self.scale * self.sigma) ** 2))
+
+    def radius(self, n: Array, level: Array) -> Array:
+        used = ((self.scale * self.sigma) ** 2 + self.share(level / n)) * (1 + 16 * ULP)
+        return np.where(used <= 1, used / (self.scale * (1 + np.sqrt(1 - used))), np.inf)

@@ -1,0 +1,188 @@
+"""PAC-Bayes certificates: a bound on the true risk of a randomised predictor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
+from catoni_cli.errors import DEFAULT_EPS
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, require, require_scale, shown
+from catoni_cli.numerics.special import expm1mx, kl_gap
+
+_DRAWS_SHARE = 0.1  # of eps, spent on the Monte Carlo estimate of the empirical risk
+_LAMBDAS = 2.0 ** (np.arange(-52, 12) / 2)  # fixed in advance; wide enough for any n
+
+
+def xi(n: Array) -> Array:
+    """Never below the worst E exp(n kl(M || m)), which is 1 + sum_j prod_{i<j} (1 - i/n)."""
+
+    def summed(size: float) -> float:
+        if size > 1e6:
+            return float(np.sqrt(np.pi * size / 2) + 2 / 3 + np.sqrt(np.pi / (2 * size)) / 12)
+        terms = min(size, 10 * np.sqrt(size) // 1)  # the rest is under exp(-45)
+        return float(1 + np.cumprod(1 - np.arange(terms) / size).sum())
+
+    sizes, index = np.unique(n, return_inverse=True)
+    return padded(floats([summed(size) for size in sizes])[index].reshape(np.shape(n)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Certificate(Inequality):
+    """The deviation is the true risk's bound less `risk`. Subclasses work with a loss in [0, 1]."""
+
+    risk: Numbers
+    kl: Numbers
+    low: float = 0.0
+    high: float = 1.0
+    draws: float | None = None  # `risk` is an average over this many draws from the posterior
+    tail: Tail = "lower"
+
+    source = f"from {NOTES}, Proposition 2.1"
+    one_sided = sized_by_radius = True
+
+    def __post_init__(self) -> None:
+        require(self.tail == "lower", "a certificate is one-sided")
+        require_scale("the width of a range", self.high - self.low)
+        require_scale("kl", self.kl, zero=True)
+        inside = (floats(self.risk) >= self.low) & (floats(self.risk) <= self.high)
+        require(inside, f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]")
+        if self.draws is not None:
+            checked_size(self.draws)
+
+    @property
+    def assumes(self) -> str:
+        drawn = f", a risk averaged over {shown(self.draws)} independent draws from the posterior"
+        return (
+            f"independent, identically distributed examples, a loss in [{shown(self.low)}, {shown(self.high)}], "
+            f"a prior chosen without these examples, KL in nats{drawn if self.draws else ''}"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"r": self._unit_risk, "KL": self.kl}
+
+    @property
+    def reach(self) -> Numbers:
+        return self.high - floats(self.risk)
+
+    @property
+    def _unit_risk(self) -> Array:
+        return (floats(self.risk) - self.low) / (self.high - self.low)
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        """The bound less r, where budget = KL + log(1/eps)."""
+        raise NotImplementedError
+
+    def radius(self, n: Array, level: Array) -> Array:
+        r, sampling = self._unit_risk, floats(0)
+        if self.draws is not None:
+            sampling = kl_gap(r, (level - np.log(_DRAWS_SHARE)) / self.draws)
+            level = level - np.log1p(-_DRAWS_SHARE)
+        gap = sampling + self.gap(np.minimum(r + sampling, 1), n, self.kl + level)
+        return floats(np.minimum((self.high - self.low) * gap, self.reach))
+
+    def vacuous(self, x: Array) -> Array:
+        return np.asarray(x >= self.reach)
+
+    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+        bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
+        return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
+
+    def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
+        return floats(np.minimum(super().deviation(n, eps), self.reach))
+
+    def bound(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
+        """With probability at least 1 - eps, the posterior's true risk is at most this."""
+        return self.details(floats(n), floats(eps), self.deviation(n, eps))["bound"]
+
+
+class KlCertificate(Certificate):
+    method = "kl"
+    statement = (
+        "kl({r} || true risk) <= ({KL} + log xi({n}) + {L})/{n}, xi(n) = 1 + sum_j prod_(i<j) (1 - i/n)"
+    )
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        return kl_gap(r, (budget + np.log(xi(n))) / n)
+
+
+def _maurer_level(n: Array, budget: Array) -> Array:
+    return floats((budget + np.log(2 * np.sqrt(n))) / n)
+
+
+class Maurer(Certificate):
+    method = "maurer"
+    statement = "kl({r} || true risk) <= ({KL} + log(2 sqrt({n})) + {L})/{n}"
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        return kl_gap(r, _maurer_level(n, budget))
+
+
+class McAllester(Certificate):
+    method = "mcallester"
+    statement = "true risk <= {r} + sqrt(B/2), B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        return floats(np.sqrt(_maurer_level(n, budget) / 2))
+
+
+class Quadratic(Certificate):
+    method = "quadratic"
+    statement = "true risk <= (sqrt({r} + B/2) + sqrt(B/2))^2, B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        level = _maurer_level(n, budget)
+        return floats(level + np.sqrt(level * (2 * r + level)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CatoniCertificate(Certificate):
+    """`tilt` is lambda. It must not be tuned on the risk or on KL; without it, a fixed grid shares eps."""
+
+    tilt: float | None = None
+
+    method = "catoni"
+    statement = (
+        "true risk <= (1 - exp(-lambda * {r} - ({KL} + {L} + log {G})/{n}))/(1 - exp(-lambda)), "
+        "at the best of G values of lambda fixed in advance"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.tilt is not None:
+            require_scale("lambda", self.tilt)
+
+    @property
+    def assumes(self) -> str:
+        chosen = "" if self.tilt is None else f", lambda = {shown(self.tilt)} chosen before seeing the data"
+        return super().assumes + chosen
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "G": self._tilts.size}
+
+    @property
+    def _tilts(self) -> Array:
+        return _LAMBDAS if self.tilt is None else floats([self.tilt])
+
+    def gap(self, r: Array, n: Array, budget: Array) -> Array:
+        gained = -np.expm1(-(budget + np.log(self._tilts.size)) / n)
+        t = self._tilts.reshape(-1, *[1] * max(r.ndim, 1))
+        # 1 - exp(-t r) - r (1 - exp(-t)), without the terms that cancel.
+        bend = np.where(t < 1, r * expm1mx(-t) - expm1mx(-t * r), r * np.expm1(-t) - np.expm1(-t * r))
+        bend += 64 * ULP * r * np.minimum(t, t * t).clip(max=40)
+        best = np.full(np.broadcast(r, gained).shape, np.inf)
+        for tilt, own_bend, decay in zip(self._tilts, bend, np.exp(-t * r), strict=True):
+            gap = (decay.reshape(r.shape) * gained + own_bend.reshape(r.shape)) / -np.expm1(-tilt)
+            best = np.minimum(best, gap)
+        return best
+
+
+CERTIFICATES: tuple[type[Certificate], ...] = (
+    KlCertificate,
+    Maurer,
+    McAllester,
+    Quadratic,
+    CatoniCertificate,
+)

@@ -1,0 +1,192 @@
+"""Excess risk of the empirical minimiser: the slow, chaining, fast and margin rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catoni_cli.bounds.dudley import chained
+from catoni_cli.bounds.inequality import DERIVED, NOTES, Inequality, Tail
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+from catoni_cli.numerics.solve import minimise
+
+_BALL_ENTROPY = 1.35258135825485  # the integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ExcessRisk(Inequality):
+    """The deviation is the minimiser's true risk less the best true risk."""
+
+    tail: Tail = "upper"
+
+    subject = "the minimiser of the sample mean"
+    one_sided = sized_by_radius = True
+
+    def __post_init__(self) -> None:
+        require(self.tail == "upper", "an excess risk is one-sided")
+        for name, value in vars(self).items():
+            if name != "tail":
+                require_scale(name, value, zero=name in ("chi", "variance"), power=1 + (name == "variance"))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OnBall(ExcessRisk):
+    dim: Numbers
+    lipschitz: Numbers
+    ball_radius: Numbers = 1.0
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"independent, identically distributed examples, a loss that is {shown(self.lipschitz)}-Lipschitz "
+            f"in theta, theta in a ball of radius {shown(self.ball_radius)} in dimension {shown(self.dim)}"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"d": self.dim, "g": self.lipschitz, "R": self.ball_radius}
+
+    @property
+    def reach(self) -> Array:
+        return floats(2 * self.lipschitz * self.ball_radius)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Slow(OnBall):
+    loss_range: Numbers
+
+    method = "slow"
+    source = f"{NOTES}, Proposition 2.4"
+    statement = (
+        "excess <= {B} * (sqrt(({d} log(1 + 1/t) + log 2 + {L})/(2 * {n})) + sqrt((log 2 + {L})/(2 * {n}))) "
+        "+ 2 * {g} * {R} * t, at t = B sqrt(d/(2 n))/(4 g R)"
+    )
+
+    @property
+    def assumes(self) -> str:
+        return f"{super().assumes}, each theta's losses within a range of {shown(self.loss_range)}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "B": self.loss_range}
+
+    def blur(self, n: Array) -> Array:
+        """The notes' radius for the posterior, as a share of the ball's."""
+        return floats(self.loss_range * np.sqrt(self.dim / (2 * n)) / (2 * self.reach))
+
+    def at_blur(self, n: Array, level: Array, blur: Array) -> Array:
+        level = level + np.log(2)
+        roots = np.sqrt(self.dim * np.log1p(1 / blur) + level) + np.sqrt(level)
+        return floats(self.loss_range * roots / np.sqrt(2 * n) + self.reach * blur)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return self.at_blur(n, level, self.blur(n))
+
+
+class SlowTuned(Slow):
+    method = "slow-tuned"
+    statement = Slow.statement.partition(", at t")[0] + ", at the best t"
+
+    def radius(self, n: Array, level: Array) -> Array:
+        start = np.log(self.blur(n))
+        return minimise(lambda s: self.at_blur(n, level, np.exp(s)), np.minimum(start, 0) - 30, start + 5)[1]
+
+
+class Chaining(OnBall):
+    method = "chaining"
+    source = DERIVED
+    statement = "excess <= {g} * {R}/sqrt({n}) * (4 sqrt(2) * 1.3526 * sqrt({d}) + 4 sqrt(2 * {L}))"
+
+    def radius(self, n: Array, level: Array) -> Array:
+        unit = self.lipschitz * self.ball_radius / np.sqrt(n)
+        return chained(unit * _BALL_ENTROPY * np.sqrt(self.dim), 2 * unit, level)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Smooth(OnBall):
+    smoothness: Numbers
+
+    source = f"{NOTES}, Proposition 2.5"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(floats(self.ball_radius) == 1, f"the {self.method} rate is for a ball of radius 1")
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"{super().assumes}, the loss {shown(self.smoothness)}-smooth and Lipschitz on the whole space "
+            "(which rules out plain least squares)"
+        )
+
+    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def excess(self, n: Array, level: Array, h: Array, chi: Array) -> Array:
+        complexity = (8 * self.smoothness / h + 1) * self.dim + 2 * level
+        return floats(4 * self.lipschitz * (self.lipschitz / h) * complexity / n + chi)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return self.excess(n, level, *self.curvature_and_chi(n, level))
+
+    @quiet
+    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+        level = -np.log(eps)
+        h, chi = self.curvature_and_chi(n, level)
+        return {"distance": padded(np.sqrt(2 * (self.excess(n, level, h, chi) + chi) / h))}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fast(Smooth):
+    curvature: Numbers
+    chi: Numbers = 0.0
+
+    method = "fast"
+    statement = "excess <= 4 * {g}^2/({n} * {h}) * ((8 * {H}/{h} + 1) * {d} + 2 * {L}) + {chi}"
+
+    @property
+    def assumes(self) -> str:
+        return f"{super().assumes}, excess risk >= {shown(self.curvature)}/2 * distance^2 - {shown(self.chi)}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "H": self.smoothness, "h": self.curvature, "chi": self.chi}
+
+    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
+        return floats(self.curvature), floats(self.chi)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Margin(Smooth):
+    margin: tuple[float, float]  # (c, a): excess risk >= c * distance^a
+
+    method = "margin"
+    source = f"{NOTES}, Proposition 2.5 and Exercise 1"
+    statement = (
+        "excess <= min over h of 4 * {g}^2/({n} * h) * ((8 * {H}/h + 1) * {d} + 2 * {L}) + chi(h), "
+        "chi(h) = max over r in [0, 2] of h r^2/2 - {c} * r^{a}"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(2 < self.margin[1] <= 100, "a margin's exponent must be above 2 and at most 100")
+
+    @property
+    def assumes(self) -> str:
+        return f"{super().assumes}, excess risk >= {shown(self.margin[0])} * distance^{shown(self.margin[1])}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "H": self.smoothness, "c": self.margin[0], "a": self.margin[1]}
+
+    def _chi(self, h: Array) -> Array:
+        c, a = self.margin
+        r = np.minimum((h / (c * a)) ** (1 / (a - 2)), 2)
+        return floats(h * r * r / 2 * (1 + 1e-14) - c * r**a)
+
+    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
+        def cost(log_h: Array) -> Array:
+            return self.excess(n, level, np.exp(log_h), self._chi(np.exp(log_h)))
+
+        centre = np.log(self.lipschitz)
+        h = np.exp(minimise(cost, centre - 100, centre + 100)[0])
+        return h, self._chi(h)

@@ -1,0 +1,55 @@
+"""The posterior with the best certificate, given each hypothesis's empirical risk."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.bounds.certificate import Certificate, KlCertificate
+from catoni_cli.errors import DEFAULT_EPS
+from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
+
+
+class Posterior(NamedTuple):
+    weights: Array
+    certificate: Certificate
+
+
+@quiet
+def gibbs_posterior(
+    risks: ArrayLike,
+    n: int,
+    eps: float = DEFAULT_EPS,
+    prior: ArrayLike | None = None,
+    certify: Callable[..., Certificate] = KlCertificate,
+) -> Posterior:
+    """Weights proportional to prior * exp(-beta * risk), at the beta with the smallest bound.
+
+    A certificate holds for all posteriors at once, so beta may be tuned on the data.
+    """
+    risks = floats(risks)
+    prior = np.ones_like(risks) if prior is None else floats(prior)
+    require(prior.shape == risks.shape, f"the prior needs one weight for each of the {risks.size} hypotheses")
+    require((prior >= 0) & (0 < prior.sum() < np.inf), "prior weights must be >= 0, and not all 0")
+    allowed = prior > 0
+    risks, log_prior = risks[allowed], np.log(prior[allowed] / prior.sum())
+    excess = (risks - risks.min()) / (np.ptp(risks) or 1.0)
+
+    def posteriors(log_beta: Array) -> tuple[Array, Array, Array]:
+        logits = log_prior - np.exp(log_beta)[:, None] * excess
+        log_weights = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        weights = np.exp(log_weights)
+        kl = np.maximum((weights * (log_weights - log_prior)).sum(axis=1), 0) + 64 * ULP * (risks.size > 1)
+        return weights, np.clip(weights @ risks, risks.min(), risks.max()), kl
+
+    # The bound need not be unimodal in beta, so scan widely before narrowing.
+    centre, span = 15.0, 30.0
+    for _ in range(5):
+        grid = np.linspace(centre - span, centre + span, 121)
+        weights, risk, kl = posteriors(grid)
+        best = int(certify(risk=risk, kl=kl).bound(n, eps).argmin())
+        centre, span = grid[best], span / 60
+    full = np.zeros(prior.size)
+    full[allowed] = weights[best]
+    return Posterior(full, certify(risk=float(risk[best]), kl=float(kl[best])))

@@ -1,0 +1,122 @@
+"""Hoeffding's inequality: values in known ranges."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.bounds.assumptions import Assumptions
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
+from catoni_cli.errors import MAX_N
+from catoni_cli.numerics.arrays import Array, Numbers, floats, require, require_scale, shown
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hoeffding(Inequality):
+    """P(M - m >= x) <= exp(-2 n x^2 / (high - low)^2), for independent values in [low, high]."""
+
+    low: Numbers = 0.0
+    high: Numbers = 1.0
+
+    method = "hoeffding"
+    source = f"{NOTES}, Proposition 1.6"
+    statement = "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / {w}^2)"
+
+    def __post_init__(self) -> None:
+        require_scale("the width of a range", self.width)
+
+    @classmethod
+    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
+        return cls(low=known.low, high=known.high, tail=tail) if known.bounded else None
+
+    @property
+    def width(self) -> Array:
+        return floats(self.high) - floats(self.low)
+
+    @property
+    def assumes(self) -> str:
+        return f"independent values, each in [{shown(self.low)}, {shown(self.high)}]"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"w": self.width}
+
+    @property
+    def reach(self) -> Numbers:
+        return self.width
+
+    def spread(self, n: Array) -> Array:
+        """The deviation at L = 1."""
+        return floats(self.width / np.sqrt(2 * n))
+
+    def exponent(self, n: Array, x: Array) -> Array:
+        return floats((x / self.spread(n)) ** 2)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return floats(self.spread(n) * np.sqrt(level))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WithoutReplacement(Hoeffding):
+    """Hoeffding's bound for n of `population` values, drawn without replacement."""
+
+    population: float
+
+    source = "Serfling (1974); Bardenet and Maillard (2015); both cited second-hand"
+    statement = (
+        "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / (r * {w}^2)), "
+        "r = min(1 - ({n} - 1)/{N}, (1 - {n}/{N}) * (1 + 1/{n}))"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checked_size(self.population)
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"a uniform draw without replacement (in place of independence) from {shown(self.population)} "
+            f"values, each in [{shown(self.low)}, {shown(self.high)}]"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"w": self.width, "N": self.population}
+
+    @property
+    def largest_size(self) -> float:
+        return min(self.population, MAX_N)
+
+    def spread(self, n: Array) -> Array:
+        left = self.population - n
+        return floats(super().spread(n) * np.sqrt(np.minimum(left + 1, left * (1 + 1 / n)) / self.population))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class UnequalRanges(Hoeffding):
+    """Hoeffding's bound with one range per variable. Ask it at n = `count`."""
+
+    count: int
+    mean_width: float
+
+    @classmethod
+    def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
+        widths = floats(highs) - floats(lows)
+        require(widths >= 0, "each range needs its low end first")
+        widest = widths.max()
+        require_scale("the widest range", widest)
+        quadratic_mean = widest * np.sqrt(np.mean((widths / widest) ** 2))
+        return cls(high=quadratic_mean, count=widths.size, mean_width=widths.mean(), tail=tail)
+
+    @property
+    def assumes(self) -> str:
+        return f"{self.count} independent values, each in its own range (root mean square width {shown(self.high)})"
+
+    @property
+    def reach(self) -> Numbers:
+        return self.mean_width
+
+    @property
+    def size_step(self) -> int:
+        return self.count

@@ -1,0 +1,111 @@
+"""Laws with a finite cumulant function psi(t) = log E exp(t X), held in centred form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.numerics.arrays import Array, floats, quiet, require, require_scale
+from catoni_cli.numerics.blocks import over_blocks
+from catoni_cli.numerics.special import expm1mx
+
+
+class Law:
+    """The law of X. `cumulants` are those of X - EX, for t of either sign."""
+
+    name: str
+    mean: float
+    variance: float
+    shares = 1  # how many unlike laws are averaged
+    # Pairs are (below the mean, above it).
+    reach = (np.inf, np.inf)  # the distance to each end of the support
+    end_exponent = (np.inf, np.inf)  # -log P(X = end)
+    tilt_limit = (np.inf, np.inf)  # psi is finite for -limit[0] < t < limit[1]
+
+    def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
+        """psi(t) - t m, psi'(t) - m and psi''(t), for t inside the limits."""
+        raise NotImplementedError
+
+    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
+        """P(sign (M - m) >= x); NaN where there is no closed form."""
+        return np.full(np.broadcast(n, x).shape, np.nan)
+
+    @quiet
+    def tilted(self, t: Array) -> tuple[Array, Array, Array]:
+        """`cumulants` at any t: infinite where psi is."""
+        inside = (t > -self.tilt_limit[0]) & (t < self.tilt_limit[1])
+        psi, slope, curvature = self.cumulants(np.where(inside, t, 0.0))
+        return (
+            np.where(inside, psi, np.inf),
+            np.where(inside, slope, np.copysign(np.inf, t)),
+            np.where(inside, curvature, np.inf),
+        )
+
+
+class FiniteLaw(Law):
+    """A law on finitely many values, or the sum of `copies` independent draws from it."""
+
+    def __init__(
+        self, values: ArrayLike, weights: ArrayLike | None = None, *, copies: float = 1, name: str = ""
+    ) -> None:
+        values = floats(values)
+        weights = np.ones_like(values) if weights is None else floats(weights)
+        require(np.isfinite(values) & (weights >= 0), "a finite law needs finite values and weights >= 0")
+        require(weights.sum() > 0, "a finite law needs a value of positive weight")
+        support, index = np.unique(values[weights > 0], return_inverse=True)
+        require_scale("the spread of a law", support[-1] - support[0], zero=True)
+        self._mass = np.bincount(index, weights[weights > 0]) / weights.sum()
+        # Centre on a value first, so that a large common offset costs no digits.
+        origin = support[self._mass.argmax()]
+        offset = self._mass @ (support - origin)
+        self._centred = support - origin - offset
+        self._copies = copies
+        self.name = name or f"a law on {support.size} values"
+        self.mean = copies * float(origin + offset)
+        self.variance = copies * float(self._mass @ self._centred**2)
+        self.reach = (copies * float(abs(self._centred[0])), copies * float(abs(self._centred[-1])))
+        self.end_exponent = (self._end_exponent(0), self._end_exponent(-1))
+
+    def _end_exponent(self, end: int) -> float:
+        others = np.delete(self._mass, end).sum()
+        return self._copies * float(-np.log1p(-others) if others < 0.5 else -np.log(self._mass[end]))
+
+    def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
+        tilts = max(1, 100_000 // self._mass.size)
+        rows = self._copies * np.concatenate(over_blocks(self._cumulants, t.ravel(), tilts), axis=1)
+        psi, slope, curvature = rows.reshape(3, *t.shape)
+        return psi, slope, curvature
+
+    def _cumulants(self, t: Array) -> Array:
+        c, mass = self._centred, self._mass
+        exponents = t[:, None] * c
+        top = np.maximum(exponents[:, 0], exponents[:, -1])
+        tilted = mass * np.exp(exponents - top[:, None])
+        total = tilted.sum(axis=1)
+        # Sums of non-negative terms, exact near t = 0; the shifted form takes over before they overflow.
+        rest = expm1mx(exponents)
+        growth = rest @ mass
+        psi = np.where(top < 300, np.log1p(growth), top + np.log(total))
+        slope = np.where(top < 300, (rest + exponents) @ (mass * c) / (1 + growth), tilted @ c / total)
+        return np.stack([psi, slope, (tilted * (c - slope[:, None]) ** 2).sum(axis=1) / total])
+
+
+class Mixture(Law):
+    """Equal shares of independent variables with unlike laws: psi is the average of theirs."""
+
+    def __init__(self, laws: Sequence[Law]) -> None:
+        def averaged(pairs: list[tuple[float, float]]) -> tuple[float, float]:
+            below, above = np.mean(pairs, axis=0)
+            return float(below), float(above)
+
+        self._laws = laws
+        self.shares = len(laws)
+        self.name = "equal shares of " + " and ".join(law.name for law in laws)
+        self.mean, self.variance = averaged([(law.mean, law.variance) for law in laws])
+        self.reach = averaged([law.reach for law in laws])
+        self.end_exponent = averaged([law.end_exponent for law in laws])
+        self.tilt_limit = (min(law.tilt_limit[0] for law in laws), min(law.tilt_limit[1] for law in laws))
+
+    def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
+        psi, slope, curvature = np.mean([law.cumulants(t) for law in self._laws], axis=0)
+        return psi, slope, curvature

@@ -1,0 +1,71 @@
+"""PAC-Bayes: one deviation that holds for every posterior within a KL budget."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.bounds.bennett import Bennett, Bernstein, HoeffdingKl
+from catoni_cli.bounds.chernoff import Legendre, VarianceForm
+from catoni_cli.bounds.hoeffding import Hoeffding
+from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+
+# The argument needs a bound on psi. It is false for Bentkus's inequality, among others.
+FROM_CUMULANTS: tuple[type[Inequality], ...] = (
+    Legendre,
+    VarianceForm,
+    Bennett,
+    Bernstein,
+    HoeffdingKl,
+    Hoeffding,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class UniformDeviation(Inequality):
+    """`base` with kl + L in place of L. For K hypotheses, kl = log K."""
+
+    base: Inequality
+    kl: Numbers
+
+    source = f"{NOTES}, Propositions 2.2 and 2.3"
+    sized_by_radius = True
+
+    def __post_init__(self) -> None:
+        require(type(self.base) in FROM_CUMULANTS, f"{self.base.method} has no PAC-Bayes form")
+        require_scale("kl", self.kl, zero=True)
+        statement = f"with kl + L = {{kl}} + {{L}} in place of L: {self.base.statement}"
+        for name, value in ("tail", self.base.tail), ("method", self.base.method), ("statement", statement):
+            object.__setattr__(self, name, value)
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"for each hypothesis, {self.base.assumes}; "
+            f"the prior and the budget KL <= {shown(self.kl)} nats fixed before the data"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**self.base.symbols, "kl": self.kl}
+
+    @property
+    def reach(self) -> Numbers:
+        return self.base.reach
+
+    @property
+    def size_step(self) -> int:
+        return self.base.size_step
+
+    def exponent(self, n: Array, x: Array) -> Array:
+        return floats(padded(self.base.exponent(n, x), -0.1) - self.kl)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return self.base.radius(n, level + self.kl)
+
+    @quiet
+    def expected(self, n: ArrayLike) -> Array:
+        """Never below the expected supremum of the deviation; NaN where the theorem says nothing."""
+        x = padded(self.radius(self._checked(n), padded(np.log(self.sides))), 2)
+        return np.where(np.isfinite(x), x, np.nan)

@@ -1,0 +1,1 @@
+"""Stable functions and safe-side solvers."""

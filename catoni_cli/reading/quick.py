@@ -1,0 +1,116 @@
+"""The fast path for delimited text. It gives the careful path's answer, or declines."""
+
+from typing import Any, NamedTuple
+
+from catoni_cli.reading.cells import MISSING, NumberColumn
+from catoni_cli.reading.pieces import SMALL_PIECE, squeezed
+from catoni_cli.reading.settings import Column, Request
+
+
+class QuickRows(NamedTuple):
+    numbers: list[Column]
+    labels: tuple[list[str], Column] | None
+    trailing_blanks: int
+
+
+class QuickParser:
+    def __init__(self, delimiter: str, width: int, request: Request, columns: list[NumberColumn]) -> None:
+        self._delimiter, self._width, self._request, self._columns = delimiter, width, request, columns
+        self._as_text = False  # whether the last piece had spellings that PyArrow does not know
+
+    def parse(self, data: bytes) -> QuickRows | None:
+        if len(data) <= SMALL_PIECE:
+            return None
+        from catoni_cli.reading import arrow
+
+        data = squeezed(data) if self._delimiter == " " else data
+        if b'"' in data and self._delimiter != " " and f'{self._delimiter} "'.encode() in data:
+            return None  # PyArrow does not see a quote after a space
+        end = len(data)
+        while end and data[end - 1] in b"\r\n":
+            end -= 1
+        for as_text in (self._as_text, not self._as_text):
+            try:
+                table = self._read(memoryview(data)[:end], as_text or b"0x" in data[: end * self._integers])
+                numbers = [
+                    arrow.numbers_of(table[str(index)], column)
+                    for index, column in zip(self._request.numbers, self._columns, strict=True)
+                ]
+            except arrow.TROUBLE:
+                continue
+            if not table.num_rows or self._has_empty_rows(data, numbers):
+                return None
+            self._as_text = as_text and len(arrow.texts_of(table[str(self._request.numbers[0])])[0]) < 100
+            label = self._request.label
+            labels = None if label is None else arrow.texts_of(table[str(label)])
+            return QuickRows(numbers, labels, data.count(b"\n", end) - 1)
+        return None
+
+    @property
+    def _integers(self) -> bool:
+        return any(column.mark is None for column in self._columns)
+
+    def _read(self, data: memoryview, as_text: bool) -> Any:
+        import pyarrow as pa
+        from pyarrow import csv
+
+        from catoni_cli.reading.arrow import CODED_BYTES
+
+        marks = [column.mark for column in self._columns]
+        mark = "," if "," in marks else "."
+        # Until a column has shown its decimal mark, only whole numbers are beyond doubt.
+        types = {
+            str(index): CODED_BYTES
+            if as_text or own not in (None, mark)
+            else pa.float64()
+            if own
+            else pa.int64()
+            for index, own in zip(self._request.numbers, marks, strict=True)
+        }
+        if self._request.label is not None:
+            types[str(self._request.label)] = CODED_BYTES
+        tokens = [
+            *MISSING,
+            *self._columns[0].tokens,
+            "nan",
+            "n/a",
+            "NULL",
+            *(sign * k for sign in "-*" for k in (1, 2, 3)),
+        ]
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)),
+            csv.ReadOptions(
+                column_names=list(map(str, range(self._width))), use_threads=False, block_size=len(data) + 1
+            ),
+            csv.ParseOptions(
+                delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=self._width > 1
+            ),
+            csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
+                decimal_point=mark,
+                null_values=[*tokens, *(f" {token}" for token in tokens)],
+            ),
+        )
+        return table
+
+    def _has_empty_rows(self, data: bytes, numbers: list[Column]) -> bool:
+        """A row of bare separators is blank, where PyArrow would see missing values."""
+        if self._width == 1 or numbers[0].min() == numbers[0].min():
+            return False
+        rows = [
+            separator.join([cell] * self._width).encode()
+            for cell in ("", '""')
+            for separator in (self._delimiter, f"{self._delimiter} ")
+        ]
+        return any(_has_line(data, row) for row in rows if row.strip()[-1:] != b'"' or b'"' in data)
+
+
+def _has_line(data: bytes, line: bytes) -> bool:
+    import numpy as np
+
+    raw = np.frombuffer(b"\n" + data, np.uint8)
+    starts = np.flatnonzero((raw[:-1] == 10) & (raw[1:] == line[0])) + 1
+    for offset, byte in enumerate(line[:64]):
+        starts = starts[raw[np.minimum(starts + offset, raw.size - 1)] == byte]
+    return bool(np.isin(raw[np.minimum(starts + len(line), raw.size - 1)], (10, 13)).any())

@@ -1,0 +1,1 @@
+"""Learning by minimising Catoni's estimate of the loss."""

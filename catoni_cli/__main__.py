@@ -1,0 +1,57 @@
+"""The entry point, and the one place where an outcome becomes an exit code."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from catoni_cli.errors import InputError
+from catoni_cli.report.text import printable
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        import typer
+
+        from catoni_cli.commands.app import build_app
+
+        try:
+            app = build_app(None if "_CATONI_COMPLETE" in os.environ else arguments)
+            code = typer.main.get_command(app).main(list(arguments), "catoni", standalone_mode=False)
+        except typer.TyperException as error:
+            raise InputError(f"{error.format_message().rstrip('.')}; see --help") from None
+        sys.stdout.flush()
+    except InputError as error:
+        return _complain(str(error), 2)
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        return _complain(f"{error.strerror or error}; check the disk and the output", 2)
+    except MemoryError:
+        return _complain("out of memory; use fewer rows, columns or records", 2)
+    except Exception as error:
+        return _complain(f"internal error, please report it with this command line: {error!r}", 3)
+    return int(code or 0)
+
+
+def _complain(message: str, code: int) -> int:
+    print(f"catoni: {printable(message)}", file=sys.stderr)
+    return code
+
+
+def main() -> None:
+    # Our matrices are small, and starting OpenBLAS's threads costs more than most commands do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # PyArrow's own allocator holds on to what each thread has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    code = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(code)  # everything is written; tearing down NumPy and PyArrow would only add time
+
+
+if __name__ == "__main__":
+    main()

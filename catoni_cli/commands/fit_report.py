@@ -1,0 +1,73 @@
+"""What the regression and k-means reports share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from catoni_cli.commands.loading import PRESENT_ONLY, Matrix
+from catoni_cli.commands.options import Options
+from catoni_cli.errors import InputError
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.report.model import Column, Report, records_of
+
+_UNCONVERGED = (
+    "the fit did not converge, so its figures may be far from a minimum; try another --loss or fewer columns"
+)
+
+
+def loss_of(options: Options, other: str) -> Any:
+    if options.loss not in (None, "squared", other):
+        raise InputError(f"--loss {options.loss}: choose from squared {other}")
+    return options.loss or "squared"
+
+
+def for_every_row(matrix: Matrix, values: Array) -> Array:
+    """Values for the complete rows, with a null for each row that was dropped."""
+    spread = np.full(matrix.complete.size, np.nan)
+    spread[matrix.complete] = values
+    return spread
+
+
+def fit_report(
+    subject: str,
+    loss: str,
+    matrix: Matrix,
+    eps: float,
+    fields: Mapping[str, Any],
+    columns: list[Column],
+    *,
+    alpha: float,
+    converged: bool,
+) -> Report:
+    n = int(matrix.complete.sum())
+    assumes = (
+        "independent, identically distributed rows; an estimate, with no guarantee"
+        + PRESENT_ONLY * bool(matrix.dropped)
+    )
+    return Report(
+        records=records_of(
+            {
+                "method": f"catoni-{loss}",
+                "n": n,
+                "eps": eps,
+                **fields,
+                "assumes": assumes,
+                "note": None if converged else _UNCONVERGED,
+            }
+        ),
+        heading=[
+            f"{subject}, on {n} rows",
+            f"A local minimum of Catoni's estimate of the {loss} loss.",
+            f"Assumes {assumes}.",
+        ],
+        columns=columns,
+        warnings=[] if converged else ["Warning: the fit did not converge."],
+        explain=lambda: [
+            "The fit minimises the root mu of sum phi(alpha (loss_i - mu)) = 0, where phi(u) = sign(u) log(1 + |u| + u^2/2) "
+            f"and alpha = sqrt(2 L/(n v)) = {alpha:.6g}, with L = log(2/{eps!r}) and n = {n}. Unless stated, v is the "
+            "variance of the losses with the ceil(L) largest clipped.",
+            "Source: E. Joly, Minimiser le risque empirique pour des pertes a queue lourde (2014). Its bound "
+            "(erm-rate --method heavy) needs a global minimiser and a Lipschitz loss, so it does not cover this fit.",
+        ],
+    )

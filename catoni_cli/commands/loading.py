@@ -1,0 +1,146 @@
+"""Open the user's table, choose its columns, and say what was skipped."""
+
+import math
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from catoni_cli.commands.delivery import tell
+from catoni_cli.commands.options import GATES, Options
+from catoni_cli.errors import InputError
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.opening import open_table
+from catoni_cli.reading.settings import Request, Settings
+from catoni_cli.reading.table import Table, listed
+
+PRESENT_ONLY = "; the claim is about the values present, not the missing ones"
+
+
+class Progress:
+    """One line on a terminal's stderr, once the work has taken half a second."""
+
+    def __init__(self, template: str, unit: float = 1, *, enabled: bool = True) -> None:
+        self._template, self._unit = template, unit
+        self._due = time.monotonic() + 0.5 if enabled and sys.stderr.isatty() else math.inf
+        self._shown = False
+
+    def __call__(self, done: int) -> None:
+        if time.monotonic() > self._due:
+            print(f"\r\x1b[K{self._template.format(done / self._unit)}", end="", file=sys.stderr, flush=True)
+            self._due, self._shown = time.monotonic() + 0.1, True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def table_of(
+    options: Options, path: str | None = None, *, several: bool = False, live: bool = False
+) -> Iterator[Table]:
+    named = [*(options.column or []), options.minus, options.by, options.target]
+    settings = Settings(
+        delimiter=options.delimiter,
+        decimal=options.decimal,
+        encoding=options.encoding,
+        header=options.header,
+        skip=options.skip or 0,
+        skip_footer=options.skip_footer,
+        na=tuple(options.na or ()),
+        wanted=tuple(name for name in named if name is not None),
+        several_columns=several,
+        strict=bool(options.given(GATES)),
+        live=live,
+    )
+    if settings.decimal and settings.decimal == settings.delimiter == ".":
+        raise InputError("--delimiter and --decimal cannot both be a point")
+    with (
+        Progress("reading: {:.0f} MB", 1e6, enabled=not live) as progress,
+        open_table(path or options.file or "-", settings, progress) as table,
+    ):
+        yield table
+    if table.notices:
+        tell("; ".join(table.notices))
+
+
+def columns_of(
+    table: Table, options: Options, besides: Sequence[int] = (), *, several: bool = False
+) -> list[int]:
+    """The columns named with -c; else the only numeric one, or with `several`, all of them."""
+    if options.column:
+        return list(dict.fromkeys(map(table.find, options.column)))
+    numeric = table.numeric(besides)
+    others = [name for index, name in enumerate(table.names) if index not in (*numeric, *besides)]
+    if not numeric:
+        raise InputError(
+            f"no column to use holds numbers (there are {listed(table.names)}); choose one with -c, or check --delimiter"
+        )
+    if several and others:
+        table.notices.append(f"left out {listed(others)} (text, or a row counter)")
+    if not several and len(numeric) > 1:
+        raise InputError(
+            f"several columns hold numbers: {listed([table.names[index] for index in numeric])}; choose one with -c"
+        )
+    return numeric
+
+
+def missing_policy(options: Options) -> str:
+    policy = options.missing or ("error" if options.given(GATES) else "skip")
+    if policy == "worst" and not (options.range and math.isfinite(options.range[1] - options.range[0])):
+        raise InputError(
+            "--missing worst fills in the ends of the range, so it needs a --range with two finite ends"
+        )
+    return policy
+
+
+def request_of(options: Options, numbers: Sequence[int], label: int | None = None) -> Request:
+    low, high = options.range or (-math.inf, math.inf)
+    remedy = "fill it in, or pass --missing skip" + " or --missing worst" * bool(options.range)
+    remedy = remedy if options.missing else f"a gate does not skip it unasked: {remedy}"
+    return Request(
+        numbers=tuple(numbers),
+        label=label,
+        low=low,
+        high=high,
+        missing_remedy=remedy if missing_policy(options) == "error" else None,
+    )
+
+
+class Matrix(NamedTuple):
+    names: list[str]
+    columns: list[Array]  # every row, with NaN where a cell is missing
+    complete: Array  # the rows with no missing cell
+
+    @property
+    def dropped(self) -> int:
+        return int(self.complete.size - self.complete.sum())
+
+    def kept(self) -> list[Array]:
+        return [column[self.complete] for column in self.columns] if self.dropped else self.columns
+
+
+def matrix_of(table: Table, options: Options, indices: Sequence[int], *, fill: float | None = None) -> Matrix:
+    """Columns whose rows are used whole or not at all. `fill` is the value for --missing worst."""
+    if options.missing == "worst" and fill is None:
+        raise InputError(f"--missing worst has no meaning for {options.command} here; use skip or error")
+    columns = table.read(request_of(options, indices)).numbers
+    if options.missing == "worst" and fill is not None:
+        columns = [np.nan_to_num(column, nan=fill) for column in columns]
+    complete = np.ones(columns[0].size, dtype=bool)
+    for column in columns:
+        complete &= column == column
+    matrix = Matrix([table.names[index] for index in indices], columns, complete)
+    if not complete.any():
+        raise InputError(
+            f"every row has a missing cell among {listed(matrix.names)}; choose other columns with -c"
+        )
+    if matrix.dropped:
+        table.notices.append(f"skipped {matrix.dropped} row{'s' * (matrix.dropped > 1)} with a missing cell")
+    return matrix

@@ -1,0 +1,19 @@
+"""One renderer per format."""
+
+from collections.abc import Iterator
+
+from catoni_cli.report import data_formats, tables
+from catoni_cli.report.grid import grid_of
+from catoni_cli.report.model import Report
+
+FOR_PEOPLE = ("table", "markdown", "latex")
+DELIMITERS = {"csv": ",", "tsv": "\t"}
+
+
+def render(report: Report, format_name: str, *, terminal: bool = False) -> Iterator[str]:
+    if format_name in DELIMITERS:
+        return data_formats.delimited(report.records, DELIMITERS[format_name])
+    if format_name == "json":
+        return data_formats.json_array(report.records)
+    table = tables.for_terminal if terminal else tables.plain
+    return {"table": table, "markdown": tables.markdown, "latex": tables.latex}[format_name](grid_of(report))

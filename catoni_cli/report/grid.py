@@ -1,0 +1,96 @@
+"""Lay a report's records out as rows of printable text."""
+
+import math
+from typing import Any, NamedTuple
+
+from catoni_cli.report.model import WHOLE_NUMBERS, Column, Records, Report, record_count
+from catoni_cli.report.rounding import DIGITS, digits_to_tell_apart, rounded
+from catoni_cli.report.text import printable
+
+_INTERVAL_FIELDS = ("estimate", "lower", "upper", "approx_lower", "approx_upper")
+_VACUOUS = "* vacuous: it says no more than the assumptions alone."
+_MOST_NOTES = 20
+
+
+class Grid(NamedTuple):
+    heading: list[str]
+    titles: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+    footer: list[str]
+
+
+def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return printable(value) or "(blank)"
+    if math.isinf(value):
+        return str(value)
+    return rounded(value, "exact" if column.field in WHOLE_NUMBERS else column.rounding, digits)
+
+
+def cells_of(records: Records, columns: list[Column], thresholds: tuple[float, ...] = ()) -> list[list[str]]:
+    """A list of texts for each column."""
+    ends = [records[name].tolist() for name in _INTERVAL_FIELDS if name in records]
+    digits = [digits_to_tell_apart(row, thresholds) for row in zip(*ends, strict=True)]
+    plain = [DIGITS] * record_count(records)
+    return [
+        [
+            cell_text(value, column, own)
+            for value, own in zip(
+                records[column.field].tolist(),
+                digits if digits and column.field in (*_INTERVAL_FIELDS, "mean") else plain,
+                strict=True,
+            )
+        ]
+        for column in columns
+    ]
+
+
+def grid_of(report: Report) -> Grid:
+    records, columns = report.shown or report.records, report.columns
+    cells = cells_of(records, columns, report.thresholds)
+    titles = [printable(column.title or column.field) for column in columns]
+    numeric = [records[column.field].dtype.kind in "fi" for column in columns]
+    footer = []
+    if "vacuous" in records and records["vacuous"].any():
+        marked = max(index for index, is_number in enumerate(numeric) if is_number)
+        cells[marked] = [
+            text + " *"[bool(flag)] for text, flag in zip(cells[marked], records["vacuous"], strict=True)
+        ]
+        footer.append(_VACUOUS)
+    rows = [list(row) for row in zip(*cells, strict=True)]
+    if report.across:
+        spread: dict[tuple[str, ...], dict[str, str]] = {}
+        (heads,) = cells_of(records, [Column(report.across)])
+        for row, head in zip(rows, heads, strict=True):
+            spread.setdefault(tuple(row[:-1]), {})[head] = row[-1]
+        heads = list(dict.fromkeys(heads))
+        name = "x" if report.across == "deviation" else report.across
+        rows = [[*key, *(row.get(head, "") for head in heads)] for key, row in spread.items()]
+        titles = [*titles[:-1], *(f"{name}={head}" for head in heads)]
+        numeric = [*numeric[:-1], *[True] * len(heads)]
+    footer += [*notes_of(records), *report.warnings, *report.footer, *filter(None, [report.verdict])]
+    return Grid(list(map(printable, report.heading)), titles, numeric, rows, list(map(printable, footer)))
+
+
+def notes_of(records: Records) -> list[str]:
+    """Each distinct note once, with the records that it belongs to."""
+    if "note" not in records:
+        return []
+    keys = [name for name in ("column", "group", "method") if name in records and len(set(records[name])) > 1]
+    owners: dict[str, dict[str, None]] = {}
+    for index, note in enumerate(records["note"].tolist()):
+        if note:
+            owners.setdefault(note, {})[" ".join(str(records[key][index]) or "(blank)" for key in keys)] = (
+                None
+            )
+    lines = []
+    for note, names in list(owners.items())[:_MOST_NOTES]:
+        who = ", ".join(list(names)[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+        lines.append(f"Note ({who}): {note}." if who else f"Note: {note}.")
+    more = len(owners) - _MOST_NOTES
+    return lines + [f"There are {more} more notes; --format csv has them all."] * (more > 0)

@@ -1,0 +1,121 @@
+"""Draw a picture in the terminal or in a file."""
+
+import shutil
+import warnings
+from typing import IO, Any
+
+import numpy as np
+
+from catoni_cli.errors import InputError
+from catoni_cli.report.model import Picture, Series
+from catoni_cli.report.text import printable
+
+_MARKERS = "o+x*#@%=&$"
+_MOST_DOTS = 5000
+
+
+def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
+    drawn = []
+    for series in picture.series:
+        x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+        keep = np.isfinite(x + y) & (((x > 0) & (y > 0)) | (not picture.log_axes))
+        if keep.any():
+            every = 1 + keep.sum() // _MOST_DOTS if series.style == "dots" else 1
+            drawn.append((series._replace(label=printable(series.label)), x[keep][::every], y[keep][::every]))
+    if not drawn:
+        raise InputError("there is no finite value to plot; run without the plot to see why")
+    return drawn
+
+
+def in_terminal(picture: Picture, *, colour: bool) -> str:
+    """ASCII only, with a marker per series, so that it reads the same in a log."""
+    from uniplot import plot_to_string
+
+    drawn = _drawable(picture)[::-1] if picture.log_axes else _drawable(picture)
+    width = max(min(shutil.get_terminal_size().columns, 100) - 18, 20)
+    xs, ys, markers = [], [], []
+    for index, (series, x, y) in enumerate(drawn):
+        if series.style == "spans":
+            x, y = np.linspace(x[::2], x[1::2], width).ravel(), np.linspace(y[::2], y[1::2], width).ravel()
+        elif series.style in ("line", "dashed") and x.size > 1:
+            along, spacing = np.linspace(0, x.size - 1, width), np.arange(x.size)
+            scale, unscale = (np.log, np.exp) if picture.log_axes else (np.asarray, np.asarray)
+            x, y = (unscale(np.interp(along, spacing, scale(values))) for values in (x, y))
+        plain = {"spans": "-", "dashed": "."}.get(series.style)
+        markers.append(plain if plain and plain not in markers else _MARKERS[index % len(_MARKERS)])
+        xs.append(x)
+        ys.append(y)
+    options: dict[str, Any] = {"height": 17, "x_gridlines": [], "y_gridlines": []}
+    if picture.rows:
+        count = len(picture.rows)
+        ys = [count + 1 - y for y in ys]
+        options |= {"height": min(count, 60), "y_min": 0.5, "y_max": count + 0.5, "y_labels": False}
+    text = plot_to_string(
+        xs=xs,
+        ys=ys,
+        width=width,
+        x_as_log=picture.log_axes,
+        y_as_log=picture.log_axes,
+        character_set="ascii",
+        force_ascii_characters=markers,
+        color=colour,
+        rounded_corners=False,
+        **options,
+    )
+    lines = text.translate(str.maketrans("┌┐└┘─│‾▁⋅⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "++++-|-_*-0123456789")).splitlines()
+    if picture.rows and len(picture.rows) <= 60:
+        for index, name in enumerate(picture.rows, 1):
+            lines[index] += f" {printable(name)}"
+    legend = "   ".join(
+        f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True)
+    )
+    title = picture.x_label if picture.rows else f"{picture.y_label} against {picture.x_label}"
+    return "\n".join([printable(title) + " (log axes)" * picture.log_axes, *lines, legend, ""])
+
+
+def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
+    try:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise InputError(
+            "--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot"
+        ) from None
+
+    with (
+        rc_context({"text.parse_math": False, "svg.hashsalt": "catoni", "axes.formatter.useoffset": False}),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        figure = Figure(figsize=(7.5, min(max(4.5, 0.25 * len(picture.rows)), 16)), layout="constrained")
+        axes = figure.subplots()
+        handles, labels = [], []
+        for series, x, y in _drawable(picture):
+            if series.style == "spans":
+                x, y = (
+                    np.column_stack([v[::2], v[1::2], np.full(v.size // 2, np.nan)]).ravel() for v in (x, y)
+                )
+            look: dict[str, Any] = {
+                "line": {"marker": "." if x.size < 30 else ""},
+                "dashed": {"linestyle": "--", "color": None if picture.log_axes else "black"},
+                "dots": {"linestyle": "", "marker": ".", "alpha": 0.5},
+                "marks": {"linestyle": "", "marker": "D", "color": "black"},
+                "spans": {"linewidth": 3},
+            }[series.style]
+            handles += axes.plot(x, y, **look)
+            labels.append(series.label)
+        if picture.log_axes:
+            axes.set(xscale="log", yscale="log")
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter(lambda value, _: f"{value:g}")
+                axis.set_minor_formatter(lambda value, _: "")
+        if picture.rows:
+            axes.set_ylim(len(picture.rows) + 0.5, 0.5)
+            if len(picture.rows) <= 60:
+                axes.set_yticks(
+                    range(1, len(picture.rows) + 1), [printable(name)[:40] for name in picture.rows]
+                )
+        axes.set(xlabel=printable(picture.x_label), ylabel=printable(picture.y_label))
+        axes.set_title(title, fontsize=9, loc="left")
+        axes.grid(alpha=0.3)
+        figure.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), 4), frameon=False)
+        figure.savefig(stream, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)

@@ -1,5 +1,6 @@
 """The entry point, and the one place where an outcome becomes an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,15 +13,9 @@ from catoni_cli.report.text import printable
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        import typer
+        from catoni_cli.commands.app import invoke
 
-        from catoni_cli.commands.app import build_app
-
-        try:
-            app = build_app(None if "_CATONI_COMPLETE" in os.environ else arguments)
-            code = typer.main.get_command(app).main(list(arguments), "catoni", standalone_mode=False)
-        except typer.TyperException as error:
-            raise InputError(f"{error.format_message().rstrip('.')}; see --help") from None
+        code = invoke(list(arguments))
         sys.stdout.flush()
     except InputError as error:
         return _complain(str(error), 2)
@@ -32,7 +27,7 @@ def run(arguments: Sequence[str]) -> int:
         return _complain("out of memory; use fewer rows, columns or records", 2)
     except Exception as error:
         return _complain(f"internal error, please report it with this command line: {error!r}", 3)
-    return int(code or 0)
+    return code
 
 
 def _complain(message: str, code: int) -> int:
@@ -43,8 +38,8 @@ def _complain(message: str, code: int) -> int:
 def main() -> None:
     # Our matrices are small, and starting OpenBLAS's threads costs more than most commands do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # PyArrow's own allocator holds on to what each thread has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    bytes(16 << 20)  # once glibc has freed this much, it reuses smaller buffers instead of unmapping them
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     code = run(sys.argv[1:])

@@ -1,5 +1,7 @@
 """Bentkus's bound: the best that second moments of a binomial's excess can give."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from catoni_cli.bounds.bennett import HoeffdingKl
@@ -47,6 +49,7 @@ def _excess_moments(n: float, w: float, y: float) -> tuple[Array, Array, Array, 
     return offset, tail + anchor, np.exp(first - tail), np.exp(second - tail)
 
 
+@lru_cache(4096)  # the solver asks again for cells that have settled
 def _exponent(n: float, y: float, w: float) -> float:
     if n > _LARGEST_N or y >= 1:
         return np.nan

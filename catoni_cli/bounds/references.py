@@ -1,6 +1,8 @@
 """Yardsticks for a bound on the sample mean. Neither is a guarantee."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -55,12 +57,16 @@ class Floor(Inequality):
         return floats(self.total_exponent(n, x) + np.log(self.sides))
 
     def total_exponent(self, n: Array, x: Array) -> Array:
-        return floats(-np.log(np.vectorize(self._worst_tail, otypes=[float])(n, x)))
+        return floats(-np.log(np.vectorize(self._remembered_tail, otypes=[float])(n, x)))
+
+    @cached_property
+    def _remembered_tail(self) -> Callable[[float, float], float]:
+        return lru_cache(4096)(self._worst_tail)  # the solver asks again for cells that have settled
 
     def total_radius(self, n: Array, level: Array) -> Array:
         start = np.minimum(self.sigma * np.sqrt(level / n), self.bound)
         found = crossing(
-            lambda x: self.total_exponent(n, x) - level, start, limit=min(self.bound, 1e305), tolerance=1e-7
+            lambda x: self.total_exponent(n, x) - level, start, limit=min(self.bound, 1e305), tolerance=1e-6, stride=1.4
         )
         return padded(found.below, -4)
 

@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 from catoni_cli import __version__
 from catoni_cli.commands.catalog import COMMANDS, EXAMPLES, FIT_SUMMARY, OVERVIEW, Command
 from catoni_cli.commands.options import Options, Repeatable, flag
+from catoni_cli.errors import InputError
 
 
 class _TextCommand(TyperCommand):
@@ -45,15 +46,14 @@ def _parameter(key: str, command: Command) -> inspect.Parameter:
     return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
-def _callback(command: Command, *, with_flags: bool) -> Callable[..., int]:
+def _callback(command: Command) -> Callable[..., int]:
     def run(**texts: Any) -> int:
         options = Options(command.name, texts)
         from catoni_cli.commands.delivery import deliver
 
         return deliver(import_module(command.module).run, options)
 
-    keys = command.flags.split() if with_flags else []
-    vars(run)["__signature__"] = inspect.Signature([_parameter(key, command) for key in keys])
+    vars(run)["__signature__"] = inspect.Signature([_parameter(key, command) for key in command.flags.split()])
     run.__annotations__ = {}
     return run
 
@@ -67,36 +67,46 @@ def _show_help_if_bare(context: typer.Context) -> None:
         typer.echo(context.get_help())
 
 
-def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
-    """With `arguments`, only a command named among them gets its flags, which saves building the rest."""
-    shared: dict[str, Any] = {
-        "rich_markup_mode": None,
-        "pretty_exceptions_enable": False,
-        "context_settings": {"help_option_names": ["-h", "--help"]},
-        "invoke_without_command": True,
-    }
-    running = bool(arguments) and not (arguments or "-")[0].startswith("-")
-    app = typer.Typer(help=OVERVIEW, epilog=_examples(EXAMPLES), add_completion=not running, **shared)
+def _root(context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        typer.echo(f"catoni {__version__}")
+        raise typer.Exit
+    _show_help_if_bare(context)
+
+
+def _typer(**settings: Any) -> typer.Typer:
+    help_flags = {"help_option_names": ["-h", "--help"]}
+    return typer.Typer(rich_markup_mode=None, context_settings=help_flags, invoke_without_command=True, **settings)
+
+
+def _add(app: typer.Typer, command: Command) -> None:
+    texts: dict[str, Any] = {"help": command.description, "short_help": command.summary}
+    register = app.command(command.name.split()[-1], cls=_TextCommand, epilog=_examples(command.examples), **texts)
+    register(_callback(command))
+
+
+def build_app() -> typer.Typer:
+    app = _typer(help=OVERVIEW, epilog=_examples(EXAMPLES), callback=_root)
     fit_examples = [command.examples[0] for command in COMMANDS if " " in command.name]
-    fit = typer.Typer(help=FIT_SUMMARY, epilog=_examples(fit_examples), callback=_show_help_if_bare, **shared)
-
-    @app.callback()
-    def root(
-        context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")
-    ) -> None:
-        if version:
-            typer.echo(f"catoni {__version__}")
-            raise typer.Exit
-        _show_help_if_bare(context)
-
+    fit = _typer(help=FIT_SUMMARY, epilog=_examples(fit_examples), callback=_show_help_if_bare)
     for command in COMMANDS:
-        group, _, name = command.name.rpartition(" ")
-        (fit if group else app).command(
-            name,
-            cls=_TextCommand,
-            help=command.description,
-            short_help=command.summary,
-            epilog=_examples(command.examples),
-        )(_callback(command, with_flags=arguments is None or name in arguments))
+        _add(fit if " " in command.name else app, command)
     app.add_typer(fit, name="fit")
     return app
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command line. A named command is built alone, which is much quicker than building them all."""
+    for command in COMMANDS:
+        words = command.name.split()
+        if arguments[: len(words)] == words:
+            app = _typer(add_completion=False)
+            _add(app, command)
+            break
+    else:
+        app, words = build_app(), []
+    try:
+        main = typer.main.get_command(app).main
+        return int(main(arguments[len(words) :], " ".join(["catoni", *words]), standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        raise InputError(f"{error.format_message().rstrip('.')}; see --help") from None

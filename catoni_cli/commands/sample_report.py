@@ -51,7 +51,7 @@ def _intervals(
     wanted: dict[IntervalMethod, dict[Sample, None]] = defaultdict(dict)
     for one, own in zip(series, methods, strict=True):
         for method in own:
-            wanted[method] |= {sample: None for sample in (one.low, one.high) if sample}
+            wanted[method].update((sample, None) for sample in (one.low, one.high) if sample)
     found = {
         method: dict(zip(samples, method.intervals(list(samples), level), strict=True))
         for method, samples in wanted.items()

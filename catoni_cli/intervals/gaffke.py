@@ -10,7 +10,7 @@ from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import estimate_of
 from catoni_cli.intervals.classical import InRange
-from catoni_cli.intervals.gaffke_test import SOURCE, Rows, both_ends, rejection_point
+from catoni_cli.intervals.inversion import SOURCE, Rows, both_ends, rejection_point
 from catoni_cli.intervals.method import INDEPENDENT, Interval, IntervalMethod, Level, around
 from catoni_cli.intervals.sample import Sample
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, require, shown

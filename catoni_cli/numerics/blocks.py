@@ -15,13 +15,12 @@ Result = TypeVar("Result")
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item, in order. NumPy releases the interpreter lock, so threads pay."""
-    work = quiet(work)
     if len(items) < 8:
         return [work(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(quiet(work), items))
 
 
 def blocks(values: Array, size: int = 2 * BLOCK) -> list[Array]:

@@ -1,5 +1,7 @@
 """The chance that a weighted sum of independent unit exponentials is negative."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
@@ -52,7 +54,7 @@ def _saddle(a: Array, counts: Array | None) -> Array:
         trial = odds / (1 + odds)
         trial = np.where((trial > low) & (trial < high), trial, (low + high) / 2)
         t = np.where(moving, np.minimum(trial, 1 - 4 * ULP), t)
-    return t
+    return floats(t)
 
 
 def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
@@ -62,22 +64,42 @@ def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
     clearance = np.minimum(0.85 / np.maximum(np.abs(beta).max(axis=1), own), 4)
     step = 2 * np.pi * clearance / (_LOG_ACCURACY + 1.5 * clearance**2)
     straight = 1.5 * np.sqrt(_total(floats(beta != 0), counts)) + 5
+    transform_at = _by_products(beta) if counts is None else _by_logarithms(beta, counts)
     area, rows, done = step / 2, np.arange(len(beta)), 0
     while rows.size:
-        batch = int(np.clip(40_000 // (rows.size * beta.shape[1]), 4, 24 + done))
+        batch = int(np.clip(100_000 // (rows.size * beta.shape[1]), 12, 24 + done))
         u = np.arange(done + 1, done + batch + 1) / straight[rows, None]
         y = (step * straight)[rows, None] * np.sinh(u)
-        angles = y[:, :, None] * beta[rows, None, :]
-        if counts is None:
-            factors = np.ones(angles.shape, dtype=complex)
-            factors.imag = angles
-            transform = np.nan_to_num(1 / factors.prod(axis=2))  # it overflows only where it is negligible
-        else:
-            weights = counts[rows, None, :]
-            transform = np.exp(
-                -_total(np.log1p(angles * angles), weights) / 2 - 1j * _total(np.arctan(angles), weights)
-            )
+        transform = transform_at(rows, y)
         integrand = transform * np.exp(-((y / _FADE) ** 8)) / (1 + 1j * y * own[rows, None])
         area[rows] += step[rows] * (integrand.real * np.cosh(u)).sum(axis=1)
         rows, done = rows[np.abs(integrand[:, -1]) * y[:, -1] > _NEGLIGIBLE], done + batch
     return floats(area)
+
+
+def _by_logarithms(beta: Array, counts: Array) -> Callable[[Array, Array], Array]:
+    def transform(rows: Array, y: Array) -> Array:
+        angles, weights = y[:, :, None] * beta[rows, None, :], counts[rows, None, :]
+        log_modulus, phase = _total(np.log1p(angles * angles), weights) / 2, _total(np.arctan(angles), weights)
+        return np.asarray(np.exp(-log_modulus - 1j * phase))
+
+    return transform
+
+
+def _by_products(beta: Array) -> Callable[[Array, Array], Array]:
+    """With unit counts no logarithm is needed: multiply the factors out, eight to a polynomial in i y."""
+    eights = np.pad(beta, ((0, 0), (0, -beta.shape[1] % 8))).reshape(len(beta), 8, -1)
+    coefficients = np.zeros((9, len(beta), eights.shape[2]))
+    coefficients[0] = 1
+    for degree in range(8):
+        coefficients[1 : degree + 2] += coefficients[: degree + 1] * eights[:, degree]
+    coefficients = (coefficients * 1j ** np.arange(9)[:, None, None]).transpose(1, 2, 0).copy()
+
+    def transform(rows: Array, y: Array) -> Array:
+        powers = np.ones((len(rows), 9, y.shape[1]))
+        for degree in range(8):
+            powers[:, degree + 1] = powers[:, degree] * y
+        inverse = 1 / (coefficients[rows] @ powers.astype(complex)).prod(axis=1)
+        return np.where(np.isfinite(inverse), inverse, 0)  # the product overflows only where this is negligible
+
+    return transform

@@ -24,7 +24,7 @@ def _view(array: Any, dtype: type, null: float) -> Column:
     # Array.to_numpy would import pandas where that is installed.
     validity, data = array.buffers()
     window = slice(array.offset, array.offset + len(array))
-    values = np.frombuffer(data or b"", dtype, window.stop)[window]
+    values: Column = np.frombuffer(data or b"", dtype, window.stop)[window]
     if not array.null_count:
         return values
     valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[window].view(bool)

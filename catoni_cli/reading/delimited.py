@@ -1,6 +1,6 @@
 """Read delimited text: PyArrow for ordinary pieces, and row by row for a piece with a surprise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -29,6 +29,10 @@ class DelimitedTable(Table):
         self._footnotes: list[Row] = []  # an error if data follow
         self._comments = 0
         self._last: Row | None = None
+
+    def numeric(self, besides: Sequence[int] = ()) -> list[int]:
+        # With no row of the header's length, let reading report the first one.
+        return super().numeric(besides) if self.sample else [0]
 
     def _column(self, index: int, request: Request) -> NumberColumn:
         own = [cells[index] for cells in self.sample]
@@ -69,18 +73,15 @@ class DelimitedTable(Table):
         delimiter = self._layout.delimiter
         pieces = whole_rows(self._blocks, self._layout.first_line, delimiter)
         parser = QuickParser(delimiter, len(self.names), request, self._columns)
+        if not self.settings.live:
+            pieces = with_small_tail(pieces, delimiter)
+        first = next(pieces, Piece(0, b""))
+        pieces = chain([first], pieces)
         attempts: Iterator[tuple[Piece, QuickRows | None]]
-        if self.settings.live:
+        if self.settings.live or len(first.data) <= SMALL_PIECE:  # working ahead would wait, or not pay
             attempts = ((piece, parser.parse(piece.data)) for piece in pieces)
         else:
-            pieces = with_small_tail(pieces, delimiter)
-            first = next(pieces, Piece(0, b""))
-            small = len(first.data) <= SMALL_PIECE
-            attempts = (
-                ahead(lambda piece: parser.parse(piece.data), chain([first], pieces))
-                if not small
-                else ((piece, parser.parse(piece.data)) for piece in chain([first], pieces))
-            )
+            attempts = ahead(lambda piece: parser.parse(piece.data), pieces)
         held: list[Row] = []
         doubt: UndecidedMark | None = None
         patience = 1 if self.settings.live else _PIECES_TO_SETTLE
@@ -89,9 +90,7 @@ class DelimitedTable(Table):
             if quick and not (held or self._footnotes or blanks_matter):
                 yield from self._accept(piece, quick)
                 continue
-            if not held and len(self.names) > 1 and self._rows == 0:
-                self._blank_lines = []
-            held += self._data_rows(piece, request)
+            held += self._data_rows(piece, request.numbers[0])
             try:
                 labels = None if request.label is None else [row.cells[request.label] for row in held]
                 cells = [[row.cells[index] for row in held] for index in request.numbers]
@@ -116,16 +115,12 @@ class DelimitedTable(Table):
         self._last = Row(0, [])
         yield Batch(quick.numbers, self._coded(*quick.labels) if quick.labels else None)
 
-    def _data_rows(self, piece: Piece, request: Request) -> list[Row]:
+    def _data_rows(self, piece: Piece, used: int) -> list[Row]:
         width, rows = len(self.names), []
         for row in rows_of(piece, self._layout.delimiter):
             cells = row.cells
-            plain = len(cells) == width and cells[request.numbers[0]][:1].isdecimal() and width > 1
-            if (
-                not plain
-                and not (width == len(cells) == 1 and is_number(cells[0]))
-                and self._not_data(row, piece)
-            ):
+            plainly_data = len(cells) == width and (cells[used][:1].isdecimal() if width > 1 else is_number(cells[0]))
+            if not plainly_data and self._not_data(row, piece):
                 continue
             if self._footnotes:
                 raise self._inside_the_data(self._footnotes[0])

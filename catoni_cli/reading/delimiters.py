@@ -32,7 +32,7 @@ class Split(NamedTuple):
 
 
 def split_by(head: Piece, delimiter: str, *, guessed: bool = False) -> Split:
-    rows = list(islice((row for row in rows_of(head, delimiter) if not _blank(row, delimiter)), _HEAD_ROWS))
+    rows = list(islice((row for row in rows_of(head, delimiter) if any(map(str.strip, row.cells))), _HEAD_ROWS))
     numeric = [row for row in rows if any(map(is_number, row.cells)) and not is_comment(row.cells)]
     widths = Counter(len(row.cells) for row in numeric if len(row.cells) > guessed)
     if not widths:
@@ -41,10 +41,6 @@ def split_by(head: Piece, delimiter: str, *, guessed: bool = False) -> Split:
     above = earlier[-1] if earlier else []
     width = max(widths, key=lambda size: (widths[size], size == len(above)))
     return Split(delimiter, rows, width, [row for row in numeric if len(row.cells) == width], above)
-
-
-def _blank(row: Row, delimiter: str) -> bool:
-    return not any(map(str.strip, row.cells))
 
 
 def is_comment(cells: list[str]) -> bool:

@@ -15,7 +15,7 @@ Path = tuple[str, ...]
 
 def _records(piece: Piece) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, text in enumerate(decoded(piece.data).split("\n"), piece.line):
-        if not text.strip() or text.startswith("```"):
+        if not text.strip() or text.startswith(("```", "//", "#")):
             continue
         try:
             record = json.loads(text)

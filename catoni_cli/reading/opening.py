@@ -16,7 +16,7 @@ from catoni_cli.reading.table import Table
 
 _HEAD_BYTES = 1 << 15
 _HEAD_LINES = 20
-_JSON = re.compile(rb'\s*(```.*\s*)?(\{\s*["}]|\[\s*\{)')
+_JSON = re.compile(rb'\s*((```|//|#).*\n\s*+)*+(\{\s*["}]|\[\s*\{)')
 
 
 @contextmanager

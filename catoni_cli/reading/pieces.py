@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from catoni_cli.reading.source import count_byte, decoded
 
 ONE_COLUMN = "\x1f"  # the delimiter of a table that has none
 SMALL_PIECE = 1 << 15  # below this, Python is done before PyArrow has started
+_TAIL_BYTES = 4096
 
 csv.field_size_limit(4 * MAX_ROW_BYTES)
 
@@ -36,7 +36,7 @@ def squeezed(data: bytes) -> bytes:
     """Each run of spaces and tabs as one space, and none at the ends of a line."""
     raw = np.frombuffer(b"\n" + data.replace(b"\t", b" ").replace(b"\r", b" ") + b"\n", np.uint8)
     raw = raw[np.r_[True, (raw[1:] != 32) | ((raw[:-1] != 32) & (raw[:-1] != 10))]]
-    return raw[1:-1][(raw[1:-1] != 32) | (raw[2:] != 10)].tobytes()
+    return bytes(raw[1:-1][(raw[1:-1] != 32) | (raw[2:] != 10)])
 
 
 def rows_of(piece: Piece, delimiter: str) -> Iterator[Row]:
@@ -52,7 +52,7 @@ def whole_rows(blocks: Iterator[bytes], line: int, delimiter: str | None) -> Ite
     """With a delimiter, a line break inside quotes does not end a row."""
     rest = b""
     for block in blocks:
-        data = rest + block
+        data = rest + block if rest else block
         if len(data) > MAX_ROW_BYTES and _rows_end(data[: MAX_ROW_BYTES + 1], line, delimiter) == 0:
             raise row_too_long(line)
         end = _rows_end(data, line, delimiter)
@@ -68,18 +68,21 @@ def whole_rows(blocks: Iterator[bytes], line: int, delimiter: str | None) -> Ite
 
 def with_small_tail(pieces: Iterator[Piece], delimiter: str) -> Iterator[Piece]:
     """Split off the last rows, so that footnotes and totals are read with care at little cost."""
-    held = deque[Piece]()
+    held = next(pieces, None)
+    if held is None:
+        return
     for piece in pieces:
-        held.append(piece)
-        if len(held) > 2:
-            yield held.popleft()
-    if held:
-        line, data = held[0].line, b"".join(piece.data for piece in held)
-        if end := _rows_end(
-            data[: max(len(data.rstrip()) - SMALL_PIECE // 8, 0)] * (len(data) > SMALL_PIECE), line, delimiter
-        ):
-            yield Piece(line, data[:end])
-        yield Piece(line + count_byte(data[:end], b"\n"), data[end:])
+        if len(piece.data) <= SMALL_PIECE or piece.data.isspace():
+            held = held._replace(data=held.data + piece.data)
+        else:
+            yield held
+            held = piece
+    line, data = held
+    body = len(data.rstrip()) - _TAIL_BYTES
+    end = _rows_end(data[:body], line, delimiter) if body > SMALL_PIECE else 0
+    if end:
+        yield Piece(line, data[:end])
+    yield Piece(line + count_byte(data[:end], b"\n"), data[end:])
 
 
 def without_footer(blocks: Iterator[bytes], lines: int) -> Iterator[bytes]:

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from catoni_cli.reading.cells import MISSING, NumberColumn
 from catoni_cli.reading.pieces import SMALL_PIECE, squeezed
 from catoni_cli.reading.settings import Column, Request
@@ -77,7 +79,7 @@ class QuickParser:
             "NULL",
             *(sign * k for sign in "-*" for k in (1, 2, 3)),
         ]
-        table = csv.read_csv(
+        return csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)),
             csv.ReadOptions(
                 column_names=list(map(str, range(self._width))), use_threads=False, block_size=len(data) + 1
@@ -92,25 +94,20 @@ class QuickParser:
                 null_values=[*tokens, *(f" {token}" for token in tokens)],
             ),
         )
-        return table
 
     def _has_empty_rows(self, data: bytes, numbers: list[Column]) -> bool:
         """A row of bare separators is blank, where PyArrow would see missing values."""
-        if self._width == 1 or numbers[0].min() == numbers[0].min():
+        if self._width == 1 or not np.isnan(numbers[0].min()):
             return False
-        rows = [
-            separator.join([cell] * self._width).encode()
-            for cell in ("", '""')
-            for separator in (self._delimiter, f"{self._delimiter} ")
-        ]
-        return any(_has_line(data, row) for row in rows if row.strip()[-1:] != b'"' or b'"' in data)
-
-
-def _has_line(data: bytes, line: bytes) -> bool:
-    import numpy as np
-
-    raw = np.frombuffer(b"\n" + data, np.uint8)
-    starts = np.flatnonzero((raw[:-1] == 10) & (raw[1:] == line[0])) + 1
-    for offset, byte in enumerate(line[:64]):
-        starts = starts[raw[np.minimum(starts + offset, raw.size - 1)] == byte]
-    return bool(np.isin(raw[np.minimum(starts + len(line), raw.size - 1)], (10, 13)).any())
+        raw = np.frombuffer(data, np.uint8)
+        padding = np.zeros(256, dtype=bool)
+        padding[list(b' "\r' + self._delimiter.encode())] = True
+        # Follow each line for as long as it holds only padding.
+        places = np.r_[0, np.flatnonzero(raw[:-1] == 10) + 1]
+        for length in range(4 * self._width + 2):
+            if length and ((raw[places] == 10) & ((length > 1) | (raw[places - 1] != 13))).any():
+                return True
+            places = places[padding[raw[places]]] + 1
+            if not places.size:
+                return False
+        return True

@@ -5,7 +5,9 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +21,7 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
 }
 _EXPORT = "export it as CSV or Parquet"
 _BINARY = {
-    b"PK\x03\x04": "an Excel or OpenDocument workbook (.xlsx, .ods) or a zip archive; save the sheet as CSV, or unzip it",
+    b"PK\x03\x04": "an Excel workbook (.xlsx) or another zip archive; save the sheet as CSV, or unzip it",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls); save the sheet as CSV",
     b"\xfd7zXZ": "an xz archive; pipe it through xzcat",
     b"%PDF": "a PDF; export its table as CSV",
@@ -31,9 +33,12 @@ _BINARY = {
     b"\x80\x05\x95": f"a Python pickle; {_EXPORT}",
 }
 
-codecs.register_error(
-    "windows-1252", lambda bad: (bad.object[bad.start : bad.end].decode("cp1252", "replace"), bad.end)
-)  # type: ignore[attr-defined]
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("windows-1252", _as_windows_1252)
 
 
 def decoded(raw: bytes) -> str:
@@ -52,6 +57,14 @@ def open_bytes(path: str) -> io.BufferedReader:
         raise InputError(
             f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path"
         ) from None
+
+
+def _widen_pipe(stream: io.BufferedReader) -> None:
+    """Linux lets a pipe hold more, so that its writer need not wait while we parse."""
+    with suppress(ImportError, AttributeError, OSError):
+        import fcntl
+
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def text_blocks(
@@ -77,6 +90,7 @@ def text_blocks(
 
 def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int], None]) -> Iterator[bytes]:
     start = stream.peek(8)
+    _widen_pipe(stream)
     read = stream.read1 if live else stream.read
     compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
     if compression:
@@ -86,6 +100,8 @@ def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int],
     total = 0
     try:
         while block := read(BLOCK_BYTES):
+            if not (live or compression):  # ending on a line end saves two copies downstream
+                block += stream.readline(BLOCK_BYTES)
             total += len(block)
             progress(total)
             yield block

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from catoni_cli.errors import MAX_RECORDS, InputError
-from catoni_cli.reading.cells import NumberColumn, UndecidedMark, is_number, is_word, quoted
+from catoni_cli.reading.cells import NumberColumn, UndecidedMark, is_number, is_word, quoted, readings
 from catoni_cli.reading.settings import MAX_COLUMNS, Batch, Column, Request, Settings
 
 Item = TypeVar("Item")
@@ -89,7 +89,8 @@ class Table:
         """The columns that hold numbers, less a row counter if there is any other."""
         tokens = {token.casefold() for token in self.settings.na}
         rows = self.sample[: max(3, 100_000 // len(self.names))]
-        found, counters = [], []
+        found: list[int] = []
+        counters: list[int] = []
         for index in range(self.unnumbered, len(self.names)):
             cells = [row[index].strip() for row in rows]
             numbers = sum(map(is_number, cells))
@@ -101,12 +102,14 @@ class Table:
         return [index for index in found if index not in counters] or found
 
     def _counts_rows(self, index: int, cells: list[str]) -> bool:
-        numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 20]
-        if len(numbers) < max(2, len(cells) - 1):  # a last row may be a total
+        """Whether the column runs 0, 1, 2 or 1, 2, 3, but for an odd cell or a total at the end."""
+        numbers = {row: value for row, cell in enumerate(cells) if (value := readings(cell)[0]) is not None}
+        if len(numbers) < max(2, len(cells) - 2):
             return False
         if name_key(self.names[index]) in _COUNTER_NAMES:
-            return len(set(numbers)) == len(numbers)
-        return numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+            return len(set(numbers.values())) == len(numbers) and all(value % 1 == 0 for value in numbers.values())
+        allowed = len(cells) // 10 > 0
+        return any(sum(value != row + first for row, value in numbers.items()) <= allowed for first in (0, 1))
 
     def batches(self, request: Request) -> Iterator[Batch]:
         self._columns = [self._column(index, request) for index in request.numbers]

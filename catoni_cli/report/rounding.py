@@ -3,9 +3,15 @@
 import math
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from functools import cache
 
 DIGITS = 4
 _DIRECTIONS = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_EVEN}
+
+
+@cache
+def _context(digits: int, rounding: str) -> Context:
+    return Context(prec=digits, rounding=_DIRECTIONS[rounding])
 
 
 def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
@@ -16,7 +22,7 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     number = Decimal(repr(value))
     if 0 <= number.adjusted() < 9:  # a whole number is not worth abbreviating
         digits = max(digits, number.adjusted() + 1)
-    number = Context(prec=digits, rounding=_DIRECTIONS[rounding]).plus(number)
+    number = _context(digits, rounding).plus(number)
     number = number.quantize(Decimal(1).scaleb(number.adjusted() + 1 - digits))
     return f"{number:f}" if -5 < number.adjusted() < max(digits, 9) else f"{number:e}"
 

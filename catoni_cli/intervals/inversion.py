@@ -57,7 +57,7 @@ def both_ends(
         alike[counts is None, int(2 * np.log2(points.size))].append(index)
     batches = []
     for members in alike.values():
-        size = max(1, 16_000 // (atoms[members[0]][0].size + 8))
+        size = max(1, 30_000 // (atoms[members[0]][0].size + 8))
         batches += [members[start : start + size] for start in range(0, len(members), size)]
     ends = np.full((len(samples), 2), np.nan)
 
@@ -80,4 +80,4 @@ def both_ends(
         ends[np.tile(members, len(signs)), (1 - sign) // 2] = sign * lower_ends(rows)
 
     in_parallel(solve, batches)
-    return ends + 0.0
+    return floats(ends + 0.0)

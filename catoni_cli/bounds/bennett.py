@@ -21,7 +21,7 @@ class VarianceAndBound(Inequality):
 
     source = f"{NOTES}, Proposition 1.5"
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         require_scale("a variance", self.variance, zero=True, power=2)
         require_scale("a bound", self.bound, zero=True)
         ratio = self._unit_variance

@@ -14,7 +14,7 @@ from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, require_scal
 class VarianceOnly(Inequality):
     variance: Numbers
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         require_scale("a variance", self.variance, zero=True, power=2)
 
     @classmethod
@@ -74,9 +74,7 @@ class Catoni(CatoniBound):
 class Sharp(CatoniBound):
     method = "sharp"
     source = DERIVED
-    statement = (
-        "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/v), if s < 1"
-    )
+    statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/v), if s < 1"
 
     def share(self, rate: Array) -> Array:
         return floats(-2 * np.expm1(-rate))
@@ -94,8 +92,8 @@ class FixedScale(Sharp):
     method = "fixed-alpha"
     statement = "P(estimate >= m + {x}) <= (1 - {alpha} * {x} + {alpha}^2 * ({v} + {x}^2)/2)^{n}"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         require_scale("alpha", self.scale)
 
     @property

@@ -41,7 +41,7 @@ class Certificate(Inequality):
     source = f"from {NOTES}, Proposition 2.1"
     one_sided = sized_by_radius = True
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         require(self.tail == "lower", "a certificate is one-sided")
         require_scale("the width of a range", self.high - self.low)
         require_scale("kl", self.kl, zero=True)
@@ -52,7 +52,7 @@ class Certificate(Inequality):
 
     @property
     def assumes(self) -> str:
-        drawn = f", a risk averaged over {shown(self.draws)} independent draws from the posterior"
+        drawn = f", a risk averaged over {shown(self.draws or 0)} independent draws from the posterior"
         return (
             f"independent, identically distributed examples, a loss in [{shown(self.low)}, {shown(self.high)}], "
             f"a prior chosen without these examples, KL in nats{drawn if self.draws else ''}"
@@ -99,9 +99,7 @@ class Certificate(Inequality):
 
 class KlCertificate(Certificate):
     method = "kl"
-    statement = (
-        "kl({r} || true risk) <= ({KL} + log xi({n}) + {L})/{n}, xi(n) = 1 + sum_j prod_(i<j) (1 - i/n)"
-    )
+    statement = "kl({r} || true risk) <= ({KL} + log xi({n}) + {L})/{n}, xi(n) = 1 + sum_j prod_(i<j) (1 - i/n)"
 
     def gap(self, r: Array, n: Array, budget: Array) -> Array:
         return kl_gap(r, (budget + np.log(xi(n))) / n)
@@ -148,8 +146,8 @@ class CatoniCertificate(Certificate):
         "at the best of G values of lambda fixed in advance"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         if self.tilt is not None:
             require_scale("lambda", self.tilt)
 

@@ -10,6 +10,7 @@ class Chebyshev(VarianceOnly):
     method = "chebyshev"
     source = "the classical inequalities of Chebyshev and Cantelli"
     statement = "P(|M - m| >= {x}) <= {v}/({n} * {x}^2), and P(M - m >= {x}) <= {v}/({v} + {n} * {x}^2)"
+    sized_by_radius = True
 
     def exponent(self, n: Array, x: Array) -> Array:
         log_ratio = np.log(n) + 2 * np.log(x / self.sigma)

@@ -70,9 +70,7 @@ class Legendre(KnownLaw):
         even_split = super().total_radius(n, level)
         if self.sides == 1 or self.law.variance == 0:
             return even_split
-        summed = crossing(
-            lambda x: self.total_exponent(n, x) - level, even_split, limit=even_split, stride=1.2
-        )
+        summed = crossing(lambda x: self.total_exponent(n, x) - level, even_split, limit=even_split, stride=1.2)
         return floats(np.minimum(summed.above, even_split))
 
 
@@ -111,9 +109,7 @@ def _rate(law: Law, x: Array, sign: int) -> Array:
     inside = np.where(at_or_past, reach / 2, x)
     start = inside / (law.variance + inside * np.sqrt(law.variance))
     largest = 1e17 / reach if np.isfinite(reach) else 1e305  # past this, psi is only rounding error
-    t = crossing(
-        lambda t: sign * law.tilted(sign * t)[1] - inside, start, limit=largest, tolerance=1e-9
-    ).below
+    t = crossing(lambda t: sign * law.tilted(sign * t)[1] - inside, start, limit=largest, tolerance=1e-9).below
     psi = law.tilted(sign * t)[0]
     rate = np.clip(t * inside * (1 - 16 * ULP) - psi, 0, at_end)
     # A deviation typed as the end of the support, such as 0.1 for p = 0.9, must not fall past it by rounding.

@@ -13,9 +13,7 @@ def chained(integral: Numbers, radius: Numbers, level: Numbers) -> Array:
     return floats(4 * np.sqrt(2) * integral + 2 * radius * np.sqrt(2 * level))
 
 
-def dudley_bound(
-    log_covering: Callable[[float], float], radius: float, eps: ArrayLike | None = None
-) -> Array:
+def dudley_bound(log_covering: Callable[[float], float], radius: float, eps: ArrayLike | None = None) -> Array:
     """A bound on sup (X_t - X_t0): in expectation, or with probability at least 1 - eps.
 
     It assumes E exp(s (X_t - X_u)) <= exp(s^2 d(t, u)^2 / 2) and d(t, t0) <= radius, and that

@@ -21,7 +21,7 @@ class ExcessRisk(Inequality):
     subject = "the minimiser of the sample mean"
     one_sided = sized_by_radius = True
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         require(self.tail == "upper", "an excess risk is one-sided")
         for name, value in vars(self).items():
             if name != "tail":
@@ -107,8 +107,8 @@ class Smooth(OnBall):
 
     source = f"{NOTES}, Proposition 2.5"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         require(floats(self.ball_radius) == 1, f"the {self.method} rate is for a ball of radius 1")
 
     @property
@@ -166,8 +166,8 @@ class Margin(Smooth):
         "chi(h) = max over r in [0, 2] of h r^2/2 - {c} * r^{a}"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         require(2 < self.margin[1] <= 100, "a margin's exponent must be above 2 and at most 100")
 
     @property

@@ -79,9 +79,7 @@ class HeavyBall(HeavyTailed, OnBall):
 
     def _best_mesh(self, n: Array, level: Array) -> tuple[Array, Array]:
         """log(r / R) at the best net, and the bound there."""
-        return minimise(
-            lambda s: self.two_radii(n, self._net_level(level, s)) + self.reach * np.exp(s), -150, 20
-        )
+        return minimise(lambda s: self.two_radii(n, self._net_level(level, s)) + self.reach * np.exp(s), -150, 20)
 
     def union_level(self, n: Array, level: Array) -> Array:
         return self._net_level(level, self._best_mesh(n, level)[0])

@@ -23,7 +23,7 @@ class Hoeffding(Inequality):
     source = f"{NOTES}, Proposition 1.6"
     statement = "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / {w}^2)"
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         require_scale("the width of a range", self.width)
 
     @classmethod
@@ -69,8 +69,8 @@ class WithoutReplacement(Hoeffding):
         "r = min(1 - ({n} - 1)/{N}, (1 - {n}/{N}) * (1 + 1/{n}))"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         checked_size(self.population)
 
     @property

@@ -47,6 +47,13 @@ class Inequality:
     one_sided: ClassVar[bool] = False  # by nature, so that no tail is to be chosen
     sized_by_radius: ClassVar[bool] = False  # the radius is the direct form, or the only monotone one
 
+    def __post_init__(self) -> None:
+        require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")
+        self.validate()
+
+    def validate(self) -> None:
+        """Refuse parameters outside the theorem."""
+
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
         """This inequality under the assumptions, or None if they do not suffice."""
@@ -141,9 +148,7 @@ class Inequality:
     def smallest_size(self, eps: ArrayLike = DEFAULT_EPS, sides: int | None = None) -> Array:
         """The first n at which there is any deviation to give; NaN if there is none."""
         level, step = padded(log_level(eps, sides or self.sides), 0.25), self.size_step
-        return step * smallest_integer(
-            lambda k: np.isfinite(self.radius(step * k, level)), self.largest_size // step
-        )
+        return step * smallest_integer(lambda k: np.isfinite(self.radius(step * k, level)), self.largest_size // step)
 
     def _padded_radius(self, n: Array, level: Array) -> Array:
         # More than the exponent's padding, so that solving back for n returns the same n.

@@ -47,9 +47,7 @@ class Poisson(Law):
         from scipy.special import gammainc, gammaincc
 
         k = _first_count(n * self.mean, n * x, sign)
-        return np.where(
-            k < 0, 0.0, gammainc(k, n * self.mean) if sign > 0 else gammaincc(k + 1, n * self.mean)
-        )
+        return np.where(k < 0, 0.0, gammainc(k, n * self.mean) if sign > 0 else gammaincc(k + 1, n * self.mean))
 
 
 class Geometric(Law):

@@ -19,9 +19,7 @@ class NormalApproximation(VarianceOnly):
 
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        return (
-            super().given(known, tail) if known.law is None else cls(variance=known.law.variance, tail=tail)
-        )
+        return super().given(known, tail) if known.law is None else cls(variance=known.law.variance, tail=tail)
 
     def exponent(self, n: Array, x: Array) -> Array:
         from scipy.special import log_ndtr

@@ -27,9 +27,7 @@ def run(options: Options) -> Report:
 
     methods = [] if known.variance is None else from_bounds(known, bounds)
     methods += [MomentInterval(known)] if known.moment else []
-    report = intervals_report(
-        options, known, chosen(options, methods or [PluginCatoni(known, options.alpha)], _NEEDS)
-    )
+    report = intervals_report(options, known, chosen(options, methods or [PluginCatoni(known, options.alpha)], _NEEDS))
     if not methods:
         report.footer = [
             "For a guarantee, state what you know beforehand: --sigma S, --variance V or --moment P:V. "

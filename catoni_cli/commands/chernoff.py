@@ -17,22 +17,16 @@ def run(options: Options) -> Report:
         from catoni_cli.intervals.classical import KlInterval
 
         methods = [KlInterval(known)] if known.bounded else []
-        return intervals_report(
-            options, known, chosen(options, methods, "a --range with two finite ends for a sample")
-        )
+        return intervals_report(options, known, chosen(options, methods, "a --range with two finite ends for a sample"))
     options.at_most_one("dist law")
     law = _own_law(options, options.law) if options.law else known.law
     if law is None:
-        raise InputError(
-            "chernoff needs a law, such as --dist poisson:rate=3 or --law FILE, or a sample with --range"
-        )
+        raise InputError("chernoff needs a law, such as --dist poisson:rate=3 or --law FILE, or a sample with --range")
     options.refuse("range", "is for a sample; a known law has its own")
     if options.cumulant:
         options.refuse(f"{QUESTION} tail method {GATES}", "does not go with --cumulant")
         return _cumulant_report(law, values_of(options.cumulant))
-    bounds = chosen(
-        options, allowed_bounds(Assumptions(law=law), options.tail or "both", "chernoff"), "a law"
-    )
+    bounds = chosen(options, allowed_bounds(Assumptions(law=law), options.tail or "both", "chernoff"), "a law")
     return answer(options, bounds, claim_about_mean(bounds, f"the law's mean, {law.mean:.12g}"))
 
 
@@ -66,7 +60,5 @@ def _cumulant_report(law: Law, tilts: Array) -> Report:
             f"The mean is m = {law.mean:.12g} and the variance {law.variance:.12g}.",
             f"Source: {NOTES}, Propositions 1.2 to 1.4.",
         ],
-        picture=lambda: Picture(
-            [Series(name, tilts, records[name]) for name in ("v_bar", "v_sup")], "lambda", "V"
-        ),
+        picture=lambda: Picture([Series(name, tilts, records[name]) for name in ("v_bar", "v_sup")], "lambda", "V"),
     )

@@ -13,11 +13,10 @@ from catoni_cli.commands.parameter_report import claim_about_mean, picture_of, r
 from catoni_cli.commands.questions import Question, question_of, ranked, solved, unknown_of
 from catoni_cli.errors import InputError
 from catoni_cli.report.model import Records, Report, records_of
+from catoni_cli.report.rounding import rounded
 
-_FLOOR = "floor: some two-point law that meets the assumptions does this badly, so no bound on the sample mean can beat it."
-_NORMAL = (
-    "normal (approximate): the central limit theorem at the largest variance allowed. It is no guarantee."
-)
+_FLOOR = "floor: a two-point law that meets the assumptions does this badly, so no bound on the sample mean beats it."
+_NORMAL = "normal (approximate): the central limit theorem at the largest variance allowed. It is no guarantee."
 _CATONI = "catoni and sharp are about Catoni's estimate, not the sample mean, so they may pass the floor."
 
 
@@ -47,9 +46,7 @@ def _of_parameters(options: Options, known: Assumptions) -> Report:
     for field, reference in references.items():
         if reference:
             values = unknown_of(reference, question)
-            records[field] = np.repeat(
-                eps_from_log(values) if question.unknown == "eps" else values, len(bounds)
-            )
+            records[field] = np.repeat(eps_from_log(values) if question.unknown == "eps" else values, len(bounds))
     report = report_of(options, bounds, question, records, claim_about_mean(bounds[-1:]))
     report.shown = _with_reference_rows(records, question, len(bounds))
     report.footer = [_FLOOR] * bool(references["floor"]) + [_NORMAL] + [_CATONI] * (known.law is None)
@@ -70,9 +67,11 @@ def _with_reference_rows(records: Records, question: Question, methods: int) -> 
     for label, field in ("floor", "floor"), ("normal (approximate)", f"approx_{question.unknown}"):
         if field in records and np.isfinite(records[field]).any():
             own = {name: values[:, 0] for name, values in cells.items()}
-            row = records_of(
-                own | {"method": label, question.unknown: own[field], "vacuous": False, "note": None}
-            )
+            if field == "floor":  # the table rounds up, which a floor must not be
+                own[field] = np.array(
+                    [float(rounded(value, "down")) if value > 0 else value for value in own[field].tolist()]
+                )
+            row = records_of(own | {"method": label, question.unknown: own[field], "vacuous": False, "note": None})
             if "log_eps" in row:
                 row["log_eps"] = np.full_like(row["log_eps"], np.nan)
             cells = {name: np.column_stack([values, row[name]]) for name, values in cells.items()}
@@ -87,16 +86,12 @@ def _of_sample(options: Options, known: Assumptions) -> Report:
     methods = [*(allowed_methods(known) or [PluginCatoni(known)]), Student(known)]
     report = intervals_report(options, known, methods)
     records = report.records
-    lower, upper = (
-        np.where(np.isnan(records[end]), records["mean"], records[end]) for end in ("lower", "upper")
-    )
+    lower, upper = (np.where(np.isnan(records[end]), records["mean"], records[end]) for end in ("lower", "upper"))
     widths = np.where(np.isnan(records["lower"]) & np.isnan(records["upper"]), np.inf, upper - lower)
     order = np.lexsort((widths, np.arange(widths.size) // len(methods)))
     records.update({name: values[order] for name, values in records.items()})
     report.shown = dict(records)
-    if methods[
-        0
-    ].guaranteed:  # one pair of columns keeps the table narrow; the row's name marks the approximation
+    if methods[0].guaranteed:  # one pair of columns keeps the table narrow; the row's name marks the approximation
         student = records["method"] == Student.method
         report.shown["method"] = np.where(student, "student (approximate)", records["method"])
         for end in ("lower", "upper"):

@@ -36,9 +36,7 @@ def format_of(options: Options) -> str:
     if extension == "jsonl" and options.command == "watch":
         extension = "json"
     if options.format is None and extension and extension not in _EXTENSIONS:
-        raise InputError(
-            f"-o: .{extension} names no format; use .{', .'.join(_EXTENSIONS)}, or pass --format"
-        )
+        raise InputError(f"-o: .{extension} names no format; use .{', .'.join(_EXTENSIONS)}, or pass --format")
     return options.format or _EXTENSIONS.get(extension, "table")
 
 
@@ -61,9 +59,7 @@ def _check_paths(options: Options) -> None:
         if path == "-" and path == options.output:
             continue
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-            raise InputError(
-                f"cannot write {path}: it is a folder, or its folder does not exist; check the path"
-            )
+            raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist; check the path")
         if os.path.isfile(path) and any(
             other and os.path.exists(other) and os.path.samefile(path, other) for other in inputs
         ):

@@ -26,26 +26,19 @@ _NEEDS = "--dim and --lipschitz, or --classes and a variance, or --clusters, --d
 
 def run(options: Options) -> Report:
     values: dict[str, Any] = vars(options) | {"variance": variance_of(options), "ball_radius": options.radius}
-    if options.classes is not None and (options.classes < 1 or options.classes % 1):
-        raise InputError("--classes is a whole number of hypotheses, at least 1")
     if options.clusters:
         options.refuse(
             "lipschitz loss_range smoothness curvature margin classes",
             "does not go with --clusters, which fixes the loss",
         )
     elif options.classes:
-        options.refuse(
-            "dim lipschitz radius", "describes a ball, and --classes a finite set; give one of them"
-        )
-    rates, lacking = [], {}
+        options.refuse("dim lipschitz radius", "describes a ball, and --classes a finite set; give one of them")
+    rates = []
+    lacking: dict[str, list[str]] = {}
     for kind in _RATES:
-        given = {
-            field.name: values[field.name] for field in fields(kind) if values.get(field.name) is not None
-        }
+        given = {field.name: values[field.name] for field in fields(kind) if values.get(field.name) is not None}
         absent = [
-            flag(field.name).name
-            for field in fields(kind)
-            if field.default is MISSING and field.name not in given
+            flag(field.name).name for field in fields(kind) if field.default is MISSING and field.name not in given
         ]
         if not absent and kind in (Fast, Margin) and options.radius not in (None, 1):
             absent = ["--radius 1"]

@@ -45,23 +45,16 @@ def run(options: Options) -> Report:
     report.picture = lambda: _picture(fit, points, matrix.names)
     if options.labels:
         clusters = for_every_row(matrix, fit.labels + 1)
-        report.files[options.labels] = records_of(
-            {"row": np.arange(1, clusters.size + 1), "cluster": clusters}
-        )
+        report.files[options.labels] = records_of({"row": np.arange(1, clusters.size + 1), "cluster": clusters})
     return report
 
 
 def _picture(fit: Clustering, points: Array, names: list[str]) -> Picture:
     """The first two columns; a single column is drawn against the cluster."""
     flat = len(names) == 1
-    heights, levels = (
-        (fit.labels + 1, np.arange(1, fit.sizes.size + 1)) if flat else (points[:, 1], fit.centers[:, 1])
-    )
+    heights, levels = (fit.labels + 1, np.arange(1, fit.sizes.size + 1)) if flat else (points[:, 1], fit.centers[:, 1])
     groups = [fit.labels == index for index in range(min(fit.sizes.size, 9))]
-    series = [
-        Series(f"cluster {index}", points[own, 0], heights[own], "dots")
-        for index, own in enumerate(groups, 1)
-    ]
+    series = [Series(f"cluster {index}", points[own, 0], heights[own], "dots") for index, own in enumerate(groups, 1)]
     series.append(Series("others", points[fit.labels >= 9, 0], heights[fit.labels >= 9], "dots"))
     return Picture(
         [*series, Series("centres", fit.centers[:, 0], levels, "marks")],

@@ -18,15 +18,11 @@ def run(options: Options) -> Report:
     eps, loss = single_eps(options), loss_of(options, "absolute")
     with table_of(options, several=True) as table:
         if options.target is None:
-            raise InputError(
-                f"fit regress needs --target, the column to predict; choose from {listed(table.names)}"
-            )
+            raise InputError(f"fit regress needs --target, the column to predict; choose from {listed(table.names)}")
         target = table.find(options.target)
         predictors = columns_of(table, options, [target], several=True)
         if target in predictors:
-            raise InputError(
-                f"the target {table.names[target]!r} cannot also be a predictor; drop it from -c"
-            )
+            raise InputError(f"the target {table.names[target]!r} cannot also be a predictor; drop it from -c")
         matrix = matrix_of(table, options, [*predictors, target])
     *names, target_name = matrix.names
     *columns, y = matrix.kept()
@@ -70,9 +66,7 @@ def _down_weighted(fit: Regression, rows: Array) -> str:
     low = np.flatnonzero(fit.weights < 0.9)
     lowest = [f"{rows[index]} ({fit.weights[index]:.2g})" for index in low[np.argsort(fit.weights[low])[:5]]]
     return (
-        f"Most down-weighted data rows (weight): {', '.join(lowest)}."
-        if lowest
-        else "No row has a weight below 0.9."
+        f"Most down-weighted data rows (weight): {', '.join(lowest)}." if lowest else "No row has a weight below 0.9."
     )
 
 
@@ -80,9 +74,7 @@ def _picture(fit: Regression, x: Array, y: Array, names: list[str]) -> Picture:
     if x.shape[1] > 1:
         predicted = fit.predict(x)
         ends = [predicted.min(), predicted.max()]
-        return Picture(
-            [Series("data", predicted, y, "dots"), Series("fit", ends, ends)], "the prediction", names[-1]
-        )
+        return Picture([Series("data", predicted, y, "dots"), Series("fit", ends, ends)], "the prediction", names[-1])
     span = np.array([x.min(), x.max()])
     plain = Series("least squares", span, fit.least_squares[0] + fit.least_squares[1] * span, "dashed")
     return Picture(

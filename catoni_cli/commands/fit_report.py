@@ -11,9 +11,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.report.model import Column, Report, records_of
 
-_UNCONVERGED = (
-    "the fit did not converge, so its figures may be far from a minimum; try another --loss or fewer columns"
-)
+_UNCONVERGED = "the fit did not converge, so its figures may be far from a minimum; try another --loss or fewer columns"
 
 
 def loss_of(options: Options, other: str) -> Any:
@@ -41,9 +39,8 @@ def fit_report(
     converged: bool,
 ) -> Report:
     n = int(matrix.complete.sum())
-    assumes = (
-        "independent, identically distributed rows; an estimate, with no guarantee"
-        + PRESENT_ONLY * bool(matrix.dropped)
+    assumes = "independent, identically distributed rows; an estimate, with no guarantee" + PRESENT_ONLY * bool(
+        matrix.dropped
     )
     return Report(
         records=records_of(

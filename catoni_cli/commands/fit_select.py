@@ -82,14 +82,10 @@ def _outcome(candidates: list[Candidate], names: list[str]) -> list[str]:
     best, *others = candidates
     name = listed([names[best.position]])
     if not best.selected:
-        return [
-            f"A tie: {name} and {listed([names[others[0].position]])} have the same estimate, so none is selected."
-        ]
+        return [f"A tie: {name} and {listed([names[others[0].position]])} have the same estimate, so none is selected."]
     if best.ruled_out is None:
         return [f"Selected {name}, by its estimate alone."]
     if rivals := [names[one.position] for one in others if not one.ruled_out]:
-        within = (
-            f" It is within {rounded(best.excess, 'up')} of the best." if math.isfinite(best.excess) else ""
-        )
+        within = f" It is within {rounded(best.excess, 'up')} of the best." if math.isfinite(best.excess) else ""
         return [f"Selected {name}, but the data do not rule out {listed(rivals)}.{within}"]
     return [f"Selected {name}; every rival is ruled out."]

@@ -62,9 +62,7 @@ def has_sample(options: Options) -> bool:
             "is for parameters; with a sample, --side picks the end of the interval for the true mean "
             "(they point opposite ways: the upper tail gives the lower side)",
         )
-        options.refuse(
-            "deviation dist law ranges cumulant", "is for parameters, and does not go with a sample"
-        )
+        options.refuse("deviation dist law ranges cumulant", "is for parameters, and does not go with a sample")
         return True
     options.refuse(
         "side",
@@ -135,16 +133,12 @@ def _law_of(options: Options) -> Law | None:
     return laws[0] if len(laws) == 1 else Mixture(laws)
 
 
-def assumptions_of(
-    options: Options, default_range: tuple[float, float] = (-math.inf, math.inf)
-) -> Assumptions:
+def assumptions_of(options: Options, default_range: tuple[float, float] = (-math.inf, math.inf)) -> Assumptions:
     """What is known of the values that are averaged: with --minus, of the differences."""
     low, high = options.range or default_range
     if options.minus is not None:
-        if options.range and math.isinf(high - low):
-            raise InputError(
-                "a half-open --range says nothing of a difference; give both ends, or a variance"
-            )
+        if options.range and math.isinf(high - low) and not options.given(f"{VARIANCE} moment kurtosis"):
+            raise InputError("a half-open --range says nothing of a difference; give both ends, or a variance")
         low, high = low - high, high - low
     return Assumptions(
         low=low,
@@ -166,6 +160,4 @@ def chosen(options: Options, allowed: Sequence[Method], needs: str) -> list[Meth
     if matches := [method for method in allowed if method.method == options.method]:
         return matches[:1]
     names = ", ".join(dict.fromkeys(method.method for method in allowed))
-    raise InputError(
-        f"--method {options.method} is not available with these flags; choose from {names}, or all"
-    )
+    raise InputError(f"--method {options.method} is not available with these flags; choose from {names}, or all")

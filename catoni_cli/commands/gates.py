@@ -58,9 +58,7 @@ def side_of(options: Options, known: Assumptions) -> Direction:
     """The ends to report: those that a gate needs, else --side, else all that the assumptions give."""
     side = options.side
     if options.at_least is not None or options.at_most is not None:
-        needed: Direction = (
-            "upper" if options.at_least is None else "lower" if options.at_most is None else "both"
-        )
+        needed: Direction = "upper" if options.at_least is None else "lower" if options.at_most is None else "both"
         if side not in (None, needed):
             raise InputError(f"this gate sets the side to {needed}; drop --side")
         side = needed
@@ -68,8 +66,6 @@ def side_of(options: Options, known: Assumptions) -> Direction:
     if known.has_range and not known.bounded and not spread_known and options.command in ("mean", "compare"):
         possible: Direction = "lower" if math.isfinite(known.low) else "upper"
         if side not in (None, possible) and (side != "both" or options.side is None):
-            raise InputError(
-                f"a half-open --range gives only the {possible} end; close the range, or add a variance"
-            )
+            raise InputError(f"a half-open --range gives only the {possible} end; close the range, or add a variance")
         return possible
     return side or "both"

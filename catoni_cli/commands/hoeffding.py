@@ -36,16 +36,12 @@ def _from_table(options: Options, path: str, tail: Tail) -> UnequalRanges:
     from catoni_cli.reading.settings import Request
 
     with table_of(options, path, several=True) as table:
-        columns = list(map(table.find, options.column or ())) or (
-            [0, 1] if len(table.names) == 2 else table.numeric()
-        )
+        columns = list(map(table.find, options.column or ())) or ([0, 1] if len(table.names) == 2 else table.numeric())
         if len(columns) != 2:
             raise InputError("--ranges needs two columns of numbers, a and b; name them with -c a -c b")
         lows, highs = table.read(
             Request(numbers=tuple(columns), missing_remedy="each variable needs both ends")
         ).numbers
     if (lows > highs).any():
-        raise InputError(
-            f"--ranges: data row {(lows > highs).argmax() + 1} has its high end first; swap the two"
-        )
+        raise InputError(f"--ranges: data row {(lows > highs).argmax() + 1} has its high end first; swap the two")
     return UnequalRanges.of(lows, highs, tail)

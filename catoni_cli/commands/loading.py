@@ -70,9 +70,7 @@ def table_of(
         tell("; ".join(table.notices))
 
 
-def columns_of(
-    table: Table, options: Options, besides: Sequence[int] = (), *, several: bool = False
-) -> list[int]:
+def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, several: bool = False) -> list[int]:
     """The columns named with -c; else the only numeric one, or with `several`, all of them."""
     if options.column:
         return list(dict.fromkeys(map(table.find, options.column)))
@@ -94,9 +92,7 @@ def columns_of(
 def missing_policy(options: Options) -> str:
     policy = options.missing or ("error" if options.given(GATES) else "skip")
     if policy == "worst" and not (options.range and math.isfinite(options.range[1] - options.range[0])):
-        raise InputError(
-            "--missing worst fills in the ends of the range, so it needs a --range with two finite ends"
-        )
+        raise InputError("--missing worst fills in the ends of the range, so it needs a --range with two finite ends")
     return policy
 
 
@@ -138,9 +134,7 @@ def matrix_of(table: Table, options: Options, indices: Sequence[int], *, fill: f
         complete &= column == column
     matrix = Matrix([table.names[index] for index in indices], columns, complete)
     if not complete.any():
-        raise InputError(
-            f"every row has a missing cell among {listed(matrix.names)}; choose other columns with -c"
-        )
+        raise InputError(f"every row has a missing cell among {listed(matrix.names)}; choose other columns with -c")
     if matrix.dropped:
         table.notices.append(f"skipped {matrix.dropped} row{'s' * (matrix.dropped > 1)} with a missing cell")
     return matrix

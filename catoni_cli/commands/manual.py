@@ -20,15 +20,11 @@ _EXITS = {
 
 
 def _roff(text: str) -> str:
-    return "\\&" * text.startswith((".", "'")) + text.replace("\\", "\\e").replace("-", "\\-").replace(
-        "^", "\\(ha"
-    )
+    return "\\&" * text.startswith((".", "'")) + text.replace("\\", "\\e").replace("-", "\\-").replace("^", "\\(ha")
 
 
 def _section(title: str, entries: dict[str, str]) -> list[str]:
-    lines = [
-        line for term, text in entries.items() for line in (".TP", f"\\fB{_roff(term)}\\fR", _roff(text))
-    ]
+    lines = [line for term, text in entries.items() for line in (".TP", f"\\fB{_roff(term)}\\fR", _roff(text))]
     return [f".SH {title}", *lines] if lines else []
 
 

@@ -1,28 +1,21 @@
 """catoni mean"""
 
 import shlex
-from functools import cache
 
 from catoni_cli.commands.flags import assumptions_of, has_sample
 from catoni_cli.commands.options import VARIANCE, Options
 from catoni_cli.commands.sample_report import intervals_report
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.choice import tightest
-from catoni_cli.intervals.method import IntervalMethod
+from catoni_cli.intervals.method import IntervalMethod, Level
 from catoni_cli.report.model import Report
 
-_NEXT = (
-    ("--range A:B", "every possible value is in [A, B]"),
-    ("--sigma S", "the standard deviation is at most S"),
-    ("--kurtosis K", "the kurtosis is at most K"),
-)
+_NEXT = (("--range A:B", "values in [A, B]"), ("--sigma S", "sd at most S"), ("--kurtosis K", "kurtosis at most K"))
 
 
 def run(options: Options) -> Report:
     if not has_sample(options):
-        raise InputError(
-            "mean needs a sample: a FILE, a pipe, or -n N --successes K; to plan a sample, use compare"
-        )
+        raise InputError("mean needs a sample: a FILE, a pipe, or -n N --successes K; to plan a sample, use compare")
     if options.successes is None:
         known = assumptions_of(options)
     else:
@@ -32,11 +25,13 @@ def run(options: Options) -> Report:
         )
         known = assumptions_of(options, (0, 1))
 
-    @cache
-    def shared(kind: type[IntervalMethod]) -> list[IntervalMethod]:
-        return [kind(known)]
+    methods: dict[type, list[IntervalMethod]] = {}
 
-    report = intervals_report(options, known, lambda n, level: shared(tightest(known, n, level)))
+    def choose(n: int, level: Level) -> list[IntervalMethod]:
+        kind = tightest(known, n, level)
+        return methods.setdefault(kind, [kind(known)])
+
+    report = intervals_report(options, known, choose)
     if report.records["method"][0] == "approximate":
         words = ["catoni", "mean", *filter(None, [options.file])]
         for name, values in (

@@ -99,9 +99,7 @@ class Options:
     )
     method = Flag("--method", "NAME", str.lower, "One of the methods above, or all.")
     observed = Flag("--observed", "M", parsers.number, "With -n: the interval around this sample mean.")
-    successes = Flag(
-        "--successes", "K", parsers.whole(0), "With -n: K of the N values are 1, and the rest 0."
-    )
+    successes = Flag("--successes", "K", parsers.whole(0), "With -n: K of the N values are 1, and the rest 0.")
 
     range = Flag(
         "--range",
@@ -109,9 +107,7 @@ class Options:
         parsers.value_range,
         "Every possible value lies in [A, B]; 0:inf is half-open. Never take it from the data.",
     )
-    variance = Flag(
-        "--variance", "V", parsers.size(zero=True, power=2), "A known upper bound on the variance."
-    )
+    variance = Flag("--variance", "V", parsers.size(zero=True, power=2), "A known upper bound on the variance.")
     sigma = Flag("--sigma", "S", _size, "A known upper bound on the standard deviation.")
     bound = Flag(
         "--bound",
@@ -129,9 +125,7 @@ class Options:
     )
     law = Flag("--law", "FILE", parsers.path, "Draws from the values in a column of this file.")
     ranges = Flag("--ranges", "FILE", parsers.path, "A table with one a,b row per variable.")
-    population = Flag(
-        "--population", "N", parsers.whole(), "The values are drawn without replacement from N."
-    )
+    population = Flag("--population", "N", parsers.whole(), "The values are drawn without replacement from N.")
     cumulant = Flag(
         "--cumulant",
         "LAMBDAS",
@@ -142,13 +136,9 @@ class Options:
 
     risk = Flag("--risk", "R", parsers.number, "The posterior's empirical risk: asks for a certificate.")
     kl = Flag("--kl", "K", _size, "KL(posterior || prior), in nats.")
-    classes = Flag("--classes", "K", parsers.size(), "The number of hypotheses, fixed before the data.")
-    tilt = Flag(
-        "--lambda", "L", _positive, "For method catoni: a lambda chosen before seeing the risk and KL."
-    )
-    mc_draws = Flag(
-        "--mc-draws", "N", parsers.whole(), "The risk is an average over N draws from the posterior."
-    )
+    classes = Flag("--classes", "K", parsers.count, "The number of hypotheses, fixed before the data.")
+    tilt = Flag("--lambda", "L", _positive, "For method catoni: a lambda chosen before seeing the risk and KL.")
+    mc_draws = Flag("--mc-draws", "N", parsers.whole(), "The risk is an average over N draws from the posterior.")
     expected = _switch("--expected", "Bound the expected supremum, in place of a quantile.")
     prior = Flag("--prior", "W1,W2,...", parsers.numbers, "Prior weights, one per column; equal by default.")
     weights = Flag("--weights", "OUT", parsers.path, "Write the posterior's weights to this file.")
@@ -160,14 +150,10 @@ class Options:
     smoothness = Flag("--smoothness", "H", _positive, "The loss is within H/2 distance^2 of its tangent.")
     curvature = Flag("--curvature", "H", _positive, "The excess risk is at least H/2 distance^2 - chi.")
     chi = Flag("--chi", "C", _size, "The slack in --curvature; 0 by default.")
-    margin = Flag(
-        "--margin", "C:A", parsers.pair("1:3"), "The excess risk is at least C distance^A, for A > 2."
-    )
+    margin = Flag("--margin", "C:A", parsers.pair("1:3"), "The excess risk is at least C distance^A, for A > 2.")
     clusters = Flag("--clusters", "K", parsers.whole(), "The number of k-means centres.")
 
-    column = Repeatable(
-        "-c --column", "COLUMN", parsers.name, "A column's name, or its position from 1. Repeatable."
-    )
+    column = Repeatable("-c --column", "COLUMN", parsers.name, "A column's name, or its position from 1. Repeatable.")
     minus = Flag(
         "--minus",
         "COLUMN",
@@ -176,9 +162,7 @@ class Options:
     )
     by = Flag("--by", "COLUMN", parsers.name, "A record for each group in this column.")
     joint = _switch("--joint", "Share eps among the records, so that they all hold at once.")
-    at_least = Flag(
-        "--at-least", "V", parsers.number, "Gate: exit 0 only if the mean is shown to be at least V."
-    )
+    at_least = Flag("--at-least", "V", parsers.number, "Gate: exit 0 only if the mean is shown to be at least V.")
     at_most = Flag(
         "--at-most",
         "V",
@@ -200,18 +184,12 @@ class Options:
     )
     k = Flag("-k --k", "K", parsers.whole(), "The number of clusters.")
     seed = Flag("--seed", "S", parsers.whole(0), "The seed of the random starts; 0 by default.")
-    standardize = _switch(
-        "--standardize", "Divide each column by its standard deviation (with the extremes clipped)."
-    )
+    standardize = _switch("--standardize", "Divide each column by its standard deviation (with the extremes clipped).")
     labels = Flag("--labels", "OUT", parsers.path, "Write the cluster of each input row.")
 
-    delimiter = Flag(
-        "--delimiter", "CHAR", parsers.delimiter, "The separator, or tab or space; worked out by default."
-    )
+    delimiter = Flag("--delimiter", "CHAR", parsers.delimiter, "The separator, or tab or space; worked out by default.")
     decimal = _choice("--decimal", (".", ","), "The decimal mark.")
-    encoding = Flag(
-        "--encoding", "NAME", parsers.encoding, "The text encoding, if not UTF-8, UTF-16 or Windows-1252."
-    )
+    encoding = Flag("--encoding", "NAME", parsers.encoding, "The text encoding, if not UTF-8, UTF-16 or Windows-1252.")
     header = _switch("--header/--no-header", "Whether the table has a row of names.")
     skip = Flag("--skip", "N", parsers.whole(0), "Skip the first N lines.")
     skip_footer = Flag(
@@ -224,9 +202,7 @@ class Options:
 
     format = _choice("--format", FORMATS, "A table by default.")
     get = Flag("--get", "FIELD", str, "Print this field alone, a line per record.")
-    output = Flag(
-        "-o --output", "FILE", parsers.path, "Write here, in the extension's format, and only on exit 0."
-    )
+    output = Flag("-o --output", "FILE", parsers.path, "Write here, in the extension's format, and only on exit 0.")
     explain = _switch("--explain", "Also print the theorem with your numbers in it, and its source.")
     plot = _switch("--plot", "Also draw the result in the terminal.")
     plot_file = Flag("--plot-file", "FILE", parsers.path, "Draw the result in an .svg, .png or .pdf file.")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import floats, padded
 from catoni_cli.report.model import Column, Report, records_of, texts
 
-_CERTIFIED = "the true risk of the randomised predictor is at most the bound, which is its empirical risk plus the deviation"
+_CERTIFIED = "the randomised predictor's true risk is at most the bound (its empirical risk plus the deviation)"
 _NOT_FOR_CERTIFICATES = f"tail expected dist bound {VARIANCE}"
 
 
@@ -40,16 +40,15 @@ def run(options: Options) -> Report:
         options.refuse("tilt mc_draws", "is for a certificate, which needs --risk")
         return _uniform(options)
     certifiers = _certifiers(options, assumptions_of(options, (0, 1)))
-    return answer(
-        options, [make(risk=options.risk, kl=_budget(options)) for _, make in certifiers], _CERTIFIED
-    )
+    kl = _budget(options)
+    report = answer(options, [make(risk=options.risk, kl=kl) for _, make in certifiers], _CERTIFIED)
+    report.heading[0] += f"; empirical risk {options.risk:.12g}, KL {kl:.12g}"
+    return report
 
 
 def _budget(options: Options) -> float:
     options.at_most_one("kl classes")
     if options.classes is not None:
-        if options.classes < 1 or options.classes % 1:
-            raise InputError("--classes is a whole number of hypotheses, at least 1")
         return math.log(options.classes)
     if options.kl is None:
         raise InputError("pacbayes needs --kl K or --classes K, or a table of losses")
@@ -57,14 +56,10 @@ def _budget(options: Options) -> float:
 
 
 def _certifiers(options: Options, known: Assumptions) -> list[_Certifier]:
-    shared = {"low": known.low, "high": known.high, "draws": options.mc_draws}
-    allowed = [
-        _Certifier(
-            kind.method,
-            partial(kind, **shared, **({"tilt": options.tilt} if kind is CatoniCertificate else {})),
-        )
-        for kind in (CERTIFICATES if known.bounded else ())
-    ]
+    shared: dict[str, Any] = {"low": known.low, "high": known.high, "draws": options.mc_draws}
+    own: dict[type, dict[str, Any]] = {CatoniCertificate: {"tilt": options.tilt}}
+    kinds = CERTIFICATES if known.bounded else ()
+    allowed = [_Certifier(kind.method, partial(kind, **shared, **own.get(kind, {}))) for kind in kinds]
     if options.tilt is not None and options.method is None:
         allowed = allowed[-1:]
     elif options.method not in ("catoni", "all"):
@@ -77,9 +72,7 @@ def _uniform(options: Options) -> Report:
     if known.law:
         options.refuse(f"range bound {VARIANCE}", "does not go with --dist; give one kind of assumption")
     family = "chernoff" if known.law else "hoeffding" if known.variance is None else "bennett"
-    bases = [
-        base for base in allowed_bounds(known, options.tail or "both", family) if type(base) in FROM_CUMULANTS
-    ]
+    bases = [base for base in allowed_bounds(known, options.tail or "both", family) if type(base) in FROM_CUMULANTS]
     needs = "--risk R for a certificate, or else a --range, a variance with a --bound, or --dist"
     bounds = chosen(options, [UniformDeviation(base, float(padded(kl, 0.01))) for base in bases], needs)
     gap = {"both": "|M - m|", "upper": "M - m", "lower": "m - M"}[bounds[0].tail]
@@ -156,14 +149,8 @@ def _from_losses(options: Options) -> Report:
         report.heading[2:] = wording.assumption_lines(zip(records["method"], records["assumes"], strict=True))
     report.columns[-1:-1] = [Column("risk", "nearest"), Column("kl", "nearest")]
     weights = posteriors[0].weights
-    heaviest = [
-        f"{matrix.names[index]} {weights[index]:.3g}" for index in np.argsort(-weights, kind="stable")[:5]
-    ]
-    report.footer = [
-        f"The {bounds[0].method} posterior's largest weights, of {weights.size}: {', '.join(heaviest)}."
-    ]
+    heaviest = [f"{matrix.names[index]} {weights[index]:.3g}" for index in np.argsort(-weights, kind="stable")[:5]]
+    report.footer = [f"The {bounds[0].method} posterior's largest weights, of {weights.size}: {', '.join(heaviest)}."]
     if options.weights:
-        report.files[options.weights] = records_of(
-            {"column": texts(matrix.names), "risk": risks, "weight": weights}
-        )
+        report.files[options.weights] = records_of({"column": texts(matrix.names), "risk": risks, "weight": weights})
     return report

@@ -49,15 +49,11 @@ def report_of(
 ) -> Report:
     methods = set(records["method"].tolist())
     used = [bound for bound in bounds if bound.method in methods]
-    result = Column(
-        "bound" if "bound" in records and question.unknown == "deviation" else question.unknown, "up"
-    )
+    result = Column("bound" if "bound" in records and question.unknown == "deviation" else question.unknown, "up")
     columns = [Column(question.down), *([Column("method")] if len(used) > 1 else [])]
     pivot = question.columns.size > 1
     if not pivot:
-        extras = [
-            extra for extra in _EXTRAS if extra.field in records and np.isfinite(records[extra.field]).any()
-        ]
+        extras = [extra for extra in _EXTRAS if extra.field in records and np.isfinite(records[extra.field]).any()]
         tiny = question.unknown == "eps" and (records["eps"] < 1e-300).any()
         columns += [Column(question.across), *extras, *([Column("log_eps", "up")] if tiny else [])]
     claim = f"With probability at least 1 - eps, {claim or claim_about_mean(used)}."
@@ -103,9 +99,7 @@ def _explained(bounds: Sequence[Inequality], records: Records) -> list[str]:
     lines = []
     for bound in bounds:
         own = records["method"] == bound.method
-        index = int(
-            np.argmax(own & np.isfinite(records["n"] + records["deviation"]) if own.sum() > 1 else own)
-        )
+        index = int(np.argmax(own & np.isfinite(records["n"] + records["deviation"]) if own.sum() > 1 else own))
         n, eps, x = (float(records[name][index]) for name in ("n", "eps", "deviation"))
         level = np.log(bound.sides) - (records["log_eps"][index] if "log_eps" in records else np.log(eps))
         result = f"So n = {n:.0f}, eps = {eps!r} and the deviation is {x!r}." if np.isfinite(n + x) else ""
@@ -113,18 +107,14 @@ def _explained(bounds: Sequence[Inequality], records: Records) -> list[str]:
     return [*lines, wording.NOTATION]
 
 
-def picture_of(
-    bounds: Sequence[Inequality], question: Question, references: Sequence[Inequality] = ()
-) -> Picture:
+def picture_of(bounds: Sequence[Inequality], question: Question, references: Sequence[Inequality] = ()) -> Picture:
     """The answer against the question's rows; a single row is widened to show the trend around it."""
     if question.rows.size == 1 and bounds[0].size_step == 1:
         rows = question.rows[0] * np.geomspace(0.1, 10, 9)
         if question.down == "n":
             rows = np.unique(np.clip(np.round(rows), 1, bounds[0].largest_size))
         question = question._replace(rows=rows)
-    question = question._replace(
-        rows=np.sort(question.rows), columns=question.columns[: max(1, 8 // len(bounds))]
-    )
+    question = question._replace(rows=np.sort(question.rows), columns=question.columns[: max(1, 8 // len(bounds))])
     series = []
     for bound in (*bounds, *references):
         answers = unknown_of(bound, question)
@@ -132,8 +122,6 @@ def picture_of(
             label = bound.method if len(bounds) > 1 or references else ""
             label += f" {question.across}={value:g}" if question.columns.size > 1 or not label else ""
             curve = eps_from_log(curve) if question.unknown == "eps" else curve
-            series.append(
-                Series(label.strip(), question.rows, curve, "dashed" if bound in references else "line")
-            )
+            series.append(Series(label.strip(), question.rows, curve, "dashed" if bound in references else "line"))
     at = f" at {question.across} = {question.columns[0]:g}" if question.columns.size == 1 else ""
     return Picture(series, question.down, question.unknown + at, log_axes=True)

@@ -20,11 +20,7 @@ def _decimal(text: str, *, percent: bool = False) -> Decimal:
             raise InputError("% is only for eps and confidence; write the number in the data's own units")
         return _decimal(text[:-1]) / 100
     if not _NUMBER.fullmatch(text):
-        hint = (
-            "; write it with a decimal point and no thousands mark"
-            if "," in text
-            else ", such as 0.05 or 1e6"
-        )
+        hint = "; write it with a decimal point and no thousands mark" if "," in text else ", such as 0.05 or 1e6"
         raise InputError(f"{text!r} is not a finite number{hint}")
     return Decimal(text)
 
@@ -40,9 +36,7 @@ def size(*, zero: bool = False, power: int = 1) -> Callable[[str], float]:
     def parse(text: str) -> float:
         value, limit = number(text), MAX_SCALE**power
         if not (0.99 / limit <= value <= 1.01 * limit or (zero and value == 0)):
-            raise InputError(
-                f"it must be {'0, or ' * zero}a positive number between {1 / limit:g} and {limit:g}"
-            )
+            raise InputError(f"it must be {'0, or ' * zero}a positive number between {1 / limit:g} and {limit:g}")
         return value
 
     return parse
@@ -56,6 +50,14 @@ def whole(least: int = 1) -> Callable[[str], int]:
         return int(value)
 
     return parse
+
+
+def count(text: str) -> float:
+    """A whole number that may be astronomical."""
+    value = size()(text)
+    if value < 1 or value % 1:
+        raise InputError("it must be a whole number, at least 1")
+    return value
 
 
 def failure_probability(text: str) -> float:
@@ -108,12 +110,12 @@ def _spans(text: str, item: Callable[[str], float]) -> list[Span]:
     first = item(start)
     if not dots:
         return [Span(first, first, 1)]
-    end, colon, count = rest.partition(":")
+    end, colon, how_many = rest.partition(":")
     last = item(end)
     if first * math.copysign(1, last) <= 0 or last == 0:
         raise InputError("a log range cannot reach or cross 0; write a list such as 0,1,2")
     if colon:
-        if (points := whole(2)(count)) > MAX_RECORDS:
+        if (points := whole(2)(how_many)) > MAX_RECORDS:
             raise InputError("that is more than the limit of 10 million records")
         return [Span(first, last, points)]
     decades = math.log10(abs(last)) - math.log10(abs(first))

@@ -112,6 +112,5 @@ def ranked(records: Records, question: Question, keep: int | None = None) -> Rec
     answers = records["log_eps" if question.unknown == "eps" else question.unknown].reshape(cells, -1)
     order = np.argsort(answers, axis=1, kind="stable")[:, :keep]
     return {
-        name: np.take_along_axis(values.reshape(cells, -1), order, axis=1).ravel()
-        for name, values in records.items()
+        name: np.take_along_axis(values.reshape(cells, -1), order, axis=1).ravel() for name, values in records.items()
     }

@@ -43,9 +43,7 @@ def _series_from_flags(options: Options) -> list[Series]:
     return [Series(None, None, 0, sample, sample) for sample in samples]
 
 
-def _intervals(
-    series: list[Series], choose: Chooser, level: Level
-) -> list[list[tuple[IntervalMethod, Interval]]]:
+def _intervals(series: list[Series], choose: Chooser, level: Level) -> list[list[tuple[IntervalMethod, Interval]]]:
     """For each series, an interval by each of its methods. A method sees all its samples at once."""
     methods = [choose(one.low.n if one.low else 1, level) for one in series]
     wanted: dict[IntervalMethod, dict[Sample, None]] = defaultdict(dict)
@@ -69,9 +67,7 @@ def _intervals(
             estimate=middle, upper=high.upper, approx_upper=high.approx_upper, note=low.note or high.note
         )
 
-    return [
-        [(method, interval(one, method)) for method in own] for one, own in zip(series, methods, strict=True)
-    ]
+    return [[(method, interval(one, method)) for method in own] for one, own in zip(series, methods, strict=True)]
 
 
 def interval_row(
@@ -86,17 +82,13 @@ def missing_words(options: Options, missing: int) -> str:
     return "" if not missing else WORST_FILLED if options.missing == "worst" else PRESENT_ONLY
 
 
-def intervals_report(
-    options: Options, known: Assumptions, methods: Sequence[IntervalMethod] | Chooser
-) -> Report:
+def intervals_report(options: Options, known: Assumptions, methods: Sequence[IntervalMethod] | Chooser) -> Report:
     choose: Chooser = methods if callable(methods) else lambda n, level: methods
     gate, side, levels = gate_of(options), side_of(options, known), eps_values(options)
     sides = 2 if side == "both" else 1
     guaranteed = any(method.guaranteed for method in choose(1, Level(levels[0], sides)))
     if not guaranteed:
-        options.refuse(
-            GATES, "needs a guarantee, and so an assumption: use mean with --range A:B or --sigma S"
-        )
+        options.refuse(GATES, "needs a guarantee, and so an assumption: use mean with --range A:B or --sigma S")
     series = _series_from_flags(options) if options.given("observed successes") else series_of(options)
     check_record_count(len(series) * levels.size)
     shares = len(series) if options.joint else 1
@@ -135,7 +127,10 @@ def intervals_report(
     )
     claim = f"{wording.probability(levels)}, {subject} {CLAIMS[side]}.{scope}"
     if not guaranteed:
-        claim = f"An estimate of {subject}, with an approximate interval. This is not a guarantee: with heavy tails it misses far more often than eps = {levels[0]:g}."
+        claim = (
+            f"An estimate of {subject}, with an approximate interval. This is not a guarantee: "
+            f"with heavy tails it misses far more often than eps = {levels[0]:g}."
+        )
     absent = missing_words(options, sum(one.missing for one in series))
     verdicts = records["verdict"].tolist()
     return Report(
@@ -143,9 +138,7 @@ def intervals_report(
         heading=[
             wording.title((method.method for method in used), wording.sidedness(side, "end")),
             claim,
-            *wording.assumption_lines(
-                (method.method, assumes + absent) for method, (assumes, _, _) in used.items()
-            ),
+            *wording.assumption_lines((method.method, assumes + absent) for method, (assumes, _, _) in used.items()),
         ],
         columns=interval_columns(records),
         thresholds=gate.thresholds,
@@ -197,6 +190,4 @@ def interval_picture(records: Records, subject: str) -> Picture:
         some = np.isfinite(ends).any(axis=1)
         ends = np.where(np.isnan(ends), records["estimate"][:, None], ends)
         series.append(model.Series(label, ends[some].ravel(), np.repeat(places[some], 2), "spans"))
-    return Picture(
-        [*series, model.Series("estimate", records["estimate"], places, "marks")], subject, "", rows=names
-    )
+    return Picture([*series, model.Series("estimate", records["estimate"], places, "marks")], subject, "", rows=names)

@@ -92,8 +92,7 @@ def _natural(label: str) -> tuple[list[tuple[int, str]], str]:
     """Sorts day 2 before day 10."""
     parts = re.split(r"([0-9]+)", label.casefold())
     return [
-        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part)
-        for index, part in enumerate(parts)
+        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part) for index, part in enumerate(parts)
     ], label
 
 
@@ -117,9 +116,7 @@ def series_of(options: Options) -> list[Series]:
                     high = Sample(highs[code], overwrite=True)
                 found.append(Series(name, labels[code], missing, low, high))
         if not any(series.low for series in found):
-            raise InputError(
-                f"every cell of {selection.names[0]!r} is missing; choose another column with -c"
-            )
+            raise InputError(f"every cell of {selection.names[0]!r} is missing; choose another column with -c")
         if missing := sum(series.missing for series in found):
             table.notices.append(
                 f"{'filled in' if selection.worst else 'skipped'} {missing} missing value{'s' * (missing > 1)}"

@@ -11,7 +11,7 @@ from catoni_cli.commands.gates import Gate
 from catoni_cli.commands.options import Direction, Options
 from catoni_cli.commands.sample_report import interval_row, missing_words
 from catoni_cli.commands.series import Series
-from catoni_cli.intervals.method import Interval
+from catoni_cli.intervals.method import Interval, above_stated
 from catoni_cli.intervals.streams import confidence_sequence
 from catoni_cli.numerics.arrays import Array
 
@@ -53,9 +53,7 @@ class Watched:
 
     @property
     def verdict(self) -> str | None:
-        return self._gate.verdict(
-            *((math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper))
-        )
+        return self._gate.verdict(*((math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)))
 
     @property
     def state(self) -> tuple[Any, ...]:
@@ -70,7 +68,6 @@ class Watched:
         done = 0
         while done < least.size:
             stop = done + int(min(every - self._low.n % every, least.size))
-            # In step with each other, the two sequences of --missing worst can stop at any one's crossing.
             taken = self._low.add(least[done:stop])
             while self._high.n < self._low.n:
                 self._high.add(most[done + taken - (self._low.n - self._high.n) : done + taken])
@@ -87,12 +84,15 @@ class Watched:
         self.reported = self.state
         mean = (self._low.mean + self._high.mean) / 2
         lower, upper = (math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)
-        found = Interval(lower if mean < lower else upper if mean > upper else mean, lower, upper).on(
-            self._side
-        )
+        found = Interval(lower if mean < lower else upper if mean > upper else mean, lower, upper).on(self._side)
         series = Series(self._column, self._group, self._missing, None, None)
         return interval_row(self._low.method, self._low.n, self._eps, series, mean, found, self._side) | {
             "verdict": self.verdict,
             "assumes": self._assumes + missing_words(self._options, self._missing),
-            "note": DRIFTED if self.drifted else None,
+            "note": DRIFTED if self.drifted else self.doubt or None,
         }
+
+    @property
+    def doubt(self) -> str:
+        own, stated = self._low.sample_variance, self._low.known.variance
+        return above_stated("variance", own, stated) if stated is not None and own > stated else ""

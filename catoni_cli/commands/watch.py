@@ -13,7 +13,7 @@ from catoni_cli.commands import wording
 from catoni_cli.commands.delivery import format_of, tell, write_out
 from catoni_cli.commands.flags import assumptions_of, has_sample, single_eps
 from catoni_cli.commands.gates import gate_of, side_of
-from catoni_cli.commands.loading import table_of
+from catoni_cli.commands.loading import missing_policy, table_of
 from catoni_cli.commands.options import Options
 from catoni_cli.commands.sample_report import CLAIMS, missing_words
 from catoni_cli.commands.series import Selection
@@ -44,9 +44,7 @@ def run(options: Options) -> int:
                 write_out(chunks, data=not on_screen)
 
         stream = (
-            streams.enter_context(staged.open(options.output))
-            if options.output and options.output != "-"
-            else None
+            streams.enter_context(staged.open(options.output)) if options.output and options.output != "-" else None
         )
         session = _Session(options, write, redraw=on_screen and sys.stdout.isatty())
         try:
@@ -107,10 +105,11 @@ class _Session:
         options = self._options
         self._subject += f" of {names[0]}" if len(names) == 1 else ""
         scope = " and for all series" if options.joint else ""
+        claim = f"{self._subject} {CLAIMS[self._side]}"
         heading = [
             wording.title([self._model.method], wording.sidedness(self._side, "end")),
-            f"With probability at least 1 - {self._eps!r}, at all times at once{scope}, {self._subject} {CLAIMS[self._side]}.",
-            f"Assumes {self._model.assumes}{missing_words(options, options.missing is not None or not self._gate.thresholds)}.",
+            f"With probability at least 1 - {self._eps!r}, at all times at once{scope}, {claim}.",
+            f"Assumes {self._model.assumes}{missing_words(options, missing_policy(options) != 'error')}.",
         ]
         if options.explain:
             lines = wording.explanation(self._model, {"L": self._model.level})
@@ -124,9 +123,7 @@ class _Session:
             self._side != "lower"
         )
         columns += [Column("verdict")] * bool(self._gate.thresholds)
-        return LiveTable(
-            format_of(options), options.get, heading, columns, self._gate.thresholds, redraw=self._redraw
-        )
+        return LiveTable(format_of(options), options.get, heading, columns, self._gate.thresholds, redraw=self._redraw)
 
     def _take(self, batch: Batch, selection: Selection, table: Table) -> Iterator[None]:
         every = math.inf if self._redraw else self._options.every or 1
@@ -189,6 +186,8 @@ class _Session:
             raise InputError("the stream ended with no values; check the step that made it")
         if any(one.drifted for one in self._watched.values()):
             raise InputError(DRIFTED)
+        for doubt in dict.fromkeys(one.doubt for one in self._watched.values() if one.doubt):
+            tell(doubt)
         verdicts = [one.verdict for one in self._watched.values()]
         if sentence := self._gate.sentence(verdicts, self._subject):
             if on_screen:

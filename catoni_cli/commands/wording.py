@@ -36,11 +36,7 @@ def title(methods: Iterable[str], rest: str) -> str:
 
 
 def probability(eps: Array) -> str:
-    return (
-        f"With probability at least 1 - {float(eps[0])!r}"
-        if eps.size == 1
-        else "With probability at least 1 - eps"
-    )
+    return f"With probability at least 1 - {float(eps[0])!r}" if eps.size == 1 else "With probability at least 1 - eps"
 
 
 def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
@@ -64,6 +60,4 @@ def explanation(theorem: Theorem, values: Mapping[str, Numbers], result: str = "
     ]
 
 
-NOTATION = (
-    "M is the sample mean, m the true mean, and L = log(1/eps), with eps halved for a two-sided result."
-)
+NOTATION = "M is the sample mean, m the true mean, and L = log(1/eps), with eps halved for a two-sided result."

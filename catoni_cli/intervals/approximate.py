@@ -13,7 +13,11 @@ class Approximation(IntervalMethod):
 
     @property
     def assumes(self) -> str:
-        return f"{INDEPENDENT}; no bound on their spread, so no guarantee"
+        return f"{INDEPENDENT}, and an estimate close to normal, which nothing guarantees"
+
+    @property
+    def all_assumptions(self) -> str:
+        return self.assumes
 
     def fewest(self, level: Level) -> int:
         return 2
@@ -27,9 +31,7 @@ class Approximation(IntervalMethod):
     def ends(self, sample: Sample, level: Level) -> Interval:
         centre = self.centre(sample, level)
         if sample.n < self.fewest(level):
-            return Interval(
-                centre, note=f"too few values: an approximate interval needs n >= {self.fewest(level)}"
-            )
+            return Interval(centre, note=f"too few values: an approximate interval needs n >= {self.fewest(level)}")
         if sample.constant:
             return Interval(centre, note="the values are all equal, so they say nothing of the spread")
         radius = sample.sd * self.radius_per_sd(sample.n, level)

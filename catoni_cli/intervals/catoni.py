@@ -46,9 +46,7 @@ class CatoniInterval(FromInequality):
     slack = ROOT_SLACK
 
     def centre(self, sample: Sample, level: Level) -> float:
-        return (
-            estimate_of(sample, _alpha(self.bound, sample.n, level)) if self.bound.sigma > 0 else sample.mean
-        )
+        return estimate_of(sample, _alpha(self.bound, sample.n, level)) if self.bound.sigma > 0 else sample.mean
 
     def rounding(self, sample: Sample) -> float:
         return 0.0  # an outlier's rounding error is shrunk with the outlier

@@ -30,10 +30,10 @@ def tightest(known: Assumptions, n: int, level: Level) -> type[IntervalMethod]:
 
 
 def mean_interval(
-    values: ArrayLike, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
+    values: ArrayLike | Sample, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
 ) -> Interval:
     """The tightest interval for the mean that the assumptions allow."""
-    sample = Sample(values)
+    sample = values if isinstance(values, Sample) else Sample(values)
     kind = tightest(known, sample.n, Level(eps, 2 if side == "both" else 1))
     return kind(known).interval(sample, eps, side)
 

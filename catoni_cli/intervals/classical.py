@@ -49,9 +49,7 @@ class FromInequality(IntervalMethod):
         sizes, index = np.unique(floats([sample.n for sample in samples]), return_inverse=True)
         require(sizes <= self.bound.largest_size, "the sample is larger than its population")
         radii = padded(self.bound.radius(sizes, padded(level.log, 0.25)), 2) * self.slack
-        needed = (
-            math.nan if np.isfinite(radii).all() else float(self.bound.smallest_size(level.eps, level.sides))
-        )
+        needed = math.nan if np.isfinite(radii).all() else float(self.bound.smallest_size(level.eps, level.sides))
         return [
             around(self.centre(sample, level), radius + self.rounding(sample))
             if math.isfinite(radius)
@@ -83,9 +81,7 @@ class KlInterval(InRange):
         noise = 32 * ULP * (np.abs(means) + abs(low)) / width  # the mean's own rounding
         lowers = low + width * kl_lower(np.maximum(share - noise, 0), budget) - 2 * ULP * abs(low)
         uppers = low + width * kl_upper(np.minimum(share + noise, 1), budget) + 2 * ULP * abs(low)
-        return [
-            Interval(*ends) for ends in zip(means.tolist(), lowers.tolist(), uppers.tolist(), strict=True)
-        ]
+        return [Interval(*ends) for ends in zip(means.tolist(), lowers.tolist(), uppers.tolist(), strict=True)]
 
 
 class ChernoffKl(KlInterval):
@@ -104,7 +100,5 @@ class EmpiricalBernstein(InRange):
         if sample.n < 2:
             return too_few(sample.mean, 2)
         budget = level.log + math.log(2)
-        radius = sample.sd * math.sqrt(2 * budget / sample.n) + 7 * self.known.width * budget / (
-            3 * sample.n - 3
-        )
+        radius = sample.sd * math.sqrt(2 * budget / sample.n) + 7 * self.known.width * budget / (3 * sample.n - 3)
         return around(sample.mean, radius * (1 + PAD) + 16 * ULP * self.known.width)

@@ -42,7 +42,7 @@ class Gaffke(InRange):
 
         def end(t: Array) -> Array:
             """low + room exp(-t), to full precision at both extremes."""
-            return np.where(t < 1, rows.mean + room * np.expm1(-t), low + room * np.exp(-t))
+            return floats(np.where(t < 1, rows.mean + room * np.expm1(-t), low + room * np.exp(-t)))
 
         def log_p_value(t: Array) -> Array:
             m = end(t)
@@ -50,9 +50,7 @@ class Gaffke(InRange):
             found = rows.log_p_value(rows.points - m[:, None], np.where(possible, low - m, -1.0))
             return np.where(possible, found, -np.inf)
 
-        relative = np.where(
-            rows.used, np.minimum((rows.points - rows.mean[:, None]) / room[:, None], 1e100), 0
-        )
+        relative = np.where(rows.used, np.minimum((rows.points - rows.mean[:, None]) / room[:, None], 1e100), 0)
         spread = (relative**2 * (1 if rows.counts is None else rows.counts)).sum(axis=1)
         start = (1 + max(_quantile(level), 0.1) * np.sqrt(1 + np.nan_to_num(spread))) / (rows.n + 1)
         t = rejection_point(log_p_value, level.log, np.where(room > 0, start, 1e-305))
@@ -88,9 +86,7 @@ class CatoniGaffke(IntervalMethod):
             return [around(sample.mean, 0) for sample in samples]
         # One side needs both ends too: only their crossing reveals an understated variance.
         ends = both_ends(samples, level.log, (1, -1), lambda rows: self._lower_ends(rows, level))
-        return [
-            self._widened(sample, level, *pair) for sample, pair in zip(samples, ends.tolist(), strict=True)
-        ]
+        return [self._widened(sample, level, *pair) for sample, pair in zip(samples, ends.tolist(), strict=True)]
 
     def _lower_ends(self, rows: Rows, level: Level) -> Array:
         s = -2 * np.expm1(-level.log / rows.n)

@@ -48,9 +48,7 @@ def _block_sums(block: Array, mu: float, alpha: float, order: float) -> tuple[fl
             square = u * u
             cube = square * u
             near = u.sum() - square @ u / 6 + cube @ size / 8 - cube @ square / 20
-            return float(near + value.sum()), float(
-                u.size - far.size - (u @ u - square @ size) / 2 + slope.sum()
-            )
+            return float(near + value.sum()), float(u.size - far.size - (u @ u - square @ size) / 2 + slope.sum())
     value, slope = influence(u, order)
     return float(value.sum()), float(slope.sum())
 

@@ -71,9 +71,7 @@ def both_ends(
             return np.tile(table, (len(signs), 1))
 
         sign = np.repeat(signs, len(members))
-        n, mean = np.tile(
-            floats([(samples[index].n, samples[index].mean) for index in members]).T, len(signs)
-        )
+        n, mean = np.tile(floats([(samples[index].n, samples[index].mean) for index in members]).T, len(signs))
         counts = None if atoms[members[0]][1] is None else stacked(1)
         present = np.tile(used, (len(signs), 1)) if counts is None else counts > 0
         rows = Rows(sign, n, sign * mean, sign[:, None] * stacked(0), counts, present)

@@ -144,10 +144,11 @@ def _doubt(sample: Sample, known: Assumptions) -> str:
     if isinstance(sample, Summary):
         return ""
     if known.variance is not None and sample.sd > math.sqrt(known.variance):
-        return (
-            f"the sample's own variance ({sample.sd * sample.sd:.4g}) is above the stated "
-            f"{shown(known.variance)}; check that bound"
-        )
+        return above_stated("variance", sample.sd * sample.sd, known.variance)
     if known.kurtosis is not None and sample.kurtosis > known.kurtosis:
-        return f"the sample's own kurtosis ({sample.kurtosis:.4g}) is above the stated {shown(known.kurtosis)}; check that bound"
+        return above_stated("kurtosis", sample.kurtosis, known.kurtosis)
     return ""
+
+
+def above_stated(quantity: str, own: float, stated: float) -> str:
+    return f"the sample's own {quantity} ({own:.4g}) is above the stated {shown(stated)}; check that bound"

@@ -40,9 +40,10 @@ class ConfidenceSequence:
         self.known, self.level = known, float(log_level(eps, 2 if side == "both" else 1))
         self.n, self.lower, self.upper = 0, known.low, known.high
         self._origin, self._scale = 0.0, 1.0
-        self._points, self._counts = np.empty(0), np.empty(0)
+        self._points: Array = np.empty(0)
+        self._counts: Array = np.empty(0)
         self._pending: list[Array] = []
-        self._total, self._next_look = 0.0, 1
+        self._total, self._squares, self._next_look = 0.0, 0.0, 1
         self._thresholds: dict[tuple[float, int], Array] = {}
 
     @property
@@ -60,6 +61,11 @@ class ConfidenceSequence:
     @property
     def mean(self) -> float:
         return self._origin + self._scale * self._total / self.n if self.n else math.nan
+
+    @property
+    def sample_variance(self) -> float:
+        centred = self._squares - self._total * self._total / max(self.n, 1)
+        return self._scale * self._scale * centred / max(self.n - 1, 1)
 
     @property
     def drifted(self) -> bool:
@@ -83,6 +89,7 @@ class ConfidenceSequence:
         self._pending.append(u)
         self.n += u.size
         self._total += float(u.sum())
+        self._squares += float(u @ u)
         if ruled_out or self.n == self._next_look:
             self.renew()
             self._next_look = max(self._next_look, math.floor(self.n * _GROWTH) + 1)
@@ -122,9 +129,7 @@ class ConfidenceSequence:
     def _surplus(self, log_wealths: Array) -> Array:
         """The mixture's log wealth beyond the level, less a margin for rounding."""
         top = log_wealths.max(axis=0)
-        return floats(
-            top + np.log(np.exp(log_wealths - top).sum(axis=0)) - self.level - 1e-9 - 1e-14 * self.n
-        )
+        return floats(top + np.log(np.exp(log_wealths - top).sum(axis=0)) - self.level - 1e-9 - 1e-14 * self.n)
 
     def _test_thresholds(self, u: Array) -> tuple[Array, bool]:
         if not self._thresholds:
@@ -183,9 +188,7 @@ class BettingSequence(ConfidenceSequence):
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 2.6) ** 3))
     _stakes = np.exp(-_DEPTHS)[:, None]
-    _grid = (
-        np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2
-    )  # finest at the ends, where a small spread matters most
+    _grid = np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2  # finest at the ends, where a small spread matters most
 
     @property
     def assumes(self) -> str:
@@ -213,9 +216,7 @@ class CatoniSequence(ConfidenceSequence):
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 4) ** 3))
     _stakes = np.exp(-_DEPTHS)[:, None]
-    _MESH = (
-        1 / 16
-    )  # splitting a value between grid points adds at most a quarter of its square to the variance
+    _MESH = 1 / 16  # splitting a value between grid points adds at most a quarter of its square to the variance
 
     @property
     def assumes(self) -> str:
@@ -240,9 +241,7 @@ class CatoniSequence(ConfidenceSequence):
         return float(np.clip(self._total / self.n, median - 2, median + 2))
 
 
-def confidence_sequence(
-    known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
-) -> ConfidenceSequence:
+def confidence_sequence(known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both") -> ConfidenceSequence:
     """Betting for a range, which adapts to the spread; Catoni's where a variance is far below the range."""
     require(known.bounded or known.variance is not None, "a sequence needs a finite range or a variance")
     narrow = known.variance is not None and known.width > 30 * math.sqrt(known.variance)

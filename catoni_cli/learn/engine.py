@@ -123,9 +123,7 @@ def minimise_catoni(
         return floats(loss(theta))
 
     def propose(fit: Fit) -> Array:
-        unit = fit.alpha / scale_for(
-            1.0, fit.losses.size, eps
-        )  # makes the objective free of the loss's units
+        unit = fit.alpha / scale_for(1.0, fit.losses.size, eps)  # makes the objective free of the loss's units
 
         def value(theta: Array) -> float:
             return (assess(theta, losses(theta), fit.alpha).risk - fit.risk) * unit

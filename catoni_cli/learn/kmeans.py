@@ -126,9 +126,7 @@ def kmeans(
     # The random draws pick rows by their rank along a fixed direction, so row order does not matter.
     order = np.argsort(scaled @ np.random.default_rng(0).normal(size=scaled.shape[1]))
     size = max(_TRIAL_ROWS, 100 * k)
-    trial = _Lloyd(
-        scaled[order[np.sort(generator.choice(n, size, replace=False))] if n > size else order], squared
-    )
+    trial = _Lloyd(scaled[order[np.sort(generator.choice(n, size, replace=False))] if n > size else order], squared)
     if n > size and len(np.unique(trial.points, axis=0)) < k:
         trial = _Lloyd(scaled[order], squared)
     centers = _best_start(trial, k, stated, eps, generator, progress)
@@ -137,9 +135,7 @@ def kmeans(
     fit = best_of([(centers, whole.loss(centers))], eps, stated)
     if fit.losses.any():
         tolerance = 1e-13 if n <= 20_000 else 1e-5
-        fit = descend(
-            whole.loss, whole.step, fit, eps, renew=stated is None, tolerance=tolerance, progress=progress
-        )
+        fit = descend(whole.loss, whole.step, fit, eps, renew=stated is None, tolerance=tolerance, progress=progress)
     labels = whole.labels(fit.theta)
     sizes = np.bincount(labels, minlength=k)
     ranking = np.lexsort((*fit.theta.T[::-1], -sizes))
@@ -188,7 +184,5 @@ def _best_start(
         fit = descend(lloyd.loss, lloyd.step, fit, eps, renew=variance is None, tolerance=1e-4)
         candidates.append((fit.theta, fit.losses))
         loners.append(int((np.bincount(lloyd.labels(fit.theta), minlength=k) < 2).sum()))
-    sociable = [
-        candidate for candidate, count in zip(candidates, loners, strict=True) if count == min(loners)
-    ]
+    sociable = [candidate for candidate, count in zip(candidates, loners, strict=True) if count == min(loners)]
     return best_of(sociable, eps, variance).theta

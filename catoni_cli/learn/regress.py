@@ -68,9 +68,7 @@ def regress(
     unit = scale**2 if loss == "squared" else scale
     stated = variance / unit / unit if variance else None
     minimise = _squared if loss == "squared" else _absolute
-    fit = minimise(
-        design, target, [plain, _without_extremes(design, target, plain, eps)], stated, eps, progress
-    )
+    fit = minimise(design, target, [plain, _without_extremes(design, target, plain, eps)], stated, eps, progress)
     return Regression(in_units(fit.theta), in_units(plain), fit.weights, fit.alpha / unit, fit.converged)
 
 
@@ -79,9 +77,7 @@ def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     n, terms = len(x), x.shape[1] + 1
     centre, spread = x.mean(axis=0), x.max(axis=0) - x.min(axis=0)
     if constant := [name for name, width in zip(names, spread, strict=True) if width == 0]:
-        raise InputError(
-            f"the predictor {', '.join(map(repr, constant))} is constant, like the intercept; drop it"
-        )
+        raise InputError(f"the predictor {', '.join(map(repr, constant))} is constant, like the intercept; drop it")
     design = np.ones((n, terms), order="F")
     np.subtract(x, centre, out=design[:, 1:])
     design[:, 1:] /= spread
@@ -149,9 +145,7 @@ def _absolute(
         def newton(fit: Fit) -> Array:
             weights = fit.weights / fit.losses
             curvatures = weights * ((blur / fit.losses) ** 2 + 1e-4 * blur / (blur + fit.losses))
-            return floats(
-                fit.theta + _newton_step(design, curvatures, weights * (target - design @ fit.theta))
-            )
+            return floats(fit.theta + _newton_step(design, curvatures, weights * (target - design @ fit.theta)))
 
         return loss, newton
 

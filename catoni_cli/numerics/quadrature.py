@@ -44,6 +44,4 @@ def _gauss_rule(cell: Array) -> Array:
     half_gap = (skew * skew + variance) ** 0.5
     upper_share = min(max((1 - skew / half_gap) / 2, 0), 1)
     places = (max(mean + skew - half_gap, 0), min(mean + skew + half_gap, 1))
-    return floats(
-        [[low + width * place for place in places], [count * (1 - upper_share), count * upper_share]]
-    )
+    return floats([[low + width * place for place in places], [count * (1 - upper_share), count * upper_share]])

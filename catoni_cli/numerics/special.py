@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
 from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.solve import convex_root
 
@@ -49,6 +49,7 @@ def bennett_h(u: Array) -> Array:
     return np.where(u <= -1, 1.0, value)
 
 
+@quiet
 def bennett_h_inverse(level: Array) -> Array:
     """The u >= 0 with h(u) = level, from above."""
 
@@ -66,6 +67,7 @@ def kl_shifted(p: Numbers, rest: Numbers, shift: Array) -> Array:
     return floats(p * bennett_h(shift / p) + rest * bennett_h(-shift / rest))
 
 
+@quiet
 def _kl_log_ratio(q: Array, rest: Array, level: Array) -> Array:
     """t = log((1 - q) / (1 - p)) at the largest p with kl(q || p) <= level, from above.
 
@@ -83,6 +85,8 @@ def _kl_log_ratio(q: Array, rest: Array, level: Array) -> Array:
         t = convex_root(step, np.sqrt(2 * linear * q) + linear * (2 - q) / 3)
         return np.where(level > 0, np.where(np.isnan(t), np.inf, t), 0.0)
 
+    require((q >= 0) & (rest >= 0), "q must be between 0 and 1")
+    require(level >= 0, "a divergence cannot be negative")
     return padded(cellwise(solve, q, rest, level), 0.25)
 
 

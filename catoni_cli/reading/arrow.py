@@ -36,10 +36,7 @@ def texts_of(array: Any) -> tuple[list[str], Column]:
     array = _one_chunk(array)
     if not pa.types.is_dictionary(array.type):
         array = array.dictionary_encode()
-    texts = [
-        decoded(text) if isinstance(text, bytes) else label_text(text)
-        for text in array.dictionary.to_pylist()
-    ]
+    texts = [decoded(text) if isinstance(text, bytes) else label_text(text) for text in array.dictionary.to_pylist()]
     indices = array.indices if array.indices.type == pa.int32() else array.indices.cast(pa.int32())
     return texts + [""] * bool(array.null_count), _view(indices, np.int32, len(texts))
 
@@ -54,9 +51,7 @@ def numbers_of(array: Any, column: NumberColumn) -> Column:
         values = _view(array, np.float64, np.nan)
     elif array.type == pa.int64():
         values = _view(array, np.int64, np.nan).astype(np.float64, copy=False)
-    elif (
-        pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_boolean(array.type)
-    ):
+    elif pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_boolean(array.type):
         values = _view(array.cast(pa.float64(), safe=False), np.float64, np.nan)
     else:
         texts, indices = texts_of(array)

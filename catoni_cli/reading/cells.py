@@ -31,9 +31,7 @@ def readings(cell: str) -> tuple[float | None, float | None]:
     text = cell.translate(_LOOKALIKES).strip()
     if len(text) > 400:
         return None, None
-    if (word := _WORDS.get(text.lstrip("+-").casefold())) is not None and (
-        math.isinf(word) or text[0] not in "+-"
-    ):
+    if (word := _WORDS.get(text.lstrip("+-").casefold())) is not None and (math.isinf(word) or text[0] not in "+-"):
         return word, word
     if not (parts := _NUMBER.fullmatch(text)) or (parts[1] and parts[3]):
         return None, None
@@ -42,9 +40,7 @@ def readings(cell: str) -> tuple[float | None, float | None]:
         digits = pattern.fullmatch(parts[4])
         if not digits or not (digits[1] or digits[3]):
             return None
-        return float(
-            f"{parts[1] or parts[3]}{digits[1].translate(_GROUP_MARKS)}.{digits[3] or 0}{parts[5] or ''}"
-        )
+        return float(f"{parts[1] or parts[3]}{digits[1].translate(_GROUP_MARKS)}.{digits[3] or 0}{parts[5] or ''}")
 
     point, comma = value(_WITH_POINT), value(_WITH_COMMA)
     # Dollars and pounds are written with a decimal point, and no exponent follows a thousands mark.
@@ -107,9 +103,7 @@ class NumberColumn:
                 raise InputError(f"{quoted(cell)} is a missing value; {self.request.missing_remedy}")
             return math.nan
         if abs(value) > MAX_VALUE:
-            raise InputError(
-                f"{quoted(cell)} is infinite or above {MAX_VALUE:g}; fix it, or list it with --na"
-            )
+            raise InputError(f"{quoted(cell)} is infinite or above {MAX_VALUE:g}; fix it, or list it with --na")
         limits = f"{self.request.low:.12g}:{self.request.high:.12g}"
         raise InputError(f"{quoted(cell)} is outside --range {limits}; fix the value or widen the range")
 
@@ -125,9 +119,7 @@ class NumberColumn:
             return math.nan
         point, comma = readings(cell)
         if point is None and comma is None:
-            raise InputError(
-                f"{quoted(cell)} is not a number; fix it, or list it with --na if it means missing"
-            )
+            raise InputError(f"{quoted(cell)} is not a number; fix it, or list it with --na if it means missing")
         if self.mark is None and point != comma:
             raise UndecidedMark(
                 f"{quoted(cell)} reads both ways; pass --decimal . or --decimal , to say which mark is the decimal one"
@@ -137,8 +129,6 @@ class NumberColumn:
             raise InputError(
                 f"{quoted(cell)} does not have this column's decimal mark, {self.mark!r}; fix it, or set --decimal"
             )
-        if self.respelled is None and not re.fullmatch(
-            r"[-+\d.eE]*" if self.mark != "," else r"[-+\d]*", cell.strip()
-        ):
+        if self.respelled is None and not re.fullmatch(r"[-+\d.eE]*" if self.mark != "," else r"[-+\d]*", cell.strip()):
             self.respelled = (cell, value)
         return value

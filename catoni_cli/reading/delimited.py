@@ -52,10 +52,7 @@ class DelimitedTable(Table):
                 continue
             self._rows += batch.numbers[0].size
             if len(self.names) > 1:
-                sums += [
-                    total if (total := values.sum()) == total else np.nansum(values)
-                    for values in batch.numbers
-                ]
+                sums += [total if (total := values.sum()) == total else np.nansum(values) for values in batch.numbers]
             latest = [float(values[-1]) for values in batch.numbers]
             if self.settings.live:  # the end of a stream is too late to find out
                 self._refuse_total(latest, sums.tolist())

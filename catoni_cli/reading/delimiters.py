@@ -57,9 +57,7 @@ def best_split(head: Piece, settings: Settings) -> Split:
     if settings.delimiter:
         return split_by(head, settings.delimiter)
     single = split_by(head, ONE_COLUMN)
-    present = [
-        mark for mark in _CANDIDATES if mark.encode() in head.data or (mark == " " and b"\t" in head.data)
-    ]
+    present = [mark for mark in _CANDIDATES if mark.encode() in head.data or (mark == " " and b"\t" in head.data)]
     splits = [split for mark in present if (split := split_by(head, mark, guessed=True)).data]
     if not splits:
         return single

@@ -62,9 +62,7 @@ class JsonLinesTable(Table):
                     self._examples[path] = value
         # A field may first appear far down, so a name that the head lacks is looked for as typed.
         seen = {name_key(".".join(path)) for path in self._examples}
-        self._unseen = [
-            name for name in settings.wanted if name_key(name) not in seen and not name.isdecimal()
-        ]
+        self._unseen = [name for name in settings.wanted if name_key(name) not in seen and not name.isdecimal()]
         self._paths = [*self._examples, *(tuple(name.split(".")) for name in self._unseen)]
         sample = [
             [_text(_field(record, path)) for path in self._paths]
@@ -81,16 +79,10 @@ class JsonLinesTable(Table):
                 yield batch
                 continue
             lines, records = zip(*found, strict=True) if (found := list(_records(piece))) else ((), ())
-            unseen = {
-                name: path
-                for name, path in unseen.items()
-                if all(_field(one, path) is None for one in records)
-            }
+            unseen = {name: path for name, path in unseen.items() if all(_field(one, path) is None for one in records)}
             cells = [[_cell(_field(one, self._paths[index])) for one in records] for index in request.numbers]
             labels = (
-                None
-                if request.label is None
-                else [_text(_field(one, self._paths[request.label])) for one in records]
+                None if request.label is None else [_text(_field(one, self._paths[request.label])) for one in records]
             )
             yield self._from_cells(lines, cells, labels)
         for name in unseen:
@@ -118,23 +110,16 @@ class JsonLinesTable(Table):
             branch[leaf] = types.get(example, pa.int64() if index == request.label else pa.float64())
 
         def fields(branch: dict[str, Any]) -> list[Any]:
-            return [
-                (key, pa.struct(fields(kind)) if isinstance(kind, dict) else kind)
-                for key, kind in branch.items()
-            ]
+            return [(key, pa.struct(fields(kind)) if isinstance(kind, dict) else kind) for key, kind in branch.items()]
 
         try:
             table = arrow_json.read_json(
                 pa.BufferReader(piece.data),
                 arrow_json.ReadOptions(block_size=1 << 19),
-                arrow_json.ParseOptions(
-                    explicit_schema=pa.schema(fields(tree)), unexpected_field_behavior="ignore"
-                ),
+                arrow_json.ParseOptions(explicit_schema=pa.schema(fields(tree)), unexpected_field_behavior="ignore"),
             )
             arrays = [arrow.nested(table, self._paths[index]) for index in wanted]
-            numbers = [
-                arrow.numbers_of(array, column) for array, column in zip(arrays, self._columns, strict=False)
-            ]
+            numbers = [arrow.numbers_of(array, column) for array, column in zip(arrays, self._columns, strict=False)]
             return Batch(numbers, None if request.label is None else self._coded(*arrow.texts_of(arrays[-1])))
         except (*arrow.TROUBLE, UnicodeError):
             return None

@@ -94,7 +94,9 @@ def _past_units(split: Split, start: int, numeric: list[int], settings: Settings
         return start
     line, cells = rows[start]
     tokens = {token.strip().casefold() for token in settings.na}
-    words = [cells[index] for index in numeric if is_word(cells[index]) and cells[index].strip().casefold() not in tokens]
+    words = [
+        cells[index] for index in numeric if is_word(cells[index]) and cells[index].strip().casefold() not in tokens
+    ]
     if not words or any(map(is_number, cells)) or any(map(_SPOILED_NUMBER.search, words)):
         return start
     labels = [(index, cell) for index, cell in enumerate(cells[:_COLUMNS_INSPECTED]) if is_word(cell)]

@@ -31,9 +31,7 @@ def is_footnote(cells: list[str], width: int, set_apart: bool) -> bool:
     return width > 1 and set_apart and prose and filled == [cells[0].strip()]
 
 
-def refuse_total(
-    last: Row, sample: list[list[str]], values: list[float], sums: list[float], rows: int
-) -> None:
+def refuse_total(last: Row, sample: list[list[str]], values: list[float], sums: list[float], rows: int) -> None:
     """`sums` run over all `rows` rows, the last one included."""
     remedy = "pass --skip-footer 1 to drop it (more, with lines below it), or --skip-footer 0 to keep it"
     earlier = [cells for cells in sample[:50] if cells != last.cells]
@@ -49,11 +47,7 @@ def refuse_total(
     if rows > 2 and labelled and not last.cells[labelled[0]].strip():
         # A printed total may be rounded, or be the sum of values that were.
         adds_up = [
-            math.isclose(2 * value, total, rel_tol=1e-3)
-            for value, total in zip(values, sums, strict=True)
-            if value
+            math.isclose(2 * value, total, rel_tol=1e-3) for value, total in zip(values, sums, strict=True) if value
         ]
         if any(adds_up):
-            raise InputError(
-                f"line {last.line} has no label and equals the total of the rows above; {remedy}"
-            )
+            raise InputError(f"line {last.line} has no label and equals the total of the rows above; {remedy}")

@@ -20,9 +20,7 @@ _JSON = re.compile(rb'\s*((```|//|#).*\n\s*+)*+(\{\s*["}]|\[\s*\{)')
 
 
 @contextmanager
-def open_table(
-    path: str, settings: Settings, progress: Callable[[int], None] = lambda done: None
-) -> Iterator[Table]:
+def open_table(path: str, settings: Settings, progress: Callable[[int], None] = lambda done: None) -> Iterator[Table]:
     """The table in a file, or on standard input for "-". `progress` hears how many bytes were read."""
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
@@ -108,9 +106,7 @@ def _single_line(data: bytes, settings: Settings) -> bytes | None:
         separator = rb"[;|]"
     elif re.search(rb"\s", line) or settings.decimal == ",":
         separator = rb",?\s+"
-    elif re.fullmatch(rb'[^,]*\d,\d+|".*"|\d{1,3}(,\d{3})+(\.\d*)?', line) and not re.fullmatch(
-        rb".*\..*,.*", line
-    ):
+    elif re.fullmatch(rb'[^,]*\d,\d+|".*"|\d{1,3}(,\d{3})+(\.\d*)?', line) and not re.fullmatch(rb".*\..*,.*", line):
         return None  # perhaps one number; the layout says so
     else:
         separator = rb","

@@ -46,9 +46,7 @@ class ParquetTable(Table):
             head = next(self._file.iter_batches(50), None)
             if head is None or not self._paths:
                 raise InputError("the Parquet file has no data rows; check the step that made it")
-            columns = [
-                list(map(arrow.label_text, self._values(arrow.nested(head, path)))) for path in self._paths
-            ]
+            columns = [list(map(arrow.label_text, self._values(arrow.nested(head, path)))) for path in self._paths]
         super().__init__(
             [".".join(path) for path in self._paths], list(map(list, zip(*columns, strict=True))), settings
         )
@@ -65,25 +63,17 @@ class ParquetTable(Table):
         wanted = [*request.numbers, *([] if request.label is None else [request.label])]
         first = 1
         with _damage_reported():
-            for rows in self._file.iter_batches(
-                1 << 17, columns=list({self._paths[index][0] for index in wanted})
-            ):
+            for rows in self._file.iter_batches(1 << 17, columns=list({self._paths[index][0] for index in wanted})):
                 arrays = [arrow.nested(rows, self._paths[index]) for index in wanted]
                 try:
                     numbers = [
-                        arrow.numbers_of(array, column)
-                        for array, column in zip(arrays, self._columns, strict=False)
+                        arrow.numbers_of(array, column) for array, column in zip(arrays, self._columns, strict=False)
                     ]
                 except arrow.TROUBLE:
                     cells = [
-                        [
-                            cell if isinstance(cell, float) else arrow.label_text(cell)
-                            for cell in self._values(array)
-                        ]
+                        [cell if isinstance(cell, float) else arrow.label_text(cell) for cell in self._values(array)]
                         for array in arrays[: len(self._columns)]
                     ]
                     numbers = self._from_cells(range(first, first + len(rows)), cells, None).numbers
-                yield Batch(
-                    numbers, None if request.label is None else self._coded(*arrow.texts_of(arrays[-1]))
-                )
+                yield Batch(numbers, None if request.label is None else self._coded(*arrow.texts_of(arrays[-1])))
                 first += len(rows)

@@ -62,11 +62,7 @@ class QuickParser:
         mark = "," if "," in marks else "."
         # Until a column has shown its decimal mark, only whole numbers are beyond doubt.
         types = {
-            str(index): CODED_BYTES
-            if as_text or own not in (None, mark)
-            else pa.float64()
-            if own
-            else pa.int64()
+            str(index): CODED_BYTES if as_text or own not in (None, mark) else pa.float64() if own else pa.int64()
             for index, own in zip(self._request.numbers, marks, strict=True)
         }
         if self._request.label is not None:
@@ -84,9 +80,7 @@ class QuickParser:
             csv.ReadOptions(
                 column_names=list(map(str, range(self._width))), use_threads=False, block_size=len(data) + 1
             ),
-            csv.ParseOptions(
-                delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=self._width > 1
-            ),
+            csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=self._width > 1),
             csv.ConvertOptions(
                 include_columns=list(types),
                 column_types=types,

@@ -16,9 +16,7 @@ from catoni_cli.reading.settings import Settings
 
 BLOCK_BYTES = 2 << 20
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
-    b"BZh%d1AY" % k: "bz2" for k in range(1, 10)
-}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {b"BZh%d1AY" % k: "bz2" for k in range(1, 10)}
 _EXPORT = "export it as CSV or Parquet"
 _BINARY = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or another zip archive; save the sheet as CSV, or unzip it",
@@ -54,9 +52,7 @@ def open_bytes(path: str) -> io.BufferedReader:
     try:
         return open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
     except OSError as error:
-        raise InputError(
-            f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path"
-        ) from None
+        raise InputError(f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path") from None
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:
@@ -67,9 +63,7 @@ def _widen_pipe(stream: io.BufferedReader) -> None:
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def text_blocks(
-    stream: io.BufferedReader, settings: Settings, progress: Callable[[int], None]
-) -> Iterator[bytes]:
+def text_blocks(stream: io.BufferedReader, settings: Settings, progress: Callable[[int], None]) -> Iterator[bytes]:
     blocks = _raw_blocks(stream, settings.live, progress)
     first = next(blocks, b"")
     for magic, kind in _BINARY.items():
@@ -107,9 +101,7 @@ def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int],
             yield block
     except OSError as error:
         damage = (
-            f"the {compression} archive is truncated or damaged; fetch it again"
-            if compression
-            else "reading failed"
+            f"the {compression} archive is truncated or damaged; fetch it again" if compression else "reading failed"
         )
         raise InputError(f"{damage} ({error})") from None
 

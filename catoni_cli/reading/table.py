@@ -69,11 +69,7 @@ class Table:
             raise InputError(f"several columns are called {quoted(wanted)}; choose by position: {positions}")
         if matches:
             return matches[0]
-        if (
-            wanted.strip().isdecimal()
-            and len(wanted) < 9
-            and 1 <= int(wanted) <= len(self.names) - self.unnumbered
-        ):
+        if wanted.strip().isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names) - self.unnumbered:
             return int(wanted) - 1 + self.unnumbered
         garbled = "; if these look garbled, set --encoding" * (not wanted.isascii())
         raise InputError(f"no column is called {quoted(wanted)}; choose from {listed(self.names)}{garbled}")
@@ -141,14 +137,10 @@ class Table:
             tidy = unicodedata.normalize("NFC", label.strip()).replace("\r\n", "\n")
             code = self._codes[label] = self.labels.setdefault(tidy, len(self.labels))
             if code >= MAX_RECORDS:
-                raise InputError(
-                    f"there are more than {MAX_RECORDS} groups, the limit on records; check --by"
-                )
+                raise InputError(f"there are more than {MAX_RECORDS} groups, the limit on records; check --by")
         return code
 
-    def _from_cells(
-        self, places: Sequence[int], cells: Sequence[Sequence[Any]], labels: Sequence[str] | None
-    ) -> Batch:
+    def _from_cells(self, places: Sequence[int], cells: Sequence[Sequence[Any]], labels: Sequence[str] | None) -> Batch:
         """The careful path, which can say where a cell is wrong."""
         numbers = []
         for column, own in zip(self._columns, cells, strict=True):
@@ -159,9 +151,7 @@ class Table:
                 values.extend(map(column.value, own))
             except InputError as error:
                 kind = UndecidedMark if isinstance(error, UndecidedMark) else InputError
-                raise kind(
-                    f"{self.place} {places[len(values)]}, column {quoted(column.name)}: {error}"
-                ) from None
+                raise kind(f"{self.place} {places[len(values)]}, column {quoted(column.name)}: {error}") from None
             numbers.append(np.array(values, dtype=np.float64))
         return Batch(numbers, None if labels is None else self._coded(labels, np.arange(len(labels))))
 

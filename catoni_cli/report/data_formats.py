@@ -16,15 +16,7 @@ _ROWS_AT_ONCE = 20_000
 def _rows(records: Records, null: str, quote: Callable[[str], str]) -> Iterator[Iterator[tuple[str, ...]]]:
     @cache
     def word(value: str | bool | None) -> str:
-        return (
-            null
-            if value is None
-            else quote(value)
-            if isinstance(value, str)
-            else "true"
-            if value
-            else "false"
-        )
+        return null if value is None else quote(value) if isinstance(value, str) else "true" if value else "false"
 
     def cells(name: str, start: int) -> list[str]:
         values = records[name][start : start + _ROWS_AT_ONCE]

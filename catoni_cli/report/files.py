@@ -49,6 +49,4 @@ def _reported(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {(error.strerror or 'failed').lower()}; check the path"
-        ) from None
+        raise InputError(f"cannot write {path}: {(error.strerror or 'failed').lower()}; check the path") from None

@@ -58,9 +58,7 @@ def grid_of(report: Report) -> Grid:
     footer = []
     if "vacuous" in records and records["vacuous"].any():
         marked = max(index for index, is_number in enumerate(numeric) if is_number)
-        cells[marked] = [
-            text + " *"[bool(flag)] for text, flag in zip(cells[marked], records["vacuous"], strict=True)
-        ]
+        cells[marked] = [text + " *"[bool(flag)] for text, flag in zip(cells[marked], records["vacuous"], strict=True)]
         footer.append(_VACUOUS)
     rows = [list(row) for row in zip(*cells, strict=True)]
     if report.across:
@@ -85,9 +83,7 @@ def notes_of(records: Records) -> list[str]:
     owners: dict[str, dict[str, None]] = {}
     for index, note in enumerate(records["note"].tolist()):
         if note:
-            owners.setdefault(note, {})[" ".join(str(records[key][index]) or "(blank)" for key in keys)] = (
-                None
-            )
+            owners.setdefault(note, {})[" ".join(str(records[key][index]) or "(blank)" for key in keys)] = None
     lines = []
     for note, names in list(owners.items())[:_MOST_NOTES]:
         who = ", ".join(list(names)[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")

@@ -15,9 +15,7 @@ WHOLE_NUMBERS = frozenset({"n", "approx_n", "missing", "cluster", "size", "row"}
 
 def records_of(fields: Mapping[str, Any]) -> Records:
     """Flat records from fields that broadcast against each other."""
-    arrays = [
-        np.asarray(value, dtype=object if isinstance(value, str) else None) for value in fields.values()
-    ]
+    arrays = [np.asarray(value, dtype=object if isinstance(value, str) else None) for value in fields.values()]
     return {name: array.ravel() for name, array in zip(fields, np.broadcast_arrays(*arrays), strict=True)}
 
 

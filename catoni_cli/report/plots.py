@@ -12,6 +12,13 @@ from catoni_cli.report.text import printable
 
 _MARKERS = "o+x*#@%=&$"
 _MOST_DOTS = 5000
+_LOOKS: dict[str, dict[str, Any]] = {
+    "line": {},
+    "dashed": {"linestyle": "--", "color": "black"},
+    "dots": {"linestyle": "", "marker": ".", "alpha": 0.5},
+    "marks": {"linestyle": "", "marker": "D", "color": "black"},
+    "spans": {"linewidth": 3},
+}
 
 
 def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
@@ -66,9 +73,7 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
     if picture.rows and len(picture.rows) <= 60:
         for index, name in enumerate(picture.rows, 1):
             lines[index] += f" {printable(name)}"
-    legend = "   ".join(
-        f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True)
-    )
+    legend = "   ".join(f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True))
     title = picture.x_label if picture.rows else f"{picture.y_label} against {picture.x_label}"
     return "\n".join([printable(title) + " (log axes)" * picture.log_axes, *lines, legend, ""])
 
@@ -78,9 +83,7 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
     except ImportError:
-        raise InputError(
-            "--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot"
-        ) from None
+        raise InputError("--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot") from None
 
     with (
         rc_context({"text.parse_math": False, "svg.hashsalt": "catoni", "axes.formatter.useoffset": False}),
@@ -91,16 +94,8 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         handles, labels = [], []
         for series, x, y in _drawable(picture):
             if series.style == "spans":
-                x, y = (
-                    np.column_stack([v[::2], v[1::2], np.full(v.size // 2, np.nan)]).ravel() for v in (x, y)
-                )
-            look: dict[str, Any] = {
-                "line": {"marker": "." if x.size < 30 else ""},
-                "dashed": {"linestyle": "--", "color": None if picture.log_axes else "black"},
-                "dots": {"linestyle": "", "marker": ".", "alpha": 0.5},
-                "marks": {"linestyle": "", "marker": "D", "color": "black"},
-                "spans": {"linewidth": 3},
-            }[series.style]
+                x, y = (np.column_stack([v[::2], v[1::2], np.full(v.size // 2, np.nan)]).ravel() for v in (x, y))
+            look = _LOOKS[series.style] | ({"marker": "."} if series.style == "line" and 2 < x.size < 30 else {})
             handles += axes.plot(x, y, **look)
             labels.append(series.label)
         if picture.log_axes:
@@ -111,9 +106,7 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         if picture.rows:
             axes.set_ylim(len(picture.rows) + 0.5, 0.5)
             if len(picture.rows) <= 60:
-                axes.set_yticks(
-                    range(1, len(picture.rows) + 1), [printable(name)[:40] for name in picture.rows]
-                )
+                axes.set_yticks(range(1, len(picture.rows) + 1), [printable(name)[:40] for name in picture.rows])
         axes.set(xlabel=printable(picture.x_label), ylabel=printable(picture.y_label))
         axes.set_title(title, fontsize=9, loc="left")
         axes.grid(alpha=0.3)

@@ -33,11 +33,5 @@ def digits_to_tell_apart(ends: Iterable[float], thresholds: Iterable[float] = ()
     if not finite or not (size := max(map(abs, finite))):
         return DIGITS
     gaps = [(max(finite) - min(finite)) / 10, *(abs(end - mark) for end in finite for mark in thresholds)]
-    needed = [
-        math.floor(math.log10(size)) - math.floor(math.log10(gap)) + 1 for gap in gaps if 0 < gap < math.inf
-    ]
-    return (
-        min(max([DIGITS, *needed]), 17)
-        if gaps[0]
-        else max(DIGITS, len(Decimal(f"{size:.15g}").as_tuple().digits))
-    )
+    needed = [math.floor(math.log10(size)) - math.floor(math.log10(gap)) + 1 for gap in gaps if 0 < gap < math.inf]
+    return min(max([DIGITS, *needed]), 17) if gaps[0] else max(DIGITS, len(Decimal(f"{size:.15g}").as_tuple().digits))

@@ -15,11 +15,7 @@ _STYLES = {"shown": "green", "refuted": "red", "undecided": "yellow"}
 def wrapped(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
     """Paragraphs broken at spaces only. An indented one is a command or a formula, and stays whole."""
     return "".join(
-        (
-            text
-            if text.startswith("  ")
-            else textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
-        )
+        (text if text.startswith("  ") else textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False))
         + "\n"
         for text in paragraphs
     )
@@ -39,9 +35,7 @@ def _widths(grid: Grid) -> list[int]:
 
 def aligned(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
     gaps = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
-    parts = (
-        gap + cell if right else cell + gap for cell, gap, right in zip(cells, gaps, numeric, strict=True)
-    )
+    parts = (gap + cell if right else cell + gap for cell, gap, right in zip(cells, gaps, numeric, strict=True))
     return "  ".join(parts).rstrip()
 
 

@@ -1,0 +1,83 @@
+"""The library's public names. Anything else may change between releases."""
+
+from catoni_cli.bounds import allowed_bounds
+from catoni_cli.bounds.assumptions import Assumptions
+from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
+from catoni_cli.bounds.bentkus import Bentkus
+from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
+from catoni_cli.bounds.certificate import CatoniCertificate, KlCertificate, Maurer, McAllester, Quadratic
+from catoni_cli.bounds.chebyshev import Chebyshev
+from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
+from catoni_cli.bounds.dudley import dudley_bound
+from catoni_cli.bounds.erm import Chaining, Fast, Margin, Slow, SlowTuned
+from catoni_cli.bounds.gibbs import gibbs_posterior
+from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
+from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
+from catoni_cli.bounds.inequality import Inequality
+from catoni_cli.bounds.laws import FiniteLaw, Mixture
+from catoni_cli.bounds.named_laws import named_law
+from catoni_cli.bounds.uniform import UniformDeviation
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.catoni import catoni_estimate
+from catoni_cli.intervals.choice import allowed_methods, mean_interval
+from catoni_cli.intervals.method import Interval
+from catoni_cli.intervals.sample import Successes
+from catoni_cli.intervals.streams import confidence_sequence
+from catoni_cli.learn.engine import minimise_catoni
+from catoni_cli.learn.kmeans import kmeans
+from catoni_cli.learn.regress import regress
+from catoni_cli.learn.select import select
+from catoni_cli.numerics.special import kl_lower, kl_upper
+
+__all__ = [
+    "Assumptions",
+    "Bennett",
+    "Bentkus",
+    "Bernstein",
+    "Catoni",
+    "CatoniCertificate",
+    "Chaining",
+    "Chebyshev",
+    "Explicit",
+    "Fast",
+    "FiniteLaw",
+    "FixedScale",
+    "HeavyBall",
+    "HeavyFinite",
+    "Hoeffding",
+    "HoeffdingKl",
+    "Inequality",
+    "InputError",
+    "Interval",
+    "KMeansRate",
+    "KlCertificate",
+    "Legendre",
+    "Margin",
+    "Maurer",
+    "McAllester",
+    "Mixture",
+    "Quadratic",
+    "Sharp",
+    "Slow",
+    "SlowTuned",
+    "Successes",
+    "UnequalRanges",
+    "UniformDeviation",
+    "VarianceForm",
+    "WithoutReplacement",
+    "allowed_bounds",
+    "allowed_methods",
+    "catoni_estimate",
+    "confidence_sequence",
+    "cumulant_table",
+    "dudley_bound",
+    "gibbs_posterior",
+    "kl_lower",
+    "kl_upper",
+    "kmeans",
+    "mean_interval",
+    "minimise_catoni",
+    "named_law",
+    "regress",
+    "select",
+]

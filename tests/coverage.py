@@ -1,0 +1,44 @@
+"""Exact miss rates over laws on two or three points. The tests and the audit share them."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import stats
+
+from catoni_cli.intervals.method import Level
+from catoni_cli.intervals.sample import Sample
+
+
+def every_sample(support, n):
+    """Each multiset of n draws, and how often it holds each point."""
+    draws = np.array(list(combinations_with_replacement(range(len(support)), n)))
+    counts = (draws[:, :, None] == np.arange(len(support))).sum(axis=1)
+    return [Sample(row) for row in np.array(support, dtype=float)[draws]], counts
+
+
+def ends_of(method, samples, eps, sides=2):
+    """Lower and upper ends. No interval claims nothing; a contradiction is a miss on both sides."""
+    found = method.intervals(samples, Level(eps, sides))
+    lower = [np.inf if one.contradicted else one.lower if method.guaranteed else one.approx_lower for one in found]
+    upper = [-np.inf if one.contradicted else one.upper if method.guaranteed else one.approx_upper for one in found]
+    return np.array(lower), np.array(upper)
+
+
+def miss_rate(ends, counts, masses, mean, sides=2):
+    missed = (ends[0] > mean) | (ends[1] < mean) if sides == 2 else ends[0] > mean
+    return float(stats.multinomial.pmf(counts[missed], counts[0].sum(), masses).sum()) if missed.any() else 0.0
+
+
+def moments(support, masses):
+    """The mean, the variance, E|X - m|^1.5 and the kurtosis."""
+    mean = float(np.dot(masses, support))
+    gaps = np.abs(np.array(support) - mean)
+    variance = float(masses @ gaps**2)
+    return mean, variance, float(masses @ gaps**1.5), float(masses @ gaps**4) / variance**2
+
+
+def binomial_tail(n, p, x, tail):
+    """P(M - p > x), P(p - M > x) or their sum, for the mean M of n Bernoulli(p) draws."""
+    gaps = np.arange(n + 1) / n - p
+    beyond = {"upper": gaps > x, "lower": -gaps > x, "both": np.abs(gaps) > x}[tail]
+    return float(stats.binom.pmf(np.arange(n + 1), n, p)[beyond].sum())

@@ -1,0 +1,111 @@
+"""Gaffke's intervals against Varsi's recursion, Clopper and Pearson, and Catoni."""
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import stats
+
+import catoni_cli as c
+from catoni_cli.intervals import sample
+from catoni_cli.intervals.gaffke import CatoniGaffke, Gaffke
+from catoni_cli.intervals.method import Level
+from tests.reference import simplex_slice
+
+UNIT = c.Assumptions(low=0, high=1)
+RANDOM = np.random.default_rng(3)
+SAMPLES = {
+    "one": [0.3],
+    "two": [0.3, 0.9],
+    "uniform": RANDOM.random(60),
+    "ties": RANDOM.choice([0, 0.25, 0.5], 90),
+    "constant": [0.4] * 70,
+    "nearly constant": 0.4 + 1e-7 * RANDOM.random(50),
+    "outlier": np.r_[RANDOM.random(40) * 1e-6, 1.0],
+    "low outlier": np.r_[1 - RANDOM.random(40) * 1e-3, 0.0],
+    "many scales": 10 ** RANDOM.uniform(-12, 0, 40),
+}
+
+
+@pytest.mark.parametrize("eps", [0.5, 0.05, 1e-12])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_ends_agree_with_varsi(name, eps):
+    values = np.array(SAMPLES[name])
+    found = c.mean_interval(values, UNIT, eps)
+    step = 1e-6 * (found.upper - found.lower)
+    for knots, end in ([0, *values], found.lower), ([-1, *-values], -found.upper):
+        assert simplex_slice(knots, mp.mpf(end)) <= eps / 2 < simplex_slice(knots, mp.mpf(end) + step)
+
+
+def test_a_half_open_range_with_a_far_outlier():
+    values = np.r_[RANDOM.random(30), 1e250]
+    lower = c.mean_interval(values, c.Assumptions(low=0), 1e-3, "lower").lower
+    assert simplex_slice([0, *values], mp.mpf(lower)) <= 1e-3 < simplex_slice([0, *values], mp.mpf(lower) * (1 + 1e-6))
+
+
+@pytest.mark.parametrize("eps", [0.05, 1e-12])
+@pytest.mark.parametrize(("n", "k"), [(1, 0), (1, 1), (7, 2), (100, 38), (1000, 0), (1e7, 3), (1e9, 4e8), (1e15, 1)])
+def test_zero_one_data_give_clopper_pearson(n, k, eps):
+    found = c.mean_interval(c.Successes(n, k), UNIT, eps)
+    lower = stats.beta.ppf(eps / 2, k, n - k + 1) if k else 0
+    upper = stats.beta.isf(eps / 2, k + 1, n - k) if k < n else 1
+    assert 0 <= lower - found.lower <= 1e-6 * (upper - lower)
+    assert 0 <= found.upper - upper <= 1e-6 * (upper - lower)
+
+
+@pytest.mark.parametrize("eps", [0.05, 1e-12])
+@pytest.mark.parametrize("draw", ["uniform", "pareto", "clumps", "spike"])
+def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
+    n, random = sample._DIRECT + 1, np.random.default_rng(4)
+    values = {
+        "uniform": random.random(n),
+        "pareto": random.pareto(0.8, n),
+        "clumps": random.choice([0, 1, 1.004, 1.01], n) + 1e-4 * random.random(n),
+        "spike": np.r_[1 + 1e-9 * random.random(n - 300), random.random(300)],
+    }[draw]
+    kinds = [
+        c.Assumptions(low=0, high=2 * values.max()),
+        c.Assumptions(low=0),
+        c.Assumptions(variance=values.var() * 1.5),
+    ]
+    condensed = [c.mean_interval(values, known, eps) for known in kinds]
+    monkeypatch.setattr(sample, "_DIRECT", n)
+    for known, found in zip(kinds, condensed, strict=True):
+        direct = c.mean_interval(values, known, eps)
+        assert found[1:3] == pytest.approx(direct[1:3], abs=1e-7 * (direct.estimate - direct.lower), nan_ok=True)
+
+
+def test_a_batch_of_groups_agrees_with_each_alone():
+    samples = [sample.Sample(RANDOM.random(n).round(digits)) for n in (1, 2, 9, 11, 40, 45) for digits in (0, 5)]
+    for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25)):
+        for one, found in zip(samples, method.intervals(samples, Level(0.05, 2)), strict=True):
+            assert found[:3] == pytest.approx(method.interval(one)[:3], abs=1e-6)
+
+
+@pytest.mark.parametrize("eps", [0.05, 1e-9])
+@pytest.mark.parametrize("values", [[3.0], [*range(1, 10), 100], np.r_[RANDOM.normal(size=50), 200]], ids=len)
+def test_catoni_gaffke_is_at_least_its_defining_interval(values, eps):
+    v, n = 900, len(values)
+    scale = mp.sqrt(v / (2 * (1 - (mp.mpf(eps) / 2) ** (mp.mpf(1) / n))))
+    (found,) = CatoniGaffke(c.Assumptions(variance=v)).intervals([sample.Sample(values)], Level(eps, 2))
+    for sign, end in (1, found.lower), (-1, -found.upper):
+        knots = [0, *(max(sign * mp.mpf(x) - end + scale, 0) ** 2 for x in values)]
+        assert simplex_slice(knots, scale**2 + v) <= eps / 2
+
+
+def test_catoni_gaffke_is_never_wider_than_catoni():
+    random, compared = np.random.default_rng(5), 0
+    for _ in range(300):
+        n, eps = int(10 ** random.uniform(1.3, 3)), 10 ** random.uniform(-4, -0.4)
+        values = random.standard_t(random.choice([0.5, 1, 3, 30]), n) * 10 ** random.uniform(-2, 0.5)
+        values = random.choice([values, np.abs(values), np.round(values), 0 * values])
+        (found,) = CatoniGaffke(c.Assumptions(variance=1)).intervals([sample.Sample(values)], Level(eps, 2))
+        radius = c.Sharp(variance=1).deviation(n, eps)
+        if not found.contradicted and np.isfinite(radius):
+            compared += 1
+            assert found.lower <= found.estimate <= found.upper <= found.lower + 2 * radius
+    assert compared > 200
+
+
+def test_an_understated_variance_proves_nothing_on_one_side():
+    with pytest.raises(c.InputError, match="contradict"):
+        c.mean_interval([-100, 100] * 50, c.Assumptions(variance=1), side="lower")

@@ -51,6 +51,10 @@ class Floor(Inequality):
             return None
         return cls(sigma=known.implied_variance**0.5, bound=known.reach, width=known.width, tail=tail)
 
+    @property
+    def largest_size(self) -> float:
+        return 1e11  # past this, binomial tails take seconds to evaluate
+
     def exponent(self, n: Array, x: Array) -> Array:
         return floats(self.total_exponent(n, x) + np.log(self.sides))
 

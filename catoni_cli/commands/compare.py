@@ -45,7 +45,9 @@ def _of_parameters(options: Options, known: Assumptions) -> Report:
     records["floor"] = records["approx_deviation"] = np.full(records["n"].size, np.nan)
     for field, reference in references.items():
         if reference:
-            values = unknown_of(reference, question)
+            largest = reference.largest_size if question.down == "n" else np.inf
+            values = unknown_of(reference, question._replace(rows=np.minimum(question.rows, largest)))
+            values = np.where(question.rows[:, None] > largest, np.nan, values)
             records[field] = np.repeat(eps_from_log(values) if question.unknown == "eps" else values, len(bounds))
     report = report_of(options, bounds, question, records, claim_about_mean(bounds[-1:]))
     report.shown = _with_reference_rows(records, question, len(bounds))

@@ -23,6 +23,12 @@ def tell(message: str) -> None:
     print(f"catoni: {printable(message)}", file=sys.stderr)
 
 
+def tell_notices(notices: list[str]) -> None:
+    if notices:
+        tell("; ".join(notices))
+        notices.clear()
+
+
 def _extension(path: str) -> str:
     return os.path.splitext(path)[1][1:].lower()
 
@@ -97,6 +103,7 @@ def deliver(run: Callable[[Options], Report | int], options: Options) -> int:
                 stream.writelines(chunk.encode() for chunk in chunks)
         if report.passed:
             staged.commit()
+    tell_notices(options.notices)
     if not to_file:
         write_out(chunks, data=not on_screen)
     if format_name not in FOR_PEOPLE or to_file:

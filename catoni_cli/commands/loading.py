@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from catoni_cli.commands.delivery import tell
 from catoni_cli.commands.options import GATES, Options
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import Array
@@ -66,8 +65,7 @@ def table_of(
         open_table(path or options.file or "-", settings, progress) as table,
     ):
         yield table
-    if table.notices:
-        tell("; ".join(table.notices))
+    options.notices += table.notices
 
 
 def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, several: bool = False) -> list[int]:

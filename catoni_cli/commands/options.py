@@ -209,6 +209,7 @@ class Options:
 
     def __init__(self, command: str, texts: Mapping[str, Any]) -> None:
         self.command = command
+        self.notices: list[str] = []  # of what was skipped; held back, so that an error stays the only line
         for key, text in texts.items():
             if text is None or text in ((), []):
                 continue

@@ -117,11 +117,12 @@ def picture_of(bounds: Sequence[Inequality], question: Question, references: Seq
     question = question._replace(rows=np.sort(question.rows), columns=question.columns[: max(1, 8 // len(bounds))])
     series = []
     for bound in (*bounds, *references):
-        answers = unknown_of(bound, question)
+        own = question._replace(rows=question.rows[(question.rows <= bound.largest_size) | (question.down != "n")])
+        answers = unknown_of(bound, own) if own.rows.size else np.empty((0, own.columns.size))
         for value, curve in zip(question.columns, answers.T, strict=True):
             label = bound.method if len(bounds) > 1 or references else ""
             label += f" {question.across}={value:g}" if question.columns.size > 1 or not label else ""
             curve = eps_from_log(curve) if question.unknown == "eps" else curve
-            series.append(Series(label.strip(), question.rows, curve, "dashed" if bound in references else "line"))
+            series.append(Series(label.strip(), own.rows, curve, "dashed" if bound in references else "line"))
     at = f" at {question.across} = {question.columns[0]:g}" if question.columns.size == 1 else ""
     return Picture(series, question.down, question.unknown + at, log_axes=True)

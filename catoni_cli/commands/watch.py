@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.commands import wording
-from catoni_cli.commands.delivery import format_of, tell, write_out
+from catoni_cli.commands.delivery import format_of, tell, tell_notices, write_out
 from catoni_cli.commands.flags import assumptions_of, has_sample, single_eps
 from catoni_cli.commands.gates import gate_of, side_of
 from catoni_cli.commands.loading import missing_policy, table_of
@@ -94,6 +94,7 @@ class _Session:
     def follow(self, table: Table) -> None:
         selection = Selection(table, self._options)
         self._table = self._live_table(selection.names)
+        tell_notices(table.notices)
         for batch in table.batches(selection.request):
             with _interrupt_deferred() as interrupts:
                 for _ in self._take(batch, selection, table):
@@ -186,6 +187,7 @@ class _Session:
             raise InputError("the stream ended with no values; check the step that made it")
         if any(one.drifted for one in self._watched.values()):
             raise InputError(DRIFTED)
+        tell_notices(self._options.notices)
         for doubt in dict.fromkeys(one.doubt for one in self._watched.values() if one.doubt):
             tell(doubt)
         verdicts = [one.verdict for one in self._watched.values()]

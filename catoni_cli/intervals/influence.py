@@ -1,6 +1,7 @@
 """Catoni's influence function, and the root of its sum over a sample."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -65,22 +66,24 @@ def influence_root(
         few = np.sort(values[:: max(1, values.size // 1024)])
         start = float(few[few.size // 2])
     mu, low, high = start, -math.inf, math.inf
-    for _ in range(200):
-        sums = over_blocks(lambda x, at=mu: _block_sums(x, at, alpha, order), values, BLOCK)  # type: ignore[misc]
+    for attempt in range(300):
+        sums = over_blocks(partial(_block_sums, mu=mu, alpha=alpha, order=order), values, BLOCK)
         excess = math.fsum(value for value, _ in sums) - target
         step = excess / (math.fsum(slope for _, slope in sums) or 1e-300)
         low, high = (mu, high) if excess > 0 else (low, mu)
-        # Newton's error is about step^order, and the sum's own noise is of the size of its terms.
+        # Newton's error is about step^order.
         if abs(step) < (1e-8 if order == 2 else 1e-13) or abs(step / alpha) <= ULP * abs(mu):
             return mu + step / alpha
         mu += step / alpha
+        if low < mu < high and (attempt < 8 or attempt % 2):
+            continue
+        if math.isinf(high - low):
+            clearance = 2 * math.expm1(min(abs(target) / values.size, 600)) / alpha  # phi(u) >= log(1 + u)
+            low, high = max(low, float(values.min()) - clearance), min(high, float(values.max()) + clearance)
+        # Far from the data the sum is logarithmic, so bisect on that scale.
+        middle = (math.asinh(alpha * (low - start)) + math.asinh(alpha * (high - start))) / 2
+        mu = start + float(np.sinh(middle)) / alpha
+        mu = mu if low < mu < high else low / 2 + high / 2
         if not low < mu < high:
-            if math.isinf(high - low):
-                return mu
-            # Far from the data the sum is logarithmic, so bisect on that scale.
-            middle = (math.asinh(alpha * (low - start)) + math.asinh(alpha * (high - start))) / 2
-            mu = start + math.sinh(middle) / alpha
-            mu = mu if low < mu < high else low / 2 + high / 2
-            if not low < mu < high:
-                return mu
+            return mu
     raise ArithmeticError("Catoni's equation did not converge")

@@ -186,7 +186,7 @@ class BettingSequence(ConfidenceSequence):
         "on [0, 1], m is ruled out from below once the average over fixed stakes c of prod (1 - c + c X_i/m) "
         "reaches exp({L}); the upper end mirrors it"
     )
-    log_prior = _log_prior(1 / (1 + (_DEPTHS / 2.6) ** 3))
+    log_prior = _log_prior(1 / (1 + (_DEPTHS / 1.7) ** 3))
     _stakes = np.exp(-_DEPTHS)[:, None]
     _grid = np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2  # finest at the ends, where a small spread matters most
 

@@ -7,15 +7,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import log_level
-from catoni_cli.errors import DEFAULT_EPS
+from catoni_cli.errors import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.intervals.influence import influence_root, influence_slope
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, require_scale
+from catoni_cli.learn.scale import ScaleRule
+from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 
 Progress: TypeAlias = Callable[[int], None]
 
 _MAX_STEPS = 1000
-_MAX_RENEWALS = 100
+_MAX_RENEWALS = 60
 
 
 class Fit(NamedTuple):
@@ -31,38 +31,20 @@ class Fit(NamedTuple):
         return influence_slope(self.alpha * (self.losses - self.risk))
 
 
-def clip_count(n: int, eps: float) -> int:
-    return min(math.ceil(log_level(eps, 2)), n // 3)
-
-
-def clipped_sd(losses: Array, eps: float) -> float:
-    """The standard deviation once the ceil(L) largest losses are lowered to the next one."""
-    rank = losses.size - 1 - clip_count(losses.size, eps)
-    clipped = np.minimum(losses, np.partition(losses, rank)[rank])
-    spread = float(np.ptp(clipped))
-    return spread * float(np.std(clipped / spread)) if spread > 0 else 0.0
-
-
-def scale_for(sd: float, n: int, eps: float) -> float:
-    """alpha = sqrt(2 L / (n v))."""
-    return math.sqrt(2 * float(log_level(eps, 2)) / n) / sd
-
-
 def assess(theta: Array, losses: Array, alpha: float, near: float | None = None) -> Fit:
     risk = influence_root(losses, alpha, start=near) if np.isfinite(losses).all() else math.inf
     return Fit(theta, losses, risk, alpha)
 
 
-def _working_sd(losses: Array, eps: float) -> float:
-    # With all but a few losses equal, a tiny share of the largest one stands in.
-    return max(clipped_sd(losses, eps), 1e-100 * float(np.abs(losses).max())) or 1.0
+def require_modest(values: Array) -> None:
+    inside = -MAX_SCALE <= values.min(initial=0) <= values.max(initial=0) <= MAX_SCALE
+    require(inside, f"a fit needs finite values of size at most {MAX_SCALE:g}")
 
 
 @quiet
-def best_of(candidates: Sequence[tuple[Array, Array]], eps: float, variance: float | None) -> Fit:
+def best_of(candidates: Sequence[tuple[Array, Array]], rule: ScaleRule) -> Fit:
     """The (theta, losses) with the smallest estimate, all judged at one alpha."""
-    sd = math.sqrt(variance) if variance else min(_working_sd(losses, eps) for _, losses in candidates)
-    alpha = scale_for(sd, candidates[0][1].size, eps)
+    alpha = max(rule.alpha(losses) for _, losses in candidates)
     return min((assess(theta, losses, alpha) for theta, losses in candidates), key=lambda fit: fit.risk)
 
 
@@ -71,10 +53,11 @@ def descend(
     loss: Callable[[Array], Array],
     propose: Callable[[Fit], Array],
     fit: Fit,
-    eps: float,
+    rule: ScaleRule,
     *,
-    renew: bool,
+    renew: bool = True,
     tolerance: float = 1e-13,
+    steps: int | None = None,
     progress: Progress = lambda step: None,
 ) -> Fit:
     """Step towards each proposal, as far as lowers the estimate.
@@ -82,11 +65,10 @@ def descend(
     With `renew`, alpha follows the improving fit's losses until it settles, and is then held. The descent
     ends when a step gains less than `tolerance` times the losses' standard deviation.
     """
-    unit = scale_for(1.0, fit.losses.size, eps)
-    for step in range(_MAX_STEPS):
+    for step in range(steps or _MAX_STEPS):
         progress(step)
         direction, before = propose(fit) - fit.theta, fit.risk
-        negligible = max(tolerance * unit / fit.alpha, 8 * ULP * abs(before))
+        negligible = max(tolerance * rule.unit_alpha(fit.losses.size) / fit.alpha, 8 * ULP * abs(before))
         for halvings in range(40):
             theta = fit.theta + direction / 2**halvings
             trial = assess(theta, loss(theta), fit.alpha, before)
@@ -94,7 +76,7 @@ def descend(
                 fit = trial
                 break
         if renew:
-            alpha = unit / _working_sd(fit.losses, eps)
+            alpha = rule.alpha(fit.losses)
             renew = abs(math.log(alpha / fit.alpha)) > 1e-3 and step < _MAX_RENEWALS
             if renew:
                 fit = assess(fit.theta, fit.losses, alpha, fit.risk)
@@ -119,11 +101,13 @@ def minimise_catoni(
     """
     from scipy.optimize import minimize
 
+    rule = ScaleRule.of(eps, variance)
+
     def losses(theta: Array) -> Array:
         return floats(loss(theta))
 
     def propose(fit: Fit) -> Array:
-        unit = fit.alpha / scale_for(1.0, fit.losses.size, eps)  # makes the objective free of the loss's units
+        unit = fit.alpha / rule.unit_alpha(fit.losses.size)  # makes the objective free of the loss's units
 
         def value(theta: Array) -> float:
             return (assess(theta, losses(theta), fit.alpha).risk - fit.risk) * unit
@@ -155,9 +139,7 @@ def minimise_catoni(
         first.ndim == 1 and first.size > 0 and np.isfinite(first).all(),
         "the loss must give one finite number per row at the start",
     )
-    if variance is not None:
-        require_scale("a variance", variance, power=2)
-    fit = best_of([(theta, first)], eps, variance)
+    fit = best_of([(theta, first)], rule)
     if np.ptp(first) == 0 and variance is None:  # equal losses say nothing of the scale
-        fit = assess(theta, first, scale_for(abs(first[0]) or 1.0, first.size, eps))
-    return descend(losses, propose, fit, eps, renew=variance is None)
+        fit = assess(theta, first, rule.unit_alpha(first.size) / (abs(first[0]) or 1.0))
+    return descend(losses, propose, fit, rule)

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.errors import DEFAULT_EPS, MAX_SCALE
-from catoni_cli.learn.engine import Fit, Progress, best_of, clip_count, descend
+from catoni_cli.errors import DEFAULT_EPS
+from catoni_cli.learn.engine import Fit, Progress, best_of, descend, require_modest
+from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
 
@@ -114,14 +115,10 @@ def kmeans(
     n, squared = len(points), loss == "squared"
     require(loss in ("squared", "distance"), "the loss is squared or distance")
     require(1 <= k <= n, f"{n} rows cannot make {k} clusters; lower k")
-    require(
-        -MAX_SCALE <= points.min() <= points.max() <= MAX_SCALE,
-        f"a fit needs finite values of size at most {MAX_SCALE:g}",
-    )
+    require_modest(points)
     generator = np.random.default_rng(seed)
-    scaled, origin, scale, unit = _rescaled(points, standardize, eps)
-    unit **= 1 + squared
-    stated = variance / unit / unit if variance else None
+    scaled, origin, scale, unit = _rescaled(points, standardize, ScaleRule.of(eps, None).clip_count(n))
+    rule = ScaleRule.of(eps, variance, unit, 1 + squared)._replace(floor=SIZE_FLOOR)
 
     # The random draws pick rows by their rank along a fixed direction, so row order does not matter.
     order = np.argsort(scaled @ np.random.default_rng(0).normal(size=scaled.shape[1]))
@@ -129,21 +126,22 @@ def kmeans(
     trial = _Lloyd(scaled[order[np.sort(generator.choice(n, size, replace=False))] if n > size else order], squared)
     if n > size and len(np.unique(trial.points, axis=0)) < k:
         trial = _Lloyd(scaled[order], squared)
-    centers = _best_start(trial, k, stated, eps, generator, progress)
+    centers = _best_start(trial, k, rule, generator, progress)
 
     whole = _Lloyd(scaled, squared)
-    fit = best_of([(centers, whole.loss(centers))], eps, stated)
+    fit = best_of([(centers, whole.loss(centers))], rule)
     if fit.losses.any():
         tolerance = 1e-13 if n <= 20_000 else 1e-5
-        fit = descend(whole.loss, whole.step, fit, eps, renew=stated is None, tolerance=tolerance, progress=progress)
+        fit = descend(whole.loss, whole.step, fit, rule, tolerance=tolerance, progress=progress)
     labels = whole.labels(fit.theta)
     sizes = np.bincount(labels, minlength=k)
     ranking = np.lexsort((*fit.theta.T[::-1], -sizes))
     centers = origin + scale * fit.theta[ranking]
-    return Clustering(centers, np.argsort(ranking)[labels], sizes[ranking], fit.alpha / unit, fit.converged)
+    alpha = float(fit.alpha / np.float64(unit) ** (1 + squared))
+    return Clustering(centers, np.argsort(ranking)[labels], sizes[ranking], alpha, fit.converged)
 
 
-def _rescaled(points: Array, standardize: bool, eps: float) -> tuple[Array, Array, Array, float]:
+def _rescaled(points: Array, standardize: bool, count: int) -> tuple[Array, Array, Array, float]:
     """Points of size about 1, their origin and scale, and the unit of their distances."""
     low, high = points.min(axis=0), points.max(axis=0)
     origin = np.clip(0.0, low, high)
@@ -152,8 +150,8 @@ def _rescaled(points: Array, standardize: bool, eps: float) -> tuple[Array, Arra
         scaled = points - origin
         scaled /= unit
         return scaled, origin, floats(unit), unit
-    # The extremes are clipped first, or one outlier would flatten its column.
-    count, widths = clip_count(len(points), eps), np.where(high > low, high - low, 1.0)
+    # The `count` extremes are clipped first, or one outlier would flatten its column.
+    widths = np.where(high > low, high - low, 1.0)
     ordered = np.sort((points - origin) / widths, axis=0)
     spread = np.clip(ordered, ordered[count], ordered[-1 - count]).std(axis=0)
     scale = widths * np.where(spread > 1e-100, spread, 1.0)
@@ -163,26 +161,26 @@ def _rescaled(points: Array, standardize: bool, eps: float) -> tuple[Array, Arra
 def _best_start(
     lloyd: _Lloyd,
     k: int,
-    variance: float | None,
-    eps: float,
+    rule: ScaleRule,
     generator: np.random.Generator,
     progress: Progress,
 ) -> Array:
     n = len(lloyd.points)
+    few = max(rule.clip_count(n), 1)
     candidates, loners = [], []
     for start in range(_STARTS):
         progress(start)
-        ignored = min((0, clip_count(n, eps), max(clip_count(n, eps), n // (10 * k)))[(start + 1) % 3], n - k)
+        ignored = min((0, few, max(few, n // (10 * k)))[(start + 1) % 3], n - k)
         seeds = _seeds(lloyd.points, k, ignored, generator)
-        fit = best_of([(seeds, lloyd.loss(seeds))], eps, variance)
+        fit = best_of([(seeds, lloyd.loss(seeds))], rule)
         if not fit.losses.any():
             return seeds
         # A first step on the squares moves each centre off its row, where Weiszfeld's step would stall.
         squares = _Lloyd(lloyd.points, squared=True)
-        seeds = squares.step(best_of([(seeds, squares.loss(seeds))], eps, None))
-        fit = best_of([(seeds, lloyd.loss(seeds))], eps, variance)
-        fit = descend(lloyd.loss, lloyd.step, fit, eps, renew=variance is None, tolerance=1e-4)
+        seeds = squares.step(best_of([(seeds, squares.loss(seeds))], rule._replace(sd=None)))
+        fit = best_of([(seeds, lloyd.loss(seeds))], rule)
+        fit = descend(lloyd.loss, lloyd.step, fit, rule, tolerance=1e-4, steps=60)
         candidates.append((fit.theta, fit.losses))
         loners.append(int((np.bincount(lloyd.labels(fit.theta), minlength=k) < 2).sum()))
     sociable = [candidate for candidate, count in zip(candidates, loners, strict=True) if count == min(loners)]
-    return best_of(sociable, eps, variance).theta
+    return best_of(sociable, rule).theta

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.errors import DEFAULT_EPS, MAX_SCALE, InputError
-from catoni_cli.learn.engine import Fit, Progress, assess, best_of, clip_count, descend
+from catoni_cli.errors import DEFAULT_EPS, InputError
+from catoni_cli.learn.engine import Fit, Progress, assess, best_of, descend, require_modest
+from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
 
@@ -42,11 +43,8 @@ def regress(
     y = floats(y)
     x = floats(x).reshape(y.size, -1)
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")
-    for values in (x, y):
-        require(
-            -MAX_SCALE <= values.min(initial=0) <= values.max(initial=0) <= MAX_SCALE,
-            f"a fit needs finite values of size at most {MAX_SCALE:g}",
-        )
+    require_modest(x)
+    require_modest(y)
     require(
         y.size > x.shape[1],
         f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors",
@@ -65,11 +63,13 @@ def regress(
     plain += (target - design @ plain) @ design / y.size
     if np.abs(target - design @ plain).max() <= 64 * ULP * (1 + abs(origin) / scale):
         return Regression(in_units(plain), in_units(plain), np.ones(y.size), np.nan, True)
-    unit = scale**2 if loss == "squared" else scale
-    stated = variance / unit / unit if variance else None
+    power = 2 if loss == "squared" else 1
+    rule = ScaleRule.of(eps, variance, scale, power)._replace(floor=SIZE_FLOOR)
     minimise = _squared if loss == "squared" else _absolute
-    fit = minimise(design, target, [plain, _without_extremes(design, target, plain, eps)], stated, eps, progress)
-    return Regression(in_units(fit.theta), in_units(plain), fit.weights, fit.alpha / unit, fit.converged)
+    fit = minimise(design, target, [plain, _without_extremes(design, target, plain, rule)], rule, progress)
+    return Regression(
+        in_units(fit.theta), in_units(plain), fit.weights, float(fit.alpha / np.float64(scale) ** power), fit.converged
+    )
 
 
 def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
@@ -98,9 +98,9 @@ def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     return design, to_units
 
 
-def _without_extremes(design: Array, target: Array, plain: Array, eps: float) -> Array:
+def _without_extremes(design: Array, target: Array, plain: Array, rule: ScaleRule) -> Array:
     """A second start: least squares can pass through a far row, and then no residual gives it away."""
-    n, count = target.size, max(clip_count(target.size, eps), 1)
+    n, count = target.size, max(rule.clip_count(target.size), 1)
     leverage = np.einsum("ij,ij->i", design, design)
     weights = np.ones(n)
     for size in (leverage, np.abs(target)):
@@ -119,9 +119,7 @@ def _newton_step(design: Array, curvatures: Array, pulls: Array) -> Array:
     return floats(np.linalg.lstsq(hessian, pulls @ design, rcond=1e-15)[0])
 
 
-def _squared(
-    design: Array, target: Array, starts: list[Array], variance: float | None, eps: float, progress: Progress
-) -> Fit:
+def _squared(design: Array, target: Array, starts: list[Array], rule: ScaleRule, progress: Progress) -> Fit:
     def loss(theta: Array) -> Array:
         return floats(np.square(target - design @ theta))
 
@@ -129,13 +127,11 @@ def _squared(
         weights = fit.weights
         return floats(fit.theta + _newton_step(design, weights, weights * (target - design @ fit.theta)))
 
-    first = best_of([(theta, loss(theta)) for theta in starts], eps, variance)
-    return descend(loss, reweighted, first, eps, renew=variance is None, progress=progress)
+    first = best_of([(theta, loss(theta)) for theta in starts], rule)
+    return descend(loss, reweighted, first, rule, progress=progress)
 
 
-def _absolute(
-    design: Array, target: Array, starts: list[Array], variance: float | None, eps: float, progress: Progress
-) -> Fit:
+def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule, progress: Progress) -> Fit:
     """Newton's method on sqrt(r^2 + d^2), as d shrinks to nothing."""
 
     def smoothed(blur: float) -> tuple[Callable[[Array], Array], Callable[[Fit], Array]]:
@@ -150,20 +146,12 @@ def _absolute(
         return loss, newton
 
     exact = smoothed(0.0)[0]
-    fit = best_of([(theta, exact(theta)) for theta in starts], eps, variance)
+    fit = best_of([(theta, exact(theta)) for theta in starts], rule)
     # In a large sample, the last digits of the fit are far below its statistical error.
     for stage in range(1, 10 if target.size <= 100_000 else 4):
         blur = max(float(np.median(exact(fit.theta))), 1e-30) * 10.0**-stage
         loss, newton = smoothed(blur)
         fit = assess(fit.theta, loss(fit.theta), fit.alpha)
         tolerance = max(1e-2 * 10.0**-stage / target.size, 1e-13)
-        fit = descend(
-            loss,
-            newton,
-            fit,
-            eps,
-            renew=variance is None and stage < 3,
-            tolerance=tolerance,
-            progress=progress,
-        )
+        fit = descend(loss, newton, fit, rule, renew=stage < 3, tolerance=tolerance, progress=progress)
     return fit

@@ -9,7 +9,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.reading.cells import NumberColumn, UndecidedMark, decimal_mark, is_number, quoted
 from catoni_cli.reading.delimiters import is_comment
 from catoni_cli.reading.layout import Layout
-from catoni_cli.reading.margins import is_footnote, refuse_total
+from catoni_cli.reading.margins import is_footnote, is_marked_note, refuse_total
 from catoni_cli.reading.pieces import SMALL_PIECE, Piece, Row, rows_of, whole_rows, with_small_tail
 from catoni_cli.reading.quick import QuickParser, QuickRows
 from catoni_cli.reading.settings import Batch, Request, Settings
@@ -24,6 +24,7 @@ class DelimitedTable(Table):
         self.notices += layout.notices
         self.unnumbered = int(layout.row_names)
         self._layout, self._blocks = layout, blocks
+        self._plain_labels = not any(is_marked_note(cells[0]) for cells in layout.sample[: len(layout.sample) // 2 + 1])
         self._rows = 0
         self._blank_lines: list[int] = []  # since the last data row; in one column they are missing values
         self._footnotes: list[Row] = []  # an error if data follow
@@ -117,7 +118,9 @@ class DelimitedTable(Table):
         for row in rows_of(piece, self._layout.delimiter):
             cells = row.cells
             plainly_data = len(cells) == width and (cells[used][:1].isdecimal() if width > 1 else is_number(cells[0]))
-            if not plainly_data and self._not_data(row, piece):
+            # "Source: us, 2020" has the shape of data, and is data only where the labels read like that.
+            noted = plainly_data and self._plain_labels and is_marked_note(cells[0])
+            if (noted or not plainly_data) and self._not_data(row, piece):
                 continue
             if self._footnotes:
                 raise self._inside_the_data(self._footnotes[0])
@@ -138,7 +141,9 @@ class DelimitedTable(Table):
             self._blank_lines.append(row.line)
         elif is_comment(cells) or (cells[0].startswith("#") and len(cells) != width):
             self._comments += 1
-        elif is_footnote(cells, width, bool(self._blank_lines or self._footnotes)):
+        elif (self._plain_labels or len(cells) != width) and is_footnote(
+            cells, width, bool(self._blank_lines or self._footnotes)
+        ):
             self._footnotes.append(row)
         else:
             return False

@@ -60,7 +60,11 @@ def best_split(head: Piece, settings: Settings) -> Split:
     present = [mark for mark in _CANDIDATES if mark.encode() in head.data or (mark == " " and b"\t" in head.data)]
     splits = [split for mark in present if (split := split_by(head, mark, guessed=True)).data]
     if not splits:
-        return single
+        # With no number in sight, even rows are the only clue.
+        wordy = [] if single.data else [split_by(head, mark) for mark in present if mark != " "]
+        return next(
+            (split for split in wordy if {len(row.cells) for row in split.rows} == {split.width} != {1}), single
+        )
     most = max(len(split.data) for split in splits)
     best = max(
         splits,

@@ -18,12 +18,14 @@ _TOTAL = re.compile(
 )
 
 
+def is_marked_note(cell: str) -> bool:
+    return _MARKED.match(cell) is not None
+
+
 def is_footnote(cells: list[str], width: int, set_apart: bool) -> bool:
     """A row with the data's shape may be a failed measurement, so it needs more evidence than one without."""
     filled = [cell.strip() for cell in cells if cell.strip()]
-    if any(map(is_number, filled)) and len(cells) == width:
-        return False
-    if _MARKED.match(filled[0]) and (len(cells) != width or len(filled) == 1):
+    if is_marked_note(filled[0]) and (len(cells) != width or filled[0] == cells[0].strip()):
         return True
     prose = len(" ".join(filled).split()) > 1
     if len(cells) != width:
@@ -36,12 +38,12 @@ def refuse_total(last: Row, sample: list[list[str]], values: list[float], sums: 
     remedy = "pass --skip-footer 1 to drop it (more, with lines below it), or --skip-footer 0 to keep it"
     earlier = [cells for cells in sample[:50] if cells != last.cells]
     for index, cell in enumerate(last.cells[:100]):
-        category = any(cells[index] == cell for cells in earlier)
+        category = any(cells[index : index + 1] == [cell] for cells in earlier)
         if _TOTAL.fullmatch(cell[:100]) and not category and rows > 1:
             raise InputError(f"line {last.line} is labelled {quoted(cell)} and looks like a total; {remedy}")
     labelled = [
         index
-        for index in range(min(len(last.cells), 100))
+        for index in range(min(len(last.cells), *map(len, earlier), 100))
         if earlier and all(is_word(cells[index]) or (index == 0 and cells[0].strip()) for cells in earlier)
     ]
     if rows > 2 and labelled and not last.cells[labelled[0]].strip():

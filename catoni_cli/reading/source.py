@@ -78,8 +78,10 @@ def text_blocks(stream: io.BufferedReader, settings: Settings, progress: Callabl
         if sum(byte < 9 or 13 < byte < 26 for byte in first[:2048]) > 2 + len(first[:2048]) / 25:
             raise InputError(f"the input is a binary file, not a table; {_EXPORT}, or name its --encoding")
         yield from _with_newlines(chain([first], blocks))
-    except UnicodeError as error:
-        raise InputError(f"the input is not valid {encoding} ({error}); name its --encoding") from None
+    except UnicodeError:
+        raise InputError(
+            f"the input is a binary file, or not valid {encoding}; {_EXPORT}, or name its --encoding"
+        ) from None
 
 
 def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int], None]) -> Iterator[bytes]:

@@ -25,7 +25,7 @@ def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
     drawn = []
     for series in picture.series:
         x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
-        keep = np.isfinite(x + y) & (((x > 0) & (y > 0)) | (not picture.log_axes))
+        keep = (np.abs(x) < 1e150) & (np.abs(y) < 1e150) & (((x > 0) & (y > 0)) | (not picture.log_axes))
         if keep.any():
             every = 1 + keep.sum() // _MOST_DOTS if series.style == "dots" else 1
             drawn.append((series._replace(label=printable(series.label)), x[keep][::every], y[keep][::every]))
@@ -34,6 +34,7 @@ def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
     return drawn
 
 
+@np.errstate(all="ignore")
 def in_terminal(picture: Picture, *, colour: bool) -> str:
     """ASCII only, with a marker per series, so that it reads the same in a log."""
     from uniplot import plot_to_string

@@ -1,0 +1,71 @@
+"""Mean widths at 95%, two-sided, on the same samples as the peer."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+import catoni_cli as c
+from tests.bench.harness import at_most, skipped
+
+UNIT = c.Assumptions(low=0, high=1)
+BOUNDED = {
+    "Bernoulli(0.5)": stats.bernoulli(0.5),
+    "Beta(10, 30)": stats.beta(10, 30),
+    "uniform": stats.uniform(),
+    "Beta(2, 9)": stats.beta(2, 9),
+}
+UNBOUNDED = {
+    "normal": stats.norm(),
+    "lognormal": stats.lognorm(1),
+    "Pareto(2.5)": stats.pareto(2.5),
+    "Student(3)": stats.t(3),
+}
+
+
+def fixed_width(values, known=UNIT):
+    found = c.mean_interval(values, known)
+    return found.upper - found.lower
+
+
+def stream_width(values):
+    sequence = c.confidence_sequence(UNIT)
+    sequence.extend(values)
+    return max(sequence.upper - sequence.lower, 0)
+
+
+def against_confseq(folder, kind, name, n, goal):
+    measure = f"{'`mean`' if kind == 'fixed' else '`watch`'}, {name}, n = {n}; confseq's {'betting' if kind == 'fixed' else 'hedged'}"
+    if not (python := os.environ.get("CONFSEQ_PYTHON")):
+        skipped(measure, "set CONFSEQ_PYTHON to an interpreter that has confseq")
+        return
+    samples = BOUNDED[name].rvs((20, n), random_state=15).astype(float)
+    np.save(folder / "samples.npy", samples)
+    script = Path(__file__).with_name("confseq_widths.py")
+    peer = float(subprocess.check_output([python, "-W", "ignore", script, kind, folder / "samples.npy"]))
+    at_most(measure, np.mean(list(map(fixed_width if kind == "fixed" else stream_width, samples))), peer, goal)
+
+
+def main(folder):
+    for n in (100, 1000):
+        for name in list(BOUNDED)[:3]:
+            against_confseq(folder, "fixed", name, n, 0.87)
+    for n in (100, 1000):
+        for name, law in UNBOUNDED.items():
+            known, widths = c.Assumptions(variance=law.var()), []
+            for values in law.rvs((200, n), random_state=16):
+                try:
+                    widths.append(fixed_width(values, known))
+                except c.InputError:  # a true variance is contradicted now and then; count the widest case
+                    widths.append(2 * c.Catoni(variance=law.var()).deviation(n))
+            at_most(
+                f"`mean --sigma`, {name}, n = {n}; Catoni's 2012 interval",
+                np.mean(widths),
+                2 * c.Catoni(variance=law.var()).deviation(n),
+                0.85,
+            )
+    for n in (100, 1000, 5000):
+        for name in ("Bernoulli(0.5)", "uniform", "Beta(2, 9)"):
+            against_confseq(folder, "stream", name, n, 1)

@@ -52,7 +52,7 @@ def methods_for(support, masses):
 def finite_laws(worst, title, supports, sizes, mixes):
     for support, n in product(supports, sizes):
         samples, counts = every_sample(support, n)
-        # These see no assumption that changes with the law, so their ends are worked out once, and many more laws tried.
+        # These assume nothing that changes with the law, so one set of ends serves many more laws.
         fixed = c.allowed_methods(c.Assumptions(low=0, high=1)) + approximations() * (n > 8)
         for method in fixed:
             ends = ends_or_point(method, samples)

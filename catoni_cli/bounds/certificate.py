@@ -177,10 +177,4 @@ class CatoniCertificate(Certificate):
         return best
 
 
-CERTIFICATES: tuple[type[Certificate], ...] = (
-    KlCertificate,
-    Maurer,
-    McAllester,
-    Quadratic,
-    CatoniCertificate,
-)
+CERTIFICATES: tuple[type[Certificate], ...] = (KlCertificate, Maurer, McAllester, Quadratic, CatoniCertificate)

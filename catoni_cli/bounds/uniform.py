@@ -12,14 +12,7 @@ from catoni_cli.bounds.inequality import NOTES, Inequality
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
 
 # The argument needs a bound on psi. It is false for Bentkus's inequality, among others.
-FROM_CUMULANTS: tuple[type[Inequality], ...] = (
-    Legendre,
-    VarianceForm,
-    Bennett,
-    Bernstein,
-    HoeffdingKl,
-    Hoeffding,
-)
+FROM_CUMULANTS: tuple[type[Inequality], ...] = (Legendre, VarianceForm, Bennett, Bernstein, HoeffdingKl, Hoeffding)
 
 
 @dataclass(frozen=True, eq=False)

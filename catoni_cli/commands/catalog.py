@@ -36,7 +36,8 @@ COMMANDS = (
         "mean",
         "Where is my sample's true mean? (the tightest answer)",
         "The method follows from the assumptions alone: gaffke for a --range or --successes, catoni-gaffke for "
-        "a variance, then moment and kurtosis. With no assumption the interval is only approximate.",
+        "a variance, then moment and kurtosis. With no assumption the interval is only approximate. "
+        "For the textbook's interval around Catoni's estimate, see catoni catoni-mean.",
         f"file n successes {LEVEL} side tail {_SPREAD} {SAMPLE} {OUTPUT}",
         (
             "catoni mean -n 1000 --successes 950 --at-least 0.93",
@@ -58,10 +59,7 @@ COMMANDS = (
         "With parameters: every bound that the assumptions allow, tightest first, beside the floor that no bound "
         "on the sample mean can beat and the normal approximation. With a sample: every interval, beside Student's.",
         f"file {QUESTION} tail side {_SPREAD} bound dist column {GROUPING} {GATES} missing {READING} {OUTPUT}",
-        (
-            "catoni compare -n 1000 --range 0:1 --sigma 0.1",
-            "catoni compare examples/scores.csv -c new --range 0:1",
-        ),
+        ("catoni compare -n 1000 --range 0:1 --sigma 0.1", "catoni compare examples/scores.csv -c new --range 0:1"),
     ),
     Command(
         "hoeffding",
@@ -90,10 +88,7 @@ COMMANDS = (
         "uniform:low,high, normal:mean,sigma, exponential:rate, gamma:shape,scale, chi2:df and laplace:mean,scale. "
         "A sample needs --range, and gets the kl interval.",
         f"file {QUESTION} tail side method dist law cumulant range observed {SAMPLE} {OUTPUT}",
-        (
-            "catoni chernoff --dist poisson:rate=3 -n 50 -x 1",
-            "catoni chernoff --dist bernoulli:p=0.1 --cumulant 0,1,5",
-        ),
+        ("catoni chernoff --dist poisson:rate=3 -n 50 -x 1", "catoni chernoff --dist bernoulli:p=0.1 --cumulant 0,1,5"),
         ("legendre", "variance", "kl"),
     ),
     Command(

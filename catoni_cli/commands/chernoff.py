@@ -38,8 +38,8 @@ def _own_law(options: Options, path: str) -> Law:
     with table_of(options, path) as table:
         matrix = matrix_of(table, options, columns_of(table, options))
     (values,) = matrix.kept()
-    name = f"the {values.size} values of {matrix.names[0]} themselves; this is no claim about the population that they came from"
-    return FiniteLaw(values, name=name)
+    name = f"the {values.size} values of {matrix.names[0]} themselves"
+    return FiniteLaw(values, name=f"{name}; this is no claim about the population that they came from")
 
 
 def _cumulant_report(law: Law, tilts: Array) -> Report:
@@ -51,11 +51,7 @@ def _cumulant_report(law: Law, tilts: Array) -> Report:
             "psi = log E exp(lambda X); dpsi and d2psi are the mean and variance of the tilted law; "
             "v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 and lambda.",
         ],
-        columns=[
-            Column("lambda"),
-            *(Column(name, "nearest") for name in list(records)[1:-1]),
-            Column("v_sup", "up"),
-        ],
+        columns=[Column("lambda"), *(Column(name, "nearest") for name in list(records)[1:-1]), Column("v_sup", "up")],
         explain=lambda: [
             f"The mean is m = {law.mean:.12g} and the variance {law.variance:.12g}.",
             f"Source: {NOTES}, Propositions 1.2 to 1.4.",

@@ -85,6 +85,8 @@ def _of_sample(options: Options, known: Assumptions) -> Report:
     from catoni_cli.intervals.approximate import PluginCatoni, Student
     from catoni_cli.intervals.choice import allowed_methods
 
+    if options.missing == "worst":
+        options.refuse("kurtosis", "does not go with --missing worst, which would change the kurtosis")
     methods = [*(allowed_methods(known) or [PluginCatoni(known)]), Student(known)]
     report = intervals_report(options, known, methods)
     records = report.records

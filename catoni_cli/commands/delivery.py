@@ -123,7 +123,7 @@ def _draw(report: Report, options: Options, staged: StagedFiles, *, colour: bool
         raise InputError("this result has no picture; drop --plot and --plot-file")
     picture = report.picture()
     if options.plot_file:
-        title = wrapped(map(printable, [report.heading[0], *report.heading[2:5]]), 105).rstrip()
+        title = wrapped(map(printable, [report.heading[0], *report.heading[2:]]), 110).rstrip()
         with staged.open(options.plot_file) as stream:
             plots.to_file(picture, title, stream, _extension(options.plot_file))
     return [plots.in_terminal(picture, colour=colour)] if options.plot else []

@@ -11,16 +11,7 @@ from catoni_cli.commands.parameter_report import answer
 from catoni_cli.errors import InputError
 from catoni_cli.report.model import Report
 
-_RATES: tuple[type[ExcessRisk], ...] = (
-    Slow,
-    SlowTuned,
-    Chaining,
-    Fast,
-    Margin,
-    HeavyBall,
-    HeavyFinite,
-    KMeansRate,
-)
+_RATES: tuple[type[ExcessRisk], ...] = (Slow, SlowTuned, Chaining, Fast, Margin, HeavyBall, HeavyFinite, KMeansRate)
 _NEEDS = "--dim and --lipschitz, or --classes and a variance, or --clusters, --dim and a variance"
 
 

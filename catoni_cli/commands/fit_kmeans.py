@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catoni_cli.commands.fit_report import fit_report, for_every_row, loss_of
+from catoni_cli.commands.fit_report import fit_report, for_every_row, loss_of, scatter
 from catoni_cli.commands.flags import require_table, single_eps, variance_of
 from catoni_cli.commands.loading import Progress, columns_of, matrix_of, table_of
 from catoni_cli.commands.options import Options
@@ -35,11 +35,7 @@ def run(options: Options) -> Report:
         )
     centers = {f"center.{name}": fit.centers[:, index] for index, name in enumerate(matrix.names)}
     fields = {"cluster": np.arange(1, options.k + 1), "size": fit.sizes, **centers}
-    shown = [
-        Column("cluster"),
-        Column("size"),
-        *(Column(f"center.{name}", "nearest", name) for name in matrix.names),
-    ]
+    shown = [Column("cluster"), Column("size"), *(Column(f"center.{name}", "nearest", name) for name in matrix.names)]
     subject = f"The centres of {options.k} cluster{'s' * (options.k > 1)}"
     report = fit_report(subject, loss, matrix, eps, fields, shown, alpha=fit.alpha, converged=fit.converged)
     report.picture = lambda: _picture(fit, points, matrix.names)
@@ -53,11 +49,6 @@ def _picture(fit: Clustering, points: Array, names: list[str]) -> Picture:
     """The first two columns; a single column is drawn against the cluster."""
     flat = len(names) == 1
     heights, levels = (fit.labels + 1, np.arange(1, fit.sizes.size + 1)) if flat else (points[:, 1], fit.centers[:, 1])
-    groups = [fit.labels == index for index in range(min(fit.sizes.size, 9))]
-    series = [Series(f"cluster {index}", points[own, 0], heights[own], "dots") for index, own in enumerate(groups, 1)]
-    series.append(Series("others", points[fit.labels >= 9, 0], heights[fit.labels >= 9], "dots"))
-    return Picture(
-        [*series, Series("centres", fit.centers[:, 0], levels, "marks")],
-        names[0],
-        "cluster" if flat else names[1],
-    )
+    groups = {f"cluster {index + 1}": fit.labels == index for index in range(8)} | {"others": fit.labels >= 8}
+    series = [*scatter(groups, points[:, 0], heights), Series("centres", fit.centers[:, 0], levels, "marks")]
+    return Picture(series, names[0], "cluster" if flat else names[1])

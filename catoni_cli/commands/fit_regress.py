@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catoni_cli.commands.fit_report import fit_report, for_every_row, loss_of
+from catoni_cli.commands.fit_report import fit_report, for_every_row, loss_of, scatter
 from catoni_cli.commands.flags import require_table, single_eps, variance_of
 from catoni_cli.commands.loading import Progress, columns_of, matrix_of, table_of
 from catoni_cli.commands.options import Options
@@ -29,21 +29,10 @@ def run(options: Options) -> Report:
     x = np.array(columns).T
     with Progress("fitting: step {:.0f}") as progress:
         fit = regress(x, y, loss=loss, variance=variance_of(options), eps=eps, names=names, progress=progress)
-    fields = {
-        "term": texts(["intercept", *names]),
-        "coefficient": fit.coefficients,
-        "least_squares": fit.least_squares,
-    }
+    fields = {"term": texts(["intercept", *names]), "coefficient": fit.coefficients, "least_squares": fit.least_squares}
     shown = [Column("term"), Column("coefficient", "nearest"), Column("least_squares", "nearest")]
     report = fit_report(
-        f"Regression of {target_name}",
-        loss,
-        matrix,
-        eps,
-        fields,
-        shown,
-        alpha=fit.alpha,
-        converged=fit.converged,
+        f"Regression of {target_name}", loss, matrix, eps, fields, shown, alpha=fit.alpha, converged=fit.converged
     )
     report.footer = [_down_weighted(fit, np.flatnonzero(matrix.complete) + 1)]
     report.picture = lambda: _picture(fit, x, y, matrix.names)
@@ -71,14 +60,11 @@ def _down_weighted(fit: Regression, rows: Array) -> str:
 
 
 def _picture(fit: Regression, x: Array, y: Array, names: list[str]) -> Picture:
+    """Against the predictor if there is only one, else against the prediction."""
+    across = x[:, 0] if x.shape[1] == 1 else fit.predict(x)
+    dots = scatter({"data": np.ones(y.size, dtype=bool)}, across, y)
+    span = np.quantile(np.asarray(dots[0].x), [0, 1])
     if x.shape[1] > 1:
-        predicted = fit.predict(x)
-        ends = [predicted.min(), predicted.max()]
-        return Picture([Series("data", predicted, y, "dots"), Series("fit", ends, ends)], "the prediction", names[-1])
-    span = np.array([x.min(), x.max()])
+        return Picture([*dots, Series("fit", span, span)], "the prediction", names[-1])
     plain = Series("least squares", span, fit.least_squares[0] + fit.least_squares[1] * span, "dashed")
-    return Picture(
-        [Series("data", x[:, 0], y, "dots"), plain, Series("fit", span, fit.predict(span[:, None]))],
-        names[0],
-        names[-1],
-    )
+    return Picture([*dots, plain, Series("fit", span, fit.predict(span[:, None]))], names[0], names[-1])

@@ -8,8 +8,8 @@ import numpy as np
 from catoni_cli.commands.loading import PRESENT_ONLY, Matrix
 from catoni_cli.commands.options import Options
 from catoni_cli.errors import InputError
-from catoni_cli.numerics.arrays import Array
-from catoni_cli.report.model import Column, Report, records_of
+from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.report.model import Column, Report, Series, records_of
 
 _UNCONVERGED = "the fit did not converge, so its figures may be far from a minimum; try another --loss or fewer columns"
 
@@ -25,6 +25,19 @@ def for_every_row(matrix: Matrix, values: Array) -> Array:
     spread = np.full(matrix.complete.size, np.nan)
     spread[matrix.complete] = values
     return spread
+
+
+def scatter(groups: Mapping[str, Array], x: Array, y: Array) -> list[Series]:
+    """Dots for each group of rows. Far rows are drawn at the edge, or they would squash the rest into a corner."""
+
+    def framed(values: Array) -> Array:
+        low, high = np.quantile(values, [0.05, 0.95])
+        return floats(np.clip(values, 1.5 * low - high / 2, 1.5 * high - low / 2)) if low < high else values
+
+    framed_x, framed_y = framed(x), framed(y)
+    far = (framed_x != x) | (framed_y != y)
+    near = [Series(name, x[rows & ~far], y[rows & ~far], "dots") for name, rows in groups.items()]
+    return [*near, Series("far off the edge", framed_x[far], framed_y[far], "far")]
 
 
 def fit_report(
@@ -61,7 +74,8 @@ def fit_report(
         columns=columns,
         warnings=[] if converged else ["Warning: the fit did not converge."],
         explain=lambda: [
-            "The fit minimises the root mu of sum phi(alpha (loss_i - mu)) = 0, where phi(u) = sign(u) log(1 + |u| + u^2/2) "
+            "The fit minimises the root mu of sum phi(alpha (loss_i - mu)) = 0, "
+            "where phi(u) = sign(u) log(1 + |u| + u^2/2) "
             f"and alpha = sqrt(2 L/(n v)) = {alpha:.6g}, with L = log(2/{eps!r}) and n = {n}. Unless stated, v is the "
             "variance of the losses with the ceil(L) most extreme at each end clipped.",
             "Source: E. Joly, Minimiser le risque empirique pour des pertes a queue lourde (2014). Its bound "

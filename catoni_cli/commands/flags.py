@@ -53,8 +53,7 @@ def has_sample(options: Options) -> bool:
     if not table:
         unread = "" if options.given("law ranges") else f"column {READING}"
         options.refuse(
-            f"{GROUPING} missing prior weights {unread}",
-            "needs a table: give a FILE or pipe one in, without -n or -x",
+            f"{GROUPING} missing prior weights {unread}", "needs a table: give a FILE or pipe one in, without -n or -x"
         )
     if table or options.given("observed successes"):
         options.refuse(

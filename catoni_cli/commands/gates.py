@@ -40,8 +40,8 @@ class Gate(NamedTuple):
             return f"Shown: {claim}{', in every record' * (len(verdicts) > 1)}."
         if len(verdicts) > 1:
             return (
-                f"Not met: that {claim} is shown in {counts['shown']} of {len(verdicts)} records and shown false in "
-                f"{counts['refuted']}; {counts['undecided']} have too few samples to tell."
+                f"Not met. Of {len(verdicts)} records, the claim that {claim} is shown in {counts['shown']}, "
+                f"shown false in {counts['refuted']}, and has too few samples to tell in {counts['undecided']}."
             )
         if counts["refuted"]:
             return f"Refuted: it is shown false that {claim}."

@@ -76,7 +76,7 @@ def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, s
     others = [name for index, name in enumerate(table.names) if index not in (*numeric, *besides)]
     if not numeric:
         raise InputError(
-            f"no column to use holds numbers (there are {listed(table.names)}); choose one with -c, or check --delimiter"
+            f"no usable column holds numbers among {listed(table.names)}; choose one with -c, or check --delimiter"
         )
     if several and others:
         table.notices.append(f"left out {listed(others)} (text, or a row counter)")

@@ -34,11 +34,7 @@ def run(options: Options) -> Report:
     report = intervals_report(options, known, choose)
     if report.records["method"][0] == "approximate":
         words = ["catoni", "mean", *filter(None, [options.file])]
-        for name, values in (
-            ("-c", options.column or []),
-            ("--minus", [options.minus]),
-            ("--by", [options.by]),
-        ):
+        for name, values in (("-c", options.column or []), ("--minus", [options.minus]), ("--by", [options.by])):
             words += [word for value in values if value is not None for word in (name, value)]
         report.footer = ["For a guarantee, state what you knew before seeing the data:"]
         report.footer += [f"  {shlex.join(words)} {flags:12}  # {meaning}" for flags, meaning in _NEXT]

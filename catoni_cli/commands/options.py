@@ -17,20 +17,9 @@ class Flag(Generic[Value]):
     """On the class, a declaration; on an `Options`, the parsed value, or None if it was not given."""
 
     def __init__(
-        self,
-        names: str,
-        metavar: str,
-        parse: Callable[[Any], Value],
-        help: str,
-        choices: tuple[str, ...] = (),
+        self, names: str, metavar: str, parse: Callable[[Any], Value], help: str, choices: tuple[str, ...] = ()
     ) -> None:
-        self.names, self.metavar, self.parse, self.help, self.choices = (
-            names.split(),
-            metavar,
-            parse,
-            help,
-            choices,
-        )
+        self.names, self.metavar, self.parse, self.help, self.choices = (names.split(), metavar, parse, help, choices)
         self.name = self.names[-1] if self.names[0] not in ("-n", "-k") else self.names[0]
 
     @overload
@@ -68,10 +57,7 @@ class Options:
         "Sample size: 1e6, a list 100,1e3, or a log range 1e2..1e6 (add :9 for nine points).",
     )
     eps = Flag(
-        "-e --eps",
-        "P",
-        _eps,
-        "Total failure probability, such as 0.05 (the default) or 5%; also a list or a range.",
+        "-e --eps", "P", _eps, "Total failure probability, such as 0.05 (the default) or 5%; also a list or a range."
     )
     delta = Flag("--delta", "P", _eps, "Another name for --eps.")
     confidence = Flag("--confidence", "P", parsers.grid(parsers.confidence), "1 - eps, such as 95% or 0.95.")
@@ -91,11 +77,7 @@ class Options:
     )
     side = cast(
         "Flag[Direction]",
-        _choice(
-            "--side",
-            _DIRECTIONS,
-            "With a sample: which end of the interval for the true mean; both by default.",
-        ),
+        _choice("--side", _DIRECTIONS, "With a sample: which end of the interval for the true mean; both by default."),
     )
     method = Flag("--method", "NAME", str.lower, "One of the methods above, or all.")
     observed = Flag("--observed", "M", parsers.number, "With -n: the interval around this sample mean.")
@@ -127,10 +109,7 @@ class Options:
     ranges = Flag("--ranges", "FILE", parsers.path, "A table with one a,b row per variable.")
     population = Flag("--population", "N", parsers.whole(), "The values are drawn without replacement from N.")
     cumulant = Flag(
-        "--cumulant",
-        "LAMBDAS",
-        parsers.grid(parsers.number),
-        "Tabulate the cumulant function at these points.",
+        "--cumulant", "LAMBDAS", parsers.grid(parsers.number), "Tabulate the cumulant function at these points."
     )
     alpha = Flag("--alpha", "A", _positive, "Set the estimator's scale by hand, before seeing the data.")
 
@@ -164,10 +143,7 @@ class Options:
     joint = _switch("--joint", "Share eps among the records, so that they all hold at once.")
     at_least = Flag("--at-least", "V", parsers.number, "Gate: exit 0 only if the mean is shown to be at least V.")
     at_most = Flag(
-        "--at-most",
-        "V",
-        parsers.number,
-        "Gate: exit 0 only if the mean, bound or deviation is shown to be at most V.",
+        "--at-most", "V", parsers.number, "Gate: exit 0 only if the mean, bound or deviation is shown to be at most V."
     )
     missing = _choice(
         "--missing",
@@ -193,10 +169,7 @@ class Options:
     header = _switch("--header/--no-header", "Whether the table has a row of names.")
     skip = Flag("--skip", "N", parsers.whole(0), "Skip the first N lines.")
     skip_footer = Flag(
-        "--skip-footer",
-        "N",
-        parsers.whole(0),
-        "Skip the last N lines; 0 keeps a row that looks like a total.",
+        "--skip-footer", "N", parsers.whole(0), "Skip the last N lines; 0 keeps a row that looks like a total."
     )
     na = Repeatable("--na", "TOKEN", parsers.name, "Another spelling of a missing value. Repeatable.")
 

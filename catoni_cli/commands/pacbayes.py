@@ -79,28 +79,15 @@ def _uniform(options: Options) -> Report:
     averaged = f"{gap}, for the sample mean M and the true mean m averaged over the posterior,"
     if not options.expected:
         return answer(
-            options,
-            bounds,
-            f"for all posteriors within the budget at once, {averaged} is at most the deviation",
+            options, bounds, f"for all posteriors within the budget at once, {averaged} is at most the deviation"
         )
     options.refuse(f"{LEVEL} deviation", "does not go with --expected, which takes only -n")
     sizes = question_of(options, len(bounds), step=bounds[0].size_step).rows
     x = np.column_stack([bound.expected(sizes) for bound in bounds])
-    fields = {
-        "method": texts([bound.method for bound in bounds]),
-        "n": sizes[:, None],
-        "eps": np.nan,
-        "deviation": x,
-    }
+    fields = {"method": texts([bound.method for bound in bounds]), "n": sizes[:, None], "eps": np.nan, "deviation": x}
     notes = np.where(np.isnan(x), texts(["no bound at so small an n; use --method legendre"]), texts([None]))
     records = records_of(
-        fields
-        | {
-            "tail": bounds[0].tail,
-            "vacuous": bounds[0].vacuous(x),
-            "assumes": bounds[0].assumes,
-            "note": notes,
-        }
+        fields | {"tail": bounds[0].tail, "vacuous": bounds[0].vacuous(x), "assumes": bounds[0].assumes, "note": notes}
     )
     report = Report(
         records=records,
@@ -133,10 +120,7 @@ def _from_losses(options: Options) -> Report:
         raise InputError("--weights needs a single --method, since each has its own posterior")
     with table_of(options, several=True) as table:
         matrix = matrix_of(table, options, columns_of(table, options, several=True), fill=known.high)
-    risks, n = (
-        np.clip([column.mean() for column in matrix.kept()], known.low, known.high),
-        int(matrix.complete.sum()),
-    )
+    risks, n = (np.clip([column.mean() for column in matrix.kept()], known.low, known.high), int(matrix.complete.sum()))
     posteriors = [gibbs_posterior(risks, n, eps, options.prior, make) for _, make in certifiers]
     bounds, question = (
         [posterior.certificate for posterior in posteriors],

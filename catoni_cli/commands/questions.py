@@ -73,9 +73,7 @@ def _fields(bound: Inequality, question: Question, with_details: bool) -> dict[s
 def _notes(bound: Inequality, question: Question, answer: Array) -> Array | None:
     if question.unknown == "eps":
         return np.where(
-            answer == -np.inf,
-            texts(["so large a deviation is impossible under the assumptions"]),
-            texts([None]),
+            answer == -np.inf, texts(["so large a deviation is impossible under the assumptions"]), texts([None])
         )
     if not np.isnan(answer).any():
         return None

@@ -107,17 +107,11 @@ def intervals_report(options: Options, known: Assumptions, methods: Sequence[Int
                 row = interval_row(method.method, n, eps, one, mean, found.on(side), side)
                 row["verdict"] = gate.verdict(found.lower, found.upper)
                 rows.append(
-                    row
-                    | {
-                        "assumes": used[method][0] + missing_words(options, one.missing),
-                        "note": found.note or None,
-                    }
+                    row | {"assumes": used[method][0] + missing_words(options, one.missing), "note": found.note or None}
                 )
     records = records_from_rows(rows)
 
-    subject = "the true mean" + (
-        f" of {series[0].column}" if series[0].column and len(options.column or "x") == 1 else ""
-    )
+    subject = wording.true_mean_of({one.column for one in series})
     scope = (
         ""
         if len(series) == 1
@@ -183,6 +177,8 @@ def interval_columns(records: Records) -> list[Column]:
 def interval_picture(records: Records, subject: str) -> Picture:
     keys = _varying(records, ("column", "group", "method", "eps")) or _varying(records, ["n"]) or ["method"]
     names = [" ".join(map(str, parts)) for parts in zip(*(records[key] for key in keys), strict=True)]
+    levels = set(records["eps"].tolist())
+    subject += f", at eps = {levels.pop():g}" if len(levels) == 1 else ""
     places = np.arange(1, len(names) + 1)
     series = []
     for label, prefix in ("interval", ""), ("approximate", "approx_"):

@@ -51,11 +51,7 @@ class Selection:
                 yield values, values, None
             elif self._paired:
                 least = np.nan_to_num(own, nan=low) - np.nan_to_num(other, nan=high)
-                yield (
-                    least,
-                    np.nan_to_num(own, nan=high) - np.nan_to_num(other, nan=low),
-                    np.isnan(own + other),
-                )
+                yield (least, np.nan_to_num(own, nan=high) - np.nan_to_num(other, nan=low), np.isnan(own + other))
             else:
                 yield np.nan_to_num(own, nan=low), np.nan_to_num(own, nan=high), np.isnan(own)
 

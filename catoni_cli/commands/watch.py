@@ -104,7 +104,7 @@ class _Session:
 
     def _live_table(self, names: list[str]) -> LiveTable:
         options = self._options
-        self._subject += f" of {names[0]}" if len(names) == 1 else ""
+        self._subject = wording.true_mean_of(names)
         scope = " and for all series" if options.joint else ""
         claim = f"{self._subject} {CLAIMS[self._side]}"
         heading = [

@@ -1,6 +1,6 @@
 """Sentences that several commands share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +24,13 @@ class _Letters(dict[str, str]):
 
 def sidedness(direction: str, kind: str = "tail") -> str:
     return "two-sided" if direction == "both" else f"one-sided ({direction} {kind})"
+
+
+def true_mean_of(columns: Collection[str | None]) -> str:
+    (name, *others) = columns
+    if others or name is None:
+        return "the true mean"
+    return f"the true mean of {'column ' * name.isdecimal()}{name}"
 
 
 def title(methods: Iterable[str], rest: str) -> str:

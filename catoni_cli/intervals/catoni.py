@@ -4,15 +4,17 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.catoni import CatoniBound
-from catoni_cli.errors import InputError
+from catoni_cli.errors import MAX_VALUE, InputError
 from catoni_cli.intervals.classical import FromInequality
 from catoni_cli.intervals.influence import influence_root, moment_constant
 from catoni_cli.intervals.method import INDEPENDENT, Interval, IntervalMethod, Level, around
 from catoni_cli.intervals.sample import Sample
-from catoni_cli.numerics.arrays import ULP, Numbers, floats, require_scale, shown
+from catoni_cli.numerics.arrays import ULP, Numbers, floats, quiet, require, require_scale, shown
+from catoni_cli.numerics.blocks import over_blocks
 
 ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
 
@@ -20,15 +22,18 @@ ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
 def estimate_of(sample: Sample, alpha: float) -> float:
     if sample.constant:
         return sample.smallest
-    tame = alpha * (sample.largest - sample.smallest) < math.sqrt(sample.n)  # no value can drag the mean far
-    root = influence_root(sample.values, alpha, start=sample.mean if tame else None)
-    return min(max(root, sample.smallest), sample.largest)
+    return min(max(influence_root(sample.values, alpha, mean=sample.mean), sample.smallest), sample.largest)
 
 
+@quiet
 def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     """The root mu of sum phi(alpha (x - mu)) = 0."""
     require_scale("alpha", alpha)
-    return estimate_of(Sample(values), alpha)
+    values = floats(values)
+    require(values.ndim == 1 and values.size > 0, "a sample is a one-dimensional array with at least one value")
+    mean = sum(over_blocks(np.sum, values, 1 << 18)) / values.size
+    require(abs(mean) <= MAX_VALUE, f"a sample's values must be numbers of size at most {MAX_VALUE:g}")
+    return influence_root(values, alpha, mean=float(mean))
 
 
 @lru_cache(maxsize=4096)

@@ -103,10 +103,7 @@ class CatoniGaffke(IntervalMethod):
         # With outliers on one side, the end may lie above the origin. Move up until it does not.
         lift = c * s
         while (rejected := (origin < top) & (log_p_value(origin) <= -level.log)).any():
-            origin, lift = (
-                np.where(rejected, np.minimum(origin + lift, top), origin),
-                lift * np.maximum(4, lift / c),
-            )
+            origin, lift = (np.where(rejected, np.minimum(origin + lift, top), origin), lift * np.maximum(4, lift / c))
         distance = rejection_point(lambda t: log_p_value(origin - c * t), level.log, s)
         return floats(origin - c * distance)
 

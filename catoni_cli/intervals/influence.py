@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
-from catoni_cli.numerics.blocks import BLOCK, over_blocks
+from catoni_cli.numerics.blocks import blocks, over_blocks
 
+_SERIES_BLOCK = 1 << 17
 _SERIES_BELOW = 2.0**-6  # there the series' first dropped term, u^7/56, is under 3e-13 of u
 
 
@@ -36,44 +37,76 @@ def influence_slope(u: Array) -> Array:
     return floats(2 * size / (1 + size * size))
 
 
-def _block_sums(block: Array, mu: float, alpha: float, order: float) -> tuple[float, float]:
-    u = block - mu
-    u *= alpha
-    if order == 2 and u.size > 1024:
-        size = np.abs(u)
-        far = np.flatnonzero(size > _SERIES_BELOW)
-        if 4 * far.size < u.size:
-            # In a large sample nearly every u is tiny, and a few products beat a logarithm.
-            value, slope = influence(u[far])
-            u[far] = size[far] = 0
-            square = u * u
-            cube = square * u
-            near = u.sum() - square @ u / 6 + cube @ size / 8 - cube @ square / 20
-            return float(near + value.sum()), float(u.size - far.size - (u @ u - square @ size) / 2 + slope.sum())
+def _exact_sums(u: Array, order: float) -> Array:
+    """The sums of phi, phi' and (for order 2 only) phi''."""
     value, slope = influence(u, order)
-    return float(value.sum()), float(slope.sum())
+    bend = np.sign(u) @ (np.exp(-np.abs(value)) - slope * slope) if order == 2 else 0.0
+    return floats([value.sum(), slope.sum(), bend])
+
+
+def _dot(a: Array, b: Array) -> float:
+    """In many short rows: BLAS then starts no threads to fight ours, and NumPy releases the interpreter lock."""
+    rows = math.gcd(a.size, 512)
+    return float(np.vecdot(a.reshape(rows, -1), b.reshape(rows, -1)).sum())
+
+
+def _series_sums(values: Array, mu: float, alpha: float) -> Array:
+    """In a large sample nearly every u is tiny, and a few products beat a logarithm."""
+    scratch, sums, left_over = np.empty((3, min(values.size, _SERIES_BLOCK))), np.zeros(3), [np.empty(0)]
+    for block in blocks(values, _SERIES_BLOCK):
+        u, signed_square, square = scratch[:, : block.size]
+        np.subtract(block, mu, out=u)
+        u *= alpha
+        np.abs(u, out=signed_square)
+        far = (signed_square > _SERIES_BELOW).nonzero()[0]
+        if 4 * far.size > u.size:
+            sums += _exact_sums(u, 2)
+            continue
+        left_over.append(u[far])
+        u[far] = signed_square[far] = 0
+        signed_square *= u
+        np.multiply(u, u, out=square)
+        first, slope = u.sum(), u.size - far.size - (_dot(u, u) - _dot(signed_square, u)) / 2
+        value = first - _dot(square, u) / 6 + _dot(square, signed_square) / 8
+        u *= square
+        sums += value - _dot(u, square) / 20, slope, -first
+    return floats(sums + _exact_sums(np.concatenate(left_over), 2))
+
+
+def _sums(values: Array, mu: float, alpha: float, order: float) -> list[float]:
+    if order == 2 and values.size > 1024:
+        parts = over_blocks(partial(_series_sums, mu=mu, alpha=alpha), values, 4 * _SERIES_BLOCK)
+    else:
+        parts = over_blocks(lambda block: _exact_sums(alpha * (block - mu), order), values)
+    return list(map(math.fsum, zip(*parts, strict=True)))
 
 
 @quiet
 def influence_root(
-    values: Array, alpha: float, *, start: float | None = None, target: float = 0.0, order: float = 2
+    values: Array,
+    alpha: float,
+    *,
+    start: float | None = None,
+    mean: float = math.nan,
+    target: float = 0.0,
+    order: float = 2,
 ) -> float:
     """The mu at which the sum of phi(alpha (x - mu)) is `target`, to about 1e-14 / alpha.
 
-    The sum is smooth and falls with mu, so Newton steps inside a bracket need two or three passes.
+    The sum is smooth and falls with mu, so Newton steps inside a bracket need one to three passes.
     """
     if start is None:
         few = np.sort(values[:: max(1, values.size // 1024)])
-        start = float(few[few.size // 2])
+        median = float(few[few.size // 2])
+        start = mean if alpha * abs(mean - median) < 1 else median  # the mean is nearer, unless an outlier dragged it
     mu, low, high = start, -math.inf, math.inf
     for attempt in range(300):
-        sums = over_blocks(partial(_block_sums, mu=mu, alpha=alpha, order=order), values, BLOCK)
-        excess = math.fsum(value for value, _ in sums) - target
-        step = excess / (math.fsum(slope for _, slope in sums) or 1e-300)
+        total, slope, bend = _sums(values, mu, alpha, order)
+        excess, slope = total - target, slope or 1e-300
+        step = excess / slope
         low, high = (mu, high) if excess > 0 else (low, mu)
-        # Newton's error is about step^order.
-        if abs(step) < (1e-8 if order == 2 else 1e-13) or abs(step / alpha) <= ULP * abs(mu):
-            return mu + step / alpha
+        if abs(step) < (1e-6 if order == 2 else 1e-13) or abs(step / alpha) <= ULP * abs(mu):
+            return mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha  # the error is step cubed
         mu += step / alpha
         if low < mu < high and (attempt < 8 or attempt % 2):
             continue

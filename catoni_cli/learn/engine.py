@@ -123,13 +123,7 @@ def minimise_catoni(
 
         if gradient is None:
             return floats(
-                minimize(
-                    value,
-                    fit.theta,
-                    method="Nelder-Mead",
-                    tol=1e-10,
-                    options={"adaptive": fit.theta.size > 2},
-                ).x
+                minimize(value, fit.theta, method="Nelder-Mead", tol=1e-10, options={"adaptive": fit.theta.size > 2}).x
             )
         return floats(minimize(value_and_slope, fit.theta, jac=True, method="L-BFGS-B", tol=1e-13).x)
 

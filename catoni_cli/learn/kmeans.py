@@ -158,13 +158,7 @@ def _rescaled(points: Array, standardize: bool, count: int) -> tuple[Array, Arra
     return (points - origin) / scale, origin, scale, 1.0
 
 
-def _best_start(
-    lloyd: _Lloyd,
-    k: int,
-    rule: ScaleRule,
-    generator: np.random.Generator,
-    progress: Progress,
-) -> Array:
+def _best_start(lloyd: _Lloyd, k: int, rule: ScaleRule, generator: np.random.Generator, progress: Progress) -> Array:
     n = len(lloyd.points)
     few = max(rule.clip_count(n), 1)
     candidates, loners = [], []

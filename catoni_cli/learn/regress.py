@@ -45,10 +45,7 @@ def regress(
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")
     require_modest(x)
     require_modest(y)
-    require(
-        y.size > x.shape[1],
-        f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors",
-    )
+    require(y.size > x.shape[1], f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors")
     design, to_units = _orthonormal(x, names or [f"x{index}" for index in range(1, x.shape[1] + 1)])
     origin = float(np.median(y))
     scale = float(np.abs(y - origin).max()) or 1.0
@@ -75,11 +72,14 @@ def regress(
 def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     """Columns of mean square 1 that span the intercept and x, and the map back to coefficients."""
     n, terms = len(x), x.shape[1] + 1
-    centre, spread = x.mean(axis=0), x.max(axis=0) - x.min(axis=0)
+    design = np.ones((n, terms), order="F")
+    in_parallel(
+        lambda start: np.copyto(design[start : start + _ROWS, 1:], x[start : start + _ROWS]), range(0, n, _ROWS)
+    )
+    centre, spread = design[:, 1:].mean(axis=0), np.ptp(design[:, 1:], axis=0)
     if constant := [name for name, width in zip(names, spread, strict=True) if width == 0]:
         raise InputError(f"the predictor {', '.join(map(repr, constant))} is constant, like the intercept; drop it")
-    design = np.ones((n, terms), order="F")
-    np.subtract(x, centre, out=design[:, 1:])
+    design[:, 1:] -= centre
     design[:, 1:] /= spread
     triangles = over_blocks(lambda rows: np.linalg.qr(rows, mode="r"), design, max(1024, 4 * terms))
     triangle = np.linalg.qr(np.vstack(triangles), mode="r")

@@ -38,8 +38,12 @@ class ScaleRule(NamedTuple):
 
     def alpha(self, losses: Array) -> float:
         n, count = losses.size, self.clip_count(losses.size)
-        ranks = [count, n // 2, n - 1 - count]
-        low, median, high = np.partition(losses, ranks)[ranks].tolist()
+        ordered = losses.copy()
+        picked = []
+        for rank in (n // 2, count, n - 1 - count):  # one rank at a time is NumPy's fast case
+            ordered.partition(rank)
+            picked.append(float(ordered[rank]))
+        median, low, high = picked
         if self.sd is not None:
             return self.unit_alpha(n) / max(self.sd, 1e-6 * abs(median))
         sd = (high - low) * float(np.std((np.clip(losses, low, high) - low) / (high - low))) if high > low else 0.0

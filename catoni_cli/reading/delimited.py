@@ -10,7 +10,7 @@ from catoni_cli.reading.cells import NumberColumn, UndecidedMark, decimal_mark, 
 from catoni_cli.reading.delimiters import is_comment
 from catoni_cli.reading.layout import Layout
 from catoni_cli.reading.margins import is_footnote, is_marked_note, refuse_total
-from catoni_cli.reading.pieces import SMALL_PIECE, Piece, Row, rows_of, whole_rows, with_small_tail
+from catoni_cli.reading.pieces import SMALL_PIECE, Piece, Row, body_and_tail, rows_of, whole_rows, with_small_tail
 from catoni_cli.reading.quick import QuickParser, QuickRows
 from catoni_cli.reading.settings import Batch, Request, Settings
 from catoni_cli.reading.table import Table, ahead
@@ -71,7 +71,9 @@ class DelimitedTable(Table):
         delimiter = self._layout.delimiter
         pieces = whole_rows(self._blocks, self._layout.first_line, delimiter)
         parser = QuickParser(delimiter, len(self.names), request, self._columns)
-        if not self.settings.live:
+        if self.settings.live:  # any piece may be the last
+            pieces = (part for piece in pieces for part in body_and_tail(piece, delimiter))
+        else:
             pieces = with_small_tail(pieces, delimiter)
         first = next(pieces, Piece(0, b""))
         pieces = chain([first], pieces)

@@ -67,13 +67,7 @@ def best_split(head: Piece, settings: Settings) -> Split:
         )
     most = max(len(split.data) for split in splits)
     best = max(
-        splits,
-        key=lambda split: (
-            len(split.data) >= 0.7 * most,
-            split.header_fit,
-            len(split.data),
-            split.all_numbers,
-        ),
+        splits, key=lambda split: (len(split.data) >= 0.7 * most, split.header_fit, len(split.data), split.all_numbers)
     )
     if len(single.data) < len(best.data) or (best.header_fit == 2 and best.delimiter != " "):
         return best

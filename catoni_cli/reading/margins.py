@@ -13,7 +13,8 @@ _MARKED = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(
-    r"\W*((grand |sub-?)?total[es]?(\W.*)?|.+ total|sum|summe|somme|suma|gesamt\w*|insgesamt|totaal|overall|mean|average)\W*",
+    r"\W*((grand |sub-?)?total[es]?(\W.*)?|.+ total|sum|summe|somme|suma"
+    r"|gesamt\w*|insgesamt|totaal|overall|mean|average)\W*",
     re.IGNORECASE,
 )
 

@@ -77,7 +77,11 @@ def with_small_tail(pieces: Iterator[Piece], delimiter: str) -> Iterator[Piece]:
         else:
             yield held
             held = piece
-    line, data = held
+    yield from body_and_tail(held, delimiter)
+
+
+def body_and_tail(piece: Piece, delimiter: str) -> Iterator[Piece]:
+    line, data = piece
     body = len(data.rstrip()) - _TAIL_BYTES
     end = _rows_end(data[:body], line, delimiter) if body > SMALL_PIECE else 0
     if end:

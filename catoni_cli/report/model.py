@@ -48,7 +48,7 @@ class Series(NamedTuple):
     label: str
     x: ArrayLike
     y: ArrayLike
-    style: Literal["line", "dashed", "dots", "marks", "spans"] = "line"  # spans join pairs of points
+    style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = "line"  # spans join pairs of points
 
 
 class Picture(NamedTuple):

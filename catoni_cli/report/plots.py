@@ -16,6 +16,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "line": {},
     "dashed": {"linestyle": "--", "color": "black"},
     "dots": {"linestyle": "", "marker": ".", "alpha": 0.5},
+    "far": {"linestyle": "", "marker": "x", "color": "red"},
     "marks": {"linestyle": "", "marker": "D", "color": "black"},
     "spans": {"linewidth": 3},
 }
@@ -49,7 +50,7 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
             along, spacing = np.linspace(0, x.size - 1, width), np.arange(x.size)
             scale, unscale = (np.log, np.exp) if picture.log_axes else (np.asarray, np.asarray)
             x, y = (unscale(np.interp(along, spacing, scale(values))) for values in (x, y))
-        plain = {"spans": "-", "dashed": "."}.get(series.style)
+        plain = {"spans": "-", "dashed": ".", "far": "!"}.get(series.style)
         markers.append(plain if plain and plain not in markers else _MARKERS[index % len(_MARKERS)])
         xs.append(x)
         ys.append(y)
@@ -74,9 +75,10 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
     if picture.rows and len(picture.rows) <= 60:
         for index, name in enumerate(picture.rows, 1):
             lines[index] += f" {printable(name)}"
-    legend = "   ".join(f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True))
+    entries = [f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True)]
+    legend = ["   ".join(entries[start : start + 4]) for start in range(0, len(entries), 4)]
     title = picture.x_label if picture.rows else f"{picture.y_label} against {picture.x_label}"
-    return "\n".join([printable(title) + " (log axes)" * picture.log_axes, *lines, legend, ""])
+    return "\n".join([printable(title) + " (log axes)" * picture.log_axes, *lines, *legend, ""])
 
 
 def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
@@ -96,8 +98,7 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         for series, x, y in _drawable(picture):
             if series.style == "spans":
                 x, y = (np.column_stack([v[::2], v[1::2], np.full(v.size // 2, np.nan)]).ravel() for v in (x, y))
-            look = _LOOKS[series.style] | ({"marker": "."} if series.style == "line" and 2 < x.size < 30 else {})
-            handles += axes.plot(x, y, **look)
+            handles += axes.plot(x, y, **_LOOKS[series.style])
             labels.append(series.label)
         if picture.log_axes:
             axes.set(xscale="log", yscale="log")

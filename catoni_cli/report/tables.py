@@ -61,14 +61,16 @@ def for_terminal(grid: Grid) -> Iterator[str]:
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title, right in zip(grid.titles, grid.numeric, strict=True):
-        table.add_column(Text(title), justify="right" if right else "left", no_wrap=True)
+    for title, size, right in zip(grid.titles, widths, grid.numeric, strict=True):
+        table.add_column(Text(aligned([title], [size], [right])), width=size, no_wrap=True)
     for row in grid.rows:
         styles = (
             _STYLES.get(cell, "") if title == "verdict" else "dim" * (right and cell.endswith("*"))
             for cell, title, right in zip(row, grid.titles, grid.numeric, strict=True)
         )
-        table.add_row(*map(Text, row, styles))
+        # Padded here, since Rich would drop the space that lines a cell up with a marked one.
+        padded = (aligned([cell], [size], [right]) for cell, size, right in zip(row, widths, grid.numeric, strict=True))
+        table.add_row(*map(Text, padded, styles))
     console = Console(width=room)
     with console.capture() as drawn:
         console.print(Text(wrapped(grid.heading[:1], width), "bold"), end="", soft_wrap=True)

@@ -13,32 +13,35 @@ RUNS, ROWS = 500, 500
 CENTRES = np.array([[-5, -5], [-5, 5], [5, -5], [5, 5]])
 
 
-def noise(random, shape, index, skewed):
-    """Centred Pareto noise (values above 1) of this tail index; Gaussian for None."""
+def noise(random, shape, index, kind):
+    """Pareto noise of this tail index, with mean 0; Gaussian for None.
+
+    Skewed noise is centred. Symmetric noise takes a random sign, with sizes that start at 0, or at 1 for "hollow".
+    """
     if index is None:
         return random.normal(size=shape)
-    sizes = 1 + random.pareto(index, shape)
-    return sizes - index / (index - 1) if skewed else sizes * random.choice([-1, 1], shape)
+    sizes = random.pareto(index, shape)
+    return sizes - 1 / (index - 1) if kind == "skewed" else (sizes + (kind == "hollow")) * random.choice([-1, 1], shape)
 
 
-def regression(index, skewed):
+def regression(index, kind):
     """With standard Gaussian predictors, the excess risk is the squared error of the coefficients."""
     errors = []
     for seed in range(RUNS):
         random = np.random.default_rng(seed)
         x, truth = random.normal(size=(ROWS, 5)), random.normal(size=6)
-        y = truth[0] + x @ truth[1:] + noise(random, ROWS, index, skewed)
+        y = truth[0] + x @ truth[1:] + noise(random, ROWS, index, kind)
         fit, huber = c.regress(x, y), HuberRegressor().fit(x, y)
         estimates = np.array([fit.coefficients, fit.least_squares, np.r_[huber.intercept_, huber.coef_]])
         errors.append(((estimates - truth) ** 2).sum(axis=1))
     return np.quantile(errors, 0.95, axis=0)
 
 
-def clustering(index, skewed):
+def clustering(index, kind):
     """The risk is taken on 200,000 fresh points, less that of the best centres found for those points."""
 
     def draw(random, n):
-        return CENTRES[random.integers(4, size=n)] + noise(random, (n, 2), index, skewed)
+        return CENTRES[random.integers(4, size=n)] + noise(random, (n, 2), index, kind)
 
     fresh = draw(np.random.default_rng(RUNS), 200_000)
 
@@ -54,15 +57,15 @@ def clustering(index, skewed):
     return np.mean(risks, axis=0) - best
 
 
-def name_of(index, skewed):
-    return "Gaussian" if index is None else f"{'skewed' if skewed else 'symmetric'} Pareto({index})"
+def name_of(index, kind):
+    return "Gaussian" if index is None else f"{kind} Pareto({index})"
 
 
 def timings(folder):
     random = np.random.default_rng(17)
     for n, goals in (1000, (None, None)), (10**6, (2, 1)):
         x = random.normal(size=(n, 10))
-        y = x @ random.normal(size=10) + noise(random, n, 2.5, skewed=False)
+        y = x @ random.normal(size=10) + noise(random, n, 2.5, "symmetric")
         times = seconds(lambda x=x, y=y: c.regress(x, y), lambda x=x, y=y: HuberRegressor().fit(x, y), repeats=3)
         faster(f"`regress`, {n:,} rows by 10; `HuberRegressor`", *times, goals[0])
         points = x + 4 * random.normal(size=(4, 10))[random.integers(4, size=n)]
@@ -80,16 +83,14 @@ def timings(folder):
 
 def main(folder):
     warnings.simplefilter("ignore")
-    for index, skewed, goal in (
-        (2.01, False, 0.3),
-        (2.01, True, 0.3),
-        (2.5, False, 0.5),
-        (2.5, True, 0.5),
-        (None, False, 1.05),
-    ):
-        ours, least_squares, huber = regression(index, skewed)
-        at_most(f"Regression, 95th percentile, {name_of(index, skewed)}; least squares", ours, least_squares, goal)
+    kinds, gaussian = ("symmetric", "skewed", "hollow"), (None, None, 1.05)
+    for index, kind, goal in [
+        *((index, kind, goal) for index, goal in ((2.01, 0.3), (2.5, 0.5)) for kind in kinds),
+        gaussian,
+    ]:
+        ours, least_squares, huber = regression(index, kind)
+        at_most(f"Regression, 95th percentile, {name_of(index, kind)}; least squares", ours, least_squares, goal)
         at_most("The same; `HuberRegressor`", ours, huber)
-    for index, skewed, goal in (2.01, False, 0.15), (2.01, True, 0.15), (None, False, 1.05):
-        at_most(f"k-means, mean, {name_of(index, skewed)}; `KMeans(n_init=10)`", *clustering(index, skewed), goal)
+    for index, kind, goal in [*((2.01, kind, 0.15) for kind in kinds), gaussian]:
+        at_most(f"k-means, mean, {name_of(index, kind)}; `KMeans(n_init=10)`", *clustering(index, kind), goal)
     timings(folder)

@@ -37,7 +37,8 @@ def stream_width(values):
 
 
 def against_confseq(folder, kind, name, n, goal):
-    measure = f"{'`mean`' if kind == 'fixed' else '`watch`'}, {name}, n = {n}; confseq's {'betting' if kind == 'fixed' else 'hedged'}"
+    command, rival = ("mean", "betting") if kind == "fixed" else ("watch", "hedged")
+    measure = f"`{command}`, {name}, n = {n}; confseq's {rival}"
     if not (python := os.environ.get("CONFSEQ_PYTHON")):
         skipped(measure, "set CONFSEQ_PYTHON to an interpreter that has confseq")
         return

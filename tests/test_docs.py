@@ -1,0 +1,73 @@
+"""The manual and the examples do what they show. Run this file to rewrite the output shown."""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+
+from catoni_cli.commands.catalog import COMMANDS, EXAMPLES
+from tests.conftest import ROOT, shell
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def with_fresh_output(text):
+    def rerun(block):
+        commands = re.findall(r"^\$ (.*)$", block[1], re.M)
+        return "```console\n" + "".join(f"$ {line}\n{shell(f'({line}) 2>&1').out}" for line in commands) + "```"
+
+    return re.sub(r"```console\n(.*?)```", rerun, text, flags=re.S)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages(page):
+    text = page.read_text(encoding="utf-8")
+    assert with_fresh_output(text) == text
+    session = doctest.DocTestParser().get_doctest(text.replace("\n```", "\n\n```"), {}, page.name, None, 0)
+    assert doctest.DocTestRunner().run(session).failed == 0
+    for link in re.findall(r"\]\(([^#)]+)", text):
+        assert (page.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("line", [*EXAMPLES, *(line for command in COMMANDS for line in command.examples)])
+def test_help_examples(line):
+    outcome = shell(line)
+    assert (outcome.code, bool(outcome.out)) == (0, True), outcome.err
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("paired-models.sh", "Shown: the true mean of new - old is at least 0"),
+        ("claims-by-class.sh", "all rows at once"),
+        ("certificate.sh", "0.1539"),
+        ("plan-sample-size.sh", "18445"),
+        ("watch-latency.sh", "Shown"),
+        ("robust-fit.sh", "down-weighted data rows (weight): 141"),
+    ],
+)
+def test_example_scripts(script, words):
+    outcome = shell(f"examples/{script}")
+    assert (outcome.code, words in " ".join(outcome.out.split())) == (0, True)
+
+
+def test_the_release_gate(tmp_path):
+    for name in ("Makefile", "scores.csv"):
+        shutil.copy(ROOT / "examples" / name, tmp_path)
+    assert shell("make ACCURACY=0.86", cwd=tmp_path).code != 0
+    assert not (tmp_path / "accuracy.json").exists()
+    assert shell("make", cwd=tmp_path).code == 0
+    assert (tmp_path / "release.tar").exists()
+
+
+def test_the_figures_command(tmp_path):
+    (line,) = re.findall(r"`(catoni [^`]*--plot-file )docs/compare.svg`", PAGES[0].read_text(encoding="utf-8"))
+    assert shell(line + shlex.quote(str(tmp_path / "compare.svg"))).code == 0
+    assert "floor" in (tmp_path / "compare.svg").read_text(encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(with_fresh_output(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -42,8 +42,8 @@ def main() -> None:
     bytes(16 << 20)  # once glibc has freed this much, it reuses smaller buffers instead of unmapping them
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    code = run(sys.argv[1:])
-    with suppress(OSError):
+    code = run(sys.argv[1:]) if sys.stdout else _complain("standard output is closed; redirect it instead", 2)
+    with suppress(OSError, AttributeError):
         sys.stdout.flush()
     os._exit(code)  # everything is written; tearing down NumPy and PyArrow would only add time
 

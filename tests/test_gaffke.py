@@ -74,6 +74,13 @@ def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
         assert found[1:3] == pytest.approx(direct[1:3], abs=1e-7 * (direct.estimate - direct.lower), nan_ok=True)
 
 
+def test_a_large_sample_in_a_far_too_wide_range():
+    """All but constant data, where the integrand only oscillates. The end is then a beta quantile."""
+    values = 1 + 1e-3 * RANDOM.random(300_000)
+    upper = c.mean_interval(values, c.Assumptions(low=0, high=1e9)).upper
+    assert upper == pytest.approx(values.mean() + (1e9 - values.mean()) * stats.beta.isf(0.025, 1, 300_000), rel=1e-7)
+
+
 def test_a_batch_of_groups_agrees_with_each_alone():
     samples = [sample.Sample(RANDOM.random(n).round(digits)) for n in (1, 2, 9, 11, 40, 45) for digits in (0, 5)]
     for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25)):

@@ -89,6 +89,8 @@ def test_awkward_tables(catoni, table, flags, values, missing):
         ("a,x\np,about 5\nq,1\nr,2\n", "", ["line 2", "about 5"]),
         ("a,x\np,timeout\nq,1\np,2\n", "", ["line 2", "timeout"]),
         ("x\ntimeout\n1\n2\n", "--sigma 1 --at-least 0", ["line 2", "failed measurement"]),
+        ("g,x\na,1\nb,2\nc timed out\n", "--sigma 1 --at-least 0", ["line 4"]),
+        ("2000,2001\n40,15\n9,16\n", "-c 2", ["--header"]),
         ("x\n1\n1e999\n", "", ["line 3", "infinite"]),
         ("x\n1\n1_0\n", "", ["line 3"]),
         ("x\n1\n7\n", "--range 0:5", ["line 3", "'7'", "--range"]),
@@ -249,6 +251,11 @@ def test_typed_formats(tmp_path, kind, size):
     assert labels == ["0", "1"] * (size // 2)
     assert shell(f"cat {path} | catoni catoni-mean -c m.on --get mean").out == "1.0\n"
     assert shell(f"catoni mean {path} -c value --range 0:3").refused(" 4, column 'value'", "4.0")
+
+
+def test_a_total_under_a_long_stream_is_refused(catoni):
+    outcome = catoni("watch --range 0:1e6 --every 1e6", "g,x\n" + "a,1\nb,3\n" * 20_000 + "Total,80000\n")
+    assert outcome.refused("line 40002", "--skip-footer")
 
 
 def test_pipes_work_like_files():

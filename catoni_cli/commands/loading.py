@@ -73,7 +73,8 @@ def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, s
     if options.column:
         return list(dict.fromkeys(map(table.find, options.column)))
     numeric = table.numeric(besides)
-    others = [name for index, name in enumerate(table.names) if index not in (*numeric, *besides)]
+    used = {*numeric, *besides}
+    others = [name for index, name in enumerate(table.names) if index not in used]
     if not numeric:
         raise InputError(
             f"no usable column holds numbers among {listed(table.names)}; choose one with -c, or check --delimiter"

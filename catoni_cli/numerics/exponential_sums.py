@@ -26,7 +26,10 @@ def log_chance_negative(a: Array, counts: Array | None) -> Array:
     log_height = -_total(logs, counts) + 2 * ULP * _total(np.abs(logs), counts)
     slopes = tilted / (1 + tilted)
     curvature = np.sqrt(_total(slopes * slopes, counts) + 1)
-    area = _line_integral(slopes / curvature[:, None], counts, 1 / curvature)
+    area, near = np.full_like(t, np.inf), log_height > -1500  # further out, no eps can tell the difference
+    if near.any():
+        beta = (slopes / curvature[:, None])[near]
+        area[near] = _line_integral(beta, None if counts is None else counts[near], 1 / curvature[near])
     log_chance = log_height + np.log(area / (np.pi * curvature)) + 1e-8
     # Chernoff's bound, the height alone, holds whatever happens to the integral.
     return np.where(a.max(axis=1) > 0, np.minimum(np.fmin(log_chance, log_height), 0), 0.0)
@@ -67,7 +70,7 @@ def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
     transform_at = _by_products(beta) if counts is None else _by_logarithms(beta, counts)
     area, rows, done = step / 2, np.arange(len(beta)), 0
     while rows.size:
-        batch = int(np.clip(100_000 // (rows.size * beta.shape[1]), 12, 24 + done))
+        batch = int(np.clip(100_000 // (rows.size * beta.shape[1]), 12 + min(done // 4, 4000), 24 + done))
         u = np.arange(done + 1, done + batch + 1) / straight[rows, None]
         y = (step * straight)[rows, None] * np.sinh(u)
         transform = transform_at(rows, y)
@@ -79,9 +82,17 @@ def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
 
 def _by_logarithms(beta: Array, counts: Array) -> Callable[[Array, Array], Array]:
     def transform(rows: Array, y: Array) -> Array:
-        angles, weights = y[:, :, None] * beta[rows, None, :], counts[rows, None, :]
-        log_modulus, phase = _total(np.log1p(angles * angles), weights) / 2, _total(np.arctan(angles), weights)
-        return np.asarray(np.exp(-log_modulus - 1j * phase))
+        own, weights = beta[rows], counts[rows]
+        # A factor that has barely turned by the last node joins a power series, whose cost is per row and node.
+        near = (np.abs(own) * y[:, -1:] < 0.02).all(axis=0) & (own.shape[1] > 32)
+        angles, far_weights = y[:, :, None] * own[:, None, ~near], weights[:, None, ~near]
+        exponent = -_total(np.log1p(angles * angles), far_weights) / 2 - 1j * _total(np.arctan(angles), far_weights)
+        if near.any():
+            moments, power = weights[:, near], np.ones(y.shape, dtype=complex)
+            for order in range(1, 8):
+                moments, power = moments * own[:, near], power * (-1j * y)
+                exponent += power * moments.sum(axis=1, keepdims=True) / order
+        return np.asarray(np.exp(exponent))
 
     return transform
 

@@ -1,5 +1,6 @@
 """From PyArrow's columns to checked NumPy arrays. On any doubt, the careful path takes over."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -54,8 +55,37 @@ def numbers_of(array: Any, column: NumberColumn) -> Column:
     elif pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_boolean(array.type):
         values = _view(array.cast(pa.float64(), safe=False), np.float64, np.nan)
     else:
+        many = array.type == CODED_BYTES and len(array.dictionary) > 1000 and not column.tokens
+        if many and (distinct := _by_shape(array.dictionary, column)) is not None:
+            return _checked(distinct[_view(array.indices, np.int32, 0)], column)
         texts, indices = texts_of(array)
         return np.array([column.value(text) for text in texts])[indices]
+    return _checked(values, column)
+
+
+def _by_shape(cells: Any, column: NumberColumn) -> Column | None:
+    """Cells such as $1,234.50 come in few shapes. One of each is read with care, and vouches for the rest."""
+    count, (_, offsets, data) = len(cells), cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, count + 1)
+    raw = np.frombuffer(data, np.uint8, ends[-1])
+    digits = (raw >= 48) & (raw <= 57)
+    blurred = pa.py_buffer(np.where(digits, np.minimum(raw, 49), raw))  # a leading 0 can change the reading
+    shapes, kinds = texts_of(pa.Array.from_buffers(pa.binary(), count, [None, offsets, blurred]))
+    if any(re.search(r"\d.*[eE]|[^\D01]", shape) for shape in shapes):
+        return None
+    examples = np.empty(len(shapes), dtype=int)
+    examples[kinds] = np.arange(count)
+    values = np.array([column.value(decoded(cells[index].as_py())) for index in examples])[kinds]
+    numeric = np.array([bool(re.search("[01]", shape)) for shape in shapes])[kinds]
+    marks = raw == ord(column.mark or ".")
+    kept = digits | marks
+    new_ends = np.r_[0, np.cumsum(kept)].astype(np.int32)[ends]
+    buffers = [np.packbits(numeric, bitorder="little"), new_ends, np.where(marks, np.uint8(46), raw)[kept]]
+    plain = pa.Array.from_buffers(pa.string(), count, list(map(pa.py_buffer, buffers))).cast(pa.float64())
+    return np.where(numeric, np.copysign(_view(plain, np.float64, np.nan), values), values)
+
+
+def _checked(values: Column, column: NumberColumn) -> Column:
     if column.sentinels:
         values = np.where(np.isin(values, column.sentinels), np.nan, values)
     if (values < column.low).any() or (values > column.high).any():

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import NumberColumn, UndecidedMark, decimal_mark, is_number, quoted
+from catoni_cli.reading.cells import NumberColumn, UndecidedMark, decimal_mark, quoted
 from catoni_cli.reading.delimiters import is_comment
 from catoni_cli.reading.layout import Layout
 from catoni_cli.reading.margins import is_footnote, is_marked_note, refuse_total
@@ -26,7 +26,8 @@ class DelimitedTable(Table):
         self._layout, self._blocks = layout, blocks
         self._plain_labels = not any(is_marked_note(cells[0]) for cells in layout.sample[: len(layout.sample) // 2 + 1])
         self._rows = 0
-        self._blank_lines: list[int] = []  # since the last data row; in one column they are missing values
+        self._blanks = self._first_blank = 0  # lines since the last data row; in one column they are missing values
+        self._gaps: dict[int, int] = {}  # the length of each run of such values, by its first line
         self._footnotes: list[Row] = []  # an error if data follow
         self._comments = 0
         self._last: Row | None = None
@@ -86,15 +87,13 @@ class DelimitedTable(Table):
         doubt: UndecidedMark | None = None
         patience = 1 if self.settings.live else _PIECES_TO_SETTLE
         for piece, quick in attempts:
-            blanks_matter = self._blank_lines and request.missing_remedy
+            blanks_matter = self._blanks and request.missing_remedy
             if quick and not (held or self._footnotes or blanks_matter):
-                yield from self._accept(piece, quick)
+                yield from self._accept(piece, quick, request)
                 continue
             held += self._data_rows(piece, request.numbers[0])
             try:
-                labels = None if request.label is None else [row.cells[request.label] for row in held]
-                cells = [[row.cells[index] for row in held] for index in request.numbers]
-                batch = self._from_cells([row.line for row in held], cells, labels)
+                batch = self._converted(held, request)
             except UndecidedMark as error:
                 doubt, patience = error, patience - 1
                 if not patience:
@@ -105,13 +104,28 @@ class DelimitedTable(Table):
         if doubt:
             raise doubt
 
-    def _accept(self, piece: Piece, quick: QuickRows) -> Iterator[Batch]:
-        if len(self.names) == 1 and self._blank_lines and self._last:
-            gap = len(self._blank_lines)
-            yield self._from_cells(
-                self._blank_lines, [[""] * gap] * len(self._columns), [""] * gap if quick.labels else None
-            )
-        self._blank_lines = [piece.line + quick.numbers[0].size + k for k in range(quick.trailing_blanks)]
+    def _converted(self, rows: list[Row], request: Request) -> Batch:
+        labels = None if request.label is None else [row.cells[request.label] for row in rows]
+        cells = [[row.cells[index] for row in rows] for index in request.numbers]
+        numbers, codes = self._from_cells([row.line for row in rows], cells, labels)
+        if not self._gaps:
+            return Batch(numbers, codes)
+        repeats = [self._gaps.pop(row.line, 1) for row in rows]
+        return Batch(
+            [np.repeat(numbers[0], repeats)] * len(numbers), None if codes is None else np.repeat(codes, repeats)
+        )
+
+    def _end_gap(self) -> list[Row]:
+        """Data follow the blank lines. In a single column, one row stands for them all."""
+        length, self._blanks = self._blanks, 0
+        if not (length and len(self.names) == 1):
+            return []
+        self._gaps[self._first_blank] = length
+        return [Row(self._first_blank, [""])]
+
+    def _accept(self, piece: Piece, quick: QuickRows, request: Request) -> Iterator[Batch]:
+        yield self._converted(self._end_gap(), request)
+        self._first_blank, self._blanks = piece.line + quick.numbers[0].size, quick.trailing_blanks
         self._last = Row(0, [])
         yield Batch(quick.numbers, self._coded(*quick.labels) if quick.labels else None)
 
@@ -119,7 +133,7 @@ class DelimitedTable(Table):
         width, rows = len(self.names), []
         for row in rows_of(piece, self._layout.delimiter):
             cells = row.cells
-            plainly_data = len(cells) == width and (cells[used][:1].isdecimal() if width > 1 else is_number(cells[0]))
+            plainly_data = len(cells) == width and cells[used][:1].isdecimal()
             # "Source: us, 2020" has the shape of data, and is data only where the labels read like that.
             noted = plainly_data and self._plain_labels and is_marked_note(cells[0])
             if (noted or not plainly_data) and self._not_data(row, piece):
@@ -128,9 +142,8 @@ class DelimitedTable(Table):
                 raise self._inside_the_data(self._footnotes[0])
             if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
                 raise self._inside_the_data(row)
-            if self._blank_lines:
-                rows += [Row(line, [""]) for line in self._blank_lines if width == 1 and self._last]
-                self._blank_lines = []
+            if self._blanks:
+                rows += self._end_gap()
             rows.append(row)
             self._last = row
         return rows
@@ -140,11 +153,11 @@ class DelimitedTable(Table):
         if not any(map(str.strip, cells)):
             if width == 1 and cells == [""] and b'""' in piece.data:
                 return False  # how pandas writes a missing value in a single column
-            self._blank_lines.append(row.line)
+            self._first_blank, self._blanks = self._first_blank if self._blanks else row.line, self._blanks + 1
         elif is_comment(cells) or (cells[0].startswith("#") and len(cells) != width):
             self._comments += 1
         elif (self._plain_labels or len(cells) != width) and is_footnote(
-            cells, width, bool(self._blank_lines or self._footnotes)
+            cells, width, bool(self._blanks or self._footnotes), self.settings.strict
         ):
             self._footnotes.append(row)
         else:

@@ -96,12 +96,13 @@ def _numbers_are_names(split: Split, numeric: list[int]) -> bool:
         steps = {float(after) - float(before) for before, after in pairwise(numbers)}
         years = all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, under))
         counting = numbers[0] in ("0", "1") and steps <= {1} and len(numbers) >= len(cells) - 1
-        if years and (worded or (len(steps) == 1 and 0 not in steps and abs(min(steps)) <= 10)):
+        regular = len(steps) == 1 and 0 < abs(min(steps)) <= 10
+        if years and (worded or (regular and len(cells) > 2)):
             return True
         if counting and cells[:2] == ["", "0"]:
             return True
         fractional = len(below) > 2 and not any(cell.isdecimal() or is_missing(cell) for cell in under)
-        doubtful |= (years and len(numbers) < len(cells)) or (counting and len(numbers) > 1 and fractional)
+        doubtful |= (years and (regular or len(numbers) < len(cells))) or (counting and len(numbers) > 1 and fractional)
     if doubtful and row is split.rows[0]:
         text = quoted(", ".join(cells))
         raise InputError(f"line {row.line} ({text}) may be a header or data; pass --header or --no-header")

@@ -40,13 +40,18 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
     else:
         start = _past_units(split, header + 1, numeric, settings, notices)
         top, names = rows[header]
+        if any(map(is_number, names)):
+            notices.append(f"took the numbers on line {top} for names")
     if start >= len(rows):
         return None
     if any(map(bytes.strip, head.data.split(b"\n", top - head.line)[:-1])):
         notices.insert(0, f"skipped {top - head.line} line{'s' * (top - head.line > 1)} above the table")
     first_line = rows[start].line
     if split.width == 1:  # here a quoted empty cell is a missing value, though it looks like a blank row
-        first_line = rows[start - 1].line + 1 + rows[start - 1].cells[0].count("\n") if start else body.line
+        lines = head.data.split(b"\n", first_line - head.line)[:-1]
+        while lines and lines[-1].strip() in (b"", b'""'):
+            first_line = head.line + len(lines) - 1 if lines[-1].strip() else first_line
+            lines.pop()
     sample = [row.cells for row in rows[start:] if len(row.cells) == split.width]
     return _named(Layout(split.delimiter, names, first_line, sample, notices=notices), split.width)
 

@@ -23,14 +23,18 @@ def is_marked_note(cell: str) -> bool:
     return _MARKED.match(cell) is not None
 
 
-def is_footnote(cells: list[str], width: int, set_apart: bool) -> bool:
+def is_footnote(cells: list[str], width: int, set_apart: bool, strict: bool) -> bool:
     """A row with the data's shape may be a failed measurement, so it needs more evidence than one without."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     if is_marked_note(filled[0]) and (len(cells) != width or filled[0] == cells[0].strip()):
         return True
     prose = len(" ".join(filled).split()) > 1
     if len(cells) != width:
-        return not any(map(is_number, filled)) and (prose or set_apart) and (len(filled) == 1 or set_apart)
+        return (
+            not any(map(is_number, filled))
+            and ((prose and not strict) or set_apart)
+            and (len(filled) == 1 or set_apart)
+        )
     return width > 1 and set_apart and prose and filled == [cells[0].strip()]
 
 

@@ -11,7 +11,7 @@ from catoni_cli.reading.delimited import DelimitedTable
 from catoni_cli.reading.layout import Layout, find_layout
 from catoni_cli.reading.pieces import ONE_COLUMN, Piece, row_too_long, without_footer
 from catoni_cli.reading.settings import MAX_ROW_BYTES, Settings
-from catoni_cli.reading.source import count_byte, open_bytes, text_blocks
+from catoni_cli.reading.source import count_byte, decoded, open_bytes, text_blocks
 from catoni_cli.reading.table import Table
 
 _HEAD_BYTES = 1 << 15
@@ -83,7 +83,8 @@ def _table_from(
 
         return JsonLinesTable(head, blocks, settings)
     if whole and (column := _single_line(head.data, settings)):
-        table = DelimitedTable(Layout(ONE_COLUMN, ["1"], 1, []), iter([column]), settings)
+        sample = [[decoded(cell)] for cell in column.split(b"\n", 200)[:200]]
+        table = DelimitedTable(Layout(ONE_COLUMN, ["1"], 1, sample), iter([column]), settings)
         table.place = "value"
         return table
     layout = find_layout(head, settings)
@@ -111,5 +112,5 @@ def _single_line(data: bytes, settings: Settings) -> bytes | None:
     else:
         separator = rb","
     cells = re.split(separator, line)
-    numbers = sum(is_number(cell.decode(errors="replace").strip('" ')) for cell in cells[:1000])
+    numbers = sum(is_number(decoded(cell).strip('" ')) for cell in cells[:1000])
     return b"\n".join(cells) if len(cells) > 1 and 2 * numbers > len(cells[:1000]) else None

@@ -18,7 +18,6 @@ class QuickRows(NamedTuple):
 class QuickParser:
     def __init__(self, delimiter: str, width: int, request: Request, columns: list[NumberColumn]) -> None:
         self._delimiter, self._width, self._request, self._columns = delimiter, width, request, columns
-        self._as_text = False  # whether the last piece had spellings that PyArrow does not know
 
     def parse(self, data: bytes) -> QuickRows | None:
         if len(data) <= SMALL_PIECE:
@@ -28,10 +27,8 @@ class QuickParser:
         data = squeezed(data) if self._delimiter == " " else data
         if b'"' in data and self._delimiter != " " and f'{self._delimiter} "'.encode() in data:
             return None  # PyArrow does not see a quote after a space
-        end = len(data)
-        while end and data[end - 1] in b"\r\n":
-            end -= 1
-        for as_text in (self._as_text, not self._as_text):
+        end = len(data) - 1 if data[-2:-1] not in b"\r\n" else len(data.rstrip(b"\r\n"))  # stripping makes a copy
+        for as_text in (False, True):  # as text, for spellings that PyArrow does not know
             try:
                 table = self._read(memoryview(data)[:end], as_text or b"0x" in data[: end * self._integers])
                 numbers = [
@@ -42,7 +39,6 @@ class QuickParser:
                 continue
             if not table.num_rows or self._has_empty_rows(data, numbers):
                 return None
-            self._as_text = as_text and len(arrow.texts_of(table[str(self._request.numbers[0])])[0]) < 100
             label = self._request.label
             labels = None if label is None else arrow.texts_of(table[str(label)])
             return QuickRows(numbers, labels, data.count(b"\n", end) - 1)

@@ -101,6 +101,13 @@ def test_erm_rate_takes_the_tightest_and_says_whose_it_is(catoni):
     assert ["Catoni" in record["assumes"] for record in every] == [record["method"] == "heavy" for record in every]
 
 
+@pytest.mark.parametrize("table", ["a,b\n0,1\n-1,1\n0,4\n", "1;0\n1;-1\n4;0\n"])
+def test_a_range_for_each_variable(catoni, table):
+    Path("ranges").write_text(table)
+    record = catoni(f"hoeffding --ranges ranges --tail upper {JSON}").record
+    assert (record["n"], record["deviation"]) == (3, pytest.approx(math.sqrt(21 * math.log(20) / 18)))
+
+
 def test_a_files_own_law(catoni):
     Path("law").write_text("x\n0\n0\n0\n1\n")
     own = catoni(f"chernoff --law law -n 30 {JSON}").record

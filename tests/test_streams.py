@@ -89,6 +89,20 @@ def test_groups_pairs_and_worst_case_filling(catoni):
     assert found[0]["upper"] == 1
 
 
+def test_several_columns_stop_together(catoni):
+    outcome = catoni("watch -c a -c b --range 0:1 --at-least 0.5 --every 1e6 --format json", "a,b\n" + "1,1\n" * 500)
+    assert outcome.code == 0
+    assert [record["n"] < 20 for record in records(outcome)] == [True, True]
+
+
+def test_one_drifting_group_does_not_stop_the_rest(catoni):
+    outcome = catoni(
+        "watch --by g --range 0:1 --every 1e6 --format json", "g,x\n" + "p,0\nq,1\n" * 60 + "p,1\nq,1\n" * 90
+    )
+    assert [(record["n"], record["lower"] is None) for record in records(outcome)] == [(150, True), (150, False)]
+    assert (outcome.code, "drifted" in outcome.err) == (0, True)
+
+
 def test_drift_is_reported(catoni):
     outcome = catoni("watch --range 0:1 --every 1000 --format json", lines([0] * 300 + [1] * 300))
     assert outcome.code == 2

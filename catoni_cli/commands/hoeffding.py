@@ -42,6 +42,8 @@ def _from_table(options: Options, path: str, tail: Tail) -> UnequalRanges:
         lows, highs = table.read(
             Request(numbers=tuple(columns), missing_remedy="each variable needs both ends")
         ).numbers
+    if (lows >= highs).all():  # the columns came as b, a
+        lows, highs = highs, lows
     if (lows > highs).any():
         raise InputError(f"--ranges: data row {(lows > highs).argmax() + 1} has its high end first; swap the two")
     return UnequalRanges.of(lows, highs, tail)

@@ -92,6 +92,10 @@ def _natural(label: str) -> tuple[list[tuple[int, str]], str]:
     ], label
 
 
+def missing_notice(count: int, *, filled: bool) -> str:
+    return f"{'filled in' if filled else 'skipped'} {count} missing value{'s' * (count > 1)}"
+
+
 def series_of(options: Options) -> list[Series]:
     with table_of(options) as table:
         selection = Selection(table, options)
@@ -114,7 +118,5 @@ def series_of(options: Options) -> list[Series]:
         if not any(series.low for series in found):
             raise InputError(f"every cell of {selection.names[0]!r} is missing; choose another column with -c")
         if missing := sum(series.missing for series in found):
-            table.notices.append(
-                f"{'filled in' if selection.worst else 'skipped'} {missing} missing value{'s' * (missing > 1)}"
-            )
+            table.notices.append(missing_notice(missing, filled=selection.worst))
     return found

@@ -54,6 +54,8 @@ def _cell(value: Any) -> str | float:
 class JsonLinesTable(Table):
     def __init__(self, head: Piece, blocks: Iterator[bytes], settings: Settings) -> None:
         self._pieces = whole_rows(blocks, head.line, None)
+        if head.data.lstrip().startswith(b"["):
+            raise InputError("the input is a JSON array, not JSON Lines; pipe it through jq -c '.[]'")
         records = [record for _, record in _records(head)]
         self._examples: dict[Path, Any] = {}
         for record in records:

@@ -56,6 +56,13 @@ def test_regression(seed, loss, power):
     assert moved.coefficients[1:] * [1e9, 1e3, 1e-3] == pytest.approx(fit.coefficients[1:], rel=1e-5)
 
 
+def test_absolute_loss_converges_quickly_where_it_is_flat():
+    for seed in range(30):
+        random, steps = np.random.default_rng(seed), []
+        fit = c.regress(np.resize([1, 2, 4], 10), random.random(10), loss="absolute", progress=steps.append)
+        assert (fit.converged, len(steps) < 400) == (True, True), seed
+
+
 @pytest.mark.parametrize("far", [(0, 1e9), (1e4, 0)], ids=["response", "leverage"])
 def test_one_wild_row_does_not_move_a_line(far):
     random = np.random.default_rng(1)

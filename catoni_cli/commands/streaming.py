@@ -17,8 +17,8 @@ from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.settings import Batch
 
 DRIFTED = (
-    "no single mean fits the values so far: the stream has drifted, is sorted, or breaks the stated variance; "
-    "restart it, or use mean for a finished sample"
+    "no single mean fits the values so far: the stream has drifted, is sorted, breaks the stated variance, or "
+    "(with probability at most eps a side) was unlucky; restart it, or use mean for a finished sample"
 )
 
 

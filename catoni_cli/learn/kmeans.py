@@ -131,7 +131,7 @@ def kmeans(
     whole = _Lloyd(scaled, squared)
     fit = best_of([(centers, whole.loss(centers))], rule)
     if fit.losses.any():
-        tolerance = 1e-13 if n <= 20_000 else 1e-5
+        tolerance = 1e-5 if n > 20_000 else 1e-13 if squared else 1e-9  # Weiszfeld's steps shrink slowly
         fit = descend(whole.loss, whole.step, fit, rule, tolerance=tolerance, progress=progress)
     labels = whole.labels(fit.theta)
     sizes = np.bincount(labels, minlength=k)

@@ -139,8 +139,11 @@ def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule
             return floats(np.sqrt(np.square(target - design @ theta) + blur**2))
 
         def newton(fit: Fit) -> Array:
-            weights = fit.weights / fit.losses
-            curvatures = weights * ((blur / fit.losses) ** 2 + 1e-4 * blur / (blur + fit.losses))
+            slopes = fit.weights
+            weights = slopes / fit.losses
+            # Between two kinks the loss is flat, and only phi bends: |phi''| <= phi' sqrt(1 - phi'^2).
+            bends = fit.alpha * slopes * np.sqrt(np.maximum(1 - slopes * slopes, 1e-8))
+            curvatures = weights * (blur / fit.losses) ** 2 + bends
             return floats(fit.theta + _newton_step(design, curvatures, weights * (target - design @ fit.theta)))
 
         return loss, newton
@@ -152,6 +155,6 @@ def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule
         blur = max(float(np.median(exact(fit.theta))), 1e-30) * 10.0**-stage
         loss, newton = smoothed(blur)
         fit = assess(fit.theta, loss(fit.theta), fit.alpha)
-        tolerance = max(1e-2 * 10.0**-stage / target.size, 1e-13)
+        tolerance = max(1e-2 * 10.0**-stage / target.size, 1e-11)
         fit = descend(loss, newton, fit, rule, renew=stage < 3, tolerance=tolerance, progress=progress)
     return fit

@@ -72,9 +72,11 @@ def main(folder):
     for flags in ("--range 0:1", "--sigma 0.4"):
         many, single = seconds(*(f"catoni mean {grouped} -c x {flags} {by}" for by in ("--by g", "")))
         at_most(f"`mean {flags} --by`, 10,000 groups in a million rows; one group", many, single, 10, " s")
+    # An unlucky stream stops early as drifted (with probability up to eps), so this one has a seed of its own.
+    stream = write_table(folder / "stream.csv", x=np.random.default_rng(18).random(ROWS))
     for flags in ("--range 0:1", "--sigma 0.4"):
         watch = f"catoni watch {flags} --every 100000"
-        (ours,) = seconds(f"head -1000001 {distinct} | {watch}", repeats=3)
+        (ours,) = seconds(f"head -1000001 {stream} | {watch}", repeats=3)
         faster(f"`watch {flags}`, a million rows; 200,000 rows a second", ours, 5, 1)
-        peaks = [peak_megabytes(f"head -{rows} {distinct} | {watch}") for rows in (ROWS, ROWS // 10)]
+        peaks = [peak_megabytes(f"head -{rows} {stream} | {watch}") for rows in (ROWS, ROWS // 10)]
         at_most(f"`watch {flags}`, peak memory at 10 million rows; at 1 million", *peaks, unit=" MB")

@@ -87,7 +87,8 @@ def deliver(run: Callable[[Options], Report | int], options: Options) -> int:
     if options.get is not None:
         chunks = data_formats.one_field(report.records, options.get)
     else:
-        chunks = render(report, format_name, terminal=on_screen and sys.stdout.isatty())
+        encoding = sys.stdout.encoding if on_screen else "utf-8"
+        chunks = render(report, format_name, terminal=on_screen and sys.stdout.isatty(), encoding=encoding)
     aside = sys.stdout if on_screen else sys.stderr
     extras = [wrapped(map(printable, report.explain()))] if options.explain else []
 

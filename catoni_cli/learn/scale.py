@@ -16,7 +16,7 @@ class ScaleRule(NamedTuple):
 
     eps: float
     sd: float | None = None
-    # The least estimated sd, as a share of the median loss. On a few rows, a fit can make its
+    # The least sd, as a share of the median loss. On a few rows, a fit can make its
     # losses all but equal, and alpha would then grow without end.
     floor: float = 1e-6
 
@@ -45,7 +45,7 @@ class ScaleRule(NamedTuple):
             picked.append(float(ordered[rank]))
         median, low, high = picked
         if self.sd is not None:
-            return self.unit_alpha(n) / max(self.sd, 1e-6 * abs(median))
+            return self.unit_alpha(n) / max(self.sd, self.floor * abs(median))
         sd = (high - low) * float(np.std((np.clip(losses, low, high) - low) / (high - low))) if high > low else 0.0
         sd = max(sd, self.floor * abs(median))
         # With all but a few losses at 0, a tiny share of the largest one stands in.

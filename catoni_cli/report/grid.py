@@ -19,6 +19,17 @@ class Grid(NamedTuple):
     rows: list[list[str]]
     footer: list[str]
 
+    def showable_in(self, encoding: str) -> "Grid":
+        """With what the encoding lacks escaped, before the columns are measured."""
+
+        def escaped(texts: list[str]) -> list[str]:
+            return [
+                text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding) for text in texts
+            ]
+
+        rows = list(map(escaped, self.rows))
+        return Grid(escaped(self.heading), escaped(self.titles), self.numeric, rows, escaped(self.footer))
+
 
 def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):

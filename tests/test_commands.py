@@ -148,6 +148,11 @@ def test_a_gate_spends_all_of_eps_on_its_side(catoni):
     assert lower == pytest.approx(stats.beta.ppf(0.05, 90, 11), abs=1e-7)
 
 
+def test_a_missing_loss_can_count_as_the_worst(catoni):
+    outcome = catoni(f"pacbayes --range 0:1 --missing worst {JSON}", "a\n0\nNA\n0\n0\n")
+    assert (outcome.record["n"], outcome.record["risk"], "filled in 1" in outcome.err) == (4, 0.25, True)
+
+
 def test_a_gate_on_a_bound(catoni):
     assert [catoni(f"pacbayes -n 1000 --risk 0.1 --kl 5 --at-most {limit}").code for limit in (0.2, 0.12)] == [0, 1]
 

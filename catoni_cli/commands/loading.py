@@ -95,6 +95,10 @@ def missing_policy(options: Options) -> str:
     return policy
 
 
+def missing_notice(count: int, *, filled: bool) -> str:
+    return f"{'filled in' if filled else 'skipped'} {count} missing value{'s' * (count > 1)}"
+
+
 def request_of(options: Options, numbers: Sequence[int], label: int | None = None) -> Request:
     low, high = options.range or (-math.inf, math.inf)
     remedy = "fill it in, or pass --missing skip" + " or --missing worst" * bool(options.range)
@@ -127,6 +131,8 @@ def matrix_of(table: Table, options: Options, indices: Sequence[int], *, fill: f
         raise InputError(f"--missing worst has no meaning for {options.command} here; use skip or error")
     columns = table.read(request_of(options, indices)).numbers
     if options.missing == "worst" and fill is not None:
+        if filled := sum(int(np.isnan(column).sum()) for column in columns):
+            table.notices.append(missing_notice(filled, filled=True))
         columns = [np.nan_to_num(column, nan=fill) for column in columns]
     complete = np.ones(columns[0].size, dtype=bool)
     for column in columns:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.commands.flags import check_record_count
-from catoni_cli.commands.loading import columns_of, missing_policy, request_of, table_of
+from catoni_cli.commands.loading import columns_of, missing_notice, missing_policy, request_of, table_of
 from catoni_cli.commands.options import Options
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Sample
@@ -90,10 +90,6 @@ def _natural(label: str) -> tuple[list[tuple[int, str]], str]:
     return [
         (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part) for index, part in enumerate(parts)
     ], label
-
-
-def missing_notice(count: int, *, filled: bool) -> str:
-    return f"{'filled in' if filled else 'skipped'} {count} missing value{'s' * (count > 1)}"
 
 
 def series_of(options: Options) -> list[Series]:

@@ -11,10 +11,10 @@ from catoni_cli.commands import wording
 from catoni_cli.commands.delivery import format_of, tell, tell_notices, write_out
 from catoni_cli.commands.flags import assumptions_of, has_sample, single_eps
 from catoni_cli.commands.gates import gate_of, side_of
-from catoni_cli.commands.loading import missing_policy, table_of
+from catoni_cli.commands.loading import missing_notice, missing_policy, table_of
 from catoni_cli.commands.options import Options
 from catoni_cli.commands.sample_report import CLAIMS, missing_words
-from catoni_cli.commands.series import Selection, missing_notice
+from catoni_cli.commands.series import Selection
 from catoni_cli.commands.streaming import DRIFTED, Plan, Watched, Watchlist
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.streams import confidence_sequence

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
+from catoni_cli.commands.messages import tell
 from catoni_cli.errors import InputError
-from catoni_cli.report.text import printable
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -31,7 +31,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _complain(message: str, code: int) -> int:
-    print(f"catoni: {printable(message)}", file=sys.stderr)
+    tell(message)
     return code
 
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from catoni_cli.commands.messages import tell, tell_notices
 from catoni_cli.commands.options import Options
 from catoni_cli.errors import InputError
 from catoni_cli.report import data_formats
@@ -17,16 +18,6 @@ from catoni_cli.report.text import printable
 
 _EXTENSIONS = {"csv": "csv", "tsv": "tsv", "json": "json", "md": "markdown", "tex": "latex", "txt": "table"}
 _PICTURES = ("svg", "png", "pdf")
-
-
-def tell(message: str) -> None:
-    print(f"catoni: {printable(message)}", file=sys.stderr)
-
-
-def tell_notices(notices: list[str]) -> None:
-    if notices:
-        tell("; ".join(notices))
-        notices.clear()
 
 
 def _extension(path: str) -> str:

@@ -51,7 +51,7 @@ def fit_report(
     alpha: float,
     converged: bool,
 ) -> Report:
-    n = int(matrix.complete.sum())
+    n = matrix.n
     assumes = "independent, identically distributed rows; an estimate, with no guarantee" + PRESENT_ONLY * bool(
         matrix.dropped
     )

@@ -17,6 +17,7 @@ from catoni_cli.commands.series import Series
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Level
 from catoni_cli.learn.select import Candidate, select
+from catoni_cli.reading.cells import quoted
 from catoni_cli.reading.table import listed
 from catoni_cli.report.model import Column, Report, records_from_rows
 from catoni_cli.report.rounding import rounded
@@ -31,7 +32,7 @@ def run(options: Options) -> Report:
             raise InputError("fit select needs at least two columns of numbers; name them with -c")
         matrix = matrix_of(table, options, columns)
     method, candidates = select(matrix.kept(), known, eps, maximize=bool(options.maximize))
-    n, assumes = int(matrix.complete.sum()), method.all_assumptions + missing_words(options, matrix.dropped)
+    n, assumes = matrix.n, method.all_assumptions + missing_words(options, matrix.dropped)
     records = records_from_rows(
         [
             interval_row(
@@ -80,9 +81,9 @@ def run(options: Options) -> Report:
 
 def _outcome(candidates: list[Candidate], names: list[str]) -> list[str]:
     best, *others = candidates
-    name = listed([names[best.position]])
+    name = quoted(names[best.position])
     if not best.selected:
-        return [f"A tie: {name} and {listed([names[others[0].position]])} have the same estimate, so none is selected."]
+        return [f"A tie: {name} and {quoted(names[others[0].position])} have the same estimate, so none is selected."]
     if best.ruled_out is None:
         return [f"Selected {name}, by its estimate alone."]
     if rivals := [names[one.position] for one in others if not one.ruled_out]:

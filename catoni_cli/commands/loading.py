@@ -118,8 +118,12 @@ class Matrix(NamedTuple):
     complete: Array  # the rows with no missing cell
 
     @property
+    def n(self) -> int:
+        return int(self.complete.sum())
+
+    @property
     def dropped(self) -> int:
-        return int(self.complete.size - self.complete.sum())
+        return self.complete.size - self.n
 
     def kept(self) -> list[Array]:
         return [column[self.complete] for column in self.columns] if self.dropped else self.columns

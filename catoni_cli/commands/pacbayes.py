@@ -120,7 +120,7 @@ def _from_losses(options: Options) -> Report:
         raise InputError("--weights needs a single --method, since each has its own posterior")
     with table_of(options, several=True) as table:
         matrix = matrix_of(table, options, columns_of(table, options, several=True), fill=known.high)
-    risks, n = (np.clip([column.mean() for column in matrix.kept()], known.low, known.high), int(matrix.complete.sum()))
+    risks, n = (np.clip([column.mean() for column in matrix.kept()], known.low, known.high), matrix.n)
     posteriors = [gibbs_posterior(risks, n, eps, options.prior, make) for _, make in certifiers]
     bounds, question = (
         [posterior.certificate for posterior in posteriors],

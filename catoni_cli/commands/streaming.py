@@ -34,13 +34,11 @@ class Watched:
     """One series, which gets a share of eps. Under --missing worst, each end has a sequence of its own."""
 
     def __init__(self, plan: Plan, share: float, column: str, group: str | None) -> None:
-        options, known, gate, side, eps = plan
-        self._options, self._gate, self._side, self._eps = options, gate, side, eps
-        self._column, self._group = column, group
-        self._low = self._high = confidence_sequence(known, eps * share, side)
-        if options.missing == "worst":
-            self._high = confidence_sequence(known, eps * share, side)
-        for threshold in gate.thresholds:
+        self._plan, self._column, self._group = plan, column, group
+        self._low = self._high = confidence_sequence(plan.known, plan.eps * share, plan.side)
+        if plan.options.missing == "worst":
+            self._high = confidence_sequence(plan.known, plan.eps * share, plan.side)
+        for threshold in plan.gate.thresholds:
             self._low.track(threshold)
             self._high.track(threshold)
         self._assumes = self._low.assumes
@@ -52,8 +50,12 @@ class Watched:
         return self._low.drifted or self._high.drifted
 
     @property
+    def _ends(self) -> tuple[float, float]:
+        return (math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)
+
+    @property
     def verdict(self) -> str | None:
-        return self._gate.verdict(*((math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)))
+        return self._plan.gate.verdict(*self._ends)
 
     @property
     def state(self) -> tuple[Any, ...]:
@@ -83,12 +85,12 @@ class Watched:
     def record(self) -> dict[str, Any]:
         self.reported = self.state
         mean = (self._low.mean + self._high.mean) / 2
-        lower, upper = (math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)
-        found = Interval(lower if mean < lower else upper if mean > upper else mean, lower, upper).on(self._side)
+        lower, upper = self._ends
+        found = Interval(lower if mean < lower else upper if mean > upper else mean, lower, upper).on(self._plan.side)
         series = Series(self._column, self._group, self.missing, None, None)
-        return interval_row(self._low.method, self._low.n, self._eps, series, mean, found, self._side) | {
+        return interval_row(self._low.method, self._low.n, self._plan.eps, series, mean, found, self._plan.side) | {
             "verdict": self.verdict,
-            "assumes": self._assumes + missing_words(self._options, self.missing),
+            "assumes": self._assumes + missing_words(self._plan.options, self.missing),
             "note": self.note or None,
         }
 

@@ -8,10 +8,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from catoni_cli.commands import wording
-from catoni_cli.commands.delivery import format_of, tell, tell_notices, write_out
+from catoni_cli.commands.delivery import format_of, write_out
 from catoni_cli.commands.flags import assumptions_of, has_sample, single_eps
 from catoni_cli.commands.gates import gate_of, side_of
 from catoni_cli.commands.loading import missing_notice, missing_policy, table_of
+from catoni_cli.commands.messages import tell, tell_notices
 from catoni_cli.commands.options import Options
 from catoni_cli.commands.sample_report import CLAIMS, missing_words
 from catoni_cli.commands.series import Selection
@@ -73,28 +74,27 @@ def _interrupt_deferred() -> Iterator[list[int]]:
 
 class _Watcher:
     def __init__(self, options: Options, write: Callable[[Iterator[str]], None], *, redraw: bool) -> None:
-        self._options, self._write, self._redraw = options, write, redraw
-        self._known, self._eps, self._gate = assumptions_of(options), single_eps(options), gate_of(options)
-        if not (self._known.bounded or self._known.variance):
+        self._write, self._redraw = write, redraw
+        known, eps, gate = assumptions_of(options), single_eps(options), gate_of(options)
+        if not (known.bounded or known.variance):
             raise InputError(
                 "watch needs a --range with two finite ends, or a variance above 0 (--variance or --sigma)"
             )
         if format_of(options) in ("markdown", "latex"):
             raise InputError("watch prints as it goes; choose the format table, csv, tsv or json")
-        self._side = side_of(options, self._known)
-        self._model = confidence_sequence(self._known, self._eps, self._side)
+        self._plan = Plan(options, known, gate, side_of(options, known), eps)
+        self._model = confidence_sequence(known, eps, self._plan.side)
         self._watched: Iterable[Watched] = ()
         self._due: list[dict[str, Any]] = []
         self._subject = "the true mean"
         self._table: LiveTable | None = None
 
     def follow(self, table: Table) -> None:
-        selection = Selection(table, self._options)
+        selection = Selection(table, self._plan.options)
         self._table = self._live_table(selection.names)
         tell_notices(table.notices)
-        plan = Plan(self._options, self._known, self._gate, self._side, self._eps)
-        watchlist = self._watched = Watchlist(plan, selection, table.labels)
-        every = math.inf if self._redraw else self._options.every or 1
+        watchlist = self._watched = Watchlist(self._plan, selection, table.labels)
+        every = math.inf if self._redraw else self._plan.options.every or 1
         for batch in table.batches(selection.request):
             with _interrupt_deferred() as interrupts:
                 for one, due in watchlist.take(batch, every):
@@ -107,13 +107,13 @@ class _Watcher:
                 self._flush()
 
     def _live_table(self, names: list[str]) -> LiveTable:
-        options = self._options
+        options, _, gate, side, eps = self._plan
         self._subject = wording.true_mean_of(names)
         scope = " and for all series" if options.joint else ""
-        claim = f"{self._subject} {CLAIMS[self._side]}"
+        claim = f"{self._subject} {CLAIMS[side]}"
         heading = [
-            wording.title([self._model.method], wording.sidedness(self._side, "end")),
-            f"With probability at least 1 - {self._eps!r}, at all times at once{scope}, {claim}.",
+            wording.title([self._model.method], wording.sidedness(side, "end")),
+            f"With probability at least 1 - {eps!r}, at all times at once{scope}, {claim}.",
             f"Assumes {self._model.assumes}{missing_words(options, missing_policy(options) != 'error')}.",
         ]
         if options.explain:
@@ -125,9 +125,9 @@ class _Watcher:
         columns = [Column("column")] * (len(names) > 1) + [Column("group")] * (options.by is not None)
         columns += [Column("n"), Column("mean", "nearest")]
         ends = {"lower": Column("lower", "down"), "upper": Column("upper", "up")}
-        columns += [end for side, end in ends.items() if self._side in (side, "both")]
-        columns += [Column("verdict")] * bool(self._gate.thresholds)
-        return LiveTable(format_of(options), options.get, heading, columns, self._gate.thresholds, redraw=self._redraw)
+        columns += [end for name, end in ends.items() if side in (name, "both")]
+        columns += [Column("verdict")] * bool(gate.thresholds)
+        return LiveTable(format_of(options), options.get, heading, columns, gate.thresholds, redraw=self._redraw)
 
     def _flush(self) -> None:
         changed = any(one.state != one.reported for one in self._watched) if self._redraw else False
@@ -150,12 +150,12 @@ class _Watcher:
         if all(one.drifted for one in self._watched):
             raise InputError(DRIFTED)
         if missing := sum(one.missing for one in self._watched):
-            self._options.notices.append(missing_notice(missing, filled=self._options.missing == "worst"))
-        tell_notices(self._options.notices)
+            self._plan.options.notices.append(missing_notice(missing, filled=self._plan.options.missing == "worst"))
+        tell_notices(self._plan.options.notices)
         for note in dict.fromkeys(one.note for one in self._watched if one.note):
             tell(note)
         verdicts = [one.verdict for one in self._watched]
-        if sentence := self._gate.sentence(verdicts, self._subject):
+        if sentence := self._plan.gate.sentence(verdicts, self._subject):
             if on_screen:
                 self._write(iter(["\n" + wrapped([printable(sentence)])]))
             else:

@@ -35,6 +35,7 @@ class ConfidenceSequence:
     source: ClassVar[str]
     statement: ClassVar[str]
     log_prior: ClassVar[Array]
+    _stakes = np.exp(-_DEPTHS)[:, None]
 
     def __init__(self, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both") -> None:
         self.known, self.level = known, float(log_level(eps, 2 if side == "both" else 1))
@@ -108,8 +109,9 @@ class ConfidenceSequence:
     def renew(self) -> None:
         self._merge()
         if self.n and not self.drifted:
-            self.lower = max(self.lower, self._end(1, self.lower))
-            self.upper = min(self.upper, self._end(-1, self.upper))
+            anchor = self._anchor()
+            self.lower = max(self.lower, self._end(1, self.lower, anchor))
+            self.upper = min(self.upper, self._end(-1, self.upper, anchor))
 
     def _start(self, first: float) -> None:
         raise NotImplementedError
@@ -153,9 +155,8 @@ class ConfidenceSequence:
                 )
         return u[: last + 1], bool(first)
 
-    def _end(self, sign: int, current: float) -> float:
+    def _end(self, sign: int, current: float, anchor: float) -> float:
         """The nearest mean on this side that the wealth rules out; `current` if there is none nearer."""
-        anchor = self._anchor(sign)
         room = min(sign * (anchor - (current - self._origin) / self._scale), 1e300)
 
         def surplus(distance: Array) -> Array:
@@ -169,8 +170,8 @@ class ConfidenceSequence:
         end = self._origin + self._scale * (anchor - sign * distance)
         return end - sign * 4 * ULP * (abs(end) + abs(self._origin)) if math.isfinite(end) else current
 
-    def _anchor(self, sign: int) -> float:
-        """A mean that the bets on this side cannot rule out, not much past the end."""
+    def _anchor(self) -> float:
+        """A central mean, from which both ends are searched for outwards."""
         return self._total / self.n
 
 
@@ -187,7 +188,6 @@ class BettingSequence(ConfidenceSequence):
         "reaches exp({L}); the upper end mirrors it"
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 1.7) ** 3))
-    _stakes = np.exp(-_DEPTHS)[:, None]
     _grid = np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2  # finest at the ends, where a small spread matters most
 
     @property
@@ -215,7 +215,6 @@ class CatoniSequence(ConfidenceSequence):
         "(1 + t^2 v/2)^n reaches exp({L}); the upper end mirrors it"
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 4) ** 3))
-    _stakes = np.exp(-_DEPTHS)[:, None]
     _MESH = 1 / 16  # splitting a value between grid points adds at most a quarter of its square to the variance
 
     @property
@@ -235,7 +234,7 @@ class CatoniSequence(ConfidenceSequence):
         cost = np.log1p(self._stakes**2 * (1 + self._MESH**2 / 4) / 2)
         return floats(influence(sign * self._stakes * (u - mean))[0] - cost)
 
-    def _anchor(self, sign: int) -> float:
+    def _anchor(self) -> float:
         # The mean is within sigma of the median, which an outlier cannot move.
         median = self._points[np.searchsorted(np.cumsum(self._counts), self.n / 2)]
         return float(np.clip(self._total / self.n, median - 2, median + 2))

@@ -161,17 +161,17 @@ def _rescaled(points: Array, standardize: bool, count: int) -> tuple[Array, Arra
 def _best_start(lloyd: _Lloyd, k: int, rule: ScaleRule, generator: np.random.Generator, progress: Progress) -> Array:
     n = len(lloyd.points)
     few = max(rule.clip_count(n), 1)
+    squares = _Lloyd(lloyd.points, squared=True)
     candidates, loners = [], []
     for start in range(_STARTS):
         progress(start)
         ignored = min((0, few, max(few, n // (10 * k)))[(start + 1) % 3], n - k)
         seeds = _seeds(lloyd.points, k, ignored, generator)
-        fit = best_of([(seeds, lloyd.loss(seeds))], rule)
-        if not fit.losses.any():
+        losses = squares.loss(seeds)
+        if not losses.any():
             return seeds
         # A first step on the squares moves each centre off its row, where Weiszfeld's step would stall.
-        squares = _Lloyd(lloyd.points, squared=True)
-        seeds = squares.step(best_of([(seeds, squares.loss(seeds))], rule._replace(sd=None)))
+        seeds = squares.step(best_of([(seeds, losses)], rule._replace(sd=None)))
         fit = best_of([(seeds, lloyd.loss(seeds))], rule)
         fit = descend(lloyd.loss, lloyd.step, fit, rule, tolerance=1e-4, steps=60)
         candidates.append((fit.theta, fit.losses))

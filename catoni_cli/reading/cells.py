@@ -83,7 +83,7 @@ class NumberColumn:
         self.name, self.request = name, request
         self.mark = settings.decimal
         self.low, self.high = max(request.low, -MAX_VALUE), min(request.high, MAX_VALUE)
-        self.tokens = {token.strip().casefold() for token in settings.na}
+        self.tokens = settings.na_tokens
         self.sentinels = [value for token in self.tokens if (value := readings(token)[0]) is not None]
         self.respelled: tuple[str, float] | None = None  # an example, for the notice
         self._trust_point = trust_point  # nothing in the file suggests that 1.234 has a thousands point

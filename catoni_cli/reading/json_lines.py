@@ -96,10 +96,9 @@ class JsonLinesTable(Table):
 
         from catoni_cli.reading import arrow
 
-        wanted = [*request.numbers, *([] if request.label is None else [request.label])]
         types = {bool: pa.bool_(), str: pa.string()}
         tree: dict[str, Any] = {}
-        for index in wanted:
+        for index in request.columns:
             *parents, leaf = path = self._paths[index]
             branch = tree
             for key in parents:
@@ -120,7 +119,7 @@ class JsonLinesTable(Table):
                 arrow_json.ReadOptions(block_size=1 << 19),
                 arrow_json.ParseOptions(explicit_schema=pa.schema(fields(tree)), unexpected_field_behavior="ignore"),
             )
-            arrays = [arrow.nested(table, self._paths[index]) for index in wanted]
+            arrays = [arrow.nested(table, self._paths[index]) for index in request.columns]
             numbers = [arrow.numbers_of(array, column) for array, column in zip(arrays, self._columns, strict=False)]
             return Batch(numbers, None if request.label is None else self._coded(*arrow.texts_of(arrays[-1])))
         except (*arrow.TROUBLE, UnicodeError):

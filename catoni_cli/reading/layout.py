@@ -98,7 +98,7 @@ def _past_units(split: Split, start: int, numeric: list[int], settings: Settings
     if start + 1 >= len(rows) or len(rows[start].cells) != split.width or is_comment(rows[start].cells):
         return start
     line, cells = rows[start]
-    tokens = {token.strip().casefold() for token in settings.na}
+    tokens = settings.na_tokens
     words = [
         cells[index] for index in numeric if is_word(cells[index]) and cells[index].strip().casefold() not in tokens
     ]

@@ -60,11 +60,12 @@ class ParquetTable(Table):
         ).to_pylist()
 
     def _batches(self, request: Request) -> Iterator[Batch]:
-        wanted = [*request.numbers, *([] if request.label is None else [request.label])]
         first = 1
         with _damage_reported():
-            for rows in self._file.iter_batches(1 << 17, columns=list({self._paths[index][0] for index in wanted})):
-                arrays = [arrow.nested(rows, self._paths[index]) for index in wanted]
+            for rows in self._file.iter_batches(
+                1 << 17, columns=list({self._paths[index][0] for index in request.columns})
+            ):
+                arrays = [arrow.nested(rows, self._paths[index]) for index in request.columns]
                 try:
                     numbers = [
                         arrow.numbers_of(array, column) for array, column in zip(arrays, self._columns, strict=False)

@@ -28,6 +28,11 @@ class Settings:
     strict: bool = False  # under a gate, no row that might be a failed measurement is dropped
     live: bool = False  # hand over rows as they arrive
 
+    @property
+    def na_tokens(self) -> set[str]:
+        """As they are compared with a stripped, case-folded cell."""
+        return {token.strip().casefold() for token in self.na}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -36,6 +41,11 @@ class Request:
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error with this advice
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """The numbers, then any label."""
+        return self.numbers if self.label is None else (*self.numbers, self.label)
 
 
 class Batch(NamedTuple):

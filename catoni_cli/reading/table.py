@@ -83,7 +83,7 @@ class Table:
 
     def numeric(self, besides: Sequence[int] = ()) -> list[int]:
         """The columns that hold numbers, less a row counter if there is any other."""
-        tokens = {token.casefold() for token in self.settings.na}
+        tokens = self.settings.na_tokens
         rows = self.sample[: max(3, 100_000 // len(self.names))]
         found: list[int] = []
         counters: list[int] = []

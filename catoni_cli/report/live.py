@@ -10,7 +10,7 @@ from catoni_cli.report.model import Column, Records
 from catoni_cli.report.tables import aligned, wrapped
 from catoni_cli.report.text import printable
 
-_WIDTHS = {"n": 9, "missing": 7, "verdict": 9}
+_WIDTHS = {"n": 9, "verdict": 9}
 
 
 class LiveTable:

@@ -8,7 +8,7 @@ from catoni_cli.report.grid import Grid
 from catoni_cli.report.text import for_latex, for_markdown
 
 _PROSE_WIDTH = 80
-_MOST_STYLED_CELLS = 2000  # Rich takes about a millisecond for ten cells
+_MOST_STYLED_CELLS = 2000  # Rich lays out cell by cell, which is slow for a large table
 _STYLES = {"shown": "green", "refuted": "red", "undecided": "yellow"}
 
 

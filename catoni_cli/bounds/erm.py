@@ -10,6 +10,8 @@ from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, re
 from catoni_cli.numerics.solve import minimise
 
 _BALL_ENTROPY = 1.35258135825485  # the integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up
+_LOG_LARGEST = 700.0  # the exponential of this, and its inverse, are still floats
+_LOG_SLACK = 1e-12  # covers the rounding of a sum of logs of that size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,13 +105,14 @@ class Chaining(OnBall):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Smooth(OnBall):
+    """The notes take a ball of radius 1. Rescaling to it turns g, H and h into g R, H R^2 and h R^2.
+
+    R then cancels, from the excess and from the distance once that is scaled back.
+    """
+
     smoothness: Numbers
 
     source = f"{NOTES}, Proposition 2.5"
-
-    def validate(self) -> None:
-        super().validate()
-        require(floats(self.ball_radius) == 1, f"the {self.method} rate is for a ball of radius 1")
 
     @property
     def assumes(self) -> str:
@@ -163,7 +166,7 @@ class Margin(Smooth):
     source = f"{NOTES}, Proposition 2.5 and Exercise 1"
     statement = (
         "excess <= min over h of 4 * {g}^2/({n} * h) * ((8 * {H}/h + 1) * {d} + 2 * {L}) + chi(h), "
-        "chi(h) = max over r in [0, 2] of h r^2/2 - {c} * r^{a}"
+        "chi(h) = max over r in [0, 2 * {R}] of h r^2/2 - {c} * r^{a}"
     )
 
     def validate(self) -> None:
@@ -178,15 +181,19 @@ class Margin(Smooth):
     def symbols(self) -> dict[str, Numbers]:
         return {**super().symbols, "H": self.smoothness, "c": self.margin[0], "a": self.margin[1]}
 
-    def _chi(self, h: Array) -> Array:
+    def _log_chi(self, log_h: Array) -> Array:
         c, a = self.margin
-        r = np.minimum((h / (c * a)) ** (1 / (a - 2)), 2)
-        return floats(h * r * r / 2 * (1 + 1e-14) - c * r**a)
+        log_r = np.minimum((log_h - np.log(c * a)) / (a - 2), np.log(2 * self.ball_radius))
+        share = np.exp(np.log(c) + (a - 2) * log_r - log_h)  # c r^a over h r^2
+        return floats(log_h + 2 * log_r + np.log(0.5 - share + _LOG_SLACK))
 
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
-        def cost(log_h: Array) -> Array:
-            return self.excess(n, level, np.exp(log_h), self._chi(np.exp(log_h)))
+        # The best h may be of any size, so the search is in logs, where `excess` cannot overflow.
+        def log_excess(log_h: Array) -> Array:
+            complexity = np.logaddexp(np.log(8.0 * self.smoothness * self.dim) - log_h, np.log(self.dim + 2 * level))
+            return floats(
+                np.logaddexp(2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n), self._log_chi(log_h))
+            )
 
-        centre = np.log(self.lipschitz)
-        h = np.exp(minimise(cost, centre - 100, centre + 100)[0])
-        return h, self._chi(h)
+        log_h = minimise(log_excess, -_LOG_LARGEST, _LOG_LARGEST)[0]
+        return np.exp(log_h), np.exp(self._log_chi(log_h))

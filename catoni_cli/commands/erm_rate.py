@@ -31,8 +31,6 @@ def run(options: Options) -> Report:
         absent = [
             flag(field.name).name for field in fields(kind) if field.default is MISSING and field.name not in given
         ]
-        if not absent and kind in (Fast, Margin) and options.radius not in (None, 1):
-            absent = ["--radius 1"]
         if absent:
             lacking.setdefault(kind.method, absent)
         else:

@@ -2,20 +2,22 @@
 
 import inspect
 from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 
+from catoni_cli.bounds.exact_tails import binomial_tail, failures_tail, gamma_tail, poisson_tail
 from catoni_cli.bounds.laws import FiniteLaw, Law
 from catoni_cli.errors import MAX_N, InputError
-from catoni_cli.numerics.arrays import ULP, Array, floats, require, require_scale, shown
+from catoni_cli.numerics.arrays import Array, floats, require, require_scale, shown
 from catoni_cli.numerics.special import expm1mx, log1pmx, polynomial
 
 _HEAVY_TAILED = ("pareto", "lognormal", "student", "t", "cauchy")
 
 
-def _first_count(total: Array, shift: Array, sign: int) -> Array:
-    """The first whole number at or beyond total + sign * shift, forgiving decimal rounding."""
-    return floats(sign * np.ceil(sign * total + shift - 4 * ULP * (total + shift)))
+def _complement(p: float) -> float:
+    """1 - p, for p as typed. Near 1, the rounding of p would move a tail's threshold by a whole count."""
+    return float(1 - Decimal(str(p)))
 
 
 class Binomial(FiniteLaw):
@@ -26,12 +28,12 @@ class Binomial(FiniteLaw):
         self._trials, self._p, self._step = trials, p, values[1] - values[0]
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        from scipy.special import betainc, betaincc
-
-        total = n * self._trials
-        k = _first_count(total * self._p, n * x / self._step, sign)
-        tail = betainc(k, total - k + 1, self._p) if sign > 0 else betaincc(k + 1, total - k, self._p)
-        return np.where((k < 0) | (k > total) | (self.variance == 0), 0.0, tail)
+        trials, shift = n * self._trials, n * x / self._step
+        if self.variance == 0:
+            return floats(np.zeros_like(shift))
+        if self._p > 0.5:
+            return binomial_tail(trials, _complement(self._p), shift, -sign)
+        return binomial_tail(trials, self._p, shift, sign)
 
 
 class Poisson(Law):
@@ -44,10 +46,7 @@ class Poisson(Law):
         return self.mean * expm1mx(t), self.mean * np.expm1(t), self.mean * np.exp(t)
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        from scipy.special import gammainc, gammaincc
-
-        k = _first_count(n * self.mean, n * x, sign)
-        return np.where(k < 0, 0.0, gammainc(k, n * self.mean) if sign > 0 else gammaincc(k + 1, n * self.mean))
+        return poisson_tail(n * self.mean, n * x, sign)
 
 
 class Geometric(Law):
@@ -67,10 +66,7 @@ class Geometric(Law):
         return self._odds * expm1mx(t) - log1pmx(-u), slope, self.variance * np.exp(t) / (1 - u) ** 2
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        from scipy.special import betainc, betaincc
-
-        k = _first_count(n * self.mean, n * x, sign) - n  # failures
-        return np.where(k < 0, 0.0, betaincc(n, k, self._p) if sign > 0 else betainc(n, k + 1, self._p))
+        return failures_tail(n, self._p, _complement(self._p), n * x, sign)
 
 
 class Uniform(Law):
@@ -122,10 +118,7 @@ class Gamma(Law):
         return -self._shape * log1pmx(-u), self.mean * u / (1 - u), self.variance / (1 - u) ** 2
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        from scipy.special import gammainc, gammaincc
-
-        threshold = np.maximum(n * (self.mean + sign * x) / self._scale, 0)
-        return floats((gammaincc if sign > 0 else gammainc)(n * self._shape, threshold))
+        return gamma_tail(n * self._shape, n * x / self._scale, sign)
 
 
 class Laplace(Law):

@@ -105,4 +105,4 @@ class KMeansRate(HeavyBall):
 
     @property
     def net_dim(self) -> Numbers:
-        return self.dim * self.clusters
+        return floats(self.dim) * self.clusters  # a product of Python integers can outgrow NumPy's

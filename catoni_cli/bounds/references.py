@@ -88,7 +88,7 @@ class Floor(Inequality):
         from scipy.special import betainc
 
         # The largest p = P(high value) that each assumption allows, given (k/n - p) * gap = x.
-        f, z = k / n, (x / self.sigma) ** 2
+        f, z = k / n, np.square(x / self.sigma)  # a Python float would raise on overflow
         p = f * f / (f + z / 2 + np.sqrt(z) * np.sqrt(f * (1 - f) + z / 4))
         p = np.minimum(p, f - x / self.width)
         if np.isfinite(self.bound):

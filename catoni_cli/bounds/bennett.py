@@ -46,6 +46,9 @@ class VarianceAndBound(Inequality):
     def reach(self) -> Numbers:
         return np.where(self._constant, 0.0, self.bound)
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        return np.asarray(x > padded(self.reach, 0.01))
+
     @property
     def _constant(self) -> Array:
         return np.asarray((floats(self.variance) == 0) | (floats(self.bound) == 0))

@@ -12,6 +12,9 @@ class Chebyshev(VarianceOnly):
     statement = "P(|M - m| >= {x}) <= {v}/({n} * {x}^2), and P(M - m >= {x}) <= {v}/({v} + {n} * {x}^2)"
     sized_by_radius = True
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        return np.asarray(self.sigma == 0)
+
     def exponent(self, n: Array, x: Array) -> Array:
         log_ratio = np.log(n) + 2 * np.log(x / self.sigma)
         return floats(log_ratio + np.log(2) if self.tail == "both" else np.logaddexp(0, log_ratio))

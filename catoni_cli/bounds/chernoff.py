@@ -13,6 +13,8 @@ from catoni_cli.bounds.laws import Law
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
 from catoni_cli.numerics.solve import crossing, minimise
 
+_SMALLEST_EXACT = 1e-300  # below this a tail loses its digits, and then underflows to a false 0
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class KnownLaw(Inequality):
@@ -42,10 +44,14 @@ class KnownLaw(Inequality):
     def size_step(self) -> int:
         return self.law.shares
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        return np.asarray(np.all([_out_of_reach(self.law, x, sign) for sign in self.signs], axis=0))
+
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
         exact = sum(self.law.exact_tail(n, x, sign) for sign in self.signs)
-        return {"exact": np.where(x > 0, exact, np.nan)}
+        trusted = (exact >= _SMALLEST_EXACT) | self.impossible(n, x)
+        return {"exact": np.where(trusted & (x > 0), exact, np.nan)}
 
 
 class Legendre(KnownLaw):
@@ -100,21 +106,34 @@ class VarianceForm(KnownLaw):
         return floats(np.max([_v_sup(self.law, t, sign) for sign in self.signs], axis=0))
 
 
+def _at_or_past_end(law: Law, x: Array, sign: int) -> Array:
+    return x >= law.reach[sign > 0] * (1 - 4 * ULP)
+
+
+def _out_of_reach(law: Law, x: Array, sign: int) -> Array:
+    """Past the end of the support, or at an end that has no mass."""
+    reach = law.reach[sign > 0]
+    if law.variance == 0:
+        return x > 0
+    if np.isinf(law.end_exponent[sign > 0]):
+        return _at_or_past_end(law, x, sign)
+    # A deviation typed as the end of the support, such as 0.1 for p = 0.9, must not fall past it by rounding.
+    return x > reach + 4 * ULP * (reach + abs(law.mean))
+
+
 def _rate(law: Law, x: Array, sign: int) -> Array:
     """psi*(m + sign x), from below: every tilt gives a lower bound."""
     reach, at_end = law.reach[sign > 0], law.end_exponent[sign > 0]
     if law.variance == 0:
         return np.full_like(x, np.inf)
-    at_or_past = x >= reach * (1 - 4 * ULP)
+    at_or_past = _at_or_past_end(law, x, sign)
     inside = np.where(at_or_past, reach / 2, x)
     start = inside / (law.variance + inside * np.sqrt(law.variance))
     largest = 1e17 / reach if np.isfinite(reach) else 1e305  # past this, psi is only rounding error
     t = crossing(lambda t: sign * law.tilted(sign * t)[1] - inside, start, limit=largest, tolerance=1e-9).below
     psi = law.tilted(sign * t)[0]
     rate = np.clip(t * inside * (1 - 16 * ULP) - psi, 0, at_end)
-    # A deviation typed as the end of the support, such as 0.1 for p = 0.9, must not fall past it by rounding.
-    past = x > reach + 4 * ULP * (reach + abs(law.mean))
-    return np.where(past, np.inf, np.where(at_or_past, at_end, rate))
+    return np.where(_out_of_reach(law, x, sign), np.inf, np.where(at_or_past, at_end, rate))
 
 
 def _inverse_rate(law: Law, rate: Array, sign: int) -> Array:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
 from catoni_cli.errors import MAX_N
-from catoni_cli.numerics.arrays import Array, Numbers, floats, require, require_scale, shown
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, require, require_scale, shown
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +45,9 @@ class Hoeffding(Inequality):
     @property
     def reach(self) -> Numbers:
         return self.width
+
+    def impossible(self, n: Array, x: Array) -> Array:
+        return np.asarray(x > padded(self.reach, 0.01))
 
     def spread(self, n: Array) -> Array:
         """The deviation at L = 1."""
@@ -87,6 +90,11 @@ class WithoutReplacement(Hoeffding):
     @property
     def largest_size(self) -> float:
         return min(self.population, MAX_N)
+
+    def impossible(self, n: Array, x: Array) -> Array:
+        # Only the values left undrawn can move m away from M. That limit is attained, so forgive its rounding.
+        width = self.width + 4 * ULP * (np.abs(self.low) + np.abs(self.high))
+        return np.asarray(x > width * (self.population - n) / self.population)
 
     def spread(self, n: Array) -> Array:
         left = self.population - n

@@ -109,6 +109,10 @@ class Inequality:
         """Further results that belong to a solved question."""
         return {}
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        """Where the assumptions leave the sample mean no chance of a deviation of x or more."""
+        return np.asarray(False)
+
     def vacuous(self, x: Array) -> Array:
         return np.asarray((x >= self.reach) & (x > 0))
 
@@ -122,10 +126,10 @@ class Inequality:
     def log_eps(self, n: ArrayLike, deviation: ArrayLike) -> Array:
         """Never below the log of the bound on the failure probability; at most 0."""
         require_scale("a deviation", deviation)
-        x = floats(deviation)
-        exponent = np.fmax(self.total_exponent(self._checked(n), x), 0.0)
+        n, x = self._checked(n), floats(deviation)
         # Only an impossible event has probability 0. Any other infinity is an overflow.
-        return floats(0.0 - np.where(x > self.reach, exponent, np.minimum(exponent, 1e300)))
+        exponent = np.minimum(np.fmax(self.total_exponent(n, x), 0.0), 1e300)
+        return np.where(self.impossible(n, x), -np.inf, 0.0 - exponent)
 
     @quiet
     def eps(self, n: ArrayLike, deviation: ArrayLike) -> Array:

@@ -55,6 +55,9 @@ class Floor(Inequality):
     def largest_size(self) -> float:
         return 1e11  # past this, binomial tails take seconds to evaluate
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        return np.asarray(x > self.bound)
+
     def exponent(self, n: Array, x: Array) -> Array:
         return floats(self.total_exponent(n, x) + np.log(self.sides))
 

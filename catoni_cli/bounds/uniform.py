@@ -51,6 +51,9 @@ class UniformDeviation(Inequality):
     def size_step(self) -> int:
         return self.base.size_step
 
+    def impossible(self, n: Array, x: Array) -> Array:
+        return self.base.impossible(n, x)
+
     def exponent(self, n: Array, x: Array) -> Array:
         return floats(padded(self.base.exponent(n, x), -0.1) - self.kl)
 

@@ -11,6 +11,9 @@ else:
 
     def __getattr__(name: str) -> object:
         # Importing them at once would load NumPy, even for --help.
-        if not name.startswith("_") and name in (api := import_module("catoni_cli.api")).__all__:
+        if (
+            not name.startswith("_")
+            and name in (api := import_module("catoni_cli.api")).__all__
+        ):
             return getattr(api, name)
         raise AttributeError(f"module 'catoni_cli' has no attribute {name!r}")

@@ -5,7 +5,13 @@ from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
 from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
-from catoni_cli.bounds.certificate import CatoniCertificate, KlCertificate, Maurer, McAllester, Quadratic
+from catoni_cli.bounds.certificate import (
+    CatoniCertificate,
+    KlCertificate,
+    Maurer,
+    McAllester,
+    Quadratic,
+)
 from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
 from catoni_cli.bounds.dudley import dudley_bound

@@ -18,7 +18,10 @@ def write(name, **columns):
 # Pareto claims of tail index 2.5. The standard deviation is under 10 overall, and under 15 in each class.
 classes = random.choice(["fire", "motor", "theft"], 900, p=[0.2, 0.5, 0.3])
 scales = [{"fire": 8, "motor": 3, "theft": 2}[name] for name in classes]
-write("claims.csv", **{"class": classes, "amount": (scales * (1 + random.pareto(2.5, 900))).round(2)})
+write(
+    "claims.csv",
+    **{"class": classes, "amount": (scales * (1 + random.pareto(2.5, 900))).round(2)},
+)
 
 # Two models, right (1) or wrong (0) on the same questions.
 difficulty = random.random(1200)
@@ -26,10 +29,19 @@ old, new = (difficulty + random.normal(0, 0.1, 1200) < skill for skill in (0.82,
 write("scores.csv", question=range(1, 1201), old=old.astype(int), new=new.astype(int))
 
 error_rates = {"linear": 0.2, "tree": 0.16, "forest": 0.1, "boosted": 0.09}
-write("losses.csv", **{name: (random.random(800) < rate).astype(int) for name, rate in error_rates.items()})
+write(
+    "losses.csv",
+    **{
+        name: (random.random(800) < rate).astype(int)
+        for name, rate in error_rates.items()
+    },
+)
 
 # Milliseconds, cut off by a timeout of one second.
-write("latency.csv", ms=np.minimum(random.lognormal(4.6, 0.6, 2000), 1000).round().astype(int))
+write(
+    "latency.csv",
+    ms=np.minimum(random.lognormal(4.6, 0.6, 2000), 1000).round().astype(int),
+)
 
 # The true line is 50 + 3 * area. Three prices were typed with an extra zero.
 area = random.uniform(30, 150, 200).round()
@@ -37,6 +49,8 @@ price = 50 + 3 * area + 15 * random.standard_t(3, 200)
 price[[16, 87, 140]] *= 10
 write("houses.csv", area=area.astype(int), price=price.round(1))
 
-points = np.array([[0, 0], [8, 1], [3, 7]])[random.integers(3, size=300)] + random.normal(size=(300, 2))
+points = np.array([[0, 0], [8, 1], [3, 7]])[
+    random.integers(3, size=300)
+] + random.normal(size=(300, 2))
 points[99] = [90, 60]
 write("points.csv", x=points[:, 0].round(2), y=points[:, 1].round(2))

@@ -13,7 +13,11 @@ from catoni_cli.__main__ import run
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 # PYTHONUNBUFFERED would hide both late output and a mishandled closed pipe.
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("PYTHONUNBUFFERED", "COLUMNS")}
+ENVIRONMENT = {
+    key: value
+    for key, value in os.environ.items()
+    if key not in ("PYTHONUNBUFFERED", "COLUMNS")
+}
 ENVIRONMENT["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
 
 
@@ -44,7 +48,12 @@ def shell(command, stdin=None, cwd=ROOT, **environment):
     """Run a line through a shell, and so through the real executable."""
     source = {"stdin": subprocess.DEVNULL} if stdin is None else {"input": stdin}
     done = subprocess.run(
-        ["bash", "-c", command], cwd=cwd, env=ENVIRONMENT | environment, capture_output=True, timeout=120, **source
+        ["bash", "-c", command],
+        cwd=cwd,
+        env=ENVIRONMENT | environment,
+        capture_output=True,
+        timeout=120,
+        **source,
     )
     return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
 
@@ -57,7 +66,9 @@ def catoni(capfd, tmp_path, monkeypatch):
     def call(line, table=None):
         words = shlex.split(line) if isinstance(line, str) else list(line)
         if table is not None:
-            Path("input").write_bytes(table.encode() if isinstance(table, str) else table)
+            Path("input").write_bytes(
+                table.encode() if isinstance(table, str) else table
+            )
             words.append("input")
         return Outcome(run(words), *capfd.readouterr())
 

@@ -19,14 +19,32 @@ def every_sample(support, n):
 def ends_of(method, samples, eps, sides=2):
     """Lower and upper ends. No interval claims nothing; a contradiction is a miss on both sides."""
     found = method.intervals(samples, Level(eps, sides))
-    lower = [np.inf if one.contradicted else one.lower if method.guaranteed else one.approx_lower for one in found]
-    upper = [-np.inf if one.contradicted else one.upper if method.guaranteed else one.approx_upper for one in found]
+    lower = [
+        np.inf
+        if one.contradicted
+        else one.lower
+        if method.guaranteed
+        else one.approx_lower
+        for one in found
+    ]
+    upper = [
+        -np.inf
+        if one.contradicted
+        else one.upper
+        if method.guaranteed
+        else one.approx_upper
+        for one in found
+    ]
     return np.array(lower), np.array(upper)
 
 
 def miss_rate(ends, counts, masses, mean, sides=2):
     missed = (ends[0] > mean) | (ends[1] < mean) if sides == 2 else ends[0] > mean
-    return float(stats.multinomial.pmf(counts[missed], counts[0].sum(), masses).sum()) if missed.any() else 0.0
+    return (
+        float(stats.multinomial.pmf(counts[missed], counts[0].sum(), masses).sum())
+        if missed.any()
+        else 0.0
+    )
 
 
 def moments(support, masses):
@@ -34,7 +52,12 @@ def moments(support, masses):
     mean = float(np.dot(masses, support))
     gaps = np.abs(np.array(support) - mean)
     variance = float(masses @ gaps**2)
-    return mean, variance, float(masses @ gaps**1.5), float(masses @ gaps**4) / variance**2
+    return (
+        mean,
+        variance,
+        float(masses @ gaps**1.5),
+        float(masses @ gaps**4) / variance**2,
+    )
 
 
 def binomial_tail(n, p, x, tail):

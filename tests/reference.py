@@ -20,14 +20,20 @@ def least(cost, low=mpf("1e-25"), high=mpf("1e25")):
     for _ in range(75):
         left, right = (3 * low + 2 * high) / 5, (2 * low + 3 * high) / 5
         at_left = cost(exp(left))
-        low, high = (low, right) if at_left < mp.inf and at_left <= cost(exp(right)) else (left, high)
+        low, high = (
+            (low, right)
+            if at_left < mp.inf and at_left <= cost(exp(right))
+            else (left, high)
+        )
     return cost(exp(high))
 
 
 def kl(q, p):
     if p >= 1 and q < 1:
         return mp.inf
-    return (q * log(q / p) if q else 0) + ((1 - q) * log((1 - q) / (1 - p)) if q < 1 else 0)
+    return (q * log(q / p) if q else 0) + (
+        (1 - q) * log((1 - q) / (1 - p)) if q < 1 else 0
+    )
 
 
 def kl_gap(q, level):
@@ -35,11 +41,15 @@ def kl_gap(q, level):
 
 
 def bennett_exponent(v, b):
-    return lambda n, x: n * v / b**2 * ((1 + b * x / v) * log(1 + b * x / v) - b * x / v)
+    return lambda n, x: (
+        n * v / b**2 * ((1 + b * x / v) * log(1 + b * x / v) - b * x / v)
+    )
 
 
 def kl_exponent(v, b):
-    return lambda n, x: n * kl((v + b * x) / (v + b * b), v / (v + b * b)) if x <= b else mp.inf
+    return lambda n, x: (
+        n * kl((v + b * x) / (v + b * b), v / (v + b * b)) if x <= b else mp.inf
+    )
 
 
 def inverse(exponent):
@@ -49,7 +59,9 @@ def inverse(exponent):
 def explicit_radius(v, b):
     def radius(n, level):
         t = sqrt(2 * v * level / n)
-        return t / sqrt(1 - b * t / (3 * v)) if n > 2 * b * b * level / (9 * v) else mp.inf
+        return (
+            t / sqrt(1 - b * t / (3 * v)) if n > 2 * b * b * level / (9 * v) else mp.inf
+        )
 
     return radius
 
@@ -57,13 +69,20 @@ def explicit_radius(v, b):
 def bentkus_radius(v, b):
     def radius(n, level):
         q = v / (v + b * b)
-        masses = [mp.binomial(n, k) * q**k * (1 - q) ** (n - k) for k in range(int(n) + 1)]
+        masses = [
+            mp.binomial(n, k) * q**k * (1 - q) ** (n - k) for k in range(int(n) + 1)
+        ]
 
         def threshold(depth):
             h = n - depth
-            return h + sqrt(exp(level) * sum(mass * (k - h) ** 2 for k, mass in enumerate(masses) if k > h))
+            return h + sqrt(
+                exp(level)
+                * sum(mass * (k - h) ** 2 for k, mass in enumerate(masses) if k > h)
+            )
 
-        return min((least(threshold, mpf("1e-14"), mpf("1e4")) / n * (v + b * b) - v) / b, b)  # b is the limit h -> n
+        return min(
+            (least(threshold, mpf("1e-14"), mpf("1e4")) / n * (v + b * b) - v) / b, b
+        )  # b is the limit h -> n
 
     return radius
 
@@ -78,20 +97,28 @@ def sharp_radius(v):
 
 def fixed_scale_radius(v, alpha):
     def radius(n, level):
-        discriminant = alpha**2 - 2 * alpha**2 * (1 + alpha**2 * v / 2 - exp(-level / n))
+        discriminant = alpha**2 - 2 * alpha**2 * (
+            1 + alpha**2 * v / 2 - exp(-level / n)
+        )
         return (alpha - sqrt(discriminant)) / alpha**2 if discriminant >= 0 else mp.inf
 
     return radius
 
 
 def legendre_radius(psi, mean, limit=mpf("1e25")):
-    return lambda n, level: least(lambda t: (psi(t) - t * mean + level / n) / t, high=limit * (1 - mpf("1e-40")))
+    return lambda n, level: least(
+        lambda t: (psi(t) - t * mean + level / n) / t, high=limit * (1 - mpf("1e-40"))
+    )
 
 
 def variance_form_radius(psi, mean, variance, limit=mp.inf, peak=mp.inf):
     def radius(n, level):
         t = min(sqrt(2 * level / (n * variance)), peak)
-        return sqrt(2 * level / n * max(variance, 2 * (psi(t) - t * mean) / t**2)) if t < limit else mp.inf
+        return (
+            sqrt(2 * level / n * max(variance, 2 * (psi(t) - t * mean) / t**2))
+            if t < limit
+            else mp.inf
+        )
 
     return radius
 
@@ -107,7 +134,9 @@ def certificate_gap(method, r, divergence):
         b = (divergence + log(2 * sqrt(n)) + level) / n
 
         def catoni(t, count):
-            return (1 - exp(-t * r - (divergence + level + log(count)) / n)) / (1 - exp(-t)) - r
+            return (1 - exp(-t * r - (divergence + level + log(count)) / n)) / (
+                1 - exp(-t)
+            ) - r
 
         forms = {
             "kl": lambda: kl_gap(r, (divergence + log(xi(n)) + level) / n),
@@ -118,7 +147,10 @@ def certificate_gap(method, r, divergence):
             "grid": lambda: min(catoni(2 ** (mpf(k) / 2), 64) for k in range(-52, 12)),
             "drawn": lambda: (
                 (first := kl_gap(r, (level + log(10)) / 500))
-                + kl_gap(min(r + first, 1), (divergence + log(xi(n)) + level - log(mpf(9) / 10)) / n)
+                + kl_gap(
+                    min(r + first, 1),
+                    (divergence + log(xi(n)) + level - log(mpf(9) / 10)) / n,
+                )
             ),
         }
         return min(forms[method](), 1 - r)
@@ -131,9 +163,15 @@ def slow_rate(d, g, b, tuned):
         level += log(2)
         if tuned:
             return least(
-                lambda t: b * sqrt((d * log(1 + 1 / t) + level) / (2 * n)) + b * sqrt(level / (2 * n)) + 2 * g * t
+                lambda t: (
+                    b * sqrt((d * log(1 + 1 / t) + level) / (2 * n))
+                    + b * sqrt(level / (2 * n))
+                    + 2 * g * t
+                )
             )
-        first = sqrt(d / (2 * n) * log(1 + 4 * g / b * sqrt(2 * n / d)) + level / (2 * n))
+        first = sqrt(
+            d / (2 * n) * log(1 + 4 * g / b * sqrt(2 * n / d)) + level / (2 * n)
+        )
         return b * (first + sqrt(d / (8 * n)) + sqrt(level / (2 * n)))
 
     return excess
@@ -143,7 +181,9 @@ BALL_ENTROPY = mp.quad(lambda u: sqrt(log(1 + 2 / u)), [0, 1])
 
 
 def fast_rate(d, g, big_h, h, chi):
-    return lambda n, level: 4 * g * g * ((8 * big_h / h + 1) * d + 2 * level) / (n * h) + chi
+    return lambda n, level: (
+        4 * g * g * ((8 * big_h / h + 1) * d + 2 * level) / (n * h) + chi
+    )
 
 
 def margin_rate(d, g, big_h, c, a):
@@ -156,7 +196,11 @@ def margin_rate(d, g, big_h, c, a):
 
 def heavy_rate(d, g, radius, v):
     return lambda n, level: least(
-        lambda r: 2 * sharp_radius(v)(n, level + log(1 + (1 + 2 * radius / r) ** d)) + 2 * g * r, high=radius * exp(20)
+        lambda r: (
+            2 * sharp_radius(v)(n, level + log(1 + (1 + 2 * radius / r) ** d))
+            + 2 * g * r
+        ),
+        high=radius * exp(20),
     )
 
 

@@ -22,13 +22,20 @@ def assert_interval(record, expected, side="both", prefix=""):
     tolerance = 1e-5 * (expected.upper - expected.lower)
     assert record["estimate"] == pytest.approx(expected.estimate, abs=tolerance)
     for end in ("lower", "upper"):
-        wanted = pytest.approx(getattr(expected, end), abs=tolerance) if side in (end, "both") else None
+        wanted = (
+            pytest.approx(getattr(expected, end), abs=tolerance)
+            if side in (end, "both")
+            else None
+        )
         assert record[prefix + end] == wanted, end
 
 
 def table(**columns):
     """A CSV file. NaN is written as NA."""
-    rows = [",".join(str(cell) for cell in row) for row in zip(*columns.values(), strict=True)]
+    rows = [
+        ",".join(str(cell) for cell in row)
+        for row in zip(*columns.values(), strict=True)
+    ]
     return "\n".join([",".join(columns), *rows, ""]).replace("nan", "NA")
 
 
@@ -60,16 +67,32 @@ def gaffke_p_value(values, mu):
 
 
 def gaffke_lower(values, low, level):
-    return solve(lambda m: gaffke_p_value(values - low, m - low) - exp(-level), low + 1e-12, values.max())
+    return solve(
+        lambda m: gaffke_p_value(values - low, m - low) - exp(-level),
+        low + 1e-12,
+        values.max(),
+    )
 
 
 def gaffke(values, low, high, level):
-    return Expected(values.mean(), gaffke_lower(values, low, level), -gaffke_lower(-values, -high, level))
+    return Expected(
+        values.mean(),
+        gaffke_lower(values, low, level),
+        -gaffke_lower(-values, -high, level),
+    )
 
 
 def clopper_pearson(successes, n, level):
-    lower = stats.beta.ppf(exp(-level), successes, n - successes + 1) if successes > 0 else 0
-    upper = stats.beta.isf(exp(-level), successes + 1, n - successes) if successes < n else 1
+    lower = (
+        stats.beta.ppf(exp(-level), successes, n - successes + 1)
+        if successes > 0
+        else 0
+    )
+    upper = (
+        stats.beta.isf(exp(-level), successes + 1, n - successes)
+        if successes < n
+        else 1
+    )
     return Expected(successes / n, lower, upper)
 
 
@@ -82,7 +105,10 @@ def influence_root(values, alpha, p=2, target=0):
 
     def excess(m):
         u = alpha * (values - m)
-        return np.sum(np.sign(u) * np.log(1 + abs(u) + moment_constant(p) * abs(u) ** p)) - target
+        return (
+            np.sum(np.sign(u) * np.log(1 + abs(u) + moment_constant(p) * abs(u) ** p))
+            - target
+        )
 
     return solve(excess, -1e6, 1e6)
 
@@ -99,13 +125,20 @@ def sharp(values, v, level):
 
 
 def fixed_alpha(values, v, alpha, level):
-    radius = solve(lambda r: 1 - alpha * r + alpha**2 * (v + r**2) / 2 - exp(-level / len(values)), 0, 1 / alpha)
+    radius = solve(
+        lambda r: 1 - alpha * r + alpha**2 * (v + r**2) / 2 - exp(-level / len(values)),
+        0,
+        1 / alpha,
+    )
     return around(influence_root(values, alpha), radius)
 
 
 def approximate(values, level, alpha=None):
     n, v = len(values), sd(values) ** 2
-    return around(influence_root(values, alpha or sqrt(2 * level / (n * v))), sqrt(2 * v * level / (n - 2 * level)))
+    return around(
+        influence_root(values, alpha or sqrt(2 * level / (n * v))),
+        sqrt(2 * v * level / (n - 2 * level)),
+    )
 
 
 def student(values, level):
@@ -117,7 +150,9 @@ def moment(values, p, v, level):
     n, c = len(values), moment_constant(p)
     alpha = (level / ((p - 1) * n * c * v)) ** (1 / p)
     budget = n * log(1 + c * alpha**p * v) + level
-    return Expected(*(influence_root(values, alpha, p, target) for target in (0, budget, -budget)))
+    return Expected(
+        *(influence_root(values, alpha, p, target) for target in (0, budget, -budget))
+    )
 
 
 def catoni_gaffke(values, v, level, widen=True):
@@ -131,8 +166,14 @@ def catoni_gaffke(values, v, level, widen=True):
 
         return solve(excess, x.min() - 100 * c, x.max() + c)
 
-    estimate, lower, upper = influence_root(values, 1 / c), lower_end(values), -lower_end(-values)
-    least = min(exp(level / n) * sqrt(v * s), stats.norm.isf(exp(-level)) * sd(values) / sqrt(n))
+    estimate, lower, upper = (
+        influence_root(values, 1 / c),
+        lower_end(values),
+        -lower_end(-values),
+    )
+    least = min(
+        exp(level / n) * sqrt(v * s), stats.norm.isf(exp(-level)) * sd(values) / sqrt(n)
+    )
     extra = max(least - (upper - lower) / 2, 0) if widen else 0
     return Expected(estimate, lower - extra, upper + extra)
 
@@ -147,7 +188,9 @@ def kurtosis(values, kappa, eps):
         t = sqrt(1 + sqrt((2 + (kappa - 3) / n) * (1 - eps2) / eps2))
         return t * sd(values) / sqrt(u * n)
 
-    best = optimize.minimize_scalar(radius, bounds=(eps / 1000, eps * 0.999), options={"xatol": 1e-10})
+    best = optimize.minimize_scalar(
+        radius, bounds=(eps / 1000, eps * 0.999), options={"xatol": 1e-10}
+    )
     return around(values.mean(), best.fun)
 
 
@@ -159,7 +202,10 @@ def chernoff_kl(mean, n, low, high, level):
 
 def empirical_bernstein(values, width, level):
     n, budget = len(values), level + log(2)
-    return around(values.mean(), sqrt(2 * sd(values) ** 2 * budget / n) + 7 * width * budget / (3 * (n - 1)))
+    return around(
+        values.mean(),
+        sqrt(2 * sd(values) ** 2 * budget / n) + 7 * width * budget / (3 * (n - 1)),
+    )
 
 
 def hoeffding_radius(n, width, level, population=inf):

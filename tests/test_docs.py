@@ -16,7 +16,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def with_fresh_output(text):
     def rerun(block):
         commands = re.findall(r"^\$ (.*)$", block[1], re.M)
-        return "```console\n" + "".join(f"$ {line}\n{shell(f'({line}) 2>&1').out}" for line in commands) + "```"
+        return (
+            "```console\n"
+            + "".join(f"$ {line}\n{shell(f'({line}) 2>&1').out}" for line in commands)
+            + "```"
+        )
 
     return re.sub(r"```console\n(.*?)```", rerun, text, flags=re.S)
 
@@ -25,13 +29,17 @@ def with_fresh_output(text):
 def test_pages(page):
     text = page.read_text(encoding="utf-8")
     assert with_fresh_output(text) == text
-    session = doctest.DocTestParser().get_doctest(text.replace("\n```", "\n\n```"), {}, page.name, None, 0)
+    session = doctest.DocTestParser().get_doctest(
+        text.replace("\n```", "\n\n```"), {}, page.name, None, 0
+    )
     assert doctest.DocTestRunner().run(session).failed == 0
     for link in re.findall(r"\]\(([^#)]+)", text):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("line", [*EXAMPLES, *(line for command in COMMANDS for line in command.examples)])
+@pytest.mark.parametrize(
+    "line", [*EXAMPLES, *(line for command in COMMANDS for line in command.examples)]
+)
 def test_help_examples(line):
     outcome = shell(line)
     assert (outcome.code, bool(outcome.out)) == (0, True), outcome.err
@@ -63,11 +71,16 @@ def test_the_release_gate(tmp_path):
 
 
 def test_the_figures_command(tmp_path):
-    (line,) = re.findall(r"`(catoni [^`]*--plot-file )docs/compare.svg`", PAGES[0].read_text(encoding="utf-8"))
+    (line,) = re.findall(
+        r"`(catoni [^`]*--plot-file )docs/compare.svg`",
+        PAGES[0].read_text(encoding="utf-8"),
+    )
     assert shell(line + shlex.quote(str(tmp_path / "compare.svg"))).code == 0
     assert "floor" in (tmp_path / "compare.svg").read_text(encoding="utf-8")
 
 
 if __name__ == "__main__":
     for path in PAGES:
-        path.write_text(with_fresh_output(path.read_text(encoding="utf-8")), encoding="utf-8")
+        path.write_text(
+            with_fresh_output(path.read_text(encoding="utf-8")), encoding="utf-8"
+        )

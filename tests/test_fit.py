@@ -27,7 +27,10 @@ def assert_local_minimum(losses_at, theta, alpha, tolerance=1e-7):
 
     simplex = np.vstack([theta, theta + 0.01 * np.eye(theta.size)])
     rival = minimize(
-        objective, theta, method="Nelder-Mead", options={"initial_simplex": simplex, "xatol": 1e-9, "fatol": 1e-13}
+        objective,
+        theta,
+        method="Nelder-Mead",
+        options={"initial_simplex": simplex, "xatol": 1e-9, "fatol": 1e-13},
     )
     assert rival.fun >= objective(theta) - tolerance * abs(rival.fun)
 
@@ -40,7 +43,9 @@ def regression_data(seed, n=300):
 
 def cluster_data(seed, n=240):
     random = np.random.default_rng(seed)
-    return np.array([[0, 0], [9, 0], [0, 9]])[np.arange(n) % 3] + random.standard_t(2.5, (n, 2))
+    return np.array([[0, 0], [9, 0], [0, 9]])[np.arange(n) % 3] + random.standard_t(
+        2.5, (n, 2)
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -49,17 +54,32 @@ def test_regression(seed, loss, power):
     x, y = regression_data(seed)
     fit = c.regress(x, y, loss=loss)
     assert fit.converged
-    assert fit.least_squares == pytest.approx(np.linalg.lstsq(np.c_[np.ones(len(y)), x], y)[0])
-    assert_local_minimum(lambda theta: np.abs(y - theta[0] - x @ theta[1:]) ** power, fit.coefficients, fit.alpha)
+    assert fit.least_squares == pytest.approx(
+        np.linalg.lstsq(np.c_[np.ones(len(y)), x], y)[0]
+    )
+    assert_local_minimum(
+        lambda theta: np.abs(y - theta[0] - x @ theta[1:]) ** power,
+        fit.coefficients,
+        fit.alpha,
+    )
     order = np.random.default_rng(0).permutation(len(y))
-    moved = c.regress((x * [1e6, 1, 1e-6] + [0, 1e4, 0])[order], 1e-3 * y[order] + 7, loss=loss)
-    assert moved.coefficients[1:] * [1e9, 1e3, 1e-3] == pytest.approx(fit.coefficients[1:], rel=1e-5)
+    moved = c.regress(
+        (x * [1e6, 1, 1e-6] + [0, 1e4, 0])[order], 1e-3 * y[order] + 7, loss=loss
+    )
+    assert moved.coefficients[1:] * [1e9, 1e3, 1e-3] == pytest.approx(
+        fit.coefficients[1:], rel=1e-5
+    )
 
 
 def test_absolute_loss_converges_quickly_where_it_is_flat():
     for seed in range(30):
         random, steps = np.random.default_rng(seed), []
-        fit = c.regress(np.resize([1, 2, 4], 10), random.random(10), loss="absolute", progress=steps.append)
+        fit = c.regress(
+            np.resize([1, 2, 4], 10),
+            random.random(10),
+            loss="absolute",
+            progress=steps.append,
+        )
         assert (fit.converged, len(steps) < 400) == (True, True), seed
 
 
@@ -83,7 +103,12 @@ def test_kmeans(seed, loss, power):
 
     assert fit.converged
     assert (distances(fit.centers).argmin(axis=1) == fit.labels).all()
-    assert_local_minimum(lambda theta: distances(theta).min(axis=1) ** power, fit.centers.ravel(), fit.alpha, 1e-4)
+    assert_local_minimum(
+        lambda theta: distances(theta).min(axis=1) ** power,
+        fit.centers.ravel(),
+        fit.alpha,
+        1e-4,
+    )
     order = np.random.default_rng(0).permutation(len(points))
     moved = c.kmeans(1e3 * points[order] + 1e9, 3, loss=loss)
     assert (moved.centers - 1e9) / 1e3 == pytest.approx(fit.centers, abs=1e-4)
@@ -94,7 +119,9 @@ def test_kmeans(seed, loss, power):
 @pytest.mark.parametrize("far", [1e2, 1e6, 1e12])
 @pytest.mark.parametrize("standardize", [False, True])
 def test_one_outlier_wins_no_cluster(k, far, standardize):
-    fit = c.kmeans(np.r_[cluster_data(0, 60), [[-far, far]]], k, standardize=standardize)
+    fit = c.kmeans(
+        np.r_[cluster_data(0, 60), [[-far, far]]], k, standardize=standardize
+    )
     assert fit.sizes.min() > 1
     assert np.abs(fit.centers).max() < 30
 
@@ -105,7 +132,8 @@ def test_kmeans_edges():
         c.kmeans([1, 1, 1, 5], 3)
     points = cluster_data(0)
     assert (
-        c.kmeans(points * [1, 1e6], 3, standardize=True).labels == c.kmeans(points, 3, standardize=True).labels
+        c.kmeans(points * [1, 1e6], 3, standardize=True).labels
+        == c.kmeans(points, 3, standardize=True).labels
     ).all()
 
 
@@ -130,7 +158,8 @@ def test_failure_to_converge_is_reported(catoni, monkeypatch):
     monkeypatch.setattr(engine, "_MAX_STEPS", 1)
     x, y = regression_data(0)
     outcome = catoni(
-        f"fit regress --target y {JSON}", "x,y\n" + lines(f"{a},{b}" for a, b in zip(x[:, 0], y, strict=True))
+        f"fit regress --target y {JSON}",
+        "x,y\n" + lines(f"{a},{b}" for a, b in zip(x[:, 0], y, strict=True)),
     )
     assert "did not converge" in outcome.records[0]["note"]
     assert "did not converge" in outcome.err
@@ -139,10 +168,19 @@ def test_failure_to_converge_is_reported(catoni, monkeypatch):
 def test_regress_command(catoni):
     table = "id,name,x,y\n1,a,4,9\n2,b,7,\n3,c,1,3\n4,d,,0\n5,e,9,19\n"
     outcome = catoni(f"fit regress --target y --predictions p.csv {JSON}", table)
-    assert [(one["term"], round(one["coefficient"], 9)) for one in outcome.records] == [("intercept", 1), ("x", 2)]
+    assert [(one["term"], round(one["coefficient"], 9)) for one in outcome.records] == [
+        ("intercept", 1),
+        ("x", 2),
+    ]
     assert "left out 'id', 'name'" in outcome.err
     predictions = [line.split(",")[1] for line in Path("p.csv").read_text().split()[1:]]
-    assert [round(float(value), 9) if value else None for value in predictions] == [9, 15, 3, None, 19]
+    assert [round(float(value), 9) if value else None for value in predictions] == [
+        9,
+        15,
+        3,
+        None,
+        19,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -155,28 +193,48 @@ def test_regress_command(catoni):
     ],
 )
 def test_bad_predictors_are_named(catoni, flags, words):
-    rows = [f"{a},{b},{a + b},{a * b},5,text,{a - b * b}" for a in (1, 4, 6) for b in (2, 3, 9)]
-    assert catoni(f"fit regress --target y {flags}", "a,b,sum,d,k,t,y\n" + lines(rows)).refused(*words)
+    rows = [
+        f"{a},{b},{a + b},{a * b},5,text,{a - b * b}"
+        for a in (1, 4, 6)
+        for b in (2, 3, 9)
+    ]
+    assert catoni(
+        f"fit regress --target y {flags}", "a,b,sum,d,k,t,y\n" + lines(rows)
+    ).refused(*words)
 
 
 def test_too_few_rows(catoni):
-    assert catoni("fit regress --target y", "a,b,y\n5,2,1\n3,7,2\n").refused("2 rows", "3 coefficients")
+    assert catoni("fit regress --target y", "a,b,y\n5,2,1\n3,7,2\n").refused(
+        "2 rows", "3 coefficients"
+    )
 
 
 def test_labels_line_up_with_the_input(catoni):
     catoni("fit kmeans -k 2 --labels l.csv", "x,y\n9,9\n0,0\n,1\n9,8\n1,0\n0,1\n")
-    assert Path("l.csv").read_text().split() == ["row,cluster", "1,2", "2,1", "3,", "4,2", "5,1", "6,1"]
+    assert Path("l.csv").read_text().split() == [
+        "row,cluster",
+        "1,2",
+        "2,1",
+        "3,",
+        "4,2",
+        "5,1",
+        "6,1",
+    ]
 
 
 def test_select(catoni):
     table = "a,b,c\n" + "0,0,1\n0,1,1\n1,1,1\n0,0,0\n0,0,1\n" * 12 + "1,,0\n"
     records = catoni(f"fit select --range 0:1 {JSON}", table).records
-    assert [(one["column"], one["n"], one["selected"], one["ruled_out"]) for one in records] == [
+    assert [
+        (one["column"], one["n"], one["selected"], one["ruled_out"]) for one in records
+    ] == [
         ("a", 60, True, False),
         ("b", 60, False, False),
         ("c", 60, False, True),
     ]
-    assert records[0]["excess"] == pytest.approx(records[0]["upper"] - records[1]["lower"])
+    assert records[0]["excess"] == pytest.approx(
+        records[0]["upper"] - records[1]["lower"]
+    )
     assert records[0]["upper"] == pytest.approx(
         catoni(f"mean -n 60 --successes 12 -e {0.05 / 3} {JSON}").record["upper"]
     )
@@ -188,5 +246,8 @@ def test_select(catoni):
 
 def test_a_tie_is_no_win(catoni):
     table = "a,b\n" + "1,0\n0,1\n" * 20
-    assert not any(record["selected"] for record in catoni(f"fit select --range 0:1 {JSON}", table).records)
+    assert not any(
+        record["selected"]
+        for record in catoni(f"fit select --range 0:1 {JSON}", table).records
+    )
     assert "tie" in catoni("fit select --range 0:1", table).out

@@ -34,8 +34,35 @@ PIECES = [
 ]
 BREAKS = [",", ",", ";", "\t", " ", "|", "\n", "\n", "\n", "\r\n", "\r", ""]
 ORDINARY = ["0.3", "1", "2", "3", "10", "100", "0.01"]
-EXTREME = ["0", "1e-300", "1e-150", "1e-40", "1e15", "1e40", "1e150", "1e300", "-1", "0.5", "0.999999999999"]
-JUNK = ["nan", "inf", "", " ", "1..", "5%", "1,2", "1..1e3", "1:2:3", "é", "1e9999", "\x1b[1m", "1..2:0", "-"]
+EXTREME = [
+    "0",
+    "1e-300",
+    "1e-150",
+    "1e-40",
+    "1e15",
+    "1e40",
+    "1e150",
+    "1e300",
+    "-1",
+    "0.5",
+    "0.999999999999",
+]
+JUNK = [
+    "nan",
+    "inf",
+    "",
+    " ",
+    "1..",
+    "5%",
+    "1,2",
+    "1..1e3",
+    "1:2:3",
+    "é",
+    "1e9999",
+    "\x1b[1m",
+    "1..2:0",
+    "-",
+]
 SPECIAL = {
     "range": ["0:1", "-5:5", "0:inf", "-inf:9", "0:1e150", "-1e-150:1e-150"],
     "moment": ["1.5:2", "2:1", "1.0001:1e-100", "1.9:0", "1.01:1e100"],
@@ -61,7 +88,12 @@ SPECIAL = {
     "prior": ["1,2", "0,1"],
 }
 STARTS = {
-    "mean": ["-c a --range -5:5", "-c a --sigma 2", "-c a --kurtosis 2", "-n 9 --successes 2"],
+    "mean": [
+        "-c a --range -5:5",
+        "-c a --sigma 2",
+        "-c a --kurtosis 2",
+        "-n 9 --successes 2",
+    ],
     "watch": ["-c a --range -5:5", "-c a --sigma 2"],
     "compare": [
         "-n 50 --range 0:1",
@@ -70,7 +102,11 @@ STARTS = {
         "-n 9 -x 0.2 --sigma 1 --bound 1",
     ],
     "hoeffding": ["-n 9", "-x 0.1", "-c a --range -5:5"],
-    "bennett": ["--method all --sigma 1 --bound 2 -n 9", "--method all --sigma 1 --bound 2 -x 1", "-c a --range -5:5"],
+    "bennett": [
+        "--method all --sigma 1 --bound 2 -n 9",
+        "--method all --sigma 1 --bound 2 -x 1",
+        "-c a --range -5:5",
+    ],
     "chernoff": [
         "--method all -n 10 --dist rademacher",
         "--method all -x 1",
@@ -85,7 +121,8 @@ STARTS = {
         "-c a -c b --range -5:5",
     ],
     "erm-rate": [
-        "--dim 2 --lipschitz 1 --loss-range 1 --sigma 1 --smoothness 1 --margin 1:3 --curvature 1 --method all " + given
+        "--dim 2 --lipschitz 1 --loss-range 1 --sigma 1 --smoothness 1 --margin 1:3 --curvature 1 --method all "
+        + given
         for given in ("-n 90", "-x 1", "-n 90 -x 1")
     ],
     "fit select": ["-c a -c b", "-c a -c b --sigma 1"],
@@ -96,16 +133,21 @@ STARTS = {
 
 def assert_sane(outcome, context):
     assert outcome.code in (0, 1, 2), (context, outcome.err)
-    assert outcome.err.count("\n") == 1 or outcome.code < 2 or "watch" in context, context
+    assert outcome.err.count("\n") == 1 or outcome.code < 2 or "watch" in context, (
+        context
+    )
     assert outcome.code != 1 or any("--at-" in word for word in context), context
 
 
 def test_tables(catoni):
     for seed in range(1500):
         pick = random.Random(seed)
-        breaks = pick.choice([BREAKS, [",", ",", "\n"], [";", "\n"], [" ", "\n"], ["\n"]])
+        breaks = pick.choice(
+            [BREAKS, [",", ",", "\n"], [";", "\n"], [" ", "\n"], ["\n"]]
+        )
         table = "".join(
-            pick.choice(PIECES[: pick.choice([3, 9, 99])]) + pick.choice(breaks) for _ in range(pick.randint(1, 20))
+            pick.choice(PIECES[: pick.choice([3, 9, 99])]) + pick.choice(breaks)
+            for _ in range(pick.randint(1, 20))
         )
         flags = pick.choice(
             [
@@ -127,28 +169,54 @@ def test_tables(catoni):
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
 def test_flags(catoni, command, runs=range(120)):
-    keys = [key for key in command.flags.split() if key not in ("file", "output", "plot_file", "get", "format")]
+    keys = [
+        key
+        for key in command.flags.split()
+        if key not in ("file", "output", "plot_file", "get", "format")
+    ]
     for seed in runs:
         pick = random.Random(f"{command.name}{seed}")
         start = pick.choice(STARTS[command.name]).split()
         words = [*command.name.split(), *start]
-        own = [key for key in keys if set(flag(key).names) & set(start)] + [key for key in keys if key == "dist"]
-        for key in [pick.choice(pick.choice([own, keys])) for _ in range(pick.randint(1, 3))]:
+        own = [key for key in keys if set(flag(key).names) & set(start)] + [
+            key for key in keys if key == "dist"
+        ]
+        for key in [
+            pick.choice(pick.choice([own, keys])) for _ in range(pick.randint(1, 3))
+        ]:
             declared, number = flag(key), pick.choice(ORDINARY + EXTREME)
-            choices = SPECIAL.get(key) or declared.choices or (command.methods if key == "method" else [number])
-            value = pick.choice(JUNK) if pick.random() < 0.1 else pick.choice(choices).format(number)
-            words += [declared.names[0].split("/")[0], *[value] * bool(declared.metavar)]
+            choices = (
+                SPECIAL.get(key)
+                or declared.choices
+                or (command.methods if key == "method" else [number])
+            )
+            value = (
+                pick.choice(JUNK)
+                if pick.random() < 0.1
+                else pick.choice(choices).format(number)
+            )
+            words += [
+                declared.names[0].split("/")[0],
+                *[value] * bool(declared.metavar),
+            ]
         scale = pick.choice([1, 1, 1, 0, 1e-200, 1e149, 1e299])
         cells = [
             (pick.choice("pq"), pick.random() * scale, pick.choice(["", 1, 2, 2, 4]))
             for _ in range(pick.choice([1, 2, 12, 40]))
         ]
-        table = "g,a,b\n" + lines(",".join(map(str, row)) for row in cells) if "-c" in start else None
+        table = (
+            "g,a,b\n" + lines(",".join(map(str, row)) for row in cells)
+            if "-c" in start
+            else None
+        )
         as_json = pick.random() < 0.5
         outcome = catoni(words + ["--format", "json"] * as_json, table)
         assert_sane(outcome, [*words, table or ""])
         assert "nan" not in outcome.out.lower().replace("'nan'", "").split(), words
         if as_json and outcome.code < 2 and command.name != "watch":
             for record in json.loads(outcome.out, parse_constant=pytest.fail):
-                answers = [record.get(field, 0) for field in ("n", "deviation", "estimate", "coefficient")]
+                answers = [
+                    record.get(field, 0)
+                    for field in ("n", "deviation", "estimate", "coefficient")
+                ]
                 assert None not in answers or record["note"], (words, record)

@@ -33,17 +33,28 @@ def test_ends_agree_with_varsi(name, eps):
     found = c.mean_interval(values, UNIT, eps)
     step = 1e-6 * (found.upper - found.lower)
     for knots, end in ([0, *values], found.lower), ([-1, *-values], -found.upper):
-        assert simplex_slice(knots, mp.mpf(end)) <= eps / 2 < simplex_slice(knots, mp.mpf(end) + step)
+        assert (
+            simplex_slice(knots, mp.mpf(end))
+            <= eps / 2
+            < simplex_slice(knots, mp.mpf(end) + step)
+        )
 
 
 def test_a_half_open_range_with_a_far_outlier():
     values = np.r_[RANDOM.random(30), 1e250]
     lower = c.mean_interval(values, c.Assumptions(low=0), 1e-3, "lower").lower
-    assert simplex_slice([0, *values], mp.mpf(lower)) <= 1e-3 < simplex_slice([0, *values], mp.mpf(lower) * (1 + 1e-6))
+    assert (
+        simplex_slice([0, *values], mp.mpf(lower))
+        <= 1e-3
+        < simplex_slice([0, *values], mp.mpf(lower) * (1 + 1e-6))
+    )
 
 
 @pytest.mark.parametrize("eps", [0.05, 1e-12])
-@pytest.mark.parametrize(("n", "k"), [(1, 0), (1, 1), (7, 2), (100, 38), (1000, 0), (1e7, 3), (1e9, 4e8), (1e15, 1)])
+@pytest.mark.parametrize(
+    ("n", "k"),
+    [(1, 0), (1, 1), (7, 2), (100, 38), (1000, 0), (1e7, 3), (1e9, 4e8), (1e15, 1)],
+)
 def test_zero_one_data_give_clopper_pearson(n, k, eps):
     found = c.mean_interval(c.Successes(n, k), UNIT, eps)
     lower = stats.beta.ppf(eps / 2, k, n - k + 1) if k else 0
@@ -71,29 +82,44 @@ def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
     monkeypatch.setattr(sample, "_DIRECT", n)
     for known, found in zip(kinds, condensed, strict=True):
         direct = c.mean_interval(values, known, eps)
-        assert found[1:3] == pytest.approx(direct[1:3], abs=1e-7 * (direct.estimate - direct.lower), nan_ok=True)
+        assert found[1:3] == pytest.approx(
+            direct[1:3], abs=1e-7 * (direct.estimate - direct.lower), nan_ok=True
+        )
 
 
 def test_a_large_sample_in_a_far_too_wide_range():
     """All but constant data, where the integrand only oscillates. The end is then a beta quantile."""
     values = 1 + 1e-3 * RANDOM.random(300_000)
     upper = c.mean_interval(values, c.Assumptions(low=0, high=1e9)).upper
-    assert upper == pytest.approx(values.mean() + (1e9 - values.mean()) * stats.beta.isf(0.025, 1, 300_000), rel=1e-7)
+    assert upper == pytest.approx(
+        values.mean() + (1e9 - values.mean()) * stats.beta.isf(0.025, 1, 300_000),
+        rel=1e-7,
+    )
 
 
 def test_a_batch_of_groups_agrees_with_each_alone():
-    samples = [sample.Sample(RANDOM.random(n).round(digits)) for n in (1, 2, 9, 11, 40, 45) for digits in (0, 5)]
+    samples = [
+        sample.Sample(RANDOM.random(n).round(digits))
+        for n in (1, 2, 9, 11, 40, 45)
+        for digits in (0, 5)
+    ]
     for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25)):
-        for one, found in zip(samples, method.intervals(samples, Level(0.05, 2)), strict=True):
+        for one, found in zip(
+            samples, method.intervals(samples, Level(0.05, 2)), strict=True
+        ):
             assert found[:3] == pytest.approx(method.interval(one)[:3], abs=1e-6)
 
 
 @pytest.mark.parametrize("eps", [0.05, 1e-9])
-@pytest.mark.parametrize("values", [[3.0], [*range(1, 10), 100], np.r_[RANDOM.normal(size=50), 200]], ids=len)
+@pytest.mark.parametrize(
+    "values", [[3.0], [*range(1, 10), 100], np.r_[RANDOM.normal(size=50), 200]], ids=len
+)
 def test_catoni_gaffke_is_at_least_its_defining_interval(values, eps):
     v, n = 900, len(values)
     scale = mp.sqrt(v / (2 * (1 - (mp.mpf(eps) / 2) ** (mp.mpf(1) / n))))
-    (found,) = CatoniGaffke(c.Assumptions(variance=v)).intervals([sample.Sample(values)], Level(eps, 2))
+    (found,) = CatoniGaffke(c.Assumptions(variance=v)).intervals(
+        [sample.Sample(values)], Level(eps, 2)
+    )
     for sign, end in (1, found.lower), (-1, -found.upper):
         knots = [0, *(max(sign * mp.mpf(x) - end + scale, 0) ** 2 for x in values)]
         assert simplex_slice(knots, scale**2 + v) <= eps / 2
@@ -103,13 +129,19 @@ def test_catoni_gaffke_is_never_wider_than_catoni():
     random, compared = np.random.default_rng(5), 0
     for _ in range(300):
         n, eps = int(10 ** random.uniform(1.3, 3)), 10 ** random.uniform(-4, -0.4)
-        values = random.standard_t(random.choice([0.5, 1, 3, 30]), n) * 10 ** random.uniform(-2, 0.5)
+        values = random.standard_t(
+            random.choice([0.5, 1, 3, 30]), n
+        ) * 10 ** random.uniform(-2, 0.5)
         values = random.choice([values, np.abs(values), np.round(values), 0 * values])
-        (found,) = CatoniGaffke(c.Assumptions(variance=1)).intervals([sample.Sample(values)], Level(eps, 2))
+        (found,) = CatoniGaffke(c.Assumptions(variance=1)).intervals(
+            [sample.Sample(values)], Level(eps, 2)
+        )
         radius = c.Sharp(variance=1).deviation(n, eps)
         if not found.contradicted and np.isfinite(radius):
             compared += 1
-            assert found.lower <= found.estimate <= found.upper <= found.lower + 2 * radius
+            assert (
+                found.lower <= found.estimate <= found.upper <= found.lower + 2 * radius
+            )
     assert compared > 200
 
 

@@ -14,12 +14,23 @@ import pytest
 from catoni_cli.report.rounding import rounded
 from tests.conftest import BIN, ENVIRONMENT, ROOT, lines, shell
 
-HOSTILE = ["=1+1", "[bold]x[/bold]", "\x1b[31mred", "a|b*c*", "50% & $x_1$", "tab\there", "Zoë"]
+HOSTILE = [
+    "=1+1",
+    "[bold]x[/bold]",
+    "\x1b[31mred",
+    "a|b*c*",
+    "50% & $x_1$",
+    "tab\there",
+    "Zoë",
+]
 GROUPS = "g,x\n" + lines(f'"{label}",1' for label in HOSTILE)
 
 
 def test_rounding_is_outward_and_close():
-    for value in (np.random.default_rng(0).normal(size=2000) * 10.0 ** np.resize(np.arange(-20, 20), 2000)).tolist():
+    for value in (
+        np.random.default_rng(0).normal(size=2000)
+        * 10.0 ** np.resize(np.arange(-20, 20), 2000)
+    ).tolist():
         down, up = (Decimal(rounded(value, direction)) for direction in ("down", "up"))
         assert down <= Decimal(value) <= up <= down + abs(Decimal(value)) / 999
     assert [rounded(value, "up") for value in (0.99999, 0.5, 123456.7, 3e-300)] == [
@@ -50,11 +61,15 @@ def test_the_heading_states_the_claim_and_vacuous_cells_are_marked(catoni):
 @pytest.mark.parametrize(("name", "delimiter"), [("csv", ","), ("tsv", "\t")])
 def test_delimited_formats_hold_the_json_records(catoni, name, delimiter):
     line = "bennett -n 10,1000 --variance 0.01 --bound 1 --method all --format"
-    rows = list(csv.DictReader(io.StringIO(catoni(f"{line} {name}").out), delimiter=delimiter))
+    rows = list(
+        csv.DictReader(io.StringIO(catoni(f"{line} {name}").out), delimiter=delimiter)
+    )
     spelled = {None: "", True: "true", False: "false"}
     for row, record in zip(rows, catoni(f"{line} json").records, strict=True):
         assert row == {
-            key: spelled[value] if value is None or isinstance(value, bool) else str(value)
+            key: spelled[value]
+            if value is None or isinstance(value, bool)
+            else str(value)
             for key, value in record.items()
         }
 
@@ -64,7 +79,10 @@ def test_labels_stay_text(catoni):
         return catoni(f"mean --by g --range 0:1 --format {name}", GROUPS)
 
     assert {record["group"] for record in shown("json").records} == set(HOSTILE)
-    assert all("\x1b" not in shown(name).out for name in ("table", "csv", "tsv", "markdown", "latex", "json"))
+    assert all(
+        "\x1b" not in shown(name).out
+        for name in ("table", "csv", "tsv", "markdown", "latex", "json")
+    )
     assert ",'=1+1," in shown("csv").out
     assert len({line.count("\t") for line in shown("tsv").out.splitlines()}) == 1
     assert r"a\|b\*c\*" in shown("markdown").out
@@ -73,9 +91,15 @@ def test_labels_stay_text(catoni):
 
 def in_terminal(line, **environment):
     main, other = pty.openpty()
-    settings = ENVIRONMENT | {"TERM": "xterm", "COLUMNS": "80", "NO_COLOR": ""} | environment
+    settings = (
+        ENVIRONMENT | {"TERM": "xterm", "COLUMNS": "80", "NO_COLOR": ""} | environment
+    )
     with subprocess.Popen(
-        [BIN / "catoni", *line.split()], stdin=other, stdout=other, cwd=ROOT, env=settings
+        [BIN / "catoni", *line.split()],
+        stdin=other,
+        stdout=other,
+        cwd=ROOT,
+        env=settings,
     ) as process:
         os.close(other)
         output = b""
@@ -97,7 +121,9 @@ def test_on_a_terminal(tmp_path):
     assert "\x1b[32mshown" in (coloured := in_terminal(line))
     assert "[bold]x[/bold]" in coloured
     assert "\x1b[3" not in in_terminal(line, NO_COLOR="1")
-    assert in_terminal(line, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").isascii()
+    assert in_terminal(
+        line, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"
+    ).isascii()
     assert "0.0002694" in in_terminal("hoeffding -n 1e8 -e 0.1..1e-12", COLUMNS="40")
     assert "1000000" in in_terminal("hoeffding")  # a terminal is no sample
 
@@ -113,7 +139,10 @@ def test_an_output_file_is_replaced_only_on_success(catoni):
         ("--plot-file absent/p.svg", 2),
     ):
         assert catoni(f"mean --range 0:1 -o result.json {flags}", "0.5\n").code == code
-        assert (target.read_text(), sorted(os.listdir())) == ("old", ["input", "result.json"])
+        assert (target.read_text(), sorted(os.listdir())) == (
+            "old",
+            ["input", "result.json"],
+        )
     assert catoni("mean --range 0:1 -o result.json", "0.5\n").out == ""
     assert (target.read_text()[0], target.stat().st_mode & 0o777) == ("[", 0o600)
 
@@ -124,7 +153,9 @@ def test_the_input_is_never_overwritten(catoni, tmp_path):
 
 
 def test_explain_keeps_data_formats_clean(catoni):
-    outcome = catoni("bennett -n 1000 --variance 0.01 --bound 2 --explain --format json")
+    outcome = catoni(
+        "bennett -n 1000 --variance 0.01 --bound 2 --explain --format json"
+    )
     assert len(outcome.records) == 1
     assert "exp(-1000 * 0.01/2^2" in " ".join(outcome.err.split())
     assert "Proposition 1.5" in " ".join(outcome.err.split())
@@ -142,7 +173,9 @@ def test_explain_keeps_data_formats_clean(catoni):
 )
 def test_pictures(catoni, line, label):
     line = line.format(ROOT / "examples")
-    picture = catoni(f"{line} --plot --plot-file p.svg").out.removeprefix(catoni(line).out)
+    picture = catoni(f"{line} --plot --plot-file p.svg").out.removeprefix(
+        catoni(line).out
+    )
     assert label in picture
     assert picture.isascii()
     assert max(map(len, picture.splitlines())) <= 80

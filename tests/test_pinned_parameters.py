@@ -31,7 +31,11 @@ def certificate(method, risk=RISK, kl=KL):
 
 def with_draws(draws):
     risk = RISK + ref.kl_gap(RISK, (ONE + log(10)) / draws)
-    return risk - RISK + ref.kl_gap(risk, (KL + log(ref.xi(mpf(N))) + ONE - log(mpf("0.9"))) / N)
+    return (
+        risk
+        - RISK
+        + ref.kl_gap(risk, (KL + log(ref.xi(mpf(N))) + ONE - log(mpf("0.9"))) / N)
+    )
 
 
 def at_lambda(t):
@@ -39,7 +43,12 @@ def at_lambda(t):
 
 
 def chaining(radius):
-    return 2 * radius / sqrt(N) * (4 * sqrt(2) * ref.BALL_ENTROPY * sqrt(5) + 4 * sqrt(2 * ONE))
+    return (
+        2
+        * radius
+        / sqrt(N)
+        * (4 * sqrt(2) * ref.BALL_ENTROPY * sqrt(5) + 4 * sqrt(2 * ONE))
+    )
 
 
 CERTIFY = "pacbayes --risk 0.1 --kl 12"
@@ -51,18 +60,38 @@ DEVIATIONS = {
     "hoeffding --population 5000": lambda: formula.hoeffding_radius(N, 1, TWO, 5000),
     "bennett --sigma 2 --bound 7": lambda: bennett(TWO),
     "bennett --variance 4 --range 1:8 --tail lower": lambda: bennett(ONE),
-    "bennett --range 1:8 --method bernstein": lambda: formula.bernstein_radius(N, 3.5**2, 7, TWO),
-    "bennett --sigma 2 --bound 7 --method explicit": lambda: ref.explicit_radius(V, B)(N, TWO),
-    "bennett --sigma 2 --bound 7 --method kl": lambda: ref.inverse(ref.kl_exponent(V, B))(N, TWO),
+    "bennett --range 1:8 --method bernstein": lambda: formula.bernstein_radius(
+        N, 3.5**2, 7, TWO
+    ),
+    "bennett --sigma 2 --bound 7 --method explicit": lambda: ref.explicit_radius(V, B)(
+        N, TWO
+    ),
+    "bennett --sigma 2 --bound 7 --method kl": lambda: ref.inverse(
+        ref.kl_exponent(V, B)
+    )(N, TWO),
     "catoni-mean --sigma 2": lambda: sqrt(2 * V * TWO / (N - 2 * TWO)),
-    "catoni-mean --sigma 2 --method sharp --tail upper": lambda: ref.sharp_radius(V)(N, ONE),
-    "catoni-mean --sigma 2 --alpha 0.2": lambda: ref.fixed_scale_radius(V, mpf("0.2"))(N, TWO),
-    "chernoff --dist poisson:rate=3 --tail upper": lambda: ref.legendre_radius(poisson, 3, mpf(10))(N, ONE),
-    "chernoff --dist poisson:rate=3 --tail lower": lambda: ref.legendre_radius(lambda t: poisson(-t), -3)(N, ONE),
-    "chernoff --dist poisson:rate=3 --method variance": lambda: ref.variance_form_radius(poisson, 3, 3)(N, TWO),
-    "chernoff --dist normal:sigma=1 --dist normal:sigma=3": lambda: sqrt(2 * 5 * TWO / N),
+    "catoni-mean --sigma 2 --method sharp --tail upper": lambda: ref.sharp_radius(V)(
+        N, ONE
+    ),
+    "catoni-mean --sigma 2 --alpha 0.2": lambda: ref.fixed_scale_radius(V, mpf("0.2"))(
+        N, TWO
+    ),
+    "chernoff --dist poisson:rate=3 --tail upper": lambda: ref.legendre_radius(
+        poisson, 3, mpf(10)
+    )(N, ONE),
+    "chernoff --dist poisson:rate=3 --tail lower": lambda: ref.legendre_radius(
+        lambda t: poisson(-t), -3
+    )(N, ONE),
+    "chernoff --dist poisson:rate=3 --method variance": lambda: (
+        ref.variance_form_radius(poisson, 3, 3)(N, TWO)
+    ),
+    "chernoff --dist normal:sigma=1 --dist normal:sigma=3": lambda: sqrt(
+        2 * 5 * TWO / N
+    ),
     "pacbayes --kl 12 --range 2:12": lambda: formula.hoeffding_radius(N, 10, TWO + 12),
-    "pacbayes --classes 50 --sigma 2 --bound 7 --tail upper": lambda: bennett(ONE + log(50)),
+    "pacbayes --classes 50 --sigma 2 --bound 7 --tail upper": lambda: bennett(
+        ONE + log(50)
+    ),
     "pacbayes --kl 12 --dist normal:sigma=3": lambda: sqrt(2 * 9 * (TWO + 12) / N),
     CERTIFY: lambda: certificate("kl"),
     f"{CERTIFY} --method maurer": lambda: certificate("maurer"),
@@ -76,13 +105,27 @@ DEVIATIONS = {
     "pacbayes --risk 0.1 --classes 50": lambda: certificate("kl", kl=log(50)),
     BALL: lambda: chaining(1),
     f"{BALL} --radius 3": lambda: chaining(3),
-    f"{BALL} --radius 3 --loss-range 4 --method slow": lambda: ref.slow_rate(mpf(5), 6, 4, tuned=False)(N, ONE),
-    f"{BALL} --radius 3 --loss-range 4": lambda: ref.slow_rate(mpf(5), 6, 4, tuned=True)(N, ONE),
-    f"{BALL} --smoothness 3 --curvature 2 --chi 0.1 --method fast": lambda: ref.fast_rate(5, 2, 3, 2, 0.1)(N, ONE),
-    f"{BALL} --smoothness 3 --margin 2:4 --method margin": lambda: ref.margin_rate(5, 2, 3, 2, mpf(4))(N, ONE),
-    f"{BALL} --radius 3 --sigma 2 --method heavy": lambda: ref.heavy_rate(5, 2, 3, V)(N, ONE),
-    "erm-rate --classes 50 --sigma 2": lambda: 2 * ref.sharp_radius(V)(N, ONE + log(51)),
-    "erm-rate --clusters 3 --dim 2 --radius 9 --sigma 2": lambda: ref.heavy_rate(6, 1, 9, V)(N, ONE),
+    f"{BALL} --radius 3 --loss-range 4 --method slow": lambda: ref.slow_rate(
+        mpf(5), 6, 4, tuned=False
+    )(N, ONE),
+    f"{BALL} --radius 3 --loss-range 4": lambda: ref.slow_rate(
+        mpf(5), 6, 4, tuned=True
+    )(N, ONE),
+    f"{BALL} --smoothness 3 --curvature 2 --chi 0.1 --method fast": lambda: (
+        ref.fast_rate(5, 2, 3, 2, 0.1)(N, ONE)
+    ),
+    f"{BALL} --smoothness 3 --margin 2:4 --method margin": lambda: ref.margin_rate(
+        5, 2, 3, 2, mpf(4)
+    )(N, ONE),
+    f"{BALL} --radius 3 --sigma 2 --method heavy": lambda: ref.heavy_rate(5, 2, 3, V)(
+        N, ONE
+    ),
+    "erm-rate --classes 50 --sigma 2": lambda: (
+        2 * ref.sharp_radius(V)(N, ONE + log(51))
+    ),
+    "erm-rate --clusters 3 --dim 2 --radius 9 --sigma 2": lambda: ref.heavy_rate(
+        6, 1, 9, V
+    )(N, ONE),
 }
 
 
@@ -97,31 +140,53 @@ def test_deviation(catoni, line):
 def test_solving_for_n_and_for_eps(catoni):
     size = catoni(f"hoeffding --range 2:12 -x 0.5 -e {EPS} --format json").record["n"]
     assert size == ceil(100 * TWO / (2 * 0.5**2))
-    eps = catoni(f"hoeffding --range 2:12 -x 0.5 -n {N} --tail upper --format json").record["eps"]
+    eps = catoni(
+        f"hoeffding --range 2:12 -x 0.5 -n {N} --tail upper --format json"
+    ).record["eps"]
     assert eps == pytest.approx(float(exp(-2 * N * 0.5**2 / 100)))
 
 
 @pytest.mark.parametrize(("flag", "level"), [("", log(2)), ("--tail upper", 0)])
 def test_an_expected_deviation(catoni, flag, level):
-    record = catoni(f"pacbayes --kl 12 --range 2:12 -n {N} --expected {flag} --format json").record
-    assert record["deviation"] == pytest.approx(formula.hoeffding_radius(N, 10, 12 + level))
+    record = catoni(
+        f"pacbayes --kl 12 --range 2:12 -n {N} --expected {flag} --format json"
+    ).record
+    assert record["deviation"] == pytest.approx(
+        formula.hoeffding_radius(N, 10, 12 + level)
+    )
 
 
 def test_a_range_for_each_variable(catoni):
-    record = catoni(f"hoeffding -e {EPS} --format json --ranges", table(a=[0, 1, -2] * 10, b=[1, 4, 3] * 10)).record
-    assert record["deviation"] == pytest.approx(float(sqrt(10 * (1 + 9 + 25) * TWO / (2 * 30**2))))
+    record = catoni(
+        f"hoeffding -e {EPS} --format json --ranges",
+        table(a=[0, 1, -2] * 10, b=[1, 4, 3] * 10),
+    ).record
+    assert record["deviation"] == pytest.approx(
+        float(sqrt(10 * (1 + 9 + 25) * TWO / (2 * 30**2)))
+    )
 
 
 def test_a_law_from_a_file(catoni):
-    record = catoni(f"chernoff -n {N} -e {EPS} --tail upper --format json --law", table(x=[0, 1, 1, 10])).record
-    radius = ref.legendre_radius(lambda t: log((1 + 2 * exp(t) + exp(10 * t)) / 4), 3, mpf(10))
+    record = catoni(
+        f"chernoff -n {N} -e {EPS} --tail upper --format json --law",
+        table(x=[0, 1, 1, 10]),
+    ).record
+    radius = ref.legendre_radius(
+        lambda t: log((1 + 2 * exp(t) + exp(10 * t)) / 4), 3, mpf(10)
+    )
     assert record["deviation"] == pytest.approx(float(radius(N, ONE)))
 
 
-@pytest.mark.parametrize(("flag", "prior"), [("", [1 / 3, 1 / 3, 1 / 3]), ("--prior 0.1,0.2,0.7", [0.1, 0.2, 0.7])])
+@pytest.mark.parametrize(
+    ("flag", "prior"),
+    [("", [1 / 3, 1 / 3, 1 / 3]), ("--prior 0.1,0.2,0.7", [0.1, 0.2, 0.7])],
+)
 def test_a_table_of_losses_gets_the_best_gibbs_posterior(catoni, flag, prior):
     risks, prior = np.array([0.2, 0.21, 0.3]), np.array(prior)
-    losses = {name: (np.arange(N) < round(risk * N)).astype(int) for name, risk in zip("abc", risks, strict=True)}
+    losses = {
+        name: (np.arange(N) < round(risk * N)).astype(int)
+        for name, risk in zip("abc", risks, strict=True)
+    }
     budget = float(log(ref.xi(mpf(N))) + ONE)
 
     def bound(beta):
@@ -130,5 +195,9 @@ def test_a_table_of_losses_gets_the_best_gibbs_posterior(catoni, flag, prior):
         risk, level = weights @ risks, (weights @ np.log(weights / prior) + budget) / N
         return formula.chernoff_kl(risk, 1, 0, 1, level).upper
 
-    record = catoni(f"pacbayes --range 0:1 -e {EPS} {flag} --format json", table(**losses)).record
-    assert record["bound"] == pytest.approx(optimize.minimize_scalar(bound, bounds=(1, 1000)).fun)
+    record = catoni(
+        f"pacbayes --range 0:1 -e {EPS} {flag} --format json", table(**losses)
+    ).record
+    assert record["bound"] == pytest.approx(
+        optimize.minimize_scalar(bound, bounds=(1, 1000)).fun
+    )

@@ -12,7 +12,10 @@ from catoni_cli.commands.manual import man_pages
 from tests.conftest import ROOT, shell
 
 CORE = ["numerics", "bounds", "intervals", "learn"]
-ALLOWED = {layer: {*CORE[: depth + 1], "numpy", *["scipy"] * bool(depth)} for depth, layer in enumerate(CORE)} | {
+ALLOWED = {
+    layer: {*CORE[: depth + 1], "numpy", *["scipy"] * bool(depth)}
+    for depth, layer in enumerate(CORE)
+} | {
     "reading": {"reading", "numpy", "pyarrow"},
     "report": {"report", "numpy", "rich", "uniplot", "matplotlib"},
 }
@@ -38,7 +41,10 @@ def test_import_directions(layer):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                used = {(prefix + alias.name).removeprefix("catoni_cli.").split(".")[0] for alias in node.names}
+                used = {
+                    (prefix + alias.name).removeprefix("catoni_cli.").split(".")[0]
+                    for alias in node.names
+                }
                 assert used & WATCHED <= ALLOWED[layer], path
             if layer in CORE and isinstance(node, ast.Name):
                 assert node.id not in ("print", "open"), path
@@ -49,7 +55,10 @@ def test_import_directions(layer):
     [
         ("catoni --help", "numpy"),
         ("catoni mean --help", "numpy pydantic"),
-        ("_CATONI_COMPLETE=complete_bash COMP_WORDS='catoni mean --r' COMP_CWORD=2 catoni", "numpy"),
+        (
+            "_CATONI_COMPLETE=complete_bash COMP_WORDS='catoni mean --r' COMP_CWORD=2 catoni",
+            "numpy",
+        ),
         ("catoni hoeffding -n 100", "scipy pyarrow pydantic"),
         ("catoni bennett -x 0.1 --sigma 1 --bound 2 --method all", "scipy pyarrow"),
         ("catoni pacbayes --risk 0.1 --kl 5 -n 100 --method all", "scipy pyarrow"),
@@ -68,16 +77,25 @@ def test_start_up_stays_light(line, absent):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("ben", "bennett"), ("fit k", "kmeans"), ("mean --succ", "--successes"), ("bennett --method bent", "bentkus")],
+    [
+        ("ben", "bennett"),
+        ("fit k", "kmeans"),
+        ("mean --succ", "--successes"),
+        ("bennett --method bent", "bentkus"),
+    ],
 )
 def test_completion(typed, offered):
     words = {"COMP_WORDS": f"catoni {typed}", "COMP_CWORD": str(len(typed.split()))}
-    assert shell("catoni", _CATONI_COMPLETE="complete_bash", **words).out.split() == [offered]
+    assert shell("catoni", _CATONI_COMPLETE="complete_bash", **words).out.split() == [
+        offered
+    ]
 
 
 def test_man_pages_are_current():
     """If this fails, run make man."""
-    assert {path.name: path.read_text() for path in (ROOT / "man").iterdir()} == man_pages()
+    assert {
+        path.name: path.read_text() for path in (ROOT / "man").iterdir()
+    } == man_pages()
 
 
 def test_help_and_version(catoni):
@@ -88,8 +106,12 @@ def test_help_and_version(catoni):
 
 
 def test_the_wheel_has_types_and_man_pages(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    (wheel,) = WheelBuilder(str(ROOT)).build(
+        directory=str(tmp_path), versions=["standard"]
+    )
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
     assert "catoni_cli/py.typed" in names
-    assert {name.rpartition("/")[2] for name in names if "/share/man/man1/" in name} == set(man_pages())
+    assert {
+        name.rpartition("/")[2] for name in names if "/share/man/man1/" in name
+    } == set(man_pages())

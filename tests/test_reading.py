@@ -59,7 +59,12 @@ READ = "catoni-mean --format json"
         ("| a | x |\n|---|---|\n| p | 1 |\n| q | 3 |\n", "", [1, 3], 0),
         (" a | x\n---+---\n p | 1\n q | 3\n(2 rows)\n", "", [1, 3], 0),
         ("sep=;\na;x\np,q;1\nr;3\n", "", [1, 3], 0),
-        ("Report\nRows,2\n\na,x\n,kg\np,1\nq,3\n\nSource: us, 2020\n", "-c x", [1, 3], 0),
+        (
+            "Report\nRows,2\n\na,x\n,kg\np,1\nq,3\n\nSource: us, 2020\n",
+            "-c x",
+            [1, 3],
+            0,
+        ),
         ("a,x\np,1\nq,\n", "", [1], 1),
         ("a,x\np,1,\nq,3,\n", "", [1, 3], 0),
         ('a,x\n5" disk,1\n"two\nlines",3\n', "", [1, 3], 0),
@@ -69,12 +74,21 @@ READ = "catoni-mean --format json"
         ("prose, 1 of 2\n9\n1\n3\n", "--skip 1 --header", [1, 3], 0),
         ("Größe;x\n1;5\n3;9\n".encode("cp1252"), "-c größe", [1, 3], 0),
         ("вес\n1\n3\n".encode("koi8-r"), "-c вес --encoding koi8-r", [1, 3], 0),
-        ('{"a": {"b": true}}\n\n{"a": null}\n{"a": {"b": 0.5}}\n', "-c a.b", [1, 0.5], 1),
+        (
+            '{"a": {"b": true}}\n\n{"a": null}\n{"a": {"b": 0.5}}\n',
+            "-c a.b",
+            [1, 0.5],
+            1,
+        ),
     ],
 )
 def test_awkward_tables(catoni, table, flags, values, missing):
     record = catoni(f"{READ} {flags}", table).record
-    assert (record["n"], record["missing"], record["mean"]) == (len(values), missing, pytest.approx(np.mean(values)))
+    assert (record["n"], record["missing"], record["mean"]) == (
+        len(values),
+        missing,
+        pytest.approx(np.mean(values)),
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,7 +102,11 @@ def test_awkward_tables(catoni, table, flags, values, missing):
         ("x\nfailed\nfailed\n1\n2\n", "", ["line 3", "failed"]),
         ("a,x\np,about 5\nq,1\nr,2\n", "", ["line 2", "about 5"]),
         ("a,x\np,timeout\nq,1\np,2\n", "", ["line 2", "timeout"]),
-        ("x\ntimeout\n1\n2\n", "--sigma 1 --at-least 0", ["line 2", "failed measurement"]),
+        (
+            "x\ntimeout\n1\n2\n",
+            "--sigma 1 --at-least 0",
+            ["line 2", "failed measurement"],
+        ),
         ("g,x\na,1\nb,2\nc timed out\n", "--sigma 1 --at-least 0", ["line 4"]),
         ("2000,2001\n40,15\n9,16\n", "-c 2", ["--header"]),
         ("x\n1\n1e999\n", "", ["line 3", "infinite"]),
@@ -117,8 +135,15 @@ def test_awkward_tables(catoni, table, flags, values, missing):
         (gzip.compress(lines(range(9999)).encode())[:-30], "", ["truncated"]),
         (b"PAR1\x15 cut short", "", ["Parquet"]),
         pytest.param(b"x\n" + b"1" * (17 << 20), "", ["16 MiB"], id="long row"),
-        pytest.param(b'x\n1\n"' + b"1\n" * (9 << 20), "", ["line 3", "16 MiB"], id="long quote"),
-        pytest.param(b"a," * 100_001 + b"\n" + (b"1," * 100_001 + b"\n") * 2, "", ["100000"], id="wide"),
+        pytest.param(
+            b'x\n1\n"' + b"1\n" * (9 << 20), "", ["line 3", "16 MiB"], id="long quote"
+        ),
+        pytest.param(
+            b"a," * 100_001 + b"\n" + (b"1," * 100_001 + b"\n") * 2,
+            "",
+            ["100000"],
+            id="wide",
+        ),
     ],
 )
 def test_refusals_name_the_cause(catoni, table, flags, words):
@@ -128,20 +153,42 @@ def test_refusals_name_the_cause(catoni, table, flags, words):
 def test_one_line_says_what_was_skipped(catoni):
     outcome = catoni(READ, "Title\n\na;x\n;kg\np;1,5\nq;-\nr;2\nSource: us\n")
     assert outcome.err.count("\n") == 1
-    assert all(part in outcome.err for part in ("2 lines above", "units", "'1,5' as 1.5", "1 footnote", "1 missing"))
+    assert all(
+        part in outcome.err
+        for part in (
+            "2 lines above",
+            "units",
+            "'1,5' as 1.5",
+            "1 footnote",
+            "1 missing",
+        )
+    )
     assert catoni(READ, "x\n1.5\n2\n").err == ""
 
 
 def test_moments_are_stable(catoni):
-    record = catoni(READ, lines(["10000000.2", *["10000000.1", "10000000.3"] * 500])).record
+    record = catoni(
+        READ, lines(["10000000.2", *["10000000.1", "10000000.3"] * 500])
+    ).record
     level = np.log(40)
-    sd = (record["approx_upper"] - record["approx_lower"]) / 2 / np.sqrt(2 * level / (1001 - 2 * level))
-    assert (record["mean"], sd) == (pytest.approx(10000000.2, abs=1e-8), pytest.approx(0.1, rel=1e-6))
+    sd = (
+        (record["approx_upper"] - record["approx_lower"])
+        / 2
+        / np.sqrt(2 * level / (1001 - 2 * level))
+    )
+    assert (record["mean"], sd) == (
+        pytest.approx(10000000.2, abs=1e-8),
+        pytest.approx(0.1, rel=1e-6),
+    )
 
 
 def read(path, **settings):
-    with open_table(str(path), Settings(wanted=("value", "group"), **settings)) as table:
-        batch = table.read(Request(numbers=(table.find("value"),), label=table.find("group")))
+    with open_table(
+        str(path), Settings(wanted=("value", "group"), **settings)
+    ) as table:
+        batch = table.read(
+            Request(numbers=(table.find("value"),), label=table.find("group"))
+        )
         labels = list(table.labels)
         return batch.numbers[0], [labels[code] for code in batch.codes]
 
@@ -154,12 +201,17 @@ def in_a_random_dialect(pick, groups, values):
     pad = " " * (delimiter != " " and pick.random() < 0.3)
 
     def cell(value):
-        text = spelling.format(value).translate(str.maketrans(",.", ".,") if comma else {})
+        text = spelling.format(value).translate(
+            str.maketrans(",.", ".,") if comma else {}
+        )
         return missing if np.isnan(value) else pad + text + pad
 
     rows = [
         ["group", "value", "other"],
-        *([group, cell(value), "x"] for group, value in zip(groups, values, strict=True)),
+        *(
+            [group, cell(value), "x"]
+            for group, value in zip(groups, values, strict=True)
+        ),
     ]
     if pick.random() < 0.3:
         rows.insert(1, ["-", "kg", "text"])
@@ -169,15 +221,30 @@ def in_a_random_dialect(pick, groups, values):
         rows = [row[::-1] for row in rows]
     end = pick.choice(["\n", "\r\n", "\r"])
     text = io.StringIO(newline="")
-    text.write(pick.choice(["", f"Annual report{end}{end}", f"# made in 2020, by us{end}"]))
+    text.write(
+        pick.choice(["", f"Annual report{end}{end}", f"# made in 2020, by us{end}"])
+    )
     csv.writer(
-        text, delimiter=delimiter, lineterminator="\r\n", quoting=pick.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        text,
+        delimiter=delimiter,
+        lineterminator="\r\n",
+        quoting=pick.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ).writerows(rows)
     text.write(pick.choice(["", end * 3, f"{end}Source: our own survey"]))
-    data = text.getvalue().replace("\r\n", end).encode(pick.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    return pick.choice([bytes, bytes, gzip.compress, bz2.compress, lambda raw: pa.compress(raw, "zstd", asbytes=True)])(
-        data
+    data = (
+        text.getvalue()
+        .replace("\r\n", end)
+        .encode(pick.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
     )
+    return pick.choice(
+        [
+            bytes,
+            bytes,
+            gzip.compress,
+            bz2.compress,
+            lambda raw: pa.compress(raw, "zstd", asbytes=True),
+        ]
+    )(data)
 
 
 @pytest.mark.parametrize(("size", "runs"), [(8, 400), (9000, 40)])
@@ -185,10 +252,15 @@ def test_random_dialects_read_back(tmp_path, monkeypatch, size, runs):
     monkeypatch.setattr(source, "BLOCK_BYTES", 50_001)
     for seed in range(runs):
         pick, draw = random.Random(seed), np.random.default_rng(seed)
-        values = np.where(draw.random(size) < 0.1, np.nan, draw.normal(0, 2000, size).round(2))
+        values = np.where(
+            draw.random(size) < 0.1, np.nan, draw.normal(0, 2000, size).round(2)
+        )
         values[:2] = 1.25, -3.5
         groups = pick.choices(
-            ["north", "Zoë", 'say "hi"', "a, b; c", "two\nlines", "007"][: pick.randint(1, 6)], k=size
+            ["north", "Zoë", 'say "hi"', "a, b; c", "two\nlines", "007"][
+                : pick.randint(1, 6)
+            ],
+            k=size,
         )
         (tmp_path / "table").write_bytes(in_a_random_dialect(pick, groups, values))
         numbers, labels = read(tmp_path / "table")
@@ -212,7 +284,9 @@ def test_random_dialects_read_back(tmp_path, monkeypatch, size, runs):
         ("1;2", None),
     ],
 )
-def test_a_surprise_far_down_is_handled_like_one_at_the_top(tmp_path, monkeypatch, row, cell, expected):
+def test_a_surprise_far_down_is_handled_like_one_at_the_top(
+    tmp_path, monkeypatch, row, cell, expected
+):
     monkeypatch.setattr(source, "BLOCK_BYTES", 50_000)
     rows = ['"a\nb";7'] + ["c;7"] * 39_999
     rows[row] = f"c;{cell}"
@@ -221,7 +295,9 @@ def test_a_surprise_far_down_is_handled_like_one_at_the_top(tmp_path, monkeypatc
         with pytest.raises(InputError, match=f"line {row + 3}[,:]"):
             read(tmp_path / "table")
     else:
-        np.testing.assert_array_equal(read(tmp_path / "table")[0], np.where(np.arange(40_000) == row, expected, 7))
+        np.testing.assert_array_equal(
+            read(tmp_path / "table")[0], np.where(np.arange(40_000) == row, expected, 7)
+        )
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -231,7 +307,9 @@ def test_blank_lines_in_a_long_single_column(catoni, monkeypatch, end):
     table = end.join(["x", *cells, *[""] * 50_000])
     record = catoni(READ, table).record
     assert (record["n"], record["missing"]) == (cells.count("1.5"), cells.count(""))
-    assert catoni(f"{READ} --missing error", table).refused(f"line {cells.index('') + 2},")
+    assert catoni(f"{READ} --missing error", table).refused(
+        f"line {cells.index('') + 2},"
+    )
 
 
 @pytest.mark.parametrize("size", [4, 40_000])
@@ -239,7 +317,8 @@ def test_blank_lines_in_a_long_single_column(catoni, monkeypatch, end):
 def test_typed_formats(tmp_path, kind, size):
     values = np.resize([1.0, np.nan, 2.5, 4], size)
     records = [
-        {"group": index % 2, "m": {"on": True}, "value": None if np.isnan(x) else x} for index, x in enumerate(values)
+        {"group": index % 2, "m": {"on": True}, "value": None if np.isnan(x) else x}
+        for index, x in enumerate(values)
     ]
     path = tmp_path / "table"
     if kind == "json":
@@ -250,11 +329,16 @@ def test_typed_formats(tmp_path, kind, size):
     np.testing.assert_array_equal(numbers, values)
     assert labels == ["0", "1"] * (size // 2)
     assert shell(f"cat {path} | catoni catoni-mean -c m.on --get mean").out == "1.0\n"
-    assert shell(f"catoni mean {path} -c value --range 0:3").refused(" 4, column 'value'", "4.0")
+    assert shell(f"catoni mean {path} -c value --range 0:3").refused(
+        " 4, column 'value'", "4.0"
+    )
 
 
 def test_a_total_under_a_long_stream_is_refused(catoni):
-    outcome = catoni("watch --range 0:1e6 --every 1e6", "g,x\n" + "a,1\nb,3\n" * 20_000 + "Total,80000\n")
+    outcome = catoni(
+        "watch --range 0:1e6 --every 1e6",
+        "g,x\n" + "a,1\nb,3\n" * 20_000 + "Total,80000\n",
+    )
     assert outcome.refused("line 40002", "--skip-footer")
 
 

@@ -20,9 +20,15 @@ FAMILIES: dict[str, tuple[type[Inequality], ...]] = {
 }
 
 
-def allowed_bounds(known: Assumptions, tail: Tail = "both", family: str | None = None) -> list[Inequality]:
+def allowed_bounds(
+    known: Assumptions, tail: Tail = "both", family: str | None = None
+) -> list[Inequality]:
     """Every bound on a mean that the assumptions allow, or those of one family."""
-    kinds = FAMILIES[family] if family else [kind for members in FAMILIES.values() for kind in members]
+    kinds = (
+        FAMILIES[family]
+        if family
+        else [kind for members in FAMILIES.values() for kind in members]
+    )
     return [bound for kind in kinds if (bound := kind.given(known, tail)) is not None]
 
 

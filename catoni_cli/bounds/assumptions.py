@@ -28,7 +28,10 @@ class Assumptions:
     def __post_init__(self) -> None:
         require(self.low < self.high, "a range needs its low end below its high end")
         ends = [abs(end) for end in (self.low, self.high) if math.isfinite(end)]
-        require(max(ends, default=0) <= MAX_SCALE, f"a range's ends must be within {MAX_SCALE:g}, or inf")
+        require(
+            max(ends, default=0) <= MAX_SCALE,
+            f"a range's ends must be within {MAX_SCALE:g}, or inf",
+        )
         if self.bounded:
             require_scale("the width of a range", self.width)
         if self.variance is not None:
@@ -36,10 +39,16 @@ class Assumptions:
         if self.bound is not None:
             require_scale("a bound", self.bound, zero=True)
         if self.moment is not None:
-            require(1 < self.moment[0] <= 2, "a moment's order must be above 1 and at most 2")
+            require(
+                1 < self.moment[0] <= 2,
+                "a moment's order must be above 1 and at most 2",
+            )
             require_scale("a moment", self.moment[1], zero=True)
         if self.kurtosis is not None:
-            require(1 <= self.kurtosis <= MAX_SCALE, "a kurtosis is at least 1 (a normal law has 3)")
+            require(
+                1 <= self.kurtosis <= MAX_SCALE,
+                "a kurtosis is at least 1 (a normal law has 3)",
+            )
 
     @property
     def width(self) -> float:
@@ -61,9 +70,17 @@ class Assumptions:
     @property
     def implied_variance(self) -> float | None:
         """The stated variance, or else the largest that the range allows."""
-        return (self.width / 2) ** 2 if self.variance is None and self.bounded else self.variance
+        return (
+            (self.width / 2) ** 2
+            if self.variance is None and self.bounded
+            else self.variance
+        )
 
     def range_words(self) -> str:
         if self.bounded:
             return f"each in [{shown(self.low)}, {shown(self.high)}]"
-        return f"each >= {shown(self.low)}" if math.isfinite(self.low) else f"each <= {shown(self.high)}"
+        return (
+            f"each >= {shown(self.low)}"
+            if math.isfinite(self.low)
+            else f"each <= {shown(self.high)}"
+        )

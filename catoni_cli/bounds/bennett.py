@@ -7,7 +7,16 @@ import numpy as np
 
 from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+    require_scale,
+    shown,
+)
 from catoni_cli.numerics.solve import crossing
 from catoni_cli.numerics.special import bennett_h, bennett_h_inverse, kl_shifted
 
@@ -25,7 +34,10 @@ class VarianceAndBound(Inequality):
         require_scale("a variance", self.variance, zero=True, power=2)
         require_scale("a bound", self.bound, zero=True)
         ratio = self._unit_variance
-        require((ratio >= 1e-200) & (ratio <= 1e200), "sigma and the bound must be within a factor of 1e100")
+        require(
+            (ratio >= 1e-200) & (ratio <= 1e200),
+            "sigma and the bound must be within a factor of 1e100",
+        )
 
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
@@ -56,22 +68,32 @@ class VarianceAndBound(Inequality):
     @property
     @quiet
     def _unit_variance(self) -> Array:
-        return np.where(self._constant, 1.0, floats(self.variance) / floats(self.bound) ** 2)
+        return np.where(
+            self._constant, 1.0, floats(self.variance) / floats(self.bound) ** 2
+        )
 
     def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
         raise NotImplementedError
 
     def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
-        return crossing(lambda y: self.unit_exponent(n, y, w) - level, np.sqrt(2 * w * level / n)).above
+        return crossing(
+            lambda y: self.unit_exponent(n, y, w) - level, np.sqrt(2 * w * level / n)
+        ).above
 
     def exponent(self, n: Array, x: Array) -> Array:
         y = np.where(self._constant, 1.0, x / self.bound)
         w = self._unit_variance
         # Lowering y is safe, and keeps y / w finite.
-        return np.where(self._constant, np.inf, self.unit_exponent(n, np.minimum(y, 1e100), w))
+        return np.where(
+            self._constant, np.inf, self.unit_exponent(n, np.minimum(y, 1e100), w)
+        )
 
     def radius(self, n: Array, level: Array) -> Array:
-        return np.where(self._constant, 0.0, self.bound * self.unit_radius(n, level, self._unit_variance))
+        return np.where(
+            self._constant,
+            0.0,
+            self.bound * self.unit_radius(n, level, self._unit_variance),
+        )
 
 
 class Bennett(VarianceAndBound):
@@ -122,5 +144,7 @@ class HoeffdingKl(VarianceAndBound):
 
     def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
         start = np.sqrt(2 * w * level / n)
-        inside = crossing(lambda y: self.unit_exponent(n, y, w) - level, start, limit=1.0)
+        inside = crossing(
+            lambda y: self.unit_exponent(n, y, w) - level, start, limit=1.0
+        )
         return floats(np.minimum(inside.above, 1.0))

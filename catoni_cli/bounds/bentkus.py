@@ -38,13 +38,19 @@ def _excess_moments(n: float, w: float, y: float) -> tuple[Array, Array, Array, 
     """For whole k near the threshold: k - EB, log P(B >= k), and E(B - k), E(B - k)^2 given B >= k."""
     p, rest = w / (1 + w), 1 / (1 + w)
     centre = n * (w + y) / (1 + w)
-    margin = 12 * np.sqrt(max(centre * (1 - centre / n), 0)) + 40  # the mass beyond is under exp(-60)
-    k = np.arange(min(n, np.ceil(centre + margin)), max(0, np.floor(centre - margin)) - 1, -1)
+    margin = (
+        12 * np.sqrt(max(centre * (1 - centre / n), 0)) + 40
+    )  # the mass beyond is under exp(-60)
+    k = np.arange(
+        min(n, np.ceil(centre + margin)), max(0, np.floor(centre - margin)) - 1, -1
+    )
     mass = log_binomial_mass(k, n, p, rest)
     anchor = mass[np.abs(k - centre).argmin()]
     tail = np.logaddexp.accumulate(mass - anchor)
     first = np.logaddexp.accumulate(np.r_[-np.inf, tail[:-1]])
-    second = np.logaddexp.accumulate(np.r_[-np.inf, np.logaddexp(first + np.log(2), tail)[:-1]])
+    second = np.logaddexp.accumulate(
+        np.r_[-np.inf, np.logaddexp(first + np.log(2), tail)[:-1]]
+    )
     offset = k - n * p if p < 0.5 else n * rest - (n - k)
     return offset, tail + anchor, np.exp(first - tail), np.exp(second - tail)
 
@@ -56,7 +62,9 @@ def _exponent(n: float, y: float, w: float) -> float:
     offset, log_tail, first, second = _excess_moments(n, w, y)
     gap = n * y / (1 + w) - offset
     # On each unit step h = k - t the ratio has one stationary point. Every t is valid.
-    t = np.stack([np.clip((second - first * gap) / (gap - first), 0, 1), np.ones_like(gap)])
+    t = np.stack(
+        [np.clip((second - first * gap) / (gap - first), 0, 1), np.ones_like(gap)]
+    )
     room = gap + t - 1e-15 * (np.abs(offset) + 1)
     exponents = 2 * np.log(room) - np.log(second + 2 * t * first + t * t) - log_tail
     return float(np.max(exponents, where=np.isfinite(exponents), initial=0.0))
@@ -66,8 +74,12 @@ def _radius(n: float, level: float, w: float, near: float) -> float:
     if n > _LARGEST_N:
         return np.nan
     offset, log_tail, first, second = _excess_moments(n, w, near)
-    best = np.sqrt(np.maximum(second - first**2, 0) / np.expm1(log_tail + level)) - first
+    best = (
+        np.sqrt(np.maximum(second - first**2, 0) / np.expm1(log_tail + level)) - first
+    )
     t = np.clip(np.nan_to_num(best, nan=1.0), 1e-300, 1)
     excess = np.exp((log_tail + level) / 2) * np.sqrt(second + 2 * t * first + t * t)
     ends = offset - t + excess + 4e-15 * (np.abs(offset) + t)
-    return float(np.nanmin(ends[np.isfinite(ends) & (excess > 0)], initial=np.inf) * (1 + w) / n)
+    return float(
+        np.nanmin(ends[np.isfinite(ends) & (excess > 0)], initial=np.inf) * (1 + w) / n
+    )

@@ -28,7 +28,9 @@ class VarianceOnly(Inequality):
 
     @property
     def assumes(self) -> str:
-        return f"independent values with a common mean, variance <= {shown(self.variance)}"
+        return (
+            f"independent values with a common mean, variance <= {shown(self.variance)}"
+        )
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -52,11 +54,17 @@ class CatoniBound(VarianceOnly):
         return floats(np.sqrt(s * (1 - s)) / self.sigma)
 
     def exponent(self, n: Array, x: Array) -> Array:
-        return np.where(self.sigma > 0, n * self.rate(1 / (1 + (self.sigma / x) ** 2)), np.inf)
+        return np.where(
+            self.sigma > 0, n * self.rate(1 / (1 + (self.sigma / x) ** 2)), np.inf
+        )
 
     def radius(self, n: Array, level: Array) -> Array:
         s = self.share(level / n)
-        return np.where(self.sigma > 0, np.where(s < 1, self.sigma * np.sqrt(s / (1 - s)), np.inf), 0.0)
+        return np.where(
+            self.sigma > 0,
+            np.where(s < 1, self.sigma * np.sqrt(s / (1 - s)), np.inf),
+            0.0,
+        )
 
 
 class Catoni(CatoniBound):
@@ -109,8 +117,12 @@ class FixedScale(Sharp):
 
     def exponent(self, n: Array, x: Array) -> Array:
         u = np.minimum(self.scale * x, 1)
-        return floats(n * self.rate(u * (2 - u) * (1 - 8 * ULP) - (self.scale * self.sigma) ** 2))
+        return floats(
+            n * self.rate(u * (2 - u) * (1 - 8 * ULP) - (self.scale * self.sigma) ** 2)
+        )
 
     def radius(self, n: Array, level: Array) -> Array:
         used = ((self.scale * self.sigma) ** 2 + self.share(level / n)) * (1 + 16 * ULP)
-        return np.where(used <= 1, used / (self.scale * (1 + np.sqrt(1 - used))), np.inf)
+        return np.where(
+            used <= 1, used / (self.scale * (1 + np.sqrt(1 - used))), np.inf
+        )

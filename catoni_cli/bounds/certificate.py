@@ -7,7 +7,16 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
 from catoni_cli.errors import DEFAULT_EPS
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, require, require_scale, shown
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    Numbers,
+    floats,
+    padded,
+    require,
+    require_scale,
+    shown,
+)
 from catoni_cli.numerics.special import expm1mx, kl_gap
 
 _DRAWS_SHARE = 0.1  # of eps, spent on the Monte Carlo estimate of the empirical risk
@@ -19,7 +28,9 @@ def xi(n: Array) -> Array:
 
     def summed(size: float) -> float:
         if size > 1e6:
-            return float(np.sqrt(np.pi * size / 2) + 2 / 3 + np.sqrt(np.pi / (2 * size)) / 12)
+            return float(
+                np.sqrt(np.pi * size / 2) + 2 / 3 + np.sqrt(np.pi / (2 * size)) / 12
+            )
         terms = min(size, 10 * np.sqrt(size) // 1)  # the rest is under exp(-45)
         return float(1 + np.cumprod(1 - np.arange(terms) / size).sum())
 
@@ -35,7 +46,9 @@ class Certificate(Inequality):
     kl: Numbers
     low: float = 0.0
     high: float = 1.0
-    draws: float | None = None  # `risk` is an average over this many draws from the posterior
+    draws: float | None = (
+        None  # `risk` is an average over this many draws from the posterior
+    )
     tail: Tail = "lower"
 
     source = f"from {NOTES}, Proposition 2.1"
@@ -46,7 +59,10 @@ class Certificate(Inequality):
         require_scale("the width of a range", self.high - self.low)
         require_scale("kl", self.kl, zero=True)
         inside = (floats(self.risk) >= self.low) & (floats(self.risk) <= self.high)
-        require(inside, f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]")
+        require(
+            inside,
+            f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]",
+        )
         if self.draws is not None:
             checked_size(self.draws)
 
@@ -153,7 +169,11 @@ class CatoniCertificate(Certificate):
 
     @property
     def assumes(self) -> str:
-        chosen = "" if self.tilt is None else f", lambda = {shown(self.tilt)} chosen before seeing the data"
+        chosen = (
+            ""
+            if self.tilt is None
+            else f", lambda = {shown(self.tilt)} chosen before seeing the data"
+        )
         return super().assumes + chosen
 
     @property
@@ -168,13 +188,27 @@ class CatoniCertificate(Certificate):
         gained = -np.expm1(-(budget + np.log(self._tilts.size)) / n)
         t = self._tilts.reshape(-1, *[1] * max(r.ndim, 1))
         # 1 - exp(-t r) - r (1 - exp(-t)), without the terms that cancel.
-        bend = np.where(t < 1, r * expm1mx(-t) - expm1mx(-t * r), r * np.expm1(-t) - np.expm1(-t * r))
+        bend = np.where(
+            t < 1,
+            r * expm1mx(-t) - expm1mx(-t * r),
+            r * np.expm1(-t) - np.expm1(-t * r),
+        )
         bend += 64 * ULP * r * np.minimum(t, t * t).clip(max=40)
         best = np.full(np.broadcast(r, gained).shape, np.inf)
-        for tilt, own_bend, decay in zip(self._tilts, bend, np.exp(-t * r), strict=True):
-            gap = (decay.reshape(r.shape) * gained + own_bend.reshape(r.shape)) / -np.expm1(-tilt)
+        for tilt, own_bend, decay in zip(
+            self._tilts, bend, np.exp(-t * r), strict=True
+        ):
+            gap = (
+                decay.reshape(r.shape) * gained + own_bend.reshape(r.shape)
+            ) / -np.expm1(-tilt)
             best = np.minimum(best, gap)
         return best
 
 
-CERTIFICATES: tuple[type[Certificate], ...] = (KlCertificate, Maurer, McAllester, Quadratic, CatoniCertificate)
+CERTIFICATES: tuple[type[Certificate], ...] = (
+    KlCertificate,
+    Maurer,
+    McAllester,
+    Quadratic,
+    CatoniCertificate,
+)

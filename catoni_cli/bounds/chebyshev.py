@@ -17,7 +17,9 @@ class Chebyshev(VarianceOnly):
 
     def exponent(self, n: Array, x: Array) -> Array:
         log_ratio = np.log(n) + 2 * np.log(x / self.sigma)
-        return floats(log_ratio + np.log(2) if self.tail == "both" else np.logaddexp(0, log_ratio))
+        return floats(
+            log_ratio + np.log(2) if self.tail == "both" else np.logaddexp(0, log_ratio)
+        )
 
     def radius(self, n: Array, level: Array) -> Array:
         ratio = np.exp(level) / 2 if self.tail == "both" else np.expm1(level)

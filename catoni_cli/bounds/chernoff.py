@@ -13,7 +13,9 @@ from catoni_cli.bounds.laws import Law
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
 from catoni_cli.numerics.solve import crossing, minimise
 
-_SMALLEST_EXACT = 1e-300  # below this a tail loses its digits, and then underflows to a false 0
+_SMALLEST_EXACT = (
+    1e-300  # below this a tail loses its digits, and then underflows to a false 0
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,7 +47,9 @@ class KnownLaw(Inequality):
         return self.law.shares
 
     def impossible(self, n: Array, x: Array) -> Array:
-        return np.asarray(np.all([_out_of_reach(self.law, x, sign) for sign in self.signs], axis=0))
+        return np.asarray(
+            np.all([_out_of_reach(self.law, x, sign) for sign in self.signs], axis=0)
+        )
 
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
@@ -63,10 +67,17 @@ class Legendre(KnownLaw):
     )
 
     def exponent(self, n: Array, x: Array) -> Array:
-        return floats(n * np.min([_rate(self.law, x, sign) for sign in self.signs], axis=0))
+        return floats(
+            n * np.min([_rate(self.law, x, sign) for sign in self.signs], axis=0)
+        )
 
     def radius(self, n: Array, level: Array) -> Array:
-        return floats(np.max([_inverse_rate(self.law, level / n, sign) for sign in self.signs], axis=0))
+        return floats(
+            np.max(
+                [_inverse_rate(self.law, level / n, sign) for sign in self.signs],
+                axis=0,
+            )
+        )
 
     def total_exponent(self, n: Array, x: Array) -> Array:
         log_tails = [-n * padded(_rate(self.law, x, sign), -1) for sign in self.signs]
@@ -76,7 +87,12 @@ class Legendre(KnownLaw):
         even_split = super().total_radius(n, level)
         if self.sides == 1 or self.law.variance == 0:
             return even_split
-        summed = crossing(lambda x: self.total_exponent(n, x) - level, even_split, limit=even_split, stride=1.2)
+        summed = crossing(
+            lambda x: self.total_exponent(n, x) - level,
+            even_split,
+            limit=even_split,
+            stride=1.2,
+        )
         return floats(np.minimum(summed.above, even_split))
 
 
@@ -100,10 +116,14 @@ class VarianceForm(KnownLaw):
         if self.law.variance == 0:
             return floats(0 * n * level)
         root = np.sqrt(2 * level / n)
-        return floats(root * np.sqrt(self._largest_v(root / np.sqrt(self.law.variance))))
+        return floats(
+            root * np.sqrt(self._largest_v(root / np.sqrt(self.law.variance)))
+        )
 
     def _largest_v(self, t: Array) -> Array:
-        return floats(np.max([_v_sup(self.law, t, sign) for sign in self.signs], axis=0))
+        return floats(
+            np.max([_v_sup(self.law, t, sign) for sign in self.signs], axis=0)
+        )
 
 
 def _at_or_past_end(law: Law, x: Array, sign: int) -> Array:
@@ -129,11 +149,20 @@ def _rate(law: Law, x: Array, sign: int) -> Array:
     at_or_past = _at_or_past_end(law, x, sign)
     inside = np.where(at_or_past, reach / 2, x)
     start = inside / (law.variance + inside * np.sqrt(law.variance))
-    largest = 1e17 / reach if np.isfinite(reach) else 1e305  # past this, psi is only rounding error
-    t = crossing(lambda t: sign * law.tilted(sign * t)[1] - inside, start, limit=largest, tolerance=1e-9).below
+    largest = (
+        1e17 / reach if np.isfinite(reach) else 1e305
+    )  # past this, psi is only rounding error
+    t = crossing(
+        lambda t: sign * law.tilted(sign * t)[1] - inside,
+        start,
+        limit=largest,
+        tolerance=1e-9,
+    ).below
     psi = law.tilted(sign * t)[0]
     rate = np.clip(t * inside * (1 - 16 * ULP) - psi, 0, at_end)
-    return np.where(_out_of_reach(law, x, sign), np.inf, np.where(at_or_past, at_end, rate))
+    return np.where(
+        _out_of_reach(law, x, sign), np.inf, np.where(at_or_past, at_end, rate)
+    )
 
 
 def _inverse_rate(law: Law, rate: Array, sign: int) -> Array:
@@ -147,7 +176,9 @@ def _inverse_rate(law: Law, rate: Array, sign: int) -> Array:
         return np.where(np.isfinite(slope), sign * t * slope - psi - rate, np.inf)
 
     largest = 1e13 / reach if np.isfinite(reach) else 1e305
-    t = crossing(excess, np.sqrt(2 * rate / law.variance), limit=largest, tolerance=1e-11).below
+    t = crossing(
+        excess, np.sqrt(2 * rate / law.variance), limit=largest, tolerance=1e-11
+    ).below
     return np.where(rate > 0, np.fmin((law.tilted(sign * t)[0] + rate) / t, reach), 0.0)
 
 
@@ -169,14 +200,23 @@ def _v_peaks(law: Law, sign: int) -> tuple[Array, Array]:
     # V-bar(t) <= 2 reach / t, so no peak past 2 reach / v matters. It is smooth on the scale of log t.
     sigma = np.sqrt(law.variance)
     farthest = max(sigma, *(end for end in law.reach if np.isfinite(end)), 0)
-    last = min(4 * law.reach[sign > 0] / law.variance, 1e12 / sigma + 4 * farthest / law.variance)
+    last = min(
+        4 * law.reach[sign > 0] / law.variance,
+        1e12 / sigma + 4 * farthest / law.variance,
+    )
     grid = np.arange(np.log(1e-7 / farthest), np.log(last) + 0.4, 0.2)
     heights = _v_bar(law, sign * np.exp(grid))
     middle = heights[1:-1]
-    peaks = grid[1:-1][(middle > heights[:-2]) & (middle >= heights[2:]) & (middle > padded(law.variance))]
+    peaks = grid[1:-1][
+        (middle > heights[:-2])
+        & (middle >= heights[2:])
+        & (middle > padded(law.variance))
+    ]
     if not peaks.size:
         return peaks, peaks
-    peaks, depth = minimise(lambda s: -_v_bar(law, sign * np.exp(s)), peaks - 0.2, peaks + 0.2)
+    peaks, depth = minimise(
+        lambda s: -_v_bar(law, sign * np.exp(s)), peaks - 0.2, peaks + 0.2
+    )
     return np.exp(peaks), -depth
 
 

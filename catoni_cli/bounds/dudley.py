@@ -6,14 +6,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.inequality import log_level
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, require, require_scale
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    padded,
+    require,
+    require_scale,
+)
 
 
 def chained(integral: Numbers, radius: Numbers, level: Numbers) -> Array:
     return floats(4 * np.sqrt(2) * integral + 2 * radius * np.sqrt(2 * level))
 
 
-def dudley_bound(log_covering: Callable[[float], float], radius: float, eps: ArrayLike | None = None) -> Array:
+def dudley_bound(
+    log_covering: Callable[[float], float], radius: float, eps: ArrayLike | None = None
+) -> Array:
     """A bound on sup (X_t - X_t0): in expectation, or with probability at least 1 - eps.
 
     It assumes E exp(s (X_t - X_u)) <= exp(s^2 d(t, u)^2 / 2) and d(t, t0) <= radius, and that
@@ -26,8 +35,12 @@ def dudley_bound(log_covering: Callable[[float], float], radius: float, eps: Arr
     def height(share: float) -> float:
         return float(np.sqrt(log_covering(share * radius)))
 
-    value, error, *_ = quad(height, 0, 0.5, epsabs=0, epsrel=1e-11, limit=2000, full_output=True)
-    require(0 <= error <= 0.01 * value < np.inf, "the entropy integral does not converge")
+    value, error, *_ = quad(
+        height, 0, 0.5, epsabs=0, epsrel=1e-11, limit=2000, full_output=True
+    )
+    require(
+        0 <= error <= 0.01 * value < np.inf, "the entropy integral does not converge"
+    )
     # The proof needs only this sum, which the integral exceeds. It guards against a step that quad missed.
     dyadic = sum(2.0 ** -(j + 1) * height(2.0**-j) for j in range(1, 61))
     level = 0.0 if eps is None else log_level(eps)

@@ -6,10 +6,21 @@ import numpy as np
 
 from catoni_cli.bounds.dudley import chained
 from catoni_cli.bounds.inequality import DERIVED, NOTES, Inequality, Tail
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+    require_scale,
+    shown,
+)
 from catoni_cli.numerics.solve import minimise
 
-_BALL_ENTROPY = 1.35258135825485  # the integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up
+_BALL_ENTROPY = (
+    1.35258135825485  # the integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up
+)
 _LOG_LARGEST = 700.0  # the exponential of this, and its inverse, are still floats
 _LOG_SLACK = 1e-12  # covers the rounding of a sum of logs of that size
 
@@ -27,7 +38,12 @@ class ExcessRisk(Inequality):
         require(self.tail == "upper", "an excess risk is one-sided")
         for name, value in vars(self).items():
             if name != "tail":
-                require_scale(name, value, zero=name in ("chi", "variance"), power=1 + (name == "variance"))
+                require_scale(
+                    name,
+                    value,
+                    zero=name in ("chi", "variance"),
+                    power=1 + (name == "variance"),
+                )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -90,7 +106,11 @@ class SlowTuned(Slow):
 
     def radius(self, n: Array, level: Array) -> Array:
         start = np.log(self.blur(n))
-        return minimise(lambda s: self.at_blur(n, level, np.exp(s)), np.minimum(start, 0) - 30, start + 5)[1]
+        return minimise(
+            lambda s: self.at_blur(n, level, np.exp(s)),
+            np.minimum(start, 0) - 30,
+            start + 5,
+        )[1]
 
 
 class Chaining(OnBall):
@@ -135,7 +155,9 @@ class Smooth(OnBall):
     def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
         level = -np.log(eps)
         h, chi = self.curvature_and_chi(n, level)
-        return {"distance": padded(np.sqrt(2 * (self.excess(n, level, h, chi) + chi) / h))}
+        return {
+            "distance": padded(np.sqrt(2 * (self.excess(n, level, h, chi) + chi) / h))
+        }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -144,7 +166,9 @@ class Fast(Smooth):
     chi: Numbers = 0.0
 
     method = "fast"
-    statement = "excess <= 4 * {g}^2/({n} * {h}) * ((8 * {H}/{h} + 1) * {d} + 2 * {L}) + {chi}"
+    statement = (
+        "excess <= 4 * {g}^2/({n} * {h}) * ((8 * {H}/{h} + 1) * {d} + 2 * {L}) + {chi}"
+    )
 
     @property
     def assumes(self) -> str:
@@ -152,7 +176,12 @@ class Fast(Smooth):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {**super().symbols, "H": self.smoothness, "h": self.curvature, "chi": self.chi}
+        return {
+            **super().symbols,
+            "H": self.smoothness,
+            "h": self.curvature,
+            "chi": self.chi,
+        }
 
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
         return floats(self.curvature), floats(self.chi)
@@ -171,7 +200,10 @@ class Margin(Smooth):
 
     def validate(self) -> None:
         super().validate()
-        require(2 < self.margin[1] <= 100, "a margin's exponent must be above 2 and at most 100")
+        require(
+            2 < self.margin[1] <= 100,
+            "a margin's exponent must be above 2 and at most 100",
+        )
 
     @property
     def assumes(self) -> str:
@@ -179,20 +211,33 @@ class Margin(Smooth):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {**super().symbols, "H": self.smoothness, "c": self.margin[0], "a": self.margin[1]}
+        return {
+            **super().symbols,
+            "H": self.smoothness,
+            "c": self.margin[0],
+            "a": self.margin[1],
+        }
 
     def _log_chi(self, log_h: Array) -> Array:
         c, a = self.margin
-        log_r = np.minimum((log_h - np.log(c * a)) / (a - 2), np.log(2 * self.ball_radius))
+        log_r = np.minimum(
+            (log_h - np.log(c * a)) / (a - 2), np.log(2 * self.ball_radius)
+        )
         share = np.exp(np.log(c) + (a - 2) * log_r - log_h)  # c r^a over h r^2
         return floats(log_h + 2 * log_r + np.log(0.5 - share + _LOG_SLACK))
 
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
         # The best h may be of any size, so the search is in logs, where `excess` cannot overflow.
         def log_excess(log_h: Array) -> Array:
-            complexity = np.logaddexp(np.log(8.0 * self.smoothness * self.dim) - log_h, np.log(self.dim + 2 * level))
+            complexity = np.logaddexp(
+                np.log(8.0 * self.smoothness * self.dim) - log_h,
+                np.log(self.dim + 2 * level),
+            )
             return floats(
-                np.logaddexp(2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n), self._log_chi(log_h))
+                np.logaddexp(
+                    2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n),
+                    self._log_chi(log_h),
+                )
             )
 
         log_h = minimise(log_excess, -_LOG_LARGEST, _LOG_LARGEST)[0]

@@ -44,9 +44,15 @@ def binomial_tail(trials: Array, p: float, shift: Array, sign: int) -> Array:
     k, offset = _first_count(mean, shift, sign)
     few = mean < _MANY
     count = np.where(few, k, np.nan)  # SciPy is slow at large counts, and skips NaN
-    direct = betainc(count, trials - count + 1, p) if sign > 0 else betaincc(count + 1, trials - count, p)
+    direct = (
+        betainc(count, trials - count + 1, p)
+        if sign > 0
+        else betaincc(count + 1, trials - count, p)
+    )
     exponent = trials * kl_shifted(p, 1 - p, offset / trials)
-    smooth = _saddle_point(exponent, offset, (1 - 2 * p) / np.sqrt(mean * (1 - p)), sign)
+    smooth = _saddle_point(
+        exponent, offset, (1 - 2 * p) / np.sqrt(mean * (1 - p)), sign
+    )
     return np.where((k < 0) | (k > trials), 0.0, np.where(few, direct, smooth))
 
 
@@ -55,11 +61,15 @@ def poisson_tail(mean: Array, shift: Array, sign: int) -> Array:
 
     k, offset = _first_count(mean, shift, sign)
     direct = gammainc(k, mean) if sign > 0 else gammaincc(k + 1, mean)
-    smooth = _saddle_point(mean * bennett_h(offset / mean), offset, 1 / np.sqrt(mean), sign)
+    smooth = _saddle_point(
+        mean * bennett_h(offset / mean), offset, 1 / np.sqrt(mean), sign
+    )
     return np.where(k < 0, 0.0, np.where(mean < _MANY, direct, smooth))
 
 
-def failures_tail(successes: Array, p: float, rest: float, shift: Array, sign: int) -> Array:
+def failures_tail(
+    successes: Array, p: float, rest: float, shift: Array, sign: int
+) -> Array:
     """The number of failures before so many successes. `rest` is 1 - p, passed apart because p may be near 1."""
     from scipy.special import betainc, betaincc
 
@@ -68,12 +78,22 @@ def failures_tail(successes: Array, p: float, rest: float, shift: Array, sign: i
     few = successes * rest < _MANY
     count = np.where(few, k, np.nan)  # SciPy is slow at large counts, and skips NaN
     if p <= 0.5:
-        direct = betaincc(successes, count, p) if sign > 0 else betainc(successes, count + 1, p)
+        direct = (
+            betaincc(successes, count, p)
+            if sign > 0
+            else betainc(successes, count + 1, p)
+        )
     else:
-        direct = betainc(count, successes, rest) if sign > 0 else betaincc(count + 1, successes, rest)
+        direct = (
+            betainc(count, successes, rest)
+            if sign > 0
+            else betaincc(count + 1, successes, rest)
+        )
     trials = successes + mean + offset
     exponent = trials * kl_shifted(p, rest, -p * offset / trials)
-    smooth = _saddle_point(exponent, offset, (1 + rest) / np.sqrt(successes * rest), sign)
+    smooth = _saddle_point(
+        exponent, offset, (1 + rest) / np.sqrt(successes * rest), sign
+    )
     return np.where(k < 0, 0.0, np.where(few, direct, smooth))
 
 
@@ -83,7 +103,9 @@ def gamma_tail(shape: Array, shift: Array, sign: int) -> Array:
 
     threshold = shape + sign * shift
     direct = gammaincc(shape, threshold) if sign > 0 else gammainc(shape, threshold)
-    smooth = _saddle_point(-shape * log1pmx(sign * shift / shape), sign * shift, 2 / np.sqrt(shape), sign)
+    smooth = _saddle_point(
+        -shape * log1pmx(sign * shift / shape), sign * shift, 2 / np.sqrt(shape), sign
+    )
     tail = np.where(shape < _MANY, direct, smooth)
     # Just above 0 the tail is a power of the threshold, which the subtraction has left with too few digits.
     tail = np.where((threshold < 1e-11 * shape) & (shape < _MANY), np.nan, tail)

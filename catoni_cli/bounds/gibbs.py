@@ -30,8 +30,14 @@ def gibbs_posterior(
     """
     risks = floats(risks)
     prior = np.ones_like(risks) if prior is None else floats(prior)
-    require(prior.shape == risks.shape, f"the prior needs one weight for each of the {risks.size} hypotheses")
-    require((prior >= 0) & (0 < prior.sum() < np.inf), "prior weights must be >= 0, and not all 0")
+    require(
+        prior.shape == risks.shape,
+        f"the prior needs one weight for each of the {risks.size} hypotheses",
+    )
+    require(
+        (prior >= 0) & (0 < prior.sum() < np.inf),
+        "prior weights must be >= 0, and not all 0",
+    )
     allowed = prior > 0
     risks, log_prior = risks[allowed], np.log(prior[allowed] / prior.sum())
     excess = (risks - risks.min()) / (np.ptp(risks) or 1.0)
@@ -40,7 +46,9 @@ def gibbs_posterior(
         logits = log_prior - np.exp(log_beta)[:, None] * excess
         log_weights = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
         weights = np.exp(log_weights)
-        kl = np.maximum((weights * (log_weights - log_prior)).sum(axis=1), 0) + 64 * ULP * (risks.size > 1)
+        kl = np.maximum(
+            (weights * (log_weights - log_prior)).sum(axis=1), 0
+        ) + 64 * ULP * (risks.size > 1)
         return weights, np.clip(weights @ risks, risks.min(), risks.max()), kl
 
     # The bound need not be unimodal in beta, so scan widely before narrowing.

@@ -31,7 +31,11 @@ class HeavyTailed(ExcessRisk):
 
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
-        return {"alpha": Sharp(variance=self.variance).alpha(n, self.union_level(n, -np.log(eps)))}
+        return {
+            "alpha": Sharp(variance=self.variance).alpha(
+                n, self.union_level(n, -np.log(eps))
+            )
+        }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,11 +79,19 @@ class HeavyBall(HeavyTailed, OnBall):
         return self.dim
 
     def _net_level(self, level: Array, log_mesh: Array) -> Array:
-        return floats(level + np.logaddexp(0, self.net_dim * np.log1p(2 * np.exp(-log_mesh))))
+        return floats(
+            level + np.logaddexp(0, self.net_dim * np.log1p(2 * np.exp(-log_mesh)))
+        )
 
     def _best_mesh(self, n: Array, level: Array) -> tuple[Array, Array]:
         """log(r / R) at the best net, and the bound there."""
-        return minimise(lambda s: self.two_radii(n, self._net_level(level, s)) + self.reach * np.exp(s), -150, 20)
+        return minimise(
+            lambda s: (
+                self.two_radii(n, self._net_level(level, s)) + self.reach * np.exp(s)
+            ),
+            -150,
+            20,
+        )
 
     def union_level(self, n: Array, level: Array) -> Array:
         return self._net_level(level, self._best_mesh(n, level)[0])
@@ -105,4 +117,6 @@ class KMeansRate(HeavyBall):
 
     @property
     def net_dim(self) -> Numbers:
-        return floats(self.dim) * self.clusters  # a product of Python integers can outgrow NumPy's
+        return (
+            floats(self.dim) * self.clusters
+        )  # a product of Python integers can outgrow NumPy's

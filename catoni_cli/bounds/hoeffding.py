@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
 from catoni_cli.errors import MAX_N
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, require, require_scale, shown
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    Numbers,
+    floats,
+    padded,
+    require,
+    require_scale,
+    shown,
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,7 +107,10 @@ class WithoutReplacement(Hoeffding):
 
     def spread(self, n: Array) -> Array:
         left = self.population - n
-        return floats(super().spread(n) * np.sqrt(np.minimum(left + 1, left * (1 + 1 / n)) / self.population))
+        return floats(
+            super().spread(n)
+            * np.sqrt(np.minimum(left + 1, left * (1 + 1 / n)) / self.population)
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,7 +127,9 @@ class UnequalRanges(Hoeffding):
         widest = widths.max()
         require_scale("the widest range", widest)
         quadratic_mean = widest * np.sqrt(np.mean((widths / widest) ** 2))
-        return cls(high=quadratic_mean, count=widths.size, mean_width=widths.mean(), tail=tail)
+        return cls(
+            high=quadratic_mean, count=widths.size, mean_width=widths.mean(), tail=tail
+        )
 
     @property
     def assumes(self) -> str:

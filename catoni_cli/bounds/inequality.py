@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.errors import DEFAULT_EPS, MAX_EPS, MAX_N, MIN_EPS
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+    require_scale,
+)
 from catoni_cli.numerics.solve import crossing, smallest_integer
 
 Tail: TypeAlias = Literal["upper", "lower", "both"]
@@ -20,13 +28,19 @@ DERIVED = "derived for this project; the proof is in docs/theorems.md"
 def log_level(eps: ArrayLike, sides: int = 1) -> Array:
     """L = log(1 / eps'), where eps' is one side's share of the failure probability."""
     eps = floats(eps)
-    require((eps >= MIN_EPS) & (eps <= MAX_EPS), f"eps must be between {MIN_EPS:g} and {MAX_EPS:g}")
+    require(
+        (eps >= MIN_EPS) & (eps <= MAX_EPS),
+        f"eps must be between {MIN_EPS:g} and {MAX_EPS:g}",
+    )
     return floats(np.log(sides / eps))
 
 
 def checked_size(n: ArrayLike) -> Array:
     n = floats(n)
-    require((n >= 1) & (n <= MAX_N) & (n == np.floor(n)), f"n must be a whole number from 1 to {MAX_N:g}")
+    require(
+        (n >= 1) & (n <= MAX_N) & (n == np.floor(n)),
+        f"n must be a whole number from 1 to {MAX_N:g}",
+    )
     return n
 
 
@@ -45,7 +59,9 @@ class Inequality:
     statement: ClassVar[str]  # a template over n, x, L and the keys of `symbols`
     subject: ClassVar[str] = "the sample mean"
     one_sided: ClassVar[bool] = False  # by nature, so that no tail is to be chosen
-    sized_by_radius: ClassVar[bool] = False  # the radius is the direct form, or the only monotone one
+    sized_by_radius: ClassVar[bool] = (
+        False  # the radius is the direct form, or the only monotone one
+    )
 
     def __post_init__(self) -> None:
         require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")
@@ -66,7 +82,11 @@ class Inequality:
     @property
     def conditions(self) -> str:
         """The assumptions, and which estimator is meant where it is not the plain sample mean."""
-        return self.assumes if self.subject == Inequality.subject else f"{self.assumes}; about {self.subject}"
+        return (
+            self.assumes
+            if self.subject == Inequality.subject
+            else f"{self.assumes}; about {self.subject}"
+        )
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -91,7 +111,9 @@ class Inequality:
 
     def exponent(self, n: Array, x: Array) -> Array:
         """L, given n and x."""
-        return crossing(lambda level: np.nan_to_num(self.radius(n, level) / x - 1, nan=1e9), 1.0).below
+        return crossing(
+            lambda level: np.nan_to_num(self.radius(n, level) / x - 1, nan=1e9), 1.0
+        ).below
 
     def radius(self, n: Array, level: Array) -> Array:
         """x, given n and L; infinite where the theorem says nothing."""
@@ -143,16 +165,25 @@ class Inequality:
         x, level, step = floats(deviation), log_level(eps), self.size_step
         limit = self.largest_size // step
         if self.sized_by_radius:
-            return step * smallest_integer(lambda k: self._padded_radius(step * k, level) <= x, limit)
+            return step * smallest_integer(
+                lambda k: self._padded_radius(step * k, level) <= x, limit
+            )
         # Most exponents are linear in n, which makes this guess the answer.
         guess = (level + np.log(self.sides)) / self.exponent(floats(step), x)
-        return step * smallest_integer(lambda k: self.total_exponent(step * k, x) >= level, limit, guess)
+        return step * smallest_integer(
+            lambda k: self.total_exponent(step * k, x) >= level, limit, guess
+        )
 
     @quiet
-    def smallest_size(self, eps: ArrayLike = DEFAULT_EPS, sides: int | None = None) -> Array:
+    def smallest_size(
+        self, eps: ArrayLike = DEFAULT_EPS, sides: int | None = None
+    ) -> Array:
         """The first n at which there is any deviation to give; NaN if there is none."""
         level, step = padded(log_level(eps, sides or self.sides), 0.25), self.size_step
-        return step * smallest_integer(lambda k: np.isfinite(self.radius(step * k, level)), self.largest_size // step)
+        return step * smallest_integer(
+            lambda k: np.isfinite(self.radius(step * k, level)),
+            self.largest_size // step,
+        )
 
     def _padded_radius(self, n: Array, level: Array) -> Array:
         # More than the exponent's padding, so that solving back for n returns the same n.
@@ -160,11 +191,19 @@ class Inequality:
 
     def _checked(self, n: ArrayLike) -> Array:
         n = checked_size(n)
-        require(n <= self.largest_size, f"n cannot exceed the population of {self.largest_size:.0f}")
-        require(n % self.size_step == 0, f"n must be a multiple of {self.size_step}, the number of laws")
+        require(
+            n <= self.largest_size,
+            f"n cannot exceed the population of {self.largest_size:.0f}",
+        )
+        require(
+            n % self.size_step == 0,
+            f"n must be a multiple of {self.size_step}, the number of laws",
+        )
         return n
 
 
 @quiet
 def eps_from_log(log_eps: Array) -> Array:
-    return np.where(log_eps == -np.inf, 0.0, np.minimum(np.nextafter(np.exp(log_eps), 2), 1.0))
+    return np.where(
+        log_eps == -np.inf, 0.0, np.minimum(np.nextafter(np.exp(log_eps), 2), 1.0)
+    )

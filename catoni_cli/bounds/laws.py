@@ -46,11 +46,19 @@ class FiniteLaw(Law):
     """A law on finitely many values, or the sum of `copies` independent draws from it."""
 
     def __init__(
-        self, values: ArrayLike, weights: ArrayLike | None = None, *, copies: float = 1, name: str = ""
+        self,
+        values: ArrayLike,
+        weights: ArrayLike | None = None,
+        *,
+        copies: float = 1,
+        name: str = "",
     ) -> None:
         values = floats(values)
         weights = np.ones_like(values) if weights is None else floats(weights)
-        require(np.isfinite(values) & (weights >= 0), "a finite law needs finite values and weights >= 0")
+        require(
+            np.isfinite(values) & (weights >= 0),
+            "a finite law needs finite values and weights >= 0",
+        )
         require(weights.sum() > 0, "a finite law needs a value of positive weight")
         support, index = np.unique(values[weights > 0], return_inverse=True)
         require_scale("the spread of a law", support[-1] - support[0], zero=True)
@@ -63,16 +71,23 @@ class FiniteLaw(Law):
         self.name = name or f"a law on {support.size} values"
         self.mean = copies * float(origin + offset)
         self.variance = copies * float(self._mass @ self._centred**2)
-        self.reach = (copies * float(abs(self._centred[0])), copies * float(abs(self._centred[-1])))
+        self.reach = (
+            copies * float(abs(self._centred[0])),
+            copies * float(abs(self._centred[-1])),
+        )
         self.end_exponent = (self._end_exponent(0), self._end_exponent(-1))
 
     def _end_exponent(self, end: int) -> float:
         others = np.delete(self._mass, end).sum()
-        return self._copies * float(-np.log1p(-others) if others < 0.5 else -np.log(self._mass[end]))
+        return self._copies * float(
+            -np.log1p(-others) if others < 0.5 else -np.log(self._mass[end])
+        )
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         tilts = max(1, 100_000 // self._mass.size)
-        rows = self._copies * np.concatenate(over_blocks(self._cumulants, t.ravel(), tilts), axis=1)
+        rows = self._copies * np.concatenate(
+            over_blocks(self._cumulants, t.ravel(), tilts), axis=1
+        )
         psi, slope, curvature = rows.reshape(3, *t.shape)
         return psi, slope, curvature
 
@@ -86,8 +101,14 @@ class FiniteLaw(Law):
         rest = expm1mx(exponents)
         growth = rest @ mass
         psi = np.where(top < 300, np.log1p(growth), top + np.log(total))
-        slope = np.where(top < 300, (rest + exponents) @ (mass * c) / (1 + growth), tilted @ c / total)
-        return np.stack([psi, slope, (tilted * (c - slope[:, None]) ** 2).sum(axis=1) / total])
+        slope = np.where(
+            top < 300,
+            (rest + exponents) @ (mass * c) / (1 + growth),
+            tilted @ c / total,
+        )
+        return np.stack(
+            [psi, slope, (tilted * (c - slope[:, None]) ** 2).sum(axis=1) / total]
+        )
 
 
 class Mixture(Law):
@@ -104,8 +125,13 @@ class Mixture(Law):
         self.mean, self.variance = averaged([(law.mean, law.variance) for law in laws])
         self.reach = averaged([law.reach for law in laws])
         self.end_exponent = averaged([law.end_exponent for law in laws])
-        self.tilt_limit = (min(law.tilt_limit[0] for law in laws), min(law.tilt_limit[1] for law in laws))
+        self.tilt_limit = (
+            min(law.tilt_limit[0] for law in laws),
+            min(law.tilt_limit[1] for law in laws),
+        )
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
-        psi, slope, curvature = np.mean([law.cumulants(t) for law in self._laws], axis=0)
+        psi, slope, curvature = np.mean(
+            [law.cumulants(t) for law in self._laws], axis=0
+        )
         return psi, slope, curvature

@@ -6,7 +6,12 @@ from decimal import Decimal
 
 import numpy as np
 
-from catoni_cli.bounds.exact_tails import binomial_tail, failures_tail, gamma_tail, poisson_tail
+from catoni_cli.bounds.exact_tails import (
+    binomial_tail,
+    failures_tail,
+    gamma_tail,
+    poisson_tail,
+)
 from catoni_cli.bounds.laws import FiniteLaw, Law
 from catoni_cli.errors import MAX_N, InputError
 from catoni_cli.numerics.arrays import Array, floats, require, require_scale, shown
@@ -21,9 +26,14 @@ def _complement(p: float) -> float:
 
 
 class Binomial(FiniteLaw):
-    def __init__(self, trials: float, p: float, values: tuple[float, float] = (0, 1)) -> None:
+    def __init__(
+        self, trials: float, p: float, values: tuple[float, float] = (0, 1)
+    ) -> None:
         require(p == 0 or 1e-150 <= p <= 1, "p must be between 0 and 1")
-        require(1 <= trials <= MAX_N and trials % 1 == 0, "trials must be a whole number, at least 1")
+        require(
+            1 <= trials <= MAX_N and trials % 1 == 0,
+            "trials must be a whole number, at least 1",
+        )
         super().__init__(values, [1 - p, p], copies=trials)
         self._trials, self._p, self._step = trials, p, values[1] - values[0]
 
@@ -63,7 +73,11 @@ class Geometric(Law):
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         u = np.minimum(self._odds * np.expm1(t), 1)
         slope = u / self._p / (1 - u)
-        return self._odds * expm1mx(t) - log1pmx(-u), slope, self.variance * np.exp(t) / (1 - u) ** 2
+        return (
+            self._odds * expm1mx(t) - log1pmx(-u),
+            slope,
+            self.variance * np.exp(t) / (1 - u) ** 2,
+        )
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
         return failures_tail(n, self._p, _complement(self._p), n * x, sign)
@@ -85,8 +99,14 @@ class Uniform(Law):
         rise = u * polynomial(u * u, *(terms * np.arange(2, 22, 2)))
         psi = np.where(u < 1, np.log1p(growth), u + np.log(-np.expm1(-2 * u) / (2 * u)))
         slope = np.where(u < 1, rise / (1 + growth), 1 / np.tanh(u) - 1 / u)
-        curvature = np.where(u < 1, 1 - slope**2 - 2 * slope / u, 1 / u**2 - 1 / np.sinh(u) ** 2)
-        return psi, np.sign(t) * self._half * slope, self._half**2 * np.where(u > 0, curvature, 1 / 3)
+        curvature = np.where(
+            u < 1, 1 - slope**2 - 2 * slope / u, 1 / u**2 - 1 / np.sinh(u) ** 2
+        )
+        return (
+            psi,
+            np.sign(t) * self._half * slope,
+            self._half**2 * np.where(u > 0, curvature, 1 / 3),
+        )
 
 
 class Normal(Law):
@@ -95,7 +115,11 @@ class Normal(Law):
         self.mean, self.variance = mean, sigma**2
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
-        return self.variance * t * t / 2, self.variance * t, np.full_like(t, self.variance)
+        return (
+            self.variance * t * t / 2,
+            self.variance * t,
+            np.full_like(t, self.variance),
+        )
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
         from scipy.special import ndtr
@@ -115,7 +139,11 @@ class Gamma(Law):
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         u = np.minimum(self._scale * t, 1)
-        return -self._shape * log1pmx(-u), self.mean * u / (1 - u), self.variance / (1 - u) ** 2
+        return (
+            -self._shape * log1pmx(-u),
+            self.mean * u / (1 - u),
+            self.variance / (1 - u) ** 2,
+        )
 
     def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
         return gamma_tail(n * self._shape, n * x / self._scale, sign)
@@ -130,7 +158,11 @@ class Laplace(Law):
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         u = np.minimum((self._scale * t) ** 2, 1)
-        return -np.log1p(-u), self.variance * t / (1 - u), self.variance * (1 + u) / (1 - u) ** 2
+        return (
+            -np.log1p(-u),
+            self.variance * t / (1 - u),
+            self.variance * (1 + u) / (1 - u) ** 2,
+        )
 
 
 def _exponential(rate: float = 1) -> Law:
@@ -150,7 +182,9 @@ LAWS: dict[str, Callable[..., Law]] = {
     "poisson": Poisson,
     "geometric": lambda p: FiniteLaw([1.0]) if p == 1 else Geometric(p),
     "uniform": Uniform,
-    "normal": lambda mean=0, sigma=1: FiniteLaw([mean]) if sigma == 0 else Normal(mean, sigma),
+    "normal": lambda mean=0, sigma=1: (
+        FiniteLaw([mean]) if sigma == 0 else Normal(mean, sigma)
+    ),
     "exponential": _exponential,
     "gamma": Gamma,
     "chi2": _chi2,
@@ -172,7 +206,9 @@ def named_law(name: str, /, **parameters: float) -> Law:
         arguments = signature.bind(**parameters)
     except TypeError:
         keys = ",".join(f"{key}=..." for key in signature.parameters)
-        raise InputError(f"write this law as {name}{':' if keys else ''}{keys}") from None
+        raise InputError(
+            f"write this law as {name}{':' if keys else ''}{keys}"
+        ) from None
     arguments.apply_defaults()
     law = LAWS[name](**parameters)
     law.name = f"{name}({', '.join(f'{key}={shown(value)}' for key, value in arguments.arguments.items())})"

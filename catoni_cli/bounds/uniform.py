@@ -9,10 +9,26 @@ from catoni_cli.bounds.bennett import Bennett, Bernstein, HoeffdingKl
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm
 from catoni_cli.bounds.hoeffding import Hoeffding
 from catoni_cli.bounds.inequality import NOTES, Inequality
-from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require, require_scale, shown
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+    require_scale,
+    shown,
+)
 
 # The argument needs a bound on psi. It is false for Bentkus's inequality, among others.
-FROM_CUMULANTS: tuple[type[Inequality], ...] = (Legendre, VarianceForm, Bennett, Bernstein, HoeffdingKl, Hoeffding)
+FROM_CUMULANTS: tuple[type[Inequality], ...] = (
+    Legendre,
+    VarianceForm,
+    Bennett,
+    Bernstein,
+    HoeffdingKl,
+    Hoeffding,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +42,17 @@ class UniformDeviation(Inequality):
     sized_by_radius = True
 
     def __post_init__(self) -> None:
-        require(type(self.base) in FROM_CUMULANTS, f"{self.base.method} has no PAC-Bayes form")
+        require(
+            type(self.base) in FROM_CUMULANTS,
+            f"{self.base.method} has no PAC-Bayes form",
+        )
         require_scale("kl", self.kl, zero=True)
         statement = f"with kl + L = {{kl}} + {{L}} in place of L: {self.base.statement}"
-        for name, value in ("tail", self.base.tail), ("method", self.base.method), ("statement", statement):
+        for name, value in (
+            ("tail", self.base.tail),
+            ("method", self.base.method),
+            ("statement", statement),
+        ):
             object.__setattr__(self, name, value)
 
     @property

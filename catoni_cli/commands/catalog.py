@@ -2,7 +2,16 @@
 
 from typing import NamedTuple
 
-from catoni_cli.commands.options import GATES, GROUPING, LEVEL, OUTPUT, QUESTION, READING, SAMPLE, VARIANCE
+from catoni_cli.commands.options import (
+    GATES,
+    GROUPING,
+    LEVEL,
+    OUTPUT,
+    QUESTION,
+    READING,
+    SAMPLE,
+    VARIANCE,
+)
 
 
 class Command(NamedTuple):
@@ -51,7 +60,9 @@ COMMANDS = (
         "Intervals that hold at all times at once, printed as the lines arrive. It needs a --range or a variance, "
         "and values in arrival order. With a gate it exits as soon as the gate is decided.",
         f"file {LEVEL} side tail range {VARIANCE} every {SAMPLE} format get output explain",
-        ("cat examples/latency.csv | catoni watch --range 0:1000 --every 500 --at-most 150",),
+        (
+            "cat examples/latency.csv | catoni watch --range 0:1000 --every 500 --at-most 150",
+        ),
     ),
     Command(
         "compare",
@@ -59,7 +70,10 @@ COMMANDS = (
         "With parameters: every bound that the assumptions allow, tightest first, beside the floor that no bound "
         "on the sample mean can beat and the normal approximation. With a sample: every interval, beside Student's.",
         f"file {QUESTION} tail side {_SPREAD} bound dist column {GROUPING} {GATES} missing {READING} {OUTPUT}",
-        ("catoni compare -n 1000 --range 0:1 --sigma 0.1", "catoni compare examples/scores.csv -c new --range 0:1"),
+        (
+            "catoni compare -n 1000 --range 0:1 --sigma 0.1",
+            "catoni compare examples/scores.csv -c new --range 0:1",
+        ),
     ),
     Command(
         "hoeffding",
@@ -88,7 +102,10 @@ COMMANDS = (
         "uniform:low,high, normal:mean,sigma, exponential:rate, gamma:shape,scale, chi2:df and laplace:mean,scale. "
         "A sample needs --range, and gets the kl interval.",
         f"file {QUESTION} tail side method dist law cumulant range observed {SAMPLE} {OUTPUT}",
-        ("catoni chernoff --dist poisson:rate=3 -n 50 -x 1", "catoni chernoff --dist bernoulli:p=0.1 --cumulant 0,1,5"),
+        (
+            "catoni chernoff --dist poisson:rate=3 -n 50 -x 1",
+            "catoni chernoff --dist bernoulli:p=0.1 --cumulant 0,1,5",
+        ),
         ("legendre", "variance", "kl"),
     ),
     Command(
@@ -97,7 +114,10 @@ COMMANDS = (
         "Catoni's estimate and its interval, from a variance or a --moment. With no assumption the interval is "
         "only approximate.",
         f"file {QUESTION} tail side method {VARIANCE} moment range alpha {SAMPLE} {OUTPUT}",
-        ("cat examples/claims.csv | catoni catoni-mean --sigma 10", "catoni catoni-mean -x 0.5 --sigma 9"),
+        (
+            "cat examples/claims.csv | catoni catoni-mean --sigma 10",
+            "catoni catoni-mean -x 0.5 --sigma 9",
+        ),
         ("catoni", "sharp"),
     ),
     Command(

@@ -16,7 +16,14 @@ from catoni_cli.report.model import Report
 from catoni_cli.report.tables import wrapped
 from catoni_cli.report.text import printable
 
-_EXTENSIONS = {"csv": "csv", "tsv": "tsv", "json": "json", "md": "markdown", "tex": "latex", "txt": "table"}
+_EXTENSIONS = {
+    "csv": "csv",
+    "tsv": "tsv",
+    "json": "json",
+    "md": "markdown",
+    "tex": "latex",
+    "txt": "table",
+}
 _PICTURES = ("svg", "png", "pdf")
 
 
@@ -33,7 +40,9 @@ def format_of(options: Options) -> str:
     if extension == "jsonl" and options.command == "watch":
         extension = "json"
     if options.format is None and extension and extension not in _EXTENSIONS:
-        raise InputError(f"-o: .{extension} names no format; use .{', .'.join(_EXTENSIONS)}, or pass --format")
+        raise InputError(
+            f"-o: .{extension} names no format; use .{', .'.join(_EXTENSIONS)}, or pass --format"
+        )
     return options.format or _EXTENSIONS.get(extension, "table")
 
 
@@ -49,18 +58,29 @@ def _check_paths(options: Options) -> None:
     """Before any work, so that a slip costs neither time nor data."""
     if options.plot_file and _extension(options.plot_file) not in _PICTURES:
         raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
-    outputs = [options.output, options.plot_file, options.weights, options.predictions, options.labels]
+    outputs = [
+        options.output,
+        options.plot_file,
+        options.weights,
+        options.predictions,
+        options.labels,
+    ]
     inputs = [options.file, options.law, options.ranges, "/dev/stdin"]
     seen = set()
     for path in filter(None, outputs):
         if path == "-" and path == options.output:
             continue
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-            raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist; check the path")
+            raise InputError(
+                f"cannot write {path}: it is a folder, or its folder does not exist; check the path"
+            )
         if os.path.isfile(path) and any(
-            other and os.path.exists(other) and os.path.samefile(path, other) for other in inputs
+            other and os.path.exists(other) and os.path.samefile(path, other)
+            for other in inputs
         ):
-            raise InputError(f"{path} is the input, and would be overwritten; choose another name")
+            raise InputError(
+                f"{path} is the input, and would be overwritten; choose another name"
+            )
         if os.path.realpath(path) in seen:
             raise InputError(f"{path} is named for two outputs; choose another name")
         seen.add(os.path.realpath(path))
@@ -79,17 +99,32 @@ def deliver(run: Callable[[Options], Report | int], options: Options) -> int:
         chunks = data_formats.one_field(report.records, options.get)
     else:
         encoding = sys.stdout.encoding if on_screen else "utf-8"
-        chunks = render(report, format_name, terminal=on_screen and sys.stdout.isatty(), encoding=encoding)
+        chunks = render(
+            report,
+            format_name,
+            terminal=on_screen and sys.stdout.isatty(),
+            encoding=encoding,
+        )
     aside = sys.stdout if on_screen else sys.stderr
     extras = [wrapped(map(printable, report.explain()))] if options.explain else []
 
     with StagedFiles() as staged:
         if options.plot or options.plot_file:
-            extras += _draw(report, options, staged, colour=aside.isatty() and not os.environ.get("NO_COLOR"))
+            extras += _draw(
+                report,
+                options,
+                staged,
+                colour=aside.isatty() and not os.environ.get("NO_COLOR"),
+            )
         for path, records in report.files.items():
             with staged.open(path) as stream:
-                kind = _extension(path) if _extension(path) in ("tsv", "json") else "csv"
-                stream.writelines(chunk.encode() for chunk in render(replace(report, records=records), kind))
+                kind = (
+                    _extension(path) if _extension(path) in ("tsv", "json") else "csv"
+                )
+                stream.writelines(
+                    chunk.encode()
+                    for chunk in render(replace(report, records=records), kind)
+                )
         if to_file and options.output:
             with staged.open(options.output) as stream:
                 stream.writelines(chunk.encode() for chunk in chunks)
@@ -108,14 +143,18 @@ def deliver(run: Callable[[Options], Report | int], options: Options) -> int:
     return 0 if report.passed else 1
 
 
-def _draw(report: Report, options: Options, staged: StagedFiles, *, colour: bool) -> list[str]:
+def _draw(
+    report: Report, options: Options, staged: StagedFiles, *, colour: bool
+) -> list[str]:
     from catoni_cli.report import plots
 
     if report.picture is None:
         raise InputError("this result has no picture; drop --plot and --plot-file")
     picture = report.picture()
     if options.plot_file:
-        title = wrapped(map(printable, [report.heading[0], *report.heading[2:]]), 110).rstrip()
+        title = wrapped(
+            map(printable, [report.heading[0], *report.heading[2:]]), 110
+        ).rstrip()
         with staged.open(options.plot_file) as stream:
             plots.to_file(picture, title, stream, _extension(options.plot_file))
     return [plots.in_terminal(picture, colour=colour)] if options.plot else []

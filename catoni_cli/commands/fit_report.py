@@ -32,11 +32,18 @@ def scatter(groups: Mapping[str, Array], x: Array, y: Array) -> list[Series]:
 
     def framed(values: Array) -> Array:
         low, high = np.quantile(values, [0.05, 0.95])
-        return floats(np.clip(values, 1.5 * low - high / 2, 1.5 * high - low / 2)) if low < high else values
+        return (
+            floats(np.clip(values, 1.5 * low - high / 2, 1.5 * high - low / 2))
+            if low < high
+            else values
+        )
 
     framed_x, framed_y = framed(x), framed(y)
     far = (framed_x != x) | (framed_y != y)
-    near = [Series(name, x[rows & ~far], y[rows & ~far], "dots") for name, rows in groups.items()]
+    near = [
+        Series(name, x[rows & ~far], y[rows & ~far], "dots")
+        for name, rows in groups.items()
+    ]
     return [*near, Series("far off the edge", framed_x[far], framed_y[far], "far")]
 
 
@@ -52,8 +59,9 @@ def fit_report(
     converged: bool,
 ) -> Report:
     n = matrix.n
-    assumes = "independent, identically distributed rows; an estimate, with no guarantee" + PRESENT_ONLY * bool(
-        matrix.dropped
+    assumes = (
+        "independent, identically distributed rows; an estimate, with no guarantee"
+        + PRESENT_ONLY * bool(matrix.dropped)
     )
     return Report(
         records=records_of(

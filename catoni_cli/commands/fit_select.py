@@ -29,10 +29,17 @@ def run(options: Options) -> Report:
     with table_of(options, several=True) as table:
         columns = columns_of(table, options, several=True)
         if len(columns) < 2:
-            raise InputError("fit select needs at least two columns of numbers; name them with -c")
+            raise InputError(
+                "fit select needs at least two columns of numbers; name them with -c"
+            )
         matrix = matrix_of(table, options, columns)
-    method, candidates = select(matrix.kept(), known, eps, maximize=bool(options.maximize))
-    n, assumes = matrix.n, method.all_assumptions + missing_words(options, matrix.dropped)
+    method, candidates = select(
+        matrix.kept(), known, eps, maximize=bool(options.maximize)
+    )
+    n, assumes = (
+        matrix.n,
+        method.all_assumptions + missing_words(options, matrix.dropped),
+    )
     records = records_from_rows(
         [
             interval_row(
@@ -61,7 +68,11 @@ def run(options: Options) -> Report:
         if method.guaranteed
         else "Estimates with approximate intervals. This is not a guarantee, and no column is ruled out."
     )
-    shown = [column for column in interval_columns(records) if column.field not in ("n", "missing")]
+    shown = [
+        column
+        for column in interval_columns(records)
+        if column.field not in ("n", "missing")
+    ]
     return Report(
         records=records,
         heading=[
@@ -69,10 +80,14 @@ def run(options: Options) -> Report:
             claim,
             f"Assumes, in each column, {assumes}.",
         ],
-        columns=shown + [Column("ruled_out"), Column("excess", "up")] * method.guaranteed,
-        footer=_outcome(candidates, matrix.names) + [BUY_A_GUARANTEE] * (not method.guaranteed),
+        columns=shown
+        + [Column("ruled_out"), Column("excess", "up")] * method.guaranteed,
+        footer=_outcome(candidates, matrix.names)
+        + [BUY_A_GUARANTEE] * (not method.guaranteed),
         explain=lambda: [
-            *wording.explanation(method, method.numbers(n, Level(eps / len(candidates), 2))),
+            *wording.explanation(
+                method, method.numbers(n, Level(eps / len(candidates), 2))
+            ),
             f"{wording.NOTATION} The columns share eps equally.",
         ],
         picture=lambda: interval_picture(records, "the true mean"),
@@ -83,10 +98,18 @@ def _outcome(candidates: list[Candidate], names: list[str]) -> list[str]:
     best, *others = candidates
     name = quoted(names[best.position])
     if not best.selected:
-        return [f"A tie: {name} and {quoted(names[others[0].position])} have the same estimate, so none is selected."]
+        return [
+            f"A tie: {name} and {quoted(names[others[0].position])} have the same estimate, so none is selected."
+        ]
     if best.ruled_out is None:
         return [f"Selected {name}, by its estimate alone."]
     if rivals := [names[one.position] for one in others if not one.ruled_out]:
-        within = f" It is within {rounded(best.excess, 'up')} of the best." if math.isfinite(best.excess) else ""
-        return [f"Selected {name}, but the data do not rule out {listed(rivals)}.{within}"]
+        within = (
+            f" It is within {rounded(best.excess, 'up')} of the best."
+            if math.isfinite(best.excess)
+            else ""
+        )
+        return [
+            f"Selected {name}, but the data do not rule out {listed(rivals)}.{within}"
+        ]
     return [f"Selected {name}; every rival is ruled out."]

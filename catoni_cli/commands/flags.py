@@ -36,15 +36,21 @@ def _input_is_waiting() -> bool:
 def has_table(options: Options) -> bool:
     if options.file:
         options.refuse(
-            f"{_PARAMETERS} observed successes", "is for parameters, but a FILE is a sample; drop one of them"
+            f"{_PARAMETERS} observed successes",
+            "is for parameters, but a FILE is a sample; drop one of them",
         )
         return True
-    return not options.given(f"{_PARAMETERS} observed successes cumulant") and _input_is_waiting()
+    return (
+        not options.given(f"{_PARAMETERS} observed successes cumulant")
+        and _input_is_waiting()
+    )
 
 
 def require_table(options: Options) -> None:
     if not has_table(options):
-        raise InputError(f"{options.command} needs a sample: give a FILE, or pipe one in")
+        raise InputError(
+            f"{options.command} needs a sample: give a FILE, or pipe one in"
+        )
 
 
 def has_sample(options: Options) -> bool:
@@ -53,7 +59,8 @@ def has_sample(options: Options) -> bool:
     if not table:
         unread = "" if options.given("law ranges") else f"column {READING}"
         options.refuse(
-            f"{GROUPING} missing prior weights {unread}", "needs a table: give a FILE or pipe one in, without -n or -x"
+            f"{GROUPING} missing prior weights {unread}",
+            "needs a table: give a FILE or pipe one in, without -n or -x",
         )
     if table or options.given("observed successes"):
         options.refuse(
@@ -61,7 +68,10 @@ def has_sample(options: Options) -> bool:
             "is for parameters; with a sample, --side picks the end of the interval for the true mean "
             "(they point opposite ways: the upper tail gives the lower side)",
         )
-        options.refuse("deviation dist law ranges cumulant", "is for parameters, and does not go with a sample")
+        options.refuse(
+            "deviation dist law ranges cumulant",
+            "is for parameters, and does not go with a sample",
+        )
         return True
     options.refuse(
         "side",
@@ -73,7 +83,9 @@ def has_sample(options: Options) -> bool:
 
 def check_record_count(count: int) -> None:
     if count > MAX_RECORDS:
-        raise InputError(f"that makes {count} records, past the limit of 10 million; ask for fewer")
+        raise InputError(
+            f"that makes {count} records, past the limit of 10 million; ask for fewer"
+        )
 
 
 def point_count(grid: Grid | None) -> int:
@@ -132,12 +144,20 @@ def _law_of(options: Options) -> Law | None:
     return laws[0] if len(laws) == 1 else Mixture(laws)
 
 
-def assumptions_of(options: Options, default_range: tuple[float, float] = (-math.inf, math.inf)) -> Assumptions:
+def assumptions_of(
+    options: Options, default_range: tuple[float, float] = (-math.inf, math.inf)
+) -> Assumptions:
     """What is known of the values that are averaged: with --minus, of the differences."""
     low, high = options.range or default_range
     if options.minus is not None:
-        if options.range and math.isinf(high - low) and not options.given(f"{VARIANCE} moment kurtosis"):
-            raise InputError("a half-open --range says nothing of a difference; give both ends, or a variance")
+        if (
+            options.range
+            and math.isinf(high - low)
+            and not options.given(f"{VARIANCE} moment kurtosis")
+        ):
+            raise InputError(
+                "a half-open --range says nothing of a difference; give both ends, or a variance"
+            )
         low, high = low - high, high - low
     return Assumptions(
         low=low,
@@ -159,4 +179,6 @@ def chosen(options: Options, allowed: Sequence[Method], needs: str) -> list[Meth
     if matches := [method for method in allowed if method.method == options.method]:
         return matches[:1]
     names = ", ".join(dict.fromkeys(method.method for method in allowed))
-    raise InputError(f"--method {options.method} is not available with these flags; choose from {names}, or all")
+    raise InputError(
+        f"--method {options.method} is not available with these flags; choose from {names}, or all"
+    )

@@ -24,12 +24,19 @@ class Progress:
 
     def __init__(self, template: str, unit: float = 1, *, enabled: bool = True) -> None:
         self._template, self._unit = template, unit
-        self._due = time.monotonic() + 0.5 if enabled and sys.stderr.isatty() else math.inf
+        self._due = (
+            time.monotonic() + 0.5 if enabled and sys.stderr.isatty() else math.inf
+        )
         self._shown = False
 
     def __call__(self, done: int) -> None:
         if time.monotonic() > self._due:
-            print(f"\r\x1b[K{self._template.format(done / self._unit)}", end="", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{self._template.format(done / self._unit)}",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
             self._due, self._shown = time.monotonic() + 0.1, True
 
     def __enter__(self) -> Self:
@@ -42,7 +49,11 @@ class Progress:
 
 @contextmanager
 def table_of(
-    options: Options, path: str | None = None, *, several: bool = False, live: bool = False
+    options: Options,
+    path: str | None = None,
+    *,
+    several: bool = False,
+    live: bool = False,
 ) -> Iterator[Table]:
     named = [*(options.column or []), options.minus, options.by, options.target]
     settings = Settings(
@@ -68,7 +79,13 @@ def table_of(
     options.notices += table.notices
 
 
-def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, several: bool = False) -> list[int]:
+def columns_of(
+    table: Table,
+    options: Options,
+    besides: Sequence[int] = (),
+    *,
+    several: bool = False,
+) -> list[int]:
     """The columns named with -c; else the only numeric one, or with `several`, all of them."""
     if options.column:
         return list(dict.fromkeys(map(table.find, options.column)))
@@ -90,8 +107,12 @@ def columns_of(table: Table, options: Options, besides: Sequence[int] = (), *, s
 
 def missing_policy(options: Options) -> str:
     policy = options.missing or ("error" if options.given(GATES) else "skip")
-    if policy == "worst" and not (options.range and math.isfinite(options.range[1] - options.range[0])):
-        raise InputError("--missing worst fills in the ends of the range, so it needs a --range with two finite ends")
+    if policy == "worst" and not (
+        options.range and math.isfinite(options.range[1] - options.range[0])
+    ):
+        raise InputError(
+            "--missing worst fills in the ends of the range, so it needs a --range with two finite ends"
+        )
     return policy
 
 
@@ -99,9 +120,13 @@ def missing_notice(count: int, *, filled: bool) -> str:
     return f"{'filled in' if filled else 'skipped'} {count} missing value{'s' * (count > 1)}"
 
 
-def request_of(options: Options, numbers: Sequence[int], label: int | None = None) -> Request:
+def request_of(
+    options: Options, numbers: Sequence[int], label: int | None = None
+) -> Request:
     low, high = options.range or (-math.inf, math.inf)
-    remedy = "fill it in, or pass --missing skip" + " or --missing worst" * bool(options.range)
+    remedy = "fill it in, or pass --missing skip" + " or --missing worst" * bool(
+        options.range
+    )
     remedy = remedy if options.missing else f"a gate does not skip it unasked: {remedy}"
     return Request(
         numbers=tuple(numbers),
@@ -126,13 +151,21 @@ class Matrix(NamedTuple):
         return self.complete.size - self.n
 
     def kept(self) -> list[Array]:
-        return [column[self.complete] for column in self.columns] if self.dropped else self.columns
+        return (
+            [column[self.complete] for column in self.columns]
+            if self.dropped
+            else self.columns
+        )
 
 
-def matrix_of(table: Table, options: Options, indices: Sequence[int], *, fill: float | None = None) -> Matrix:
+def matrix_of(
+    table: Table, options: Options, indices: Sequence[int], *, fill: float | None = None
+) -> Matrix:
     """Columns whose rows are used whole or not at all. `fill` is the value for --missing worst."""
     if options.missing == "worst" and fill is None:
-        raise InputError(f"--missing worst has no meaning for {options.command} here; use skip or error")
+        raise InputError(
+            f"--missing worst has no meaning for {options.command} here; use skip or error"
+        )
     columns = table.read(request_of(options, indices)).numbers
     if options.missing == "worst" and fill is not None:
         if filled := sum(int(np.isnan(column).sum()) for column in columns):
@@ -143,7 +176,11 @@ def matrix_of(table: Table, options: Options, indices: Sequence[int], *, fill: f
         complete &= column == column
     matrix = Matrix([table.names[index] for index in indices], columns, complete)
     if not complete.any():
-        raise InputError(f"every row has a missing cell among {listed(matrix.names)}; choose other columns with -c")
+        raise InputError(
+            f"every row has a missing cell among {listed(matrix.names)}; choose other columns with -c"
+        )
     if matrix.dropped:
-        table.notices.append(f"skipped {matrix.dropped} row{'s' * (matrix.dropped > 1)} with a missing cell")
+        table.notices.append(
+            f"skipped {matrix.dropped} row{'s' * (matrix.dropped > 1)} with a missing cell"
+        )
     return matrix

@@ -20,11 +20,17 @@ _EXITS = {
 
 
 def _roff(text: str) -> str:
-    return "\\&" * text.startswith((".", "'")) + text.replace("\\", "\\e").replace("-", "\\-").replace("^", "\\(ha")
+    return "\\&" * text.startswith((".", "'")) + text.replace("\\", "\\e").replace(
+        "-", "\\-"
+    ).replace("^", "\\(ha")
 
 
 def _section(title: str, entries: dict[str, str]) -> list[str]:
-    lines = [line for term, text in entries.items() for line in (".TP", f"\\fB{_roff(term)}\\fR", _roff(text))]
+    lines = [
+        line
+        for term, text in entries.items()
+        for line in (".TP", f"\\fB{_roff(term)}\\fR", _roff(text))
+    ]
     return [f".SH {title}", *lines] if lines else []
 
 
@@ -36,8 +42,12 @@ def _term(parameter: Any) -> str:
 
 def _pages(command: Any, path: Sequence[str]) -> Iterator[tuple[str, str]]:
     name, children = "-".join(path), getattr(command, "commands", {})
-    takes_file = any(parameter.param_type_name == "argument" for parameter in command.params)
-    summary = command.short_help or (command.help if path[1:] else "a calculator for concentration bounds")
+    takes_file = any(
+        parameter.param_type_name == "argument" for parameter in command.params
+    )
+    summary = command.short_help or (
+        command.help if path[1:] else "a calculator for concentration bounds"
+    )
     related = [f"{name}-{child}" for child in children] or ["catoni"]
     lines = [
         f'.TH {_roff(name.upper())} 1 "" "catoni {__version__}"',
@@ -50,8 +60,14 @@ def _pages(command: Any, path: Sequence[str]) -> Iterator[tuple[str, str]]:
         f"{'COMMAND ' * bool(children)}[OPTIONS]{' [FILE]' * takes_file}",
         ".SH DESCRIPTION",
         _roff(command.help),
-        *_section("COMMANDS", {key: child.short_help or child.help for key, child in children.items()}),
-        *_section("OPTIONS", {_term(parameter): parameter.help for parameter in command.params}),
+        *_section(
+            "COMMANDS",
+            {key: child.short_help or child.help for key, child in children.items()},
+        ),
+        *_section(
+            "OPTIONS",
+            {_term(parameter): parameter.help for parameter in command.params},
+        ),
         ".SH EXAMPLES",
         ".nf",
         *(_roff(line.strip()) for line in command.epilog.splitlines()[2:]),

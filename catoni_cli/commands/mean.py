@@ -10,12 +10,18 @@ from catoni_cli.intervals.choice import tightest
 from catoni_cli.intervals.method import IntervalMethod, Level
 from catoni_cli.report.model import Report
 
-_NEXT = (("--range A:B", "values in [A, B]"), ("--sigma S", "sd at most S"), ("--kurtosis K", "kurtosis at most K"))
+_NEXT = (
+    ("--range A:B", "values in [A, B]"),
+    ("--sigma S", "sd at most S"),
+    ("--kurtosis K", "kurtosis at most K"),
+)
 
 
 def run(options: Options) -> Report:
     if not has_sample(options):
-        raise InputError("mean needs a sample: a FILE, a pipe, or -n N --successes K; to plan a sample, use compare")
+        raise InputError(
+            "mean needs a sample: a FILE, a pipe, or -n N --successes K; to plan a sample, use compare"
+        )
     if options.successes is None:
         known = assumptions_of(options)
     else:
@@ -34,8 +40,16 @@ def run(options: Options) -> Report:
     report = intervals_report(options, known, choose)
     if report.records["method"][0] == "approximate":
         words = ["catoni", "mean", *filter(None, [options.file])]
-        for name, values in (("-c", options.column or []), ("--minus", [options.minus]), ("--by", [options.by])):
-            words += [word for value in values if value is not None for word in (name, value)]
+        for name, values in (
+            ("-c", options.column or []),
+            ("--minus", [options.minus]),
+            ("--by", [options.by]),
+        ):
+            words += [
+                word for value in values if value is not None for word in (name, value)
+            ]
         report.footer = ["For a guarantee, state what you knew before seeing the data:"]
-        report.footer += [f"  {shlex.join(words)} {flags:12}  # {meaning}" for flags, meaning in _NEXT]
+        report.footer += [
+            f"  {shlex.join(words)} {flags:12}  # {meaning}" for flags, meaning in _NEXT
+        ]
     return report

@@ -8,7 +8,14 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
-from catoni_cli.errors import MAX_EPS, MAX_N, MAX_RECORDS, MAX_SCALE, MIN_EPS, InputError
+from catoni_cli.errors import (
+    MAX_EPS,
+    MAX_N,
+    MAX_RECORDS,
+    MAX_SCALE,
+    MIN_EPS,
+    InputError,
+)
 
 _NUMBER = re.compile(r"[-+]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][-+]?\d{1,4})?", re.ASCII)
 
@@ -17,10 +24,16 @@ def _decimal(text: str, *, percent: bool = False) -> Decimal:
     text = text.strip().replace("\u2212", "-")
     if text.endswith("%"):
         if not percent:
-            raise InputError("% is only for eps and confidence; write the number in the data's own units")
+            raise InputError(
+                "% is only for eps and confidence; write the number in the data's own units"
+            )
         return _decimal(text[:-1]) / 100
     if not _NUMBER.fullmatch(text):
-        hint = "; write it with a decimal point and no thousands mark" if "," in text else ", such as 0.05 or 1e6"
+        hint = (
+            "; write it with a decimal point and no thousands mark"
+            if "," in text
+            else ", such as 0.05 or 1e6"
+        )
         raise InputError(f"{text!r} is not a finite number{hint}")
     return Decimal(text)
 
@@ -36,7 +49,9 @@ def size(*, zero: bool = False, power: int = 1) -> Callable[[str], float]:
     def parse(text: str) -> float:
         value, limit = number(text), MAX_SCALE**power
         if not (0.99 / limit <= value <= 1.01 * limit or (zero and value == 0)):
-            raise InputError(f"it must be {'0, or ' * zero}a positive number between {1 / limit:g} and {limit:g}")
+            raise InputError(
+                f"it must be {'0, or ' * zero}a positive number between {1 / limit:g} and {limit:g}"
+            )
         return value
 
     return parse
@@ -94,12 +109,18 @@ Grid = tuple[Span, ...]
 
 def grid(item: Callable[[str], float]) -> Callable[[str], Grid]:
     def parse(text: str) -> Grid:
-        if re.fullmatch(r"\d{1,3}(,\d{3})+", text) and re.search(r",0|^\d,(?!100$)\d+$", text):
+        if re.fullmatch(r"\d{1,3}(,\d{3})+", text) and re.search(
+            r",0|^\d,(?!100$)\d+$", text
+        ):
             plain = text.replace(",", "")
             short = f"{Decimal(plain).normalize():e}".replace("+", "")
-            raise InputError(f"a comma separates a list, and is no thousands mark; write {short} or {plain}")
+            raise InputError(
+                f"a comma separates a list, and is no thousands mark; write {short} or {plain}"
+            )
         if re.fullmatch(r"0,\d+", text):
-            raise InputError(f"a comma separates a list; write {text.replace(',', '.')}")
+            raise InputError(
+                f"a comma separates a list; write {text.replace(',', '.')}"
+            )
         return tuple(span for part in text.split(",") for span in _spans(part, item))
 
     return parse
@@ -113,13 +134,18 @@ def _spans(text: str, item: Callable[[str], float]) -> list[Span]:
     end, colon, how_many = rest.partition(":")
     last = item(end)
     if first * math.copysign(1, last) <= 0 or last == 0:
-        raise InputError("a log range cannot reach or cross 0; write a list such as 0,1,2")
+        raise InputError(
+            "a log range cannot reach or cross 0; write a list such as 0,1,2"
+        )
     if colon:
         if (points := whole(2)(how_many)) > MAX_RECORDS:
             raise InputError("that is more than the limit of 10 million records")
         return [Span(first, last, points)]
     decades = math.log10(abs(last)) - math.log10(abs(first))
-    steps = [int(math.copysign(step, decades)) for step in range(math.ceil(abs(decades) - 1e-9))]
+    steps = [
+        int(math.copysign(step, decades))
+        for step in range(math.ceil(abs(decades) - 1e-9))
+    ]
     values = [*(float(Decimal(repr(first)).scaleb(step)) for step in steps), last]
     return [Span(value, value, 1) for value in values]
 
@@ -141,7 +167,9 @@ def pair(example: str) -> Callable[[str], tuple[float, float]]:
 
 def value_range(text: str) -> tuple[float, float]:
     low, high = (
-        float(part) if re.fullmatch(r"\s*[-+]?inf(inity)?\s*", part, re.I | re.A) else number(part)
+        float(part)
+        if re.fullmatch(r"\s*[-+]?inf(inity)?\s*", part, re.I | re.A)
+        else number(part)
         for part in _two(text, "0:1 or 0:inf")
     )
     if not low < high:
@@ -158,9 +186,13 @@ def numbers(text: str) -> tuple[float, ...]:
 def law(text: str) -> tuple[str, dict[str, float]]:
     name, _, rest = text.partition(":")
     settings = [part.partition("=") for part in rest.split(",") if part.strip()]
-    parameters = {key.strip().lower(): number(value) for key, equals, value in settings if equals}
+    parameters = {
+        key.strip().lower(): number(value) for key, equals, value in settings if equals
+    }
     if len(parameters) < len(settings):
-        raise InputError("name each parameter once, as in poisson:rate=3 or normal:mean=0,sigma=2")
+        raise InputError(
+            "name each parameter once, as in poisson:rate=3 or normal:mean=0,sigma=2"
+        )
     return name.strip().lower(), parameters
 
 
@@ -185,7 +217,9 @@ def path(text: str) -> str:
 
 
 def delimiter(text: str) -> str:
-    text = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(text, text)
+    text = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}.get(
+        text, text
+    )
     if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
         raise InputError("give one ASCII character, or the word tab or space")
     return text

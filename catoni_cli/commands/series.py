@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.commands.flags import check_record_count
-from catoni_cli.commands.loading import columns_of, missing_notice, missing_policy, request_of, table_of
+from catoni_cli.commands.loading import (
+    columns_of,
+    missing_notice,
+    missing_policy,
+    request_of,
+    table_of,
+)
 from catoni_cli.commands.options import Options
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Sample
@@ -35,9 +41,16 @@ class Selection:
         by = [] if options.by is None else [table.find(options.by)]
         columns = columns_of(table, options, [*minus, *by])
         if set(columns) & set(minus):
-            raise InputError("--minus names the column that -c does; choose two different columns")
-        self.names = [" - ".join(table.names[index] for index in (column, *minus)) for column in columns]
-        self.request: Request = request_of(options, [*columns, *minus], by[0] if by else None)
+            raise InputError(
+                "--minus names the column that -c does; choose two different columns"
+            )
+        self.names = [
+            " - ".join(table.names[index] for index in (column, *minus))
+            for column in columns
+        ]
+        self.request: Request = request_of(
+            options, [*columns, *minus], by[0] if by else None
+        )
         self.worst = missing_policy(options) == "worst"
         self._paired = bool(minus)
 
@@ -51,9 +64,17 @@ class Selection:
                 yield values, values, None
             elif self._paired:
                 least = np.nan_to_num(own, nan=low) - np.nan_to_num(other, nan=high)
-                yield (least, np.nan_to_num(own, nan=high) - np.nan_to_num(other, nan=low), np.isnan(own + other))
+                yield (
+                    least,
+                    np.nan_to_num(own, nan=high) - np.nan_to_num(other, nan=low),
+                    np.isnan(own + other),
+                )
             else:
-                yield np.nan_to_num(own, nan=low), np.nan_to_num(own, nan=high), np.isnan(own)
+                yield (
+                    np.nan_to_num(own, nan=low),
+                    np.nan_to_num(own, nan=high),
+                    np.isnan(own),
+                )
 
 
 def _present(values: Array) -> Array:
@@ -77,9 +98,13 @@ def _in_groups(values: Array, codes: Array | None, count: int) -> list[Array]:
     ends = np.cumsum(sizes)
     free, arranged = ends - sizes, np.empty_like(values)
     for block, own in zip(blocks(values, size), blocks(codes, size), strict=True):
-        order = np.argsort(own.astype(np.uint16) if count <= 1 << 16 else own, kind="stable")
+        order = np.argsort(
+            own.astype(np.uint16) if count <= 1 << 16 else own, kind="stable"
+        )
         here = np.bincount(own, minlength=count)
-        arranged[np.repeat(free - (np.cumsum(here) - here), here) + np.arange(own.size)] = block[order]
+        arranged[
+            np.repeat(free - (np.cumsum(here) - here), here) + np.arange(own.size)
+        ] = block[order]
         free += here
     return np.split(arranged, ends[:-1])
 
@@ -88,7 +113,8 @@ def _natural(label: str) -> tuple[list[tuple[int, str]], str]:
     """Sorts day 2 before day 10."""
     parts = re.split(r"([0-9]+)", label.casefold())
     return [
-        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part) for index, part in enumerate(parts)
+        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part)
+        for index, part in enumerate(parts)
     ], label
 
 
@@ -98,12 +124,19 @@ def series_of(options: Options) -> list[Series]:
         batch = table.read(selection.request)
         labels: list[str | None] = [*table.labels] or [None]
         check_record_count(len(labels) * len(selection.names))
-        order = sorted(range(len(labels)), key=lambda code: _natural(labels[code] or ""))
+        order = sorted(
+            range(len(labels)), key=lambda code: _natural(labels[code] or "")
+        )
         found = []
-        for name, (least, most, filled) in zip(selection.names, selection.values(batch), strict=True):
+        for name, (least, most, filled) in zip(
+            selection.names, selection.values(batch), strict=True
+        ):
             lows = _in_groups(least, batch.codes, len(labels))
             if filled is not None:
-                highs, gaps = (_in_groups(values, batch.codes, len(labels)) for values in (most, filled))
+                highs, gaps = (
+                    _in_groups(values, batch.codes, len(labels))
+                    for values in (most, filled)
+                )
             for code in order:
                 values = _present(lows[code])
                 low = high = Sample(values, overwrite=True) if values.size else None
@@ -112,7 +145,9 @@ def series_of(options: Options) -> list[Series]:
                     high = Sample(highs[code], overwrite=True)
                 found.append(Series(name, labels[code], missing, low, high))
         if not any(series.low for series in found):
-            raise InputError(f"every cell of {selection.names[0]!r} is missing; choose another column with -c")
+            raise InputError(
+                f"every cell of {selection.names[0]!r} is missing; choose another column with -c"
+            )
         if missing := sum(series.missing for series in found):
             table.notices.append(missing_notice(missing, filled=selection.worst))
     return found

@@ -33,9 +33,13 @@ class Plan(NamedTuple):
 class Watched:
     """One series, which gets a share of eps. Under --missing worst, each end has a sequence of its own."""
 
-    def __init__(self, plan: Plan, share: float, column: str, group: str | None) -> None:
+    def __init__(
+        self, plan: Plan, share: float, column: str, group: str | None
+    ) -> None:
         self._plan, self._column, self._group = plan, column, group
-        self._low = self._high = confidence_sequence(plan.known, plan.eps * share, plan.side)
+        self._low = self._high = confidence_sequence(
+            plan.known, plan.eps * share, plan.side
+        )
         if plan.options.missing == "worst":
             self._high = confidence_sequence(plan.known, plan.eps * share, plan.side)
         for threshold in plan.gate.thresholds:
@@ -51,7 +55,11 @@ class Watched:
 
     @property
     def _ends(self) -> tuple[float, float]:
-        return (math.nan, math.nan) if self.drifted else (self._low.lower, self._high.upper)
+        return (
+            (math.nan, math.nan)
+            if self.drifted
+            else (self._low.lower, self._high.upper)
+        )
 
     @property
     def verdict(self) -> str | None:
@@ -61,7 +69,9 @@ class Watched:
     def state(self) -> tuple[Any, ...]:
         return self._low.n, self.missing, self._low.lower, self._high.upper
 
-    def feed(self, least: Array, most: Array, filled: Array | None, every: float) -> Iterator[bool]:
+    def feed(
+        self, least: Array, most: Array, filled: Array | None, every: float
+    ) -> Iterator[bool]:
         """Take the values a stretch at a time, pausing wherever the ends may have moved; True if a record is due."""
         absent = np.isnan(least)
         before = np.cumsum(absent if filled is None else filled)
@@ -72,7 +82,9 @@ class Watched:
             stop = done + int(min(every - self._low.n % every, least.size))
             taken = self._low.add(least[done:stop])
             while self._high.n < self._low.n:
-                self._high.add(most[done + taken - (self._low.n - self._high.n) : done + taken])
+                self._high.add(
+                    most[done + taken - (self._low.n - self._high.n) : done + taken]
+                )
             done += taken
             self.missing = int(before[done - 1])
             yield self._low.n % every == 0
@@ -86,9 +98,19 @@ class Watched:
         self.reported = self.state
         mean = (self._low.mean + self._high.mean) / 2
         lower, upper = self._ends
-        found = Interval(lower if mean < lower else upper if mean > upper else mean, lower, upper).on(self._plan.side)
+        found = Interval(
+            lower if mean < lower else upper if mean > upper else mean, lower, upper
+        ).on(self._plan.side)
         series = Series(self._column, self._group, self.missing, None, None)
-        return interval_row(self._low.method, self._low.n, self._plan.eps, series, mean, found, self._plan.side) | {
+        return interval_row(
+            self._low.method,
+            self._low.n,
+            self._plan.eps,
+            series,
+            mean,
+            found,
+            self._plan.side,
+        ) | {
             "verdict": self.verdict,
             "assumes": self._assumes + missing_words(self._plan.options, self.missing),
             "note": self.note or None,
@@ -99,13 +121,19 @@ class Watched:
         if self.drifted:
             return DRIFTED
         own, stated = self._low.sample_variance, self._low.known.variance
-        return above_stated("variance", own, stated) if stated is not None and own > stated else ""
+        return (
+            above_stated("variance", own, stated)
+            if stated is not None and own > stated
+            else ""
+        )
 
 
 class Watchlist:
     """Every series of a stream. Groups join as their first rows arrive."""
 
-    def __init__(self, plan: Plan, selection: Selection, labels: Mapping[str, int]) -> None:
+    def __init__(
+        self, plan: Plan, selection: Selection, labels: Mapping[str, int]
+    ) -> None:
         self._plan, self._selection, self._labels = plan, selection, labels
         self._series: dict[tuple[int, int], Watched] = {}
         self._alone = plan.options.by is None and len(selection.names) == 1
@@ -117,16 +145,29 @@ class Watchlist:
     def take(self, batch: Batch, every: float) -> Iterator[tuple[Watched, bool]]:
         """Each series whenever its ends may have moved, and whether a record of it is due."""
         columns, labels = list(self._selection.values(batch)), list(self._labels)
-        codes = np.zeros(batch.numbers[0].size, dtype=int) if batch.codes is None else batch.codes
+        codes = (
+            np.zeros(batch.numbers[0].size, dtype=int)
+            if batch.codes is None
+            else batch.codes
+        )
         start = 0
         while start < codes.size:
             # Several series advance in short turns, so that none runs far ahead of a decision in another.
-            stop = codes.size if self._alone else min(start + 1 + self._rows // 50, codes.size)
+            stop = (
+                codes.size
+                if self._alone
+                else min(start + 1 + self._rows // 50, codes.size)
+            )
             order = start + np.argsort(codes[start:stop], kind="stable")
             for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
                 for index, (least, most, filled) in enumerate(columns):
                     one = self._one(index, int(codes[rows[0]]), labels)
-                    for due in one.feed(least[rows], most[rows], None if filled is None else filled[rows], every):
+                    for due in one.feed(
+                        least[rows],
+                        most[rows],
+                        None if filled is None else filled[rows],
+                        every,
+                    ):
                         yield one, due
             start, self._rows = stop, self._rows + stop - start
 
@@ -134,13 +175,23 @@ class Watchlist:
         if (index, code) not in self._series:
             names = self._selection.names
             # The number of groups is not known in advance, and these shares add up to 1 however many come.
-            share = (1 / ((code + 1) * (code + 2)) if labels else 1) / len(names) if self._plan.options.joint else 1
-            self._series[index, code] = Watched(self._plan, share, names[index], labels[code] if labels else None)
+            share = (
+                (1 / ((code + 1) * (code + 2)) if labels else 1) / len(names)
+                if self._plan.options.joint
+                else 1
+            )
+            self._series[index, code] = Watched(
+                self._plan, share, names[index], labels[code] if labels else None
+            )
         return self._series[index, code]
 
     def decided(self, latest: Watched) -> bool:
         """One failure decides a gate. Success needs every series, and with --by a new one may always come."""
-        if latest.verdict == "refuted" or (latest.drifted and (self._alone or latest.verdict)):
+        if latest.verdict == "refuted" or (
+            latest.drifted and (self._alone or latest.verdict)
+        ):
             return True
-        complete = self._plan.options.by is None and len(self._series) == len(self._selection.names)
+        complete = self._plan.options.by is None and len(self._series) == len(
+            self._selection.names
+        )
         return complete and all(one.verdict == "shown" for one in self)

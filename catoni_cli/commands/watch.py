@@ -31,7 +31,9 @@ _ROWS_PER_WRITE = 2000
 
 def run(options: Options) -> int:
     if not has_sample(options):
-        raise InputError("watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1")
+        raise InputError(
+            "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
+        )
     with StagedFiles() as staged, ExitStack() as streams:
         on_screen = format_of(options) == "table" and options.output in (None, "-")
 
@@ -42,7 +44,9 @@ def run(options: Options) -> int:
                 write_out(chunks, data=not on_screen)
 
         stream = (
-            streams.enter_context(staged.open(options.output)) if options.output and options.output != "-" else None
+            streams.enter_context(staged.open(options.output))
+            if options.output and options.output != "-"
+            else None
         )
         watcher = _Watcher(options, write, redraw=on_screen and sys.stdout.isatty())
         try:
@@ -73,15 +77,23 @@ def _interrupt_deferred() -> Iterator[list[int]]:
 
 
 class _Watcher:
-    def __init__(self, options: Options, write: Callable[[Iterator[str]], None], *, redraw: bool) -> None:
+    def __init__(
+        self, options: Options, write: Callable[[Iterator[str]], None], *, redraw: bool
+    ) -> None:
         self._write, self._redraw = write, redraw
-        known, eps, gate = assumptions_of(options), single_eps(options), gate_of(options)
+        known, eps, gate = (
+            assumptions_of(options),
+            single_eps(options),
+            gate_of(options),
+        )
         if not (known.bounded or known.variance):
             raise InputError(
                 "watch needs a --range with two finite ends, or a variance above 0 (--variance or --sigma)"
             )
         if format_of(options) in ("markdown", "latex"):
-            raise InputError("watch prints as it goes; choose the format table, csv, tsv or json")
+            raise InputError(
+                "watch prints as it goes; choose the format table, csv, tsv or json"
+            )
         self._plan = Plan(options, known, gate, side_of(options, known), eps)
         self._model = confidence_sequence(known, eps, self._plan.side)
         self._watched: Iterable[Watched] = ()
@@ -122,16 +134,32 @@ class _Watcher:
                 heading += lines[:-1]
             else:
                 print(wrapped(lines), end="", file=sys.stderr)
-        columns = [Column("column")] * (len(names) > 1) + [Column("group")] * (options.by is not None)
+        columns = [Column("column")] * (len(names) > 1) + [Column("group")] * (
+            options.by is not None
+        )
         columns += [Column("n"), Column("mean", "nearest")]
         ends = {"lower": Column("lower", "down"), "upper": Column("upper", "up")}
         columns += [end for name, end in ends.items() if side in (name, "both")]
         columns += [Column("verdict")] * bool(gate.thresholds)
-        return LiveTable(format_of(options), options.get, heading, columns, gate.thresholds, redraw=self._redraw)
+        return LiveTable(
+            format_of(options),
+            options.get,
+            heading,
+            columns,
+            gate.thresholds,
+            redraw=self._redraw,
+        )
 
     def _flush(self) -> None:
-        changed = any(one.state != one.reported for one in self._watched) if self._redraw else False
-        rows, self._due = [one.record() for one in self._watched] if changed else self._due, []
+        changed = (
+            any(one.state != one.reported for one in self._watched)
+            if self._redraw
+            else False
+        )
+        rows, self._due = (
+            [one.record() for one in self._watched] if changed else self._due,
+            [],
+        )
         if rows and self._table:
             self._write(self._table.render(records_from_rows(rows)))
 
@@ -146,11 +174,15 @@ class _Watcher:
 
     def conclude(self, *, on_screen: bool) -> bool:
         if not any(one.state[0] for one in self._watched):
-            raise InputError("the stream ended with no values; check the step that made it")
+            raise InputError(
+                "the stream ended with no values; check the step that made it"
+            )
         if all(one.drifted for one in self._watched):
             raise InputError(DRIFTED)
         if missing := sum(one.missing for one in self._watched):
-            self._plan.options.notices.append(missing_notice(missing, filled=self._plan.options.missing == "worst"))
+            self._plan.options.notices.append(
+                missing_notice(missing, filled=self._plan.options.missing == "worst")
+            )
         tell_notices(self._plan.options.notices)
         for note in dict.fromkeys(one.note for one in self._watched if one.note):
             tell(note)

@@ -43,7 +43,11 @@ def title(methods: Iterable[str], rest: str) -> str:
 
 
 def probability(eps: Array) -> str:
-    return f"With probability at least 1 - {float(eps[0])!r}" if eps.size == 1 else "With probability at least 1 - eps"
+    return (
+        f"With probability at least 1 - {float(eps[0])!r}"
+        if eps.size == 1
+        else "With probability at least 1 - eps"
+    )
 
 
 def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
@@ -53,15 +57,33 @@ def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
         owners.setdefault(assumes, {})[method] = None
     if len(owners) == 1:
         return [f"Assumes {assumes}." for assumes in owners]
-    return [f"For {', '.join(methods)}: assumes {assumes}." for assumes, methods in owners.items()]
+    return [
+        f"For {', '.join(methods)}: assumes {assumes}."
+        for assumes, methods in owners.items()
+    ]
 
 
-def explanation(theorem: Theorem, values: Mapping[str, Numbers], result: str = "") -> list[str]:
-    numbers = _Letters({key: f"{float(value):.10g}" for key, value in values.items() if np.isfinite(value)})
-    general, own = theorem.statement.format_map(_Letters()), theorem.statement.format_map(numbers)
+def explanation(
+    theorem: Theorem, values: Mapping[str, Numbers], result: str = ""
+) -> list[str]:
+    numbers = _Letters(
+        {
+            key: f"{float(value):.10g}"
+            for key, value in values.items()
+            if np.isfinite(value)
+        }
+    )
+    general, own = (
+        theorem.statement.format_map(_Letters()),
+        theorem.statement.format_map(numbers),
+    )
     return [
         f"Method {theorem.method}: {general}.",
-        *([f"With your numbers: {own}.{' ' * bool(result)}{result}"] if own != general else []),
+        *(
+            [f"With your numbers: {own}.{' ' * bool(result)}{result}"]
+            if own != general
+            else []
+        ),
         f"Source: {theorem.source}.",
         "",
     ]

@@ -13,7 +13,9 @@ class Approximation(IntervalMethod):
 
     @property
     def assumes(self) -> str:
-        return f"{INDEPENDENT}, and an estimate close to normal, which nothing guarantees"
+        return (
+            f"{INDEPENDENT}, and an estimate close to normal, which nothing guarantees"
+        )
 
     @property
     def all_assumptions(self) -> str:
@@ -31,11 +33,19 @@ class Approximation(IntervalMethod):
     def ends(self, sample: Sample, level: Level) -> Interval:
         centre = self.centre(sample, level)
         if sample.n < self.fewest(level):
-            return Interval(centre, note=f"too few values: an approximate interval needs n >= {self.fewest(level)}")
+            return Interval(
+                centre,
+                note=f"too few values: an approximate interval needs n >= {self.fewest(level)}",
+            )
         if sample.constant:
-            return Interval(centre, note="the values are all equal, so they say nothing of the spread")
+            return Interval(
+                centre,
+                note="the values are all equal, so they say nothing of the spread",
+            )
         radius = sample.sd * self.radius_per_sd(sample.n, level)
-        return Interval(centre, approx_lower=centre - radius, approx_upper=centre + radius)
+        return Interval(
+            centre, approx_lower=centre - radius, approx_upper=centre + radius
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +62,9 @@ class PluginCatoni(Approximation):
         return math.floor(2 * level.log) + 1
 
     def centre(self, sample: Sample, level: Level) -> float:
-        return estimate_of(sample, self.alpha or math.sqrt(2 * level.log / sample.n) / (sample.sd or 1))
+        return estimate_of(
+            sample, self.alpha or math.sqrt(2 * level.log / sample.n) / (sample.sd or 1)
+        )
 
     def radius_per_sd(self, n: int, level: Level) -> float:
         return math.sqrt(2 * level.log / (n - 2 * level.log))

@@ -10,7 +10,11 @@ from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.errors import DEFAULT_EPS
 from catoni_cli.intervals.approximate import PluginCatoni
 from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
-from catoni_cli.intervals.classical import ChernoffKl, EmpiricalBernstein, FromInequality
+from catoni_cli.intervals.classical import (
+    ChernoffKl,
+    EmpiricalBernstein,
+    FromInequality,
+)
 from catoni_cli.intervals.gaffke import CatoniGaffke, Gaffke
 from catoni_cli.intervals.kurtosis import KurtosisInterval
 from catoni_cli.intervals.method import Interval, IntervalMethod, Level, Side
@@ -18,7 +22,10 @@ from catoni_cli.intervals.sample import Sample
 
 
 def tightest(known: Assumptions, n: int, level: Level) -> type[IntervalMethod]:
-    if known.bounded and (known.variance is None or known.width * level.log <= math.sqrt(known.variance * n)):
+    if known.bounded and (
+        known.variance is None
+        or known.width * level.log <= math.sqrt(known.variance * n)
+    ):
         return Gaffke
     if known.variance is not None:
         return CatoniGaffke
@@ -30,7 +37,10 @@ def tightest(known: Assumptions, n: int, level: Level) -> type[IntervalMethod]:
 
 
 def mean_interval(
-    values: ArrayLike | Sample, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
+    values: ArrayLike | Sample,
+    known: Assumptions,
+    eps: float = DEFAULT_EPS,
+    side: Side = "both",
 ) -> Interval:
     """The tightest interval for the mean that the assumptions allow."""
     sample = values if isinstance(values, Sample) else Sample(values)
@@ -38,9 +48,13 @@ def mean_interval(
     return kind(known).interval(sample, eps, side)
 
 
-def from_bounds(known: Assumptions, bounds: Sequence[Inequality]) -> list[IntervalMethod]:
+def from_bounds(
+    known: Assumptions, bounds: Sequence[Inequality]
+) -> list[IntervalMethod]:
     return [
-        CatoniInterval(known, bound) if isinstance(bound, CatoniBound) else FromInequality(known, bound)
+        CatoniInterval(known, bound)
+        if isinstance(bound, CatoniBound)
+        else FromInequality(known, bound)
         for bound in bounds
     ]
 
@@ -56,5 +70,9 @@ def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
         (EmpiricalBernstein, known.bounded),
     ]
     # For a sample, the variance that a range implies never counts as a stated one.
-    bounds = allowed_bounds(known, family="hoeffding" if known.variance is None else None)
-    return [kind(known) for kind, allowed in kinds if allowed] + from_bounds(known, bounds)
+    bounds = allowed_bounds(
+        known, family="hoeffding" if known.variance is None else None
+    )
+    return [kind(known) for kind, allowed in kinds if allowed] + from_bounds(
+        known, bounds
+    )

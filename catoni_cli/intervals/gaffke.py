@@ -11,7 +11,13 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import estimate_of
 from catoni_cli.intervals.classical import InRange
 from catoni_cli.intervals.inversion import SOURCE, Rows, both_ends, rejection_point
-from catoni_cli.intervals.method import INDEPENDENT, Interval, IntervalMethod, Level, around
+from catoni_cli.intervals.method import (
+    INDEPENDENT,
+    Interval,
+    IntervalMethod,
+    Level,
+    around,
+)
 from catoni_cli.intervals.sample import Sample
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, require, shown
 
@@ -31,10 +37,22 @@ class Gaffke(InRange):
     )
 
     def ends_of_each(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        require(self.known.has_range, "Gaffke's interval needs a range with at least one finite end")
-        signs = [sign for sign, end in ((1, self.known.low), (-1, self.known.high)) if math.isfinite(end)]
-        ends = both_ends(samples, level.log, signs, lambda rows: self._lower_ends(rows, level))
-        return [Interval(sample.mean, *pair) for sample, pair in zip(samples, ends.tolist(), strict=True)]
+        require(
+            self.known.has_range,
+            "Gaffke's interval needs a range with at least one finite end",
+        )
+        signs = [
+            sign
+            for sign, end in ((1, self.known.low), (-1, self.known.high))
+            if math.isfinite(end)
+        ]
+        ends = both_ends(
+            samples, level.log, signs, lambda rows: self._lower_ends(rows, level)
+        )
+        return [
+            Interval(sample.mean, *pair)
+            for sample, pair in zip(samples, ends.tolist(), strict=True)
+        ]
 
     def _lower_ends(self, rows: Rows, level: Level) -> Array:
         low = np.where(rows.sign > 0, self.known.low, -self.known.high)
@@ -42,17 +60,29 @@ class Gaffke(InRange):
 
         def end(t: Array) -> Array:
             """low + room exp(-t), to full precision at both extremes."""
-            return floats(np.where(t < 1, rows.mean + room * np.expm1(-t), low + room * np.exp(-t)))
+            return floats(
+                np.where(
+                    t < 1, rows.mean + room * np.expm1(-t), low + room * np.exp(-t)
+                )
+            )
 
         def log_p_value(t: Array) -> Array:
             m = end(t)
             possible = m > low
-            found = rows.log_p_value(rows.points - m[:, None], np.where(possible, low - m, -1.0))
+            found = rows.log_p_value(
+                rows.points - m[:, None], np.where(possible, low - m, -1.0)
+            )
             return np.where(possible, found, -np.inf)
 
-        relative = np.where(rows.used, np.minimum((rows.points - rows.mean[:, None]) / room[:, None], 1e100), 0)
+        relative = np.where(
+            rows.used,
+            np.minimum((rows.points - rows.mean[:, None]) / room[:, None], 1e100),
+            0,
+        )
         spread = (relative**2 * (1 if rows.counts is None else rows.counts)).sum(axis=1)
-        start = (1 + max(_quantile(level), 0.1) * np.sqrt(1 + np.nan_to_num(spread))) / (rows.n + 1)
+        start = (
+            1 + max(_quantile(level), 0.1) * np.sqrt(1 + np.nan_to_num(spread))
+        ) / (rows.n + 1)
         t = rejection_point(log_p_value, level.log, np.where(room > 0, start, 1e-305))
         return floats(np.maximum(end(t), low))
 
@@ -85,15 +115,22 @@ class CatoniGaffke(IntervalMethod):
         if self._variance == 0:
             return [around(sample.mean, 0) for sample in samples]
         # One side needs both ends too: only their crossing reveals an understated variance.
-        ends = both_ends(samples, level.log, (1, -1), lambda rows: self._lower_ends(rows, level))
-        return [self._widened(sample, level, *pair) for sample, pair in zip(samples, ends.tolist(), strict=True)]
+        ends = both_ends(
+            samples, level.log, (1, -1), lambda rows: self._lower_ends(rows, level)
+        )
+        return [
+            self._widened(sample, level, *pair)
+            for sample, pair in zip(samples, ends.tolist(), strict=True)
+        ]
 
     def _lower_ends(self, rows: Rows, level: Level) -> Array:
         s = -2 * np.expm1(-level.log / rows.n)
         c = math.sqrt(self._variance) / np.sqrt(s)
         # No m is rejected past the largest value, and in ordinary data none far past the mean.
         top = np.where(rows.used, rows.points, -np.inf).max(axis=1)
-        middle = np.take_along_axis(rows.points, (rows.used.sum(axis=1) // 2)[:, None], axis=1)[:, 0]
+        middle = np.take_along_axis(
+            rows.points, (rows.used.sum(axis=1) // 2)[:, None], axis=1
+        )[:, 0]
         origin = np.minimum(top, np.minimum(rows.mean, middle + c) + c * s / 4)
 
         def log_p_value(m: Array) -> Array:
@@ -103,11 +140,16 @@ class CatoniGaffke(IntervalMethod):
         # With outliers on one side, the end may lie above the origin. Move up until it does not.
         lift = c * s
         while (rejected := (origin < top) & (log_p_value(origin) <= -level.log)).any():
-            origin, lift = (np.where(rejected, np.minimum(origin + lift, top), origin), lift * np.maximum(4, lift / c))
+            origin, lift = (
+                np.where(rejected, np.minimum(origin + lift, top), origin),
+                lift * np.maximum(4, lift / c),
+            )
         distance = rejection_point(lambda t: log_p_value(origin - c * t), level.log, s)
         return floats(origin - c * distance)
 
-    def _widened(self, sample: Sample, level: Level, lower: float, upper: float) -> Interval:
+    def _widened(
+        self, sample: Sample, level: Level, lower: float, upper: float
+    ) -> Interval:
         sigma, rate = math.sqrt(self._variance), level.log / sample.n
         root_s = math.sqrt(-2 * math.expm1(-rate))
         estimate = estimate_of(sample, root_s / sigma)
@@ -118,6 +160,9 @@ class CatoniGaffke(IntervalMethod):
             )
             return Interval(estimate, note=cause, contradicted=True)
         # An understated variance shrinks the interval, so keep it as wide as the data themselves suggest.
-        least = min(math.exp(rate) * sigma * root_s, _quantile(level) * sample.sd / math.sqrt(sample.n))
+        least = min(
+            math.exp(rate) * sigma * root_s,
+            _quantile(level) * sample.sd / math.sqrt(sample.n),
+        )
         extra = max(least - (upper - lower) / 2, 0) + 2 * ULP * abs(estimate)
         return Interval(estimate, lower - extra, upper + extra)

@@ -9,13 +9,18 @@ from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 from catoni_cli.numerics.blocks import blocks, over_blocks
 
 _SERIES_BLOCK = 1 << 17
-_SERIES_BELOW = 2.0**-6  # there the series' first dropped term, u^7/56, is under 3e-13 of u
+_SERIES_BELOW = (
+    2.0**-6
+)  # there the series' first dropped term, u^7/56, is under 3e-13 of u
 
 
 def moment_constant(order: float) -> float:
     if order == 2:
         return 0.5
-    return float(((order - 1) / order) ** (order / 2) * ((2 - order) / (order - 1)) ** (1 - order / 2))
+    return float(
+        ((order - 1) / order) ** (order / 2)
+        * ((2 - order) / (order - 1)) ** (1 - order / 2)
+    )
 
 
 @quiet
@@ -26,7 +31,10 @@ def influence(u: Array, order: float = 2) -> tuple[Array, Array]:
     growth = size * (1 + bend)
     value, slope = np.log1p(growth), (1 + order * bend) / (1 + growth)
     if (far := np.isinf(growth)).any():
-        value, slope = np.where(far, np.log(size) + np.log1p(bend), value), np.where(far, order / size, slope)
+        value, slope = (
+            np.where(far, np.log(size) + np.log1p(bend), value),
+            np.where(far, order / size, slope),
+        )
     return np.copysign(value, u), floats(slope)
 
 
@@ -52,7 +60,11 @@ def _dot(a: Array, b: Array) -> float:
 
 def _series_sums(values: Array, mu: float, alpha: float) -> Array:
     """In a large sample nearly every u is tiny, and a few products beat a logarithm."""
-    scratch, sums, left_over = np.empty((3, min(values.size, _SERIES_BLOCK))), np.zeros(3), [np.empty(0)]
+    scratch, sums, left_over = (
+        np.empty((3, min(values.size, _SERIES_BLOCK))),
+        np.zeros(3),
+        [np.empty(0)],
+    )
     for block in blocks(values, _SERIES_BLOCK):
         u, signed_square, square = scratch[:, : block.size]
         np.subtract(block, mu, out=u)
@@ -66,7 +78,10 @@ def _series_sums(values: Array, mu: float, alpha: float) -> Array:
         u[far] = signed_square[far] = 0
         signed_square *= u
         np.multiply(u, u, out=square)
-        first, slope = u.sum(), u.size - far.size - (_dot(u, u) - _dot(signed_square, u)) / 2
+        first, slope = (
+            u.sum(),
+            u.size - far.size - (_dot(u, u) - _dot(signed_square, u)) / 2,
+        )
         value = first - _dot(square, u) / 6 + _dot(square, signed_square) / 8
         u *= square
         sums += value - _dot(u, square) / 20, slope, -first
@@ -75,9 +90,13 @@ def _series_sums(values: Array, mu: float, alpha: float) -> Array:
 
 def _sums(values: Array, mu: float, alpha: float, order: float) -> list[float]:
     if order == 2 and values.size > 1024:
-        parts = over_blocks(partial(_series_sums, mu=mu, alpha=alpha), values, 4 * _SERIES_BLOCK)
+        parts = over_blocks(
+            partial(_series_sums, mu=mu, alpha=alpha), values, 4 * _SERIES_BLOCK
+        )
     else:
-        parts = over_blocks(lambda block: _exact_sums(alpha * (block - mu), order), values)
+        parts = over_blocks(
+            lambda block: _exact_sums(alpha * (block - mu), order), values
+        )
     return list(map(math.fsum, zip(*parts, strict=True)))
 
 
@@ -98,23 +117,36 @@ def influence_root(
     if start is None:
         few = np.sort(values[:: max(1, values.size // 1024)])
         median = float(few[few.size // 2])
-        start = mean if alpha * abs(mean - median) < 1 else median  # the mean is nearer, unless an outlier dragged it
+        start = (
+            mean if alpha * abs(mean - median) < 1 else median
+        )  # the mean is nearer, unless an outlier dragged it
     mu, low, high = start, -math.inf, math.inf
     for attempt in range(300):
         total, slope, bend = _sums(values, mu, alpha, order)
         excess, slope = total - target, slope or 1e-300
         step = excess / slope
         low, high = (mu, high) if excess > 0 else (low, mu)
-        if abs(step) < (1e-6 if order == 2 else 1e-13) or abs(step / alpha) <= ULP * abs(mu):
-            return mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha  # the error is step cubed
+        if abs(step) < (1e-6 if order == 2 else 1e-13) or abs(
+            step / alpha
+        ) <= ULP * abs(mu):
+            return (
+                mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha
+            )  # the error is step cubed
         mu += step / alpha
         if low < mu < high and (attempt < 8 or attempt % 2):
             continue
         if math.isinf(high - low):
-            clearance = 2 * math.expm1(min(abs(target) / values.size, 600)) / alpha  # phi(u) >= log(1 + u)
-            low, high = max(low, float(values.min()) - clearance), min(high, float(values.max()) + clearance)
+            clearance = (
+                2 * math.expm1(min(abs(target) / values.size, 600)) / alpha
+            )  # phi(u) >= log(1 + u)
+            low, high = (
+                max(low, float(values.min()) - clearance),
+                min(high, float(values.max()) + clearance),
+            )
         # Far from the data the sum is logarithmic, so bisect on that scale.
-        middle = (math.asinh(alpha * (low - start)) + math.asinh(alpha * (high - start))) / 2
+        middle = (
+            math.asinh(alpha * (low - start)) + math.asinh(alpha * (high - start))
+        ) / 2
         mu = start + float(np.sinh(middle)) / alpha
         mu = mu if low < mu < high else low / 2 + high / 2
         if not low < mu < high:

@@ -31,11 +31,17 @@ class Rows(NamedTuple):
     def log_p_value(self, excess: Array, at_zero: Array) -> Array:
         """log K(Y, mu), given Y - mu at each point and 0 - mu."""
         terms = np.column_stack([np.where(self.used, excess, 0.0), at_zero])
-        counts = None if self.counts is None else np.column_stack([self.counts, np.ones_like(at_zero)])
+        counts = (
+            None
+            if self.counts is None
+            else np.column_stack([self.counts, np.ones_like(at_zero)])
+        )
         return log_chance_negative(terms, counts)
 
 
-def rejection_point(log_p_value: Callable[[Array], Array], level: float, start: Array) -> Array:
+def rejection_point(
+    log_p_value: Callable[[Array], Array], level: float, start: Array
+) -> Array:
     """A distance at which the p-value is at most exp(-level), within 2e-8 of the least one."""
 
     def score(surprise: Array) -> Array:
@@ -44,11 +50,16 @@ def rejection_point(log_p_value: Callable[[Array], Array], level: float, start: 
         return floats(root - 2.3 / (1 + root))
 
     target = score(floats(level))
-    return crossing(lambda t: score(-log_p_value(t)) - target, start, tolerance=2e-8, stride=1.15).above
+    return crossing(
+        lambda t: score(-log_p_value(t)) - target, start, tolerance=2e-8, stride=1.15
+    ).above
 
 
 def both_ends(
-    samples: Sequence[Sample], level: float, signs: Sequence[int], lower_ends: Callable[[Rows], Array]
+    samples: Sequence[Sample],
+    level: float,
+    signs: Sequence[int],
+    lower_ends: Callable[[Rows], Array],
 ) -> Array:
     """A (lower, upper) pair per sample; NaN for an end whose sign is not asked for."""
     atoms = [sample.atoms(level) for sample in samples]
@@ -58,7 +69,9 @@ def both_ends(
     batches = []
     for members in alike.values():
         size = max(1, 30_000 // (atoms[members[0]][0].size + 8))
-        batches += [members[start : start + size] for start in range(0, len(members), size)]
+        batches += [
+            members[start : start + size] for start in range(0, len(members), size)
+        ]
     ends = np.full((len(samples), 2), np.nan)
 
     def solve(members: list[int]) -> None:
@@ -67,11 +80,16 @@ def both_ends(
 
         def stacked(part: int) -> Array:
             table = np.zeros(used.shape)
-            table[used] = np.concatenate([np.asarray(atoms[index][part]) for index in members])
+            table[used] = np.concatenate(
+                [np.asarray(atoms[index][part]) for index in members]
+            )
             return np.tile(table, (len(signs), 1))
 
         sign = np.repeat(signs, len(members))
-        n, mean = np.tile(floats([(samples[index].n, samples[index].mean) for index in members]).T, len(signs))
+        n, mean = np.tile(
+            floats([(samples[index].n, samples[index].mean) for index in members]).T,
+            len(signs),
+        )
         counts = None if atoms[members[0]][1] is None else stacked(1)
         present = np.tile(used, (len(signs), 1)) if counts is None else counts > 0
         rows = Rows(sign, n, sign * mean, sign[:, None] * stacked(0), counts, present)

@@ -44,19 +44,29 @@ class KurtosisInterval(IntervalMethod):
 
         def radius(logit: Array) -> Array:
             u, shortfall = 1 / (1 + np.exp(logit)), 1 / (1 + np.exp(-logit))
-            rest = eps - np.exp(-padded(n // 2 * kl_shifted(q, 1 - q, -q * shortfall), -1))
+            rest = eps - np.exp(
+                -padded(n // 2 * kl_shifted(q, 1 - q, -q * shortfall), -1)
+            )
             t_squared = 1 + np.sqrt((2 + (self._kurtosis - 3) / n) * (1 - rest) / rest)
             return np.where(rest > 0, np.sqrt(t_squared / (u * n)), np.inf)
 
         return padded(minimise(radius, -25, 25)[1], 100)
 
     def ends_of_each(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        sizes, index = np.unique(floats([sample.n for sample in samples]), return_inverse=True)
+        sizes, index = np.unique(
+            floats([sample.n for sample in samples]), return_inverse=True
+        )
         radii = self._radius_per_sd(sizes, level.eps)
         needed = math.nan
         if not np.isfinite(radii).all():
-            needed = float(smallest_integer(lambda n: np.isfinite(self._radius_per_sd(n, level.eps)), MAX_N))
+            needed = float(
+                smallest_integer(
+                    lambda n: np.isfinite(self._radius_per_sd(n, level.eps)), MAX_N
+                )
+            )
         return [
-            around(sample.mean, sample.sd * radius) if math.isfinite(radius) else too_few(sample.mean, needed)
+            around(sample.mean, sample.sd * radius)
+            if math.isfinite(radius)
+            else too_few(sample.mean, needed)
             for sample, radius in zip(samples, radii[index].tolist(), strict=True)
         ]

@@ -43,7 +43,11 @@ class Interval(NamedTuple):
     def on(self, side: Side) -> "Interval":
         if side == "lower":
             return self._replace(upper=math.nan, approx_upper=math.nan)
-        return self._replace(lower=math.nan, approx_lower=math.nan) if side == "upper" else self
+        return (
+            self._replace(lower=math.nan, approx_lower=math.nan)
+            if side == "upper"
+            else self
+        )
 
 
 def around(centre: float, radius: float) -> Interval:
@@ -53,8 +57,12 @@ def around(centre: float, radius: float) -> Interval:
 
 def too_few(estimate: float, smallest_size: float) -> Interval:
     if math.isnan(smallest_size):
-        return Interval(estimate, note="no sample size gives a bound with these settings")
-    return Interval(estimate, note=f"too few values: this method needs n >= {smallest_size:.0f}")
+        return Interval(
+            estimate, note="no sample size gives a bound with these settings"
+        )
+    return Interval(
+        estimate, note=f"too few values: this method needs n >= {smallest_size:.0f}"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +108,18 @@ class IntervalMethod:
         for sample in samples:
             for value in (sample.smallest, sample.largest):
                 if not self.known.low <= value <= self.known.high:
-                    raise InputError(f"{shown(value)} contradicts the range ({self.known.range_words()})")
+                    raise InputError(
+                        f"{shown(value)} contradicts the range ({self.known.range_words()})"
+                    )
         found = self.ends_of_each(samples, level)
-        return [self._checked(sample, interval) for sample, interval in zip(samples, found, strict=True)]
+        return [
+            self._checked(sample, interval)
+            for sample, interval in zip(samples, found, strict=True)
+        ]
 
-    def interval(self, values: ArrayLike | Sample, eps: float = DEFAULT_EPS, side: Side = "both") -> Interval:
+    def interval(
+        self, values: ArrayLike | Sample, eps: float = DEFAULT_EPS, side: Side = "both"
+    ) -> Interval:
         """An interval that holds the true mean with probability at least 1 - eps."""
         require(side in ("upper", "lower", "both"), "side is upper, lower or both")
         sample = values if isinstance(values, Sample) else Sample(values)
@@ -120,13 +135,38 @@ class IntervalMethod:
             return Interval(found.estimate, note=cause, contradicted=True)
 
         def cut(value: float) -> float:
-            return min(max(value, known.low), known.high) if math.isfinite(value) else math.nan
+            return (
+                min(max(value, known.low), known.high)
+                if math.isfinite(value)
+                else math.nan
+            )
 
-        lower = known.low if found.lower == -math.inf and known.bounded else cut(found.lower)
-        upper = known.high if found.upper == math.inf and known.bounded else cut(found.upper)
-        estimate = lower if found.estimate < lower else upper if found.estimate > upper else found.estimate
+        lower = (
+            known.low
+            if found.lower == -math.inf and known.bounded
+            else cut(found.lower)
+        )
+        upper = (
+            known.high
+            if found.upper == math.inf and known.bounded
+            else cut(found.upper)
+        )
+        estimate = (
+            lower
+            if found.estimate < lower
+            else upper
+            if found.estimate > upper
+            else found.estimate
+        )
         note = "; ".join(filter(None, (found.note, _doubt(sample, known))))
-        return Interval(estimate, lower, upper, cut(found.approx_lower), cut(found.approx_upper), note)
+        return Interval(
+            estimate,
+            lower,
+            upper,
+            cut(found.approx_lower),
+            cut(found.approx_upper),
+            note,
+        )
 
 
 def _contradiction(sample: Sample, known: Assumptions) -> str:

@@ -26,16 +26,22 @@ class Sample:
     def __init__(self, values: ArrayLike, *, overwrite: bool = False) -> None:
         values = floats(values)
         if values.ndim != 1 or values.size == 0:
-            raise InputError("a sample is a one-dimensional array with at least one value")
+            raise InputError(
+                "a sample is a one-dimensional array with at least one value"
+            )
         self.values, self.n, self._overwrite = values, values.size, overwrite
         self._in_order = False
-        if self.n <= 2 * BLOCK:  # cheap at this size, and row order then changes not even the last bit
+        if (
+            self.n <= 2 * BLOCK
+        ):  # cheap at this size, and row order then changes not even the last bit
             self._sort()
             self.smallest, self.largest = float(self.values[0]), float(self.values[-1])
             self._check()
             mean = float(self.values.sum()) / self.n
         else:
-            lows, highs, sums = floats(over_blocks(lambda x: (x.min(), x.max(), x.sum()), values)).T
+            lows, highs, sums = floats(
+                over_blocks(lambda x: (x.min(), x.max(), x.sum()), values)
+            ).T
             self.smallest, self.largest = float(lows.min()), float(highs.max())
             self._check()
             mean = math.fsum(sums / BLOCK) / self.n * BLOCK
@@ -43,7 +49,9 @@ class Sample:
 
     def _check(self) -> None:
         if not -MAX_VALUE <= self.smallest <= self.largest <= MAX_VALUE:
-            raise InputError(f"a sample's values must be numbers of size at most {MAX_VALUE:g}")
+            raise InputError(
+                f"a sample's values must be numbers of size at most {MAX_VALUE:g}"
+            )
 
     def _sort(self) -> None:
         if not self._in_order:
@@ -71,11 +79,17 @@ class Sample:
         """The root of the unbiased variance; 0 for a single value."""
         if self.constant:
             return 0.0
-        return (self.largest - self.smallest) * math.sqrt(self._scaled_moment(1) * self.n / (self.n - 1))
+        return (self.largest - self.smallest) * math.sqrt(
+            self._scaled_moment(1) * self.n / (self.n - 1)
+        )
 
     @cached_property
     def kurtosis(self) -> float:
-        return 1.0 if self.constant else self._scaled_moment(2) / self._scaled_moment(1) ** 2
+        return (
+            1.0
+            if self.constant
+            else self._scaled_moment(2) / self._scaled_moment(1) ** 2
+        )
 
     def atoms(self, level: float) -> tuple[Array, Array | None]:
         """Sorted points and their counts (None for one each) that stand for the sample in Gaffke's test.
@@ -107,8 +121,15 @@ class Successes(Sample):
 
     def __init__(self, n: float, successes: float) -> None:
         self.n, self._successes = int(checked_size(n)), successes
-        require(0 <= successes <= n and successes % 1 == 0, "successes must be a whole number from 0 to n")
-        self.mean, self.smallest, self.largest = successes / n, float(successes == n), float(successes > 0)
+        require(
+            0 <= successes <= n and successes % 1 == 0,
+            "successes must be a whole number from 0 to n",
+        )
+        self.mean, self.smallest, self.largest = (
+            successes / n,
+            float(successes == n),
+            float(successes > 0),
+        )
 
     def _scaled_moment(self, squarings: int) -> float:
         p, power = self.mean, 2**squarings

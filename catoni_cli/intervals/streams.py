@@ -37,8 +37,13 @@ class ConfidenceSequence:
     log_prior: ClassVar[Array]
     _stakes = np.exp(-_DEPTHS)[:, None]
 
-    def __init__(self, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both") -> None:
-        self.known, self.level = known, float(log_level(eps, 2 if side == "both" else 1))
+    def __init__(
+        self, known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
+    ) -> None:
+        self.known, self.level = (
+            known,
+            float(log_level(eps, 2 if side == "both" else 1)),
+        )
         self.n, self.lower, self.upper = 0, known.low, known.high
         self._origin, self._scale = 0.0, 1.0
         self._points: Array = np.empty(0)
@@ -81,7 +86,9 @@ class ConfidenceSequence:
     def add(self, values: ArrayLike) -> int:
         """Take values up to the next renewal of the ends, and return how many were taken."""
         values = floats(values)[: min(self._next_look - self.n, 8192)]
-        inside = (values >= max(self.known.low, -MAX_VALUE)) & (values <= min(self.known.high, MAX_VALUE))
+        inside = (values >= max(self.known.low, -MAX_VALUE)) & (
+            values <= min(self.known.high, MAX_VALUE)
+        )
         require(inside, "a value is not a finite number within the stated range")
         if self.n == 0:
             self._start(float(values[0]))
@@ -123,15 +130,25 @@ class ConfidenceSequence:
     def _merge(self) -> None:
         for u in blocks(np.concatenate([np.empty(0), *self._pending])):
             left, right, share = self._split(u)
-            points, index = np.unique(np.concatenate([self._points, left, right]), return_inverse=True)
-            counts = np.bincount(index, np.concatenate([self._counts, 1 - share, share]))
+            points, index = np.unique(
+                np.concatenate([self._points, left, right]), return_inverse=True
+            )
+            counts = np.bincount(
+                index, np.concatenate([self._counts, 1 - share, share])
+            )
             self._points, self._counts = points[counts > 0], counts[counts > 0]
         self._pending = []
 
     def _surplus(self, log_wealths: Array) -> Array:
         """The mixture's log wealth beyond the level, less a margin for rounding."""
         top = log_wealths.max(axis=0)
-        return floats(top + np.log(np.exp(log_wealths - top).sum(axis=0)) - self.level - 1e-9 - 1e-14 * self.n)
+        return floats(
+            top
+            + np.log(np.exp(log_wealths - top).sum(axis=0))
+            - self.level
+            - 1e-9
+            - 1e-14 * self.n
+        )
 
     def _test_thresholds(self, u: Array) -> tuple[Array, bool]:
         if not self._thresholds:
@@ -140,7 +157,10 @@ class ConfidenceSequence:
         paths, first = {}, {}
         for (threshold, sign), wealth in self._thresholds.items():
             mean = (threshold - self._origin) / self._scale
-            gains = self.log_gains(left, mean, sign) * (1 - share) + self.log_gains(right, mean, sign) * share
+            gains = (
+                self.log_gains(left, mean, sign) * (1 - share)
+                + self.log_gains(right, mean, sign) * share
+            )
             paths[threshold, sign] = path = wealth[:, None] + np.cumsum(gains, axis=1)
             if (crossed := np.flatnonzero(self._surplus(path) >= 0)).size:
                 first[threshold, sign] = int(crossed[0])
@@ -151,7 +171,9 @@ class ConfidenceSequence:
                 del self._thresholds[threshold, sign]
                 past = math.nextafter(threshold, sign * math.inf)
                 self.lower, self.upper = (
-                    (max(self.lower, past), self.upper) if sign > 0 else (self.lower, min(self.upper, past))
+                    (max(self.lower, past), self.upper)
+                    if sign > 0
+                    else (self.lower, min(self.upper, past))
                 )
         return u[: last + 1], bool(first)
 
@@ -166,9 +188,15 @@ class ConfidenceSequence:
         if room <= 0:
             return current
         start = room if room < 1e300 else 1.0
-        distance = float(crossing(surplus, start, limit=room, tolerance=1e-5, stride=1.1).above)
+        distance = float(
+            crossing(surplus, start, limit=room, tolerance=1e-5, stride=1.1).above
+        )
         end = self._origin + self._scale * (anchor - sign * distance)
-        return end - sign * 4 * ULP * (abs(end) + abs(self._origin)) if math.isfinite(end) else current
+        return (
+            end - sign * 4 * ULP * (abs(end) + abs(self._origin))
+            if math.isfinite(end)
+            else current
+        )
 
     def _anchor(self) -> float:
         """A central mean, from which both ends are searched for outwards."""
@@ -188,18 +216,25 @@ class BettingSequence(ConfidenceSequence):
         "reaches exp({L}); the upper end mirrors it"
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 1.7) ** 3))
-    _grid = np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2  # finest at the ends, where a small spread matters most
+    _grid = (
+        np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2
+    )  # finest at the ends, where a small spread matters most
 
     @property
     def assumes(self) -> str:
         return f"{INDEPENDENT}, in arrival order, {self.known.range_words()}"
 
     def _start(self, first: float) -> None:
-        require(self.known.bounded, "the betting sequence needs a range with two finite ends")
+        require(
+            self.known.bounded,
+            "the betting sequence needs a range with two finite ends",
+        )
         self._origin, self._scale = self.known.low, self.known.width
 
     def neighbours(self, u: Array) -> tuple[Array, Array]:
-        cell = np.clip(np.searchsorted(self._grid, u, side="right"), 1, self._grid.size - 1)
+        cell = np.clip(
+            np.searchsorted(self._grid, u, side="right"), 1, self._grid.size - 1
+        )
         return self._grid[cell - 1], self._grid[cell]
 
     def log_gains(self, u: Array, mean: float, sign: int) -> Array:
@@ -215,7 +250,9 @@ class CatoniSequence(ConfidenceSequence):
         "(1 + t^2 v/2)^n reaches exp({L}); the upper end mirrors it"
     )
     log_prior = _log_prior(1 / (1 + (_DEPTHS / 4) ** 3))
-    _MESH = 1 / 16  # splitting a value between grid points adds at most a quarter of its square to the variance
+    _MESH = (
+        1 / 16
+    )  # splitting a value between grid points adds at most a quarter of its square to the variance
 
     @property
     def assumes(self) -> str:
@@ -240,8 +277,13 @@ class CatoniSequence(ConfidenceSequence):
         return float(np.clip(self._total / self.n, median - 2, median + 2))
 
 
-def confidence_sequence(known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both") -> ConfidenceSequence:
+def confidence_sequence(
+    known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
+) -> ConfidenceSequence:
     """Betting for a range, which adapts to the spread; Catoni's where a variance is far below the range."""
-    require(known.bounded or known.variance is not None, "a sequence needs a finite range or a variance")
+    require(
+        known.bounded or known.variance is not None,
+        "a sequence needs a finite range or a variance",
+    )
     narrow = known.variance is not None and known.width > 30 * math.sqrt(known.variance)
     return (CatoniSequence if narrow else BettingSequence)(known, eps, side)

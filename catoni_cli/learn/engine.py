@@ -32,7 +32,11 @@ class Fit(NamedTuple):
 
 
 def assess(theta: Array, losses: Array, alpha: float, near: float | None = None) -> Fit:
-    risk = influence_root(losses, alpha, start=near) if np.isfinite(losses).all() else math.inf
+    risk = (
+        influence_root(losses, alpha, start=near)
+        if np.isfinite(losses).all()
+        else math.inf
+    )
     return Fit(theta, losses, risk, alpha)
 
 
@@ -45,7 +49,10 @@ def require_modest(values: Array) -> None:
 def best_of(candidates: Sequence[tuple[Array, Array]], rule: ScaleRule) -> Fit:
     """The (theta, losses) with the smallest estimate, all judged at one alpha."""
     alpha = max(rule.alpha(losses) for _, losses in candidates)
-    return min((assess(theta, losses, alpha) for theta, losses in candidates), key=lambda fit: fit.risk)
+    return min(
+        (assess(theta, losses, alpha) for theta, losses in candidates),
+        key=lambda fit: fit.risk,
+    )
 
 
 @quiet
@@ -68,7 +75,10 @@ def descend(
     for step in range(steps or _MAX_STEPS):
         progress(step)
         direction, before = propose(fit) - fit.theta, fit.risk
-        negligible = max(tolerance * rule.unit_alpha(fit.losses.size) / fit.alpha, 8 * ULP * abs(before))
+        negligible = max(
+            tolerance * rule.unit_alpha(fit.losses.size) / fit.alpha,
+            8 * ULP * abs(before),
+        )
         for halvings in range(40):
             theta = fit.theta + direction / 2**halvings
             trial = assess(theta, loss(theta), fit.alpha, before)
@@ -107,7 +117,9 @@ def minimise_catoni(
         return floats(loss(theta))
 
     def propose(fit: Fit) -> Array:
-        unit = fit.alpha / rule.unit_alpha(fit.losses.size)  # makes the objective free of the loss's units
+        unit = fit.alpha / rule.unit_alpha(
+            fit.losses.size
+        )  # makes the objective free of the loss's units
 
         def value(theta: Array) -> float:
             return (assess(theta, losses(theta), fit.alpha).risk - fit.risk) * unit
@@ -118,14 +130,28 @@ def minimise_catoni(
             if math.isinf(trial.risk):
                 return 1e10, np.zeros_like(theta)
             weights = trial.weights
-            slope = weights @ floats(gradient(theta)).reshape(weights.size, -1) / weights.sum()
+            slope = (
+                weights
+                @ floats(gradient(theta)).reshape(weights.size, -1)
+                / weights.sum()
+            )
             return (trial.risk - fit.risk) * unit, slope * unit
 
         if gradient is None:
             return floats(
-                minimize(value, fit.theta, method="Nelder-Mead", tol=1e-10, options={"adaptive": fit.theta.size > 2}).x
+                minimize(
+                    value,
+                    fit.theta,
+                    method="Nelder-Mead",
+                    tol=1e-10,
+                    options={"adaptive": fit.theta.size > 2},
+                ).x
             )
-        return floats(minimize(value_and_slope, fit.theta, jac=True, method="L-BFGS-B", tol=1e-13).x)
+        return floats(
+            minimize(
+                value_and_slope, fit.theta, jac=True, method="L-BFGS-B", tol=1e-13
+            ).x
+        )
 
     theta = np.atleast_1d(floats(start))
     first = losses(theta)

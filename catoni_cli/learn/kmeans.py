@@ -12,7 +12,9 @@ from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
 
 _STARTS = 10
-_TRIAL_ROWS = 5000  # the starts compete on this many rows; only the winner sees them all
+_TRIAL_ROWS = (
+    5000  # the starts compete on this many rows; only the winner sees them all
+)
 
 
 class Clustering(NamedTuple):
@@ -45,7 +47,10 @@ class _Lloyd:
             return labels, np.einsum("ij,ij->i", gaps, gaps)
 
         parts = over_blocks(nearest, self.points, 8192)
-        self._centers, self._labels = centers, np.concatenate([labels for labels, _ in parts])
+        self._centers, self._labels = (
+            centers,
+            np.concatenate([labels for labels, _ in parts]),
+        )
         squares = np.concatenate([squares for _, squares in parts])
         return floats(squares if self._squared else np.sqrt(squares))
 
@@ -71,7 +76,9 @@ class _Lloyd:
         return np.where(totals > 0, moved, fit.theta)
 
 
-def _seeds(points: Array, k: int, ignored: int, generator: np.random.Generator) -> Array:
+def _seeds(
+    points: Array, k: int, ignored: int, generator: np.random.Generator
+) -> Array:
     """Greedy k-means++. The `ignored` farthest rows can neither be drawn nor sway a choice."""
     kept = len(points) - ignored
 
@@ -80,7 +87,9 @@ def _seeds(points: Array, k: int, ignored: int, generator: np.random.Generator) 
         return floats(np.einsum("ij,ij->i", gaps, gaps))
 
     def trimmed(distances: Array) -> Array:
-        near = np.where(distances <= np.partition(distances, kept - 1)[kept - 1], distances, 0)
+        near = np.where(
+            distances <= np.partition(distances, kept - 1)[kept - 1], distances, 0
+        )
         return near if near.any() else distances
 
     central = squares(np.median(points, axis=0))
@@ -89,9 +98,15 @@ def _seeds(points: Array, k: int, ignored: int, generator: np.random.Generator) 
     while len(chosen) < k:
         odds = np.cumsum(trimmed(distances))
         require(odds[-1] > 0, f"there are fewer than {k} distinct rows; lower k")
-        drawn = np.searchsorted(odds, generator.random(2 + int(np.log(k))) * odds[-1], side="right")
+        drawn = np.searchsorted(
+            odds, generator.random(2 + int(np.log(k))) * odds[-1], side="right"
+        )
         options = [np.minimum(distances, squares(points[row])) for row in drawn]
-        best = int(np.argmin([np.partition(option, kept - 1)[:kept].sum() for option in options]))
+        best = int(
+            np.argmin(
+                [np.partition(option, kept - 1)[:kept].sum() for option in options]
+            )
+        )
         chosen.append(drawn[best])
         distances = options[best]
     return floats(points[chosen])
@@ -117,13 +132,22 @@ def kmeans(
     require(1 <= k <= n, f"{n} rows cannot make {k} clusters; lower k")
     require_modest(points)
     generator = np.random.default_rng(seed)
-    scaled, origin, scale, unit = _rescaled(points, standardize, ScaleRule.of(eps, None).clip_count(n))
+    scaled, origin, scale, unit = _rescaled(
+        points, standardize, ScaleRule.of(eps, None).clip_count(n)
+    )
     rule = ScaleRule.of(eps, variance, unit, 1 + squared)._replace(floor=SIZE_FLOOR)
 
     # The random draws pick rows by their rank along a fixed direction, so row order does not matter.
     order = np.argsort(scaled @ np.random.default_rng(0).normal(size=scaled.shape[1]))
     size = max(_TRIAL_ROWS, 100 * k)
-    trial = _Lloyd(scaled[order[np.sort(generator.choice(n, size, replace=False))] if n > size else order], squared)
+    trial = _Lloyd(
+        scaled[
+            order[np.sort(generator.choice(n, size, replace=False))]
+            if n > size
+            else order
+        ],
+        squared,
+    )
     if n > size and len(np.unique(trial.points, axis=0)) < k:
         trial = _Lloyd(scaled[order], squared)
     centers = _best_start(trial, k, rule, generator, progress)
@@ -131,17 +155,25 @@ def kmeans(
     whole = _Lloyd(scaled, squared)
     fit = best_of([(centers, whole.loss(centers))], rule)
     if fit.losses.any():
-        tolerance = 1e-5 if n > 20_000 else 1e-13 if squared else 1e-9  # Weiszfeld's steps shrink slowly
-        fit = descend(whole.loss, whole.step, fit, rule, tolerance=tolerance, progress=progress)
+        tolerance = (
+            1e-5 if n > 20_000 else 1e-13 if squared else 1e-9
+        )  # Weiszfeld's steps shrink slowly
+        fit = descend(
+            whole.loss, whole.step, fit, rule, tolerance=tolerance, progress=progress
+        )
     labels = whole.labels(fit.theta)
     sizes = np.bincount(labels, minlength=k)
     ranking = np.lexsort((*fit.theta.T[::-1], -sizes))
     centers = origin + scale * fit.theta[ranking]
     alpha = float(fit.alpha / np.float64(unit) ** (1 + squared))
-    return Clustering(centers, np.argsort(ranking)[labels], sizes[ranking], alpha, fit.converged)
+    return Clustering(
+        centers, np.argsort(ranking)[labels], sizes[ranking], alpha, fit.converged
+    )
 
 
-def _rescaled(points: Array, standardize: bool, count: int) -> tuple[Array, Array, Array, float]:
+def _rescaled(
+    points: Array, standardize: bool, count: int
+) -> tuple[Array, Array, Array, float]:
     """Points of size about 1, their origin and scale, and the unit of their distances."""
     low, high = points.min(axis=0), points.max(axis=0)
     origin = np.clip(0.0, low, high)
@@ -158,7 +190,13 @@ def _rescaled(points: Array, standardize: bool, count: int) -> tuple[Array, Arra
     return (points - origin) / scale, origin, scale, 1.0
 
 
-def _best_start(lloyd: _Lloyd, k: int, rule: ScaleRule, generator: np.random.Generator, progress: Progress) -> Array:
+def _best_start(
+    lloyd: _Lloyd,
+    k: int,
+    rule: ScaleRule,
+    generator: np.random.Generator,
+    progress: Progress,
+) -> Array:
     n = len(lloyd.points)
     few = max(rule.clip_count(n), 1)
     squares = _Lloyd(lloyd.points, squared=True)
@@ -175,6 +213,12 @@ def _best_start(lloyd: _Lloyd, k: int, rule: ScaleRule, generator: np.random.Gen
         fit = best_of([(seeds, lloyd.loss(seeds))], rule)
         fit = descend(lloyd.loss, lloyd.step, fit, rule, tolerance=1e-4, steps=60)
         candidates.append((fit.theta, fit.losses))
-        loners.append(int((np.bincount(lloyd.labels(fit.theta), minlength=k) < 2).sum()))
-    sociable = [candidate for candidate, count in zip(candidates, loners, strict=True) if count == min(loners)]
+        loners.append(
+            int((np.bincount(lloyd.labels(fit.theta), minlength=k) < 2).sum())
+        )
+    sociable = [
+        candidate
+        for candidate, count in zip(candidates, loners, strict=True)
+        if count == min(loners)
+    ]
     return best_of(sociable, rule).theta

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import DEFAULT_EPS, InputError
-from catoni_cli.learn.engine import Fit, Progress, assess, best_of, descend, require_modest
+from catoni_cli.learn.engine import (
+    Fit,
+    Progress,
+    assess,
+    best_of,
+    descend,
+    require_modest,
+)
 from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
@@ -45,8 +52,13 @@ def regress(
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")
     require_modest(x)
     require_modest(y)
-    require(y.size > x.shape[1], f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors")
-    design, to_units = _orthonormal(x, names or [f"x{index}" for index in range(1, x.shape[1] + 1)])
+    require(
+        y.size > x.shape[1],
+        f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors",
+    )
+    design, to_units = _orthonormal(
+        x, names or [f"x{index}" for index in range(1, x.shape[1] + 1)]
+    )
     origin = float(np.median(y))
     scale = float(np.abs(y - origin).max()) or 1.0
     target = (y - origin) / scale
@@ -59,13 +71,25 @@ def regress(
     plain = target @ design / y.size
     plain += (target - design @ plain) @ design / y.size
     if np.abs(target - design @ plain).max() <= 64 * ULP * (1 + abs(origin) / scale):
-        return Regression(in_units(plain), in_units(plain), np.ones(y.size), np.nan, True)
+        return Regression(
+            in_units(plain), in_units(plain), np.ones(y.size), np.nan, True
+        )
     power = 2 if loss == "squared" else 1
     rule = ScaleRule.of(eps, variance, scale, power)._replace(floor=SIZE_FLOOR)
     minimise = _squared if loss == "squared" else _absolute
-    fit = minimise(design, target, [plain, _without_extremes(design, target, plain, rule)], rule, progress)
+    fit = minimise(
+        design,
+        target,
+        [plain, _without_extremes(design, target, plain, rule)],
+        rule,
+        progress,
+    )
     return Regression(
-        in_units(fit.theta), in_units(plain), fit.weights, float(fit.alpha / np.float64(scale) ** power), fit.converged
+        in_units(fit.theta),
+        in_units(plain),
+        fit.weights,
+        float(fit.alpha / np.float64(scale) ** power),
+        fit.converged,
     )
 
 
@@ -74,22 +98,38 @@ def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     n, terms = len(x), x.shape[1] + 1
     design = np.ones((n, terms), order="F")
     in_parallel(
-        lambda start: np.copyto(design[start : start + _ROWS, 1:], x[start : start + _ROWS]), range(0, n, _ROWS)
+        lambda start: np.copyto(
+            design[start : start + _ROWS, 1:], x[start : start + _ROWS]
+        ),
+        range(0, n, _ROWS),
     )
     centre, spread = design[:, 1:].mean(axis=0), np.ptp(design[:, 1:], axis=0)
-    if constant := [name for name, width in zip(names, spread, strict=True) if width == 0]:
-        raise InputError(f"the predictor {', '.join(map(repr, constant))} is constant, like the intercept; drop it")
+    if constant := [
+        name for name, width in zip(names, spread, strict=True) if width == 0
+    ]:
+        raise InputError(
+            f"the predictor {', '.join(map(repr, constant))} is constant, like the intercept; drop it"
+        )
     design[:, 1:] -= centre
     design[:, 1:] /= spread
-    triangles = over_blocks(lambda rows: np.linalg.qr(rows, mode="r"), design, max(1024, 4 * terms))
+    triangles = over_blocks(
+        lambda rows: np.linalg.qr(rows, mode="r"), design, max(1024, 4 * terms)
+    )
     triangle = np.linalg.qr(np.vstack(triangles), mode="r")
     lengths = np.linalg.norm(triangle, axis=0)
     _, singular, directions = np.linalg.svd(triangle / lengths)
     # A column far from zero carries fewer digits, so a dependence shows only to that many.
-    noise = max(1e-9, 16 * ULP * float(np.max(np.abs(centre) / spread * np.sqrt(n) / lengths[1:], initial=0)))
+    noise = max(
+        1e-9,
+        16
+        * ULP
+        * float(np.max(np.abs(centre) / spread * np.sqrt(n) / lengths[1:], initial=0)),
+    )
     if singular[-1] < noise:
         involved = np.abs(directions[singular < noise]).max(axis=0)[1:] > 1e-4
-        listed = ", ".join(repr(name) for name, used in zip(names, involved, strict=True) if used)
+        listed = ", ".join(
+            repr(name) for name, used in zip(names, involved, strict=True) if used
+        )
         raise InputError(f"the predictors {listed} are collinear; drop one of them")
     whiten = np.linalg.inv(triangle) * np.sqrt(n)
     over_blocks(lambda rows: np.copyto(rows, rows @ whiten), design, _ROWS)
@@ -98,7 +138,9 @@ def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     return design, to_units
 
 
-def _without_extremes(design: Array, target: Array, plain: Array, rule: ScaleRule) -> Array:
+def _without_extremes(
+    design: Array, target: Array, plain: Array, rule: ScaleRule
+) -> Array:
     """A second start: least squares can pass through a far row, and then no residual gives it away."""
     n, count = target.size, max(rule.clip_count(target.size), 1)
     leverage = np.einsum("ij,ij->i", design, design)
@@ -119,22 +161,39 @@ def _newton_step(design: Array, curvatures: Array, pulls: Array) -> Array:
     return floats(np.linalg.lstsq(hessian, pulls @ design, rcond=1e-15)[0])
 
 
-def _squared(design: Array, target: Array, starts: list[Array], rule: ScaleRule, progress: Progress) -> Fit:
+def _squared(
+    design: Array,
+    target: Array,
+    starts: list[Array],
+    rule: ScaleRule,
+    progress: Progress,
+) -> Fit:
     def loss(theta: Array) -> Array:
         return floats(np.square(target - design @ theta))
 
     def reweighted(fit: Fit) -> Array:
         weights = fit.weights
-        return floats(fit.theta + _newton_step(design, weights, weights * (target - design @ fit.theta)))
+        return floats(
+            fit.theta
+            + _newton_step(design, weights, weights * (target - design @ fit.theta))
+        )
 
     first = best_of([(theta, loss(theta)) for theta in starts], rule)
     return descend(loss, reweighted, first, rule, progress=progress)
 
 
-def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule, progress: Progress) -> Fit:
+def _absolute(
+    design: Array,
+    target: Array,
+    starts: list[Array],
+    rule: ScaleRule,
+    progress: Progress,
+) -> Fit:
     """Newton's method on sqrt(r^2 + d^2), as d shrinks to nothing."""
 
-    def smoothed(blur: float) -> tuple[Callable[[Array], Array], Callable[[Fit], Array]]:
+    def smoothed(
+        blur: float,
+    ) -> tuple[Callable[[Array], Array], Callable[[Fit], Array]]:
         def loss(theta: Array) -> Array:
             return floats(np.sqrt(np.square(target - design @ theta) + blur**2))
 
@@ -144,7 +203,12 @@ def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule
             # Between two kinks the loss is flat, and only phi bends: |phi''| <= phi' sqrt(1 - phi'^2).
             bends = fit.alpha * slopes * np.sqrt(np.maximum(1 - slopes * slopes, 1e-8))
             curvatures = weights * (blur / fit.losses) ** 2 + bends
-            return floats(fit.theta + _newton_step(design, curvatures, weights * (target - design @ fit.theta)))
+            return floats(
+                fit.theta
+                + _newton_step(
+                    design, curvatures, weights * (target - design @ fit.theta)
+                )
+            )
 
         return loss, newton
 
@@ -156,5 +220,13 @@ def _absolute(design: Array, target: Array, starts: list[Array], rule: ScaleRule
         loss, newton = smoothed(blur)
         fit = assess(fit.theta, loss(fit.theta), fit.alpha)
         tolerance = max(1e-2 * 10.0**-stage / target.size, 1e-11)
-        fit = descend(loss, newton, fit, rule, renew=stage < 3, tolerance=tolerance, progress=progress)
+        fit = descend(
+            loss,
+            newton,
+            fit,
+            rule,
+            renew=stage < 3,
+            tolerance=tolerance,
+            progress=progress,
+        )
     return fit

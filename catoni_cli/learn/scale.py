@@ -8,7 +8,9 @@ import numpy as np
 from catoni_cli.bounds.inequality import log_level
 from catoni_cli.numerics.arrays import Array, quiet, require
 
-SIZE_FLOOR = 0.05  # for losses that are sizes, whose spread is rarely far below their median
+SIZE_FLOOR = (
+    0.05  # for losses that are sizes, whose spread is rarely far below their median
+)
 
 
 class ScaleRule(NamedTuple):
@@ -22,13 +24,23 @@ class ScaleRule(NamedTuple):
 
     @classmethod
     @quiet
-    def of(cls, eps: float, variance: float | None, unit: float = 1.0, power: int = 1) -> "ScaleRule":
+    def of(
+        cls, eps: float, variance: float | None, unit: float = 1.0, power: int = 1
+    ) -> "ScaleRule":
         """For losses that are the `power` of a distance measured in `unit`s."""
         log_level(eps)
         if variance is None:
             return cls(eps)
-        require(0 < variance < math.inf, "the variance of a loss must be above 0; leave it out to have it estimated")
-        return cls(eps, float(np.clip(math.sqrt(variance) / np.float64(unit) ** power, 1e-150, 1e150)))
+        require(
+            0 < variance < math.inf,
+            "the variance of a loss must be above 0; leave it out to have it estimated",
+        )
+        return cls(
+            eps,
+            float(
+                np.clip(math.sqrt(variance) / np.float64(unit) ** power, 1e-150, 1e150)
+            ),
+        )
 
     def clip_count(self, n: int) -> int:
         return min(math.ceil(math.log(2 / self.eps)), n // 5)
@@ -40,13 +52,22 @@ class ScaleRule(NamedTuple):
         n, count = losses.size, self.clip_count(losses.size)
         ordered = losses.copy()
         picked = []
-        for rank in (n // 2, count, n - 1 - count):  # one rank at a time is NumPy's fast case
+        for rank in (
+            n // 2,
+            count,
+            n - 1 - count,
+        ):  # one rank at a time is NumPy's fast case
             ordered.partition(rank)
             picked.append(float(ordered[rank]))
         median, low, high = picked
         if self.sd is not None:
             return self.unit_alpha(n) / max(self.sd, self.floor * abs(median))
-        sd = (high - low) * float(np.std((np.clip(losses, low, high) - low) / (high - low))) if high > low else 0.0
+        sd = (
+            (high - low)
+            * float(np.std((np.clip(losses, low, high) - low) / (high - low)))
+            if high > low
+            else 0.0
+        )
         sd = max(sd, self.floor * abs(median))
         # With all but a few losses at 0, a tiny share of the largest one stands in.
         largest = max(-float(losses.min()), float(losses.max())) or 1.0

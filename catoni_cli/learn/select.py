@@ -33,12 +33,18 @@ class Selection(NamedTuple):
 
 
 def select(
-    columns: Sequence[ArrayLike], known: Assumptions, eps: float = DEFAULT_EPS, *, maximize: bool = False
+    columns: Sequence[ArrayLike],
+    known: Assumptions,
+    eps: float = DEFAULT_EPS,
+    *,
+    maximize: bool = False,
 ) -> Selection:
     """With probability at least 1 - eps, every interval, `ruled_out` and `excess` holds at once."""
     samples = [Sample(column) for column in columns]
     require(len(samples) > 1, "a selection needs at least two columns")
-    require(len({sample.n for sample in samples}) == 1, "the columns must be of one length")
+    require(
+        len({sample.n for sample in samples}) == 1, "the columns must be of one length"
+    )
     level = Level(eps / len(samples), 2)
     method = _method(known, samples, level)
     intervals = method.intervals(samples, level)
@@ -48,7 +54,9 @@ def select(
     best_case, worst_case = (uppers, lowers) if maximize else (lowers, uppers)
     best_case = np.nan_to_num(best_case, nan=-np.inf)
     order = np.argsort(estimates, kind="stable")
-    blur = 1e-12 * max(sample.sd for sample in samples) + 8 * ULP * abs(estimates[order[0]])
+    blur = 1e-12 * max(sample.sd for sample in samples) + 8 * ULP * abs(
+        estimates[order[0]]
+    )
     tied = estimates[order[1]] - estimates[order[0]] <= blur
     first, second = np.argsort(best_case)[:2]
     ceiling = np.nan_to_num(worst_case, nan=np.inf).min()
@@ -61,8 +69,12 @@ def select(
                 samples[index].mean,
                 intervals[index],
                 selected=bool(index == order[0] and not tied),
-                ruled_out=bool(best_case[index] > ceiling) if method.guaranteed else None,
-                excess=max(float(gap), 0.0) * (1 + 2 * ULP) if math.isfinite(gap) else math.nan,
+                ruled_out=bool(best_case[index] > ceiling)
+                if method.guaranteed
+                else None,
+                excess=max(float(gap), 0.0) * (1 + 2 * ULP)
+                if math.isfinite(gap)
+                else math.nan,
             )
         )
     return Selection(method, candidates)
@@ -72,7 +84,9 @@ def _method(known: Assumptions, samples: list[Sample], level: Level) -> Interval
     kind = tightest(known, samples[0].n, level)
     if kind is CatoniGaffke and known.variance is not None:
         return CatoniInterval(known, Sharp(variance=known.variance))
-    if kind is PluginCatoni:  # one alpha for all, or the columns would be judged by different rules
+    if (
+        kind is PluginCatoni
+    ):  # one alpha for all, or the columns would be judged by different rules
         widest = max(sample.sd for sample in samples) or 1.0
         return PluginCatoni(known, math.sqrt(2 * level.log / samples[0].n) / widest)
     return kind(known)

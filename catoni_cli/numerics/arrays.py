@@ -31,11 +31,16 @@ def require(holds: ArrayLike, message: str) -> None:
         raise InputError(message)
 
 
-def require_scale(name: str, value: ArrayLike, *, zero: bool = False, power: int = 1) -> None:
+def require_scale(
+    name: str, value: ArrayLike, *, zero: bool = False, power: int = 1
+) -> None:
     """Refuse a size that is negative, not a number, or too extreme to square."""
     size, limit = floats(value), MAX_SCALE**power
     allowed = ((size >= 0.99 / limit) & (size <= 1.01 * limit)) | (zero & (size == 0))
-    require(allowed, f"{name} must be {'0 or ' if zero else ''}between {1 / limit:g} and {limit:g}")
+    require(
+        allowed,
+        f"{name} must be {'0 or ' if zero else ''}between {1 / limit:g} and {limit:g}",
+    )
 
 
 def shown(value: ArrayLike) -> str:

@@ -27,7 +27,9 @@ def blocks(values: Array, size: int = 2 * BLOCK) -> list[Array]:
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
-def over_blocks(work: Callable[[Array], Result], values: Array, size: int = 2 * BLOCK) -> list[Result]:
+def over_blocks(
+    work: Callable[[Array], Result], values: Array, size: int = 2 * BLOCK
+) -> list[Result]:
     return in_parallel(work, blocks(values, size))
 
 
@@ -36,5 +38,7 @@ def cellwise(work: Callable[..., Array], *arrays: Array) -> Array:
     cells = np.broadcast_arrays(*arrays)
     flat = [cell.ravel() for cell in cells]
     starts = range(0, max(flat[0].size, 1), BLOCK)
-    parts = in_parallel(lambda start: work(*(cell[start : start + BLOCK] for cell in flat)), starts)
+    parts = in_parallel(
+        lambda start: work(*(cell[start : start + BLOCK] for cell in flat)), starts
+    )
     return floats(np.concatenate(parts).reshape(cells[0].shape))

@@ -23,7 +23,11 @@ def condensed(ordered: Array, exact: int) -> tuple[Array, Array]:
     steps = np.arange(0, np.arcsinh(1 / core), _CELL)
     edges = median + reach * core * np.sinh(np.r_[-steps[:0:-1], steps])
     cuts = np.unique(np.r_[0, np.searchsorted(bulk, edges), bulk.size])
-    rules = [_gauss_rule(block) for cell in np.split(bulk, cuts[1:-1]) for block in blocks(cell)]
+    rules = [
+        _gauss_rule(block)
+        for cell in np.split(bulk, cuts[1:-1])
+        for block in blocks(cell)
+    ]
     points, weights = np.concatenate(rules, axis=1)
     points = np.r_[ordered[:exact], points, ordered[-exact:]]
     weights = np.r_[np.ones(exact), weights, np.ones(exact)]
@@ -44,4 +48,9 @@ def _gauss_rule(cell: Array) -> Array:
     half_gap = (skew * skew + variance) ** 0.5
     upper_share = min(max((1 - skew / half_gap) / 2, 0), 1)
     places = (max(mean + skew - half_gap, 0), min(mean + skew + half_gap, 1))
-    return floats([[low + width * place for place in places], [count * (1 - upper_share), count * upper_share]])
+    return floats(
+        [
+            [low + width * place for place in places],
+            [count * (1 - upper_share), count * upper_share],
+        ]
+    )

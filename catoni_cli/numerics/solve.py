@@ -39,9 +39,14 @@ def crossing(
     rising = ~(fa >= 0)
     unbracketed = np.ones(a.shape, dtype=bool)
     while (moving := unbracketed & np.where(rising, a < limit, a > _TINY)).any():
-        x = np.where(moving, np.clip(np.where(rising, a * stride, a / stride), _TINY, limit), a)
+        x = np.where(
+            moving, np.clip(np.where(rising, a * stride, a / stride), _TINY, limit), a
+        )
         fx = excess(x)
-        c, fc, b, fb = (np.where(moving, new, old) for new, old in ((b, c), (fb, fc), (a, b), (fa, fb)))
+        c, fc, b, fb = (
+            np.where(moving, new, old)
+            for new, old in ((b, c), (fb, fc), (a, b), (fa, fb))
+        )
         a, fa = x, np.where(moving, fx, fa)
         unbracketed &= (fa >= 0) != rising
         stride = min(stride * stride, 1e30)
@@ -61,7 +66,9 @@ def crossing(
         b, fb = np.where(same, b, a), np.where(same, fb, fa)
         a, fa = x, fx
         xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
-        quadratic = fa / (fb - fa) * fc / (fb - fc) + (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
+        quadratic = fa / (fb - fa) * fc / (fb - fc) + (c - a) / (b - a) * fa / (
+            fc - fa
+        ) * fb / (fc - fb)
         share = np.where((phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi), quadratic, 0.5)
     below = np.where(unbracketed, np.where(rising, a, 0.0), np.minimum(a, b))
     above = np.where(unbracketed, np.where(rising, np.inf, a), np.maximum(a, b))
@@ -84,7 +91,9 @@ def convex_root(step: Callable[[Array], Array], start: Array) -> Array:
 
 
 @quiet
-def smallest_integer(works: Callable[[Array], Array], limit: float, guess: Numbers = np.nan) -> Array:
+def smallest_integer(
+    works: Callable[[Array], Array], limit: float, guess: Numbers = np.nan
+) -> Array:
     """The n in [1, limit] that works where n - 1 does not; NaN if `limit` does not work."""
     near = np.clip(np.ceil(np.nan_to_num(floats(guess), nan=limit)), 1, limit)
     passed = works(near)
@@ -92,13 +101,20 @@ def smallest_integer(works: Callable[[Array], Array], limit: float, guess: Numbe
     probe = np.where(passed, near - 1, near + 1)
     while (undecided := high - low > 1).any():
         passed = works(np.clip(probe, 1, limit))
-        low, high = np.where(undecided & ~passed, probe, low), np.where(undecided & passed, probe, high)
-        probe = np.floor(np.where(high > 4 * (low + 1), np.sqrt((low + 1) * high), (low + high) / 2))
+        low, high = (
+            np.where(undecided & ~passed, probe, low),
+            np.where(undecided & passed, probe, high),
+        )
+        probe = np.floor(
+            np.where(high > 4 * (low + 1), np.sqrt((low + 1) * high), (low + high) / 2)
+        )
     return np.where(high > limit, np.nan, high)
 
 
 @quiet
-def minimise(cost: Callable[[Array], Array], low: Numbers, high: Numbers) -> tuple[Array, Array]:
+def minimise(
+    cost: Callable[[Array], Array], low: Numbers, high: Numbers
+) -> tuple[Array, Array]:
     """A near-minimiser of a unimodal cost, and the cost there, by golden section.
 
     The cost may be infinite on the left of the interval, but not on the right.

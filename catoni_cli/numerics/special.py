@@ -56,7 +56,9 @@ def bennett_h_inverse(level: Array) -> Array:
     def solve(c: Array) -> Array:
         root = np.sqrt(2 * c)
         start = root + c / 3 / (1 + np.log1p(root / 12))
-        return np.where(c > 0, convex_root(lambda u: (bennett_h(u) - c) / np.log1p(u), start), 0.0)
+        return np.where(
+            c > 0, convex_root(lambda u: (bennett_h(u) - c) / np.log1p(u), start), 0.0
+        )
 
     return cellwise(solve, level)
 
@@ -79,7 +81,9 @@ def _kl_log_ratio(q: Array, rest: Array, level: Array) -> Array:
 
         def step(t: Array) -> Array:
             gap = -rest * np.expm1(-t)
-            return floats((rest * expm1mx(-t) - q * log1pmx(gap / q) - level) * (1 + q / gap))
+            return floats(
+                (rest * expm1mx(-t) - q * log1pmx(gap / q) - level) * (1 + q / gap)
+            )
 
         linear = level / rest
         t = convex_root(step, np.sqrt(2 * linear * q) + linear * (2 - q) / 3)
@@ -112,7 +116,10 @@ def kl_lower(q: ArrayLike, level: ArrayLike) -> Array:
 @quiet
 def _stirling_error(k: Array) -> Array:
     """log k! less Stirling's formula, for whole k >= 1."""
-    small = [math.lgamma(j + 1) - (j + 0.5) * math.log(j) + j - math.log(math.tau) / 2 for j in range(1, 31)]
+    small = [
+        math.lgamma(j + 1) - (j + 0.5) * math.log(j) + j - math.log(math.tau) / 2
+        for j in range(1, 31)
+    ]
     series = polynomial(1 / (k * k), 1 / 12, -1 / 360, 1 / 1260, -1 / 1680) / k
     return np.where(k > 30, series, floats(small)[np.clip(k, 1, 30).astype(int) - 1])
 
@@ -123,4 +130,6 @@ def log_binomial_mass(k: Array, n: float, p: float, rest: float) -> Array:
     shift = k / n - p if p < 0.5 else rest - (n - k) / n
     spread = _stirling_error(floats(n)) - _stirling_error(k) - _stirling_error(n - k)
     spread -= np.log(math.tau * k * (n - k) / n) / 2
-    return floats(np.where((k > 0) & (k < n), spread, 0.0) - n * kl_shifted(p, rest, shift))
+    return floats(
+        np.where((k > 0) & (k < n), spread, 0.0) - n * kl_shifted(p, rest, shift)
+    )

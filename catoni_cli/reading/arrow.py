@@ -28,7 +28,9 @@ def _view(array: Any, dtype: type, null: float) -> Column:
     values: Column = np.frombuffer(data or b"", dtype, window.stop)[window]
     if not array.null_count:
         return values
-    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[window].view(bool)
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[
+        window
+    ].view(bool)
     return np.where(valid, values, null)
 
 
@@ -37,8 +39,15 @@ def texts_of(array: Any) -> tuple[list[str], Column]:
     array = _one_chunk(array)
     if not pa.types.is_dictionary(array.type):
         array = array.dictionary_encode()
-    texts = [decoded(text) if isinstance(text, bytes) else label_text(text) for text in array.dictionary.to_pylist()]
-    indices = array.indices if array.indices.type == pa.int32() else array.indices.cast(pa.int32())
+    texts = [
+        decoded(text) if isinstance(text, bytes) else label_text(text)
+        for text in array.dictionary.to_pylist()
+    ]
+    indices = (
+        array.indices
+        if array.indices.type == pa.int32()
+        else array.indices.cast(pa.int32())
+    )
     return texts + [""] * bool(array.null_count), _view(indices, np.int32, len(texts))
 
 
@@ -52,10 +61,18 @@ def numbers_of(array: Any, column: NumberColumn) -> Column:
         values = _view(array, np.float64, np.nan)
     elif array.type == pa.int64():
         values = _view(array, np.int64, np.nan).astype(np.float64, copy=False)
-    elif pa.types.is_integer(array.type) or pa.types.is_floating(array.type) or pa.types.is_boolean(array.type):
+    elif (
+        pa.types.is_integer(array.type)
+        or pa.types.is_floating(array.type)
+        or pa.types.is_boolean(array.type)
+    ):
         values = _view(array.cast(pa.float64(), safe=False), np.float64, np.nan)
     else:
-        many = array.type == CODED_BYTES and len(array.dictionary) > 1000 and not column.tokens
+        many = (
+            array.type == CODED_BYTES
+            and len(array.dictionary) > 1000
+            and not column.tokens
+        )
         if many and (distinct := _by_shape(array.dictionary, column)) is not None:
             return _checked(distinct[_view(array.indices, np.int32, 0)], column)
         texts, indices = texts_of(array)
@@ -69,20 +86,34 @@ def _by_shape(cells: Any, column: NumberColumn) -> Column | None:
     ends = np.frombuffer(offsets, np.int32, count + 1)
     raw = np.frombuffer(data, np.uint8, ends[-1])
     digits = (raw >= 48) & (raw <= 57)
-    blurred = pa.py_buffer(np.where(digits, np.minimum(raw, 49), raw))  # a leading 0 can change the reading
-    shapes, kinds = texts_of(pa.Array.from_buffers(pa.binary(), count, [None, offsets, blurred]))
+    blurred = pa.py_buffer(
+        np.where(digits, np.minimum(raw, 49), raw)
+    )  # a leading 0 can change the reading
+    shapes, kinds = texts_of(
+        pa.Array.from_buffers(pa.binary(), count, [None, offsets, blurred])
+    )
     if any(re.search(r"\d.*[eE]|[^\D01]", shape) for shape in shapes):
         return None
     examples = np.empty(len(shapes), dtype=int)
     examples[kinds] = np.arange(count)
-    values = np.array([column.value(decoded(cells[index].as_py())) for index in examples])[kinds]
+    values = np.array(
+        [column.value(decoded(cells[index].as_py())) for index in examples]
+    )[kinds]
     numeric = np.array([bool(re.search("[01]", shape)) for shape in shapes])[kinds]
     marks = raw == ord(column.mark or ".")
     kept = digits | marks
     new_ends = np.r_[0, np.cumsum(kept)].astype(np.int32)[ends]
-    buffers = [np.packbits(numeric, bitorder="little"), new_ends, np.where(marks, np.uint8(46), raw)[kept]]
-    plain = pa.Array.from_buffers(pa.string(), count, list(map(pa.py_buffer, buffers))).cast(pa.float64())
-    return np.where(numeric, np.copysign(_view(plain, np.float64, np.nan), values), values)
+    buffers = [
+        np.packbits(numeric, bitorder="little"),
+        new_ends,
+        np.where(marks, np.uint8(46), raw)[kept],
+    ]
+    plain = pa.Array.from_buffers(
+        pa.string(), count, list(map(pa.py_buffer, buffers))
+    ).cast(pa.float64())
+    return np.where(
+        numeric, np.copysign(_view(plain, np.float64, np.nan), values), values
+    )
 
 
 def _checked(values: Column, column: NumberColumn) -> Column:

@@ -10,24 +10,43 @@ from catoni_cli.reading.cells import NumberColumn, UndecidedMark, decimal_mark, 
 from catoni_cli.reading.delimiters import is_comment
 from catoni_cli.reading.layout import Layout
 from catoni_cli.reading.margins import is_footnote, is_marked_note, refuse_total
-from catoni_cli.reading.pieces import SMALL_PIECE, Piece, Row, body_and_tail, rows_of, whole_rows, with_small_tail
+from catoni_cli.reading.pieces import (
+    SMALL_PIECE,
+    Piece,
+    Row,
+    body_and_tail,
+    rows_of,
+    whole_rows,
+    with_small_tail,
+)
 from catoni_cli.reading.quick import QuickParser, QuickRows
 from catoni_cli.reading.settings import Batch, Request, Settings
 from catoni_cli.reading.table import Table, ahead
 
-_PIECES_TO_SETTLE = 8  # how far to look for a cell that says which decimal mark a column uses
+_PIECES_TO_SETTLE = (
+    8  # how far to look for a cell that says which decimal mark a column uses
+)
 
 
 class DelimitedTable(Table):
-    def __init__(self, layout: Layout, blocks: Iterator[bytes], settings: Settings) -> None:
+    def __init__(
+        self, layout: Layout, blocks: Iterator[bytes], settings: Settings
+    ) -> None:
         super().__init__(layout.names, layout.sample, settings)
         self.notices += layout.notices
         self.unnumbered = int(layout.row_names)
         self._layout, self._blocks = layout, blocks
-        self._plain_labels = not any(is_marked_note(cells[0]) for cells in layout.sample[: len(layout.sample) // 2 + 1])
+        self._plain_labels = not any(
+            is_marked_note(cells[0])
+            for cells in layout.sample[: len(layout.sample) // 2 + 1]
+        )
         self._rows = 0
-        self._blanks = self._first_blank = 0  # lines since the last data row; in one column they are missing values
-        self._gaps: dict[int, int] = {}  # the length of each run of such values, by its first line
+        self._blanks = self._first_blank = (
+            0  # lines since the last data row; in one column they are missing values
+        )
+        self._gaps: dict[
+            int, int
+        ] = {}  # the length of each run of such values, by its first line
         self._footnotes: list[Row] = []  # an error if data follow
         self._comments = 0
         self._last: Row | None = None
@@ -39,10 +58,18 @@ class DelimitedTable(Table):
     def _column(self, index: int, request: Request) -> NumberColumn:
         own = [cells[index] for cells in self.sample]
         trust_point = True
-        if not (self.settings.decimal or decimal_mark(own)) and any("." in cell for cell in own):
-            elsewhere = decimal_mark(cell for cells in self.sample for cell in cells[:100])
-            trust_point = elsewhere == "." or (elsewhere is None and self._layout.delimiter != ";")
-        column = NumberColumn(self.names[index], self.settings, request, trust_point=trust_point)
+        if not (self.settings.decimal or decimal_mark(own)) and any(
+            "." in cell for cell in own
+        ):
+            elsewhere = decimal_mark(
+                cell for cells in self.sample for cell in cells[:100]
+            )
+            trust_point = elsewhere == "." or (
+                elsewhere is None and self._layout.delimiter != ";"
+            )
+        column = NumberColumn(
+            self.names[index], self.settings, request, trust_point=trust_point
+        )
         column.settle(own)
         return column
 
@@ -54,13 +81,19 @@ class DelimitedTable(Table):
                 continue
             self._rows += batch.numbers[0].size
             if len(self.names) > 1:
-                sums += [total if (total := values.sum()) == total else np.nansum(values) for values in batch.numbers]
+                sums += [
+                    total if (total := values.sum()) == total else np.nansum(values)
+                    for values in batch.numbers
+                ]
             latest = [float(values[-1]) for values in batch.numbers]
             if self.settings.live:  # the end of a stream is too late to find out
                 self._refuse_total(latest, sums.tolist())
             yield batch
         self._refuse_total(latest, sums.tolist())
-        for count, kind in (len(self._footnotes), "footnote"), (self._comments, "comment"):
+        for count, kind in (
+            (len(self._footnotes), "footnote"),
+            (self._comments, "comment"),
+        ):
             if count:
                 self.notices.append(f"skipped {count} {kind} line{'s' * (count > 1)}")
 
@@ -73,13 +106,17 @@ class DelimitedTable(Table):
         pieces = whole_rows(self._blocks, self._layout.first_line, delimiter)
         parser = QuickParser(delimiter, len(self.names), request, self._columns)
         if self.settings.live:  # any piece may be the last
-            pieces = (part for piece in pieces for part in body_and_tail(piece, delimiter))
+            pieces = (
+                part for piece in pieces for part in body_and_tail(piece, delimiter)
+            )
         else:
             pieces = with_small_tail(pieces, delimiter)
         first = next(pieces, Piece(0, b""))
         pieces = chain([first], pieces)
         attempts: Iterator[tuple[Piece, QuickRows | None]]
-        if self.settings.live or len(first.data) <= SMALL_PIECE:  # working ahead would wait, or not pay
+        if (
+            self.settings.live or len(first.data) <= SMALL_PIECE
+        ):  # working ahead would wait, or not pay
             attempts = ((piece, parser.parse(piece.data)) for piece in pieces)
         else:
             attempts = ahead(lambda piece: parser.parse(piece.data), pieces)
@@ -105,14 +142,19 @@ class DelimitedTable(Table):
             raise doubt
 
     def _converted(self, rows: list[Row], request: Request) -> Batch:
-        labels = None if request.label is None else [row.cells[request.label] for row in rows]
+        labels = (
+            None
+            if request.label is None
+            else [row.cells[request.label] for row in rows]
+        )
         cells = [[row.cells[index] for row in rows] for index in request.numbers]
         numbers, codes = self._from_cells([row.line for row in rows], cells, labels)
         if not self._gaps:
             return Batch(numbers, codes)
         repeats = [self._gaps.pop(row.line, 1) for row in rows]
         return Batch(
-            [np.repeat(numbers[0], repeats)] * len(numbers), None if codes is None else np.repeat(codes, repeats)
+            [np.repeat(numbers[0], repeats)] * len(numbers),
+            None if codes is None else np.repeat(codes, repeats),
         )
 
     def _end_gap(self) -> list[Row]:
@@ -123,9 +165,14 @@ class DelimitedTable(Table):
         self._gaps[self._first_blank] = length
         return [Row(self._first_blank, [""])]
 
-    def _accept(self, piece: Piece, quick: QuickRows, request: Request) -> Iterator[Batch]:
+    def _accept(
+        self, piece: Piece, quick: QuickRows, request: Request
+    ) -> Iterator[Batch]:
         yield self._converted(self._end_gap(), request)
-        self._first_blank, self._blanks = piece.line + quick.numbers[0].size, quick.trailing_blanks
+        self._first_blank, self._blanks = (
+            piece.line + quick.numbers[0].size,
+            quick.trailing_blanks,
+        )
         self._last = Row(0, [])
         yield Batch(quick.numbers, self._coded(*quick.labels) if quick.labels else None)
 
@@ -140,7 +187,9 @@ class DelimitedTable(Table):
                 continue
             if self._footnotes:
                 raise self._inside_the_data(self._footnotes[0])
-            if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
+            if len(cells) != width and (
+                len(cells) < width or any(map(str.strip, cells[width:]))
+            ):
                 raise self._inside_the_data(row)
             if self._blanks:
                 rows += self._end_gap()
@@ -153,7 +202,10 @@ class DelimitedTable(Table):
         if not any(map(str.strip, cells)):
             if width == 1 and cells == [""] and b'""' in piece.data:
                 return False  # how pandas writes a missing value in a single column
-            self._first_blank, self._blanks = self._first_blank if self._blanks else row.line, self._blanks + 1
+            self._first_blank, self._blanks = (
+                self._first_blank if self._blanks else row.line,
+                self._blanks + 1,
+            )
         elif is_comment(cells) or (cells[0].startswith("#") and len(cells) != width):
             self._comments += 1
         elif (self._plain_labels or len(cells) != width) and is_footnote(
@@ -167,7 +219,9 @@ class DelimitedTable(Table):
     def _inside_the_data(self, row: Row) -> InputError:
         text = quoted(self._layout.delimiter.join(row.cells))
         if len(row.cells) == len(self.names):
-            return InputError(f"line {row.line}: {text} is a note inside the data; remove it")
+            return InputError(
+                f"line {row.line}: {text} is a note inside the data; remove it"
+            )
         return InputError(
             f"line {row.line}: {text} has {len(row.cells)} field{'s' * (len(row.cells) != 1)} where the table has "
             f"{len(self.names)}; fix the row, or check --delimiter, --skip and --skip-footer"

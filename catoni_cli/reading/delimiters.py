@@ -24,7 +24,11 @@ class Split(NamedTuple):
 
     @property
     def header_fit(self) -> int:
-        return 2 if len(self.above) == self.width else int(len(self.above) == self.width - 1 > 1)
+        return (
+            2
+            if len(self.above) == self.width
+            else int(len(self.above) == self.width - 1 > 1)
+        )
 
     @property
     def all_numbers(self) -> bool:
@@ -32,15 +36,34 @@ class Split(NamedTuple):
 
 
 def split_by(head: Piece, delimiter: str, *, guessed: bool = False) -> Split:
-    rows = list(islice((row for row in rows_of(head, delimiter) if any(map(str.strip, row.cells))), _HEAD_ROWS))
-    numeric = [row for row in rows if any(map(is_number, row.cells)) and not is_comment(row.cells)]
+    rows = list(
+        islice(
+            (row for row in rows_of(head, delimiter) if any(map(str.strip, row.cells))),
+            _HEAD_ROWS,
+        )
+    )
+    numeric = [
+        row
+        for row in rows
+        if any(map(is_number, row.cells)) and not is_comment(row.cells)
+    ]
     widths = Counter(len(row.cells) for row in numeric if len(row.cells) > guessed)
     if not widths:
         return Split(delimiter, rows, len(rows[-1].cells) if rows else 0, [], [])
-    earlier = [row.cells for row in rows if row.line < numeric[0].line and not is_rule(row.cells)]
+    earlier = [
+        row.cells
+        for row in rows
+        if row.line < numeric[0].line and not is_rule(row.cells)
+    ]
     above = earlier[-1] if earlier else []
     width = max(widths, key=lambda size: (widths[size], size == len(above)))
-    return Split(delimiter, rows, width, [row for row in numeric if len(row.cells) == width], above)
+    return Split(
+        delimiter,
+        rows,
+        width,
+        [row for row in numeric if len(row.cells) == width],
+        above,
+    )
 
 
 def is_comment(cells: list[str]) -> bool:
@@ -57,21 +80,48 @@ def best_split(head: Piece, settings: Settings) -> Split:
     if settings.delimiter:
         return split_by(head, settings.delimiter)
     single = split_by(head, ONE_COLUMN)
-    present = [mark for mark in _CANDIDATES if mark.encode() in head.data or (mark == " " and b"\t" in head.data)]
-    splits = [split for mark in present if (split := split_by(head, mark, guessed=True)).data]
+    present = [
+        mark
+        for mark in _CANDIDATES
+        if mark.encode() in head.data or (mark == " " and b"\t" in head.data)
+    ]
+    splits = [
+        split for mark in present if (split := split_by(head, mark, guessed=True)).data
+    ]
     if not splits:
         # With no number in sight, even rows are the only clue.
-        wordy = [] if single.data else [split_by(head, mark) for mark in present if mark != " "]
+        wordy = (
+            []
+            if single.data
+            else [split_by(head, mark) for mark in present if mark != " "]
+        )
         return next(
-            (split for split in wordy if {len(row.cells) for row in split.rows} == {split.width} != {1}), single
+            (
+                split
+                for split in wordy
+                if {len(row.cells) for row in split.rows} == {split.width} != {1}
+            ),
+            single,
         )
     most = max(len(split.data) for split in splits)
     best = max(
-        splits, key=lambda split: (len(split.data) >= 0.7 * most, split.header_fit, len(split.data), split.all_numbers)
+        splits,
+        key=lambda split: (
+            len(split.data) >= 0.7 * most,
+            split.header_fit,
+            len(split.data),
+            split.all_numbers,
+        ),
     )
-    if len(single.data) < len(best.data) or (best.header_fit == 2 and best.delimiter != " "):
+    if len(single.data) < len(best.data) or (
+        best.header_fit == 2 and best.delimiter != " "
+    ):
         return best
-    if len(single.data) > len(best.data) or not best.all_numbers or best.delimiter == settings.decimal:
+    if (
+        len(single.data) > len(best.data)
+        or not best.all_numbers
+        or best.delimiter == settings.decimal
+    ):
         return single
     # Every row is one number with a comma or a space in it, or else two numbers.
     first_cells = [row.cells[0] for row in best.data]

@@ -26,41 +26,74 @@ def header_index(split: Split, numeric: list[int], settings: Settings) -> int | 
         return 0 if settings.header and above is None else above
     if above is None:
         return first if settings.header or _numbers_are_names(split, numeric) else None
-    complete = all(map(str.strip, rows[above].cells[1:])) and rows[above].line + 1 == rows[first].line
+    complete = (
+        all(map(str.strip, rows[above].cells[1:]))
+        and rows[above].line + 1 == rows[first].line
+    )
     return first if not complete and _numbers_are_names(split, numeric) else above
 
 
 def has_row_names(rows: list[list[str]]) -> bool:
     """Whether the first fields could be R's row names."""
     names = [cells[0].strip() for cells in rows]
-    return len(set(names)) == len(names) and all(name.isdecimal() or is_word(name) for name in names)
+    return len(set(names)) == len(names) and all(
+        name.isdecimal() or is_word(name) for name in names
+    )
 
 
 def _row_with_wanted_names(split: Split, first: int, settings: Settings) -> int | None:
     # A small number may be a position, so it marks nothing.
-    wanted = {name_key(name) for name in settings.wanted if not (name.isdecimal() and float(name) <= split.width)}
+    wanted = {
+        name_key(name)
+        for name in settings.wanted
+        if not (name.isdecimal() and float(name) <= split.width)
+    }
     matches = [
         index
         for index, row in enumerate(split.rows[: first + 30])
-        if wanted and len(row.cells) >= split.width - 1 and wanted <= set(map(name_key, row.cells))
+        if wanted
+        and len(row.cells) >= split.width - 1
+        and wanted <= set(map(name_key, row.cells))
     ]
-    return max((index for index in matches if index <= first), default=matches[0]) if matches else None
+    return (
+        max((index for index in matches if index <= first), default=matches[0])
+        if matches
+        else None
+    )
 
 
-def _header_above(split: Split, first: int, numeric: list[int], settings: Settings) -> int | None:
+def _header_above(
+    split: Split, first: int, numeric: list[int], settings: Settings
+) -> int | None:
     """The fullest row in the block of text just above the data. Titles and group names are sparser."""
     rows = split.rows
-    fullness = {index: count for index in range(first) if (count := _fullness(rows[index].cells, split, numeric))}
+    fullness = {
+        index: count
+        for index in range(first)
+        if (count := _fullness(rows[index].cells, split, numeric))
+    }
     if not fullness:
         # Names that are split as the data are, but do not fit them, are a header for the reader to refuse.
-        adjacent = 0 < first < len(rows) and rows[first - 1].line + 1 == rows[first].line
-        misfit = adjacent and split.delimiter != " " and sum(map(is_word, rows[first - 1].cells)) > 1
+        adjacent = (
+            0 < first < len(rows) and rows[first - 1].line + 1 == rows[first].line
+        )
+        misfit = (
+            adjacent
+            and split.delimiter != " "
+            and sum(map(is_word, rows[first - 1].cells)) > 1
+        )
         return first - 1 if misfit else None
     top = max(fullness)
     while top and rows[top - 1].line + 1 == rows[top].line:
         top -= 1
-    header = max((index for index in fullness if index >= top), key=fullness.__getitem__)
-    rivals = [index for index in fullness if index < header and fullness[index] >= fullness[header]]
+    header = max(
+        (index for index in fullness if index >= top), key=fullness.__getitem__
+    )
+    rivals = [
+        index
+        for index in fullness
+        if index < header and fullness[index] >= fullness[header]
+    ]
     if settings.strict and rivals:
         raise InputError(
             f"line {rows[header].line} may be the header, or a failed measurement under line {rows[rivals[0]].line}; "
@@ -80,7 +113,9 @@ def _fullness(cells: list[str], split: Split, numeric: list[int]) -> int:
         cells = [*cells, ""]
     elif len(cells) == width - 1 and has_row_names(data):
         cells = ["", *cells]
-    if len(cells) != width or (numeric and not any(is_word(cells[column]) for column in numeric)):
+    if len(cells) != width or (
+        numeric and not any(is_word(cells[column]) for column in numeric)
+    ):
         return 0
     return len({cell.strip() for cell in cells} - {""})
 
@@ -94,16 +129,26 @@ def _numbers_are_names(split: Split, numeric: list[int]) -> bool:
     if below and all(cell.isdecimal() for cell in numbers):
         under = [other.cells[cells.index(numbers[-1])].strip() for other in below]
         steps = {float(after) - float(before) for before, after in pairwise(numbers)}
-        years = all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, under))
-        counting = numbers[0] in ("0", "1") and steps <= {1} and len(numbers) >= len(cells) - 1
+        years = all(map(_YEAR.fullmatch, numbers)) and not any(
+            map(_YEAR.fullmatch, under)
+        )
+        counting = (
+            numbers[0] in ("0", "1") and steps <= {1} and len(numbers) >= len(cells) - 1
+        )
         regular = len(steps) == 1 and 0 < abs(min(steps)) <= 10
         if years and (worded or (regular and len(cells) > 2)):
             return True
         if counting and cells[:2] == ["", "0"]:
             return True
-        fractional = len(below) > 2 and not any(cell.isdecimal() or is_missing(cell) for cell in under)
-        doubtful |= (years and (regular or len(numbers) < len(cells))) or (counting and len(numbers) > 1 and fractional)
+        fractional = len(below) > 2 and not any(
+            cell.isdecimal() or is_missing(cell) for cell in under
+        )
+        doubtful |= (years and (regular or len(numbers) < len(cells))) or (
+            counting and len(numbers) > 1 and fractional
+        )
     if doubtful and row is split.rows[0]:
         text = quoted(", ".join(cells))
-        raise InputError(f"line {row.line} ({text}) may be a header or data; pass --header or --no-header")
+        raise InputError(
+            f"line {row.line} ({text}) may be a header or data; pass --header or --no-header"
+        )
     return False

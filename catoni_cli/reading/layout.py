@@ -10,8 +10,12 @@ from catoni_cli.reading.header import has_row_names, header_index
 from catoni_cli.reading.pieces import Piece, rows_of
 from catoni_cli.reading.settings import Settings
 
-_PREAMBLE = re.compile(rb'[ \t\r]*\n|```.*\n|"?sep=(?P<sep>[\t -~])"?[,;\t]*\r?\n|#(?!N/A|[,;\t|])(?P<comment>.*\n)')
-_SPOILED_NUMBER = re.compile(r"(?<![\w^])\d++(?![a-z]\b)|^\s*#[A-Z]")  # "about 12" or "#DIV/0!", but not "m2" or "8s"
+_PREAMBLE = re.compile(
+    rb'[ \t\r]*\n|```.*\n|"?sep=(?P<sep>[\t -~])"?[,;\t]*\r?\n|#(?!N/A|[,;\t|])(?P<comment>.*\n)'
+)
+_SPOILED_NUMBER = re.compile(
+    r"(?<![\w^])\d++(?![a-z]\b)|^\s*#[A-Z]"
+)  # "about 12" or "#DIV/0!", but not "m2" or "8s"
 _COLUMNS_INSPECTED = 300
 
 
@@ -45,15 +49,22 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
     if start >= len(rows):
         return None
     if any(map(bytes.strip, head.data.split(b"\n", top - head.line)[:-1])):
-        notices.insert(0, f"skipped {top - head.line} line{'s' * (top - head.line > 1)} above the table")
+        notices.insert(
+            0,
+            f"skipped {top - head.line} line{'s' * (top - head.line > 1)} above the table",
+        )
     first_line = rows[start].line
-    if split.width == 1:  # here a quoted empty cell is a missing value, though it looks like a blank row
+    if (
+        split.width == 1
+    ):  # here a quoted empty cell is a missing value, though it looks like a blank row
         lines = head.data.split(b"\n", first_line - head.line)[:-1]
         while lines and lines[-1].strip() in (b"", b'""'):
             first_line = head.line + len(lines) - 1 if lines[-1].strip() else first_line
             lines.pop()
     sample = [row.cells for row in rows[start:] if len(row.cells) == split.width]
-    return _named(Layout(split.delimiter, names, first_line, sample, notices=notices), split.width)
+    return _named(
+        Layout(split.delimiter, names, first_line, sample, notices=notices), split.width
+    )
 
 
 def _past_preamble(head: Piece, settings: Settings) -> tuple[Piece, bytes, Settings]:
@@ -77,7 +88,8 @@ def _numeric_columns(split: Split) -> list[int]:
     return [
         index
         for index in range(min(split.width, _COLUMNS_INSPECTED))
-        if sum(is_number(cells[index]) for cells in body) > sum(is_word(cells[index]) for cells in body)
+        if sum(is_number(cells[index]) for cells in body)
+        > sum(is_word(cells[index]) for cells in body)
     ]
 
 
@@ -90,21 +102,37 @@ def _first_data_index(split: Split) -> int:
     return 0
 
 
-def _past_units(split: Split, start: int, numeric: list[int], settings: Settings, notices: list[str]) -> int:
+def _past_units(
+    split: Split, start: int, numeric: list[int], settings: Settings, notices: list[str]
+) -> int:
     """The index of the first data row, after any rule or row of units under the header."""
     rows = split.rows
     if start < len(rows) and split.width > 1 and is_rule(rows[start].cells):
         start += 1
-    if start + 1 >= len(rows) or len(rows[start].cells) != split.width or is_comment(rows[start].cells):
+    if (
+        start + 1 >= len(rows)
+        or len(rows[start].cells) != split.width
+        or is_comment(rows[start].cells)
+    ):
         return start
     line, cells = rows[start]
     tokens = settings.na_tokens
     words = [
-        cells[index] for index in numeric if is_word(cells[index]) and cells[index].strip().casefold() not in tokens
+        cells[index]
+        for index in numeric
+        if is_word(cells[index]) and cells[index].strip().casefold() not in tokens
     ]
-    if not words or any(map(is_number, cells)) or any(map(_SPOILED_NUMBER.search, words)):
+    if (
+        not words
+        or any(map(is_number, cells))
+        or any(map(_SPOILED_NUMBER.search, words))
+    ):
         return start
-    labels = [(index, cell) for index, cell in enumerate(cells[:_COLUMNS_INSPECTED]) if is_word(cell)]
+    labels = [
+        (index, cell)
+        for index, cell in enumerate(cells[:_COLUMNS_INSPECTED])
+        if is_word(cell)
+    ]
     if any(row.cells[index] == cell for row in split.data for index, cell in labels):
         return start  # it carries a label that the data carry too
     if settings.strict:
@@ -121,12 +149,19 @@ def _named(layout: Layout, width: int) -> Layout:
     names = [" ".join(name.split()) for name in layout.names] or [""] * width
     while len(names) > width and not names[-1]:
         names.pop()
-    if len(names) == width - 1 and not any(cells[-1].strip() for cells in layout.sample):
+    if len(names) == width - 1 and not any(
+        cells[-1].strip() for cells in layout.sample
+    ):
         names.append("")
     elif len(names) == width - 1 and has_row_names(layout.sample):
         names, layout.row_names = ["rownames", *names], True
         layout.notices.append("took the first field of each row for its name")
-    layout.names = [name or str(position) for position, name in enumerate(names, 1 - layout.row_names)]
-    if len(names) != width:  # so that the reader gets to refuse the first row for its length
+    layout.names = [
+        name or str(position)
+        for position, name in enumerate(names, 1 - layout.row_names)
+    ]
+    if (
+        len(names) != width
+    ):  # so that the reader gets to refuse the first row for its length
         layout.sample = []
     return layout

@@ -20,7 +20,9 @@ _JSON = re.compile(rb'\s*((```|//|#).*\n\s*+)*+(\{\s*["}]|\[\s*\{)')
 
 
 @contextmanager
-def open_table(path: str, settings: Settings, progress: Callable[[int], None] = lambda done: None) -> Iterator[Table]:
+def open_table(
+    path: str, settings: Settings, progress: Callable[[int], None] = lambda done: None
+) -> Iterator[Table]:
     """The table in a file, or on standard input for "-". `progress` hears how many bytes were read."""
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
@@ -61,22 +63,42 @@ def _text_table(blocks: Iterator[bytes], settings: Settings) -> Table:
             if settings.live and b"\n" in seen:
                 break
         whole = ended and len(seen) <= size
-        head = Piece(line, seen + b"\n" if whole else seen[: seen.rfind(b"\n", 0, size) + 1])
-        enough = whole or settings.live or size > 1 << 20 or count_byte(head.data, b"\n") >= _HEAD_LINES
+        head = Piece(
+            line, seen + b"\n" if whole else seen[: seen.rfind(b"\n", 0, size) + 1]
+        )
+        enough = (
+            whole
+            or settings.live
+            or size > 1 << 20
+            or count_byte(head.data, b"\n") >= _HEAD_LINES
+        )
         if enough and (
             table := _table_from(
-                head, chain([seen], blocks), settings, whole=whole, last_try=whole or size > MAX_ROW_BYTES
+                head,
+                chain([seen], blocks),
+                settings,
+                whole=whole,
+                last_try=whole or size > MAX_ROW_BYTES,
             )
         ):
             return table
         if whole or size > MAX_ROW_BYTES:
-            what = "has no data rows" if seen.strip() else "is empty" + " after --skip" * bool(settings.skip)
+            what = (
+                "has no data rows"
+                if seen.strip()
+                else "is empty" + " after --skip" * bool(settings.skip)
+            )
             raise InputError(f"the input {what}; check the step that made it")
         size *= 4 if len(seen) >= size else 1
 
 
 def _table_from(
-    head: Piece, blocks: Iterator[bytes], settings: Settings, *, whole: bool, last_try: bool
+    head: Piece,
+    blocks: Iterator[bytes],
+    settings: Settings,
+    *,
+    whole: bool,
+    last_try: bool,
 ) -> Table | None:
     if _JSON.match(head.data):
         from catoni_cli.reading.json_lines import JsonLinesTable
@@ -84,22 +106,33 @@ def _table_from(
         return JsonLinesTable(head, blocks, settings)
     if whole and (column := _single_line(head.data, settings)):
         sample = [[decoded(cell)] for cell in column.split(b"\n", 200)[:200]]
-        table = DelimitedTable(Layout(ONE_COLUMN, ["1"], 1, sample), iter([column]), settings)
+        table = DelimitedTable(
+            Layout(ONE_COLUMN, ["1"], 1, sample), iter([column]), settings
+        )
         table.place = "value"
         return table
     layout = find_layout(head, settings)
     if layout is None:
         return None
-    shows_numbers = not layout.sample or any(is_number(cell) for cells in layout.sample for cell in cells)
+    shows_numbers = not layout.sample or any(
+        is_number(cell) for cells in layout.sample for cell in cells
+    )
     if not (shows_numbers or last_try or len(layout.sample) > _HEAD_LINES):
         return None
-    return DelimitedTable(layout, _after_lines(blocks, layout.first_line - head.line), settings)
+    return DelimitedTable(
+        layout, _after_lines(blocks, layout.first_line - head.line), settings
+    )
 
 
 def _single_line(data: bytes, settings: Settings) -> bytes | None:
     """Numbers on a single line, rewritten one to a line."""
     line = data.strip().removeprefix(b"[").removesuffix(b"]")
-    if b"\n" in line or settings.several_columns or settings.header or set(settings.wanted) - {"1"}:
+    if (
+        b"\n" in line
+        or settings.several_columns
+        or settings.header
+        or set(settings.wanted) - {"1"}
+    ):
         return None
     if settings.delimiter:
         separator = re.escape(settings.delimiter.encode())
@@ -107,10 +140,16 @@ def _single_line(data: bytes, settings: Settings) -> bytes | None:
         separator = rb"[;|]"
     elif re.search(rb"\s", line) or settings.decimal == ",":
         separator = rb",?\s+"
-    elif re.fullmatch(rb'[^,]*\d,\d+|".*"|\d{1,3}(,\d{3})+(\.\d*)?', line) and not re.fullmatch(rb".*\..*,.*", line):
+    elif re.fullmatch(
+        rb'[^,]*\d,\d+|".*"|\d{1,3}(,\d{3})+(\.\d*)?', line
+    ) and not re.fullmatch(rb".*\..*,.*", line):
         return None  # perhaps one number; the layout says so
     else:
         separator = rb","
     cells = re.split(separator, line)
     numbers = sum(is_number(decoded(cell).strip('" ')) for cell in cells[:1000])
-    return b"\n".join(cells) if len(cells) > 1 and 2 * numbers > len(cells[:1000]) else None
+    return (
+        b"\n".join(cells)
+        if len(cells) > 1 and 2 * numbers > len(cells[:1000])
+        else None
+    )

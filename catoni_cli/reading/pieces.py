@@ -29,31 +29,42 @@ class Row(NamedTuple):
 
 
 def row_too_long(line: int) -> InputError:
-    return InputError(f"line {line}: a row is longer than the limit of 16 MiB; look for an unclosed quote")
+    return InputError(
+        f"line {line}: a row is longer than the limit of 16 MiB; look for an unclosed quote"
+    )
 
 
 def squeezed(data: bytes) -> bytes:
     """Each run of spaces and tabs as one space, and none at the ends of a line."""
-    raw = np.frombuffer(b"\n" + data.replace(b"\t", b" ").replace(b"\r", b" ") + b"\n", np.uint8)
+    raw = np.frombuffer(
+        b"\n" + data.replace(b"\t", b" ").replace(b"\r", b" ") + b"\n", np.uint8
+    )
     raw = raw[np.r_[True, (raw[1:] != 32) | ((raw[:-1] != 32) & (raw[:-1] != 10))]]
     return bytes(raw[1:-1][(raw[1:-1] != 32) | (raw[2:] != 10)])
 
 
 def rows_of(piece: Piece, delimiter: str) -> Iterator[Row]:
     text = decoded(squeezed(piece.data) if delimiter == " " else piece.data)
-    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True
+    )
     line = piece.line
     for cells in reader:
         yield Row(line, cells)
         line = piece.line + reader.line_num
 
 
-def whole_rows(blocks: Iterator[bytes], line: int, delimiter: str | None) -> Iterator[Piece]:
+def whole_rows(
+    blocks: Iterator[bytes], line: int, delimiter: str | None
+) -> Iterator[Piece]:
     """With a delimiter, a line break inside quotes does not end a row."""
     rest = b""
     for block in blocks:
         data = rest + block if rest else block
-        if len(data) > MAX_ROW_BYTES and _rows_end(data[: MAX_ROW_BYTES + 1], line, delimiter) == 0:
+        if (
+            len(data) > MAX_ROW_BYTES
+            and _rows_end(data[: MAX_ROW_BYTES + 1], line, delimiter) == 0
+        ):
             raise row_too_long(line)
         end = _rows_end(data, line, delimiter)
         if end:
@@ -62,7 +73,9 @@ def whole_rows(blocks: Iterator[bytes], line: int, delimiter: str | None) -> Ite
         rest = data[end:]
     if rest:
         if _rows_end(rest + b"\n", line, delimiter) <= len(rest):
-            raise InputError(f"line {line}: a quote is never closed; close or remove it")
+            raise InputError(
+                f"line {line}: a quote is never closed; close or remove it"
+            )
         yield Piece(line, rest + b"\n")
 
 
@@ -111,22 +124,33 @@ def _rows_end(data: bytes, line: int, delimiter: str | None) -> int:
     quotes = np.flatnonzero(raw == 34)
     borders = np.zeros(256, dtype=bool)
     borders[list(b'\r\n"' + delimiter.encode())] = True
-    if not (borders[raw[quotes[::2] - 1]].all() and borders[raw[quotes[1::2] + 1]].all()):
-        quotes = np.array(_real_quotes(raw.tobytes(), quotes.tolist(), line, delimiter), dtype=int)
+    if not (
+        borders[raw[quotes[::2] - 1]].all() and borders[raw[quotes[1::2] + 1]].all()
+    ):
+        quotes = np.array(
+            _real_quotes(raw.tobytes(), quotes.tolist(), line, delimiter), dtype=int
+        )
     while (before := int(np.searchsorted(quotes, end))) % 2:
         end = data.rfind(b"\n", 0, quotes[before - 1] - 1) + 1
     return end
 
 
-def _real_quotes(data: bytes, quotes: list[int], line: int, delimiter: str) -> list[int]:
+def _real_quotes(
+    data: bytes, quotes: list[int], line: int, delimiter: str
+) -> list[int]:
     """The quotes that open and close cells, leaving out such strays as the one in 5" disk."""
     borders = b"\n" + (b" \t" if delimiter == " " else delimiter.encode())
     real: list[int] = []
     for place in quotes:
         if len(real) % 2:
-            if data[place + 1] not in borders + b'\r" ' and data.find(b"\n", real[-1], place) >= 0:
+            if (
+                data[place + 1] not in borders + b'\r" '
+                and data.find(b"\n", real[-1], place) >= 0
+            ):
                 opened = line + data.count(b"\n", 1, real[-1])
-                raise InputError(f"line {opened}: a quote is never closed; close or remove it")
+                raise InputError(
+                    f"line {opened}: a quote is never closed; close or remove it"
+                )
             real.append(place)
             continue
         before = place - 1

@@ -16,8 +16,15 @@ class QuickRows(NamedTuple):
 
 
 class QuickParser:
-    def __init__(self, delimiter: str, width: int, request: Request, columns: list[NumberColumn]) -> None:
-        self._delimiter, self._width, self._request, self._columns = delimiter, width, request, columns
+    def __init__(
+        self, delimiter: str, width: int, request: Request, columns: list[NumberColumn]
+    ) -> None:
+        self._delimiter, self._width, self._request, self._columns = (
+            delimiter,
+            width,
+            request,
+            columns,
+        )
 
     def parse(self, data: bytes) -> QuickRows | None:
         if len(data) <= SMALL_PIECE:
@@ -25,15 +32,29 @@ class QuickParser:
         from catoni_cli.reading import arrow
 
         data = squeezed(data) if self._delimiter == " " else data
-        if b'"' in data and self._delimiter != " " and f'{self._delimiter} "'.encode() in data:
+        if (
+            b'"' in data
+            and self._delimiter != " "
+            and f'{self._delimiter} "'.encode() in data
+        ):
             return None  # PyArrow does not see a quote after a space
-        end = len(data) - 1 if data[-2:-1] not in b"\r\n" else len(data.rstrip(b"\r\n"))  # stripping makes a copy
-        for as_text in (False, True):  # as text, for spellings that PyArrow does not know
+        end = (
+            len(data) - 1 if data[-2:-1] not in b"\r\n" else len(data.rstrip(b"\r\n"))
+        )  # stripping makes a copy
+        for as_text in (
+            False,
+            True,
+        ):  # as text, for spellings that PyArrow does not know
             try:
-                table = self._read(memoryview(data)[:end], as_text or b"0x" in data[: end * self._integers])
+                table = self._read(
+                    memoryview(data)[:end],
+                    as_text or b"0x" in data[: end * self._integers],
+                )
                 numbers = [
                     arrow.numbers_of(table[str(index)], column)
-                    for index, column in zip(self._request.numbers, self._columns, strict=True)
+                    for index, column in zip(
+                        self._request.numbers, self._columns, strict=True
+                    )
                 ]
             except arrow.TROUBLE:
                 continue
@@ -58,7 +79,11 @@ class QuickParser:
         mark = "," if "," in marks else "."
         # Until a column has shown its decimal mark, only whole numbers are beyond doubt.
         types = {
-            str(index): CODED_BYTES if as_text or own not in (None, mark) else pa.float64() if own else pa.int64()
+            str(index): CODED_BYTES
+            if as_text or own not in (None, mark)
+            else pa.float64()
+            if own
+            else pa.int64()
             for index, own in zip(self._request.numbers, marks, strict=True)
         }
         if self._request.label is not None:
@@ -74,9 +99,15 @@ class QuickParser:
         return csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)),
             csv.ReadOptions(
-                column_names=list(map(str, range(self._width))), use_threads=False, block_size=len(data) + 1
+                column_names=list(map(str, range(self._width))),
+                use_threads=False,
+                block_size=len(data) + 1,
             ),
-            csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=self._width > 1),
+            csv.ParseOptions(
+                delimiter=self._delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=self._width > 1,
+            ),
             csv.ConvertOptions(
                 include_columns=list(types),
                 column_types=types,
@@ -95,7 +126,12 @@ class QuickParser:
         # Follow each line for as long as it holds only padding.
         places = np.r_[0, np.flatnonzero(raw[:-1] == 10) + 1]
         for length in range(4 * self._width + 2):
-            if length and ((raw[places] == 10) & ((length > 1) | (raw[places - 1] != 13))).any():
+            if (
+                length
+                and (
+                    (raw[places] == 10) & ((length > 1) | (raw[places - 1] != 13))
+                ).any()
+            ):
                 return True
             places = places[padding[raw[places]]] + 1
             if not places.size:

@@ -23,9 +23,15 @@ class Settings:
     skip: int = 0
     skip_footer: int | None = None
     na: tuple[str, ...] = ()
-    wanted: tuple[str, ...] = ()  # the columns that the user named, which help to find the header
-    several_columns: bool = False  # the command needs more than one, so "0,1" is no decimal
-    strict: bool = False  # under a gate, no row that might be a failed measurement is dropped
+    wanted: tuple[
+        str, ...
+    ] = ()  # the columns that the user named, which help to find the header
+    several_columns: bool = (
+        False  # the command needs more than one, so "0,1" is no decimal
+    )
+    strict: bool = (
+        False  # under a gate, no row that might be a failed measurement is dropped
+    )
     live: bool = False  # hand over rows as they arrive
 
     @property
@@ -40,7 +46,9 @@ class Request:
     label: int | None = None
     low: float = -math.inf
     high: float = math.inf
-    missing_remedy: str | None = None  # if set, a missing cell is an error with this advice
+    missing_remedy: str | None = (
+        None  # if set, a missing cell is an error with this advice
+    )
 
     @property
     def columns(self) -> tuple[int, ...]:

@@ -16,7 +16,9 @@ from catoni_cli.reading.settings import Settings
 
 BLOCK_BYTES = 2 << 20
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {b"BZh%d1AY" % k: "bz2" for k in range(1, 10)}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
+    b"BZh%d1AY" % k: "bz2" for k in range(1, 10)
+}
 _EXPORT = "export it as CSV or Parquet"
 _BINARY = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or another zip archive; save the sheet as CSV, or unzip it",
@@ -50,9 +52,13 @@ def count_byte(data: bytes, byte: bytes) -> int:
 
 def open_bytes(path: str) -> io.BufferedReader:
     try:
-        return open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
+        return open(
+            sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-"
+        )
     except OSError as error:
-        raise InputError(f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path") from None
+        raise InputError(
+            f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path"
+        ) from None
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:
@@ -63,7 +69,9 @@ def _widen_pipe(stream: io.BufferedReader) -> None:
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def text_blocks(stream: io.BufferedReader, settings: Settings, progress: Callable[[int], None]) -> Iterator[bytes]:
+def text_blocks(
+    stream: io.BufferedReader, settings: Settings, progress: Callable[[int], None]
+) -> Iterator[bytes]:
     blocks = _raw_blocks(stream, settings.live, progress)
     first = next(blocks, b"")
     for magic, kind in _BINARY.items():
@@ -75,8 +83,13 @@ def text_blocks(stream: io.BufferedReader, settings: Settings, progress: Callabl
         blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding))
     try:
         first = next(blocks, b"")
-        if sum(byte < 9 or 13 < byte < 26 for byte in first[:2048]) > 2 + len(first[:2048]) / 25:
-            raise InputError(f"the input is a binary file, not a table; {_EXPORT}, or name its --encoding")
+        if (
+            sum(byte < 9 or 13 < byte < 26 for byte in first[:2048])
+            > 2 + len(first[:2048]) / 25
+        ):
+            raise InputError(
+                f"the input is a binary file, not a table; {_EXPORT}, or name its --encoding"
+            )
         yield from _with_newlines(chain([first], blocks))
     except UnicodeError:
         raise InputError(
@@ -84,11 +97,15 @@ def text_blocks(stream: io.BufferedReader, settings: Settings, progress: Callabl
         ) from None
 
 
-def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int], None]) -> Iterator[bytes]:
+def _raw_blocks(
+    stream: io.BufferedReader, live: bool, progress: Callable[[int], None]
+) -> Iterator[bytes]:
     start = stream.peek(8)
     _widen_pipe(stream)
     read = stream.read1 if live else stream.read
-    compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
+    compression = next(
+        (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None
+    )
     if compression:
         import pyarrow
 
@@ -96,14 +113,18 @@ def _raw_blocks(stream: io.BufferedReader, live: bool, progress: Callable[[int],
     total = 0
     try:
         while block := read(BLOCK_BYTES):
-            if not (live or compression):  # ending on a line end saves two copies downstream
+            if not (
+                live or compression
+            ):  # ending on a line end saves two copies downstream
                 block += stream.readline(BLOCK_BYTES)
             total += len(block)
             progress(total)
             yield block
     except OSError as error:
         damage = (
-            f"the {compression} archive is truncated or damaged; fetch it again" if compression else "reading failed"
+            f"the {compression} archive is truncated or damaged; fetch it again"
+            if compression
+            else "reading failed"
         )
         raise InputError(f"{damage} ({error})") from None
 

@@ -10,7 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from catoni_cli.errors import MAX_RECORDS, InputError
-from catoni_cli.reading.cells import NumberColumn, UndecidedMark, is_number, is_word, quoted, readings
+from catoni_cli.reading.cells import (
+    NumberColumn,
+    UndecidedMark,
+    is_number,
+    is_word,
+    quoted,
+    readings,
+)
 from catoni_cli.reading.settings import MAX_COLUMNS, Batch, Column, Request, Settings
 
 Item = TypeVar("Item")
@@ -28,7 +35,9 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names[:12])) + more
 
 
-def ahead(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[tuple[Item, Result]]:
+def ahead(
+    work: Callable[[Item], Result], items: Iterator[Item]
+) -> Iterator[tuple[Item, Result]]:
     """Each item with its result, worked out a few items ahead on other cores."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -48,7 +57,9 @@ class Table:
 
     place = "line"
 
-    def __init__(self, names: list[str], sample: list[list[str]], settings: Settings) -> None:
+    def __init__(
+        self, names: list[str], sample: list[list[str]], settings: Settings
+    ) -> None:
         if len(names) > MAX_COLUMNS:
             raise InputError(
                 f"the table has {len(names)} columns, past the limit of {MAX_COLUMNS}; transpose or cut it"
@@ -63,16 +74,28 @@ class Table:
     def find(self, wanted: str) -> int:
         """The column with this name, or else at this position."""
         matches = self._by_name.get(name_key(wanted), [])
-        matches = [index for index in matches if self.names[index] == wanted.strip()] or matches
+        matches = [
+            index for index in matches if self.names[index] == wanted.strip()
+        ] or matches
         if len(matches) > 1:
-            positions = " or ".join(str(index + 1 - self.unnumbered) for index in matches[:5])
-            raise InputError(f"several columns are called {quoted(wanted)}; choose by position: {positions}")
+            positions = " or ".join(
+                str(index + 1 - self.unnumbered) for index in matches[:5]
+            )
+            raise InputError(
+                f"several columns are called {quoted(wanted)}; choose by position: {positions}"
+            )
         if matches:
             return matches[0]
-        if wanted.strip().isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names) - self.unnumbered:
+        if (
+            wanted.strip().isdecimal()
+            and len(wanted) < 9
+            and 1 <= int(wanted) <= len(self.names) - self.unnumbered
+        ):
             return int(wanted) - 1 + self.unnumbered
         garbled = "; if these look garbled, set --encoding" * (not wanted.isascii())
-        raise InputError(f"no column is called {quoted(wanted)}; choose from {listed(self.names)}{garbled}")
+        raise InputError(
+            f"no column is called {quoted(wanted)}; choose from {listed(self.names)}{garbled}"
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
@@ -90,8 +113,12 @@ class Table:
         for index in range(self.unnumbered, len(self.names)):
             cells = [row[index].strip() for row in rows]
             numbers = sum(map(is_number, cells))
-            words = sum(is_word(cell) and cell.casefold() not in tokens for cell in cells)
-            if index not in besides and (len(self.names) == 1 or (numbers and numbers >= words)):
+            words = sum(
+                is_word(cell) and cell.casefold() not in tokens for cell in cells
+            )
+            if index not in besides and (
+                len(self.names) == 1 or (numbers and numbers >= words)
+            ):
                 found.append(index)
                 if not counters and self._counts_rows(index, cells):
                     counters.append(index)
@@ -99,19 +126,30 @@ class Table:
 
     def _counts_rows(self, index: int, cells: list[str]) -> bool:
         """Whether the column runs 0, 1, 2 or 1, 2, 3, but for an odd cell or a total at the end."""
-        numbers = {row: value for row, cell in enumerate(cells) if (value := readings(cell)[0]) is not None}
+        numbers = {
+            row: value
+            for row, cell in enumerate(cells)
+            if (value := readings(cell)[0]) is not None
+        }
         if len(numbers) < max(2, len(cells) - 2):
             return False
         if name_key(self.names[index]) in _COUNTER_NAMES:
-            return len(set(numbers.values())) == len(numbers) and all(value % 1 == 0 for value in numbers.values())
+            return len(set(numbers.values())) == len(numbers) and all(
+                value % 1 == 0 for value in numbers.values()
+            )
         allowed = len(cells) // 10 > 0
-        return any(sum(value != row + first for row, value in numbers.items()) <= allowed for first in (0, 1))
+        return any(
+            sum(value != row + first for row, value in numbers.items()) <= allowed
+            for first in (0, 1)
+        )
 
     def batches(self, request: Request) -> Iterator[Batch]:
         self._columns = [self._column(index, request) for index in request.numbers]
         yield from self._batches(request)
         examples = [column.respelled for column in self._columns if column.respelled]
-        self.notices += [f"read {quoted(cell)} as {value:.12g}" for cell, value in examples[:2]]
+        self.notices += [
+            f"read {quoted(cell)} as {value:.12g}" for cell, value in examples[:2]
+        ]
 
     def read(self, request: Request) -> Batch:
         """All the rows at once."""
@@ -137,10 +175,17 @@ class Table:
             tidy = unicodedata.normalize("NFC", label.strip()).replace("\r\n", "\n")
             code = self._codes[label] = self.labels.setdefault(tidy, len(self.labels))
             if code >= MAX_RECORDS:
-                raise InputError(f"there are more than {MAX_RECORDS} groups, the limit on records; check --by")
+                raise InputError(
+                    f"there are more than {MAX_RECORDS} groups, the limit on records; check --by"
+                )
         return code
 
-    def _from_cells(self, places: Sequence[int], cells: Sequence[Sequence[Any]], labels: Sequence[str] | None) -> Batch:
+    def _from_cells(
+        self,
+        places: Sequence[int],
+        cells: Sequence[Sequence[Any]],
+        labels: Sequence[str] | None,
+    ) -> Batch:
         """The careful path, which can say where a cell is wrong."""
         numbers = []
         for column, own in zip(self._columns, cells, strict=True):
@@ -151,9 +196,16 @@ class Table:
                 values.extend(map(column.value, own))
             except InputError as error:
                 kind = UndecidedMark if isinstance(error, UndecidedMark) else InputError
-                raise kind(f"{self.place} {places[len(values)]}, column {quoted(column.name)}: {error}") from None
+                raise kind(
+                    f"{self.place} {places[len(values)]}, column {quoted(column.name)}: {error}"
+                ) from None
             numbers.append(np.array(values, dtype=np.float64))
-        return Batch(numbers, None if labels is None else self._coded(labels, np.arange(len(labels))))
+        return Batch(
+            numbers,
+            None if labels is None else self._coded(labels, np.arange(len(labels))),
+        )
 
     def _coded(self, labels: Sequence[str], indices: Column) -> Column:
-        return np.array([self._code(label) for label in labels], dtype=np.int32)[indices]
+        return np.array([self._code(label) for label in labels], dtype=np.int32)[
+            indices
+        ]

@@ -13,10 +13,20 @@ from catoni_cli.report.text import for_spreadsheet, printable
 _ROWS_AT_ONCE = 20_000
 
 
-def _rows(records: Records, null: str, quote: Callable[[str], str]) -> Iterator[Iterator[tuple[str, ...]]]:
+def _rows(
+    records: Records, null: str, quote: Callable[[str], str]
+) -> Iterator[Iterator[tuple[str, ...]]]:
     @cache
     def word(value: str | bool | None) -> str:
-        return null if value is None else quote(value) if isinstance(value, str) else "true" if value else "false"
+        return (
+            null
+            if value is None
+            else quote(value)
+            if isinstance(value, str)
+            else "true"
+            if value
+            else "false"
+        )
 
     def cells(name: str, start: int) -> list[str]:
         values = records[name][start : start + _ROWS_AT_ONCE]
@@ -24,7 +34,13 @@ def _rows(records: Records, null: str, quote: Callable[[str], str]) -> Iterator[
             return list(map(word, values.tolist()))
         distinct, index = np.unique(values, return_inverse=True)
         spelled = np.array(
-            list(map("{:.0f}".format if name in WHOLE_NUMBERS else repr, distinct.tolist())), dtype=object
+            list(
+                map(
+                    "{:.0f}".format if name in WHOLE_NUMBERS else repr,
+                    distinct.tolist(),
+                )
+            ),
+            dtype=object,
         )
         spelled[~np.isfinite(distinct)] = null
         return list(spelled[index])
@@ -33,7 +49,9 @@ def _rows(records: Records, null: str, quote: Callable[[str], str]) -> Iterator[
         yield zip(*(cells(name, start) for name in records), strict=True)
 
 
-def delimited(records: Records, delimiter: str, *, header: bool = True) -> Iterator[str]:
+def delimited(
+    records: Records, delimiter: str, *, header: bool = True
+) -> Iterator[str]:
     quote = partial(for_spreadsheet, delimiter=delimiter)
     if header:
         yield delimiter.join(map(quote, records)) + "\n"
@@ -42,7 +60,11 @@ def delimited(records: Records, delimiter: str, *, header: bool = True) -> Itera
 
 
 def _objects(records: Records) -> Iterator[Iterator[str]]:
-    template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in records) + "}"
+    template = (
+        "{"
+        + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in records)
+        + "}"
+    )
     return (map(template.__mod__, rows) for rows in _rows(records, "null", json.dumps))
 
 
@@ -59,10 +81,21 @@ def json_lines(records: Records) -> Iterator[str]:
 def one_field(records: Records, name: str) -> Iterator[str]:
     """Checked before anything is written, so a failure prints no partial answer."""
     if name not in records:
-        raise InputError(f"--get: there is no field {name!r} here; choose from {', '.join(records)}")
+        raise InputError(
+            f"--get: there is no field {name!r} here; choose from {', '.join(records)}"
+        )
     values = records[name]
-    nulls = np.equal(values, np.array(None)) if values.dtype == object else ~np.isfinite(values)
+    nulls = (
+        np.equal(values, np.array(None))
+        if values.dtype == object
+        else ~np.isfinite(values)
+    )
     if nulls.any():
         note = records["note"][nulls.argmax()] if "note" in records else None
-        raise InputError(f"--get {name}: the value is null; {note or 'run without --get to see why'}")
-    return ("\n".join(row[0] for row in rows) + "\n" for rows in _rows({name: values}, "", printable))
+        raise InputError(
+            f"--get {name}: the value is null; {note or 'run without --get to see why'}"
+        )
+    return (
+        "\n".join(row[0] for row in rows) + "\n"
+        for rows in _rows({name: values}, "", printable)
+    )

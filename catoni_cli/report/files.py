@@ -26,12 +26,16 @@ class StagedFiles:
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         with _reported(path):
-            if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be replaced
+            if os.path.exists(path) and not os.path.isfile(
+                path
+            ):  # a device or a pipe cannot be replaced
                 with open(path, "wb") as stream:
                     yield stream
                 return
             target = os.path.realpath(path)
-            draft = os.path.join(os.path.dirname(target), f".catoni-{os.urandom(6).hex()}.tmp")
+            draft = os.path.join(
+                os.path.dirname(target), f".catoni-{os.urandom(6).hex()}.tmp"
+            )
             with open(draft, "xb") as stream:
                 self._staged.append((draft, target))
                 if os.path.exists(target):
@@ -49,4 +53,6 @@ def _reported(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write {path}: {(error.strerror or 'failed').lower()}; check the path") from None
+        raise InputError(
+            f"cannot write {path}: {(error.strerror or 'failed').lower()}; check the path"
+        ) from None

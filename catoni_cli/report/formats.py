@@ -10,12 +10,14 @@ FOR_PEOPLE = ("table", "markdown", "latex")
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
-def render(report: Report, format_name: str, *, terminal: bool = False, encoding: str = "utf-8") -> Iterator[str]:
+def render(
+    report: Report, format_name: str, *, terminal: bool = False, encoding: str = "utf-8"
+) -> Iterator[str]:
     if format_name in DELIMITERS:
         return data_formats.delimited(report.records, DELIMITERS[format_name])
     if format_name == "json":
         return data_formats.json_array(report.records)
     table = tables.for_terminal if terminal else tables.plain
-    return {"table": table, "markdown": tables.markdown, "latex": tables.latex}[format_name](
-        grid_of(report).showable_in(encoding)
-    )
+    return {"table": table, "markdown": tables.markdown, "latex": tables.latex}[
+        format_name
+    ](grid_of(report).showable_in(encoding))

@@ -24,11 +24,20 @@ class Grid(NamedTuple):
 
         def escaped(texts: list[str]) -> list[str]:
             return [
-                text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding) for text in texts
+                text
+                if text.isascii()
+                else text.encode(encoding, "backslashreplace").decode(encoding)
+                for text in texts
             ]
 
         rows = list(map(escaped, self.rows))
-        return Grid(escaped(self.heading), escaped(self.titles), self.numeric, rows, escaped(self.footer))
+        return Grid(
+            escaped(self.heading),
+            escaped(self.titles),
+            self.numeric,
+            rows,
+            escaped(self.footer),
+        )
 
 
 def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
@@ -40,10 +49,14 @@ def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
         return printable(value) or "(blank)"
     if math.isinf(value):
         return str(value)
-    return rounded(value, "exact" if column.field in WHOLE_NUMBERS else column.rounding, digits)
+    return rounded(
+        value, "exact" if column.field in WHOLE_NUMBERS else column.rounding, digits
+    )
 
 
-def cells_of(records: Records, columns: list[Column], thresholds: tuple[float, ...] = ()) -> list[list[str]]:
+def cells_of(
+    records: Records, columns: list[Column], thresholds: tuple[float, ...] = ()
+) -> list[list[str]]:
     """A list of texts for each column."""
     ends = [records[name].tolist() for name in _INTERVAL_FIELDS if name in records]
     digits = [digits_to_tell_apart(row, thresholds) for row in zip(*ends, strict=True)]
@@ -53,7 +66,9 @@ def cells_of(records: Records, columns: list[Column], thresholds: tuple[float, .
             cell_text(value, column, own)
             for value, own in zip(
                 records[column.field].tolist(),
-                digits if digits and column.field in (*_INTERVAL_FIELDS, "mean") else plain,
+                digits
+                if digits and column.field in (*_INTERVAL_FIELDS, "mean")
+                else plain,
                 strict=True,
             )
         ]
@@ -69,7 +84,10 @@ def grid_of(report: Report) -> Grid:
     footer = []
     if "vacuous" in records and records["vacuous"].any():
         marked = max(index for index, is_number in enumerate(numeric) if is_number)
-        cells[marked] = [text + " *"[bool(flag)] for text, flag in zip(cells[marked], records["vacuous"], strict=True)]
+        cells[marked] = [
+            text + " *"[bool(flag)]
+            for text, flag in zip(cells[marked], records["vacuous"], strict=True)
+        ]
         footer.append(_VACUOUS)
     rows = [list(row) for row in zip(*cells, strict=True)]
     if report.across:
@@ -79,25 +97,49 @@ def grid_of(report: Report) -> Grid:
             spread.setdefault(tuple(row[:-1]), {})[head] = row[-1]
         heads = list(dict.fromkeys(heads))
         name = "x" if report.across == "deviation" else report.across
-        rows = [[*key, *(row.get(head, "") for head in heads)] for key, row in spread.items()]
+        rows = [
+            [*key, *(row.get(head, "") for head in heads)]
+            for key, row in spread.items()
+        ]
         titles = [*titles[:-1], *(f"{name}={head}" for head in heads)]
         numeric = [*numeric[:-1], *[True] * len(heads)]
-    footer += [*notes_of(records), *report.warnings, *report.footer, *filter(None, [report.verdict])]
-    return Grid(list(map(printable, report.heading)), titles, numeric, rows, list(map(printable, footer)))
+    footer += [
+        *notes_of(records),
+        *report.warnings,
+        *report.footer,
+        *filter(None, [report.verdict]),
+    ]
+    return Grid(
+        list(map(printable, report.heading)),
+        titles,
+        numeric,
+        rows,
+        list(map(printable, footer)),
+    )
 
 
 def notes_of(records: Records) -> list[str]:
     """Each distinct note once, with the records that it belongs to."""
     if "note" not in records:
         return []
-    keys = [name for name in ("column", "group", "method") if name in records and len(set(records[name])) > 1]
+    keys = [
+        name
+        for name in ("column", "group", "method")
+        if name in records and len(set(records[name])) > 1
+    ]
     owners: dict[str, dict[str, None]] = {}
     for index, note in enumerate(records["note"].tolist()):
         if note:
-            owners.setdefault(note, {})[" ".join(str(records[key][index]) or "(blank)" for key in keys)] = None
+            owners.setdefault(note, {})[
+                " ".join(str(records[key][index]) or "(blank)" for key in keys)
+            ] = None
     lines = []
     for note, names in list(owners.items())[:_MOST_NOTES]:
-        who = ", ".join(list(names)[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+        who = ", ".join(list(names)[:8]) + (
+            f" and {len(names) - 8} more" if len(names) > 8 else ""
+        )
         lines.append(f"Note ({who}): {note}." if who else f"Note: {note}.")
     more = len(owners) - _MOST_NOTES
-    return lines + [f"There are {more} more notes; --format csv has them all."] * (more > 0)
+    return lines + [f"There are {more} more notes; --format csv has them all."] * (
+        more > 0
+    )

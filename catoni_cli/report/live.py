@@ -37,7 +37,9 @@ class LiveTable:
         if self._format == "json":
             return data_formats.json_lines(records)
         if self._format in DELIMITERS:
-            return data_formats.delimited(records, DELIMITERS[self._format], header=first)
+            return data_formats.delimited(
+                records, DELIMITERS[self._format], header=first
+            )
         return self._table(records, first)
 
     def _table(self, records: Records, first: bool) -> Iterator[str]:
@@ -45,12 +47,18 @@ class LiveTable:
         numeric = [records[column.field].dtype != object for column in self._columns]
         if first:
             yield wrapped(map(printable, self._heading)) + "\n"
-            for row in ([column.field for column in self._columns], ["-" * width for width in widths]):
+            for row in (
+                [column.field for column in self._columns],
+                ["-" * width for width in widths],
+            ):
                 yield aligned(row, widths, numeric) + "\n"
         cells = zip(*cells_of(records, self._columns, self._thresholds), strict=True)
         lines = [aligned(list(row), widths, numeric) for row in cells]
         if self._redraw:
             room = shutil.get_terminal_size()
             yield f"\x1b[{self._drawn}F\x1b[J" if self._drawn else ""
-            self._drawn = min(sum(1 + (len(line) - 1) // room.columns for line in lines), room.lines - 1)
+            self._drawn = min(
+                sum(1 + (len(line) - 1) // room.columns for line in lines),
+                room.lines - 1,
+            )
         yield "\n".join(lines) + "\n"

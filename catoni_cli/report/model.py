@@ -15,8 +15,14 @@ WHOLE_NUMBERS = frozenset({"n", "approx_n", "missing", "cluster", "size", "row"}
 
 def records_of(fields: Mapping[str, Any]) -> Records:
     """Flat records from fields that broadcast against each other."""
-    arrays = [np.asarray(value, dtype=object if isinstance(value, str) else None) for value in fields.values()]
-    return {name: array.ravel() for name, array in zip(fields, np.broadcast_arrays(*arrays), strict=True)}
+    arrays = [
+        np.asarray(value, dtype=object if isinstance(value, str) else None)
+        for value in fields.values()
+    ]
+    return {
+        name: array.ravel()
+        for name, array in zip(fields, np.broadcast_arrays(*arrays), strict=True)
+    }
 
 
 def records_from_rows(rows: Sequence[Mapping[str, Any]]) -> Records:
@@ -48,7 +54,9 @@ class Series(NamedTuple):
     label: str
     x: ArrayLike
     y: ArrayLike
-    style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = "line"  # spans join pairs of points
+    style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = (
+        "line"  # spans join pairs of points
+    )
 
 
 class Picture(NamedTuple):
@@ -64,9 +72,13 @@ class Report:
     records: Records
     heading: list[str]  # the method, the claim in words, the assumptions
     columns: list[Column]
-    across: str | None = None  # a field whose values head the columns; the last of `columns` fills them
+    across: str | None = (
+        None  # a field whose values head the columns; the last of `columns` fills them
+    )
     shown: Records | None = None  # the table's rows, where they are not the records
-    thresholds: tuple[float, ...] = ()  # numbers that the shown ends must be told apart from
+    thresholds: tuple[
+        float, ...
+    ] = ()  # numbers that the shown ends must be told apart from
     footer: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown in every format
     verdict: str = ""

@@ -26,12 +26,24 @@ def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
     drawn = []
     for series in picture.series:
         x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
-        keep = (np.abs(x) < 1e150) & (np.abs(y) < 1e150) & (((x > 0) & (y > 0)) | (not picture.log_axes))
+        keep = (
+            (np.abs(x) < 1e150)
+            & (np.abs(y) < 1e150)
+            & (((x > 0) & (y > 0)) | (not picture.log_axes))
+        )
         if keep.any():
             every = 1 + keep.sum() // _MOST_DOTS if series.style == "dots" else 1
-            drawn.append((series._replace(label=printable(series.label)), x[keep][::every], y[keep][::every]))
+            drawn.append(
+                (
+                    series._replace(label=printable(series.label)),
+                    x[keep][::every],
+                    y[keep][::every],
+                )
+            )
     if not drawn:
-        raise InputError("there is no finite value to plot; run without the plot to see why")
+        raise InputError(
+            "there is no finite value to plot; run without the plot to see why"
+        )
     return drawn
 
 
@@ -45,20 +57,34 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
     xs, ys, markers = [], [], []
     for index, (series, x, y) in enumerate(drawn):
         if series.style == "spans":
-            x, y = np.linspace(x[::2], x[1::2], width).ravel(), np.linspace(y[::2], y[1::2], width).ravel()
+            x, y = (
+                np.linspace(x[::2], x[1::2], width).ravel(),
+                np.linspace(y[::2], y[1::2], width).ravel(),
+            )
         elif series.style in ("line", "dashed") and x.size > 1:
             along, spacing = np.linspace(0, x.size - 1, width), np.arange(x.size)
-            scale, unscale = (np.log, np.exp) if picture.log_axes else (np.asarray, np.asarray)
-            x, y = (unscale(np.interp(along, spacing, scale(values))) for values in (x, y))
+            scale, unscale = (
+                (np.log, np.exp) if picture.log_axes else (np.asarray, np.asarray)
+            )
+            x, y = (
+                unscale(np.interp(along, spacing, scale(values))) for values in (x, y)
+            )
         plain = {"spans": "-", "dashed": ".", "far": "!"}.get(series.style)
-        markers.append(plain if plain and plain not in markers else _MARKERS[index % len(_MARKERS)])
+        markers.append(
+            plain if plain and plain not in markers else _MARKERS[index % len(_MARKERS)]
+        )
         xs.append(x)
         ys.append(y)
     options: dict[str, Any] = {"height": 17, "x_gridlines": [], "y_gridlines": []}
     if picture.rows:
         count = len(picture.rows)
         ys = [count + 1 - y for y in ys]
-        options |= {"height": min(count, 60), "y_min": 0.5, "y_max": count + 0.5, "y_labels": False}
+        options |= {
+            "height": min(count, 60),
+            "y_min": 0.5,
+            "y_max": count + 0.5,
+            "y_labels": False,
+        }
     text = plot_to_string(
         xs=xs,
         ys=ys,
@@ -71,14 +97,27 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
         rounded_corners=False,
         **options,
     )
-    lines = text.translate(str.maketrans("┌┐└┘─│‾▁⋅⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "++++-|-_*-0123456789")).splitlines()
+    lines = text.translate(
+        str.maketrans("┌┐└┘─│‾▁⋅⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "++++-|-_*-0123456789")
+    ).splitlines()
     if picture.rows and len(picture.rows) <= 60:
         for index, name in enumerate(picture.rows, 1):
             lines[index] += f" {printable(name)}"
-    entries = [f"{marker} {series.label}" for marker, (series, _, _) in zip(markers, drawn, strict=True)]
-    legend = ["   ".join(entries[start : start + 4]) for start in range(0, len(entries), 4)]
-    title = picture.x_label if picture.rows else f"{picture.y_label} against {picture.x_label}"
-    return "\n".join([printable(title) + " (log axes)" * picture.log_axes, *lines, *legend, ""])
+    entries = [
+        f"{marker} {series.label}"
+        for marker, (series, _, _) in zip(markers, drawn, strict=True)
+    ]
+    legend = [
+        "   ".join(entries[start : start + 4]) for start in range(0, len(entries), 4)
+    ]
+    title = (
+        picture.x_label
+        if picture.rows
+        else f"{picture.y_label} against {picture.x_label}"
+    )
+    return "\n".join(
+        [printable(title) + " (log axes)" * picture.log_axes, *lines, *legend, ""]
+    )
 
 
 def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
@@ -86,18 +125,34 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
     except ImportError:
-        raise InputError("--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot") from None
+        raise InputError(
+            "--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot"
+        ) from None
 
     with (
-        rc_context({"text.parse_math": False, "svg.hashsalt": "catoni", "axes.formatter.useoffset": False}),
+        rc_context(
+            {
+                "text.parse_math": False,
+                "svg.hashsalt": "catoni",
+                "axes.formatter.useoffset": False,
+            }
+        ),
         warnings.catch_warnings(action="ignore"),
     ):
-        figure = Figure(figsize=(7.5, min(max(4.5, 0.25 * len(picture.rows)), 16)), layout="constrained")
+        figure = Figure(
+            figsize=(7.5, min(max(4.5, 0.25 * len(picture.rows)), 16)),
+            layout="constrained",
+        )
         axes = figure.subplots()
         handles, labels = [], []
         for series, x, y in _drawable(picture):
             if series.style == "spans":
-                x, y = (np.column_stack([v[::2], v[1::2], np.full(v.size // 2, np.nan)]).ravel() for v in (x, y))
+                x, y = (
+                    np.column_stack(
+                        [v[::2], v[1::2], np.full(v.size // 2, np.nan)]
+                    ).ravel()
+                    for v in (x, y)
+                )
             handles += axes.plot(x, y, **_LOOKS[series.style])
             labels.append(series.label)
         if picture.log_axes:
@@ -108,9 +163,23 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         if picture.rows:
             axes.set_ylim(len(picture.rows) + 0.5, 0.5)
             if len(picture.rows) <= 60:
-                axes.set_yticks(range(1, len(picture.rows) + 1), [printable(name)[:40] for name in picture.rows])
+                axes.set_yticks(
+                    range(1, len(picture.rows) + 1),
+                    [printable(name)[:40] for name in picture.rows],
+                )
         axes.set(xlabel=printable(picture.x_label), ylabel=printable(picture.y_label))
         axes.set_title(title, fontsize=9, loc="left")
         axes.grid(alpha=0.3)
-        figure.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), 4), frameon=False)
-        figure.savefig(stream, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+        figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=min(len(labels), 4),
+            frameon=False,
+        )
+        figure.savefig(
+            stream,
+            format=kind,
+            dpi=130,
+            metadata={"Date": None} if kind == "svg" else None,
+        )

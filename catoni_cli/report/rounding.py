@@ -27,11 +27,24 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     return f"{number:f}" if -5 < number.adjusted() < max(digits, 9) else f"{number:e}"
 
 
-def digits_to_tell_apart(ends: Iterable[float], thresholds: Iterable[float] = ()) -> int:
+def digits_to_tell_apart(
+    ends: Iterable[float], thresholds: Iterable[float] = ()
+) -> int:
     """Enough digits to show an interval's width to two figures, and each end's side of a threshold."""
     finite = [end for end in ends if math.isfinite(end)]
     if not finite or not (size := max(map(abs, finite))):
         return DIGITS
-    gaps = [(max(finite) - min(finite)) / 10, *(abs(end - mark) for end in finite for mark in thresholds)]
-    needed = [math.floor(math.log10(size)) - math.floor(math.log10(gap)) + 1 for gap in gaps if 0 < gap < math.inf]
-    return min(max([DIGITS, *needed]), 17) if gaps[0] else max(DIGITS, len(Decimal(f"{size:.15g}").as_tuple().digits))
+    gaps = [
+        (max(finite) - min(finite)) / 10,
+        *(abs(end - mark) for end in finite for mark in thresholds),
+    ]
+    needed = [
+        math.floor(math.log10(size)) - math.floor(math.log10(gap)) + 1
+        for gap in gaps
+        if 0 < gap < math.inf
+    ]
+    return (
+        min(max([DIGITS, *needed]), 17)
+        if gaps[0]
+        else max(DIGITS, len(Decimal(f"{size:.15g}").as_tuple().digits))
+    )

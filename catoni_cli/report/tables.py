@@ -15,7 +15,13 @@ _STYLES = {"shown": "green", "refuted": "red", "undecided": "yellow"}
 def wrapped(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
     """Paragraphs broken at spaces only. An indented one is a command or a formula, and stays whole."""
     return "".join(
-        (text if text.startswith("  ") else textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False))
+        (
+            text
+            if text.startswith("  ")
+            else textwrap.fill(
+                text, width, break_long_words=False, break_on_hyphens=False
+            )
+        )
         + "\n"
         for text in paragraphs
     )
@@ -30,12 +36,19 @@ def _width(text: str) -> int:
 
 
 def _widths(grid: Grid) -> list[int]:
-    return [max(map(_width, column)) for column in zip(grid.titles, *grid.rows, strict=True)]
+    return [
+        max(map(_width, column)) for column in zip(grid.titles, *grid.rows, strict=True)
+    ]
 
 
 def aligned(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
-    gaps = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
-    parts = (gap + cell if right else cell + gap for cell, gap, right in zip(cells, gaps, numeric, strict=True))
+    gaps = [
+        " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)
+    ]
+    parts = (
+        gap + cell if right else cell + gap
+        for cell, gap, right in zip(cells, gaps, numeric, strict=True)
+    )
     return "  ".join(parts).rstrip()
 
 
@@ -52,7 +65,10 @@ def for_terminal(grid: Grid) -> Iterator[str]:
     """Rich would cut a table that is too wide, so such a table is printed plain."""
     room = shutil.get_terminal_size().columns
     width, widths = min(room, 100), _widths(grid)
-    if sum(widths) + 3 * (len(widths) - 1) > room or len(grid.rows) * len(widths) > _MOST_STYLED_CELLS:
+    if (
+        sum(widths) + 3 * (len(widths) - 1) > room
+        or len(grid.rows) * len(widths) > _MOST_STYLED_CELLS
+    ):
         yield from plain(grid, width)
         return
     from rich import box
@@ -62,18 +78,27 @@ def for_terminal(grid: Grid) -> Iterator[str]:
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title, size, right in zip(grid.titles, widths, grid.numeric, strict=True):
-        table.add_column(Text(aligned([title], [size], [right])), width=size, no_wrap=True)
+        table.add_column(
+            Text(aligned([title], [size], [right])), width=size, no_wrap=True
+        )
     for row in grid.rows:
         styles = (
-            _STYLES.get(cell, "") if title == "verdict" else "dim" * (right and cell.endswith("*"))
+            _STYLES.get(cell, "")
+            if title == "verdict"
+            else "dim" * (right and cell.endswith("*"))
             for cell, title, right in zip(row, grid.titles, grid.numeric, strict=True)
         )
         # Padded here, since Rich would drop the space that lines a cell up with a marked one.
-        padded = (aligned([cell], [size], [right]) for cell, size, right in zip(row, widths, grid.numeric, strict=True))
+        padded = (
+            aligned([cell], [size], [right])
+            for cell, size, right in zip(row, widths, grid.numeric, strict=True)
+        )
         table.add_row(*map(Text, padded, styles))
     console = Console(width=room)
     with console.capture() as drawn:
-        console.print(Text(wrapped(grid.heading[:1], width), "bold"), end="", soft_wrap=True)
+        console.print(
+            Text(wrapped(grid.heading[:1], width), "bold"), end="", soft_wrap=True
+        )
         console.print(Text(wrapped(grid.heading[1:], width)), soft_wrap=True)
         console.print(table)
     yield drawn.get()
@@ -84,7 +109,11 @@ def for_terminal(grid: Grid) -> Iterator[str]:
 def markdown(grid: Grid) -> Iterator[str]:
     yield "".join(f"{for_markdown(text)}\n\n" for text in grid.heading)
     rule = ["---:" if right else ":---" for right in grid.numeric]
-    for row in (map(for_markdown, grid.titles), rule, *(map(for_markdown, row) for row in grid.rows)):
+    for row in (
+        map(for_markdown, grid.titles),
+        rule,
+        *(map(for_markdown, row) for row in grid.rows),
+    ):
         yield f"| {' | '.join(row)} |\n"
     yield "".join(f"\n{for_markdown(text.strip())}\n" for text in grid.footer)
 
@@ -94,5 +123,9 @@ def latex(grid: Grid) -> Iterator[str]:
     yield f"\\caption{{{for_latex(' '.join([grid.heading[0] + '.', *grid.heading[1:], *grid.footer]))}}}\n"
     yield f"\\begin{{tabular}}{{{''.join('r' if right else 'l' for right in grid.numeric)}}}\n\\hline\n"
     for row in (grid.titles, *grid.rows):
-        yield " & ".join(map(for_latex, row)) + " \\\\\n" + "\\hline\n" * (row is grid.titles)
+        yield (
+            " & ".join(map(for_latex, row))
+            + " \\\\\n"
+            + "\\hline\n" * (row is grid.titles)
+        )
     yield "\\hline\n\\end{tabular}\n\\end{table}\n"

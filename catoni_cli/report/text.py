@@ -27,7 +27,11 @@ def for_spreadsheet(text: str, delimiter: str) -> str:
     text = printable(text)
     if _FORMULA.match(text):
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if delimiter in text or '"' in text else text
+    return (
+        '"' + text.replace('"', '""') + '"'
+        if delimiter in text or '"' in text
+        else text
+    )
 
 
 def for_markdown(text: str) -> str:

@@ -9,8 +9,13 @@ from pathlib import Path
 
 PARTS = ("startup", "library", "reading", "widths", "fits")
 
-print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+print(
+    f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
+)
 for part in sys.argv[1:] or PARTS:
-    print(f"\n{part}\n\n| Measure | Ours | Peer | Ratio | Goal |\n|---|--:|--:|--:|---|", flush=True)
+    print(
+        f"\n{part}\n\n| Measure | Ours | Peer | Ratio | Goal |\n|---|--:|--:|--:|---|",
+        flush=True,
+    )
     with tempfile.TemporaryDirectory() as folder:
         import_module(f"tests.bench.{part}").main(Path(folder))

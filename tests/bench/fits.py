@@ -21,7 +21,11 @@ def noise(random, shape, index, kind):
     if index is None:
         return random.normal(size=shape)
     sizes = random.pareto(index, shape)
-    return sizes - 1 / (index - 1) if kind == "skewed" else (sizes + (kind == "hollow")) * random.choice([-1, 1], shape)
+    return (
+        sizes - 1 / (index - 1)
+        if kind == "skewed"
+        else (sizes + (kind == "hollow")) * random.choice([-1, 1], shape)
+    )
 
 
 def regression(index, kind):
@@ -32,7 +36,9 @@ def regression(index, kind):
         x, truth = random.normal(size=(ROWS, 5)), random.normal(size=6)
         y = truth[0] + x @ truth[1:] + noise(random, ROWS, index, kind)
         fit, huber = c.regress(x, y), HuberRegressor().fit(x, y)
-        estimates = np.array([fit.coefficients, fit.least_squares, np.r_[huber.intercept_, huber.coef_]])
+        estimates = np.array(
+            [fit.coefficients, fit.least_squares, np.r_[huber.intercept_, huber.coef_]]
+        )
         errors.append(((estimates - truth) ** 2).sum(axis=1))
     return np.quantile(errors, 0.95, axis=0)
 
@@ -46,7 +52,9 @@ def clustering(index, kind):
     fresh = draw(np.random.default_rng(RUNS), 200_000)
 
     def risk(centres):
-        return np.mean(np.min((centres**2).sum(axis=1)[:, None] - 2 * centres @ fresh.T, axis=0))
+        return np.mean(
+            np.min((centres**2).sum(axis=1)[:, None] - 2 * centres @ fresh.T, axis=0)
+        )
 
     best = risk(KMeans(4, init=CENTRES, n_init=1, tol=0).fit(fresh).cluster_centers_)
     risks = []
@@ -66,13 +74,30 @@ def timings(folder):
     for n, goals in (1000, (None, None)), (10**6, (2, 1)):
         x = random.normal(size=(n, 10))
         y = x @ random.normal(size=10) + noise(random, n, 2.5, "symmetric")
-        times = seconds(lambda x=x, y=y: c.regress(x, y), lambda x=x, y=y: HuberRegressor().fit(x, y), repeats=3)
+        times = seconds(
+            lambda x=x, y=y: c.regress(x, y),
+            lambda x=x, y=y: HuberRegressor().fit(x, y),
+            repeats=3,
+        )
         faster(f"`regress`, {n:,} rows by 10; `HuberRegressor`", *times, goals[0])
         points = x + 4 * random.normal(size=(4, 10))[random.integers(4, size=n)]
-        times = seconds(lambda z=points: c.kmeans(z, 4), lambda z=points: KMeans(4, n_init=10).fit(z), repeats=3)
+        times = seconds(
+            lambda z=points: c.kmeans(z, 4),
+            lambda z=points: KMeans(4, n_init=10).fit(z),
+            repeats=3,
+        )
         faster(f"`kmeans`, {n:,} rows by 10; `KMeans(n_init=10)`", *times, goals[1])
-    path = write_table(folder / "wide.csv", y=y.round(5), **{f"x{k}": points[:, k].round(5) for k in range(10)})
-    for line in ("regress --target y", "regress --target y --loss absolute", "kmeans -k 4", "select --sigma 9"):
+    path = write_table(
+        folder / "wide.csv",
+        y=y.round(5),
+        **{f"x{k}": points[:, k].round(5) for k in range(10)},
+    )
+    for line in (
+        "regress --target y",
+        "regress --target y --loss absolute",
+        "kmeans -k 4",
+        "select --sigma 9",
+    ):
         row(
             f"`fit {line}`, a million rows by 11, whole process",
             f"{seconds(f'catoni fit {line} {path}', repeats=2)[0]:.3g} s",
@@ -85,12 +110,25 @@ def main(folder):
     warnings.simplefilter("ignore")
     kinds, gaussian = ("symmetric", "skewed", "hollow"), (None, None, 1.05)
     for index, kind, goal in [
-        *((index, kind, goal) for index, goal in ((2.01, 0.3), (2.5, 0.5)) for kind in kinds),
+        *(
+            (index, kind, goal)
+            for index, goal in ((2.01, 0.3), (2.5, 0.5))
+            for kind in kinds
+        ),
         gaussian,
     ]:
         ours, least_squares, huber = regression(index, kind)
-        at_most(f"Regression, 95th percentile, {name_of(index, kind)}; least squares", ours, least_squares, goal)
+        at_most(
+            f"Regression, 95th percentile, {name_of(index, kind)}; least squares",
+            ours,
+            least_squares,
+            goal,
+        )
         at_most("The same; `HuberRegressor`", ours, huber)
     for index, kind, goal in [*((2.01, kind, 0.15) for kind in kinds), gaussian]:
-        at_most(f"k-means, mean, {name_of(index, kind)}; `KMeans(n_init=10)`", *clustering(index, kind), goal)
+        at_most(
+            f"k-means, mean, {name_of(index, kind)}; `KMeans(n_init=10)`",
+            *clustering(index, kind),
+            goal,
+        )
     timings(folder)

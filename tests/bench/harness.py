@@ -9,7 +9,9 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv
 
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT = {
+    key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"
+}
 ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 PANDAS_AND_BRENTQ = """python -c "
@@ -52,11 +54,23 @@ def peak_megabytes(command):
         "import resource, subprocess, sys; subprocess.run(sys.argv[1], shell=True, check=True, capture_output=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    return int(subprocess.check_output([sys.executable, "-c", script, command], env=ENVIRONMENT)) * 1024 / 1e6
+    return (
+        int(
+            subprocess.check_output(
+                [sys.executable, "-c", script, command], env=ENVIRONMENT
+            )
+        )
+        * 1024
+        / 1e6
+    )
 
 
 def write_table(path, **columns):
-    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none", quoting_header="none"))
+    csv.write_csv(
+        pa.table(columns),
+        path,
+        csv.WriteOptions(quoting_style="none", quoting_header="none"),
+    )
     return path
 
 
@@ -65,13 +79,23 @@ def row(measure, ours, peer, ratio, goal=""):
 
 
 def faster(measure, ours, peer, goal=None):
-    verdict = f"{goal:g}x as fast: {'met' if peer / ours >= goal else 'MISSED'}" if goal else ""
+    verdict = (
+        f"{goal:g}x as fast: {'met' if peer / ours >= goal else 'MISSED'}"
+        if goal
+        else ""
+    )
     row(measure, f"{ours:.3g} s", f"{peer:.3g} s", f"{peer / ours:.3g}x", verdict)
 
 
 def at_most(measure, ours, peer, goal=None, unit=""):
-    verdict = f"at most {goal:g}: {'met' if ours / peer <= goal else 'MISSED'}" if goal else ""
-    row(measure, f"{ours:.3g}{unit}", f"{peer:.3g}{unit}", f"{ours / peer:.3g}", verdict)
+    verdict = (
+        f"at most {goal:g}: {'met' if ours / peer <= goal else 'MISSED'}"
+        if goal
+        else ""
+    )
+    row(
+        measure, f"{ours:.3g}{unit}", f"{peer:.3g}{unit}", f"{ours / peer:.3g}", verdict
+    )
 
 
 def skipped(measure, reason):

@@ -18,7 +18,9 @@ UNIT = c.Assumptions(low=0, high=1)
 def kl_loop(shares, levels):
     for q, level in zip(shares.tolist(), levels.tolist(), strict=True):
         brentq(
-            lambda p, q=q, level=level: q * math.log(q / p) + (1 - q) * math.log((1 - q) / (1 - p)) - level,
+            lambda p, q=q, level=level: (
+                q * math.log(q / p) + (1 - q) * math.log((1 - q) / (1 - p)) - level
+            ),
             q,
             1 - 1e-15,
         )
@@ -27,20 +29,38 @@ def kl_loop(shares, levels):
 def bennett_loop(sizes, levels):
     for n, eps in zip(sizes.tolist(), levels.tolist(), strict=True):
         level = math.log(2 / eps) / (n * 0.01)
-        brentq(lambda x, level=level: (1 + x / 0.01) * math.log1p(x / 0.01) - x / 0.01 - level, 0, 1)
+        brentq(
+            lambda x, level=level: (
+                (1 + x / 0.01) * math.log1p(x / 0.01) - x / 0.01 - level
+            ),
+            0,
+            1,
+        )
 
 
 def grids(folder):
     shares, levels = (
-        axis.ravel() for axis in np.meshgrid(np.linspace(0.001, 0.95, 1000), np.geomspace(1e-6, 0.5, 1000))
+        axis.ravel()
+        for axis in np.meshgrid(
+            np.linspace(0.001, 0.95, 1000), np.geomspace(1e-6, 0.5, 1000)
+        )
     )
-    ours, peer = seconds(lambda: c.kl_upper(shares, levels), lambda: kl_loop(shares[::SAMPLED], levels[::SAMPLED]))
+    ours, peer = seconds(
+        lambda: c.kl_upper(shares, levels),
+        lambda: kl_loop(shares[::SAMPLED], levels[::SAMPLED]),
+    )
     faster("A million kl inverses; `brentq` loop", ours, peer * SAMPLED, 50)
     sizes, eps = (
-        axis.ravel() for axis in np.meshgrid(np.geomspace(100, 1e9, 1000).round(), np.geomspace(1e-12, 0.1, 1000))
+        axis.ravel()
+        for axis in np.meshgrid(
+            np.geomspace(100, 1e9, 1000).round(), np.geomspace(1e-12, 0.1, 1000)
+        )
     )
     bound = c.Bennett(variance=0.01, bound=1)
-    ours, peer = seconds(lambda: bound.deviation(sizes, eps), lambda: bennett_loop(sizes[::SAMPLED], eps[::SAMPLED]))
+    ours, peer = seconds(
+        lambda: bound.deviation(sizes, eps),
+        lambda: bennett_loop(sizes[::SAMPLED], eps[::SAMPLED]),
+    )
     faster("A million Bennett deviations; `brentq` loop", ours, peer * SAMPLED, 50)
     records = records_of(
         {
@@ -57,7 +77,11 @@ def grids(folder):
         with (folder / "grid.csv").open("w") as file:
             file.writelines(delimited(records, ","))
 
-    faster("That grid as CSV; pandas", *seconds(write, lambda: frame.to_csv(folder / "grid.csv", index=False)), 1)
+    faster(
+        "That grid as CSV; pandas",
+        *seconds(write, lambda: frame.to_csv(folder / "grid.csv", index=False)),
+        1,
+    )
 
 
 def catoni_root(n, goal):
@@ -68,7 +92,10 @@ def catoni_root(n, goal):
         u = alpha * (values - mu)
         return (np.sign(u) * np.log1p(np.abs(u) + u * u / 2)).sum()
 
-    times = seconds(lambda: c.catoni_estimate(values, alpha), lambda: brentq(total, values.min(), values.max()))
+    times = seconds(
+        lambda: c.catoni_estimate(values, alpha),
+        lambda: brentq(total, values.min(), values.max()),
+    )
     faster(f"Catoni's root, {n:,} values; `brentq`", *times, goal)
 
 
@@ -80,7 +107,10 @@ def gaffke(n, goal):
         ends = []
         for _ in range(200):
             weights = random.standard_exponential((50, n + 1))
-            ends.append(np.c_[weights[:, 1:] @ values, weights[:, 0]] / weights.sum(axis=1, keepdims=True))
+            ends.append(
+                np.c_[weights[:, 1:] @ values, weights[:, 0]]
+                / weights.sum(axis=1, keepdims=True)
+            )
         lower, extra = np.concatenate(ends).T
         return np.quantile(lower, 0.025), np.quantile(lower + extra, 0.975)
 
@@ -103,9 +133,19 @@ def main(folder):
         "Legendre": c.Legendre(law=c.named_law("poisson", rate=3)),
         "SlowTuned": c.SlowTuned(dim=10, lipschitz=1, loss_range=1),
     }
-    sizes, eps = np.geomspace(100, 1e9, 1000).round()[:, None], np.geomspace(1e-9, 0.1, 100)
+    sizes, eps = (
+        np.geomspace(100, 1e9, 1000).round()[:, None],
+        np.geomspace(1e-9, 0.1, 100),
+    )
     for name, bound in bounds.items():
         one, many = seconds(
-            lambda bound=bound: bound.deviation(1000), lambda bound=bound: bound.deviation(sizes, eps), repeats=2
+            lambda bound=bound: bound.deviation(1000),
+            lambda bound=bound: bound.deviation(sizes, eps),
+            repeats=2,
         )
-        row(f"`{name}.deviation`, 1 and 100,000 cells", f"{one:.2g} s, {many:.2g} s", "none", "")
+        row(
+            f"`{name}.deviation`, 1 and 100,000 cells",
+            f"{one:.2g} s, {many:.2g} s",
+            "none",
+            "",
+        )

@@ -5,7 +5,16 @@ import shutil
 import numpy as np
 import pyarrow as pa
 
-from tests.bench.harness import PANDAS_AND_BRENTQ, at_most, faster, peak_megabytes, run, seconds, skipped, write_table
+from tests.bench.harness import (
+    PANDAS_AND_BRENTQ,
+    at_most,
+    faster,
+    peak_megabytes,
+    run,
+    seconds,
+    skipped,
+    write_table,
+)
 
 ROWS = 10**7
 CATONI = "catoni catoni-mean -c x --sigma 10"
@@ -15,7 +24,12 @@ def against_peers(name, path, column):
     peers = [
         ("datamash", "datamash", f"datamash -t, -H mean {column} sstdev {column}", 2),
         ("pandas and `brentq`", "sh", f"{PANDAS_AND_BRENTQ} {{}}", 3),
-        ("`qsv stats`", "qsv", "qsv stats --force --cache-threshold 0 --select x {}", 2),
+        (
+            "`qsv stats`",
+            "qsv",
+            "qsv stats --force --cache-threshold 0 --select x {}",
+            2,
+        ),
     ]
     for label, program, _, _ in peers:
         if not shutil.which(program):
@@ -40,17 +54,29 @@ def main(folder):
     x = (1 + random.pareto(2.5, ROWS)).round(6)
     others = {"id": np.arange(ROWS), "g": random.integers(100, size=ROWS)}
     rest = {"y": random.normal(size=ROWS).round(4), "z": random.random(ROWS).round(3)}
-    one, five = write_table(folder / "one.csv", x=x), write_table(folder / "five.csv", **others, x=x, **rest)
+    one, five = (
+        write_table(folder / "one.csv", x=x),
+        write_table(folder / "five.csv", **others, x=x, **rest),
+    )
     against_peers("10 million rows, 1 column", one, 1)
     against_peers("10 million rows, 5 columns", five, 3)
 
     run(f"tr ,. ';,' < {five} > {folder}/commas.csv")
-    gaps = write_table(folder / "gaps.csv", **others, x=pa.array(x, mask=random.random(ROWS) < 0.05), **rest)
-    clean, commas, missing = seconds(*(f"{CATONI} {path}" for path in (five, folder / "commas.csv", gaps)))
+    gaps = write_table(
+        folder / "gaps.csv",
+        **others,
+        x=pa.array(x, mask=random.random(ROWS) < 0.05),
+        **rest,
+    )
+    clean, commas, missing = seconds(
+        *(f"{CATONI} {path}" for path in (five, folder / "commas.csv", gaps))
+    )
     at_most("Semicolons and decimal commas; clean file", commas, clean, 1.5, " s")
     at_most("5% of cells missing; clean file", missing, clean, 1.5, " s")
 
-    run(f"(cat {one}; for copy in 1 2 3 4 5 6 7 8 9; do tail -n +2 {one}; done) > {folder}/long.csv")
+    run(
+        f"(cat {one}; for copy in 1 2 3 4 5 6 7 8 9; do tail -n +2 {one}; done) > {folder}/long.csv"
+    )
     short, long = seconds(f"{CATONI} {one}", f"{CATONI} {folder}/long.csv", repeats=2)
     at_most("100 million rows; ten times 10 million", long, 10 * short, 1, " s")
     for rows, path in (ROWS, five), (10 * ROWS, folder / "long.csv"):
@@ -64,19 +90,49 @@ def main(folder):
 
     distinct = write_table(folder / "distinct.csv", x=random.random(ROWS))
     plain, *times = seconds(
-        *(f"catoni {line} {distinct}" for line in ("catoni-mean --sigma 1", "mean --range 0:1", "mean --sigma 1"))
+        *(
+            f"catoni {line} {distinct}"
+            for line in ("catoni-mean --sigma 1", "mean --range 0:1", "mean --sigma 1")
+        )
     )
     for flag, ours in zip(("--range", "--sigma"), times, strict=True):
-        at_most(f"`mean {flag}`, 10 million distinct values; `catoni-mean`", ours, plain, 1.5, " s")
-    grouped = write_table(folder / "groups.csv", g=random.integers(10_000, size=10**6), x=random.random(10**6))
+        at_most(
+            f"`mean {flag}`, 10 million distinct values; `catoni-mean`",
+            ours,
+            plain,
+            1.5,
+            " s",
+        )
+    grouped = write_table(
+        folder / "groups.csv",
+        g=random.integers(10_000, size=10**6),
+        x=random.random(10**6),
+    )
     for flags in ("--range 0:1", "--sigma 0.4"):
-        many, single = seconds(*(f"catoni mean {grouped} -c x {flags} {by}" for by in ("--by g", "")))
-        at_most(f"`mean {flags} --by`, 10,000 groups in a million rows; one group", many, single, 10, " s")
+        many, single = seconds(
+            *(f"catoni mean {grouped} -c x {flags} {by}" for by in ("--by g", ""))
+        )
+        at_most(
+            f"`mean {flags} --by`, 10,000 groups in a million rows; one group",
+            many,
+            single,
+            10,
+            " s",
+        )
     # An unlucky stream stops early as drifted (with probability up to eps), so this one has a seed of its own.
-    stream = write_table(folder / "stream.csv", x=np.random.default_rng(18).random(ROWS))
+    stream = write_table(
+        folder / "stream.csv", x=np.random.default_rng(18).random(ROWS)
+    )
     for flags in ("--range 0:1", "--sigma 0.4"):
         watch = f"catoni watch {flags} --every 100000"
         (ours,) = seconds(f"head -1000001 {stream} | {watch}", repeats=3)
         faster(f"`watch {flags}`, a million rows; 200,000 rows a second", ours, 5, 1)
-        peaks = [peak_megabytes(f"head -{rows} {stream} | {watch}") for rows in (ROWS, ROWS // 10)]
-        at_most(f"`watch {flags}`, peak memory at 10 million rows; at 1 million", *peaks, unit=" MB")
+        peaks = [
+            peak_megabytes(f"head -{rows} {stream} | {watch}")
+            for rows in (ROWS, ROWS // 10)
+        ]
+        at_most(
+            f"`watch {flags}`, peak memory at 10 million rows; at 1 million",
+            *peaks,
+            unit=" MB",
+        )

@@ -22,11 +22,20 @@ ONE_LINERS = {
 
 
 def main(folder):
-    *times, peer = seconds(*(f"catoni {line}" for line in ONE_LINERS), 'python -c "import scipy.stats"', repeats=7)
+    *times, peer = seconds(
+        *(f"catoni {line}" for line in ONE_LINERS),
+        'python -c "import scipy.stats"',
+        repeats=7,
+    )
     for (line, goal), ours in zip(ONE_LINERS.items(), times, strict=True):
         faster(f"`{line}`; `import scipy.stats`", ours, peer, goal)
-    path = write_table(folder / "small.csv", x=np.random.default_rng(11).lognormal(0, 1, 1000).round(4))
+    path = write_table(
+        folder / "small.csv", x=np.random.default_rng(11).lognormal(0, 1, 1000).round(4)
+    )
     commands = ["catoni-mean", "mean"]
-    *times, peer = seconds(*(f"catoni {name} {path} --sigma 10" for name in commands), f"{PANDAS_AND_BRENTQ} {path}")
+    *times, peer = seconds(
+        *(f"catoni {name} {path} --sigma 10" for name in commands),
+        f"{PANDAS_AND_BRENTQ} {path}",
+    )
     for name, ours in zip(commands, times, strict=True):
         faster(f"`{name}`, 1,000 rows; pandas and SciPy", ours, peer, 2.5)

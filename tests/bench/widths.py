@@ -45,8 +45,17 @@ def against_confseq(folder, kind, name, n, goal):
     samples = BOUNDED[name].rvs((20, n), random_state=15).astype(float)
     np.save(folder / "samples.npy", samples)
     script = Path(__file__).with_name("confseq_widths.py")
-    peer = float(subprocess.check_output([python, "-W", "ignore", script, kind, folder / "samples.npy"]))
-    at_most(measure, np.mean(list(map(fixed_width if kind == "fixed" else stream_width, samples))), peer, goal)
+    peer = float(
+        subprocess.check_output(
+            [python, "-W", "ignore", script, kind, folder / "samples.npy"]
+        )
+    )
+    at_most(
+        measure,
+        np.mean(list(map(fixed_width if kind == "fixed" else stream_width, samples))),
+        peer,
+        goal,
+    )
 
 
 def main(folder):

@@ -15,7 +15,7 @@ from pyarrow import parquet
 from catoni_cli.errors import InputError
 from catoni_cli.reading import source
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import Request, Settings
+from catoni_cli.reading.settings import NumberRule, Request, Settings
 from tests.conftest import lines, shell
 
 READ = "catoni-mean --format json"
@@ -33,7 +33,7 @@ READ = "catoni-mean --format json"
         ("NA\n1\n2\n", "", [1, 2], 1),
         ("x\n1\n\n3\n\n\n", "", [1, 3], 1),
         ('x\n""\n1\n3\n""\n', "", [1, 3], 2),
-        ("x\n1\n---\n*\n.\n#N/A\nnull\nNone\nn/a\n3\n", "", [1, 3], 7),
+        ("x\n1\n--\n*\n.\n#N/A\nnull\nNone\nn/a\n3\n", "", [1, 3], 7),
         ("x\n1\n-999\n-999.0\ngone\n3\n", "--na -999 --na gone", [1, 3], 3),
         ("ok\nTrue\nFALSE\ntrue\n", "", [1, 0, 1], 0),
         ("x\n1\n2,5\n", "", [1, 2.5], 0),
@@ -60,7 +60,7 @@ READ = "catoni-mean --format json"
         (" a | x\n---+---\n p | 1\n q | 3\n(2 rows)\n", "", [1, 3], 0),
         ("sep=;\na;x\np,q;1\nr;3\n", "", [1, 3], 0),
         (
-            "Report\nRows,2\n\na,x\n,kg\np,1\nq,3\n\nSource: us, 2020\n",
+            "Report\nRows,2\n\na,x\n,kg\np,1\nq,3\n\nSource: us (2020)\n",
             "-c x",
             [1, 3],
             0,
@@ -99,11 +99,11 @@ def test_awkward_tables(catoni, table, flags, values, missing):
         ("x\nNA\nNA\n", "", ["missing"]),
         ("x\n1\n2\ntimeout\n", "", ["line 4", "'x'", "timeout"]),
         ("x\n1\n2\nconnection timed out\n", "", ["line 4"]),
-        ("x\nfailed\nfailed\n1\n2\n", "", ["line 3", "failed"]),
+        ("x\nfailed\nfailed\n1\n2\n", "", ["line 2", "failed"]),
         ("a,x\np,about 5\nq,1\nr,2\n", "", ["line 2", "about 5"]),
         ("a,x\np,timeout\nq,1\np,2\n", "", ["line 2", "timeout"]),
         (
-            "x\ntimeout\n1\n2\n",
+            "x\nstuck\n1\n2\n",
             "--sigma 1 --at-least 0",
             ["line 2", "failed measurement"],
         ),
@@ -156,7 +156,7 @@ def test_one_line_says_what_was_skipped(catoni):
     assert all(
         part in outcome.err
         for part in (
-            "2 lines above",
+            "1 line above",
             "units",
             "'1,5' as 1.5",
             "1 footnote",
@@ -187,10 +187,13 @@ def read(path, **settings):
         str(path), Settings(wanted=("value", "group"), **settings)
     ) as table:
         batch = table.read(
-            Request(numbers=(table.find("value"),), label=table.find("group"))
+            Request(
+                numbers=(NumberRule(table.find("value")),),
+                labels=(table.find("group"),),
+            )
         )
-        labels = list(table.labels)
-        return batch.numbers[0], [labels[code] for code in batch.codes]
+        labels = table.labels[0].names
+        return batch.numbers[0], [labels[code] for code in batch.codes[0]]
 
 
 def in_a_random_dialect(pick, groups, values):
@@ -330,7 +333,7 @@ def test_typed_formats(tmp_path, kind, size):
     assert labels == ["0", "1"] * (size // 2)
     assert shell(f"cat {path} | catoni catoni-mean -c m.on --get mean").out == "1.0\n"
     assert shell(f"catoni mean {path} -c value --range 0:3").refused(
-        " 4, column 'value'", "4.0"
+        " 4, column 'value'", "'4'"
     )
 
 

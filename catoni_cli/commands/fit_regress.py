@@ -9,7 +9,7 @@ from catoni_cli.commands.options import Options
 from catoni_cli.errors import InputError
 from catoni_cli.learn.regress import Regression, regress
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.table import listed
+from catoni_cli.reading.cells import listed
 from catoni_cli.report.model import Column, Picture, Report, Series, records_of, texts
 
 

@@ -17,8 +17,7 @@ from catoni_cli.commands.series import Series
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Level
 from catoni_cli.learn.select import Candidate, select
-from catoni_cli.reading.cells import quoted
-from catoni_cli.reading.table import listed
+from catoni_cli.reading.cells import listed, quoted
 from catoni_cli.report.model import Column, Report, records_from_rows
 from catoni_cli.report.rounding import rounded
 

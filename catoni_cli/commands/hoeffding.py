@@ -41,8 +41,8 @@ def run(options: Options) -> Report:
 
 
 def _from_table(options: Options, path: str, tail: Tail) -> UnequalRanges:
-    from catoni_cli.commands.loading import table_of
-    from catoni_cli.reading.settings import Request
+    from catoni_cli.commands.loading import conditions_of, table_of
+    from catoni_cli.reading.settings import NumberRule, Request
 
     with table_of(options, path, several=True) as table:
         columns = list(map(table.find, options.column or ())) or (
@@ -54,7 +54,11 @@ def _from_table(options: Options, path: str, tail: Tail) -> UnequalRanges:
             )
         lows, highs = table.read(
             Request(
-                numbers=tuple(columns), missing_remedy="each variable needs both ends"
+                numbers=tuple(
+                    NumberRule(at, missing_remedy="each variable needs both ends")
+                    for at in columns
+                ),
+                where=conditions_of(table, options),
             )
         ).numbers
     if (lows >= highs).all():  # the columns came as b, a

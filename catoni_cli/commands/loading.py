@@ -12,9 +12,10 @@ import numpy as np
 from catoni_cli.commands.options import GATES, Options
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.cells import listed
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import Request, Settings
-from catoni_cli.reading.table import Table, listed
+from catoni_cli.reading.settings import Condition, NumberRule, Request, Settings
+from catoni_cli.reading.table import Table
 
 PRESENT_ONLY = "; the claim is about the values present, not the missing ones"
 
@@ -56,6 +57,7 @@ def table_of(
     live: bool = False,
 ) -> Iterator[Table]:
     named = [*(options.column or []), options.minus, options.by, options.target]
+    named += [name for name, _, _ in options.where or ()]
     settings = Settings(
         delimiter=options.delimiter,
         decimal=options.decimal,
@@ -66,7 +68,9 @@ def table_of(
         na=tuple(options.na or ()),
         wanted=tuple(name for name in named if name is not None),
         several_columns=several,
-        strict=bool(options.given(GATES)),
+        quote=options.quote,  # type: ignore[arg-type]
+        missing=missing_policy(options),  # type: ignore[arg-type]
+        gated=bool(options.given(GATES)),
         live=live,
     )
     if settings.decimal and settings.decimal == settings.delimiter == ".":
@@ -89,6 +93,7 @@ def columns_of(
     """The columns named with -c; else the only numeric one, or with `several`, all of them."""
     if options.column:
         return list(dict.fromkeys(map(table.find, options.column)))
+    besides = [*besides, *(one.column for one in conditions_of(table, options))]
     numeric = table.numeric(besides)
     used = {*numeric, *besides}
     others = [name for index, name in enumerate(table.names) if index not in used]
@@ -120,20 +125,29 @@ def missing_notice(count: int, *, filled: bool) -> str:
     return f"{'filled in' if filled else 'skipped'} {count} missing value{'s' * (count > 1)}"
 
 
+def conditions_of(table: Table, options: Options) -> tuple[Condition, ...]:
+    return tuple(
+        Condition(table.find(name), text, negated)
+        for name, text, negated in options.where or ()
+    )
+
+
 def request_of(
-    options: Options, numbers: Sequence[int], label: int | None = None
+    table: Table, options: Options, numbers: Sequence[int], labels: Sequence[int] = ()
 ) -> Request:
     low, high = options.range or (-math.inf, math.inf)
-    remedy = "fill it in, or pass --missing skip" + " or --missing worst" * bool(
-        options.range
-    )
-    remedy = remedy if options.missing else f"a gate does not skip it unasked: {remedy}"
+    remedy = "fill it in, or pass --missing skip"
+    remedy += " or --missing worst" if options.range else ""
+    if not options.missing:
+        remedy = f"a gate does not skip it unasked: {remedy}"
+    strict = missing_policy(options) == "error"
     return Request(
-        numbers=tuple(numbers),
-        label=label,
-        low=low,
-        high=high,
-        missing_remedy=remedy if missing_policy(options) == "error" else None,
+        numbers=tuple(
+            NumberRule(at, low, high, remedy if strict else None) for at in numbers
+        ),
+        labels=tuple(labels),
+        where=conditions_of(table, options),
+        guessed=not options.column,
     )
 
 
@@ -166,7 +180,7 @@ def matrix_of(
         raise InputError(
             f"--missing worst has no meaning for {options.command} here; use skip or error"
         )
-    columns = table.read(request_of(options, indices)).numbers
+    columns = table.read(request_of(table, options, indices)).numbers
     if options.missing == "worst" and fill is not None:
         if filled := sum(int(np.isnan(column).sum()) for column in columns):
             table.notices.append(missing_notice(filled, filled=True))

@@ -328,6 +328,15 @@ class Options:
         parsers.delimiter,
         "The separator, or tab or space; worked out by default.",
     )
+    quote = _choice(
+        "--quote", ('"', "none"), "Whether quotes enclose cells, or are plain text."
+    )
+    where = Repeatable(
+        "--where",
+        "COL=TEXT",
+        parsers.condition,
+        "Keep only the rows with this text, or with COL!=TEXT the others. Repeatable.",
+    )
     decimal = _choice("--decimal", (".", ","), "The decimal mark.")
     encoding = Flag(
         "--encoding",
@@ -408,6 +417,6 @@ QUESTION = f"n {LEVEL} deviation"
 VARIANCE = "variance sigma"
 GATES = "at_least at_most"
 GROUPING = "minus by joint"
-READING = "delimiter decimal encoding header skip skip_footer na"
+READING = "where delimiter decimal quote encoding header skip skip_footer na"
 SAMPLE = f"column {GROUPING} {GATES} missing {READING}"
 OUTPUT = "format get output explain plot plot_file"

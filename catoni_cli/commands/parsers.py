@@ -210,6 +210,13 @@ def name(text: str) -> str:
     return text if text.isprintable() else os.fsencode(text).decode("utf-8", "replace")
 
 
+def condition(text: str) -> tuple[str, str, bool]:
+    column, equals, label = name(text).partition("=")
+    if not (equals and column.removesuffix("!").strip()):
+        raise InputError("write COLUMN=TEXT or COLUMN!=TEXT")
+    return column.removesuffix("!"), label, column.endswith("!")
+
+
 def path(text: str) -> str:
     if not text:
         raise InputError("the path is empty")

@@ -35,7 +35,10 @@ CLAIMS = {
 }
 WORST_FILLED = "; missing cells are filled with the least favourable end of the range"
 CHOOSE_FIRST = "Choose the method before looking: the narrowest of several intervals carries no guarantee."
-BUY_A_GUARANTEE = "For a guarantee, state what you know beforehand: --range A:B, --sigma S, --moment P:V or --kurtosis K."
+BUY_A_GUARANTEE = (
+    "For a guarantee, state what you know beforehand: "
+    "--range A:B, --sigma S, --moment P:V or --kurtosis K."
+)
 
 
 def _series_from_flags(options: Options) -> list[Series]:

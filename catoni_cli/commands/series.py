@@ -48,15 +48,13 @@ class Selection:
             " - ".join(table.names[index] for index in (column, *minus))
             for column in columns
         ]
-        self.request: Request = request_of(
-            options, [*columns, *minus], by[0] if by else None
-        )
+        self.request: Request = request_of(table, options, [*columns, *minus], by)
         self.worst = missing_policy(options) == "worst"
         self._paired = bool(minus)
 
     def values(self, batch: Batch) -> Iterator[tuple[Array, Array, Array | None]]:
         """For each name: the values for the lower end, those for the upper, and which were filled in."""
-        low, high = self.request.low, self.request.high
+        low, high = self.request.numbers[0].low, self.request.numbers[0].high
         other = batch.numbers[-1]
         for own in batch.numbers[: len(self.names)]:
             if not self.worst:
@@ -122,7 +120,8 @@ def series_of(options: Options) -> list[Series]:
     with table_of(options) as table:
         selection = Selection(table, options)
         batch = table.read(selection.request)
-        labels: list[str | None] = [*table.labels] or [None]
+        labels: list[str | None] = [*table.labels[0].names] if table.labels else [None]
+        codes = batch.codes[0] if batch.codes else None
         check_record_count(len(labels) * len(selection.names))
         order = sorted(
             range(len(labels)), key=lambda code: _natural(labels[code] or "")
@@ -131,11 +130,10 @@ def series_of(options: Options) -> list[Series]:
         for name, (least, most, filled) in zip(
             selection.names, selection.values(batch), strict=True
         ):
-            lows = _in_groups(least, batch.codes, len(labels))
+            lows = _in_groups(least, codes, len(labels))
             if filled is not None:
                 highs, gaps = (
-                    _in_groups(values, batch.codes, len(labels))
-                    for values in (most, filled)
+                    _in_groups(values, codes, len(labels)) for values in (most, filled)
                 )
             for code in order:
                 values = _present(lows[code])

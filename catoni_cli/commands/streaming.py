@@ -1,7 +1,7 @@
 """The running state of watch: a confidence sequence for each column and group."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,9 +131,7 @@ class Watched:
 class Watchlist:
     """Every series of a stream. Groups join as their first rows arrive."""
 
-    def __init__(
-        self, plan: Plan, selection: Selection, labels: Mapping[str, int]
-    ) -> None:
+    def __init__(self, plan: Plan, selection: Selection, labels: Sequence[str]) -> None:
         self._plan, self._selection, self._labels = plan, selection, labels
         self._series: dict[tuple[int, int], Watched] = {}
         self._alone = plan.options.by is None and len(selection.names) == 1
@@ -147,8 +145,8 @@ class Watchlist:
         columns, labels = list(self._selection.values(batch)), list(self._labels)
         codes = (
             np.zeros(batch.numbers[0].size, dtype=int)
-            if batch.codes is None
-            else batch.codes
+            if not batch.codes
+            else batch.codes[0]
         )
         start = 0
         while start < codes.size:

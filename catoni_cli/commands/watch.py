@@ -105,9 +105,11 @@ class _Watcher:
         selection = Selection(table, self._plan.options)
         self._table = self._live_table(selection.names)
         tell_notices(table.notices)
-        watchlist = self._watched = Watchlist(self._plan, selection, table.labels)
+        batches = table.batches(selection.request)
+        labels = table.labels[0].names if table.labels else []
+        watchlist = self._watched = Watchlist(self._plan, selection, labels)
         every = math.inf if self._redraw else self._plan.options.every or 1
-        for batch in table.batches(selection.request):
+        for batch in batches:
             with _interrupt_deferred() as interrupts:
                 for one, due in watchlist.take(batch, every):
                     if due:

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 MAX_ROW_BYTES = 16 << 20
+MAX_DOCUMENT_BYTES = 256 << 20
 MAX_COLUMNS = 100_000
 
-Column: TypeAlias = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,46 +20,67 @@ class Settings:
 
     delimiter: str | None = None
     decimal: str | None = None
+    quote: Literal['"', "none"] | None = None
     encoding: str | None = None
     header: bool | None = None
     skip: int = 0
     skip_footer: int | None = None
     na: tuple[str, ...] = ()
-    wanted: tuple[
-        str, ...
-    ] = ()  # the columns that the user named, which help to find the header
-    several_columns: bool = (
-        False  # the command needs more than one, so "0,1" is no decimal
-    )
-    strict: bool = (
-        False  # under a gate, no row that might be a failed measurement is dropped
-    )
+    wanted: tuple[str, ...] = ()  # the columns named, which help to find the header
+    several_columns: bool = False  # more than one is needed, so "0,1" is no decimal
+    missing: Literal["skip", "error", "worst"] = "skip"
+    gated: bool = False
     live: bool = False  # hand over rows as they arrive
 
     @property
-    def na_tokens(self) -> set[str]:
+    def cautious(self) -> bool:
+        """Whether a line that might be a failed measurement must not be skipped."""
+        return self.gated or self.missing != "skip"
+
+    @cached_property
+    def na_tokens(self) -> frozenset[str]:
         """As they are compared with a stripped, case-folded cell."""
-        return {token.strip().casefold() for token in self.na}
+        return frozenset(token.strip().casefold() for token in self.na)
+
+
+@dataclass(frozen=True)
+class NumberRule:
+    """A column to read as numbers."""
+
+    index: int
+    low: float = -math.inf
+    high: float = math.inf
+    missing_remedy: str | None = None  # if set, a missing cell is an error
+
+
+class Condition(NamedTuple):
+    """Keep the rows whose cell is this text, or with `negated`, the others."""
+
+    column: int
+    text: str
+    negated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    numbers: tuple[int, ...]
-    label: int | None = None
-    low: float = -math.inf
-    high: float = math.inf
-    missing_remedy: str | None = (
-        None  # if set, a missing cell is an error with this advice
+    numbers: tuple[NumberRule, ...]
+    labels: tuple[int, ...] = ()
+    where: tuple[Condition, ...] = ()
+    guessed: bool = (
+        False  # the number columns were not named, so no other may rival them
     )
 
     @property
-    def columns(self) -> tuple[int, ...]:
-        """The numbers, then any label."""
-        return self.numbers if self.label is None else (*self.numbers, self.label)
+    def number_columns(self) -> list[int]:
+        return [rule.index for rule in self.numbers]
+
+    @property
+    def text_columns(self) -> list[int]:
+        return [*self.labels, *(condition.column for condition in self.where)]
 
 
 class Batch(NamedTuple):
     """Consecutive rows. A missing number is NaN; `codes` index the table's `labels`."""
 
-    numbers: list[Column]
-    codes: Column | None
+    numbers: list[Array]
+    codes: list[Array]

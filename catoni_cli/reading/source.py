@@ -1,27 +1,39 @@
-"""From a file or a pipe to blocks of UTF-8 with newline line ends."""
+"""From a file or a pipe to blocks of text with newline line ends.
+
+A block stays bytes, in an encoding that extends ASCII, until its cells are needed.
+"""
 
 import codecs
 import io
 import json
+import re
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from itertools import chain
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.settings import Settings
 
-BLOCK_BYTES = 2 << 20
+Read: TypeAlias = Callable[[int], bytes]
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
-    b"BZh%d1AY" % k: "bz2" for k in range(1, 10)
+BLOCK_BYTES = 2 << 20
+PARQUET = b"PAR1\x15"
+
+_COMPRESSIONS = {
+    b"\x1f\x8b": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
 }
 _EXPORT = "export it as CSV or Parquet"
-_BINARY = {
-    b"PK\x03\x04": "an Excel workbook (.xlsx) or another zip archive; save the sheet as CSV, or unzip it",
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive; save the sheet as CSV, or unzip it",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls); save the sheet as CSV",
     b"\xfd7zXZ": "an xz archive; pipe it through xzcat",
     b"%PDF": "a PDF; export its table as CSV",
@@ -31,34 +43,85 @@ _BINARY = {
     b"\x89HDF": f"an HDF5 file; {_EXPORT}",
     b"\x80\x04\x95": f"a Python pickle; {_EXPORT}",
     b"\x80\x05\x95": f"a Python pickle; {_EXPORT}",
+    PARQUET: "a Parquet file inside an archive; unpack it first",
 }
-
-
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("windows-1252", _as_windows_1252)
+_LONGEST_SIGNATURE = max(map(len, _OTHER_FORMATS))
 
 
 def decoded(raw: bytes) -> str:
-    """UTF-8, in which a stray byte has its Windows-1252 meaning."""
-    return raw.decode("utf-8", "windows-1252")
+    """UTF-8 or Windows-1252. Ask for a line or a cell at a time: joined files mix them."""
+    if raw.isascii():  # spares most runs the import
+        return raw.decode()
+    from ftfy import guess_bytes
+
+    return guess_bytes(raw)[0]
 
 
-def count_byte(data: bytes, byte: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def without_marks(data: bytes) -> bytes:
+    """Joined files have a byte order mark at the start of each part."""
+    return data.replace(codecs.BOM_UTF8, b"") if b"\xef" in data else data
 
 
 def open_bytes(path: str) -> io.BufferedReader:
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed; give a FILE")
     try:
-        return open(
-            sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-"
-        )
+        source = sys.stdin.fileno() if path == "-" else path
+        return open(source, "rb", closefd=path != "-")
     except OSError as error:
+        cause = (error.strerror or "unreadable").lower()
+        raise InputError(f"cannot read {path}: {cause}; check the path") from None
+
+
+def first_bytes(read: Read) -> bytes:
+    """Enough to tell the format, however slowly it comes."""
+    start = b""
+    while len(start) < _LONGEST_SIGNATURE and b"\n" not in start:
+        if not (more := read(_LONGEST_SIGNATURE - len(start))):
+            break
+        start += more
+    return start
+
+
+def text_blocks(
+    start: bytes,
+    stream: io.BufferedReader,
+    settings: Settings,
+    progress: Callable[[int], None],
+) -> Iterator[bytes]:
+    """`start` has been read from the stream already."""
+    _widen_pipe(stream)
+    compression = next(
+        (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None
+    )
+    try:
+        if compression:
+            read = _unpacker(compression, _Resumed(start, stream), settings.live)
+            start = first_bytes(read)
+        else:
+            read = stream.read1 if settings.live else partial(_whole_lines, stream)
+        for magic, kind in _OTHER_FORMATS.items():
+            if start.startswith(magic):
+                raise InputError(f"the input is {kind}")
+        encoding = settings.encoding or json.detect_encoding(start)
+        blocks = chain([start.removeprefix(codecs.BOM_UTF8)], _blocks(read, progress))
+        if settings.encoding or not encoding.startswith("utf-8"):
+            blocks = chain(map(str.encode, codecs.iterdecode(blocks, encoding)))
+        yield from _with_newlines(blocks)
+    except UnicodeError:
         raise InputError(
-            f"cannot read {path}: {(error.strerror or 'unreadable').lower()}; check the path"
+            f"the input is a binary file, or not valid {encoding}; "
+            f"{_EXPORT}, or name its --encoding"
         ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        if compression:
+            cause = f"the {compression} archive is truncated or damaged; fetch it again"
+            raise InputError(f"{cause} ({error})") from None
+        raise InputError(f"reading failed ({error})") from None
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:
@@ -69,75 +132,60 @@ def _widen_pipe(stream: io.BufferedReader) -> None:
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def text_blocks(
-    stream: io.BufferedReader, settings: Settings, progress: Callable[[int], None]
-) -> Iterator[bytes]:
-    blocks = _raw_blocks(stream, settings.live, progress)
-    first = next(blocks, b"")
-    for magic, kind in _BINARY.items():
-        if first.startswith(magic):
-            raise InputError(f"the input is {kind}")
-    blocks = chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
-    encoding = settings.encoding or json.detect_encoding(first)
-    if not encoding.startswith("utf-8"):
-        blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding))
-    try:
-        first = next(blocks, b"")
-        if (
-            sum(byte < 9 or 13 < byte < 26 for byte in first[:2048])
-            > 2 + len(first[:2048]) / 25
-        ):
-            raise InputError(
-                f"the input is a binary file, not a table; {_EXPORT}, or name its --encoding"
-            )
-        yield from _with_newlines(chain([first], blocks))
-    except UnicodeError:
-        raise InputError(
-            f"the input is a binary file, or not valid {encoding}; {_EXPORT}, or name its --encoding"
-        ) from None
+def _whole_lines(stream: io.BufferedReader, size: int) -> bytes:
+    """Ending on a line end saves two copies downstream."""
+    return stream.read(size) + stream.readline(size)
 
 
-def _raw_blocks(
-    stream: io.BufferedReader, live: bool, progress: Callable[[int], None]
-) -> Iterator[bytes]:
-    start = stream.peek(8)
-    _widen_pipe(stream)
-    read = stream.read1 if live else stream.read
-    compression = next(
-        (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None
+class _Resumed(io.RawIOBase):
+    """A stream with its first bytes put back. A read returns whatever has arrived."""
+
+    def __init__(self, start: bytes, stream: io.BufferedReader) -> None:
+        self._start, self._stream = io.BytesIO(start), stream
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        return self._start.read(size) or self._stream.read1(size)
+
+
+def _unpacker(compression: str, stream: _Resumed, live: bool) -> Read:
+    if live and compression != "zstd":
+        # PyArrow is quicker, but waits until it has a full block.
+        return cast("Read", import_module(compression).open(stream).read1)
+    import pyarrow
+
+    unpacked = pyarrow.CompressedInputStream(
+        pyarrow.PythonFile(stream, "r"), compression
     )
-    if compression:
-        import pyarrow
+    return cast("Read", unpacked.read)
 
-        read = pyarrow.CompressedInputStream(stream, compression).read
+
+def _blocks(read: Read, progress: Callable[[int], None]) -> Iterator[bytes]:
     total = 0
-    try:
-        while block := read(BLOCK_BYTES):
-            if not (
-                live or compression
-            ):  # ending on a line end saves two copies downstream
-                block += stream.readline(BLOCK_BYTES)
-            total += len(block)
-            progress(total)
-            yield block
-    except OSError as error:
-        damage = (
-            f"the {compression} archive is truncated or damaged; fetch it again"
-            if compression
-            else "reading failed"
-        )
-        raise InputError(f"{damage} ({error})") from None
+    while block := read(BLOCK_BYTES):
+        total += len(block)
+        progress(total)
+        yield block
 
 
 def _with_newlines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Turn a carriage return that no line feed follows into one. CRLF is left to the parsers."""
-    after_return = False
+    """CR CR LF ends one line, and so does a lone CR. CRLF is left to the parsers."""
+    returns = b""  # at the end of the last block; one line end has been sent for them
     for block in blocks:
-        if after_return:
-            block = block.removeprefix(b"\n")
-        after_return = block.endswith(b"\r")
-        if b"\r" in block:
-            raw = np.frombuffer(block, np.uint8)
-            if after_return or ((raw[:-1] == 13) & (raw[1:] != 10)).any():
-                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if returns or _has_lone_return(block):
+            data = returns + block
+            body = data.rstrip(b"\r")
+            block = re.sub(rb"(?<!\r)\r++\n", b"\n", body)
+            block = block.replace(b"\r", b"\n") + b"\n" * (len(body) < len(data))
+            block, returns = block[bool(returns) :], data[len(body) :]
         yield block
+
+
+def _has_lone_return(block: bytes) -> bool:
+    if b"\r" not in block:
+        return False
+    raw = np.frombuffer(block, np.uint8)
+    lone = (raw[:-1] == ord("\r")) & (raw[1:] != ord("\n"))
+    return block.endswith(b"\r") or bool(lone.any())

@@ -1,0 +1,260 @@
+"""Read JSON Lines and JSON documents. A nested field is named a.b."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from catoni_cli.errors import InputError
+from catoni_cli.reading.cells import name_key, quoted
+from catoni_cli.reading.formats.json_paths import (
+    Path,
+    as_cell,
+    as_text,
+    is_frame,
+    leaves,
+    records_of,
+    spread,
+)
+from catoni_cli.reading.lines import SMALL_PIECE, Head, Piece, whole_rows
+from catoni_cli.reading.numbers import NumberColumn
+from catoni_cli.reading.rows import Rows, Texts
+from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Request, Settings
+from catoni_cli.reading.source import decoded, without_marks
+from catoni_cli.reading.table import Table, no_such_column
+
+_MARGINS = ("```", "//", "#")
+_BETWEEN_DOCUMENTS = re.compile(r"(\s+|```.*)*")
+_HEAD_RECORDS = 200
+_RECORDS_AT_ONCE = 100_000
+_FIELDS_INSPECTED = 20_000
+
+
+class _Records(NamedTuple):
+    values: list[Any]
+    places: Sequence[int]
+
+
+def open_json(head: Head, line: int, settings: Settings) -> Table:
+    """`line` is where the JSON starts. An object that is whole there makes JSON Lines."""
+    count = line - head.first_line + 1
+    first = head.lines(count, longest=MAX_DOCUMENT_BYTES).data.split(b"\n", count - 1)[
+        -1
+    ]
+    blocks = head.blocks_from(line)
+    if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
+        # A stream waits for its second line only if its first may be a whole table.
+        if settings.live and not is_frame(_record(first, line)):
+            return JsonTable(_lines_of(head.lines(count)), "line", head, line, settings)
+        piece = head.lines(
+            count + (1 if settings.live else _HEAD_RECORDS), MAX_DOCUMENT_BYTES
+        )
+        if not head.ended or piece.data.split(b"\n", count)[-1].strip():
+            return JsonTable(_lines_of(piece), "line", head, line, settings)
+        blocks = head.blocks_from(line)
+    documents = _documents(blocks, line)
+    alone = len(documents) == 1
+    records = [
+        record
+        for document in documents
+        for record in (
+            records_of(document, settings.wanted)
+            if alone or isinstance(document, list)
+            else [document]
+        )
+    ]
+    return JsonTable(
+        _Records(records, range(1, len(records) + 1)), "record", None, line, settings
+    )
+
+
+def _record(text: bytes, line: int) -> Any:
+    try:
+        record = json.loads(decoded(text))
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too large or too deep")
+        raise InputError(
+            f"line {line} is not one whole JSON object ({cause}); fix or delete it"
+        ) from None
+    if not isinstance(record, dict):
+        raise InputError(f"line {line} is not a JSON object; fix or delete it")
+    return record
+
+
+def _each_line(piece: Piece) -> Iterator[tuple[int, Any]]:
+    margins = tuple(margin.encode() for margin in _MARGINS)
+    for line, text in enumerate(io.BytesIO(without_marks(piece.data)), piece.line):
+        if text.strip() and not text.startswith(margins):
+            yield line, _record(text, line)
+
+
+def _lines_of(piece: Piece) -> _Records:
+    found = list(_each_line(piece))
+    return _Records([record for _, record in found], [line for line, _ in found])
+
+
+def _documents(blocks: Iterator[bytes], first_line: int) -> list[Any]:
+    """One document, or several as cat and jq leave them."""
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise InputError(
+                "the JSON document is past the limit of 256 MiB; write it as JSON Lines"
+            )
+    text = "".join(map(decoded, io.BytesIO(without_marks(bytes(data)))))
+    documents, end = [], 0
+    while (start := _skip(text, end)) < len(text):
+        try:
+            document, end = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            line = first_line + getattr(error, "lineno", 1) - 1
+            cause = getattr(error, "msg", "too large or too deep")
+            raise InputError(
+                f"line {line} is not valid JSON ({cause}); fix it"
+            ) from None
+        documents.append(document)
+    return documents
+
+
+def _skip(text: str, place: int) -> int:
+    between = _BETWEEN_DOCUMENTS.match(text, place)
+    return between.end() if between else place
+
+
+class JsonTable(Table):
+    """`records` are the whole of a document, or the first lines of the text in `head`."""
+
+    def __init__(
+        self,
+        records: _Records,
+        place: str,
+        head: Head | None,
+        line: int,
+        settings: Settings,
+    ) -> None:
+        self._records, self._place, self._head, self._line = records, place, head, line
+        self._examples: dict[Path, list[Any]] = {}
+        fields = 0
+        for record in records.values[:_HEAD_RECORDS]:
+            for path, value in leaves(record):
+                self._examples.setdefault(path, []).append(value)
+                fields += 1
+            if fields > _FIELDS_INSPECTED:
+                break
+        if not self._examples:
+            raise InputError("the JSON has no data rows; check the step that made it")
+        # A field may first appear far down, so a name that the head lacks is sought as typed.
+        seen = {name_key(".".join(path)) for path in self._examples}
+        self._unseen = {
+            tuple(name.split(".")): name
+            for name in settings.wanted
+            if name_key(name) not in seen and not name.isdecimal()
+        }
+        self._paths = [*self._examples, *self._unseen]
+        columns = [self._examples.get(path, [])[:_HEAD_RECORDS] for path in self._paths]
+        height = max(map(len, columns))
+        padded = (
+            [*map(as_text, column), *[""] * (height - len(column))]
+            for column in columns
+        )
+        sample = [list(row) for row in zip(*padded, strict=True)]
+        super().__init__([".".join(path) for path in self._paths], sample, settings)
+
+    def beside(self, request: Request) -> Sequence[int]:
+        """The plain text fields of the records that hold the values."""
+        parent = self._paths[request.number_columns[0]][:-1]
+        return [
+            index
+            for index, path in enumerate(self._paths)
+            if path[:-1] == parent
+            and any(isinstance(one, str) for one in self._examples.get(path, []))
+        ]
+
+    def rows(
+        self, request: Request, watched: list[int], columns: list[NumberColumn]
+    ) -> Iterator[Rows]:
+        if self._head is None:
+            values, places = self._records
+            self._note_fields(values)
+            self._require_fields()
+            for start in range(0, len(values), _RECORDS_AT_ONCE):
+                window = slice(start, start + _RECORDS_AT_ONCE)
+                yield self._carefully(
+                    _Records(values[window], places[window]), request, watched
+                )
+            return
+        for piece in whole_rows(self._head.blocks_from(self._line), self._line):
+            if len(piece.data) > SMALL_PIECE and not self._unseen:
+                from catoni_cli.reading.formats.json_quick import quick_rows
+
+                examples = self._examples
+                if rows := quick_rows(piece, self._paths, examples, request, watched):
+                    yield rows
+                    continue
+            records = _Records([], lines := [])
+            try:
+                for line, record in _each_line(piece):
+                    lines.append(line)
+                    records.values.append(record)
+            except InputError:
+                yield self._carefully(
+                    records, request, watched
+                )  # the rows before the fault
+                raise
+            self._note_fields(records.values)
+            yield self._carefully(records, request, watched)
+        self._require_fields()
+
+    def _note_fields(self, records: list[Any]) -> None:
+        for path in list(self._unseen):
+            values = spread(records, [path]).columns[0]
+            if any(
+                value is not None and not isinstance(value, dict) for value in values
+            ):
+                del self._unseen[path]
+
+    def _require_fields(self) -> None:
+        for name in self._unseen.values():
+            raise no_such_column(name, self.names[: len(self._examples)])
+
+    def _carefully(
+        self, records: _Records, request: Request, watched: list[int]
+    ) -> Rows:
+        needed = list(dict.fromkeys([*request.number_columns, *request.text_columns]))
+        if request.guessed:
+            self._refuse_new_numbers(records)
+        found = spread(
+            records.values, [self._paths[index] for index in needed + watched]
+        )
+        plain = spread(records.values, [self._paths[index] for index in needed])
+        if len(found.owners) != len(plain.owners):  # a watched column must not add rows
+            found, watched = plain, []
+        values = dict(zip(needed + watched, found.columns, strict=True))
+        for index in request.number_columns:
+            if needed.index(index) in plain.repeated:
+                raise InputError(
+                    f"{quoted(self.names[index])} would be repeated for each item of an "
+                    "array, and counted as many values; use it without that array"
+                )
+        return Rows(
+            [Texts.of(map(as_cell, values[index])) for index in request.number_columns],
+            {
+                at: Texts.of(map(as_text, values[at]))
+                for at in (*request.text_columns, *watched)
+            },
+            lambda row: f"{self._place} {records.places[found.owners[row]]}",
+            lambda row, column: (
+                as_text(values[column][row]) if column in values else "?"
+            ),
+        )
+
+    def _refuse_new_numbers(self, records: _Records) -> None:
+        for record, place in zip(records.values, records.places, strict=True):
+            for path, value in leaves(record):
+                if path not in self._examples and isinstance(value, int | float):
+                    raise InputError(
+                        f"{self._place} {place}: the field {quoted('.'.join(path))} holds "
+                        "numbers too; choose with -c"
+                    )

@@ -1,0 +1,1 @@
+"""What is worked out about a table: its delimiter, header, margins and summaries."""

@@ -1,0 +1,93 @@
+"""How a line of delimited text splits into cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from catoni_cli.reading.cells import FAMILIAR_UNIT
+from catoni_cli.reading.lines import Piece
+from catoni_cli.reading.settings import MAX_ROW_BYTES
+from catoni_cli.reading.source import decoded, without_marks
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+ONE_COLUMN = "\x1f"  # the delimiter of a table that has none
+
+_DRAWN_BARS = re.compile("|".join("│┃║┆┊╎").encode())
+_LEFT_BORDER = re.compile(rb"^[ \t]*\|", re.MULTILINE)
+_SPACE_BEFORE_UNIT = re.compile(rf"(?<=\d) (?=(?:{FAMILIAR_UNIT})(?:\s|$))")
+_RULE = re.compile(r"[-=_+:|~\u2014\u2500-\u257f\s]*")
+_STROKE = re.compile(r"[-=_~\u2014]{3}|:-|-:|\+-|[\u2500-\u257f]|^-\|")
+
+csv.field_size_limit(4 * MAX_ROW_BYTES)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str  # of its first line
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoted: bool = True
+    bordered: bool = False  # a bar opens each line
+    spaced_units: bool = False  # among spaces, "12 ms" is still one cell
+
+    def tidied(self, data: bytes) -> bytes:
+        """With one delimiter between cells, and none before the first."""
+        data = without_marks(data)
+        if self.delimiter == " ":
+            return _squeezed(data)
+        if self.delimiter == "|":
+            data = with_plain_bars(data)
+        return _LEFT_BORDER.sub(b"", data) if self.bordered else data
+
+    def rows(self, piece: Piece) -> Iterator[Row]:
+        lines = list(map(decoded, io.BytesIO(self.tidied(piece.data))))
+        if self.spaced_units:
+            lines = [_SPACE_BEFORE_UNIT.sub("", line) for line in lines]
+        reader = self._reader(lines)
+        start = 0
+        for cells in reader:
+            yield Row(piece.line + start, cells, lines[start])
+            start = reader.line_num
+
+    def cells(self, line: str) -> list[str]:
+        return next(self._reader([line.strip(" \r\n")]), [])
+
+    def is_rule(self, text: str) -> bool:
+        """A line of dashes or box drawing, or a code fence."""
+        if text.startswith("```"):
+            return True
+        strokes = text if self.delimiter == "|" else text.replace(self.delimiter, " ")
+        return bool(_RULE.fullmatch(strokes) and _STROKE.search(strokes))
+
+    def _reader(self, lines: list[str]) -> "Reader":
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+        )
+
+
+def with_plain_bars(data: bytes) -> bytes:
+    return _DRAWN_BARS.sub(b"|", data) if b"\xe2" in data else data
+
+
+def _squeezed(data: bytes) -> bytes:
+    """Each run of spaces and tabs as one space, and none at the ends of a line."""
+    spaced = data.replace(b"\t", b" ").replace(b"\r", b" ")
+    raw = np.frombuffer(b"\n" + spaced + b"\n", np.uint8)
+    space, newline = raw == ord(" "), raw == ord("\n")
+    raw = raw[np.r_[True, ~(space[1:] & (space[:-1] | newline[:-1]))]]
+    trailing = (raw[1:-1] == ord(" ")) & (raw[2:] == ord("\n"))
+    return bytes(raw[1:-1][~trailing])

@@ -1,0 +1,271 @@
+"""The role of each line below the header. No other code decides that a line is not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import repeat
+
+from catoni_cli.errors import InputError
+from catoni_cli.reading.cells import (
+    SPREADSHEET_ERROR,
+    counted,
+    is_missing,
+    is_number,
+    is_word,
+    name_key,
+    quoted,
+    spelling,
+)
+from catoni_cli.reading.layout.delimiters import COMMENT
+from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.reading.layout.head import Layout, filled, fits
+from catoni_cli.reading.settings import Request, Settings
+from catoni_cli.reading.source import decoded
+
+MARKED_NOTE = (
+    r"\s*((sources?|notes?|quellen?|stand|remarks?|footnotes?)\s*:|(©|copyright) \S)"
+)
+_FOOTNOTE = re.compile(
+    rf"{MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|\s*\(\d+ rows?( affected)?\)",
+    re.IGNORECASE,
+)
+
+
+class Role(Enum):
+    ROW = auto()  # a value, a missing value, or a cell to refuse
+    BLANK = auto()
+    EMPTY = auto()  # nothing but separators
+    RULE = auto()
+    COMMENT = auto()
+    HEADER = auto()  # again, as cat leaves it
+    NOTE = auto()  # a margin, if no row follows it
+
+
+class Ledger:
+    """Takes lines in order, gives out the rows among them, and counts the rest."""
+
+    def __init__(self, layout: Layout, request: Request, settings: Settings) -> None:
+        self._layout, self._settings = layout, settings
+        self._used, self._labelled = request.number_columns, bool(request.text_columns)
+        self._width = len(layout.names)
+        self._names = _names_of(layout.header.cells) if layout.header else []
+        # Under pandas's lone 0, or its 0,1,2, the same line again is a value.
+        if all(map(str.isdecimal, self._names)) and (
+            self._width == 1 or "0" in self._names
+        ):
+            self._names = []
+        self.names_look_like_data = any(spelling(name).readable for name in self._names)
+        self._skipped = Counter[str]()
+        self._last_row = 0  # its line; 0 until this table, or this part of it, has one
+        self._set_apart = self._under_header = False
+        self._first_blank = self._blanks = 0  # in one column, since the last row
+        self._notes: list[Row] = []
+
+    def rows_among(self, lines: Iterable[Row]) -> Iterator[Row]:
+        for row in lines:
+            role = self._role(row)
+            if role is Role.ROW:
+                yield from self.rows_resume(row.line)
+                yield row
+            elif role is Role.BLANK and self._width == 1:
+                self._first_blank = self._first_blank if self._blanks else row.line
+                self._blanks += 1
+            elif role is Role.EMPTY:
+                yield from self._empty_rows(row.line, 1)
+            elif role is Role.COMMENT:
+                self._count_comment(row)
+            elif role is Role.HEADER:
+                yield from self._join(row)
+            elif role is Role.NOTE:
+                self._notes.append(row)
+            self._set_apart = role is not Role.ROW
+
+    def rows_resume(self, last_line: int) -> Iterable[Row]:
+        """Rows follow, down to this line. Returns those that were held back before them."""
+        held: Iterable[Row] = ()
+        if self._notes or self._blanks:
+            held = self._released_notes() or self._released_blanks()
+        self._last_row, self._set_apart, self._under_header = last_line, False, False
+        return held
+
+    def finish(self) -> Iterator[Row]:
+        """The table ends here."""
+        self._skipped["footnote line"] += len(self._notes)
+        self._notes, self._last_row = [], 0
+        return self._released_blanks()
+
+    @property
+    def notices(self) -> list[str]:
+        counts = self._skipped.items()
+        return [f"skipped {counted(count, kind)}" for kind, count in counts if count]
+
+    def is_missing(self, cell: str) -> bool:
+        return is_missing(cell) or cell.strip().casefold() in self._settings.na_tokens
+
+    def could_be_note(self, first_cell: str) -> bool:
+        """Whether a row with this label and no values might be a margin."""
+        titles = (self._layout.dialect.cells(title) for title in self._layout.titles)
+        is_title = any(cells[:1] == [first_cell] for cells in titles)
+        return (
+            is_title or " " in first_cell.strip() or bool(_FOOTNOTE.match(first_cell))
+        )
+
+    def are_rows(self, record: bytes) -> bool:
+        """Whether the lines of a quoted record would be rows, were the quotes plain text."""
+        dialect = self._layout.dialect
+        lines = [decoded(line) for line in dialect.tidied(record).splitlines() if line]
+        split = (dialect.cells(line.replace('"', "'")) for line in lines)
+        wide = [cells for cells in split if fits(cells, self._width)]
+        if len(wide) == len(lines) and dialect.delimiter not in ", ":
+            return True  # prose has commas and spaces, but hardly tabs or bars in step
+        valued = sum(not is_word(cells[self._used[0]]) for cells in wide)
+        return valued > 1 and 2 * valued >= len(lines)
+
+    def _role(self, row: Row) -> Role:
+        cells, text = row.cells, row.text
+        in_shape = fits(cells, self._width)
+        plain = in_shape and cells[self._used[0]].replace(".", "", 1).isdecimal()
+        if plain and not self.names_look_like_data and not text.startswith("#"):
+            return Role.ROW  # by far the commonest case, so it comes first
+        if len(cells) <= 1 and not text.strip():
+            return Role.BLANK
+        if not filled(cells):
+            # "" is how pandas writes a missing value in a single column.
+            return Role.ROW if len(cells) == self._width == 1 else Role.EMPTY
+        if self._layout.dialect.is_rule(text):
+            return Role.RULE
+        if self._names and _names_of(cells) == self._names:
+            return Role.HEADER
+        if self._under_header and cells == self._layout.units:
+            return Role.RULE
+        if self._is_comment(row, in_shape):
+            return Role.COMMENT
+        if in_shape and self._has_number(cells):
+            if self.names_look_like_data and self._starts_like_header(cells):
+                raise self._another_table(row)
+            return Role.ROW
+        if text.strip() in self._layout.titles or self._is_footnote(cells, in_shape):
+            return Role.NOTE
+        if self._is_another_header(cells):
+            raise self._another_table(row)
+        if not in_shape:
+            self._released_notes()  # a line above may be the true cause
+            raise self._misfit(row)
+        return Role.ROW
+
+    def _has_number(self, cells: list[str]) -> bool:
+        return any(spelling(cells[column]).readable for column in self._used)
+
+    def _starts_like_header(self, cells: list[str]) -> bool:
+        return is_word(cells[0]) and name_key(cells[0]) == self._names[0]
+
+    def _is_comment(self, row: Row, in_shape: bool) -> bool:
+        if not row.text.startswith("#") or re.match(SPREADSHEET_ERROR, row.text):
+            return False
+        if COMMENT.match(row.text) or not in_shape:
+            return True
+        opening = not self._last_row and self._layout.header is None
+        return opening and is_word(row.cells[self._used[0]].lstrip("#"))
+
+    def _is_footnote(self, cells: list[str], in_shape: bool) -> bool:
+        """The more a line looks like a failed measurement, the more evidence it needs."""
+        words = [cell for cell in cells if cell.strip()]
+        marked = bool(_FOOTNOTE.match(words[0]))
+        length = 0 if self._settings.cautious else len(" ".join(words).split())
+        if in_shape:
+            prose = length > 2 and self._set_apart and self._width > 1
+            return words == cells[:1] and (marked or prose)
+        if marked or any(map(is_number, words)):
+            return marked
+        return self._set_apart or (length > 1 and len(words) == 1)
+
+    def _is_another_header(self, cells: list[str]) -> bool:
+        names = _names_of(cells)
+        words = names if names[0] else names[1:]  # an index has no name
+        if len(words) < 2 or any(
+            is_number(one) or self.is_missing(one) for one in words
+        ):
+            return False
+        known = set(names) & set(self._names)
+        return bool(self._last_row) and (self._set_apart or bool(known - {""}))
+
+    def _count_comment(self, row: Row) -> None:
+        cells = self._layout.dialect.cells(row.text.lstrip("# "))
+        in_shape = fits(cells, self._width)
+        if (
+            self._settings.gated
+            and in_shape
+            and any(is_number(cells[at]) for at in self._used)
+        ):
+            raise InputError(
+                f"line {row.line}: {quoted(row.text)} is a row that was commented out, "
+                "and a gate does not skip it unasked; restore the row, or delete the line"
+            )
+        self._skipped["comment line"] += 1
+
+    def _join(self, row: Row) -> Iterator[Row]:
+        layout = self._layout
+        if self._width == 1 and layout.header_is_guessed and self._settings.cautious:
+            raise InputError(
+                f"line {row.line}: {quoted(row.text)} may be the header again, or a failed "
+                "measurement; pass --header or --no-header"
+            )
+        titles = (
+            layout.dialect.cells(title) for title in layout.titles if title[0] != "#"
+        )
+        if any(
+            fits(cells, self._width) and self._has_number(cells) for cells in titles
+        ):
+            raise self._another_table(row)  # its titles would have passed for rows
+        self._skipped["repeated header"] += 1
+        self._under_header = True
+        return self.finish()
+
+    def _released_notes(self) -> list[Row]:
+        notes, self._notes = self._notes, []
+        for note in notes:
+            if not fits(note.cells, self._width):
+                another = self._last_row and self._is_another_header(note.cells)
+                raise self._another_table(note) if another else self._misfit(note)
+        return notes
+
+    def _released_blanks(self) -> Iterator[Row]:
+        """Between values they are missing values. At either end, the first is a margin."""
+        line, count, self._blanks = self._first_blank, self._blanks, 0
+        if self._last_row:
+            return repeat(Row(line, [""], ""), count)
+        return self._empty_rows(line + 1, max(count - 1, 0))
+
+    def _empty_rows(self, line: int, count: int) -> Iterator[Row]:
+        policy = self._settings.missing
+        if policy == "skip" or not count:
+            self._skipped["empty row"] += count
+            return iter(())
+        if policy == "worst" and not self._labelled:
+            return repeat(Row(line, [""] * self._width, ""), count)
+        if self._labelled:
+            remedy = "it has no label, so delete it, or pass --missing skip"
+        else:
+            remedy = "delete it, or pass --missing skip or --missing worst"
+        raise InputError(
+            f"line {line} is an empty row, which may be a failed measurement; {remedy}"
+        )
+
+    def _another_table(self, row: Row) -> InputError:
+        return InputError(
+            f"line {row.line}: {quoted(row.text)} starts another table, and the first ends "
+            f"at line {self._last_row}; pipe in head -n {self._last_row} for the first, "
+            f"or pass --skip {row.line - 1} for the next"
+        )
+
+    def _misfit(self, row: Row) -> InputError:
+        return InputError(
+            f"line {row.line}: {quoted(row.text)} has {counted(len(row.cells), 'field')} "
+            f"where the table has {self._width}; fix the row, or drop titles with --skip "
+            "and a footer with --skip-footer"
+        )
+
+
+def _names_of(cells: list[str]) -> list[str]:
+    return [name_key(cell) for cell in filled(cells)]

@@ -1,0 +1,303 @@
+"""Rows that sum up other rows. They have the shape of data, so they are refused, never dropped."""
+
+import math
+import re
+import shlex
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.errors import InputError
+from catoni_cli.reading.cells import is_word, quoted, spelling, tidy_label
+from catoni_cli.reading.layout.roles import MARKED_NOTE
+from catoni_cli.reading.rows import Rows, Texts
+from catoni_cli.reading.settings import Array
+
+_CERTAIN = r"(grand |sub-?)?total(e?s|e)?|totaal|aggregated|(ins)?gesamt"
+_SUMS = r"total\W.*|.*\Wtotal|sum|summe|somme|suma|gesamt\w+"
+_MEANS = r"mean|average|avg|.*\W(mean|average|avg)"
+_EITHER = r"all|overall"
+_OTHER_STATISTICS = r"median|min|max|stddev|stdev"
+_AGGREGATE = re.compile(r"(?P<of>.+)_(mean|median|stddev|cv)")  # Google Benchmark's
+SUMMARY_LIKE = (
+    r"tota|gesamt|aggregated|(^|[^a-z])(sum|summe|somme|suma|mean|average|avg|all|overall"
+    rf"|{_OTHER_STATISTICS}|cv)($|[^a-z])"
+)
+# Every such label has all the letters of one of these, the rarest first.
+_LETTERS = b"lto la msu mso mean gva gmt gdr mdn min mx vsd vc".split()
+
+_LABEL_COLUMNS = 2
+_LONGEST_LABEL = 100
+_MOST_SUSPECTS = 200  # beyond these, only the last row is judged
+_KEEP = "or keep it with --skip-footer 0"
+
+
+def label_columns(sample: list[list[str]], candidates: Sequence[int]) -> list[int]:
+    """Where a summary's label would stand: the first column, and the first ones of short text."""
+    found = []
+    for index in candidates[:100]:
+        cells = [row[index] for row in sample[:50]]
+        short = all(len(cell) <= _LONGEST_LABEL for cell in cells)
+        if short and (
+            index == candidates[0] or 2 * sum(map(is_word, cells)) >= len(cells)
+        ):
+            found.append(index)
+    return found[: _LABEL_COLUMNS + 1]
+
+
+def may_hold_summary(text: bytes) -> bool:
+    """A quick way to rule one out: most large files lack the very letters."""
+    if np.frombuffer(text, np.uint8).max() < ord("A"):
+        return False
+
+    @cache
+    def has(letter: int) -> bool:
+        return letter in text or ord(chr(letter).upper()) in text
+
+    return any(all(map(has, letters)) for letters in _LETTERS)
+
+
+class _Tally(NamedTuple):
+    rows: int
+    sums: Array  # for each number column
+    counts: Array  # of the values present
+
+    def plus(self, other: "_Tally", sign: int = 1) -> "_Tally":
+        return _Tally(
+            self.rows + sign * other.rows,
+            self.sums + sign * other.sums,
+            self.counts + sign * other.counts,
+        )
+
+
+def _tally(numbers: list[Array], stop: int | None = None, start: int = 0) -> _Tally:
+    parts = [values[start:stop] for values in numbers]
+    sums = np.array([part.sum() for part in parts])
+    counts = np.full(len(parts), parts[0].size)
+    for index in np.flatnonzero(np.isnan(sums)):
+        present = ~np.isnan(parts[index])
+        sums[index], counts[index] = parts[index].sum(where=present), present.sum()
+    return _Tally(parts[0].size, sums, counts)
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    place: str
+    column: int
+    label: str
+    own: _Tally
+    before: _Tally  # of all the rows above it
+
+
+def _label(rows: Rows, row: int, column: int) -> str:
+    at_hand = column in rows.texts
+    return tidy_label(
+        str(rows.texts[column].at(row)) if at_hand else rows.text_at(row, column)
+    )
+
+
+def _is(kind: str, label: str) -> bool:
+    return re.fullmatch(rf"\W*({kind})\W*", label, re.IGNORECASE) is not None
+
+
+def _agrees(label: str, own: _Tally, others: _Tally) -> bool:
+    """Whether a value of the row is the sum or the mean that its label names."""
+    as_sum = not label or _is(f"{_SUMS}|{_EITHER}", label)
+    as_mean = _is(f"{_MEANS}|{_EITHER}", label)
+    for value, present, total, count in zip(
+        own.sums.tolist(), own.counts, others.sums.tolist(), others.counts, strict=True
+    ):
+        if not present or count < 2:
+            continue
+        # A printed total may be rounded, or be the sum of values that were.
+        if as_sum and value and math.isclose(value, total, rel_tol=1e-3):
+            return True
+        if as_mean and abs(value - total / count) <= _rounding(value):
+            return True
+    return False
+
+
+def _rounding(value: float) -> float:
+    """How far a number may be from this one, if it was printed to two figures or more."""
+    number = Decimal(repr(value)).normalize()
+    last_place = min(int(number.as_tuple().exponent), number.adjusted() - 1, 0)
+    return max(0.6 * 10.0**last_place, 1e-6 * abs(value)) if value else 0.0
+
+
+class Summaries:
+    """Some labels say so alone. One that data might carry needs a sum or a mean to agree."""
+
+    def __init__(
+        self, names: list[str], columns: list[int], sample: list[list[str]], width: int
+    ) -> None:
+        self._names, self._columns, self._sample = names, columns, sample
+        self._total = _Tally(0, np.zeros(width), np.zeros(width, dtype=int))
+        self._suspects: list[_Suspect] = []
+        self._latest = deque[tuple[Rows, int]](maxlen=2)
+        self._last_values = self._total
+
+    def first_certain(self, rows: Rows) -> tuple[int, InputError] | None:
+        """The first row whose label alone makes it a summary."""
+        found = []
+        for column, texts, matches in self._matches(rows):
+            cells, first_rows, _ = texts[matches].distinct
+            for label, row in zip(
+                map(str, cells), matches[first_rows].tolist(), strict=True
+            ):
+                if _is(_CERTAIN, label) or self._is_aggregate(label, rows, row, column):
+                    found.append((row, column, tidy_label(label)))
+                    break
+        if not found:
+            return None
+        row, column, label = min(found)
+        return row, self._refusal(rows.place_of(row), column, [label])
+
+    def take(self, rows: Rows, numbers: list[Array]) -> None:
+        room = _MOST_SUSPECTS - len(self._suspects)
+        labels: dict[int, tuple[int, str]] = {}
+        for column, texts, matches in self._matches(rows) if room > 0 else ():
+            cells, _, indices = texts[matches].distinct
+            kinds = f"{_SUMS}|{_MEANS}|{_EITHER}|{_OTHER_STATISTICS}"
+            suspect = np.array([_is(kinds, str(cell)) for cell in cells])
+            for row in matches[suspect[indices]][:room].tolist():
+                labels.setdefault(row, (column, tidy_label(str(texts.at(row)))))
+        for row in sorted(labels)[:room]:
+            own, before = (
+                _tally(numbers, row + 1, row),
+                self._total.plus(_tally(numbers, row)),
+            )
+            self._suspects.append(
+                _Suspect(rows.place_of(row), *labels[row], own, before)
+            )
+        self._total = self._total.plus(_tally(numbers))
+        self._latest += [(rows, row) for row in range(len(rows))[-2:]]
+        self._last_values = _tally(numbers, None, -1)
+
+    def finish(self) -> None:
+        """Now that every row is known, refuse any whose label and numbers agree."""
+        by_label = defaultdict(list)
+        for index, suspect in enumerate(self._suspects):
+            by_label[suspect.column, suspect.label].append(index)
+        plain = self._total
+        for suspect in self._suspects:
+            plain = plain.plus(suspect.own, -1)
+        for (column, label), members in by_label.items():
+            if self._all_agree(members, plain):
+                alone = [name for (_, name), own in by_label.items() if len(own) == 1]
+                labels = list(dict.fromkeys([label, *alone]))
+                raise self._refusal(self._suspects[members[0]].place, column, labels)
+        if len(self._latest) == 2:
+            self._judge_last_row()
+
+    def _matches(self, rows: Rows) -> list[tuple[int, Texts, Array]]:
+        present = [(at, rows.texts[at]) for at in self._columns if at in rows.texts]
+        found = [
+            (at, texts, texts.rows_matching(SUMMARY_LIKE)) for at, texts in present
+        ]
+        return [match for match in found if match[2].size]
+
+    def _is_aggregate(self, label: str, rows: Rows, row: int, column: int) -> bool:
+        """pack_mean under pack, or under pack_median."""
+        if not (aggregate := _AGGREGATE.fullmatch(label.strip())):
+            return False
+        if not (row or self._latest):
+            return False
+        above = _label(*((rows, row - 1) if row else self._latest[-1]), column)
+        sibling = _AGGREGATE.fullmatch(above) if above != label.strip() else None
+        return aggregate["of"] == (sibling["of"] if sibling else above)
+
+    def _all_agree(self, members: list[int], plain: _Tally) -> bool:
+        first = self._suspects[members[0]]
+        if len(members) == 1:
+            rest = self._total.plus(first.own, -1)
+            others = (rest, plain, first.before, *self._blocks_beside(members[0]))
+            agreed = any(_agrees(first.label, first.own, rows) for rows in others)
+            return agreed or self._another_column_agrees(first)
+        own = [self._suspects[index].own for index in members]
+        if len(members) > 2 and all((one.sums == first.own.sums).all() for one in own):
+            return False  # so regular a label is a category, whatever agrees with it
+        if any(
+            _agrees(first.label, one, self._total.plus(one, -1))
+            for one in (own[0], own[-1])
+        ):
+            return True
+        beside = zip(*map(self._blocks_beside, members), strict=True)
+        return any(
+            all(map(_agrees, [first.label] * len(own), own, blocks))
+            for blocks in beside
+        )
+
+    def _blocks_beside(self, index: int) -> tuple[_Tally, _Tally]:
+        """The rows back to the suspect before, and those down to the next one."""
+        suspects = self._suspects
+        above = suspects[index].before
+        if index:
+            above = above.plus(
+                suspects[index - 1].before.plus(suspects[index - 1].own), -1
+            )
+        end = suspects[index + 1].before if index + 1 < len(suspects) else self._total
+        return above, end.plus(suspects[index].before.plus(suspects[index].own), -1)
+
+    def _another_column_agrees(self, suspect: _Suspect) -> bool:
+        """In the head, the unused columns are known too: a count adds up where a rate does not."""
+        labels = [tidy_label(row[suspect.column]) for row in self._sample]
+        if suspect.label not in labels:
+            return False
+        rows = self._sample[: labels.index(suspect.label) + 1]
+        for cells in list(zip(*rows, strict=True))[:100]:
+            values = np.array(
+                [spelling(cell).with_point for cell in cells], dtype=float
+            )
+            uninformative = (
+                np.unique(np.diff(values)).size < 2
+            )  # a constant or a counter
+            own, above = _tally([values], None, -1), _tally([values], -1)
+            if not uninformative and _agrees(suspect.label, own, above):
+                return True
+        return False
+
+    def _judge_last_row(self) -> None:
+        """A last row also gives itself away by having no label, or a footnote's."""
+        before, (rows, row) = self._latest
+        own = self._last_values
+        adds_up = _agrees("", own, self._total.plus(own, -1))
+        for column in self._columns:
+            if not (adds_up or (column == 0 and column in rows.texts)):
+                continue
+            label, above = _label(rows, row, column), _label(*before, column)
+            noted = [
+                re.match(MARKED_NOTE, one, re.IGNORECASE) for one in (label, above)
+            ]
+            says_total = _is(f"{_SUMS}|{_EITHER}", label) if label else bool(above)
+            if column == 0 and noted[0] and not noted[1]:
+                cause = f"is labelled {quoted(label)}, like a footnote"
+            elif adds_up and says_total:
+                cause = "equals the total of the rows above"
+            else:
+                continue
+            raise InputError(
+                f"{rows.place_of(row)} {cause}; drop it with --skip-footer 1 "
+                f"(more, with lines below it), {_KEEP}"
+            )
+
+    def _refusal(self, place: str, column: int, labels: list[str]) -> InputError:
+        name = self._names[column]
+        kinds = [one for one in self._names if one.endswith("run_type")]
+        if not _AGGREGATE.fullmatch(labels[0]):
+            filters = (
+                f"--where {shlex.quote(f'{name}!={label}')}" for label in labels[:8]
+            )
+            drop = f"drop it with {' '.join(filters)}"
+        elif kinds:
+            drop = f"drop such rows with --where {kinds[0]}=iteration"
+        else:
+            drop = "drop such rows with grep -vE '_(mean|median|stddev|cv)\\b'"
+        return InputError(
+            f"{place} is labelled {quoted(labels[0])} and looks like a summary of other "
+            f"rows, such as a total; {drop}, {_KEEP}"
+        )

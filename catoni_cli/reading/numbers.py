@@ -1,0 +1,204 @@
+"""From a column's cells to checked numbers, in one decimal mark and one unit."""
+
+import math
+import re
+
+import numpy as np
+
+from catoni_cli.errors import MAX_VALUE, InputError
+from catoni_cli.reading.cells import is_missing, quoted, spelling
+from catoni_cli.reading.rows import Cell, Cells, RowError, Texts
+from catoni_cli.reading.settings import Array, NumberRule, Settings
+
+_EXACT_DIGITS = 15  # a float holds any whole number of this length
+
+
+class NumberColumn:
+    """`trust_point` says that nothing in the file suggests a thousands point in 1.234."""
+
+    def __init__(self, rule: NumberRule, settings: Settings, trust_point: bool) -> None:
+        self.rule = rule
+        self.mark = settings.decimal
+        self.respelled: str | None = None  # an example, for the notice
+        self._tokens = settings.na_tokens
+        self._sentinels = [
+            found.with_point
+            for found in map(spelling, self._tokens)
+            if found.with_point is not None and not found.unit
+        ]
+        self._trust_point, self._live = trust_point, settings.live
+        self._two_way_marks: set[str] = set()
+        self._unit: str | None = None
+
+    @property
+    def in_doubt(self) -> bool:
+        """A cell has read both ways, and a later one may yet settle which is meant."""
+        return self.mark is None and bool(self._two_way_marks)
+
+    def study(self, cells: Cells) -> None:
+        """Take the decimal mark from the first cell that shows it."""
+        if self.mark or not isinstance(cells, Texts):
+            return
+        for cell in cells.blurred.distinct.cells:
+            if not isinstance(cell, str) or cell.isdecimal() or self._is_token(cell):
+                continue
+            found = spelling(cell)
+            if found.mark:
+                self.mark = found.mark
+                return
+            if found.with_point is not None and found.with_comma is not None:
+                if found.with_point != found.with_comma:
+                    by_point = abs(found.with_point) < abs(found.with_comma)
+                    self._two_way_marks.add("." if by_point else ",")
+                if self._live and self.in_doubt:  # a stream cannot wait to find out
+                    return
+
+    def stop_waiting(self) -> None:
+        if self.in_doubt and self._trust_point and self._two_way_marks == {"."}:
+            self.mark = "."
+
+    def convert(self, cells: Cells) -> Array:
+        """The numbers, with NaN where one is missing."""
+        if isinstance(cells, Texts):
+            values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
+        else:
+            values, units, indices = cells, [""], np.zeros(1, dtype=int)
+        if self._sentinels:
+            values = np.where(np.isin(values, self._sentinels), np.nan, values)
+        self._require_one_unit(cells, values, units, indices)
+        self._require_allowed(cells, values)
+        return values
+
+    def _one_by_one(self, texts: Texts) -> tuple[Array, list[str], Array]:
+        cells, first_rows, indices = texts.distinct
+        found: list[tuple[float, str]] = []
+        try:
+            found.extend(map(self._read, cells))
+        except InputError as error:
+            row = int(first_rows[len(found)])
+            raise RowError(row, self.rule.index, str(error)) from None
+        values = np.array([value for value, _ in found])[indices]
+        self._note_respelling(texts, values)
+        return values, [unit for _, unit in found], indices
+
+    def _by_shape(self, texts: Texts) -> tuple[Array, list[str], Array] | None:
+        """Cells such as $1,234.50 come in few shapes, and each shape fixes a scale."""
+        if texts.pool.shapes is None or self._tokens:
+            return None
+        shapes, _, indices = texts.blurred.distinct
+        scales, units = [], []
+        for shape in map(str, shapes):
+            try:
+                value, unit = self._read(shape)
+            except InputError:
+                return None
+            scale = _scale_of(shape, value)
+            if scale is None:
+                return None
+            scales.append(scale)
+            units.append(unit)
+        values = texts.pool.shapes.digits[texts.entries] / np.array(scales)[indices]
+        self._note_respelling(texts, values)
+        return values, units, indices
+
+    def _is_token(self, cell: str) -> bool:
+        return bool(self._tokens) and cell.strip().casefold() in self._tokens
+
+    def _read(self, cell: Cell) -> tuple[float, str]:
+        if not isinstance(cell, str):
+            return cell, ""
+        if self._is_token(cell):
+            return math.nan, ""
+        plain = cell.replace(".", "", 1) if self.mark == "." else cell
+        if plain.removeprefix("-").isdecimal() and not cell.startswith(".-"):
+            return float(cell), ""
+        if is_missing(cell):
+            return math.nan, ""
+        found = spelling(cell)
+        if not found.readable:
+            raise InputError(
+                f"{quoted(cell)} is not a number; "
+                "fix it, or list it with --na if it means missing"
+            )
+        if self.mark is None and found.with_point != found.with_comma:
+            raise InputError(
+                f"{quoted(cell)} reads both ways; "
+                "pass --decimal . or --decimal , to say which mark is the decimal one"
+            )
+        value = found.with_comma if self.mark == "," else found.with_point
+        if value is None:
+            raise InputError(
+                f"{quoted(cell)} does not have this column's decimal mark, "
+                f"{self.mark!r}; fix it, or set --decimal"
+            )
+        return value, found.unit
+
+    def _note_respelling(self, texts: Texts, values: Array) -> None:
+        if self.respelled:
+            return
+        ordinary = re.compile(
+            r"\s*[-+\d]*\s*" if self.mark == "," else r"\s*[-+\d.eE]*\s*"
+        )
+        cells, first_rows, _ = texts.blurred.distinct
+        for cell, row in zip(cells, first_rows.tolist(), strict=True):
+            odd = isinstance(cell, str) and not ordinary.fullmatch(cell)
+            if odd and not math.isnan(values[row]):
+                self.respelled = f"read {quoted(texts.at(row))} as {values[row]:.12g}"
+                return
+
+    def _require_one_unit(
+        self, cells: Cells, values: Array, units: list[str], indices: Array
+    ) -> None:
+        if set(units) == {self._unit}:
+            return
+        own = np.broadcast_to(np.array(units)[indices], values.shape)
+        telling = ~np.isnan(values) & ((own != "") | (values != 0))  # a bare 0 fits any
+        if self._unit is None and telling.any():
+            self._unit = str(own[telling.argmax()])
+        if (strays := telling & (own != (self._unit or ""))).any():
+            above = f"are in {quoted(self._unit)}" if self._unit else "have no unit"
+            raise self._fault(
+                cells,
+                int(strays.argmax()),
+                f"is not a number like those above it, which {above}; "
+                "write the whole column in one unit",
+            )
+
+    def _require_allowed(self, cells: Cells, values: Array) -> None:
+        rule = self.rule
+        low, high = max(rule.low, -MAX_VALUE), min(rule.high, MAX_VALUE)
+        if low <= values.min() and values.max() <= high:
+            return
+        wrong = (values < low) | (values > high)
+        if rule.missing_remedy:
+            wrong |= np.isnan(values)
+        if not wrong.any():
+            return
+        row = int(wrong.argmax())
+        if math.isnan(values[row]):
+            cause = f"is a missing value; {rule.missing_remedy}"
+        elif abs(values[row]) > MAX_VALUE:
+            cause = f"is infinite or above {MAX_VALUE:g}; fix it, or list it with --na"
+        else:
+            cause = (
+                f"is outside --range {rule.low:.12g}:{rule.high:.12g}; "
+                "fix the value or widen the range"
+            )
+        raise self._fault(cells, row, cause)
+
+    def _fault(self, cells: Cells, row: int, cause: str) -> RowError:
+        cell = cells.at(row) if isinstance(cells, Texts) else float(cells[row])
+        absent = not isinstance(cell, str) and math.isnan(cell)
+        shown = "the cell" if absent or cell == "" else quoted(cell)
+        return RowError(row, self.rule.index, f"{shown} {cause}")
+
+
+def _scale_of(shape: str, value: float) -> float | None:
+    """The signed power of ten that divides the shape's digits to give its value."""
+    digits = re.sub("[^0-9]", "", shape)
+    if math.isnan(value):
+        return math.nan
+    if not 0 < len(digits) <= _EXACT_DIGITS:
+        return None
+    scales = (math.copysign(10.0**power, value) for power in range(len(digits) + 1))
+    return next((scale for scale in scales if int(digits) / scale == value), None)

@@ -1,0 +1,127 @@
+"""A run of data rows as every format hands it over: by column, and not yet checked."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from catoni_cli.errors import InputError
+from catoni_cli.reading.settings import Array
+
+Cell: TypeAlias = str | float  # a float is a number that the format itself has typed
+
+
+class RowError(InputError):
+    """A fault in one of a run's rows. The table adds where that row stands."""
+
+    def __init__(self, row: int, column: int, message: str) -> None:
+        super().__init__(message)
+        self.row, self.column = row, column
+
+
+class Pool:
+    """The cells that a column's rows point to."""
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self._cells = cells
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def cells(self, entries: Array) -> list[Cell]:
+        return [self._cells[entry] for entry in entries.tolist()]
+
+    def matching(self, pattern: str) -> Array:
+        """For each entry, whether it holds the pattern, in either letter case."""
+        search = re.compile(pattern, re.IGNORECASE | re.ASCII).search
+        cells = self.cells(np.arange(len(self)))
+        return np.array([bool(search(str(cell))) for cell in cells], dtype=bool)
+
+    @property
+    def shapes(self) -> "Shapes | None":
+        """A quicker way to read the cells, where there are very many."""
+        return None
+
+
+class Distinct(NamedTuple):
+    """The cells that occur, in the order in which they first do."""
+
+    cells: list[Cell]
+    first_rows: Array
+    indices: Array  # for each row, its cell's place in `cells`
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """A column of cells. The pool may hold some that no row points to."""
+
+    pool: Pool
+    entries: Array
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell]) -> "Texts":
+        seen: dict[Cell, int] = {}
+        entries = [seen.setdefault(cell, len(seen)) for cell in cells]
+        return cls(Pool(list(seen)), np.array(entries, dtype=np.int32))
+
+    def __len__(self) -> int:
+        return self.entries.size
+
+    def __getitem__(self, rows: Array) -> "Texts":
+        return Texts(self.pool, self.entries[rows])
+
+    def at(self, row: int) -> Cell:
+        return self.pool.cells(self.entries[[row]])[0]
+
+    def rows_matching(self, pattern: str) -> Array:
+        matches = self.pool.matching(pattern)
+        return np.flatnonzero(matches[self.entries] if matches.any() else False)
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        first_rows = np.full(len(self.pool), len(self))
+        np.minimum.at(first_rows, self.entries, np.arange(len(self)))
+        order = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(self))]
+        places = np.empty(len(self.pool), dtype=np.int32)
+        places[order] = np.arange(order.size)
+        return Distinct(self.pool.cells(order), first_rows[order], places[self.entries])
+
+    @cached_property
+    def blurred(self) -> "Texts":
+        """The cells' shapes where the pool knows them, and else the cells."""
+        shapes = self.pool.shapes
+        return self if shapes is None else shapes.texts[self.entries]
+
+
+class Shapes(NamedTuple):
+    """For each entry of a pool, its text with the digits blurred, and those digits."""
+
+    texts: Texts
+    digits: Array  # run together as one whole number
+
+
+Cells: TypeAlias = Texts | Array  # an array holds plain numbers, and NaN for missing
+
+
+@dataclass(frozen=True)
+class Rows:
+    numbers: list[Cells]  # one for each rule of the request
+    texts: dict[
+        int, Texts
+    ]  # by column; a watched one with nothing to see may be absent
+    place_of: Callable[[int], str]  # such as "line 12"
+    text_at: Callable[[int, int], str]  # by row and column; it may be slow
+
+    def __len__(self) -> int:
+        return len(self.numbers[0])
+
+    def __getitem__(self, kept: Array) -> "Rows":
+        return Rows(
+            [cells[kept] for cells in self.numbers],
+            {column: texts[kept] for column, texts in self.texts.items()},
+            lambda row: self.place_of(int(kept[row])),
+            lambda row, column: self.text_at(int(kept[row]), column),
+        )

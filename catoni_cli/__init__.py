@@ -11,9 +11,14 @@ else:
 
     def __getattr__(name: str) -> object:
         # Importing them at once would load NumPy, even for --help.
+        if name == "__all__":
+            return import_module("catoni_cli.api").__all__
         if (
             not name.startswith("_")
             and name in (api := import_module("catoni_cli.api")).__all__
         ):
             return getattr(api, name)
         raise AttributeError(f"module 'catoni_cli' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*import_module("catoni_cli.api").__all__, "__version__"]

@@ -6,19 +6,15 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NoReturn
 
-from catoni_cli.commands.messages import tell
-from catoni_cli.errors import InputError
+from catoni_cli.cli.messages import tell
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        from catoni_cli.commands.app import invoke
-
-        code = invoke(list(arguments))
+        code = _invoke(list(arguments))
         sys.stdout.flush()
-    except InputError as error:
-        return _complain(str(error), 2)
     except KeyboardInterrupt:
         return 130
     except OSError as error:
@@ -32,25 +28,56 @@ def run(arguments: Sequence[str]) -> int:
     return code
 
 
+def _invoke(arguments: list[str]) -> int:
+    import typer
+
+    from catoni_cli.cli.app import build_app
+    from catoni_cli.cli.options.flag import Refusal
+    from catoni_cli.errors import InputError
+
+    command = typer.main.get_command(build_app(*arguments[:1]))
+    try:
+        return int(command.main(arguments, "catoni", standalone_mode=False) or 0)
+    except (Refusal, InputError) as error:
+        return _complain(str(error), 2)
+    except typer.TyperException as error:
+        return _complain(f"{error.format_message().rstrip('.')}; see --help", 2)
+
+
 def _complain(message: str, code: int) -> int:
     tell(message)
     return code
 
 
+def _terminated(number: int, frame: object) -> NoReturn:
+    raise SystemExit(
+        128 + number
+    )  # so that half-written files are removed on the way out
+
+
 def main() -> None:
     # Our matrices are small, and starting OpenBLAS's threads costs more than most commands do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.pop("MPLBACKEND", None)  # Jupyter sets one that exists only inside it
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
-    bytes(
-        16 << 20
-    )  # once glibc has freed this much, it reuses smaller buffers instead of unmapping them
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    code = (
-        run(sys.argv[1:])
-        if sys.stdout
-        else _complain("standard output is closed; redirect it instead", 2)
-    )
+    bytes(16 << 20)  # once glibc has freed this much, it reuses smaller buffers
+    for name in ("SIGTERM", "SIGHUP", "SIGPIPE"):
+        if hasattr(signal, name) and (
+            name == "SIGPIPE"
+            or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
+        ):
+            signal.signal(
+                getattr(signal, name),
+                signal.SIG_DFL if name == "SIGPIPE" else _terminated,
+            )
+    try:
+        code = (
+            run(sys.argv[1:])
+            if sys.stdout
+            else _complain("standard output is closed; redirect it instead", 2)
+        )
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else 0
     with suppress(OSError, AttributeError):
         sys.stdout.flush()
     os._exit(

@@ -1,7 +1,16 @@
 """The library's public names. Anything else may change between releases."""
 
+from catoni_cli.analysis.library import (
+    compare_means,
+    compare_quantiles,
+    mean_interval,
+    mean_intervals,
+    quantile_interval,
+    quantile_intervals,
+)
+from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.selection import select
 from catoni_cli.bounds import allowed_bounds
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
 from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
@@ -25,14 +34,15 @@ from catoni_cli.bounds.named_laws import named_law
 from catoni_cli.bounds.uniform import UniformDeviation
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import catoni_estimate
-from catoni_cli.intervals.choice import allowed_methods, mean_interval
-from catoni_cli.intervals.method import Interval
+from catoni_cli.intervals.registry import allowed_methods
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.intervals.streams import confidence_sequence
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress
-from catoni_cli.learn.select import select
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.gate import Gate
+from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 __all__ = [
@@ -48,6 +58,7 @@ __all__ = [
     "Fast",
     "FiniteLaw",
     "FixedScale",
+    "Gate",
     "HeavyBall",
     "HeavyFinite",
     "Hoeffding",
@@ -55,6 +66,7 @@ __all__ = [
     "Inequality",
     "InputError",
     "Interval",
+    "Intervals",
     "KMeansRate",
     "KlCertificate",
     "Legendre",
@@ -62,6 +74,7 @@ __all__ = [
     "Maurer",
     "McAllester",
     "Mixture",
+    "Observations",
     "Quadratic",
     "Sharp",
     "Slow",
@@ -74,6 +87,8 @@ __all__ = [
     "allowed_bounds",
     "allowed_methods",
     "catoni_estimate",
+    "compare_means",
+    "compare_quantiles",
     "confidence_sequence",
     "cumulant_table",
     "dudley_bound",
@@ -82,8 +97,11 @@ __all__ = [
     "kl_upper",
     "kmeans",
     "mean_interval",
+    "mean_intervals",
     "minimise_catoni",
     "named_law",
+    "quantile_interval",
+    "quantile_intervals",
     "regress",
     "select",
 ]

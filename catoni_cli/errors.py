@@ -1,13 +1,8 @@
-"""The one exception that means "the input is wrong", and the limits that every layer shares."""
-
-MAX_N = 1e15
-MIN_EPS = 1e-300
-MAX_EPS = 0.5
-DEFAULT_EPS = 0.05
-MAX_SCALE = 1e150  # its square must be a float
-MAX_VALUE = 1e300
-MAX_RECORDS = 10_000_000
+"""The one exception that means "the input is wrong"."""
 
 
 class InputError(ValueError):
-    """Bad input, or data that contradict an assumption. The message gives the cause and the remedy."""
+    """Bad input, or data that contradict an assumption.
+
+    The message gives the cause and the remedy.
+    """

@@ -13,9 +13,15 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals.approximate import Approximation, PluginCatoni, Student
-from catoni_cli.intervals.method import Interval
-from catoni_cli.intervals.sample import Sample
-from tests.coverage import binomial_tail, ends_of, every_sample, miss_rate, moments
+from catoni_cli.intervals.method import Ends
+from tests.coverage import (
+    binomial_tail,
+    ends_of,
+    every_sample,
+    miss_rate,
+    moments,
+    samples_of,
+)
 
 EPS = 0.05
 RUNS = 2000
@@ -25,14 +31,19 @@ STREAM_RUNS = 60
 class Bootstrap(Approximation):
     method = "bootstrap"
 
-    def ends(self, sample, level):
-        draws = (
-            np.random.default_rng(sample.n)
-            .choice(sample.values, (500, sample.n))
-            .mean(axis=1)
+    def radius_per_sd(self, n, level):
+        return np.nan
+
+    def ends(self, samples, level):
+        random = np.random.default_rng(0)
+        means = [
+            random.choice(one.values, (500, one.values.size)).mean(axis=1)
+            for one in samples
+        ]
+        return Ends(
+            samples.mean,
+            *np.quantile(means, [level.per_end, 1 - level.per_end], axis=1),
         )
-        lower, upper = np.quantile(draws, [level.eps / 2, 1 - level.eps / 2])
-        return Interval(sample.mean, approx_lower=lower, approx_upper=upper)
 
 
 def approximations():
@@ -45,9 +56,7 @@ def ends_or_point(method, samples):
     return (
         ends
         if method.guaranteed
-        else [
-            np.where(np.isnan(end), [one.mean for one in samples], end) for end in ends
-        ]
+        else [np.where(np.isnan(end), samples.mean, end) for end in ends]
     )
 
 
@@ -149,7 +158,7 @@ def simulated(worst):
             moment=(1.5, law.expect(lambda x, mean=mean: abs(x - mean) ** 1.5)),
             kurtosis=float(kurtosis) if np.isfinite(kurtosis) else None,
         )
-        samples = list(map(Sample, draws))
+        samples = samples_of(draws)
         for method in c.allowed_methods(known) + approximations():
             lower, upper = ends_or_point(method, samples)
             note(worst, method, title, rate := np.mean((lower > mean) | (upper < mean)))

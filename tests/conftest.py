@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import typer
 
 from catoni_cli.__main__ import run
+from catoni_cli.cli.app import build_app
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -19,6 +21,12 @@ ENVIRONMENT = {
     if key not in ("PYTHONUNBUFFERED", "COLUMNS")
 }
 ENVIRONMENT["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+ROOT_COMMAND = typer.main.get_command(build_app())
+COMMANDS = {
+    f"{name} {word}".strip(): inner
+    for name, command in ROOT_COMMAND.commands.items()
+    for word, inner in getattr(command, "commands", {"": command}).items()
+}
 
 
 class Outcome(NamedTuple):

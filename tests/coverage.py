@@ -5,37 +5,32 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import stats
 
-from catoni_cli.intervals.method import Level
-from catoni_cli.intervals.sample import Sample
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.level import Level
+
+
+def samples_of(rows):
+    return Samples(
+        np.array(rows, dtype=float).ravel(), np.arange(len(rows) + 1) * len(rows[0])
+    )
 
 
 def every_sample(support, n):
     """Each multiset of n draws, and how often it holds each point."""
     draws = np.array(list(combinations_with_replacement(range(len(support)), n)))
     counts = (draws[:, :, None] == np.arange(len(support))).sum(axis=1)
-    return [Sample(row) for row in np.array(support, dtype=float)[draws]], counts
+    return samples_of(np.array(support, dtype=float)[draws]), counts
 
 
 def ends_of(method, samples, eps, sides=2):
     """Lower and upper ends. No interval claims nothing; a contradiction is a miss on both sides."""
-    found = method.intervals(samples, Level(eps, sides))
-    lower = [
-        np.inf
-        if one.contradicted
-        else one.lower
-        if method.guaranteed
-        else one.approx_lower
-        for one in found
-    ]
-    upper = [
-        -np.inf
-        if one.contradicted
-        else one.upper
-        if method.guaranteed
-        else one.approx_upper
-        for one in found
-    ]
-    return np.array(lower), np.array(upper)
+    found = method.checked_ends(samples, Level(eps, "both" if sides == 2 else "lower"))
+    lower, upper = found.lower.copy(), found.upper.copy()
+    lower[list(found.contradictions)], upper[list(found.contradictions)] = (
+        np.inf,
+        -np.inf,
+    )
+    return lower, upper
 
 
 def miss_rate(ends, counts, masses, mean, sides=2):

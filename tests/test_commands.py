@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from catoni_cli.commands import hoeffding
+from catoni_cli.analysis import solving
 from tests.conftest import lines, shell
 
 JSON = "--format json"
@@ -334,5 +334,5 @@ def test_a_closed_pipe_is_silent():
 
 
 def test_our_own_bug_exits_3(catoni, monkeypatch):
-    monkeypatch.setattr(hoeffding, "run", lambda options: 1 / 0)
+    monkeypatch.setattr(solving, "solved", lambda *arguments: 1 / 0)
     assert catoni("hoeffding").code == 3

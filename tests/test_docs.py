@@ -7,8 +7,7 @@ import shutil
 
 import pytest
 
-from catoni_cli.commands.catalog import COMMANDS, EXAMPLES
-from tests.conftest import ROOT, shell
+from tests.conftest import COMMANDS, ROOT, ROOT_COMMAND, shell
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -38,10 +37,15 @@ def test_pages(page):
 
 
 @pytest.mark.parametrize(
-    "line", [*EXAMPLES, *(line for command in COMMANDS for line in command.examples)]
+    "line",
+    [
+        line
+        for one in (ROOT_COMMAND, *COMMANDS.values())
+        for line in one.epilog.splitlines()
+    ],
 )
-def test_help_examples(line):
-    outcome = shell(line)
+def test_help_examples_run_anywhere(line, tmp_path):
+    outcome = shell(line, cwd=tmp_path)
     assert (outcome.code, bool(outcome.out)) == (0, True), outcome.err
 
 

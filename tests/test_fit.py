@@ -224,17 +224,25 @@ def test_labels_line_up_with_the_input(catoni):
 
 def test_select(catoni):
     table = "a,b,c\n" + "0,0,1\n0,1,1\n1,1,1\n0,0,0\n0,0,1\n" * 12 + "1,,0\n"
-    records = catoni(f"fit select --range 0:1 {JSON}", table).records
+    assert catoni("fit select --range 0:1", table).refused("row 61", "--missing skip")
+    records = catoni(f"fit select --range 0:1 --missing skip {JSON}", table).records
+    assert "complete rows" in records[0]["assumes"]
+    table = table.removesuffix("1,,0\n")
     assert [
         (one["column"], one["n"], one["selected"], one["ruled_out"]) for one in records
     ] == [
         ("a", 60, True, False),
-        ("b", 60, False, False),
+        ("b", 60, False, True),
         ("c", 60, False, True),
     ]
-    assert records[0]["excess"] == pytest.approx(
-        records[0]["upper"] - records[1]["lower"]
-    )
+    gaps = [
+        catoni(
+            f"mean -c a --minus {rival} --range 0:1 --side upper -e 0.025 {JSON}", table
+        ).record["upper"]
+        for rival in "bc"
+    ]
+    assert records[0]["excess"] == pytest.approx(max(*gaps, 0))
+    assert records[1]["excess"] < records[1]["upper"] - records[0]["lower"]
     assert records[0]["upper"] == pytest.approx(
         catoni(f"mean -n 60 --successes 12 -e {0.05 / 3} {JSON}").record["upper"]
     )

@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from catoni_cli.commands.catalog import COMMANDS
-from catoni_cli.commands.options import flag
-from tests.conftest import lines
+from catoni_cli.analysis.methods import method_names
+from tests.conftest import COMMANDS, lines
 
 PIECES = [
     "1",
@@ -64,7 +63,7 @@ JUNK = [
     "-",
 ]
 SPECIAL = {
-    "range": ["0:1", "-5:5", "0:inf", "-inf:9", "0:1e150", "-1e-150:1e-150"],
+    "ends": ["0:1", "-5:5", "0:inf", "-inf:9", "0:1e150", "-1e-150:1e-150"],
     "moment": ["1.5:2", "2:1", "1.0001:1e-100", "1.9:0", "1.01:1e100"],
     "margin": ["1:3", "1e-100:2.001", "1e100:100"],
     "dist": [
@@ -82,7 +81,13 @@ SPECIAL = {
     "by": ["g"],
     "target": ["a"],
     "eps": ["0.05", "0.5", "1e-300", "0.1,0.01"],
-    "loss": ["absolute", "distance"],
+    "q": ["0.5", "p99", "1e-15,0.999999999999999"],
+    "where": ["g=p", "g!=p"],
+    "count": ["b"],
+    "cluster": ["g", "b"],
+    "pair": ["b"],
+    "versus": ["p", "3/9", "0/1e15"],
+    "successes": ["0/1", "1e15/1e15", "3/1e15", "4"],
     "law": ["input"],
     "ranges": ["input"],
     "prior": ["1,2", "0,1"],
@@ -93,8 +98,17 @@ STARTS = {
         "-c a --sigma 2",
         "-c a --kurtosis 2",
         "-n 9 --successes 2",
+        "--successes 2/9 --versus 3/7",
+        "-c a --by g --versus p --range -5:5",
+        "-c a --by g --versus p --sigma 2",
+        "-c a --by g --versus p --pair b --range 0:5",
     ],
-    "watch": ["-c a --range -5:5", "-c a --sigma 2"],
+    "quantile": ["-c a", "-c a --by g --versus p"],
+    "watch": [
+        "-c a --by g --versus p --range -5:5",
+        "-c a --range -5:5",
+        "-c a --sigma 2",
+    ],
     "compare": [
         "-n 50 --range 0:1",
         "-x 0.1 --sigma 1",
@@ -167,38 +181,40 @@ def test_tables(catoni):
         assert_sane(catoni(f"catoni-mean {flags}", table), [table, flags])
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
-def test_flags(catoni, command, runs=range(120)):
-    keys = [
-        key
-        for key in command.flags.split()
-        if key not in ("file", "output", "plot_file", "get", "format")
-    ]
+SPECIAL["range"] = SPECIAL["ends"]
+NOT_FUZZED = ("file", "files", "output", "plot_file", "get", "format")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_flags(catoni, name, runs=range(150)):
+    flags = [flag for flag in COMMANDS[name].params if flag.name not in NOT_FUZZED]
     for seed in runs:
-        pick = random.Random(f"{command.name}{seed}")
-        start = pick.choice(STARTS[command.name]).split()
-        words = [*command.name.split(), *start]
-        own = [key for key in keys if set(flag(key).names) & set(start)] + [
-            key for key in keys if key == "dist"
+        pick = random.Random(f"{name}{seed}")
+        start = pick.choice(STARTS[name]).split()
+        words = [*name.split(), *start]
+        own = [
+            flag for flag in flags if set(flag.opts) & set(start) or flag.name == "dist"
         ]
-        for key in [
-            pick.choice(pick.choice([own, keys])) for _ in range(pick.randint(1, 3))
+        for flag in [
+            pick.choice(pick.choice([own, flags])) for _ in range(pick.randint(1, 3))
         ]:
-            declared, number = flag(key), pick.choice(ORDINARY + EXTREME)
-            choices = (
-                SPECIAL.get(key)
-                or declared.choices
-                or (command.methods if key == "method" else [number])
-            )
+            number = pick.choice(ORDINARY + EXTREME)
+            choices = SPECIAL.get(flag.name, [number])
+            if flag.name == "method" or "|" in (flag.metavar or ""):
+                choices = (
+                    method_names(name)
+                    if flag.name == "method"
+                    else flag.metavar.split("|")
+                )
             value = (
                 pick.choice(JUNK)
                 if pick.random() < 0.1
                 else pick.choice(choices).format(number)
             )
-            words += [
-                declared.names[0].split("/")[0],
-                *[value] * bool(declared.metavar),
-            ]
+            for place in [at for at, word in enumerate(words) if word in flag.opts]:
+                del words[place : place + 1 + bool(flag.metavar)]
+                break
+            words += [flag.opts[0], value] if flag.metavar else [flag.opts[0]]
         scale = pick.choice([1, 1, 1, 0, 1e-200, 1e149, 1e299])
         cells = [
             (pick.choice("pq"), pick.random() * scale, pick.choice(["", 1, 2, 2, 4]))
@@ -213,7 +229,7 @@ def test_flags(catoni, command, runs=range(120)):
         outcome = catoni(words + ["--format", "json"] * as_json, table)
         assert_sane(outcome, [*words, table or ""])
         assert "nan" not in outcome.out.lower().replace("'nan'", "").split(), words
-        if as_json and outcome.code < 2 and command.name != "watch":
+        if as_json and outcome.code < 2 and name != "watch":
             for record in json.loads(outcome.out, parse_constant=pytest.fail):
                 answers = [
                     record.get(field, 0)

@@ -7,8 +7,9 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals import sample
-from catoni_cli.intervals.gaffke import CatoniGaffke, Gaffke
-from catoni_cli.intervals.method import Level
+from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.model.level import Level
 from tests.reference import simplex_slice
 
 UNIT = c.Assumptions(low=0, high=1)
@@ -82,8 +83,10 @@ def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
     monkeypatch.setattr(sample, "_DIRECT", n)
     for known, found in zip(kinds, condensed, strict=True):
         direct = c.mean_interval(values, known, eps)
-        assert found[1:3] == pytest.approx(
-            direct[1:3], abs=1e-7 * (direct.estimate - direct.lower), nan_ok=True
+        assert (found.lower, found.upper) == pytest.approx(
+            (direct.lower, direct.upper),
+            abs=1e-7 * (direct.estimate - direct.lower),
+            nan_ok=True,
         )
 
 
@@ -99,15 +102,17 @@ def test_a_large_sample_in_a_far_too_wide_range():
 
 def test_a_batch_of_groups_agrees_with_each_alone():
     samples = [
-        sample.Sample(RANDOM.random(n).round(digits))
+        sample.Samples(RANDOM.random(n).round(digits))
         for n in (1, 2, 9, 11, 40, 45)
         for digits in (0, 5)
     ]
-    for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25)):
-        for one, found in zip(
-            samples, method.intervals(samples, Level(0.05, 2)), strict=True
-        ):
-            assert found[:3] == pytest.approx(method.interval(one)[:3], abs=1e-6)
+    for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25), 0.25):
+        found = method.checked_ends(sample.Samples.joined(samples * 2), Level(0.05))
+        alone = [method.interval(one) for one in samples * 2]
+        for field in "estimate", "lower", "upper":
+            assert getattr(found, field) == pytest.approx(
+                [getattr(one, field) for one in alone], abs=1e-6
+            )
 
 
 @pytest.mark.parametrize("eps", [0.05, 1e-9])
@@ -117,9 +122,7 @@ def test_a_batch_of_groups_agrees_with_each_alone():
 def test_catoni_gaffke_is_at_least_its_defining_interval(values, eps):
     v, n = 900, len(values)
     scale = mp.sqrt(v / (2 * (1 - (mp.mpf(eps) / 2) ** (mp.mpf(1) / n))))
-    (found,) = CatoniGaffke(c.Assumptions(variance=v)).intervals(
-        [sample.Sample(values)], Level(eps, 2)
-    )
+    found = c.mean_interval(values, c.Assumptions(variance=v), eps)
     for sign, end in (1, found.lower), (-1, -found.upper):
         knots = [0, *(max(sign * mp.mpf(x) - end + scale, 0) ** 2 for x in values)]
         assert simplex_slice(knots, scale**2 + v) <= eps / 2
@@ -133,11 +136,11 @@ def test_catoni_gaffke_is_never_wider_than_catoni():
             random.choice([0.5, 1, 3, 30]), n
         ) * 10 ** random.uniform(-2, 0.5)
         values = random.choice([values, np.abs(values), np.round(values), 0 * values])
-        (found,) = CatoniGaffke(c.Assumptions(variance=1)).intervals(
-            [sample.Sample(values)], Level(eps, 2)
+        found = CatoniGaffke(c.Assumptions(variance=1), 1).checked_ends(
+            sample.Samples.of(values), Level(eps)
         )
         radius = c.Sharp(variance=1).deviation(n, eps)
-        if not found.contradicted and np.isfinite(radius):
+        if not found.contradictions and np.isfinite(radius):
             compared += 1
             assert (
                 found.lower <= found.estimate <= found.upper <= found.lower + 2 * radius

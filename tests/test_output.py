@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from catoni_cli.report.rounding import rounded
+from catoni_cli.model.rounding import rounded
 from tests.conftest import BIN, ENVIRONMENT, ROOT, lines, shell
 
 HOSTILE = [
@@ -42,7 +42,7 @@ def test_rounding_is_outward_and_close():
 
 
 def test_close_ends_get_more_digits(catoni):
-    row = catoni("hoeffding -n 1e12 --observed 0.5 --range 0:1").out.splitlines()[-1]
+    row = catoni("hoeffding -n 1e12 --observed 0.5 --range 0:1").out.split("\n\n")[1]
     assert row.split()[-2:] == ["0.4999986", "0.5000014"]
 
 
@@ -50,7 +50,7 @@ def test_the_heading_states_the_claim_and_vacuous_cells_are_marked(catoni):
     text = " ".join(catoni("hoeffding -n 1,100 -e 0.05,0.5 --tail upper").out.split())
     for words in (
         "one-sided (upper tail)",
-        "probability at least",
+        "With confidence 1 - eps",
         "independent values, each in [0, 1]",
         "1.224*",
         "vacuous",

@@ -194,7 +194,8 @@ def test_select_bounds_the_excess_and_rules_out(catoni, goal):
 def test_select_drops_a_row_from_every_column(catoni):
     complete = ~np.isnan(X_GAPS + Y_GAPS)
     records = catoni(
-        "fit select --range 2:12 --format json", table(x=X_GAPS, y=Y_GAPS)
+        "fit select --range 2:12 --missing skip --format json",
+        table(x=X_GAPS, y=Y_GAPS),
     ).records
     for record, values in zip(records, [Y, X], strict=True):
         assert_interval(record, gaffke(values[complete], log(80)))

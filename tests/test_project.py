@@ -7,23 +7,20 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 import catoni_cli
-from catoni_cli.commands.catalog import COMMANDS
-from catoni_cli.commands.manual import man_pages
-from tests.conftest import ROOT, shell
+from catoni_cli.cli.manual import man_pages
+from tests.conftest import COMMANDS, ROOT, shell
 
-CORE = ["numerics", "bounds", "intervals", "learn"]
+CORE = ["numerics", "model", "bounds", "intervals", "learn", "analysis"]
 ALLOWED = {
-    layer: {*CORE[: depth + 1], "numpy", *["scipy"] * bool(depth)}
+    layer: {*CORE[: depth + 1], "numpy", *(["scipy"] if depth > 1 else [])}
     for depth, layer in enumerate(CORE)
 } | {
-    "reading": {"reading", "numpy", "pyarrow"},
-    "report": {"report", "numpy", "rich", "uniplot", "matplotlib"},
+    "reading": {"reading", "numerics", "model", "numpy", "pyarrow"},
+    "report": {"report", *CORE, "numpy", "rich", "uniplot", "matplotlib"},
 }
 WATCHED = {
-    *CORE,
-    "reading",
-    "report",
-    "commands",
+    *ALLOWED,
+    "cli",
     "api",
     "numpy",
     "scipy",
@@ -37,7 +34,7 @@ WATCHED = {
 
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_import_directions(layer):
-    for path in (ROOT / "catoni_cli" / layer).glob("*.py"):
+    for path in (ROOT / "catoni_cli" / layer).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
@@ -100,9 +97,14 @@ def test_man_pages_are_current():
 
 def test_help_and_version(catoni):
     assert catoni("--version").out == f"catoni {catoni_cli.__version__}\n"
-    for command in COMMANDS:
-        assert command.summary in catoni("fit" if " " in command.name else "").out
-        assert command.examples[0] in catoni(f"{command.name} -h").out
+    for name, command in COMMANDS.items():
+        assert command.short_help in catoni("").out
+        text = catoni(f"{name} -h").out
+        assert all(
+            flag.opts[-1] in text for flag in command.params if flag.opts[-1][0] == "-"
+        )
+        assert text.index(command.epilog.splitlines()[0]) < text.index("The question")
+        assert max(map(len, text.splitlines())) <= 80
 
 
 def test_the_wheel_has_types_and_man_pages(tmp_path):

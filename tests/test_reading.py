@@ -192,8 +192,7 @@ def read(path, **settings):
                 labels=(table.find("group"),),
             )
         )
-        labels = table.labels[0].names
-        return batch.numbers[0], [labels[code] for code in batch.codes[0]]
+        return batch.numbers[0], table.labels[0].names(batch.codes[0])
 
 
 def in_a_random_dialect(pick, groups, values):

@@ -1,6 +1,5 @@
 """Inequalities: arrays in, arrays out. Each is solved for n, eps or the deviation."""
 
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
 from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
@@ -8,11 +7,14 @@ from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
 from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality, Tail
-from catoni_cli.bounds.laws import FiniteLaw, Law, Mixture
+from catoni_cli.bounds.laws import FiniteLaw, Mixture
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Family
+from catoni_cli.model.law import Law
 
 # The bounds on a mean, by the command that offers them; each command's default comes first.
-FAMILIES: dict[str, tuple[type[Inequality], ...]] = {
-    "hoeffding": (Hoeffding,),
+FAMILIES: dict[Family, tuple[type[Inequality], ...]] = {
+    "hoeffding": (Hoeffding, WithoutReplacement),
     "bennett": (Bennett, Bernstein, Explicit, HoeffdingKl, Bentkus),
     "chernoff": (Legendre, VarianceForm),
     "catoni-mean": (Catoni, Sharp),
@@ -21,9 +23,18 @@ FAMILIES: dict[str, tuple[type[Inequality], ...]] = {
 
 
 def allowed_bounds(
-    known: Assumptions, tail: Tail = "both", family: str | None = None
+    known: Assumptions, tail: Tail = "both", family: Family | None = None
 ) -> list[Inequality]:
-    """Every bound on a mean that the assumptions allow, or those of one family."""
+    """Every inequality for a mean that `known` allows.
+
+    None of them sees data, so the smallest of their deviations is a guarantee too.
+
+    Args:
+        tail: "upper" for a sample mean that is too high, "lower", or "both".
+        family: only those of this command, such as "bennett".
+    """
+    if known.population is not None:  # the others need independence
+        family = "hoeffding"
     kinds = (
         FAMILIES[family]
         if family

@@ -1,12 +1,14 @@
 """Bounds from a variance v and a limit b on X - EX: Bennett's three forms, and Hoeffding's kl form."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.checks import require_scale
 from catoni_cli.numerics.arrays import (
     Array,
     Numbers,
@@ -14,7 +16,6 @@ from catoni_cli.numerics.arrays import (
     padded,
     quiet,
     require,
-    require_scale,
     shown,
 )
 from catoni_cli.numerics.solve import crossing
@@ -72,8 +73,8 @@ class VarianceAndBound(Inequality):
             self._constant, 1.0, floats(self.variance) / floats(self.bound) ** 2
         )
 
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array: ...
 
     def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
         return crossing(
@@ -97,6 +98,10 @@ class VarianceAndBound(Inequality):
 
 
 class Bennett(VarianceAndBound):
+    idea = (
+        "With a small variance, only rare jumps can move the mean, and they are "
+        "counted like Poisson events."
+    )
     method = "bennett"
     statement = "P(M - m >= {x}) <= exp(-{n} * {v}/{b}^2 * h({b} * {x}/{v})), h(u) = (1 + u) log(1 + u) - u"
 
@@ -108,6 +113,10 @@ class Bennett(VarianceAndBound):
 
 
 class Bernstein(VarianceAndBound):
+    idea = (
+        "Small deviations are nearly normal, and large ones are limited by the "
+        "size of one value."
+    )
     method = "bernstein"
     statement = "P(M - m >= {x}) <= exp(-{n} * {x}^2 / (2 * {v} + 2 * {b} * {x}/3))"
 
@@ -120,6 +129,9 @@ class Bernstein(VarianceAndBound):
 
 
 class Explicit(VarianceAndBound):
+    idea = (
+        "A closed form of Bernstein's bound: the normal deviation, stretched a little."
+    )
     method = "explicit"
     statement = "x = t / sqrt(1 - {b} * t/(3 * {v})), t = sqrt(2 * {v} * {L}/{n}), if n > 2 b^2 L/(9 v)"
 
@@ -134,6 +146,7 @@ class Explicit(VarianceAndBound):
 
 
 class HoeffdingKl(VarianceAndBound):
+    idea = "The worst case is a law on two points, whose tail is that of a biased coin."
     method = "kl"
     source = "W. Hoeffding (1963), cited second-hand"
     statement = "P(M - m >= {x}) <= exp(-{n} * kl(({v} + {b} * {x})/({v} + {b}^2) || {v}/({v} + {b}^2)))"

@@ -13,6 +13,10 @@ _LOG_SLACK = 2e-8  # covers the rounding of a running sum over the longest windo
 
 
 class Bentkus(HoeffdingKl):
+    idea = (
+        "The worst case is a binomial law, whose tail is bounded without "
+        "Chernoff's slack."
+    )
     method = "bentkus"
     source = "V. Bentkus, cited second-hand"
     statement = (

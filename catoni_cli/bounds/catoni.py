@@ -1,13 +1,15 @@
 """Deviations of Catoni's estimator, which need a variance and nothing else."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import DERIVED, Inequality, Tail
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, require_scale, shown
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.checks import require_scale
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,11 +44,11 @@ class CatoniBound(VarianceOnly):
 
     subject = "Catoni's estimate"
 
-    def share(self, rate: Array) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def share(self, rate: Array) -> Array: ...
 
-    def rate(self, share: Array) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def rate(self, share: Array) -> Array: ...
 
     def alpha(self, n: Array, level: Array) -> Array:
         """The scale at which the estimate must be computed for the radius to hold."""
@@ -68,6 +70,10 @@ class CatoniBound(VarianceOnly):
 
 
 class Catoni(CatoniBound):
+    idea = (
+        "Shrink far values towards the estimate, so that a variance alone gives "
+        "a nearly normal tail."
+    )
     method = "catoni"
     source = "O. Catoni, Challenging the empirical mean and empirical variance (2012), cited second-hand"
     statement = "x = sqrt(2 * {v} * {L} / ({n} - 2 * {L})), with alpha = sqrt(2 L/(n (v + x^2))), if n > 2 L"
@@ -80,6 +86,10 @@ class Catoni(CatoniBound):
 
 
 class Sharp(CatoniBound):
+    idea = (
+        "Shrink far values towards the estimate, at the scale that makes the "
+        "bound smallest."
+    )
     method = "sharp"
     source = DERIVED
     statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/v), if s < 1"
@@ -97,6 +107,7 @@ class FixedScale(Sharp):
 
     scale: Numbers
 
+    idea = "Shrink far values towards the estimate, at the scale that you chose."
     method = "fixed-alpha"
     statement = "P(estimate >= m + {x}) <= (1 - {alpha} * {x} + {alpha}^2 * ({v} + {x}^2)/2)^{n}"
 

@@ -1,12 +1,15 @@
 """PAC-Bayes certificates: a bound on the true risk of a randomised predictor."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
-from catoni_cli.errors import DEFAULT_EPS
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.model.checks import checked_size, require_scale
+from catoni_cli.model.choices import Detail
+from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
@@ -14,7 +17,6 @@ from catoni_cli.numerics.arrays import (
     floats,
     padded,
     require,
-    require_scale,
     shown,
 )
 from catoni_cli.numerics.special import expm1mx, kl_gap
@@ -51,6 +53,9 @@ class Certificate(Inequality):
     )
     tail: Tail = "lower"
 
+    idea = (
+        "The further the posterior is from the prior, the more of its fit may be luck."
+    )
     source = f"from {NOTES}, Proposition 2.1"
     one_sided = sized_by_radius = True
 
@@ -86,9 +91,9 @@ class Certificate(Inequality):
     def _unit_risk(self) -> Array:
         return (floats(self.risk) - self.low) / (self.high - self.low)
 
+    @abstractmethod
     def gap(self, r: Array, n: Array, budget: Array) -> Array:
         """The bound less r, where budget = KL + log(1/eps)."""
-        raise NotImplementedError
 
     def radius(self, n: Array, level: Array) -> Array:
         r, sampling = self._unit_risk, floats(0)
@@ -101,7 +106,7 @@ class Certificate(Inequality):
     def vacuous(self, x: Array) -> Array:
         return np.asarray(x >= self.reach)
 
-    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
         bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
         return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
 

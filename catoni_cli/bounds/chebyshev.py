@@ -7,6 +7,7 @@ from catoni_cli.numerics.arrays import Array, floats
 
 
 class Chebyshev(VarianceOnly):
+    idea = "A mean that strays far or often would need a larger variance than it has."
     method = "chebyshev"
     source = "the classical inequalities of Chebyshev and Cantelli"
     statement = "P(|M - m| >= {x}) <= {v}/({n} * {x}^2), and P(M - m >= {x}) <= {v}/({v} + {n} * {x}^2)"

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
-from catoni_cli.bounds.laws import Law
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Detail
+from catoni_cli.model.law import Law
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
 from catoni_cli.numerics.solve import crossing, minimise
 
@@ -52,13 +53,17 @@ class KnownLaw(Inequality):
         )
 
     @quiet
-    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
         exact = sum(self.law.exact_tail(n, x, sign) for sign in self.signs)
         trusted = (exact >= _SMALLEST_EXACT) | self.impossible(n, x)
         return {"exact": np.where(trusted & (x > 0), exact, np.nan)}
 
 
 class Legendre(KnownLaw):
+    idea = (
+        "Tilt the law until the deviation is ordinary; what the tilt costs "
+        "bounds its chance."
+    )
     method = "legendre"
     source = f"{NOTES}, Proposition 1.1"
     statement = (
@@ -99,6 +104,7 @@ class Legendre(KnownLaw):
 class VarianceForm(KnownLaw):
     """The tail and deviation forms are not inverses, and only the second is monotone."""
 
+    idea = "Use the normal tail, with the largest variance met while tilting the law."
     method = "variance"
     source = f"{NOTES}, Proposition 1.4, with V moved inside the root"
     statement = (

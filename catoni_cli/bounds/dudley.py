@@ -5,15 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import log_level
-from catoni_cli.numerics.arrays import (
-    Array,
-    Numbers,
-    floats,
-    padded,
-    require,
-    require_scale,
-)
+from catoni_cli.model.checks import log_level, require_scale
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, require
 
 
 def chained(integral: Numbers, radius: Numbers, level: Numbers) -> Array:

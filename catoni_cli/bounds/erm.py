@@ -1,11 +1,14 @@
 """Excess risk of the empirical minimiser: the slow, chaining, fast and margin rates."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from catoni_cli.bounds.dudley import chained
 from catoni_cli.bounds.inequality import DERIVED, NOTES, Inequality, Tail
+from catoni_cli.model.checks import require_scale
+from catoni_cli.model.choices import Detail
 from catoni_cli.numerics.arrays import (
     Array,
     Numbers,
@@ -13,7 +16,6 @@ from catoni_cli.numerics.arrays import (
     padded,
     quiet,
     require,
-    require_scale,
     shown,
 )
 from catoni_cli.numerics.solve import minimise
@@ -72,6 +74,10 @@ class OnBall(ExcessRisk):
 class Slow(OnBall):
     loss_range: Numbers
 
+    idea = (
+        "Blur the parameter a little, bound every blurred choice at once, and "
+        "pay for the blur."
+    )
     method = "slow"
     source = f"{NOTES}, Proposition 2.4"
     statement = (
@@ -114,6 +120,10 @@ class SlowTuned(Slow):
 
 
 class Chaining(OnBall):
+    idea = (
+        "Approximate the parameter on ever finer nets, and add up the error of "
+        "each step."
+    )
     method = "chaining"
     source = DERIVED
     statement = "excess <= {g} * {R}/sqrt({n}) * (4 sqrt(2) * 1.3526 * sqrt({d}) + 4 sqrt(2 * {L}))"
@@ -132,6 +142,10 @@ class Smooth(OnBall):
 
     smoothness: Numbers
 
+    idea = (
+        "Near the best parameter the losses differ little, so their errors "
+        "shrink with the excess."
+    )
     source = f"{NOTES}, Proposition 2.5"
 
     @property
@@ -141,8 +155,8 @@ class Smooth(OnBall):
             "(which rules out plain least squares)"
         )
 
-    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
-        raise NotImplementedError
+    @abstractmethod
+    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]: ...
 
     def excess(self, n: Array, level: Array, h: Array, chi: Array) -> Array:
         complexity = (8 * self.smoothness / h + 1) * self.dim + 2 * level
@@ -152,7 +166,7 @@ class Smooth(OnBall):
         return self.excess(n, level, *self.curvature_and_chi(n, level))
 
     @quiet
-    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
         level = -np.log(eps)
         h, chi = self.curvature_and_chi(n, level)
         return {

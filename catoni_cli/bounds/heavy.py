@@ -1,5 +1,6 @@
 """Excess risk of the minimiser of Catoni's estimate, when losses have only a variance."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from catoni_cli.bounds.catoni import Sharp
 from catoni_cli.bounds.erm import ExcessRisk, OnBall
 from catoni_cli.bounds.inequality import DERIVED
+from catoni_cli.model.choices import Detail
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, shown
 from catoni_cli.numerics.solve import minimise
 
@@ -18,19 +20,23 @@ _RADIUS = "eta = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-(log(K + 1) + {L})/{n}))
 class HeavyTailed(ExcessRisk):
     variance: Numbers
 
+    idea = (
+        "Catoni's estimate is close to the true risk for every candidate at "
+        "once, so its minimiser is nearly the best."
+    )
     method = "heavy"
     source = f"after E. Joly's slides (2014); {DERIVED}"
     subject = _SUBJECT
 
+    @abstractmethod
     def union_level(self, n: Array, level: Array) -> Array:
         """L, once shared among the losses whose estimates must all be close."""
-        raise NotImplementedError
 
     def two_radii(self, n: Array, union_level: Array) -> Array:
         return 2 * Sharp(variance=self.variance).radius(n, padded(union_level, 0.25))
 
     @quiet
-    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
         return {
             "alpha": Sharp(variance=self.variance).alpha(
                 n, self.union_level(n, -np.log(eps))

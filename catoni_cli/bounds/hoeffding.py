@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.assumptions import Assumptions
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail, checked_size
-from catoni_cli.errors import MAX_N
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.checks import checked_size, require_scale
+from catoni_cli.model.limits import MAX_N
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
@@ -16,7 +17,6 @@ from catoni_cli.numerics.arrays import (
     floats,
     padded,
     require,
-    require_scale,
     shown,
 )
 
@@ -28,6 +28,10 @@ class Hoeffding(Inequality):
     low: Numbers = 0.0
     high: Numbers = 1.0
 
+    idea = (
+        "Values in a range cannot all stray the same way, except by luck that "
+        "fades with n."
+    )
     method = "hoeffding"
     source = f"{NOTES}, Proposition 1.6"
     statement = "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / {w}^2)"
@@ -37,7 +41,9 @@ class Hoeffding(Inequality):
 
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        return cls(low=known.low, high=known.high, tail=tail) if known.bounded else None
+        if not known.bounded or known.population is not None:
+            return None
+        return cls(low=known.low, high=known.high, tail=tail)
 
     @property
     def width(self) -> Array:
@@ -84,6 +90,14 @@ class WithoutReplacement(Hoeffding):
     def validate(self) -> None:
         super().validate()
         checked_size(self.population)
+
+    @classmethod
+    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
+        if not known.bounded or known.population is None:
+            return None
+        return cls(
+            low=known.low, high=known.high, population=known.population, tail=tail
+        )
 
     @property
     def assumes(self) -> str:

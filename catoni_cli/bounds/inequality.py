@@ -1,51 +1,28 @@
 """A relation among n, eps and the deviation x, solved on the safe side for any one of them."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.assumptions import Assumptions
-from catoni_cli.errors import DEFAULT_EPS, MAX_EPS, MAX_N, MIN_EPS
-from catoni_cli.numerics.arrays import (
-    Array,
-    Numbers,
-    floats,
-    padded,
-    quiet,
-    require,
-    require_scale,
-)
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.checks import checked_size, log_level, require_scale
+from catoni_cli.model.choices import Detail, Side
+from catoni_cli.model.limits import DEFAULT_EPS, MAX_N
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
 from catoni_cli.numerics.solve import crossing, smallest_integer
 
-Tail: TypeAlias = Literal["upper", "lower", "both"]
+Tail: TypeAlias = Side
 
 NOTES = "O. Catoni, Concentration et inegalites de marge (2013)"
 DERIVED = "derived for this project; the proof is in docs/theorems.md"
 
 
-def log_level(eps: ArrayLike, sides: int = 1) -> Array:
-    """L = log(1 / eps'), where eps' is one side's share of the failure probability."""
-    eps = floats(eps)
-    require(
-        (eps >= MIN_EPS) & (eps <= MAX_EPS),
-        f"eps must be between {MIN_EPS:g} and {MAX_EPS:g}",
-    )
-    return floats(np.log(sides / eps))
-
-
-def checked_size(n: ArrayLike) -> Array:
-    n = floats(n)
-    require(
-        (n >= 1) & (n <= MAX_N) & (n == np.floor(n)),
-        f"n must be a whole number from 1 to {MAX_N:g}",
-    )
-    return n
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Inequality:
+class Inequality(ABC):
     """On one side, the estimate misses the mean by x or more with probability at most exp(-L).
 
     A subclass gives `exponent`, `radius`, or both where each has a closed form; the one left out is
@@ -55,6 +32,7 @@ class Inequality:
     tail: Tail = "both"
 
     method: ClassVar[str]
+    idea: ClassVar[str]  # in one plain sentence
     source: ClassVar[str]
     statement: ClassVar[str]  # a template over n, x, L and the keys of `symbols`
     subject: ClassVar[str] = "the sample mean"
@@ -67,7 +45,7 @@ class Inequality:
         require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")
         self.validate()
 
-    def validate(self) -> None:
+    def validate(self) -> None:  # noqa: B027
         """Refuse parameters outside the theorem."""
 
     @classmethod
@@ -76,8 +54,8 @@ class Inequality:
         return None
 
     @property
-    def assumes(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def assumes(self) -> str: ...
 
     @property
     def conditions(self) -> str:
@@ -127,7 +105,7 @@ class Inequality:
         """x at which the tails asked for fail with probability exp(-level) together."""
         return self.radius(n, level + np.log(self.sides))
 
-    def details(self, n: Array, eps: Array, x: Array) -> dict[str, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
         """Further results that belong to a solved question."""
         return {}
 
@@ -175,19 +153,24 @@ class Inequality:
         )
 
     @quiet
-    def smallest_size(
-        self, eps: ArrayLike = DEFAULT_EPS, sides: int | None = None
-    ) -> Array:
+    def smallest_size(self, eps: ArrayLike = DEFAULT_EPS) -> Array:
         """The first n at which there is any deviation to give; NaN if there is none."""
-        level, step = padded(log_level(eps, sides or self.sides), 0.25), self.size_step
+        return self.smallest_size_at(log_level(eps, self.sides))
+
+    @quiet
+    def smallest_size_at(self, level: Array) -> Array:
+        level, step = padded(level, 0.25), self.size_step
         return step * smallest_integer(
             lambda k: np.isfinite(self.radius(step * k, level)),
             self.largest_size // step,
         )
 
+    def safe_radius(self, n: Array, level: Array) -> Array:
+        """`radius`, raised past any rounding error."""
+        return _with_padding(self.radius, n, level)
+
     def _padded_radius(self, n: Array, level: Array) -> Array:
-        # More than the exponent's padding, so that solving back for n returns the same n.
-        return padded(self.total_radius(n, padded(level, 0.25)), 2)
+        return _with_padding(self.total_radius, n, level)
 
     def _checked(self, n: ArrayLike) -> Array:
         n = checked_size(n)
@@ -200,6 +183,13 @@ class Inequality:
             f"n must be a multiple of {self.size_step}, the number of laws",
         )
         return n
+
+
+def _with_padding(
+    radius: Callable[[Array, Array], Array], n: Array, level: Array
+) -> Array:
+    # More than the exponent's padding, so that solving back for n returns the same n.
+    return padded(radius(n, padded(level, 0.25)), 2)
 
 
 @quiet

@@ -1,45 +1,15 @@
-"""Laws with a finite cumulant function psi(t) = log E exp(t X), held in centred form."""
+"""Laws on finitely many values, and mixtures of laws."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.numerics.arrays import Array, floats, quiet, require, require_scale
+from catoni_cli.model.checks import require_scale
+from catoni_cli.model.law import Law
+from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.blocks import over_blocks
 from catoni_cli.numerics.special import expm1mx
-
-
-class Law:
-    """The law of X. `cumulants` are those of X - EX, for t of either sign."""
-
-    name: str
-    mean: float
-    variance: float
-    shares = 1  # how many unlike laws are averaged
-    # Pairs are (below the mean, above it).
-    reach = (np.inf, np.inf)  # the distance to each end of the support
-    end_exponent = (np.inf, np.inf)  # -log P(X = end)
-    tilt_limit = (np.inf, np.inf)  # psi is finite for -limit[0] < t < limit[1]
-
-    def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
-        """psi(t) - t m, psi'(t) - m and psi''(t), for t inside the limits."""
-        raise NotImplementedError
-
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        """P(sign (M - m) >= x); NaN where there is no closed form."""
-        return np.full(np.broadcast(n, x).shape, np.nan)
-
-    @quiet
-    def tilted(self, t: Array) -> tuple[Array, Array, Array]:
-        """`cumulants` at any t: infinite where psi is."""
-        inside = (t > -self.tilt_limit[0]) & (t < self.tilt_limit[1])
-        psi, slope, curvature = self.cumulants(np.where(inside, t, 0.0))
-        return (
-            np.where(inside, psi, np.inf),
-            np.where(inside, slope, np.copysign(np.inf, t)),
-            np.where(inside, curvature, np.inf),
-        )
 
 
 class FiniteLaw(Law):

@@ -12,9 +12,12 @@ from catoni_cli.bounds.exact_tails import (
     gamma_tail,
     poisson_tail,
 )
-from catoni_cli.bounds.laws import FiniteLaw, Law
-from catoni_cli.errors import MAX_N, InputError
-from catoni_cli.numerics.arrays import Array, floats, require, require_scale, shown
+from catoni_cli.bounds.laws import FiniteLaw
+from catoni_cli.errors import InputError
+from catoni_cli.model.checks import require_scale
+from catoni_cli.model.law import Law
+from catoni_cli.model.limits import MAX_N
+from catoni_cli.numerics.arrays import Array, floats, require, shown
 from catoni_cli.numerics.special import expm1mx, log1pmx, polynomial
 
 _HEAVY_TAILED = ("pareto", "lognormal", "student", "t", "cauchy")
@@ -192,8 +195,13 @@ LAWS: dict[str, Callable[..., Law]] = {
 }
 
 
-def named_law(name: str, /, **parameters: float) -> Law:
-    """A law such as named_law("poisson", rate=3)."""
+def named_law(name: str, /, *in_order: float, **parameters: float) -> Law:
+    """A law for Chernoff's bound, such as named_law("poisson", rate=3).
+
+    The names, with their parameters in order, are bernoulli(p), binomial(trials, p),
+    rademacher(), poisson(rate), geometric(p), uniform(low, high), normal(mean, sigma),
+    exponential(rate), gamma(shape, scale), chi2(df) and laplace(mean, scale).
+    """
     if name in _HEAVY_TAILED:
         raise InputError(
             f"the {name} law has no finite cumulant function, so no Chernoff bound; "
@@ -203,14 +211,14 @@ def named_law(name: str, /, **parameters: float) -> Law:
         raise InputError(f"no law is called {name!r}; choose from {', '.join(LAWS)}")
     signature = inspect.signature(LAWS[name])
     try:
-        arguments = signature.bind(**parameters)
+        arguments = signature.bind(*in_order, **parameters)
     except TypeError:
         keys = ",".join(f"{key}=..." for key in signature.parameters)
         raise InputError(
             f"write this law as {name}{':' if keys else ''}{keys}"
         ) from None
     arguments.apply_defaults()
-    law = LAWS[name](**parameters)
+    law = LAWS[name](*in_order, **parameters)
     law.name = f"{name}({', '.join(f'{key}={shown(value)}' for key, value in arguments.arguments.items())})"
     law.name = law.name.removesuffix("()")
     return law

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.assumptions import Assumptions
 from catoni_cli.bounds.catoni import VarianceOnly
 from catoni_cli.bounds.inequality import Inequality, Tail
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, floats, padded
 from catoni_cli.numerics.solve import crossing
 
@@ -48,6 +48,10 @@ class Floor(Inequality):
     width: float
 
     method = "floor"
+
+    @property
+    def assumes(self) -> str:
+        return "a law on two points"
 
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:

@@ -9,6 +9,7 @@ from catoni_cli.bounds.bennett import Bennett, Bernstein, HoeffdingKl
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm
 from catoni_cli.bounds.hoeffding import Hoeffding
 from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.model.checks import require_scale
 from catoni_cli.numerics.arrays import (
     Array,
     Numbers,
@@ -16,7 +17,6 @@ from catoni_cli.numerics.arrays import (
     padded,
     quiet,
     require,
-    require_scale,
     shown,
 )
 
@@ -39,6 +39,10 @@ class UniformDeviation(Inequality):
     kl: Numbers
 
     source = f"{NOTES}, Propositions 2.2 and 2.3"
+    idea = (
+        "A bound for one hypothesis holds for all posteriors at once, "
+        "if their distance from the prior is added to L."
+    )
     sized_by_radius = True
 
     def __post_init__(self) -> None:

@@ -2,49 +2,55 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.catoni import CatoniBound
-from catoni_cli.errors import MAX_VALUE, InputError
+from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.intervals.classical import FromInequality
 from catoni_cli.intervals.influence import influence_root, moment_constant
-from catoni_cli.intervals.method import (
-    INDEPENDENT,
-    Interval,
-    IntervalMethod,
-    Level,
-    around,
-)
-from catoni_cli.intervals.sample import Sample
+from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, around
+from catoni_cli.intervals.sample import Sample, Samples
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.checks import require_scale
+from catoni_cli.model.level import Level
+from catoni_cli.model.limits import MAX_VALUE
 from catoni_cli.numerics.arrays import (
     ULP,
+    Array,
     Numbers,
     floats,
     quiet,
     require,
-    require_scale,
     shown,
 )
 from catoni_cli.numerics.blocks import over_blocks
 
-ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
+_ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
 
 
-def estimate_of(sample: Sample, alpha: float) -> float:
-    if sample.constant:
-        return sample.smallest
-    return min(
-        max(influence_root(sample.values, alpha, mean=sample.mean), sample.smallest),
-        sample.largest,
-    )
+def estimates_of(samples: Samples, alphas: Array) -> Array:
+    estimates = samples.mean.copy()
+    for index in np.flatnonzero(~samples.constant).tolist():
+        sample = samples[index]
+        estimates[index] = influence_root(
+            sample.values, alphas.item(index), counts=sample.counts, mean=sample.mean
+        )
+    return floats(np.clip(estimates, samples.smallest, samples.largest))
 
 
 @quiet
 def catoni_estimate(values: ArrayLike, alpha: float) -> float:
-    """The root mu of sum phi(alpha (x - mu)) = 0."""
+    """Catoni's estimate of the mean: the root mu of sum phi(alpha (x - mu)) = 0.
+
+    It comes with no guarantee of its own; `Sharp` and `FixedScale` give its deviation.
+
+    Args:
+        values: the sample, in one dimension.
+        alpha: the scale. Values further than 1 / alpha from the estimate count for less.
+    """
     require_scale("alpha", alpha)
     values = floats(values)
     require(
@@ -59,70 +65,71 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     return influence_root(values, alpha, mean=float(mean))
 
 
-@lru_cache(maxsize=4096)
-def _alpha(bound: CatoniBound, n: int, level: Level) -> float:
-    alpha = float(bound.alpha(floats(n), floats(level.log)))
-    # With too few values for an interval, the estimate still gets a sensible scale.
-    return (
-        alpha if alpha > 0 else math.sqrt(2 * level.log / n) / float(bound.sigma or 1)
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class CatoniInterval(FromInequality):
     """Catoni's estimate, plus or minus the bound's radius."""
 
     bound: CatoniBound
-    slack = ROOT_SLACK
 
-    def centre(self, sample: Sample, level: Level) -> float:
-        return (
-            estimate_of(sample, _alpha(self.bound, sample.n, level))
-            if self.bound.sigma > 0
-            else sample.mean
-        )
+    from_mean_alone = False
+    about_catoni = True
 
-    def rounding(self, sample: Sample) -> float:
-        return 0.0  # an outlier's rounding error is shrunk with the outlier
+    def centred(self, samples: Samples, level: Level) -> Ends:
+        radii = self.radii(samples, level) * _ROOT_SLACK
+        if not self.bound.sigma > 0:
+            return around(samples.mean, radii)
+        alphas = self.bound.alpha(samples.n, floats(level.log))
+        # With too few values for an interval, the estimate still gets a sensible scale.
+        usual = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
+        return around(estimates_of(samples, np.where(alphas > 0, alphas, usual)), radii)
 
 
+@dataclass(frozen=True, eq=False)
 class MomentInterval(IntervalMethod):
+    order: float
+    moment: float
+
     method = "moment"
-    source = (
-        "Catoni's argument with a moment of order p; the proof is in docs/theorems.md"
+    family = "mean"
+    idea = (
+        "Shrink far values until even tails with no variance cannot drag the estimate."
     )
     statement = (
-        "|sum phi_p(alpha (X - m))| <= {n} log(1 + C alpha^{p} * {v}) + {L}, "
-        "phi_p(u) = sign(u) log(1 + |u| + C |u|^p), alpha = (L/((p - 1) n C v))^(1/p)"
+        "|sum phi(alpha (X - m))| <= {n} log(1 + C alpha^{p} * {v}) + {L}, "
+        "phi(u) = sign(u) log(1 + |u| + C |u|^{p}), "
+        "alpha = ({L}/(({p} - 1) * {n} * C * {v}))^(1/{p}), C = {C}"
     )
+    source = f"Catoni's argument with a moment of order p, {DERIVED}"
+
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        return [cls(known, *known.moment)] if known.moment else []
 
     @property
-    def _moment(self) -> tuple[float, float]:
-        if self.known.moment is None:
-            raise InputError("the moment interval needs a bound on a moment")
-        return self.known.moment
-
-    @property
-    def assumes(self) -> str:
-        return f"{INDEPENDENT}, E|X - EX|^{shown(self._moment[0])} <= {shown(self._moment[1])}"
+    def needs(self) -> str:
+        return f"{INDEPENDENT}, E|X - EX|^{shown(self.order)} <= {shown(self.moment)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return dict(zip("pv", self._moment, strict=True))
+        return {"p": self.order, "v": self.moment, "C": moment_constant(self.order)}
 
-    def ends(self, sample: Sample, level: Level) -> Interval:
-        order, moment = self._moment
-        if moment == 0:
-            return around(sample.mean, 0)
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        if self.moment == 0:
+            return around(samples.mean, np.zeros(len(samples)))
+        centres, lowers, uppers = floats([self._roots(one, level) for one in samples]).T
+        return Ends(centres, lowers, uppers)
+
+    def _roots(self, sample: Sample, level: Level) -> tuple[float, float, float]:
+        values, counts, order = sample.values, sample.counts, self.order
         share = level.log / ((order - 1) * sample.n)  # C alpha^p v
-        alpha = (share / (moment_constant(order) * moment)) ** (1 / order)
-        budget = (sample.n * math.log1p(share) + level.log) * ROOT_SLACK
-        centre = influence_root(sample.values, alpha, order=order)
+        alpha = (share / (moment_constant(order) * self.moment)) ** (1 / order)
+        budget = (sample.n * math.log1p(share) + level.log) * _ROOT_SLACK
+        centre = influence_root(values, alpha, counts=counts, order=order)
         lower, upper = (
             influence_root(
-                sample.values, alpha, start=centre, target=target, order=order
+                values, alpha, counts=counts, start=centre, target=target, order=order
             )
             for target in (budget, -budget)
         )
         slack = 4 * ULP * max(abs(lower), abs(upper)) + 1e-12 / alpha
-        return Interval(centre, lower - slack, upper + slack)
+        return centre, lower - slack, upper + slack

@@ -1,23 +1,36 @@
 """Textbook intervals around the sample mean."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
+from catoni_cli.bounds import FAMILIES
+from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
 from catoni_cli.intervals.method import (
     INDEPENDENT,
-    Interval,
+    Ends,
     IntervalMethod,
-    Level,
     around,
     too_few,
 )
-from catoni_cli.intervals.sample import Sample
-from catoni_cli.numerics.arrays import PAD, ULP, Numbers, floats, padded, quiet, require
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Family
+from catoni_cli.model.interval import Working
+from catoni_cli.model.level import Level
+from catoni_cli.numerics.arrays import (
+    PAD,
+    ULP,
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+)
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 
@@ -26,67 +39,67 @@ class FromInequality(IntervalMethod):
     """An estimate, plus or minus the deviation of a two-sided inequality."""
 
     bound: Inequality
-    slack: ClassVar[float] = 1.0
+    offered_by: Family = "compare"
+
+    from_mean_alone = True
+    about_catoni: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require(
             self.bound.tail == "both", "an interval needs an inequality for both tails"
         )
-        for name in ("method", "source", "statement"):
+        for name in ("method", "idea", "statement", "source"):
             object.__setattr__(self, name, getattr(self.bound, name))
+        object.__setattr__(self, "family", self.offered_by)
+
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        # For a sample, the variance that a range implies never counts as a stated one.
+        families: list[Family] = (
+            ["hoeffding"] if known.variance is None else list(FAMILIES)
+        )
+        return [
+            cls(known, bound, family)
+            for family in families
+            for kind in FAMILIES[family]
+            if (bound := kind.given(replace(known, law=None), "both"))
+            and isinstance(bound, CatoniBound) == cls.about_catoni
+        ]
 
     @property
-    def assumes(self) -> str:
+    def needs(self) -> str:
         return self.bound.assumes
 
-    @property
-    def symbols(self) -> dict[str, Numbers]:
-        return self.bound.symbols
-
     @quiet
-    def numbers(self, n: int, level: Level) -> dict[str, Numbers]:
-        return {
-            **super().numbers(n, level),
-            "x": self.bound.radius(floats(n), floats(level.log)),
-        }
+    def workings(self, n: float, level: Level) -> list[Working]:
+        x = self.bound.radius(floats(n), floats(level.log))
+        return [Working(self, {**self.bound.symbols, "n": n, "L": level.log, "x": x})]
 
-    def centre(self, sample: Sample, level: Level) -> float:
-        return sample.mean
-
-    def rounding(self, sample: Sample) -> float:
-        """How far the computed centre can be from the exact one."""
-        return (
-            0.0
-            if sample.constant
-            else 16 * ULP * max(abs(sample.smallest), abs(sample.largest))
-        )
-
-    def ends_of_each(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        sizes, index = np.unique(
-            floats([sample.n for sample in samples]), return_inverse=True
-        )
+    def radii(self, samples: Samples, level: Level) -> Array:
+        sizes, index = np.unique(samples.n, return_inverse=True)
         require(
             sizes <= self.bound.largest_size, "the sample is larger than its population"
         )
-        radii = (
-            padded(self.bound.radius(sizes, padded(level.log, 0.25)), 2) * self.slack
+        return floats(self.bound.safe_radius(sizes, floats(level.log))[index])
+
+    def centred(self, samples: Samples, level: Level) -> Ends:
+        rounding = np.where(samples.constant, 0, 16 * ULP * samples.magnitude)
+        return around(samples.mean, self.radii(samples, level) + rounding)
+
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        return too_few(
+            self.centred(samples, level),
+            lambda: float(self.bound.smallest_size_at(floats(level.log))),
         )
-        needed = (
-            math.nan
-            if np.isfinite(radii).all()
-            else float(self.bound.smallest_size(level.eps, level.sides))
-        )
-        return [
-            around(self.centre(sample, level), radius + self.rounding(sample))
-            if math.isfinite(radius)
-            else too_few(self.centre(sample, level), needed)
-            for sample, radius in zip(samples, radii[index].tolist(), strict=True)
-        ]
 
 
 class InRange(IntervalMethod):
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        return [cls(known)] if known.bounded else []
+
     @property
-    def assumes(self) -> str:
+    def needs(self) -> str:
         return f"{INDEPENDENT}, {self.known.range_words()}"
 
     @property
@@ -94,57 +107,53 @@ class InRange(IntervalMethod):
         return {"a": self.known.low, "b": self.known.high}
 
 
-class KlInterval(InRange):
-    method = "kl"
-    source = f"{NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
-    statement = "{n} * kl((M - {a})/({b} - {a}) || (m - {a})/({b} - {a})) <= {L}"
-
-    def ends_of_each(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        require(
-            self.known.bounded, "the kl interval needs a range with two finite ends"
-        )
-        low, width = self.known.low, self.known.width
-        sizes, means = floats([(sample.n, sample.mean) for sample in samples]).T
-        share, budget = (means - low) / width, padded(level.log) / sizes
-        noise = 32 * ULP * (np.abs(means) + abs(low)) / width  # the mean's own rounding
-        lowers = (
-            low
-            + width * kl_lower(np.maximum(share - noise, 0), budget)
-            - 2 * ULP * abs(low)
-        )
-        uppers = (
-            low
-            + width * kl_upper(np.minimum(share + noise, 1), budget)
-            + 2 * ULP * abs(low)
-        )
-        return [
-            Interval(*ends)
-            for ends in zip(
-                means.tolist(), lowers.tolist(), uppers.tolist(), strict=True
-            )
-        ]
-
-
-class ChernoffKl(KlInterval):
-    """The same interval, named apart from the kl form of Bennett's family."""
+class ChernoffKl(InRange):
+    """`chernoff` calls it kl, a name that one of Bennett's family has too."""
 
     method = "chernoff-kl"
+    family = "chernoff"
+    from_mean_alone = True
+    idea = "No values in a range stray more often than coin flips at its two ends."
+    statement = "{n} * kl(({M} - {a})/({b} - {a}) || (m - {a})/({b} - {a})) <= {L}"
+    source = f"{NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
+
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        low, width = self.known.low, self.known.width
+        share, budget = (samples.mean - low) / width, padded(level.log) / samples.n
+        noise = (
+            32 * ULP * (np.abs(samples.mean) + abs(low)) / width
+        )  # the mean's own rounding
+        lower = low + width * kl_lower(np.maximum(share - noise, 0), budget)
+        upper = low + width * kl_upper(np.minimum(share + noise, 1), budget)
+        return Ends(
+            samples.mean, lower - 2 * ULP * abs(low), upper + 2 * ULP * abs(low)
+        )
 
 
 class EmpiricalBernstein(InRange):
     method = "empirical-bernstein"
+    family = "bennett"
+    idea = "Use the sample's own spread, and pay a little for not knowing the true one."
+    statement = (
+        "|{M} - m| <= {S} * sqrt(2 * L2/{n}) + 7 * ({b} - {a}) * L2/(3 * ({n} - 1)), "
+        "L2 = {L} + log 2"
+    )
     source = "A. Maurer and M. Pontil (2009), cited second-hand"
-    statement = "|M - m| <= S * sqrt(2 * L2/{n}) + 7 * ({b} - {a}) * L2/(3 * ({n} - 1)), L2 = {L} + log 2"
 
-    def ends(self, sample: Sample, level: Level) -> Interval:
-        require(
-            self.known.bounded,
-            "the empirical Bernstein interval needs a range with two finite ends",
-        )
-        if sample.n < 2:
-            return too_few(sample.mean, 2)
-        budget = level.log + math.log(2)
-        radius = sample.sd * math.sqrt(
-            2 * budget / sample.n
-        ) + 7 * self.known.width * budget / (3 * sample.n - 3)
-        return around(sample.mean, radius * (1 + PAD) + 16 * ULP * self.known.width)
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        ends = around(samples.mean, self._radii(samples.n, samples.sd, level))
+        return too_few(ends, lambda: 2)
+
+    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+        """Its ends do not rise with each value, so take the largest spread of any filling."""
+        n, low, high = samples.n, samples.low.mean, samples.high.mean
+        # No value is further than the range's width from its stand-in.
+        unknown = np.sqrt(self.known.width * (high - low) * n / np.maximum(n - 1, 1))
+        radii = self._radii(n, samples.sd + unknown, level)
+        ends = Ends(samples.middle, around(low, radii).lower, around(high, radii).upper)
+        return too_few(ends, lambda: 2)
+
+    def _radii(self, n: Array, sd: Array, level: Level) -> Array:
+        budget, width = level.log + math.log(2), self.known.width
+        radii = sd * np.sqrt(2 * budget / n) + 7 * width * budget / (3 * (n - 1))
+        return floats(radii * (1 + PAD) + 16 * ULP * width)

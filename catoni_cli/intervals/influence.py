@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 from catoni_cli.numerics.blocks import blocks, over_blocks
 
 _SERIES_BLOCK = 1 << 17
@@ -45,11 +45,15 @@ def influence_slope(u: Array) -> Array:
     return floats(2 * size / (1 + size * size))
 
 
-def _exact_sums(u: Array, order: float) -> Array:
+def _exact_sums(u: Array, order: float, counts: Numbers = 1.0) -> Array:
     """The sums of phi, phi' and (for order 2 only) phi''."""
     value, slope = influence(u, order)
-    bend = np.sign(u) @ (np.exp(-np.abs(value)) - slope * slope) if order == 2 else 0.0
-    return floats([value.sum(), slope.sum(), bend])
+    bend = (
+        (counts * np.sign(u)) @ (np.exp(-np.abs(value)) - slope * slope)
+        if order == 2
+        else 0.0
+    )
+    return floats([(counts * value).sum(), (counts * slope).sum(), bend])
 
 
 def _dot(a: Array, b: Array) -> float:
@@ -88,7 +92,11 @@ def _series_sums(values: Array, mu: float, alpha: float) -> Array:
     return floats(sums + _exact_sums(np.concatenate(left_over), 2))
 
 
-def _sums(values: Array, mu: float, alpha: float, order: float) -> list[float]:
+def _sums(
+    values: Array, counts: Array | None, mu: float, alpha: float, order: float
+) -> list[float]:
+    if counts is not None:
+        return list(_exact_sums(alpha * (values - mu), order, counts).tolist())
     if order == 2 and values.size > 1024:
         parts = over_blocks(
             partial(_series_sums, mu=mu, alpha=alpha), values, 4 * _SERIES_BLOCK
@@ -105,6 +113,7 @@ def influence_root(
     values: Array,
     alpha: float,
     *,
+    counts: Array | None = None,
     start: float | None = None,
     mean: float = math.nan,
     target: float = 0.0,
@@ -120,9 +129,10 @@ def influence_root(
         start = (
             mean if alpha * abs(mean - median) < 1 else median
         )  # the mean is nearer, unless an outlier dragged it
+    n = values.size if counts is None else counts.sum()
     mu, low, high = start, -math.inf, math.inf
     for attempt in range(300):
-        total, slope, bend = _sums(values, mu, alpha, order)
+        total, slope, bend = _sums(values, counts, mu, alpha, order)
         excess, slope = total - target, slope or 1e-300
         step = excess / slope
         low, high = (mu, high) if excess > 0 else (low, mu)
@@ -137,7 +147,7 @@ def influence_root(
             continue
         if math.isinf(high - low):
             clearance = (
-                2 * math.expm1(min(abs(target) / values.size, 600)) / alpha
+                2 * math.expm1(min(abs(target) / n, 600)) / alpha
             )  # phi(u) >= log(1 + u)
             low, high = (
                 max(low, float(values.min()) - clearance),

@@ -2,24 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Sample
-from catoni_cli.numerics.arrays import Array, floats
-from catoni_cli.numerics.blocks import in_parallel
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.numerics.arrays import Array, Numbers, floats
+from catoni_cli.numerics.blocks import blocks, in_parallel
 from catoni_cli.numerics.exponential_sums import log_chance_negative
 from catoni_cli.numerics.solve import crossing
 
 SOURCE = (
-    "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas (arXiv:2607.08415); "
-    "both cited second-hand"
+    "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas "
+    "(arXiv:2607.08415); both cited second-hand"
 )
+FINE, COARSE = (
+    2e-8,
+    3e-4,
+)  # relative tolerances: for an interval, and for one of many ends
+_POINTS_AT_ONCE = 30_000  # which keeps a batch in the cache
+_SAMPLES_AT_ONCE = 20_000
 
 
-class Rows(NamedTuple):
-    """One row per end sought. An upper end is the lower end of the negated sample."""
+class Tests(NamedTuple):
+    """One row for each end sought. An upper end is the lower end of the negated sample."""
 
     sign: Array
     n: Array
@@ -29,20 +36,26 @@ class Rows(NamedTuple):
     used: Array  # False on the padding of a short row
 
     def log_p_value(self, excess: Array, at_zero: Array) -> Array:
-        """log K(Y, mu), given Y - mu at each point and 0 - mu."""
+        """log K(Y, mu), given Y - mu at each point, and 0 - mu."""
         terms = np.column_stack([np.where(self.used, excess, 0.0), at_zero])
-        counts = (
-            None
-            if self.counts is None
-            else np.column_stack([self.counts, np.ones_like(at_zero)])
+        if self.counts is None:
+            return log_chance_negative(terms, None)
+        return log_chance_negative(
+            terms, np.column_stack([self.counts, np.ones_like(at_zero)])
         )
-        return log_chance_negative(terms, counts)
+
+
+def normal_quantile(tail: float) -> float:
+    return -NormalDist().inv_cdf(tail)
 
 
 def rejection_point(
-    log_p_value: Callable[[Array], Array], level: float, start: Array
+    log_p_value: Callable[[Array], Array],
+    level: Numbers,
+    start: Array,
+    tolerance: float,
 ) -> Array:
-    """A distance at which the p-value is at most exp(-level), within 2e-8 of the least one."""
+    """A distance at which the p-value is at most exp(-level), nearly the least one."""
 
     def score(surprise: Array) -> Array:
         # Close to the normal quantile of the p-value, which is nearly linear in the distance.
@@ -50,50 +63,100 @@ def rejection_point(
         return floats(root - 2.3 / (1 + root))
 
     target = score(floats(level))
-    return crossing(
-        lambda t: score(-log_p_value(t)) - target, start, tolerance=2e-8, stride=1.15
-    ).above
+    found = crossing(
+        lambda t: score(-log_p_value(t)) - target,
+        start,
+        tolerance=tolerance,
+        stride=1.15,
+    )
+    return found.above
+
+
+def tests_of(
+    atoms: Sequence[tuple[Array, Array | None]], n: Array, mean: Array, signs: Array
+) -> Tests:
+    """Every sample under the first sign, then under the next."""
+    lengths = np.array([points.size for points, _ in atoms])
+    used = np.arange(lengths.max()) < lengths[:, None]
+
+    def stacked(parts: Sequence[Array]) -> Array:
+        table = np.zeros(used.shape)
+        table[used] = np.concatenate(parts)
+        return np.tile(table, (signs.size, 1))
+
+    weights = [counts for _, counts in atoms if counts is not None]
+    sign = np.repeat(signs, len(atoms))
+    return Tests(
+        sign,
+        np.tile(n, signs.size),
+        sign * np.tile(mean, signs.size),
+        sign[:, None] * stacked([points for points, _ in atoms]),
+        stacked(weights) if weights else None,
+        np.tile(used, (signs.size, 1)),
+    )
+
+
+def family_of(
+    sample: Samples,
+    sign: int,
+    level: float,
+    lower_ends: Callable[[Tests, Array], Array],
+) -> Callable[[Array], Array]:
+    """The ends of one sample at many levels, each a row of one batch."""
+    # The far end of an arc is at most a few times as deep as its level.
+    atoms = [(sample.low if sign > 0 else sample.high)[0].atoms(level + 10)]
+    mean = (sample.low if sign > 0 else sample.high).mean
+    size = max(1, _POINTS_AT_ONCE // atoms[0][0].size)
+
+    def ends(levels: Array) -> Array:
+        return lower_ends(
+            tests_of(atoms, sample.n, mean, np.full(levels.size, sign)), levels
+        )
+
+    return lambda levels: np.concatenate(list(map(ends, blocks(levels, size))))
 
 
 def both_ends(
-    samples: Sequence[Sample],
+    samples: Samples,
     level: float,
     signs: Sequence[int],
-    lower_ends: Callable[[Rows], Array],
-) -> Array:
-    """A (lower, upper) pair per sample; NaN for an end whose sign is not asked for."""
-    atoms = [sample.atoms(level) for sample in samples]
-    alike = defaultdict(list)
-    for index, (points, counts) in enumerate(atoms):
-        alike[counts is None, int(2 * np.log2(points.size))].append(index)
-    batches = []
-    for members in alike.values():
-        size = max(1, 30_000 // (atoms[members[0]][0].size + 8))
-        batches += [
-            members[start : start + size] for start in range(0, len(members), size)
-        ]
-    ends = np.full((len(samples), 2), np.nan)
+    lower_ends: Callable[[Tests], Array],
+) -> tuple[Array, Array]:
+    """The lower ends for sign 1 and the upper for -1; NaN for a sign not asked for."""
+    ends = np.full((2, len(samples)), np.nan)
+    rows = [(1 - sign) // 2 for sign in signs]
 
-    def solve(members: list[int]) -> None:
-        lengths = np.array([atoms[index][0].size for index in members])
-        used = np.arange(lengths.max()) < lengths[:, None]
-
-        def stacked(part: int) -> Array:
-            table = np.zeros(used.shape)
-            table[used] = np.concatenate(
-                [np.asarray(atoms[index][part]) for index in members]
-            )
-            return np.tile(table, (len(signs), 1))
-
-        sign = np.repeat(signs, len(members))
-        n, mean = np.tile(
-            floats([(samples[index].n, samples[index].mean) for index in members]).T,
-            len(signs),
+    def solve(batch: dict[int, tuple[Array, Array | None]]) -> None:
+        members = list(batch)
+        tests = tests_of(
+            list(batch.values()),
+            samples.n[members],
+            samples.mean[members],
+            np.array(signs),
         )
-        counts = None if atoms[members[0]][1] is None else stacked(1)
-        present = np.tile(used, (len(signs), 1)) if counts is None else counts > 0
-        rows = Rows(sign, n, sign * mean, sign[:, None] * stacked(0), counts, present)
-        ends[np.tile(members, len(signs)), (1 - sign) // 2] = sign * lower_ends(rows)
+        ends[np.ix_(rows, members)] = (tests.sign * lower_ends(tests)).reshape(
+            len(signs), -1
+        )
 
-    in_parallel(solve, batches)
-    return floats(ends + 0.0)
+    for start in range(0, len(samples), _SAMPLES_AT_ONCE):
+        indices = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))
+        # Small groups of 0/1 data are often the very same sample.
+        firsts: dict[tuple[bytes, bytes], int] = {}
+        twins, alike = [], defaultdict(list)
+        for index in indices:
+            points, counts = samples[index].atoms(level)
+            key = points.tobytes(), b"" if counts is None else counts.tobytes()
+            twins.append(firsts.setdefault(key, index))
+            if twins[-1] == index:
+                alike[counts is None, int(2 * np.log2(points.size))].append(
+                    (index, (points, counts))
+                )
+        batches = []
+        for members in alike.values():
+            size = max(1, _POINTS_AT_ONCE // (members[0][1][0].size + 8))
+            batches += [
+                dict(members[at : at + size]) for at in range(0, len(members), size)
+            ]
+        in_parallel(solve, batches)
+        ends[:, indices] = ends[:, twins]
+    return ends[0] + 0.0, ends[1] + 0.0

@@ -1,194 +1,257 @@
 """What every way of making an interval from a sample has in common."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.assumptions import Assumptions
-from catoni_cli.bounds.inequality import log_level
-from catoni_cli.errors import DEFAULT_EPS, InputError
-from catoni_cli.intervals.sample import Sample, Summary
-from catoni_cli.numerics.arrays import ULP, Numbers, quiet, require, shown
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Family, Side
+from catoni_cli.model.claim import Subject
+from catoni_cli.model.interval import Interval, Working
+from catoni_cli.model.level import Level
+from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet, require, shown
 
-Side: TypeAlias = Literal["upper", "lower", "both"]
+EndFamily: TypeAlias = Callable[[Array], Array]  # from -log of failure probabilities
 
+ARC_OFFSET = (
+    3.0  # makes the arc nearly as good as a straight line, yet keeps its ends in reach
+)
 INDEPENDENT = "independent values with a common mean"
+IDENTICAL = "independent, identically distributed values"
 
 
-class Level(NamedTuple):
-    """A failure probability, shared among one or two sides."""
+@dataclass(frozen=True)
+class Ends:
+    """An estimate and both ends for each sample; NaN is no such number.
 
-    eps: float
-    sides: int
+    `notes` and `contradictions` are by the sample's index.
+    """
 
-    @property
-    def log(self) -> float:
-        return math.log(self.sides / self.eps)
-
-
-class Interval(NamedTuple):
-    """NaN is "no such number". `lower` and `upper` are guarantees; the `approx_` ends are not."""
-
-    estimate: float
-    lower: float = math.nan
-    upper: float = math.nan
-    approx_lower: float = math.nan
-    approx_upper: float = math.nan
-    note: str = ""
-    contradicted: bool = False  # the data rule out an assumption, and `note` says which
-
-    def on(self, side: Side) -> "Interval":
-        if side == "lower":
-            return self._replace(upper=math.nan, approx_upper=math.nan)
-        return (
-            self._replace(lower=math.nan, approx_lower=math.nan)
-            if side == "upper"
-            else self
-        )
+    estimate: Array
+    lower: Array
+    upper: Array
+    notes: dict[int, str] = field(default_factory=dict)
+    contradictions: dict[int, str] = field(default_factory=dict)
 
 
-def around(centre: float, radius: float) -> Interval:
-    radius += 8 * ULP * abs(centre) if radius else 0
-    return Interval(centre, centre - radius, centre + radius)
+def around(centre: Array, radius: Array) -> Ends:
+    """An infinite radius gives no ends."""
+    padded = np.where(radius > 0, radius + 8 * ULP * np.abs(centre), radius)
+    padded = np.where(np.isfinite(padded), padded, np.nan)
+    return Ends(centre, centre - padded, centre + padded)
 
 
-def too_few(estimate: float, smallest_size: float) -> Interval:
-    if math.isnan(smallest_size):
-        return Interval(
-            estimate, note="no sample size gives a bound with these settings"
-        )
-    return Interval(
-        estimate, note=f"too few values: this method needs n >= {smallest_size:.0f}"
-    )
+def wherever(mask: Array, text: str | Callable[[int], str]) -> dict[int, str]:
+    indices = np.flatnonzero(mask).tolist()
+    return {index: text if isinstance(text, str) else text(index) for index in indices}
+
+
+def too_few(ends: Ends, smallest_size: Callable[[], float]) -> Ends:
+    """Says, where there are no ends, how many values they would take."""
+    absent = np.isnan(ends.lower)
+    if not absent.any():
+        return ends
+    note = "no sample size gives a bound with these settings"
+    if math.isfinite(needed := smallest_size()):
+        note = f"too few values: this method needs n >= {needed:.0f}"
+    return replace(ends, notes=wherever(absent, note))
+
+
+def merged_notes(*notes: dict[int, str]) -> dict[int, str]:
+    merged: dict[int, str] = {}
+    for own in notes:
+        for index, note in own.items():
+            earlier = merged.get(index, note)
+            merged[index] = earlier if note in earlier else f"{earlier}; {note}"
+    return merged
 
 
 @dataclass(frozen=True, eq=False)
-class IntervalMethod:
-    """A subclass gives `ends`, or `ends_of_each` where many samples can share the work."""
+class IntervalMethod(ABC):
+    """A way to bound a true value from a sample. `interval` applies it."""
 
     known: Assumptions
 
     method: ClassVar[str]
-    source: ClassVar[str]
+    family: ClassVar[Family]
+    idea: ClassVar[str]  # in one plain sentence
     statement: ClassVar[str]  # a template over n, L and the keys of `symbols`
+    source: ClassVar[str]
     guaranteed: ClassVar[bool] = True
+    from_mean_alone: ClassVar[bool] = (
+        False  # it needs no more of the sample than n and M
+    )
+
+    @classmethod
+    @abstractmethod
+    def given(cls, known: Assumptions) -> Sequence[Self]:
+        """The method under these assumptions; nothing if they do not suffice."""
 
     @property
-    def assumes(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def needs(self) -> str:
+        """The assumptions that the theorem rests on."""
+
+    @abstractmethod
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        """Both ends, whatever the side. Each fails with probability at most `level.per_end`."""
+
+    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+        """For values that are only bounded. This is right for ends that rise with each value."""
+        low, high = self.ends(samples.low, level), self.ends(samples.high, level)
+        estimate = low.estimate + (high.estimate - low.estimate) / 2
+        return Ends(
+            estimate, low.lower, high.upper, merged_notes(low.notes, high.notes)
+        )
+
+    def arc_offset(self, n: float) -> float | None:
+        """For `combined`, on samples this small or larger. None if there is no `end_family`."""
+        return None
+
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return True
+
+    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
+        """The lower ends of sign * X at any levels, all from one p-value."""
+        raise TypeError(f"{self.method} gives no p-value")
+
+    def centre(self, sample: Samples) -> float:
+        return float(sample.mean.item())
+
+    def helps(self, n: float, level: Level) -> bool:
+        """Whether it has the ends asked for, and so deserves a share of eps."""
+        return True
+
+    def outdoes(self, other: "IntervalMethod", n: float, level: Level) -> bool:
+        """Whether it all but always beats the other, whatever the data."""
+        return False
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {}
 
-    def numbers(self, n: int, level: Level) -> dict[str, Numbers]:
-        """The values of the statement's symbols."""
-        return {**self.symbols, "n": n, "L": level.log}
-
-    @property
-    def all_assumptions(self) -> str:
-        """`assumes`, and the range too where it only cuts the interval."""
-        cut = self.known.has_range and self.known.range_words() not in self.assumes
-        return f"{self.assumes}, {self.known.range_words()}" if cut else self.assumes
-
-    def ends(self, sample: Sample, level: Level) -> Interval:
-        """Both ends. Each fails with probability at most exp(-level.log)."""
-        raise NotImplementedError
-
-    def ends_of_each(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        return [self.ends(sample, level) for sample in samples]
-
-    @quiet
-    def intervals(self, samples: Sequence[Sample], level: Level) -> list[Interval]:
-        """Both ends for each sample, checked against the assumptions and cut to the range."""
-        log_level(level.eps)
-        for sample in samples:
-            for value in (sample.smallest, sample.largest):
-                if not self.known.low <= value <= self.known.high:
-                    raise InputError(
-                        f"{shown(value)} contradicts the range ({self.known.range_words()})"
-                    )
-        found = self.ends_of_each(samples, level)
+    def workings(self, n: float, level: Level) -> list[Working]:
         return [
-            self._checked(sample, interval)
-            for sample, interval in zip(samples, found, strict=True)
+            Working(self, {**self.symbols, "n": n, "L": level.log, "eps": level.eps})
         ]
 
+    def workings_for(self, samples: Samples, level: Level) -> list[Working]:
+        """For the first sample, with its own mean and sd among the numbers."""
+        workings = self.workings(samples.n.item(0), level)
+        own = {"M": samples.mean.item(0)}
+        if any("{S}" in one.theorem.statement for one in workings):
+            own["S"] = samples.sd.item(0)
+        return [Working(one.theorem, {**one.numbers, **own}) for one in workings]
+
+    @property
+    def assumes(self) -> str:
+        """`needs`, and the range too where it only cuts the interval."""
+        words = self.known.range_words()
+        return (
+            f"{self.needs}, {words}"
+            if self.known.has_range and words not in self.needs
+            else self.needs
+        )
+
+    @quiet
+    def checked_ends(self, samples: Samples, level: Level) -> Ends:
+        """Both ends, checked against the assumptions and cut to the range."""
+        known = self.known
+        require_in_range(samples, known)
+        find = self.ends_when_filled if samples.filled else self.ends
+        found = find(samples, level)
+        contradictions = found.contradictions | _contradictions(samples, known)
+        lower, upper = found.lower.copy(), found.upper.copy()
+        for end in lower, upper:
+            np.clip(end, known.low, known.high, out=end)
+            end[list(contradictions)] = end[np.isinf(end)] = np.nan
+        estimate = found.estimate
+        if self.guaranteed:
+            estimate = np.fmin(np.fmax(estimate, lower), upper)
+        notes = merged_notes(found.notes, _doubts(samples, known)) | contradictions
+        return Ends(estimate, lower, upper, notes, contradictions)
+
     def interval(
-        self, values: ArrayLike | Sample, eps: float = DEFAULT_EPS, side: Side = "both"
+        self, values: ArrayLike | Samples, eps: float = DEFAULT_EPS, side: Side = "both"
     ) -> Interval:
         """An interval that holds the true mean with probability at least 1 - eps."""
-        require(side in ("upper", "lower", "both"), "side is upper, lower or both")
-        sample = values if isinstance(values, Sample) else Sample(values)
-        (found,) = self.intervals([sample], Level(eps, 2 if side == "both" else 1))
-        require(not found.contradicted, found.note)
-        return found.on(side)
-
-    def _checked(self, sample: Sample, found: Interval) -> Interval:
-        known = self.known
-        if found.contradicted:
-            return found
-        if cause := _contradiction(sample, known):
-            return Interval(found.estimate, note=cause, contradicted=True)
-
-        def cut(value: float) -> float:
-            return (
-                min(max(value, known.low), known.high)
-                if math.isfinite(value)
-                else math.nan
-            )
-
-        lower = (
-            known.low
-            if found.lower == -math.inf and known.bounded
-            else cut(found.lower)
+        samples = Samples.of(values)
+        found = self.checked_ends(samples, Level(eps, side))
+        require(not found.contradictions, found.notes.get(0, ""))
+        interval = Interval(
+            method=self.method,
+            n=int(samples.n[0]),
+            eps=eps,
+            side=side,
+            assumes=self.assumes,
+            subject=Subject(),
+            mean=samples.mean.item(),
+            estimate=found.estimate.item(),
+            note=found.notes.get(0),
         )
-        upper = (
-            known.high
-            if found.upper == math.inf and known.bounded
-            else cut(found.upper)
-        )
-        estimate = (
-            lower
-            if found.estimate < lower
-            else upper
-            if found.estimate > upper
-            else found.estimate
-        )
-        note = "; ".join(filter(None, (found.note, _doubt(sample, known))))
-        return Interval(
-            estimate,
-            lower,
-            upper,
-            cut(found.approx_lower),
-            cut(found.approx_upper),
-            note,
+        lower = math.nan if side == "upper" else found.lower.item()
+        upper = math.nan if side == "lower" else found.upper.item()
+        if self.guaranteed:
+            return replace(interval, lower=lower, upper=upper)
+        return replace(interval, approx_lower=lower, approx_upper=upper)
+
+
+def require_in_range(samples: Samples, known: Assumptions) -> None:
+    strays = [samples.smallest.min(), samples.largest.max()]
+    strays = [value for value in strays if not known.low <= value <= known.high]
+    if known.binary:
+        values = samples.low.values
+        strays += values[(values != 0) & (values != 1)][:1].tolist()
+    if strays:
+        raise InputError(
+            f"{shown(strays[0])} contradicts the range ({known.range_words()})"
         )
 
 
-def _contradiction(sample: Sample, known: Assumptions) -> str:
-    spread = sample.largest - sample.smallest
-    if spread > 0 and (known.variance == 0 or (known.moment and known.moment[1] == 0)):
-        return "the values differ, which contradicts a variance or moment of 0"
-    rounding = 4 * ULP * max(abs(sample.smallest), abs(sample.largest))
-    if known.bound is not None and spread > 2 * known.bound + rounding:
-        return f"the values span {spread:.6g}, which contradicts |X - EX| <= {shown(known.bound)}; raise the bound"
-    return ""
+def _contradictions(samples: Samples, known: Assumptions) -> dict[int, str]:
+    spread = samples.largest - samples.smallest - 4 * ULP * samples.magnitude
+    if known.variance == 0 or (known.moment and known.moment[1] == 0):
+        return wherever(
+            spread > 0, "the values differ, which contradicts a variance or moment of 0"
+        )
+    if known.bound is None:
+        return {}
+    stated = f"|X - EX| <= {shown(known.bound)}"
+    return wherever(
+        spread > 2 * known.bound,
+        lambda at: (
+            f"the values span {spread[at]:.6g}, which contradicts {stated}; raise the bound"
+        ),
+    )
 
 
-def _doubt(sample: Sample, known: Assumptions) -> str:
+def _doubts(samples: Samples, known: Assumptions) -> dict[int, str]:
     """A true bound is exceeded by a sample now and then, so this is a note and no error."""
-    if isinstance(sample, Summary):
-        return ""
-    if known.variance is not None and sample.sd > math.sqrt(known.variance):
-        return above_stated("variance", sample.sd * sample.sd, known.variance)
-    if known.kurtosis is not None and sample.kurtosis > known.kurtosis:
-        return above_stated("kurtosis", sample.kurtosis, known.kurtosis)
-    return ""
+    doubts: dict[int, str] = {}
+    if (kurtosis := known.kurtosis) is not None:
+        own = samples.kurtosis
+        doubts |= wherever(
+            own > kurtosis, lambda at: above_stated("kurtosis", own[at], kurtosis)
+        )
+    if (variance := known.variance) is not None:
+        squares = samples.sd**2
+        doubts |= wherever(
+            squares > variance,
+            lambda at: above_stated("variance", squares[at], variance),
+        )
+    return doubts
 
 
 def above_stated(quantity: str, own: float, stated: float) -> str:
-    return f"the sample's own {quantity} ({own:.4g}) is above the stated {shown(stated)}; check that bound"
+    return (
+        f"the sample's own {quantity} ({own:.4g}) is above the stated {shown(stated)}; "
+        "check that bound"
+    )

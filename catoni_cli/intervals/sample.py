@@ -1,139 +1,314 @@
-"""A sample and its stable summary statistics."""
+"""Samples, alone and side by side, and their stable summary statistics."""
 
-import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import checked_size
-from catoni_cli.errors import MAX_VALUE, InputError
-from catoni_cli.numerics.arrays import Array, floats, require
-from catoni_cli.numerics.blocks import BLOCK, over_blocks
+from catoni_cli.model.checks import checked_size
+from catoni_cli.model.limits import MAX_VALUE
+from catoni_cli.numerics.arrays import Array, floats, quiet, require
+from catoni_cli.numerics.blocks import BLOCK, in_parallel
 from catoni_cli.numerics.quadrature import condensed
 
-_DIRECT = 4096  # up to here, sums run over the values themselves
+_DIRECT = 4096  # up to here, Gaffke's test runs over the values themselves
+_SORTED_AT_ONCE = 2 * BLOCK  # cheap, and row order then changes not even the last bit
+_FEWEST_FOR_A_LOOP = 30  # values a sample; with fewer, one sort of them all is quicker
 
 
-class Sample:
-    """With `overwrite`, the caller's array may be reordered, which saves a copy."""
+class Sample(NamedTuple):
+    """One of `Samples`. Each value stands for `counts` equal ones, or for one."""
 
-    n: int
+    values: Array
+    counts: Array | None
+    n: float
     mean: float
     smallest: float
     largest: float
 
-    def __init__(self, values: ArrayLike, *, overwrite: bool = False) -> None:
-        values = floats(values)
-        if values.ndim != 1 or values.size == 0:
-            raise InputError(
-                "a sample is a one-dimensional array with at least one value"
-            )
-        self.values, self.n, self._overwrite = values, values.size, overwrite
-        self._in_order = False
-        if (
-            self.n <= 2 * BLOCK
-        ):  # cheap at this size, and row order then changes not even the last bit
-            self._sort()
-            self.smallest, self.largest = float(self.values[0]), float(self.values[-1])
-            self._check()
-            mean = float(self.values.sum()) / self.n
+    def in_order(self) -> Array:
+        values = self.values
+        if values.size > _SORTED_AT_ONCE and (values[1:] < values[:-1]).any():
+            values.sort()
+        return values
+
+    def atoms(self, level: float) -> tuple[Array, Array | None]:
+        """Sorted points and their counts, which stand for the sample in Gaffke's test.
+
+        At level L the test is far from linear in at most about 2 L extreme values,
+        so more than that are kept exact.
+        """
+        values = self.in_order()
+        if self.counts is None:
+            exact = 256 + int(16 * level)
+            if values.size > max(_DIRECT, 4 * exact):
+                return condensed(values, exact)
+        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        if self.counts is not None:
+            return values[starts], np.add.reduceat(self.counts, starts)
+        if 8 * starts.size > values.size:
+            return values, None
+        return values[starts], floats(np.diff(starts, append=values.size))
+
+    def ranked(self, ranks: Array) -> Array:
+        """The values of these ranks, from 1."""
+        if self.counts is not None:
+            return floats(self.values[np.searchsorted(np.cumsum(self.counts), ranks)])
+        places = ranks.astype(int) - 1
+        if self.values.size > _SORTED_AT_ONCE:
+            # Select, and sort only what lies between.
+            first, last = places.min(), places.max()
+            self.values.partition(first)
+            self.values[first:].partition(last - first)
+            self.values[first : last + 1].sort()
+        return floats(self.values[places])
+
+
+class Samples:
+    """Sample i is values[edges[i]:edges[i + 1]], and none is empty. The values get reordered.
+
+    Where some are known only to lie between two bounds, `low` and `high` hold those.
+    The values themselves then have the mean of the others in their place, which is no
+    evidence against any assumption.
+    """
+
+    mean_only = False
+
+    def __init__(
+        self, values: Array, edges: Array | None = None, counts: Array | None = None
+    ) -> None:
+        self.values, self.counts = values, counts
+        self.edges = np.array([0, values.size]) if edges is None else edges
+        self._bounds: tuple[Samples, Samples] | None = None
+        starts, sizes = self.edges[:-1], np.diff(self.edges)
+        self._sort(sizes)
+        self.n = floats(sizes) if counts is None else np.add.reduceat(counts, starts)
+        checked_size(self.n)
+        self.smallest = np.minimum.reduceat(self.values, starts)
+        self.largest = np.maximum.reduceat(self.values, starts)
+        require(
+            (self.smallest >= -MAX_VALUE) & (self.largest <= MAX_VALUE),
+            f"a sample's values must be numbers of size at most {MAX_VALUE:g}",
+        )
+
+    @classmethod
+    def of(cls, values: "ArrayLike | Samples") -> "Samples":
+        if isinstance(values, Samples):
+            return values
+        own = np.array(floats(values))
+        require(
+            own.ndim == 1 and own.size > 0,
+            "a sample is a one-dimensional array with at least one value",
+        )
+        return Samples(own)
+
+    @classmethod
+    def between(
+        cls, least: Array, most: Array, edges: Array, counts: Array | None
+    ) -> "Samples":
+        known = least == most
+        if known.all():
+            return Samples(least, edges, counts)
+        weights = known * (1.0 if counts is None else counts)
+        totals = np.add.reduceat(weights, edges[:-1])
+        shares = weights / np.repeat(np.maximum(totals, 1), np.diff(edges))
+        means = np.repeat(np.add.reduceat(shares * least, edges[:-1]), np.diff(edges))
+        samples = Samples(np.clip(means, least, most), edges, counts)
+        samples._bounds = Samples(least, edges, counts), Samples(most, edges, counts)
+        return samples
+
+    @classmethod
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        if len(parts) == 1:
+            return parts[0]
+        sizes = np.concatenate([np.diff(part.edges) for part in parts])
+        counts = None
+        if any(part.counts is not None for part in parts):
+            counts = np.concatenate([part._weights for part in parts])
+        values = np.concatenate([part.values for part in parts])
+        samples = Samples(values, np.r_[0, np.cumsum(sizes)], counts)
+        samples.mean_only = any(part.mean_only for part in parts)
+        if any(part.filled for part in parts):
+            lows, highs = [part.low for part in parts], [part.high for part in parts]
+            samples._bounds = cls.joined(lows), cls.joined(highs)
+        return samples
+
+    def take(self, indices: Array) -> "Samples":
+        if np.array_equal(indices, np.arange(len(self))):
+            return self
+        sizes = np.diff(self.edges)[indices]
+        edges = np.r_[0, np.cumsum(sizes)]
+        rows: Array | slice
+        if indices.size == 1:  # a view, so that a large sample is not copied
+            rows = slice(self.edges[indices[0]], self.edges[indices[0] + 1])
         else:
-            lows, highs, sums = floats(
-                over_blocks(lambda x: (x.min(), x.max(), x.sum()), values)
-            ).T
-            self.smallest, self.largest = float(lows.min()), float(highs.max())
-            self._check()
-            mean = math.fsum(sums / BLOCK) / self.n * BLOCK
-        self.mean = min(max(mean, self.smallest), self.largest)
-
-    def _check(self) -> None:
-        if not -MAX_VALUE <= self.smallest <= self.largest <= MAX_VALUE:
-            raise InputError(
-                f"a sample's values must be numbers of size at most {MAX_VALUE:g}"
+            rows = np.repeat(self.edges[indices] - edges[:-1], sizes) + np.arange(
+                edges[-1]
             )
-
-    def _sort(self) -> None:
-        if not self._in_order:
-            self.values = self.values if self._overwrite else self.values.copy()
-            self.values.sort()
-            self._in_order = True
+        counts = None if self.counts is None else self.counts[rows]
+        samples = Samples(self.values[rows], edges, counts)
+        if self.filled:
+            samples._bounds = self.low.take(indices), self.high.take(indices)
+        return samples
 
     @property
-    def constant(self) -> bool:
-        return self.smallest == self.largest
+    def filled(self) -> bool:
+        return self._bounds is not None
 
-    def _scaled_moment(self, squarings: int) -> float:
-        """The mean of ((x - mean) / spread)^(2^squarings), which cannot overflow."""
+    @property
+    def low(self) -> "Samples":
+        return self._bounds[0] if self._bounds else self
 
-        def total(block: Array) -> float:
-            terms = (block - self.mean) / (self.largest - self.smallest)
-            for _ in range(squarings):
-                terms *= terms
-            return float(terms.sum())
+    @property
+    def high(self) -> "Samples":
+        return self._bounds[1] if self._bounds else self
 
-        return math.fsum(over_blocks(total, self.values)) / self.n
+    def __len__(self) -> int:
+        return self.edges.size - 1
+
+    def __getitem__(self, index: int) -> Sample:
+        rows = slice(self.edges[index], self.edges[index + 1])
+        return Sample(
+            self.values[rows],
+            None if self.counts is None else self.counts[rows],
+            self.n.item(index),
+            self.mean.item(index),
+            self.smallest.item(index),
+            self.largest.item(index),
+        )
+
+    def __iter__(self) -> Iterator[Sample]:
+        return map(self.__getitem__, range(len(self)))
+
+    def ranked(self, ranks: Array) -> Array:
+        """Each sample's values at its row of ranks; infinite for a rank that it lacks."""
+        n = self.n[:, None]
+        inside = np.clip(ranks, 1, n)
+        if self.counts is None and self.n.max() <= _SORTED_AT_ONCE:
+            values = self.values[self.edges[:-1, None] + inside.astype(int) - 1]
+        else:
+            values = floats(
+                [one.ranked(own) for one, own in zip(self, inside, strict=True)]
+            )
+        return np.where(ranks < 1, -np.inf, np.where(ranks > n, np.inf, values))
+
+    @property
+    def constant(self) -> Array:
+        return np.asarray(self.smallest == self.largest)
+
+    @property
+    def zero_one(self) -> bool:
+        in_range = self.smallest.min() >= 0 and self.largest.max() <= 1
+        return bool(in_range and np.isin(self.values[:10_000], (0, 1)).all())
+
+    @property
+    def magnitude(self) -> Array:
+        return floats(np.maximum(np.abs(self.smallest), np.abs(self.largest)))
 
     @cached_property
-    def sd(self) -> float:
+    def mean(self) -> Array:
+        mean = self._average(lambda values, owners: values)
+        if not np.isfinite(mean).all():  # a power of two scales exactly
+            mean = self._average(lambda values, owners: values / 2.0**60) * 2.0**60
+        return floats(np.clip(mean, self.smallest, self.largest))
+
+    @property
+    def middle(self) -> Array:
+        """The mean; with values that are only bounded, midway between its own bounds."""
+        return floats(self.low.mean + (self.high.mean - self.low.mean) / 2)
+
+    @cached_property
+    def sd(self) -> Array:
         """The root of the unbiased variance; 0 for a single value."""
-        if self.constant:
-            return 0.0
-        return (self.largest - self.smallest) * math.sqrt(
-            self._scaled_moment(1) * self.n / (self.n - 1)
-        )
+        unbiased = self._second_moment * self.n / np.maximum(self.n - 1, 1)
+        return floats((self.largest - self.smallest) * np.sqrt(unbiased))
 
     @cached_property
-    def kurtosis(self) -> float:
-        return (
-            1.0
-            if self.constant
-            else self._scaled_moment(2) / self._scaled_moment(1) ** 2
+    def kurtosis(self) -> Array:
+        second = np.where(self.constant, 1, self._second_moment)
+        return np.where(self.constant, 1, self._scaled_moment(4) / second**2)
+
+    @cached_property
+    def _second_moment(self) -> Array:
+        return self._scaled_moment(2)
+
+    def _scaled_moment(self, power: int) -> Array:
+        """The mean of ((x - mean) / spread)^power, which cannot overflow."""
+        mean, spread = (
+            self.mean,
+            np.where(self.constant, 1, self.largest - self.smallest),
         )
 
-    def atoms(self, level: float) -> tuple[Array, Array | None]:
-        """Sorted points and their counts (None for one each) that stand for the sample in Gaffke's test.
+        def terms(values: Array, owners: Array | int) -> Array:
+            squares: Array = np.square((values - mean[owners]) / spread[owners])
+            return squares if power == 2 else np.square(squares)
 
-        At level L the test is far from linear in at most about 2 L extreme values, so more are kept exact.
-        """
-        self._sort()
-        exact = 256 + int(16 * level)
-        if self.n > max(_DIRECT, 4 * exact):
-            return condensed(self.values, exact)
-        starts = np.flatnonzero(self.values[1:] != self.values[:-1]) + 1
-        if 8 * (starts.size + 1) > self.n:
-            return self.values, None
-        edges = np.concatenate(([0], starts, [self.n]))
-        return self.values[edges[:-1]], floats(edges[1:] - edges[:-1])
+        return self._average(terms)
+
+    @quiet
+    def _average(self, term: Callable[[Array, Array | int], Array]) -> Array:
+        """For each sample, the mean of a function of its values, a block at a time."""
+
+        def sums(start: int) -> tuple[int, Array]:
+            stop = min(start + 2 * BLOCK, self.values.size)
+            first = int(np.searchsorted(self.edges, start, side="right")) - 1
+            last = int(np.searchsorted(self.edges, stop))
+            cuts = np.clip(self.edges[first : last + 1], start, stop) - start
+            alone = last == first + 1
+            owners = (
+                first if alone else np.repeat(np.arange(first, last), np.diff(cuts))
+            )
+            terms = term(self.values[start:stop], owners)
+            if self.counts is not None:
+                terms = terms * self.counts[start:stop]
+            return first, np.add.reduceat(terms, cuts[:-1])
+
+        totals = np.zeros(len(self), dtype=np.longdouble)
+        for first, part in in_parallel(sums, range(0, self.values.size, 2 * BLOCK)):
+            totals[first : first + part.size] += part
+        return floats(totals / self.n)
+
+    @property
+    def _weights(self) -> Array:
+        return np.ones(self.values.size) if self.counts is None else self.counts
+
+    def _sort(self, sizes: Array) -> None:
+        small = sizes.size * _FEWEST_FOR_A_LOOP > self.values.size
+        if self.counts is None and not small:
+            for start, stop in pairwise(self.edges.tolist()):
+                if stop - start <= _SORTED_AT_ONCE:
+                    self.values[start:stop].sort()
+            return
+        order = np.argsort(self.values)
+        order = order[
+            np.argsort(np.repeat(np.arange(sizes.size), sizes)[order], kind="stable")
+        ]
+        self.values = self.values[order]
+        self.counts = None if self.counts is None else self.counts[order]
 
 
-class Summary(Sample):
-    """A sample known only by its size and mean."""
+class Summary(Samples):
+    """A sample known only by its size and mean. It suits only a method that needs no more."""
+
+    mean_only = True
 
     def __init__(self, n: float, mean: float) -> None:
-        self.n = int(checked_size(n))
-        self.mean = self.smallest = self.largest = mean
-        self._check()
+        super().__init__(floats([mean]), counts=floats([checked_size(n)]))
 
 
-class Successes(Sample):
-    """A sample of zeros and ones, known by their counts."""
+class Successes(Samples):
+    """A sample of `n` zeros and ones, of which `successes` are ones.
+
+    It goes wherever a sample does, and needs no `Assumptions`.
+    """
 
     def __init__(self, n: float, successes: float) -> None:
-        self.n, self._successes = int(checked_size(n)), successes
         require(
-            0 <= successes <= n and successes % 1 == 0,
+            0 <= successes <= float(checked_size(n)) and successes % 1 == 0,
             "successes must be a whole number from 0 to n",
         )
-        self.mean, self.smallest, self.largest = (
-            successes / n,
-            float(successes == n),
-            float(successes > 0),
-        )
-
-    def _scaled_moment(self, squarings: int) -> float:
-        p, power = self.mean, 2**squarings
-        return float(p * (1 - p) ** power + (1 - p) * p**power)
-
-    def atoms(self, level: float) -> tuple[Array, Array | None]:
-        return floats([0, 1]), floats([self.n - self._successes, self._successes])
+        counts = floats([n - successes, successes])
+        super().__init__(floats([0, 1])[counts > 0], counts=counts[counts > 0])

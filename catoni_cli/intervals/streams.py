@@ -12,11 +12,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.assumptions import Assumptions
-from catoni_cli.bounds.inequality import log_level
-from catoni_cli.errors import DEFAULT_EPS, MAX_VALUE
 from catoni_cli.intervals.influence import influence
-from catoni_cli.intervals.method import INDEPENDENT, Side
+from catoni_cli.intervals.method import INDEPENDENT
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Side
+from catoni_cli.model.level import Level
+from catoni_cli.model.limits import DEFAULT_EPS, MAX_VALUE
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
 from catoni_cli.numerics.blocks import blocks
 from catoni_cli.numerics.solve import crossing
@@ -32,6 +33,7 @@ class ConfidenceSequence:
     """
 
     method: ClassVar[str]
+    idea = "Bet against each possible mean, and rule it out once the winnings are too large to be luck."
     source: ClassVar[str]
     statement: ClassVar[str]
     log_prior: ClassVar[Array]
@@ -42,7 +44,7 @@ class ConfidenceSequence:
     ) -> None:
         self.known, self.level = (
             known,
-            float(log_level(eps, 2 if side == "both" else 1)),
+            Level(eps, side).log,
         )
         self.n, self.lower, self.upper = 0, known.low, known.high
         self._origin, self._scale = 0.0, 1.0

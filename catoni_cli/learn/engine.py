@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.errors import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.intervals.influence import influence_root, influence_slope
 from catoni_cli.learn.scale import ScaleRule
+from catoni_cli.model.limits import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 
 Progress: TypeAlias = Callable[[int], None]

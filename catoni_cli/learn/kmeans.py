@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.errors import DEFAULT_EPS
 from catoni_cli.learn.engine import Fit, Progress, best_of, descend, require_modest
 from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
+from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import log_level
+from catoni_cli.model.checks import log_level
 from catoni_cli.numerics.arrays import Array, quiet, require
 
 SIZE_FLOOR = (

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from catoni_cli.errors import MAX_SCALE, InputError
+from catoni_cli.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
@@ -18,7 +18,10 @@ quiet = np.errstate(all="ignore")
 
 
 def floats(values: ArrayLike) -> Array:
-    return np.asarray(values, dtype=np.float64)
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"expected numbers in a regular array ({error})") from None
 
 
 def padded(values: ArrayLike, pads: float = 1) -> Array:
@@ -29,18 +32,6 @@ def padded(values: ArrayLike, pads: float = 1) -> Array:
 def require(holds: ArrayLike, message: str) -> None:
     if not np.all(holds):
         raise InputError(message)
-
-
-def require_scale(
-    name: str, value: ArrayLike, *, zero: bool = False, power: int = 1
-) -> None:
-    """Refuse a size that is negative, not a number, or too extreme to square."""
-    size, limit = floats(value), MAX_SCALE**power
-    allowed = ((size >= 0.99 / limit) & (size <= 1.01 * limit)) | (zero & (size == 0))
-    require(
-        allowed,
-        f"{name} must be {'0 or ' if zero else ''}between {1 / limit:g} and {limit:g}",
-    )
 
 
 def shown(value: ArrayLike) -> str:

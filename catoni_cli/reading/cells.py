@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -128,17 +128,3 @@ def name_key(name: str) -> str:
 
 def tidy_label(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip()).replace("\r\n", "\n")
-
-
-def quoted(cell: str | float) -> str:
-    text = cell.strip() if isinstance(cell, str) else repr(cell).removesuffix(".0")
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

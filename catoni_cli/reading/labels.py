@@ -1,37 +1,97 @@
-"""Columns of labels: keeping rows by them, and numbering them."""
+"""Columns of labels: numbering them, and keeping rows by them."""
 
 import numpy as np
 
-from catoni_cli.errors import MAX_RECORDS, InputError
-from catoni_cli.reading.cells import listed, quoted, tidy_label
-from catoni_cli.reading.rows import Texts
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.numerics.coding import Coder
+from catoni_cli.reading.cells import tidy_label
+from catoni_cli.reading.rows import LONGEST_KEY, Pool, Texts
 from catoni_cli.reading.settings import Array, Condition
 
 _LABELS_LISTED = 12
+_BY_NAME = np.uint64(0xFF)  # the first byte of a key that is only a place in a list
+_HIGH_BITS = np.uint64(0x8080808080808080)
 
 
 class Labels:
-    """Gives each label of a column a code, in the order in which they first appear."""
+    """Gives each label of a column a code. Codes are small, but in no order.
+
+    A short label in plain ASCII is its own key, so that millions never become Python
+    strings. Any other is tidied, and then is a key like that, or has a place in a list.
+    """
 
     def __init__(self) -> None:
-        self.names: list[str] = []
-        self._codes: dict[str, int] = {}
+        self._coder = Coder()
+        self._places: dict[str, int] = {}
+        self._listed: list[str] = []
+        self._blank: int | None = None
 
     def codes(self, texts: Texts) -> Array:
-        cells, _, indices = texts.distinct
-        return np.array([self._code(str(cell)) for cell in cells], np.int32)[indices]
+        pool = texts.pool
+        if not len(pool):
+            return np.empty(0, dtype=np.int32)
+        odd = _needs_tidying(pool)
+        if not odd.any():
+            return np.asarray(self._coder.codes(pool.words)[texts.entries])
+        codes = np.empty(len(pool), dtype=np.int32)
+        codes[~odd] = self._coder.codes([word[~odd] for word in pool.words])
+        codes[odd] = self._codes_of(
+            [str(cell) for cell in pool.cells(np.flatnonzero(odd))]
+        )
+        return np.asarray(codes[texts.entries])
 
-    def _code(self, cell: str) -> int:
-        if (code := self._codes.get(cell)) is None:
-            label = tidy_label(cell)
-            code = self._codes[cell] = self._codes.setdefault(label, len(self.names))
-            if code == len(self.names):
-                self.names.append(label)
-            if code >= MAX_RECORDS:
-                raise InputError(
-                    f"there are more than {MAX_RECORDS} labels, the limit; check the column"
-                )
-        return code
+    def code(self, label: str) -> int:
+        return int(self._codes_of([label])[0])
+
+    def is_blank(self, codes: Array) -> Array:
+        self._blank = self.code("") if self._blank is None else self._blank
+        return np.asarray(codes == self._blank)
+
+    def names(self, codes: Array) -> list[str]:
+        words = self._coder.words(codes)
+        keys = (
+            np.column_stack(words)
+            .astype("<u8")
+            .view(f"S{8 * len(words)}")
+            .ravel()
+            .tolist()
+        )
+        places = (words[0] >> np.uint64(8)).tolist()
+        return [
+            key.decode() if key.isascii() else self._listed[place]
+            for key, place in zip(keys, places, strict=True)
+        ]
+
+    def _codes_of(self, cells: list[str]) -> Array:
+        tidied = Pool(list(map(tidy_label, cells)))
+        odd = _needs_tidying(tidied)
+        words = [np.where(odd, np.uint64(0), word) for word in tidied.words]
+        places = [
+            self._place(str(label)) for label in tidied.cells(np.flatnonzero(odd))
+        ]
+        words[0][odd] = np.array(places, dtype=np.uint64) << np.uint64(8) | _BY_NAME
+        return self._coder.codes(words)
+
+    def _place(self, label: str) -> int:
+        if label not in self._places:
+            self._places[label] = len(self._listed)
+            self._listed.append(label)
+        return self._places[label]
+
+
+def _needs_tidying(pool: Pool) -> Array:
+    """Whether each cell is long, not ASCII, or has spaces or control characters to mind."""
+    ends, raw = pool.packed()
+    lengths = np.diff(ends)
+    odd: Array = lengths > LONGEST_KEY
+    if not raw.size or (raw.min() > ord(" ") and raw.max() < 0x80):
+        return odd
+    for word in pool.words:
+        odd |= word & _HIGH_BITS != 0
+    outer = np.minimum(raw[np.minimum(ends[:-1], raw.size - 1)], raw[ends[1:] - 1])
+    odd |= (outer <= ord(" ")) & (lengths > 0)
+    odd[np.searchsorted(ends, np.flatnonzero(raw < ord(" ")), side="right") - 1] = True
+    return odd
 
 
 class Filter:
@@ -43,15 +103,14 @@ class Filter:
         self._seen: dict[str, None] = {}
 
     def keeps(self, texts: Texts) -> Array:
-        cells, _, indices = texts.distinct
-        labels = [tidy_label(str(cell)) for cell in cells]
-        if len(self._seen) <= _LABELS_LISTED:
-            self._seen |= dict.fromkeys(labels[: _LABELS_LISTED + 1])
-        wanted = tidy_label(self.condition.text)
-        matches = np.array([label == wanted for label in labels])
-        self.matched |= bool(matches.any())
-        kept: Array = (matches != self.condition.negated)[indices]
-        return kept
+        labels = Labels()  # afresh, so that the labels dropped take no memory
+        codes = labels.codes(Texts(texts.pool, np.arange(len(texts.pool))))
+        matches: Array = (codes == labels.code(self.condition.text))[texts.entries]
+        self.matched = self.matched or bool(matches.any())
+        if len(self._seen) <= _LABELS_LISTED and not (self.matched and self._seen):
+            first = texts.distinct.cells[: _LABELS_LISTED + 1]
+            self._seen |= dict.fromkeys(tidy_label(str(cell)) for cell in first)
+        return ~matches if self.condition.negated else matches
 
     @property
     def unmatched(self) -> str:

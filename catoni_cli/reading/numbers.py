@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 
-from catoni_cli.errors import MAX_VALUE, InputError
-from catoni_cli.reading.cells import is_missing, quoted, spelling
+from catoni_cli.errors import InputError
+from catoni_cli.model.limits import MAX_VALUE
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.cells import is_missing, spelling, tidy_label
 from catoni_cli.reading.rows import Cell, Cells, RowError, Texts
 from catoni_cli.reading.settings import Array, NumberRule, Settings
 
@@ -20,6 +22,7 @@ class NumberColumn:
         self.rule = rule
         self.mark = settings.decimal
         self.respelled: str | None = None  # an example, for the notice
+        self.matched, self.examples = False, list[str]()  # under --equals
         self._tokens = settings.na_tokens
         self._sentinels = [
             found.with_point
@@ -59,6 +62,10 @@ class NumberColumn:
 
     def convert(self, cells: Cells) -> Array:
         """The numbers, with NaN where one is missing."""
+        if self.rule.equals is not None:
+            values = self._matches(cells, self.rule.equals)
+            self._require_allowed(cells, values)
+            return values
         if isinstance(cells, Texts):
             values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
         else:
@@ -68,6 +75,42 @@ class NumberColumn:
         self._require_one_unit(cells, values, units, indices)
         self._require_allowed(cells, values)
         return values
+
+    def _matches(self, cells: Cells, wanted: str) -> Array:
+        """1 for the text, or for the same number however it is written."""
+        number = self._as_number(wanted)
+        if isinstance(cells, Texts):
+            distinct, _, indices = cells.distinct
+            values: Array = np.array(
+                [self._match(cell, wanted, number) for cell in distinct]
+            )[indices]
+            self.examples = self.examples or [str(cell) for cell in distinct[:5]]
+        else:
+            absent = np.isnan(cells) | np.isin(cells, self._sentinels)
+            values = np.where(absent, np.nan, (cells == number[0]) & (number[1] == ""))
+        self.matched = self.matched or bool((values == 1).any())
+        return values
+
+    def _as_number(self, cell: Cell) -> tuple[float, str]:
+        if not isinstance(cell, str):
+            return cell, ""
+        found = spelling(cell)
+        readings = [found.with_point, found.with_comma]
+        ordered = reversed(readings) if self.mark == "," else readings
+        return next((one for one in ordered if one is not None), math.nan), found.unit
+
+    def _match(self, cell: Cell, wanted: str, number: tuple[float, str]) -> float:
+        value, unit = self._as_number(cell)
+        if isinstance(cell, str) and tidy_label(cell) == tidy_label(wanted):
+            return 1.0
+        absent = (
+            is_missing(cell) or self._is_token(cell)
+            if isinstance(cell, str)
+            else math.isnan(cell)
+        )
+        if absent or value in self._sentinels:
+            return math.nan
+        return float(value == number[0] and unit == number[1])
 
     def _one_by_one(self, texts: Texts) -> tuple[Array, list[str], Array]:
         cells, first_rows, indices = texts.distinct
@@ -167,9 +210,11 @@ class NumberColumn:
     def _require_allowed(self, cells: Cells, values: Array) -> None:
         rule = self.rule
         low, high = max(rule.low, -MAX_VALUE), min(rule.high, MAX_VALUE)
-        if low <= values.min() and values.max() <= high:
+        if rule.kind == "any" and low <= values.min() and values.max() <= high:
             return
         wrong = (values < low) | (values > high)
+        if rule.kind != "any":
+            wrong |= np.floor(values) < values
         if rule.missing_remedy:
             wrong |= np.isnan(values)
         if not wrong.any():
@@ -177,12 +222,16 @@ class NumberColumn:
         row = int(wrong.argmax())
         if math.isnan(values[row]):
             cause = f"is a missing value; {rule.missing_remedy}"
+        elif rule.kind == "binary":
+            cause = "is neither 0 nor 1; fix it, or give a --range in place of --binary"
+        elif rule.kind == "count":
+            cause = "is not a count, which is a whole number from 0 to 1e15; fix it"
         elif abs(values[row]) > MAX_VALUE:
             cause = f"is infinite or above {MAX_VALUE:g}; fix it, or list it with --na"
         else:
             cause = (
                 f"is outside --range {rule.low:.12g}:{rule.high:.12g}; "
-                "fix the value or widen the range"
+                "fix the value, widen the range, or pass --clip"
             )
         raise self._fault(cells, row, cause)
 

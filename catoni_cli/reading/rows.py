@@ -14,6 +14,10 @@ from catoni_cli.reading.settings import Array
 Cell: TypeAlias = str | float  # a float is a number that the format itself has typed
 
 
+LONGEST_KEY = 48  # bytes; room for a UUID
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
+
+
 class RowError(InputError):
     """A fault in one of a run's rows. The table adds where that row stands."""
 
@@ -33,6 +37,29 @@ class Pool:
 
     def cells(self, entries: Array) -> list[Cell]:
         return [self._cells[entry] for entry in entries.tolist()]
+
+    def packed(self) -> tuple[Array, Array]:
+        """Where each cell ends, after a 0, and the cells' bytes run together."""
+        cells = [str(cell).encode(errors="replace") for cell in self._cells]
+        return np.cumsum([0, *map(len, cells)]), np.frombuffer(
+            b"".join(cells), np.uint8
+        )
+
+    @cached_property
+    def words(self) -> list[Array]:
+        """Each cell's first bytes, eight to a word, and zeros past its end."""
+        ends, raw = self.packed()
+        lengths = np.diff(ends)
+        padded = np.concatenate([raw, np.zeros(LONGEST_KEY + 8, np.uint8)])
+        at_any_byte: Array = np.ndarray(
+            padded.size - 7, "<u8", padded.data, strides=(1,)
+        )
+        offsets = range(0, int(np.clip(lengths.max(initial=0), 1, LONGEST_KEY)), 8)
+        return [
+            at_any_byte[ends[:-1] + offset]
+            & _FIRST_BYTES[np.clip(lengths - offset, 0, 8)]
+            for offset in offsets
+        ]
 
     def matching(self, pattern: str) -> Array:
         """For each entry, whether it holds the pattern, in either letter case."""

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
+from catoni_cli.model.choices import Missing
+
 MAX_ROW_BYTES = 16 << 20
 MAX_DOCUMENT_BYTES = 256 << 20
 MAX_COLUMNS = 100_000
@@ -28,7 +30,8 @@ class Settings:
     na: tuple[str, ...] = ()
     wanted: tuple[str, ...] = ()  # the columns named, which help to find the header
     several_columns: bool = False  # more than one is needed, so "0,1" is no decimal
-    missing: Literal["skip", "error", "worst"] = "skip"
+    takes_words: bool = False  # any word is a value, as under --equals
+    missing: Missing = "skip"
     gated: bool = False
     live: bool = False  # hand over rows as they arrive
 
@@ -51,6 +54,8 @@ class NumberRule:
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error
+    kind: Literal["any", "binary", "count"] = "any"
+    equals: str | None = None  # a cell is 1 if it is this text or number, and else 0
 
 
 class Condition(NamedTuple):
@@ -66,6 +71,7 @@ class Request:
     numbers: tuple[NumberRule, ...]
     labels: tuple[int, ...] = ()
     where: tuple[Condition, ...] = ()
+    filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be blank
     guessed: bool = (
         False  # the number columns were not named, so no other may rival them
     )

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import is_missing, listed, name_key, quoted
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.reading.cells import is_missing, name_key
 from catoni_cli.reading.labels import Filter, Labels
 from catoni_cli.reading.layout.columns import (
     counts_rows,
@@ -117,10 +118,21 @@ class Table(ABC):
             for row in rows
         ]
 
-    def batches(self, request: Request) -> Iterator[Batch]:
-        reading = _Reading(self, request)
-        self.labels = reading.labels
-        return reading.batches()
+    def holds_truths(self, index: int) -> bool:
+        """Whether the column starts with nothing but True and False."""
+        cells = {
+            cell.strip().casefold()
+            for cell in self._head_of(index)
+            if not is_missing(cell)
+        }
+        return bool(cells) and cells <= {"true", "false"}
+
+    def batches(
+        self, request: Request, labels: list[Labels] | None = None
+    ) -> Iterator[Batch]:
+        """With `labels` from another table, the same label gets the same code."""
+        self.labels = labels or [Labels() for _ in request.labels]
+        return _Reading(self, request).batches()
 
     def read(self, request: Request) -> Batch:
         """All the rows at once."""
@@ -158,7 +170,6 @@ class _Reading:
             NumberColumn(rule, settings, trust_point) for rule in request.numbers
         ]
         self._filters = [Filter(one, table.names[one.column]) for one in request.where]
-        self.labels = [Labels() for _ in request.labels]
         others = [index for index in table.beside(request) if index not in used]
         self._labelling = (
             [] if settings.skip_footer == 0 else label_columns(table.sample, others)
@@ -235,8 +246,17 @@ class _Reading:
         numbers = [column.convert(cells) for column, cells in pairs]
         if self._labelling:
             self._summaries.take(rows, numbers)
-        labelled = zip(self.labels, self._request.labels, strict=True)
-        return Batch(numbers, [labels.codes(rows.texts[at]) for labels, at in labelled])
+        codes = []
+        for labels, index in zip(self._table.labels, self._request.labels, strict=True):
+            codes.append(labels.codes(rows.texts[index]))
+            if (
+                index in self._request.filled_labels
+                and (blank := labels.is_blank(codes[-1])).any()
+            ):
+                raise RowError(
+                    int(blank.argmax()), index, "the label is empty; fill it in"
+                )
+        return Batch(numbers, codes)
 
     def _conclude(self) -> None:
         self._summaries.finish()
@@ -249,6 +269,14 @@ class _Reading:
             choices = "; ".join(one.choices for one in failed or self._filters)
             raise InputError(f"--where keeps no row; {choices}")
         notices = self._table.notices
+        for column in self._columns:
+            if column.rule.equals is not None and not column.matched:
+                seen = (
+                    f"; the first are {listed(column.examples)}"
+                    if column.examples
+                    else ""
+                )
+                notices.append(f"no cell equals {quoted(column.rule.equals)}{seen}")
         notices += [one.unmatched for one in self._filters if not one.matched]
         notices += [column.respelled for column in self._columns if column.respelled][
             :2

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.report.model import WHOLE_NUMBERS, Records, record_count
+from catoni_cli.report.model import WHOLE_NUMBERS, Field, Records, record_count
 from catoni_cli.report.text import for_spreadsheet, printable
 
 _ROWS_AT_ONCE = 20_000
@@ -28,7 +28,7 @@ def _rows(
             else "false"
         )
 
-    def cells(name: str, start: int) -> list[str]:
+    def cells(name: Field, start: int) -> list[str]:
         values = records[name][start : start + _ROWS_AT_ONCE]
         if values.dtype.kind in "Ob":
             return list(map(word, values.tolist()))
@@ -78,11 +78,12 @@ def json_lines(records: Records) -> Iterator[str]:
     return ("\n".join(objects) + "\n" for objects in _objects(records))
 
 
-def one_field(records: Records, name: str) -> Iterator[str]:
+def one_field(records: Records, wanted: str) -> Iterator[str]:
     """Checked before anything is written, so a failure prints no partial answer."""
-    if name not in records:
+    name = next((field for field in records if field == wanted), None)
+    if name is None:
         raise InputError(
-            f"--get: there is no field {name!r} here; choose from {', '.join(records)}"
+            f"--get: there is no field {wanted!r} here; choose from {', '.join(records)}"
         )
     values = records[name]
     nulls = (

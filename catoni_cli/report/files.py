@@ -8,6 +8,30 @@ from typing import IO, Self
 
 from catoni_cli.errors import InputError
 
+_MOST_LINKS = 40
+
+
+def open_descriptor(path: str) -> int | None:
+    """The number, if the path is one of our own open files, as /dev/stdout and - are."""
+    if path == "-":
+        return 1
+    own = {os.path.realpath(folder) for folder in ("/dev/fd", "/proc/self/fd")}
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) in own:
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def is_replaced(path: str) -> bool:
+    """A device, a pipe or an open file is written in place."""
+    return open_descriptor(path) is None and (
+        os.path.isfile(path) or not os.path.exists(path)
+    )
+
 
 class StagedFiles:
     """Files are written beside their targets. Leaving the block without `commit` removes them."""
@@ -26,18 +50,18 @@ class StagedFiles:
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         with _reported(path):
-            if os.path.exists(path) and not os.path.isfile(
-                path
-            ):  # a device or a pipe cannot be replaced
-                with open(path, "wb") as stream:
+            if not is_replaced(path):
+                # Opening /dev/stdout afresh would erase a log that it is appending to.
+                descriptor = open_descriptor(path)
+                with open(descriptor or path, "wb", closefd=not descriptor) as stream:
                     yield stream
                 return
             target = os.path.realpath(path)
             draft = os.path.join(
                 os.path.dirname(target), f".catoni-{os.urandom(6).hex()}.tmp"
             )
+            self._staged.append((draft, target))
             with open(draft, "xb") as stream:
-                self._staged.append((draft, target))
                 if os.path.exists(target):
                     shutil.copymode(target, draft)
                 yield stream
@@ -53,6 +77,5 @@ def _reported(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {(error.strerror or 'failed').lower()}; check the path"
-        ) from None
+        cause = (error.strerror or "failed").lower()
+        raise InputError(f"cannot write {path}: {cause}; check the path") from None

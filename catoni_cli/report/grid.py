@@ -3,11 +3,27 @@
 import math
 from typing import Any, NamedTuple
 
-from catoni_cli.report.model import WHOLE_NUMBERS, Column, Records, Report, record_count
-from catoni_cli.report.rounding import DIGITS, digits_to_tell_apart, rounded
+import numpy as np
+
+from catoni_cli.model.rounding import DIGITS, digits_to_tell_apart, rounded
+from catoni_cli.report.model import (
+    WHOLE_NUMBERS,
+    Field,
+    Heading,
+    Records,
+    Report,
+    record_count,
+    varies,
+)
 from catoni_cli.report.text import printable
 
-_INTERVAL_FIELDS = ("estimate", "lower", "upper", "approx_lower", "approx_upper")
+_INTERVAL_FIELDS: tuple[Field, ...] = (
+    "estimate",
+    "lower",
+    "upper",
+    "approx_lower",
+    "approx_upper",
+)
 _VACUOUS = "* vacuous: it says no more than the assumptions alone."
 _MOST_NOTES = 20
 
@@ -40,7 +56,7 @@ class Grid(NamedTuple):
         )
 
 
-def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
+def cell_text(value: Any, column: Heading, digits: int = DIGITS) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
     if isinstance(value, bool):
@@ -55,7 +71,7 @@ def cell_text(value: Any, column: Column, digits: int = DIGITS) -> str:
 
 
 def cells_of(
-    records: Records, columns: list[Column], thresholds: tuple[float, ...] = ()
+    records: Records, columns: list[Heading], thresholds: tuple[float, ...] = ()
 ) -> list[list[str]]:
     """A list of texts for each column."""
     ends = [records[name].tolist() for name in _INTERVAL_FIELDS if name in records]
@@ -77,7 +93,7 @@ def cells_of(
 
 
 def grid_of(report: Report) -> Grid:
-    records, columns = report.shown or report.records, report.columns
+    records, columns = report.shown or report.records, report.headings
     cells = cells_of(records, columns, report.thresholds)
     titles = [printable(column.title or column.field) for column in columns]
     numeric = [records[column.field].dtype.kind in "fi" for column in columns]
@@ -92,7 +108,7 @@ def grid_of(report: Report) -> Grid:
     rows = [list(row) for row in zip(*cells, strict=True)]
     if report.across:
         spread: dict[tuple[str, ...], dict[str, str]] = {}
-        (heads,) = cells_of(records, [Column(report.across)])
+        (heads,) = cells_of(records, [Heading(report.across)])
         for row, head in zip(rows, heads, strict=True):
             spread.setdefault(tuple(row[:-1]), {})[head] = row[-1]
         heads = list(dict.fromkeys(heads))
@@ -101,16 +117,15 @@ def grid_of(report: Report) -> Grid:
             [*key, *(row.get(head, "") for head in heads)]
             for key, row in spread.items()
         ]
-        titles = [*titles[:-1], *(f"{name}={head}" for head in heads)]
+        titles = [
+            *titles[:-1],
+            *(head if name == "method" else f"{name}={head}" for head in heads),
+        ]
         numeric = [*numeric[:-1], *[True] * len(heads)]
-    footer += [
-        *notes_of(records),
-        *report.warnings,
-        *report.footer,
-        *filter(None, [report.verdict]),
-    ]
+    footer += [*notes_of(records), *report.warnings, *report.terms, *report.advice]
+    heading = filter(None, [report.verdict, *report.answer])
     return Grid(
-        list(map(printable, report.heading)),
+        list(map(printable, heading)),
         titles,
         numeric,
         rows,
@@ -122,17 +137,14 @@ def notes_of(records: Records) -> list[str]:
     """Each distinct note once, with the records that it belongs to."""
     if "note" not in records:
         return []
-    keys = [
-        name
-        for name in ("column", "group", "method")
-        if name in records and len(set(records[name])) > 1
-    ]
+    if not (noted := np.flatnonzero(records["note"]).tolist()):
+        return []
+    labels: tuple[Field, ...] = ("column", "group", "q", "method")
+    keys = [name for name in labels if name in records and varies(records[name])]
     owners: dict[str, dict[str, None]] = {}
-    for index, note in enumerate(records["note"].tolist()):
-        if note:
-            owners.setdefault(note, {})[
-                " ".join(str(records[key][index]) or "(blank)" for key in keys)
-            ] = None
+    for index in noted:
+        owner = " ".join(str(records[key][index]) or "(blank)" for key in keys)
+        owners.setdefault(records["note"][index], {})[owner] = None
     lines = []
     for note, names in list(owners.items())[:_MOST_NOTES]:
         who = ", ".join(list(names)[:8]) + (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from catoni_cli.report import data_formats
 from catoni_cli.report.formats import DELIMITERS
 from catoni_cli.report.grid import cells_of
-from catoni_cli.report.model import Column, Records
+from catoni_cli.report.model import Heading, Records
 from catoni_cli.report.tables import aligned, wrapped
 from catoni_cli.report.text import printable
 
@@ -21,7 +21,7 @@ class LiveTable:
         format_name: str,
         field: str | None,
         heading: list[str],
-        columns: list[Column],
+        columns: list[Heading],
         thresholds: tuple[float, ...],
         *,
         redraw: bool,
@@ -48,7 +48,7 @@ class LiveTable:
         if first:
             yield wrapped(map(printable, self._heading)) + "\n"
             for row in (
-                [column.field for column in self._columns],
+                [str(column.field) for column in self._columns],
                 ["-" * width for width in widths],
             ):
                 yield aligned(row, widths, numeric) + "\n"

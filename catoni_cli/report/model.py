@@ -1,37 +1,60 @@
-"""What a command hands to the renderers."""
+"""What an answer becomes before it has a format."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, NewType, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# One array per field: floats with NaN for null, booleans, or objects (text, booleans, None).
-Records: TypeAlias = dict[str, NDArray[Any]]
+from catoni_cli.model.choices import Detail, Swept
 
-WHOLE_NUMBERS = frozenset({"n", "approx_n", "missing", "cluster", "size", "row"})
+OwnField = NewType("OwnField", str)  # named after one of the user's columns
+Field: TypeAlias = (
+    Literal["method", "n", "eps", "assumes", "note", "verdict"]
+    | Literal["deviation", "tail", "vacuous", "log_eps"]
+    | Literal["lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup"]
+    | Literal["column", "group", "missing", "mean", "estimate", "side", "q", "rows"]
+    | Literal["lower", "upper", "approx_lower", "approx_upper"]
+    | Literal["baseline", "baseline_n", "value", "baseline_value"]
+    | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
+    | Literal["term", "coefficient", "least_squares", "cluster", "size"]
+    | Literal["row", "prediction", "residual", "weight"]
+    | Detail
+    | Swept
+    | OwnField
+)
+# One array for each field: floats with NaN for null, booleans, or objects.
+Records: TypeAlias = dict[Field, NDArray[Any]]
 
-
-def records_of(fields: Mapping[str, Any]) -> Records:
-    """Flat records from fields that broadcast against each other."""
-    arrays = [
-        np.asarray(value, dtype=object if isinstance(value, str) else None)
-        for value in fields.values()
-    ]
-    return {
-        name: array.ravel()
-        for name, array in zip(fields, np.broadcast_arrays(*arrays), strict=True)
+WHOLE_NUMBERS: frozenset[Field] = frozenset(
+    {
+        "n",
+        "approx_n",
+        "baseline_n",
+        "rows",
+        "missing",
+        "successes",
+        "cluster",
+        "size",
+        "row",
+        "dim",
     }
+)
 
 
-def records_from_rows(rows: Sequence[Mapping[str, Any]]) -> Records:
-    def column(name: str) -> NDArray[Any]:
-        values = [row[name] for row in rows]
-        numeric = isinstance(values[0], int | float) and not isinstance(values[0], bool)
-        return np.array(values, dtype=float if numeric else object)
-
-    return {name: column(name) for name in rows[0]}
+def records_of(fields: Mapping[Field, Any]) -> Records:
+    """Flat records from fields that broadcast against each other. None leaves a field out."""
+    arrays = {
+        name: np.asarray(value, dtype=object if isinstance(value, str) else None)
+        for name, value in fields.items()
+        if value is not None
+    }
+    shape = np.broadcast_shapes((1,), *(array.shape for array in arrays.values()))
+    return {
+        name: np.broadcast_to(array, shape).reshape(-1)
+        for name, array in arrays.items()
+    }
 
 
 def texts(values: Sequence[str | None]) -> NDArray[Any]:
@@ -42,25 +65,28 @@ def record_count(records: Records) -> int:
     return len(next(iter(records.values())))
 
 
-class Column(NamedTuple):
-    """A field as the table shows it. A guarantee is rounded away from what it claims."""
+def varies(values: NDArray[Any]) -> bool:
+    return bool(((values != values[0]) & (values == values)).any())
 
-    field: str
+
+class Heading(NamedTuple):
+    """A field as a table shows it. A guarantee is rounded away from what it claims."""
+
+    field: Field
     rounding: Literal["up", "down", "nearest", "exact"] = "exact"
     title: str = ""
 
 
-class Series(NamedTuple):
+class Curve(NamedTuple):
     label: str
     x: ArrayLike
     y: ArrayLike
-    style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = (
-        "line"  # spans join pairs of points
-    )
+    # Spans join pairs of points.
+    style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = "line"
 
 
 class Picture(NamedTuple):
-    series: list[Series]
+    curves: list[Curve]
     x_label: str
     y_label: str
     log_axes: bool = False
@@ -69,20 +95,24 @@ class Picture(NamedTuple):
 
 @dataclass(kw_only=True)
 class Report:
+    """For people, the answer comes first, then the table, then its terms."""
+
     records: Records
-    heading: list[str]  # the method, the claim in words, the assumptions
-    columns: list[Column]
-    across: str | None = (
-        None  # a field whose values head the columns; the last of `columns` fills them
+    answer: list[str]
+    terms: list[str]  # the assumptions and the method
+    headings: list[Heading]
+    across: Field | None = (
+        None  # its values head the columns, which the last heading fills
     )
     shown: Records | None = None  # the table's rows, where they are not the records
     thresholds: tuple[
         float, ...
-    ] = ()  # numbers that the shown ends must be told apart from
-    footer: list[str] = field(default_factory=list)
+    ] = ()  # numbers that the ends shown must be told apart from
+    advice: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown in every format
+    notices: list[str] = field(default_factory=list)  # of what was skipped, for stderr
     verdict: str = ""
     passed: bool = True
     explain: Callable[[], list[str]] = list
     picture: Callable[[], Picture] | None = None
-    files: dict[str, Records] = field(default_factory=dict)  # further outputs, by path
+    side_records: Records | None = None  # for --weights, --predictions or --labels

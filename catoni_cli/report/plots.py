@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.report.model import Picture, Series
+from catoni_cli.report.model import Curve, Picture
 from catoni_cli.report.text import printable
 
 _MARKERS = "o+x*#@%=&$"
@@ -22,20 +22,20 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
+def _drawable(picture: Picture) -> list[tuple[Curve, Any, Any]]:
     drawn = []
-    for series in picture.series:
-        x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+    for curve in picture.curves:
+        x, y = np.asarray(curve.x, dtype=float), np.asarray(curve.y, dtype=float)
         keep = (
             (np.abs(x) < 1e150)
             & (np.abs(y) < 1e150)
             & (((x > 0) & (y > 0)) | (not picture.log_axes))
         )
         if keep.any():
-            every = 1 + keep.sum() // _MOST_DOTS if series.style == "dots" else 1
+            every = 1 + keep.sum() // _MOST_DOTS if curve.style == "dots" else 1
             drawn.append(
                 (
-                    series._replace(label=printable(series.label)),
+                    curve._replace(label=printable(curve.label)),
                     x[keep][::every],
                     y[keep][::every],
                 )
@@ -49,19 +49,19 @@ def _drawable(picture: Picture) -> list[tuple[Series, Any, Any]]:
 
 @np.errstate(all="ignore")
 def in_terminal(picture: Picture, *, colour: bool) -> str:
-    """ASCII only, with a marker per series, so that it reads the same in a log."""
+    """ASCII only, with a marker per curve, so that it reads the same in a log."""
     from uniplot import plot_to_string
 
     drawn = _drawable(picture)[::-1] if picture.log_axes else _drawable(picture)
     width = max(min(shutil.get_terminal_size().columns, 100) - 18, 20)
     xs, ys, markers = [], [], []
-    for index, (series, x, y) in enumerate(drawn):
-        if series.style == "spans":
+    for index, (curve, x, y) in enumerate(drawn):
+        if curve.style == "spans":
             x, y = (
                 np.linspace(x[::2], x[1::2], width).ravel(),
                 np.linspace(y[::2], y[1::2], width).ravel(),
             )
-        elif series.style in ("line", "dashed") and x.size > 1:
+        elif curve.style in ("line", "dashed") and x.size > 1:
             along, spacing = np.linspace(0, x.size - 1, width), np.arange(x.size)
             scale, unscale = (
                 (np.log, np.exp) if picture.log_axes else (np.asarray, np.asarray)
@@ -69,7 +69,7 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
             x, y = (
                 unscale(np.interp(along, spacing, scale(values))) for values in (x, y)
             )
-        plain = {"spans": "-", "dashed": ".", "far": "!"}.get(series.style)
+        plain = {"spans": "-", "dashed": ".", "far": "!"}.get(curve.style)
         markers.append(
             plain if plain and plain not in markers else _MARKERS[index % len(_MARKERS)]
         )
@@ -104,8 +104,8 @@ def in_terminal(picture: Picture, *, colour: bool) -> str:
         for index, name in enumerate(picture.rows, 1):
             lines[index] += f" {printable(name)}"
     entries = [
-        f"{marker} {series.label}"
-        for marker, (series, _, _) in zip(markers, drawn, strict=True)
+        f"{marker} {curve.label}"
+        for marker, (curve, _, _) in zip(markers, drawn, strict=True)
     ]
     legend = [
         "   ".join(entries[start : start + 4]) for start in range(0, len(entries), 4)
@@ -145,16 +145,16 @@ def to_file(picture: Picture, title: str, stream: IO[bytes], kind: str) -> None:
         )
         axes = figure.subplots()
         handles, labels = [], []
-        for series, x, y in _drawable(picture):
-            if series.style == "spans":
+        for curve, x, y in _drawable(picture):
+            if curve.style == "spans":
                 x, y = (
                     np.column_stack(
                         [v[::2], v[1::2], np.full(v.size // 2, np.nan)]
                     ).ravel()
                     for v in (x, y)
                 )
-            handles += axes.plot(x, y, **_LOOKS[series.style])
-            labels.append(series.label)
+            handles += axes.plot(x, y, **_LOOKS[curve.style])
+            labels.append(curve.label)
         if picture.log_axes:
             axes.set(xscale="log", yscale="log")
             for axis in (axes.xaxis, axes.yaxis):

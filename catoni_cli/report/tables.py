@@ -120,7 +120,7 @@ def markdown(grid: Grid) -> Iterator[str]:
 
 def latex(grid: Grid) -> Iterator[str]:
     yield "\\begin{table}\n\\centering\n"
-    yield f"\\caption{{{for_latex(' '.join([grid.heading[0] + '.', *grid.heading[1:], *grid.footer]))}}}\n"
+    yield f"\\caption{{{for_latex(' '.join([*grid.heading, *grid.footer]))}}}\n"
     yield f"\\begin{{tabular}}{{{''.join('r' if right else 'l' for right in grid.numeric)}}}\n\\hline\n"
     for row in (grid.titles, *grid.rows):
         yield (

@@ -101,6 +101,9 @@ class _BytesPool(Pool):
         )
         return [decoded(bytes(data[start:end])) for start, end in spans]
 
+    def packed(self) -> tuple[Array, Array]:
+        return self._ends, self._raw
+
     def matching(self, pattern: str) -> Array:
         if len(self) < _MANY:
             return super().matching(pattern)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import name_key, quoted
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.cells import name_key
 from catoni_cli.reading.formats.json_paths import (
     Path,
     as_cell,

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import quoted
+from catoni_cli.model.wording import quoted
 from catoni_cli.reading.formats import arrow
 from catoni_cli.reading.formats.ahead import ahead
 from catoni_cli.reading.numbers import NumberColumn
@@ -122,6 +122,11 @@ class ParquetTable(Table):
         return self.names[index] in self._index or (
             whole and super().counts_rows(index)
         )
+
+    def holds_truths(self, index: int) -> bool:
+        return bool(
+            pa.types.is_boolean(self._leaves[index].type)
+        ) or super().holds_truths(index)
 
     def beside(self, request: Request) -> Sequence[int]:
         return [index for index, leaf in enumerate(self._leaves) if _is_text(leaf.type)]

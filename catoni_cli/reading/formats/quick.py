@@ -72,9 +72,10 @@ class QuickParser:
         )
         if not self._only_rows(data, rows):
             return None
-        for index in (
-            rows.texts.keys() & self._watched
-        ):  # here, they run on another core
+        # The pools remember these, and here they are worked out on another core.
+        for index in self._request.text_columns:
+            _ = rows.texts[index].pool.words
+        for index in rows.texts.keys() & self._watched:
             rows.texts[index].pool.matching(SUMMARY_LIKE)
             if self._request.guessed:
                 rows.texts[index].pool.matching(NUMBER_LIKE)
@@ -166,11 +167,7 @@ class QuickParser:
         """Finding the distinct cells pays only where they repeat."""
         cells = [row[index] for row in self._layout.sample]
         repeating = 2 * len(set(cells)) <= len(cells)
-        return (
-            arrow.CODED_BYTES
-            if repeating or index in self._request.text_columns
-            else pa.binary()
-        )
+        return arrow.CODED_BYTES if repeating else pa.binary()
 
     def _only_rows(self, data: bytes, rows: Rows) -> bool:
         """Whether the ledger would call every line a row."""

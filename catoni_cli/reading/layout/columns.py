@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from catoni_cli.reading.cells import is_missing, is_number, name_key, quoted, spelling
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.cells import is_missing, is_number, name_key, spelling
 from catoni_cli.reading.rows import RowError, Rows
 
 _COUNTER_NAME = re.compile(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import is_number, is_word, name_key, quoted, spelling
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.cells import is_number, is_word, name_key, spelling
 from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect, Row, with_plain_bars
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import Settings

@@ -4,14 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import (
-    SPREADSHEET_ERROR,
-    counted,
-    is_missing,
-    is_number,
-    is_word,
-    quoted,
-)
+from catoni_cli.model.wording import counted, quoted
+from catoni_cli.reading.cells import SPREADSHEET_ERROR, is_missing, is_number, is_word
 from catoni_cli.reading.layout.delimiters import Split, best_split
 from catoni_cli.reading.layout.dialect import Dialect, Row
 from catoni_cli.reading.layout.header import has_row_names, header_index, looks_failed

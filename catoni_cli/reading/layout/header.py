@@ -4,12 +4,12 @@ import re
 from itertools import pairwise
 
 from catoni_cli.errors import InputError
+from catoni_cli.model.wording import quoted
 from catoni_cli.reading.cells import (
     SPREADSHEET_ERROR,
     is_missing,
     is_number,
     is_word,
-    quoted,
     spelling,
 )
 from catoni_cli.reading.layout.delimiters import Split

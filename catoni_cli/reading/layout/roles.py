@@ -7,14 +7,13 @@ from enum import Enum, auto
 from itertools import repeat
 
 from catoni_cli.errors import InputError
+from catoni_cli.model.wording import counted, quoted
 from catoni_cli.reading.cells import (
     SPREADSHEET_ERROR,
-    counted,
     is_missing,
     is_number,
     is_word,
     name_key,
-    quoted,
     spelling,
 )
 from catoni_cli.reading.layout.delimiters import COMMENT

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import is_word, quoted, spelling, tidy_label
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.cells import is_word, spelling, tidy_label
 from catoni_cli.reading.layout.roles import MARKED_NOTE
 from catoni_cli.reading.rows import Rows, Texts
 from catoni_cli.reading.settings import Array

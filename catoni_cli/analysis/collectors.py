@@ -1,0 +1,213 @@
+"""Keep a column's values by group as they stream past, in as little memory as they need."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.numerics.arrays import Array, Numbers, floats
+from catoni_cli.numerics.coding import PairCoder
+
+
+class Taken(NamedTuple):
+    """Rows that have a value. `most` is `least` itself if none was filled in."""
+
+    least: Array
+    most: Array
+    counts: Array | None
+    groups: Array | None
+    units: Array | None
+
+
+class Arranged(NamedTuple):
+    """The values of each group in turn. `most` is None if none was filled in."""
+
+    sizes: Array
+    least: Array
+    most: Array | None = None
+    counts: Array | None = None
+    units: Array | None = None
+
+
+class Totals:
+    """A running sum for each code, however many codes come."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(1)
+
+    def add(self, codes: Array | None, amounts: Numbers, rows: int) -> None:
+        if codes is None:
+            self._sums[0] += np.sum(amounts) if np.ndim(amounts) else amounts * rows
+            return
+        self._reach(int(codes.max(initial=0)) + 1)
+        np.add.at(self._sums, codes, amounts)
+
+    def of(self, codes: Array) -> Array:
+        self._reach(int(codes.max(initial=0)) + 1)
+        return floats(self._sums[codes])
+
+    @property
+    def nonzero(self) -> Array:
+        return np.flatnonzero(self._sums)
+
+    def _reach(self, size: int) -> None:
+        if size > self._sums.size:
+            larger = np.zeros(2 * size)
+            larger[: self._sums.size] = self._sums
+            self._sums = larger
+
+
+class Collector(ABC):
+    @abstractmethod
+    def add(self, taken: Taken) -> None: ...
+
+    @abstractmethod
+    def arranged(self, groups: Array) -> Arranged:
+        """For the groups with these codes, in this order."""
+
+
+def _places(groups: Array) -> Array:
+    places = np.zeros(groups.max() + 1, dtype=int)
+    places[groups] = np.arange(groups.size)
+    return places
+
+
+class Ungrouped(Collector):
+    def __init__(self, filled: bool) -> None:
+        # A bytearray grows in place, so the peak stays near the size of the result.
+        self._least, self._most, self._counts = bytearray(), bytearray(), bytearray()
+        self._filled = filled
+
+    def add(self, taken: Taken) -> None:
+        self._least += np.ascontiguousarray(taken.least).data
+        if self._filled:
+            self._most += np.ascontiguousarray(taken.most).data
+        if taken.counts is not None:
+            self._counts += np.ascontiguousarray(taken.counts).data
+
+    def arranged(self, groups: Array) -> Arranged:
+        least = np.frombuffer(self._least)
+        most, counts = (
+            np.frombuffer(one) if one else None for one in (self._most, self._counts)
+        )
+        return Arranged(np.array([least.size]), least, most, counts)
+
+
+class Grouped(Collector):
+    """A counting sort. Each stretch is sorted as it comes, so no code is kept for a row."""
+
+    def __init__(self, filled: bool) -> None:
+        self._parts: list[tuple[Array, Arranged]] = []
+        self._sizes, self._filled = Totals(), filled
+
+    def add(self, taken: Taken) -> None:
+        assert taken.groups is not None
+        few = taken.groups.max() < 1 << 16  # NumPy sorts 16-bit keys by radix
+        order = np.argsort(
+            taken.groups.astype(np.uint16) if few else taken.groups, kind="stable"
+        )
+        codes = taken.groups[order]
+        starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
+        sizes = np.diff(starts, append=codes.size).astype(np.int32)
+        most = taken.most[order] if self._filled else None
+        counts = None if taken.counts is None else taken.counts[order]
+        self._parts.append(
+            (codes[starts], Arranged(sizes, taken.least[order], most, counts))
+        )
+        self._sizes.add(codes[starts], floats(sizes), sizes.size)
+
+    def arranged(self, groups: Array) -> Arranged:
+        sizes, places = self._sizes.of(groups).astype(int), _places(groups)
+        free = np.cumsum(sizes)  # each group fills from its end
+        counted = bool(self._parts) and self._parts[0][1].counts is not None
+        least, total = np.empty(free[-1]), free[-1]
+        most = np.empty(total) if self._filled else None
+        counts = np.empty(total) if counted else None
+        while self._parts:  # from the last, whose memory can be given back at once
+            codes, part = self._parts.pop()
+            free[places[codes]] -= part.sizes
+            shifts = free[places[codes]] - (np.cumsum(part.sizes) - part.sizes)
+            rows = np.repeat(shifts, part.sizes) + np.arange(part.least.size)
+            for whole, own in (
+                (least, part.least),
+                (most, part.most),
+                (counts, part.counts),
+            ):
+                if whole is not None:
+                    whole[rows] = own
+        return Arranged(sizes, least, most, counts)
+
+
+class ZerosAndOnes(Collector):
+    """Three counts say all there is: of zeros, of values that may be either, and of ones."""
+
+    def __init__(self) -> None:
+        self._rows, self._least, self._unknown = Totals(), Totals(), Totals()
+
+    def add(self, taken: Taken) -> None:
+        counts, groups, rows = taken.counts, taken.groups, taken.least.size
+        self._rows.add(groups, 1.0 if counts is None else counts, rows)
+        self._least.add(
+            groups, taken.least if counts is None else taken.least * counts, rows
+        )
+        if taken.most is not taken.least:
+            unknown = taken.most - taken.least
+            self._unknown.add(
+                groups, unknown if counts is None else unknown * counts, rows
+            )
+
+    def arranged(self, groups: Array) -> Arranged:
+        ones, unknown = self._least.of(groups), self._unknown.of(groups)
+        counts = np.column_stack(
+            [self._rows.of(groups) - ones - unknown, unknown, ones]
+        )
+        kinds = np.nonzero(counts)[1]
+        most = floats(kinds > 0) if unknown.any() else None
+        return Arranged(
+            np.count_nonzero(counts, axis=1),
+            floats(kinds > 1),
+            most,
+            counts[counts > 0],
+        )
+
+
+class Averages(Collector):
+    """One value for each cluster of each group: the average of its rows."""
+
+    def __init__(self, filled: bool, low: float, high: float) -> None:
+        self._filled, self._range = filled, (low, high)
+        self._cells = PairCoder()
+        self._rows, self._least, self._most = Totals(), Totals(), Totals()
+
+    def add(self, taken: Taken) -> None:
+        assert taken.units is not None
+        cells, counts = taken.units, taken.counts
+        if taken.groups is not None:
+            cells = self._cells.codes(taken.groups, cells)
+        self._rows.add(cells, 1.0 if counts is None else counts, cells.size)
+        self._least.add(
+            cells, taken.least if counts is None else taken.least * counts, cells.size
+        )
+        if self._filled:
+            self._most.add(
+                cells, taken.most if counts is None else taken.most * counts, cells.size
+            )
+
+    def arranged(self, groups: Array) -> Arranged:
+        cells = units = self._rows.nonzero
+        sizes = np.array([cells.size] + [0] * (groups.size - 1))
+        if self._cells.count:
+            owners, units = self._cells.pairs(cells)
+            places = _places(groups)[owners]
+            order = np.argsort(places, kind="stable")
+            cells, units, sizes = (
+                cells[order],
+                units[order],
+                np.bincount(places, minlength=groups.size),
+            )
+
+        def averages(sums: Totals) -> Array:
+            return floats(np.clip(sums.of(cells) / self._rows.of(cells), *self._range))
+
+        most = averages(self._most) if self._filled else None
+        return Arranged(sizes, averages(self._least), most, None, units)

@@ -1,0 +1,93 @@
+"""Which methods answer a question. The choice sees the assumptions, and never the data."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from catoni_cli.analysis.choosing import chosen
+from catoni_cli.analysis.question import Choice
+from catoni_cli.bounds import FAMILIES, FixedScale
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.approximate import PluginCatoni, Student
+from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
+from catoni_cli.intervals.classical import FromInequality
+from catoni_cli.intervals.method import IntervalMethod
+from catoni_cli.intervals.registry import allowed_methods, tightest
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Family
+from catoni_cli.model.level import Level
+from catoni_cli.numerics.arrays import Array
+
+_FINITE_RANGE = (
+    "a --range with two finite ends, such as 0:1, known before seeing the data"
+)
+_NEEDS: dict[Family, str] = {
+    "hoeffding": _FINITE_RANGE,
+    "chernoff": f"{_FINITE_RANGE}, for a sample",
+    "bennett": "a --range (for a table), or a variance with a --bound or a --range",
+}
+
+
+def name_in(family: Family, method: IntervalMethod) -> str:
+    return method.method.removeprefix(f"{family}-")
+
+
+def tightest_for_each(
+    known: Assumptions, sizes: Array, level: Level
+) -> list[tuple[IntervalMethod, Array]]:
+    """Each method that is used, with the samples that it serves."""
+    distinct, index = np.unique(sizes, return_inverse=True)
+    served = defaultdict(list)
+    for place, n in enumerate(distinct.tolist()):
+        served[tightest(known, n, level)].append(place)
+    return [
+        (method, np.flatnonzero(np.isin(index, own))) for method, own in served.items()
+    ]
+
+
+def named_methods(
+    known: Assumptions, choice: Choice, mean_only: bool
+) -> list[IntervalMethod]:
+    """Those of a textbook command, or for `compare`, all of them."""
+    allowed = allowed_methods(known)
+    if choice.family == "compare":
+        return [*(allowed or [PluginCatoni(known)]), Student(known)]
+    methods = [method for method in allowed if method.family == choice.family]
+    # A command's default is the inequality that it is named after.
+    methods.sort(key=lambda method: not isinstance(method, FromInequality))
+    if choice.family == "catoni-mean":
+        if choice.alpha is not None and known.variance is not None:
+            return [
+                CatoniInterval(
+                    known, FixedScale(variance=known.variance, scale=choice.alpha)
+                )
+            ]
+        methods += MomentInterval.given(known)
+        methods = methods or [PluginCatoni(known, choice.alpha)]
+    methods = [method for method in methods if method.from_mean_alone or not mean_only]
+    if not methods:
+        raise InputError(f"{choice.family} needs {_NEEDS[choice.family]}")
+    return chosen(
+        methods, choice.name, [name_in(choice.family, one) for one in methods]
+    )
+
+
+def method_names(command: str) -> list[str]:
+    """Everything that a command's --method can be, for help and completion."""
+    from catoni_cli.analysis.learning import METHOD_NAMES
+
+    if command in METHOD_NAMES:
+        return METHOD_NAMES[command]
+    for_parameters = [
+        kind.method
+        for family, kinds in FAMILIES.items()
+        if family == command
+        for kind in kinds
+    ]
+    known = Assumptions(low=0, high=1, variance=0.1)
+    for_samples = [
+        name_in(one.family, one)
+        for one in allowed_methods(known)
+        if one.family == command
+    ]
+    return list(dict.fromkeys(for_parameters + for_samples))

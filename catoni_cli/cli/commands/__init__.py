@@ -1,0 +1,1 @@
+"""One file for each command. They load no NumPy until they run, so that help is instant."""

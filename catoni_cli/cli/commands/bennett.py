@@ -1,0 +1,95 @@
+"""catoni bennett"""
+
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import modes
+from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    refuse,
+)
+from catoni_cli.cli.options.knowledge import (
+    Binary,
+    Bound,
+    Range,
+    VarianceOptions,
+    assumptions,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    Observed,
+    Sum,
+    method_flag,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import TextbookOptions
+
+app = typer.Typer()
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=TEXTBOOK,
+    short_help="For bounded values with a small variance.",
+    epilog=examples(
+        "catoni bennett --variance 0.01 --bound 1 -x 0.005 --get n",
+        "catoni bennett --sigma 0.05,0.1,0.2 --range 0:1 -n 1e2..1e5",
+    ),
+)
+@with_groups
+def bennett(
+    *,
+    files: Files = None,
+    common: TextbookOptions,
+    of_sum: Sum = False,
+    observed: Observed = None,
+    method: Annotated[str | None, method_flag("bennett")] = None,
+    spread: VarianceOptions,
+    bound: Bound = None,
+    ends: Range = None,
+    binary: Binary = False,
+    gates: GateOptions,
+    output: OutputOptions,
+) -> None:
+    """How far off the mean can be, from a variance and a bound: Bennett's inequality and its kin.
+
+    Give two of -n, --eps and -x to get the third, or a sample for the textbook's interval.
+    A sample with only a --range gets empirical Bernstein's. Methods: {methods}.
+    """
+    from catoni_cli.analysis.parameters import bounds_of
+    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.parameters import parameter_report
+
+    paths = modes.tables_named(files, common.sizes, {"--observed": observed})
+    delivery = Delivery(output, paths)
+    if paths or observed is not None:
+        known = assumptions(ends, binary, spread.single, bound=bound)
+        if known.variance is None:
+            refuse("needs a variance (--variance or --sigma)", {"--bound": bound})
+        delivery.send(
+            common.report(
+                paths, observed, known, "bennett", method, gates, {"--sum": of_sum}
+            )
+        )
+        return
+    given, tail = common.given(gates, of_sum=of_sum), common.tail or "both"
+    settings = [
+        Setting(
+            bounds_of(
+                assumptions(ends, binary, variance, bound=bound),
+                tail,
+                "bennett",
+                method,
+            ),
+            swept,
+        )
+        for variance, swept in spread.sweep()
+    ]
+    delivery.send(parameter_report(solved(settings, given)))

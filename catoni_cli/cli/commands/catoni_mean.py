@@ -1,0 +1,104 @@
+"""catoni catoni-mean"""
+
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    QUESTION,
+    at_most_one,
+    flag,
+    refuse,
+)
+from catoni_cli.cli.options.knowledge import (
+    Binary,
+    Moment,
+    Range,
+    VarianceOptions,
+    assumptions,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    method_flag,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import TextbookOptions
+
+app = typer.Typer()
+
+Alpha = Annotated[
+    float | None,
+    flag(
+        "--alpha",
+        "A",
+        parsers.size(),
+        QUESTION,
+        "Set the estimator's scale, before seeing the data.",
+    ),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=TEXTBOOK,
+    short_help="For heavy tails, by Catoni's estimator.",
+    epilog=examples(
+        "seq 200 | catoni catoni-mean --sigma 60", "catoni catoni-mean -x 0.5 --sigma 9"
+    ),
+)
+@with_groups
+def catoni_mean(
+    *,
+    files: Files = None,
+    common: TextbookOptions,
+    method: Annotated[str | None, method_flag("catoni-mean")] = None,
+    alpha: Alpha = None,
+    spread: VarianceOptions,
+    moment: Moment = None,
+    ends: Range = None,
+    binary: Binary = False,
+    gates: GateOptions,
+    output: OutputOptions,
+) -> None:
+    """Catoni's estimate of a mean, which outliers cannot drag, and its textbook interval.
+
+    It needs a variance or a --moment; with neither, the interval is only approximate.
+    Without a sample, give two of -n, --eps and -x to get the third. Methods: {methods}.
+    """
+    from catoni_cli.analysis.parameters import bounds_of
+    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.parameters import parameter_report
+
+    paths = modes.tables_named(files, common.sizes)
+    delivery = Delivery(output, paths)
+    at_most_one({"--alpha": alpha, "--moment": moment})
+    at_most_one({"--alpha": alpha, "--method": method})
+    if paths:
+        known = assumptions(ends, binary, spread.single, moment=moment)
+        delivery.send(
+            common.report(paths, None, known, "catoni-mean", method, gates, alpha=alpha)
+        )
+        return
+    refuse(
+        "needs a sample, since its interval's width depends on the data",
+        {"--moment": moment},
+    )
+    given, tail = common.given(gates), common.tail or "both"
+    settings = [
+        Setting(
+            bounds_of(
+                assumptions(ends, binary, variance), tail, "catoni-mean", method, alpha
+            ),
+            swept,
+        )
+        for variance, swept in spread.sweep()
+    ]
+    delivery.send(parameter_report(solved(settings, given)))

@@ -1,0 +1,92 @@
+"""catoni compare"""
+
+from dataclasses import replace
+
+import typer
+
+from catoni_cli.cli import modes
+from catoni_cli.cli.app import PLANNING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    refuse,
+)
+from catoni_cli.cli.options.knowledge import (
+    Bound,
+    Dist,
+    KnowledgeOptions,
+    assumptions,
+    law_of,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    Sum,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
+
+app = typer.Typer()
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=PLANNING,
+    short_help="Every bound that my assumptions allow, side by side.",
+    epilog=examples(
+        "catoni compare -n 1000 --range 0:1 --sigma 0.1",
+        "seq 200 | catoni compare --range 0:1000",
+    ),
+)
+@with_groups
+def compare(
+    *,
+    files: Files = None,
+    common: TextbookOptions,
+    of_sum: Sum = False,
+    knowledge: KnowledgeOptions,
+    bound: Bound = None,
+    dist: Dist = None,
+    output: OutputOptions,
+) -> None:
+    """Every bound that the assumptions allow, the tightest first.
+
+    With parameters, they stand beside the floor that no bound on the sample mean can beat,
+    and the normal approximation. With a sample, they stand beside Student's interval.
+    It takes no gate, since a method must be chosen before looking. To compare two samples,
+    use mean --versus.
+    """
+    from catoni_cli.analysis.parameters import compared
+    from catoni_cli.bounds.references import Floor
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.bounds import ranking_report
+
+    paths = modes.tables_named(files, common.sizes, {"--dist": dist})
+    delivery = Delivery(output, paths)
+    if paths:
+        from catoni_cli.analysis.question import Choice
+        from catoni_cli.report.intervals import comparison_report
+
+        known = replace(knowledge.assumptions(), bound=bound)
+        if known.variance is None:
+            refuse("needs a variance (--variance or --sigma)", {"--bound": bound})
+        found = common.intervals(
+            paths, None, known, Choice("compare"), NO_GATES, {"--sum": of_sum}
+        )
+        delivery.send(comparison_report(found))
+        return
+    others = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
+    refuse("needs a sample, since its interval's width depends on the data", others)
+    law, tail = law_of(dist), common.tail or "both"
+    sweep = [
+        (
+            assumptions(
+                knowledge.range, knowledge.binary, variance, bound=bound, law=law
+            ),
+            swept,
+        )
+        for variance, swept in knowledge.spread.sweep()
+    ]
+    solution = compared(sweep, tail, common.given(NO_GATES, of_sum=of_sum))
+    delivery.send(ranking_report(solution, Floor.given(sweep[0][0], tail)))

@@ -1,0 +1,187 @@
+"""catoni erm-rate"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import parsers
+from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    KNOWLEDGE,
+    flag,
+)
+from catoni_cli.cli.options.knowledge import (
+    Classes,
+    VarianceOptions,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    AtMost,
+    GateOptions,
+    LevelOptions,
+    SizeOptions,
+    method_flag,
+)
+from catoni_cli.cli.parsers import Grid, TwoNumbers
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import given_of
+
+app = typer.Typer()
+
+_SIZE = parsers.size()
+
+
+@dataclass(frozen=True)
+class LossOptions:
+    lipschitz: Annotated[
+        float | None,
+        flag(
+            "--lipschitz",
+            "G",
+            _SIZE,
+            KNOWLEDGE,
+            "The loss is G-Lipschitz in the parameter.",
+        ),
+    ] = None
+    radius: Annotated[
+        float | None,
+        flag(
+            "--radius",
+            "R",
+            _SIZE,
+            KNOWLEDGE,
+            "The parameter is in a ball of this radius; 1 by default.",
+        ),
+    ] = None
+    loss_range: Annotated[
+        float | None,
+        flag(
+            "--loss-range",
+            "B",
+            _SIZE,
+            KNOWLEDGE,
+            "For each parameter, losses differ by at most B.",
+        ),
+    ] = None
+    smoothness: Annotated[
+        float | None,
+        flag(
+            "--smoothness",
+            "H",
+            _SIZE,
+            KNOWLEDGE,
+            "The loss is within H/2 distance^2 of its tangent.",
+        ),
+    ] = None
+    curvature: Annotated[
+        float | None,
+        flag(
+            "--curvature",
+            "H",
+            _SIZE,
+            KNOWLEDGE,
+            "The excess risk is at least H/2 distance^2 - chi.",
+        ),
+    ] = None
+    chi: Annotated[
+        float | None,
+        flag(
+            "--chi",
+            "C",
+            parsers.size(zero=True),
+            KNOWLEDGE,
+            "That slack; 0 by default.",
+        ),
+    ] = None
+    margin: Annotated[
+        TwoNumbers | None,
+        flag(
+            "--margin",
+            "C:A",
+            parsers.pair("1:3"),
+            KNOWLEDGE,
+            "The excess risk is at least C distance^A, A > 2.",
+        ),
+    ] = None
+    clusters: Annotated[
+        int | None,
+        flag(
+            "--clusters",
+            "K",
+            parsers.whole(),
+            KNOWLEDGE,
+            "The number of k-means centres.",
+        ),
+    ] = None
+
+
+Dim = Annotated[
+    Grid | None,
+    flag(
+        "--dim",
+        "D",
+        parsers.grid(parsers.whole(), whole=True),
+        KNOWLEDGE,
+        "The dimension of the parameter (for kmeans, of the points); also a list.",
+    ),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=LEARNING,
+    short_help="How far from the best model the fitted one can be.",
+    epilog=examples(
+        "catoni erm-rate --dim 10 --lipschitz 1 --loss-range 1 -n 1e3..1e7",
+        "catoni erm-rate --dim 10,100 --lipschitz 1 -n 1e5",
+    ),
+)
+@with_groups
+def erm_rate(
+    *,
+    sizes: SizeOptions,
+    level: LevelOptions,
+    method: Annotated[str | None, method_flag("erm-rate")] = None,
+    dim: Dim = None,
+    losses: LossOptions,
+    classes: Classes = None,
+    spread: VarianceOptions,
+    at_most: AtMost = None,
+    output: OutputOptions,
+) -> None:
+    """How much more risk the model that fits the sample best can have than the truly best one.
+
+    By default, the tightest rate that the flags allow. chaining needs --dim and
+    --lipschitz; slow and slow-tuned add --loss-range; fast adds --smoothness and
+    --curvature; margin adds --smoothness and --margin; heavy adds a variance (or takes
+    --classes and a variance). kmeans needs --clusters, --dim and a variance.
+    """
+    from catoni_cli.analysis.learning import Losses, excess_rates
+    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.bounds import EXCESS
+    from catoni_cli.report.parameters import parameter_report
+
+    delivery = Delivery(output)
+    stated = Losses(
+        lipschitz=losses.lipschitz,
+        ball_radius=losses.radius,
+        loss_range=losses.loss_range,
+        smoothness=losses.smoothness,
+        curvature=losses.curvature,
+        chi=losses.chi,
+        margin=losses.margin,
+        clusters=losses.clusters,
+    )
+    settings = [
+        Setting(
+            excess_rates(replace(stated, dim=d, classes=k, variance=v), method), swept
+        )
+        for (d, k, v), swept in parsers.together(
+            parsers.swept("dim", dim), parsers.swept("classes", classes), spread.sweep()
+        )
+    ]
+    solution = solved(settings, given_of(sizes, level, GateOptions(at_most=at_most)))
+    delivery.send(parameter_report(solution if method else solution.ranked(1), EXCESS))

@@ -1,0 +1,127 @@
+"""catoni fit kmeans"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    OUTPUT,
+    QUESTION,
+    choice,
+    flag,
+    switch,
+)
+from catoni_cli.cli.options.knowledge import (
+    VarianceOptions,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    LevelOptions,
+)
+from catoni_cli.cli.options.tables import (
+    File,
+    SkipOrError,
+    TableOptions,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.errors import InputError
+
+app = typer.Typer()
+
+EXAMPLE = "(seq 20; seq 101 120; echo 9999) | catoni fit kmeans -k 2"
+
+Loss = Literal["squared", "distance"]
+Clusters = Annotated[
+    int | None,
+    flag("-k --k", "K", parsers.whole(), QUESTION, "The number of clusters."),
+]
+Seed = Annotated[
+    int | None,
+    flag(
+        "--seed",
+        "S",
+        parsers.whole(0),
+        QUESTION,
+        "For the random starts; 0 by default.",
+    ),
+]
+Standardize = Annotated[
+    bool,
+    switch(
+        "--standardize",
+        QUESTION,
+        "Divide each column by its standard deviation, extremes clipped.",
+    ),
+]
+Labels = Annotated[
+    str | None,
+    flag("--labels", "OUT", parsers.path, OUTPUT, "Write each row's cluster."),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=LEARNING,
+    short_help="Clusters that outliers cannot capture.",
+    epilog=examples(EXAMPLE),
+)
+@with_groups
+def kmeans(
+    *,
+    file: File = None,
+    k: Clusters = None,
+    table: TableOptions,
+    loss: Annotated[
+        Loss | None, choice("--loss", Loss, QUESTION, "squared by default.")
+    ] = None,
+    standardize: Standardize = False,
+    seed: Seed = None,
+    level: LevelOptions,
+    spread: VarianceOptions,
+    missing: SkipOrError = None,
+    labels: Labels = None,
+    output: OutputOptions,
+) -> None:
+    """k-means that minimises Catoni's estimate of the loss.
+
+    An estimate, with no guarantee. A variance, if given, is that of the loss.
+    """
+    from catoni_cli.analysis.matrix import Matrix
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.cli.loading import Loader
+    from catoni_cli.cli.messages import progress
+    from catoni_cli.learn.kmeans import kmeans as fitted
+    from catoni_cli.report.fits import clustering_report
+
+    (path,) = modes.tables_required("fit kmeans", [file] if file else None)
+    if k is None:
+        raise InputError("fit kmeans needs -k, the number of clusters")
+    delivery, eps, variance = (
+        Delivery(output, [path], labels),
+        level.single,
+        spread.single,
+    )
+    loader, loss = Loader(options=table, missing=missing), loss or "squared"
+    with loader.table(path, several=True) as opened:
+        matrix = Matrix.of(
+            *loader.numbers(opened, loader.columns(opened, several=True))
+        )
+    if len(set(matrix.names)) < len(matrix.names):
+        raise InputError(
+            "two of the columns have the same name; rename one, or choose with -c"
+        )
+    with progress("fitting: step {:.0f}") as shown:
+        fit = fitted(
+            matrix.kept().T.copy(),
+            k,
+            loss=loss,
+            seed=seed or 0,
+            standardize=standardize,
+            variance=variance,
+            eps=eps,
+            progress=shown,
+        )
+    delivery.send(clustering_report(fit, matrix, loss, eps), loader.notices)

@@ -1,0 +1,84 @@
+"""catoni fit select"""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import modes
+from catoni_cli.cli.app import COMPARING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    QUESTION,
+    switch,
+)
+from catoni_cli.cli.options.knowledge import (
+    KnowledgeOptions,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    LevelOptions,
+    Pair,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+    SampleOptions,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import NO_GATES
+
+app = typer.Typer()
+
+EXAMPLE = "seq 99 | awk '{print $1%2, $1%9==0}' | catoni fit select --binary"
+
+Maximize = Annotated[
+    bool,
+    switch("--maximize", QUESTION, "The values are scores: choose the largest mean."),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=COMPARING,
+    short_help="Which of several is best, and which are ruled out.",
+    epilog=examples(EXAMPLE),
+)
+@with_groups
+def select(
+    *,
+    files: Files = None,
+    sample: SampleOptions,
+    maximize: Maximize = False,
+    level: LevelOptions,
+    knowledge: KnowledgeOptions,
+    pair: Pair = None,
+    output: OutputOptions,
+) -> None:
+    """Which candidate has the smallest true mean, which are ruled out, and by how much.
+
+    The candidates are columns, matched by row; or groups (--by, or several files), which
+    --pair matches. A row that lacks one of its values is an error, unless --missing is given.
+    """
+    from catoni_cli.analysis.candidates import candidates_of
+    from catoni_cli.analysis.question import Question
+    from catoni_cli.analysis.selection import selection
+    from catoni_cli.cli import samples
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.selection import selection_report
+
+    paths = modes.tables_required("fit select", files)
+    delivery = Delivery(output, paths)
+    question = Question(known=knowledge.assumptions(), eps=(level.single,))
+    of_columns = len(paths) == 1 and not sample.rows.by
+    rows = replace(
+        samples.files_of(paths, sample, NO_GATES, question, pair),
+        all_columns=of_columns,
+    )
+    with rows.opened() as (source, _):
+        asked_to_skip = sample.rows.missing == "skip"
+        candidates = candidates_of(
+            source, rows.shaping, question, drop_partial_rows=asked_to_skip
+        )
+    delivery.send(
+        selection_report(selection(candidates, question, maximize)), rows.loader.notices
+    )

@@ -1,0 +1,191 @@
+"""catoni mean"""
+
+import re
+import shlex
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import ABOUT_A_SAMPLE
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    QUESTION,
+    flag,
+    given,
+    refuse,
+)
+from catoni_cli.cli.options.knowledge import (
+    KnowledgeOptions,
+    Population,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    Joint,
+    LevelOptions,
+    Pair,
+    Ratio,
+    SideOption,
+    Versus,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+    SampleOptions,
+)
+from catoni_cli.cli.parsers import Grid
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.errors import InputError
+
+app = typer.Typer()
+
+Successes = Annotated[
+    parsers.Fraction | None,
+    flag(
+        "--successes",
+        "K/N",
+        parsers.fraction,
+        QUESTION,
+        "In place of a FILE: K of N values are 1, and the rest 0.",
+    ),
+]
+Trials = Annotated[
+    Grid | None,
+    flag(
+        "-n --n",
+        "N",
+        parsers.grid(parsers.whole(), whole=True),
+        QUESTION,
+        "With --successes K: the N.",
+    ),
+]
+_MEANINGS = {
+    "--binary": "values that are 0 or 1",
+    "--range A:B": "values in [A, B]",
+    "--sigma S": "sd at most S",
+    "--kurtosis K": "kurtosis at most K",
+}
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=ABOUT_A_SAMPLE,
+    short_help="A mean, a rate or a share: the tightest interval.",
+    epilog=examples(
+        "catoni mean --successes 950/1000 --at-least 93%",
+        "catoni mean --successes 120/1000 --versus 100/1000",
+        "seq 200 | catoni mean --range 0:1000",
+        "seq 200 | catoni mean --above 190",
+    ),
+)
+@with_groups
+def mean(
+    *,
+    files: Files = None,
+    sample: SampleOptions,
+    successes: Successes = None,
+    n: Trials = None,
+    level: LevelOptions,
+    side: SideOption = None,
+    joint: Joint = False,
+    knowledge: KnowledgeOptions,
+    population: Population = None,
+    gates: GateOptions,
+    versus: Versus = None,
+    ratio: Ratio = False,
+    pair: Pair = None,
+    output: OutputOptions,
+) -> None:
+    """Bound the true mean of a column, a true rate, or the difference between two.
+
+    Say what you knew before seeing the data, such as --binary or a --range, and get the
+    tightest interval that it allows. With no assumption, the interval is only approximate.
+    """
+    from catoni_cli.analysis.question import Question
+    from catoni_cli.cli import samples
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.intervals.sample import Successes as Counted
+    from catoni_cli.report.intervals import BUY_A_GUARANTEE, interval_report
+
+    paths = modes.tables_named(files, {"--successes": successes, "-n": n})
+    delivery = Delivery(output, paths)
+    known = knowledge.assumptions(population)
+    question = Question(
+        known=known,
+        eps=level.values,
+        side=side,
+        joint=joint,
+        versus=versus,
+        ratio=ratio,
+    )
+    if paths:
+        found = samples.from_files(paths, sample, gates, question, pair)
+        report = interval_report(found)
+        if BUY_A_GUARANTEE in report.advice:
+            report.advice = _hints(paths, sample, versus, found.zero_one)
+        delivery.send(report)
+        return
+    if successes is None:
+        raise InputError(
+            "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
+        )
+    modes.refuse_without_table(sample, {"--pair": pair, "--joint": joint})
+    spread = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
+    refuse(
+        "does not go with --successes, whose values are 0 or 1",
+        knowledge.spread,
+        spread,
+    )
+    question = replace(question, known=replace(known, binary=True))
+    counted = [Counted(size, successes.successes) for size in _sizes(successes, n)]
+    baseline = None if versus is None else Counted(*_baseline(versus))
+    delivery.send(
+        interval_report(samples.from_figures([*counted], gates, question, baseline))
+    )
+
+
+def _sizes(successes: parsers.Fraction, n: Grid | None) -> list[float]:
+    if successes.n is not None:
+        refuse("is given by --successes K/N already; drop it", {"-n": n})
+        return [successes.n]
+    if n is None:
+        raise InputError("--successes needs the size of the sample: write K/N")
+    parsers.require_short_sweep(n.points)
+    return list(n.values().tolist())
+
+
+def _baseline(versus: str) -> tuple[int, int]:
+    successes, n = (
+        parsers.fraction(versus)
+        if re.fullmatch(r"[\d_e.]+/[\d_e.]+", versus)
+        else (0, None)
+    )
+    if n is None:
+        raise InputError(
+            "with --successes, --versus is the baseline's own K/N, such as 100/1000"
+        )
+    return n, successes
+
+
+def _hints(
+    paths: list[str], sample: SampleOptions, versus: str | None, zero_one: bool
+) -> list[str]:
+    """Whole commands while they are short enough to copy; else just the flags to add."""
+    words = [
+        *paths,
+        *(word for name in sample.table.column or () for word in ("-c", name)),
+    ]
+    command = shlex.join(["catoni", "mean", *words])
+    whole = (
+        set(given(sample)) <= {"--column"}
+        and versus is None
+        and "-" not in paths
+        and len(command) < 40
+    )
+    flags = [name for name in _MEANINGS if zero_one or name != "--binary"]
+    start = f"{command} " if whole else ""
+    return [
+        f"For a guarantee, {'state' if whole else 'add'} what you knew before seeing the data:",
+        *(f"  {start}{name:12}  # {_MEANINGS[name]}" for name in flags),
+    ]

@@ -1,0 +1,287 @@
+"""catoni pacbayes"""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    KNOWLEDGE,
+    OUTPUT,
+    QUESTION,
+    at_most_one,
+    flag,
+    refuse,
+    switch,
+)
+from catoni_cli.cli.options.knowledge import (
+    Bound,
+    Classes,
+    Dist,
+    Range,
+    VarianceOptions,
+    assumptions,
+    law_of,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    AtMost,
+    GateOptions,
+    LevelOptions,
+    SizeOptions,
+    Tail,
+    method_flag,
+)
+from catoni_cli.cli.options.tables import (
+    File,
+    MissingOption,
+    TableOptions,
+)
+from catoni_cli.cli.parsers import Grid, TwoNumbers
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.textbook import given_of
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.report.model import Report
+
+app = typer.Typer()
+
+Kl = Annotated[
+    Grid | None,
+    flag(
+        "--kl",
+        "K",
+        parsers.grid(parsers.size(zero=True)),
+        KNOWLEDGE,
+        "KL(posterior || prior) in nats; also a list.",
+    ),
+]
+Risk = Annotated[
+    Grid | None,
+    flag(
+        "--risk",
+        "R",
+        parsers.grid(parsers.number),
+        QUESTION,
+        "The posterior's empirical risk; also a list.",
+    ),
+]
+Tilt = Annotated[
+    float | None,
+    flag(
+        "--lambda",
+        "L",
+        parsers.size(),
+        QUESTION,
+        "For method catoni: a lambda chosen beforehand.",
+    ),
+]
+Draws = Annotated[
+    int | None,
+    flag(
+        "--mc-draws",
+        "N",
+        parsers.whole(),
+        KNOWLEDGE,
+        "The risk is an average over N draws from the posterior.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class UniformOptions:
+    spread: VarianceOptions
+    tail: Tail = None
+    expected: Annotated[
+        bool, switch("--expected", QUESTION, "Bound the expected supremum instead.")
+    ] = False
+    bound: Bound = None
+    dist: Dist = None
+
+
+@dataclass(frozen=True)
+class LossTableOptions:
+    table: TableOptions
+    missing: MissingOption = None
+    prior: Annotated[
+        parsers.Numbers | None,
+        flag(
+            "--prior",
+            "W1,W2,...",
+            parsers.numbers,
+            KNOWLEDGE,
+            "Prior weights, one a column; equal by default.",
+        ),
+    ] = None
+    weights: Annotated[
+        str | None,
+        flag(
+            "--weights",
+            "OUT",
+            parsers.path,
+            OUTPUT,
+            "Write the posterior's weights to this file.",
+        ),
+    ] = None
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=LEARNING,
+    short_help="How high a predictor's true risk can be.",
+    epilog=examples(
+        "catoni pacbayes --risk 0.03 --kl 5000 -n 60000 --method all",
+        "catoni pacbayes --risk 0.03 --kl 10..1e4 -n 60000",
+        "catoni pacbayes -n 1000 --classes 100 --range 0:1",
+    ),
+)
+@with_groups
+def pacbayes(
+    *,
+    file: File = None,
+    sizes: SizeOptions,
+    risk: Risk = None,
+    level: LevelOptions,
+    method: Annotated[str | None, method_flag("pacbayes")] = None,
+    tilt: Tilt = None,
+    kl: Kl = None,
+    classes: Classes = None,
+    draws: Draws = None,
+    ends: Range = None,
+    uniform: UniformOptions,
+    losses: LossTableOptions,
+    at_most: AtMost = None,
+    output: OutputOptions,
+) -> None:
+    """How high the true risk of a trained, randomised predictor can be.
+
+    With --risk: a PAC-Bayes certificate (kl, maurer, mcallester, quadratic, catoni).
+    Without it: a deviation that holds for all posteriors within the KL budget (legendre,
+    variance, bennett, bernstein, kl, hoeffding). With a column of losses for each
+    hypothesis: the best posterior, and its certificate.
+    """
+    from catoni_cli.analysis.learning import certifiers
+    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.bounds import certificate_report
+
+    budgets = {"--kl": kl, "--classes": classes}
+    paths = modes.tables_named(
+        [file] if file else None,
+        sizes,
+        budgets,
+        {"--risk": risk, "--dist": uniform.dist},
+    )
+    delivery, gates = (
+        Delivery(output, paths, losses.weights),
+        GateOptions(at_most=at_most),
+    )
+    if paths or risk:
+        refuse(
+            "does not go with a certificate, which is one-sided and needs only the loss's --range",
+            uniform,
+        )
+    if paths:
+        refuse("does not go with a table, whose risks are exact", {"--mc-draws": draws})
+        delivery.send(_from_losses(paths[0], losses, ends, method, tilt, level, gates))
+        return
+    modes.refuse_without_table(losses)
+    at_most_one(budgets)
+    if not (kl or classes):
+        raise InputError("pacbayes needs --kl K or --classes K, or a table of losses")
+    logs: parsers.Sweep = [
+        (math.log(count or 1), swept)
+        for count, swept in parsers.swept("classes", classes)
+    ]
+    budget = parsers.swept("kl", kl) if kl else logs
+    if risk is None:
+        refuse(
+            "is for a certificate, which needs --risk",
+            {"--lambda": tilt, "--mc-draws": draws},
+        )
+        delivery.send(_uniform(budget, uniform, ends, method, sizes, level, gates))
+        return
+    makers = certifiers(assumptions(ends or TwoNumbers(0, 1)), method, tilt, draws)
+    sweep = parsers.together(parsers.swept("risk", risk), budget)
+    settings = [
+        Setting([make(risk=r, kl=k) for make in makers], swept)
+        for (r, k), swept in sweep
+    ]
+    delivery.send(certificate_report(solved(settings, given_of(sizes, level, gates))))
+
+
+def _uniform(
+    budget: parsers.Sweep,
+    options: UniformOptions,
+    ends: TwoNumbers | None,
+    method: str | None,
+    sizes: SizeOptions,
+    level: LevelOptions,
+    gates: GateOptions,
+) -> "Report":
+    from catoni_cli.analysis.learning import in_expectation, uniform_bounds
+    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.report.bounds import expectation_report, uniform_report
+
+    law, settings = law_of(options.dist), []
+    for (kl, variance), swept in parsers.together(budget, options.spread.sweep()):
+        known = assumptions(ends, False, variance, bound=options.bound, law=law)
+        settings.append(
+            Setting(
+                uniform_bounds(known, options.tail or "both", method, kl or 0), swept
+            )
+        )
+    given = given_of(sizes, level, gates)
+    if not options.expected:
+        return uniform_report(solved(settings, given))
+    refuse(
+        "does not go with --expected, which takes only -n",
+        level,
+        {"--deviation": sizes.deviation},
+    )
+    return expectation_report(in_expectation(settings, given))
+
+
+def _from_losses(
+    path: str,
+    options: LossTableOptions,
+    ends: TwoNumbers | None,
+    method: str | None,
+    tilt: float | None,
+    level: LevelOptions,
+    gates: GateOptions,
+) -> "Report":
+    from catoni_cli.analysis.learning import certifiers
+    from catoni_cli.analysis.posterior import best_posterior
+    from catoni_cli.cli.loading import Loader
+    from catoni_cli.report.bounds import posterior_report
+
+    known, eps = assumptions(ends), level.single
+    makers = certifiers(known, method, tilt, None)
+    if options.weights and len(makers) > 1:
+        raise InputError(
+            "--weights needs a single --method, since each has its own posterior"
+        )
+    loader = Loader(options=options.table, missing=options.missing, gated=bool(gates))
+    with loader.table(path, several=True) as table:
+        names, cells = loader.numbers(
+            table, loader.columns(table, several=True), (known.low, known.high)
+        )
+    best = best_posterior(
+        names,
+        cells,
+        known,
+        makers,
+        eps=eps,
+        prior=options.prior.values if options.prior else None,
+        missing=options.missing,
+        at_most=gates.thresholds(of_shares=False)[1],
+    )
+    report = posterior_report(best)
+    report.notices[:0] = loader.notices
+    return report

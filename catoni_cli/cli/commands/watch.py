@@ -1,0 +1,99 @@
+"""catoni watch"""
+
+from typing import Annotated
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import ABOUT_A_SAMPLE
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    OUTPUT,
+    flag,
+)
+from catoni_cli.cli.options.knowledge import (
+    Binary,
+    Range,
+    VarianceOptions,
+    assumptions,
+)
+from catoni_cli.cli.options.output import TextOptions
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    Joint,
+    LevelOptions,
+    SideOption,
+    Versus,
+)
+from catoni_cli.cli.options.tables import (
+    File,
+    RowOptions,
+    TableOptions,
+    TallyOptions,
+)
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.errors import InputError
+
+app = typer.Typer()
+
+Every = Annotated[
+    int | None,
+    flag(
+        "--every",
+        "N",
+        parsers.whole(),
+        OUTPUT,
+        "A record every N values; 1 by default.",
+    ),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=ABOUT_A_SAMPLE,
+    short_help="A stream's mean, however often I look.",
+    epilog=examples(
+        "yes 1 | catoni watch --binary --at-least 90% --every 10",
+        "yes 20 | catoni watch --above 200 --at-most 1% --every 100",
+    ),
+)
+@with_groups
+def watch(
+    *,
+    file: File = None,
+    table: TableOptions,
+    rows: RowOptions,
+    level: LevelOptions,
+    side: SideOption = None,
+    joint: Joint = False,
+    binary: Binary = False,
+    ends: Range = None,
+    spread: VarianceOptions,
+    gates: GateOptions,
+    versus: Versus = None,
+    every: Every = None,
+    output: TextOptions,
+) -> None:
+    """Bound a stream's true mean or rate as the lines arrive, and stop when you like.
+
+    The intervals hold at all times at once. It needs values in arrival order, and
+    --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
+    """
+    from catoni_cli.analysis.question import Question
+    from catoni_cli.cli.following import follow
+    from catoni_cli.cli.loading import Loader
+    from catoni_cli.cli.sources import Files
+
+    if not (paths := modes.tables_named([file] if file else None)):
+        raise InputError(
+            "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
+        )
+    known = assumptions(ends, binary, spread.single)
+    question = Question(
+        known=known, eps=(level.single,), side=side, joint=joint, versus=versus
+    )
+    loader = Loader(options=table, missing=rows.missing, gated=bool(gates), live=True)
+    files = Files(
+        paths=paths, loader=loader, rows=rows, tallies=TallyOptions(), known=known
+    )
+    follow(files, question, gates, every, output)

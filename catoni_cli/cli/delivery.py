@@ -1,0 +1,184 @@
+"""Send a report where the flags ask: the screen, files and pictures."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import typer
+
+from catoni_cli.cli.messages import aside, tell, tell_notices
+from catoni_cli.cli.options.flag import at_most_one
+from catoni_cli.cli.options.output import OutputOptions, TextOptions
+from catoni_cli.errors import InputError
+from catoni_cli.model.choices import Format
+from catoni_cli.report import data_formats
+from catoni_cli.report.files import StagedFiles, is_replaced, open_descriptor
+from catoni_cli.report.formats import FOR_PEOPLE, render
+from catoni_cli.report.grid import notes_of
+from catoni_cli.report.model import Report
+from catoni_cli.report.tables import wrapped
+from catoni_cli.report.text import printable
+
+_EXTENSIONS: dict[str, Format] = {
+    "csv": "csv",
+    "tsv": "tsv",
+    "json": "json",
+    "md": "markdown",
+    "tex": "latex",
+    "txt": "table",
+}
+_PICTURES = ("svg", "png", "pdf")
+
+
+def _extension(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def format_of(options: TextOptions, *, streaming: bool = False) -> Format:
+    at_most_one({"--format": options.format, "--get": options.get})
+    extension = _extension(options.output or "")
+    if options.get is not None:
+        return "csv"
+    if options.format or not extension:
+        return options.format or "table"
+    if streaming and extension == "jsonl":
+        return "json"
+    if extension not in _EXTENSIONS:
+        known = ", .".join(_EXTENSIONS)
+        raise InputError(
+            f"-o: .{extension} names no format; use .{known}, or pass --format"
+        )
+    return _EXTENSIONS[extension]
+
+
+def output_file(options: TextOptions) -> str | None:
+    """None for standard output, by any of its names."""
+    return (
+        None
+        if options.output is None or open_descriptor(options.output) == 1
+        else options.output
+    )
+
+
+def write_out(chunks: Iterable[str], *, data: bool) -> None:
+    """Data is UTF-8 in any locale. Text for people is escaped where the locale cannot show it."""
+    encoding = "utf-8" if data else sys.stdout.encoding
+    for chunk in chunks:
+        sys.stdout.buffer.write(chunk.encode(encoding, "backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def check_paths(outputs: Iterable[str | None], inputs: Sequence[str | None]) -> None:
+    """Before any work, so that a slip costs neither time nor data."""
+    sources = [
+        path for path in (*inputs, "/dev/stdin") if path and os.path.exists(path)
+    ]
+    seen = set()
+    for path in filter(None, outputs):
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+            raise InputError(
+                f"cannot write {path}: it is a folder, or its folder does not exist; check the path"
+            )
+        if not is_replaced(path):
+            continue
+        if os.path.exists(path) and any(
+            os.path.samefile(path, other) for other in sources
+        ):
+            raise InputError(
+                f"{path} is the input, and would be overwritten; choose another name"
+            )
+        if os.path.realpath(path) in seen:
+            raise InputError(f"{path} is named for two outputs; choose another name")
+        seen.add(os.path.realpath(path))
+
+
+class Delivery:
+    """Made before the work, so that its flags are checked first."""
+
+    def __init__(
+        self,
+        options: OutputOptions,
+        inputs: Sequence[str | None] = (),
+        side_file: str | None = None,
+    ) -> None:
+        self._options, self._text, self._side_file = options, options.text, side_file
+        self._format = format_of(options.text)
+        picture = options.plot_file
+        if (
+            picture
+            and _extension(picture) not in _PICTURES
+            and (is_replaced(picture) or _extension(picture))
+        ):
+            raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
+        check_paths([options.text.output, picture, side_file], inputs)
+
+    def send(self, report: Report, notices: Sequence[str] = ()) -> None:
+        """Exits 1 if a gate is not met."""
+        path = output_file(self._text) if report.passed else None
+        on_screen = self._format == "table" and path is None
+        if self._text.get is not None:
+            chunks = data_formats.one_field(report.records, self._text.get)
+        else:
+            encoding = sys.stdout.encoding if on_screen else "utf-8"
+            chunks = render(
+                report,
+                self._format,
+                terminal=on_screen and sys.stdout.isatty(),
+                encoding=encoding,
+            )
+        extras = (
+            [wrapped(map(printable, report.explain()))] if self._text.explain else []
+        )
+        with StagedFiles() as staged:
+            extras += self._draw(report, staged, on_screen)
+            self._write_side_file(report, staged)
+            if path is not None:
+                with staged.open(path) as stream:
+                    stream.writelines(chunk.encode() for chunk in chunks)
+            if report.passed:
+                staged.commit()
+        tell_notices([*notices, *report.notices])
+        if path is None:
+            write_out(chunks, data=not on_screen)
+        if self._format not in FOR_PEOPLE or path is not None:
+            notes = notes_of(report.records) if self._text.get is not None else []
+            for message in filter(None, [*notes, *report.warnings, report.verdict]):
+                tell(message)
+        for extra in extras:
+            write_out([f"\n{extra}"], data=False) if on_screen else aside(f"\n{extra}")
+        if not report.passed:
+            raise typer.Exit(1)
+
+    def _write_side_file(self, report: Report, staged: StagedFiles) -> None:
+        if self._side_file and report.side_records and report.passed:
+            kind = _EXTENSIONS.get(_extension(self._side_file), "csv")
+            chunks = render(
+                replace(report, records=report.side_records),
+                "csv" if kind in FOR_PEOPLE else kind,
+            )
+            with staged.open(self._side_file) as stream:
+                stream.writelines(chunk.encode() for chunk in chunks)
+
+    def _draw(self, report: Report, staged: StagedFiles, on_screen: bool) -> list[str]:
+        options = self._options
+        if not (options.plot or options.plot_file):
+            return []
+        from catoni_cli.report import plots
+
+        if report.picture is None:
+            raise InputError("this result has no picture; drop --plot and --plot-file")
+        picture = report.picture()
+        if options.plot_file and report.passed:
+            title = wrapped(map(printable, report.terms), 110).rstrip()
+            with staged.open(options.plot_file) as stream:
+                plots.to_file(
+                    picture, title, stream, _extension(options.plot_file) or "svg"
+                )
+        if not options.plot:
+            return []
+        screen = sys.stdout if on_screen else sys.stderr
+        colour = (
+            screen is not None and screen.isatty() and not os.environ.get("NO_COLOR")
+        )
+        return [plots.in_terminal(picture, colour=colour)]

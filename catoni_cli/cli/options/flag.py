@@ -1,0 +1,104 @@
+"""How a flag is declared, and refused."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args
+
+import typer
+
+from catoni_cli.errors import InputError
+
+QUESTION = "The question"
+KNOWLEDGE = "What you know beforehand"
+GATES = "Gates, which set the exit code"
+COMPARISON = "Comparing two groups"
+ROWS = "From rows to values"
+READING = "Reading a file (usually worked out)"
+OUTPUT = "Output"
+PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
+
+
+class Refusal(typer.BadParameter):
+    """Exit 2, with this message alone."""
+
+    def format_message(self) -> str:
+        return self.message
+
+
+def flag(
+    names: str,
+    metavar: str,
+    parse: Callable[[str], object],
+    panel: str,
+    text: str,
+    choices: Callable[[], Sequence[str]] | None = None,
+) -> Any:
+    def parser(typed: str) -> object:
+        try:
+            return parse(typed)
+        except InputError as error:
+            raise Refusal(
+                f"{_usual_name(names.split())} {typed[:60]}: {error}"
+            ) from None
+
+    return typer.Option(
+        *names.split(),
+        metavar=metavar,
+        parser=parser,
+        help=text,
+        rich_help_panel=panel,
+        show_default=False,
+        autocompletion=choices,
+    )
+
+
+def switch(names: str, panel: str, text: str) -> Any:
+    return typer.Option(names, help=text, rich_help_panel=panel, show_default=False)
+
+
+def choice(names: str, literal: Any, panel: str, text: str) -> Any:
+    words: tuple[str, ...] = get_args(literal)
+
+    def parse(typed: str) -> str:
+        if typed.lower() not in words:
+            raise InputError(f"choose from {' '.join(words)}")
+        return typed.lower()
+
+    return flag(names, "|".join(words), parse, panel, text, lambda: list(words))
+
+
+def _usual_name(names: Sequence[str]) -> str:
+    return names[0] if names[0] in ("-n", "-k", "-q") else names[-1]
+
+
+def given(*groups: Any) -> list[str]:
+    """The flags that were typed, from groups of options or from {name: value}."""
+    names = []
+    for group in groups:
+        if isinstance(group, Mapping):
+            names += [
+                name
+                for name, value in group.items()
+                if value is not None and value is not False
+            ]
+            continue
+        for field in fields(group):
+            value = getattr(group, field.name)
+            if is_dataclass(field.type):
+                names += given(value)
+            elif value is not field.default:
+                declared = get_args(field.type)[1]
+                names.append(_usual_name([declared.default, *declared.param_decls]))
+    return names
+
+
+def refuse(reason: str, *groups: Any) -> None:
+    if names := given(*groups):
+        raise InputError(f"{names[0]} {reason}")
+
+
+def at_most_one(*groups: Any) -> None:
+    if len(names := given(*groups)) > 1:
+        raise InputError(
+            f"{names[0]} and {names[1]} do not go together; give one of them"
+        )

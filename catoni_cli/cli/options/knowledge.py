@@ -1,0 +1,187 @@
+"""Flags that state assumptions."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from catoni_cli.cli import parsers
+from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, flag, switch
+from catoni_cli.cli.parsers import Grid, NamedLaw, TwoNumbers
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.model.assumptions import Assumptions
+    from catoni_cli.model.law import Law
+
+Range = Annotated[
+    TwoNumbers | None,
+    flag(
+        "--range",
+        "A:B",
+        parsers.value_range,
+        KNOWLEDGE,
+        "Every possible value is in [A, B]; 0:inf is half-open. Never take it from the data.",
+    ),
+]
+Binary = Annotated[bool, switch("--binary", KNOWLEDGE, "Every value is 0 or 1.")]
+Bound = Annotated[
+    float | None,
+    flag(
+        "--bound",
+        "B",
+        parsers.size(zero=True),
+        KNOWLEDGE,
+        "No value is further than B from the mean (with one --tail, on that side).",
+    ),
+]
+Moment = Annotated[
+    TwoNumbers | None,
+    flag(
+        "--moment",
+        "P:V",
+        parsers.pair("1.5:10"),
+        KNOWLEDGE,
+        "E|X - EX|^P <= V, for 1 < P <= 2.",
+    ),
+]
+Kurtosis = Annotated[
+    float | None,
+    flag(
+        "--kurtosis",
+        "K",
+        parsers.size(),
+        KNOWLEDGE,
+        "E(X - EX)^4 <= K sigma^4; a normal law has 3.",
+    ),
+]
+Population = Annotated[
+    int | None,
+    flag(
+        "--population",
+        "N",
+        parsers.whole(),
+        KNOWLEDGE,
+        "The values are drawn without replacement from N.",
+    ),
+]
+Classes = Annotated[
+    Grid | None,
+    flag(
+        "--classes",
+        "K",
+        parsers.grid(parsers.count, whole=True),
+        KNOWLEDGE,
+        "The number of hypotheses, fixed before the data; also a list.",
+    ),
+]
+Dist = Annotated[
+    list[NamedLaw] | None,
+    flag(
+        "--dist",
+        "LAW",
+        parsers.law,
+        KNOWLEDGE,
+        "The law is known: poisson:3 or poisson:rate=3. Repeat it for equal shares of several.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class VarianceOptions:
+    sigma: Annotated[
+        Grid | None,
+        flag(
+            "--sigma",
+            "S",
+            parsers.grid(parsers.size(zero=True)),
+            KNOWLEDGE,
+            "The standard deviation is at most S.",
+        ),
+    ] = None
+    variance: Annotated[
+        Grid | None,
+        flag(
+            "--variance",
+            "V",
+            parsers.grid(parsers.size(zero=True, power=2)),
+            KNOWLEDGE,
+            "The variance is at most V.",
+        ),
+    ] = None
+
+    def sweep(self) -> parsers.Sweep:
+        """Each variance, and the field that names it if there are several."""
+        at_most_one(self)
+        if self.sigma:
+            return [
+                ((sigma or 0) ** 2, swept)
+                for sigma, swept in parsers.swept("sigma", self.sigma)
+            ]
+        return parsers.swept("variance", self.variance)
+
+    @property
+    def single(self) -> float | None:
+        if any(grid and grid.points > 1 for grid in (self.sigma, self.variance)):
+            raise InputError("with a sample, the variance is one number and not a list")
+        return self.sweep()[0][0]
+
+
+@dataclass(frozen=True)
+class KnowledgeOptions:
+    """Everything that can be known of a sample's values."""
+
+    spread: VarianceOptions
+    binary: Binary = False
+    range: Range = None
+    moment: Moment = None
+    kurtosis: Kurtosis = None
+
+    def assumptions(self, population: int | None = None) -> "Assumptions":
+        return assumptions(
+            self.range,
+            self.binary,
+            self.spread.single,
+            moment=self.moment,
+            kurtosis=self.kurtosis,
+            population=population,
+        )
+
+
+def assumptions(
+    ends: TwoNumbers | None,
+    binary: bool = False,
+    variance: float | None = None,
+    *,
+    bound: float | None = None,
+    moment: TwoNumbers | None = None,
+    kurtosis: float | None = None,
+    population: int | None = None,
+    law: "Law | None" = None,
+) -> "Assumptions":
+    from catoni_cli.model.assumptions import Assumptions
+
+    low, high = ends or (-math.inf, math.inf)
+    return Assumptions(
+        low=low,
+        high=high,
+        binary=binary,
+        variance=variance,
+        bound=bound,
+        moment=moment,
+        kurtosis=kurtosis,
+        population=population,
+        law=law,
+    )
+
+
+def law_of(named: list[NamedLaw] | None) -> "Law | None":
+    if not named:
+        return None
+    from catoni_cli.bounds.laws import Mixture
+    from catoni_cli.bounds.named_laws import named_law
+
+    try:
+        laws = [named_law(one.name, *one.in_order, **one.by_name) for one in named]
+    except InputError as error:
+        raise InputError(f"--dist: {error}") from None
+    return laws[0] if len(laws) == 1 else Mixture(laws)

@@ -1,0 +1,51 @@
+"""Flags that say where an answer goes, and in what form."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from catoni_cli.cli import parsers
+from catoni_cli.cli.options.flag import OUTPUT, choice, flag, switch
+from catoni_cli.model.choices import Format
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    format: Annotated[
+        Format | None, choice("--format", Format, OUTPUT, "A table by default.")
+    ] = None
+    get: Annotated[
+        str | None,
+        flag("--get", "FIELD", str, OUTPUT, "Print this field alone, a line a record."),
+    ] = None
+    output: Annotated[
+        str | None,
+        flag(
+            "-o --output",
+            "FILE",
+            parsers.path,
+            OUTPUT,
+            "Write here, in the extension's format, only on exit 0.",
+        ),
+    ] = None
+    explain: Annotated[
+        bool,
+        switch("--explain", OUTPUT, "Add the idea, and the theorem with your numbers."),
+    ] = False
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    text: TextOptions
+    plot: Annotated[
+        bool, switch("--plot", OUTPUT, "Also draw the result in the terminal.")
+    ] = False
+    plot_file: Annotated[
+        str | None,
+        flag(
+            "--plot-file",
+            "FILE",
+            parsers.path,
+            OUTPUT,
+            "Draw it in an .svg, .png or .pdf file.",
+        ),
+    ] = None

@@ -1,0 +1,32 @@
+"""Skip Typer's conversion of values, which imports pydantic: over a third of our start-up."""
+
+from typing import Any
+
+import typer
+
+from catoni_cli.cli.command import Command
+
+
+class QuickCommand(Command):
+    """Every flag has a parser of its own, so pydantic has nothing to add."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            return super().parse_args(ctx, args)
+        texts, extra = self.split(ctx, args)
+        if texts.get("help"):
+            typer.echo(ctx.get_help())
+            raise typer.Exit
+        if extra:
+            return super().parse_args(ctx, args)
+        flags: list[Any] = self.params
+        for flag in flags:
+            text, parse = (
+                texts.get(flag.name),
+                flag.type_descriptor.parameter_info.parser,
+            )
+            if isinstance(text, list | tuple):
+                ctx.params[flag.name] = list(map(parse, text)) or None
+            elif text is not None:
+                ctx.params[flag.name] = parse(text) if parse else text
+        return []

@@ -1,0 +1,118 @@
+"""What the commands named after an inequality share: they take parameters, or a sample."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.options.flag import refuse
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    Joint,
+    LevelOptions,
+    SideOption,
+    SizeOptions,
+    Tail,
+)
+from catoni_cli.cli.options.tables import SampleOptions
+from catoni_cli.errors import InputError
+from catoni_cli.model.choices import Family
+
+if TYPE_CHECKING:
+    from catoni_cli.analysis.question import Choice
+    from catoni_cli.analysis.solving import Given
+    from catoni_cli.model.assumptions import Assumptions
+    from catoni_cli.model.interval import Intervals
+    from catoni_cli.report.model import Report
+
+NO_GATES = GateOptions()
+
+
+def given_of(
+    sizes: SizeOptions, level: LevelOptions, gates: GateOptions = NO_GATES
+) -> "Given":
+    from catoni_cli.analysis.solving import Given
+    from catoni_cli.model.checks import require_few_records
+
+    at_least, at_most = gates.thresholds(of_shares=False)
+    refuse(
+        "needs a sample: a bound or a deviation can only be gated with --at-most",
+        {"--at-least": at_least},
+    )
+    grids = (sizes.n, level.grid, sizes.deviation)
+    require_few_records(math.prod(grid.points for grid in grids if grid))
+    n, eps, deviations = (grid.values() if grid else None for grid in grids)
+    return Given(sizes=n, eps=eps, deviations=deviations, at_most=at_most)
+
+
+@dataclass(frozen=True)
+class TextbookOptions:
+    sizes: SizeOptions
+    level: LevelOptions
+    sample: SampleOptions
+    tail: Tail = None
+    side: SideOption = None
+    joint: Joint = False
+
+    def given(
+        self, gates: GateOptions, *, of_sum: bool = False, reads_a_table: bool = False
+    ) -> "Given":
+        """With parameters. `reads_a_table` allows the flags that say how."""
+        modes.refuse_for_parameters(self.side)
+        unread = () if reads_a_table else (self.sample.table,)
+        modes.refuse_without_table(
+            self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *unread
+        )
+        return replace(given_of(self.sizes, self.level, gates), of_sum=of_sum)
+
+    def report(
+        self,
+        paths: list[str],
+        observed: float | None,
+        known: "Assumptions",
+        family: Family,
+        method: str | None,
+        gates: GateOptions,
+        *parameters: Any,
+        alpha: float | None = None,
+    ) -> "Report":
+        from catoni_cli.analysis.question import Choice
+        from catoni_cli.report.intervals import interval_report
+
+        choice = Choice(family, method, alpha)
+        return interval_report(
+            self.intervals(paths, observed, known, choice, gates, *parameters)
+        )
+
+    def intervals(
+        self,
+        paths: list[str],
+        observed: float | None,
+        known: "Assumptions",
+        choice: "Choice",
+        gates: GateOptions,
+        *parameters: Any,
+    ) -> "Intervals":
+        """With tables, or with an observed mean. The flags in `parameters` are refused."""
+        from catoni_cli.analysis.question import Question
+        from catoni_cli.cli import samples
+        from catoni_cli.intervals.sample import Summary
+
+        modes.refuse_for_sample(
+            self.tail, {"--deviation": self.sizes.deviation}, *parameters
+        )
+        question = Question(
+            known=known,
+            eps=self.level.values,
+            side=self.side,
+            joint=self.joint,
+            choice=choice,
+        )
+        if observed is None:
+            return samples.from_files(paths, self.sample, gates, question)
+        modes.refuse_without_table(self.sample, {"--joint": self.joint})
+        if not self.sizes.n:
+            raise InputError("--observed needs -n, the size of the sample")
+        parsers.require_short_sweep(self.sizes.n.points)
+        figures = [Summary(n, observed) for n in self.sizes.n.values().tolist()]
+        return samples.from_figures([*figures], gates, question)

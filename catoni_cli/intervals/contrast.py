@@ -1,0 +1,119 @@
+"""What every way of comparing two independent samples has in common."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from catoni_cli.intervals.approximate import student_quantile
+from catoni_cli.intervals.method import IntervalMethod
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.unconditional import Counts, lower_end
+from catoni_cli.model.interval import Working
+from catoni_cli.model.level import Level
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
+
+
+@quiet
+def least_contrast(first: Numbers, second: Numbers, ratio: bool) -> Array:
+    """From a lower end of the first and an upper end of the second; NaN is no end."""
+    first, second = np.fmax(first, -np.inf), np.fmin(second, np.inf)
+    if not ratio:
+        return floats(first - second)
+    return np.where(first > 0, first / np.maximum(second, 0), 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast(ABC):
+    """Bounds first - second, or first / second. `base` is the method for one sample."""
+
+    base: IntervalMethod
+    ratio: bool
+
+    method: ClassVar[str]
+    idea: ClassVar[str]
+    statement: ClassVar[str]
+    source: ClassVar[str]
+
+    @abstractmethod
+    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
+        """For one sample each. It fails with probability at most `level.per_end`."""
+
+    def ends(
+        self, first: Samples, second: Samples, level: Level
+    ) -> tuple[float, float]:
+        """The upper end is the lower end of the opposite contrast, turned round."""
+        lower, opposite = (
+            self.lower_end(first, second, level),
+            self.lower_end(second, first, level),
+        )
+        if not self.ratio:
+            return lower, 0.0 - opposite
+        return lower * (1 - 2 * ULP), (1 + 2 * ULP) / opposite if opposite else math.inf
+
+    def working(self, first: Samples, second: Samples, level: Level) -> Working:
+        sizes = {"n1": first.n.item(), "n2": second.n.item()}
+        return Working(self, {**sizes, "eps1": level.per_end, "L": level.log})
+
+
+class Unconditional(Contrast):
+    method = "unconditional"
+    idea = (
+        "Rank all the pairs of counts that could have come up, and rule out each pair "
+        "of true rates that would make a result as high as this one rare."
+    )
+    statement = (
+        "the lower end is the least contrast of two rates at which counts out of {n1} and "
+        "{n2} rank at least as high as those seen with probability above 0.99 * {eps1}, "
+        "among the rates that Clopper and Pearson's ends allow at {eps1}/400; "
+        "the upper end mirrors it"
+    )
+    source = (
+        "Buehler's bound with Berger and Boos's restriction, both cited second-hand"
+    )
+
+    LARGEST_SAMPLE = 1e7
+    LEVELS = (
+        1e-12,
+        0.25,
+    )  # nearer 1/2 the interval is all but a point, and slow to pin down
+
+    @classmethod
+    def serves(cls, largest: float, level: Level) -> bool:
+        return (
+            largest <= cls.LARGEST_SAMPLE
+            and cls.LEVELS[0] <= level.per_end <= cls.LEVELS[1]
+        )
+
+    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
+        return lower_end(
+            _counts(first), _counts(second), level.per_end, ratio=self.ratio
+        )
+
+
+def _counts(sample: Samples) -> Counts:
+    n = sample.n.item()
+    least, most = (round(n * bound.mean.item()) for bound in (sample.low, sample.high))
+    return Counts(int(n), least, most - least)
+
+
+class Welch(Contrast):
+    method = "approximate"
+    idea = "Act as if both sample means were normal, with the samples' own spreads."
+    statement = (
+        "x = t * sqrt(S1^2/{n1} + S2^2/{n2}), where t is Student's quantile of {eps1} "
+        "at Welch's degrees of freedom"
+    )
+    source = "no theorem"
+
+    @quiet
+    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
+        sizes = np.r_[first.n, second.n]
+        errors = np.r_[first.sd, second.sd] / np.sqrt(sizes)
+        error = np.hypot(*errors)
+        freedom = 1 / ((errors / error) ** 4 / (sizes - 1)).sum(keepdims=True)
+        return float(
+            (first.mean - second.mean - student_quantile(freedom, level) * error)[0]
+        )

@@ -1,0 +1,75 @@
+"""The exact interval for 0/1 values drawn without replacement."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from catoni_cli.intervals.method import Ends, IntervalMethod
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.level import Level
+from catoni_cli.numerics.arrays import Numbers, floats, require
+from catoni_cli.numerics.discrete import log_hypergeometric_tail
+
+_LARGEST_SAMPLE = 1e9  # its tails are summed term by term
+
+
+@dataclass(frozen=True, eq=False)
+class Hypergeometric(IntervalMethod):
+    population: int
+
+    method = "hypergeometric"
+    family = "mean"
+    idea = (
+        "Keep each number of ones in the population that would not make this draw rare."
+    )
+    statement = (
+        "K/{N} is kept if P(H >= k) and P(H <= k) are both above exp(-{L}), where H counts "
+        "the ones among {n} drawn from {N} values with K ones, and k = {n} * {M}"
+    )
+    source = "the hypergeometric law itself"
+
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        return (
+            [cls(known, int(known.population))]
+            if known.binary and known.population
+            else []
+        )
+
+    @property
+    def needs(self) -> str:
+        return f"a uniform draw without replacement from {self.population} values, each 0 or 1"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"N": self.population}
+
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        require(
+            samples.n <= self.population, "the sample is larger than its population"
+        )
+        require(
+            samples.n <= _LARGEST_SAMPLE, "past 1e9 draws, use hoeffding --population"
+        )
+        ones = np.round(samples.n * samples.mean).astype(int).tolist()
+        draws = list(zip(ones, samples.n.astype(int).tolist(), strict=True))
+        lower = [self._fewest(k, n, level) for k, n in draws]
+        upper = [self.population - self._fewest(n - k, n, level) for k, n in draws]
+        return Ends(
+            samples.mean,
+            floats(lower) / self.population,
+            floats(upper) / self.population,
+        )
+
+    def _fewest(self, k: int, n: int, level: Level) -> int:
+        """The least number of ones in the population that k in the sample leave plausible."""
+
+        def plausible(marked: int) -> bool:
+            return log_hypergeometric_tail(k, n, marked, self.population) > -level.log
+
+        return k + bisect_left(
+            range(k, -(-k * self.population // n)), True, key=plausible
+        )

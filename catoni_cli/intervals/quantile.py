@@ -1,0 +1,137 @@
+"""Intervals for a quantile, between two of the sample's own values."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from catoni_cli.intervals.method import (
+    ARC_OFFSET,
+    IDENTICAL,
+    EndFamily,
+    Ends,
+    IntervalMethod,
+    wherever,
+)
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.interval import Working
+from catoni_cli.model.level import Level
+from catoni_cli.numerics.arrays import Array, floats, require
+from catoni_cli.numerics.discrete import rare_low_counts
+from catoni_cli.numerics.solve import smallest_integer
+
+
+def end_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
+    """The ranks of the lower end (sign 1) or the upper; 0 or n + 1 if the sample lacks one."""
+    rest = float(1 - Fraction(repr(q)))
+    if sign > 0:
+        return rare_low_counts(n, q, rest, levels)
+    return n + 1 - rare_low_counts(n, rest, q, levels)
+
+
+@lru_cache(maxsize=4096)
+def end_rank(n: float, q: float, sign: int, level: float) -> int:
+    return int(end_ranks(n, q, sign, floats([level]))[0])
+
+
+def own_rank(n: float, q: float) -> int:
+    """For q as typed: 0.07 of 100 is 7."""
+    return math.ceil(int(n) * Fraction(repr(q)))
+
+
+def size_for_end(q: float, sign: int, level: Level) -> int:
+    """The smallest sample that has this end."""
+    log_chance = (
+        math.log1p(-q) if sign > 0 else math.log(q)
+    )  # that one value falls short
+    guess = math.ceil(-level.log / log_chance)
+
+    def has_end(n: Array) -> Array:
+        return np.asarray(1 <= end_rank(float(n), q, sign, level.log) <= n)
+
+    return guess if guess > 1e15 else int(smallest_integer(has_end, 2e15, guess))
+
+
+@dataclass(frozen=True, eq=False)
+class OrderStatistics(IntervalMethod):
+    q: float = 0.5
+
+    method = "order-statistics"
+    family = "mean"
+    idea = (
+        "The number of values below the true quantile is a count of coin flips, "
+        "so two ranks of the sorted sample enclose it."
+    )
+    statement = (
+        "with B ~ Binomial({n}, {q}), the lower end is the value of rank {k}, the largest k "
+        "with P(B < k) <= exp(-{L}), and the upper end that of rank {j}, the smallest j "
+        "with P(B >= j) <= exp(-{L})"
+    )
+    source = "the classical sign test; ties only make it safer"
+
+    def __post_init__(self) -> None:
+        require(1e-15 <= self.q <= 1 - 1e-15, "a quantile's q must be between 0 and 1")
+
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        return [cls(known)]
+
+    @property
+    def needs(self) -> str:
+        return IDENTICAL
+
+    def workings(self, n: float, level: Level) -> list[Working]:
+        k, j = (end_rank(n, self.q, sign, level.log) for sign in (1, -1))
+        return [Working(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})]
+
+    def arc_offset(self, n: float) -> float | None:
+        """Few ranks lie near an extreme quantile, and a long arc would waste them."""
+        spread = math.sqrt(n * self.q * (1 - self.q))
+        return None if spread < 2 else min(ARC_OFFSET, spread / 3)
+
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return 1 <= end_rank(n, self.q, sign, level) <= n
+
+    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
+        own = (sample.low if sign > 0 else sample.high)[0]
+        own.in_order()  # once, and not a selection for each batch of ranks
+
+        def ends(levels: Array) -> Array:
+            ranks = end_ranks(own.n, self.q, sign, levels)
+            return sign * (
+                own.ranked(ranks)
+                if own.counts is not None
+                else own.values[ranks.astype(int) - 1]
+            )
+
+        return ends
+
+    def centre(self, sample: Samples) -> float:
+        return float(
+            sample.ranked(floats([[own_rank(sample.n.item(), self.q)]])).item()
+        )
+
+    def ends(self, samples: Samples, level: Level) -> Ends:
+        sizes, index = np.unique(samples.n, return_inverse=True)
+        ranks = floats(
+            [
+                (
+                    own_rank(n, self.q),
+                    *(end_rank(n, self.q, sign, level.log) for sign in (1, -1)),
+                )
+                for n in sizes.tolist()
+            ]
+        )[index]
+        estimate, lower, upper = samples.ranked(ranks).T
+        lacking = {"lower": np.isinf(lower), "upper": np.isinf(upper)}
+        notes: dict[int, str] = {}
+        for (side, absent), sign in zip(lacking.items(), (1, -1), strict=True):
+            if absent.any() and level.side in (side, "both"):
+                needed = size_for_end(self.q, sign, level)
+                note = f"too few values for the {side} end of this quantile: it takes n >= {needed}"
+                notes |= wherever(absent, note)
+        return Ends(estimate, lower, upper, notes)

@@ -1,0 +1,9 @@
+"""The exact unconditional bound for the difference or ratio of two rates.
+
+It is Buehler's bound, with Berger and Boos's restriction of the rates to a box.
+"""
+
+from catoni_cli.intervals.unconditional.counts import Counts
+from catoni_cli.intervals.unconditional.search import lower_end
+
+__all__ = ["Counts", "lower_end"]

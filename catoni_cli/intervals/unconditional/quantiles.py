@@ -1,0 +1,70 @@
+"""Quantiles of beta laws: Clopper and Pearson's limits, and Jeffreys's."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+
+from catoni_cli.numerics.arrays import Array, Numbers, floats
+from catoni_cli.numerics.solve import Bracket, crossing
+
+# Relative errors that are allowed for, in a Jeffreys quantile and in a binomial tail.
+QUANTILE_ERROR = 1e-10
+_TAIL_ERROR = 1e-7
+
+# A quantile is analytic in the count, except near 0 and n. On a run of counts that is
+# its own length away from both, each degree divides the error by 3 + sqrt(8).
+# An odd degree keeps the nodes off the middle, which can be the bad shape of 1000.
+_DEGREE = 19
+_SHORT_RUN = 64  # up to here, interpolating saves no time
+
+
+def lowest_rate(n: int, ones: int, tail: float) -> float:
+    """Never above the rate at which `ones` or more have chance `tail`."""
+    from scipy.special import betainc
+
+    if ones == 0:
+        return 0.0
+    a, b, target = ones, n - ones + 1, tail * (1 - _TAIL_ERROR)
+    guess = _beta_quantile(a, b, target, upper=False)
+    return float(_polish(lambda rate: betainc(a, b, rate) - target, guess).below)
+
+
+def highest_rate(n: int, ones: int, tail: float) -> float:
+    """Never below the rate at which `ones` or fewer have chance `tail`."""
+    from scipy.special import betaincc
+
+    if ones == n:
+        return 1.0
+    a, b, target = ones + 1, n - ones, tail * (1 - _TAIL_ERROR)
+    guess = _beta_quantile(a, b, target, upper=True)
+    return float(_polish(lambda rate: target - betaincc(a, b, rate), guess).above)
+
+
+def _polish(excess: Callable[[Array], Array], guess: Array) -> Bracket:
+    """SciPy's inverse is only a guess at whole shapes: it is far off at a shape of 1000."""
+    step = 1e-12  # most guesses are this close, and the stride grows for the others
+    return crossing(excess, guess, limit=1.0, tolerance=2 * step, stride=1 + step)
+
+
+def jeffreys(n: int, counts: range, tail: float, *, upper: bool = False) -> Array:
+    """For each count k, where Beta(k + 1/2, n - k + 1/2) leaves `tail` below, or above."""
+
+    def quantile(k: Array) -> Array:
+        return _beta_quantile(k + 0.5, n - k + 0.5, tail, upper=upper)
+
+    k = np.arange(counts.start, counts.stop)
+    if len(counts) <= _SHORT_RUN:
+        return quantile(k)
+    if len(counts) <= min(counts[0], n - counts[-1]):
+        domain = (counts[0], counts[-1])
+        return floats(Chebyshev.interpolate(quantile, _DEGREE, domain)(k))
+    middle = len(counts) // 2
+    halves = (counts[:middle], counts[middle:])
+    return np.concatenate([jeffreys(n, half, tail, upper=upper) for half in halves])
+
+
+def _beta_quantile(a: Numbers, b: Numbers, tail: float, *, upper: bool) -> Array:
+    from scipy.special import betainccinv, betaincinv
+
+    return floats(betainccinv(a, b, tail) if upper else betaincinv(a, b, tail))

@@ -1,0 +1,1 @@
+"""The nouns: level, assumptions, gate, quantity, interval and limits."""

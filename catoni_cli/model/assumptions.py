@@ -1,0 +1,141 @@
+"""What the user knows about the values before seeing them."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from catoni_cli.model.checks import checked_size, require_scale
+from catoni_cli.model.law import Law
+from catoni_cli.model.limits import MAX_SCALE
+from catoni_cli.numerics.arrays import require, shown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assumptions:
+    """What is known before the data are seen. None of it may be taken from them.
+
+    Args:
+        low, high: every possible value lies between these; one may be infinite.
+        binary: every value is 0 or 1.
+        variance, sigma: an upper bound on the variance, or on the standard deviation.
+        bound: no value is further than this from the mean.
+        moment: (p, v), where E|X - EX|^p <= v and 1 < p <= 2.
+        kurtosis: an upper bound on E(X - EX)^4 / sigma^4; a normal law has 3.
+        population: the values are drawn without replacement from this many.
+        law: the law itself, for Chernoff's bound.
+    """
+
+    low: float = -math.inf
+    high: float = math.inf
+    binary: bool = False
+    variance: float | None = None
+    sigma: float | None = None
+    bound: float | None = None
+    moment: tuple[float, float] | None = None
+    kurtosis: float | None = None
+    population: float | None = None
+    law: Law | None = None
+
+    def __post_init__(self) -> None:
+        if self.binary:
+            unit_range = self.low in (0, -math.inf) and self.high in (1, math.inf)
+            require(unit_range, "values of 0 or 1 have the range 0:1; drop the range")
+            self._derive(low=0.0, high=1.0)
+        if self.sigma is not None:
+            require_scale("sigma", self.sigma, zero=True)
+            agreed = self.variance in (None, self.sigma**2)
+            require(agreed, "give sigma or the variance, not both")
+            self._derive(variance=self.sigma**2)
+        require(self.low < self.high, "a range needs its low end below its high end")
+        ends = [abs(end) for end in (self.low, self.high) if math.isfinite(end)]
+        require(
+            max(ends, default=0) <= MAX_SCALE,
+            f"a range's ends must be within {MAX_SCALE:g}, or inf",
+        )
+        if self.bounded:
+            require_scale("the width of a range", self.width)
+        if self.variance is not None:
+            require_scale("a variance", self.variance, zero=True, power=2)
+        if self.bound is not None:
+            require_scale("a bound", self.bound, zero=True)
+        if self.moment is not None:
+            require(
+                1 < self.moment[0] <= 2,
+                "a moment's order must be above 1 and at most 2",
+            )
+            require_scale("a moment", self.moment[1], zero=True)
+        if self.kurtosis is not None:
+            require(
+                1 <= self.kurtosis <= MAX_SCALE,
+                "a kurtosis is at least 1 (a normal law has 3)",
+            )
+        if self.population is not None:
+            checked_size(self.population)
+
+    def _derive(self, **values: float) -> None:
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.width)
+
+    @property
+    def has_range(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
+
+    @property
+    def has_spread(self) -> bool:
+        return any(
+            one is not None for one in (self.variance, self.moment, self.kurtosis)
+        )
+
+    @property
+    def reach(self) -> float:
+        """How far a value can be from its mean."""
+        return self.width if self.bound is None else min(self.bound, self.width)
+
+    @property
+    def implied_variance(self) -> float | None:
+        """The stated variance, or else the largest that the range allows."""
+        if self.variance is None and self.bounded:
+            return max((self.width / 2) ** 2, MAX_SCALE**-2)
+        return self.variance
+
+    def within(self, low: float, high: float) -> Self:
+        """The same spread, for values in another range."""
+        return replace(self, low=low, high=high, binary=False)
+
+    def of_differences(self) -> Self:
+        """A range describes each of the two values, and a spread their difference."""
+        return self.within(-self.width, self.width)
+
+    def with_variance(self, variance: float | None) -> Self:
+        return replace(self, variance=variance, sigma=None)
+
+    def without_implied(self) -> Self:
+        """Less any bound that another one implies, since it would only cost a share of eps."""
+        known, sigma = self, self.width / 2
+        if self.variance is not None:
+            if self.variance >= sigma * sigma:
+                known = known.with_variance(None)
+            sigma = min(sigma, math.sqrt(self.variance))
+        if self.moment and self.moment[1] >= sigma ** self.moment[0]:
+            known = replace(known, moment=None)
+        return known
+
+    def range_words(self) -> str:
+        if self.binary:
+            return "each 0 or 1"
+        if self.bounded:
+            return f"each in [{shown(self.low)}, {shown(self.high)}]"
+        if math.isfinite(self.low):
+            return f"each >= {shown(self.low)}"
+        return f"each <= {shown(self.high)}"
+
+
+NOTHING_KNOWN = Assumptions()

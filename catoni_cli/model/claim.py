@@ -1,0 +1,75 @@
+"""What an interval is about, and how that is said."""
+
+import math
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from catoni_cli.model.rounding import digits_to_tell_apart, rounded
+
+_LONGEST_PERCENTAGE = 8  # digits
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The quantity that is bounded, in words that fit any column and group."""
+
+    noun: str = "mean"  # or "rate", "share", "0.99 quantile"
+    before: str = ""  # the values' name, as in "clipped"
+    after: str = ""  # as in " above 200"
+    contrast: str = ""  # "difference", "ratio", or empty for one sample
+
+    def words(self, column: str | None = None, group: str | None = None) -> str:
+        if column is not None and column.isdecimal():
+            column = f"column {column}"
+        if column is None and (self.before or self.after):
+            column = "the values"
+        name = f" of {self.before}{column}{self.after}" if column else ""
+        where = "" if group is None else f" in {group or 'the blank group'}"
+        return f"the true {self.noun}{name}{where}"
+
+    def of_quantile(self, q: float | None) -> "Subject":
+        if q is None:
+            return replace(self, noun="q quantile")
+        return replace(self, noun="median" if q == 0.5 else f"{q!r} quantile")
+
+    def contrasted(
+        self, column: str | None, group: str | None, baseline: str | None
+    ) -> str:
+        """As one number, for a gate."""
+        if not self.contrast:
+            return self.words(column, group)
+        sign = "/" if self.contrast == "ratio" else "-"
+        between = f"{group or 'group'} {sign} {baseline or 'baseline'}"
+        return f"the {self.contrast} in {self.words(column)} ({between})"
+
+
+def percentage(share: Decimal) -> str:
+    return f"{(100 * share).normalize():f}%"
+
+
+def confidence(eps: float) -> str:
+    """Such as "95% confidence". It is never rounded up."""
+    if -int(Decimal(repr(eps)).as_tuple().exponent) <= _LONGEST_PERCENTAGE:
+        return f"{percentage(1 - Decimal(repr(eps)))} confidence"
+    if eps > 1e-6:
+        coarse = Decimal(rounded(eps, "up", 2))
+        return f"{percentage(1 - coarse)} confidence"
+    short = repr(eps) if len(repr(eps)) < 9 else rounded(eps, "up")
+    return f"confidence 1 - {short}"
+
+
+def ends_in_words(
+    lower: float, upper: float, estimate: float, thresholds: tuple[float, ...] = ()
+) -> tuple[str | None, str | None]:
+    """Rounded outwards, to the digits that a table would show."""
+    digits = digits_to_tell_apart((estimate, lower, upper), thresholds)
+    return (
+        rounded(lower, "down", digits) if math.isfinite(lower) else None,
+        rounded(upper, "up", digits) if math.isfinite(upper) else None,
+    )
+
+
+def between(lower: str | None, upper: str | None) -> str:
+    if lower and upper:
+        return f"exactly {lower}" if lower == upper else f"between {lower} and {upper}"
+    return f"at least {lower}" if lower else f"at most {upper}"

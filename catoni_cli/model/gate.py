@@ -1,0 +1,78 @@
+"""A gate: which ends of an interval it needs, and what they show."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from catoni_cli.model.choices import Side, Verdict
+from catoni_cli.numerics.arrays import Array, floats, require
+
+_VERDICTS: tuple[Verdict, ...] = ("undecided", "shown", "refuted")
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A claim to be shown: that the true value is at least one number, at most one, or both.
+
+    A verdict of `shown` or `refuted` is wrong with probability at most eps.
+    """
+
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            np.isfinite(self.thresholds), "a gate's thresholds must be finite numbers"
+        )
+        require(
+            self._least <= self._most,
+            "--at-least is above --at-most, so nothing can pass; swap them",
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.thresholds)
+
+    def __str__(self) -> str:
+        limits = {"at least": self.at_least, "at most": self.at_most}
+        return " and ".join(
+            f"{words} {limit:.12g}"
+            for words, limit in limits.items()
+            if limit is not None
+        )
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        return tuple(one for one in (self.at_least, self.at_most) if one is not None)
+
+    @property
+    def side(self) -> Side:
+        """Two thresholds split eps: two separate tests at eps could err up to twice as often."""
+        if self.at_most is None:
+            return "lower"
+        return "upper" if self.at_least is None else "both"
+
+    def verdicts(self, lower: ArrayLike, upper: ArrayLike) -> Array:
+        """From both ends, each at the level of the side that is needed. NaN is no end."""
+        lower, upper = np.fmax(floats(lower), -np.inf), np.fmin(floats(upper), np.inf)
+        refuted = (upper < self._least) | (lower > self._most)
+        shown = (lower >= self._least) & (upper <= self._most)
+        return np.array(_VERDICTS, dtype=object).take(
+            np.ravel(np.where(refuted, 2, shown))
+        )
+
+    def verdict(self, lower: float, upper: float) -> Verdict:
+        verdict: Verdict = self.verdicts(lower, upper)[0]
+        return verdict
+
+    @property
+    def _least(self) -> float:
+        return -math.inf if self.at_least is None else self.at_least
+
+    @property
+    def _most(self) -> float:
+        return math.inf if self.at_most is None else self.at_most
+
+
+NO_GATE = Gate()

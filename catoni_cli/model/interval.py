@@ -1,0 +1,222 @@
+"""The answers about samples: one interval, and many side by side."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from catoni_cli.model.choices import Side, Verdict
+from catoni_cli.model.claim import Subject, between, confidence, ends_in_words
+from catoni_cli.model.gate import NO_GATE, Gate
+from catoni_cli.numerics.arrays import Array, Numbers, require
+
+
+class Theorem(Protocol):
+    """What --explain prints. `statement` is a template over a method's symbols."""
+
+    @property
+    def method(self) -> str: ...
+    @property
+    def idea(self) -> str: ...
+    @property
+    def statement(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Working:
+    """A theorem, with the numbers that it was applied to."""
+
+    theorem: Theorem
+    numbers: Mapping[str, Numbers]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interval:
+    """With probability at least 1 - `eps`, the true value lies between `lower` and `upper`.
+
+    That is a theorem if `assumes` is true. NaN means that there is no such number.
+    With no assumption only `approx_lower` and `approx_upper` are set, and nothing is
+    guaranteed. `str` gives the claim as a sentence.
+    """
+
+    method: str
+    n: int
+    eps: float
+    side: Side
+    assumes: str
+    subject: Subject
+    estimate: float
+    lower: float = math.nan
+    upper: float = math.nan
+    approx_lower: float = math.nan
+    approx_upper: float = math.nan
+    mean: float = math.nan  # of the sample
+    column: str | None = None
+    group: str | None = None
+    missing: int = 0
+    note: str | None = None
+    verdict: Verdict | None = None  # of the gate that was asked for
+    q: float = math.nan
+    rows: float = math.nan  # where `n` counts clusters or pairs
+    baseline: str | None = None
+    baseline_n: float = math.nan
+    value: float = math.nan  # the group's own estimate, in a comparison
+    baseline_value: float = math.nan
+    approx_n: float = math.nan  # the size that would decide an undecided gate
+
+    @property
+    def guaranteed(self) -> bool:
+        return math.isfinite(self.lower) or math.isfinite(self.upper)
+
+    def judge(
+        self, at_least: float | None = None, at_most: float | None = None
+    ) -> Verdict:
+        """Whether this interval shows the true value to be at least or at most these."""
+        gate = Gate(at_least, at_most)
+        require(bool(gate), "a gate needs at_least, at_most or both")
+        approximate = math.isfinite(self.approx_lower) or math.isfinite(
+            self.approx_upper
+        )
+        require(not approximate, "a gate needs a guarantee, and so an assumption")
+        return gate.verdict(self.lower, self.upper)
+
+    @property
+    def about(self) -> str:
+        return self.subject.contrasted(self.column, self.group, self.baseline)
+
+    def sentence(self, gate: Gate = NO_GATE) -> str:
+        """After a gate's verdict, which has named the subject, it is only "it"."""
+        ends = (self.lower, self.upper)
+        opening = f"With {confidence(self.eps)}, "
+        if not self.guaranteed:
+            ends = (self.approx_lower, self.approx_upper)
+            opening = "Approximately, and with no guarantee, "
+        lower, upper = ends_in_words(*ends, self.estimate, gate.thresholds)
+        if not (lower or upper):
+            return f"This sample gives no bound on {self.about}."
+        if gate or not self.subject.contrast:
+            return (
+                f"{opening}{'it' if gate else self.about} is {between(lower, upper)}."
+            )
+        own = self.subject.words(self.column, self.group)
+        return f"{opening}{own} is {self._against_baseline(lower, upper)}."
+
+    def _against_baseline(self, lower: str | None, upper: str | None) -> str:
+        other = f"that in {self.baseline}" if self.group else "the baseline's"
+        span = f"{lower} to {upper}" if lower and upper else between(lower, upper)
+        if self.subject.contrast == "ratio":
+            return f"{span} times {other}"
+        below, above = (bool(end and end.startswith("-")) for end in (lower, upper))
+        least, most = (end and end.lstrip("-") for end in (lower, upper))
+        if lower and upper and below != above:
+            return f"between {least} below and {most} above {other}"
+        if lower and upper:
+            return (
+                f"{most} to {least} below {other}" if below else f"{span} above {other}"
+            )
+        if lower:
+            return (
+                f"at most {least} below {other}" if below else f"{span} above {other}"
+            )
+        return f"at least {most} below {other}" if above else f"{span} above {other}"
+
+    def __str__(self) -> str:
+        return f"{self.sentence()} Assumes {self.assumes}."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Intervals:
+    """Several intervals, as an array for each field of `Interval`.
+
+    Iterate over it, or index it by position, or by a group's or a column's name.
+    With `joint`, they all hold at once; otherwise each holds on its own.
+    """
+
+    side: Side
+    subject: Subject
+    gate: Gate
+    joint: bool
+    workings: tuple[Working, ...]
+    notices: tuple[str, ...] = ()  # of what was skipped, filled in or moved
+    zero_one: bool = (
+        False  # nothing was assumed, and the values look like zeros and ones
+    )
+
+    method: Array
+    n: Array
+    eps: Array
+    assumes: Array
+    estimate: Array
+    lower: Array
+    upper: Array
+    approx_lower: Array
+    approx_upper: Array
+    mean: Array
+    column: Array
+    group: Array
+    missing: Array
+    note: Array
+    verdict: Array
+    # None where the question has no such thing.
+    q: Array | None = None
+    rows: Array | None = None
+    baseline: Array | None = None
+    baseline_n: Array | None = None
+    value: Array | None = None
+    baseline_value: Array | None = None
+    approx_n: Array | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Whether any gate is shown in every interval."""
+        return not self.gate or bool((self.verdict == "shown").all())
+
+    def arrays(self) -> dict[str, Array]:
+        """The fields that vary by interval; `pandas.DataFrame` takes this as it is."""
+        own = {one.name: getattr(self, one.name) for one in fields(self)}
+        return {
+            name: value for name, value in own.items() if isinstance(value, np.ndarray)
+        }
+
+    def take(self, places: Array) -> "Intervals":
+        arrays: dict[str, Any] = {
+            name: values[places] for name, values in self.arrays().items()
+        }
+        return replace(self, **arrays)
+
+    def narrowest_first(self) -> "Intervals":
+        """Within each run of methods that end in Student's, for the same sample and eps."""
+        lower, upper = (
+            np.where(np.isnan(end), self.mean, end) for end in (self.lower, self.upper)
+        )
+        widths = np.where(
+            np.isnan(self.lower) & np.isnan(self.upper), np.inf, upper - lower
+        )
+        last = self.method == "student"
+        return self.take(np.lexsort((widths, np.cumsum(last) - last)))
+
+    def __len__(self) -> int:
+        return self.n.size
+
+    def __iter__(self) -> Iterator[Interval]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, key: int | str) -> Interval:
+        if isinstance(key, str):
+            (places,) = np.nonzero((self.group == key) | (self.column == key))
+            if places.size != 1:
+                raise KeyError(f"{places.size} intervals are called {key!r}")
+            key = int(places[0])
+        own: dict[str, Any] = {
+            name: values.item(key) for name, values in self.arrays().items()
+        }
+        own |= {"n": int(own["n"]), "missing": int(own["missing"])}
+        subject = self.subject.of_quantile(own["q"]) if "q" in own else self.subject
+        return Interval(side=self.side, subject=subject, **own)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))

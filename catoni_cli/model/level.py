@@ -1,0 +1,68 @@
+"""A failure probability, and every way in which it is divided."""
+
+import math
+from dataclasses import dataclass
+from typing import get_args
+
+from catoni_cli.errors import InputError
+from catoni_cli.model.choices import Side
+from catoni_cli.model.limits import DEFAULT_EPS, MAX_EPS, MIN_EPS
+
+_LEAST_SHARE = (
+    1e-307  # still a normal float, and room for ten million shares of MIN_EPS
+)
+
+
+@dataclass(frozen=True)
+class Level:
+    """The ends on `side` fail with probability at most `eps`, together."""
+
+    total: float = DEFAULT_EPS
+    side: Side = "both"
+    share: float = 1.0  # of the total
+
+    def __post_init__(self) -> None:
+        if not MIN_EPS <= self.total <= MAX_EPS:
+            raise InputError(f"eps must be between {MIN_EPS:g} and {MAX_EPS:g}")
+        if self.side not in get_args(Side):
+            raise InputError("side is upper, lower or both")
+        if self.eps < _LEAST_SHARE:
+            raise InputError("eps is too small to be shared so many ways; raise it")
+
+    @property
+    def eps(self) -> float:
+        return self.total * self.share
+
+    @property
+    def sides(self) -> int:
+        return 2 if self.side == "both" else 1
+
+    @property
+    def per_end(self) -> float:
+        return self.eps / self.sides
+
+    @property
+    def log(self) -> float:
+        """L, in every formula."""
+        return -math.log(self.per_end)
+
+    def shared(self, claims: int) -> "Level":
+        """For each of several claims that must hold at once."""
+        return Level(self.total, self.side, self.share / claims)
+
+    def shared_in_turn(self, place: int) -> "Level":
+        """For the claim at this place, from 1. The shares add up to 1 however many come."""
+        return self.shared(place * (place + 1))
+
+    def on(self, side: Side) -> "Level":
+        """All of eps, spent on this side."""
+        return Level(self.total, side, self.share)
+
+    def one_end(self) -> "Level":
+        """What each end gets, as a level of its own."""
+        return self.shared(self.sides).on("lower")
+
+    def for_each_of_two(self) -> "Level":
+        """For the ends of two independent samples, which must both hold."""
+        each = -math.expm1(math.log1p(-self.per_end) / 2)
+        return Level(self.total, self.side, self.share * each / self.per_end)

@@ -1,0 +1,187 @@
+"""The reports that each parameter command adds to the usual one."""
+
+import numpy as np
+
+from catoni_cli.analysis.posterior import BestPosterior
+from catoni_cli.analysis.solving import Solution
+from catoni_cli.bounds.certificate import Certificate
+from catoni_cli.bounds.chernoff import cumulant_table
+from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.model.law import Law
+from catoni_cli.model.rounding import rounded
+from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.report.model import (
+    Curve,
+    Field,
+    Heading,
+    Picture,
+    Records,
+    Report,
+    records_of,
+    texts,
+)
+from catoni_cli.report.parameters import (
+    Claim,
+    claim_about_mean,
+    parameter_report,
+    picture_of,
+)
+
+CERTIFIED = Claim(
+    "after {n} examples, the randomised predictor's true risk is at most {bound}"
+)
+EXCESS = Claim(
+    "the model fitted to {n} examples has a true risk at most {x} above the best one"
+)
+
+_FLOOR = (
+    "floor: a two-point law that meets the assumptions does this badly, "
+    "so no bound on the sample mean beats it."
+)
+_NORMAL = (
+    "normal (approximate): the central limit theorem at the largest variance allowed. "
+    "It is no guarantee."
+)
+_CATONI = "catoni and sharp are about Catoni's estimate, not the sample mean, so they may pass the floor."
+_GAPS = {"both": "|M - m|", "upper": "M - m", "lower": "m - M"}
+_LOOK_ALIKES = ("bernstein", "explicit", "catoni")  # their curves lie almost on others
+
+
+def law_report(solution: Solution, law: Law) -> Report:
+    return parameter_report(
+        solution, claim_about_mean(solution, f"the law's mean, {law.mean:.12g}")
+    )
+
+
+def cumulant_report(law: Law, tilts: Array) -> Report:
+    table = cumulant_table(law, tilts)
+    fields: tuple[Field, ...] = ("lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup")
+    curves = [Curve(name, tilts, table[name]) for name in ("v_bar", "v_sup")]
+    return Report(
+        records={name: table[name] for name in fields},
+        answer=[f"The cumulant function of {law.name}."],
+        terms=[
+            "psi = log E exp(lambda X); dpsi and d2psi are the mean and variance of the tilted "
+            "law; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
+            "and lambda."
+        ],
+        headings=[
+            Heading("lambda"),
+            *(Heading(name, "nearest") for name in fields[1:-1]),
+            Heading("v_sup", "up"),
+        ],
+        explain=lambda: [
+            f"The mean is m = {law.mean:.12g} and the variance {law.variance:.12g}.",
+            f"Source: {NOTES}, Propositions 1.2 to 1.4.",
+        ],
+        picture=lambda: Picture(curves, "lambda", "V"),
+    )
+
+
+def ranking_report(solution: Solution, floor: Inequality | None) -> Report:
+    """Every bound, beside the floor and the normal approximation."""
+    report = parameter_report(solution)
+    report.shown = _with_yardsticks(report.records, solution)
+    notes = [_FLOOR, _NORMAL] if floor else [_NORMAL]
+    if any(bound.method == "sharp" for bound in solution.bounds):
+        notes.append(_CATONI)
+    report.terms = notes + report.terms
+    drawn = [bound for bound in solution.bounds if bound.method not in _LOOK_ALIKES]
+    references = [floor] if floor and not solution.swept else []
+    report.picture = lambda: picture_of(solution, drawn, references)
+    return report
+
+
+def _with_yardsticks(records: Records, solution: Solution) -> Records:
+    """After each cell's bounds come its floor and its approximation."""
+    unknown, details = solution.axes.unknown, solution.details
+    cells = {
+        name: values.reshape(-1, solution.bounds_a_cell)
+        for name, values in records.items()
+    }
+    # A table rounds up, which a floor must not be.
+    floor = floats(
+        [
+            float(rounded(x, "down")) if x > 0 else x
+            for x in cells["floor"][:, 0].tolist()
+        ]
+    )
+    normal = [
+        values for name, values in details.items() if name == f"approx_{unknown}"
+    ][-1]
+    for label, values in (
+        ("floor", floor),
+        ("normal (approximate)", normal[:: solution.bounds_a_cell]),
+    ):
+        if np.isfinite(values).any():
+            own: dict[Field, object] = {
+                name: column[:, 0] for name, column in cells.items()
+            }
+            own |= {
+                "method": label,
+                "vacuous": False,
+                "note": np.array(None),
+                "log_eps": np.nan,
+            }
+            row = records_of(own | {unknown: values})
+            cells = {
+                name: np.column_stack([column, row[name]])
+                for name, column in cells.items()
+            }
+    return {name: values.ravel() for name, values in cells.items()}
+
+
+def _averaged_gap(solution: Solution) -> str:
+    gap = _GAPS[solution.bounds[0].tail]
+    return f"{gap}, for the mean M of {{n}} values and the true mean m averaged over the posterior,"
+
+
+def uniform_report(solution: Solution) -> Report:
+    claim = f"for all posteriors within the budget at once, {_averaged_gap(solution)} is at most {{x}}"
+    return parameter_report(solution, Claim(claim))
+
+
+def expectation_report(solution: Solution) -> Report:
+    claim = Claim(
+        f"The largest {_averaged_gap(solution)} among the posteriors within the budget"
+    )
+    x = solution.deviation
+    single = x.size == 1 and np.isfinite(x).all()
+    n, limit = (
+        (f"{solution.n[0]:.0f}", rounded(x.item(), "up"))
+        if single
+        else ("n", "the deviation")
+    )
+    report = parameter_report(
+        solution, claim, sentence=f"{claim.filled(n)} is at most {limit} on average."
+    )
+    report.picture = None
+    return report
+
+
+def certificate_report(solution: Solution) -> Report:
+    report = parameter_report(solution, CERTIFIED)
+    first = solution.bounds[0]
+    assert isinstance(first, Certificate)
+    risk, kl = first.risk, first.kl
+    fixed = {"risk": f"an empirical risk of {risk:.12g}", "kl": f"KL = {kl:.12g}"}
+    swept = {"kl" if name == "classes" else name for name in solution.swept}
+    if stated := [words for name, words in fixed.items() if name not in swept]:
+        report.terms.insert(0, f"From {' and '.join(stated)}.")
+    return report
+
+
+def posterior_report(best: BestPosterior) -> Report:
+    report = parameter_report(best.solution, CERTIFIED, best.caveat)
+    report.headings[-1:-1] = [Heading("risk", "nearest"), Heading("kl", "nearest")]
+    heaviest = np.argsort(-best.weights, kind="stable")[:5]
+    weights = ", ".join(f"{best.names[at]} {best.weights[at]:.3g}" for at in heaviest)
+    method = best.solution.bounds[0].method
+    report.answer.append(
+        f"The {method} posterior's largest weights, of {len(best.names)}: {weights}."
+    )
+    report.notices += best.notices
+    report.side_records = records_of(
+        {"column": texts(best.names), "risk": best.risks, "weight": best.weights}
+    )
+    return report

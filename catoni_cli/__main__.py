@@ -50,9 +50,17 @@ def _complain(message: str, code: int) -> int:
 
 
 def _terminated(number: int, frame: object) -> NoReturn:
-    raise SystemExit(
-        128 + number
-    )  # so that half-written files are removed on the way out
+    """Unwind, so that half-written files are removed on the way out."""
+    raise SystemExit(128 + number)
+
+
+def _handle_signals() -> None:
+    if sys.platform == "win32":
+        return
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _terminated)
 
 
 def main() -> None:
@@ -61,15 +69,7 @@ def main() -> None:
     os.environ.pop("MPLBACKEND", None)  # Jupyter sets one that exists only inside it
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     bytes(16 << 20)  # once glibc has freed this much, it reuses smaller buffers
-    for name in ("SIGTERM", "SIGHUP", "SIGPIPE"):
-        if hasattr(signal, name) and (
-            name == "SIGPIPE"
-            or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
-        ):
-            signal.signal(
-                getattr(signal, name),
-                signal.SIG_DFL if name == "SIGPIPE" else _terminated,
-            )
+    _handle_signals()
     try:
         code = (
             run(sys.argv[1:])
@@ -80,9 +80,8 @@ def main() -> None:
         code = stop.code if isinstance(stop.code, int) else 0
     with suppress(OSError, AttributeError):
         sys.stdout.flush()
-    os._exit(
-        code
-    )  # everything is written; tearing down NumPy and PyArrow would only add time
+    # Everything is written, and tearing down NumPy and PyArrow would only add time.
+    os._exit(code)
 
 
 if __name__ == "__main__":

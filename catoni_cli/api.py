@@ -9,6 +9,7 @@ from catoni_cli.analysis.library import (
     quantile_intervals,
 )
 from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.planning.library import plan
 from catoni_cli.analysis.selection import select
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
@@ -43,6 +44,7 @@ from catoni_cli.learn.regress import regress
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval, Intervals
+from catoni_cli.model.plan import Plan
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 __all__ = [
@@ -75,6 +77,7 @@ __all__ = [
     "McAllester",
     "Mixture",
     "Observations",
+    "Plan",
     "Quadratic",
     "Sharp",
     "Slow",
@@ -100,6 +103,7 @@ __all__ = [
     "mean_intervals",
     "minimise_catoni",
     "named_law",
+    "plan",
     "quantile_interval",
     "quantile_intervals",
     "regress",

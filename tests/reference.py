@@ -80,9 +80,10 @@ def bentkus_radius(v, b):
                 * sum(mass * (k - h) ** 2 for k, mass in enumerate(masses) if k > h)
             )
 
+        # b is the limit h -> n.
         return min(
             (least(threshold, mpf("1e-14"), mpf("1e4")) / n * (v + b * b) - v) / b, b
-        )  # b is the limit h -> n
+        )
 
     return radius
 

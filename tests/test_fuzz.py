@@ -103,6 +103,13 @@ STARTS = {
         "-c a --by g --versus p --sigma 2",
         "-c a --by g --versus p --pair b --range 0:5",
     ],
+    "plan": [
+        "--expect 0.9 --at-least 0.8",
+        "--sigma 1 -x 0.1",
+        "--expect 0.3 --versus 0.2 -n 3000 --at-least 0",
+        "-c a --range -5:5 --at-most 4",
+        "-c a -q 0.5 -n 100",
+    ],
     "quantile": ["-c a", "-c a --by g --versus p"],
     "watch": [
         "-c a --by g --versus p --range -5:5",

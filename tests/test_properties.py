@@ -19,9 +19,8 @@ def test_round_trips_and_monotonicity(case):
     x = bound.deviation(n[:, None], eps)
     assert (np.diff(x, axis=0) <= 0).all()
     assert (np.diff(x, axis=1) <= 0).all()
-    free = (
-        x < 0.99 * bound.reach
-    )  # once a deviation is all that the assumptions allow, n and eps leave no trace in it
+    # Once a deviation is all that the assumptions allow, n and eps leave no trace in it.
+    free = x < 0.99 * bound.reach
     assert bound.eps(n[:, None], x)[free] == pytest.approx(
         np.broadcast_to(eps, x.shape)[free], rel=1e-6
     )

@@ -45,7 +45,9 @@ class Case:
     baseline_value: Array | None = None
 
     def __post_init__(self) -> None:
-        self.estimate, self.lower, self.upper = np.full((3, self.size), np.nan)
+        self.estimate, self.lower, self.upper, self.approx_n = np.full(
+            (4, self.size), np.nan
+        )
         self.note = np.full(self.size, "there are no values", dtype=object)
         self.terms: list[tuple[str, str]] = []  # each method's name and assumptions
         self.term = np.zeros(self.size, dtype=int)
@@ -90,11 +92,13 @@ def assembled(
         )
         return np.asarray(texts[(heads.missing > 0).astype(int), case.term])
 
-    verdict = np.broadcast_to(np.array(None), size)
+    verdict, approx_n = np.broadcast_to(np.array(None), size), None
     if question.gate:
         verdict = by_case(
             [question.gate.verdicts(case.lower, case.upper) for case in cases]
         )
+        sizes = by_case([case.approx_n for case in cases])
+        approx_n = np.where(verdict == "undecided", sizes, np.nan)
     names = [
         np.array([name for name, _ in case.terms], dtype=object)[case.term]
         for case in cases
@@ -130,6 +134,7 @@ def assembled(
         missing=by_head(heads.missing),
         note=by_case([case.note for case in cases]),
         verdict=verdict,
+        approx_n=approx_n,
         q=np.tile([case.q or 0 for case in cases], heads.n.size)
         if question.quantiles
         else None,

@@ -10,6 +10,7 @@ from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, require
 
 NO_BASELINE = -1
+NO_BASELINE_NOTE = "it has no baseline to be compared with"
 
 
 class Comparisons(NamedTuple):

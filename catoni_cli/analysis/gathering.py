@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,10 @@ class Gathered:
     columns: list[Arranged]
     missing: Array
     rows: Array
+
+    @cached_property
+    def group_names(self) -> Array:
+        return group_names(self.labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +198,7 @@ def samples_of(parts: list[Arranged]) -> tuple[Samples, Array]:
 
 
 def sample_set(found: Gathered) -> SampleSet:
-    shaper, groups = found.shaper, group_names(found.labels)
+    shaper, groups = found.shaper, found.group_names
     if not any(part.least.size for part in found.columns):
         name = "the column" if shaper.names[0] is None else repr(shaper.names[0])
         cause = "is missing" if found.missing.any() else "has a count of 0"

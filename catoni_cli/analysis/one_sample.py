@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from catoni_cli.analysis.assembly import Case, Heads, assembled, placed
+from catoni_cli.analysis.deciding import size_to_decide_alone
 from catoni_cli.analysis.gathering import SampleSet
 from catoni_cli.analysis.methods import name_in, named_methods, tightest_for_each
 from catoni_cli.analysis.question import Question
@@ -140,9 +141,14 @@ def _case(
         samples = found.samples if served is None else found.samples.take(served)
         ends = method.checked_ends(samples, level)
         name = name_in(question.choice.family, method)
-        case.fill(
-            heads if served is None else heads[served], name, method.assumes, ends
-        )
+        own = heads if served is None else heads[served]
+        case.fill(own, name, method.assumes, ends)
+        if question.gate and "undecided" in question.gate.verdicts(
+            ends.lower, ends.upper
+        ):
+            case.approx_n[own] = size_to_decide_alone(
+                method, samples, ends, question.gate, level
+            )
         case.guaranteed = method.guaranteed
         case.workings += method.workings_for(samples, level)
     return case

@@ -6,21 +6,24 @@ import numpy as np
 
 from catoni_cli.analysis.assembly import Case, assembled
 from catoni_cli.analysis.collectors import Arranged
-from catoni_cli.analysis.comparisons import NO_BASELINE, Comparisons
+from catoni_cli.analysis.comparisons import NO_BASELINE, NO_BASELINE_NOTE, Comparisons
+from catoni_cli.analysis.deciding import size_to_decide
 from catoni_cli.analysis.gathering import Gathered, SampleSet, samples_of
 from catoni_cli.analysis.matching import Matched, matched
 from catoni_cli.analysis.one_sample import heads_of, mean_cases, refuse_rejected
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import group_names
-from catoni_cli.analysis.two_samples import NOT_BOTH_ZERO, contrast_of, contrast_subject
+from catoni_cli.analysis.two_samples import NOT_BOTH_ZERO, contrast_subject
+from catoni_cli.intervals.comparer import contrast_of
+from catoni_cli.intervals.contrast import inverse
 from catoni_cli.intervals.method import Ends
 from catoni_cli.intervals.paired_ratio import PairedRatio
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Missing
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals, Working
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import counted
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
+from catoni_cli.numerics.arrays import Array, floats, quiet, require
 
 _NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
 
@@ -36,15 +39,14 @@ def check_pairs(question: Question, known: Assumptions) -> None:
     )
 
 
-@quiet
-def paired_contrasts(
-    found: Gathered, comparisons: Comparisons, missing: Missing, question: Question
-) -> Intervals:
-    shaper, names = found.shaper, group_names(found.labels)
+def pairs_of(
+    found: Gathered, comparisons: Comparisons, missing: Missing
+) -> tuple[list[Matched], Comparisons]:
+    """The matched values of every comparison in every column, and those comparisons."""
     pairs = [
         _NO_PAIRS
         if baseline == NO_BASELINE
-        else matched(part, [group, baseline], shaper, missing)
+        else matched(part, [group, baseline], found.shaper, missing)
         for part in found.columns
         for group, baseline in zip(
             comparisons.groups, comparisons.baselines, strict=True
@@ -53,16 +55,24 @@ def paired_contrasts(
     require(
         any(one.least.size for one in pairs), "--pair finds no label in both groups"
     )
-    every = comparisons.in_each_column(len(found.columns), names.size)
+    return pairs, comparisons.in_each_column(len(found.columns), found.group_names.size)
+
+
+@quiet
+def paired_contrasts(
+    found: Gathered, comparisons: Comparisons, missing: Missing, question: Question
+) -> Intervals:
+    shaper, names = found.shaper, found.group_names
+    pairs, every = pairs_of(found, comparisons, missing)
     groups, lacking = np.tile(names, len(found.columns)), every.baselines == NO_BASELINE
-    differences = _differences(found, pairs, every, question.ratio)
+    differences = differences_of(found, pairs, every, question.ratio)
     levels = question.levels(question.side_asked, len(pairs))
     value, baseline_value = floats(
         [(one.least + one.most).sum(axis=1) / (2 * one.least.shape[1]) for one in pairs]
     ).T
     if question.ratio:
         cases = [
-            _ratios(pairs, value / baseline_value, shaper.known, level)
+            _ratios(pairs, value / baseline_value, shaper.known, level, question.gate)
             for level in levels
         ]
     else:
@@ -75,7 +85,7 @@ def paired_contrasts(
         ]
     for case in cases:
         case.value, case.baseline_value = value, baseline_value
-        case.note[lacking] = "it has no baseline to be compared with"
+        case.note[lacking] = NO_BASELINE_NOTE
     heads = heads_of(differences)
     heads = replace(
         heads,
@@ -86,10 +96,10 @@ def paired_contrasts(
     return assembled(heads, cases, question, question.side_asked)
 
 
-def _differences(
+def differences_of(
     found: Gathered, pairs: list[Matched], every: Comparisons, ratio: bool
 ) -> SampleSet:
-    shaper, names = found.shaper, group_names(found.labels)
+    shaper, names = found.shaper, found.group_names
     parts = [
         Arranged(
             np.array([one.least.shape[1]]),
@@ -132,7 +142,7 @@ def _differences(
 
 
 def _ratios(
-    pairs: list[Matched], estimates: Array, known: Assumptions, level: Level
+    pairs: list[Matched], estimates: Array, known: Assumptions, level: Level, gate: Gate
 ) -> Case:
     case, method = Case(len(pairs), level.total), PairedRatio(known.low, known.high)
     heads = np.flatnonzero([one.least.size for one in pairs])
@@ -145,13 +155,22 @@ def _ratios(
             for top in (0, 1)
         ]
     )
-    upper = np.where(opposite > 0, (1 + 2 * ULP) / opposite, np.nan)
+    upper = np.where(opposite > 0, inverse(opposite), np.nan)
     assumes = f"independent pairs with common means, {known.range_words()}"
-    case.fill(heads, method.method, assumes, Ends(estimates[heads], lower, upper))
+    ends, sizes = (
+        Ends(estimates[heads], lower, upper),
+        floats([pairs[at].least.shape[1] for at in heads]),
+    )
+    case.fill(heads, method.method, assumes, ends)
+    if gate:
+        unknown = np.full(heads.size, np.nan)
+        case.approx_n[heads] = size_to_decide(
+            sizes, ends, unknown, gate, level, adapts=False, ratio=True
+        )
     numbers = {
         "a": known.low,
         "b": known.high,
-        "n": pairs[heads[0]].least.shape[1],
+        "n": sizes[0],
         "L": level.log,
     }
     case.workings = [Working(method, numbers)]

@@ -28,9 +28,8 @@ _APPROXIMATE: dict[str, Detail] = {
     "deviation": "approx_deviation",
 }
 
-Knowledge = tuple[
-    Assumptions, tuple[tuple[Swept, float], ...]
-]  # at one point of a sweep
+# At one point of a sweep.
+Knowledge = tuple[Assumptions, tuple[tuple[Swept, float], ...]]
 
 
 def bounds_of(

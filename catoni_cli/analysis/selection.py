@@ -20,7 +20,7 @@ from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, IntervalMethod
 from catoni_cli.intervals.registry import tightest
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.shared import Shared
+from catoni_cli.intervals.shared import parts_of
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
@@ -121,7 +121,7 @@ def selection(candidates: Candidates, question: Question, maximize: bool) -> Sel
     order = np.argsort(losses.estimate, kind="stable")
     best, second = losses.estimate[order[:2]]
     blur = 1e-12 * samples.sd.max() + 8 * ULP * abs(best)
-    parts = method.parts if isinstance(method, Shared) else (method,)
+    parts = parts_of(method)
     by_range = found.known.bounded and any(isinstance(part, Gaffke) for part in parts)
     paired = by_range and candidates.matched is not None
     standing = by_intervals(losses)

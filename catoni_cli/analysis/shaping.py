@@ -48,9 +48,8 @@ def known_of_cells(
         return known
     if truths and known.low <= 0 and known.high >= 1:
         return replace(known, low=0, high=1, binary=True)
-    if (
-        known.binary and shaping.above is not None
-    ):  # it describes the result, not the cells
+    # It describes the result, not the cells.
+    if known.binary and shaping.above is not None:
         return known.within(-math.inf, math.inf)
     return known
 

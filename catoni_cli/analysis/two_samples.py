@@ -6,18 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from catoni_cli.analysis.assembly import Case, Heads, assembled
-from catoni_cli.analysis.comparisons import NO_BASELINE, Comparisons
+from catoni_cli.analysis.comparisons import NO_BASELINE, NO_BASELINE_NOTE, Comparisons
+from catoni_cli.analysis.deciding import size_to_decide
 from catoni_cli.analysis.gathering import SampleSet
 from catoni_cli.analysis.one_sample import refuse_rejected
 from catoni_cli.analysis.question import Question
-from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import Contrast, Unconditional, Welch
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends, IntervalMethod, merged_notes
-from catoni_cli.intervals.quantile import OrderStatistics
-from catoni_cli.intervals.registry import tightest_for_two
+from catoni_cli.intervals.comparer import Comparer, contrast_of
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.shared import Shared, intersection
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.claim import Subject
@@ -49,11 +44,6 @@ def check_contrast(question: Question, known: Assumptions) -> None:
 
 def contrast_subject(subject: Subject, ratio: bool) -> Subject:
     return replace(subject, contrast="ratio" if ratio else "difference")
-
-
-@quiet
-def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return floats(first / second if ratio else first - second)
 
 
 def contrasts_of(
@@ -113,42 +103,40 @@ def _case(
 ) -> Case:
     case = Case(comparisons.groups.size, level.total, q)
     case.value, case.baseline_value = np.full((2, case.size), np.nan)
-    case.note[comparisons.baselines == NO_BASELINE] = (
-        "it has no baseline to be compared with"
-    )
+    case.note[comparisons.baselines == NO_BASELINE] = NO_BASELINE_NOTE
     for head, first, second in _pairs(found, comparisons):
-        base: IntervalMethod
-        if q is None:
-            base = tightest_for_two(found.known, first.n.item(), second.n.item(), level)
-        else:
-            base = OrderStatistics(found.known, q)
-        contrasts = _contrasts(
-            base, question.ratio, max(first.n.item(), second.n.item()), level
+        comparer = Comparer.of(
+            found.known, first.n.item(), second.n.item(), level, q, question.ratio
         )
-        own, other = (
-            base.checked_ends(one, level.for_each_of_two()) for one in (first, second)
-        )
-        if not base.guaranteed:
-            own, other = (Ends(one.mean, one.mean, one.mean) for one in (first, second))
-        ends = _ends(contrasts, first, second, (own, other), level)
-        name = "+".join(dict.fromkeys(contrast.method for contrast in contrasts))
-        case.fill(
-            np.array([head]),
-            name,
-            f"two independent samples, each of {base.assumes}",
-            ends,
-        )
+        own, other = comparer.alone(first), comparer.alone(second)
+        ends, heads = comparer.ends(first, second, (own, other)), np.array([head])
+        case.fill(heads, comparer.method, comparer.assumes, ends)
         case.value[head], case.baseline_value[head] = own.estimate[0], other.estimate[0]
-        case.guaranteed = base.guaranteed
-        if not case.workings:
-            share = level.shared(len(contrasts))
-            case.workings = [
-                contrast.working(first, second, share) for contrast in contrasts
-            ]
+        case.guaranteed = comparer.base.guaranteed
+        case.workings = case.workings or comparer.workings(first, second)
+        if question.gate:
+            error = np.full(1, np.nan) if q else _error(first, second, question.ratio)
+            case.approx_n[heads] = size_to_decide(
+                first.n,
+                ends,
+                error,
+                question.gate,
+                level,
+                adapts=comparer.base.adapts,
+                ratio=question.ratio,
+            )
     require(
         bool(case.terms), "no group has both values and a baseline to be compared with"
     )
     return case
+
+
+@quiet
+def _error(first: Samples, second: Samples, ratio: bool) -> Array:
+    errors = [
+        one.sd / np.sqrt(one.n) / (one.mean if ratio else 1) for one in (first, second)
+    ]
+    return floats(np.hypot(*errors))
 
 
 def _pairs(
@@ -161,48 +149,3 @@ def _pairs(
         if pair[1] != NO_BASELINE and found.present[list(pair)].all():
             first, second = (found.samples.take(places[[one]]) for one in pair)
             yield head, first, second
-
-
-def _contrasts(
-    base: IntervalMethod, ratio: bool, largest: float, level: Level
-) -> list[Contrast]:
-    if not base.guaranteed:
-        return [Welch(base, ratio)]
-    parts = base.parts if isinstance(base, Shared) else (base,)
-    exact = base.known.binary and Unconditional.serves(
-        largest, level.shared(len(parts))
-    )
-    return [
-        (Unconditional if exact and isinstance(part, Gaffke) else Combined)(part, ratio)
-        for part in parts
-    ]
-
-
-def _ends(
-    contrasts: list[Contrast],
-    first: Samples,
-    second: Samples,
-    alone: tuple[Ends, Ends],
-    level: Level,
-) -> Ends:
-    own, other = alone
-    estimate = contrast_of(own.estimate, other.estimate, contrasts[0].ratio)
-    notes = merged_notes(
-        own.notes, {at: f"in the baseline, {why}" for at, why in other.notes.items()}
-    )
-    if own.contradictions or other.contradictions:
-        return Ends(estimate, floats([np.nan]), floats([np.nan]), notes, notes)
-    share = level.shared(len(contrasts))
-    parts = [
-        Ends(estimate, *floats(one.ends(first, second, share))[:, None])
-        for one in contrasts
-    ]
-    found = intersection(parts)
-    lower = np.where(found.lower == -np.inf, np.nan, found.lower)
-    upper = np.where(found.upper == np.inf, np.nan, found.upper)
-    if np.isnan(lower) and np.isnan(upper) and not notes:
-        notes = {0: "the samples are too small, or too constant, to bound this"}
-    estimate = np.where(
-        estimate < lower, lower, np.where(estimate > upper, upper, estimate)
-    )
-    return Ends(estimate, lower, upper, merged_notes(notes, found.notes))

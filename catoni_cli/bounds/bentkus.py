@@ -42,9 +42,8 @@ def _excess_moments(n: float, w: float, y: float) -> tuple[Array, Array, Array, 
     """For whole k near the threshold: k - EB, log P(B >= k), and E(B - k), E(B - k)^2 given B >= k."""
     p, rest = w / (1 + w), 1 / (1 + w)
     centre = n * (w + y) / (1 + w)
-    margin = (
-        12 * np.sqrt(max(centre * (1 - centre / n), 0)) + 40
-    )  # the mass beyond is under exp(-60)
+    # The mass beyond is under exp(-60).
+    margin = 12 * np.sqrt(max(centre * (1 - centre / n), 0)) + 40
     k = np.arange(
         min(n, np.ceil(centre + margin)), max(0, np.floor(centre - margin)) - 1, -1
     )

@@ -155,9 +155,8 @@ def _rate(law: Law, x: Array, sign: int) -> Array:
     at_or_past = _at_or_past_end(law, x, sign)
     inside = np.where(at_or_past, reach / 2, x)
     start = inside / (law.variance + inside * np.sqrt(law.variance))
-    largest = (
-        1e17 / reach if np.isfinite(reach) else 1e305
-    )  # past this, psi is only rounding error
+    # Past this, psi is only rounding error.
+    largest = 1e17 / reach if np.isfinite(reach) else 1e305
     t = crossing(
         lambda t: sign * law.tilted(sign * t)[1] - inside,
         start,

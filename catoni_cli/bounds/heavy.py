@@ -123,6 +123,5 @@ class KMeansRate(HeavyBall):
 
     @property
     def net_dim(self) -> Numbers:
-        return (
-            floats(self.dim) * self.clusters
-        )  # a product of Python integers can outgrow NumPy's
+        # In floats: a product of Python integers can outgrow NumPy's.
+        return floats(self.dim) * self.clusters

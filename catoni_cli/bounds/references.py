@@ -81,9 +81,8 @@ class Floor(Inequality):
 
     @cached_property
     def _remembered_tail(self) -> Callable[[float, float], float]:
-        return lru_cache(4096)(
-            self._worst_tail
-        )  # the solver asks again for cells that have settled
+        # The solver asks again for cells that have settled.
+        return lru_cache(4096)(self._worst_tail)
 
     def total_radius(self, n: Array, level: Array) -> Array:
         start = np.minimum(self.sigma * np.sqrt(level / n), self.bound)
@@ -118,10 +117,11 @@ class Floor(Inequality):
         from scipy.special import betainc
 
         # The largest p = P(high value) that each assumption allows, given (k/n - p) * gap = x.
+        # A Python float would raise on overflow.
         f, z = (
             k / n,
             np.square(x / self.sigma),
-        )  # a Python float would raise on overflow
+        )
         p = f * f / (f + z / 2 + np.sqrt(z) * np.sqrt(f * (1 - f) + z / 4))
         p = np.minimum(p, f - x / self.width)
         if np.isfinite(self.bound):

@@ -30,6 +30,7 @@ _OVERVIEW = (
 _EXAMPLES = (
     "catoni mean --successes 950/1000",
     "catoni mean --successes 120/1000 --versus 100/1000",
+    "catoni plan --binary -x 0.01",
 )
 # An ordinary flag, since Typer's own --help imports pydantic even when it is not given.
 _Help = Annotated[bool, typer.Option("-h", "--help", help="Show this message.")]

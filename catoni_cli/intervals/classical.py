@@ -120,9 +120,8 @@ class ChernoffKl(InRange):
     def ends(self, samples: Samples, level: Level) -> Ends:
         low, width = self.known.low, self.known.width
         share, budget = (samples.mean - low) / width, padded(level.log) / samples.n
-        noise = (
-            32 * ULP * (np.abs(samples.mean) + abs(low)) / width
-        )  # the mean's own rounding
+        # The mean's own rounding.
+        noise = 32 * ULP * (np.abs(samples.mean) + abs(low)) / width
         lower = low + width * kl_lower(np.maximum(share - noise, 0), budget)
         upper = low + width * kl_upper(np.minimum(share + noise, 1), budget)
         return Ends(

@@ -1,6 +1,5 @@
 """What every way of comparing two independent samples has in common."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -22,7 +21,13 @@ def least_contrast(first: Numbers, second: Numbers, ratio: bool) -> Array:
     first, second = np.fmax(first, -np.inf), np.fmin(second, np.inf)
     if not ratio:
         return floats(first - second)
-    return np.where(first > 0, first / np.maximum(second, 0), 0.0)
+    return np.where(first > 0, first / np.maximum(second, 0) * (1 - 2 * ULP), 0.0)
+
+
+@quiet
+def inverse(lower: Array) -> Array:
+    """The upper end of a ratio, from the lower end of its reciprocal."""
+    return floats((1 + 2 * ULP) / lower)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +46,17 @@ class Contrast(ABC):
     def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
         """For one sample each. It fails with probability at most `level.per_end`."""
 
+    def upper_end(self, first: Samples, second: Samples, level: Level) -> float:
+        """The lower end of the opposite contrast, turned round."""
+        opposite = self.lower_end(second, first, level)
+        return float(inverse(floats(opposite))) if self.ratio else 0.0 - opposite
+
     def ends(
         self, first: Samples, second: Samples, level: Level
     ) -> tuple[float, float]:
-        """The upper end is the lower end of the opposite contrast, turned round."""
-        lower, opposite = (
-            self.lower_end(first, second, level),
-            self.lower_end(second, first, level),
+        return self.lower_end(first, second, level), self.upper_end(
+            first, second, level
         )
-        if not self.ratio:
-            return lower, 0.0 - opposite
-        return lower * (1 - 2 * ULP), (1 + 2 * ULP) / opposite if opposite else math.inf
 
     def working(self, first: Samples, second: Samples, level: Level) -> Working:
         sizes = {"n1": first.n.item(), "n2": second.n.item()}
@@ -75,10 +80,8 @@ class Unconditional(Contrast):
     )
 
     LARGEST_SAMPLE = 1e7
-    LEVELS = (
-        1e-12,
-        0.25,
-    )  # nearer 1/2 the interval is all but a point, and slow to pin down
+    # Nearer 1/2 the interval is all but a point, and slow to pin down.
+    LEVELS = (1e-12, 0.25)
 
     @classmethod
     def serves(cls, largest: float, level: Level) -> bool:

@@ -10,9 +10,8 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, floats, quiet, shown
 
-REJECTION = Level(
-    0.01, "lower"
-)  # one far value under a true bound must not stop the user
+# So strict that one far value under a true bound does not stop the user.
+REJECTION = Level(0.01, "lower")
 _MEANS_TRIED = 17
 _NARROWINGS = 6
 

@@ -21,6 +21,7 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats
+from catoni_cli.numerics.exponential_sums import log_chance_negative
 
 _ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
 _FURTHEST = 8  # standard errors past the mean; an end cut there is only safer
@@ -31,6 +32,7 @@ class Gaffke(InRange):
 
     method = "gaffke"
     family = "mean"
+    adapts = True
     idea = (
         "Add one value at the end of the range, weight all the values at random, "
         "and see how far the weighted mean goes."
@@ -57,6 +59,14 @@ class Gaffke(InRange):
             samples, level.log, signs, lambda tests: self.lower_ends(tests, level.log)
         )
         return Ends(samples.mean, *ends)
+
+    def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
+        """Whether each count of ones among n zeros and ones gives a lower end of `rate` or more."""
+        if rate >= 1:
+            return np.zeros(n.size, dtype=bool)
+        excess = np.broadcast_to([1 - rate, -rate], (n.size, 2))
+        log_p = log_chance_negative(excess, np.column_stack([ones, n - ones + 1]))
+        return np.asarray((log_p <= -level.log) & (ones > 0))
 
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET

@@ -10,7 +10,7 @@ from catoni_cli.intervals.method import Ends, IntervalMethod
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.numerics.arrays import Numbers, floats, require
+from catoni_cli.numerics.arrays import Array, Numbers, floats, require
 from catoni_cli.numerics.discrete import log_hypergeometric_tail
 
 _LARGEST_SAMPLE = 1e9  # its tails are summed term by term
@@ -22,6 +22,7 @@ class Hypergeometric(IntervalMethod):
 
     method = "hypergeometric"
     family = "mean"
+    adapts = True
     idea = (
         "Keep each number of ones in the population that would not make this draw rare."
     )
@@ -62,6 +63,25 @@ class Hypergeometric(IntervalMethod):
             samples.mean,
             floats(lower) / self.population,
             floats(upper) / self.population,
+        )
+
+    def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
+        """Whether each count of ones among n gives a lower end of `rate` or more."""
+        size = self.population
+        short = (
+            bisect_left(range(size + 1), True, key=lambda marked: marked / size >= rate)
+            - 1
+        )
+
+        def shows(k: int, drawn: int) -> bool:
+            above_mean = k * size > short * drawn
+            return (
+                above_mean
+                and log_hypergeometric_tail(k, drawn, short, size) <= -level.log
+            )
+
+        return np.array(
+            list(map(shows, ones.astype(int).tolist(), n.astype(int).tolist()))
         )
 
     def _fewest(self, k: int, n: int, level: Level) -> int:

@@ -9,9 +9,8 @@ from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 from catoni_cli.numerics.blocks import blocks, over_blocks
 
 _SERIES_BLOCK = 1 << 17
-_SERIES_BELOW = (
-    2.0**-6
-)  # there the series' first dropped term, u^7/56, is under 3e-13 of u
+# Below this, the series' first dropped term, u^7/56, is under 3e-13 of u.
+_SERIES_BELOW = 2.0**-6
 
 
 def moment_constant(order: float) -> float:
@@ -126,9 +125,8 @@ def influence_root(
     if start is None:
         few = np.sort(values[:: max(1, values.size // 1024)])
         median = float(few[few.size // 2])
-        start = (
-            mean if alpha * abs(mean - median) < 1 else median
-        )  # the mean is nearer, unless an outlier dragged it
+        # The mean is nearer, unless an outlier dragged it.
+        start = mean if alpha * abs(mean - median) < 1 else median
     n = values.size if counts is None else counts.sum()
     mu, low, high = start, -math.inf, math.inf
     for attempt in range(300):
@@ -139,16 +137,14 @@ def influence_root(
         if abs(step) < (1e-6 if order == 2 else 1e-13) or abs(
             step / alpha
         ) <= ULP * abs(mu):
-            return (
-                mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha
-            )  # the error is step cubed
+            # The error is step cubed.
+            return mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha
         mu += step / alpha
         if low < mu < high and (attempt < 8 or attempt % 2):
             continue
         if math.isinf(high - low):
-            clearance = (
-                2 * math.expm1(min(abs(target) / n, 600)) / alpha
-            )  # phi(u) >= log(1 + u)
+            # phi(u) >= log(1 + u).
+            clearance = 2 * math.expm1(min(abs(target) / n, 600)) / alpha
             low, high = (
                 max(low, float(values.min()) - clearance),
                 min(high, float(values.max()) + clearance),

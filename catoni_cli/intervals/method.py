@@ -86,6 +86,7 @@ class IntervalMethod(ABC):
     statement: ClassVar[str]  # a template over n, L and the keys of `symbols`
     source: ClassVar[str]
     guaranteed: ClassVar[bool] = True
+    adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
     from_mean_alone: ClassVar[bool] = (
         False  # it needs no more of the sample than n and M
     )

@@ -45,9 +45,8 @@ def own_rank(n: float, q: float) -> int:
 
 def size_for_end(q: float, sign: int, level: Level) -> int:
     """The smallest sample that has this end."""
-    log_chance = (
-        math.log1p(-q) if sign > 0 else math.log(q)
-    )  # that one value falls short
+    # The chance that one value falls short.
+    log_chance = math.log1p(-q) if sign > 0 else math.log(q)
     guess = math.ceil(-level.log / log_chance)
 
     def has_end(n: Array) -> Array:

@@ -16,7 +16,7 @@ from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.hypergeometric import Hypergeometric
 from catoni_cli.intervals.kurtosis import KurtosisInterval
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.shared import Shared
+from catoni_cli.intervals.shared import Shared, parts_of
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import require
@@ -61,11 +61,7 @@ def tightest_for_two(
 ) -> IntervalMethod:
     """One method for both samples of a comparison, which needs both ends of each."""
     chosen = [tightest(known, n, level.on("both")) for n in (n1, n2)]
-    used = [
-        part
-        for one in chosen
-        for part in (one.parts if isinstance(one, Shared) else (one,))
-    ]
+    used = [part for one in chosen for part in parts_of(one)]
     two_ended = [
         one
         for one in _candidates(known)

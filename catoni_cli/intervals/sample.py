@@ -199,6 +199,15 @@ class Samples:
     def constant(self) -> Array:
         return np.asarray(self.smallest == self.largest)
 
+    def share_within(self, least: float | None, most: float | None) -> Array:
+        low, high = (
+            -np.inf if least is None else least,
+            np.inf if most is None else most,
+        )
+        return self._average(
+            lambda values, owners: floats((values >= low) & (values <= high))
+        )
+
     @property
     def zero_one(self) -> bool:
         in_range = self.smallest.min() >= 0 and self.largest.max() <= 1

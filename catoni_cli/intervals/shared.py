@@ -70,15 +70,18 @@ class Shared(IntervalMethod):
         return self.ends(samples, level)
 
 
+def parts_of(method: IntervalMethod) -> tuple[IntervalMethod, ...]:
+    return method.parts if isinstance(method, Shared) else (method,)
+
+
 def intersection(found: list[Ends]) -> Ends:
     lowers, uppers = (
         floats([one.lower for one in found]),
         floats([one.upper for one in found]),
     )
     lower, upper = np.fmax.reduce(lowers), np.fmin.reduce(uppers)
-    apart = (
-        lower > upper
-    )  # by chance, or by a false assumption; widening is always valid
+    # By chance, or by a false assumption. Widening is always valid.
+    apart = lower > upper
     return Ends(
         found[-1].estimate,
         floats(np.where(apart, np.fmin.reduce(lowers), lower)),

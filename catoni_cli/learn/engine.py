@@ -117,9 +117,8 @@ def minimise_catoni(
         return floats(loss(theta))
 
     def propose(fit: Fit) -> Array:
-        unit = fit.alpha / rule.unit_alpha(
-            fit.losses.size
-        )  # makes the objective free of the loss's units
+        # Makes the objective free of the loss's units.
+        unit = fit.alpha / rule.unit_alpha(fit.losses.size)
 
         def value(theta: Array) -> float:
             return (assess(theta, losses(theta), fit.alpha).risk - fit.risk) * unit

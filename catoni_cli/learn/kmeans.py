@@ -155,9 +155,8 @@ def kmeans(
     whole = _Lloyd(scaled, squared)
     fit = best_of([(centers, whole.loss(centers))], rule)
     if fit.losses.any():
-        tolerance = (
-            1e-5 if n > 20_000 else 1e-13 if squared else 1e-9
-        )  # Weiszfeld's steps shrink slowly
+        # Weiszfeld's steps shrink slowly.
+        tolerance = 1e-5 if n > 20_000 else 1e-13 if squared else 1e-9
         fit = descend(
             whole.loss, whole.step, fit, rule, tolerance=tolerance, progress=progress
         )

@@ -52,11 +52,12 @@ class ScaleRule(NamedTuple):
         n, count = losses.size, self.clip_count(losses.size)
         ordered = losses.copy()
         picked = []
+        # One rank at a time is NumPy's fast case.
         for rank in (
             n // 2,
             count,
             n - 1 - count,
-        ):  # one rank at a time is NumPy's fast case
+        ):
             ordered.partition(rank)
             picked.append(float(ordered[rank]))
         median, low, high = picked

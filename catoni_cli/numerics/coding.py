@@ -5,9 +5,8 @@ import numpy as np
 from catoni_cli.numerics.arrays import Array
 
 _EMPTY = -1
-_GOLDEN = np.uint64(
-    0x9E3779B97F4A7C15
-)  # 2^64 over the golden ratio, which scatters well
+# 2^64 over the golden ratio, which scatters well.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Coder:

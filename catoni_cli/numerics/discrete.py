@@ -24,9 +24,8 @@ def rare_low_counts(n: float, p: float, rest: float, levels: Array) -> Array:
             [_rare_by_divergence(n, p, rest, level) for level in levels.tolist()]
         )
     depth = levels.max() + _NEGLIGIBLE
-    first = max(
-        math.floor(mean - sd * math.sqrt(2 * depth) - depth), 0
-    )  # by Bernstein's bound
+    # By Bernstein's bound.
+    first = max(math.floor(mean - sd * math.sqrt(2 * depth) - depth), 0)
     last = min(math.ceil(mean + _ABOVE_THE_MEAN * (sd + 1)), n)
     log_masses = log_binomial_mass(np.arange(first, last, dtype=float), n, p, rest)
     log_tails = np.logaddexp.accumulate(log_masses) + _LOG_SLACK
@@ -62,3 +61,12 @@ def log_hypergeometric_tail(k: int, n: int, marked: int, population: int) -> flo
     j = np.arange(k, min(most, k + math.ceil(reach)), dtype=float)
     ratios = (marked - j) * (n - j) / ((j + 1) * (others - n + j + 1))
     return first + math.log1p(np.cumprod(ratios).sum()) + _LOG_SLACK
+
+
+def hypergeometric_tail(k: int, n: int, marked: int, population: int) -> float:
+    """P(H >= k) for any k, to about 1e-10."""
+    if k * population > marked * n:
+        return math.exp(log_hypergeometric_tail(k, n, marked, population))
+    return -math.expm1(
+        log_hypergeometric_tail(n - k + 1, n, population - marked, population)
+    )

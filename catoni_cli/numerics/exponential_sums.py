@@ -21,19 +21,19 @@ def log_chance_negative(a: Array, counts: Array | None) -> Array:
     The Laplace transform is prod (1 + z a_i)^(-counts_i). It is inverted on the vertical line through
     the saddle point of transform / z, where the integrand neither cancels nor underflows.
     """
-    a = np.minimum(
-        a / -a.min(axis=1, keepdims=True), 1e300
-    )  # lowering an entry raises the chance
+    # Lowering an entry raises the chance.
+    a = np.minimum(a / -a.min(axis=1, keepdims=True), 1e300)
     t = _saddle(a, counts)
     tilted = a * t[:, None]
     logs = np.log1p(tilted)
     log_height = -_total(logs, counts) + 2 * ULP * _total(np.abs(logs), counts)
     slopes = tilted / (1 + tilted)
     curvature = np.sqrt(_total(slopes * slopes, counts) + 1)
+    # Further out, no eps can tell the difference.
     area, near = (
         np.full_like(t, np.inf),
         log_height > -1500,
-    )  # further out, no eps can tell the difference
+    )
     if near.any():
         beta = (slopes / curvature[:, None])[near]
         area[near] = _line_integral(
@@ -147,8 +147,7 @@ def _by_products(beta: Array) -> Callable[[Array, Array], Array]:
         for degree in range(8):
             powers[:, degree + 1] = powers[:, degree] * y
         inverse = 1 / (coefficients[rows] @ powers.astype(complex)).prod(axis=1)
-        return np.where(
-            np.isfinite(inverse), inverse, 0
-        )  # the product overflows only where this is negligible
+        # The product overflows only where this is negligible.
+        return np.where(np.isfinite(inverse), inverse, 0)
 
     return transform

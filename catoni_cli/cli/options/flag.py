@@ -1,8 +1,8 @@
 """How a flag is declared, and refused."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, is_dataclass
-from typing import Any, get_args
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, TypeVar, dataclass_transform, get_args
 
 import typer
 
@@ -16,6 +16,16 @@ ROWS = "From rows to values"
 READING = "Reading a file (usually worked out)"
 OUTPUT = "Output"
 PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
+
+
+_Group = TypeVar("_Group")
+
+
+@dataclass_transform()
+def group(kind: type[_Group]) -> type[_Group]:
+    """Flags that travel together: a dataclass, less what is slow to generate at start-up."""
+    kind.__doc__ = kind.__doc__ or kind.__name__
+    return dataclass(eq=False, repr=False)(kind)
 
 
 class Refusal(typer.BadParameter):

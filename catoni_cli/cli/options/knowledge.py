@@ -1,11 +1,10 @@
 """Flags that state assumptions."""
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, flag, switch
+from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, flag, group, switch
 from catoni_cli.cli.parsers import Grid, NamedLaw, TwoNumbers
 from catoni_cli.errors import InputError
 
@@ -86,7 +85,7 @@ Dist = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@group
 class VarianceOptions:
     sigma: Annotated[
         Grid | None,
@@ -126,7 +125,7 @@ class VarianceOptions:
         return self.sweep()[0][0]
 
 
-@dataclass(frozen=True)
+@group
 class KnowledgeOptions:
     """Everything that can be known of a sample's values."""
 

@@ -1,14 +1,13 @@
 """Flags that say where an answer goes, and in what form."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import OUTPUT, choice, flag, switch
+from catoni_cli.cli.options.flag import OUTPUT, choice, flag, group, switch
 from catoni_cli.model.choices import Format
 
 
-@dataclass(frozen=True)
+@group
 class TextOptions:
     format: Annotated[
         Format | None, choice("--format", Format, OUTPUT, "A table by default.")
@@ -33,7 +32,7 @@ class TextOptions:
     ] = False
 
 
-@dataclass(frozen=True)
+@group
 class OutputOptions:
     text: TextOptions
     plot: Annotated[

@@ -1,6 +1,5 @@
 """Flags that say what is asked."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from catoni_cli.cli import parsers
@@ -11,6 +10,7 @@ from catoni_cli.cli.options.flag import (
     at_most_one,
     choice,
     flag,
+    group,
     switch,
 )
 from catoni_cli.cli.parsers import Grid, Threshold
@@ -21,7 +21,7 @@ from catoni_cli.model.limits import DEFAULT_EPS
 _LEVELS = parsers.grid(parsers.failure_probability)
 
 
-@dataclass(frozen=True)
+@group
 class LevelOptions:
     eps: Annotated[
         Grid | None,
@@ -147,7 +147,7 @@ def method_flag(command: str) -> Any:
     )
 
 
-@dataclass(frozen=True)
+@group
 class SizeOptions:
     """With eps, two of the three give the third."""
 
@@ -167,7 +167,7 @@ AtMost = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@group
 class GateOptions:
     at_least: Annotated[
         Threshold | None,

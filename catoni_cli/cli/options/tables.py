@@ -1,12 +1,19 @@
 """Flags that say how a file is read, and how its rows become values."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import typer
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import QUESTION, READING, ROWS, choice, flag, switch
+from catoni_cli.cli.options.flag import (
+    QUESTION,
+    READING,
+    ROWS,
+    choice,
+    flag,
+    group,
+    switch,
+)
 from catoni_cli.model.choices import Missing
 
 Quote = Literal['"', "none"]
@@ -51,7 +58,7 @@ SkipOrError = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@group
 class TableOptions:
     column: Annotated[
         list[str] | None,
@@ -136,7 +143,7 @@ class TableOptions:
     ] = None
 
 
-@dataclass(frozen=True)
+@group
 class RowOptions:
     by: Annotated[
         list[str] | None,
@@ -184,7 +191,7 @@ class RowOptions:
     missing: MissingOption = None
 
 
-@dataclass(frozen=True)
+@group
 class TallyOptions:
     count: Annotated[
         str | None,
@@ -208,7 +215,7 @@ class TallyOptions:
     ] = None
 
 
-@dataclass(frozen=True)
+@group
 class SampleOptions:
     table: TableOptions
     rows: RowOptions

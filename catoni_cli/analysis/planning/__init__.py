@@ -1,0 +1,1 @@
+"""How many values an interval or a gate will need. A plan is never a guarantee."""

@@ -1,0 +1,79 @@
+"""The library's question about a sample that is yet to be taken."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.planning.plans import Goal, plans_for
+from catoni_cli.analysis.planning.suppositions import from_pilot, without_pilot
+from catoni_cli.analysis.question import Question
+from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
+from catoni_cli.model.choices import Side
+from catoni_cli.model.gate import NO_GATE, Gate
+from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.plan import Plan
+from catoni_cli.numerics.arrays import floats, require
+
+Several: TypeAlias = float | Sequence[float]
+
+
+def plan(
+    known: Assumptions = NOTHING_KNOWN,
+    *,
+    expect: Several = (),
+    pilot: Any = None,
+    versus: float | str | None = None,
+    ratio: bool = False,
+    q: Several = (),
+    gate: Gate = NO_GATE,
+    power: Several = (),
+    deviation: Several = (),
+    n: Several = (),
+    eps: Several = DEFAULT_EPS,
+    side: Side | None = None,
+    joint: bool = False,
+) -> list[Plan]:
+    """How many values an interval or a gate will need. A plan is never a guarantee.
+
+    There is a `Plan` for each combination of the numbers given, which may be lists.
+
+    Args:
+        known: the `Assumptions` that the real run will make.
+        expect: the true rate of 0/1 data; or else
+        pilot: data like those to come, in any form that `mean_intervals` takes.
+        versus: the baseline's rate, or with a pilot, its label.
+        q: plan for these quantiles, in place of the mean.
+        gate: a `Gate` to pass, with probability `power` (0.8 by default); or else
+        deviation: the half-width to reach.
+        n: in place of `power` or `deviation`: sizes whose power or half-width is wanted.
+
+    >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
+    961
+    """
+    question = Question(
+        known=known,
+        eps=_each(eps),
+        side=side,
+        gate=gate,
+        joint=joint,
+        quantiles=_each(q),
+        versus=None if versus is None else str(versus),
+        ratio=ratio,
+    )
+    goal = Goal(sizes=_each(n), deviations=_each(deviation), powers=_each(power))
+    if pilot is None:
+        baseline = None if versus is None else float(floats(versus))
+        return plans_for(
+            without_pilot(question, _each(expect), baseline), goal, question
+        )
+    require(not _each(expect), "give expect or a pilot, not both")
+    rows = pilot if isinstance(pilot, Observations) else Observations(pilot)
+    return plans_for(
+        from_pilot(rows.source(known), rows.shaping, question)[0], goal, question
+    )
+
+
+def _each(numbers: Several) -> tuple[float, ...]:
+    return tuple(np.ravel(floats(numbers)).tolist())

@@ -1,0 +1,184 @@
+"""catoni plan"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from catoni_cli.cli import modes, parsers
+from catoni_cli.cli.app import PLANNING
+from catoni_cli.cli.command import examples, with_groups
+from catoni_cli.cli.options.flag import (
+    COMPARISON,
+    GATES,
+    QUESTION,
+    flag,
+    given,
+    refuse,
+)
+from catoni_cli.cli.options.knowledge import (
+    KnowledgeOptions,
+    Population,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    Joint,
+    LevelOptions,
+    Pair,
+    Quantiles,
+    Ratio,
+    SideOption,
+    SizeOptions,
+)
+from catoni_cli.cli.options.tables import (
+    Files,
+    SampleOptions,
+)
+from catoni_cli.cli.parsers import Grid
+from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.model.plan import Plan
+
+app = typer.Typer()
+
+_SHARES = parsers.grid(parsers.share)
+Expect = Annotated[
+    Grid | None,
+    flag(
+        "--expect",
+        "RATE",
+        _SHARES,
+        QUESTION,
+        "In place of a pilot: the true rate of 0/1 data.",
+    ),
+]
+Power = Annotated[
+    Grid | None,
+    flag(
+        "--power",
+        "P",
+        _SHARES,
+        GATES,
+        "The chance of passing the gate: 0.8 by default; also a list.",
+    ),
+]
+PlannedVersus = Annotated[
+    str | None,
+    flag(
+        "--versus",
+        "RATE",
+        parsers.name,
+        COMPARISON,
+        "The baseline's true rate, or its label in a pilot.",
+    ),
+]
+
+
+@app.command(
+    cls=QuickCommand,
+    rich_help_panel=PLANNING,
+    short_help="The sample size for the interval or gate that I will run.",
+    epilog=examples(
+        "catoni plan --binary -x 0.01",
+        "catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9",
+        "catoni plan --expect 0.12 --versus 0.10 --at-least 0",
+        "catoni plan -q 0.99",
+    ),
+)
+@with_groups
+def plan(
+    *,
+    files: Files = None,
+    sample: SampleOptions,
+    expect: Expect = None,
+    sizes: SizeOptions,
+    q: Quantiles = None,
+    level: LevelOptions,
+    side: SideOption = None,
+    joint: Joint = False,
+    knowledge: KnowledgeOptions,
+    population: Population = None,
+    gates: GateOptions,
+    power: Power = None,
+    versus: PlannedVersus = None,
+    ratio: Ratio = False,
+    pair: Pair = None,
+    output: OutputOptions,
+) -> None:
+    """How many values mean or quantile will need, for a half-width (-x) or to pass a gate.
+
+    Give the flags of the run that you plan. For a gate, also say what you suppose: a true
+    rate (--expect), or a pilot FILE. With -n, you get the power or the half-width instead.
+    """
+    from catoni_cli.analysis.planning.plans import Goal, plans_for
+    from catoni_cli.analysis.planning.suppositions import from_pilot, without_pilot
+    from catoni_cli.analysis.question import Question
+    from catoni_cli.cli import samples
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.report.plans import plan_report
+
+    if files:
+        refuse(
+            "supposes a rate, and a pilot its own data; give one of them",
+            {"--expect": expect},
+        )
+    # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
+    wants_pilot = expect is None and bool(gates or given(sample, {"--pair": pair}))
+    paths = modes.tables_named(files) if files or wants_pilot else []
+    delivery = Delivery(output, paths)
+    question = Question(
+        known=knowledge.assumptions(population),
+        eps=level.values,
+        side=side,
+        joint=joint,
+        quantiles=q.values if q else (),
+        versus=versus,
+        ratio=ratio,
+    )
+    goal = Goal(
+        sizes=_each(sizes.n), deviations=_each(sizes.deviation), powers=_each(power)
+    )
+    if paths:
+        pilot = samples.files_of(paths, sample, gates, question, pair)
+        with pilot.opened() as (source, _):
+            question = samples.with_gate(
+                question, gates, of_shares=samples.holds_shares(pilot, source)
+            )
+            supposed, own = from_pilot(source, pilot.shaping, question)
+        notices = [*pilot.loader.notices, *own]
+    else:
+        refuse("needs a pilot FILE", sample, {"--pair": pair})
+        question = samples.with_gate(
+            question, gates, of_shares=bool(expect) or knowledge.binary
+        )
+        supposed, notices = (
+            without_pilot(question, _each(expect), _baseline_rate(versus)),
+            [],
+        )
+
+    def at_sizes(others: tuple[float, ...]) -> "list[Plan]":
+        within = tuple(dict.fromkeys(min(n, population or n) for n in others))
+        return plans_for(supposed, Goal(sizes=within), question)
+
+    delivery.send(
+        plan_report(
+            plans_for(supposed, goal, question), at_sizes, sized=bool(goal.sizes)
+        ),
+        notices,
+    )
+
+
+def _each(grid: Grid | None) -> tuple[float, ...]:
+    parsers.require_short_sweep(grid.points if grid else 0)
+    return tuple(grid.values().tolist()) if grid else ()
+
+
+def _baseline_rate(versus: str | None) -> float | None:
+    try:
+        return None if versus is None else parsers.share(versus)
+    except InputError:
+        raise InputError(
+            "without a pilot, --versus is the baseline's true rate, such as 0.1"
+        ) from None

@@ -1,0 +1,66 @@
+"""The answer about a sample that is yet to be taken."""
+
+import math
+from dataclasses import dataclass
+
+from catoni_cli.model.choices import Side
+from catoni_cli.model.claim import Subject, confidence
+from catoni_cli.model.gate import Gate
+from catoni_cli.model.rounding import rounded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A sample size `n`, and what it buys if the data are as the plan `supposes`.
+
+    `power` is the chance that the gate passes, `deviation` the interval's half-width, and
+    `successes` the count that just passes. NaN means that there is no such number. Unless
+    `exact`, the figures are estimates. `str` gives the plan as a sentence.
+    """
+
+    method: str
+    n: int
+    eps: float
+    side: Side
+    gate: Gate
+    subject: Subject
+    unit: str  # what n counts
+    exact: bool
+    supposes: str
+    assumes: str
+    power: float = math.nan
+    target: float = math.nan  # the power that was asked for
+    deviation: float = math.nan
+    successes: float = math.nan
+    expect: float = math.nan
+    q: float = math.nan
+    column: str | None = None
+    group: str | None = None
+    baseline: str | None = None
+    note: str | None = None
+
+    @property
+    def about(self) -> str:
+        return self.subject.contrasted(self.column, self.group, self.baseline)
+
+    def __str__(self) -> str:
+        size = f"{self.n} {self.unit}"
+        about = "" if self.exact else "about "
+        if self.gate:
+            chance = f"{about}{math.floor(1000 * self.power + 1e-9) / 10:g}%"
+            passing = "" if math.isnan(self.successes) else f" {self._passing()}"
+            return (
+                f"With {size}, the chance of showing with {confidence(self.eps)} that "
+                f"{self.about} is {self.gate} is {chance}.{passing}"
+            )
+        if math.isnan(self.deviation):
+            ends = "both ends" if self.side == "both" else f"its {self.side} end"
+            return f"With {size}, the interval for {self.about} has {ends}, at {confidence(self.eps)}."
+        if math.isinf(self.deviation):
+            return f"With {size}, there is no bound on {self.about} at {confidence(self.eps)}."
+        within = rounded(self.deviation, "up")
+        return f"With {size}, {self.about} is known to within {about}{within}, with {confidence(self.eps)}."
+
+    def _passing(self) -> str:
+        limit = "at most" if self.gate.at_least is None else "at least"
+        return f"Passing takes {limit} {self.successes:.0f} ones."

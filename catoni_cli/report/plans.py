@@ -1,0 +1,179 @@
+"""Plans in words, as a table and as a curve."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from catoni_cli.model.plan import Plan
+from catoni_cli.numerics.arrays import floats
+from catoni_cli.report import wording
+from catoni_cli.report.model import (
+    Curve,
+    Field,
+    Heading,
+    Picture,
+    Records,
+    Report,
+    records_of,
+    texts,
+    varies,
+)
+
+_LABELS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
+_CURVE_POINTS = 24
+_MOST_CURVES = 8
+
+
+def plan_records(plans: list[Plan]) -> Records:
+    def optional(values: list[float]) -> object:
+        return None if np.isnan(values).all() else floats(values)
+
+    return records_of(
+        {
+            "method": texts([plan.method for plan in plans]),
+            "n": floats([plan.n for plan in plans]),
+            "eps": floats([plan.eps for plan in plans]),
+            "power": floats([plan.power for plan in plans]),
+            "deviation": floats([plan.deviation for plan in plans]),
+            "successes": floats([plan.successes for plan in plans]),
+            "expect": optional([plan.expect for plan in plans]),
+            "q": optional([plan.q for plan in plans]),
+            "column": texts([plan.column for plan in plans]),
+            "group": texts([plan.group for plan in plans]),
+            "side": plans[0].side,
+            "assumes": texts(
+                [f"{plan.assumes}; {_status(plan)} {plan.supposes}" for plan in plans]
+            ),
+            "note": texts([plan.note for plan in plans]),
+        }
+    )
+
+
+def _status(plan: Plan) -> str:
+    return (
+        "this plan is exact, and supposes"
+        if plan.exact
+        else "this plan is an estimate, and supposes"
+    )
+
+
+def plan_report(
+    plans: list[Plan],
+    at_sizes: Callable[[tuple[float, ...]], list[Plan]],
+    *,
+    sized: bool,
+) -> Report:
+    """`at_sizes` gives the same plans at other sizes. `sized` says that the user gave them."""
+    first, records = plans[0], plan_records(plans)
+    shown = records.copy()
+    shown["power"] = floats([plan.power if sized else plan.target for plan in plans])
+    labels = [name for name in _LABELS if name in records and varies(records[name])]
+    given: Field = "n" if sized else "power" if first.gate else "deviation"
+    result = (
+        Heading("n")
+        if not sized
+        else Heading("power", "down")
+        if first.gate
+        else Heading("deviation", "up")
+    )
+    across = labels[-1] if labels and varies(shown[given]) else None
+    if across:
+        headings = [*(Heading(name) for name in labels[:-1]), Heading(given), result]
+    else:
+        numbers = [
+            Heading("power", "down"),
+            Heading("deviation", "up"),
+            Heading("successes"),
+        ]
+        headings = [*map(Heading, labels), Heading("n")]
+        headings += [one for one in numbers if not np.isnan(records[one.field]).all()]
+    supposes = "the true rate under expect" if "expect" in labels else first.supposes
+    if "expect" in labels and first.subject.contrast:
+        supposes += f" and{first.supposes.partition(' and')[2]}"
+    status = f"{_status(first).capitalize()} {supposes}. It is no guarantee."
+    return Report(
+        records=records,
+        shown=shown if across else None,
+        answer=[
+            str(first)
+            if len(plans) == 1
+            else _several(plans, result if across else None),
+            status,
+        ],
+        headings=headings,
+        across=across,
+        terms=[
+            *wording.assumption_lines((plan.method, plan.assumes) for plan in plans),
+            wording.method_line(
+                (plan.method for plan in plans), wording.sidedness(first.side)
+            ),
+        ],
+        explain=lambda: [_how(first)],
+        picture=lambda: _picture(plans, at_sizes, sized),
+    )
+
+
+def _several(plans: list[Plan], cells: Heading | None) -> str:
+    first = plans[0]
+    subject = (
+        first.about
+        if len({plan.about for plan in plans}) == 1
+        else "each row's true value"
+    )
+    opening = wording.with_confidence(floats([plan.eps for plan in plans]))
+    if first.gate:
+        claim = f"n {first.unit} can show that {subject} is {first.gate}; power is the chance that they do"
+    elif np.isnan(first.deviation):
+        claim = f"n {first.unit} give the interval for {subject} its ends"
+    else:
+        claim = f"n {first.unit} pin {subject} down to within the deviation"
+    return f"{opening}, {claim}." + (f" Each cell is {cells.field}." if cells else "")
+
+
+def _how(plan: Plan) -> str:
+    if not plan.gate and np.isnan(plan.deviation):
+        return "An end exists once it is rarer than eps for every value to fall on one side of the quantile."
+    if not plan.gate:
+        return f"The half-width is that of method {plan.method} on a sample of this size with the supposed shape."
+    if plan.exact or plan.method == "order-statistics":
+        return (
+            "The power is the chance of a count that passes, which is a sum. It does not rise "
+            "steadily with n, so a planned n is the least from which on it holds."
+        )
+    return (
+        f"Method {plan.method} gives the margin on a sample of this size with the supposed shape. "
+        "The estimate is taken to be normal, and where that is doubtful, a seeded simulation of "
+        "the real gate corrects it."
+    )
+
+
+def _picture(
+    plans: list[Plan], at_sizes: Callable[[tuple[float, ...]], list[Plan]], sized: bool
+) -> Picture:
+    sizes = sorted({plan.n for plan in plans})
+    low, high = (
+        (sizes[0], sizes[-1])
+        if sized and len(sizes) > 1
+        else (sizes[0] / 10, sizes[-1] * 3)
+    )
+    grid = np.unique(
+        np.round(np.geomspace(max(low, 1), min(high, 1e15), _CURVE_POINTS))
+    )
+    records = plan_records(at_sizes(tuple(grid.tolist())))
+    grid = np.unique(records["n"])
+    labels = [name for name in _LABELS if name in records and varies(records[name])]
+    height: Field = "power" if plans[0].gate else "deviation"
+    curves = []
+    for start in range(0, records["n"].size, grid.size)[:_MOST_CURVES]:
+        label = " ".join(f"{name}={records[name][start]}" for name in labels) or height
+        curves.append(Curve(label, grid, records[height][start : start + grid.size]))
+    if height == "deviation":
+        return Picture(curves, "n", height, log_axes=True)
+    targets = sorted({plan.target for plan in plans if not np.isnan(plan.target)})
+    return Picture(
+        curves,
+        "n",
+        height,
+        log_x=True,
+        y_marks=[(f"power {one:g}", one) for one in targets],
+    )

@@ -1,10 +1,11 @@
 """Exact miss rates over laws on two or three points. The tests and the audit share them."""
 
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 from scipy import stats
 
+from catoni_cli import compare_means
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 
@@ -60,3 +61,23 @@ def binomial_tail(n, p, x, tail):
     gaps = np.arange(n + 1) / n - p
     beyond = {"upper": gaps > x, "lower": -gaps > x, "both": np.abs(gaps) > x}[tail]
     return float(stats.binom.pmf(np.arange(n + 1), n, p)[beyond].sum())
+
+
+def contrast_miss_rates(known, support, sizes, eps, ratio):
+    """How often the lower end is too high, for each pair of laws on a grid."""
+    counts = [every_sample(support, n)[1] for n in sizes]
+    arms = [[np.repeat(support, own) for own in arm] for arm in counts]
+    lower = np.array(
+        [
+            compare_means(first, second, known, eps, "lower", ratio=ratio).lower
+            for first, second in product(*arms)
+        ]
+    ).reshape(len(arms[0]), -1)
+    laws = np.random.default_rng(0).dirichlet(np.full(len(support), 0.7), (300, 2))
+    contrast = np.divide if ratio else np.subtract
+    return [
+        stats.multinomial.pmf(counts[0], sizes[0], first)
+        @ (lower > contrast(first @ support, second @ support))
+        @ stats.multinomial.pmf(counts[1], sizes[1], second)
+        for first, second in laws
+    ]

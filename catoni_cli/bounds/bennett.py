@@ -98,6 +98,12 @@ class VarianceAndBound(Inequality):
 
 
 class Bennett(VarianceAndBound):
+    """Bennett's bound on the sample mean.
+
+    For independent values of at most this `variance`, none further than `bound` from
+    its mean.
+    """
+
     idea = (
         "With a small variance, only rare jumps can move the mean, and they are "
         "counted like Poisson events."
@@ -113,6 +119,12 @@ class Bennett(VarianceAndBound):
 
 
 class Bernstein(VarianceAndBound):
+    """Bernstein's bound on the sample mean: simpler than Bennett's, and wider.
+
+    For independent values of at most this `variance`, none further than `bound` from
+    its mean.
+    """
+
     idea = (
         "Small deviations are nearly normal, and large ones are limited by the "
         "size of one value."
@@ -129,6 +141,12 @@ class Bernstein(VarianceAndBound):
 
 
 class Explicit(VarianceAndBound):
+    """Bernstein's bound, as a closed form for the deviation.
+
+    For independent values of at most this `variance`, none further than `bound` from
+    its mean.
+    """
+
     idea = (
         "A closed form of Bernstein's bound: the normal deviation, stretched a little."
     )
@@ -146,6 +164,12 @@ class Explicit(VarianceAndBound):
 
 
 class HoeffdingKl(VarianceAndBound):
+    """The best Chernoff bound on the sample mean, which a two-point law attains.
+
+    For independent values of at most this `variance`, none further than `bound` from
+    its mean.
+    """
+
     idea = "The worst case is a law on two points, whose tail is that of a biased coin."
     method = "kl"
     source = "W. Hoeffding (1963), cited second-hand"

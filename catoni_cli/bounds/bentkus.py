@@ -13,6 +13,12 @@ _LOG_SLACK = 2e-8  # covers the rounding of a running sum over the longest windo
 
 
 class Bentkus(HoeffdingKl):
+    """Bentkus's bound on the sample mean: the tightest here, and the slowest.
+
+    For independent values of at most this `variance`, none further than `bound` from
+    its mean.
+    """
+
     idea = (
         "The worst case is a binomial law, whose tail is bounded without "
         "Chernoff's slack."

@@ -70,6 +70,11 @@ class CatoniBound(VarianceOnly):
 
 
 class Catoni(CatoniBound):
+    """The deviation of Catoni's estimate, as he published it.
+
+    For independent values with a common mean, of at most this `variance`.
+    """
+
     idea = (
         "Shrink far values towards the estimate, so that a variance alone gives "
         "a nearly normal tail."
@@ -86,6 +91,11 @@ class Catoni(CatoniBound):
 
 
 class Sharp(CatoniBound):
+    """The deviation of Catoni's estimate, at the best scale.
+
+    For independent values with a common mean, of at most this `variance`.
+    """
+
     idea = (
         "Shrink far values towards the estimate, at the scale that makes the "
         "bound smallest."

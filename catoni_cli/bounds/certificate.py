@@ -48,9 +48,7 @@ class Certificate(Inequality):
     kl: Numbers
     low: float = 0.0
     high: float = 1.0
-    draws: float | None = (
-        None  # `risk` is an average over this many draws from the posterior
-    )
+    draws: float | None = None  # from the posterior, of which `risk` is the average
     tail: Tail = "lower"
 
     idea = (
@@ -119,6 +117,13 @@ class Certificate(Inequality):
 
 
 class KlCertificate(Certificate):
+    """The tightest PAC-Bayes-kl bound on a randomised predictor's true risk.
+
+    It holds with probability at least 1 - eps, for a loss in [low, high] whose
+    empirical mean is `risk`, and a posterior within `kl` nats of a prior chosen without
+    these data.
+    """
+
     method = "kl"
     statement = "kl({r} || true risk) <= ({KL} + log xi({n}) + {L})/{n}, xi(n) = 1 + sum_j prod_(i<j) (1 - i/n)"
 
@@ -131,6 +136,8 @@ def _maurer_level(n: Array, budget: Array) -> Array:
 
 
 class Maurer(Certificate):
+    """`KlCertificate` with Maurer's constant, 2 sqrt(n)."""
+
     method = "maurer"
     statement = "kl({r} || true risk) <= ({KL} + log(2 sqrt({n})) + {L})/{n}"
 
@@ -139,6 +146,8 @@ class Maurer(Certificate):
 
 
 class McAllester(Certificate):
+    """`Maurer`, relaxed to McAllester's square root."""
+
     method = "mcallester"
     statement = "true risk <= {r} + sqrt(B/2), B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
 
@@ -147,6 +156,8 @@ class McAllester(Certificate):
 
 
 class Quadratic(Certificate):
+    """`Maurer`, relaxed to a closed form that suits a small risk."""
+
     method = "quadratic"
     statement = "true risk <= (sqrt({r} + B/2) + sqrt(B/2))^2, B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
 

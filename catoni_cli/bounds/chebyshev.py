@@ -7,6 +7,11 @@ from catoni_cli.numerics.arrays import Array, floats
 
 
 class Chebyshev(VarianceOnly):
+    """Chebyshev's bound on the sample mean, or on one side Cantelli's.
+
+    For independent values with a common mean, of at most this `variance`.
+    """
+
     idea = "A mean that strays far or often would need a larger variance than it has."
     method = "chebyshev"
     source = "the classical inequalities of Chebyshev and Cantelli"

@@ -60,6 +60,8 @@ class KnownLaw(Inequality):
 
 
 class Legendre(KnownLaw):
+    """Chernoff's bound on the mean of independent draws from `law`."""
+
     idea = (
         "Tilt the law until the deviation is ordinary; what the tilt costs "
         "bounds its chance."

@@ -72,6 +72,12 @@ class OnBall(ExcessRisk):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Slow(OnBall):
+    """A bound on the empirical minimiser's excess risk, of order 1/sqrt(n).
+
+    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
+    `dim` dimensions. Its values span at most `loss_range`.
+    """
+
     loss_range: Numbers
 
     idea = (
@@ -107,6 +113,8 @@ class Slow(OnBall):
 
 
 class SlowTuned(Slow):
+    """`Slow`, with its free parameter at its best."""
+
     method = "slow-tuned"
     statement = Slow.statement.partition(", at t")[0] + ", at the best t"
 
@@ -120,6 +128,12 @@ class SlowTuned(Slow):
 
 
 class Chaining(OnBall):
+    """A bound on the empirical minimiser's excess risk, by Dudley's integral.
+
+    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
+    `dim` dimensions.
+    """
+
     idea = (
         "Approximate the parameter on ever finer nets, and add up the error of "
         "each step."
@@ -176,6 +190,13 @@ class Smooth(OnBall):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fast(Smooth):
+    """A bound on the empirical minimiser's excess risk, of order 1/n.
+
+    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
+    `dim` dimensions. Its gradient is `smoothness`-Lipschitz, and the excess risk is at
+    least `curvature`/2 * distance^2 - `chi`.
+    """
+
     curvature: Numbers
     chi: Numbers = 0.0
 
@@ -203,6 +224,8 @@ class Fast(Smooth):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Margin(Smooth):
+    """`Fast`, where the excess risk is at least c * distance^a, for `margin` = (c, a)."""
+
     margin: tuple[float, float]  # (c, a): excess risk >= c * distance^a
 
     method = "margin"

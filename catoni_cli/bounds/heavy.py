@@ -46,6 +46,11 @@ class HeavyTailed(ExcessRisk):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeavyFinite(HeavyTailed):
+    """A bound on the excess risk of the best of `classes` losses by Catoni's estimate.
+
+    Each loss has at most this `variance`.
+    """
+
     classes: Numbers
 
     statement = f"excess <= 2 eta, {_RADIUS}, K = {{K}}"
@@ -70,6 +75,12 @@ class HeavyFinite(HeavyTailed):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeavyBall(HeavyTailed, OnBall):
+    """A bound on the excess risk of the global minimiser of Catoni's estimate.
+
+    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
+    `dim` dimensions. It has at most this `variance`.
+    """
+
     statement = f"excess <= min over r of 2 eta + 2 * {{g}} * r, {_RADIUS}, K = (1 + 2 * {{R}}/r)^{{d}}"
 
     @property
@@ -108,6 +119,11 @@ class HeavyBall(HeavyTailed, OnBall):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class KMeansRate(HeavyBall):
+    """`HeavyBall` for the distance to the nearest of `clusters` centres.
+
+    `variance` bounds the mean squared distance of a point from the mean.
+    """
+
     clusters: Numbers
     lipschitz: float = 1.0
 

@@ -37,9 +37,8 @@ class Inequality(ABC):
     statement: ClassVar[str]  # a template over n, x, L and the keys of `symbols`
     subject: ClassVar[str] = "the sample mean"
     one_sided: ClassVar[bool] = False  # by nature, so that no tail is to be chosen
-    sized_by_radius: ClassVar[bool] = (
-        False  # the radius is the direct form, or the only monotone one
-    )
+    # The radius is the direct form, or the only monotone one.
+    sized_by_radius: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")

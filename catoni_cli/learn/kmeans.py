@@ -124,7 +124,14 @@ def kmeans(
     eps: float = DEFAULT_EPS,
     progress: Progress = lambda step: None,
 ) -> Clustering:
-    """An estimate with no guarantee. `points` has a row per point; `variance` bounds that of the loss."""
+    """`k` centres that minimise Catoni's estimate of the loss. They come with no guarantee.
+
+    Args:
+        points: a row for each point.
+        standardize: give the columns a common spread first.
+        variance: a bound on the loss's variance; estimated if absent.
+        eps: a smaller one down-weights far points more.
+    """
     points = floats(points)
     points = points.reshape(len(points), -1)
     n, squared = len(points), loss == "squared"

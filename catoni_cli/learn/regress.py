@@ -47,7 +47,15 @@ def regress(
     names: Sequence[str] | None = None,
     progress: Progress = lambda step: None,
 ) -> Regression:
-    """An estimate with no guarantee. `x` has a column per predictor; `variance` bounds that of the loss."""
+    """A line that minimises Catoni's estimate of the loss. It comes with no guarantee.
+
+    Args:
+        x: a row for each observation and a column for each predictor.
+        y: the target.
+        variance: a bound on the loss's variance; estimated if absent.
+        eps: a smaller one down-weights large losses more.
+        names: the predictors', for messages.
+    """
     y = floats(y)
     x = floats(x).reshape(y.size, -1)
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")

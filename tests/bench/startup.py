@@ -5,9 +5,10 @@ import numpy as np
 from tests.bench.harness import PANDAS_AND_BRENTQ, faster, seconds, write_table
 
 ONE_LINERS = {
-    "hoeffding -n 1e2..1e6": 3,
-    "bennett --variance 0.01 --bound 1 -x 0.005": 3,
-    "pacbayes --risk 0.03 --kl 5000 -n 60000 --method all": 3,
+    "hoeffding -n 1e2..1e6": 5,
+    "mean --successes 950/1000": 1,
+    "bennett --variance 0.01 --bound 1 -x 0.005": 5,
+    "pacbayes --risk 0.03 --kl 5000 -n 60000 --method all": 5,
     "chernoff --dist poisson:rate=3 -n 50 -x 1": 1,
     "erm-rate --dim 10 --lipschitz 1 --loss-range 1": 1,
     "compare -n 1000 --range 0:1": 1,

@@ -1,10 +1,9 @@
-"""make audit: how often each interval misses the true mean, as a multiple of eps. Above 1 is a failure.
+"""How often each interval for one mean misses it.
 
 Laws on two and three points are summed exactly. The other laws are simulated, and there a guarantee
 fails if its misses are too many to be chance (a binomial test at 1e-6).
 """
 
-import sys
 from collections import defaultdict
 from itertools import product
 
@@ -207,9 +206,4 @@ def main():
         print(
             f"| {name} | {' | '.join(f'{row[title] / EPS:.2f}' if title in row else '' for title in titles)} |"
         )
-    print(f"\nFAILED: {', '.join(failures)}" if failures else "\nEvery guarantee held.")
-    return bool(failures)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return failures

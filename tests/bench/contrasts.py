@@ -1,0 +1,66 @@
+"""Comparisons and plans: widths at 95%, two-sided, and whole-process times."""
+
+import numpy as np
+from scipy import stats
+
+import catoni_cli as c
+from tests.bench.harness import at_most, faster, seconds, write_table
+from tests.bench.widths import UNIT
+
+RATES = [(310, 270), (655, 590), (143, 171), (47, 31)]
+LAWS = {"Beta(3, 4)": stats.beta(3, 4), "Beta(0.6, 0.9)": stats.beta(0.6, 0.9)}
+
+
+def width(found):
+    return found.upper - found.lower
+
+
+def widths():
+    for counts in RATES:
+        found = c.compare_means(*(c.Successes(1000, ones) for ones in counts))
+        variance = sum(ones * (1000 - ones) for ones in counts) / 1000**3
+        wald = 2 * stats.norm.isf(0.025) * variance**0.5
+        at_most(
+            "{} against {} of 1,000; Wald's width".format(*counts),
+            width(found),
+            wald,
+            1.02,
+        )
+    for name, law in LAWS.items():
+        runs = law.rvs((30, 2, 100), random_state=41)
+        ours = np.mean([width(c.compare_means(*arms, UNIT)) for arms in runs])
+        apart = [
+            width(c.mean_interval(arm, UNIT, 0.025)) for arms in runs for arm in arms
+        ]
+        at_most(
+            f"{name}, 100 an arm; two intervals at eps/2",
+            ours,
+            2 * np.mean(apart),
+            0.72,
+        )
+
+
+def main(folder):
+    widths()
+    random = np.random.default_rng(42)
+    pilot = write_table(folder / "pilot.csv", x=random.beta(5, 2, 500).round(3))
+    lines = {
+        "mean --successes 41/75 --versus 29/75": 1.5,
+        "mean --successes 3100/25000 --versus 2900/25000": 1,
+        "mean --successes 701000/5e6 --versus 700000/5e6": 0.5,
+        "plan --expect 0.9 --at-least 0.75": 1,
+        "plan --expect 0.9 --at-least 0.8997": 1,
+        "plan --expect 0.35 --versus 0.12 --at-least 0": 1 / 3,
+        "plan --expect 0.2006 --versus 0.2 --at-least 0": 1 / 3,
+        "plan PILOT --range 0:1 --at-least 0.62": 1 / 3,
+        "plan PILOT --range 0:1 -x 0.00015": 1 / 3,
+    }
+    *times, peer = seconds(
+        *(f"catoni {line.replace('PILOT', str(pilot))}" for line in lines),
+        'python -c "import scipy.stats"',
+    )
+    for (line, goal), ours in zip(lines.items(), times, strict=True):
+        faster(f"`{line}`; `import scipy.stats`", ours, peer, goal)
+    gate = f"catoni mean {pilot} --range 0:1 --at-least"
+    undecided, shown = seconds(f"{gate} 0.71 || true", f"{gate} 0.5")
+    at_most("An undecided gate; a decided one", undecided, shown, 1.5, " s")

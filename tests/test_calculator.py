@@ -1,0 +1,49 @@
+"""Sums, relative errors, fractions and sweeps, against the textbook's closed forms."""
+
+import math
+
+import pytest
+
+
+def test_a_sums_deviation_is_n_times_the_means(catoni):
+    record = catoni("hoeffding -n 100 -x 20 --sum --tail upper --format json").record
+    assert record["eps"] == pytest.approx(math.exp(-2 * 20**2 / 100))
+    solved = catoni("hoeffding -n 100 -e 0.01 --sum --tail upper --get deviation")
+    assert float(solved.out) == pytest.approx(math.sqrt(50 * math.log(100)))
+
+
+def test_a_relative_error_gives_the_multiplicative_chernoff_bound(catoni):
+    p, q = 0.05, 0.055
+    divergence = q * math.log(q / p) + (1 - q) * math.log((1 - q) / (1 - p))
+    line = (
+        "chernoff --dist bernoulli:0.05 -x 0.1 --relative -e 2^-40 --tail upper --get n"
+    )
+    assert int(catoni(line).out) == math.ceil(40 * math.log(2) / divergence)
+
+
+def test_eps_may_be_a_union_bound(catoni):
+    found = catoni("hoeffding -x 0.1 -e 0.05/1000 --tail upper --get n")
+    assert int(found.out) == math.ceil(50 * math.log(20_000))
+
+
+@pytest.mark.parametrize(
+    ("line", "flag", "values"),
+    [
+        ("pacbayes -n 6e4 --risk 0.03", "kl", ["10", "300"]),
+        ("pacbayes -n 6e4 --kl 30", "risk", ["0.01", "0.2"]),
+        ("bennett -n 500 --bound 1", "variance", ["0.01", "0.1"]),
+        ("catoni-mean -n 500", "sigma", ["1", "3"]),
+        ("erm-rate -n 1e5 --lipschitz 1 --loss-range 1", "dim", ["2", "20"]),
+    ],
+)
+def test_a_sweep_is_its_single_runs(catoni, line, flag, values):
+    swept = catoni(f"{line} --{flag} {','.join(values)} --format json").records
+    assert [one[flag] for one in swept] == list(map(float, values))
+    for one, value in zip(swept, values, strict=True):
+        single = catoni(f"{line} --{flag} {value} --format json").record
+        assert one["deviation"] == pytest.approx(single["deviation"])
+
+
+def test_two_axes_make_a_table_with_two_axes(catoni):
+    table = catoni("compare --range 0:1 -n 1e2..1e6 --format markdown").out
+    assert sum(line.startswith("| ") for line in table.splitlines()) < 15

@@ -1,0 +1,61 @@
+"""The library's public face."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import catoni_cli
+from catoni_cli import (
+    Assumptions,
+    Gate,
+    InputError,
+    Observations,
+    Successes,
+    api,
+    mean_interval,
+    mean_intervals,
+)
+
+UNIT = Assumptions(low=0, high=1)
+FRAME = pd.DataFrame(np.random.default_rng(1).random((50, 2)), columns=["a", "b"])
+
+
+@pytest.mark.parametrize("name", api.__all__)
+def test_each_public_name_is_listed_and_explains_itself(name):
+    assert name in dir(catoni_cli)
+    own = getattr(catoni_cli, name)
+    assert own.__doc__ and not own.__doc__.startswith(f"{name}(")
+
+
+def test_an_interval_says_its_claim_and_judges_a_gate():
+    found = mean_interval(Successes(1000, 950))
+    assert "With 95% confidence, the true rate is between 0.9346 and 0.9627" in str(
+        found
+    )
+    verdicts = [found.judge(at_least=least) for least in (0.93, 0.95, 0.97)]
+    assert verdicts == ["shown", "undecided", "refuted"]
+
+
+def test_an_approximate_interval_judges_nothing():
+    with pytest.raises(InputError, match="guarantee"):
+        mean_interval(FRAME.a).judge(at_least=0)
+
+
+@pytest.mark.parametrize("values", [FRAME, FRAME.to_numpy(), FRAME.to_dict("list")])
+def test_columns_get_an_interval_each(values):
+    found = mean_intervals(values, UNIT)
+    assert found.lower.tolist() == pytest.approx(
+        [mean_interval(FRAME[name], UNIT).lower for name in "ab"]
+    )
+
+
+def test_groups_are_found_by_name_and_make_a_frame():
+    rows = Observations(FRAME.a, by=np.where(FRAME.b > 0.5, "high", "low"))
+    found = mean_intervals(rows, UNIT, gate=Gate(at_least=0.1))
+    assert found.passed and found["high"].n == (FRAME.b > 0.5).sum()
+    assert pd.DataFrame(found.arrays()).group.tolist() == ["high", "low"]
+
+
+def test_a_missing_value_is_never_dropped_unasked():
+    with pytest.raises(InputError, match="missing"):
+        mean_interval([0.5, np.nan, 0.25], UNIT)

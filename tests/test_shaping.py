@@ -1,0 +1,181 @@
+"""From rows to a sample: each step gives what the sample would, made by hand."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from catoni_cli import Assumptions, Observations, mean_interval
+from tests.conftest import lines
+
+RANDOM = np.random.default_rng(3)
+VALUES, COUNTS = RANDOM.random(40).round(3), RANDOM.integers(0, 9, 40)
+NUMBERS = ("n", "estimate", "lower", "upper", "approx_lower", "approx_upper")
+
+
+def table(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return lines([",".join(columns), *(",".join(map(str, row)) for row in rows)])
+
+
+def numbers(outcome):
+    rows = [[one.get(name) for name in NUMBERS] for one in outcome.records]
+    return np.array(rows, dtype=float)
+
+
+def assert_same(first, second):
+    np.testing.assert_allclose(numbers(first), numbers(second), rtol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mean",
+        "mean --range 0:1",
+        "mean --sigma 1",
+        "mean --kurtosis 3",
+        "mean --moment 1.5:1",
+        "mean --range 0:inf",
+        "quantile -q 0.3,0.5",
+        "compare --range 0:1 --sigma 0.4",
+        "bennett --range 0:1",
+        "hoeffding --range 0:1",
+        "catoni-mean --sigma 1",
+    ],
+)
+def test_counts_equal_their_rows(catoni, command):
+    line = f"{command} -c x --format json"
+    assert_same(
+        catoni(f"{line} --count k", table(x=VALUES, k=COUNTS)),
+        catoni(line, table(x=VALUES.repeat(COUNTS))),
+    )
+
+
+def test_a_huge_count_is_not_expanded(catoni):
+    line = "mean -c x --count k --range 0:9 --format json"
+    record = catoni(line, "x,k\n1,1e12\n3,1e12\n").record
+    assert record["n"] == 2e12
+    assert record["upper"] - 2 == pytest.approx(1.96 / 2e12**0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("count", ["-1", "2.5", "inf"])
+def test_a_count_is_whole(catoni, count):
+    assert catoni("mean -c x --count k", f"x,k\n1,3\n2,{count}\n").refused("line 3")
+
+
+def test_clusters_become_their_averages(catoni):
+    labels = RANDOM.integers(0, 12, 40)
+    averages = [VALUES[labels == label].mean() for label in np.unique(labels)]
+    line = "mean -c x --range 0:1 --format json"
+    clustered = catoni(f"{line} --cluster id", table(x=VALUES, id=labels))
+    assert_same(clustered, catoni(line, table(x=averages)))
+    assert clustered.record["rows"] == 40
+
+
+def test_averages_of_zeros_and_ones_keep_only_their_range(catoni):
+    rows = table(x=[0, 1, 1, 1] * 10, id=np.arange(40) // 2)
+    assert_same(
+        catoni("mean -c x --binary --cluster id --format json", rows),
+        catoni("mean --range 0:1 --format json", lines([0.5, 1] * 10)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "by_hand", "plain"),
+    [
+        ("--clip --range 0.2:0.7", VALUES.clip(0.2, 0.7), "--range 0.2:0.7"),
+        ("--above 0.5", 1 * (VALUES > 0.5), "--binary"),
+        ("--minus k --above -3", 1 * (VALUES - COUNTS > -3), "--binary"),
+        ("--where k!=0 --where k!=3", VALUES[(COUNTS != 0) & (COUNTS != 3)], ""),
+        ("--where k=3", VALUES[COUNTS == 3], ""),
+    ],
+)
+def test_a_step_gives_what_doing_it_by_hand_would(catoni, flags, by_hand, plain):
+    assert_same(
+        catoni(f"mean -c x {flags} --format json", table(x=VALUES, k=COUNTS)),
+        catoni(f"mean -c x {plain} --format json", table(x=by_hand)),
+    )
+
+
+def test_equals_keeps_a_missing_cell_missing(catoni):
+    rows = table(id=range(5), s=["ok", "bad", "", "ok", "okay"])
+    record = catoni("mean -c s --equals ok --format json", rows).record
+    assert (record["n"], record["mean"], record["missing"]) == (4, 0.5, 1)
+
+
+def test_rounding_decides_no_win(catoni):
+    rows = table(a=[0.4, 0.8, 0.41], b=[0.1, 0.5, 0.1])
+    record = catoni("mean -c a --minus b --above 0.3 --format json", rows).record
+    assert record["mean"] == pytest.approx(1 / 3)
+
+
+def test_clipping_is_in_the_claim(catoni):
+    outcome = catoni("mean --clip --range 0:5", lines([1, 2, 9, 3.5]))
+    assert "clipped" in outcome.out and "1 value" in outcome.out + outcome.err
+
+
+def test_files_and_labels_make_groups_in_natural_order(catoni):
+    Path("a.csv").write_text(table(x=[1, 0, 1], g=["d10", "d2", "d2"]))
+    Path("b.csv").write_text(table(g=["d2"], x=[0]))
+    records = catoni("mean a.csv b.csv -c x --by g --binary --format json").records
+    assert [(one["group"], one["n"], one["mean"]) for one in records] == [
+        ("a.csv / d2", 2, 0.5),
+        ("a.csv / d10", 1, 1),
+        ("b.csv / d2", 1, 0),
+    ]
+
+
+def test_many_labels_keep_their_own_rows(catoni):
+    """Enough to outgrow every table of labels, in several blocks."""
+    labels = RANDOM.integers(0, 30_000, 200_000)
+    rows = table(g=[f"user-{label}" for label in labels], x=labels % 7)
+    records = catoni("mean -c x --by g --format json", rows).records
+    distinct, sizes = np.unique(labels, return_counts=True)
+    assert [(one["group"], one["n"], one["mean"]) for one in records] == [
+        (f"user-{label}", size, label % 7)
+        for label, size in zip(distinct, sizes, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("command", ["mean", "bennett", "hoeffding", "compare"])
+def test_the_worst_filling_covers_every_filling(catoni, command):
+    def ends(cells, flags=""):
+        rows = table(id=range(43), x=[*VALUES, *cells])
+        records = catoni(
+            f"{command} -c x --range 0:1 {flags} --format json", rows
+        ).records
+        return {one["method"]: one for one in records if one["lower"] is not None}
+
+    worst = ends(["NA"] * 3, "--missing worst")
+    for cells in ([0] * 3, [1] * 3, [0, 1, 0.5], [0.5] * 3):
+        filled = ends(cells)
+        for method, one in worst.items():
+            assert one["lower"] <= filled[method]["lower"] + 1e-9
+            assert one["upper"] >= filled[method]["upper"] - 1e-9
+
+
+@pytest.mark.parametrize("n", [10, 100, 3000])
+@pytest.mark.parametrize("variance", [0.03, 0.2])
+def test_a_second_assumption_costs_at_most_half_of_eps(n, variance):
+    values = np.random.default_rng(n).beta(8, 2, n)
+    both = mean_interval(values, Assumptions(low=0, high=1, variance=variance))
+    for known in Assumptions(low=0, high=1), Assumptions(variance=variance):
+        alone = mean_interval(values, known, 0.025)
+        assert both.upper - both.lower <= (alone.upper - alone.lower) * 1.0001
+
+
+@pytest.mark.parametrize("flag", ["--sigma 0.1", "--moment 1.5:0.05"])
+def test_a_gate_does_not_pass_on_a_spread_that_the_data_reject(catoni, flag):
+    rows = lines(np.random.default_rng(0).normal(5, 1, 200))
+    assert catoni(f"mean {flag} --at-least 0", rows).refused("reject")
+
+
+def test_one_far_value_does_not_reject_a_variance(catoni):
+    assert catoni("mean --sigma 1 --at-least -1", lines([0] * 199 + [60])).code == 0
+
+
+def test_the_library_takes_the_same_steps():
+    rows = Observations(VALUES, minus=VALUES[::-1], above=0.1, count=COUNTS)
+    wins = (VALUES - VALUES[::-1] > 0.1).repeat(COUNTS)
+    ours, theirs = mean_interval(rows), mean_interval(wins)
+    assert (ours.n, ours.lower, ours.upper) == (theirs.n, theirs.lower, theirs.upper)

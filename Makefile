@@ -4,9 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test lint man audit bench
 
 demo: .venv/has-test
-	$(BIN)/catoni hoeffding -n 1e2..1e6 --eps 0.1,0.05,1e-3,1e-6
-	cat examples/claims.csv | $(BIN)/catoni catoni-mean --sigma 10
-	$(BIN)/catoni mean examples/claims.csv --sigma 10
+	cat examples/claims.csv | $(BIN)/catoni mean --sigma 10
+	$(BIN)/catoni mean examples/signups.csv --binary --by arm --versus control
+	$(BIN)/catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9
 
 test: .venv/has-test
 	$(BIN)/pytest -q

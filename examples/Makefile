@@ -1,9 +1,14 @@
-# A release that exists only once accuracy is shown to be high enough: make -C examples ACCURACY=0.84
+# A release that exists only once it is shown to be accurate enough, and not much slower:
+#   make -C examples ACCURACY=0.84 SLOWDOWN=1.05
 ACCURACY ?= 0.84
+SLOWDOWN ?= 1.05
 
-release.tar: accuracy.json
-	tar cf $@ scores.csv accuracy.json
+release.tar: accuracy.json speed.json
+	tar cf $@ $^
 
-# If the gate is not met, catoni exits 1 and leaves no file, so make stops and asks again next time.
+# If a gate is not met, catoni exits 1 and leaves no file, so make stops and asks again next time.
 accuracy.json: scores.csv
-	catoni mean $< -c new --range 0:1 --at-least $(ACCURACY) -o $@
+	catoni mean $< -c new --binary --at-least $(ACCURACY) -o $@
+
+speed.json: timings.csv
+	catoni quantile $< -c seconds --by build --versus main --ratio --at-most $(SLOWDOWN) -o $@

@@ -54,3 +54,13 @@ points = np.array([[0, 0], [8, 1], [3, 7]])[
 ] + random.normal(size=(300, 2))
 points[99] = [90, 60]
 write("points.csv", x=points[:, 0].round(2), y=points[:, 1].round(2))
+
+# Users were given an arm at random, and signed up at 10% and 13%.
+arm = random.choice(["control", "variant"], 4000)
+signed_up = random.random(4000) < np.where(arm == "variant", 0.13, 0.10)
+write("signups.csv", arm=arm, signed_up=signed_up.astype(int))
+
+# Seconds for 40 runs of two builds, taken in turn. The new one is 2% slower.
+build = np.tile(["main", "branch"], 40)
+seconds = random.lognormal(0, 0.03, 80) * np.where(build == "branch", 1.02, 1)
+write("timings.csv", build=build, seconds=seconds.round(4))

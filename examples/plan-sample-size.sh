@@ -1,5 +1,5 @@
 #!/bin/sh
-# How many test cases pin an error rate of at most 5% (so a variance of at most 0.0475) to within 0.01?
+# How many test cases pin a rate down to within 0.01, and how many show that 95% is at least 93%?
 set -e
-cd "$(dirname "$0")"
-catoni compare -x 0.01 --range 0:1 --variance 0.0475
+catoni plan --binary -x 0.01
+catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9

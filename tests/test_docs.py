@@ -12,9 +12,13 @@ from tests.conftest import COMMANDS, ROOT, ROOT_COMMAND, shell
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def commands_in(text):
+    return re.findall(r"^\$ ((?:.*\\\n)*.*)$", text, re.M)
+
+
 def with_fresh_output(text):
     def rerun(block):
-        commands = re.findall(r"^\$ (.*)$", block[1], re.M)
+        commands = commands_in(block[1])
         return (
             "```console\n"
             + "".join(f"$ {line}\n{shell(f'({line}) 2>&1').out}" for line in commands)
@@ -55,7 +59,8 @@ def test_help_examples_run_anywhere(line, tmp_path):
         ("paired-models.sh", "Shown: the true mean of new - old is at least 0"),
         ("claims-by-class.sh", "all rows at once"),
         ("certificate.sh", "0.1539"),
-        ("plan-sample-size.sh", "18445"),
+        ("plan-sample-size.sh", "9701"),
+        ("ab-test.sh", "times that in control"),
         ("watch-latency.sh", "Shown"),
         ("robust-fit.sh", "down-weighted data rows (weight): 141"),
     ],
@@ -65,11 +70,20 @@ def test_example_scripts(script, words):
     assert (outcome.code, words in " ".join(outcome.out.split())) == (0, True)
 
 
+def test_the_recipes_fit_a_narrow_ascii_log():
+    text = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
+    for line in commands_in(text):
+        outcome = shell(line, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+        assert outcome.code == 0 and outcome.out.isascii(), line
+        assert max(map(len, outcome.out.splitlines())) <= 80, line
+
+
 def test_the_release_gate(tmp_path):
-    for name in ("Makefile", "scores.csv"):
+    for name in ("Makefile", "scores.csv", "timings.csv"):
         shutil.copy(ROOT / "examples" / name, tmp_path)
     assert shell("make ACCURACY=0.86", cwd=tmp_path).code != 0
     assert not (tmp_path / "accuracy.json").exists()
+    assert shell("make SLOWDOWN=1.01", cwd=tmp_path).code != 0
     assert shell("make", cwd=tmp_path).code == 0
     assert (tmp_path / "release.tar").exists()
 

@@ -38,9 +38,9 @@ class Subject:
         """As one number, for a gate."""
         if not self.contrast:
             return self.words(column, group)
-        sign = "/" if self.contrast == "ratio" else "-"
+        link, sign = ("of", "/") if self.contrast == "ratio" else ("in", "-")
         between = f"{group or 'group'} {sign} {baseline or 'baseline'}"
-        return f"the {self.contrast} in {self.words(column)} ({between})"
+        return f"the {self.contrast} {link} {self.words(column)} ({between})"
 
 
 def percentage(share: Decimal) -> str:

@@ -15,7 +15,7 @@ import pytest
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading import source
-from catoni_cli.reading.formats import delimited
+from catoni_cli.reading.formats import pieces
 from catoni_cli.reading.opening import open_table
 from catoni_cli.reading.settings import NumberRule, Request, Settings
 from tests.conftest import BIN, ENVIRONMENT, lines, shell
@@ -103,7 +103,7 @@ def test_conservation(tmp_path, monkeypatch, size, runs):
             (1 << 30, 1 << 21, True),
             (1 << 30, 7 if size < 1000 else 500, True),
         ):
-            monkeypatch.setattr(delimited, "SMALL_PIECE", small_piece)
+            monkeypatch.setattr(pieces, "SMALL_PIECE", small_piece)
             monkeypatch.setattr(source, "BLOCK_BYTES", block)
             outcomes.append(read(path, live=live))
         for outcome in outcomes:
@@ -248,7 +248,7 @@ GOOGLE = "name,t\np,1\np,3\np_mean,2\np_median,2\nq,4\nq,8\nq_mean,6\nq_cv,0.5\n
         ),
         ("k,v\na,1\nb,3\n,4\n", "", "--skip-footer 1", [1, 3]),
         ("k,v\na,1\nb,3\nSource: us, 2020\n", "", "--skip-footer 1", [1, 3]),
-        (GOOGLE, "", "grep -vE '_(mean|median|stddev|cv)\\b'", [1, 3, 4, 8]),
+        (GOOGLE, "", "grep -vE '_(mean|median|stddev|cv|BigO|RMS)\\b'", [1, 3, 4, 8]),
         ("0\n0.5\n1.5\n", "", "--header", [0.5, 1.5]),
         ("0\n0.5\n1.5\n", "", "--no-header", [0, 0.5, 1.5]),
         ("2024\n12\n30\n", "", "--header", [12, 30]),

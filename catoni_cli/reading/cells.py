@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -71,7 +70,7 @@ def spelling(cell: str) -> Spelling:
         return Spelling(truth, truth)
     if _INFINITY.fullmatch(text):
         return Spelling(math.inf, math.inf)
-    parts = _NUMBER.fullmatch(text)
+    parts = None if text[:1].isalpha() else _NUMBER.fullmatch(text)
     if not parts or (parts["sign"] and parts["second_sign"]):
         return _NO_NUMBER
     sign, exponent = (
@@ -99,8 +98,15 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING or _DASHES.fullmatch(cell) is not None
 
 
+def is_digits(cell: str) -> bool:
+    """Digits and at most one point: by far the commonest cell, and quick to tell."""
+    return cell.replace(".", "", 1).isdecimal() and len(cell) <= _LONGEST_NUMBER
+
+
 def is_number(cell: str) -> bool:
     """Whether the cell is evidently a number, and so no part of a title or a name."""
+    if is_digits(cell):
+        return True
     found = spelling(cell)
     return (
         found.readable
@@ -113,12 +119,8 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell)
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark of the first cell that reads in one way only."""
-    marked = (
-        cell for cell in cells if ("." in cell or "," in cell) and is_number(cell)
-    )
-    return next(filter(None, (spelling(cell).mark for cell in marked)), None)
+def has_decimal_comma(cell: str) -> bool:
+    return "," in cell and is_number(cell) and spelling(cell).mark == ","
 
 
 def name_key(name: str) -> str:

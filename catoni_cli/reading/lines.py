@@ -1,9 +1,10 @@
 """Cut blocks of text at line ends: the head, the footer, and the pieces between."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from catoni_cli.errors import InputError
@@ -123,3 +124,32 @@ def whole_rows(
         rest = data[end:]
         if fault or (block is None and rest):
             raise InputError(f"line {line}: {fault or UNCLOSED_QUOTE}")
+
+
+class Pieces(Iterator[Piece]):
+    """Remembers the last few, so that an error can say how long the footer is."""
+
+    def __init__(self, pieces: Iterator[Piece], live: bool) -> None:
+        self._pieces, self._live = pieces, live
+        self._latest = deque[Piece](maxlen=2)
+        self._ended = False
+
+    def __next__(self) -> Piece:
+        if (piece := next(self._pieces, None)) is None:
+            self._ended = True
+            raise StopIteration
+        self._latest.append(piece)
+        return piece
+
+    def lines_from(self, line: int) -> list[bytes] | None:
+        """Down to the last that is not blank, if that is near. Reading cannot go on after."""
+        try:
+            more = [] if self._live else list(islice(self._pieces, 3))
+        except InputError:
+            return None
+        pieces = [*self._latest, *more]
+        ended = self._ended if self._live else len(more) < 3
+        if not ended or not pieces or line < pieces[0].line:
+            return None
+        lines = b"".join(piece.data for piece in pieces).rstrip().split(b"\n")
+        return lines[line - pieces[0].line :]

@@ -9,7 +9,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.limits import MAX_VALUE
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.cells import is_missing, spelling, tidy_label
-from catoni_cli.reading.rows import Cell, Cells, RowError, Texts
+from catoni_cli.reading.rows import Cell, Cells, Numbers, RowError, Texts
 from catoni_cli.reading.settings import Array, NumberRule, Settings
 
 _EXACT_DIGITS = 15  # a float holds any whole number of this length
@@ -66,15 +66,28 @@ class NumberColumn:
             values = self._matches(cells, self.rule.equals)
             self._require_allowed(cells, values)
             return values
-        if isinstance(cells, Texts):
-            values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
+        if isinstance(cells, Texts) and self.mark == "." and not self._tokens:
+            plain = cells.pool.floats(cells.entries)
         else:
-            values, units, indices = cells, [""], np.zeros(1, dtype=int)
+            plain = None if isinstance(cells, Texts) else cells
+        if plain is not None:
+            values, units, indices = plain, [""], np.zeros(1, dtype=int)
+        else:
+            assert isinstance(cells, Texts)
+            values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
         self._require_one_unit(cells, values, units, indices)
         self._require_allowed(cells, values)
         return values
+
+    def admit_plain(self) -> bool:
+        """Note that bare numbers with a point come. False if they need more than a range."""
+        self.mark = self.mark or "."
+        if self._tokens or self._unit or self.rule.equals is not None:
+            return False
+        self._unit = ""
+        return True
 
     def _matches(self, cells: Cells, wanted: str) -> Array:
         """1 for the text, or for the same number however it is written."""
@@ -119,7 +132,7 @@ class NumberColumn:
             found.extend(map(self._read, cells))
         except InputError as error:
             row = int(first_rows[len(found)])
-            raise RowError(row, self.rule.index, str(error)) from None
+            raise RowError(row, self.rule.column, str(error)) from None
         values = np.array([value for value, _ in found])[indices]
         self._note_respelling(texts, values)
         return values, [unit for _, unit in found], indices
@@ -212,11 +225,7 @@ class NumberColumn:
         low, high = max(rule.low, -MAX_VALUE), min(rule.high, MAX_VALUE)
         if rule.kind == "any" and low <= values.min() and values.max() <= high:
             return
-        wrong = (values < low) | (values > high)
-        if rule.kind != "any":
-            wrong |= np.floor(values) < values
-        if rule.missing_remedy:
-            wrong |= np.isnan(values)
+        wrong = _breaks(rule, values)
         if not wrong.any():
             return
         row = int(wrong.argmax())
@@ -231,7 +240,7 @@ class NumberColumn:
         else:
             cause = (
                 f"is outside --range {rule.low:.12g}:{rule.high:.12g}; "
-                "fix the value, widen the range, or pass --clip"
+                "fix the value, widen the range, or pass --clip if the command has it"
             )
         raise self._fault(cells, row, cause)
 
@@ -239,7 +248,27 @@ class NumberColumn:
         cell = cells.at(row) if isinstance(cells, Texts) else float(cells[row])
         absent = not isinstance(cell, str) and math.isnan(cell)
         shown = "the cell" if absent or cell == "" else quoted(cell)
-        return RowError(row, self.rule.index, f"{shown} {cause}")
+        return RowError(row, self.rule.column, f"{shown} {cause}")
+
+
+def convert_all(columns: list[NumberColumn], cells: list[Cells] | Array) -> Numbers:
+    """A block that breaks no rule is checked at once. Any other is, column by column."""
+    if isinstance(cells, np.ndarray):
+        admitted = {column.admit_plain() for column in columns}
+        rules = {column.rule._replace(column=0) for column in columns}
+        if all(admitted) and not any(_breaks(rule, cells).any() for rule in rules):
+            return cells
+    return [column.convert(own) for column, own in zip(columns, cells, strict=True)]
+
+
+def _breaks(rule: NumberRule, values: Array) -> Array:
+    wrong: Array = values < max(rule.low, -MAX_VALUE)
+    wrong |= values > min(rule.high, MAX_VALUE)
+    if rule.kind != "any":
+        wrong |= np.floor(values) < values
+    if rule.missing_remedy:
+        wrong |= np.isnan(values)
+    return wrong
 
 
 def _scale_of(shape: str, value: float) -> float | None:

@@ -67,6 +67,10 @@ class Pool:
         cells = self.cells(np.arange(len(self)))
         return np.array([bool(search(str(cell))) for cell in cells], dtype=bool)
 
+    def floats(self, entries: Array) -> Array | None:
+        """The cells' values, if they are very many and all plain, with a decimal point."""
+        return None
+
     @property
     def shapes(self) -> "Shapes | None":
         """A quicker way to read the cells, where there are very many."""
@@ -81,12 +85,11 @@ class Distinct(NamedTuple):
     indices: Array  # for each row, its cell's place in `cells`
 
 
-@dataclass(frozen=True, eq=False)
 class Texts:
     """A column of cells. The pool may hold some that no row points to."""
 
-    pool: Pool
-    entries: Array
+    def __init__(self, pool: Pool, entries: Array) -> None:
+        self.pool, self.entries = pool, entries
 
     @classmethod
     def of(cls, cells: Iterable[Cell]) -> "Texts":
@@ -131,11 +134,13 @@ class Shapes(NamedTuple):
 
 
 Cells: TypeAlias = Texts | Array  # an array holds plain numbers, and NaN for missing
+# One for each rule of the request. Very many plain columns are the rows of one array.
+Numbers: TypeAlias = list[Array] | Array
 
 
 @dataclass(frozen=True)
 class Rows:
-    numbers: list[Cells]  # one for each rule of the request
+    numbers: list[Cells] | Array  # as in Numbers
     texts: dict[
         int, Texts
     ]  # by column; a watched one with nothing to see may be absent
@@ -146,8 +151,11 @@ class Rows:
         return len(self.numbers[0])
 
     def __getitem__(self, kept: Array) -> "Rows":
+        numbers = self.numbers
         return Rows(
-            [cells[kept] for cells in self.numbers],
+            numbers[:, kept]
+            if isinstance(numbers, np.ndarray)
+            else [cells[kept] for cells in numbers],
             {column: texts[kept] for column, texts in self.texts.items()},
             lambda row: self.place_of(int(kept[row])),
             lambda row, column: self.text_at(int(kept[row]), column),

@@ -46,11 +46,10 @@ class Settings:
         return frozenset(token.strip().casefold() for token in self.na)
 
 
-@dataclass(frozen=True)
-class NumberRule:
+class NumberRule(NamedTuple):
     """A column to read as numbers."""
 
-    index: int
+    column: int
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error
@@ -78,7 +77,7 @@ class Request:
 
     @property
     def number_columns(self) -> list[int]:
-        return [rule.index for rule in self.numbers]
+        return [rule.column for rule in self.numbers]
 
     @property
     def text_columns(self) -> list[int]:

@@ -9,19 +9,17 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.reading.cells import is_missing, name_key
-from catoni_cli.reading.labels import Filter, Labels
+from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.layout.columns import (
     counts_rows,
     holds_numbers,
-    refuse_rivals,
     shares_a_unit,
 )
-from catoni_cli.reading.layout.summaries import Summaries, label_columns
 from catoni_cli.reading.numbers import NumberColumn
-from catoni_cli.reading.rows import RowError, Rows
+from catoni_cli.reading.rows import Rows
+from catoni_cli.reading.scan import Scan
 from catoni_cli.reading.settings import MAX_COLUMNS, Batch, Request, Settings
 
-_ROWS_TO_SETTLE = 100_000  # how far to look for a cell that shows the decimal mark
 _CELLS_INSPECTED = 100_000
 
 
@@ -57,6 +55,10 @@ class Table(ABC):
     def trusts_point(self) -> bool:
         """Whether 1.234 is a decimal, if nothing in its column says otherwise."""
         return True
+
+    def footer_flag(self, place: str) -> str | None:
+        """The flag that drops the row at this place and the margins below it, if any does."""
+        return None
 
     def beside(self, request: Request) -> Sequence[int]:
         """The columns that could label the rows of this request."""
@@ -104,15 +106,15 @@ class Table(ABC):
         return awaited or holds_numbers(cells)
 
     def counts_rows(self, index: int) -> bool:
-        if index and not (self.has_header and self._given_names[index]):
+        name = self._given_names[index]
+        if index and not (self.has_header and name):
             return False
-        return counts_rows(
-            self._given_names[index], self._head_of(index), self.has_header
-        )
+        return counts_rows(name, self._head_of(index), self.has_header)
 
     def _head_of(self, index: int) -> list[str]:
         rows = self.sample[: max(3, _CELLS_INSPECTED // len(self.names))]
-        tokens = self.settings.na_tokens
+        if not (tokens := self.settings.na_tokens):
+            return [row[index] for row in rows]
         return [
             "" if row[index].strip().casefold() in tokens else row[index]
             for row in rows
@@ -132,7 +134,7 @@ class Table(ABC):
     ) -> Iterator[Batch]:
         """With `labels` from another table, the same label gets the same code."""
         self.labels = labels or [Labels() for _ in request.labels]
-        return _Reading(self, request).batches()
+        return Scan(self, request).batches()
 
     def read(self, request: Request) -> Batch:
         """All the rows at once."""
@@ -157,127 +159,3 @@ def no_such_column(wanted: str, names: Sequence[str]) -> InputError:
     return InputError(
         f"no column is called {quoted(wanted)}; choose from {listed(likely, 20)}{garbled}"
     )
-
-
-class _Reading:
-    """One pass over a table: filter, look for summaries and rivals, and convert."""
-
-    def __init__(self, table: Table, request: Request) -> None:
-        self._table, self._request = table, request
-        settings, used = table.settings, set(request.number_columns)
-        trust_point = table.trusts_point()
-        self._columns = [
-            NumberColumn(rule, settings, trust_point) for rule in request.numbers
-        ]
-        self._filters = [Filter(one, table.names[one.column]) for one in request.where]
-        others = [index for index in table.beside(request) if index not in used]
-        self._labelling = (
-            [] if settings.skip_footer == 0 else label_columns(table.sample, others)
-        )
-        self._summaries = Summaries(
-            table.names, self._labelling, table.sample, len(self._columns)
-        )
-        named = used | set(request.text_columns)
-        self._rivals = [
-            index
-            for index in range(
-                table.unnumbered, len(table.names) if request.guessed else 0
-            )
-            if index not in named
-            and not (table.holds_numbers(index) and table.counts_rows(index))
-        ]
-        self._seen = self._kept = 0
-
-    def batches(self) -> Iterator[Batch]:
-        watched = [*self._labelling, *self._rivals]
-        held: list[Rows] = []
-        for rows in self._table.rows(self._request, watched, self._columns):
-            if not len(rows := self._filtered(rows)):
-                continue
-            for column, cells in zip(self._columns, rows.numbers, strict=True):
-                column.study(cells)
-            held.append(rows)
-            waiting = any(column.in_doubt for column in self._columns)
-            patient = (
-                not self._table.settings.live and sum(map(len, held)) < _ROWS_TO_SETTLE
-            )
-            if not (waiting and patient):
-                yield from self._released(held)
-        yield from self._released(held)
-        self._conclude()
-
-    def _filtered(self, rows: Rows) -> Rows:
-        self._seen += len(rows)
-        if self._filters and len(rows):
-            masks = [
-                one.keeps(rows.texts[one.condition.column]) for one in self._filters
-            ]
-            rows = rows[np.flatnonzero(np.logical_and.reduce(masks))]
-        self._kept += len(rows)
-        return rows
-
-    def _released(self, held: list[Rows]) -> Iterator[Batch]:
-        for column in self._columns:
-            column.stop_waiting()
-        while held:
-            yield from self._up_to_fault(held.pop(0))
-
-    def _up_to_fault(self, rows: Rows) -> Iterator[Batch]:
-        """The rows before a fault come out first, as they would from a slow pipe."""
-        found = self._summaries.first_certain(rows)
-        if found is None:
-            try:
-                batch = self._converted(rows)
-            except RowError as error:
-                name = quoted(self._table.names[error.column])
-                place = rows.place_of(error.row)
-                found = error.row, InputError(f"{place}, column {name}: {error}")
-            else:
-                yield batch
-                return
-        row, fault = found
-        if row:
-            yield from self._up_to_fault(rows[np.arange(row)])
-        raise fault
-
-    def _converted(self, rows: Rows) -> Batch:
-        refuse_rivals(rows, self._rivals)
-        pairs = zip(self._columns, rows.numbers, strict=True)
-        numbers = [column.convert(cells) for column, cells in pairs]
-        if self._labelling:
-            self._summaries.take(rows, numbers)
-        codes = []
-        for labels, index in zip(self._table.labels, self._request.labels, strict=True):
-            codes.append(labels.codes(rows.texts[index]))
-            if (
-                index in self._request.filled_labels
-                and (blank := labels.is_blank(codes[-1])).any()
-            ):
-                raise RowError(
-                    int(blank.argmax()), index, "the label is empty; fill it in"
-                )
-        return Batch(numbers, codes)
-
-    def _conclude(self) -> None:
-        self._summaries.finish()
-        if not self._seen:
-            raise InputError("the table has no data rows; check the step that made it")
-        if not self._kept:
-            failed = [
-                one for one in self._filters if one.matched == one.condition.negated
-            ]
-            choices = "; ".join(one.choices for one in failed or self._filters)
-            raise InputError(f"--where keeps no row; {choices}")
-        notices = self._table.notices
-        for column in self._columns:
-            if column.rule.equals is not None and not column.matched:
-                seen = (
-                    f"; the first are {listed(column.examples)}"
-                    if column.examples
-                    else ""
-                )
-                notices.append(f"no cell equals {quoted(column.rule.equals)}{seen}")
-        notices += [one.unmatched for one in self._filters if not one.matched]
-        notices += [column.respelled for column in self._columns if column.respelled][
-            :2
-        ]

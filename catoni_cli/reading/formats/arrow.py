@@ -117,6 +117,19 @@ class _BytesPool(Pool):
             )
         return self._matches[pattern]
 
+    def floats(self, entries: Array) -> Array | None:
+        if len(self) < _MANY or not entries.size:
+            return None
+        places = pa.py_buffer(entries.astype(np.int64))
+        indices = pa.Array.from_buffers(pa.int64(), entries.size, [None, places])
+        cells = _from_bytes(self._ends, self._raw)
+        try:
+            cells.take(indices[:10]).cast(pa.float64())  # to fail early
+            values = view(cells.take(indices).cast(pa.float64()), np.float64, np.nan)
+        except pa.ArrowInvalid:
+            return None
+        return values if np.isfinite(values).all() else None
+
     @cached_property
     def shapes(self) -> Shapes | None:
         if len(self) < _MANY or not self._raw.size:

@@ -1,36 +1,34 @@
 """Read delimited text: PyArrow for ordinary pieces, and line by line for the rest."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, islice
+from collections.abc import Iterator
+from itertools import chain
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import decimal_mark, is_number
-from catoni_cli.reading.formats.ahead import ahead
-from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect, Row
+from catoni_cli.reading.cells import has_decimal_comma, is_number, is_word
+from catoni_cli.reading.formats.pieces import FIRST_BYTES, PieceReader
+from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect
 from catoni_cli.reading.layout.head import Layout, find_layout
 from catoni_cli.reading.layout.quotes import QuotedRows
 from catoni_cli.reading.layout.roles import Ledger
 from catoni_cli.reading.lines import (
     SMALL_PIECE,
     Head,
-    Piece,
-    RowsEnd,
+    Pieces,
     last_line_end,
     row_too_long,
     whole_rows,
 )
 from catoni_cli.reading.numbers import NumberColumn
-from catoni_cli.reading.rows import Rows, Texts
+from catoni_cli.reading.rows import Rows
 from catoni_cli.reading.settings import MAX_ROW_BYTES, Request, Settings
 from catoni_cli.reading.source import count_lines, decoded
 from catoni_cli.reading.table import Table
 
 _HEAD_LINES = (256, 2048, 16_384)  # the later ones if the earlier show no number
 _LIVE_HEAD_LINES = (*range(1, 33), 48, 64, 96, 128, 192, *_HEAD_LINES)
-_FIRST_BYTES = 1 << 12
-_ROWS_AT_ONCE = 50_000
-_PARTS = 8  # of a piece with a surprise in it, so that most still take the fast path
+_PATIENCE = 32  # rows to wait for a header that was asked for, or a first number
+_MANY_COLUMNS = 1000  # from here, the work for each column outweighs that for each cell
 
 
 def open_delimited(head: Head, settings: Settings) -> Table:
@@ -64,11 +62,19 @@ def open_delimited(head: Head, settings: Settings) -> Table:
 
 
 def _is_evident(layout: Layout, settings: Settings) -> bool:
-    valued = sum(any(map(is_number, cells)) for cells in layout.sample)
+    sample = layout.sample
+    valued = sum(settings.takes_words or any(map(is_number, cells)) for cells in sample)
+    if layout.row_names and valued < 3:
+        return False  # the next rows may lack the extra field
     if layout.header and not layout.header_is_guessed:
-        return bool(layout.sample) or not settings.live
-    if any(not name.isdecimal() for name in settings.wanted) and not any(layout.names):
-        return valued >= 32  # the header that was asked for may yet come
+        # A first row of words may be units, which only numbers below it can show.
+        settled = valued or (sample and not any(map(is_word, sample[0])))
+        return bool(settled) or len(sample) >= _PATIENCE or not settings.live
+    asked_by_name = any(not name.isdecimal() for name in settings.wanted)
+    if asked_by_name and (
+        not any(layout.names) or (settings.takes_words and layout.header)
+    ):
+        return valued >= _PATIENCE  # the header that was asked for may yet come
     # Without a header, the first lines may be titles, or names that look like numbers.
     return valued >= (1 if layout.header else 2 if len(layout.names) == 1 else 3)
 
@@ -109,7 +115,7 @@ def _one_to_a_line(values: list[bytes], settings: Settings) -> Table:
 
 def _small_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
     first = next(blocks, b"")
-    size = _FIRST_BYTES if len(first) > SMALL_PIECE else len(first)
+    size = FIRST_BYTES if len(first) > SMALL_PIECE else len(first)
     return chain([first[:size], first[size:]], blocks)
 
 
@@ -125,105 +131,48 @@ class DelimitedTable(Table):
         super().__init__(layout.names, layout.sample, settings)
         self.notices += layout.notices
         self._layout, self._blocks, self._place = layout, blocks, place
+        self._ledger: Ledger | None = None
 
     def trusts_point(self) -> bool:
-        mark = decimal_mark(cell for cells in self.sample for cell in cells[:100])
-        return mark == "." or (mark is None and self._layout.dialect.delimiter != ";")
+        """A point in another column is no evidence: 01.02 may be a date."""
+        cells = (cell for cells in self.sample for cell in cells[:100])
+        semicolons = self._layout.dialect.delimiter == ";"
+        return not semicolons and not any(map(has_decimal_comma, cells))
+
+    def footer_flag(self, place: str) -> str | None:
+        kind, _, line = place.partition(" ")
+        if kind != "line" or self._ledger is None:
+            return None
+        return self._ledger.footer_flag(int(line))
 
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
-        ledger = Ledger(self._layout, request, self.settings)
-        reader = _Reader(self._layout, request, watched, columns, ledger, self._place)
-        dialect, rows_end = self._layout.dialect, last_line_end
-        if dialect.quoted:
-            are_rows = None if self.settings.quote else ledger.are_rows
-            rows_end = QuotedRows(dialect.delimiter, len(self.names), are_rows).rows_end
-        pieces = whole_rows(
-            _small_first(self._blocks), self._layout.first_line, rows_end
+        layout, settings = self._layout, self.settings
+        ledger = self._ledger = Ledger(
+            layout, request, settings, lambda line: pieces.lines_from(line)
         )
-        for piece in pieces:
-            yield from reader.rows(piece, reader.quickly(piece), rows_end)
-            # The first rows show the decimal mark, which the fast path wants to know.
-            # Working ahead would make a stream wait, and does not pay on a small file.
-            if len(piece.data) > _FIRST_BYTES // 2 and not self.settings.live:
-                break
-        if (second := next(pieces, None)) is not None:
-            for piece, quick in ahead(reader.quickly, chain([second], pieces)):
-                yield from reader.rows(piece, quick, rows_end)
+        rows_end = last_line_end
+        if layout.dialect.quoted:
+            are_rows = None if settings.quote else ledger.are_rows
+            rows_end = QuotedRows(
+                layout.dialect.delimiter, len(self.names), are_rows
+            ).rows_end
+        blocks = _small_first(self._blocks)
+        pieces: Pieces = Pieces(
+            whole_rows(blocks, layout.first_line, rows_end), settings.live
+        )
+        reader = PieceReader(
+            layout, request, watched, columns, ledger, self._place, rows_end
+        )
+        pointed = settings.decimal == "." or (
+            not settings.decimal and self.trusts_point()
+        )
+        if settings.live:
+            yield from reader.as_they_come(pieces)
+        elif len(columns) >= _MANY_COLUMNS and pointed and not settings.takes_words:
+            yield from reader.in_blocks(pieces)
+        else:
+            yield from reader.working_ahead(pieces)
         yield from reader.carefully(ledger.finish())
         self.notices += ledger.notices
-
-
-class _Reader:
-    """Turns pieces into rows, by the fast path where that is sure to agree with the ledger."""
-
-    def __init__(
-        self,
-        layout: Layout,
-        request: Request,
-        watched: list[int],
-        columns: list[NumberColumn],
-        ledger: Ledger,
-        place: str,
-    ) -> None:
-        self._layout, self._request, self._watched = layout, request, watched
-        self._columns, self._ledger, self._place = columns, ledger, place
-
-    def quickly(self, piece: Piece) -> Rows | None:
-        if len(piece.data) <= SMALL_PIECE or self._layout.dialect.spaced_units:
-            return None
-        from catoni_cli.reading.formats.quick import QuickParser
-
-        parser = QuickParser(self._layout, self._request, self._watched, self._ledger)
-        return parser.parse(
-            piece, [column.mark for column in self._columns], self._place
-        )
-
-    def rows(
-        self, piece: Piece, quick: Rows | None, rows_end: Callable[[bytes], RowsEnd]
-    ) -> Iterator[Rows]:
-        if quick is not None:
-            yield from self.carefully(self._ledger.rows_resume(piece.last_line))
-            yield quick
-            return
-        size = len(piece.data) // _PARTS
-        parts = [piece]
-        if size > SMALL_PIECE // 2:
-            blocks = (piece.data[start : start + size] for start in count(0, size))
-            parts = list(whole_rows(islice(blocks, _PARTS + 1), piece.line, rows_end))
-        if len(parts) == 1:
-            yield from self.carefully(
-                self._ledger.rows_among(self._layout.dialect.rows(piece))
-            )
-            return
-        for part in parts:
-            yield from self.rows(part, self.quickly(part), rows_end)
-
-    def carefully(self, rows: Iterable[Row]) -> Iterator[Rows]:
-        taken: list[Row] = []
-        try:
-            for row in rows:
-                taken.append(row)
-                if len(taken) == _ROWS_AT_ONCE:
-                    yield self._by_column(taken)
-                    taken = []
-        except InputError:
-            yield self._by_column(taken)  # as a slow pipe would have, before the fault
-            raise
-        if taken:
-            yield self._by_column(taken)
-
-    def _by_column(self, rows: list[Row]) -> Rows:
-        def column(index: int) -> Texts:
-            return Texts.of([row.cells[index] for row in rows])
-
-        return Rows(
-            [column(index) for index in self._request.number_columns],
-            {
-                index: column(index)
-                for index in (*self._request.text_columns, *self._watched)
-            },
-            lambda row: f"{self._place} {rows[row].line}",
-            lambda row, index: rows[row].cells[index],
-        )

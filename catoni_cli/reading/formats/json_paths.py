@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import name_key
-from catoni_cli.reading.rows import Cell
+from catoni_cli.reading.cells import is_missing
+from catoni_cli.reading.rows import Cell, Cells, Texts
 
 Path: TypeAlias = tuple[str, ...]
 
 _DEEPEST = 50
+_MOST_DOTS = 6
 _ITEMS_INSPECTED = 200
 
 
@@ -38,6 +42,30 @@ def as_cell(value: Any) -> Cell:
     if isinstance(value, float):
         return value
     return float(str(value)) if type(value) is int else as_text(value)
+
+
+def as_cells(values: list[Any]) -> Cells:
+    """Plain numbers, if any text among them is only a missing value."""
+    kinds = set(map(type, values))
+    if str in kinds:
+        words = {value for value in values if type(value) is str}
+        if all(map(is_missing, words)):
+            values = [None if type(value) is str else value for value in values]
+            kinds.remove(str)
+    if kinds <= {float, int, bool, type(None)}:
+        with suppress(OverflowError):
+            return np.array(values, dtype=np.float64)
+    return Texts.of(map(as_cell, values))
+
+
+def spellings(name: str) -> list[Path]:
+    """The paths that have this name, since a key may itself hold dots."""
+    first, *rest = name.split(".", _MOST_DOTS)
+    paths: list[Path] = [(first,)]
+    for key in rest:
+        joined = [(*path[:-1], f"{path[-1]}.{key}") for path in paths]
+        paths = [*((*path, key) for path in paths), *joined]
+    return paths
 
 
 class Spread(NamedTuple):
@@ -111,54 +139,3 @@ def _spread(
             columns[index] = column * length
             repeated.add(index)
     return columns, bool(lengths)
-
-
-def is_frame(value: Any) -> bool:
-    """Whether a lone object has one of the shapes that pandas's to_json writes."""
-    if not isinstance(value, dict) or not value:
-        return False
-    if value.keys() - {"index", "name"} in ({"columns", "data"}, {"schema", "data"}):
-        return isinstance(value["data"], list)
-    if all(key.isdecimal() for key in value):
-        return True
-    inner = list(value.values())
-    return all(isinstance(one, dict) and one.keys() == inner[0].keys() for one in inner)
-
-
-def records_of(document: Any, wanted: Sequence[str]) -> list[Any]:
-    """The document as records."""
-    if isinstance(document, list):
-        return [_by_position(item) for item in document]
-    if not is_frame(document):
-        return [document]
-    if isinstance(document.get("data"), list):
-        if "schema" in document:
-            return list(document["data"])
-        names = list(map(as_text, document["columns"]))
-        if len(set(names)) < len(names):
-            names = [str(position) for position in range(1, len(names) + 1)]
-        return [dict(zip(names, row, strict=False)) for row in document["data"]]
-    inner = list(document.values())
-    if not all(isinstance(one, dict) for one in inner):
-        return [{"1": value} for value in inner]
-    named = set(map(name_key, wanted))
-    if named & {name_key(".".join(path)) for path, _ in leaves(document)} - {
-        *map(name_key, document)
-    }:
-        return [document]
-    by_row = all(key.isdecimal() for key in document) and not all(
-        map(str.isdecimal, inner[0])
-    )
-    names_rows = named & set(map(name_key, document))
-    if by_row or (named and not names_rows):
-        return [{"index": key} | record for key, record in document.items()]
-    return [
-        {name: column[key] for name, column in document.items()} for key in inner[0]
-    ]
-
-
-def _by_position(item: Any) -> Any:
-    if isinstance(item, dict):
-        return item
-    cells = item if isinstance(item, list) else [item]
-    return {str(position): cell for position, cell in enumerate(cells, 1)}

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from catoni_cli.reading.cells import MISSING, is_missing, name_key, spelling
+from catoni_cli.reading.cells import MISSING, is_missing, is_number, name_key, spelling
 from catoni_cli.reading.formats import arrow
 from catoni_cli.reading.layout.columns import NUMBER_LIKE
-from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.reading.layout.dialect import ESCAPED_BAR, Row
 from catoni_cli.reading.layout.head import Layout
+from catoni_cli.reading.layout.quotes import without_padding
 from catoni_cli.reading.layout.roles import Ledger
 from catoni_cli.reading.layout.summaries import SUMMARY_LIKE, may_hold_summary
 from catoni_cli.reading.lines import Piece
@@ -24,6 +25,8 @@ _NULLS = [
     for token in (*MISSING, "nan", "n/a", "NULL", "-", "--", "---", "*", "**", "***")
     for padding in ("", " ")
 ]
+_FEW = 20  # distinct cells in a sample, if a whole column has not many more
+_NO_LETTERS = r"^[^0-9a-z]*$"
 _COMMENT = r"^#([ #]|$)"
 _PLAIN = re.compile(r"[-+\d\s.,eE]*")
 
@@ -38,14 +41,25 @@ class QuickParser:
 
     def parse(self, piece: Piece, marks: list[str | None], place: str) -> Rows | None:
         data = self._dialect.tidied(piece.data)
-        if _has_blank_end(data) or self._has_quote_after_space(data):
+        if _has_blank_end(data) or (
+            self._dialect.bordered and ESCAPED_BAR in piece.data
+        ):
             return None
+        if self._has_quote_after_space(data):
+            if (unpadded := without_padding(data, self._dialect.delimiter)) is None:
+                return None
+            data = unpadded
         texts = self._text_columns(data)
+        if self._request.where and not all(
+            map(self._is_plain, self._request.number_columns)
+        ):
+            texts.add(0)
         # PyArrow reads 0x1F as a whole number, so such a piece goes straight to text.
         hexadecimal = None in marks and (b"x" in data or b"X" in data)
         hexadecimal = hexadecimal and (b"0x" in data or b"0X" in data)
         table = None if hexadecimal else self._read(data, marks, texts, typed=True)
         if table is None:
+            texts |= {0} if self._request.where else set()
             table = self._read(data, marks, texts, typed=False)
         if table is None:
             return None
@@ -55,8 +69,9 @@ class QuickParser:
             rows = self._dialect.rows(piece)
             return [row for row in rows if row.cells or self._width == 1]
 
+        unbroken = len(table) == piece.last_line - piece.line + 1
+
         def place_of(row: int) -> str:
-            unbroken = len(table) == piece.last_line - piece.line + 1
             return f"{place} {piece.line + row if unbroken else lines()[row].line}"
 
         cells = {int(name): arrow.cells_of(table[name]) for name in table.column_names}
@@ -70,7 +85,7 @@ class QuickParser:
             place_of,
             lambda row, column: lines()[row].cells[column],
         )
-        if not self._only_rows(data, rows):
+        if not self._only_rows(data, rows, unbroken):
             return None
         # The pools remember these, and here they are worked out on another core.
         for index in self._request.text_columns:
@@ -112,12 +127,21 @@ class QuickParser:
         types = {index: self._type_for_text(index) for index in texts}
         if typed and 0 in texts and self._starts_with_a_counter():
             types[0] = pa.float64()  # the quickest way to see that it holds no label
-        for index, own in zip(self._request.number_columns, marks, strict=True):
-            needs_text = index in self._request.text_columns or not self._is_plain(
-                index
+        for rule, own in zip(self._request.numbers, marks, strict=True):
+            index = rule.column
+            # PyArrow would make a null of the very text that --equals looks for.
+            sought = rule.equals is not None and is_missing(rule.equals)
+            needs_text = (
+                sought
+                or index in self._request.text_columns
+                or not self._is_plain(index)
             )
             if not typed or needs_text or own not in (None, mark):
-                types[index] = arrow.CODED_BYTES
+                # Under --where, the rows that are kept may yet be plain numbers.
+                filtered = self._request.where and rule.equals is None and own == "."
+                types[index] = (
+                    self._type_for_text(index) if filtered else arrow.CODED_BYTES
+                )
             else:  # until a column has shown its mark, only whole numbers are beyond doubt
                 types[index] = pa.float64() if own else pa.int64()
         fields = max(self._layout.fields, self._width)
@@ -166,21 +190,36 @@ class QuickParser:
     def _type_for_text(self, index: int) -> Any:
         """Finding the distinct cells pays only where they repeat."""
         cells = [row[index] for row in self._layout.sample]
-        repeating = 2 * len(set(cells)) <= len(cells)
+        repeating = 2 * len(set(cells)) <= len(cells) and not (
+            index in self._request.number_columns and len(set(cells)) > _FEW
+        )
         return arrow.CODED_BYTES if repeating else pa.binary()
 
-    def _only_rows(self, data: bytes, rows: Rows) -> bool:
+    def _only_rows(self, data: bytes, rows: Rows, unbroken: bool) -> bool:
         """Whether the ledger would call every line a row."""
-        any_missing = False
-        for cells in rows.numbers:
-            if isinstance(cells, Texts):
+        # After a blank line, a row of words is another table's header, unless words are values.
+        words_pass = self._ledger.takes_words or (
+            bool(self._request.where) and unbroken
+        )
+        worded = [cells for cells in rows.numbers if isinstance(cells, Texts)]
+        any_missing = any(
+            np.isnan(cells.min())
+            for cells in rows.numbers
+            if not isinstance(cells, Texts)
+        )
+        if worded and words_pass:
+            if self._has_a_name([*worded, *rows.texts.values()]):
+                return False
+            any_missing |= any(map(self._has_strokes, worded))
+        else:
+            for cells in worded:
                 shapes = list(map(str, cells.blurred.distinct.cells))
                 others = [shape for shape in shapes if not spelling(shape).readable]
                 if not all(map(self._ledger.is_missing, others)):
                     return False
                 any_missing |= bool(others)
-            else:
-                any_missing |= bool(np.isnan(cells.min()))
+        if (any_missing or worded) and b"`" in data and re.search(rb"(?m)^```", data):
+            return False
         if any_missing and self._has_line_of_strokes(data):
             return False
         first = rows.texts.get(
@@ -193,10 +232,24 @@ class QuickParser:
         if b"#" in data and first.rows_matching(_COMMENT).size:
             return False
         last = len(rows) - 1
-        valueless = any_missing and not any(
-            _has_value(cells, last) for cells in rows.numbers
-        )
+        valueless = not any(_has_value(cells, last) for cells in rows.numbers)
         return not (valueless and self._ledger.could_be_note(str(first.at(last))))
+
+    def _has_a_name(self, columns: list[Texts]) -> bool:
+        """Whether some row may be a header: this table's again, or another's."""
+        if not self._layout.header:
+            return False
+        names = {name for name in self._layout.names if name and not is_number(name)}
+        spaced = (r"\s+".join(map(re.escape, name.split())) for name in sorted(names))
+        pattern = rf"^\s*({'|'.join(spaced)})\s*$"
+        if self._ledger.takes_words:  # then a header has a name in the used column too
+            columns = columns[:1]
+        return bool(names) and any(one.rows_matching(pattern).size for one in columns)
+
+    def _has_strokes(self, cells: Texts) -> bool:
+        """Whether some cell is blank, or could be part of a rule."""
+        odd = cells.pool.cells(np.flatnonzero(cells.pool.matching(_NO_LETTERS)))
+        return any(self._dialect.is_rule(f"--- {cell}") for cell in odd)
 
     def _may_repeat_header(self, rows: Rows) -> bool:
         assert self._layout.header
@@ -211,7 +264,7 @@ class QuickParser:
         """A rule, or a row of bare separators, where PyArrow sees missing values."""
         raw = np.frombuffer(data, np.uint8)
         stroke = np.zeros(256, dtype=bool)
-        stroke[list(b' \t\r"-' + self._dialect.delimiter.encode())] = True
+        stroke[list(b' \t\r"-=_~+:|' + self._dialect.delimiter.encode())] = True
         stroke[0x80:] = True  # long dashes, and wide spaces
         places = np.r_[0, np.flatnonzero(raw[:-1] == ord("\n")) + 1]
         # In one column, "" and -- are missing values, and a rule is longer.

@@ -4,7 +4,13 @@ import re
 from collections.abc import Sequence
 
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_missing, is_number, name_key, spelling
+from catoni_cli.reading.cells import (
+    is_digits,
+    is_missing,
+    is_number,
+    name_key,
+    spelling,
+)
 from catoni_cli.reading.rows import RowError, Rows
 
 _COUNTER_NAME = re.compile(
@@ -30,13 +36,20 @@ def shares_a_unit(cells: Sequence[str]) -> bool:
 
 def counts_rows(name: str, cells: Sequence[str], has_header: bool) -> bool:
     """Whether a column is a row counter: only its name, or the lack of one, can say so."""
+    if has_header and name and not names_a_counter(name):
+        return False
     numbers = [spelling(cell).with_point for cell in cells if _is_plain_number(cell)]
     if not has_header:
-        return any(
-            numbers == list(range(first, first + len(numbers))) for first in (0, 1)
-        )
-    whole = all(number is not None and number % 1 == 0 for number in numbers)
-    return whole and (not name or _COUNTER_NAME.fullmatch(name_key(name)) is not None)
+        return is_counter(numbers)
+    return all(number is not None and number % 1 == 0 for number in numbers)
+
+
+def names_a_counter(name: str) -> bool:
+    return _COUNTER_NAME.fullmatch(name_key(name)) is not None
+
+
+def is_counter(numbers: Sequence[float | None]) -> bool:
+    return any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
 
 
 def refuse_rivals(rows: Rows, columns: Sequence[int]) -> None:
@@ -57,6 +70,8 @@ def refuse_rivals(rows: Rows, columns: Sequence[int]) -> None:
 
 
 def _is_plain_number(cell: str) -> bool:
+    if is_digits(cell):
+        return True
     found = spelling(cell)
     finite = found.with_point != float("inf")
     return is_number(cell) and finite and not found.unit.strip("%$£€¥")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from catoni_cli.errors import InputError
@@ -24,6 +24,7 @@ _COLUMNS_INSPECTED = 300
 class Split:
     """The head of the input under one dialect."""
 
+    head: Piece
     dialect: Dialect
     rows: list[Row]  # without blank rows, rules and comments
     width: int
@@ -46,8 +47,20 @@ class Split:
         return all(map(is_number, self.data[0].cells))
 
     @property
-    def even(self) -> bool:
-        return self.width > 1 and all(len(row.cells) == self.width for row in self.rows)
+    def evenness(self) -> float:
+        """The share of the rows that have the table's several cells."""
+        if self.width < 2:
+            return 0
+        return sum(len(row.cells) == self.width for row in self.rows) / len(self.rows)
+
+    @property
+    def numbered_by_pandas(self) -> bool:
+        """Whether the first row with numbers is ,0,1,2 above an index."""
+        cells = [cell.strip() for cell in self.data[0].cells]
+        if self.width < 2 or cells[0] or len(self.data) < 2:
+            return False
+        counts = cells[1:] == [*map(str, range(self.width - 1))]
+        return counts and self.data[1].cells[0].strip() != ""
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -65,7 +78,7 @@ class Split:
     def row_naming(self, wanted: tuple[str, ...]) -> int | None:
         """The first row that holds every wanted name."""
         # A small number may be a position, so it marks nothing.
-        positions = {str(position + 1) for position in range(self.width)}
+        positions = {str(at + 1) for at in range(self.width if wanted else 0)}
         names = {name_key(name) for name in wanted} - positions
         for index, row in enumerate(self.rows if names else []):
             wide_enough = len(row.cells) >= self.width - 1
@@ -92,10 +105,17 @@ def best_split(head: Piece, settings: Settings) -> Split:
     best = _fullest(splits)
     if (best.dialect.delimiter == " " and not best.header_fit) or not best.data:
         # With no number in sight, even rows are the only clue.
-        even = [one for one in splits if one.even and one.dialect.delimiter != " "]
+        even = [one for one in splits if _is_even(one, settings)]
         if even and not single.data:
             return even[0]
     return _one_column_or(best, single, settings) if best.data else single
+
+
+def _is_even(split: Split, settings: Settings) -> bool:
+    if split.dialect.delimiter == " ":  # any prose has spaces
+        asked_for = set(settings.wanted) & {str(at + 1) for at in range(1, split.width)}
+        return settings.takes_words and bool(asked_for) and split.evenness == 1
+    return split.evenness >= (_NEARLY_ALL if settings.takes_words else 1)
 
 
 def _fullest(splits: list[Split]) -> Split:
@@ -113,12 +133,14 @@ def _one_column_or(best: Split, single: Split, settings: Settings) -> Split:
     delimiter = best.dialect.delimiter
     if len(single.data) < len(best.data) or (best.header_fit == 2 and delimiter != " "):
         return best
-    if len(single.data) > len(best.data) or not best.all_numbers:
+    if len(single.data) > len(best.data) or any(map(is_word, best.data[0].cells)):
         return single
     # Every row is one number with a comma or a space in it, or else two numbers.
     if delimiter == settings.decimal:
         return single
     if best.header_fit or settings.several_columns or "2" in settings.wanted:
+        return best
+    if best.numbered_by_pandas:
         return best
     first_cells = [row.cells[0] for row in best.data]
     could_be_row_names = len(set(first_cells)) == len(first_cells)
@@ -141,7 +163,7 @@ def _split_by(
         bordered = Dialect("|", quoted=settings.quote == '"', bordered=True)
         return _split(head, bordered, least_width)
     if delimiter == " " and split.above and split.header_fit < 2:
-        joined = _split(head, replace(dialect, spaced_units=True), least_width)
+        joined = _split(head, dialect._replace(spaced_units=True), least_width)
         if joined.header_fit == 2:
             return joined
     return split
@@ -169,12 +191,12 @@ def _split(head: Piece, dialect: Dialect, least_width: int) -> Split:
     widths = Counter(len(row.cells) for row in numeric if len(row.cells) >= least_width)
     if not widths:
         common = Counter(len(row.cells) for row in reversed(rows)).most_common(1)
-        return Split(dialect, rows, common[0][0] if rows else 0, [], [])
+        return Split(head, dialect, rows, common[0][0] if rows else 0, [], [])
     first = rows.index(numeric[0])
     above = rows[first - 1].cells if first else []
     width = max(widths, key=lambda size: (widths[size], size == len(above)))
     data = [row for row in numeric if len(row.cells) == width]
-    return Split(dialect, rows, width, data, above)
+    return Split(head, dialect, rows, width, data, above)
 
 
 def _with_one_unit(rows: list[Row]) -> list[Row]:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,10 +17,13 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 ONE_COLUMN = "\x1f"  # the delimiter of a table that has none
+ESCAPED_BAR = rb"\|"  # Markdown's way to keep a bar inside a cell
+_KEPT_BAR = "\x1e"
 
-_DRAWN_BARS = re.compile("|".join("│┃║┆┊╎").encode())
-_LEFT_BORDER = re.compile(rb"^[ \t]*\|", re.MULTILINE)
-_SPACE_BEFORE_UNIT = re.compile(rf"(?<=\d) (?=(?:{FAMILIAR_UNIT})(?:\s|$))")
+# Few tables need these three, so they are compiled on use.
+_DRAWN_BARS = "|".join("│┃║┆┊╎").encode()
+_LEFT_BORDER = rb"(?m)^[ \t]*\|"
+SPACE_BEFORE_UNIT = rf"(?<=\d) (?=(?:{FAMILIAR_UNIT})(?:\s|$))"
 _RULE = re.compile(r"[-=_+:|~\u2014\u2500-\u257f\s]*")
 _STROKE = re.compile(r"[-=_~\u2014]{3}|:-|-:|\+-|[\u2500-\u257f]|^-\|")
 
@@ -34,8 +36,7 @@ class Row(NamedTuple):
     text: str  # of its first line
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     delimiter: str
     quoted: bool = True
     bordered: bool = False  # a bar opens each line
@@ -48,15 +49,21 @@ class Dialect:
             return _squeezed(data)
         if self.delimiter == "|":
             data = with_plain_bars(data)
-        return _LEFT_BORDER.sub(b"", data) if self.bordered else data
+        if self.bordered:
+            data = re.sub(_LEFT_BORDER, b"", data).replace(
+                ESCAPED_BAR, _KEPT_BAR.encode()
+            )
+        return data
 
     def rows(self, piece: Piece) -> Iterator[Row]:
         lines = list(map(decoded, io.BytesIO(self.tidied(piece.data))))
         if self.spaced_units:
-            lines = [_SPACE_BEFORE_UNIT.sub("", line) for line in lines]
+            lines = [re.sub(SPACE_BEFORE_UNIT, "", line) for line in lines]
         reader = self._reader(lines)
         start = 0
         for cells in reader:
+            if self.bordered and _KEPT_BAR in lines[start]:
+                cells = [cell.replace(_KEPT_BAR, "|") for cell in cells]
             yield Row(piece.line + start, cells, lines[start])
             start = reader.line_num
 
@@ -67,6 +74,8 @@ class Dialect:
         """A line of dashes or box drawing, or a code fence."""
         if text.startswith("```"):
             return True
+        if text[:1].isalnum():
+            return False
         strokes = text if self.delimiter == "|" else text.replace(self.delimiter, " ")
         return bool(_RULE.fullmatch(strokes) and _STROKE.search(strokes))
 
@@ -80,7 +89,7 @@ class Dialect:
 
 
 def with_plain_bars(data: bytes) -> bytes:
-    return _DRAWN_BARS.sub(b"|", data) if b"\xe2" in data else data
+    return re.sub(_DRAWN_BARS, b"|", data) if b"\xe2" in data else data
 
 
 def _squeezed(data: bytes) -> bytes:

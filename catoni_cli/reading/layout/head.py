@@ -8,7 +8,8 @@ from catoni_cli.model.wording import counted, quoted
 from catoni_cli.reading.cells import SPREADSHEET_ERROR, is_missing, is_number, is_word
 from catoni_cli.reading.layout.delimiters import Split, best_split
 from catoni_cli.reading.layout.dialect import Dialect, Row
-from catoni_cli.reading.layout.header import has_row_names, header_index, looks_failed
+from catoni_cli.reading.layout.header import header_index, looks_failed
+from catoni_cli.reading.layout.row_names import has_row_names, refuse_shifted_names
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import Settings
 from catoni_cli.reading.source import decoded
@@ -18,7 +19,7 @@ _OPENING_COMMENT = re.compile(
     rb"\s*(?!%s)#(?![\d,;\t|])(?P<text>.*)\n" % SPREADSHEET_ERROR.encode()
 )
 # "about 12" or "#DIV/0!", but not "m2" or "8s"
-_SPOILED_NUMBER = re.compile(r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]")
+_SPOILED_NUMBER = r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]"
 _FIELD_FORMAT = re.compile(r"\d+[sdn]")  # under the header of a tab-separated RDB file
 
 
@@ -69,6 +70,8 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
     else:
         layout = _with_header(split, header, settings)
     top = layout.header.line if layout.header else layout.first_line
+    if settings.cautious:
+        _refuse_numbers_above(split, top)
     above = Piece(head.line, b"\n".join(head.data.split(b"\n")[: top - head.line]))
     texts = [row.text for row in split.dialect.rows(above)]
     if titles := [
@@ -86,6 +89,15 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         cells[:width] for cells in rows if fits(cells, width) and cells != names
     ]
     return layout if rows else None
+
+
+def _refuse_numbers_above(split: Split, top: int) -> None:
+    for row in split.rows:
+        if row.line < top and any(map(is_number, row.cells)):
+            raise InputError(
+                f"line {row.line}: {quoted(row.text)} may be a title or a measurement; fix "
+                f"the row, or if the lines above line {top} are titles, pass --skip {top - 1}"
+            )
 
 
 def _from_offset(piece: Piece, offset: int) -> Piece:
@@ -129,6 +141,7 @@ def _take_names_from_comment(layout: Layout, comment: str | None, line: int) -> 
 
 def _with_header(split: Split, index: int, settings: Settings) -> Layout:
     header = split.rows[index]
+    refuse_shifted_names(header, split)
     names = [" ".join(name.split()) for name in header.cells]
     names = names[: max(len(filled(names)), _filled_width(split))]
     layout = Layout(
@@ -143,10 +156,14 @@ def _with_header(split: Split, index: int, settings: Settings) -> Layout:
     )
     if any(map(is_number, names)):
         layout.notices.append(f"took the numbers on line {header.line} for names")
-    if split.data and len(names) == _filled_width(split) - 1 and has_row_names(split):
+    if (
+        split.data
+        and len(names) == _filled_width(split) - 1
+        and has_row_names(header, split)
+    ):
         layout.names, layout.row_names = ["rownames", *names], True
         layout.notices.append("took the first field of each row for its name")
-    if index + 2 < len(split.rows):
+    if index + 2 < len(split.rows) and not settings.takes_words:
         row = split.rows[index + 1]
         if row.cells != header.cells and (unit := _unit_in(row, split, settings)):
             if settings.cautious:
@@ -178,7 +195,7 @@ def _unit_in(row: Row, split: Split, settings: Settings) -> str | None:
         return None
     failed = (
         looks_failed(row, split)
-        or any(map(_SPOILED_NUMBER.search, words))
+        or any(re.search(_SPOILED_NUMBER, word) for word in words)
         or any(word.strip().casefold() in settings.na_tokens for word in words)
         or any(cell.strip(" -") and is_missing(cell) for cell in cells)
     )

@@ -14,14 +14,19 @@ from catoni_cli.reading.cells import (
 )
 from catoni_cli.reading.layout.delimiters import Split
 from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.reading.layout.row_names import has_row_names
+from catoni_cli.reading.layout.words import (
+    FAILURE,
+    is_like,
+    reads_as_name,
+    reads_as_value,
+)
 from catoni_cli.reading.settings import Settings
 
 _YEAR = re.compile(r"(18|19|20)\d\d")
-_FAILURE = re.compile(
-    r"\b(\w*err(or)?|fail(ed|ure)?|timed?[ _-]?out|crash(ed)?|skip(ped)?|oom|killed"
-    r"|abort(ed)?|cancell?ed|invalid|unknown|pending|missing|\w*exception|dnf)\b",
-    re.IGNORECASE,
-)
+# (500.00), <0.1 or 0.1 (retry), but not 31.12.2018, top 5 or 2020 sales
+_SPOILED_VALUE = r"\W*\d[\d,]*(\.\d+(\W*|\s.*)|\W*|\s+\(.*)"
+_COLUMNS_COMPARED = 10
 _FAR = 2  # a first cell is unlike the values if none is within this factor of it
 
 
@@ -29,10 +34,12 @@ def header_index(split: Split, settings: Settings) -> int | None:
     if settings.header is False:
         return None
     index = split.row_naming(settings.wanted)
-    if index is None:
+    if index is None and settings.takes_words:
+        index = _header_among_words(split, settings)
+    elif index is None:
         index = _guessed_header(split, settings)
     if index is not None:
-        _refuse_data_above(split, index)
+        _refuse_data_above(split, index, settings)
     return index
 
 
@@ -41,19 +48,31 @@ def looks_failed(row: Row, split: Split) -> bool:
     return _reports_failure(row, split) or _carries_a_label(row, split)
 
 
-def has_row_names(split: Split) -> bool:
-    """Whether the first fields could be R's row names, which the header leaves out."""
-    rows = [row.cells for row in split.data]
-    names = [cells[0].strip() for cells in rows]
-    if split.dialect.delimiter == "," and not split.data[0].text.startswith('"'):
-        pairs = [list(pairwise(cells[1:])) for cells in rows]
-        if all(any(spelling(",".join(two)).readable for two in row) for row in pairs):
-            return False  # the extra field may come from a comma inside a number
-    return (
-        len(set(names)) == len(names)
-        and all(name.isdecimal() or is_word(name) for name in names)
-        and 2 * sum(bool(cells[-1].strip()) for cells in rows) > len(rows)
-    )
+def _header_among_words(split: Split, settings: Settings) -> int | None:
+    """The first full row, if some cell reads as a name and none as a value."""
+    rows = [row for row in split.rows if len(row.cells) == split.width]
+    if not rows:
+        return None
+    first = split.rows.index(rows[0])
+    if settings.header or not all(map(str.isdecimal, settings.wanted)):
+        return first
+    columns = [
+        (
+            cell.strip(),
+            [
+                row.cells[at].strip()
+                for row in rows[1:]
+                if not is_missing(row.cells[at])
+            ],
+        )
+        for at, cell in enumerate(rows[0].cells[:_COLUMNS_COMPARED])
+    ]
+    if not any(is_word(cell) for cell, _ in columns):
+        return _guessed_header(split, settings) if split.data[:1] == rows[:1] else None
+    named = any(reads_as_name(*column) for column in columns)
+    if named == any(reads_as_value(*column) for column in columns):
+        raise _header_or_data(rows[0])
+    return first if named else None
 
 
 def _guessed_header(split: Split, settings: Settings) -> int | None:
@@ -120,7 +139,10 @@ def _could_be_a_row(row: Row, split: Split, settings: Settings) -> bool:
     doubtful_name = (
         settings.cautious and _reports_failure(row, split) and not usual_name
     )
-    return doubtful_name or _carries_a_label(row, split)
+    spoiled = any(
+        re.fullmatch(_SPOILED_VALUE, cell) for cell in _over_numbers(row, split)
+    )
+    return doubtful_name or spoiled or _carries_a_label(row, split)
 
 
 def _misfit_header(split: Split) -> int | None:
@@ -134,14 +156,14 @@ def _misfit_header(split: Split) -> int | None:
 
 
 def _fullness(row: Row, split: Split, settings: Settings) -> int:
-    """How many distinct names the row would give; 0 if it cannot be the header."""
+    """How many distinct names it gives the numbers; 0 if it cannot be the header."""
     cells, width = row.cells, split.width
     if not any(map(str.strip, cells[width:])):
         cells = cells[:width]
     if len(cells) == width - 1 and split.data:
         if not any(one.cells[-1].strip() for one in split.data):
             cells = [*cells, ""]
-        elif has_row_names(split):
+        elif has_row_names(row, split):
             cells = ["", *cells]
     if len(cells) != width:
         return 0
@@ -151,14 +173,16 @@ def _fullness(row: Row, split: Split, settings: Settings) -> int:
         token = cell.strip().casefold() in settings.na_tokens
         return is_word(cell) and not spoiled and not token
 
-    if not any(is_name(cells[column]) for column in split.numeric or range(width)):
-        return 0
-    return len({cell.strip() for cell in cells} - {""})
+    names = {cells[column].strip() for column in split.numeric or range(width)} - {""}
+    return len(names) if any(map(is_name, names)) else 0
+
+
+def _over_numbers(row: Row, split: Split) -> list[str]:
+    return [row.cells[at].strip() for at in split.numeric if at < len(row.cells)]
 
 
 def _reports_failure(row: Row, split: Split) -> bool:
-    cells = [row.cells[index] for index in split.numeric if index < len(row.cells)]
-    return any(_FAILURE.search(cell) for cell in cells)
+    return any(re.search(FAILURE, cell) for cell in _over_numbers(row, split))
 
 
 def _carries_a_label(row: Row, split: Split) -> bool:
@@ -167,11 +191,11 @@ def _carries_a_label(row: Row, split: Split) -> bool:
         return False
     labels = [
         (index, cell)
-        for index, cell in enumerate(row.cells[:10])
+        for index, cell in enumerate(row.cells[:_COLUMNS_COMPARED])
         if index not in split.numeric and is_word(cell)
     ]
     others = [one.cells for one in split.data if one.cells != row.cells]
-    return any(cells[index] == cell for cells in others for index, cell in labels)
+    return any(is_like(cell, [cells[at] for cells in others]) for at, cell in labels)
 
 
 def _first_numbers(split: Split) -> dict[int, int]:
@@ -211,9 +235,8 @@ def _evenly_spaced(split: Split) -> bool:
 
 def _names_are_numbers(split: Split) -> bool:
     """Whether the first row with numbers is evidently years, or pandas's ,0,1,2."""
-    cells = [cell.strip() for cell in split.data[0].cells]
-    if split.width > 1 and cells == ["", *map(str, range(split.width - 1))]:
-        return len(split.data) > 1 and split.data[1].cells[0].strip() != ""
+    if split.numbered_by_pandas:
+        return True
     regular = _evenly_spaced(split) and split.width > 2
     return _are_years(split) and (regular or _has_word_over_numbers(split))
 
@@ -222,14 +245,19 @@ def _unlike_the_data(split: Split) -> bool:
     """Whether the first row with numbers might be a header."""
     if _has_word_over_numbers(split):
         return not _carries_a_label(split.data[0], split)
+    first, *others = (row.cells[0].strip() for row in split.data)
+    if others and all(others) and not first:
+        return True  # the corner above an index
     numbers = _first_numbers(split)
     if not numbers:
         return False
     below = [cell for column in list(numbers)[:10] for cell in _below(split, column)]
-    fractional = bool(below) and all("." in cell or "," in cell for cell in below)
+    fractional = bool(below) and all(map(_is_no_integer, below))
     if not _are_years(split):
         counting = list(numbers.values()) == list(range(split.width))
-        return fractional and (counting or len(numbers) > 1)
+        return (
+            (fractional or counting) if len(numbers) > 1 else (fractional and counting)
+        )
     if split.width > 1:
         return fractional or _evenly_spaced(split) or len(numbers) < split.width
     sizes = (
@@ -238,16 +266,20 @@ def _unlike_the_data(split: Split) -> bool:
     return fractional or not any(numbers[0] / _FAR < size for size in sizes)
 
 
-def _refuse_data_above(split: Split, header: int) -> None:
-    """Numbers right above the header, in the data's shape, may be rows out of order."""
+def _is_no_integer(cell: str) -> bool:
+    return re.search(r"(?i)[.,]|\de[-+]\d|^(true|false)$", cell) is not None
+
+
+def _refuse_data_above(split: Split, header: int, settings: Settings) -> None:
+    """Values right above the header, in the data's shape, may be rows out of order."""
     rows, top = split.rows, header
-    while top and rows[top - 1].line + 1 == rows[top].line:
+    while top and (settings.cautious or rows[top - 1].line + 1 == rows[top].line):
         top -= 1
     for row in rows[top:header]:
-        cells = row.cells
-        if len(cells) == split.width and any(
-            is_number(cells[at]) for at in split.numeric
-        ):
+        if len(row.cells) != split.width:
+            continue
+        worded = settings.takes_words and all(map(str.strip, row.cells))
+        if worded or any(map(is_number, _over_numbers(row, split))):
             raise InputError(
                 f"line {row.line} looks like data, but the header is on line "
                 f"{rows[header].line}; move the header to the top, or if these lines "

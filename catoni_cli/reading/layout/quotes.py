@@ -8,10 +8,39 @@ from catoni_cli.reading.lines import UNCLOSED_QUOTE, RowsEnd
 from catoni_cli.reading.settings import Array
 
 _NEWLINE, _QUOTE, _SPACE = b'\n" '
+_MOST_PADDING = 200
 _SWALLOWING = (
     "a quote here would swallow lines that look like rows; pass --quote none "
     "if quotes are plain text, or --quote '\"' if they make one cell"
 )
+
+
+def without_padding(data: bytes, delimiter: str) -> bytes | None:
+    """Without the spaces before opening quotes; None if some quote is plain text."""
+    raw = np.frombuffer(data, np.uint8)
+    opening = np.flatnonzero(raw == _QUOTE)[::2]
+    if (starts := _cell_starts(raw, opening, delimiter)) is None:
+        return None
+    kept = np.ones(raw.size, dtype=bool)
+    while (padded := starts < opening).any():
+        starts, opening = starts[padded], opening[padded] - 1
+        kept[opening] = False
+    return raw[kept].tobytes()
+
+
+def _cell_starts(raw: Array, opening: Array, delimiter: str) -> Array | None:
+    """Where the spaces before each quote start, if each opens a cell or doubles a quote."""
+    starts = opening.copy()
+    padded = np.flatnonzero(raw[starts - 1] == _SPACE)
+    for _ in range(_MOST_PADDING):
+        starts[padded] -= 1
+        padded = padded[raw[starts[padded] - 1] == _SPACE]
+        if not padded.size:
+            break
+    before = raw[starts - 1]
+    doubled = (before == _QUOTE) & (starts == opening)
+    opens = (before == _NEWLINE) | (before == ord(delimiter))
+    return starts if (opens | doubled).all() else None
 
 
 class QuotedRows:
@@ -45,7 +74,11 @@ class QuotedRows:
         beside = np.zeros(256, dtype=bool)
         beside[list(self._borders + b'\r"')] = True
         # The last byte is a newline, so a quote at place 0 finds one before it.
-        if beside[raw[quotes[::2] - 1]].all() and beside[raw[quotes[1::2] + 1]].all():
+        opening, after = quotes[::2], raw[quotes[1::2] + 1]
+        if (beside[after] | (after == _SPACE)).all() and (
+            beside[raw[opening - 1]].all()
+            or _cell_starts(raw, opening, self._delimiter) is not None
+        ):
             return quotes, ""
         real, fault = self._without_strays(data[: raw.size], quotes.tolist())
         return np.array(real, dtype=int), fault

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from itertools import repeat
 
@@ -10,6 +10,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.wording import counted, quoted
 from catoni_cli.reading.cells import (
     SPREADSHEET_ERROR,
+    is_digits,
     is_missing,
     is_number,
     is_word,
@@ -25,10 +26,9 @@ from catoni_cli.reading.source import decoded
 MARKED_NOTE = (
     r"\s*((sources?|notes?|quellen?|stand|remarks?|footnotes?)\s*:|(©|copyright) \S)"
 )
-_FOOTNOTE = re.compile(
-    rf"{MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|\s*\(\d+ rows?( affected)?\)",
-    re.IGNORECASE,
-)
+_ROW_COUNT = r"\s*\(\d+ rows?( affected)?\)"
+_FOOTNOTE = rf"(?i){MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|{_ROW_COUNT}"
+_LONGEST_FOOTER = 100  # lines
 
 
 class Role(Enum):
@@ -42,10 +42,26 @@ class Role(Enum):
 
 
 class Ledger:
-    """Takes lines in order, gives out the rows among them, and counts the rest."""
+    """Takes lines in order, gives out the rows among them, and counts the rest.
 
-    def __init__(self, layout: Layout, request: Request, settings: Settings) -> None:
-        self._layout, self._settings = layout, settings
+    `lines_from` gives the text from a line to the end, where that is known.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        request: Request,
+        settings: Settings,
+        lines_from: Callable[[int], list[bytes] | None],
+    ) -> None:
+        self._layout, self._settings, self._lines_from = layout, settings, lines_from
+        self.takes_words = settings.takes_words
+        # Under --where, these alone are searched for names, as the fast path reads no more.
+        self._searched = (
+            {0, *request.number_columns, *request.text_columns}
+            if request.where
+            else None
+        )
         self._used, self._labelled = request.number_columns, bool(request.text_columns)
         self._width = len(layout.names)
         self._names = _names_of(layout.header.cells) if layout.header else []
@@ -57,7 +73,9 @@ class Ledger:
         self.names_look_like_data = any(spelling(name).readable for name in self._names)
         self._skipped = Counter[str]()
         self._last_row = 0  # its line; 0 until this table, or this part of it, has one
-        self._set_apart = self._under_header = False
+        self._set_apart, self._under_header = False, layout.header is not None
+        self._rules: list[int] = []  # the lines of those since the last row
+        self._ruled = False  # a rule stands under the header
         self._first_blank = self._blanks = 0  # in one column, since the last row
         self._notes: list[Row] = []
 
@@ -66,12 +84,15 @@ class Ledger:
             role = self._role(row)
             if role is Role.ROW:
                 yield from self.rows_resume(row.line)
-                yield row
+                yield row if row.cells else row._replace(cells=[""])
             elif role is Role.BLANK and self._width == 1:
                 self._first_blank = self._first_blank if self._blanks else row.line
                 self._blanks += 1
             elif role is Role.EMPTY:
                 yield from self._empty_rows(row.line, 1)
+            elif role is Role.RULE:
+                self._rules.append(row.line)
+                self._ruled = self._ruled or self._under_header
             elif role is Role.COMMENT:
                 self._count_comment(row)
             elif role is Role.HEADER:
@@ -86,10 +107,17 @@ class Ledger:
         if self._notes or self._blanks:
             held = self._released_notes() or self._released_blanks()
         self._last_row, self._set_apart, self._under_header = last_line, False, False
+        self._rules.clear()
         return held
+
+    def vet_first(self, row: Row) -> None:
+        """The fast path cannot know that a margin came just before its first row."""
+        if self._set_apart:
+            self._role(row)
 
     def finish(self) -> Iterator[Row]:
         """The table ends here."""
+        self._refuse_doubtful_notes()
         self._skipped["footnote line"] += len(self._notes)
         self._notes, self._last_row = [], 0
         return self._released_blanks()
@@ -106,9 +134,18 @@ class Ledger:
         """Whether a row with this label and no values might be a margin."""
         titles = (self._layout.dialect.cells(title) for title in self._layout.titles)
         is_title = any(cells[:1] == [first_cell] for cells in titles)
-        return (
-            is_title or " " in first_cell.strip() or bool(_FOOTNOTE.match(first_cell))
-        )
+        prose = " " in first_cell.strip() and not (self.takes_words and 0 in self._used)
+        return is_title or prose or _is_marked(first_cell)
+
+    def footer_flag(self, line: int) -> str | None:
+        """The flag that drops this line and those below, if it would drop no other row."""
+        lines = self._lines_from(line)
+        if not lines or len(lines) > _LONGEST_FOOTER:
+            return None
+        below = (self._layout.dialect.cells(decoded(text)) for text in lines[1:])
+        if any(fits(cells, self._width) and self._has_value(cells) for cells in below):
+            return None
+        return f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
 
     def are_rows(self, record: bytes) -> bool:
         """Whether the lines of a quoted record would be rows, were the quotes plain text."""
@@ -124,23 +161,25 @@ class Ledger:
     def _role(self, row: Row) -> Role:
         cells, text = row.cells, row.text
         in_shape = fits(cells, self._width)
-        plain = in_shape and cells[self._used[0]].replace(".", "", 1).isdecimal()
+        plain = in_shape and is_digits(cells[self._used[0]])
         if plain and not self.names_look_like_data and not text.startswith("#"):
             return Role.ROW  # by far the commonest case, so it comes first
         if len(cells) <= 1 and not text.strip():
-            return Role.BLANK
+            return Role.ROW if self._is_printed_null(row) else Role.BLANK
         if not filled(cells):
             # "" is how pandas writes a missing value in a single column.
             return Role.ROW if len(cells) == self._width == 1 else Role.EMPTY
-        if self._layout.dialect.is_rule(text):
+        if self._layout.dialect.is_rule(text) or self._underlines_header(text):
             return Role.RULE
-        if self._names and _names_of(cells) == self._names:
+        if self._names[:1] == [name_key(cells[0])] and _names_of(cells) == self._names:
             return Role.HEADER
         if self._under_header and cells == self._layout.units:
             return Role.RULE
         if self._is_comment(row, in_shape):
             return Role.COMMENT
-        if in_shape and self._has_number(cells):
+        if in_shape and self.takes_words and self._has_value(cells):
+            return self._role_of_words(row)
+        if in_shape and self._has_value(cells):
             if self.names_look_like_data and self._starts_like_header(cells):
                 raise self._another_table(row)
             return Role.ROW
@@ -153,8 +192,29 @@ class Ledger:
             raise self._misfit(row)
         return Role.ROW
 
-    def _has_number(self, cells: list[str]) -> bool:
+    def _role_of_words(self, row: Row) -> Role:
+        if self._names and sorted(_names_of(row.cells)) == sorted(self._names):
+            raise self._another_table(row)
+        alone = len(filled(row.cells)) == 1 and self._settings.skip_footer != 0
+        return Role.NOTE if alone and _is_marked(row.cells[0]) else Role.ROW
+
+    def _has_value(self, cells: list[str]) -> bool:
+        if self.takes_words:
+            return not all(self.is_missing(cells[column]) for column in self._used)
         return any(spelling(cells[column]).readable for column in self._used)
+
+    def _is_printed_null(self, row: Row) -> bool:
+        """Under its rule, a database prints a lone NULL as spaces, or as nothing."""
+        if self._width > 1 or not self._ruled or self._notes:
+            return False
+        right_under = self._under_header and row.line - 1 in self._rules
+        return right_under or " " in row.text
+
+    def _underlines_header(self, text: str) -> bool:
+        """sqlite's rule is as short as its columns are."""
+        spaced = self._layout.dialect.delimiter == " "
+        first = self._under_header and not self._rules
+        return spaced and first and not text.strip("- \n")
 
     def _starts_like_header(self, cells: list[str]) -> bool:
         return is_word(cells[0]) and name_key(cells[0]) == self._names[0]
@@ -170,7 +230,7 @@ class Ledger:
     def _is_footnote(self, cells: list[str], in_shape: bool) -> bool:
         """The more a line looks like a failed measurement, the more evidence it needs."""
         words = [cell for cell in cells if cell.strip()]
-        marked = bool(_FOOTNOTE.match(words[0]))
+        marked = _is_marked(words[0])
         length = 0 if self._settings.cautious else len(" ".join(words).split())
         if in_shape:
             prose = length > 2 and self._set_apart and self._width > 1
@@ -179,6 +239,39 @@ class Ledger:
             return marked
         return self._set_apart or (length > 1 and len(words) == 1)
 
+    def _refuse_doubtful_notes(self) -> None:
+        """The notes that end a table are margins, unless they may be measurements."""
+        vouched = set(self._rules)
+        for note in self._notes:
+            first = next(cell for cell in note.cells if cell.strip())
+            valued = fits(note.cells, self._width) and self._has_value(note.cells)
+            if valued and not re.match(_ROW_COUNT, first):
+                raise self._doubtful(
+                    note, "a value", ", or keep it with --skip-footer 0"
+                )
+            if _is_marked(first) or note.text.strip() in self._layout.titles:
+                vouched.add(note.line)
+        if not self._settings.cautious:
+            return
+        # A rule vouches for the prose under it, and a marked note for that beside it.
+        for note in self._notes:
+            if note.line - 1 in vouched:
+                vouched.add(note.line)
+        vouched -= set(self._rules)
+        for note in reversed(self._notes):
+            if note.line + 1 in vouched:
+                vouched.add(note.line)
+        for note in self._notes:
+            if note.line not in vouched:
+                raise self._doubtful(note, "a failed measurement")
+
+    def _doubtful(self, note: Row, other: str, more: str = "") -> InputError:
+        flag = self.footer_flag(note.line) or "--skip-footer"
+        return InputError(
+            f"line {note.line}: {quoted(note.text)} may be a footnote or {other}; "
+            f"delete it, or drop a footer with {flag}{more}"
+        )
+
     def _is_another_header(self, cells: list[str]) -> bool:
         names = _names_of(cells)
         words = names if names[0] else names[1:]  # an index has no name
@@ -186,26 +279,33 @@ class Ledger:
             is_number(one) or self.is_missing(one) for one in words
         ):
             return False
+        if self._searched and fits(cells, self._width):
+            names = [name_key(cells[column]) for column in self._searched]
         known = set(names) & set(self._names)
         return bool(self._last_row) and (self._set_apart or bool(known - {""}))
 
     def _count_comment(self, row: Row) -> None:
         cells = self._layout.dialect.cells(row.text.lstrip("# "))
         in_shape = fits(cells, self._width)
-        if (
-            self._settings.gated
-            and in_shape
-            and any(is_number(cells[at]) for at in self._used)
-        ):
-            raise InputError(
-                f"line {row.line}: {quoted(row.text)} is a row that was commented out, "
-                "and a gate does not skip it unasked; restore the row, or delete the line"
-            )
+        if in_shape and self._renames_columns(cells):
+            raise self._another_table(row)
+        if self._settings.gated and in_shape:
+            valued = self.takes_words and self._has_value(cells)
+            if valued or any(is_number(cells[at]) for at in self._used):
+                raise _commented_out(row.line, row.text)
         self._skipped["comment line"] += 1
+
+    def _renames_columns(self, cells: list[str]) -> bool:
+        """Whether a comment is a header like the one that named the columns, but not it."""
+        if self._layout.header or not self._last_row or not all(map(is_word, cells)):
+            return False
+        names, own = _names_of(cells), _names_of(self._layout.names)
+        return names != own and bool(set(names) & set(own))
 
     def _join(self, row: Row) -> Iterator[Row]:
         layout = self._layout
-        if self._width == 1 and layout.header_is_guessed and self._settings.cautious:
+        doubting = self._settings.cautious or self.takes_words
+        if self._width == 1 and layout.header_is_guessed and doubting:
             raise InputError(
                 f"line {row.line}: {quoted(row.text)} may be the header again, or a failed "
                 "measurement; pass --header or --no-header"
@@ -213,9 +313,7 @@ class Ledger:
         titles = (
             layout.dialect.cells(title) for title in layout.titles if title[0] != "#"
         )
-        if any(
-            fits(cells, self._width) and self._has_number(cells) for cells in titles
-        ):
+        if any(fits(cells, self._width) and self._has_value(cells) for cells in titles):
             raise self._another_table(row)  # its titles would have passed for rows
         self._skipped["repeated header"] += 1
         self._under_header = True
@@ -227,6 +325,9 @@ class Ledger:
             if not fits(note.cells, self._width):
                 another = self._last_row and self._is_another_header(note.cells)
                 raise self._another_table(note) if another else self._misfit(note)
+            unreadable = self._width == 1 and not self.is_missing(note.cells[0])
+            if unreadable and not self.takes_words:
+                raise self._doubtful(note, "a failed measurement")
         return notes
 
     def _released_blanks(self) -> Iterator[Row]:
@@ -259,11 +360,47 @@ class Ledger:
         )
 
     def _misfit(self, row: Row) -> InputError:
+        first = self._notes[0] if self._notes else row
+        if self._last_row and (flag := self.footer_flag(first.line)):
+            remedy = f"drop the footer with {flag}"
+        else:
+            remedy = "drop titles with --skip and a footer with --skip-footer"
         return InputError(
             f"line {row.line}: {quoted(row.text)} has {counted(len(row.cells), 'field')} "
-            f"where the table has {self._width}; fix the row, or drop titles with --skip "
-            "and a footer with --skip-footer"
+            f"where the table has {self._width}; fix the row, or {remedy}"
         )
+
+
+class RecordLedger:
+    """The same for JSON Lines, whose only margins are blanks, fences and comments."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._gated, self._comments = settings.gated, 0
+
+    def is_record(self, line: int, text: bytes) -> bool:
+        text = text.strip()
+        if text.startswith((b"#", b"//")):
+            if self._gated and text.lstrip(b"#/ \t").startswith(b"{"):
+                raise _commented_out(line, decoded(text))
+            self._comments += 1
+            return False
+        return bool(text) and not text.startswith(b"```")
+
+    @property
+    def notices(self) -> list[str]:
+        count = self._comments
+        return [f"skipped {counted(count, 'comment line')}"] if count else []
+
+
+def _commented_out(line: int, text: str) -> InputError:
+    return InputError(
+        f"line {line}: {quoted(text)} is a row that was commented out, "
+        "and a gate does not skip it unasked; restore the row, or delete the line"
+    )
+
+
+def _is_marked(cell: str) -> bool:
+    return re.match(_FOOTNOTE, cell) is not None
 
 
 def _names_of(cells: list[str]) -> list[str]:

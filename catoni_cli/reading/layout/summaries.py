@@ -2,11 +2,8 @@
 
 import math
 import re
-import shlex
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,23 +11,30 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_word, spelling, tidy_label
+from catoni_cli.reading.cells import is_missing, is_word, spelling, tidy_label
 from catoni_cli.reading.layout.roles import MARKED_NOTE
-from catoni_cli.reading.rows import Rows, Texts
+from catoni_cli.reading.rows import Numbers, Rows, Texts
 from catoni_cli.reading.settings import Array
 
-_CERTAIN = r"(grand |sub-?)?total(e?s|e)?|totaal|aggregated|(ins)?gesamt"
-_SUMS = r"total\W.*|.*\Wtotal|sum|summe|somme|suma|gesamt\w+"
-_MEANS = r"mean|average|avg|.*\W(mean|average|avg)"
-_EITHER = r"all|overall"
-_OTHER_STATISTICS = r"median|min|max|stddev|stdev"
-_AGGREGATE = re.compile(r"(?P<of>.+)_(mean|median|stddev|cv)")  # Google Benchmark's
+_CERTAIN = r"(grand |sub-?)?total(e?s|e)?|totaal|aggregated|(ins)?gesamt|合计|总计|итого|.+_BigO"
+_SUM_WORDS = r"sum|summe|somme|suma|summa"
+_MEAN_WORDS = r"mean|average|avg|mittelwert|moyenne|promedio"
+_OVERALL = r"overall|ergebnis|总体"
+_SUMS = rf"total\W.*|.*\Wtotal|{_SUM_WORDS}|gesamt\w+"
+_MEANS = rf"(.*\W)?({_MEAN_WORDS})"
+_EITHER = rf"all|{_OVERALL}"
+_CERTAIN_IF_LAST = f"{_SUM_WORDS}|{_MEAN_WORDS}|{_OVERALL}"
+_OTHER_STATISTICS = r"median|min|max|std|stddev|stdev"
+_AGGREGATE = r"(?P<of>.+)_(mean|median|stddev|cv|BigO|RMS)"  # Google Benchmark's
+# The search for this one folds the case of ASCII letters only.
 SUMMARY_LIKE = (
-    r"tota|gesamt|aggregated|(^|[^a-z])(sum|summe|somme|suma|mean|average|avg|all|overall"
-    rf"|{_OTHER_STATISTICS}|cv)($|[^a-z])"
+    r"tota|gesamt|aggregated|合计|总计|Итого|итого|ИТОГО|(^|[^a-z])"
+    rf"({_CERTAIN_IF_LAST}|all|{_OTHER_STATISTICS}|cv|bigo)($|[^a-z])"
 )
-# Every such label has all the letters of one of these, the rarest first.
-_LETTERS = b"lto la msu mso mean gva gmt gdr mdn min mx vsd vc".split()
+# Every such label in ASCII has all the letters of one of these, the rarest first.
+_LETTERS = (
+    b"lto la msu mso mean gva gmt gdr mdn min mx dst vc gbr wmt ymo pmd bgo".split()
+)
 
 _LABEL_COLUMNS = 2
 _LONGEST_LABEL = 100
@@ -55,6 +59,8 @@ def may_hold_summary(text: bytes) -> bool:
     """A quick way to rule one out: most large files lack the very letters."""
     if np.frombuffer(text, np.uint8).max() < ord("A"):
         return False
+    if not text.isascii():
+        return True
 
     @cache
     def has(letter: int) -> bool:
@@ -76,7 +82,11 @@ class _Tally(NamedTuple):
         )
 
 
-def _tally(numbers: list[Array], stop: int | None = None, start: int = 0) -> _Tally:
+def _tally(numbers: Numbers, stop: int | None = None, start: int = 0) -> _Tally:
+    if isinstance(numbers, np.ndarray):
+        block = numbers[:, start:stop]
+        known = ~np.isnan(block)
+        return _Tally(block.shape[1], block.sum(axis=1, where=known), known.sum(axis=1))
     parts = [values[start:stop] for values in numbers]
     sums = np.array([part.sum() for part in parts])
     counts = np.full(len(parts), parts[0].size)
@@ -86,8 +96,7 @@ def _tally(numbers: list[Array], stop: int | None = None, start: int = 0) -> _Ta
     return _Tally(parts[0].size, sums, counts)
 
 
-@dataclass(frozen=True)
-class _Suspect:
+class _Suspect(NamedTuple):
     place: str
     column: int
     label: str
@@ -104,6 +113,14 @@ def _label(rows: Rows, row: int, column: int) -> str:
 
 def _is(kind: str, label: str) -> bool:
     return re.fullmatch(rf"\W*({kind})\W*", label, re.IGNORECASE) is not None
+
+
+def _is_aggregate(label: str, above: str) -> bool:
+    """pack_mean under pack, or under pack_median."""
+    if not (aggregate := re.fullmatch(_AGGREGATE, label)):
+        return False
+    sibling = re.fullmatch(_AGGREGATE, above) if above != label else None
+    return aggregate["of"] == (sibling["of"] if sibling else above)
 
 
 def _agrees(label: str, own: _Tally, others: _Tally) -> bool:
@@ -125,22 +142,32 @@ def _agrees(label: str, own: _Tally, others: _Tally) -> bool:
 
 def _rounding(value: float) -> float:
     """How far a number may be from this one, if it was printed to two figures or more."""
-    number = Decimal(repr(value)).normalize()
-    last_place = min(int(number.as_tuple().exponent), number.adjusted() - 1, 0)
+    digits, _, power = np.format_float_scientific(value).partition("e")
+    last_place = min(int(power) - max(len(digits.partition(".")[2]), 1), 0)
     return max(0.6 * 10.0**last_place, 1e-6 * abs(value)) if value else 0.0
 
 
 class Summaries:
-    """Some labels say so alone. One that data might carry needs a sum or a mean to agree."""
+    """Some labels say so alone. One that data might carry needs a sum or a mean to agree.
+
+    `footer_flag` gives the flag that drops the row at a place with all below it, if any does.
+    """
 
     def __init__(
-        self, names: list[str], columns: list[int], sample: list[list[str]], width: int
+        self,
+        names: list[str],
+        columns: list[int],
+        sample: list[list[str]],
+        width: int,
+        footer_flag: Callable[[str], str | None],
     ) -> None:
+        self._footer_flag = footer_flag
         self._names, self._columns, self._sample = names, columns, sample
         self._total = _Tally(0, np.zeros(width), np.zeros(width, dtype=int))
         self._suspects: list[_Suspect] = []
         self._latest = deque[tuple[Rows, int]](maxlen=2)
-        self._last_values = self._total
+        self._earliest: list[tuple[Rows, int]] = []
+        self._first_values = self._last_values = self._total
 
     def first_certain(self, rows: Rows) -> tuple[int, InputError] | None:
         """The first row whose label alone makes it a summary."""
@@ -150,15 +177,27 @@ class Summaries:
             for label, row in zip(
                 map(str, cells), matches[first_rows].tolist(), strict=True
             ):
-                if _is(_CERTAIN, label) or self._is_aggregate(label, rows, row, column):
-                    found.append((row, column, tidy_label(label)))
+                if error := self._if_certain(tidy_label(label), rows, row, column):
+                    found.append((row, error))
                     break
-        if not found:
-            return None
-        row, column, label = min(found)
-        return row, self._refusal(rows.place_of(row), column, [label])
+        return min(found, key=lambda one: one[0], default=None)
 
-    def take(self, rows: Rows, numbers: list[Array]) -> None:
+    def _if_certain(
+        self, label: str, rows: Rows, row: int, column: int
+    ) -> InputError | None:
+        above = ""
+        if row or self._latest:
+            above = _label(*((rows, row - 1) if row else self._latest[-1]), column)
+        if _is(_CERTAIN, label) or _is_aggregate(label, above):
+            return self._refusal(rows.place_of(row), column, [label])
+        if (above, label) == ("mean", "std"):
+            return InputError(
+                f"{rows.place_of(row)} is labelled 'std' under 'mean', as in a summary by "
+                f"describe(); give the rows that it describes, {_KEEP}"
+            )
+        return None
+
+    def take(self, rows: Rows, numbers: Numbers) -> None:
         room = _MOST_SUSPECTS - len(self._suspects)
         labels: dict[int, tuple[int, str]] = {}
         for column, texts, matches in self._matches(rows) if room > 0 else ():
@@ -175,6 +214,11 @@ class Summaries:
             self._suspects.append(
                 _Suspect(rows.place_of(row), *labels[row], own, before)
             )
+        if not self._earliest:
+            self._first_values = _tally(numbers, 1)
+        self._earliest += [
+            (rows, row) for row in range(len(rows))[: 2 - len(self._earliest)]
+        ]
         self._total = self._total.plus(_tally(numbers))
         self._latest += [(rows, row) for row in range(len(rows))[-2:]]
         self._last_values = _tally(numbers, None, -1)
@@ -194,6 +238,7 @@ class Summaries:
                 raise self._refusal(self._suspects[members[0]].place, column, labels)
         if len(self._latest) == 2:
             self._judge_last_row()
+            self._judge_first_row()
 
     def _matches(self, rows: Rows) -> list[tuple[int, Texts, Array]]:
         present = [(at, rows.texts[at]) for at in self._columns if at in rows.texts]
@@ -202,19 +247,13 @@ class Summaries:
         ]
         return [match for match in found if match[2].size]
 
-    def _is_aggregate(self, label: str, rows: Rows, row: int, column: int) -> bool:
-        """pack_mean under pack, or under pack_median."""
-        if not (aggregate := _AGGREGATE.fullmatch(label.strip())):
-            return False
-        if not (row or self._latest):
-            return False
-        above = _label(*((rows, row - 1) if row else self._latest[-1]), column)
-        sibling = _AGGREGATE.fullmatch(above) if above != label.strip() else None
-        return aggregate["of"] == (sibling["of"] if sibling else above)
-
     def _all_agree(self, members: list[int], plain: _Tally) -> bool:
         first = self._suspects[members[0]]
         if len(members) == 1:
+            # A closing mean may be rounded or weighted past recognition.
+            last = first.before.rows == self._total.rows - 1 > 1
+            if last and _is(_CERTAIN_IF_LAST, first.label):
+                return True
             rest = self._total.plus(first.own, -1)
             others = (rest, plain, first.before, *self._blocks_beside(members[0]))
             agreed = any(_agrees(first.label, first.own, rows) for rows in others)
@@ -274,30 +313,45 @@ class Summaries:
             noted = [
                 re.match(MARKED_NOTE, one, re.IGNORECASE) for one in (label, above)
             ]
-            says_total = _is(f"{_SUMS}|{_EITHER}", label) if label else bool(above)
+            unlabelled = is_missing(label) and not is_missing(above)
+            says_total = unlabelled or _is(f"{_SUMS}|{_EITHER}", label)
             if column == 0 and noted[0] and not noted[1]:
                 cause = f"is labelled {quoted(label)}, like a footnote"
             elif adds_up and says_total:
                 cause = "equals the total of the rows above"
             else:
                 continue
-            raise InputError(
-                f"{rows.place_of(row)} {cause}; drop it with --skip-footer 1 "
-                f"(more, with lines below it), {_KEEP}"
-            )
+            place = rows.place_of(row)
+            flag = self._footer_flag(place) or self._filter(column, label)
+            raise InputError(f"{place} {cause}; drop it with {flag}, {_KEEP}")
+
+    def _judge_first_row(self) -> None:
+        (rows, row), below = self._earliest
+        own = self._first_values
+        if not _agrees("", own, self._total.plus(own, -1)):
+            return
+        for column in self._columns:
+            label = _label(rows, row, column)
+            if is_missing(label) and not is_missing(_label(*below, column)):
+                raise InputError(
+                    f"{rows.place_of(row)} equals the total of the rows below; drop it "
+                    f"with {self._filter(column, label)}, {_KEEP}"
+                )
+
+    def _filter(self, column: int, label: str) -> str:
+        import shlex
+
+        return f"--where {shlex.quote(f'{self._names[column]}!={label}')}"
 
     def _refusal(self, place: str, column: int, labels: list[str]) -> InputError:
-        name = self._names[column]
         kinds = [one for one in self._names if one.endswith("run_type")]
-        if not _AGGREGATE.fullmatch(labels[0]):
-            filters = (
-                f"--where {shlex.quote(f'{name}!={label}')}" for label in labels[:8]
-            )
+        if not re.fullmatch(_AGGREGATE, labels[0]):
+            filters = (self._filter(column, label) for label in labels[:8])
             drop = f"drop it with {' '.join(filters)}"
         elif kinds:
             drop = f"drop such rows with --where {kinds[0]}=iteration"
         else:
-            drop = "drop such rows with grep -vE '_(mean|median|stddev|cv)\\b'"
+            drop = "drop such rows with grep -vE '_(mean|median|stddev|cv|BigO|RMS)\\b'"
         return InputError(
             f"{place} is labelled {quoted(labels[0])} and looks like a summary of other "
             f"rows, such as a total; {drop}, {_KEEP}"

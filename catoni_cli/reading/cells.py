@@ -107,6 +107,8 @@ def is_number(cell: str) -> bool:
     """Whether the cell is evidently a number, and so no part of a title or a name."""
     if is_digits(cell):
         return True
+    if cell[:1].isalpha() and cell[0] not in "tTfFiI":  # true, false, inf
+        return False
     found = spelling(cell)
     return (
         found.readable

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -18,12 +17,11 @@ _USUAL_LINE_BYTES = 4096
 _FEWEST_LINES = 8  # of a head whose lines are longer than that
 
 
-@dataclass(frozen=True)
 class Piece:
-    """Whole lines."""
+    """Whole lines, and the number of the first."""
 
-    line: int  # the number of the first
-    data: bytes
+    def __init__(self, line: int, data: bytes) -> None:
+        self.line, self.data = line, data
 
     @cached_property
     def last_line(self) -> int:

@@ -96,7 +96,7 @@ class NumberColumn:
             distinct, _, indices = cells.distinct
             values: Array = np.array(
                 [self._match(cell, wanted, number) for cell in distinct]
-            )[indices]
+            ).take(indices)
             self.examples = self.examples or [str(cell) for cell in distinct[:5]]
         else:
             absent = np.isnan(cells) | np.isin(cells, self._sentinels)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +14,7 @@ Cell: TypeAlias = str | float  # a float is a number that the format itself has 
 
 
 LONGEST_KEY = 48  # bytes; room for a UUID
+_FIRST_ROWS = 1000
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
 
 
@@ -67,6 +67,10 @@ class Pool:
         cells = self.cells(np.arange(len(self)))
         return np.array([bool(search(str(cell))) for cell in cells], dtype=bool)
 
+    def wordy(self) -> "Pool":
+        """At least those cells that do not both start and end with a digit."""
+        return self
+
     def floats(self, entries: Array) -> Array | None:
         """The cells' values, if they are very many and all plain, with a decimal point."""
         return None
@@ -113,11 +117,17 @@ class Texts:
     @cached_property
     def distinct(self) -> Distinct:
         first_rows = np.full(len(self.pool), len(self))
-        np.minimum.at(first_rows, self.entries, np.arange(len(self)))
+        for stop in (_FIRST_ROWS, len(self)):  # a few words all show near the top
+            entries = self.entries[:stop]
+            np.minimum.at(first_rows, entries, np.arange(entries.size))
+            if (first_rows < len(self)).all():
+                break
         order = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(self))]
         places = np.empty(len(self.pool), dtype=np.int32)
         places[order] = np.arange(order.size)
-        return Distinct(self.pool.cells(order), first_rows[order], places[self.entries])
+        return Distinct(
+            self.pool.cells(order), first_rows[order], places.take(self.entries)
+        )
 
     @cached_property
     def blurred(self) -> "Texts":
@@ -138,14 +148,22 @@ Cells: TypeAlias = Texts | Array  # an array holds plain numbers, and NaN for mi
 Numbers: TypeAlias = list[Array] | Array
 
 
-@dataclass(frozen=True)
 class Rows:
-    numbers: list[Cells] | Array  # as in Numbers
-    texts: dict[
-        int, Texts
-    ]  # by column; a watched one with nothing to see may be absent
-    place_of: Callable[[int], str]  # such as "line 12"
-    text_at: Callable[[int, int], str]  # by row and column; it may be slow
+    """`texts` are by column, and a watched one with nothing to see may be absent.
+
+    `place_of` gives a row's place, such as "line 12". `text_at` takes a row and a
+    column, and may be slow.
+    """
+
+    def __init__(
+        self,
+        numbers: list[Cells] | Array,
+        texts: dict[int, Texts],
+        place_of: Callable[[int], str],
+        text_at: Callable[[int, int], str],
+    ) -> None:
+        self.numbers, self.texts = numbers, texts
+        self.place_of, self.text_at = place_of, text_at
 
     def __len__(self) -> int:
         return len(self.numbers[0])

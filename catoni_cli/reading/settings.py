@@ -65,15 +65,12 @@ class Condition(NamedTuple):
     negated: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(NamedTuple):
     numbers: tuple[NumberRule, ...]
     labels: tuple[int, ...] = ()
     where: tuple[Condition, ...] = ()
     filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be blank
-    guessed: bool = (
-        False  # the number columns were not named, so no other may rival them
-    )
+    guessed: bool = False  # no number column was named, so no other may rival them
 
     @property
     def number_columns(self) -> list[int]:

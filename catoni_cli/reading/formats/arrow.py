@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from catoni_cli.reading.cells import MISSING, is_digits
 from catoni_cli.reading.rows import Cell, Cells, Pool, Shapes, Texts
 from catoni_cli.reading.settings import Array
 from catoni_cli.reading.source import decoded
 
 CODED_BYTES = pa.dictionary(pa.int32(), pa.binary())
+NULLS = [
+    padding + token
+    for token in (*MISSING, "nan", "n/a", "NULL", "-", "--", "---", "*", "**", "***")
+    for padding in ("", " ")
+]
 
 _MANY = (
     1000  # distinct cells; with fewer, Python is quicker than importing Arrow's kernels
@@ -117,15 +123,28 @@ class _BytesPool(Pool):
             )
         return self._matches[pattern]
 
-    def floats(self, entries: Array) -> Array | None:
-        if len(self) < _MANY or not entries.size:
-            return None
+    def wordy(self) -> Pool:
+        ends, raw = self._ends, self._raw
+        if len(self) < _MANY or not raw.size:
+            return self
+        digit = raw - np.uint8(ord("0")) < 10
+        plain = digit.take(ends[:-1], mode="clip") & digit.take(ends[1:] - 1)
+        others = np.flatnonzero(~plain | (ends[1:] == ends[:-1]))
+        return _BytesPool(self._taken(others).unique())
+
+    def _taken(self, entries: Array) -> Any:
         places = pa.py_buffer(entries.astype(np.int64))
         indices = pa.Array.from_buffers(pa.int64(), entries.size, [None, places])
-        cells = _from_bytes(self._ends, self._raw)
+        return _from_bytes(self._ends, self._raw).take(indices)
+
+    def floats(self, entries: Array) -> Array | None:
+        # Such cells are what --where leaves of a column with words in it.
+        if len(self) < _MANY or not entries.size:
+            return None
+        if not is_digits(str(self.cells(entries[:1])[0]).removeprefix("-")):
+            return None
         try:
-            cells.take(indices[:10]).cast(pa.float64())  # to fail early
-            values = view(cells.take(indices).cast(pa.float64()), np.float64, np.nan)
+            values = view(self._taken(entries).cast(pa.float64()), np.float64, np.nan)
         except pa.ArrowInvalid:
             return None
         return values if np.isfinite(values).all() else None

@@ -44,7 +44,8 @@ class PieceReader:
         # The first rows show the decimal mark, which the fast path wants to know.
         for piece in pieces:
             yield from self.as_they_come([piece])
-            if len(piece.data) > FIRST_BYTES // 2:
+            waiting = any(column.in_doubt for column in self._columns)
+            if len(piece.data) > FIRST_BYTES // 2 and not waiting:
                 break
         if (second := next(pieces, None)) is not None:  # else threads do not pay
             for piece, quick in ahead(self._quickly, chain([second], pieces)):

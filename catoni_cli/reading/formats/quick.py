@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from catoni_cli.reading.cells import MISSING, is_missing, is_number, name_key, spelling
+from catoni_cli.reading.cells import is_missing, is_number, name_key, spelling
 from catoni_cli.reading.formats import arrow
 from catoni_cli.reading.layout.columns import NUMBER_LIKE
 from catoni_cli.reading.layout.dialect import ESCAPED_BAR, Row
@@ -17,14 +17,9 @@ from catoni_cli.reading.layout.quotes import without_padding
 from catoni_cli.reading.layout.roles import Ledger
 from catoni_cli.reading.layout.summaries import SUMMARY_LIKE, may_hold_summary
 from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.rows import Cells, Rows, Texts
+from catoni_cli.reading.rows import Cells, Pool, Rows, Texts
 from catoni_cli.reading.settings import Request
 
-_NULLS = [
-    padding + token
-    for token in (*MISSING, "nan", "n/a", "NULL", "-", "--", "---", "*", "**", "***")
-    for padding in ("", " ")
-]
 _FEW = 20  # distinct cells in a sample, if a whole column has not many more
 _NO_LETTERS = r"^[^0-9a-z]*$"
 _COMMENT = r"^#([ #]|$)"
@@ -165,7 +160,7 @@ class QuickParser:
                     include_columns=list(named),
                     column_types=named,
                     decimal_point=mark,
-                    null_values=_NULLS,
+                    null_values=arrow.NULLS,
                 ),
             )
         except pa.ArrowException:
@@ -207,10 +202,13 @@ class QuickParser:
             for cells in rows.numbers
             if not isinstance(cells, Texts)
         )
-        if worded and words_pass:
-            if self._has_a_name([*worded, *rows.texts.values()]):
+        if worded and words_pass and not self._has_dated_name():
+            words = [cells.pool.wordy() for cells in worded]
+            # Where words are values, only a row with a name in the used column is a header.
+            labels = [] if self._ledger.takes_words else list(rows.texts.values())
+            if self._has_a_name([*words, *(one.pool for one in labels)]):
                 return False
-            any_missing |= any(map(self._has_strokes, worded))
+            any_missing |= any(map(self._has_strokes, words))
         else:
             for cells in worded:
                 shapes = list(map(str, cells.blurred.distinct.cells))
@@ -235,20 +233,25 @@ class QuickParser:
         valueless = not any(_has_value(cells, last) for cells in rows.numbers)
         return not (valueless and self._ledger.could_be_note(str(first.at(last))))
 
-    def _has_a_name(self, columns: list[Texts]) -> bool:
+    def _has_dated_name(self) -> bool:
+        """A name such as 31.12.2018, which `Pool.wordy` would leave out."""
+        names = (self._layout.names[index] for index in self._request.number_columns)
+        return any(
+            re.fullmatch(r"\d.*\d", name) and not is_number(name) for name in names
+        )
+
+    def _has_a_name(self, pools: list[Pool]) -> bool:
         """Whether some row may be a header: this table's again, or another's."""
         if not self._layout.header:
             return False
         names = {name for name in self._layout.names if name and not is_number(name)}
         spaced = (r"\s+".join(map(re.escape, name.split())) for name in sorted(names))
         pattern = rf"^\s*({'|'.join(spaced)})\s*$"
-        if self._ledger.takes_words:  # then a header has a name in the used column too
-            columns = columns[:1]
-        return bool(names) and any(one.rows_matching(pattern).size for one in columns)
+        return bool(names) and any(pool.matching(pattern).any() for pool in pools)
 
-    def _has_strokes(self, cells: Texts) -> bool:
+    def _has_strokes(self, pool: Pool) -> bool:
         """Whether some cell is blank, or could be part of a rule."""
-        odd = cells.pool.cells(np.flatnonzero(cells.pool.matching(_NO_LETTERS)))
+        odd = pool.cells(np.flatnonzero(pool.matching(_NO_LETTERS)))
         return any(self._dialect.is_rule(f"--- {cell}") for cell in odd)
 
     def _may_repeat_header(self, rows: Rows) -> bool:
@@ -266,7 +269,8 @@ class QuickParser:
         stroke = np.zeros(256, dtype=bool)
         stroke[list(b' \t\r"-=_~+:|' + self._dialect.delimiter.encode())] = True
         stroke[0x80:] = True  # long dashes, and wide spaces
-        places = np.r_[0, np.flatnonzero(raw[:-1] == ord("\n")) + 1]
+        no_digit = raw[1:] - np.uint8(ord("0")) > 9
+        places = np.r_[0, np.flatnonzero((raw[:-1] == ord("\n")) & no_digit) + 1]
         # In one column, "" and -- are missing values, and a rule is longer.
         shortest = 3 if self._layout.fields == 1 else 1
         # Follow each line for as long as it holds only strokes.

@@ -5,16 +5,16 @@ from itertools import chain
 from operator import itemgetter
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import MISSING
+from catoni_cli.reading.formats import arrow
 from catoni_cli.reading.layout.dialect import Row
 from catoni_cli.reading.rows import Rows, Texts
 from catoni_cli.reading.settings import Array
 
 _CELLS_AT_ONCE = 1 << 24
-_NANS = dict.fromkeys((*MISSING, "nan", "NULL"), "nan")
-_PLAIN = b"0123456789.eE+- "
 
 
 def in_blocks(
@@ -45,22 +45,24 @@ def in_blocks(
 
 
 def _plain_values(cells: tuple[str, ...]) -> Array | None:
-    # float() also knows inf, 1_0 and more, so the characters are checked first.
-    values = _floats(cells) if _has_plain_characters(cells) else None
-    if values is None and _has_plain_characters(tuple(set(cells) - _NANS.keys())):
-        values = _floats(tuple(map(_NANS.get, cells, cells)))
-    return values
-
-
-def _has_plain_characters(cells: tuple[str, ...]) -> bool:
-    return not "".join(cells).encode(errors="replace").translate(None, _PLAIN)
-
-
-def _floats(cells: tuple[str, ...]) -> Array | None:
+    """PyArrow reads the row as one column."""
+    data = "\n".join([*cells, ""]).encode(errors="replace")
     try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
-    except ValueError:
+        (column,) = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(
+                column_names=["x"], use_threads=False, block_size=len(data) + 1
+            ),
+            csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types={"x": pa.float64()}, null_values=arrow.NULLS
+            ),
+        ).columns
+    except pa.ArrowException:
         return None
+    if len(column) != len(cells) or arrow.has_nan(column):
+        return None
+    return arrow.view(arrow.one_chunk(column), np.float64, np.nan)
 
 
 def _block(taken: list[tuple[int, list[str], Array]], texts: list[int]) -> Rows:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 
 from catoni_cli.errors import InputError
@@ -20,16 +19,20 @@ _NEARLY_ALL = 0.7  # of the rows that the best delimiter explains
 _COLUMNS_INSPECTED = 300
 
 
-@dataclass(frozen=True)
 class Split:
     """The head of the input under one dialect."""
 
-    head: Piece
-    dialect: Dialect
-    rows: list[Row]  # without blank rows, rules and comments
-    width: int
-    data: list[Row]  # the rows of that width that hold a number
-    above: list[str]  # the row above the first one that holds a number
+    def __init__(
+        self,
+        head: Piece,
+        dialect: Dialect,
+        rows: list[Row],  # without blank rows, rules and comments
+        width: int,
+        data: list[Row],  # the rows of that width that hold a number
+        above: list[str],  # the row above the first one that holds a number
+    ) -> None:
+        self.head, self.dialect, self.rows = head, dialect, rows
+        self.width, self.data, self.above = width, data, above
 
     @property
     def first_data(self) -> int:

@@ -20,7 +20,7 @@ _OPENING_COMMENT = re.compile(
 )
 # "about 12" or "#DIV/0!", but not "m2" or "8s"
 _SPOILED_NUMBER = r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]"
-_FIELD_FORMAT = re.compile(r"\d+[sdn]")  # under the header of a tab-separated RDB file
+_FIELD_FORMAT = r"\d+[sdn]"  # under the header of a tab-separated RDB file
 
 
 @dataclass(kw_only=True)
@@ -177,13 +177,17 @@ def _with_header(split: Split, index: int, settings: Settings) -> Layout:
     return layout
 
 
+def _are_formats(cells: list[str]) -> bool:
+    return all(re.fullmatch(_FIELD_FORMAT, cell) for cell in cells)
+
+
 def _unit_in(row: Row, split: Split, settings: Settings) -> str | None:
     """An example, if the row under the header gives the columns' units."""
     cells = row.cells
     if not split.data:
         return None
-    if split.dialect.delimiter == "\t" and all(map(_FIELD_FORMAT.fullmatch, cells)):
-        alone = not all(map(_FIELD_FORMAT.fullmatch, split.data[-1].cells))
+    if split.dialect.delimiter == "\t" and _are_formats(cells):
+        alone = not _are_formats(split.data[-1].cells)
         return cells[0] if alone else None
     if split.dialect.delimiter == " " and len(cells) < split.width:
         words = cells  # blanks leave no cells among spaces

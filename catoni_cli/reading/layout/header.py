@@ -139,9 +139,8 @@ def _could_be_a_row(row: Row, split: Split, settings: Settings) -> bool:
     doubtful_name = (
         settings.cautious and _reports_failure(row, split) and not usual_name
     )
-    spoiled = any(
-        re.fullmatch(_SPOILED_VALUE, cell) for cell in _over_numbers(row, split)
-    )
+    cells = [cell for cell in _over_numbers(row, split) if not cell[:1].isalpha()]
+    spoiled = any(re.fullmatch(_SPOILED_VALUE, cell) for cell in cells)
     return doubtful_name or spoiled or _carries_a_label(row, split)
 
 

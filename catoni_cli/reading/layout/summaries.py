@@ -31,9 +31,10 @@ SUMMARY_LIKE = (
     r"tota|gesamt|aggregated|合计|总计|Итого|итого|ИТОГО|(^|[^a-z])"
     rf"({_CERTAIN_IF_LAST}|all|{_OTHER_STATISTICS}|cv|bigo)($|[^a-z])"
 )
-# Every such label in ASCII has all the letters of one of these, the rarest first.
+# Every such label in ASCII has all the letters of one of these. They share their first
+# letters, since it takes a whole pass to find that one is absent.
 _LETTERS = (
-    b"lto la msu mso mean gva gmt gdr mdn min mx dst vc gbr wmt ymo pmd bgo".split()
+    b"al smu smo amen agv agmt agdr amdn nmi amx sdt cv sgbr lwmt nymo opmd obg".split()
 )
 
 _LABEL_COLUMNS = 2

@@ -193,7 +193,7 @@ def test_words_and_padded_quotes_take_the_fast_path(catoni, monkeypatch, table, 
     assert len(slow) < 2000
 
 
-@pytest.mark.parametrize("cell", ["0.25", "NA", "25%", "7", "1_0", "nan(1)", "inf"])
+@pytest.mark.parametrize("cell", ["0.25", "NA", "25%", "7", "1_0", "nan(1)", "inf", ""])
 def test_many_columns_read_as_few_do(catoni, cell):
     def outcome(width):
         rows = [[f"c{at}" for at in range(width)], *([["0.5"] * width] * 3)]

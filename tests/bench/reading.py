@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from tests.bench.harness import (
     PANDAS_AND_BRENTQ,
@@ -18,12 +19,20 @@ from tests.bench.harness import (
 
 ROWS = 10**7
 CATONI = "catoni catoni-mean -c x --sigma 10"
+COLUMNS = 100_000
+READ_ALL = """python -c "
+import sys
+from catoni_cli.reading.opening import open_table
+from catoni_cli.reading.settings import NumberRule, Request, Settings
+with open_table(sys.argv[1], Settings(several_columns=True)) as table:
+    rules = tuple(NumberRule(column, 0, 1) for column in table.numeric())
+    table.read(Request(numbers=rules, guessed=True))" """
 
 
-def against_peers(name, path, column):
+def against_peers(name, path, column, pandas_goal=3):
     peers = [
         ("datamash", "datamash", f"datamash -t, -H mean {column} sstdev {column}", 2),
-        ("pandas and `brentq`", "sh", f"{PANDAS_AND_BRENTQ} {{}}", 3),
+        ("pandas and `brentq`", "sh", f"{PANDAS_AND_BRENTQ} {{}}", pandas_goal),
         (
             "`qsv stats`",
             "qsv",
@@ -49,7 +58,68 @@ def against_peers(name, path, column):
             faster(f"{name}, {how}; {label}", ours, peer, goal)
 
 
+def beside_clean(name, awkward, clean, goal):
+    times = seconds(f"catoni mean {awkward}", f"catoni mean {clean}", repeats=3)
+    at_most(name, *times, goal, " s")
+
+
+def corners(folder):
+    """Shapes that once left the fast path."""
+    random = np.random.default_rng(15)
+    kinds = random.integers(4, size=ROWS)
+    groups = pa.array(list("abcd")).take(kinds)
+    x = pa.array(random.random(ROWS).round(6)).cast("string")
+    verdicts = pa.array(["PASS", "FAIL"]).take(kinds % 2)
+    beside_clean(
+        "`--equals`, 10 million words; as many 0s and 1s",
+        f"{write_table(folder / 'words.csv', x=verdicts)} --equals PASS",
+        f"{write_table(folder / 'bits.csv', x=kinds % 2)} --binary",
+        1.3,
+    )
+    clean = f"{write_table(folder / 'labelled.csv', g=groups, x=x)} -c x --sigma 1"
+    beside_clean(
+        "`--where`, 10 million rows; all rows", f"{clean} --where g=a", clean, 1.3
+    )
+    spoiled = compute.if_else(pa.array(kinds == 3), "timeout", x)
+    path = write_table(folder / "spoiled.csv", g=groups, x=spoiled)
+    beside_clean(
+        "`--where`, words in the rows dropped; all rows of a clean file",
+        f"{path} -c x --sigma 1 --where g=a",
+        clean,
+        1.3,
+    )
+
+    def written(name, header, pattern, cells):
+        rows = "".join(pattern % cell for cell in cells)
+        (folder / name).write_text(header + rows)
+        return f"{folder / name} -c x --sigma 1"
+
+    cells = x[: ROWS // 5].to_pylist()
+    beside_clean(
+        "Quotes after a space, 2 million rows; clean file",
+        written("padded.csv", "x,g\n", '%s, "a"\n', cells),
+        written("bare.csv", "x,g\n", "%s,a\n", cells),
+        3,
+    )
+    mixed = [cell if row % 50 else '"NA"' for row, cell in enumerate(cells)]
+    beside_clean(
+        "JSON Lines of mixed types, 2 million rows; of one type",
+        written("mixed.jsonl", "", '{"x": %s, "g": "a"}\n', mixed),
+        written("alike.jsonl", "", '{"x": %s, "g": "a"}\n', cells),
+        3,
+    )
+
+    names = ",".join(f"h{index}" for index in range(COLUMNS))
+    rows = (",".join(cells[row * 1000 :][:COLUMNS]) for row in range(100))
+    (folder / "wide.csv").write_text("\n".join([names, *rows, ""]))
+    read = f"{READ_ALL} {folder}/wide.csv"
+    name = "Reading 100,000 columns by 100 rows"
+    at_most(f"{name}; 5 seconds", *seconds(read, repeats=1), 5, 1, " s")
+    at_most(f"{name}, peak memory; 1 GB", peak_megabytes(read) / 1000, 1, 1, " GB")
+
+
 def main(folder):
+    corners(folder)
     random = np.random.default_rng(14)
     x = (1 + random.pareto(2.5, ROWS)).round(6)
     others = {"id": np.arange(ROWS), "g": random.integers(100, size=ROWS)}
@@ -59,7 +129,7 @@ def main(folder):
         write_table(folder / "five.csv", **others, x=x, **rest),
     )
     against_peers("10 million rows, 1 column", one, 1)
-    against_peers("10 million rows, 5 columns", five, 3)
+    against_peers("10 million rows, 5 columns", five, 3, pandas_goal=3.5)
 
     run(f"tr ,. ';,' < {five} > {folder}/commas.csv")
     gaps = write_table(

@@ -82,9 +82,9 @@ def _from_grid(document: dict[str, Any], wanted: Sequence[str]) -> Frame:
         by_row = down
     elif counted[0] != counted[1]:
         by_row = counted[0]
-    elif all(counted):
+    elif across or (all(counted) and inner):
         raise InputError(
-            "the JSON has numbers for keys at both levels, so either may be the columns; "
+            "the JSON has numbers, or the same name, for keys at both levels, so either may be the columns; "
             'write it with orient="records" or orient="split"'
         )
     elif len(paths) < 2 or (named and not across):

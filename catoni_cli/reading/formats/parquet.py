@@ -232,7 +232,8 @@ def _labels(array: Any) -> Texts:
 def _times(values: Any) -> list[str]:
     """Through text, since Python's own times stop at microseconds."""
     try:
-        texts = values.cast(pa.string())
+        texts = values.cast(pa.string()).to_pylist()
     except pa.ArrowInvalid:  # a time zone that this machine does not know
-        texts = values.cast(pa.timestamp(values.type.unit, "+00:00")).cast(pa.string())
-    return [re.sub(r"\.0+(?!\d)", "", text) for text in texts.to_pylist()]
+        in_utc = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())
+        texts = [f"{text}+0000" for text in in_utc.to_pylist()]
+    return [re.sub(r"\.0+(?!\d)", "", text) for text in texts]

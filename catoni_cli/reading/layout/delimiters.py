@@ -118,7 +118,7 @@ def _is_even(split: Split, settings: Settings) -> bool:
     if split.dialect.delimiter == " ":  # any prose has spaces
         asked_for = set(settings.wanted) & {str(at + 1) for at in range(1, split.width)}
         return settings.takes_words and bool(asked_for) and split.evenness == 1
-    return split.evenness >= (_NEARLY_ALL if settings.takes_words else 1)
+    return split.evenness > 0.5 if settings.takes_words else split.evenness == 1
 
 
 def _fullest(splits: list[Split]) -> Split:

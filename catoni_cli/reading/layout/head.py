@@ -115,7 +115,9 @@ def _without_header(split: Split, first_line: int, settings: Settings) -> Layout
         width -= 1
     for row in split.rows:
         # Among spaces, a title is split like a row, and may well hold a number.
-        broken_row = split.dialect.delimiter != " " and any(map(is_number, row.cells))
+        worded = settings.takes_words and len(filled(row.cells)) > 1
+        valued = worded or any(map(is_number, row.cells))
+        broken_row = split.dialect.delimiter != " " and valued
         if fits(row.cells, width) or broken_row or not any(map(is_word, row.cells)):
             break
         first_line = row.line + 1

@@ -211,10 +211,10 @@ class Ledger:
         return right_under or " " in row.text
 
     def _underlines_header(self, text: str) -> bool:
-        """sqlite's rule is as short as its columns are."""
-        spaced = self._layout.dialect.delimiter == " "
+        """sqlite's rule, and Markdown's, may be as short as the columns are."""
+        drawn = self._layout.dialect.delimiter == " " or self._layout.dialect.bordered
         first = self._under_header and not self._rules
-        return spaced and first and not text.strip("- \n")
+        return drawn and first and not text.strip("-| \r\n")
 
     def _starts_like_header(self, cells: list[str]) -> bool:
         return is_word(cells[0]) and name_key(cells[0]) == self._names[0]

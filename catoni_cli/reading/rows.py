@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +14,7 @@ Cell: TypeAlias = str | float  # a float is a number that the format itself has 
 
 
 LONGEST_KEY = 48  # bytes; room for a UUID
+_FIRST_ROWS = 1000
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], dtype=np.uint64)
 
 
@@ -67,6 +67,14 @@ class Pool:
         cells = self.cells(np.arange(len(self)))
         return np.array([bool(search(str(cell))) for cell in cells], dtype=bool)
 
+    def wordy(self) -> "Pool":
+        """At least those cells that do not both start and end with a digit."""
+        return self
+
+    def floats(self, entries: Array) -> Array | None:
+        """The cells' values, if they are very many and all plain, with a decimal point."""
+        return None
+
     @property
     def shapes(self) -> "Shapes | None":
         """A quicker way to read the cells, where there are very many."""
@@ -81,12 +89,11 @@ class Distinct(NamedTuple):
     indices: Array  # for each row, its cell's place in `cells`
 
 
-@dataclass(frozen=True, eq=False)
 class Texts:
     """A column of cells. The pool may hold some that no row points to."""
 
-    pool: Pool
-    entries: Array
+    def __init__(self, pool: Pool, entries: Array) -> None:
+        self.pool, self.entries = pool, entries
 
     @classmethod
     def of(cls, cells: Iterable[Cell]) -> "Texts":
@@ -110,11 +117,17 @@ class Texts:
     @cached_property
     def distinct(self) -> Distinct:
         first_rows = np.full(len(self.pool), len(self))
-        np.minimum.at(first_rows, self.entries, np.arange(len(self)))
+        for stop in (_FIRST_ROWS, len(self)):  # a few words all show near the top
+            entries = self.entries[:stop]
+            np.minimum.at(first_rows, entries, np.arange(entries.size))
+            if (first_rows < len(self)).all():
+                break
         order = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(self))]
         places = np.empty(len(self.pool), dtype=np.int32)
         places[order] = np.arange(order.size)
-        return Distinct(self.pool.cells(order), first_rows[order], places[self.entries])
+        return Distinct(
+            self.pool.cells(order), first_rows[order], places.take(self.entries)
+        )
 
     @cached_property
     def blurred(self) -> "Texts":
@@ -131,23 +144,36 @@ class Shapes(NamedTuple):
 
 
 Cells: TypeAlias = Texts | Array  # an array holds plain numbers, and NaN for missing
+# One for each rule of the request. Very many plain columns are the rows of one array.
+Numbers: TypeAlias = list[Array] | Array
 
 
-@dataclass(frozen=True)
 class Rows:
-    numbers: list[Cells]  # one for each rule of the request
-    texts: dict[
-        int, Texts
-    ]  # by column; a watched one with nothing to see may be absent
-    place_of: Callable[[int], str]  # such as "line 12"
-    text_at: Callable[[int, int], str]  # by row and column; it may be slow
+    """`texts` are by column, and a watched one with nothing to see may be absent.
+
+    `place_of` gives a row's place, such as "line 12". `text_at` takes a row and a
+    column, and may be slow.
+    """
+
+    def __init__(
+        self,
+        numbers: list[Cells] | Array,
+        texts: dict[int, Texts],
+        place_of: Callable[[int], str],
+        text_at: Callable[[int, int], str],
+    ) -> None:
+        self.numbers, self.texts = numbers, texts
+        self.place_of, self.text_at = place_of, text_at
 
     def __len__(self) -> int:
         return len(self.numbers[0])
 
     def __getitem__(self, kept: Array) -> "Rows":
+        numbers = self.numbers
         return Rows(
-            [cells[kept] for cells in self.numbers],
+            numbers[:, kept]
+            if isinstance(numbers, np.ndarray)
+            else [cells[kept] for cells in numbers],
             {column: texts[kept] for column, texts in self.texts.items()},
             lambda row: self.place_of(int(kept[row])),
             lambda row, column: self.text_at(int(kept[row]), column),

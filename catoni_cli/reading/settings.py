@@ -46,11 +46,10 @@ class Settings:
         return frozenset(token.strip().casefold() for token in self.na)
 
 
-@dataclass(frozen=True)
-class NumberRule:
+class NumberRule(NamedTuple):
     """A column to read as numbers."""
 
-    index: int
+    column: int
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error
@@ -66,19 +65,16 @@ class Condition(NamedTuple):
     negated: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(NamedTuple):
     numbers: tuple[NumberRule, ...]
     labels: tuple[int, ...] = ()
     where: tuple[Condition, ...] = ()
     filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be blank
-    guessed: bool = (
-        False  # the number columns were not named, so no other may rival them
-    )
+    guessed: bool = False  # no number column was named, so no other may rival them
 
     @property
     def number_columns(self) -> list[int]:
-        return [rule.index for rule in self.numbers]
+        return [rule.column for rule in self.numbers]
 
     @property
     def text_columns(self) -> list[int]:

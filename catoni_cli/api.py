@@ -10,6 +10,7 @@ from catoni_cli.analysis.library import (
 )
 from catoni_cli.analysis.observations import Observations
 from catoni_cli.analysis.selection import select
+from catoni_cli.analysis.watching.library import Watcher
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
@@ -36,7 +37,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import catoni_estimate
 from catoni_cli.intervals.registry import allowed_methods
 from catoni_cli.intervals.sample import Successes
-from catoni_cli.intervals.streams import confidence_sequence
+from catoni_cli.intervals.streams.sequence import confidence_sequence
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress
@@ -83,6 +84,7 @@ __all__ = [
     "UnequalRanges",
     "UniformDeviation",
     "VarianceForm",
+    "Watcher",
     "WithoutReplacement",
     "allowed_bounds",
     "allowed_methods",

@@ -16,6 +16,7 @@ from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.opening import open_table
 from catoni_cli.reading.settings import Condition, NumberRule, Request, Settings
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.tap import Tap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class Loader:
     missing: Missing | None = None
     gated: bool = False
     live: bool = False
+    tap: Tap | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -68,7 +70,7 @@ class Loader:
         )
         with (
             progress("reading: {:.0f} MB", 1e6, enabled=not self.live) as shown,
-            open_table(path, settings, shown) as table,
+            open_table(path, settings, shown, self.tap) as table,
         ):
             yield table
 

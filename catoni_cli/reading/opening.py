@@ -10,6 +10,7 @@ from catoni_cli.reading.lines import Head, after_lines, without_footer
 from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Settings
 from catoni_cli.reading.source import PARQUET, first_bytes, open_bytes, text_blocks
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.tap import Tap
 
 # An object, or an array other than a bare list of numbers on one line.
 _JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([{\["]|$|[^]]*(null|true|false|,\s*$)))')
@@ -19,11 +20,16 @@ _MOST_LINES_BEFORE_JSON = 100
 
 @contextmanager
 def open_table(
-    path: str, settings: Settings, progress: Callable[[int], None] = lambda done: None
+    path: str,
+    settings: Settings,
+    progress: Callable[[int], None] = lambda done: None,
+    tap: Tap | None = None,
 ) -> Iterator[Table]:
     """The table in a file, or on standard input for "-". `progress` hears of the bytes read."""
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
+        if tap is not None:
+            stream = tap.attached(stream)
         start = first_bytes(stream.read1)
         if start.startswith(PARQUET):
             from catoni_cli.reading.formats.parquet import ParquetTable

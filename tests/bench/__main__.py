@@ -7,7 +7,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("startup", "library", "reading", "widths", "fits")
+PARTS = ("startup", "library", "reading", "widths", "streams", "fits")
 
 print(
     f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"

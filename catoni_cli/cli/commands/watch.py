@@ -78,11 +78,13 @@ def watch(
 
     The intervals hold at all times at once. It needs values in arrival order, and
     --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
+    With --by and --versus it compares arms, and stops once all those seen have passed.
     """
     from catoni_cli.analysis.question import Question
     from catoni_cli.cli.following import follow
     from catoni_cli.cli.loading import Loader
     from catoni_cli.cli.sources import Files
+    from catoni_cli.reading.tap import Tap
 
     if not (paths := modes.tables_named([file] if file else None)):
         raise InputError(
@@ -92,8 +94,11 @@ def watch(
     question = Question(
         known=known, eps=(level.single,), side=side, joint=joint, versus=versus
     )
-    loader = Loader(options=table, missing=rows.missing, gated=bool(gates), live=True)
+    tap = Tap()
+    loader = Loader(
+        options=table, missing=rows.missing, gated=bool(gates), live=True, tap=tap
+    )
     files = Files(
         paths=paths, loader=loader, rows=rows, tallies=TallyOptions(), known=known
     )
-    follow(files, question, gates, every, output)
+    follow(files, tap, question, gates, every or 1, output)

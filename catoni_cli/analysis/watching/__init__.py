@@ -1,0 +1,1 @@
+"""A stream of rows, as a confidence sequence for each column and group."""

@@ -1,0 +1,105 @@
+"""Give looks at a stream their claims and notes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.shaping import Shaper
+from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.analysis.watching.stepping import Looks, Plan
+from catoni_cli.intervals.method import above_stated
+from catoni_cli.model.interval import Intervals
+from catoni_cli.numerics.arrays import Array
+
+DRIFTED = (
+    "no single mean fits the values: the stream has drifted, is not in arrival order, "
+    "or breaks the stated variance; restart it, or use mean for a finished sample"
+)
+EMPTIED = (
+    "the intervals so far have no point in common, which can be chance, "
+    "so this is the current one alone"
+)
+UNPAIRED = "the group or its baseline has no value yet"
+_OF_TWO_ARMS = (
+    ", in each arm; the labels are independent of the values (no bandit), "
+    "and each arm's mean is constant"
+)
+# With no count, which a stream's heading would freeze; a notice at the end has it.
+_CLIPPED = "; the claim is about the clipped values"
+
+
+def records_at(
+    looks: Looks, plan: Plan, roster: Roster, shaper: Shaper, question: Question
+) -> Intervals:
+    size, side, gate = looks.n.size, roster.asked.side, question.gate
+    comparing, nothing = question.versus is not None, np.full(size, np.nan)
+    assumes = plan.of_arms.assumes
+    if comparing:
+        assumes += _OF_TWO_ARMS
+    if shaper.clip_caveat:
+        assumes += _CLIPPED
+    mean = looks.value - looks.baseline_value if comparing else looks.value
+    estimate = np.fmin(np.fmax(mean, looks.lower), looks.upper)
+    groups, index = np.unique(looks.group, return_inverse=True)
+    found = Intervals(
+        side=side,
+        subject=shaper.subject,
+        gate=gate,
+        joint=question.joint,
+        workings=plan.reported.workings(roster.level(int(looks.group[0]))),
+        method=np.full(size, plan.reported.method, dtype=object),
+        n=looks.n,
+        eps=np.full(size, roster.asked.eps),
+        assumes=_texts([assumes, assumes + shaper.missing_caveat])[
+            (looks.missing > 0).astype(int)
+        ],
+        estimate=np.where(np.isnan(mean), mean, estimate),
+        lower=nothing if side == "upper" else _finite(looks.lower),
+        upper=nothing if side == "lower" else _finite(looks.upper),
+        approx_lower=nothing,
+        approx_upper=nothing,
+        mean=mean,
+        column=_texts(shaper.names)[looks.column],
+        group=_texts([roster.names[group] for group in groups])[index],
+        missing=looks.missing,
+        note=_notes(looks, plan.of_arms.known.variance, comparing),
+        verdict=gate.verdicts(looks.lower, looks.upper)
+        if gate
+        else np.full(size, None),
+    )
+    if not comparing:
+        return found
+    baselines = _texts([roster.names[roster.baseline(group)] for group in groups])
+    return replace(
+        found,
+        subject=replace(shaper.subject, contrast="difference"),
+        baseline=np.where(looks.baseline_n > 0, baselines[index], str(question.versus)),
+        baseline_n=looks.baseline_n,
+        value=looks.value,
+        baseline_value=looks.baseline_value,
+    )
+
+
+def _texts(texts: list[str | None]) -> Array:
+    return np.array(texts, dtype=object)
+
+
+def _finite(ends: Array) -> Array:
+    return np.where(np.isfinite(ends), ends, np.nan)
+
+
+def _notes(looks: Looks, variance: float | None, comparing: bool) -> Array:
+    """Where several apply, the gravest."""
+    notes = np.full(looks.n.size, None)
+    notes[looks.emptied] = EMPTIED
+    if variance:
+        above = looks.variance > variance
+        notes[above] = [
+            above_stated("variance", own, variance)
+            for own in looks.variance[above].tolist()
+        ]
+    if comparing:
+        notes[(looks.n == 0) | (looks.baseline_n == 0)] = UNPAIRED
+    notes[looks.drifted] = DRIFTED
+    return notes

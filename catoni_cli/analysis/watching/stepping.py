@@ -1,0 +1,283 @@
+"""From the state before some rows to the state after, and to the ends at any row between."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from catoni_cli.analysis.shaping import Values
+from catoni_cli.analysis.watching.arms import (
+    NO_ARRIVALS,
+    Arm,
+    Cells,
+    Path,
+    Sums,
+    cells_of,
+)
+from catoni_cli.analysis.watching.pairing import Arrivals, Queue, lengthened, paired
+from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.intervals.streams.advancing import Course, Ends, Feed, Stream, advance
+from catoni_cli.intervals.streams.rejection import VarianceEvidence
+from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.numerics.arrays import Array, quiet
+
+Key: TypeAlias = tuple[int, int]  # the places of a group and a column
+
+
+class Comparison(NamedTuple):
+    stream: Stream  # of differences
+    waiting: tuple[Queue, Queue]
+
+
+@dataclass(frozen=True)
+class State:
+    """It is replaced whole, so an interrupt never leaves it half changed."""
+
+    arms: Mapping[Key, Arm] = field(default_factory=dict)
+    comparisons: Mapping[Key, Comparison] = field(default_factory=dict)
+    rows: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How every arm, and every comparison, is followed."""
+
+    of_arms: Rules
+    of_comparisons: Rules | None
+    fills: bool
+    evidence: VarianceEvidence | None
+
+    @property
+    def reported(self) -> Rules:
+        return self.of_comparisons or self.of_arms
+
+    def for_drift(self) -> "Plan":
+        return replace(
+            self,
+            of_arms=self.of_arms.for_drift(),
+            of_comparisons=self.of_comparisons and self.of_comparisons.for_drift(),
+        )
+
+
+class Looks(NamedTuple):
+    """Series at some moments. Each array has an entry for each."""
+
+    row: Array
+    group: Array
+    column: Array
+    n: Array
+    missing: Array
+    value: Array
+    variance: Array  # the larger of two arms'
+    lower: Array
+    upper: Array
+    emptied: Array
+    drifted: Array
+    baseline_n: Array
+    baseline_value: Array
+
+    @staticmethod
+    def joined(parts: "list[Looks]") -> "Looks":
+        return Looks(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, places: Array) -> "Looks":
+        return Looks(*(one[places] for one in self))
+
+
+class Step:
+    """`rows` has each group's places in `values`.
+
+    The ends are known at the last row, and where an arm's size is a multiple of `every`.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        roster: Roster,
+        before: State,
+        values: list[Values],
+        rows: dict[int, Array],
+        every: int,
+    ) -> None:
+        self._plan, self._roster, self._before = plan, roster, before
+        self._arms, self._comparisons = dict(before.arms), dict(before.comparisons)
+        self._cells: dict[Key, Cells] = {}
+        self._arm_paths: dict[Key, Path] = {}
+        self._comparison_paths: dict[Key, Path] = {}
+        for group, own in rows.items():
+            for column, cells in enumerate(values):
+                self._count((group, column), cells, own)
+        arrivals = {key: cells.arrivals for key, cells in self._cells.items()}
+        self._advance_arms(arrivals, every)
+        if plan.of_comparisons:
+            self._advance_comparisons(self._differences(plan.of_comparisons), every)
+        self._rows = before.rows + sum(own.size for own in rows.values())
+
+    @property
+    def after(self) -> State:
+        return State(self._arms, self._comparisons, self._rows)
+
+    @property
+    def series(self) -> list[Key]:
+        """Those that get records, in the order of their first rows."""
+        return list(self._comparisons if self._plan.of_comparisons else self._arms)
+
+    @property
+    def moved(self) -> list[Key]:
+        comparing = self._plan.of_comparisons
+        return list(self._comparison_paths if comparing else self._arm_paths)
+
+    def renew(self) -> None:
+        """Look at every series now, whether or not that is due."""
+        self._advance_arms(dict.fromkeys(self._arms, NO_ARRIVALS), None)
+        self._advance_comparisons(dict.fromkeys(self._comparisons, NO_ARRIVALS), None)
+
+    def _count(self, key: Key, values: Values, rows: Array) -> None:
+        plan = self._plan
+        arm = self._arms.get(key) or Arm(self._fresh(plan.of_arms, key))
+        self._cells[key] = cells = cells_of(arm, values, rows, fills=plan.fills)
+        evidence, backlog = arm.evidence, arm.backlog
+        if plan.evidence:
+            evidence = plan.evidence.extended(evidence, cells.seen)
+        if self._roster.is_baseline(key[0]):
+            backlog = lengthened(backlog, cells.arrivals)
+        sums = cells.sums[:, -1].copy()
+        self._arms[key] = Arm(arm.stream, sums, cells.first, evidence, backlog)
+
+    def _fresh(self, rules: Rules, key: Key) -> Stream:
+        return Stream.fresh(rules, self._roster.level(key[0]))
+
+    def _baseline(self, key: Key) -> Key:
+        return self._roster.baseline(key[0]), key[1]
+
+    def _arrivals(self, key: Key) -> Arrivals:
+        return self._cells[key].arrivals if key in self._cells else NO_ARRIVALS
+
+    def _differences(self, rules: Rules) -> dict[Key, Arrivals]:
+        found = {}
+        for key in self._arms:
+            if self._roster.is_baseline(key[0]):
+                continue
+            baseline = self._baseline(key)
+            if key not in self._comparisons:
+                earlier = self._before.arms.get(baseline)
+                waiting = (), earlier.backlog if earlier else ()
+                self._comparisons[key] = Comparison(self._fresh(rules, key), waiting)
+            if key in self._cells or baseline in self._cells:
+                stream, queues = self._comparisons[key]
+                queues, found[key] = paired(
+                    queues, self._arrivals(key), self._arrivals(baseline)
+                )
+                self._comparisons[key] = Comparison(stream, queues)
+        return found
+
+    def _advance_arms(self, arrivals: dict[Key, Arrivals], every: int | None) -> None:
+        streams = [self._arms[key].stream for key in arrivals]
+        self._arm_paths = self._paths(self._plan.of_arms, streams, arrivals, every)
+        for key, path in self._arm_paths.items():
+            self._arms[key] = self._arms[key]._replace(stream=path.course.stream)
+
+    def _advance_comparisons(
+        self, arrivals: dict[Key, Arrivals], every: int | None
+    ) -> None:
+        streams = [self._comparisons[key].stream for key in arrivals]
+        rules = self._plan.reported
+        self._comparison_paths = self._paths(rules, streams, arrivals, every)
+        for key, path in self._comparison_paths.items():
+            waiting = self._comparisons[key].waiting
+            self._comparisons[key] = Comparison(path.course.stream, waiting)
+
+    def _paths(
+        self,
+        rules: Rules,
+        streams: list[Stream],
+        arrivals: dict[Key, Arrivals],
+        every: int | None,
+    ) -> dict[Key, Path]:
+        """With no `every`, this is a renewal."""
+        feeds = []
+        for stream, (key, own) in zip(streams, arrivals.items(), strict=True):
+            asked = None
+            if every is not None and every > 1:
+                asked = stream.n + own.rows.searchsorted(self.due(key, every), "right")
+            feeds.append(Feed(stream, own.least, own.most, asked))
+        courses = advance(rules, feeds, renew=every is None)
+        return {
+            key: Path(course, own.rows)
+            for (key, own), course in zip(arrivals.items(), courses, strict=True)
+        }
+
+    def due(self, key: Key, every: int) -> Array:
+        return self._cells[key].due(every) if key in self._cells else NO_ARRIVALS.rows
+
+    def rows_of(self, key: Key) -> Array:
+        """Those that may change this series, from its own first on."""
+        own = self._cells[key].rows if key in self._cells else NO_ARRIVALS.rows
+        if self._baseline(key) not in self._cells:
+            return own
+        rows = np.union1d(own, self._cells[self._baseline(key)].rows)
+        return rows if key in self._before.arms else rows[rows >= own[0]]
+
+    @quiet
+    def looks(self, asked: dict[Key, Array]) -> Looks:
+        """Each series at each of its rows; at least one series."""
+        keys, sizes = list(asked), [rows.size for rows in asked.values()]
+        groups, columns = np.repeat(keys, sizes, axis=0).T
+        own, ends = self._arms_at(keys, asked)
+        looks = Looks(
+            np.concatenate(list(asked.values())),
+            groups,
+            columns,
+            own.n,
+            own.missing,
+            own.mean,
+            own.variance,
+            *ends.shown(),
+            ends.emptied,
+            ends.drifted,
+            baseline_n=np.zeros(groups.size),
+            baseline_value=np.full(groups.size, np.nan),
+        )
+        return self._compared(looks, asked) if self._plan.of_comparisons else looks
+
+    def _arms_at(self, arms: list[Key], asked: dict[Key, Array]) -> tuple[Sums, Ends]:
+        sums, ends = [], []
+        for key, rows in zip(arms, asked.values(), strict=True):
+            # A baseline that has not come yet is an arm with no values.
+            arm = self._arms.get(key) or Arm(self._fresh(self._plan.of_arms, (0, 0)))
+            sums.append((self._cells.get(key) or Cells.none(arm)).at(rows))
+            ends.append(_path(self._arm_paths, key, arm.stream).at(rows))
+        return Sums(*np.concatenate(sums, axis=1)), _joined(ends)
+
+    def _compared(self, own: Looks, asked: dict[Key, Array]) -> Looks:
+        other, other_ends = self._arms_at(list(map(self._baseline, asked)), asked)
+        ends = _joined(
+            [
+                _path(self._comparison_paths, key, self._comparisons[key].stream).at(
+                    rows
+                )
+                for key, rows in asked.items()
+            ]
+        )
+        drifted = own.drifted | other_ends.drifted | ends.drifted
+        unknown = drifted | (own.n == 0) | (other.n == 0)
+        lower, upper = (np.where(unknown, np.nan, end) for end in ends.shown())
+        return own._replace(
+            missing=own.missing + other.missing,
+            variance=np.fmax(own.variance, other.variance),
+            lower=lower,
+            upper=upper,
+            emptied=ends.emptied,
+            drifted=drifted,
+            baseline_n=other.n,
+            baseline_value=other.mean,
+        )
+
+
+def _path(paths: dict[Key, Path], key: Key, stream: Stream) -> Path:
+    return paths.get(key) or Path(Course.still(stream))
+
+
+def _joined(parts: list[Ends]) -> Ends:
+    return Ends(*map(np.concatenate, zip(*parts, strict=True)))

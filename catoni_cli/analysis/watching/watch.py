@@ -1,0 +1,279 @@
+"""Follow a stream's rows: which records are due, and at which row it stops."""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from catoni_cli.analysis.assembly import placed
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.shaping import Shaper, Shaping, Values
+from catoni_cli.analysis.source import Groups, Source, Stretch
+from catoni_cli.analysis.watching.arms import Sums
+from catoni_cli.analysis.watching.records import DRIFTED, records_at
+from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.analysis.watching.stepping import Key, Looks, Plan, State, Step
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.streams.rejection import VarianceEvidence
+from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.model.interval import Intervals
+from catoni_cli.model.limits import MAX_N
+from catoni_cli.numerics.arrays import Array, require
+
+NEVER = int(MAX_N) + 1  # as `every`
+# Steps start short, so that an early decision wastes little. They change no result.
+_FIRST_ROWS_A_GROUP = 256
+_MOST_ROWS_A_STEP = 1 << 16
+_NOW = np.array([_MOST_ROWS_A_STEP])  # past the last row of any step
+
+
+class Watch:
+    """Every series of a stream: each column of each group, or of each comparison.
+
+    Its records and its stopping row depend on the rows alone, and not on their batches.
+    """
+
+    def __init__(self, source: Source, shaping: Shaping, question: Question) -> None:
+        require(
+            source.count is None and source.unit is None,
+            "tallies are not in arrival order, so a stream takes no count, cluster or pair",
+        )
+        self.shaper, self._question = Shaper(source, shaping, question), question
+        self.grouped, self.comparing = (
+            bool(source.labellings),
+            question.versus is not None,
+        )
+        require(self.grouped or not self.comparing, "--versus needs groups: give --by")
+        self._plan = _plan(self.shaper, question)
+        self._roster = Roster(question, len(source.columns))
+        self._state = State()
+        self.stopped = False  # by a gate, or because every series has drifted
+        self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
+        # For each series, what its last record was about.
+        self._reported: dict[Key, tuple[float, ...]] = {}
+
+    @property
+    def rows(self) -> int:
+        return self._state.rows
+
+    def take(self, stretch: Stretch, groups: Groups, every: int) -> Iterator[Intervals]:
+        """The records that fall due. Those of a stopping row are left to `last`."""
+        places = self._roster.places(stretch, groups)
+        admitted = int(np.argmax(np.r_[places >= self._roster.most_groups, True]))
+        start = 0
+        while start < admitted and not self.stopped:
+            length = self.rows + _FIRST_ROWS_A_GROUP * len(self._roster.names)
+            stop = min(start + length, start + _MOST_ROWS_A_STEP, admitted)
+            part = slice(start, stop)
+            before = self.rows
+            due = self._advance(stretch.subset(part), places[part], min(every, NEVER))
+            start += self.rows - before
+            if due is not None:
+                yield self._records(due)
+                self._reported |= _marks(due)
+        if self.stopped:
+            self._unread = [(stretch.subset(slice(start, None)), places[start:])]
+        elif admitted < places.size:
+            raise InputError(
+                f"watch follows at most {self._roster.most_groups:,} groups here; "
+                "check --by, or use mean for a finished sample"
+            )
+
+    def _advance(self, stretch: Stretch, places: Array, every: int) -> Looks | None:
+        """Up to any stopping row."""
+        # A gate needs the ends at every row.
+        asked = 1 if self._question.gate else every
+        shaper = copy(self.shaper)  # it counts what it clips
+        step = self._step(
+            self._plan, self._state, shaper.values(stretch), places, asked
+        )
+        stop = self._stopping_row(step)
+        rows = {key: step.due(key, every) for key in step.moved}
+        if stop is not None:
+            rows = {key: own[own < stop] for key, own in rows.items()}
+        rows = {key: own for key, own in rows.items() if own.size}
+        due = step.looks(rows) if rows else None
+        if stop is not None:
+            shaper, part = copy(self.shaper), slice(stop + 1)
+            values = shaper.values(stretch.subset(part))
+            step = self._step(self._plan, self._state, values, places[part], NEVER)
+        self._state, self.shaper, self.stopped = step.after, shaper, stop is not None
+        return due and due.take(np.lexsort((due.column, due.row)))
+
+    def _step(
+        self, plan: Plan, state: State, values: list[Values], places: Array, every: int
+    ) -> Step:
+        order = places.argsort(kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)
+        rows = {int(places[own[0]]): own for own in parts if own.size}
+        return Step(plan, self._roster, state, values, rows, every)
+
+    def _still(self, state: State) -> Step:
+        return Step(self._plan, self._roster, state, [], {}, NEVER)
+
+    def _stopping_row(self, step: Step) -> int | None:
+        """One refutation decides a gate, and success needs every series.
+
+        A new group may always come, so groups stop on success only in a comparison.
+        """
+        gate = self._question.gate
+        if not step.moved or (self.grouped and not gate):
+            return None
+        looks = step.looks({key: step.rows_of(key) for key in step.moved})
+        stops = []
+        if not self.grouped:
+            stops += self._rows_where_all(looks, looks.drifted)
+        if gate:
+            verdicts = self._verdicts(looks)
+            stops += looks.row[verdicts == "refuted"].tolist()
+            if not self.grouped:
+                stops += self._rows_where_all(looks, verdicts == "shown")
+            elif self.comparing:
+                stops += self._rows_where_all_seen_pass(looks, verdicts == "shown")
+        return min(stops, default=None)
+
+    def _rows_where_all(self, looks: Looks, holds: Array) -> list[int]:
+        """With no groups, every series has a look at every row."""
+        in_all = holds.reshape(len(self.shaper.names), -1).all(axis=0)
+        return list(np.flatnonzero(in_all)[:1].tolist())
+
+    def _rows_where_all_seen_pass(self, looks: Looks, shown: Array) -> list[int]:
+        """Follows the number of comparisons that are not yet shown, from row to row."""
+        open_before: dict[Key, bool] = {}
+        if (earlier := self._now(self._still(self._state))) is not None:
+            is_open = self._verdicts(earlier) != "shown"
+            open_before = dict(zip(_keys(earlier), is_open.tolist(), strict=True))
+        firsts = (
+            np.diff(looks.group, prepend=-1) | np.diff(looks.column, prepend=-1) != 0
+        )
+        is_open = (~shown).astype(int)
+        was_open = np.roll(is_open, 1)
+        was_open[firsts] = [
+            open_before.get(key, 0) for key in _keys(looks.take(firsts))
+        ]
+        count = (
+            sum(open_before.values())
+            + np.bincount(looks.row, is_open - was_open).cumsum()
+        )
+        return list(looks.row[count[looks.row] == 0].tolist())
+
+    def _verdicts(self, looks: Looks) -> Array:
+        return self._question.gate.verdicts(looks.lower, looks.upper)
+
+    def _now(self, step: Step) -> Looks | None:
+        return step.looks(dict.fromkeys(step.series, _NOW)) if step.series else None
+
+    def _renewed(self, state: State) -> Looks | None:
+        step = self._still(state)
+        step.renew()
+        return self._now(step)
+
+    def last(self) -> tuple[Intervals, Array] | None:
+        """Each series as it stands, and whether that is news since its last record."""
+        if (looks := self._renewed(self._state)) is None:
+            return None
+        if self._question.gate and (standing := self._now(self._still(self._state))):
+            # A look that is not due must not overturn the verdict that stopped us.
+            stands = self._verdicts(looks) != self._verdicts(standing)
+            stands &= ~looks.drifted
+            both = zip(standing, looks, strict=True)
+            looks = Looks(*(np.where(stands, old, new) for old, new in both))
+        news = [self._reported.get(key) != mark for key, mark in _marks(looks).items()]
+        missing = sum(Sums(*arm.sums).missing for arm in self._state.arms.values())
+        found = replace(
+            self._records(looks), notices=self.shaper.notices(float(missing))
+        )
+        return found, np.array(news)
+
+    def check(self, further: Iterable[Stretch], groups: Groups) -> None:
+        """Before a gate's verdict is given: refuse it if the rows at hand belie it.
+
+        `further` are those past the stopping row, which are only skimmed.
+        """
+        standing = self._now(self._still(self._state))
+        if standing is None or not self._question.gate:
+            return
+        if self.stopped and standing.drifted.all():
+            return
+        state = self._skimmed(further, groups) if self.stopped else self._state
+        if self.stopped and (later := self._renewed(state)):
+            self._refuse_drift(standing, later.drifted[: standing.n.size])
+        if self._plan.evidence:
+            self._refuse_rejected(state, self._plan.evidence)
+
+    def _skimmed(self, further: Iterable[Stretch], groups: Groups) -> State:
+        plan, state, shaper = self._plan.for_drift(), self._state, copy(self.shaper)
+        seen = 1 + max(group for group, _ in state.arms)
+        coded = ((one, self._roster.places(one, groups)) for one in further)
+        for stretch, places in chain(self._unread, coded):
+            # A group that comes later has no part in the verdict.
+            rows = np.flatnonzero(places < seen)
+            for start in range(0, rows.size, _MOST_ROWS_A_STEP):
+                part = rows[start : start + _MOST_ROWS_A_STEP]
+                values = shaper.values(stretch.subset(part))
+                state = self._step(plan, state, values, places[part], NEVER).after
+        return state
+
+    def _refuse_drift(self, standing: Looks, drifted: Array) -> None:
+        refuted = self._verdicts(standing) == "refuted"
+        # One sound refutation is enough, whatever has become of the others.
+        if (refuted & ~drifted).any():
+            return
+        if (spoiled := drifted & refuted if refuted.any() else drifted).any():
+            cause = f"the gate seemed decided at row {self.rows}, but with the rows after it, "
+            key = _keys(standing)[spoiled.argmax()]
+            raise InputError(self._placed(key, cause + DRIFTED))
+
+    def _refuse_rejected(self, state: State, evidence: VarianceEvidence) -> None:
+        arms = state.arms.values()
+        tallies, sizes = [arm.evidence for arm in arms], [arm.stream.n for arm in arms]
+        if rejection := evidence.first_rejection(tallies, sizes):
+            cause = f"{rejection[1]}; state a larger bound"
+            raise InputError(self._placed(list(state.arms)[rejection[0]], cause))
+
+    def _placed(self, key: Key, cause: str) -> str:
+        names = self.shaper.names
+        alone = not self.grouped and len(names) == 1
+        return placed(names[key[1]], self._roster.names[key[0]], cause, alone)
+
+    def conclude(self, last: Intervals | None) -> Intervals:
+        """Refuse a stream that has ended with no answer at all."""
+        require(
+            any(arm.stream.n for arm in self._state.arms.values()),
+            "the stream ended with no values; check the step that made it",
+        )
+        self._roster.match()
+        assert last is not None  # there are values, and not only a baseline's
+        require((last.note != DRIFTED).any(), DRIFTED)
+        return last
+
+    def _records(self, looks: Looks) -> Intervals:
+        return records_at(looks, self._plan, self._roster, self.shaper, self._question)
+
+
+def _plan(shaper: Shaper, question: Question) -> Plan:
+    thresholds = question.gate.thresholds
+    of_arms, of_comparisons = Rules.of(shaper.known, thresholds), None
+    if question.versus is not None:
+        of_arms = of_arms.for_drift()
+        of_comparisons = Rules.of(shaper.known, thresholds, differences=True)
+    variance = of_arms.known.variance
+    return Plan(
+        of_arms=of_arms,
+        of_comparisons=of_comparisons,
+        fills=shaper.fills,
+        evidence=VarianceEvidence(variance) if variance and question.gate else None,
+    )
+
+
+def _keys(looks: Looks) -> list[Key]:
+    return list(zip(looks.group.tolist(), looks.column.tolist(), strict=True))
+
+
+def _marks(looks: Looks) -> dict[Key, tuple[float, ...]]:
+    """What each series' latest look is about."""
+    parts = looks.n, looks.missing, looks.baseline_n, looks.drifted
+    marks = zip(*(one.tolist() for one in parts), strict=True)
+    return dict(zip(_keys(looks), marks, strict=True))

@@ -1,0 +1,82 @@
+"""A stream's table on a terminal. Only a terminal pays for importing this."""
+
+from contextlib import ExitStack
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from catoni_cli.model.interval import Intervals
+from catoni_cli.report.live import Layout, is_numeric, rows_of
+from catoni_cli.report.model import Heading
+from catoni_cli.report.tables import wrapped
+
+_COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow"}
+_REDRAWS_A_SECOND = 10
+_SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
+
+
+class RedrawnTable:
+    """The latest record of each series, redrawn in place until `cleanup` closes."""
+
+    def __init__(self, layout: Layout, cleanup: ExitStack) -> None:
+        self._layout, self._cleanup, self._console = layout, cleanup, Console()
+        self._headings: list[Heading] = []
+        self._rows: dict[tuple[str | None, str | None], list[str]] = {}
+        self._closing = False
+
+    def show(self, found: Intervals) -> None:
+        first = not self._headings
+        self._headings = self._layout.headings(found)
+        series = zip(found.group.tolist(), found.column.tolist(), strict=True)
+        latest = {key: place for place, key in enumerate(series)}
+        rows = rows_of(found.take(np.array(list(latest.values()))), self._headings)
+        # A new dict, since Rich's thread may be reading the old one.
+        self._rows = self._rows | dict(zip(latest, rows, strict=True))
+        if first:
+            self._start(found)
+
+    def _start(self, found: Intervals) -> None:
+        heading = wrapped(self._layout.heading(found), self._console.width)
+        self._console.print(Text(heading), soft_wrap=True)
+        live = Live(
+            console=self._console,
+            get_renderable=self._table,
+            refresh_per_second=_REDRAWS_A_SECOND,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._cleanup.callback(live.stop)
+        self._cleanup.callback(self._close)
+        live.start(refresh=True)
+
+    def _close(self) -> None:
+        self._closing = True
+
+    def _table(self) -> Table:
+        """What scrolls off cannot be redrawn, so only the last drawing has every row."""
+        rows = list(self._rows.values())
+        room = len(rows) if self._closing else self._console.height - _SPARE_LINES
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        if len(rows) > room:
+            table.caption = f"and {len(rows) - room} more"
+        for one in self._headings:
+            # A long label folds; a number is never cut.
+            table.add_column(
+                one.title or one.field,
+                justify="right" if is_numeric(one) else "left",
+                no_wrap=one.field not in ("group", "column"),
+                overflow="fold",
+            )
+        for row in rows[:room]:
+            # As Text, a user's label is never read as markup.
+            table.add_row(
+                *(
+                    Text(cell, _COLOURS[cell] if one.field == "verdict" else "")
+                    for cell, one in zip(row, self._headings, strict=True)
+                )
+            )
+        return table

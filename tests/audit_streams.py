@@ -1,0 +1,74 @@
+"""How often a stream's interval ever misses the true mean, at eps = 0.05."""
+
+import numpy as np
+
+import catoni_cli as c
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.source import Groups
+from catoni_cli.analysis.watching.watch import Watch
+
+UNIT = c.Assumptions(low=0, high=1)
+RUNS, ROWS = 400, 1000
+
+
+def miss_rate(rows, known, truth, eps=0.05, versus=None):
+    """The share of the series in which any record misses. Each run is a group."""
+    source = rows.source(known)
+    question = Question(known=known, eps=(eps,), versus=versus)
+    watch, groups = Watch(source, rows.shaping, question), Groups(source.labellings)
+    missed = set()
+    for stretch in source.stretches:
+        for found in watch.take(stretch, groups, 1):
+            missed |= set(found.group[(found.lower > truth) | (found.upper < truth)])
+    return len(missed) / len(watch.last()[0])
+
+
+def one_sample_misses(draw, known, truth, eps=0.05, runs=RUNS, rows=ROWS):
+    values = draw(np.random.default_rng(31), runs * rows)
+    by = np.arange(runs).repeat(rows)
+    return miss_rate(c.Observations(values, by=by), known, truth, eps)
+
+
+def versus_misses(draw, known, means, share, eps=0.05, runs=RUNS, rows=ROWS):
+    """`means` are the baseline's and the group's; `share` of the rows are the baseline's."""
+    random = np.random.default_rng(32)
+    in_baseline = random.random(runs * rows) < share
+    values = draw(random, np.where(in_baseline, *means))
+    by = {"run": np.arange(runs).repeat(rows), "arm": np.where(in_baseline, "A", "B")}
+    truth = means[1] - means[0]
+    return miss_rate(c.Observations(values, by=by), known, truth, eps, "A")
+
+
+def coins(random, rates):
+    return (random.random(rates.size) < rates).astype(float)
+
+
+def skewed(random, means):
+    """With a variance of 1."""
+    return means - 1 + random.exponential(size=means.size)
+
+
+def stream_misses():
+    def rate(p):
+        return lambda random, size: coins(random, np.full(size, p))
+
+    both = c.Assumptions(low=0, high=1, variance=0.09)
+    unit_variance = c.Assumptions(variance=1)
+    return {
+        "watch, Bernoulli(0.5)": one_sample_misses(rate(0.5), UNIT, 0.5),
+        "watch, Bernoulli(0.02)": one_sample_misses(rate(0.02), UNIT, 0.02),
+        "watch, Bernoulli(0.1), range and variance": one_sample_misses(
+            rate(0.1), both, 0.1
+        ),
+        "watch, exponential, variance": one_sample_misses(
+            lambda random, size: skewed(random, np.ones(size)),
+            unit_variance,
+            1,
+            rows=100,
+        ),
+        "watch --versus, even split": versus_misses(coins, UNIT, (0.3, 0.5), 0.5),
+        "watch --versus, 90/10 split": versus_misses(coins, UNIT, (0.1, 0.12), 0.9),
+        "watch --versus, exponential, variance": versus_misses(
+            skewed, unit_variance, (0, 3), 0.5, rows=200
+        ),
+    }

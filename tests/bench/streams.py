@@ -1,0 +1,110 @@
+"""`watch`: the width of a comparison, the cost of many groups, and the width beside a peer."""
+
+import numpy as np
+from scipy import optimize, special, stats
+
+import catoni_cli as c
+from tests.bench.harness import at_most, faster, seconds, write_table
+from tests.bench.widths import UNIT
+
+USERS = 20_000
+SIZES = (10, 100, 1000, 10_000, 100_000)
+# The stakes' weights were fitted on none of these.
+LAWS = {
+    "Bernoulli(0.3)": stats.bernoulli(0.3),
+    "Bernoulli(0.97)": stats.bernoulli(0.97),
+    "Beta(0.4, 0.7)": stats.beta(0.4, 0.7),
+    "Beta(60, 25)": stats.beta(60, 25),
+    "triangular": stats.triang(0.2),
+    "uniform on [0.39, 0.41]": stats.uniform(0.39, 0.02),
+    "exponential with mean 0.01": stats.truncexpon(100, scale=0.01),
+    "five stars": stats.rv_discrete(
+        values=([0, 1, 2, 3, 4], [0.1, 0.05, 0.1, 0.25, 0.5])
+    ),
+}
+# Quantiles of Beta(1/2, 1/2), which makes their plain average Gauss and Chebyshev's rule.
+PORTFOLIOS = np.sin((np.arange(600) + 0.5) * np.pi / 1200)[:, None] ** 2
+
+
+def comparison_width(share, seed):
+    """10% against 12%, where this share of the users is in the baseline."""
+    random = np.random.default_rng(seed)
+    in_baseline = random.random(USERS) < share
+    won = random.random(USERS) < np.where(in_baseline, 0.10, 0.12)
+    rows = c.Observations(won, by=np.where(in_baseline, "A", "B"))
+    (found,) = c.Watcher(UNIT, versus="A").extend(rows)
+    return found.upper - found.lower
+
+
+def portfolio_width(values):
+    """The universal portfolio's interval at 95%, at this n alone."""
+    points, counts = np.unique(values, return_counts=True)
+    if points.size > 200:  # each run of neighbours stands in as its mean
+        runs = np.array_split(np.sort(values), 200)
+        points, counts = np.array([(run.mean(), run.size) for run in runs]).T
+
+    def surplus(mean):
+        gains = PORTFOLIOS * points / mean + (1 - PORTFOLIOS) * (1 - points) / (
+            1 - mean
+        )
+        return special.logsumexp(np.log(gains) @ counts) - np.log(20 * PORTFOLIOS.size)
+
+    centre = np.clip(values.mean(), 1e-12, 1 - 1e-12)
+    lower, upper = (
+        optimize.brentq(surplus, edge, centre, xtol=1e-9) if surplus(edge) > 0 else edge
+        for edge in (1e-12, 1 - 1e-12)
+    )
+    return upper - lower
+
+
+def current_width(values):
+    """Ours at this n alone, as the peer's is. The intersection over time is narrower."""
+    sequence = c.confidence_sequence(UNIT)
+    sequence.extend(values)
+    return -sequence._stream.ends.current.sum()
+
+
+def width_ratio(law, n):
+    samples = law.rvs(size=(max(1, min(20, 3000 // n)), n), random_state=21)
+    samples = samples / max(law.support()[1], 1)
+    return sum(map(current_width, samples)) / sum(map(portfolio_width, samples))
+
+
+def speeds(folder):
+    random, rows = np.random.default_rng(19), 60_000
+    for name, values in {
+        "uniform": random.random(rows),
+        "0/1": random.integers(2, size=rows),
+    }.items():
+        many, one = (
+            write_table(
+                folder / f"{size}.csv", g=random.integers(size, size=rows), x=values
+            )
+            for size in (3000, 1)
+        )
+        for every in (1, 100_000):
+            watch = f"catoni watch -c x --by g --range 0:1 --every {every}"
+            at_most(
+                f"`watch --by --every {every}`, 60,000 {name} rows in 3,000 groups; in one",
+                *seconds(f"{watch} {many}", f"{watch} {one}", repeats=2),
+                6,
+                " s",
+            )
+    long = write_table(folder / "long.csv", x=random.random(1_000_000))
+    for flags in ("--range 0:1", "--range 0:1 --sigma 0.3"):
+        (ours,) = seconds(f"catoni watch {long} {flags} --every 1e6", repeats=2)
+        faster(f"`watch {flags}`, a million rows; 200,000 rows a second", ours, 5, 1)
+
+
+def main(folder):
+    for split, share, goal in ("even", 0.5, 0.028), ("90/10", 0.9, 0.05):
+        width = np.mean([comparison_width(share, seed) for seed in range(30)])
+        measure = f"`watch --versus`, 10% and 12%, 20,000 users, {split}; the goal"
+        at_most(measure, width, goal, 1)
+    speeds(folder)
+    ratios = {name: [width_ratio(law, n) for n in SIZES] for name, law in LAWS.items()}
+    for name, own in ratios.items():
+        measure = f"`watch`, {name}, the worst n; the universal portfolio"
+        at_most(measure, max(own), 1, 1.05)
+    average = np.mean(list(ratios.values()))
+    at_most("`watch`, all those laws and n; the universal portfolio", average, 1, 1)

@@ -41,7 +41,7 @@ class RedrawnTable:
 
     def _start(self, found: Intervals) -> None:
         heading = wrapped(self._layout.heading(found), self._console.width)
-        self._console.print(Text(heading), soft_wrap=True)
+        self._console.print(self._text(heading), soft_wrap=True)
         live = Live(
             console=self._console,
             get_renderable=self._table,
@@ -52,6 +52,11 @@ class RedrawnTable:
         self._cleanup.callback(live.stop)
         self._cleanup.callback(self._close)
         live.start(refresh=True)
+
+    def _text(self, text: str, style: str = "") -> Text:
+        """Never read as markup, and escaped where the locale cannot show it."""
+        encoding = self._console.encoding
+        return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
     def _close(self) -> None:
         self._closing = True
@@ -72,10 +77,9 @@ class RedrawnTable:
                 overflow="fold",
             )
         for row in rows[:room]:
-            # As Text, a user's label is never read as markup.
             table.add_row(
                 *(
-                    Text(cell, _COLOURS[cell] if one.field == "verdict" else "")
+                    self._text(cell, _COLOURS[cell] if one.field == "verdict" else "")
                     for cell, one in zip(row, self._headings, strict=True)
                 )
             )

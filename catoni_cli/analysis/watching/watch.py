@@ -25,8 +25,8 @@ from catoni_cli.numerics.arrays import Array, require
 NEVER = int(MAX_N) + 1  # as `every`
 # Steps start short, so that an early decision wastes little. They change no result.
 _FIRST_ROWS_A_GROUP = 256
-_MOST_ROWS_A_STEP = 1 << 16
-_NOW = np.array([_MOST_ROWS_A_STEP])  # past the last row of any step
+_MOST_CELLS_A_STEP = 1 << 16
+_NOW = np.array([_MOST_CELLS_A_STEP])  # past the last row of any step
 
 
 class Watch:
@@ -49,6 +49,7 @@ class Watch:
         self._plan = _plan(self.shaper, question)
         self._roster = Roster(question, len(source.columns))
         self._state = State()
+        self._longest_step = max(_MOST_CELLS_A_STEP // len(source.columns), 1)
         self.stopped = False  # by a gate, or because every series has drifted
         self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
         # For each series, what its last record was about.
@@ -65,7 +66,7 @@ class Watch:
         start = 0
         while start < admitted and not self.stopped:
             length = self.rows + _FIRST_ROWS_A_GROUP * len(self._roster.names)
-            stop = min(start + length, start + _MOST_ROWS_A_STEP, admitted)
+            stop = min(start + length, start + self._longest_step, admitted)
             part = slice(start, stop)
             before = self.rows
             due = self._advance(stretch.subset(part), places[part], min(every, NEVER))
@@ -210,8 +211,8 @@ class Watch:
         for stretch, places in chain(self._unread, coded):
             # A group that comes later has no part in the verdict.
             rows = np.flatnonzero(places < seen)
-            for start in range(0, rows.size, _MOST_ROWS_A_STEP):
-                part = rows[start : start + _MOST_ROWS_A_STEP]
+            for start in range(0, rows.size, self._longest_step):
+                part = rows[start : start + self._longest_step]
                 values = shaper.values(stretch.subset(part))
                 state = self._step(plan, state, values, places[part], NEVER).after
         return state

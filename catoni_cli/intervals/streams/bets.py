@@ -34,7 +34,7 @@ def _log_shares(weights: Array) -> Array:
 
 # In thousandths, fitted to stay within 5% of the universal portfolio's width up to n = 1e5.
 # The top stake wins when the spread is small beside the range.
-_FITTED = (300, 145, 127, 85, 67, 89, 91, 56, 23, 7, 3, 2, 2)
+_FITTED = (281, 117, 129, 172, 62, 73, 84, 48, 19, 4, 3, 2, 2)
 _TAIL = _FITTED[-1] * (_DEPTHS[len(_FITTED) - 1] / _DEPTHS[len(_FITTED) :]) ** 3
 _FOR_A_RANGE = _log_shares(np.r_[_FITTED, _TAIL])
 # Two arms differ by little beside their spread, so modest stakes win.

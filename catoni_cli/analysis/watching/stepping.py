@@ -20,9 +20,11 @@ from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.intervals.streams.advancing import Course, Ends, Feed, Stream, advance
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, quiet
 
 Key: TypeAlias = tuple[int, int]  # the places of a group and a column
+_AFTER_ALL = np.array([np.iinfo(int).max])  # as a row
 
 
 class Comparison(NamedTuple):
@@ -77,12 +79,14 @@ class Looks(NamedTuple):
     baseline_n: Array
     baseline_value: Array
 
-    @staticmethod
-    def joined(parts: "list[Looks]") -> "Looks":
-        return Looks(*map(np.concatenate, zip(*parts, strict=True)))
-
     def take(self, places: Array) -> "Looks":
         return Looks(*(one[places] for one in self))
+
+    def series(self) -> list[Key]:
+        return list(zip(self.group.tolist(), self.column.tolist(), strict=True))
+
+    def verdicts(self, gate: Gate) -> Array:
+        return gate.verdicts(self.lower, self.upper)
 
 
 class Step:
@@ -119,14 +123,26 @@ class Step:
         return State(self._arms, self._comparisons, self._rows)
 
     @property
-    def series(self) -> list[Key]:
-        """Those that get records, in the order of their first rows."""
-        return list(self._comparisons if self._plan.of_comparisons else self._arms)
+    def comparing(self) -> bool:
+        return self._plan.of_comparisons is not None
 
     @property
     def moved(self) -> list[Key]:
-        comparing = self._plan.of_comparisons
-        return list(self._comparison_paths if comparing else self._arm_paths)
+        """The series that get records, and that these rows may have changed."""
+        return list(self._comparison_paths if self.comparing else self._arm_paths)
+
+    @staticmethod
+    def still(plan: Plan, roster: Roster, state: State) -> "Step":
+        """Over no rows."""
+        return Step(plan, roster, state, [], {}, 1)
+
+    def undone(self) -> "Step":
+        return Step.still(self._plan, self._roster, self._before)
+
+    def now(self) -> Looks | None:
+        """Every series after the last row, in the order of their first rows."""
+        series = self._comparisons if self.comparing else self._arms
+        return self.looks(dict.fromkeys(series, _AFTER_ALL)) if series else None
 
     def renew(self) -> None:
         """Look at every series now, whether or not that is due."""
@@ -239,7 +255,7 @@ class Step:
             baseline_n=np.zeros(groups.size),
             baseline_value=np.full(groups.size, np.nan),
         )
-        return self._compared(looks, asked) if self._plan.of_comparisons else looks
+        return self._compared(looks, asked) if self.comparing else looks
 
     def _arms_at(self, arms: list[Key], asked: dict[Key, Array]) -> tuple[Sums, Ends]:
         sums, ends = [], []

@@ -15,6 +15,7 @@ from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.records import DRIFTED, records_at
 from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.analysis.watching.stepping import Key, Looks, Plan, State, Step
+from catoni_cli.analysis.watching.stopping import stopping_row
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
@@ -26,7 +27,6 @@ NEVER = int(MAX_N) + 1  # as `every`
 # Steps start short, so that an early decision wastes little. They change no result.
 _FIRST_ROWS_A_GROUP = 256
 _MOST_CELLS_A_STEP = 1 << 16
-_NOW = np.array([_MOST_CELLS_A_STEP])  # past the last row of any step
 
 
 class Watch:
@@ -41,11 +41,10 @@ class Watch:
             "tallies are not in arrival order, so a stream takes no count, cluster or pair",
         )
         self.shaper, self._question = Shaper(source, shaping, question), question
-        self.grouped, self.comparing = (
-            bool(source.labellings),
-            question.versus is not None,
+        self.grouped = bool(source.labellings)
+        require(
+            self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
-        require(self.grouped or not self.comparing, "--versus needs groups: give --by")
         self._plan = _plan(self.shaper, question)
         self._roster = Roster(question, len(source.columns))
         self._state = State()
@@ -90,7 +89,7 @@ class Watch:
         step = self._step(
             self._plan, self._state, shaper.values(stretch), places, asked
         )
-        stop = self._stopping_row(step)
+        stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
         if stop is not None:
             rows = {key: own[own < stop] for key, own in rows.items()}
@@ -112,72 +111,22 @@ class Watch:
         return Step(plan, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
-        return Step(self._plan, self._roster, state, [], {}, NEVER)
-
-    def _stopping_row(self, step: Step) -> int | None:
-        """One refutation decides a gate, and success needs every series.
-
-        A new group may always come, so groups stop on success only in a comparison.
-        """
-        gate = self._question.gate
-        if not step.moved or (self.grouped and not gate):
-            return None
-        looks = step.looks({key: step.rows_of(key) for key in step.moved})
-        stops = []
-        if not self.grouped:
-            stops += self._rows_where_all(looks, looks.drifted)
-        if gate:
-            verdicts = self._verdicts(looks)
-            stops += looks.row[verdicts == "refuted"].tolist()
-            if not self.grouped:
-                stops += self._rows_where_all(looks, verdicts == "shown")
-            elif self.comparing:
-                stops += self._rows_where_all_seen_pass(looks, verdicts == "shown")
-        return min(stops, default=None)
-
-    def _rows_where_all(self, looks: Looks, holds: Array) -> list[int]:
-        """With no groups, every series has a look at every row."""
-        in_all = holds.reshape(len(self.shaper.names), -1).all(axis=0)
-        return list(np.flatnonzero(in_all)[:1].tolist())
-
-    def _rows_where_all_seen_pass(self, looks: Looks, shown: Array) -> list[int]:
-        """Follows the number of comparisons that are not yet shown, from row to row."""
-        open_before: dict[Key, bool] = {}
-        if (earlier := self._now(self._still(self._state))) is not None:
-            is_open = self._verdicts(earlier) != "shown"
-            open_before = dict(zip(_keys(earlier), is_open.tolist(), strict=True))
-        firsts = (
-            np.diff(looks.group, prepend=-1) | np.diff(looks.column, prepend=-1) != 0
-        )
-        is_open = (~shown).astype(int)
-        was_open = np.roll(is_open, 1)
-        was_open[firsts] = [
-            open_before.get(key, 0) for key in _keys(looks.take(firsts))
-        ]
-        count = (
-            sum(open_before.values())
-            + np.bincount(looks.row, is_open - was_open).cumsum()
-        )
-        return list(looks.row[count[looks.row] == 0].tolist())
-
-    def _verdicts(self, looks: Looks) -> Array:
-        return self._question.gate.verdicts(looks.lower, looks.upper)
-
-    def _now(self, step: Step) -> Looks | None:
-        return step.looks(dict.fromkeys(step.series, _NOW)) if step.series else None
+        return Step.still(self._plan, self._roster, state)
 
     def _renewed(self, state: State) -> Looks | None:
         step = self._still(state)
         step.renew()
-        return self._now(step)
+        return step.now()
 
     def last(self) -> tuple[Intervals, Array] | None:
         """Each series as it stands, and whether that is news since its last record."""
         if (looks := self._renewed(self._state)) is None:
             return None
-        if self._question.gate and (standing := self._now(self._still(self._state))):
+        if self._question.gate and (standing := self._still(self._state).now()):
             # A look that is not due must not overturn the verdict that stopped us.
-            stands = self._verdicts(looks) != self._verdicts(standing)
+            stands = looks.verdicts(self._question.gate) != standing.verdicts(
+                self._question.gate
+            )
             stands &= ~looks.drifted
             both = zip(standing, looks, strict=True)
             looks = Looks(*(np.where(stands, old, new) for old, new in both))
@@ -193,7 +142,7 @@ class Watch:
 
         `further` are those past the stopping row, which are only skimmed.
         """
-        standing = self._now(self._still(self._state))
+        standing = self._still(self._state).now()
         if standing is None or not self._question.gate:
             return
         if self.stopped and standing.drifted.all():
@@ -218,13 +167,13 @@ class Watch:
         return state
 
     def _refuse_drift(self, standing: Looks, drifted: Array) -> None:
-        refuted = self._verdicts(standing) == "refuted"
+        refuted = standing.verdicts(self._question.gate) == "refuted"
         # One sound refutation is enough, whatever has become of the others.
         if (refuted & ~drifted).any():
             return
         if (spoiled := drifted & refuted if refuted.any() else drifted).any():
             cause = f"the gate seemed decided at row {self.rows}, but with the rows after it, "
-            key = _keys(standing)[spoiled.argmax()]
+            key = standing.series()[spoiled.argmax()]
             raise InputError(self._placed(key, cause + DRIFTED))
 
     def _refuse_rejected(self, state: State, evidence: VarianceEvidence) -> None:
@@ -269,12 +218,8 @@ def _plan(shaper: Shaper, question: Question) -> Plan:
     )
 
 
-def _keys(looks: Looks) -> list[Key]:
-    return list(zip(looks.group.tolist(), looks.column.tolist(), strict=True))
-
-
 def _marks(looks: Looks) -> dict[Key, tuple[float, ...]]:
     """What each series' latest look is about."""
     parts = looks.n, looks.missing, looks.baseline_n, looks.drifted
     marks = zip(*(one.tolist() for one in parts), strict=True)
-    return dict(zip(_keys(looks), marks, strict=True))
+    return dict(zip(looks.series(), marks, strict=True))

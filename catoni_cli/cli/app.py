@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from catoni_cli import __version__
 from catoni_cli.cli import commands
 from catoni_cli.cli.command import write_examples
+from catoni_cli.cli.completion import mend_zsh_script
 
 ABOUT_A_SAMPLE = "Where is the truth, given my sample?"
 COMPARING = "Is B better than A?"
@@ -110,6 +111,7 @@ def build_app(first_word: str = "") -> typer.Typer:
     """With a command's name, only that one is loaded, which saves a fifth of a short run."""
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     named = [name for name in names if name.replace("_", "-") == first_word]
+    mend_zsh_script()
     app = new_group(_OVERVIEW, _EXAMPLES, completion=not named)
     for name in named or names:
         app.add_typer(import_module(f"{commands.__name__}.{name}").app)

@@ -1,11 +1,17 @@
 """Numbers for people: four significant digits, rounded so that a guarantee stays true."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from functools import cache
 
+import numpy as np
+
+from catoni_cli.numerics.arrays import Array, floats, quiet
+
 DIGITS = 4
+_MOST_DIGITS = 17  # enough to tell any two floats apart
+_WHOLE_DIGITS = 9  # a whole part this long is not worth abbreviating
+_SCALING_ERROR = 1e-13  # hundreds of times what a power of ten and a product can lose
 _DIRECTIONS = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_EVEN}
 
 
@@ -20,31 +26,64 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     if value % 1 == 0 and abs(value) < 10**digits:
         return f"{value + 0.0:.0f}"
     number = Decimal(repr(value))
-    if 0 <= number.adjusted() < 9:  # a whole number is not worth abbreviating
+    if 0 <= number.adjusted() < _WHOLE_DIGITS:
         digits = max(digits, number.adjusted() + 1)
     number = _context(digits, rounding).plus(number)
     number = number.quantize(Decimal(1).scaleb(number.adjusted() + 1 - digits))
-    return f"{number:f}" if -5 < number.adjusted() < max(digits, 9) else f"{number:e}"
+    if -5 < number.adjusted() < max(digits, _WHOLE_DIGITS):
+        return f"{number:f}"
+    return f"{number:e}"
+
+
+def all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:
+    """`rounded` for an array of finite values, called once for all those that round alike."""
+    if rounding != "exact":
+        values = _stand_ins(floats(values), digits)
+    distinct, places = np.unique(values, return_inverse=True)
+    spelled = [rounded(value, rounding, digits) for value in distinct.tolist()]
+    return np.array(spelled, dtype=object)[places]
+
+
+@quiet
+def _stand_ins(values: Array, digits: int) -> Array:
+    """Every rounding changes only at a multiple of half a unit in the last digit shown.
+
+    So the middle of the stretch between two multiples stands for all of it. A value too near a
+    multiple for floats to tell on which side it lies stands for itself.
+    """
+    exponent = np.floor(np.log10(np.abs(values)))
+    decimals = digits - 1 - exponent
+    decimals[(decimals < 0) & (exponent < _WHOLE_DIGITS)] = 0
+    scale = 2 * 10.0**decimals
+    halves = values * scale
+    middle = (np.floor(halves) + 0.5) / scale
+    clear = np.abs(halves - np.rint(halves)) > _SCALING_ERROR * np.abs(halves)
+    return np.where(clear & np.isfinite(middle), middle, values)
+
+
+@quiet
+def digits_by_row(ends: Sequence[Array], thresholds: Iterable[float] = ()) -> Array:
+    """Enough digits to show an interval's width to two figures, and each end's side of a threshold.
+
+    `ends` has an array for each of the numbers that a row shows.
+    """
+    finite = np.where(np.isfinite(ends), ends, np.nan)
+    least, most = np.fmin.reduce(finite), np.fmax.reduce(finite)
+    size, tenth = np.fmax(-least, most), (most - least) / 10
+    gaps = np.vstack([tenth, *(np.abs(finite - mark) for mark in thresholds)])
+    smallest = np.where(gaps > 0, gaps, np.inf).min(axis=0)
+    needed = np.floor(np.log10(size)) - np.floor(np.log10(smallest)) + 1
+    digits = np.minimum(np.fmax(needed, DIGITS), _MOST_DIGITS).astype(int)
+    # An interval that is a single point is shown in full.
+    points = (tenth == 0) & (np.isfinite(finite).sum(axis=0) > 1)
+    distinct, places = np.unique(size[points], return_inverse=True)
+    own = [len(Decimal(f"{one:.15g}").as_tuple().digits) for one in distinct.tolist()]
+    digits[points] = np.maximum(own, DIGITS)[places]
+    return np.asarray(digits)
 
 
 def digits_to_tell_apart(
     ends: Iterable[float], thresholds: Iterable[float] = ()
 ) -> int:
-    """Enough digits to show an interval's width to two figures, and each end's side of a threshold."""
-    finite = [end for end in ends if math.isfinite(end)]
-    if not finite or not (size := max(map(abs, finite))):
-        return DIGITS
-    gaps = [
-        (max(finite) - min(finite)) / 10,
-        *(abs(end - mark) for end in finite for mark in thresholds),
-    ]
-    needed = [
-        math.floor(math.log10(size)) - math.floor(math.log10(gap)) + 1
-        for gap in gaps
-        if 0 < gap < math.inf
-    ]
-    return (
-        min(max([DIGITS, *needed]), 17)
-        if gaps[0]
-        else max(DIGITS, len(Decimal(f"{size:.15g}").as_tuple().digits))
-    )
+    """`digits_by_row` for one row."""
+    return int(digits_by_row([floats([end]) for end in ends], thresholds)[0])

@@ -1,10 +1,13 @@
 """Keep users' text as text in every format."""
 
 import re
+from collections.abc import Iterable
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*(?![-+]?[\d.]+$)[=+\-@]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$#!]")
+# An underscore inside a word is no emphasis.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])")
+_ESCAPED_IN_DATA = ('"', "\\", ",", " =", " +", " -", " @")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -15,7 +18,9 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    "`": r"\textasciigrave{}",
 }
+_LATEX_TABLE = str.maketrans(_LATEX)
 
 
 def printable(text: str) -> str:
@@ -23,15 +28,49 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def showable(text: str, encoding: str) -> str:
+    """Printable, and with what the encoding lacks escaped, so that it can be measured."""
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def is_plain(text: str) -> bool:
+    """Shown as it is in any encoding, a column to a character."""
+    return text.isascii() and text.isprintable()
+
+
+def width_of(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def shortened(text: str, width: int) -> str:
+    """Without its middle, since labels often differ only at their ends."""
+    if width_of(text) <= width:
+        return text
+    kept = width
+    while width_of(short := f"{text[:kept]}...{text[len(text) - kept :]}") > width:
+        if not kept:
+            break
+        kept -= 1
+    return short
+
+
+def need_no_escape(texts: Iterable[str]) -> bool:
+    """A quick test of many texts. If it passes, CSV, TSV and JSON hold each as it is."""
+    joined = " " + " ".join(texts)
+    return is_plain(joined) and not any(mark in joined for mark in _ESCAPED_IN_DATA)
+
+
 def for_spreadsheet(text: str, delimiter: str) -> str:
     text = printable(text)
     if _FORMULA.match(text):
         text = "'" + text
-    return (
-        '"' + text.replace('"', '""') + '"'
-        if delimiter in text or '"' in text
-        else text
-    )
+    if delimiter in text or '"' in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def for_markdown(text: str) -> str:
@@ -39,4 +78,5 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
+    # Two hyphens would join into a dash.
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX_TABLE))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from catoni_cli.report import data_formats, tables
-from catoni_cli.report.grid import grid_of
+from catoni_cli.report.grid import grid_of, users_words
 from catoni_cli.report.model import Report
 
 FOR_PEOPLE = ("table", "markdown", "latex")
@@ -17,7 +17,10 @@ def render(
         return data_formats.delimited(report.records, DELIMITERS[format_name])
     if format_name == "json":
         return data_formats.json_array(report.records)
-    table = tables.for_terminal if terminal else tables.plain
-    return {"table": table, "markdown": tables.markdown, "latex": tables.latex}[
-        format_name
-    ](grid_of(report).showable_in(encoding))
+    grid = grid_of(report, encoding)
+    if format_name == "table":
+        return tables.for_terminal(grid, encoding) if terminal else tables.plain(grid)
+    from catoni_cli.report import documents
+
+    typeset = documents.markdown if format_name == "markdown" else documents.latex
+    return typeset(grid, users_words(report))

@@ -1,11 +1,11 @@
-"""Lay a report's records out as rows of printable text."""
+"""Lay a report's records out as columns of printable text."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.model.rounding import DIGITS, digits_to_tell_apart, rounded
+from catoni_cli.model.rounding import DIGITS, all_rounded, digits_by_row
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.report.model import (
     WHOLE_NUMBERS,
     Field,
@@ -15,7 +15,11 @@ from catoni_cli.report.model import (
     record_count,
     varies,
 )
-from catoni_cli.report.text import printable
+from catoni_cli.report.text import is_plain, printable, showable, width_of
+
+NO_VALUE = "-"
+VACUOUS_MARK = "*"
+GAP = "  "
 
 _INTERVAL_FIELDS: tuple[Field, ...] = (
     "estimate",
@@ -24,134 +28,187 @@ _INTERVAL_FIELDS: tuple[Field, ...] = (
     "approx_lower",
     "approx_upper",
 )
-_VACUOUS = "* vacuous: it says no more than the assumptions alone."
+_USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term")
+_VACUOUS = f"{VACUOUS_MARK} vacuous: it says no more than the assumptions alone."
 _MOST_NOTES = 20
+_MOST_OWNERS = 8
+_ROWS_AT_ONCE = 50_000  # whose working arrays stay in the processor's cache
+
+
+class GridColumn(NamedTuple):
+    field: Field
+    title: str
+    cells: list[str]
+    numeric: bool
+    width: int  # on a screen, with the title
 
 
 class Grid(NamedTuple):
-    heading: list[str]
-    titles: list[str]
-    numeric: list[bool]
-    rows: list[list[str]]
+    verdict: str
+    answer: list[str]
+    columns: list[GridColumn]
     footer: list[str]
+    keys: int  # with two axes, how many columns name the row; else 0
 
-    def showable_in(self, encoding: str) -> "Grid":
-        """With what the encoding lacks escaped, before the columns are measured."""
+    @property
+    def heading(self) -> list[str]:
+        return [self.verdict, *self.answer] if self.verdict else self.answer
 
-        def escaped(texts: list[str]) -> list[str]:
-            return [
-                text
-                if text.isascii()
-                else text.encode(encoding, "backslashreplace").decode(encoding)
-                for text in texts
-            ]
-
-        rows = list(map(escaped, self.rows))
-        return Grid(
-            escaped(self.heading),
-            escaped(self.titles),
-            self.numeric,
-            rows,
-            escaped(self.footer),
-        )
+    def blocks(self, room: int) -> list[list[GridColumn]]:
+        """Two axes in as many tables as it takes to fit, each with the rows' names."""
+        if not self.keys:
+            return [self.columns]
+        keys = self.columns[: self.keys]
+        blocks = [[*keys, self.columns[self.keys]]]
+        for column in self.columns[self.keys + 1 :]:
+            if sum(one.width + len(GAP) for one in blocks[-1]) + column.width > room:
+                blocks.append(list(keys))
+            blocks[-1].append(column)
+        return blocks
 
 
-def cell_text(value: Any, column: Heading, digits: int = DIGITS) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
+def _word(value: str | bool | None) -> str:
     if isinstance(value, str):
         return printable(value) or "(blank)"
-    if math.isinf(value):
-        return str(value)
-    return rounded(
-        value, "exact" if column.field in WHOLE_NUMBERS else column.rounding, digits
-    )
+    return {None: NO_VALUE, True: "yes", False: "no"}[value]
+
+
+def _words(values: list[Any]) -> list[str]:
+    if set(map(type, values)) == {str} and all(values) and is_plain("".join(values)):
+        return values
+    spelled = {value: _word(value) for value in set(values)}
+    return list(map(spelled.__getitem__, values))
+
+
+def _numbers(values: Array, rounding: str, digits: Array) -> list[str]:
+    cells = np.empty(values.size, dtype=object)
+    finite = np.isfinite(values)
+    cells[~finite] = NO_VALUE
+    cells[values == np.inf], cells[values == -np.inf] = "inf", "-inf"
+    for count in np.flatnonzero(np.bincount(digits)).tolist():
+        own = finite & (digits == count)
+        cells[own] = all_rounded(values[own], rounding, count)
+    spelled: list[str] = cells.tolist()
+    return spelled
 
 
 def cells_of(
     records: Records, columns: list[Heading], thresholds: tuple[float, ...] = ()
 ) -> list[list[str]]:
     """A list of texts for each column."""
-    ends = [records[name].tolist() for name in _INTERVAL_FIELDS if name in records]
-    digits = [digits_to_tell_apart(row, thresholds) for row in zip(*ends, strict=True)]
-    plain = [DIGITS] * record_count(records)
-    return [
-        [
-            cell_text(value, column, own)
-            for value, own in zip(
-                records[column.field].tolist(),
-                digits
-                if digits and column.field in (*_INTERVAL_FIELDS, "mean")
-                else plain,
-                strict=True,
-            )
-        ]
-        for column in columns
-    ]
+    usual = np.full(record_count(records), DIGITS, dtype=np.int8)
+    apart = usual.copy()
+    if ends := [records[name] for name in _INTERVAL_FIELDS if name in records]:
+        for start in range(0, apart.size, _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            apart[rows] = digits_by_row([end[rows] for end in ends], thresholds)
+    cells = []
+    for field, rounding, _ in columns:
+        values = records[field]
+        if values.dtype.kind not in "fiu":
+            cells.append(_words(values.tolist()))
+            continue
+        digits = apart if field in (*_INTERVAL_FIELDS, "mean") else usual
+        exact = field in WHOLE_NUMBERS
+        cells.append(_numbers(values, "exact" if exact else rounding, digits))
+    return cells
 
 
-def grid_of(report: Report) -> Grid:
-    records, columns = report.shown or report.records, report.headings
-    cells = cells_of(records, columns, report.thresholds)
-    titles = [printable(column.title or column.field) for column in columns]
-    numeric = [records[column.field].dtype.kind in "fi" for column in columns]
+def _column(
+    field: Field, title: str, cells: list[str], numeric: bool, encoding: str
+) -> GridColumn:
+    title = showable(title, encoding)
+    if numeric or "".join(cells).isascii():
+        width = max(map(len, cells))
+    else:
+        cells = [showable(cell, encoding) for cell in cells]
+        width = max(map(width_of, cells))
+    return GridColumn(field, title, cells, numeric, max(width, width_of(title)))
+
+
+def grid_of(report: Report, encoding: str = "utf-8") -> Grid:
+    records, headings = report.shown or report.records, report.headings
+    cells = cells_of(records, headings, report.thresholds)
+    numeric = [records[one.field].dtype.kind in "fiu" for one in headings]
     footer = []
     if "vacuous" in records and records["vacuous"].any():
-        marked = max(index for index, is_number in enumerate(numeric) if is_number)
+        marked = max(place for place, is_number in enumerate(numeric) if is_number)
         cells[marked] = [
-            text + " *"[bool(flag)]
-            for text, flag in zip(cells[marked], records["vacuous"], strict=True)
+            text + (VACUOUS_MARK if vacuous else " ")
+            for text, vacuous in zip(cells[marked], records["vacuous"], strict=True)
         ]
         footer.append(_VACUOUS)
-    rows = [list(row) for row in zip(*cells, strict=True)]
+    columns = [
+        _column(one.field, one.title or one.field, own, is_number, encoding)
+        for one, own, is_number in zip(headings, cells, numeric, strict=True)
+    ]
     if report.across:
-        spread: dict[tuple[str, ...], dict[str, str]] = {}
-        (heads,) = cells_of(records, [Heading(report.across)])
-        for row, head in zip(rows, heads, strict=True):
-            spread.setdefault(tuple(row[:-1]), {})[head] = row[-1]
-        heads = list(dict.fromkeys(heads))
-        name = "x" if report.across == "deviation" else report.across
-        rows = [
-            [*key, *(row.get(head, "") for head in heads)]
-            for key, row in spread.items()
-        ]
-        titles = [
-            *titles[:-1],
-            *(head if name == "method" else f"{name}={head}" for head in heads),
-        ]
-        numeric = [*numeric[:-1], *[True] * len(heads)]
+        columns = _spread(columns, records, report.across, encoding)
     footer += [*notes_of(records), *report.warnings, *report.terms, *report.advice]
-    heading = filter(None, [report.verdict, *report.answer])
     return Grid(
-        list(map(printable, heading)),
-        titles,
-        numeric,
-        rows,
-        list(map(printable, footer)),
+        showable(report.verdict, encoding),
+        [showable(text, encoding) for text in report.answer],
+        columns,
+        [showable(text, encoding) for text in footer],
+        len(headings) - 1 if report.across else 0,
     )
+
+
+def _spread(
+    columns: list[GridColumn], records: Records, across: Field, encoding: str
+) -> list[GridColumn]:
+    """The last column, dealt out into one for each value of `across`."""
+    *keys, last = columns
+    (heads,) = cells_of(records, [Heading(across)])
+    names = list(zip(*(key.cells for key in keys), strict=True)) or [()] * len(heads)
+    rows = list(dict.fromkeys(names))
+    cell_at = dict(zip(zip(names, heads, strict=True), last.cells, strict=True))
+    prefix = {"method": "", "deviation": "x="}.get(across, f"{across}=")
+    spread = [
+        key._replace(cells=[row[place] for row in rows])
+        for place, key in enumerate(keys)
+    ]
+    for head in dict.fromkeys(heads):
+        cells = [cell_at.get((row, head), "") for row in rows]
+        spread.append(_column(last.field, prefix + head, cells, True, encoding))
+    return spread
+
+
+def users_words(report: Report) -> set[str]:
+    """The labels and names that a sentence or a title may hold."""
+    words = set(report.names)
+    for field in _USERS_FIELDS:
+        if field in report.records:
+            words.update(report.records[field].tolist())
+    return set(map(printable, filter(None, words)))
 
 
 def notes_of(records: Records) -> list[str]:
     """Each distinct note once, with the records that it belongs to."""
     if "note" not in records:
         return []
-    if not (noted := np.flatnonzero(records["note"]).tolist()):
+    noted = np.flatnonzero(records["note"])
+    if not noted.size:
         return []
     labels: tuple[Field, ...] = ("column", "group", "q", "method")
     keys = [name for name in labels if name in records and varies(records[name])]
-    owners: dict[str, dict[str, None]] = {}
-    for index in noted:
-        owner = " ".join(str(records[key][index]) or "(blank)" for key in keys)
-        owners.setdefault(records["note"][index], {})[owner] = None
+    notes = records["note"][noted]
+    distinct = list(dict.fromkeys(notes.tolist()))
     lines = []
-    for note, names in list(owners.items())[:_MOST_NOTES]:
-        who = ", ".join(list(names)[:8]) + (
-            f" and {len(names) - 8} more" if len(names) > 8 else ""
-        )
+    for note in distinct[:_MOST_NOTES]:
+        own = noted[notes == note]
+        who = _owners([records[key][own] for key in keys])
         lines.append(f"Note ({who}): {note}." if who else f"Note: {note}.")
-    more = len(owners) - _MOST_NOTES
-    return lines + [f"There are {more} more notes; --format csv has them all."] * (
-        more > 0
+    if (more := len(distinct) - _MOST_NOTES) > 0:
+        lines.append(f"There are {more} more notes; --format csv has them all.")
+    return lines
+
+
+def _owners(labels: list[Array]) -> str:
+    owners = list(dict.fromkeys(zip(*(one.tolist() for one in labels), strict=True)))
+    named = ", ".join(
+        " ".join(str(part) or "(blank)" for part in owner)
+        for owner in owners[:_MOST_OWNERS]
     )
+    more = len(owners) - _MOST_OWNERS
+    return f"{named} and {more} more" if more > 0 else named

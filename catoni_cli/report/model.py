@@ -66,7 +66,10 @@ def record_count(records: Records) -> int:
 
 
 def varies(values: NDArray[Any]) -> bool:
-    return bool(((values != values[0]) & (values == values)).any())
+    """NaN is no value, and so differs from nothing."""
+    if values.dtype.kind == "f":
+        return bool(((values != values[0]) & ~np.isnan(values)).any())
+    return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
 class Heading(NamedTuple):
@@ -81,7 +84,7 @@ class Curve(NamedTuple):
     label: str
     x: ArrayLike
     y: ArrayLike
-    # Spans join pairs of points.
+    # Spans join pairs of points. An infinite end runs off the edge, with an arrow.
     style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = "line"
 
 
@@ -91,6 +94,12 @@ class Picture(NamedTuple):
     y_label: str
     log_axes: bool = False
     rows: Sequence[str] = ()  # names for y = 1, 2, ...
+    x_marks: Sequence[tuple[str, float]] = ()  # labelled lines across the picture
+    y_marks: Sequence[tuple[str, float]] = ()
+    log_x: bool = False  # with a linear y axis
+    # What holds of the curves drawn. With no title, a file has the report's answer and terms.
+    title: str = ""
+    notes: Sequence[str] = ()
 
 
 @dataclass(kw_only=True)
@@ -101,13 +110,11 @@ class Report:
     answer: list[str]
     terms: list[str]  # the assumptions and the method
     headings: list[Heading]
-    across: Field | None = (
-        None  # its values head the columns, which the last heading fills
-    )
+    # Its values head the columns, which the last heading fills.
+    across: Field | None = None
     shown: Records | None = None  # the table's rows, where they are not the records
-    thresholds: tuple[
-        float, ...
-    ] = ()  # numbers that the ends shown must be told apart from
+    thresholds: tuple[float, ...] = ()  # the ends shown must be told apart from these
+    names: Sequence[str] = ()  # users' words in the sentences that no record holds
     advice: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown in every format
     notices: list[str] = field(default_factory=list)  # of what was skipped, for stderr

@@ -1,131 +1,128 @@
-"""Tables for people: plain text, a terminal, Markdown and LaTeX."""
+"""Tables in plain text, and on a terminal."""
 
+import os
+import re
 import shutil
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import repeat
 
-from catoni_cli.report.grid import Grid
-from catoni_cli.report.text import for_latex, for_markdown
+from catoni_cli.report.grid import GAP, VACUOUS_MARK, Grid, GridColumn
+from catoni_cli.report.text import showable, width_of
 
 _PROSE_WIDTH = 80
-_MOST_STYLED_CELLS = 2000  # Rich lays out cell by cell, which is slow for a large table
-_STYLES = {"shown": "green", "refuted": "red", "undecided": "yellow"}
+_WIDEST_PROSE = 100
+_ROWS_AT_ONCE = 20_000
+_RULE = "─"
+_COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow", "not met": "red"}
+_OPENING = re.compile("|".join(_COLOURS), re.IGNORECASE)
+
+Paint = Callable[[str, str], str]  # a text, in one of Rich's styles
 
 
 def wrapped(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
     """Paragraphs broken at spaces only. An indented one is a command or a formula, and stays whole."""
+    wrapper = textwrap.TextWrapper(
+        width, break_long_words=False, break_on_hyphens=False
+    )
     return "".join(
-        (
-            text
-            if text.startswith("  ")
-            else textwrap.fill(
-                text, width, break_long_words=False, break_on_hyphens=False
-            )
-        )
-        + "\n"
+        f"{text if text.startswith('  ') else wrapper.fill(text)}\n"
         for text in paragraphs
     )
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def _widths(grid: Grid) -> list[int]:
-    return [
-        max(map(_width, column)) for column in zip(grid.titles, *grid.rows, strict=True)
-    ]
+def padded(cells: list[str], width: int, right: bool) -> list[str]:
+    pad = str.rjust if right else str.ljust
+    if "".join(cells).isascii():
+        return list(map(pad, cells, repeat(width)))
+    return [pad(cell, width + len(cell) - width_of(cell)) for cell in cells]
 
 
 def aligned(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
-    gaps = [
-        " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)
-    ]
-    parts = (
-        gap + cell if right else cell + gap
-        for cell, gap, right in zip(cells, gaps, numeric, strict=True)
+    return GAP.join(
+        padded([cell], width, right)[0]
+        for cell, width, right in zip(cells, widths, numeric, strict=True)
+    ).rstrip()
+
+
+def _titles(columns: list[GridColumn]) -> str:
+    return aligned(
+        [column.title for column in columns],
+        [column.width for column in columns],
+        [column.numeric for column in columns],
     )
-    return "  ".join(parts).rstrip()
 
 
-def plain(grid: Grid, width: int = _PROSE_WIDTH) -> Iterator[str]:
-    widths = _widths(grid)
-    yield wrapped(grid.heading, width) + "\n"
-    for row in (grid.titles, ["-" * size for size in widths], *grid.rows):
-        yield aligned(row, widths, grid.numeric) + "\n"
+def _rule(columns: list[GridColumn], stroke: str) -> str:
+    return GAP.join(stroke * column.width for column in columns)
+
+
+def _rows(columns: list[GridColumn], paint: Paint | None = None) -> Iterator[str]:
+    for start in range(0, len(columns[0].cells), _ROWS_AT_ONCE):
+        parts = []
+        for column in columns:
+            cells = column.cells[start : start + _ROWS_AT_ONCE]
+            cells = padded(cells, column.width, column.numeric)
+            parts.append(_painted(column, cells, paint) if paint else cells)
+        lines = map(GAP.join, zip(*parts, strict=True))
+        yield "\n".join(map(str.rstrip, lines)) + "\n"
+
+
+def _painted(column: GridColumn, cells: list[str], paint: Paint) -> list[str]:
+    if column.field == "verdict":
+        painted = {cell: _with_verdict_coloured(cell, "", paint) for cell in set(cells)}
+        return list(map(painted.__getitem__, cells))
+    if column.numeric and VACUOUS_MARK in "".join(cells):
+        return [paint(cell, "dim") if VACUOUS_MARK in cell else cell for cell in cells]
+    return cells
+
+
+def _with_verdict_coloured(text: str, style: str, paint: Paint) -> str:
+    if not (opening := _OPENING.match(text)):
+        return paint(text, style)
+    word = opening[0]
+    colour = _COLOURS[word.lower()]
+    return paint(word, f"{style} {colour}") + paint(text[len(word) :], style)
+
+
+def plain(grid: Grid) -> Iterator[str]:
+    yield wrapped(grid.heading) + "\n"
+    yield f"{_titles(grid.columns)}\n{_rule(grid.columns, '-')}\n"
+    yield from _rows(grid.columns)
+    if grid.footer:
+        yield "\n" + wrapped(grid.footer)
+
+
+def wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _painter() -> Paint:
+    if not wants_colour():
+        return lambda text, _: text
+    from rich.color import ColorSystem
+    from rich.style import Style
+
+    style_of = cache(Style.parse)
+    return lambda text, style: style_of(style).render(
+        text, color_system=ColorSystem.STANDARD
+    )
+
+
+def for_terminal(grid: Grid, encoding: str) -> Iterator[str]:
+    """Rich only paints: its own tables cut a cell that is too wide, and are slow when long."""
+    room, paint = shutil.get_terminal_size().columns, _painter()
+    width = min(room, _WIDEST_PROSE)
+    if grid.verdict:
+        verdict = wrapped([grid.verdict], width).rstrip()
+        yield _with_verdict_coloured(verdict, "bold", paint) + "\n"
+    if grid.answer:
+        yield paint(wrapped(grid.answer[:1], width).rstrip(), "bold") + "\n"
+        yield wrapped(grid.answer[1:], width)
+    stroke = _RULE if showable(_RULE, encoding) == _RULE else "-"
+    for columns in grid.blocks(room):
+        yield f"\n{_titles(columns)}\n{paint(_rule(columns, stroke), 'dim')}\n"
+        yield from _rows(columns, paint)
     if grid.footer:
         yield "\n" + wrapped(grid.footer, width)
-
-
-def for_terminal(grid: Grid) -> Iterator[str]:
-    """Rich would cut a table that is too wide, so such a table is printed plain."""
-    room = shutil.get_terminal_size().columns
-    width, widths = min(room, 100), _widths(grid)
-    if (
-        sum(widths) + 3 * (len(widths) - 1) > room
-        or len(grid.rows) * len(widths) > _MOST_STYLED_CELLS
-    ):
-        yield from plain(grid, width)
-        return
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title, size, right in zip(grid.titles, widths, grid.numeric, strict=True):
-        table.add_column(
-            Text(aligned([title], [size], [right])), width=size, no_wrap=True
-        )
-    for row in grid.rows:
-        styles = (
-            _STYLES.get(cell, "")
-            if title == "verdict"
-            else "dim" * (right and cell.endswith("*"))
-            for cell, title, right in zip(row, grid.titles, grid.numeric, strict=True)
-        )
-        # Padded here, since Rich would drop the space that lines a cell up with a marked one.
-        padded = (
-            aligned([cell], [size], [right])
-            for cell, size, right in zip(row, widths, grid.numeric, strict=True)
-        )
-        table.add_row(*map(Text, padded, styles))
-    console = Console(width=room)
-    with console.capture() as drawn:
-        console.print(
-            Text(wrapped(grid.heading[:1], width), "bold"), end="", soft_wrap=True
-        )
-        console.print(Text(wrapped(grid.heading[1:], width)), soft_wrap=True)
-        console.print(table)
-    yield drawn.get()
-    if grid.footer:
-        yield "\n" + wrapped(grid.footer, width)
-
-
-def markdown(grid: Grid) -> Iterator[str]:
-    yield "".join(f"{for_markdown(text)}\n\n" for text in grid.heading)
-    rule = ["---:" if right else ":---" for right in grid.numeric]
-    for row in (
-        map(for_markdown, grid.titles),
-        rule,
-        *(map(for_markdown, row) for row in grid.rows),
-    ):
-        yield f"| {' | '.join(row)} |\n"
-    yield "".join(f"\n{for_markdown(text.strip())}\n" for text in grid.footer)
-
-
-def latex(grid: Grid) -> Iterator[str]:
-    yield "\\begin{table}\n\\centering\n"
-    yield f"\\caption{{{for_latex(' '.join([*grid.heading, *grid.footer]))}}}\n"
-    yield f"\\begin{{tabular}}{{{''.join('r' if right else 'l' for right in grid.numeric)}}}\n\\hline\n"
-    for row in (grid.titles, *grid.rows):
-        yield (
-            " & ".join(map(for_latex, row))
-            + " \\\\\n"
-            + "\\hline\n" * (row is grid.titles)
-        )
-    yield "\\hline\n\\end{tabular}\n\\end{table}\n"

@@ -1,0 +1,87 @@
+"""Tables to paste into a document: Markdown and LaTeX."""
+
+from collections.abc import Collection, Iterator
+
+from catoni_cli.report.grid import NO_VALUE, VACUOUS_MARK, Grid, GridColumn
+from catoni_cli.report.mathematics import (
+    formula_in_latex,
+    sentence_in_latex,
+    sentence_in_markdown,
+)
+from catoni_cli.report.tables import padded
+from catoni_cli.report.text import for_latex, for_markdown, width_of
+
+_PAGE_WIDTH = 64  # characters of a table that fit the text of LaTeX's article class
+_SHORTEST_RULE = 4
+_NOT_NUMBERS = {"": "", NO_VALUE: "--", "inf": r"$\infty$", "-inf": r"$-\infty$"}
+
+
+def _is_command(text: str) -> bool:
+    return text.startswith("  ")
+
+
+def _markdown_column(column: GridColumn) -> list[str]:
+    """Padded, so that the source reads as a table too."""
+    cells = [for_markdown(text) for text in (column.title, *column.cells)]
+    width = max(_SHORTEST_RULE, *map(width_of, cells))
+    title, *body = padded(cells, width, column.numeric)
+    rule = ":".rjust(width, "-") if column.numeric else ":".ljust(width, "-")
+    return [title, rule, *body]
+
+
+def markdown(grid: Grid, labels: Collection[str]) -> Iterator[str]:
+    for place, text in enumerate(grid.heading):
+        sentence = sentence_in_markdown(text, labels)
+        yield f"{sentence}\n\n" if place else f"**{sentence}**\n\n"
+    for row in zip(*map(_markdown_column, grid.columns), strict=True):
+        yield f"| {' | '.join(row)} |\n"
+    previous = ""
+    for text in grid.footer:
+        if not (_is_command(text) and _is_command(previous)):
+            yield "\n"
+        if _is_command(text):
+            yield f"    {text.strip()}\n"
+        else:
+            yield f"{sentence_in_markdown(text, labels)}\n"
+        previous = text
+
+
+def _latex_number(cell: str) -> str:
+    number = cell.rstrip(VACUOUS_MARK + " ")
+    spelled = (
+        _NOT_NUMBERS[number] if number in _NOT_NUMBERS else formula_in_latex(number)
+    )
+    # The mark takes no room, so that the digits stay in line.
+    return spelled + r"\rlap{$^*$}" if cell.endswith(VACUOUS_MARK) else spelled
+
+
+def _tabular(columns: list[GridColumn], labels: Collection[str]) -> Iterator[str]:
+    sides = "".join("r" if column.numeric else "l" for column in columns)
+    titles = (sentence_in_latex(column.title, labels) for column in columns)
+    yield f"\\begin{{tabular}}{{{sides}}}\n\\hline\n"
+    yield " & ".join(titles) + " \\\\\n\\hline\n"
+    cells = (
+        map(_latex_number if column.numeric else for_latex, column.cells)
+        for column in columns
+    )
+    for row in zip(*cells, strict=True):
+        yield " & ".join(row) + " \\\\\n"
+    yield "\\hline\n\\end{tabular}\n"
+
+
+def latex(grid: Grid, labels: Collection[str]) -> Iterator[str]:
+    """It needs no package. The answer is the caption, and the terms are notes below."""
+    yield "\\begin{table}\n\\centering\n"
+    yield f"\\caption{{{sentence_in_latex(' '.join(grid.heading), labels)}}}\n"
+    for columns in grid.blocks(_PAGE_WIDTH):
+        yield "\\par\\medskip\n"
+        yield from _tabular(columns, labels)
+    if grid.footer:
+        yield "\\par\\medskip\n\\begin{minipage}{\\linewidth}\n\\footnotesize\n"
+        for text in grid.footer:
+            if _is_command(text):
+                yield f"\\texttt{{{for_latex(text.strip())}}}\\par\n"
+            else:
+                yield f"{sentence_in_latex(text, labels)}\\par\n"
+        yield "\\end{minipage}\n"
+    yield "\\end{table}\n"

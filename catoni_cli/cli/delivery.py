@@ -17,7 +17,7 @@ from catoni_cli.report.files import StagedFiles, is_replaced, open_descriptor
 from catoni_cli.report.formats import FOR_PEOPLE, render
 from catoni_cli.report.grid import notes_of
 from catoni_cli.report.model import Report
-from catoni_cli.report.tables import wrapped
+from catoni_cli.report.tables import wants_colour, wrapped
 from catoni_cli.report.text import printable
 
 _EXTENSIONS: dict[str, Format] = {
@@ -33,6 +33,12 @@ _PICTURES = ("svg", "png", "pdf")
 
 def _extension(path: str) -> str:
     return os.path.splitext(path)[1][1:].lower()
+
+
+def _can_hold_a_picture(path: str) -> bool:
+    """A pipe or a device needs no extension, and gets SVG."""
+    extension = _extension(path)
+    return extension in _PICTURES if extension else not is_replaced(path)
 
 
 def format_of(options: TextOptions, *, streaming: bool = False) -> Format:
@@ -105,11 +111,7 @@ class Delivery:
         self._options, self._text, self._side_file = options, options.text, side_file
         self._format = format_of(options.text)
         picture = options.plot_file
-        if (
-            picture
-            and _extension(picture) not in _PICTURES
-            and (is_replaced(picture) or _extension(picture))
-        ):
+        if picture and not _can_hold_a_picture(picture):
             raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
         check_paths([options.text.output, picture, side_file], inputs)
 
@@ -146,7 +148,10 @@ class Delivery:
             for message in filter(None, [*notes, *report.warnings, report.verdict]):
                 tell(message)
         for extra in extras:
-            write_out([f"\n{extra}"], data=False) if on_screen else aside(f"\n{extra}")
+            if on_screen:
+                write_out([f"\n{extra}"], data=False)
+            else:
+                aside(f"\n{extra}")
         if not report.passed:
             raise typer.Exit(1)
 
@@ -164,21 +169,23 @@ class Delivery:
         options = self._options
         if not (options.plot or options.plot_file):
             return []
-        from catoni_cli.report import plots
-
         if report.picture is None:
             raise InputError("this result has no picture; drop --plot and --plot-file")
         picture = report.picture()
         if options.plot_file and report.passed:
-            title = wrapped(map(printable, report.terms), 110).rstrip()
+            from catoni_cli.report.figure import to_file
+
+            if not picture.title:
+                notes = [*report.warnings, *(picture.notes or report.terms)]
+                picture = picture._replace(title=" ".join(report.answer), notes=notes)
             with staged.open(options.plot_file) as stream:
-                plots.to_file(
-                    picture, title, stream, _extension(options.plot_file) or "svg"
-                )
+                to_file(picture, stream, _extension(options.plot_file) or "svg")
         if not options.plot:
             return []
+        from catoni_cli.report.terminal_plot import in_terminal
+
         screen = sys.stdout if on_screen else sys.stderr
-        colour = (
-            screen is not None and screen.isatty() and not os.environ.get("NO_COLOR")
-        )
-        return [plots.in_terminal(picture, colour=colour)]
+        if screen is None:
+            return []
+        colour = screen.isatty() and wants_colour()
+        return [in_terminal(picture, colour=colour, encoding=screen.encoding)]

@@ -31,20 +31,21 @@ CERTIFIED = Claim(
     "after {n} examples, the randomised predictor's true risk is at most {bound}"
 )
 EXCESS = Claim(
-    "the model fitted to {n} examples has a true risk at most {x} above the best one"
+    "the model fitted to {n} examples has a true risk at most {x} above the best model's"
 )
 
 _FLOOR = (
-    "floor: a two-point law that meets the assumptions does this badly, "
-    "so no bound on the sample mean beats it."
+    "floor: a distribution on two values meets the assumptions and does this badly, "
+    "so no bound on the sample mean can be lower."
 )
 _NORMAL = (
     "normal (approximate): the central limit theorem at the largest variance allowed. "
     "It is no guarantee."
 )
-_CATONI = "catoni and sharp are about Catoni's estimate, not the sample mean, so they may pass the floor."
+_CATONI = (
+    "Bounds on Catoni's estimate, which is not the sample mean, may be below the floor."
+)
 _GAPS = {"both": "|M - m|", "upper": "M - m", "lower": "m - M"}
-_LOOK_ALIKES = ("bernstein", "explicit", "catoni")  # their curves lie almost on others
 
 
 def law_report(solution: Solution, law: Law) -> Report:
@@ -82,13 +83,13 @@ def ranking_report(solution: Solution, floor: Inequality | None) -> Report:
     """Every bound, beside the floor and the normal approximation."""
     report = parameter_report(solution)
     report.shown = _with_yardsticks(report.records, solution)
-    notes = [_FLOOR, _NORMAL] if floor else [_NORMAL]
-    if any(bound.method == "sharp" for bound in solution.bounds):
-        notes.append(_CATONI)
-    report.terms = notes + report.terms
-    drawn = [bound for bound in solution.bounds if bound.method not in _LOOK_ALIKES]
-    references = [floor] if floor and not solution.swept else []
-    report.picture = lambda: picture_of(solution, drawn, references)
+    about_floor = [_FLOOR] if floor else []
+    if floor and any(bound.subject != floor.subject for bound in solution.bounds):
+        about_floor.append(_CATONI)
+    report.terms = [*about_floor, _NORMAL, *report.terms]
+    if floor and not solution.swept:
+        claim = claim_about_mean(solution)
+        report.picture = lambda: picture_of(solution, claim, "", about_floor, floor)
     return report
 
 
@@ -160,15 +161,14 @@ def expectation_report(solution: Solution) -> Report:
 
 
 def certificate_report(solution: Solution) -> Report:
-    report = parameter_report(solution, CERTIFIED)
     first = solution.bounds[0]
     assert isinstance(first, Certificate)
     risk, kl = first.risk, first.kl
     fixed = {"risk": f"an empirical risk of {risk:.12g}", "kl": f"KL = {kl:.12g}"}
     swept = {"kl" if name == "classes" else name for name in solution.swept}
-    if stated := [words for name, words in fixed.items() if name not in swept]:
-        report.terms.insert(0, f"From {' and '.join(stated)}.")
-    return report
+    stated = [words for name, words in fixed.items() if name not in swept]
+    preamble = [f"From {' and '.join(stated)}."] if stated else []
+    return parameter_report(solution, CERTIFIED, preamble=preamble)
 
 
 def posterior_report(best: BestPosterior) -> Report:
@@ -180,6 +180,7 @@ def posterior_report(best: BestPosterior) -> Report:
     report.answer.append(
         f"The {method} posterior's largest weights, of {len(best.names)}: {weights}."
     )
+    report.names = best.names
     report.notices += best.notices
     report.side_records = records_of(
         {"column": texts(best.names), "risk": best.risks, "weight": best.weights}

@@ -38,7 +38,7 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
         "least_squares": fit.least_squares,
     }
     report = _fit_report(
-        f"The line that predicts {target}", fit, matrix, loss, eps, fields
+        f"The linear fit that predicts {target}", fit, matrix, loss, eps, fields
     )
     report.headings = [
         Heading("term"),
@@ -46,9 +46,10 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
         Heading("least_squares", "nearest"),
     ]
     report.terms.insert(0, _down_weighted(fit, np.flatnonzero(matrix.complete) + 1))
+    terms = report.terms[1:]
     report.picture = lambda: _line_picture(
         fit, matrix.kept()[:-1].T, matrix.kept()[-1], matrix.names
-    )
+    )._replace(notes=terms)
     predicted = fit.predict(matrix.cells[:-1].T)
     report.side_records = records_of(
         {
@@ -75,7 +76,12 @@ def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) ->
         f"The centres of {counted(k, 'cluster')}", fit, matrix, loss, eps, fields
     )
     report.headings = [Heading("cluster"), Heading("size"), *centres]
-    report.picture = lambda: _cluster_picture(fit, matrix.kept().T, matrix.names)
+    notes = list(report.terms)
+    if len(centres) > 2:
+        notes.append(f"Only the first 2 of {len(centres)} columns are drawn.")
+    report.picture = lambda: _cluster_picture(
+        fit, matrix.kept().T, matrix.names
+    )._replace(notes=notes)
     clusters = matrix.for_every_row(fit.labels + 1)
     report.side_records = records_of(
         {"row": np.arange(1, clusters.size + 1), "cluster": clusters}
@@ -113,6 +119,7 @@ def _fit_report(
             f"Method: a local minimum of Catoni's estimate of the {loss} loss.",
         ],
         headings=[],
+        names=matrix.names,
         notices=list(matrix.notices),
         warnings=[] if fit.converged else ["Warning: the fit did not converge."],
         explain=lambda: [
@@ -155,7 +162,10 @@ def _scatter(groups: Mapping[str, Array], x: Array, y: Array) -> list[Curve]:
         Curve(name, x[rows & ~far], y[rows & ~far], "dots")
         for name, rows in groups.items()
     ]
-    return [*near, Curve("far off the edge", framed_x[far], framed_y[far], "far")]
+    return [
+        *near,
+        Curve("far out, moved to the edge", framed_x[far], framed_y[far], "far"),
+    ]
 
 
 def _line_picture(fit: Regression, x: Array, y: Array, names: list[str]) -> Picture:
@@ -191,4 +201,5 @@ def _cluster_picture(fit: Clustering, points: Array, names: list[str]) -> Pictur
     }
     groups["others"] = fit.labels >= _CLUSTERS_COLOURED
     centres = Curve("centres", fit.centers[:, 0], levels, "marks")
-    return Picture([*_scatter(groups, points[:, 0], heights), centres], names[0], name)
+    curves = [*_scatter(groups, points[:, 0], heights), centres]
+    return Picture(curves, names[0], name)

@@ -1,8 +1,11 @@
 """Intervals in words, as a table and as a picture."""
 
+from decimal import Decimal
+
 import numpy as np
 
 from catoni_cli.model.choices import Side
+from catoni_cli.model.claim import percentage
 from catoni_cli.model.interval import Intervals
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
@@ -26,6 +29,12 @@ _ENDS: dict[Side, str] = {
     "lower": "is at least lower",
     "upper": "is at most upper",
 }
+_MOST_ROWS_A_SAMPLE = 50  # at one eps: more than there are methods
+_LEAST_PERCENTAGE = 1e-6  # a smaller one is a row of zeros
+_OTHER_END = (
+    "A refuted row is decided by the opposite bound, at the same confidence, "
+    "which the table leaves out."
+)
 _LABELS: tuple[Field, ...] = ("column", "group", "baseline", "q", "method", "eps")
 
 
@@ -60,17 +69,28 @@ def interval_records(found: Intervals) -> Records:
 
 
 def is_approximate(found: Intervals) -> bool:
-    return bool(np.isin(found.method[:50], ("approximate", "student")).all())
+    methods = found.method[:_MOST_ROWS_A_SAMPLE]
+    return bool(np.isin(methods, ("approximate", "student")).all())
+
+
+def _several_methods(found: Intervals) -> bool:
+    """Whether one sample has the intervals of several methods, which are side by side."""
+    head = slice(_MOST_ROWS_A_SAMPLE)
+    first = (found.group[head] == found.group[0]) & (
+        found.column[head] == found.column[0]
+    )
+    first &= found.eps[head] == found.eps[0]
+    return varies(found.method[head][first])
 
 
 def interval_report(found: Intervals) -> Report:
     records, subject = interval_records(found), subject_of(found)
     advice = [BUY_A_GUARANTEE] if is_approximate(found) else []
-    if len(found) > 1 and varies(found.method[found.group == found.group[0]][:50]):
-        several = np.count_nonzero(
-            (found.group == found.group[0]) & (found.column == found.column[0])
-        )
-        advice += [CHOOSE_FIRST] if several > np.unique(found.eps).size else []
+    if _several_methods(found):
+        advice.append(CHOOSE_FIRST)
+    headings = interval_headings(records)
+    if found.subject.contrast:
+        headings = _for_a_comparison(headings, found)
     return Report(
         records=records,
         verdict=wording.verdict_sentence(
@@ -78,9 +98,9 @@ def interval_report(found: Intervals) -> Report:
         ),
         passed=found.passed,
         answer=_answer(found, subject),
-        headings=interval_headings(records),
+        headings=headings,
         thresholds=found.gate.thresholds,
-        terms=interval_terms(found),
+        terms=[*_key(found), *interval_terms(found)],
         advice=advice,
         notices=list(found.notices),
         explain=lambda: explained(found),
@@ -96,7 +116,14 @@ def subject_of(found: Intervals) -> str:
     if found.q is not None:
         subject = subject.of_quantile(None if varies(found.q) else found.q.item(0))
     column = None if varies(found.column) else found.column[0]
-    return subject.contrasted(column, None, None)
+    return subject.contrasted(column, None, _common_baseline(found))
+
+
+def _common_baseline(found: Intervals) -> str | None:
+    if found.baseline is None or varies(found.baseline):
+        return None
+    baseline: str | None = found.baseline[0]
+    return baseline
 
 
 def claim_of(found: Intervals, subject: str, when: str = "") -> str:
@@ -109,28 +136,57 @@ def scope_of(joint: bool) -> str:
     return "This holds for each row on its own; --joint makes it hold for all at once."
 
 
+def _heavy_tails(found: Intervals) -> str:
+    eps = found.eps.item(0)
+    if varies(found.eps) or eps < _LEAST_PERCENTAGE:
+        return "With heavy tails it can miss with a chance far above eps."
+    share = percentage(Decimal(f"{eps:.4g}"))
+    return f"With heavy tails it can miss far more often than {share} of the time."
+
+
 def _answer(found: Intervals, subject: str) -> list[str]:
-    warning = f"With heavy tails it misses far more often than {found.eps[0]:.2%} of the time."
-    warning = warning.replace(".00%", "%")
     if len(found) == 1:
-        sentence = found[0].sentence(found.gate)
-        return [
-            f"{sentence} {warning}"
-            if np.isfinite(found.approx_lower + 0).any()
-            else sentence
-        ]
+        only = found[0]
+        sentence = only.sentence(found.gate)
+        approximate = np.isfinite([only.approx_lower, only.approx_upper]).any()
+        return [sentence, _heavy_tails(found)] if approximate else [sentence]
     if is_approximate(found):
-        return [f"An approximate interval for {subject}, with no guarantee. {warning}"]
-    claim = claim_of(found, subject)
-    several = [found.column, found.group, *([] if found.q is None else [found.q])]
-    return [f"{claim} {scope_of(found.joint)}" if any(map(varies, several)) else claim]
+        sentence = f"An approximate interval for {subject}, with no guarantee."
+        return [sentence, _heavy_tails(found)]
+    answer = [claim_of(found, subject)]
+    labels = [found.group, found.column, found.q]
+    if any(label is not None and varies(label) for label in labels):
+        answer.append(scope_of(found.joint))
+    if varies(found.eps):
+        answer.append(wording.WHAT_EPS_IS)
+    return answer
+
+
+def _key(found: Intervals) -> list[str]:
+    """What the table's columns mean, where their titles cannot say."""
+    lines = []
+    if found.subject.contrast:
+        baseline = _common_baseline(found) or "the baseline"
+        lines.append(
+            f"Column value is the estimate for the group, and base for {baseline}."
+        )
+    if found.gate and found.side != "both" and (found.verdict == "refuted").any():
+        lines.append(_OTHER_END)
+    if found.approx_n is not None and np.isfinite(found.approx_n).any():
+        lines.append(
+            "Column approx_n is roughly the n that would decide; it is no guarantee."
+        )
+    return lines
 
 
 def interval_terms(found: Intervals) -> list[str]:
     # Under one method, the texts differ only by a caveat about missing values.
     longest: dict[str, str] = {}
+    methods, texts = found.method, found.assumes
+    changes = (methods[1:] != methods[:-1]) | (texts[1:] != texts[:-1])
+    firsts = np.flatnonzero(np.append(True, changes))
     for method, assumes in dict.fromkeys(
-        zip(found.method.tolist(), found.assumes.tolist(), strict=True)
+        zip(methods[firsts], texts[firsts], strict=True)
     ):
         longest[method] = max(longest.get(method, ""), assumes, key=len)
     names = list(longest)
@@ -153,9 +209,7 @@ def explained(found: Intervals) -> list[str]:
 def interval_headings(records: Records) -> list[Heading]:
     """Only the columns that say something."""
     always = [
-        name
-        for name in ("group", "baseline")
-        if name in records and records[name].any()
+        name for name in ("group", "baseline") if name in records and any(records[name])
     ]
     labels = [
         name
@@ -186,6 +240,16 @@ def interval_headings(records: Records) -> list[Heading]:
     return headings
 
 
+def _for_a_comparison(headings: list[Heading], found: Intervals) -> list[Heading]:
+    """A baseline that every row shares is named in the sentences, which keeps the table narrow."""
+    if _common_baseline(found) is not None:
+        headings = [one for one in headings if one.field != "baseline"]
+    return [
+        one._replace(title=found.subject.contrast) if one.field == "estimate" else one
+        for one in headings
+    ]
+
+
 def _estimates(records: Records) -> list[Heading]:
     estimate = Heading("estimate", "nearest")
     if "value" in records:
@@ -201,32 +265,64 @@ def _estimates(records: Records) -> list[Heading]:
     return [Heading("mean", "nearest"), estimate]
 
 
-def interval_picture(found: Intervals) -> Picture:
+def _row_names(found: Intervals) -> list[str]:
     records = interval_records(found)
-    keys = [
-        name for name in (*_LABELS, "n") if name in records and varies(records[name])
-    ]
-    keys = (
-        [name for name in keys if name not in ("n", "baseline")] or keys or ["method"]
-    )
-    names = [
-        " ".join(map(str, parts))
-        for parts in zip(*(records[key] for key in keys), strict=True)
-    ]
-    places = np.arange(1, len(names) + 1)
-    curves = []
+    keys = [name for name in _LABELS if name in records and varies(records[name])]
+    if not keys and found.group[0] is not None:
+        keys = ["group"]
+
+    def part(key: Field, value: str | float | None) -> str:
+        return f"{key}={value:g}" if isinstance(value, float) else value or "(blank)"
+
+    if not keys:
+        return [f"n={n:.0f}" for n in found.n.tolist()]
+    rows = zip(*(records[key].tolist() for key in keys), strict=True)
+    return [" ".join(map(part, keys, row)) for row in rows]
+
+
+def _picture_title(found: Intervals, subject: str) -> str:
+    if is_approximate(found):
+        return f"An approximate interval for {subject}, with no guarantee."
+    claim = f"{wording.with_confidence(found.eps)}, {subject} lies on the bar"
+    if len(found) > 1:
+        together = found.joint and not varies(found.eps) and not _several_methods(found)
+        claim += ", in all rows at once" if together else ", in each row on its own"
+    if np.isfinite(found.approx_lower).any() or np.isfinite(found.approx_upper).any():
+        return f"{claim}. An approximate bar has no guarantee."
+    return f"{claim}."
+
+
+def interval_picture(found: Intervals) -> Picture:
+    places, curves = np.arange(1, len(found) + 1), []
+    notes = interval_terms(found)
     for label, lower, upper in (
         ("interval", found.lower, found.upper),
         ("approximate", found.approx_lower, found.approx_upper),
     ):
-        ends = np.column_stack([lower, upper])
-        some = np.isfinite(ends).any(axis=1)
-        ends = np.where(np.isnan(ends), found.estimate[:, None], ends)
-        curves.append(
-            Curve(label, ends[some].ravel(), np.repeat(places[some], 2), "spans")
-        )
-    estimates = Curve("estimate", found.estimate, places, "marks")
-    return Picture([*curves, estimates], subject_of(found), "", rows=names)
+        some = np.isfinite(lower) | np.isfinite(upper)
+        ends = np.column_stack([np.fmax(lower, -np.inf), np.fmin(upper, np.inf)])[some]
+        curves.append(Curve(label, ends.ravel(), np.repeat(places[some], 2), "spans"))
+    if any(np.isinf(curve.x).any() for curve in curves):
+        notes.append("An arrow means that there is no bound on that side.")
+    if _several_methods(found):
+        notes.append(CHOOSE_FIRST)
+    marks = []
+    if contrast := found.subject.contrast:
+        marks.append(("no change", 1.0 if contrast == "ratio" else 0.0))
+    limits = {"at least": found.gate.at_least, "at most": found.gate.at_most}
+    for words, limit in limits.items():
+        if limit is not None:
+            marks.append((f"gate: {words} {limit:.12g}", limit))
+    subject = subject_of(found)
+    return Picture(
+        [*curves, Curve("estimate", found.estimate, places, "marks")],
+        subject,
+        "",
+        rows=_row_names(found),
+        x_marks=marks,
+        title=_picture_title(found, subject),
+        notes=notes,
+    )
 
 
 def comparison_report(found: Intervals) -> Report:
@@ -236,6 +332,9 @@ def comparison_report(found: Intervals) -> Report:
     report.advice = list(dict.fromkeys([*report.advice, CHOOSE_FIRST]))
     if is_approximate(found):
         return report
+    report.answer.append(
+        "That is for each method on its own; student has no guarantee."
+    )
     # One pair of columns keeps the table narrow; the row's name marks the approximation.
     student = found.method == "student"
     report.shown = report.records | {

@@ -10,8 +10,8 @@ from catoni_cli.report.intervals import interval_report, subject_of
 from catoni_cli.report.model import Heading, Report, varies
 
 _BY_PAIRS = (
-    "Rivals are ruled out by their paired differences. That has an eps of its own: a best "
-    "one is not ruled out, and each is within its excess of the best."
+    "Separately, with the same confidence, the row-by-row differences show that no best one is "
+    "ruled out, and that each is worse than the best by at most its excess."
 )
 
 
@@ -38,7 +38,7 @@ def selection_report(found: Selection) -> Report:
     elif found.paired:
         claim = f"{claim}. {_BY_PAIRS}"
     else:
-        claim = f"{claim}, and within its excess of the best one."
+        claim = f"{claim}, and worse than the best by at most its excess."
     report.answer = [_outcome(found, names), claim]
     report.terms.append(f"The order, {goal} the mean, is only an estimate.")
     report.headings = [one for one in report.headings if one.field != "missing"]

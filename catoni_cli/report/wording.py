@@ -15,6 +15,7 @@ NOTATION = (
     "M is the sample mean, S its standard deviation, m the true mean, and L = log(1/eps), "
     "with eps halved for a two-sided result."
 )
+WHAT_EPS_IS = "An eps of 0.05 means 95% confidence."
 _MOST_METHODS_NAMED = 3
 
 
@@ -62,14 +63,23 @@ def verdict_sentence(gate: Gate, verdicts: Sequence[str | None], subject: str) -
             f"Shown: {claim}." if rows == 1 else f"Shown, in all {rows} rows: {claim}."
         )
     if rows > 1:
-        return (
-            f"Not met. Of {rows} rows, the claim that {claim} is shown in {counts['shown']}, "
-            f"shown false in {counts['refuted']}, and has too few samples to tell in "
-            f"{counts['undecided']}."
-        )
+        outcomes = [f"shown in {counts['shown']} of {rows} rows"]
+        if counts["refuted"]:
+            outcomes.append(f"shown false in {counts['refuted']}")
+        if counts["undecided"]:
+            outcomes.append(
+                f"undecided in {counts['undecided']} (too few samples to tell)"
+            )
+        told = f"{', '.join(outcomes[:-1])} and {outcomes[-1]}"
+        return f"Not met: the claim that {claim} is {told}."
     if counts["refuted"]:
         return f"Refuted: it is shown false that {claim}."
     return f"Undecided: too few samples to tell whether {claim}."
+
+
+def _in_formula(value: float) -> str:
+    """Bracketed if negative, since it may follow a minus sign or be squared."""
+    return f"({value:.10g})" if value < 0 else f"{value:.10g}"
 
 
 def explanation(working: Working, result: str = "") -> list[str]:
@@ -77,12 +87,16 @@ def explanation(working: Working, result: str = "") -> list[str]:
     finite = {
         key: value for key, value in working.numbers.items() if np.isfinite(value)
     }
-    numbers = _Letters({key: f"{float(value):.10g}" for key, value in finite.items()})
+    numbers = _Letters(
+        {key: _in_formula(float(value)) for key, value in finite.items()}
+    )
     general, own = (
         theorem.statement.format_map(_Letters()),
         theorem.statement.format_map(numbers),
     )
     lines = [f"Method {theorem.method}. {theorem.idea}", f"In symbols: {general}."]
     if own != general:
-        lines.append(f"With your numbers: {own}. {result}".rstrip())
+        lines.append(f"With your numbers: {own}.")
+    if result:
+        lines.append(result)
     return [*lines, f"Source: {theorem.source}.", ""]

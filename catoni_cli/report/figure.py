@@ -1,0 +1,215 @@
+"""Draw a picture in a file, fit for a paper."""
+
+import contextlib
+import os
+import textwrap
+import warnings
+from collections.abc import Iterable
+from importlib import import_module
+from itertools import cycle
+from typing import IO, Any
+
+import numpy as np
+
+from catoni_cli.errors import InputError
+from catoni_cli.report.drawing import (
+    MOST_NAMED_ROWS,
+    Mark,
+    Trace,
+    frame_of,
+    is_log,
+    marks_of,
+    traces_of,
+)
+from catoni_cli.report.model import Picture
+from catoni_cli.report.text import printable, shortened
+from catoni_cli.report.ticks import tick_label, ticks
+
+_WIDTH, _HEIGHT = 6.5, 3.8  # inches; a page's text is about this wide
+_ROW_HEIGHT, _AXIS_HEIGHT = 0.26, 1.0
+_TITLE_CHARACTERS, _NOTE_CHARACTERS = 88, 118  # that fill the width
+_LONGEST_LABEL, _LEGEND_CHARACTERS, _AXIS_CHARACTERS = 40, 26, 50
+_MARKERS_A_LINE = 5
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # a label with dollar signs is no formula
+    "axes.formatter.useoffset": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.9",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",  # as text, which is small and can be searched
+    "svg.hashsalt": "catoni",
+}
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# Okabe and Ito's colours, less the yellow, and shapes that tell curves apart in grey.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+_SHAPES = "os^Dv<>Pph"
+_DASHES = (":", "-.", "--")
+_FIXED_LOOKS: dict[str, dict[str, Any]] = {
+    "dashed": {"linestyle": "--", "color": "black", "linewidth": 1.2},
+    "far": {"linestyle": "", "marker": "x", "color": "red"},
+    "marks": {"linestyle": "", "marker": "D", "color": "black", "markersize": 3.5},
+}
+
+
+def _import_matplotlib() -> None:
+    """Importing reads a matplotlibrc, from the working folder or the user's, and a bad one fails."""
+    own = os.environ.get("MATPLOTLIBRC")
+    os.environ["MATPLOTLIBRC"] = os.devnull
+    try:
+        with contextlib.chdir(os.path.dirname(__file__)):
+            import_module("matplotlib")
+    except ImportError:
+        raise InputError(
+            "--plot-file needs Matplotlib; install catoni with its plot extra, or use --plot"
+        ) from None
+    finally:
+        del os.environ["MATPLOTLIBRC"]
+        if own is not None:
+            os.environ["MATPLOTLIBRC"] = own
+
+
+def to_file(picture: Picture, stream: IO[bytes], kind: str) -> None:
+    _import_matplotlib()
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    height = _HEIGHT
+    if picture.rows:
+        height = _AXIS_HEIGHT + _ROW_HEIGHT * min(len(picture.rows), MOST_NAMED_ROWS)
+    with rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+        _draw(figure, picture)
+        # The words stand outside the figure, and the tight box then grows to hold them all.
+        title = _paragraphs([picture.title], _TITLE_CHARACTERS)
+        figure.text(0, 1 + 0.06 / height, title, va="bottom", size=10)
+        notes = _paragraphs(picture.notes, _NOTE_CHARACTERS)
+        notes = notes.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
+        figure.text(0, -0.06 / height, notes, va="top", size=7.5, color="0.25")
+        figure.savefig(
+            stream,
+            format=kind,
+            dpi=200,
+            bbox_inches="tight",
+            metadata=_NO_DATE.get(kind),
+        )
+
+
+def _paragraphs(texts: Iterable[str], width: int) -> str:
+    return "\n".join(
+        textwrap.fill(printable(text), width, break_on_hyphens=False) for text in texts
+    )
+
+
+def _draw(figure: Any, picture: Picture) -> None:
+    axes, traces, marks = figure.subplots(), traces_of(picture), marks_of(picture)
+    for name in "xy":
+        if is_log(picture, name):
+            axes.set(**{f"{name}scale": "log"})
+    if picture.rows or any(trace.style == "spans" for trace in traces):
+        axes.set_xlim(frame_of(traces, marks))
+    handles = [*_draw_traces(axes, traces), *_draw_marks(axes, marks)]
+    _label_axes(axes, picture)
+    labels = [trace.label for trace in traces] + [mark.label for mark in marks]
+    labels = [_paragraphs([label], _LEGEND_CHARACTERS) for label in labels]
+    place, columns = ("lower center", 4) if picture.rows else ("right upper", 1)
+    legend = figure.legend(
+        handles, labels, loc=f"outside {place}", ncols=columns, frameon=False
+    )
+    # Fix the layout now, or the legend would follow the page's edge as it grows.
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+
+
+def _label_axes(axes: Any, picture: Picture) -> None:
+    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        if is_log(picture, name):
+            # Matplotlib's own labels for a log axis need formulas, which are turned off.
+            values = ticks(*axis.get_view_interval(), log=True)
+            axis.set_ticks(values, _tick_labels(values))
+            axis.set_minor_formatter("")
+    axes.set_xlabel(_paragraphs([picture.x_label], _TITLE_CHARACTERS))
+    axes.set_ylabel(_paragraphs([picture.y_label], _AXIS_CHARACTERS))
+    axes.grid(axis="x" if picture.rows else "both")
+    if count := len(picture.rows):
+        axes.set_ylim(count + 0.6, 0.4)
+        if count <= MOST_NAMED_ROWS:
+            names = [shortened(printable(one), _LONGEST_LABEL) for one in picture.rows]
+            axes.set_yticks(range(1, count + 1), names)
+        else:
+            axes.set_ylabel("row of the table")
+
+
+def _tick_labels(values: list[float]) -> list[str]:
+    """If one needs a power of ten, all get one."""
+    labels = list(map(tick_label, values))
+    if not any("e" in label for label in labels):
+        return labels
+    for place, value in enumerate(values):
+        lead, exponent = np.format_float_scientific(value, trim="-").split("e")
+        power = "10" + str(int(exponent)).translate(_RAISED)
+        labels[place] = power if lead == "1" else f"{lead}×{power}"
+    return labels
+
+
+def _draw_traces(axes: Any, traces: list[Trace]) -> list[Any]:
+    handles = []
+    colours, shapes = cycle(_COLOURS), cycle(_SHAPES)
+    for place, trace in enumerate(traces):
+        if trace.style in _FIXED_LOOKS:
+            handles += axes.plot(
+                trace.x, trace.y, **_FIXED_LOOKS[trace.style], zorder=3
+            )
+        elif trace.style == "spans":
+            handles.append(_draw_spans(axes, trace, next(colours)))
+        elif trace.style == "dots":
+            look = {"color": next(colours), "markersize": 3, "alpha": 0.6}
+            handles += axes.plot(trace.x, trace.y, next(shapes), **look, mew=0)
+        else:
+            # Each curve's markers have places of their own, to show one that lies on another.
+            every = max(trace.y.size // _MARKERS_A_LINE, 1)
+            fitted = any(other.style == "dots" for other in traces)
+            handles += axes.plot(
+                trace.x,
+                trace.y,
+                color=next(colours),
+                linewidth=1.2,
+                marker="" if fitted else next(shapes),
+                markevery=(place % every, every),
+                markersize=4.5,
+                markerfacecolor="none",
+            )
+    return handles
+
+
+def _draw_spans(axes: Any, trace: Trace, colour: str) -> Any:
+    ends, gaps = trace.x.clip(*axes.get_xlim()), np.full(trace.y.size, np.nan)
+    (bars,) = axes.plot(
+        np.column_stack([ends, gaps]).ravel(),
+        np.repeat(trace.y, 3),
+        color=colour,
+        linewidth=2,
+        solid_capstyle="butt",
+    )
+    for side, arrow in enumerate("<>"):
+        runs_off = np.isinf(trace.x[:, side])
+        for marker, rows in ((arrow, runs_off), ("|", ~runs_off)):
+            x, y = ends[rows, side], trace.y[rows]
+            if y.size:
+                axes.plot(
+                    x, y, marker, color=colour, ms=8, mew=1.5, clip_on=False, zorder=3
+                )
+    return bars
+
+
+def _draw_marks(axes: Any, marks: list[Mark]) -> list[Any]:
+    return [
+        (axes.axvline if mark.axis == "x" else axes.axhline)(
+            mark.position, color="0.35", linewidth=1, linestyle=dashes
+        )
+        for mark, dashes in zip(marks, cycle(_DASHES))
+    ]

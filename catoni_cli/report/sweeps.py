@@ -1,0 +1,63 @@
+"""Assumptions in words that are true at every value of a swept parameter."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+from catoni_cli.analysis.solving import Solution
+from catoni_cli.model.choices import Swept
+from catoni_cli.numerics.arrays import shown
+
+Setting = dict[Swept, float]
+
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+# How a swept parameter appears among the assumptions, and the words that stand for it.
+_STAND_INS: dict[Swept, tuple[Callable[[float], float], str]] = {
+    "sigma": (lambda sigma: sigma * sigma, "sigma^2"),
+    "variance": (float, "the variance shown"),
+    "dim": (float, "dim"),
+    "kl": (float, "kl"),
+    "classes": (math.log, "log(classes)"),
+}
+
+
+def settings_of(solution: Solution) -> list[Setting]:
+    """The swept parameters' values, for each of the solution's bounds."""
+    axes = solution.axes
+    step = axes.rows.size * axes.columns.size * solution.bounds_a_cell
+    if not solution.swept:
+        return [{} for _ in solution.bounds]
+    firsts = range(0, solution.n.size, step)
+    return [
+        {name: values.item(first) for name, values in solution.swept.items()}
+        for first in firsts
+        for _ in range(len(solution.bounds) // len(firsts))
+    ]
+
+
+def in_general(texts: Sequence[str], settings: Sequence[Setting]) -> str | None:
+    """The texts as one, with a parameter's name where their numbers differ, if that can be."""
+    if len(set(texts)) == 1:
+        return texts[0]
+    pieces = [_NUMBER.split(text) for text in texts]
+    if len(set(map(len, pieces))) > 1:
+        return None
+    general = []
+    for versions in zip(*pieces, strict=True):
+        words = (
+            versions[0] if len(set(versions)) == 1 else _stand_in(versions, settings)
+        )
+        if words is None:
+            return None
+        general.append(words)
+    return "".join(general)
+
+
+def _stand_in(numbers: Sequence[str], settings: Sequence[Setting]) -> str | None:
+    for name, (stated, words) in _STAND_INS.items():
+        if name in settings[0] and all(
+            number == shown(stated(setting[name]))
+            for number, setting in zip(numbers, settings, strict=True)
+        ):
+            return words
+    return None

@@ -30,6 +30,9 @@ from catoni_cli.report.parameters import (
 CERTIFIED = Claim(
     "after {n} examples, the randomised predictor's true risk is at most {bound}"
 )
+_CERTIFIED_GAP = Claim(
+    "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
+)
 EXCESS = Claim(
     "the model fitted to {n} examples has a true risk at most {x} above the best model's"
 )
@@ -168,7 +171,9 @@ def certificate_report(solution: Solution) -> Report:
     swept = {"kl" if name == "classes" else name for name in solution.swept}
     stated = [words for name, words in fixed.items() if name not in swept]
     preamble = [f"From {' and '.join(stated)}."] if stated else []
-    return parameter_report(solution, CERTIFIED, preamble=preamble)
+    # Where x is given, a table has no column for the bound.
+    claim = CERTIFIED if solution.axes.unknown == "deviation" else _CERTIFIED_GAP
+    return parameter_report(solution, claim, preamble=preamble)
 
 
 def posterior_report(best: BestPosterior) -> Report:
@@ -181,6 +186,8 @@ def posterior_report(best: BestPosterior) -> Report:
         f"The {method} posterior's largest weights, of {len(best.names)}: {weights}."
     )
     report.names = best.names
+    held = ["At any other n, a curve assumes the same empirical risk and KL."]
+    report.picture = lambda: picture_of(best.solution, CERTIFIED, best.caveat, held)
     report.notices += best.notices
     report.side_records = records_of(
         {"column": texts(best.names), "risk": best.risks, "weight": best.weights}

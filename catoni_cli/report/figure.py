@@ -86,7 +86,7 @@ def to_file(picture: Picture, stream: IO[bytes], kind: str) -> None:
         # The words stand outside the figure, and the tight box then grows to hold them all.
         title = _paragraphs([picture.title], _TITLE_CHARACTERS)
         figure.text(0, 1 + 0.06 / height, title, va="bottom", size=10)
-        notes = _paragraphs(picture.notes, _NOTE_CHARACTERS)
+        notes = _paragraphs([*picture.notes, *picture.left_out], _NOTE_CHARACTERS)
         notes = notes.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
         figure.text(0, -0.06 / height, notes, va="top", size=7.5, color="0.25")
         figure.savefig(

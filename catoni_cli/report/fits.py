@@ -76,12 +76,7 @@ def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) ->
         f"The centres of {counted(k, 'cluster')}", fit, matrix, loss, eps, fields
     )
     report.headings = [Heading("cluster"), Heading("size"), *centres]
-    notes = list(report.terms)
-    if len(centres) > 2:
-        notes.append(f"Only the first 2 of {len(centres)} columns are drawn.")
-    report.picture = lambda: _cluster_picture(
-        fit, matrix.kept().T, matrix.names
-    )._replace(notes=notes)
+    report.picture = lambda: _cluster_picture(fit, matrix.kept().T, matrix.names)
     clusters = matrix.for_every_row(fit.labels + 1)
     report.side_records = records_of(
         {"row": np.arange(1, clusters.size + 1), "cluster": clusters}
@@ -202,4 +197,7 @@ def _cluster_picture(fit: Clustering, points: Array, names: list[str]) -> Pictur
     groups["others"] = fit.labels >= _CLUSTERS_COLOURED
     centres = Curve("centres", fit.centers[:, 0], levels, "marks")
     curves = [*_scatter(groups, points[:, 0], heights), centres]
-    return Picture(curves, names[0], name)
+    others = (
+        [f"Only 2 of the {len(names)} columns are drawn."] if len(names) > 2 else []
+    )
+    return Picture(curves, names[0], name, left_out=others)

@@ -100,6 +100,9 @@ class Picture(NamedTuple):
     # What holds of the curves drawn. With no title, a file has the report's answer and terms.
     title: str = ""
     notes: Sequence[str] = ()
+    left_out: Sequence[
+        str
+    ] = ()  # sentences on what the table has and the picture lacks
 
 
 @dataclass(kw_only=True)

@@ -77,7 +77,7 @@ def drawn(
         _AXIS_NAMES[result],
         log_axes=log,
         y_marks=[] if limit is None else [(f"gate: at most {limit:.12g}", limit)],
-        notes=notes,
+        left_out=notes,
     )
     shown = list(dict.fromkeys(bound for line in lines for bound in line.bounds))
     eps = np.concatenate([line.eps for line in lines] or [solution.eps])

@@ -282,5 +282,5 @@ def picture_of(
     picture, bounds, eps = drawn(solution, records, _used(solution), reference)
     return picture._replace(
         title=f"{_opening(solution, eps)}, {claim.filled()}.",
-        notes=[*preamble, *_terms(solution, bounds, caveat), *picture.notes],
+        notes=[*preamble, *_terms(solution, bounds, caveat)],
     )

@@ -91,7 +91,7 @@ def in_terminal(picture: Picture, *, colour: bool, encoding: str) -> str:
     entries = [f"{one.marker} {one.label}" for one in layers if one.label]
     legend = _legend([showable(entry, encoding) for entry in entries], room)
     texts = [*(shortened(line, room) for line in heading), *lines, *legend]
-    return "\n".join(texts) + "\n"
+    return "\n".join(texts) + "\n" + wrapped(picture.left_out, room)
 
 
 def _legend(entries: list[str], room: int) -> list[str]:

@@ -259,3 +259,8 @@ def test_a_tie_is_no_win(catoni):
         for record in catoni(f"fit select --range 0:1 {JSON}", table).records
     )
     assert "tie" in catoni("fit select --range 0:1", table).out
+
+
+def test_a_coefficient_that_overflows_is_refused(catoni):
+    table = "x,y\n1e-300,1e150\n2e-300,-1e150\n3e-300,1e150\n5e-300,1\n4e-300,3\n"
+    assert catoni("fit regress --target y", table).refused("overflows")

@@ -15,6 +15,8 @@ from catoni_cli import (
     mean_interval,
     mean_intervals,
 )
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.level import Level
 
 UNIT = Assumptions(low=0, high=1)
 FRAME = pd.DataFrame(np.random.default_rng(1).random((50, 2)), columns=["a", "b"])
@@ -59,3 +61,18 @@ def test_groups_are_found_by_name_and_make_a_frame():
 def test_a_missing_value_is_never_dropped_unasked():
     with pytest.raises(InputError, match="missing"):
         mean_interval([0.5, np.nan, 0.25], UNIT)
+
+
+def test_small_groups_get_the_estimates_that_they_would_alone():
+    values = np.random.default_rng(2).pareto(0.7, (20, 300))
+    known = Assumptions(sigma=3)
+    alpha = catoni_cli.Sharp(variance=9).alpha(np.array(20.0), np.log(np.array(40.0)))
+    (sharp,) = (
+        one for one in catoni_cli.allowed_methods(known) if one.method == "sharp"
+    )
+    together = sharp.ends(
+        Samples(values.T.ravel(), np.arange(301) * 20), Level()
+    ).estimate
+    assert together == pytest.approx(
+        [catoni_cli.catoni_estimate(one, alpha) for one in values.T], rel=1e-11
+    )

@@ -58,9 +58,10 @@ def test_combined_is_just_below_its_definition():
 
 def test_combined_quantiles_are_just_below_their_definition():
     first, second = arc_levels(300, 200, np.sqrt(50) / 3, 0.025)
-    lower = np.sort(NEW)[stats.binom.ppf(first, 300, 0.5).astype(int) - 1]
+    wide = 100 * NEW  # so that the two samples' errors of one rank would not cancel
+    lower = np.sort(wide)[stats.binom.ppf(first, 300, 0.5).astype(int) - 1]
     upper = np.sort(OLD)[200 - stats.binom.ppf(second, 200, 0.5).astype(int)]
-    defined, found = (lower - upper).min(), compare_quantiles(NEW, OLD)
+    defined, found = (lower - upper).min(), compare_quantiles(wide, OLD)
     assert defined - 0.005 * (found.upper - found.lower) <= found.lower <= defined
 
 

@@ -61,9 +61,8 @@ def test_a_signal_ends_it_on_an_open_pipe_and_leaves_no_file(tmp_path, number):
         env=ENVIRONMENT,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stdin.write(
-            b"1.5\n" * 100_000
-        )  # more than a pipe holds, so it is reading
+        # More than a pipe holds, so it is reading.
+        process.stdin.write(b"1.5\n" * 100_000)
         process.stdin.flush()
         process.send_signal(number)
         assert process.wait(30) == 128 + number

@@ -17,7 +17,7 @@ import catoni_cli as c
 from catoni_cli.analysis.watching import pairing, roster
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.reading import source
-from tests import audit_streams as audit
+from tests.audit import streams as audit
 from tests.bench import streams as bench
 from tests.conftest import BIN, ENVIRONMENT, lines, shell
 
@@ -445,9 +445,8 @@ def test_it_answers_each_line_and_ends_cleanly_on_ctrl_c():
 
 def test_no_draft_outlives_sigterm_or_a_closed_pipe(tmp_path):
     with running("watch --binary -o out.csv", cwd=tmp_path) as process:
-        process.stdin.write(
-            b"1\n" * 100_000
-        )  # more than a pipe holds, so it has started
+        # More than a pipe holds, so it has started.
+        process.stdin.write(b"1\n" * 100_000)
         process.terminate()
         assert process.wait(60) == 143
     with running("watch --binary --at-least 0.1 -o out.csv", cwd=tmp_path) as process:

@@ -9,7 +9,8 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Ends
 from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import Subject
-from catoni_cli.model.interval import Intervals, Working
+from catoni_cli.model.interval import Intervals
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array
 
 

@@ -20,9 +20,10 @@ from catoni_cli.intervals.paired_ratio import PairedRatio
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Missing
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.interval import Intervals, Working
+from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import counted
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
 
 _NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)

@@ -26,9 +26,8 @@ TIGHTEST = Choice()
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    known: Assumptions = (
-        NOTHING_KNOWN  # a range describes cells, and a spread final values
-    )
+    # Its range describes the cells, and its spread the final values.
+    known: Assumptions = NOTHING_KNOWN
     eps: tuple[float, ...] = (DEFAULT_EPS,)
     side: Side | None = None
     gate: Gate = NO_GATE

@@ -151,7 +151,7 @@ class Explicit(VarianceAndBound):
         "A closed form of Bernstein's bound: the normal deviation, stretched a little."
     )
     method = "explicit"
-    statement = "x = t / sqrt(1 - {b} * t/(3 * {v})), t = sqrt(2 * {v} * {L}/{n}), if n > 2 b^2 L/(9 v)"
+    statement = "x = t / sqrt(1 - {b} * t/(3 * {v})), t = sqrt(2 * {v} * {L}/{n}), if {n} > 2 * {b}^2 * {L}/(9 * {v})"
 
     def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
         half = y / (6 * w)

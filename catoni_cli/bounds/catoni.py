@@ -81,7 +81,10 @@ class Catoni(CatoniBound):
     )
     method = "catoni"
     source = "O. Catoni, Challenging the empirical mean and empirical variance (2012), cited second-hand"
-    statement = "x = sqrt(2 * {v} * {L} / ({n} - 2 * {L})), with alpha = sqrt(2 L/(n (v + x^2))), if n > 2 L"
+    statement = (
+        "x = sqrt(2 * {v} * {L} / ({n} - 2 * {L})), "
+        "with alpha = sqrt(2 * {L}/({n} * ({v} + x^2))), if {n} > 2 * {L}"
+    )
 
     def share(self, rate: Array) -> Array:
         return 2 * rate
@@ -102,7 +105,7 @@ class Sharp(CatoniBound):
     )
     method = "sharp"
     source = DERIVED
-    statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/v), if s < 1"
+    statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/{v}), if s < 1"
 
     def share(self, rate: Array) -> Array:
         return floats(-2 * np.expm1(-rate))

@@ -14,9 +14,8 @@ from catoni_cli.model.law import Law
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
 from catoni_cli.numerics.solve import crossing, minimise
 
-_SMALLEST_EXACT = (
-    1e-300  # below this a tail loses its digits, and then underflows to a false 0
-)
+# Below this a tail loses its digits, and then underflows to a false 0.
+_SMALLEST_EXACT = 1e-300
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -110,8 +109,8 @@ class VarianceForm(KnownLaw):
     method = "variance"
     source = f"{NOTES}, Proposition 1.4, with V moved inside the root"
     statement = (
-        "x = sqrt(2 * {L}/{n} * V(sqrt(2 * {L}/({n} * {v})))), and P(M - m >= x) <= exp(-n x^2/(2 V(x/v))), "
-        "V(t) = sup over s <= t of 2 (psi(s) - s m)/s^2"
+        "x = sqrt(2 * {L}/{n} * V(sqrt(2 * {L}/({n} * {v})))), and P(M - m >= x) <= exp(-{n} * x^2/(2 V(x/{v}))), "
+        "V(t) = sup over s <= t of 2 (psi(s) - s * {m})/s^2"
     )
     sized_by_radius = True
 

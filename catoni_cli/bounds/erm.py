@@ -20,9 +20,8 @@ from catoni_cli.numerics.arrays import (
 )
 from catoni_cli.numerics.solve import minimise
 
-_BALL_ENTROPY = (
-    1.35258135825485  # the integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up
-)
+# The integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up.
+_BALL_ENTROPY = 1.35258135825485
 _LOG_LARGEST = 700.0  # the exponential of this, and its inverse, are still floats
 _LOG_SLACK = 1e-12  # covers the rounding of a sum of logs of that size
 
@@ -88,7 +87,7 @@ class Slow(OnBall):
     source = f"{NOTES}, Proposition 2.4"
     statement = (
         "excess <= {B} * (sqrt(({d} log(1 + 1/t) + log 2 + {L})/(2 * {n})) + sqrt((log 2 + {L})/(2 * {n}))) "
-        "+ 2 * {g} * {R} * t, at t = B sqrt(d/(2 n))/(4 g R)"
+        "+ 2 * {g} * {R} * t, at t = {B} * sqrt({d}/(2 * {n}))/(4 * {g} * {R})"
     )
 
     @property

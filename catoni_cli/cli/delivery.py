@@ -145,7 +145,7 @@ class Delivery:
             write_out(chunks, data=not on_screen)
         if self._format not in FOR_PEOPLE or path is not None:
             notes = notes_of(report.records) if self._text.get is not None else []
-            for message in filter(None, [*notes, *report.warnings, report.verdict]):
+            for message in filter(None, [*notes, report.verdict, *report.warnings]):
                 tell(message)
         for extra in extras:
             if on_screen:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.intervals.classical import FromInequality
-from catoni_cli.intervals.influence import influence_root, moment_constant
+from catoni_cli.intervals.influence import easy_roots, influence_root, moment_constant
 from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, around
 from catoni_cli.intervals.sample import Sample, Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -28,12 +28,19 @@ from catoni_cli.numerics.arrays import (
 )
 from catoni_cli.numerics.blocks import over_blocks
 
+_SMALL_SAMPLE = 200  # below this, a call for each sample costs more than its sums
 _ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
 
 
 def estimates_of(samples: Samples, alphas: Array) -> Array:
-    estimates = samples.mean.copy()
-    for index in np.flatnonzero(~samples.constant).tolist():
+    estimates, settled = samples.mean.copy(), samples.constant
+    if samples.values.size < _SMALL_SAMPLE * len(samples):
+        roots = easy_roots(
+            samples.values, samples.counts, samples.edges, samples.mean, alphas
+        )
+        settled = settled | np.isfinite(roots)
+        estimates = np.where(np.isfinite(roots), roots, estimates)
+    for index in np.flatnonzero(~settled).tolist():
         sample = samples[index]
         estimates[index] = influence_root(
             sample.values, alphas.item(index), counts=sample.counts, mean=sample.mean

@@ -11,15 +11,14 @@ from catoni_cli.intervals.contrast import Contrast, least_contrast
 from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.intervals.method import EndFamily
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.model.interval import Working
 from catoni_cli.model.level import Level
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.solve import crossing
 
 _NODES = 400
-_QUADRATURE_SLACK = (
-    1e-4  # the midpoint rule's relative error is a hundred times smaller
-)
+# The midpoint rule's relative error is a hundred times smaller.
+_QUADRATURE_SLACK = 1e-4
 _SMALLEST_LEVEL = 1e-200  # below it, the arc's own levels would underflow
 _TOLERANCE = 0.006  # of an end's distance from the estimate, which is half the width
 _FIRST_STRETCHES = 12

@@ -14,8 +14,8 @@ from catoni_cli.intervals.registry import tightest_for_two
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.shared import intersection, parts_of
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.interval import Working
 from catoni_cli.model.level import Level
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 _NO_ENDS = "the samples are too small, or too constant, to bound this"

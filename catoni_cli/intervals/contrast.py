@@ -10,8 +10,8 @@ from catoni_cli.intervals.approximate import student_quantile
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.unconditional import Counts, lower_end
-from catoni_cli.model.interval import Working
 from catoni_cli.model.level import Level
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 
 
@@ -106,10 +106,16 @@ class Welch(Contrast):
     method = "approximate"
     idea = "Act as if both sample means were normal, with the samples' own spreads."
     statement = (
-        "x = t * sqrt(S1^2/{n1} + S2^2/{n2}), where t is Student's quantile of {eps1} "
+        "x = t * sqrt({S1}^2/{n1} + {S2}^2/{n2}), where t is Student's quantile of {eps1} "
         "at Welch's degrees of freedom"
     )
     source = "no theorem"
+
+    def working(self, first: Samples, second: Samples, level: Level) -> Working:
+        spreads = {"S1": first.sd.item(), "S2": second.sd.item()}
+        return Working(
+            self, {**super().working(first, second, level).numbers, **spreads}
+        )
 
     @quiet
     def lower_end(self, first: Samples, second: Samples, level: Level) -> float:

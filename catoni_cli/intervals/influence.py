@@ -158,3 +158,25 @@ def influence_root(
         if not low < mu < high:
             return mu
     raise ArithmeticError("Catoni's equation did not converge")
+
+
+@quiet
+def easy_roots(
+    values: Array, counts: Array | None, edges: Array, means: Array, alphas: Array
+) -> Array:
+    """Many small samples' roots at once, by bare Newton steps. NaN where those do not settle."""
+    roots, sizes, weights = (
+        means.copy(),
+        np.diff(edges),
+        1 if counts is None else counts,
+    )
+    scales = np.repeat(alphas, sizes)
+    for _ in range(6):
+        terms = influence(scales * (values - np.repeat(roots, sizes)))
+        total, slope = (np.add.reduceat(weights * own, edges[:-1]) for own in terms)
+        steps = total / slope
+        roots += steps / alphas
+        settled = np.abs(steps) < 1e-8  # the error is step squared
+        if settled.all():
+            break
+    return np.where(settled, roots, np.nan)

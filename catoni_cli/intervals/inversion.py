@@ -18,10 +18,7 @@ SOURCE = (
     "(arXiv:2607.08415); both cited second-hand"
 )
 # Relative tolerances: for an interval, and for one of many ends.
-FINE, COARSE = (
-    2e-8,
-    3e-4,
-)
+FINE, COARSE = 2e-8, 3e-4
 _POINTS_AT_ONCE = 30_000  # which keeps a batch in the cache
 _SAMPLES_AT_ONCE = 20_000
 

@@ -14,16 +14,16 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family, Side
 from catoni_cli.model.claim import Subject
-from catoni_cli.model.interval import Interval, Working
+from catoni_cli.model.interval import Interval
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet, require, shown
 
 EndFamily: TypeAlias = Callable[[Array], Array]  # from -log of failure probabilities
 
-ARC_OFFSET = (
-    3.0  # makes the arc nearly as good as a straight line, yet keeps its ends in reach
-)
+# This makes the arc nearly as good as a straight line, yet keeps its ends in reach.
+ARC_OFFSET = 3.0
 INDEPENDENT = "independent values with a common mean"
 IDENTICAL = "independent, identically distributed values"
 
@@ -87,9 +87,7 @@ class IntervalMethod(ABC):
     source: ClassVar[str]
     guaranteed: ClassVar[bool] = True
     adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
-    from_mean_alone: ClassVar[bool] = (
-        False  # it needs no more of the sample than n and M
-    )
+    from_mean_alone: ClassVar[bool] = False  # it needs only n and M
 
     @classmethod
     @abstractmethod

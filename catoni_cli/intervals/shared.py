@@ -15,8 +15,8 @@ from catoni_cli.intervals.method import (
 )
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.interval import Working
 from catoni_cli.model.level import Level
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import floats
 
 _DISJOINT = (

@@ -12,9 +12,8 @@ from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
 
 _STARTS = 10
-_TRIAL_ROWS = (
-    5000  # the starts compete on this many rows; only the winner sees them all
-)
+# The starts compete on this many rows; only the winner sees them all.
+_TRIAL_ROWS = 5000
 
 
 class Clustering(NamedTuple):

@@ -75,6 +75,9 @@ def regress(
     def in_units(theta: Array) -> Array:
         coefficients = to_units @ theta * scale
         coefficients[0] += origin
+        require(
+            np.isfinite(coefficients), "a coefficient overflows; rescale the columns"
+        )
         return floats(coefficients)
 
     plain = target @ design / y.size

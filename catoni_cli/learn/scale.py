@@ -8,9 +8,8 @@ import numpy as np
 from catoni_cli.model.checks import log_level
 from catoni_cli.numerics.arrays import Array, quiet, require
 
-SIZE_FLOOR = (
-    0.05  # for losses that are sizes, whose spread is rarely far below their median
-)
+# For losses that are sizes, whose spread is rarely far below their median.
+SIZE_FLOOR = 0.05
 
 
 class ScaleRule(NamedTuple):

@@ -1,37 +1,17 @@
 """The answers about samples: one interval, and many side by side."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from catoni_cli.model.choices import Side, Verdict
 from catoni_cli.model.claim import Subject, between, confidence, ends_in_words
 from catoni_cli.model.gate import NO_GATE, Gate
-from catoni_cli.numerics.arrays import Array, Numbers, require
-
-
-class Theorem(Protocol):
-    """What --explain prints. `statement` is a template over a method's symbols."""
-
-    @property
-    def method(self) -> str: ...
-    @property
-    def idea(self) -> str: ...
-    @property
-    def statement(self) -> str: ...
-    @property
-    def source(self) -> str: ...
-
-
-@dataclass(frozen=True)
-class Working:
-    """A theorem, with the numbers that it was applied to."""
-
-    theorem: Theorem
-    numbers: Mapping[str, Numbers]
+from catoni_cli.model.working import Working
+from catoni_cli.numerics.arrays import Array, require
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,9 +122,8 @@ class Intervals:
     joint: bool
     workings: tuple[Working, ...]
     notices: tuple[str, ...] = ()  # of what was skipped, filled in or moved
-    zero_one: bool = (
-        False  # nothing was assumed, and the values look like zeros and ones
-    )
+    # Nothing was assumed, and the values look like zeros and ones.
+    zero_one: bool = False
 
     method: Array
     n: Array

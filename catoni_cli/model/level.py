@@ -8,9 +8,8 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Side
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_EPS, MIN_EPS
 
-_LEAST_SHARE = (
-    1e-307  # still a normal float, and room for ten million shares of MIN_EPS
-)
+# Still a normal float, and room for ten million shares of MIN_EPS.
+_LEAST_SHARE = 1e-307
 
 
 @dataclass(frozen=True)

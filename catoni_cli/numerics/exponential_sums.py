@@ -6,9 +6,8 @@ import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
-_LOG_ACCURACY = (
-    24.0  # the trapezoid rule's two errors are each about exp(-24) of the result
-)
+# The trapezoid rule's two errors are each about exp(-24) of the result.
+_LOG_ACCURACY = 24.0
 _NEGLIGIBLE = 1e-10
 _FADE = 2e4  # an integrand still alive out here only oscillates, and a smooth fade sums that exactly
 

@@ -134,7 +134,12 @@ def _widen_pipe(stream: io.BufferedReader) -> None:
 
 def _whole_lines(stream: io.BufferedReader, size: int) -> bytes:
     """Ending on a line end saves two copies downstream."""
-    return stream.read(size) + stream.readline(size)
+    # One `read` would not notice a signal that came between two of its system calls.
+    parts, left = [], size
+    while left and (part := stream.read1(left)):
+        parts.append(part)
+        left -= len(part)
+    return b"".join([*parts, stream.readline(size)])
 
 
 class _Resumed(io.RawIOBase):

@@ -90,9 +90,8 @@ class Table(ABC):
     def numeric(self, besides: Sequence[int] = ()) -> list[int]:
         """The columns that hold numbers, less the row counters."""
         columns = sorted({*range(self.unnumbered, len(self.names))} - {*besides})
-        if (
-            len(self.names) == 1 or not self.sample
-        ):  # then reading will say what is wrong
+        # Then reading will say what is wrong.
+        if len(self.names) == 1 or not self.sample:
             return columns[:1]
         found = [index for index in columns if self.holds_numbers(index)]
         measured = [index for index in found if not self.counts_rows(index)]

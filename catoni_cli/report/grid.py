@@ -164,6 +164,8 @@ def _spread(
     rows = list(dict.fromkeys(names))
     cell_at = dict(zip(zip(names, heads, strict=True), last.cells, strict=True))
     prefix = {"method": "", "deviation": "x="}.get(across, f"{across}=")
+    if {key.field for key in keys} & set(heads):  # kl is both a quantity and a method
+        prefix = f"{across}="
     spread = [
         key._replace(cells=[row[place] for row in rows])
         for place, key in enumerate(keys)

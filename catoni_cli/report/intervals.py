@@ -35,6 +35,7 @@ _OTHER_END = (
     "A refuted row is decided by the opposite bound, at the same confidence, "
     "which the table leaves out."
 )
+_NO_SECOND_LOOK = "To test again with more rows, take a fresh sample, or use watch."
 _LABELS: tuple[Field, ...] = ("column", "group", "baseline", "q", "method", "eps")
 
 
@@ -102,6 +103,7 @@ def interval_report(found: Intervals) -> Report:
         thresholds=found.gate.thresholds,
         terms=[*_key(found), *interval_terms(found)],
         advice=advice,
+        warnings=_what_would_decide(found),
         notices=list(found.notices),
         explain=lambda: explained(found),
         picture=lambda: interval_picture(found),
@@ -172,11 +174,16 @@ def _key(found: Intervals) -> list[str]:
         )
     if found.gate and found.side != "both" and (found.verdict == "refuted").any():
         lines.append(_OTHER_END)
-    if found.approx_n is not None and np.isfinite(found.approx_n).any():
-        lines.append(
-            "Column approx_n is roughly the n that would decide; it is no guarantee."
-        )
     return lines
+
+
+def _what_would_decide(found: Intervals) -> list[str]:
+    if not found.gate or not (found.verdict == "undecided").any():
+        return []
+    if found.approx_n is None or np.isnan(found.approx_n).all():
+        return [_NO_SECOND_LOOK]
+    size = f"n = {found.approx_n.item():.0f}" if len(found) == 1 else "approx_n"
+    return [f"Roughly {size} would decide it, on data like these. {_NO_SECOND_LOOK}"]
 
 
 def interval_terms(found: Intervals) -> list[str]:

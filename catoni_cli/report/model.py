@@ -100,9 +100,7 @@ class Picture(NamedTuple):
     # What holds of the curves drawn. With no title, a file has the report's answer and terms.
     title: str = ""
     notes: Sequence[str] = ()
-    left_out: Sequence[
-        str
-    ] = ()  # sentences on what the table has and the picture lacks
+    left_out: Sequence[str] = ()  # sentences on what only the table has
 
 
 @dataclass(kw_only=True)

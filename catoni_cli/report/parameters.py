@@ -8,9 +8,9 @@ import numpy as np
 from catoni_cli.analysis.solving import Given, Solution
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.model.claim import confidence
-from catoni_cli.model.interval import Working
 from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import rounded
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
@@ -190,7 +190,9 @@ def _in_one_sentence(solution: Solution, claim: Claim) -> str:
 
 
 def _used(solution: Solution) -> list[Inequality]:
-    return [solution.bounds[place] for place in np.unique(solution.bound)]
+    return [
+        solution.bounds[place] for place in np.flatnonzero(np.bincount(solution.bound))
+    ]
 
 
 def _assumptions(solution: Solution, used: list[Inequality], caveat: str) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import confidence
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.interval import Working
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array
 
 NOTATION = (

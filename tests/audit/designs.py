@@ -6,6 +6,7 @@ from scipy import stats
 import catoni_cli as c
 from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.unconditional import Counts, lower_end
+from tests.audit import streams
 from tests.audit.means import EPS, RUNS, too_many
 from tests.coverage import contrast_miss_rates, ends_of, every_sample, miss_rate
 from tests.planned_gates import SETTINGS, planned_and_run
@@ -79,6 +80,10 @@ def main():
         ("A difference on three points, 7 and 5 values", "", *three_points(False), 0),
         ("Their ratio", "", *three_points(True), 0),
         ("A difference of skewed means, 50 values each", "Welch", *skewed_means(), 600),
+        *(
+            (name, "", rate, np.nan, streams.RUNS)
+            for name, rate in streams.stream_misses().items()
+        ),
     ]
     print("\n| Design | Ours | The usual interval |\n|---|--:|---|")
     for name, peer, ours, usual, _ in rows:

@@ -189,7 +189,6 @@ def main(folder):
             10,
             " s",
         )
-    # An unlucky stream stops early as drifted (with probability up to eps), so this one has a seed of its own.
     stream = write_table(
         folder / "stream.csv", x=np.random.default_rng(18).random(ROWS)
     )

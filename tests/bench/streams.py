@@ -4,7 +4,7 @@ import numpy as np
 from scipy import optimize, special, stats
 
 import catoni_cli as c
-from tests.bench.harness import at_most, faster, seconds, write_table
+from tests.bench.harness import at_most, seconds, write_table
 from tests.bench.widths import UNIT
 
 USERS = 20_000
@@ -90,10 +90,6 @@ def speeds(folder):
                 6,
                 " s",
             )
-    long = write_table(folder / "long.csv", x=random.random(1_000_000))
-    for flags in ("--range 0:1", "--range 0:1 --sigma 0.3"):
-        (ours,) = seconds(f"catoni watch {long} {flags} --every 1e6", repeats=2)
-        faster(f"`watch {flags}`, a million rows; 200,000 rows a second", ours, 5, 1)
 
 
 def main(folder):

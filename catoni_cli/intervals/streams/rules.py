@@ -9,9 +9,9 @@ import numpy as np
 from catoni_cli.intervals.method import INDEPENDENT
 from catoni_cli.intervals.streams.bets import Bets, RangeBets, VarianceBets
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.interval import Working
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, require, shown
 
 DRIFT = Level(1e-6, "both")

@@ -18,9 +18,8 @@ NULLS = [
     for padding in ("", " ")
 ]
 
-_MANY = (
-    1000  # distinct cells; with fewer, Python is quicker than importing Arrow's kernels
-)
+# Distinct cells; with fewer, Python is quicker than importing Arrow's kernels.
+_MANY = 1000
 
 
 def one_chunk(array: Any) -> Any:

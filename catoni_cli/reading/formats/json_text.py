@@ -235,9 +235,8 @@ class JsonTable(Table):
                     lines.append(line)
                     records.values.append(record)
             except InputError:
-                yield self._carefully(
-                    records, request, watched
-                )  # the rows before the fault
+                # The rows before the fault.
+                yield self._carefully(records, request, watched)
                 raise
             self._note_fields(records.values)
             yield self._carefully(records, request, watched)

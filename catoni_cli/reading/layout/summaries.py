@@ -294,9 +294,8 @@ class Summaries:
             values = np.array(
                 [spelling(cell).with_point for cell in cells], dtype=float
             )
-            uninformative = (
-                np.unique(np.diff(values)).size < 2
-            )  # a constant or a counter
+            # A constant or a counter.
+            uninformative = np.unique(np.diff(values)).size < 2
             own, above = _tally([values], None, -1), _tally([values], -1)
             if not uninformative and _agrees(suspect.label, own, above):
                 return True

@@ -47,3 +47,32 @@ def test_a_sweep_is_its_single_runs(catoni, line, flag, values):
 def test_two_axes_make_a_table_with_two_axes(catoni):
     table = catoni("compare --range 0:1 -n 1e2..1e6 --format markdown").out
     assert sum(line.startswith("| ") for line in table.splitlines()) < 15
+
+
+def test_a_sum_gets_no_bound_that_is_about_catonis_estimate(catoni):
+    records = catoni("compare -n 100 --sigma 1 --sum -e 1e-3 --format json").records
+    assert [one["method"] for one in records] == ["chebyshev"]
+
+
+def test_a_loose_variance_does_not_hide_the_range(catoni):
+    line = "catoni-mean -n 100 --range 0:1 --get deviation"
+    assert catoni(f"{line} --sigma 1").out == catoni(line).out
+
+
+def test_an_observed_rate_need_not_be_0_or_1(catoni):
+    line = "hoeffding -n 100 --observed 0.38 --get lower"
+    assert catoni(f"{line} --binary") == catoni(f"{line} --range 0:1")
+
+
+def test_a_lower_tail_is_explained_through_the_negated_values(catoni):
+    out = catoni(
+        "chernoff --dist exponential:1 -n 10 -x 0.5 --tail lower --explain"
+    ).out
+    assert "upper tail of -X" in out and "(-1) + 0.5" in " ".join(out.split())
+
+
+def test_zeros_and_ones_get_no_floor_from_other_laws(catoni):
+    assert (
+        catoni("compare -n 100 --binary --sigma 0.1 --format json").records[0]["floor"]
+        is None
+    )

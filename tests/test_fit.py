@@ -264,3 +264,11 @@ def test_a_tie_is_no_win(catoni):
 def test_a_coefficient_that_overflows_is_refused(catoni):
     table = "x,y\n1e-300,1e150\n2e-300,-1e150\n3e-300,1e150\n5e-300,1\n4e-300,3\n"
     assert catoni("fit regress --target y", table).refused("overflows")
+
+
+def test_close_centres_are_told_apart(catoni):
+    table = "".join(f"{1.7e12 + one}\n" for one in (0, 1, 2, 20, 21, 22))
+    out = catoni("fit kmeans -k 2", table).out
+    assert "1700000000001" in out.replace(".", "") and "1700000000021" in out.replace(
+        ".", ""
+    )

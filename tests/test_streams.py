@@ -531,3 +531,18 @@ def test_a_sequence_says_when_it_has_drifted():
 def test_the_library_refuses_misuse(misuse):
     with pytest.raises(c.InputError):
         misuse()
+
+
+@pytest.mark.parametrize(
+    ("values", "flags"),
+    [
+        ([1] * 6 + [0] * 994, "--binary --at-least 0.5"),
+        (range(100, 0, -1), "--range 0:100 --at-least 60"),
+        (range(1, 101), "--range 0:100 --at-least 40"),
+    ],
+)
+def test_a_short_sorted_run_decides_no_gate(catoni, values, flags):
+    outcome = catoni(
+        f"watch {flags} --every 5000", "".join(f"{one}\n" for one in values)
+    )
+    assert outcome.code == 2 and "arrival order" in outcome.err

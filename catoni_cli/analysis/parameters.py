@@ -57,10 +57,13 @@ def compared(sweep: Sequence[Knowledge], tail: Tail, given: Given) -> Solution:
             known.law is None or not stated,
             "--dist fixes the range and the variance; drop them",
         )
-    settings = [
-        Setting(bounds_of(known, tail, "compare", "all"), swept)
-        for known, swept in sweep
-    ]
+
+    def candidates(known: Assumptions) -> list[Inequality]:
+        """n times Catoni's estimate is no sum."""
+        bounds = bounds_of(known, tail, "compare", "all")
+        return [one for one in bounds if one.about_sample_mean or not given.of_sum]
+
+    settings = [Setting(candidates(known), swept) for known, swept in sweep]
     found = solved(settings, given, with_details=False).ranked()
 
     def beside(kind: type[Floor] | type[NormalApproximation]) -> Array:

@@ -69,7 +69,7 @@ class Legendre(KnownLaw):
     source = f"{NOTES}, Proposition 1.1"
     statement = (
         "P(M - m >= {x}) <= exp(-{n} * sup over t >= 0 of (t * ({m} + {x}) - psi(t))), "
-        "psi(t) = log E exp(t X); two tails are added"
+        "psi(t) = log E exp(t X); for both tails, its mirror image is added"
     )
 
     def exponent(self, n: Array, x: Array) -> Array:

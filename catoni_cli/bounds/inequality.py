@@ -57,11 +57,15 @@ class Inequality(ABC):
     def assumes(self) -> str: ...
 
     @property
+    def about_sample_mean(self) -> bool:
+        return self.subject == Inequality.subject
+
+    @property
     def conditions(self) -> str:
         """The assumptions, and which estimator is meant where it is not the plain sample mean."""
         return (
             self.assumes
-            if self.subject == Inequality.subject
+            if self.about_sample_mean
             else f"{self.assumes}; about {self.subject}"
         )
 

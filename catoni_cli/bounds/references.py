@@ -57,6 +57,8 @@ class Floor(Inequality):
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
         if known.law is not None or not known.implied_variance or not known.reach:
             return None
+        if known.binary and known.without_implied().variance is not None:
+            return None  # its laws would not be on 0 and 1
         return cls(
             sigma=known.implied_variance**0.5,
             bound=known.reach,
@@ -117,11 +119,7 @@ class Floor(Inequality):
         from scipy.special import betainc
 
         # The largest p = P(high value) that each assumption allows, given (k/n - p) * gap = x.
-        # A Python float would raise on overflow.
-        f, z = (
-            k / n,
-            np.square(x / self.sigma),
-        )
+        f, z = k / n, np.square(x / self.sigma)  # ** would raise on overflow
         p = f * f / (f + z / 2 + np.sqrt(z) * np.sqrt(f * (1 - f) + z / 4))
         p = np.minimum(p, f - x / self.width)
         if np.isfinite(self.bound):

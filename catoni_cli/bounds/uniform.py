@@ -51,7 +51,9 @@ class UniformDeviation(Inequality):
             f"{self.base.method} has no PAC-Bayes form",
         )
         require_scale("kl", self.kl, zero=True)
-        statement = f"with kl + L = {{kl}} + {{L}} in place of L: {self.base.statement}"
+        statement = (
+            f"x is where this falls to exp(-({{kl}} + {{L}})): {self.base.statement}"
+        )
         for name, value in (
             ("tail", self.base.tail),
             ("method", self.base.method),

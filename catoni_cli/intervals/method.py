@@ -206,7 +206,7 @@ class IntervalMethod(ABC):
 def require_in_range(samples: Samples, known: Assumptions) -> None:
     strays = [samples.smallest.min(), samples.largest.max()]
     strays = [value for value in strays if not known.low <= value <= known.high]
-    if known.binary:
+    if known.binary and not samples.mean_only:
         values = samples.low.values
         strays += values[(values != 0) & (values != 1)][:1].tolist()
     if strays:

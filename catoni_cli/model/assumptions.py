@@ -101,10 +101,11 @@ class Assumptions:
 
     @property
     def implied_variance(self) -> float | None:
-        """The stated variance, or else the largest that the range allows."""
-        if self.variance is None and self.bounded:
-            return max((self.width / 2) ** 2, MAX_SCALE**-2)
-        return self.variance
+        """The stated variance, or the largest that the range allows if that is less."""
+        if not self.bounded:
+            return self.variance
+        allowed = max((self.width / 2) ** 2, MAX_SCALE**-2)
+        return allowed if self.variance is None else min(self.variance, allowed)
 
     def within(self, low: float, high: float) -> Self:
         """The same spread, for values in another range."""

@@ -4,7 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.model.rounding import DIGITS, all_rounded, digits_by_row
+from catoni_cli.model.rounding import (
+    DIGITS,
+    all_rounded,
+    digits_by_row,
+    digits_to_tell_apart,
+)
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.report.model import (
     WHOLE_NUMBERS,
@@ -109,6 +114,10 @@ def cells_of(
             cells.append(_words(values.tolist()))
             continue
         digits = apart if field in (*_INTERVAL_FIELDS, "mean") else usual
+        if field.startswith("center."):  # close centres must not look the same
+            digits = np.full_like(
+                usual, digits_to_tell_apart([values.min(), values.max()])
+            )
         exact = field in WHOLE_NUMBERS
         cells.append(_numbers(values, "exact" if exact else rounding, digits))
     return cells

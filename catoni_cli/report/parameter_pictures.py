@@ -59,6 +59,12 @@ def drawn(
         along = max(solution.swept, key=lambda name: np.unique(records[name]).size)
         lines, references = _against_swept(solution, records, along), []
         log = bool((records[along] > 0).all())
+        if (
+            not log
+        ):  # on linear axes, a chord between far points runs well below the bound
+            lines = [
+                one._replace(curve=one.curve._replace(style="dots")) for one in lines
+            ]
     else:
         along, log, axes = axes.down, True, _with_trend(axes, bounds[0])
         lines = _against_rows(solution, axes, bounds)

@@ -37,6 +37,7 @@ _CELLS: dict[Field, str] = {
     "n": "Each cell is the sample size n that this takes, for the deviation x.",
     "eps": "Each cell is eps, a bound on the chance that this fails.",
 }
+_MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
 _EXTRAS = (
     Heading("exact", "nearest", "exact tail"),
     Heading("distance", "up"),
@@ -241,6 +242,7 @@ def _explained(solution: Solution) -> list[str]:
     """Each method once, in the first cell where it has an answer."""
     lines, answered = [], np.isfinite(solution.n + solution.deviation)
     methods = texts([bound.method for bound in solution.bounds])[solution.bound]
+    mirrored = solution.bounds[0].tail == "lower" and not solution.bounds[0].one_sided
     for method in dict.fromkeys(bound.method for bound in _used(solution)):
         own = methods == method
         index = int(np.argmax(own & answered if (own & answered).any() else own))
@@ -251,8 +253,10 @@ def _explained(solution: Solution) -> list[str]:
             "x": solution.of_mean[index],
             "L": np.log(bound.sides) - solution.log_eps[index],
         }
+        if mirrored and "m" in numbers:
+            numbers["m"] = -numbers["m"]
         lines += wording.explanation(Working(bound, numbers), _result(solution, index))
-    return [*lines, wording.NOTATION]
+    return [*[_MIRRORED] * mirrored, *lines, wording.NOTATION]
 
 
 def _result(solution: Solution, index: int) -> str:

@@ -39,7 +39,7 @@ def records_at(
         assumes += _OF_TWO_ARMS
     if shaper.clip_caveat:
         assumes += _CLIPPED
-    mean = looks.value - looks.baseline_value if comparing else looks.value
+    mean = looks.mean(comparing)
     estimate = np.fmin(np.fmax(mean, looks.lower), looks.upper)
     groups, index = np.unique(looks.group, return_inverse=True)
     found = Intervals(

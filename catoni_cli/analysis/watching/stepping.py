@@ -85,6 +85,9 @@ class Looks(NamedTuple):
     def series(self) -> list[Key]:
         return list(zip(self.group.tolist(), self.column.tolist(), strict=True))
 
+    def mean(self, comparing: bool) -> Array:
+        return self.value - self.baseline_value if comparing else self.value
+
     def verdicts(self, gate: Gate) -> Array:
         return gate.verdicts(self.lower, self.upper)
 

@@ -27,6 +27,10 @@ NEVER = int(MAX_N) + 1  # as `every`
 # Steps start short, so that an early decision wastes little. They change no result.
 _FIRST_ROWS_A_GROUP = 256
 _MOST_CELLS_A_STEP = 1 << 16
+_OVERTURNED = (
+    "the mean is {:.4g}, on the gate's other side; the rows may not be in arrival order, "
+    "so use mean for a finished sample"
+)
 
 
 class Watch:
@@ -149,7 +153,7 @@ class Watch:
             return
         state = self._skimmed(further, groups) if self.stopped else self._state
         if self.stopped and (later := self._renewed(state)):
-            self._refuse_drift(standing, later.drifted[: standing.n.size])
+            self._refuse_belied(standing, later.take(np.arange(standing.n.size)))
         if self._plan.evidence:
             self._refuse_rejected(state, self._plan.evidence)
 
@@ -166,15 +170,20 @@ class Watch:
                 state = self._step(plan, state, values, places[part], NEVER).after
         return state
 
-    def _refuse_drift(self, standing: Looks, drifted: Array) -> None:
-        refuted = standing.verdicts(self._question.gate) == "refuted"
+    def _refuse_belied(self, standing: Looks, later: Looks) -> None:
+        gate, mean = self._question.gate, later.mean(self._question.versus is not None)
+        verdicts = standing.verdicts(gate)
+        # A short sorted run can decide a gate, and yet be too little to prove drift.
+        overturned = (verdicts != "undecided") & (gate.verdicts(mean, mean) != verdicts)
+        belied, refuted = later.drifted | overturned, verdicts == "refuted"
         # One sound refutation is enough, whatever has become of the others.
-        if (refuted & ~drifted).any():
+        if (refuted & ~belied).any():
             return
-        if (spoiled := drifted & refuted if refuted.any() else drifted).any():
+        if (spoiled := belied & refuted if refuted.any() else belied).any():
+            at = spoiled.argmax()
             cause = f"the gate seemed decided at row {self.rows}, but with the rows after it, "
-            key = standing.series()[spoiled.argmax()]
-            raise InputError(self._placed(key, cause + DRIFTED))
+            cause += DRIFTED if later.drifted[at] else _OVERTURNED.format(mean[at])
+            raise InputError(self._placed(standing.series()[at], cause))
 
     def _refuse_rejected(self, state: State, evidence: VarianceEvidence) -> None:
         arms = state.arms.values()

@@ -113,6 +113,8 @@ def test_a_piped_pilot_is_planned_through_the_executable():
         ("--expect 0.9 --at-least 0.93", "does not clear"),
         ("--expect 0.93 --at-least 0.93", "does not clear"),
         ("--binary", "needs a goal"),
+        ("--expect 0.95 --at-least 0.93 --sigma 0.01", "its own variance"),
+        ("--expect 0.01 --at-most 5", "5%"),
         ("-x 0.01", "needs an assumption"),
         ("--binary -x 0.01 --power 0.9", "one of -n, -x and --power"),
         ("--expect 0.9 -x 0.01 --at-least 0.5", "one of them"),
@@ -149,4 +151,40 @@ def test_only_an_undecided_gate_has_a_size_to_decide():
 def test_no_size_decides_what_missing_values_leave_open():
     rows = Observations([1] * 90 + [None] * 10, missing="worst")
     found = mean_interval(rows, BINARY, gate=Gate(at_least=0.95))
+    assert found.verdict == "undecided" and np.isnan(found.approx_n)
+
+
+def test_a_gate_that_the_range_settles_needs_one_value(catoni):
+    assert catoni("plan --range 0:1 --at-least 0 --get n", lines([0] * 4)).out == "1\n"
+
+
+@pytest.mark.parametrize("least", [-0.5, 0])
+def test_two_tied_quantiles_are_planned_by_simulation(least):
+    counts, gate = np.array([10, 20, 25, 25, 20]), Gate(at_least=least)
+
+    def arms(first, second):
+        return Observations(
+            np.tile(range(5), 2), count=np.r_[first, second], by=list("aaaaabbbbb")
+        )
+
+    n = plan(pilot=arms(counts, counts), q=0.5, versus="a", gate=gate)[0].n
+    draws = np.random.default_rng(5).multinomial(n, counts / 100, (500, 2))
+    passed = [
+        quantile_intervals(arms(*own), versus="a", gate=gate).passed for own in draws
+    ]
+    assert np.mean(passed) == pytest.approx(0.8, abs=0.08)
+
+
+def test_a_population_holds_a_whole_number_of_ones(catoni):
+    outcome = catoni("plan --expect 0.01 --at-most 0.04 --population 50 --format json")
+    assert (
+        outcome.record["expect"] == 0.02 and "1 of the 50" in outcome.record["assumes"]
+    )
+
+
+def test_no_size_decides_a_quantile_that_missing_values_leave_open():
+    rows = Observations([0.2, 0.6, None], count=[30, 45, 25], missing="worst")
+    (found,) = quantile_intervals(
+        rows, 0.5, Assumptions(low=0, high=1), gate=Gate(at_least=0.4)
+    )
     assert found.verdict == "undecided" and np.isnan(found.approx_n)

@@ -179,3 +179,8 @@ def test_the_library_takes_the_same_steps():
     wins = (VALUES - VALUES[::-1] > 0.1).repeat(COUNTS)
     ours, theirs = mean_interval(rows), mean_interval(wins)
     assert (ours.n, ours.lower, ours.upper) == (theirs.n, theirs.lower, theirs.upper)
+
+
+def test_a_difference_says_that_each_column_was_clipped(catoni):
+    outcome = catoni("mean -c a --minus b --range 0:10 --clip", "a,b\n20,15\n3,1\n")
+    assert "a - b (each clipped to [0, 10])" in " ".join(outcome.out.split())

@@ -76,9 +76,12 @@ def _for_quantile(samples: Samples, q: float, gate: Gate, level: Level) -> Array
     sizes = []
     for least, most, needed in (gate.at_least, None, 1 - q), (None, gate.at_most, q):
         if least is not None or most is not None:
-            share = (samples.low if most is None else samples.high).share_within(
-                least, most
-            )
+            # Passing is judged on the filling that is worse for it, and failing on the other.
+            shares = [
+                one.share_within(least, most) for one in (samples.low, samples.high)
+            ]
+            worse, better = np.minimum(*shares), np.maximum(*shares)
+            share = np.where(worse > needed, worse, np.minimum(better, needed))
             gap = np.abs(share - needed)
             spread = normal_quantile(level.per_end) * np.sqrt(q * (1 - q))
             sizes.append(

@@ -163,7 +163,7 @@ def _ratios(
         floats([pairs[at].least.shape[1] for at in heads]),
     )
     case.fill(heads, method.method, assumes, ends)
-    if gate:
+    if gate and all(np.array_equal(one.least, one.most) for one in pairs):
         unknown = np.full(heads.size, np.nan)
         case.approx_n[heads] = size_to_decide(
             sizes, ends, unknown, gate, level, adapts=False, ratio=True

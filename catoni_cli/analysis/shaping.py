@@ -117,6 +117,8 @@ class Shaper:
             after = f" clipped to [{shown(self._cells.low)}, {shown(self._cells.high)}]"
         if source.equals is not None:
             after = f" equal to {source.equals}"
+        if after and source.minus is not None:
+            after = f" (each{'' if source.equals is None else ' as 1 if'}{after})"
         if above is not None:
             after += f" above {shown(above)}"
         if self.zero_one:

@@ -114,7 +114,7 @@ def _case(
         case.value[head], case.baseline_value[head] = own.estimate[0], other.estimate[0]
         case.guaranteed = comparer.base.guaranteed
         case.workings = case.workings or comparer.workings(first, second)
-        if question.gate:
+        if question.gate and not (first.filled or second.filled):
             error = np.full(1, np.nan) if q else _error(first, second, question.ratio)
             case.approx_n[heads] = size_to_decide(
                 first.n,

@@ -57,10 +57,6 @@ class Level:
         """All of eps, spent on this side."""
         return Level(self.total, side, self.share)
 
-    def one_end(self) -> "Level":
-        """What each end gets, as a level of its own."""
-        return self.shared(self.sides).on("lower")
-
     def for_each_of_two(self) -> "Level":
         """For the ends of two independent samples, which must both hold."""
         each = -math.expm1(math.log1p(-self.per_end) / 2)

@@ -181,7 +181,8 @@ def _what_would_decide(found: Intervals) -> list[str]:
     if not found.gate or not (found.verdict == "undecided").any():
         return []
     if found.approx_n is None or np.isnan(found.approx_n).all():
-        return [_NO_SECOND_LOOK]
+        cause = "With these missing values, no size may decide it. "
+        return [cause * bool(found.missing.any()) + _NO_SECOND_LOOK]
     size = f"n = {found.approx_n.item():.0f}" if len(found) == 1 else "approx_n"
     return [f"Roughly {size} would decide it, on data like these. {_NO_SECOND_LOOK}"]
 

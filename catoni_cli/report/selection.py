@@ -59,7 +59,7 @@ def _outcome(found: Selection, names: list[str]) -> str:
         return f"Selected {best}; every rival is ruled out."
     excess = found.excess.item(found.order[0])
     within = (
-        f" It is within {rounded(excess, 'up')} of the best."
+        f" {best} is within {rounded(excess, 'up')} of the best."
         if np.isfinite(excess)
         else ""
     )

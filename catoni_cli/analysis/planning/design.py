@@ -25,6 +25,7 @@ _POOL = 6000  # samples drawn, of which evenly ranked ones meet the real method
 _TRIALS = 200
 _COSTLY_TRIALS = 80
 _FEW_EVENTS = 40  # with more in each arm, a contrast of means is nearly normal
+_FAR_OFF = 0.25  # in normal scores: 0.07 in a power near 0.8
 _SURE = 3.0  # a normal score beyond which a simulation has nothing to add
 
 
@@ -187,21 +188,33 @@ class Design:
         return not self.known.binary or n * rarest > _FEW_EVENTS
 
     def size_for_power(self, power: float, gate: Gate) -> float:
-        """A simulation corrects the normal model near its answer."""
+        """A simulation corrects the normal model near its answer, or takes over if that is far off."""
+        if min(self._rooms(gate)) == 0:  # only ties, or an end of the range, can pass
+            return self._simulated_size(power, gate, 1)
         score = normal_quantile(1 - power)
         n = self._modelled_size(score, gate, 100)
-        for _ in range(2):
+        for attempt in range(2):
             if math.isnan(n) or self._model_suffices(n, power):
                 break
-            reached = min(max(self._simulated_power(n, gate), 0.01), 0.999)
-            shortfall = normal_quantile(1 - min(power, 0.999)) - normal_quantile(
-                1 - reached
-            )
+            shortfall = self._shortfall(n, power, gate)
             if abs(shortfall) < 0.03:
                 break
+            if attempt and shortfall > _FAR_OFF:
+                return self._simulated_size(power, gate, n)
             score += shortfall
             n = self._modelled_size(score, gate, n)
         return n
+
+    def _shortfall(self, n: float, power: float, gate: Gate) -> float:
+        """Of the simulated power, in normal scores."""
+        reached = min(max(self._simulated_power(n, gate), 0.005), 0.999)
+        return normal_quantile(1 - min(power, 0.999)) - normal_quantile(1 - reached)
+
+    def _simulated_size(self, power: float, gate: Gate, guess: float) -> float:
+        def excess(n: float) -> float:
+            return math.exp(self._shortfall(n, power, gate) / 3)
+
+        return least_size(excess, guess, self.largest, 0.05)
 
     def _modelled_size(self, score: float, gate: Gate, guess: float) -> float:
         rooms, target = self._rooms(gate), NormalDist().cdf(score)

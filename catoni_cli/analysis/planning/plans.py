@@ -130,6 +130,8 @@ class _Planner:
         if design is not None:
             terms = design.method(n) if design.baseline is None else design.comparer(n)
             method, assumes = terms.method, terms.assumes
+        if self._level.share < 1:
+            assumes += f"; {round(1 / self._level.share)} claims share eps"
         return Plan(
             method=method,
             n=int(n),
@@ -236,7 +238,7 @@ class _Planner:
         plan = self._plan(n, exact=self._supposed.pilot is None)
         ones, zeros = (counts.item() for counts in rates.passing(floats([n])))
         successes = n - zeros if self._gate.at_least is None else ones
-        if design.q is not None or ones + zeros > n:
+        if design.q is not None or ones + zeros > n or self._gate.side == "both":
             successes = math.nan
         power = rates.power(floats([n])).item()
         return self._with_margin(
@@ -255,7 +257,11 @@ class _Planner:
         )
         above = gate.at_least is None or truth > gate.at_least or gate.at_least <= low
         below = gate.at_most is None or truth < gate.at_most or gate.at_most >= high
-        if not (above and below):
+        # Under ties, a quantile's end can be the quantile itself.
+        tied = (
+            design.q is not None and not rates and gate.verdict(truth, truth) == "shown"
+        )
+        if not ((above and below) or tied):
             supposed = "" if self._supposed.gate else f", {design.truth:.6g},"
             raise InputError(
                 f"no n can show it to be {self._asked}: the supposed truth{supposed} "

@@ -56,8 +56,13 @@ class RatePower:
                 return math.nan, True
             top = self.largest
         failing, starts, stops = 0.0, floats([1]), floats([top])
+        most = _MOST_STRETCHES
+        if isinstance(
+            self.method, Hypergeometric
+        ):  # each tail is a sum of about sqrt(n) terms
+            most = min(most, int(3e4 / math.sqrt(top)))
         while starts.size:
-            if starts.size > _MOST_STRETCHES:
+            if starts.size > most:
                 return float(stops.max() + 1), False
             starts, stops = _divided(starts, stops)
             sizes, index = np.unique(np.r_[starts, stops], return_inverse=True)

@@ -1,7 +1,7 @@
 """What a plan supposes of the data: a rate, a pilot, or the widest case."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,6 +70,10 @@ def without_pilot(
             )
             for q in question.quantiles
         ]
+    require(
+        not (known.has_spread and (rates or known.binary)),
+        "a rate fixes its own variance, so this plan takes no other bound; drop it",
+    )
     if not rates:
         require(
             baseline is None,
@@ -82,16 +86,7 @@ def without_pilot(
     )
     known = replace(known, binary=True)
     check_before_reading(question, known)
-    found = [
-        Supposition(
-            known=known,
-            subject=Subject("rate"),
-            words=f"a true rate of {shown(rate)}",
-            shape=Shape.of_rate(rate),
-            expect=rate,
-        )
-        for rate in rates
-    ]
+    found = [_of_rate(rate, known, question.gate) for rate in rates]
     if baseline is None:
         return found
     check_contrast(question, known)
@@ -110,6 +105,26 @@ def without_pilot(
         )
         for one in found
     ]
+
+
+def _of_rate(rate: float, known: Assumptions, gate: Gate) -> Supposition:
+    words = f"a true rate of {shown(rate)}"
+    if size := known.population:
+        # A population holds a whole number of ones. Take the one that is nearer to failing.
+        whole: dict[str, Callable[[float], int]] = {
+            "lower": math.floor,
+            "upper": math.ceil,
+            "both": round,
+        }
+        ones = whole[gate.side if gate else "both"](round(rate * size, 6))
+        rate, words = ones / size, f"that {ones} of the {size:.0f} values are ones"
+    return Supposition(
+        known=known,
+        subject=Subject("rate"),
+        words=words,
+        shape=Shape.of_rate(rate),
+        expect=rate,
+    )
 
 
 def _widest(known: Assumptions) -> Supposition:
@@ -250,6 +265,7 @@ def _paired(
         differences = replace(
             differences,
             known=known.within(known.low - r * known.high, known.high - r * known.low),
+            caveat=f"; a value is the group's less {shown(r)} times the baseline's, as gaffke-ratio tests it",
         )
     names = np.tile(found.group_names, len(found.columns))[every.baselines]
     alone = _each_alone(differences, question, "pairs")

@@ -192,6 +192,10 @@ class GateOptions:
                     f"{name}: % is for a share of 0/1 values, as with --binary; "
                     "write the number in the data's own units"
                 )
+            if limit and of_shares and abs(limit.value) > 1:
+                raise InputError(
+                    f"{name}: a rate is between 0 and 1; for a percentage, write {limit.value:g}%"
+                )
         least, most = (
             None if limit is None else limit.value for limit in limits.values()
         )

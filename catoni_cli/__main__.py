@@ -67,7 +67,7 @@ def main() -> None:
     # Our matrices are small, and starting OpenBLAS's threads costs more than most commands do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.pop("MPLBACKEND", None)  # Jupyter sets one that exists only inside it
-    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    gc.set_threshold(200_000)  # importing makes many objects and no garbage
     bytes(16 << 20)  # once glibc has freed this much, it reuses smaller buffers
     _handle_signals()
     try:

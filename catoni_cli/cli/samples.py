@@ -1,17 +1,19 @@
 """Ask the analysis about a sample, and report its answer."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from catoni_cli.analysis.answering import answer, answer_for_figures
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.source import Source
-from catoni_cli.cli.loading import Loader
 from catoni_cli.cli.options.question import GateOptions
 from catoni_cli.cli.options.tables import SampleOptions
-from catoni_cli.cli.sources import Files
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
+
+if TYPE_CHECKING:
+    from catoni_cli.cli.sources import Files
 
 
 def files_of(
@@ -20,7 +22,11 @@ def files_of(
     gates: GateOptions,
     question: Question,
     pair: str | None = None,
-) -> Files:
+) -> "Files":
+    # Here, so that a question about counts does not load the readers.
+    from catoni_cli.cli.loading import Loader
+    from catoni_cli.cli.sources import Files
+
     loader = Loader(
         options=sample.table, missing=sample.rows.missing, gated=bool(gates)
     )
@@ -41,7 +47,7 @@ def with_gate(question: Question, gates: GateOptions, *, of_shares: bool) -> Que
     )
 
 
-def holds_shares(files: Files, source: Source) -> bool:
+def holds_shares(files: "Files", source: Source) -> bool:
     """Whether a gate may be written as a percentage."""
     rows = files.rows
     return (

@@ -6,7 +6,7 @@ from tests.bench.harness import PANDAS_AND_BRENTQ, faster, seconds, write_table
 
 ONE_LINERS = {
     "hoeffding -n 1e2..1e6": 5,
-    "mean --successes 950/1000": 1,
+    "mean --successes 950/1000": 5,
     "bennett --variance 0.01 --bound 1 -x 0.005": 5,
     "pacbayes --risk 0.03 --kl 5000 -n 60000 --method all": 5,
     "chernoff --dist poisson:rate=3 -n 50 -x 1": 1,

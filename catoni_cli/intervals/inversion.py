@@ -102,8 +102,8 @@ def family_of(
 ) -> Callable[[Array], Array]:
     """The ends of one sample at many levels, each a row of one batch."""
     # The far end of an arc is at most a few times as deep as its level.
-    atoms = [(sample.low if sign > 0 else sample.high)[0].atoms(level + 10)]
-    mean = (sample.low if sign > 0 else sample.high).mean
+    own = sample.low if sign > 0 else sample.high
+    atoms, mean = [own.first_atoms(level + 10)], own.mean
     size = max(1, _POINTS_AT_ONCE // atoms[0][0].size)
 
     def ends(levels: Array) -> Array:

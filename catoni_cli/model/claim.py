@@ -39,7 +39,10 @@ class Subject:
         if not self.contrast:
             return self.words(column, group)
         link, sign = ("of", "/") if self.contrast == "ratio" else ("in", "-")
-        between = f"{group or 'group'} {sign} {baseline or 'baseline'}"
+        names = group or "group", baseline or "baseline"
+        between = f" {sign} ".join(
+            f"[{name}]" if " / " in name else name for name in names
+        )
         return f"the {self.contrast} {link} {self.words(column)} ({between})"
 
 

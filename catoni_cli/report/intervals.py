@@ -31,7 +31,7 @@ _ENDS: dict[Side, str] = {
 }
 _MOST_ROWS_A_SAMPLE = 50  # at one eps: more than there are methods
 _LEAST_PERCENTAGE = 1e-6  # a smaller one is a row of zeros
-_OTHER_END = (
+OTHER_END = (
     "A refuted row is decided by the opposite bound, at the same confidence, "
     "which the table leaves out."
 )
@@ -173,7 +173,7 @@ def _key(found: Intervals) -> list[str]:
             f"Column value is the estimate for the group, and base for {baseline}."
         )
     if found.gate and found.side != "both" and (found.verdict == "refuted").any():
-        lines.append(_OTHER_END)
+        lines.append(OTHER_END)
     return lines
 
 

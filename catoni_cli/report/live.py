@@ -13,6 +13,7 @@ from catoni_cli.report import data_formats, wording
 from catoni_cli.report.formats import DELIMITERS
 from catoni_cli.report.grid import cells_of
 from catoni_cli.report.intervals import (
+    OTHER_END,
     claim_of,
     explained,
     interval_records,
@@ -93,6 +94,8 @@ def verdict_of(last: Intervals) -> str:
         pairs = zip(last.group, last.baseline, strict=True)
         names = dict.fromkeys(f"{group} - {baseline}" for group, baseline in pairs)
         sentence += f" The comparisons seen so far: {listed(list(names))}."
+    if last.side != "both" and (last.verdict == "refuted").any():
+        sentence += f" {OTHER_END}"
     return printable(sentence)
 
 

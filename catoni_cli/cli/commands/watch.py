@@ -17,7 +17,7 @@ from catoni_cli.cli.options.knowledge import (
     VarianceOptions,
     assumptions,
 )
-from catoni_cli.cli.options.output import TextOptions
+from catoni_cli.cli.options.output import StreamOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
     Joint,
@@ -72,7 +72,7 @@ def watch(
     gates: GateOptions,
     versus: Versus = None,
     every: Every = None,
-    output: TextOptions,
+    output: StreamOptions,
 ) -> None:
     """Bound a stream's true mean or rate as the lines arrive, and stop when you like.
 

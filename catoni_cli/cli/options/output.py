@@ -1,10 +1,12 @@
 """Flags that say where an answer goes, and in what form."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import OUTPUT, choice, flag, group, switch
 from catoni_cli.model.choices import Format
+
+_Streamed = Literal["table", "csv", "tsv", "json"]
 
 
 @group
@@ -30,6 +32,13 @@ class TextOptions:
         bool,
         switch("--explain", OUTPUT, "Add the idea, and the theorem with your numbers."),
     ] = False
+
+
+@group
+class StreamOptions(TextOptions):
+    format: Annotated[
+        _Streamed | None, choice("--format", _Streamed, OUTPUT, "A table by default.")
+    ] = None
 
 
 @group

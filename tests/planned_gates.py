@@ -107,6 +107,7 @@ SETTINGS = {
         TIMES, TIMES, Assumptions(low=0), Gate(at_least=0.7 * TIMES.mean())
     ),
     "a quantile": piloted(TIMES, TIMES, Assumptions(), Gate(at_most=8), q=(0.9,)),
+    "a median": piloted(TIMES, TIMES, Assumptions(), Gate(at_most=1.15), q=(0.5,)),
 }
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import Array, Numbers, floats
+from catoni_cli.numerics.arrays import Array, Numbers, floats, run_starts
 from catoni_cli.numerics.coding import PairCoder
 
 
@@ -107,7 +107,7 @@ class Grouped(Collector):
             taken.groups.astype(np.uint16) if few else taken.groups, kind="stable"
         )
         codes = taken.groups[order]
-        starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
+        starts = run_starts(codes)
         sizes = np.diff(starts, append=codes.size).astype(np.int32)
         most = taken.most[order] if self._filled else None
         counts = None if taken.counts is None else taken.counts[order]

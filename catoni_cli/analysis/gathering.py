@@ -78,6 +78,14 @@ class SampleSet:
             subject=Subject("rate" if known.binary else "mean"),
         )
 
+    @cached_property
+    def _places(self) -> Array:
+        return np.asarray(np.cumsum(self.present) - 1)
+
+    def sample(self, record: int) -> Samples:
+        """That of a record which has values."""
+        return self.samples.take(self._places[[record]])
+
     def spread(self, values: Array, absent: object = np.nan) -> Array:
         """From a value for each of `samples` to one for each record."""
         if self.present.all():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.analysis.answering import answer, answer_for_figures
-from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.observations import as_observations
 from catoni_cli.analysis.question import Question
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
@@ -14,7 +14,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.numerics.arrays import floats, require
+from catoni_cli.numerics.arrays import as_tuple, require
 
 
 def mean_intervals(
@@ -92,7 +92,7 @@ def quantile_intervals(
     from one law. An end that the sample is too small for is that of the range in
     `known`, or else NaN. The other arguments are those of `mean_intervals`.
     """
-    quantiles = tuple(np.ravel(floats(q)).tolist())
+    quantiles = as_tuple(q)
     require(bool(quantiles), "give at least one q")
     question = Question(
         known=known,
@@ -200,7 +200,7 @@ def _as_samples(values: Any) -> Samples:
 def ask(values: Any, question: Question) -> Intervals:
     require(isinstance(question.known, Assumptions), "known must be an Assumptions")
     if not isinstance(values, Samples):
-        rows = values if isinstance(values, Observations) else Observations(values)
+        rows = as_observations(values)
         return answer(rows.source(question.known), rows.shaping, question)
     require(question.versus is None, "versus names a group of Observations")
     return answer_for_figures([values], question)

@@ -143,6 +143,10 @@ class Observations:
         return numbers
 
 
+def as_observations(values: Any) -> Observations:
+    return values if isinstance(values, Observations) else Observations(values)
+
+
 def columns_of(table: Any) -> dict[str | None, Any]:
     """By name. A lone array has none, and the columns of a 2-D one count from 1."""
     if hasattr(table, "columns") or isinstance(table, Mapping):

@@ -8,7 +8,7 @@ import numpy as np
 
 from catoni_cli.analysis.assembly import Case, assembled
 from catoni_cli.analysis.candidates import Candidates, candidates_of
-from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.observations import as_observations
 from catoni_cli.analysis.one_sample import heads_of
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.standings import Standing, by_differences, by_intervals
@@ -95,7 +95,7 @@ def select(
     """
     if isinstance(columns, Sequence):
         columns = {str(position): column for position, column in enumerate(columns, 1)}
-    rows = columns if isinstance(columns, Observations) else Observations(columns)
+    rows = as_observations(columns)
     question = Question(known=known, eps=(eps,), joint=True)
     return selection(
         candidates_of(rows.source(known), rows.shaping, question), question, maximize

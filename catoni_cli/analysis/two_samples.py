@@ -114,7 +114,12 @@ def _case(
         case.value[head], case.baseline_value[head] = own.estimate[0], other.estimate[0]
         case.guaranteed = comparer.base.guaranteed
         case.workings = case.workings or comparer.workings(first, second)
-        if question.gate and not (first.filled or second.filled):
+        verdict = question.gate.verdicts(ends.lower, ends.upper)[0]
+        if (
+            question.gate
+            and verdict == "undecided"
+            and not (first.filled or second.filled)
+        ):
             error = np.full(1, np.nan) if q else _error(first, second, question.ratio)
             case.approx_n[heads] = size_to_decide(
                 first.n,
@@ -142,10 +147,9 @@ def _error(first: Samples, second: Samples, ratio: bool) -> Array:
 def _pairs(
     found: SampleSet, comparisons: Comparisons
 ) -> Iterator[tuple[int, Samples, Samples]]:
-    places = np.cumsum(found.present) - 1
     for head, pair in enumerate(
         zip(comparisons.groups, comparisons.baselines, strict=True)
     ):
         if pair[1] != NO_BASELINE and found.present[list(pair)].all():
-            first, second = (found.samples.take(places[[one]]) for one in pair)
+            first, second = map(found.sample, pair)
             yield head, first, second

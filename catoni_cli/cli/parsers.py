@@ -228,16 +228,15 @@ def swept(name: Swept, values: Grid | None) -> Sweep:
     """Each value, and the field that names it if there are several."""
     if values is None:
         return [(None, ())]
-    require_short_sweep(values.points)
     return [
         (value, ((name, value),) if values.points > 1 else ())
-        for value in values.values().tolist()
+        for value in short_list(values)
     ]
 
 
 def together(*sweeps: Sweep) -> list[tuple[tuple[float | None, ...], Fields]]:
     """Every combination of their values."""
-    require_short_sweep(math.prod(map(len, sweeps)))
+    _require_short_sweep(math.prod(map(len, sweeps)))
     return [
         (
             tuple(value for value, _ in points),
@@ -247,7 +246,15 @@ def together(*sweeps: Sweep) -> list[tuple[tuple[float | None, ...], Fields]]:
     ]
 
 
-def require_short_sweep(points: int) -> None:
+def short_list(grid: Grid | None) -> tuple[float, ...]:
+    """Its values, for work that is done a point at a time."""
+    if not grid:
+        return ()
+    _require_short_sweep(grid.points)
+    return tuple(grid.values().tolist())
+
+
+def _require_short_sweep(points: int) -> None:
     if points > _MOST_SWEPT:
         raise InputError(f"a sweep has at most {_MOST_SWEPT:,} points; ask for fewer")
 

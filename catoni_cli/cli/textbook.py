@@ -113,6 +113,5 @@ class TextbookOptions:
         modes.refuse_without_table(self.sample, {"--joint": self.joint})
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
-        parsers.require_short_sweep(self.sizes.n.points)
-        figures = [Summary(n, observed) for n in self.sizes.n.values().tolist()]
+        figures = [Summary(n, observed) for n in parsers.short_list(self.sizes.n)]
         return samples.from_figures([*figures], gates, question)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.model.checks import checked_size
 from catoni_cli.model.limits import MAX_VALUE
-from catoni_cli.numerics.arrays import Array, floats, quiet, require
+from catoni_cli.numerics.arrays import Array, floats, quiet, require, run_starts
 from catoni_cli.numerics.blocks import BLOCK, in_parallel
 from catoni_cli.numerics.quadrature import condensed
 
@@ -46,7 +46,7 @@ class Sample(NamedTuple):
             exact = 256 + int(16 * level)
             if values.size > max(_DIRECT, 4 * exact):
                 return condensed(values, exact)
-        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        starts = run_starts(values)
         if self.counts is not None:
             return values[starts], np.add.reduceat(self.counts, starts)
         if 8 * starts.size > values.size:

@@ -1,5 +1,6 @@
 """Array types, outward padding and argument checks."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,3 +38,17 @@ def require(holds: ArrayLike, message: str) -> None:
 def shown(value: ArrayLike) -> str:
     """A parameter as it is written in a sentence."""
     return f"{floats(value).item():.12g}" if np.size(value) == 1 else "the values given"
+
+
+def texts(values: Sequence[str | None]) -> Array:
+    return np.array(values, dtype=object)
+
+
+def as_tuple(numbers: ArrayLike) -> tuple[float, ...]:
+    """From one number, or from several."""
+    return tuple(np.ravel(floats(numbers)).tolist())
+
+
+def run_starts(values: Array) -> Array:
+    """Where each run of equal neighbours begins."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])

@@ -10,11 +10,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.reading.cells import is_missing, name_key
 from catoni_cli.reading.labels import Labels
-from catoni_cli.reading.layout.columns import (
-    counts_rows,
-    holds_numbers,
-    shares_a_unit,
-)
+from catoni_cli.reading.layout.columns import counts_rows, holds_numbers, shares_a_unit
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Rows
 from catoni_cli.reading.scan import Scan

@@ -9,7 +9,7 @@ from catoni_cli.bounds.chernoff import cumulant_table
 from catoni_cli.bounds.inequality import NOTES, Inequality
 from catoni_cli.model.law import Law
 from catoni_cli.model.rounding import rounded
-from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.arrays import Array, floats, texts
 from catoni_cli.report.model import (
     Curve,
     Field,
@@ -18,7 +18,6 @@ from catoni_cli.report.model import (
     Records,
     Report,
     records_of,
-    texts,
 )
 from catoni_cli.report.parameters import (
     Claim,

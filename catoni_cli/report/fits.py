@@ -8,7 +8,7 @@ from catoni_cli.analysis.matrix import Matrix
 from catoni_cli.learn.kmeans import Clustering
 from catoni_cli.learn.regress import Regression
 from catoni_cli.model.wording import counted
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.arrays import Array, floats, quiet, texts
 from catoni_cli.report.model import (
     Curve,
     Field,
@@ -17,7 +17,6 @@ from catoni_cli.report.model import (
     Picture,
     Report,
     records_of,
-    texts,
 )
 
 _UNCONVERGED = (

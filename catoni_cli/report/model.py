@@ -57,10 +57,6 @@ def records_of(fields: Mapping[Field, Any]) -> Records:
     }
 
 
-def texts(values: Sequence[str | None]) -> NDArray[Any]:
-    return np.array(values, dtype=object)
-
-
 def record_count(records: Records) -> int:
     return len(next(iter(records.values())))
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from catoni_cli.analysis.solving import Axes, Solution, unknown_of
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
-from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.report.model import Curve, Field, Picture, Records, texts, varies
+from catoni_cli.numerics.arrays import Array, floats, quiet, texts
+from catoni_cli.report.model import Curve, Field, Picture, Records, varies
 from catoni_cli.report.sweeps import settings_of
 
 _FEW_CURVES, _MOST_CURVES = 7, 10

@@ -11,7 +11,7 @@ from catoni_cli.model.claim import confidence
 from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import rounded
 from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.arrays import Array, texts
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
     Field,
@@ -20,7 +20,6 @@ from catoni_cli.report.model import (
     Records,
     Report,
     records_of,
-    texts,
     varies,
 )
 from catoni_cli.report.parameter_pictures import drawn, result_field

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from catoni_cli.model.plan import Plan
-from catoni_cli.numerics.arrays import floats
+from catoni_cli.numerics.arrays import floats, texts
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
     Curve,
@@ -15,7 +15,6 @@ from catoni_cli.report.model import (
     Records,
     Report,
     records_of,
-    texts,
     varies,
 )
 

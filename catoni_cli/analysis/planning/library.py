@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.observations import as_observations
 from catoni_cli.analysis.planning.plans import Goal, plans_for
 from catoni_cli.analysis.planning.suppositions import from_pilot, without_pilot
 from catoni_cli.analysis.question import Question
@@ -14,7 +12,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.plan import Plan
-from catoni_cli.numerics.arrays import floats, require
+from catoni_cli.numerics.arrays import as_tuple, floats, require
 
 Several: TypeAlias = float | Sequence[float]
 
@@ -54,26 +52,24 @@ def plan(
     """
     question = Question(
         known=known,
-        eps=_each(eps),
+        eps=as_tuple(eps),
         side=side,
         gate=gate,
         joint=joint,
-        quantiles=_each(q),
+        quantiles=as_tuple(q),
         versus=None if versus is None else str(versus),
         ratio=ratio,
     )
-    goal = Goal(sizes=_each(n), deviations=_each(deviation), powers=_each(power))
+    goal = Goal(
+        sizes=as_tuple(n), deviations=as_tuple(deviation), powers=as_tuple(power)
+    )
     if pilot is None:
         baseline = None if versus is None else float(floats(versus))
         return plans_for(
-            without_pilot(question, _each(expect), baseline), goal, question
+            without_pilot(question, as_tuple(expect), baseline), goal, question
         )
-    require(not _each(expect), "give expect or a pilot, not both")
-    rows = pilot if isinstance(pilot, Observations) else Observations(pilot)
+    require(not as_tuple(expect), "give expect or a pilot, not both")
+    rows = as_observations(pilot)
     return plans_for(
         from_pilot(rows.source(known), rows.shaping, question)[0], goal, question
     )
-
-
-def _each(numbers: Several) -> tuple[float, ...]:
-    return tuple(np.ravel(floats(numbers)).tolist())

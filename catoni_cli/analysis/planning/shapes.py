@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.sample import Sample, Samples
-from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.arrays import Array, floats, run_starts
 
 _BINS = 64  # for a mean, whose variance they keep to a fraction of a percent
 _QUANTILE_BINS = 1000
@@ -28,14 +28,14 @@ class Shape(NamedTuple):
         """Neighbouring values are merged, and the fewest in the tails, which matter most."""
         values = pilot.in_order()
         counts = np.ones(values.size) if pilot.counts is None else pilot.counts
-        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        starts = run_starts(values)
         points, counts = values[starts], np.add.reduceat(counts, starts)
         bins = _QUANTILE_BINS if for_quantiles else _BINS
         if points.size > bins:
             below = (np.cumsum(counts) - counts / 2) / pilot.n
             logits = np.log(below / (1 - below))
             owners = np.floor((logits - logits[0]) / np.ptp(logits) * (bins - 1))
-            starts = np.flatnonzero(np.r_[True, owners[1:] != owners[:-1]])
+            starts = run_starts(owners)
             totals = np.add.reduceat(counts, starts)
             means = np.add.reduceat(points * (counts / pilot.n), starts) / (
                 totals / pilot.n

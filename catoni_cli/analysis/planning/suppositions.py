@@ -216,13 +216,17 @@ def _each_alone(
     found: SampleSet, question: Question, unit: str
 ) -> Iterator[list[Supposition]]:
     refuse_rejected(found)
-    samples, side = found.samples, question.side_under(found.known)
-    if samples.filled:
-        require(side != "both", "with --missing worst, plan one side at a time")
-        samples = samples.low if side == "lower" else samples.high
-    places = np.cumsum(found.present) - 1
+    side = question.side_under(found.known)
+    require(
+        side != "both" or not found.samples.filled,
+        "with --missing worst, plan one side at a time",
+    )
     for head, present in enumerate(found.present.tolist()):
-        pilot = samples.take(places[[head]])
+        if not present:
+            yield []
+            continue
+        sample = found.sample(head)
+        pilot = sample.low if side == "lower" else sample.high
         yield [
             Supposition(
                 known=found.known,
@@ -237,7 +241,7 @@ def _each_alone(
                 caveat=found.caveat
                 + (found.missing_caveat if found.missing[head] else ""),
             )
-            for q in (question.quantiles or [None] if present else [])
+            for q in question.quantiles or [None]
         ]
 
 

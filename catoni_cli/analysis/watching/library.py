@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from catoni_cli.analysis.observations import Observations
+from catoni_cli.analysis.observations import as_observations
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.source import Groups
 from catoni_cli.analysis.watching.watch import NEVER, Watch
@@ -71,7 +71,7 @@ class Watcher:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
         require(not self.stopped, "this watcher has stopped; start a new one")
-        rows = values if isinstance(values, Observations) else Observations(values)
+        rows = as_observations(values)
         source = rows.source(self._question.known)
         bare = replace(source, stretches=(), labellings=())
         form = bare, len(source.labellings), rows.shaping

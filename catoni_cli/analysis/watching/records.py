@@ -10,7 +10,7 @@ from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.analysis.watching.stepping import Looks, Plan
 from catoni_cli.intervals.method import above_stated
 from catoni_cli.model.interval import Intervals
-from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.arrays import Array, texts
 
 DRIFTED = (
     "no single mean fits the values: the stream has drifted, is not in arrival order, "
@@ -51,7 +51,7 @@ def records_at(
         method=np.full(size, plan.reported.method, dtype=object),
         n=looks.n,
         eps=np.full(size, roster.asked.eps),
-        assumes=_texts([assumes, assumes + shaper.missing_caveat])[
+        assumes=texts([assumes, assumes + shaper.missing_caveat])[
             (looks.missing > 0).astype(int)
         ],
         estimate=np.where(np.isnan(mean), mean, estimate),
@@ -60,8 +60,8 @@ def records_at(
         approx_lower=nothing,
         approx_upper=nothing,
         mean=mean,
-        column=_texts(shaper.names)[looks.column],
-        group=_texts([roster.names[group] for group in groups])[index],
+        column=texts(shaper.names)[looks.column],
+        group=texts([roster.names[group] for group in groups])[index],
         missing=looks.missing,
         note=_notes(looks, plan.of_arms.known.variance, comparing),
         verdict=gate.verdicts(looks.lower, looks.upper)
@@ -70,7 +70,7 @@ def records_at(
     )
     if not comparing:
         return found
-    baselines = _texts([roster.names[roster.baseline(group)] for group in groups])
+    baselines = texts([roster.names[roster.baseline(group)] for group in groups])
     return replace(
         found,
         subject=replace(shaper.subject, contrast="difference"),
@@ -79,10 +79,6 @@ def records_at(
         value=looks.value,
         baseline_value=looks.baseline_value,
     )
-
-
-def _texts(texts: list[str | None]) -> Array:
-    return np.array(texts, dtype=object)
 
 
 def _finite(ends: Array) -> Array:

@@ -7,9 +7,7 @@ import typer
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import TEXTBOOK
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    refuse,
-)
+from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
     Binary,
     Bound,
@@ -18,15 +16,8 @@ from catoni_cli.cli.options.knowledge import (
     assumptions,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    GateOptions,
-    Observed,
-    Sum,
-    method_flag,
-)
-from catoni_cli.cli.options.tables import (
-    Files,
-)
+from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import TextbookOptions
 

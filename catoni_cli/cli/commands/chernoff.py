@@ -16,24 +16,10 @@ from catoni_cli.cli.options.flag import (
     refuse,
     switch,
 )
-from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Dist,
-    Range,
-    assumptions,
-    law_of,
-)
+from catoni_cli.cli.options.knowledge import Binary, Dist, Range, assumptions, law_of
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    GateOptions,
-    Observed,
-    Sum,
-    method_flag,
-)
-from catoni_cli.cli.options.tables import (
-    Files,
-    TableOptions,
-)
+from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import TextbookOptions

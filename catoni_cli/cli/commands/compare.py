@@ -7,9 +7,7 @@ import typer
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import PLANNING
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    refuse,
-)
+from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
     Bound,
     Dist,
@@ -18,12 +16,8 @@ from catoni_cli.cli.options.knowledge import (
     law_of,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    Sum,
-)
-from catoni_cli.cli.options.tables import (
-    Files,
-)
+from catoni_cli.cli.options.question import Sum
+from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
 

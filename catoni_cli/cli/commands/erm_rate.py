@@ -8,14 +8,8 @@ import typer
 from catoni_cli.cli import parsers
 from catoni_cli.cli.app import LEARNING
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    KNOWLEDGE,
-    flag,
-)
-from catoni_cli.cli.options.knowledge import (
-    Classes,
-    VarianceOptions,
-)
+from catoni_cli.cli.options.flag import KNOWLEDGE, flag
+from catoni_cli.cli.options.knowledge import Classes, VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     AtMost,

@@ -7,28 +7,11 @@ import typer
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import TEXTBOOK
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    KNOWLEDGE,
-    flag,
-    refuse,
-)
-from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Population,
-    Range,
-    assumptions,
-)
+from catoni_cli.cli.options.flag import KNOWLEDGE, flag, refuse
+from catoni_cli.cli.options.knowledge import Binary, Population, Range, assumptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    GateOptions,
-    Observed,
-    Sum,
-    method_flag,
-)
-from catoni_cli.cli.options.tables import (
-    Files,
-    TableOptions,
-)
+from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import TextbookOptions

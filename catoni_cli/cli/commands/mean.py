@@ -10,16 +10,8 @@ import typer
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    QUESTION,
-    flag,
-    given,
-    refuse,
-)
-from catoni_cli.cli.options.knowledge import (
-    KnowledgeOptions,
-    Population,
-)
+from catoni_cli.cli.options.flag import QUESTION, flag, given, refuse
+from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -30,10 +22,7 @@ from catoni_cli.cli.options.question import (
     SideOption,
     Versus,
 )
-from catoni_cli.cli.options.tables import (
-    Files,
-    SampleOptions,
-)
+from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.errors import InputError
@@ -151,8 +140,7 @@ def _sizes(successes: parsers.Fraction, n: Grid | None) -> list[float]:
         return [successes.n]
     if n is None:
         raise InputError("--successes needs the size of the sample: write K/N")
-    parsers.require_short_sweep(n.points)
-    return list(n.values().tolist())
+    return list(parsers.short_list(n))
 
 
 def _baseline(versus: str) -> tuple[int, int]:

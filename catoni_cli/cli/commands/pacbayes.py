@@ -36,11 +36,7 @@ from catoni_cli.cli.options.question import (
     Tail,
     method_flag,
 )
-from catoni_cli.cli.options.tables import (
-    File,
-    MissingOption,
-    TableOptions,
-)
+from catoni_cli.cli.options.tables import File, MissingOption, TableOptions
 from catoni_cli.cli.parsers import Grid, TwoNumbers
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import given_of

@@ -7,18 +7,8 @@ import typer
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import PLANNING
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    COMPARISON,
-    GATES,
-    QUESTION,
-    flag,
-    given,
-    refuse,
-)
-from catoni_cli.cli.options.knowledge import (
-    KnowledgeOptions,
-    Population,
-)
+from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, flag, given, refuse
+from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -30,10 +20,7 @@ from catoni_cli.cli.options.question import (
     SideOption,
     SizeOptions,
 )
-from catoni_cli.cli.options.tables import (
-    Files,
-    SampleOptions,
-)
+from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.errors import InputError
@@ -138,7 +125,9 @@ def plan(
         ratio=ratio,
     )
     goal = Goal(
-        sizes=_each(sizes.n), deviations=_each(sizes.deviation), powers=_each(power)
+        sizes=parsers.short_list(sizes.n),
+        deviations=parsers.short_list(sizes.deviation),
+        powers=parsers.short_list(power),
     )
     if paths:
         pilot = samples.files_of(paths, sample, gates, question, pair)
@@ -154,7 +143,7 @@ def plan(
             question, gates, of_shares=bool(expect) or knowledge.binary
         )
         supposed, notices = (
-            without_pilot(question, _each(expect), _baseline_rate(versus)),
+            without_pilot(question, parsers.short_list(expect), _baseline_rate(versus)),
             [],
         )
 
@@ -168,11 +157,6 @@ def plan(
         ),
         notices,
     )
-
-
-def _each(grid: Grid | None) -> tuple[float, ...]:
-    parsers.require_short_sweep(grid.points if grid else 0)
-    return tuple(grid.values().tolist()) if grid else ()
 
 
 def _baseline_rate(versus: str | None) -> float | None:

@@ -5,11 +5,7 @@ import typer
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Range,
-    assumptions,
-)
+from catoni_cli.cli.options.knowledge import Binary, Range, assumptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -20,10 +16,7 @@ from catoni_cli.cli.options.question import (
     SideOption,
     Versus,
 )
-from catoni_cli.cli.options.tables import (
-    Files,
-    SampleOptions,
-)
+from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.quick import QuickCommand
 
 app = typer.Typer()

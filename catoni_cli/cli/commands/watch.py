@@ -7,16 +7,8 @@ import typer
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    OUTPUT,
-    flag,
-)
-from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Range,
-    VarianceOptions,
-    assumptions,
-)
+from catoni_cli.cli.options.flag import OUTPUT, flag
+from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
 from catoni_cli.cli.options.output import StreamOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -25,12 +17,7 @@ from catoni_cli.cli.options.question import (
     SideOption,
     Versus,
 )
-from catoni_cli.cli.options.tables import (
-    File,
-    RowOptions,
-    TableOptions,
-    TallyOptions,
-)
+from catoni_cli.cli.options.tables import File, RowOptions, TableOptions, TallyOptions
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.errors import InputError
 

@@ -7,25 +7,11 @@ import typer
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import LEARNING
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    OUTPUT,
-    QUESTION,
-    choice,
-    flag,
-    switch,
-)
-from catoni_cli.cli.options.knowledge import (
-    VarianceOptions,
-)
+from catoni_cli.cli.options.flag import OUTPUT, QUESTION, choice, flag, switch
+from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    LevelOptions,
-)
-from catoni_cli.cli.options.tables import (
-    File,
-    SkipOrError,
-    TableOptions,
-)
+from catoni_cli.cli.options.question import LevelOptions
+from catoni_cli.cli.options.tables import File, SkipOrError, TableOptions
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.errors import InputError
 

@@ -8,22 +8,11 @@ import typer
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import COMPARING
 from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    QUESTION,
-    switch,
-)
-from catoni_cli.cli.options.knowledge import (
-    KnowledgeOptions,
-)
+from catoni_cli.cli.options.flag import QUESTION, switch
+from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    LevelOptions,
-    Pair,
-)
-from catoni_cli.cli.options.tables import (
-    Files,
-    SampleOptions,
-)
+from catoni_cli.cli.options.question import LevelOptions, Pair
+from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.cli.textbook import NO_GATES
 

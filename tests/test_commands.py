@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-from catoni_cli.analysis import solving
+from catoni_cli.analysis.textbook import solving
 from tests.conftest import lines, shell
 
 JSON = "--format json"

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from catoni_cli.analysis.methods import method_names
+from catoni_cli.analysis.textbook.names import method_names
 from tests.conftest import COMMANDS, lines
 
 PIECES = [

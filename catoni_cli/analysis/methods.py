@@ -6,7 +6,7 @@ import numpy as np
 
 from catoni_cli.analysis.choosing import chosen
 from catoni_cli.analysis.question import Choice
-from catoni_cli.bounds import FAMILIES, FixedScale
+from catoni_cli.bounds import FixedScale
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.approximate import PluginCatoni, Student
 from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
@@ -70,24 +70,3 @@ def named_methods(
     return chosen(
         methods, choice.name, [name_in(choice.family, one) for one in methods]
     )
-
-
-def method_names(command: str) -> list[str]:
-    """Everything that a command's --method can be, for help and completion."""
-    from catoni_cli.analysis.learning import METHOD_NAMES
-
-    if command in METHOD_NAMES:
-        return METHOD_NAMES[command]
-    for_parameters = [
-        kind.method
-        for family, kinds in FAMILIES.items()
-        if family == command
-        for kind in kinds
-    ]
-    known = Assumptions(low=0, high=1, variance=0.1)
-    for_samples = [
-        name_in(one.family, one)
-        for one in allowed_methods(known)
-        if one.family == command
-    ]
-    return list(dict.fromkeys(for_parameters + for_samples))

@@ -98,7 +98,7 @@ class Command(TyperCommand):
         text = self.help or ""
         if "{methods}" not in text:
             return text
-        from catoni_cli.analysis.methods import method_names
+        from catoni_cli.analysis.textbook.names import method_names
 
         return text.replace("{methods}", ", ".join(method_names(self.name or "")))
 

@@ -15,8 +15,8 @@ from catoni_cli.model.choices import Format
 from catoni_cli.report import data_formats
 from catoni_cli.report.files import StagedFiles, is_replaced, open_descriptor
 from catoni_cli.report.formats import FOR_PEOPLE, render
-from catoni_cli.report.grid import notes_of
 from catoni_cli.report.model import Report
+from catoni_cli.report.sheet import notes_of
 from catoni_cli.report.tables import wants_colour, wrapped
 from catoni_cli.report.text import printable
 

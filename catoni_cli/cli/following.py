@@ -22,16 +22,16 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.interval import Intervals
 from catoni_cli.reading.tap import Tap
 from catoni_cli.report.files import StagedFiles
-from catoni_cli.report.grid import notes_of
 from catoni_cli.report.intervals import explained, interval_records
 from catoni_cli.report.live import (
     DataLines,
     Display,
-    Layout,
     PlainTable,
+    StreamTable,
     Write,
     verdict_of,
 )
+from catoni_cli.report.sheet import notes_of
 from catoni_cli.report.tables import wrapped
 
 
@@ -58,7 +58,7 @@ def follow(
             source, _ = cleanup.enter_context(files.opened())
             question = with_gate(question, gates, of_shares=holds_shares(files, source))
             watch = Watch(source, files.shaping, question)
-            layout = Layout(
+            layout = StreamTable(
                 columns=watch.shaper.names,
                 grouped=watch.grouped,
                 versus=question.versus,

@@ -20,7 +20,7 @@ from catoni_cli.model.choices import Family
 
 if TYPE_CHECKING:
     from catoni_cli.analysis.question import Choice
-    from catoni_cli.analysis.solving import Given
+    from catoni_cli.analysis.textbook.solving import Given
     from catoni_cli.model.assumptions import Assumptions
     from catoni_cli.model.interval import Intervals
     from catoni_cli.report.model import Report
@@ -31,7 +31,7 @@ NO_GATES = GateOptions()
 def given_of(
     sizes: SizeOptions, level: LevelOptions, gates: GateOptions = NO_GATES
 ) -> "Given":
-    from catoni_cli.analysis.solving import Given
+    from catoni_cli.analysis.textbook.solving import Given
     from catoni_cli.model.checks import require_few_records
 
     at_least, at_most = gates.thresholds(of_shares=False)

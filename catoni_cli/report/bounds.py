@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from catoni_cli.analysis.posterior import BestPosterior
-from catoni_cli.analysis.solving import Solution
+from catoni_cli.analysis.textbook.posterior import BestPosterior
+from catoni_cli.analysis.textbook.solving import Solution
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.chernoff import cumulant_table
 from catoni_cli.bounds.inequality import NOTES, Inequality

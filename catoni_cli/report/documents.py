@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from catoni_cli.report.grid import NO_VALUE, VACUOUS_MARK, Grid, GridColumn
 from catoni_cli.report.mathematics import (
     formula_in_latex,
     sentence_in_latex,
     sentence_in_markdown,
 )
+from catoni_cli.report.sheet import NO_VALUE, VACUOUS_MARK, Sheet, SheetColumn
 from catoni_cli.report.tables import padded
 from catoni_cli.report.text import for_latex, for_markdown, width_of
 
@@ -20,7 +20,7 @@ def _is_command(text: str) -> bool:
     return text.startswith("  ")
 
 
-def _markdown_column(column: GridColumn) -> list[str]:
+def _markdown_column(column: SheetColumn) -> list[str]:
     """Padded, so that the source reads as a table too."""
     cells = [for_markdown(text) for text in (column.title, *column.cells)]
     width = max(_SHORTEST_RULE, *map(width_of, cells))
@@ -29,14 +29,14 @@ def _markdown_column(column: GridColumn) -> list[str]:
     return [title, rule, *body]
 
 
-def markdown(grid: Grid, labels: Collection[str]) -> Iterator[str]:
-    for place, text in enumerate(grid.heading):
+def markdown(sheet: Sheet, labels: Collection[str]) -> Iterator[str]:
+    for place, text in enumerate(sheet.heading):
         sentence = sentence_in_markdown(text, labels)
         yield f"{sentence}\n\n" if place else f"**{sentence}**\n\n"
-    for row in zip(*map(_markdown_column, grid.columns), strict=True):
+    for row in zip(*map(_markdown_column, sheet.columns), strict=True):
         yield f"| {' | '.join(row)} |\n"
     previous = ""
-    for text in grid.footer:
+    for text in sheet.footer:
         if not (_is_command(text) and _is_command(previous)):
             yield "\n"
         if _is_command(text):
@@ -55,7 +55,7 @@ def _latex_number(cell: str) -> str:
     return spelled + r"\rlap{$^*$}" if cell.endswith(VACUOUS_MARK) else spelled
 
 
-def _tabular(columns: list[GridColumn], labels: Collection[str]) -> Iterator[str]:
+def _tabular(columns: list[SheetColumn], labels: Collection[str]) -> Iterator[str]:
     sides = "".join("r" if column.numeric else "l" for column in columns)
     titles = (sentence_in_latex(column.title, labels) for column in columns)
     yield f"\\begin{{tabular}}{{{sides}}}\n\\hline\n"
@@ -69,16 +69,16 @@ def _tabular(columns: list[GridColumn], labels: Collection[str]) -> Iterator[str
     yield "\\hline\n\\end{tabular}\n"
 
 
-def latex(grid: Grid, labels: Collection[str]) -> Iterator[str]:
+def latex(sheet: Sheet, labels: Collection[str]) -> Iterator[str]:
     """It needs no package. The answer is the caption, and the terms are notes below."""
     yield "\\begin{table}\n\\centering\n"
-    yield f"\\caption{{{sentence_in_latex(' '.join(grid.heading), labels)}}}\n"
-    for columns in grid.blocks(_PAGE_WIDTH):
+    yield f"\\caption{{{sentence_in_latex(' '.join(sheet.heading), labels)}}}\n"
+    for columns in sheet.blocks(_PAGE_WIDTH):
         yield "\\par\\medskip\n"
         yield from _tabular(columns, labels)
-    if grid.footer:
+    if sheet.footer:
         yield "\\par\\medskip\n\\begin{minipage}{\\linewidth}\n\\footnotesize\n"
-        for text in grid.footer:
+        for text in sheet.footer:
             if _is_command(text):
                 yield f"\\texttt{{{for_latex(text.strip())}}}\\par\n"
             else:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from catoni_cli.report import data_formats, tables
-from catoni_cli.report.grid import grid_of, users_words
 from catoni_cli.report.model import Report
+from catoni_cli.report.sheet import sheet_of, users_words
 
 FOR_PEOPLE = ("table", "markdown", "latex")
 DELIMITERS = {"csv": ",", "tsv": "\t"}
@@ -17,10 +17,10 @@ def render(
         return data_formats.delimited(report.records, DELIMITERS[format_name])
     if format_name == "json":
         return data_formats.json_array(report.records)
-    grid = grid_of(report, encoding)
+    sheet = sheet_of(report, encoding)
     if format_name == "table":
-        return tables.for_terminal(grid, encoding) if terminal else tables.plain(grid)
+        return tables.for_terminal(sheet, encoding) if terminal else tables.plain(sheet)
     from catoni_cli.report import documents
 
     typeset = documents.markdown if format_name == "markdown" else documents.latex
-    return typeset(grid, users_words(report))
+    return typeset(sheet, users_words(report))

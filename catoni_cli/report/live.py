@@ -11,7 +11,6 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.wording import listed
 from catoni_cli.report import data_formats, wording
 from catoni_cli.report.formats import DELIMITERS
-from catoni_cli.report.grid import cells_of
 from catoni_cli.report.intervals import (
     OTHER_END,
     claim_of,
@@ -22,6 +21,7 @@ from catoni_cli.report.intervals import (
     subject_of,
 )
 from catoni_cli.report.model import Field, Heading, Records, record_count
+from catoni_cli.report.sheet import cells_of
 from catoni_cli.report.tables import aligned, wrapped
 from catoni_cli.report.text import printable
 
@@ -39,7 +39,7 @@ class Display(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class StreamTable:
     """What a table says besides its numbers. It follows from the first record alone."""
 
     columns: list[str | None]
@@ -102,7 +102,7 @@ def verdict_of(last: Intervals) -> str:
 class PlainTable:
     """A line for each record."""
 
-    def __init__(self, layout: Layout, write: Write) -> None:
+    def __init__(self, layout: StreamTable, write: Write) -> None:
         self._layout, self._write, self._started = layout, write, False
 
     def show(self, found: Intervals) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.solving import Axes, Solution, unknown_of
+from catoni_cli.analysis.textbook.solving import Axes, Solution, unknown_of
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.numerics.arrays import Array, floats, quiet, texts
 from catoni_cli.report.model import Curve, Field, Picture, Records, varies

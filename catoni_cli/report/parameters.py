@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.solving import Given, Solution
+from catoni_cli.analysis.textbook.solving import Given, Solution
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.model.claim import confidence
 from catoni_cli.model.limits import MIN_EPS

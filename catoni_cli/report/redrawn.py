@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from catoni_cli.model.interval import Intervals
-from catoni_cli.report.live import Layout, is_numeric, rows_of
+from catoni_cli.report.live import StreamTable, is_numeric, rows_of
 from catoni_cli.report.model import Heading
 from catoni_cli.report.tables import wrapped
 
@@ -22,7 +22,7 @@ _SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
 class RedrawnTable:
     """The latest record of each series, redrawn in place until `cleanup` closes."""
 
-    def __init__(self, layout: Layout, cleanup: ExitStack) -> None:
+    def __init__(self, layout: StreamTable, cleanup: ExitStack) -> None:
         self._layout, self._cleanup, self._console = layout, cleanup, Console()
         self._headings: list[Heading] = []
         self._rows: dict[tuple[str | None, str | None], list[str]] = {}

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from catoni_cli.analysis.solving import Solution
+from catoni_cli.analysis.textbook.solving import Solution
 from catoni_cli.model.choices import Swept
 from catoni_cli.numerics.arrays import shown
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import repeat
 
-from catoni_cli.report.grid import GAP, VACUOUS_MARK, Grid, GridColumn
+from catoni_cli.report.sheet import GAP, VACUOUS_MARK, Sheet, SheetColumn
 from catoni_cli.report.text import showable, width_of
 
 _PROSE_WIDTH = 80
@@ -46,7 +46,7 @@ def aligned(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
     ).rstrip()
 
 
-def _titles(columns: list[GridColumn]) -> str:
+def _titles(columns: list[SheetColumn]) -> str:
     return aligned(
         [column.title for column in columns],
         [column.width for column in columns],
@@ -54,11 +54,11 @@ def _titles(columns: list[GridColumn]) -> str:
     )
 
 
-def _rule(columns: list[GridColumn], stroke: str) -> str:
+def _rule(columns: list[SheetColumn], stroke: str) -> str:
     return GAP.join(stroke * column.width for column in columns)
 
 
-def _rows(columns: list[GridColumn], paint: Paint | None = None) -> Iterator[str]:
+def _rows(columns: list[SheetColumn], paint: Paint | None = None) -> Iterator[str]:
     for start in range(0, len(columns[0].cells), _ROWS_AT_ONCE):
         parts = []
         for column in columns:
@@ -69,7 +69,7 @@ def _rows(columns: list[GridColumn], paint: Paint | None = None) -> Iterator[str
         yield "\n".join(map(str.rstrip, lines)) + "\n"
 
 
-def _painted(column: GridColumn, cells: list[str], paint: Paint) -> list[str]:
+def _painted(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
     if column.field == "verdict":
         painted = {cell: _with_verdict_coloured(cell, "", paint) for cell in set(cells)}
         return list(map(painted.__getitem__, cells))
@@ -86,12 +86,12 @@ def _with_verdict_coloured(text: str, style: str, paint: Paint) -> str:
     return paint(word, f"{style} {colour}") + paint(text[len(word) :], style)
 
 
-def plain(grid: Grid) -> Iterator[str]:
-    yield wrapped(grid.heading) + "\n"
-    yield f"{_titles(grid.columns)}\n{_rule(grid.columns, '-')}\n"
-    yield from _rows(grid.columns)
-    if grid.footer:
-        yield "\n" + wrapped(grid.footer)
+def plain(sheet: Sheet) -> Iterator[str]:
+    yield wrapped(sheet.heading) + "\n"
+    yield f"{_titles(sheet.columns)}\n{_rule(sheet.columns, '-')}\n"
+    yield from _rows(sheet.columns)
+    if sheet.footer:
+        yield "\n" + wrapped(sheet.footer)
 
 
 def wants_colour() -> bool:
@@ -110,19 +110,19 @@ def _painter() -> Paint:
     )
 
 
-def for_terminal(grid: Grid, encoding: str) -> Iterator[str]:
+def for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
     """Rich only paints: its own tables cut a cell that is too wide, and are slow when long."""
     room, paint = shutil.get_terminal_size().columns, _painter()
     width = min(room, _WIDEST_PROSE)
-    if grid.verdict:
-        verdict = wrapped([grid.verdict], width).rstrip()
+    if sheet.verdict:
+        verdict = wrapped([sheet.verdict], width).rstrip()
         yield _with_verdict_coloured(verdict, "bold", paint) + "\n"
-    if grid.answer:
-        yield paint(wrapped(grid.answer[:1], width).rstrip(), "bold") + "\n"
-        yield wrapped(grid.answer[1:], width)
+    if sheet.answer:
+        yield paint(wrapped(sheet.answer[:1], width).rstrip(), "bold") + "\n"
+        yield wrapped(sheet.answer[1:], width)
     stroke = _RULE if showable(_RULE, encoding) == _RULE else "-"
-    for columns in grid.blocks(room):
+    for columns in sheet.blocks(room):
         yield f"\n{_titles(columns)}\n{paint(_rule(columns, stroke), 'dim')}\n"
         yield from _rows(columns, paint)
-    if grid.footer:
-        yield "\n" + wrapped(grid.footer, width)
+    if sheet.footer:
+        yield "\n" + wrapped(sheet.footer, width)

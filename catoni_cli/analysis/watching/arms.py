@@ -6,7 +6,7 @@ import numpy as np
 
 from catoni_cli.analysis.shaping import Values
 from catoni_cli.analysis.watching.pairing import Arrivals, Queue
-from catoni_cli.intervals.streams.advancing import Course, Ends, Stream
+from catoni_cli.intervals.streams.advancing import Course, RunningEnds, Stream
 from catoni_cli.intervals.streams.tallies import NOTHING, Tally
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -98,5 +98,5 @@ class Path(NamedTuple):
         before = self.course.stream.n - self.rows.size
         return before + self.rows.searchsorted(rows, side="right")
 
-    def at(self, rows: Array) -> Ends:
+    def at(self, rows: Array) -> RunningEnds:
         return self.course.at(self.sizes(rows))

@@ -7,7 +7,7 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.shaping import Shaper
 from catoni_cli.analysis.watching.roster import Roster
-from catoni_cli.analysis.watching.stepping import Looks, Plan
+from catoni_cli.analysis.watching.stepping import Looks, Scheme
 from catoni_cli.intervals.method import above_stated
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array, texts
@@ -30,11 +30,11 @@ _CLIPPED = "; the claim is about the clipped values"
 
 
 def records_at(
-    looks: Looks, plan: Plan, roster: Roster, shaper: Shaper, question: Question
+    looks: Looks, scheme: Scheme, roster: Roster, shaper: Shaper, question: Question
 ) -> Intervals:
     size, side, gate = looks.n.size, roster.asked.side, question.gate
     comparing, nothing = question.versus is not None, np.full(size, np.nan)
-    assumes = plan.of_arms.assumes
+    assumes = scheme.of_arms.assumes
     if comparing:
         assumes += _OF_TWO_ARMS
     if shaper.clip_caveat:
@@ -47,8 +47,8 @@ def records_at(
         subject=shaper.subject,
         gate=gate,
         joint=question.joint,
-        workings=plan.reported.workings(roster.level(int(looks.group[0]))),
-        method=np.full(size, plan.reported.method, dtype=object),
+        workings=scheme.reported.workings(roster.level(int(looks.group[0]))),
+        method=np.full(size, scheme.reported.method, dtype=object),
         n=looks.n,
         eps=np.full(size, roster.asked.eps),
         assumes=texts([assumes, assumes + shaper.missing_caveat])[
@@ -63,7 +63,7 @@ def records_at(
         column=texts(shaper.names)[looks.column],
         group=texts([roster.names[group] for group in groups])[index],
         missing=looks.missing,
-        note=_notes(looks, plan.of_arms.known.variance, comparing),
+        note=_notes(looks, scheme.of_arms.known.variance, comparing),
         verdict=gate.verdicts(looks.lower, looks.upper)
         if gate
         else np.full(size, None),

@@ -17,7 +17,13 @@ from catoni_cli.analysis.watching.arms import (
 )
 from catoni_cli.analysis.watching.pairing import Arrivals, Queue, lengthened, paired
 from catoni_cli.analysis.watching.roster import Roster
-from catoni_cli.intervals.streams.advancing import Course, Ends, Feed, Stream, advance
+from catoni_cli.intervals.streams.advancing import (
+    Course,
+    Feed,
+    RunningEnds,
+    Stream,
+    advance,
+)
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.model.gate import Gate
@@ -42,7 +48,7 @@ class State:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Scheme:
     """How every arm, and every comparison, is followed."""
 
     of_arms: Rules
@@ -54,7 +60,7 @@ class Plan:
     def reported(self) -> Rules:
         return self.of_comparisons or self.of_arms
 
-    def for_drift(self) -> "Plan":
+    def for_drift(self) -> "Scheme":
         return replace(
             self,
             of_arms=self.of_arms.for_drift(),
@@ -100,14 +106,14 @@ class Step:
 
     def __init__(
         self,
-        plan: Plan,
+        scheme: Scheme,
         roster: Roster,
         before: State,
         values: list[Values],
         rows: dict[int, Array],
         every: int,
     ) -> None:
-        self._plan, self._roster, self._before = plan, roster, before
+        self._scheme, self._roster, self._before = scheme, roster, before
         self._arms, self._comparisons = dict(before.arms), dict(before.comparisons)
         self._cells: dict[Key, Cells] = {}
         self._arm_paths: dict[Key, Path] = {}
@@ -117,8 +123,8 @@ class Step:
                 self._count((group, column), cells, own)
         arrivals = {key: cells.arrivals for key, cells in self._cells.items()}
         self._advance_arms(arrivals, every)
-        if plan.of_comparisons:
-            self._advance_comparisons(self._differences(plan.of_comparisons), every)
+        if scheme.of_comparisons:
+            self._advance_comparisons(self._differences(scheme.of_comparisons), every)
         self._rows = before.rows + sum(own.size for own in rows.values())
 
     @property
@@ -127,7 +133,7 @@ class Step:
 
     @property
     def comparing(self) -> bool:
-        return self._plan.of_comparisons is not None
+        return self._scheme.of_comparisons is not None
 
     @property
     def moved(self) -> list[Key]:
@@ -135,12 +141,12 @@ class Step:
         return list(self._comparison_paths if self.comparing else self._arm_paths)
 
     @staticmethod
-    def still(plan: Plan, roster: Roster, state: State) -> "Step":
+    def still(scheme: Scheme, roster: Roster, state: State) -> "Step":
         """Over no rows."""
-        return Step(plan, roster, state, [], {}, 1)
+        return Step(scheme, roster, state, [], {}, 1)
 
     def undone(self) -> "Step":
-        return Step.still(self._plan, self._roster, self._before)
+        return Step.still(self._scheme, self._roster, self._before)
 
     def now(self) -> Looks | None:
         """Every series after the last row, in the order of their first rows."""
@@ -153,12 +159,12 @@ class Step:
         self._advance_comparisons(dict.fromkeys(self._comparisons, NO_ARRIVALS), None)
 
     def _count(self, key: Key, values: Values, rows: Array) -> None:
-        plan = self._plan
-        arm = self._arms.get(key) or Arm(self._fresh(plan.of_arms, key))
-        self._cells[key] = cells = cells_of(arm, values, rows, fills=plan.fills)
+        scheme = self._scheme
+        arm = self._arms.get(key) or Arm(self._fresh(scheme.of_arms, key))
+        self._cells[key] = cells = cells_of(arm, values, rows, fills=scheme.fills)
         evidence, backlog = arm.evidence, arm.backlog
-        if plan.evidence:
-            evidence = plan.evidence.extended(evidence, cells.seen)
+        if scheme.evidence:
+            evidence = scheme.evidence.extended(evidence, cells.seen)
         if self._roster.is_baseline(key[0]):
             backlog = lengthened(backlog, cells.arrivals)
         sums = cells.sums[:, -1].copy()
@@ -193,7 +199,7 @@ class Step:
 
     def _advance_arms(self, arrivals: dict[Key, Arrivals], every: int | None) -> None:
         streams = [self._arms[key].stream for key in arrivals]
-        self._arm_paths = self._paths(self._plan.of_arms, streams, arrivals, every)
+        self._arm_paths = self._paths(self._scheme.of_arms, streams, arrivals, every)
         for key, path in self._arm_paths.items():
             self._arms[key] = self._arms[key]._replace(stream=path.course.stream)
 
@@ -201,7 +207,7 @@ class Step:
         self, arrivals: dict[Key, Arrivals], every: int | None
     ) -> None:
         streams = [self._comparisons[key].stream for key in arrivals]
-        rules = self._plan.reported
+        rules = self._scheme.reported
         self._comparison_paths = self._paths(rules, streams, arrivals, every)
         for key, path in self._comparison_paths.items():
             waiting = self._comparisons[key].waiting
@@ -260,11 +266,13 @@ class Step:
         )
         return self._compared(looks, asked) if self.comparing else looks
 
-    def _arms_at(self, arms: list[Key], asked: dict[Key, Array]) -> tuple[Sums, Ends]:
+    def _arms_at(
+        self, arms: list[Key], asked: dict[Key, Array]
+    ) -> tuple[Sums, RunningEnds]:
         sums, ends = [], []
         for key, rows in zip(arms, asked.values(), strict=True):
             # A baseline that has not come yet is an arm with no values.
-            arm = self._arms.get(key) or Arm(self._fresh(self._plan.of_arms, (0, 0)))
+            arm = self._arms.get(key) or Arm(self._fresh(self._scheme.of_arms, (0, 0)))
             sums.append((self._cells.get(key) or Cells.none(arm)).at(rows))
             ends.append(_path(self._arm_paths, key, arm.stream).at(rows))
         return Sums(*np.concatenate(sums, axis=1)), _joined(ends)
@@ -298,5 +306,5 @@ def _path(paths: dict[Key, Path], key: Key, stream: Stream) -> Path:
     return paths.get(key) or Path(Course.still(stream))
 
 
-def _joined(parts: list[Ends]) -> Ends:
-    return Ends(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: list[RunningEnds]) -> RunningEnds:
+    return RunningEnds(*map(np.concatenate, zip(*parts, strict=True)))

@@ -14,7 +14,7 @@ from catoni_cli.analysis.source import Groups, Source, Stretch
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.records import DRIFTED, records_at
 from catoni_cli.analysis.watching.roster import Roster
-from catoni_cli.analysis.watching.stepping import Key, Looks, Plan, State, Step
+from catoni_cli.analysis.watching.stepping import Key, Looks, Scheme, State, Step
 from catoni_cli.analysis.watching.stopping import stopping_row
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
@@ -49,7 +49,7 @@ class Watch:
         require(
             self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
-        self._plan = _plan(self.shaper, question)
+        self._scheme = _scheme(self.shaper, question)
         self._roster = Roster(question, len(source.columns))
         self._state = State()
         self._longest_step = max(_MOST_CELLS_A_STEP // len(source.columns), 1)
@@ -91,7 +91,7 @@ class Watch:
         asked = 1 if self._question.gate else every
         shaper = copy(self.shaper)  # it counts what it clips
         step = self._step(
-            self._plan, self._state, shaper.values(stretch), places, asked
+            self._scheme, self._state, shaper.values(stretch), places, asked
         )
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
@@ -102,20 +102,25 @@ class Watch:
         if stop is not None:
             shaper, part = copy(self.shaper), slice(stop + 1)
             values = shaper.values(stretch.subset(part))
-            step = self._step(self._plan, self._state, values, places[part], NEVER)
+            step = self._step(self._scheme, self._state, values, places[part], NEVER)
         self._state, self.shaper, self.stopped = step.after, shaper, stop is not None
         return due and due.take(np.lexsort((due.column, due.row)))
 
     def _step(
-        self, plan: Plan, state: State, values: list[Values], places: Array, every: int
+        self,
+        scheme: Scheme,
+        state: State,
+        values: list[Values],
+        places: Array,
+        every: int,
     ) -> Step:
         order = places.argsort(kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)
         rows = {int(places[own[0]]): own for own in parts if own.size}
-        return Step(plan, self._roster, state, values, rows, every)
+        return Step(scheme, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
-        return Step.still(self._plan, self._roster, state)
+        return Step.still(self._scheme, self._roster, state)
 
     def _renewed(self, state: State) -> Looks | None:
         step = self._still(state)
@@ -154,11 +159,11 @@ class Watch:
         state = self._skimmed(further, groups) if self.stopped else self._state
         if self.stopped and (later := self._renewed(state)):
             self._refuse_belied(standing, later.take(np.arange(standing.n.size)))
-        if self._plan.evidence:
-            self._refuse_rejected(state, self._plan.evidence)
+        if self._scheme.evidence:
+            self._refuse_rejected(state, self._scheme.evidence)
 
     def _skimmed(self, further: Iterable[Stretch], groups: Groups) -> State:
-        plan, state, shaper = self._plan.for_drift(), self._state, copy(self.shaper)
+        scheme, state, shaper = self._scheme.for_drift(), self._state, copy(self.shaper)
         seen = 1 + max(group for group, _ in state.arms)
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
@@ -167,7 +172,7 @@ class Watch:
             for start in range(0, rows.size, self._longest_step):
                 part = rows[start : start + self._longest_step]
                 values = shaper.values(stretch.subset(part))
-                state = self._step(plan, state, values, places[part], NEVER).after
+                state = self._step(scheme, state, values, places[part], NEVER).after
         return state
 
     def _refuse_belied(self, standing: Looks, later: Looks) -> None:
@@ -209,17 +214,19 @@ class Watch:
         return last
 
     def _records(self, looks: Looks) -> Intervals:
-        return records_at(looks, self._plan, self._roster, self.shaper, self._question)
+        return records_at(
+            looks, self._scheme, self._roster, self.shaper, self._question
+        )
 
 
-def _plan(shaper: Shaper, question: Question) -> Plan:
+def _scheme(shaper: Shaper, question: Question) -> Scheme:
     thresholds = question.gate.thresholds
     of_arms, of_comparisons = Rules.of(shaper.known, thresholds), None
     if question.versus is not None:
         of_arms = of_arms.for_drift()
         of_comparisons = Rules.of(shaper.known, thresholds, differences=True)
     variance = of_arms.known.variance
-    return Plan(
+    return Scheme(
         of_arms=of_arms,
         of_comparisons=of_comparisons,
         fills=shaper.fills,

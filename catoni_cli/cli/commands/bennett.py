@@ -53,8 +53,8 @@ def bennett(
     Give two of -n, --eps and -x to get the third, or a sample for the textbook's interval.
     A sample with only a --range gets empirical Bernstein's. Methods: {methods}.
     """
-    from catoni_cli.analysis.parameters import bounds_of
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import bounds_of
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 

@@ -62,8 +62,8 @@ def catoni_mean(
     It needs a variance or a --moment; with neither, the interval is only approximate.
     Without a sample, give two of -n, --eps and -x to get the third. Methods: {methods}.
     """
-    from catoni_cli.analysis.parameters import bounds_of
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import bounds_of
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 

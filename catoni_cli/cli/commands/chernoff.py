@@ -90,8 +90,8 @@ def chernoff(
 
     A sample needs its --range, and gets the kl interval. Methods: {methods}.
     """
-    from catoni_cli.analysis.parameters import bounds_of
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import bounds_of
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.bounds import cumulant_report, law_report
 

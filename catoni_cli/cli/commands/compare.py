@@ -51,7 +51,7 @@ def compare(
     It takes no gate, since a method must be chosen before looking. To compare two samples,
     use mean --versus.
     """
-    from catoni_cli.analysis.parameters import compared
+    from catoni_cli.analysis.textbook.inequalities import compared
     from catoni_cli.bounds.references import Floor
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.bounds import ranking_report

@@ -152,8 +152,8 @@ def erm_rate(
     --curvature; margin adds --smoothness and --margin; heavy adds a variance (or takes
     --classes and a variance). kmeans needs --clusters, --dim and a variance.
     """
-    from catoni_cli.analysis.learning import Losses, excess_rates
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.excess_risk import Losses, excess_rates
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.bounds import EXCESS
     from catoni_cli.report.parameters import parameter_report

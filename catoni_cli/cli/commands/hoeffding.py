@@ -64,8 +64,8 @@ def hoeffding(
     Give two of -n, --eps and -x to get the third; the range is then 0:1 by default. Or
     give a sample and its --range, for the textbook's interval. Methods: {methods}.
     """
-    from catoni_cli.analysis.parameters import bounds_of
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import bounds_of
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
@@ -92,7 +92,7 @@ def hoeffding(
             )
         )
         return
-    from catoni_cli.analysis.parameters import with_own_ranges
+    from catoni_cli.analysis.textbook.inequalities import with_own_ranges
 
     others = {
         "-n": common.sizes.n,

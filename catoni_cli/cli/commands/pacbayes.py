@@ -161,8 +161,8 @@ def pacbayes(
     variance, bennett, bernstein, kl, hoeffding). With a column of losses for each
     hypothesis: the best posterior, and its certificate.
     """
-    from catoni_cli.analysis.learning import certifiers
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.pacbayes import certifiers
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.bounds import certificate_report
 
@@ -220,8 +220,8 @@ def _uniform(
     level: LevelOptions,
     gates: GateOptions,
 ) -> "Report":
-    from catoni_cli.analysis.learning import in_expectation, uniform_bounds
-    from catoni_cli.analysis.solving import Setting, solved
+    from catoni_cli.analysis.textbook.pacbayes import in_expectation, uniform_bounds
+    from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.report.bounds import expectation_report, uniform_report
 
     law, settings = law_of(options.dist), []
@@ -252,8 +252,8 @@ def _from_losses(
     level: LevelOptions,
     gates: GateOptions,
 ) -> "Report":
-    from catoni_cli.analysis.learning import certifiers
-    from catoni_cli.analysis.posterior import best_posterior
+    from catoni_cli.analysis.textbook.pacbayes import certifiers
+    from catoni_cli.analysis.textbook.posterior import best_posterior
     from catoni_cli.cli.loading import Loader
     from catoni_cli.report.bounds import posterior_report
 

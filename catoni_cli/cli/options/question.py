@@ -133,7 +133,7 @@ Quantiles = Annotated[
 
 def method_flag(command: str) -> Any:
     def names() -> list[str]:
-        from catoni_cli.analysis.methods import method_names
+        from catoni_cli.analysis.textbook.names import method_names
 
         return [*method_names(command), "all"]
 

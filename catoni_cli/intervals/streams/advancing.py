@@ -21,7 +21,7 @@ Flank: TypeAlias = tuple[Bets, int]  # one of the mixtures, and a sign
 _STREAMS_AT_ONCE = 256  # their looks are all in memory together
 
 
-class Ends(NamedTuple):
+class RunningEnds(NamedTuple):
     """Each is a pair of ends, or a row of such pairs for several moments."""
 
     kept: Array  # the intersection of all the looks so far
@@ -54,7 +54,7 @@ class Stream(NamedTuple):
     log: float  # L
     n: int
     looked_at: int  # n at the last look
-    ends: Ends
+    ends: RunningEnds
     tallies: dict[Flank, Tally]
     wealths: dict[tuple[Flank, float], Array]  # against thresholds not yet ruled out
 
@@ -69,7 +69,7 @@ class Stream(NamedTuple):
         }
         tallies = dict.fromkeys(flanks, Tally())
         return Stream(
-            rules.log(level), 0, 0, Ends(whole, whole, whole), tallies, wealths
+            rules.log(level), 0, 0, RunningEnds(whole, whole, whole), tallies, wealths
         )
 
 
@@ -87,16 +87,16 @@ class Course(NamedTuple):
 
     stream: Stream
     looks: Array
-    ends: Ends
+    ends: RunningEnds
 
     @staticmethod
     def still(stream: Stream) -> "Course":
-        return Course(stream, NOTHING, Ends(*(one[None] for one in stream.ends)))
+        return Course(stream, NOTHING, RunningEnds(*(one[None] for one in stream.ends)))
 
-    def at(self, sizes: Array) -> Ends:
+    def at(self, sizes: Array) -> RunningEnds:
         """Only for sizes that were asked for, and the last."""
         places = self.looks.searchsorted(sizes, side="right")
-        return Ends(*(one[places] for one in self.ends))
+        return RunningEnds(*(one[places] for one in self.ends))
 
 
 class _Counted(NamedTuple):
@@ -237,12 +237,13 @@ def _course(counted: _Counted, own: Array, wide: Array) -> Course:
         place = counted.looks.searchsorted(size), SIGNS.index(sign)
         own[place] = max(own[place], math.nextafter(sign * threshold, math.inf))
     before = counted.stream.ends
-    ends = Ends(
+    ends = RunningEnds(
         np.maximum.accumulate(np.concatenate([before.kept[None], own])),
         np.concatenate([before.current[None], own]),
         np.maximum.accumulate(np.concatenate([before.wide[None], wide])),
     )
     stream = counted.stream._replace(
-        looked_at=int(counted.looks[-1]), ends=Ends(*(one[-1].copy() for one in ends))
+        looked_at=int(counted.looks[-1]),
+        ends=RunningEnds(*(one[-1].copy() for one in ends)),
     )
     return Course(stream, counted.looks, ends)

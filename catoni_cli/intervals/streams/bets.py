@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.influence import influence
-from catoni_cli.intervals.streams.tallies import Split, Tallies
+from catoni_cli.intervals.streams.tallies import GridShares, Tallies
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, floats
 
@@ -62,10 +62,10 @@ class Bets(ABC):
     statement: str
     log_weights: Array
 
-    def split(self, values: Array) -> Split:
+    def split(self, values: Array) -> GridShares:
         left, right = self._neighbours(values)
         gap = right - left
-        return Split(left, right, np.where(gap > 0, (values - left) / gap, 0.0))
+        return GridShares(left, right, np.where(gap > 0, (values - left) / gap, 0.0))
 
     @abstractmethod
     def _neighbours(self, values: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from catoni_cli.numerics.arrays import Array, floats
 NOTHING: Array = np.empty(0)
 
 
-class Split(NamedTuple):
+class GridShares(NamedTuple):
     """Each value, shared between two grid points so as to keep its mean."""
 
     left: Array
@@ -64,7 +64,9 @@ class Tally(NamedTuple):
     settled: Array = NOTHING
     recent: Array = NOTHING
 
-    def extended(self, split: Split, n: int, looks: Array) -> tuple["Tally", Tallies]:
+    def extended(
+        self, split: GridShares, n: int, looks: Array
+    ) -> tuple["Tally", Tallies]:
         """With more values after its n, and as it stood at each of these later sizes."""
         neighbours = np.array([split.left, split.right]).T.ravel()
         shares = np.array([1 - split.share, split.share]).T.ravel()

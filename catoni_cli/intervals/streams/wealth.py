@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from catoni_cli.intervals.streams.bets import Bets
-from catoni_cli.intervals.streams.tallies import Split, Tallies
+from catoni_cli.intervals.streams.tallies import GridShares, Tallies
 from catoni_cli.numerics.arrays import Array, floats
 from catoni_cli.numerics.solve import crossing
 
@@ -68,7 +68,13 @@ def ends_of(bets: Bets, tallies: Tallies, logs: Array, sign: int) -> Array:
 
 
 def followed(
-    bets: Bets, wealth: Array, split: Split, mean: float, sign: int, log: float, n: int
+    bets: Bets,
+    wealth: Array,
+    split: GridShares,
+    mean: float,
+    sign: int,
+    log: float,
+    n: int,
 ) -> tuple[Array, int | None]:
     """Test one mean at each value after the first n.
 

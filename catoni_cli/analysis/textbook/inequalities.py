@@ -6,7 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from catoni_cli.analysis.choosing import chosen
-from catoni_cli.analysis.solving import Given, Setting, Solution, reference, solved
+from catoni_cli.analysis.textbook.solving import (
+    Given,
+    Setting,
+    Solution,
+    reference,
+    solved,
+)
 from catoni_cli.bounds import FixedScale, UnequalRanges, allowed_bounds
 from catoni_cli.bounds.inequality import Inequality, Tail
 from catoni_cli.bounds.references import Floor, NormalApproximation

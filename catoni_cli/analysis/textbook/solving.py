@@ -13,7 +13,7 @@ from catoni_cli.model.choices import Detail, Swept
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, padded, quiet, require
 
-Quantity: TypeAlias = Literal["n", "eps", "deviation"]
+Variable: TypeAlias = Literal["n", "eps", "deviation"]
 
 _OVERVIEW_SIZES = (1e2, 1e3, 1e4, 1e5, 1e6)
 _OVERVIEW_EPS = (0.1, 0.05, 0.01, 1e-3, 1e-6)
@@ -34,11 +34,11 @@ class Given:
 class Axes(NamedTuple):
     """What runs down a table, what runs across it, and the unknown."""
 
-    down: Quantity
+    down: Variable
     rows: Array
-    across: Quantity
+    across: Variable
     columns: Array
-    unknown: Quantity
+    unknown: Variable
 
 
 class Setting(NamedTuple):
@@ -221,7 +221,7 @@ class _Cells(NamedTuple):
 
 def _cells(bound: Inequality, axes: Axes, given: Given, with_details: bool) -> _Cells:
     answers = unknown_of(bound, axes, given)
-    known: dict[Quantity, Array] = {
+    known: dict[Variable, Array] = {
         axes.down: axes.rows[:, None],
         axes.across: axes.columns,
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from catoni_cli.analysis.matrix import Matrix
 from catoni_cli.analysis.shaping import WORST_FILLED
-from catoni_cli.analysis.solving import Given, Setting, Solution, solved
+from catoni_cli.analysis.textbook.solving import Given, Setting, Solution, solved
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.gibbs import gibbs_posterior
 from catoni_cli.model.assumptions import Assumptions

@@ -40,7 +40,7 @@ _MOST_OWNERS = 8
 _ROWS_AT_ONCE = 50_000  # whose working arrays stay in the processor's cache
 
 
-class GridColumn(NamedTuple):
+class SheetColumn(NamedTuple):
     field: Field
     title: str
     cells: list[str]
@@ -48,10 +48,10 @@ class GridColumn(NamedTuple):
     width: int  # on a screen, with the title
 
 
-class Grid(NamedTuple):
+class Sheet(NamedTuple):
     verdict: str
     answer: list[str]
-    columns: list[GridColumn]
+    columns: list[SheetColumn]
     footer: list[str]
     keys: int  # with two axes, how many columns name the row; else 0
 
@@ -59,7 +59,7 @@ class Grid(NamedTuple):
     def heading(self) -> list[str]:
         return [self.verdict, *self.answer] if self.verdict else self.answer
 
-    def blocks(self, room: int) -> list[list[GridColumn]]:
+    def blocks(self, room: int) -> list[list[SheetColumn]]:
         """Two axes in as many tables as it takes to fit, each with the rows' names."""
         if not self.keys:
             return [self.columns]
@@ -125,17 +125,17 @@ def cells_of(
 
 def _column(
     field: Field, title: str, cells: list[str], numeric: bool, encoding: str
-) -> GridColumn:
+) -> SheetColumn:
     title = showable(title, encoding)
     if numeric or "".join(cells).isascii():
         width = max(map(len, cells))
     else:
         cells = [showable(cell, encoding) for cell in cells]
         width = max(map(width_of, cells))
-    return GridColumn(field, title, cells, numeric, max(width, width_of(title)))
+    return SheetColumn(field, title, cells, numeric, max(width, width_of(title)))
 
 
-def grid_of(report: Report, encoding: str = "utf-8") -> Grid:
+def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
     records, headings = report.shown or report.records, report.headings
     cells = cells_of(records, headings, report.thresholds)
     numeric = [records[one.field].dtype.kind in "fiu" for one in headings]
@@ -154,7 +154,7 @@ def grid_of(report: Report, encoding: str = "utf-8") -> Grid:
     if report.across:
         columns = _spread(columns, records, report.across, encoding)
     footer += [*notes_of(records), *report.warnings, *report.terms, *report.advice]
-    return Grid(
+    return Sheet(
         showable(report.verdict, encoding),
         [showable(text, encoding) for text in report.answer],
         columns,
@@ -164,8 +164,8 @@ def grid_of(report: Report, encoding: str = "utf-8") -> Grid:
 
 
 def _spread(
-    columns: list[GridColumn], records: Records, across: Field, encoding: str
-) -> list[GridColumn]:
+    columns: list[SheetColumn], records: Records, across: Field, encoding: str
+) -> list[SheetColumn]:
     """The last column, dealt out into one for each value of `across`."""
     *keys, last = columns
     (heads,) = cells_of(records, [Heading(across)])

@@ -1,40 +1,19 @@
-"""Which inequalities answer each question about a trained model."""
+"""Which PAC-Bayes bound answers a question about a trained model."""
 
 from collections.abc import Callable
-from dataclasses import MISSING, dataclass, fields
 from functools import partial
 
 import numpy as np
 
 from catoni_cli.analysis.choosing import chosen
-from catoni_cli.analysis.solving import Axes, Given, Setting, Solution, axes_of
+from catoni_cli.analysis.textbook.solving import Axes, Given, Setting, Solution, axes_of
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.certificate import CERTIFICATES, CatoniCertificate, Certificate
-from catoni_cli.bounds.erm import Chaining, ExcessRisk, Fast, Margin, Slow, SlowTuned
-from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.bounds.inequality import Tail
 from catoni_cli.bounds.uniform import FROM_CUMULANTS, UniformDeviation
-from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
 from catoni_cli.numerics.arrays import floats, padded, require
-
-_RATES: tuple[type[ExcessRisk], ...] = (
-    Slow,
-    SlowTuned,
-    Chaining,
-    Fast,
-    Margin,
-    HeavyBall,
-    HeavyFinite,
-    KMeansRate,
-)
-METHOD_NAMES = {
-    "pacbayes": list(
-        dict.fromkeys(kind.method for kind in (*CERTIFICATES, *FROM_CUMULANTS))
-    ),
-    "erm-rate": list(dict.fromkeys(kind.method for kind in _RATES)),
-}
 
 
 def certifiers(
@@ -125,74 +104,3 @@ def in_expectation(settings: list[Setting], given: Given) -> Solution:
         },
         bounds_a_cell=per_cell,
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Losses:
-    """What is known of a class of losses. The names are those of the rates' own fields."""
-
-    dim: float | None = None
-    lipschitz: float | None = None
-    ball_radius: float | None = None
-    loss_range: float | None = None
-    smoothness: float | None = None
-    curvature: float | None = None
-    chi: float | None = None
-    margin: tuple[float, float] | None = None
-    classes: float | None = None
-    clusters: float | None = None
-    variance: float | None = None
-
-
-def excess_rates(losses: Losses, name: str | None) -> list[ExcessRisk]:
-    """The rates that these facts allow. Every fact must serve one of them."""
-    stated = {key: value for key, value in vars(losses).items() if value is not None}
-    kinds = [
-        kind for kind in _RATES if (kind is KMeansRate) == (losses.clusters is not None)
-    ]
-    if losses.clusters is not None and losses.lipschitz is not None:
-        raise InputError(
-            "--lipschitz does not go with --clusters, which fixes the loss"
-        )
-    if losses.classes is not None and losses.dim is not None:
-        raise InputError(
-            "--dim describes a ball, and --classes a finite set; give one of them"
-        )
-    takes = {kind: {one.name for one in fields(kind)} for kind in kinds}
-    lacks = {
-        kind: [
-            one.name
-            for one in fields(kind)
-            if one.default is MISSING and one.name not in stated
-        ]
-        for kind in kinds
-    }
-    allowed = [kind for kind in kinds if not lacks[kind]]
-    asked = [kind for kind in kinds if kind.method == name]
-    if asked and not set(asked) & set(allowed):
-        raise InputError(
-            f"--method {name} needs {_flags(min(map(lacks.__getitem__, asked), key=len))}"
-        )
-    require(
-        bool(allowed),
-        "erm-rate needs --dim and --lipschitz, or --classes and a variance, "
-        "or --clusters, --dim and a variance",
-    )
-    for fact in stated.keys() - {key for kind in allowed for key in takes[kind]}:
-        wanting = [lacks[kind] for kind in kinds if fact in takes[kind]]
-        cause = (
-            f"also needs {_flags(min(wanting, key=len))}"
-            if wanting
-            else "has no use here"
-        )
-        raise InputError(f"{_flags([fact])} {cause}")
-    rates = [
-        kind(**{key: stated[key] for key in takes[kind] & stated.keys()})
-        for kind in allowed
-    ]
-    return chosen(rates, name or "all", [rate.method for rate in rates])
-
-
-def _flags(facts: list[str]) -> str:
-    names = (fact.removeprefix("ball_").replace("_", "-") for fact in facts)
-    return " and ".join(f"--{name}" for name in names)

@@ -1,0 +1,1 @@
+"""Questions about parameters, which a named inequality answers with no sample."""

@@ -39,7 +39,7 @@ def _invoke(arguments: list[str]) -> int:
     try:
         return int(command.main(arguments, "catoni", standalone_mode=False) or 0)
     except (Refusal, InputError) as error:
-        return _complain(str(error), 2)
+        return _complain(error.message, 2)
     except typer.TyperException as error:
         return _complain(f"{error.format_message().rstrip('.')}; see --help", 2)
 

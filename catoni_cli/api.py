@@ -1,17 +1,5 @@
 """The library's public names. Anything else may change between releases."""
 
-from catoni_cli.analysis.library import (
-    compare_means,
-    compare_quantiles,
-    mean_interval,
-    mean_intervals,
-    quantile_interval,
-    quantile_intervals,
-)
-from catoni_cli.analysis.observations import Observations
-from catoni_cli.analysis.planning.library import plan
-from catoni_cli.analysis.selection import select
-from catoni_cli.analysis.watching.library import Watcher
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
@@ -36,12 +24,24 @@ from catoni_cli.bounds.named_laws import named_law
 from catoni_cli.bounds.uniform import UniformDeviation
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import catoni_estimate
-from catoni_cli.intervals.registry import allowed_methods
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.intervals.streams.sequence import confidence_sequence
+from catoni_cli.intervals.tightest import allowed_methods
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress
+from catoni_cli.library.intervals import (
+    compare_means,
+    compare_quantiles,
+    mean_interval,
+    mean_intervals,
+    quantile_interval,
+    quantile_intervals,
+)
+from catoni_cli.library.observations import Observations
+from catoni_cli.library.plans import plan
+from catoni_cli.library.ranking import select
+from catoni_cli.library.streams import Watcher
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval, Intervals

@@ -57,7 +57,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**{one.name: value(one.name, one.annotation, given) for one in own})
         except InputError as error:
-            raise Refusal(str(error)) from None
+            raise Refusal(error.message) from None
 
     flat = [
         flag for one in own for flag in flags(one.name, one.annotation, one.default)

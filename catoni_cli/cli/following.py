@@ -10,14 +10,14 @@ from typing import IO, NoReturn
 import typer
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import Groups, Source
+from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.watching.watch import Watch
 from catoni_cli.cli.delivery import check_paths, format_of, output_file, write_out
 from catoni_cli.cli.messages import aside, tell, tell_notices
 from catoni_cli.cli.options.output import TextOptions
-from catoni_cli.cli.options.question import GateOptions
-from catoni_cli.cli.samples import holds_shares, with_gate
-from catoni_cli.cli.sources import Files
+from catoni_cli.cli.options.tables import SampleOptions
+from catoni_cli.cli.samples import rows_in
 from catoni_cli.errors import InputError
 from catoni_cli.model.interval import Intervals
 from catoni_cli.reading.tap import Tap
@@ -36,10 +36,9 @@ from catoni_cli.report.tables import wrapped
 
 
 def follow(
-    files: Files,
-    tap: Tap,
+    paths: list[str],
+    sample: SampleOptions,
     question: Question,
-    gates: GateOptions,
     every: int,
     output: TextOptions,
 ) -> None:
@@ -47,19 +46,18 @@ def follow(
         raise InputError(
             "watch prints as it goes; choose the format table, csv, tsv or json"
         )
-    check_paths([output.output], files.paths)
-    path = output_file(output)
+    check_paths([output.output], paths)
+    path, tap = output_file(output), Tap()
     on_screen = format_name == "table" and path is None
     with _closed_pipe_unwinds(), StagedFiles() as staged:
         with ExitStack() as cleanup:
             write: Write = partial(write_out, data=not on_screen)
             if path is not None:
                 write = partial(_write_to, cleanup.enter_context(staged.open(path)))
-            source, _ = cleanup.enter_context(files.opened())
-            question = with_gate(question, gates, of_shares=holds_shares(files, source))
-            watch = Watch(source, files.shaping, question)
+            source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
+            watch = Watch(source, question)
             layout = StreamTable(
-                columns=watch.shaper.names,
+                columns=watch.transform.names,
                 grouped=watch.grouped,
                 versus=question.versus,
                 explain=output.explain,
@@ -75,9 +73,9 @@ def follow(
                 display = PlainTable(layout, write)
             last = watch.conclude(_show_records(watch, source, tap, every, display))
         # What the reader noticed past a stopping row has no part in the answer.
-        tell_notices([*([] if watch.stopped else files.loader.notices), *last.notices])
+        tell_notices([*([] if watch.stopped else source.notices), *last.notices])
         if last.missing.any() and format_name == "table":
-            tell(watch.shaper.missing_caveat.removeprefix("; "))
+            tell(watch.transform.missing.caveat.removeprefix("; "))
         for note in notes_of(interval_records(last)):
             tell(note)
         if output.explain and format_name != "table":

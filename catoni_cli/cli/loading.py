@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from catoni_cli.analysis.rows.columns import conditions, number_columns
+from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.cli.messages import progress
 from catoni_cli.cli.options.tables import TableOptions
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Missing
-from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.opening import open_table
 from catoni_cli.reading.settings import Condition, NumberRule, Request, Settings
@@ -26,13 +27,12 @@ class Loader:
     options: TableOptions
     missing: Missing | None = None
     gated: bool = False
-    live: bool = False
-    tap: Tap | None = None
+    tap: Tap | None = None  # for a stream, whose rows are handed over as they arrive
     notices: list[str] = field(default_factory=list)
 
     @property
-    def policy(self) -> Missing:
-        return self.missing or ("error" if self.gated else "skip")
+    def _rule(self) -> MissingRule:
+        return MissingRule(self.missing, self.gated)
 
     @contextmanager
     def table(
@@ -64,54 +64,26 @@ class Loader:
             wanted=tuple(name for name in wanted if name is not None),
             several_columns=several,
             takes_words=words,
-            missing=self.policy,
+            missing=self._rule.policy,
             gated=self.gated,
-            live=self.live,
+            live=self.tap is not None,
         )
         with (
-            progress("reading: {:.0f} MB", 1e6, enabled=not self.live) as shown,
+            progress("reading: {:.0f} MB", 1e6, enabled=not settings.live) as shown,
             open_table(path, settings, shown, self.tap) as table,
         ):
             yield table
 
     def conditions(self, table: Table) -> tuple[Condition, ...]:
-        wheres = self.options.where or ()
-        return tuple(
-            Condition(table.find(one.column), one.text, one.negated) for one in wheres
-        )
+        return conditions(table, self.options.where or ())
 
     def columns(
         self, table: Table, besides: Sequence[int] = (), *, several: bool = False
     ) -> list[int]:
-        """Those named with -c; else the only one that holds numbers, or with `several`, all."""
-        if self.options.column:
-            return list(dict.fromkeys(map(table.find, self.options.column)))
         besides = [*besides, *(one.column for one in self.conditions(table))]
-        numeric = table.numeric(besides)
-        if not numeric:
-            raise InputError(
-                f"no usable column holds numbers among {listed(table.names)}; choose one "
-                "with -c, or check --delimiter"
-            )
-        if not several and len(numeric) > 1:
-            names = listed([table.names[index] for index in numeric])
-            raise InputError(
-                f"several columns hold numbers: {names}; choose one with -c"
-            )
-        used = {*numeric, *besides}
-        if several and (
-            others := [name for at, name in enumerate(table.names) if at not in used]
-        ):
-            table.notices.append(f"left out {listed(others)} (text, or a row counter)")
-        return numeric
-
-    def missing_remedy(self, *, can_fill: bool) -> str | None:
-        if self.policy != "error":
-            return None
-        remedy = "fill it in, or pass --missing skip" + (
-            " or --missing worst" if can_fill else ""
+        return number_columns(
+            table, self.options.column or (), besides, several=several
         )
-        return remedy if self.missing else f"a gate does not skip it unasked: {remedy}"
 
     def numbers(
         self,
@@ -121,11 +93,11 @@ class Loader:
     ) -> tuple[list[str], Array]:
         """The columns' names, and a row of the array for each."""
         can_fill = math.isfinite(ends[1] - ends[0])
-        if self.policy == "worst" and not can_fill:
+        if self._rule.fills and not can_fill:
             raise InputError(
                 "--missing worst has no range to fill in from here; use skip or error"
             )
-        remedy = self.missing_remedy(can_fill=can_fill)
+        remedy = self._rule.remedy(can_fill=can_fill)
         request = Request(
             numbers=tuple(NumberRule(index, *ends, remedy) for index in columns),
             where=self.conditions(table),

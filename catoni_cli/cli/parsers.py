@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Swept
 from catoni_cli.model.limits import MAX_EPS, MAX_N, MAX_RECORDS, MAX_SCALE, MIN_EPS
+from catoni_cli.model.where import Where
 
 if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
@@ -345,12 +346,6 @@ def law(text: str) -> NamedLaw:
 def name(text: str) -> str:
     """Under an ASCII locale, a name typed in UTF-8 arrives as escaped bytes."""
     return text if text.isprintable() else os.fsencode(text).decode("utf-8", "replace")
-
-
-class Where(NamedTuple):
-    column: str
-    text: str
-    negated: bool
 
 
 def where(text: str) -> Where:

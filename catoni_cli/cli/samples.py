@@ -1,82 +1,71 @@
-"""Ask the analysis about a sample, and report its answer."""
+"""From flags to the analysis's steps and units."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
-from catoni_cli.analysis.answering import answer, answer_for_figures
+from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import Source
-from catoni_cli.cli.options.question import GateOptions
+from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.sampling import from_rows
+from catoni_cli.cli import parsers
 from catoni_cli.cli.options.tables import SampleOptions
-from catoni_cli.intervals.sample import Samples
-from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 
 if TYPE_CHECKING:
-    from catoni_cli.cli.sources import Files
+    from catoni_cli.reading.tap import Tap
 
 
-def files_of(
+@contextmanager
+def rows_in(
     paths: list[str],
     sample: SampleOptions,
-    gates: GateOptions,
     question: Question,
     pair: str | None = None,
-) -> "Files":
+    *,
+    all_columns: bool = False,
+    tap: "Tap | None" = None,
+) -> Iterator[Source]:
+    """With a `tap`, rows are handed over as they arrive."""
     # Here, so that a question about counts does not load the readers.
+    from catoni_cli.analysis.rows.source import Input, opened
     from catoni_cli.cli.loading import Loader
-    from catoni_cli.cli.sources import Files
 
-    loader = Loader(
-        options=sample.table, missing=sample.rows.missing, gated=bool(gates)
-    )
-    return Files(
-        paths=paths,
-        loader=loader,
-        rows=sample.rows,
-        tallies=sample.tallies,
-        known=question.known,
+    table, rows, tallies = sample.table, sample.rows, sample.tallies
+    steps = Steps(
+        columns=tuple(table.column or ()),
+        all_columns=all_columns,
+        where=tuple(table.where or ()),
+        by=tuple(rows.by or ()),
+        equals=rows.equals,
+        clip=rows.clip,
+        minus=rows.minus,
+        above=rows.above,
+        count=tallies.count,
+        cluster=tallies.cluster,
         pair=pair,
+        missing=MissingRule(rows.missing, bool(question.gate)),
     )
-
-
-def with_gate(question: Question, gates: GateOptions, *, of_shares: bool) -> Question:
-    return replace(
-        question,
-        gate=Gate(*gates.thresholds(of_shares=of_shares and not question.ratio)),
+    loader = Loader(
+        options=table, missing=rows.missing, gated=bool(question.gate), tap=tap
     )
-
-
-def holds_shares(files: "Files", source: Source) -> bool:
-    """Whether a gate may be written as a percentage."""
-    rows = files.rows
-    return (
-        files.known.binary
-        or source.truths
-        or rows.equals is not None
-        or rows.above is not None
+    open_table = partial(
+        loader.table,
+        named=steps.other_columns,
+        several=all_columns,
+        words=steps.equals is not None,
     )
+    inputs = [Input(parsers.name(path), partial(open_table, path)) for path in paths]
+    with opened(inputs, steps, question.known) as source:
+        yield source
 
 
 def from_files(
-    paths: list[str],
-    sample: SampleOptions,
-    gates: GateOptions,
-    question: Question,
-    pair: str | None = None,
+    paths: list[str], sample: SampleOptions, question: Question, pair: str | None = None
 ) -> Intervals:
-    files = files_of(paths, sample, gates, question, pair)
-    with files.opened() as (source, _):
-        question = with_gate(question, gates, of_shares=holds_shares(files, source))
-        found = answer(source, files.shaping, question)
-    return replace(found, notices=(*files.loader.notices, *found.notices))
-
-
-def from_figures(
-    samples: list[Samples],
-    gates: GateOptions,
-    question: Question,
-    baseline: Samples | None = None,
-) -> Intervals:
-    question = with_gate(question, gates, of_shares=question.known.binary)
-    return answer_for_figures(samples, question, baseline)
+    with rows_in(paths, sample, question, pair) as source:
+        units = from_rows(source, question)
+    return answer(units, question)

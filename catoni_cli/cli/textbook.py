@@ -34,15 +34,16 @@ def given_of(
     from catoni_cli.analysis.textbook.solving import Given
     from catoni_cli.model.checks import require_few_records
 
-    at_least, at_most = gates.thresholds(of_shares=False)
+    gate = gates.gate
+    gate.require_fits(gates.percentages, of_shares=False)
     refuse(
         "needs a sample: a bound or a deviation can only be gated with --at-most",
-        {"--at-least": at_least},
+        {"--at-least": gate.at_least},
     )
     grids = (sizes.n, level.grid, sizes.deviation)
     require_few_records(math.prod(grid.points for grid in grids if grid))
     n, eps, deviations = (grid.values() if grid else None for grid in grids)
-    return Given(sizes=n, eps=eps, deviations=deviations, at_most=at_most)
+    return Given(sizes=n, eps=eps, deviations=deviations, at_most=gate.at_most)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ class TextbookOptions:
         *parameters: Any,
     ) -> "Intervals":
         """With tables, or with an observed mean. The flags in `parameters` are refused."""
+        from catoni_cli.analysis.answer import answer
         from catoni_cli.analysis.question import Question
+        from catoni_cli.analysis.sampling import from_figures
         from catoni_cli.cli import samples
         from catoni_cli.intervals.sample import Summary
 
@@ -107,11 +110,13 @@ class TextbookOptions:
             side=self.side,
             joint=self.joint,
             choice=choice,
+            gate=gates.gate,
+            percentages=gates.percentages,
         )
         if observed is None:
-            return samples.from_files(paths, self.sample, gates, question)
+            return samples.from_files(paths, self.sample, question)
         modes.refuse_without_table(self.sample, {"--joint": self.joint})
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
         figures = [Summary(n, observed) for n in parsers.short_list(self.sizes.n)]
-        return samples.from_figures([*figures], gates, question)
+        return answer(from_figures([*figures], question), question)

@@ -57,13 +57,14 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     Args:
         values: the sample, in one dimension.
         alpha: the scale. Values further than 1 / alpha from the estimate count for less.
+
+    >>> round(catoni_estimate([1, 2, 3, 1000], alpha=1), 3)
+    13.533
     """
     require_scale("alpha", alpha)
-    values = floats(values)
-    require(
-        values.ndim == 1 and values.size > 0,
-        "a sample is a one-dimensional array with at least one value",
-    )
+    from catoni_cli.reading.arrays import sample_of
+
+    values = sample_of(values)
     mean = sum(over_blocks(np.sum, values, 1 << 18)) / values.size
     require(
         abs(mean) <= MAX_VALUE,

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.bounds.inequality import DERIVED
-from catoni_cli.intervals.contrast import Contrast, least_contrast
+from catoni_cli.intervals.contrast import ContrastMethod, least_contrast
 from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.intervals.method import EndFamily
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
@@ -68,7 +69,7 @@ def arc_for(n1: float, n2: float, offset: float, eps: float) -> Arc:
     return Arc(first, second, float(found.above))
 
 
-class Combined(Contrast):
+class Combined(ContrastMethod):
     method = "combined"
     idea = (
         "Two independent samples are rarely both far off, so allow each to be off by "
@@ -97,9 +98,10 @@ class Combined(Contrast):
         )
         return float(least_contrast(own.lower, other.upper, self.ratio)[0])
 
-    def working(self, first: Samples, second: Samples, level: Level) -> Working:
-        numbers = dict(super().working(first, second, level).numbers)
-        if arc := self._arc(first.n.item(), second.n.item(), level):
+    def working(self, data: TwoSamples, level: Level) -> Working:
+        numbers = dict(super().working(data, level).numbers)
+        n1, n2 = data.sizes[0].tolist()
+        if arc := self._arc(n1, n2, level):
             numbers |= {
                 "d1": arc.first_offset,
                 "d2": arc.second_offset,

@@ -1,19 +1,23 @@
-"""The way to compare two samples that the assumptions and the sizes call for."""
+"""Compare two independent samples, by each assumption that helps."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import Contrast, Unconditional, Welch
+from catoni_cli.intervals.contrast import ContrastMethod, Unconditional, Welch
 from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends, IntervalMethod, merged_notes
-from catoni_cli.intervals.quantile import OrderStatistics
-from catoni_cli.intervals.registry import tightest_for_two
-from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.method import (
+    Ends,
+    IntervalMethod,
+    Method,
+    merged_notes,
+    wherever,
+)
+from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.intervals.shared import intersection, parts_of
-from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
@@ -21,106 +25,116 @@ from catoni_cli.numerics.arrays import Array, floats, quiet
 _NO_ENDS = "the samples are too small, or too constant, to bound this"
 
 
-@quiet
-def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return floats(first / second if ratio else first - second)
-
-
 @dataclass(frozen=True)
-class Comparer:
+class Comparer(Method[TwoSamples]):
     """`base` is the method for one sample. With several assumptions, the contrasts share eps."""
 
     base: IntervalMethod
-    contrasts: tuple[Contrast, ...]
-    level: Level
+    contrasts: tuple[ContrastMethod, ...]
     ratio: bool
+
+    def __post_init__(self) -> None:
+        names = dict.fromkeys(contrast.method for contrast in self.contrasts)
+        object.__setattr__(self, "method", "+".join(names))
+        object.__setattr__(self, "guaranteed", self.base.guaranteed)
 
     @classmethod
     def of(
-        cls,
-        known: Assumptions,
-        n1: float,
-        n2: float,
-        level: Level,
-        q: float | None,
-        ratio: bool,
+        cls, base: IntervalMethod, ratio: bool, largest: float, level: Level
     ) -> "Comparer":
-        base = (
-            tightest_for_two(known, n1, n2, level)
-            if q is None
-            else OrderStatistics(known, q)
-        )
         if not base.guaranteed:
-            return cls(base, (Welch(base, ratio),), level, ratio)
+            return cls(base, (Welch(base, ratio),), ratio)
         parts = parts_of(base)
-        exact = known.binary and Unconditional.serves(
-            max(n1, n2), level.shared(len(parts))
+        exact = base.known.binary and Unconditional.serves(
+            largest, level.shared(len(parts))
         )
-        kinds = [
-            Unconditional if exact and isinstance(part, Gaffke) else Combined
+        contrasts = tuple(
+            Unconditional(part, ratio)
+            if exact and isinstance(part, Gaffke)
+            else Combined(part, ratio)
             for part in parts
-        ]
-        return cls(
-            base,
-            tuple(kind(part, ratio) for kind, part in zip(kinds, parts, strict=True)),
-            level,
-            ratio,
         )
-
-    @property
-    def method(self) -> str:
-        return "+".join(dict.fromkeys(contrast.method for contrast in self.contrasts))
+        return cls(base, contrasts, ratio)
 
     @property
     def assumes(self) -> str:
         return f"two independent samples, each of {self.base.assumes}"
 
-    @property
-    def _share(self) -> Level:
-        return self.level.shared(len(self.contrasts))
+    def workings_for(self, data: TwoSamples, level: Level) -> list[Working]:
+        share = level.shared(len(self.contrasts))
+        return [contrast.working(data, share) for contrast in self.contrasts]
 
-    def workings(self, first: Samples, second: Samples) -> list[Working]:
-        return [
-            contrast.working(first, second, self._share) for contrast in self.contrasts
-        ]
-
-    def alone(self, sample: Samples) -> Ends:
-        """One sample's own estimate, and what it says against the assumptions."""
-        if not self.base.guaranteed:
-            return Ends(sample.mean, sample.mean, sample.mean)
-        return self.base.checked_ends(sample, self.level.for_each_of_two())
-
-    def ends(
-        self, first: Samples, second: Samples, alone: tuple[Ends, Ends] | None = None
-    ) -> Ends:
-        own, other = alone or (self.alone(first), self.alone(second))
-        estimate = contrast_of(own.estimate, other.estimate, self.ratio)
-        notes = merged_notes(
-            own.notes,
-            {at: f"in the baseline, {why}" for at, why in other.notes.items()},
-        )
-        if own.contradictions or other.contradictions:
-            return Ends(estimate, floats([np.nan]), floats([np.nan]), notes, notes)
-        each = [
-            floats(contrast.ends(first, second, self._share))
-            for contrast in self.contrasts
-        ]
-        found = intersection([Ends(estimate, ends[:1], ends[1:]) for ends in each])
+    def checked_ends(self, data: TwoSamples, level: Level) -> Ends:
+        alone = self._alone(data, level)
+        arms = alone.estimate[data.firsts], alone.estimate[data.seconds]
+        estimate = contrast_of(*arms, self.ratio)
+        notes = _of_both_arms(alone.notes, data)
+        belied = {at: notes[at] for at in _of_both_arms(alone.contradictions, data)}
+        sound = np.setdiff1d(np.arange(len(data)), list(belied))
+        each = np.full((len(self.contrasts), 2, len(data)), np.nan)
+        if sound.size:
+            each[..., sound] = self._ends_of_each(
+                data.take(sound), level.shared(len(each))
+            )
+        found = intersection([Ends(estimate, *ends) for ends in each])
         lower = np.where(found.lower == -np.inf, np.nan, found.lower)
         upper = np.where(found.upper == np.inf, np.nan, found.upper)
-        if np.isnan(lower) and np.isnan(upper) and not notes:
-            notes = {0: _NO_ENDS}
+        notes = wherever(np.isnan(lower) & np.isnan(upper), _NO_ENDS) | notes
         estimate = np.where(
             estimate < lower, lower, np.where(estimate > upper, upper, estimate)
         )
-        return Ends(estimate, lower, upper, merged_notes(notes, found.notes))
+        notes = merged_notes(notes, found.notes)
+        return Ends(estimate, lower, upper, notes, belied, floats(arms))
 
-    def needed_ends(self, first: Samples, second: Samples) -> tuple[float, float]:
-        """Only those on the level's side, with no checks: enough to see whether a gate passes."""
-        lower, upper = -math.inf, math.inf
+    def _alone(self, data: TwoSamples, level: Level) -> Ends:
+        """Each arm's own estimate, and what it says against the assumptions."""
+        if not self.guaranteed:
+            return Ends(data.arms.mean, data.arms.mean, data.arms.mean)
+        return self.base.checked_ends(data.arms, level.for_each_of_two())
+
+    def _ends_of_each(self, data: TwoSamples, share: Level) -> Array:
+        return floats(
+            [
+                [one.lower_ends(data, share), one.upper_ends(data, share)]
+                for one in self.contrasts
+            ]
+        )
+
+    def passes(self, data: TwoSamples, gate: Gate, level: Level) -> Array:
+        """Only the ends that the gate needs are worked out."""
+        share = level.shared(len(self.contrasts))
+        lower, upper = np.full((2, len(data)), np.nan)
         for contrast in self.contrasts:
-            if self.level.side != "upper":
-                lower = max(lower, contrast.lower_end(first, second, self._share))
-            if self.level.side != "lower":
-                upper = min(upper, contrast.upper_end(first, second, self._share))
-        return lower, upper
+            if gate.at_least is not None:
+                lower = np.fmax(lower, contrast.lower_ends(data, share))
+            if gate.at_most is not None:
+                upper = np.fmin(upper, contrast.upper_ends(data, share))
+        return np.asarray(gate.verdicts(lower, upper) == "shown")
+
+    @quiet
+    def size_to_decide(
+        self, data: TwoSamples, ends: Ends, gate: Gate, level: Level
+    ) -> Array:
+        if data.arms.filled:
+            return np.full(len(data), np.nan)
+        errors = self.base.standard_errors(data.arms)
+        if self.ratio:
+            errors = errors / data.arms.mean
+        error = np.hypot(errors[data.firsts], errors[data.seconds])
+        n, adapts = data.arms.n[data.firsts], self.base.adapts
+        return size_to_decide(
+            n, ends, error, gate, level, adapts=adapts, ratio=self.ratio
+        )
+
+
+def _of_both_arms(notes: dict[int, str], data: TwoSamples) -> dict[int, str]:
+    def of_arms(arms: Array, opening: str) -> dict[int, str]:
+        return {
+            at: opening + notes[arm]
+            for at, arm in enumerate(arms.tolist())
+            if arm in notes
+        }
+
+    return merged_notes(
+        of_arms(data.firsts, ""), of_arms(data.seconds, "in the baseline, ")
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from catoni_cli.intervals.approximate import student_quantile
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.intervals.unconditional import Counts, lower_end
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
@@ -30,8 +31,8 @@ def inverse(lower: Array) -> Array:
     return floats((1 + 2 * ULP) / lower)
 
 
-@dataclass(frozen=True, eq=False)
-class Contrast(ABC):
+@dataclass(frozen=True)
+class ContrastMethod(ABC):
     """Bounds first - second, or first / second. `base` is the method for one sample."""
 
     base: IntervalMethod
@@ -46,24 +47,29 @@ class Contrast(ABC):
     def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
         """For one sample each. It fails with probability at most `level.per_end`."""
 
-    def upper_end(self, first: Samples, second: Samples, level: Level) -> float:
-        """The lower end of the opposite contrast, turned round."""
-        opposite = self.lower_end(second, first, level)
-        return float(inverse(floats(opposite))) if self.ratio else 0.0 - opposite
-
-    def ends(
-        self, first: Samples, second: Samples, level: Level
-    ) -> tuple[float, float]:
-        return self.lower_end(first, second, level), self.upper_end(
-            first, second, level
+    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+        pairs = np.column_stack([data.firsts, data.seconds])[:, :, None]
+        return floats(
+            [
+                self.lower_end(data.arms.take(first), data.arms.take(second), level)
+                for first, second in pairs
+            ]
         )
 
-    def working(self, first: Samples, second: Samples, level: Level) -> Working:
-        sizes = {"n1": first.n.item(), "n2": second.n.item()}
-        return Working(self, {**sizes, "eps1": level.per_end, "L": level.log})
+    def upper_ends(self, data: TwoSamples, level: Level) -> Array:
+        """The lower ends of the opposite contrasts, turned round."""
+        swapped = TwoSamples(data.arms, data.seconds, data.firsts)
+        opposite = self.lower_ends(swapped, level)
+        return inverse(opposite) if self.ratio else floats(0.0 - opposite)
+
+    def working(self, data: TwoSamples, level: Level) -> Working:
+        n1, n2 = data.sizes[0]
+        return Working(
+            self, {"n1": n1, "n2": n2, "eps1": level.per_end, "L": level.log}
+        )
 
 
-class Unconditional(Contrast):
+class Unconditional(ContrastMethod):
     method = "unconditional"
     idea = (
         "Rank all the pairs of counts that could have come up, and rule out each pair "
@@ -102,7 +108,7 @@ def _counts(sample: Samples) -> Counts:
     return Counts(int(n), least, most - least)
 
 
-class Welch(Contrast):
+class Welch(ContrastMethod):
     method = "approximate"
     idea = "Act as if both sample means were normal, with the samples' own spreads."
     statement = (
@@ -111,11 +117,12 @@ class Welch(Contrast):
     )
     source = "no theorem"
 
-    def working(self, first: Samples, second: Samples, level: Level) -> Working:
-        spreads = {"S1": first.sd.item(), "S2": second.sd.item()}
-        return Working(
-            self, {**super().working(first, second, level).numbers, **spreads}
-        )
+    def working(self, data: TwoSamples, level: Level) -> Working:
+        spreads = {
+            "S1": data.arms.sd[data.firsts[0]],
+            "S2": data.arms.sd[data.seconds[0]],
+        }
+        return Working(self, {**super().working(data, level).numbers, **spreads})
 
     @quiet
     def lower_end(self, first: Samples, second: Samples, level: Level) -> float:

@@ -19,6 +19,7 @@ from catoni_cli.intervals.inversion import (
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats
 from catoni_cli.numerics.exponential_sums import log_chance_negative
@@ -47,6 +48,12 @@ class Gaffke(InRange):
     @classmethod
     def given(cls, known: Assumptions) -> list[Self]:
         return [cls(known)] if known.has_range else []
+
+    @property
+    def only_end(self) -> Side | None:
+        if not self.known.one_end_only:
+            return None
+        return "lower" if math.isfinite(self.known.low) else "upper"
 
     def helps(self, n: float, level: Level) -> bool:
         absent = "upper" if math.isfinite(self.known.low) else "lower"

@@ -4,22 +4,34 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family, Side
 from catoni_cli.model.claim import Subject
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet, require, shown
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    Numbers,
+    floats,
+    quiet,
+    require,
+    shown,
+)
 
+# Many samples, comparisons or paired samples, with `len`, `sizes` and `take`.
+Data = TypeVar("Data")
 EndFamily: TypeAlias = Callable[[Array], Array]  # from -log of failure probabilities
 
 # This makes the arc nearly as good as a straight line, yet keeps its ends in reach.
@@ -40,6 +52,9 @@ class Ends:
     upper: Array
     notes: dict[int, str] = field(default_factory=dict)
     contradictions: dict[int, str] = field(default_factory=dict)
+    arms: Array | None = (
+        None  # in a comparison, the groups' estimates and the baselines'
+    )
 
 
 def around(centre: Array, radius: Array) -> Ends:
@@ -74,18 +89,53 @@ def merged_notes(*notes: dict[int, str]) -> dict[int, str]:
     return merged
 
 
+class Method(ABC, Generic[Data]):
+    """What the registry gives. It answers for a whole batch at once."""
+
+    method: ClassVar[str]
+    guaranteed: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def assumes(self) -> str: ...
+
+    @abstractmethod
+    def checked_ends(self, data: Data, level: Level, /) -> Ends:
+        """Both ends, whatever the side. Each fails with probability at most `level.per_end`."""
+
+    @abstractmethod
+    def workings_for(self, data: Data, level: Level, /) -> list[Working]:
+        """What --explain shows, with the numbers of the first in the batch."""
+
+    @abstractmethod
+    def size_to_decide(
+        self, data: Data, ends: Ends, gate: Gate, level: Level, /
+    ) -> Array:
+        """Roughly the n that would decide the gate; NaN if none would."""
+
+    @property
+    def only_end(self) -> Side | None:
+        """If it has just one, which then gets all of eps."""
+        return None
+
+    def name_in(self, family: Family) -> str:
+        return self.method.removeprefix(f"{family}-")
+
+    def passes(self, data: Data, gate: Gate, level: Level, /) -> Array:
+        ends = self.checked_ends(data, level)
+        return np.asarray(gate.verdicts(ends.lower, ends.upper) == "shown")
+
+
 @dataclass(frozen=True, eq=False)
-class IntervalMethod(ABC):
+class IntervalMethod(Method[Samples]):
     """A way to bound a true value from a sample. `interval` applies it."""
 
     known: Assumptions
 
-    method: ClassVar[str]
     family: ClassVar[Family]
     idea: ClassVar[str]  # in one plain sentence
     statement: ClassVar[str]  # a template over n, L and the keys of `symbols`
     source: ClassVar[str]
-    guaranteed: ClassVar[bool] = True
     adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
     from_mean_alone: ClassVar[bool] = False  # it needs only n and M
 
@@ -101,7 +151,7 @@ class IntervalMethod(ABC):
 
     @abstractmethod
     def ends(self, samples: Samples, level: Level) -> Ends:
-        """Both ends, whatever the side. Each fails with probability at most `level.per_end`."""
+        """As `checked_ends`, before they are checked and cut."""
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
         """For values that are only bounded. This is right for ends that rise with each value."""
@@ -124,6 +174,24 @@ class IntervalMethod(ABC):
 
     def centre(self, sample: Samples) -> float:
         return float(sample.mean.item())
+
+    def standard_errors(self, samples: Samples) -> Array:
+        return floats(samples.sd / np.sqrt(samples.n))
+
+    def size_to_decide(
+        self, samples: Samples, ends: Ends, gate: Gate, level: Level
+    ) -> Array:
+        error = self.standard_errors(samples)
+        sizes = size_to_decide(samples.n, ends, error, gate, level, adapts=self.adapts)
+        if samples.filled:  # no sample decides what the missing values leave open
+            left_open = (
+                gate.verdicts(samples.low.mean, samples.high.mean) == "undecided"
+            )
+            sizes = np.where(left_open, np.nan, sizes)
+        if population := self.known.population:
+            sizes = np.ceil(sizes / (1 + sizes / population))
+            return floats(np.minimum(np.maximum(sizes, samples.n + 1), population))
+        return sizes
 
     def helps(self, n: float, level: Level) -> bool:
         """Whether it has the ends asked for, and so deserves a share of eps."""
@@ -182,7 +250,11 @@ class IntervalMethod(ABC):
         self, values: ArrayLike | Samples, eps: float = DEFAULT_EPS, side: Side = "both"
     ) -> Interval:
         """An interval that holds the true mean with probability at least 1 - eps."""
-        samples = Samples.of(values)
+        from catoni_cli.reading.arrays import sample_of
+
+        samples = (
+            values if isinstance(values, Samples) else Samples(sample_of(values).copy())
+        )
         found = self.checked_ends(samples, Level(eps, side))
         require(not found.contradictions, found.notes.get(0, ""))
         interval = Interval(

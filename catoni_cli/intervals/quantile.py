@@ -17,7 +17,9 @@ from catoni_cli.intervals.method import (
     wherever,
 )
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.sample_size import size_for_quantile
 from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, require
@@ -108,6 +110,14 @@ class OrderStatistics(IntervalMethod):
             )
 
         return ends
+
+    def standard_errors(self, samples: Samples) -> Array:
+        return np.full(len(samples), np.nan)
+
+    def size_to_decide(
+        self, samples: Samples, ends: Ends, gate: Gate, level: Level
+    ) -> Array:
+        return size_for_quantile(samples, self.q, gate, level)
 
     def centre(self, sample: Samples) -> float:
         return float(

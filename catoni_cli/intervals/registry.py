@@ -1,103 +1,137 @@
-"""The one list of methods for a mean. A choice among them never sees the data."""
+"""For a quantity, a sampling and the assumptions: one method, or one refusal that says why.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+The choice sees the samples' sizes and the level, and never a value.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any, assert_never
 
-from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.classical import (
-    ChernoffKl,
-    EmpiricalBernstein,
-    FromInequality,
-)
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.hypergeometric import Hypergeometric
-from catoni_cli.intervals.kurtosis import KurtosisInterval
-from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.shared import Shared, parts_of
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.method import IntervalMethod, Method
+from catoni_cli.intervals.tightest import tightest, tightest_for_two
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
+from catoni_cli.model.quantity import Contrast, Mean, OfOneSample, Quantile, Quantity
+from catoni_cli.model.sampling import (
+    Clusters,
+    Pairs,
+    Population,
+    Rows,
+    Sampling,
+    TwoArms,
+)
 from catoni_cli.numerics.arrays import require
 
-METHODS: tuple[type[IntervalMethod], ...] = (
-    Hypergeometric,
-    Gaffke,
-    CatoniGaffke,
-    MomentInterval,
-    KurtosisInterval,
-    ChernoffKl,
-    EmpiricalBernstein,
-    FromInequality,
-    CatoniInterval,
-)
+# Most methods are imported where they are chosen, since start-up time counts.
+
+_ANY_LEVEL = Level()
 
 
-def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
-    """Every method that gives a guaranteed interval for the mean under `known`.
+def method_for(
+    quantity: Quantity,
+    sampling: Sampling,
+    known: Assumptions,
+    sizes: Sequence[float] = (1,),
+    level: Level = _ANY_LEVEL,
+) -> Method[Any]:
+    """`sizes` has the n of each arm. Whether it refuses depends on neither them nor the level."""
+    if isinstance(quantity, Contrast):
+        return _for_contrast(quantity, sampling, known, sizes, level)
+    match sampling:
+        case Rows() | Clusters():
+            return _for_values(quantity, known, sizes, level)
+        case Population(each):
+            require(
+                isinstance(quantity, Mean),
+                "only a mean takes --population; the others need independent draws",
+            )
+            require(
+                not known.has_spread,
+                "--population takes no variance, moment or kurtosis",
+            )
+            return method_for(quantity, each, known, sizes, level)
+        case Pairs() | TwoArms():
+            raise InputError(
+                "--pair needs --versus, the group to match the others with"
+            )
+        case _:
+            assert_never(sampling)
 
-    Each has `interval(values, eps, side)`. Choose one before seeing the data: the
-    narrowest of several intervals carries no guarantee.
-    """
-    methods = [method for kind in METHODS for method in kind.given(known)]
-    if known.population is not None:  # the others need independence
-        return [method for method in methods if "without replacement" in method.needs]
-    return methods
 
-
-def tightest(known: Assumptions, n: float, level: Level) -> IntervalMethod:
-    """What `mean` uses. A further assumption costs no more than sharing eps with it."""
-    candidates = _candidates(known)
-    if len(candidates) > 1:
-        trial = level.shared(len(candidates))
-        useful = [one for one in candidates if one.helps(n, trial)] or candidates[-1:]
-        candidates = tuple(_unbeaten(useful, n, level))
-    return _together(known, candidates)
-
-
-def tightest_for_two(
-    known: Assumptions, n1: float, n2: float, level: Level
+def _for_values(
+    quantity: OfOneSample, known: Assumptions, sizes: Sequence[float], level: Level
 ) -> IntervalMethod:
-    """One method for both samples of a comparison, which needs both ends of each."""
-    chosen = [tightest(known, n, level.on("both")) for n in (n1, n2)]
-    used = [part for one in chosen for part in parts_of(one)]
-    two_ended = [
-        one
-        for one in _candidates(known)
-        if known.bounded or not isinstance(one, Gaffke)
-    ]
-    return _together(
-        known, tuple([one for one in two_ended if one in used] or two_ended)
-    )
+    """For independent values, in one arm or in each of two."""
+    match quantity:
+        case Mean():
+            if len(sizes) == 1:
+                return tightest(known, sizes[0], level)
+            return tightest_for_two(known, sizes[0], sizes[1], level)
+        case Quantile(q):
+            require(
+                not known.has_spread,
+                "a quantile's interval has no use for a variance; drop it",
+            )
+            return _order_statistics(known, q)
+        case _:
+            assert_never(quantity)
 
 
-def _unbeaten(
-    methods: Sequence[IntervalMethod], n: float, level: Level
-) -> Iterator[IntervalMethod]:
-    return (
-        one
-        for one in methods
-        if not any(other.outdoes(one, n, level) for other in methods)
-    )
+@lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
+def _order_statistics(known: Assumptions, q: float) -> IntervalMethod:
+    from catoni_cli.intervals.quantile import OrderStatistics
+
+    return OrderStatistics(known, q)
 
 
-@lru_cache(maxsize=64)
-def _candidates(known: Assumptions) -> tuple[IntervalMethod, ...]:
-    methods = [
-        one for one in allowed_methods(known.without_implied()) if one.family == "mean"
-    ]
+def _for_contrast(
+    contrast: Contrast,
+    sampling: Sampling,
+    known: Assumptions,
+    sizes: Sequence[float],
+    level: Level,
+) -> Method[Any]:
     require(
-        bool(methods) or known.population is None,
-        "--population takes 0/1 data here (--binary); for other values in a range, "
-        "use hoeffding --population",
+        contrast.by_ranks or not known.one_end_only,
+        "a half-open --range bounds neither end of a comparison of means; close it, add a "
+        "variance, or compare quantiles",
     )
-    # Each still checks the sample against everything that was stated.
-    return tuple(replace(method, known=known) for method in methods)
+    require(
+        contrast.by_ranks or known.low >= 0 or not contrast.ratio,
+        "--ratio needs values that cannot be negative; say so with --range 0:B, "
+        "--range 0:inf and a variance, or --binary",
+    )
+    match sampling:
+        case TwoArms():
+            from catoni_cli.intervals.comparer import Comparer
+
+            base = _for_values(contrast.of, known, (sizes[0], sizes[-1]), level)
+            return Comparer.of(base, contrast.ratio, max(sizes), level)
+        case Pairs():
+            return _for_pairs(contrast, known, sizes[0], level)
+        case Population():
+            raise InputError("--population does not go with --versus")
+        case Rows() | Clusters():
+            raise InputError("--versus needs groups: several files, or --by")
+        case _:
+            assert_never(sampling)
 
 
-@lru_cache(maxsize=64)
-def _together(known: Assumptions, parts: tuple[IntervalMethod, ...]) -> IntervalMethod:
-    if not parts:
-        return PluginCatoni(known)
-    return parts[0] if len(parts) == 1 else Shared(known, parts)
+def _for_pairs(
+    contrast: Contrast, known: Assumptions, n: float, level: Level
+) -> Method[Any]:
+    from catoni_cli.intervals.paired_difference import PairedDifference
+    from catoni_cli.intervals.paired_ratio import PairedRatio
+
+    require(
+        isinstance(contrast.of, Mean),
+        "--pair is for means: a difference of quantiles is no quantile of the differences",
+    )
+    if not contrast.ratio:
+        return PairedDifference(tightest(known.of_differences(), n, level))
+    require(
+        known.bounded and not known.has_spread,
+        "--ratio with --pair takes a --range with two finite ends, and no variance",
+    )
+    return PairedRatio(known)

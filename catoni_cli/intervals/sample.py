@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from catoni_cli.model.checks import checked_size
 from catoni_cli.model.limits import MAX_VALUE
@@ -96,17 +95,6 @@ class Samples:
         )
 
     @classmethod
-    def of(cls, values: "ArrayLike | Samples") -> "Samples":
-        if isinstance(values, Samples):
-            return values
-        own = np.array(floats(values))
-        require(
-            own.ndim == 1 and own.size > 0,
-            "a sample is a one-dimensional array with at least one value",
-        )
-        return Samples(own)
-
-    @classmethod
     def between(
         cls, least: Array, most: Array, edges: Array, counts: Array | None
     ) -> "Samples":
@@ -154,6 +142,11 @@ class Samples:
         if self.filled:
             samples._bounds = self.low.take(indices), self.high.take(indices)
         return samples
+
+    @property
+    def sizes(self) -> Array:
+        """All that the choice of a method may see."""
+        return self.n
 
     @property
     def filled(self) -> bool:
@@ -319,6 +312,13 @@ class Successes(Samples):
     """A sample of `n` zeros and ones, of which `successes` are ones.
 
     It goes wherever a sample does, and needs no `Assumptions`.
+
+    Args:
+        n: the number of independent trials.
+        successes: how many of them gave 1.
+
+    >>> round(mean_interval(Successes(10, 0)).upper, 4)
+    0.3085
     """
 
     def __init__(self, n: float, successes: float) -> None:

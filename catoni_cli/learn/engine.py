@@ -104,10 +104,18 @@ def minimise_catoni(
     variance: float | None = None,
     eps: float = DEFAULT_EPS,
 ) -> Fit:
-    """A local minimiser of Catoni's estimate of `loss(theta)`, which gives one loss per row.
+    """A local minimiser of Catoni's estimate of a loss. It comes with no guarantee.
 
-    `gradient(theta)` gives one row of derivatives per loss; without it, a simplex search is used.
-    `variance` bounds the losses' variance, and is estimated if absent.
+    Args:
+        loss: from theta, one loss for each row.
+        start: a first guess at theta.
+        gradient: from theta, a row of derivatives for each loss; else a simplex search is used.
+        variance: a bound on the losses' variance; estimated if absent.
+        eps: a smaller one down-weights large losses more.
+
+    >>> data = np.r_[2 + np.sin(np.arange(99)), 500]
+    >>> minimise_catoni(lambda theta: (data - theta) ** 2, 0).theta.round(1)
+    array([2.])
     """
     from scipy.optimize import minimize
 

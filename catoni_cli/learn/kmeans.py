@@ -10,6 +10,7 @@ from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
+from catoni_cli.reading.arrays import matrix_of
 
 _STARTS = 10
 # The starts compete on this many rows; only the winner sees them all.
@@ -126,13 +127,19 @@ def kmeans(
     """`k` centres that minimise Catoni's estimate of the loss. They come with no guarantee.
 
     Args:
-        points: a row for each point.
+        points: a row for each point, in any form that `Observations` takes.
+        k: the number of clusters.
+        loss: the "squared" distance to the nearest centre, or the "distance" itself.
+        seed: for the random starts.
         standardize: give the columns a common spread first.
         variance: a bound on the loss's variance; estimated if absent.
         eps: a smaller one down-weights far points more.
+        progress: called with the number of each step.
+
+    >>> sorted(kmeans([0, 1, 2, 10, 11, 12], 2).centers.round(1).ravel().tolist())
+    [1.0, 11.0]
     """
-    points = floats(points)
-    points = points.reshape(len(points), -1)
+    points = np.ascontiguousarray(matrix_of(points))
     n, squared = len(points), loss == "squared"
     require(loss in ("squared", "distance"), "the loss is squared or distance")
     require(1 <= k <= n, f"{n} rows cannot make {k} clusters; lower k")

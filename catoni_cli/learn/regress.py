@@ -19,6 +19,7 @@ from catoni_cli.learn.scale import SIZE_FLOOR, ScaleRule
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 from catoni_cli.numerics.blocks import in_parallel, over_blocks
+from catoni_cli.reading.arrays import columns_of, matrix_of
 
 _ROWS = 4096
 
@@ -33,7 +34,12 @@ class Regression(NamedTuple):
     converged: bool
 
     def predict(self, x: ArrayLike) -> Array:
-        return floats(self.coefficients[0] + floats(x) @ self.coefficients[1:])
+        """For rows shaped as in `regress`; with several predictors, a flat array is one row."""
+        slopes, rows = self.coefficients[1:], matrix_of(x)
+        if slopes.size > 1 and rows.shape == (slopes.size, 1):
+            rows = rows[:, 0]
+        require(rows.shape[-1] == slopes.size, "x needs a column for each predictor")
+        return floats(self.coefficients[0] + rows @ slopes)
 
 
 @quiet
@@ -50,14 +56,23 @@ def regress(
     """A line that minimises Catoni's estimate of the loss. It comes with no guarantee.
 
     Args:
-        x: a row for each observation and a column for each predictor.
+        x: a column for each predictor, in any form that `Observations` takes.
         y: the target.
+        loss: "squared" aims at the mean, and "absolute" at the median.
         variance: a bound on the loss's variance; estimated if absent.
         eps: a smaller one down-weights large losses more.
         names: the predictors', for messages.
+        progress: called with the number of each step.
+
+    >>> x = np.arange(100.0)
+    >>> y = np.where(x == 70, 1e4, 1 + 2 * x + np.sin(x))
+    >>> fit = regress(x, y)
+    >>> float(fit.coefficients[1].round(1)), float(fit.least_squares[1].round(1))
+    (2.0, 4.4)
     """
-    y = floats(y)
-    x = floats(x).reshape(y.size, -1)
+    require(len(columns_of(y)) == 1, "y is one column")
+    both = matrix_of(x, y)
+    x, y = both[:, :-1], both[:, -1]
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")
     require_modest(x)
     require_modest(y)

@@ -1,1 +1,1 @@
-"""The nouns: level, assumptions, gate, quantity, interval and limits."""
+"""The nouns: quantity, sampling, assumptions, level, gate and interval."""

@@ -23,6 +23,9 @@ class Assumptions:
         kurtosis: an upper bound on E(X - EX)^4 / sigma^4; a normal law has 3.
         population: the values are drawn without replacement from this many.
         law: the law itself, for Chernoff's bound.
+
+    >>> Assumptions(low=0, high=10, sigma=2).variance
+    4
     """
 
     low: float = -math.inf
@@ -93,6 +96,11 @@ class Assumptions:
         return any(
             one is not None for one in (self.variance, self.moment, self.kurtosis)
         )
+
+    @property
+    def one_end_only(self) -> bool:
+        """A half-open range, and nothing else."""
+        return self.has_range and not self.bounded and not self.has_spread
 
     @property
     def reach(self) -> float:

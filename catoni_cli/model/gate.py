@@ -17,6 +17,12 @@ class Gate:
     """A claim to be shown: that the true value is at least one number, at most one, or both.
 
     A verdict of `shown` or `refuted` is wrong with probability at most eps.
+
+    Args:
+        at_least, at_most: the thresholds, in the data's own units.
+
+    >>> mean_interval(Successes(1000, 950), gate=Gate(at_least=0.93)).verdict
+    'shown'
     """
 
     at_least: float | None = None
@@ -52,6 +58,19 @@ class Gate:
         if self.at_most is None:
             return "lower"
         return "upper" if self.at_least is None else "both"
+
+    def require_fits(self, percentages: tuple[str, ...], *, of_shares: bool) -> None:
+        """`percentages` are the flags that were typed with %, which only a share takes."""
+        for flag, limit in ("--at-least", self.at_least), ("--at-most", self.at_most):
+            require(
+                of_shares or flag not in percentages,
+                f"{flag}: % is for a share of 0/1 values, as with --binary; "
+                "write the number in the data's own units",
+            )
+            require(
+                not of_shares or abs(limit or 0) <= 1,
+                f"{flag}: a rate is between 0 and 1; for a percentage, write {limit or 0:g}%",
+            )
 
     def verdicts(self, lower: ArrayLike, upper: ArrayLike) -> Array:
         """From both ends, each at the level of the side that is needed. NaN is no end."""

@@ -21,6 +21,19 @@ class Interval:
     That is a theorem if `assumes` is true. NaN means that there is no such number.
     With no assumption only `approx_lower` and `approx_upper` are set, and nothing is
     guaranteed. `str` gives the claim as a sentence.
+
+    Args:
+        method, n, eps, side, assumes: how it was found, and on what terms.
+        subject, column, group, q, baseline: what it is about.
+        estimate, lower, upper, approx_lower, approx_upper: the estimate and the ends.
+        mean: the sample's own.
+        missing, rows, baseline_n: further counts; `rows` is set where n counts clusters.
+        value, baseline_value: in a comparison, each sample's own estimate.
+        verdict, approx_n: of a gate, and the size that would decide an undecided one.
+        note: why an end is absent, or what casts doubt on an assumption.
+
+    >>> mean_interval(Successes(1000, 950)).sentence()
+    'With 95% confidence, the true rate is between 0.9346 and 0.9627.'
     """
 
     method: str
@@ -34,19 +47,19 @@ class Interval:
     upper: float = math.nan
     approx_lower: float = math.nan
     approx_upper: float = math.nan
-    mean: float = math.nan  # of the sample
+    mean: float = math.nan
     column: str | None = None
     group: str | None = None
     missing: int = 0
     note: str | None = None
-    verdict: Verdict | None = None  # of the gate that was asked for
+    verdict: Verdict | None = None
     q: float = math.nan
-    rows: float = math.nan  # where `n` counts clusters or pairs
+    rows: float = math.nan
     baseline: str | None = None
     baseline_n: float = math.nan
-    value: float = math.nan  # the group's own estimate, in a comparison
+    value: float = math.nan
     baseline_value: float = math.nan
-    approx_n: float = math.nan  # the size that would decide an undecided gate
+    approx_n: float = math.nan
 
     @property
     def guaranteed(self) -> bool:
@@ -113,7 +126,17 @@ class Intervals:
     """Several intervals, as an array for each field of `Interval`.
 
     Iterate over it, or index it by position, or by a group's or a column's name.
-    With `joint`, they all hold at once; otherwise each holds on its own.
+
+    Args:
+        joint: whether they all hold at once; otherwise each holds on its own.
+        gate: the `Gate` that was asked for.
+        notices: of what was skipped, filled in or moved.
+        workings: the theorems, with the first interval's numbers.
+        zero_one: nothing was assumed, and the values look like zeros and ones.
+
+    >>> found = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
+    >>> found.verdict.tolist(), found.passed
+    (['shown', 'refuted'], False)
     """
 
     side: Side
@@ -121,8 +144,7 @@ class Intervals:
     gate: Gate
     joint: bool
     workings: tuple[Working, ...]
-    notices: tuple[str, ...] = ()  # of what was skipped, filled in or moved
-    # Nothing was assumed, and the values look like zeros and ones.
+    notices: tuple[str, ...] = ()
     zero_one: bool = False
 
     method: Array

@@ -13,9 +13,22 @@ from catoni_cli.model.rounding import rounded
 class Plan:
     """A sample size `n`, and what it buys if the data are as the plan `supposes`.
 
-    `power` is the chance that the gate passes, `deviation` the interval's half-width, and
-    `successes` the count that just passes. NaN means that there is no such number. Unless
-    `exact`, the figures are estimates. `str` gives the plan as a sentence.
+    NaN means that there is no such number. `str` gives the plan as a sentence.
+
+    Args:
+        method, eps, side, gate, assumes: those of the run that is planned.
+        subject, column, group, baseline, q: what it is about.
+        n, unit: the size, and what it counts.
+        supposes, expect: what the data are taken to be like, and any true rate.
+        exact: otherwise the figures are estimates.
+        power, target: the chance that the gate passes, and the one asked for.
+        deviation: the interval's half-width.
+        successes: the count that just passes.
+        note: anything that limits the plan.
+
+    >>> found = plan(expect=0.95, gate=Gate(at_least=0.93))[0]
+    >>> found.n, found.exact, round(found.power, 2)
+    (961, True, 0.83)
     """
 
     method: str
@@ -24,12 +37,12 @@ class Plan:
     side: Side
     gate: Gate
     subject: Subject
-    unit: str  # what n counts
+    unit: str
     exact: bool
     supposes: str
     assumes: str
     power: float = math.nan
-    target: float = math.nan  # the power that was asked for
+    target: float = math.nan
     deviation: float = math.nan
     successes: float = math.nan
     expect: float = math.nan

@@ -40,7 +40,7 @@ def shown(value: ArrayLike) -> str:
     return f"{floats(value).item():.12g}" if np.size(value) == 1 else "the values given"
 
 
-def texts(values: Sequence[str | None]) -> Array:
+def texts(values: Sequence[object]) -> Array:
     return np.array(values, dtype=object)
 
 

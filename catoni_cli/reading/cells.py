@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -96,6 +97,11 @@ def spelling(cell: str) -> Spelling:
 def is_missing(cell: str) -> bool:
     cell = cell.strip()
     return cell.casefold() in _MISSING or _DASHES.fullmatch(cell) is not None
+
+
+def are_truths(cells: Iterable[str]) -> bool:
+    words = {cell.strip().casefold() for cell in cells if not is_missing(cell)}
+    return bool(words) and words <= _TRUTHS.keys()
 
 
 def is_digits(cell: str) -> bool:

@@ -132,7 +132,7 @@ class NumberColumn:
             found.extend(map(self._read, cells))
         except InputError as error:
             row = int(first_rows[len(found)])
-            raise RowError(row, self.rule.column, str(error)) from None
+            raise RowError(row, self.rule.column, error.message) from None
         values = np.array([value for value, _ in found])[indices]
         self._note_respelling(texts, values)
         return values, [unit for _, unit in found], indices

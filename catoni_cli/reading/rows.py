@@ -165,6 +165,17 @@ class Rows:
         self.numbers, self.texts = numbers, texts
         self.place_of, self.text_at = place_of, text_at
 
+    @classmethod
+    def numbered(
+        cls, numbers: list[Cells], texts: dict[int, Texts], noun: str, first: int
+    ) -> "Rows":
+        return cls(
+            numbers,
+            texts,
+            lambda row: f"{noun} {first + row}",
+            lambda row, column: str(texts[column].at(row)),
+        )
+
     def __len__(self) -> int:
         return len(self.numbers[0])
 

@@ -92,9 +92,8 @@ class Scan:
             try:
                 batch = self._converted(rows)
             except RowError as error:
-                name = quoted(self._table.names[error.column])
-                place = rows.place_of(error.row)
-                found = error.row, InputError(f"{place}, column {name}: {error}")
+                cell = self._table.cell_at(rows.place_of(error.row), error.column)
+                found = error.row, InputError(f"{cell}: {error.message}")
             else:
                 yield batch
                 return

@@ -8,7 +8,7 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed, quoted
-from catoni_cli.reading.cells import is_missing, name_key
+from catoni_cli.reading.cells import are_truths, is_missing, name_key
 from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.layout.columns import counts_rows, holds_numbers, shares_a_unit
 from catoni_cli.reading.numbers import NumberColumn
@@ -59,6 +59,13 @@ class Table(ABC):
     def beside(self, request: Request) -> Sequence[int]:
         """The columns that could label the rows of this request."""
         return range(len(self.names))
+
+    def title(self, index: int) -> str:
+        """What a result calls the column."""
+        return self.names[index]
+
+    def cell_at(self, place: str, index: int) -> str:
+        return f"{place}, column {quoted(self.names[index])}"
 
     def find(self, wanted: str) -> int:
         """The column with this name, or else at this position."""
@@ -117,12 +124,7 @@ class Table(ABC):
 
     def holds_truths(self, index: int) -> bool:
         """Whether the column starts with nothing but True and False."""
-        cells = {
-            cell.strip().casefold()
-            for cell in self._head_of(index)
-            if not is_missing(cell)
-        }
-        return bool(cells) and cells <= {"true", "false"}
+        return are_truths(self._head_of(index))
 
     def batches(
         self, request: Request, labels: list[Labels] | None = None

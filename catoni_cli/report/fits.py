@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from catoni_cli.analysis.matrix import Matrix
+from catoni_cli.analysis.rows.missing import Matrix
 from catoni_cli.learn.kmeans import Clustering
 from catoni_cli.learn.regress import Regression
 from catoni_cli.model.wording import counted

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catoni_cli.analysis.selection import Selection
+from catoni_cli.analysis.ranking.selection import Selection
 from catoni_cli.model.rounding import rounded
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.report import wording

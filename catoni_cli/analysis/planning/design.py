@@ -1,24 +1,23 @@
 """What the real method would do with samples of a supposed shape."""
 
 import math
-from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from catoni_cli.analysis.planning.search import least_size
 from catoni_cli.analysis.planning.shapes import Shape
-from catoni_cli.intervals.comparer import Comparer
+from catoni_cli.analysis.planning.suppositions import Supposition
 from catoni_cli.intervals.inversion import normal_quantile
-from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.quantile import OrderStatistics
-from catoni_cli.intervals.registry import tightest
-from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.intervals.method import Method
+from catoni_cli.intervals.registry import method_for
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.model.quantity import Contrast, Mean, Quantile, in_each_sample, q_of
+from catoni_cli.numerics.arrays import quiet, require
 
 _TOLERANCE = 0.004  # of an estimated size
 _POOL = 6000  # samples drawn, of which evenly ranked ones meet the real method
@@ -36,31 +35,29 @@ class Margins(NamedTuple):
     above: float
 
 
-@dataclass(frozen=True)
 class Design:
     """One sample, or with a `baseline`, two of the same size."""
 
-    known: Assumptions
-    level: Level
-    shape: Shape
-    baseline: Shape | None = None
-    ratio: bool = False
-    q: float | None = None
-    _margins: dict[float, Margins] = field(default_factory=dict, init=False)
+    def __init__(self, supposed: Supposition) -> None:
+        self._quantity, self.level = supposed.claim
+        self._sampling, self.known = supposed.sampling, supposed.known
+        self._shapes, self.shape = supposed.shapes, supposed.shapes[0]
+        self.baseline = supposed.shapes[1] if len(supposed.shapes) > 1 else None
+        self.ratio = isinstance(self._quantity, Contrast) and self._quantity.ratio
+        self.q = q_of(self._quantity)
+        require(
+            isinstance(in_each_sample(self._quantity), Mean | Quantile),
+            "only means and quantiles can be planned",
+        )
+        self._margins: dict[float, Margins] = {}
 
     @property
     def largest(self) -> float:
         return self.known.population or MAX_N
 
-    def method(self, n: float) -> IntervalMethod:
-        return (
-            tightest(self.known, n, self.level)
-            if self.q is None
-            else OrderStatistics(self.known, self.q)
-        )
-
-    def comparer(self, n: float) -> Comparer:
-        return Comparer.of(self.known, n, n, self.level, self.q, self.ratio)
+    def method(self, n: float) -> Method[Any]:
+        sizes = [n] * len(self._shapes)
+        return method_for(self._quantity, self._sampling, self.known, sizes, self.level)
 
     @property
     def truth(self) -> float:
@@ -76,23 +73,12 @@ class Design:
         return shape.mean if self.q is None else shape.quantile(self.q)
 
     def _ends(self, n: float) -> tuple[float, float]:
-        first = self.shape.scaled_to(n, whole=self.known.binary)
-        if self.baseline is None:
-            found = self.method(n).checked_ends(first, self.level)
-            centre = (
-                first.mean.item()
-                if self.known.binary and self.q is None
-                else self.truth
-            )
-            return centre - found.lower.item(), found.upper.item() - centre
-        second = self.baseline.scaled_to(n, whole=self.known.binary)
-        found = self.comparer(n).ends(first, second)
+        arms = [shape.scaled_to(n, whole=self.known.binary) for shape in self._shapes]
+        found = self.method(n).checked_ends(_data(arms), self.level)
         # Rounded counts move the estimate, and not the margins.
-        if self.known.binary and self.q is None:
-            return self._gaps(
-                found.estimate.item(), found.lower.item(), found.upper.item()
-            )
-        return self._gaps(self.truth, found.lower.item(), found.upper.item())
+        rounded = self.known.binary and self.q is None
+        centre = found.estimate.item() if rounded else self.truth
+        return self._gaps(centre, found.lower.item(), found.upper.item())
 
     @quiet
     def _gaps(self, centre: float, lower: float, upper: float) -> tuple[float, float]:
@@ -131,7 +117,7 @@ class Design:
 
     def _error(self, n: float) -> float:
         """The estimate's standard error."""
-        shapes = [self.shape] if self.baseline is None else [self.shape, self.baseline]
+        shapes = self._shapes
         errors = [self._own_error(shape, n) for shape in shapes]
         if self.ratio:
             errors = [
@@ -248,7 +234,7 @@ class Design:
     @quiet
     def _simulated_power(self, n: float, gate: Gate) -> float:
         random = np.random.default_rng(0)
-        shapes = [self.shape] if self.baseline is None else [self.shape, self.baseline]
+        shapes = self._shapes
         pool = _POOL if self.q is None else _TRIALS
         counts = [
             random.multinomial(int(n), shape.masses / shape.masses.sum(), pool)
@@ -262,13 +248,12 @@ class Design:
         picked = np.argsort(means[0], kind="stable")[
             ((np.arange(trials) + 0.5) * pool / trials).astype(int)
         ]
-        first = self.shape.samples(counts[0][picked])
-        if self.baseline is None:
-            found = self.method(n).checked_ends(first, self.level)
-            return float(np.mean(gate.verdicts(found.lower, found.upper) == "shown"))
-        second, comparer = self.baseline.samples(counts[1][picked]), self.comparer(n)
-        places: list[Array] = list(np.arange(trials)[:, None])
-        ends = floats(
-            [comparer.needed_ends(first.take(at), second.take(at)) for at in places]
-        )
-        return float(np.mean(gate.verdicts(*ends.T) == "shown"))
+        arms = [
+            shape.samples(own[picked])
+            for shape, own in zip(shapes, counts, strict=True)
+        ]
+        return float(self.method(n).passes(_data(arms), gate, self.level).mean())
+
+
+def _data(arms: list[Samples]) -> Samples | TwoSamples:
+    return arms[0] if len(arms) == 1 else TwoSamples.of(*arms)

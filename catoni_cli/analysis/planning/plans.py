@@ -15,8 +15,8 @@ from catoni_cli.intervals.quantile import size_for_end
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, require_scale
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.level import Level
 from catoni_cli.model.plan import Plan
+from catoni_cli.model.quantity import q_of
 from catoni_cli.numerics.arrays import floats, require
 
 DEFAULT_POWER = 0.8
@@ -62,41 +62,30 @@ def plans_for(
             not goal.powers,
             "--power is a gate's chance of passing; add --at-least or --at-most",
         )
-    claims = len({(one.column, one.group, one.q) for one in suppositions})
     targets = len(goal.sizes or goal.deviations or goal.powers or [0])
-    count = len(suppositions) * len(question.eps) * targets
+    count = len(suppositions) * targets
     require(
         count <= _MOST_PLANS,
         f"that makes {count} plans, past the limit of {_MOST_PLANS:,}",
     )
     return [
         plan
-        for supposed in suppositions
-        for level in question.levels(question.side_under(supposed.known), claims)
-        for plan in _Planner(supposed, level, question.gate).plans(goal)
+        for one in suppositions
+        for plan in _Planner(one, question.gate).plans(goal)
     ]
 
 
 class _Planner:
-    def __init__(self, supposed: Supposition, level: Level, gate: Gate) -> None:
-        self._supposed, self._level = supposed, level
+    def __init__(self, supposed: Supposition, gate: Gate) -> None:
+        self._supposed, self._level = supposed, supposed.claim.level
         self._gate = gate if supposed.gate is None else supposed.gate
-        self._asked = gate
-        self._design = None
-        if supposed.shape is not None:
-            self._design = Design(
-                supposed.known,
-                level,
-                supposed.shape,
-                supposed.baseline,
-                supposed.ratio,
-                supposed.q,
-            )
+        self._asked, self._q = gate, q_of(supposed.claim.quantity)
+        self._design = Design(supposed) if supposed.shapes else None
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
         design = self._design
         if design is None or (
-            self._supposed.q and not (self._gate or goal.sizes or goal.deviations)
+            self._q and not (self._gate or goal.sizes or goal.deviations)
         ):
             require(
                 not (self._gate or goal.sizes or goal.deviations),
@@ -128,7 +117,7 @@ class _Planner:
             "independent, identically distributed values",
         )
         if design is not None:
-            terms = design.method(n) if design.baseline is None else design.comparer(n)
+            terms = design.method(n)
             method, assumes = terms.method, terms.assumes
         if self._level.share < 1:
             assumes += f"; {round(1 / self._level.share)} claims share eps"
@@ -141,9 +130,9 @@ class _Planner:
             subject=supposed.subject,
             column=supposed.column,
             group=supposed.group,
-            baseline=supposed.baseline_name,
+            baseline=supposed.baseline,
             expect=supposed.expect,
-            q=supposed.q or math.nan,
+            q=self._q or math.nan,
             unit=supposed.unit,
             exact=exact,
             supposes=supposed.words,
@@ -152,9 +141,7 @@ class _Planner:
 
     def _for_ends(self) -> Plan:
         signs = {"lower": [1], "upper": [-1], "both": [1, -1]}[self._level.side]
-        n = max(
-            size_for_end(self._supposed.q or 0.5, sign, self._level) for sign in signs
-        )
+        n = max(size_for_end(self._q or 0.5, sign, self._level) for sign in signs)
         return replace(
             self._plan(n if n <= 1e15 else math.nan, exact=True),
             supposes="nothing of the data",
@@ -247,14 +234,9 @@ class _Planner:
 
     def _refuse_hopeless(self, design: Design, rates: RatePower | None) -> None:
         truth, gate = (rates.rate, rates.gate) if rates else (design.truth, self._gate)
-        alone = design.baseline is None
-        low, high = (
-            (0, 1)
-            if rates
-            else (design.known.low, design.known.high)
-            if alone
-            else (-math.inf, math.inf)
-        )
+        low, high = (0, 1) if rates else (design.known.low, design.known.high)
+        if design.baseline is not None:
+            low, high = -math.inf, math.inf
         above = gate.at_least is None or truth > gate.at_least or gate.at_least <= low
         below = gate.at_most is None or truth < gate.at_most or gate.at_most >= high
         # Under ties, a quantile's end can be the quantile itself.

@@ -2,7 +2,7 @@
 
 from dataclasses import MISSING, dataclass, fields
 
-from catoni_cli.analysis.choosing import chosen
+from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.bounds.erm import Chaining, ExcessRisk, Fast, Margin, Slow, SlowTuned
 from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from catoni_cli.analysis.choosing import chosen
+from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.analysis.textbook.solving import (
     Given,
     Setting,

@@ -1,12 +1,11 @@
 """Everything that a command's --method can be, for help and completion."""
 
-from catoni_cli.analysis.methods import name_in
 from catoni_cli.analysis.textbook.excess_risk import RATES
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.certificate import CERTIFICATES
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.bounds.uniform import FROM_CUMULANTS
-from catoni_cli.intervals.registry import allowed_methods
+from catoni_cli.intervals.tightest import allowed_methods
 from catoni_cli.model.assumptions import Assumptions
 
 _BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
@@ -20,7 +19,7 @@ def method_names(command: str) -> list[str]:
     for_parameters = [kind.method for kind in _BY_COMMAND.get(command, ())]
     known = Assumptions(low=0, high=1, variance=0.1)
     for_samples = [
-        name_in(one.family, one)
+        one.name_in(one.family)
         for one in allowed_methods(known)
         if one.family == command
     ]

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.analysis.choosing import chosen
+from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.analysis.textbook.solving import Axes, Given, Setting, Solution, axes_of
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.certificate import CERTIFICATES, CatoniCertificate, Certificate

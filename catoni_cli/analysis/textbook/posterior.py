@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.analysis.matrix import Matrix
-from catoni_cli.analysis.shaping import WORST_FILLED
+from catoni_cli.analysis.rows.missing import WORST_FILLED, Matrix
 from catoni_cli.analysis.textbook.solving import Given, Setting, Solution, solved
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.gibbs import gibbs_posterior

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.shaping import Values
+from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.pairing import Arrivals, Queue
 from catoni_cli.intervals.streams.advancing import Course, RunningEnds, Stream
 from catoni_cli.intervals.streams.tallies import NOTHING, Tally

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.shaping import Shaper
+from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.analysis.watching.stepping import Looks, Scheme
 from catoni_cli.intervals.method import above_stated
@@ -30,28 +30,32 @@ _CLIPPED = "; the claim is about the clipped values"
 
 
 def records_at(
-    looks: Looks, scheme: Scheme, roster: Roster, shaper: Shaper, question: Question
+    looks: Looks,
+    scheme: Scheme,
+    roster: Roster,
+    transform: Transform,
+    question: Question,
 ) -> Intervals:
     size, side, gate = looks.n.size, roster.asked.side, question.gate
     comparing, nothing = question.versus is not None, np.full(size, np.nan)
     assumes = scheme.of_arms.assumes
     if comparing:
         assumes += _OF_TWO_ARMS
-    if shaper.clip_caveat:
+    if transform.clip_caveat:
         assumes += _CLIPPED
     mean = looks.mean(comparing)
     estimate = np.fmin(np.fmax(mean, looks.lower), looks.upper)
     groups, index = np.unique(looks.group, return_inverse=True)
     found = Intervals(
         side=side,
-        subject=shaper.subject,
+        subject=transform.subject,
         gate=gate,
         joint=question.joint,
         workings=scheme.reported.workings(roster.level(int(looks.group[0]))),
         method=np.full(size, scheme.reported.method, dtype=object),
         n=looks.n,
         eps=np.full(size, roster.asked.eps),
-        assumes=texts([assumes, assumes + shaper.missing_caveat])[
+        assumes=texts([assumes, assumes + transform.missing.caveat])[
             (looks.missing > 0).astype(int)
         ],
         estimate=np.where(np.isnan(mean), mean, estimate),
@@ -60,7 +64,7 @@ def records_at(
         approx_lower=nothing,
         approx_upper=nothing,
         mean=mean,
-        column=texts(shaper.names)[looks.column],
+        column=texts(transform.names)[looks.column],
         group=texts([roster.names[group] for group in groups])[index],
         missing=looks.missing,
         note=_notes(looks, scheme.of_arms.known.variance, comparing),
@@ -73,7 +77,7 @@ def records_at(
     baselines = texts([roster.names[roster.baseline(group)] for group in groups])
     return replace(
         found,
-        subject=replace(shaper.subject, contrast="difference"),
+        subject=question.quantities[0].named(transform.subject),
         baseline=np.where(looks.baseline_n > 0, baselines[index], str(question.versus)),
         baseline_n=looks.baseline_n,
         value=looks.value,

@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from catoni_cli.analysis.comparisons import NO_BASELINE, comparisons_of
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import Groups, Stretch, group_names
+from catoni_cli.analysis.rows.group import (
+    NO_BASELINE,
+    Groups,
+    comparisons_of,
+    group_names,
+)
+from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array
 

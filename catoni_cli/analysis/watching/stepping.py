@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from catoni_cli.analysis.shaping import Values
+from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.arms import (
     NO_ARRIVALS,
     Arm,

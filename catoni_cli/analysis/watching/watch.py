@@ -7,10 +7,11 @@ from itertools import chain
 
 import numpy as np
 
-from catoni_cli.analysis.assembly import placed
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.shaping import Shaper, Shaping, Values
-from catoni_cli.analysis.source import Groups, Source, Stretch
+from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.stretch import Source, Stretch
+from catoni_cli.analysis.rows.transform import Transform, Values
+from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.records import DRIFTED, records_at
 from catoni_cli.analysis.watching.roster import Roster
@@ -39,20 +40,20 @@ class Watch:
     Its records and its stopping row depend on the rows alone, and not on their batches.
     """
 
-    def __init__(self, source: Source, shaping: Shaping, question: Question) -> None:
+    def __init__(self, source: Source, question: Question) -> None:
         require(
-            source.count is None and source.unit is None,
+            source.steps.count is None and source.steps.unit is None,
             "tallies are not in arrival order, so a stream takes no count, cluster or pair",
         )
-        self.shaper, self._question = Shaper(source, shaping, question), question
+        self.transform, self._question = Transform(source, question), question
         self.grouped = bool(source.labellings)
         require(
             self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
-        self._scheme = _scheme(self.shaper, question)
-        self._roster = Roster(question, len(source.columns))
+        self._scheme = _scheme(self.transform, question)
+        self._roster = Roster(question, len(source.steps.columns))
         self._state = State()
-        self._longest_step = max(_MOST_CELLS_A_STEP // len(source.columns), 1)
+        self._longest_step = max(_MOST_CELLS_A_STEP // len(source.steps.columns), 1)
         self.stopped = False  # by a gate, or because every series has drifted
         self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
         # For each series, what its last record was about.
@@ -89,9 +90,9 @@ class Watch:
         """Up to any stopping row."""
         # A gate needs the ends at every row.
         asked = 1 if self._question.gate else every
-        shaper = copy(self.shaper)  # it counts what it clips
+        transform = copy(self.transform)  # it counts what it clips
         step = self._step(
-            self._scheme, self._state, shaper.values(stretch), places, asked
+            self._scheme, self._state, transform.values(stretch), places, asked
         )
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
@@ -100,10 +101,14 @@ class Watch:
         rows = {key: own for key, own in rows.items() if own.size}
         due = step.looks(rows) if rows else None
         if stop is not None:
-            shaper, part = copy(self.shaper), slice(stop + 1)
-            values = shaper.values(stretch.subset(part))
+            transform, part = copy(self.transform), slice(stop + 1)
+            values = transform.values(stretch.subset(part))
             step = self._step(self._scheme, self._state, values, places[part], NEVER)
-        self._state, self.shaper, self.stopped = step.after, shaper, stop is not None
+        self._state, self.transform, self.stopped = (
+            step.after,
+            transform,
+            stop is not None,
+        )
         return due and due.take(np.lexsort((due.column, due.row)))
 
     def _step(
@@ -142,7 +147,7 @@ class Watch:
         news = [self._reported.get(key) != mark for key, mark in _marks(looks).items()]
         missing = sum(Sums(*arm.sums).missing for arm in self._state.arms.values())
         found = replace(
-            self._records(looks), notices=self.shaper.notices(float(missing))
+            self._records(looks), notices=self.transform.notices(float(missing))
         )
         return found, np.array(news)
 
@@ -163,7 +168,11 @@ class Watch:
             self._refuse_rejected(state, self._scheme.evidence)
 
     def _skimmed(self, further: Iterable[Stretch], groups: Groups) -> State:
-        scheme, state, shaper = self._scheme.for_drift(), self._state, copy(self.shaper)
+        scheme, state, transform = (
+            self._scheme.for_drift(),
+            self._state,
+            copy(self.transform),
+        )
         seen = 1 + max(group for group, _ in state.arms)
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
@@ -171,7 +180,7 @@ class Watch:
             rows = np.flatnonzero(places < seen)
             for start in range(0, rows.size, self._longest_step):
                 part = rows[start : start + self._longest_step]
-                values = shaper.values(stretch.subset(part))
+                values = transform.values(stretch.subset(part))
                 state = self._step(scheme, state, values, places[part], NEVER).after
         return state
 
@@ -198,9 +207,10 @@ class Watch:
             raise InputError(self._placed(list(state.arms)[rejection[0]], cause))
 
     def _placed(self, key: Key, cause: str) -> str:
-        names = self.shaper.names
-        alone = not self.grouped and len(names) == 1
-        return placed(names[key[1]], self._roster.names[key[0]], cause, alone)
+        names = self.transform.names
+        if not self.grouped and len(names) == 1:
+            return cause
+        return placed(names[key[1]], self._roster.names[key[0]], cause)
 
     def conclude(self, last: Intervals | None) -> Intervals:
         """Refuse a stream that has ended with no answer at all."""
@@ -215,21 +225,21 @@ class Watch:
 
     def _records(self, looks: Looks) -> Intervals:
         return records_at(
-            looks, self._scheme, self._roster, self.shaper, self._question
+            looks, self._scheme, self._roster, self.transform, self._question
         )
 
 
-def _scheme(shaper: Shaper, question: Question) -> Scheme:
+def _scheme(transform: Transform, question: Question) -> Scheme:
     thresholds = question.gate.thresholds
-    of_arms, of_comparisons = Rules.of(shaper.known, thresholds), None
+    of_arms, of_comparisons = Rules.of(transform.known, thresholds), None
     if question.versus is not None:
         of_arms = of_arms.for_drift()
-        of_comparisons = Rules.of(shaper.known, thresholds, differences=True)
+        of_comparisons = Rules.of(transform.known, thresholds, differences=True)
     variance = of_arms.known.variance
     return Scheme(
         of_arms=of_arms,
         of_comparisons=of_comparisons,
-        fills=shaper.fills,
+        fills=transform.missing.fills,
         evidence=VarianceEvidence(variance) if variance and question.gate else None,
     )
 

@@ -145,7 +145,7 @@ def chernoff(
 
 
 def _read_law(path: str, options: TableOptions) -> tuple["Law | None", list[str]]:
-    from catoni_cli.analysis.matrix import Matrix
+    from catoni_cli.analysis.rows.missing import Matrix
     from catoni_cli.bounds.laws import FiniteLaw
     from catoni_cli.cli.loading import Loader
 

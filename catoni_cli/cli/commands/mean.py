@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -91,10 +90,13 @@ def mean(
     Say what you knew before seeing the data, such as --binary or a --range, and get the
     tightest interval that it allows. With no assumption, the interval is only approximate.
     """
+    from catoni_cli.analysis.answer import answer
     from catoni_cli.analysis.question import Question
+    from catoni_cli.analysis.sampling import from_figures
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.intervals.sample import Successes as Counted
+    from catoni_cli.model.quantity import Mean, compared
     from catoni_cli.report.intervals import BUY_A_GUARANTEE, interval_report
 
     paths = modes.tables_named(files, {"--successes": successes, "-n": n})
@@ -105,11 +107,12 @@ def mean(
         eps=level.values,
         side=side,
         joint=joint,
-        versus=versus,
-        ratio=ratio,
+        quantities=compared([Mean()], versus, ratio),
+        gate=gates.gate,
+        percentages=gates.percentages,
     )
     if paths:
-        found = samples.from_files(paths, sample, gates, question, pair)
+        found = samples.from_files(paths, sample, question, pair)
         report = interval_report(found)
         if BUY_A_GUARANTEE in report.advice:
             report.advice = _hints(paths, sample, versus, found.zero_one)
@@ -126,12 +129,10 @@ def mean(
         knowledge.spread,
         spread,
     )
-    question = replace(question, known=replace(known, binary=True))
     counted = [Counted(size, successes.successes) for size in _sizes(successes, n)]
-    baseline = None if versus is None else Counted(*_baseline(versus))
-    delivery.send(
-        interval_report(samples.from_figures([*counted], gates, question, baseline))
-    )
+    if versus is not None:
+        counted.append(Counted(*_baseline(versus)))
+    delivery.send(interval_report(answer(from_figures([*counted], question), question)))
 
 
 def _sizes(successes: parsers.Fraction, n: Grid | None) -> list[float]:

@@ -276,7 +276,7 @@ def _from_losses(
         eps=eps,
         prior=options.prior.values if options.prior else None,
         missing=options.missing,
-        at_most=gates.thresholds(of_shares=False)[1],
+        at_most=given_of(SizeOptions(), LevelOptions(), gates).at_most,
     )
     report = posterior_report(best)
     report.notices[:0] = loader.notices

@@ -99,11 +99,14 @@ def plan(
     Give the flags of the run that you plan. For a gate, also say what you suppose: a true
     rate (--expect), or a pilot FILE. With -n, you get the power or the half-width instead.
     """
+    from catoni_cli.analysis.planning.pilot import from_pilot
     from catoni_cli.analysis.planning.plans import Goal, plans_for
-    from catoni_cli.analysis.planning.suppositions import from_pilot, without_pilot
+    from catoni_cli.analysis.planning.suppositions import without_pilot
     from catoni_cli.analysis.question import Question
+    from catoni_cli.analysis.sampling import from_rows
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.model.quantity import Mean, Quantile, compared
     from catoni_cli.report.plans import plan_report
 
     if files:
@@ -120,9 +123,11 @@ def plan(
         eps=level.values,
         side=side,
         joint=joint,
-        quantiles=q.values if q else (),
-        versus=versus,
-        ratio=ratio,
+        quantities=compared(
+            [*map(Quantile, q.values)] if q else [Mean()], versus, ratio
+        ),
+        gate=gates.gate,
+        percentages=gates.percentages,
     )
     goal = Goal(
         sizes=parsers.short_list(sizes.n),
@@ -130,22 +135,13 @@ def plan(
         powers=parsers.short_list(power),
     )
     if paths:
-        pilot = samples.files_of(paths, sample, gates, question, pair)
-        with pilot.opened() as (source, _):
-            question = samples.with_gate(
-                question, gates, of_shares=samples.holds_shares(pilot, source)
-            )
-            supposed, own = from_pilot(source, pilot.shaping, question)
-        notices = [*pilot.loader.notices, *own]
+        with samples.rows_in(paths, sample, question, pair) as source:
+            pilot = from_rows(source, question)
+        supposed, notices = from_pilot(pilot, question), pilot.notices
     else:
         refuse("needs a pilot FILE", sample, {"--pair": pair})
-        question = samples.with_gate(
-            question, gates, of_shares=bool(expect) or knowledge.binary
-        )
-        supposed, notices = (
-            without_pilot(question, parsers.short_list(expect), _baseline_rate(versus)),
-            [],
-        )
+        rates, notices = parsers.short_list(expect), ()
+        supposed = without_pilot(question, rates, _baseline_rate(versus))
 
     def at_sizes(others: tuple[float, ...]) -> "list[Plan]":
         within = tuple(dict.fromkeys(min(n, population or n) for n in others))

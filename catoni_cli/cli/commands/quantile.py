@@ -55,6 +55,7 @@ def quantile(
     from catoni_cli.analysis.question import Question
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.model.quantity import Quantile, compared
     from catoni_cli.report.intervals import interval_report
 
     paths = modes.tables_required("quantile", files)
@@ -64,8 +65,8 @@ def quantile(
         eps=level.values,
         side=side,
         joint=joint,
-        quantiles=q.values if q else (0.5,),
-        versus=versus,
-        ratio=ratio,
+        quantities=compared([*map(Quantile, q.values if q else [0.5])], versus, ratio),
+        gate=gates.gate,
+        percentages=gates.percentages,
     )
-    delivery.send(interval_report(samples.from_files(paths, sample, gates, question)))
+    delivery.send(interval_report(samples.from_files(paths, sample, question)))

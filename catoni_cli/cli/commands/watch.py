@@ -17,7 +17,13 @@ from catoni_cli.cli.options.question import (
     SideOption,
     Versus,
 )
-from catoni_cli.cli.options.tables import File, RowOptions, TableOptions, TallyOptions
+from catoni_cli.cli.options.tables import (
+    File,
+    RowOptions,
+    SampleOptions,
+    TableOptions,
+    TallyOptions,
+)
 from catoni_cli.cli.quick import QuickCommand
 from catoni_cli.errors import InputError
 
@@ -69,23 +75,20 @@ def watch(
     """
     from catoni_cli.analysis.question import Question
     from catoni_cli.cli.following import follow
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.cli.sources import Files
-    from catoni_cli.reading.tap import Tap
+    from catoni_cli.model.quantity import Mean, compared
 
     if not (paths := modes.tables_named([file] if file else None)):
         raise InputError(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
-    known = assumptions(ends, binary, spread.single)
     question = Question(
-        known=known, eps=(level.single,), side=side, joint=joint, versus=versus
+        quantities=compared([Mean()], versus),
+        known=assumptions(ends, binary, spread.single),
+        eps=(level.single,),
+        side=side,
+        gate=gates.gate,
+        percentages=gates.percentages,
+        joint=joint,
     )
-    tap = Tap()
-    loader = Loader(
-        options=table, missing=rows.missing, gated=bool(gates), live=True, tap=tap
-    )
-    files = Files(
-        paths=paths, loader=loader, rows=rows, tallies=TallyOptions(), known=known
-    )
-    follow(files, tap, question, gates, every or 1, output)
+    sample = SampleOptions(table, rows, TallyOptions())
+    follow(paths, sample, question, every or 1, output)

@@ -48,7 +48,7 @@ def flag(
             return parse(typed)
         except InputError as error:
             raise Refusal(
-                f"{_usual_name(names.split())} {typed[:60]}: {error}"
+                f"{_usual_name(names.split())} {typed[:60]}: {error.message}"
             ) from None
 
     return typer.Option(

@@ -182,5 +182,5 @@ def law_of(named: list[NamedLaw] | None) -> "Law | None":
     try:
         laws = [named_law(one.name, *one.in_order, **one.by_name) for one in named]
     except InputError as error:
-        raise InputError(f"--dist: {error}") from None
+        raise InputError(f"--dist: {error.message}") from None
     return laws[0] if len(laws) == 1 else Mixture(laws)

@@ -1,6 +1,6 @@
 """Flags that say what is asked."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import (
@@ -17,6 +17,9 @@ from catoni_cli.cli.parsers import Grid, Threshold
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Side
 from catoni_cli.model.limits import DEFAULT_EPS
+
+if TYPE_CHECKING:
+    from catoni_cli.model.gate import Gate
 
 _LEVELS = parsers.grid(parsers.failure_probability)
 
@@ -184,22 +187,18 @@ class GateOptions:
     def __bool__(self) -> bool:
         return self.at_least is not None or self.at_most is not None
 
-    def thresholds(self, *, of_shares: bool) -> tuple[float | None, float | None]:
-        limits = {"--at-least": self.at_least, "--at-most": self.at_most}
-        for name, limit in limits.items():
-            if limit and limit.percent and not of_shares:
-                raise InputError(
-                    f"{name}: % is for a share of 0/1 values, as with --binary; "
-                    "write the number in the data's own units"
-                )
-            if limit and of_shares and abs(limit.value) > 1:
-                raise InputError(
-                    f"{name}: a rate is between 0 and 1; for a percentage, write {limit.value:g}%"
-                )
-        least, most = (
-            None if limit is None else limit.value for limit in limits.values()
+    @property
+    def gate(self) -> "Gate":
+        from catoni_cli.model.gate import Gate
+
+        return Gate(
+            *(one.value if one else None for one in (self.at_least, self.at_most))
         )
-        return least, most
+
+    @property
+    def percentages(self) -> tuple[str, ...]:
+        limits = {"--at-least": self.at_least, "--at-most": self.at_most}
+        return tuple(name for name, one in limits.items() if one and one.percent)
 
 
 Versus = Annotated[

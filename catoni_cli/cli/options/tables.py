@@ -15,6 +15,7 @@ from catoni_cli.cli.options.flag import (
     switch,
 )
 from catoni_cli.model.choices import Missing
+from catoni_cli.model.where import Where
 
 Quote = Literal['"', "none"]
 DecimalMark = Literal[".", ","]
@@ -71,7 +72,7 @@ class TableOptions:
         ),
     ] = None
     where: Annotated[
-        list[parsers.Where] | None,
+        list[Where] | None,
         flag(
             "--where",
             "COL=TEXT",

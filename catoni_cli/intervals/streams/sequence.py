@@ -12,8 +12,9 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_VALUE
-from catoni_cli.numerics.arrays import floats, require
+from catoni_cli.numerics.arrays import require
 from catoni_cli.numerics.blocks import BLOCK
+from catoni_cli.reading.arrays import sample_of
 
 
 class ConfidenceSequence:
@@ -26,8 +27,12 @@ class ConfidenceSequence:
 
     def extend(self, values: ArrayLike) -> None:
         """Take more values, in arrival order, and renew the ends."""
-        values, known = np.atleast_1d(floats(values)), self._rules.known
-        require(values.ndim == 1, "a stream takes a one-dimensional array")
+        if not np.size(values):
+            return
+        values, known = (
+            sample_of(values if np.ndim(values) else [values]),
+            self._rules.known,
+        )
         low, high = max(known.low, -MAX_VALUE), min(known.high, MAX_VALUE)
         require(
             (values >= low) & (values <= high),

@@ -2,24 +2,21 @@
 
 import io
 import json
-import re
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.formats import arrow
 from catoni_cli.reading.formats.ahead import ahead
+from catoni_cli.reading.formats.typed import is_numeric, is_text, labels_of, numbers_of
 from catoni_cli.reading.numbers import NumberColumn
-from catoni_cli.reading.rows import Cells, Pool, Rows, Texts
+from catoni_cli.reading.rows import Cells, Rows, Texts
 from catoni_cli.reading.settings import Request, Settings
 from catoni_cli.reading.table import Table
 
@@ -43,20 +40,6 @@ def _leaves(fields: Any, above: _Leaf) -> Iterator[_Leaf]:
             yield from _leaves(kind, leaf)
         else:
             yield leaf
-
-
-def _is_text(kind: Any) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def _is_numeric(kind: Any) -> bool:
-    checks = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_decimal,
-        pa.types.is_boolean,
-    )
-    return any(check(kind) for check in checks)
 
 
 @contextmanager
@@ -102,7 +85,7 @@ class ParquetTable(Table):
         wanted = [
             index
             for index, leaf in enumerate(self._leaves)
-            if _is_text(leaf.type) or pa.types.is_integer(leaf.type)
+            if is_text(leaf.type) or pa.types.is_integer(leaf.type)
         ]
         height, arrays = next(self._batches(wanted, _HEAD_ROWS)) if wanted else (1, {})
         sample = [[""] * len(self._leaves) for _ in range(height)]
@@ -115,7 +98,7 @@ class ParquetTable(Table):
         kind = self._leaves[index].type
         if self.names[index] in self._index:
             return True  # and `counts_rows` leaves it out
-        return _is_numeric(kind) or (_is_text(kind) and super().holds_numbers(index))
+        return is_numeric(kind) or (is_text(kind) and super().holds_numbers(index))
 
     def counts_rows(self, index: int) -> bool:
         whole = pa.types.is_integer(self._leaves[index].type)
@@ -129,39 +112,39 @@ class ParquetTable(Table):
         ) or super().holds_truths(index)
 
     def beside(self, request: Request) -> Sequence[int]:
-        return [index for index, leaf in enumerate(self._leaves) if _is_text(leaf.type)]
+        return [index for index, leaf in enumerate(self._leaves) if is_text(leaf.type)]
 
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
         kinds = [self._leaves[index].type for index in request.number_columns]
         for index, kind in zip(request.number_columns, kinds, strict=True):
-            if not (_is_numeric(kind) or _is_text(kind) or pa.types.is_null(kind)):
+            if not (is_numeric(kind) or is_text(kind) or pa.types.is_null(kind)):
                 raise InputError(
                     f"column {quoted(self.names[index])} holds {kind}, not numbers; "
                     "choose another with -c, or save it as numbers"
                 )
-        if self.settings.decimal and not any(map(_is_text, kinds)):
+        if self.settings.decimal and not any(map(is_text, kinds)):
             raise InputError(
                 "--decimal has no meaning for Parquet's own numbers; drop it"
             )
         as_text = [
             *request.text_columns,
-            *(at for at in watched if _is_text(self._leaves[at].type)),
+            *(at for at in watched if is_text(self._leaves[at].type)),
         ]
 
         def cells(
             batch: tuple[int, dict[int, Any]],
         ) -> tuple[list[Cells], dict[int, Texts]]:
             arrays = batch[1]
-            numbers = [_numbers(arrays[index]) for index in request.number_columns]
-            return numbers, {index: _labels(arrays[index]) for index in as_text}
+            numbers = [numbers_of(arrays[index]) for index in request.number_columns]
+            return numbers, {index: labels_of(arrays[index]) for index in as_text}
 
         first = 1
         with _damage_reported():
             batches = self._batches([*request.number_columns, *as_text], _ROWS_AT_ONCE)
             for (height, _), (numbers, texts) in ahead(cells, batches):
-                yield _rows(numbers, texts, first)
+                yield Rows.numbered(numbers, texts, "row", first)
                 first += height
 
     def _batches(
@@ -178,62 +161,3 @@ class ParquetTable(Table):
                     array = array.flatten()[position]
                 arrays[index] = array
             yield len(batch), arrays
-
-
-def _rows(numbers: list[Cells], texts: dict[int, Texts], first: int) -> Rows:
-    return Rows(
-        numbers,
-        texts,
-        lambda row: f"row {first + row}",
-        lambda row, column: str(texts[column].at(row)),
-    )
-
-
-def _numbers(array: Any) -> Cells:
-    if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
-    if _is_text(array.type) or pa.types.is_boolean(array.type):
-        return _labels(array)
-    if array.type == pa.float16():
-        halves, indices = np.unique(
-            arrow.view(array, np.float16, np.nan), return_inverse=True
-        )
-        return np.asarray(halves.astype(str).astype(float)[indices])
-    if array.type == pa.float32() or pa.types.is_decimal(array.type):
-        array = array.cast(pa.string())  # so that 0.3 is 0.3, and not 0.30000001
-    return arrow.cells_of(array.cast(pa.float64(), safe=False))
-
-
-def _labels(array: Any) -> Texts:
-    if pa.types.is_nested(array.type):
-        raise InputError(f"a column of {array.type} gives no labels; choose another")
-    is_uuid = getattr(array.type, "extension_name", "") == "arrow.uuid"
-    if isinstance(array, pa.ExtensionArray):
-        array = array.storage
-    if array.type == pa.string_view() or pa.types.is_null(array.type):
-        array = array.cast(pa.string())
-    coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-    values = coded.dictionary
-    if _is_text(values.type) or values.type in (pa.binary(), pa.large_binary()):
-        return arrow.texts_of(coded)
-    if pa.types.is_temporal(values.type):
-        labels = _times(values)
-    elif pa.types.is_fixed_size_binary(values.type):
-        labels = [
-            str(uuid.UUID(bytes=one)) if is_uuid else one.hex()
-            for one in values.to_pylist()
-        ]
-    else:
-        labels = list(map(str, values.to_pylist()))
-    entries = arrow.view(coded.indices.cast(pa.int32()), np.int32, len(labels))
-    return Texts(Pool([*labels, ""]), entries)
-
-
-def _times(values: Any) -> list[str]:
-    """Through text, since Python's own times stop at microseconds."""
-    try:
-        texts = values.cast(pa.string()).to_pylist()
-    except pa.ArrowInvalid:  # a time zone that this machine does not know
-        in_utc = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())
-        texts = [f"{text}+0000" for text in in_utc.to_pylist()]
-    return [re.sub(r"\.0+(?!\d)", "", text) for text in texts]

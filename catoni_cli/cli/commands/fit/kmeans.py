@@ -75,7 +75,7 @@ def kmeans(
 
     An estimate, with no guarantee. A variance, if given, is that of the loss.
     """
-    from catoni_cli.analysis.matrix import Matrix
+    from catoni_cli.analysis.rows.missing import Matrix
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.cli.loading import Loader
     from catoni_cli.cli.messages import progress

@@ -1,6 +1,5 @@
 """catoni fit select"""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -14,7 +13,6 @@ from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions, Pair
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.quick import QuickCommand
-from catoni_cli.cli.textbook import NO_GATES
 
 app = typer.Typer()
 
@@ -48,26 +46,19 @@ def select(
     The candidates are columns, matched by row; or groups (--by, or several files), which
     --pair matches. A row that lacks one of its values is an error, unless --missing is given.
     """
-    from catoni_cli.analysis.candidates import candidates_of
     from catoni_cli.analysis.question import Question
-    from catoni_cli.analysis.selection import selection
+    from catoni_cli.analysis.ranking.candidates import candidates_of
+    from catoni_cli.analysis.ranking.selection import selection
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.selection import selection_report
 
     paths = modes.tables_required("fit select", files)
     delivery = Delivery(output, paths)
-    question = Question(known=knowledge.assumptions(), eps=(level.single,))
+    question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
     of_columns = len(paths) == 1 and not sample.rows.by
-    rows = replace(
-        samples.files_of(paths, sample, NO_GATES, question, pair),
-        all_columns=of_columns,
-    )
-    with rows.opened() as (source, _):
-        asked_to_skip = sample.rows.missing == "skip"
-        candidates = candidates_of(
-            source, rows.shaping, question, drop_partial_rows=asked_to_skip
-        )
-    delivery.send(
-        selection_report(selection(candidates, question, maximize)), rows.loader.notices
-    )
+    with samples.rows_in(
+        paths, sample, question, pair, all_columns=of_columns
+    ) as source:
+        candidates = candidates_of(source, question)
+    delivery.send(selection_report(selection(candidates, question, maximize)))

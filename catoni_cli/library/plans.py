@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from catoni_cli.analysis.observations import as_observations
+from catoni_cli.analysis.planning.pilot import from_pilot
 from catoni_cli.analysis.planning.plans import Goal, plans_for
-from catoni_cli.analysis.planning.suppositions import from_pilot, without_pilot
+from catoni_cli.analysis.planning.suppositions import without_pilot
 from catoni_cli.analysis.question import Question
+from catoni_cli.library.intervals import units_of
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.plan import Plan
+from catoni_cli.model.quantity import Mean, Quantile, compared
 from catoni_cli.numerics.arrays import as_tuple, floats, require
 
 Several: TypeAlias = float | Sequence[float]
@@ -42,10 +44,13 @@ def plan(
         expect: the true rate of 0/1 data; or else
         pilot: data like those to come, in any form that `mean_intervals` takes.
         versus: the baseline's rate, or with a pilot, its label.
+        ratio: with `versus`, plan for the ratio in place of the difference.
         q: plan for these quantiles, in place of the mean.
-        gate: a `Gate` to pass, with probability `power` (0.8 by default); or else
-        deviation: the half-width to reach.
+        gate: a `Gate` to pass.
+        power: the chance of passing it, 0.8 by default.
+        deviation: with no gate, the half-width to reach.
         n: in place of `power` or `deviation`: sizes whose power or half-width is wanted.
+        eps, side, joint: those of the real run.
 
     >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
     961
@@ -56,9 +61,7 @@ def plan(
         side=side,
         gate=gate,
         joint=joint,
-        quantiles=as_tuple(q),
-        versus=None if versus is None else str(versus),
-        ratio=ratio,
+        quantities=compared([*map(Quantile, as_tuple(q))] or [Mean()], versus, ratio),
     )
     goal = Goal(
         sizes=as_tuple(n), deviations=as_tuple(deviation), powers=as_tuple(power)
@@ -69,7 +72,4 @@ def plan(
             without_pilot(question, as_tuple(expect), baseline), goal, question
         )
     require(not as_tuple(expect), "give expect or a pilot, not both")
-    rows = as_observations(pilot)
-    return plans_for(
-        from_pilot(rows.source(known), rows.shaping, question)[0], goal, question
-    )
+    return plans_for(from_pilot(units_of(pilot, question), question), goal, question)

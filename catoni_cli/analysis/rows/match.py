@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.collectors import Arranged
-from catoni_cli.analysis.shaping import Shaper
+from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.errors import InputError
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Missing
 from catoni_cli.model.wording import counted
 from catoni_cli.numerics.arrays import Array
@@ -21,7 +21,7 @@ class Matched(NamedTuple):
 
 
 def matched(
-    part: Arranged, groups: list[int], shaper: Shaper, missing: Missing
+    part: Arranged, groups: list[int], known: Assumptions, missing: Missing
 ) -> Matched:
     """A label that a group lacks is a missing value there."""
     assert part.units is not None
@@ -42,7 +42,7 @@ def matched(
             "fill them in, or pass --missing skip or --missing worst"
         )
     if missing == "worst":
-        low, high = shaper.known.low, shaper.known.high
+        low, high = known.low, known.high
         return Matched(
             np.where(absent, low, least), np.where(absent, high, most), unmatched
         )

@@ -1,20 +1,56 @@
-"""Columns whose rows are used whole or not at all."""
+"""What becomes of a missing cell, and how the claim says so."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from catoni_cli.errors import InputError
+from catoni_cli.model.choices import Missing
 from catoni_cli.model.wording import counted
 from catoni_cli.numerics.arrays import Array
 
+PRESENT_ONLY = "; the claim is about the values present, not the missing ones"
+WORST_FILLED = "; missing cells are filled with the least favourable end of the range"
 COMPLETE_ONLY = (
     "; the claim is about the complete rows, and not those with a missing cell"
 )
 
 
+class MissingRule(NamedTuple):
+    asked: Missing | None
+    gated: bool = False
+
+    @property
+    def policy(self) -> Missing:
+        return self.asked or ("error" if self.gated else "skip")
+
+    @property
+    def fills(self) -> bool:
+        return self.asked == "worst"
+
+    @property
+    def caveat(self) -> str:
+        return WORST_FILLED if self.fills else PRESENT_ONLY
+
+    def notices(self, count: float, noun: str, rest: str = "") -> tuple[str, ...]:
+        verb = "filled in" if self.fills else "skipped"
+        return (f"{verb} {counted(int(count), noun)}{rest}",) if count else ()
+
+    def remedy(self, *, can_fill: bool) -> str | None:
+        """None unless a missing cell is an error."""
+        if self.policy != "error":
+            return None
+        remedy = "fill it in, or pass --missing skip"
+        if can_fill:
+            remedy += " or --missing worst"
+        return remedy if self.asked else f"a gate does not skip it unasked: {remedy}"
+
+
 @dataclass(frozen=True)
 class Matrix:
+    """Columns whose rows are used whole or not at all."""
+
     names: list[str]
     cells: Array  # a row for each column, with NaN where a cell is missing
     complete: Array  # for each row of the table
@@ -42,11 +78,7 @@ class Matrix:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (
-            (f"skipped {counted(self.dropped, 'row')} with a missing cell",)
-            if self.dropped
-            else ()
-        )
+        return MissingRule("skip").notices(self.dropped, "row", " with a missing cell")
 
     def kept(self) -> Array:
         return self.cells[:, self.complete] if self.dropped else self.cells

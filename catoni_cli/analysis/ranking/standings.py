@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.candidates import Candidates
+from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends
 from catoni_cli.intervals.sample import Samples
@@ -51,9 +51,8 @@ def by_differences(
     back = ends.upper[leaders] - ends.lower[:, None]
     itself = np.arange(count)[:, None] == leaders
     matters = ~itself if count <= _PAIRS else ~itself & (back >= 0)
-    rows, places = np.nonzero(
-        matters & ~(leads[:, None] & (np.arange(count)[:, None] < leaders))
-    )
+    mirrored = leads[:, None] & (np.arange(count)[:, None] < leaders)
+    rows, places = np.nonzero(matters & ~mirrored)
     if rows.size:
         firsts, seconds = (
             (leaders[places], rows) if maximize else (rows, leaders[places])
@@ -81,7 +80,7 @@ def _differences(
 ) -> tuple[Array, Array]:
     assert candidates.matched is not None
     least, most, _ = candidates.matched
-    method, n = Gaffke(candidates.samples.known.of_differences()), least.shape[1]
+    method, n = Gaffke(candidates.units.known.of_differences()), least.shape[1]
     step, found = max(1, _VALUES_AT_ONCE // n), []
     for start in range(0, firsts.size, step):
         own, other = firsts[start : start + step], seconds[start : start + step]

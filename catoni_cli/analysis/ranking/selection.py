@@ -1,30 +1,28 @@
 """Choose the candidate with the smallest mean, and say which rivals are ruled out."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.assembly import Case, assembled
-from catoni_cli.analysis.candidates import Candidates, candidates_of
-from catoni_cli.analysis.observations import as_observations
-from catoni_cli.analysis.one_sample import heads_of
+from catoni_cli.analysis.answer import claims_of, found_by
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.standings import Standing, by_differences, by_intervals
+from catoni_cli.analysis.ranking.candidates import Candidates
+from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_intervals
+from catoni_cli.analysis.records import intervals_of
 from catoni_cli.bounds import Sharp
 from catoni_cli.intervals.approximate import PluginCatoni
 from catoni_cli.intervals.catoni import CatoniInterval
 from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, IntervalMethod
-from catoni_cli.intervals.registry import tightest
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.shared import parts_of
-from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
+from catoni_cli.intervals.tightest import tightest
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import ULP, Array
 
 
@@ -70,59 +68,22 @@ class Selection:
                 excess=self.excess.item(position),
             )
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.method, self.candidates))
-
-
-def select(
-    columns: Any,
-    known: Assumptions = NOTHING_KNOWN,
-    eps: float = DEFAULT_EPS,
-    *,
-    maximize: bool = False,
-) -> Selection:
-    """Which candidate has the smallest true mean, and which are ruled out.
-
-    With probability at least 1 - eps all the intervals hold. With probability at least
-    1 - eps, a best candidate is not ruled out and each is within its `excess` of the best.
-    The result's `candidates` are best first.
-
-    Args:
-        columns: a list with an array for each candidate; or a DataFrame, a dict, a 2-D
-            array with a row for each observation, or `Observations`.
-        known: the `Assumptions`, for each candidate's values.
-        maximize: the values are scores, so choose the largest mean.
-    """
-    if isinstance(columns, Sequence):
-        columns = {str(position): column for position, column in enumerate(columns, 1)}
-    rows = as_observations(columns)
-    question = Question(known=known, eps=(eps,), joint=True)
-    return selection(
-        candidates_of(rows.source(known), rows.shaping, question), question, maximize
-    )
-
 
 def selection(candidates: Candidates, question: Question, maximize: bool) -> Selection:
-    found, total = candidates.samples, Level(question.eps[0])
-    samples = found.samples
-    level = total.shared(len(samples))
-    method = _method(found.known, samples, level)
-    ends, case = method.checked_ends(samples, level), Case(len(samples), total.eps)
-    case.guaranteed, case.workings = (
-        method.guaranteed,
-        method.workings_for(samples, level),
-    )
-    case.fill(np.arange(len(samples)), method.method, method.assumes, ends)
-    intervals = assembled(
-        heads_of(found), [case], replace(question, joint=True), "both"
-    )
+    """`question` is a joint one, so that the candidates share eps."""
+    units, samples = candidates.units, candidates.units.data
+    (claim,) = claims_of(question, units.sampling, units.known, len(samples))
+    claim = claim._replace(level=claim.level.on("both"))
+    method = _method(units.known, samples, claim.level)
+    finding = found_by([(method, np.arange(len(samples)))], units, claim, question)
+    intervals = intervals_of(units, [finding], question)
 
-    losses = _as_losses(ends, maximize)
+    losses = _as_losses(Ends(finding.estimate, finding.lower, finding.upper), maximize)
     order = np.argsort(losses.estimate, kind="stable")
     best, second = losses.estimate[order[:2]]
     blur = 1e-12 * samples.sd.max() + 8 * ULP * abs(best)
     parts = parts_of(method)
-    by_range = found.known.bounded and any(isinstance(part, Gaffke) for part in parts)
+    by_range = units.known.bounded and any(isinstance(part, Gaffke) for part in parts)
     paired = by_range and candidates.matched is not None
     standing = by_intervals(losses)
     if not method.guaranteed:
@@ -130,6 +91,7 @@ def selection(candidates: Candidates, question: Question, maximize: bool) -> Sel
             np.zeros(len(samples), dtype=bool), np.full(len(samples), np.nan)
         )
     elif paired:
+        total = Level(claim.level.total)
         standing = _by_pairs(candidates, parts, losses, total, maximize)
     return Selection(
         method,
@@ -155,7 +117,7 @@ def _by_pairs(
     maximize: bool,
 ) -> Standing:
     """Gaffke's part works on differences. Any other part has only its own intervals."""
-    samples, share = candidates.samples.samples, total.shared(len(parts))
+    samples, share = candidates.units.data, total.shared(len(parts))
     standings = []
     for part in parts:
         own = losses

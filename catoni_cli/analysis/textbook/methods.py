@@ -1,22 +1,16 @@
-"""Which methods answer a question. The choice sees the assumptions, and never the data."""
+"""The methods that a command named after an inequality applies to a sample."""
 
-from collections import defaultdict
-
-import numpy as np
-
-from catoni_cli.analysis.choosing import chosen
 from catoni_cli.analysis.question import Choice
+from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.bounds import FixedScale
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.approximate import PluginCatoni, Student
 from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
 from catoni_cli.intervals.classical import FromInequality
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.registry import allowed_methods, tightest
+from catoni_cli.intervals.tightest import allowed_methods
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
-from catoni_cli.model.level import Level
-from catoni_cli.numerics.arrays import Array
 
 _FINITE_RANGE = (
     "a --range with two finite ends, such as 0:1, known before seeing the data"
@@ -26,23 +20,6 @@ _NEEDS: dict[Family, str] = {
     "chernoff": f"{_FINITE_RANGE}, for a sample",
     "bennett": "a --range (for a table), or a variance with a --bound or a --range",
 }
-
-
-def name_in(family: Family, method: IntervalMethod) -> str:
-    return method.method.removeprefix(f"{family}-")
-
-
-def tightest_for_each(
-    known: Assumptions, sizes: Array, level: Level
-) -> list[tuple[IntervalMethod, Array]]:
-    """Each method that is used, with the samples that it serves."""
-    distinct, index = np.unique(sizes, return_inverse=True)
-    served = defaultdict(list)
-    for place, n in enumerate(distinct.tolist()):
-        served[tightest(known, n, level)].append(place)
-    return [
-        (method, np.flatnonzero(np.isin(index, own))) for method, own in served.items()
-    ]
 
 
 def named_methods(
@@ -67,6 +44,4 @@ def named_methods(
     methods = [method for method in methods if method.from_mean_alone or not mean_only]
     if not methods:
         raise InputError(f"{choice.family} needs {_NEEDS[choice.family]}")
-    return chosen(
-        methods, choice.name, [name_in(choice.family, one) for one in methods]
-    )
+    return chosen(methods, choice.name, [one.name_in(choice.family) for one in methods])

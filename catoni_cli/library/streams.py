@@ -1,17 +1,17 @@
 """`catoni watch`, for Python."""
 
-from dataclasses import replace
 from typing import Any
 
-from catoni_cli.analysis.observations import as_observations
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import Groups
+from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.watching.watch import NEVER, Watch
+from catoni_cli.library.observations import rows_of
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.quantity import Mean, compared
 from catoni_cli.numerics.arrays import require
 
 
@@ -46,11 +46,15 @@ class Watcher:
         *,
         gate: Gate = NO_GATE,
         joint: bool = False,
-        versus: str | None = None,
+        versus: object = None,
     ) -> None:
-        require(isinstance(known, Assumptions), "known must be an Assumptions")
         self._question = Question(
-            known=known, eps=(eps,), side=side, gate=gate, joint=joint, versus=versus
+            known=known,
+            eps=(eps,),
+            side=side,
+            gate=gate,
+            joint=joint,
+            quantities=compared([Mean()], versus),
         )
         self._watch: Watch | None = None
         self._form: object = None
@@ -71,21 +75,19 @@ class Watcher:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
         require(not self.stopped, "this watcher has stopped; start a new one")
-        rows = as_observations(values)
-        source = rows.source(self._question.known)
-        bare = replace(source, stretches=(), labellings=())
-        form = bare, len(source.labellings), rows.shaping
-        if self._watch is None:
-            self._watch, self._form = Watch(source, rows.shaping, self._question), form
-        require(
-            form == self._form,
-            "every batch needs the columns, types and options of the first",
-        )
-        watch, groups = self._watch, Groups(source.labellings)
-        stretches = iter(source.stretches)
-        for stretch in stretches:
-            list(watch.take(stretch, groups, NEVER))
-            if watch.stopped:
-                watch.check(stretches, groups)
+        with rows_of(values, self._question.known) as source:
+            form = source.steps, source.truths
+            if self._watch is None:
+                self._watch, self._form = Watch(source, self._question), form
+            require(
+                form == self._form,
+                "every batch needs the columns, types and options of the first",
+            )
+            watch, groups = self._watch, Groups(source.labellings)
+            stretches = iter(source.stretches)
+            for stretch in stretches:
+                list(watch.take(stretch, groups, NEVER))
+                if watch.stopped:
+                    watch.check(stretches, groups)
         last = watch.last()
         return None if last is None else last[0]

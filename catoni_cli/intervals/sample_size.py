@@ -1,15 +1,18 @@
 """Roughly how large a sample like this one would decide a gate that it left undecided."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from catoni_cli.intervals.inversion import normal_quantile
-from catoni_cli.intervals.method import Ends, IntervalMethod
-from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.numerics.arrays import Array, floats, quiet
+
+if TYPE_CHECKING:
+    from catoni_cli.intervals.method import Ends
 
 _POWER_SCORE = 0.8416  # four times in five, as `plan` takes by default
 
@@ -17,7 +20,7 @@ _POWER_SCORE = 0.8416  # four times in five, as `plan` takes by default
 @quiet
 def size_to_decide(
     n: Array,
-    ends: Ends,
+    ends: "Ends",
     error: Array,
     gate: Gate,
     level: Level,
@@ -54,24 +57,8 @@ def size_to_decide(
     )
 
 
-def size_to_decide_alone(
-    method: IntervalMethod, samples: Samples, ends: Ends, gate: Gate, level: Level
-) -> Array:
-    if isinstance(method, OrderStatistics):
-        return _for_quantile(samples, method.q, gate, level)
-    error = samples.sd / np.sqrt(samples.n)
-    sizes = size_to_decide(samples.n, ends, error, gate, level, adapts=method.adapts)
-    if samples.filled:  # no sample decides what the missing values leave open
-        left_open = gate.verdicts(samples.low.mean, samples.high.mean) == "undecided"
-        sizes = np.where(left_open, np.nan, sizes)
-    if population := method.known.population:
-        sizes = np.ceil(sizes / (1 + sizes / population))
-        return floats(np.minimum(np.maximum(sizes, samples.n + 1), population))
-    return sizes
-
-
 @quiet
-def _for_quantile(samples: Samples, q: float, gate: Gate, level: Level) -> Array:
+def size_for_quantile(samples: Samples, q: float, gate: Gate, level: Level) -> Array:
     """That is a question about the share of the values on the threshold's side."""
     sizes = []
     for least, most, needed in (gate.at_least, None, 1 - q), (None, gate.at_most, q):

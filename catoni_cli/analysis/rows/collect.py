@@ -5,18 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.numerics.arrays import Array, Numbers, floats, run_starts
 from catoni_cli.numerics.coding import PairCoder
-
-
-class Taken(NamedTuple):
-    """Rows that have a value. `most` is `least` itself if none was filled in."""
-
-    least: Array
-    most: Array
-    counts: Array | None
-    groups: Array | None
-    units: Array | None
 
 
 class Arranged(NamedTuple):
@@ -34,6 +25,15 @@ class Totals:
 
     def __init__(self) -> None:
         self._sums = np.zeros(1)
+
+    def add_rows(
+        self, values: Values, codes: Array | None, amounts: Numbers = 1.0
+    ) -> None:
+        """Each row as often as its count says."""
+        counts = values.counts
+        self.add(
+            codes, amounts if counts is None else amounts * counts, values.least.size
+        )
 
     def add(self, codes: Array | None, amounts: Numbers, rows: int) -> None:
         if codes is None:
@@ -59,7 +59,7 @@ class Totals:
 
 class Collector(ABC):
     @abstractmethod
-    def add(self, taken: Taken) -> None: ...
+    def add(self, values: Values) -> None: ...
 
     @abstractmethod
     def arranged(self, groups: Array) -> Arranged:
@@ -78,12 +78,12 @@ class Ungrouped(Collector):
         self._least, self._most, self._counts = bytearray(), bytearray(), bytearray()
         self._filled = filled
 
-    def add(self, taken: Taken) -> None:
-        self._least += np.ascontiguousarray(taken.least).data
+    def add(self, values: Values) -> None:
+        self._least += np.ascontiguousarray(values.least).data
         if self._filled:
-            self._most += np.ascontiguousarray(taken.most).data
-        if taken.counts is not None:
-            self._counts += np.ascontiguousarray(taken.counts).data
+            self._most += np.ascontiguousarray(values.most).data
+        if values.counts is not None:
+            self._counts += np.ascontiguousarray(values.counts).data
 
     def arranged(self, groups: Array) -> Arranged:
         least = np.frombuffer(self._least)
@@ -100,19 +100,19 @@ class Grouped(Collector):
         self._parts: list[tuple[Array, Arranged]] = []
         self._sizes, self._filled = Totals(), filled
 
-    def add(self, taken: Taken) -> None:
-        assert taken.groups is not None
-        few = taken.groups.max() < 1 << 16  # NumPy sorts 16-bit keys by radix
+    def add(self, values: Values) -> None:
+        assert values.groups is not None
+        few = values.groups.max() < 1 << 16  # NumPy sorts 16-bit keys by radix
         order = np.argsort(
-            taken.groups.astype(np.uint16) if few else taken.groups, kind="stable"
+            values.groups.astype(np.uint16) if few else values.groups, kind="stable"
         )
-        codes = taken.groups[order]
+        codes = values.groups[order]
         starts = run_starts(codes)
         sizes = np.diff(starts, append=codes.size).astype(np.int32)
-        most = taken.most[order] if self._filled else None
-        counts = None if taken.counts is None else taken.counts[order]
+        most = values.most[order] if self._filled else None
+        counts = None if values.counts is None else values.counts[order]
         self._parts.append(
-            (codes[starts], Arranged(sizes, taken.least[order], most, counts))
+            (codes[starts], Arranged(sizes, values.least[order], most, counts))
         )
         self._sizes.add(codes[starts], floats(sizes), sizes.size)
 
@@ -144,17 +144,11 @@ class ZerosAndOnes(Collector):
     def __init__(self) -> None:
         self._rows, self._least, self._unknown = Totals(), Totals(), Totals()
 
-    def add(self, taken: Taken) -> None:
-        counts, groups, rows = taken.counts, taken.groups, taken.least.size
-        self._rows.add(groups, 1.0 if counts is None else counts, rows)
-        self._least.add(
-            groups, taken.least if counts is None else taken.least * counts, rows
-        )
-        if taken.most is not taken.least:
-            unknown = taken.most - taken.least
-            self._unknown.add(
-                groups, unknown if counts is None else unknown * counts, rows
-            )
+    def add(self, values: Values) -> None:
+        self._rows.add_rows(values, values.groups)
+        self._least.add_rows(values, values.groups, values.least)
+        if values.most is not values.least:
+            self._unknown.add_rows(values, values.groups, values.most - values.least)
 
     def arranged(self, groups: Array) -> Arranged:
         ones, unknown = self._least.of(groups), self._unknown.of(groups)
@@ -179,19 +173,15 @@ class Averages(Collector):
         self._cells = PairCoder()
         self._rows, self._least, self._most = Totals(), Totals(), Totals()
 
-    def add(self, taken: Taken) -> None:
-        assert taken.units is not None
-        cells, counts = taken.units, taken.counts
-        if taken.groups is not None:
-            cells = self._cells.codes(taken.groups, cells)
-        self._rows.add(cells, 1.0 if counts is None else counts, cells.size)
-        self._least.add(
-            cells, taken.least if counts is None else taken.least * counts, cells.size
-        )
+    def add(self, values: Values) -> None:
+        assert values.units is not None
+        cells = values.units
+        if values.groups is not None:
+            cells = self._cells.codes(values.groups, cells)
+        self._rows.add_rows(values, cells)
+        self._least.add_rows(values, cells, values.least)
         if self._filled:
-            self._most.add(
-                cells, taken.most if counts is None else taken.most * counts, cells.size
-            )
+            self._most.add_rows(values, cells, values.most)
 
     def arranged(self, groups: Array) -> Arranged:
         cells = units = self._rows.nonzero

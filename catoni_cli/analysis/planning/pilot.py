@@ -1,0 +1,107 @@
+"""What a plan supposes of the data when it has a pilot: that they will be like it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from catoni_cli.analysis.answer import claims_of, refuse_rejected
+from catoni_cli.analysis.planning.shapes import Shape
+from catoni_cli.analysis.planning.suppositions import NEEDS_KNOWLEDGE, Supposition
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.units import Units
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import PairedSamples, TwoSamples
+from catoni_cli.model.gate import Gate
+from catoni_cli.model.quantity import Mean
+from catoni_cli.model.sampling import Rows, what_n_counts
+from catoni_cli.numerics.arrays import require, shown
+
+_LIKE_THE_PILOT = "that the data are like the pilot's, whose own luck it ignores"
+
+
+def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
+    """One for each claim that the real run would make."""
+    known, by_ranks = units.known, question.quantities[0].by_ranks
+    require(by_ranks or known.has_range or known.has_spread, NEEDS_KNOWLEDGE)
+    claims = claims_of(question, units.sampling, known, units.present.size)
+    side = claims[0].level.side
+    refuse_rejected(units)
+    bare = [
+        Supposition(
+            claim=claim,
+            sampling=units.sampling,
+            known=known,
+            subject=claim.quantity.named(units.subject),
+            unit=what_n_counts(units.sampling),
+            words=_LIKE_THE_PILOT,
+            caveat=units.caveat,
+        )
+        for claim in claims
+    ]
+    data = units.data
+    if isinstance(data, PairedSamples):
+        data, bare = _as_one_sample(data, bare, question)
+    found = []
+    for record, arms in zip(np.flatnonzero(units.present), _arms(data), strict=True):
+        require(
+            side != "both" or not arms[0].filled,
+            "with --missing worst, plan one side at a time",
+        )
+        pilots = [arm.low if side == "lower" else arm.high for arm in arms]
+        shapes = tuple(Shape.of_pilot(one[0], for_quantiles=by_ranks) for one in pilots)
+        found += [
+            replace(
+                one,
+                shapes=shapes,
+                pilot=pilots[0],
+                column=units.column[record],
+                group=units.group[record],
+                baseline=None if units.baseline is None else units.baseline[record],
+                caveat=one.caveat
+                + (units.missing_caveat if units.missing[record] else ""),
+            )
+            for one in bare
+        ]
+    return found
+
+
+def _arms(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
+    if isinstance(data, Samples):
+        return ([data.take(at)] for at in np.arange(len(data))[:, None])
+    require(
+        not data.arms.filled,
+        "a plan for two arms does not fill in missing values; use --missing skip",
+    )
+    pairs = np.column_stack([data.firsts, data.seconds])
+    return ([data.arms.take(at) for at in pair[:, None]] for pair in pairs)
+
+
+def _as_one_sample(
+    pairs: PairedSamples, bare: list[Supposition], question: Question
+) -> tuple[Samples, list[Supposition]]:
+    """A ratio clears r just when the mean of X - r Y clears 0."""
+    bare = [
+        replace(one, claim=one.claim._replace(quantity=Mean()), sampling=Rows())
+        for one in bare
+    ]
+    known, asked = bare[0].known, question.gate
+    if not (question.contrast and question.contrast.ratio):
+        return pairs.differences, [
+            replace(one, known=known.of_differences()) for one in bare
+        ]
+    require(
+        len(asked.thresholds) == 1 and asked.thresholds[0] > 0,
+        "a plan for a paired ratio needs one gate, above 0",
+    )
+    (r,) = asked.thresholds
+    return pairs.less(r), [
+        replace(
+            one,
+            known=known.within(known.low - r * known.high, known.high - r * known.low),
+            gate=Gate(at_least=0) if asked.at_most is None else Gate(at_most=0),
+            caveat=f"; a value is the group's less {shown(r)} times the baseline's, as gaffke-ratio tests it",
+        )
+        for one in bare
+    ]

@@ -1,0 +1,1 @@
+"""Which of several candidates is best, and which are ruled out."""

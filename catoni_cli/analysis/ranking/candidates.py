@@ -1,0 +1,119 @@
+"""The candidates of a selection: columns matched by row, or groups."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.gather import gathered
+from catoni_cli.analysis.rows.match import Matched, matched
+from catoni_cli.analysis.rows.missing import COMPLETE_ONLY, partial_row_error
+from catoni_cli.analysis.rows.stretch import Source, Stretch
+from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.units import Units, each_alone
+from catoni_cli.analysis.sampling import sampling_of
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.numerics.arrays import Array, require
+
+
+class Candidates(NamedTuple):
+    units: Units[Samples]
+    matched: Matched | None  # None where the candidates' rows are unrelated
+    counts: Array | None = None  # of each matched row
+
+
+def candidates_of(source: Source, question: Question) -> Candidates:
+    """Unless it is asked for, skipping is refused where it would cost another's value."""
+    steps = source.steps
+    if source.labellings:
+        require(len(steps.columns) == 1, "with groups as the candidates, give -c once")
+        found = _of_groups(source, question)
+    else:
+        require(
+            steps.pair is None, "--pair matches groups; give --by, or several files"
+        )
+        require(
+            len(steps.columns) > 1, "a selection needs at least two columns, or groups"
+        )
+        found = _of_columns(source, question)
+    require(found.units.present.size > 1, "a selection needs at least two groups")
+    require(found.units.present, "a candidate has no values; drop it with --where")
+    return found
+
+
+def _of_columns(source: Source, question: Question) -> Candidates:
+    dropped: list[float] = []
+    rule = source.steps.missing
+    if rule.policy == "skip":
+        source = replace(source, stretches=_complete_rows(source, dropped))
+    found = gathered(source, Transform(source, question), keep_order=True)
+    least = most = np.array([part.least for part in found.columns])
+    if rule.fills:
+        most = np.array([part.most for part in found.columns])
+    units = each_alone(found, sampling_of(question, source.steps))
+    notices = rule.notices(sum(dropped), "row", " with a missing cell")
+    return Candidates(
+        _with_dropped(units, sum(dropped), notices),
+        Matched(least, most, 0),
+        found.columns[0].counts,
+    )
+
+
+def _with_dropped(
+    units: Units[Samples], count: float, notices: tuple[str, ...]
+) -> Units[Samples]:
+    if not count:
+        return units
+    return replace(
+        units,
+        missing=np.maximum(units.missing, count),
+        missing_caveat=COMPLETE_ONLY,
+        notices=units.notices + notices,
+    )
+
+
+def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
+    first, names = 0, list(source.steps.columns)
+    for stretch in source.stretches:
+        absent = np.isnan(stretch.columns)
+        if stretch.minus is not None:
+            absent |= np.isnan(stretch.minus)
+        complete = np.asarray(~absent.any(axis=0))
+        unasked = source.steps.missing.asked is None
+        if unasked and (error := partial_row_error(names, absent, first)):
+            raise error
+        first += complete.size
+        if complete.all():
+            yield stretch
+            continue
+        lost = ~complete if stretch.counts is None else stretch.counts[~complete]
+        dropped.append(lost.sum())
+        if complete.any():
+            yield stretch.subset(complete)
+
+
+def _of_groups(source: Source, question: Question) -> Candidates:
+    pair, rule = source.steps.pair, source.steps.missing
+    if pair is not None:  # each candidate's own values are the averages over its labels
+        source = replace(source, steps=replace(source.steps, cluster=pair, pair=None))
+    found = gathered(source, Transform(source, question))
+    sampling = sampling_of(question, source.steps)
+    if pair is None:
+        return Candidates(each_alone(found, sampling), None)
+    (part,) = found.columns
+    everyone = list(range(part.sizes.size))
+    pairs = matched(part, everyone, found.transform.known, rule.asked or "error")
+    require(pairs.least.size > 0, "--pair finds no label in every group")
+    sizes = np.full(len(pairs.least), pairs.least.shape[1])
+    kept = Arranged(
+        sizes, pairs.least.flatten(), pairs.most.flatten() if rule.fills else None
+    )
+    units = each_alone(replace(found, columns=[kept]), sampling)
+    if rule.fills:
+        missing = np.maximum(units.missing, pairs.unmatched)
+        return Candidates(replace(units, missing=missing), pairs)
+    notices = rule.notices(pairs.unmatched, "label", " with no value in some group")
+    return Candidates(_with_dropped(units, pairs.unmatched, notices), pairs)

@@ -1,0 +1,127 @@
+"""The units of comparisons: two independent arms, or matched pairs."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from catoni_cli.analysis.rows.gather import Gathered
+from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, comparisons_of
+from catoni_cli.analysis.rows.match import Matched, matched
+from catoni_cli.analysis.rows.units import Units, each_alone, for_every_record
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import PairedSamples, TwoSamples, contrast_of
+from catoni_cli.model.quantity import Contrast
+from catoni_cli.model.sampling import Pairs, Sampling
+from catoni_cli.numerics.arrays import floats, require
+
+_NOT_BOTH_ZERO = "; the true values are not negative, and not both 0"
+_NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
+
+
+def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units[Any]:
+    comparisons = comparisons_of(found.labels, contrast.baseline)
+    every = comparisons.in_each_column(len(found.columns), len(found.labels[0]))
+    if not isinstance(sampling, Pairs):
+        _refuse_shared_clusters(found, comparisons)
+        return two_arms(each_alone(found, sampling), every, contrast)
+    transform = found.transform
+    pairs = [
+        _NO_PAIRS
+        if baseline == NO_BASELINE
+        else matched(part, [group, baseline], transform.known, transform.missing.policy)
+        for part in found.columns
+        for group, baseline in zip(*comparisons[:2], strict=True)
+    ]
+    units = _paired(
+        _of_groups(each_alone(found, sampling), every, contrast), pairs, contrast
+    )
+    unmatched = sum(one.unmatched for one in pairs)
+    notices = transform.missing.notices(
+        unmatched, "label", " with a value on one side only"
+    )
+    return replace(units, notices=units.notices + notices)
+
+
+def two_arms(
+    arms: Units[Samples], every: Comparisons, contrast: Contrast
+) -> Units[TwoSamples]:
+    present = arms.present[every.groups] & every.of_baselines(arms.present, False)
+    require(
+        present.any(), "no group has both values and a baseline to be compared with"
+    )
+    require(
+        not contrast.ratio or arms.data.smallest.min() >= 0,
+        "--ratio needs values that are not negative; drop it, to bound the difference",
+    )
+    places = np.cumsum(arms.present) - 1
+    firsts, seconds = places[every.groups[present]], places[every.baselines[present]]
+    return replace(
+        _of_groups(arms, every, contrast),
+        data=TwoSamples(arms.data, firsts, seconds),
+        present=present,
+        described=arms,
+    )
+
+
+def _of_groups(
+    arms: Units[Samples], every: Comparisons, contrast: Contrast
+) -> Units[Any]:
+    """The words and figures of each comparison. Its data are still the arms'."""
+    groups, baseline_mean = every.groups, every.of_baselines(arms.mean, np.nan)
+    return replace(
+        arms,
+        caveat=arms.caveat + (_NOT_BOTH_ZERO if contrast.ratio else ""),
+        notices=arms.notices + every.notices,
+        column=arms.column[groups],
+        group=arms.group[groups],
+        n=arms.n[groups],
+        mean=contrast_of(arms.mean[groups], baseline_mean, contrast.ratio),
+        missing=arms.missing[groups] + every.of_baselines(arms.missing, 0),
+        rows=None if arms.rows is None else arms.rows[groups],
+        baseline=every.of_baselines(arms.group, None),
+        baseline_n=every.of_baselines(arms.n, 0),
+        lacks_baseline=every.baselines == NO_BASELINE,
+    )
+
+
+def _paired(
+    units: Units[Any], pairs: list[Matched], contrast: Contrast
+) -> Units[PairedSamples]:
+    sizes = np.array([one.least.shape[1] for one in pairs])
+    present = sizes > 0
+    require(present.any(), "--pair finds no label in both groups")
+    data = PairedSamples(
+        np.hstack([one.least for one in pairs]),
+        np.hstack([one.most for one in pairs]),
+        np.r_[0, np.cumsum(sizes[present])],
+    )
+    means, baseline_means = data.middles
+    units = replace(
+        units,
+        data=data,
+        present=present,
+        n=floats(sizes),
+        baseline_n=floats(sizes),
+        mean=for_every_record(
+            contrast_of(means, baseline_means, contrast.ratio), present
+        ),
+        # A missing cell that leaves its label unmatched is one missing value, not two.
+        missing=np.maximum(units.missing, [one.unmatched for one in pairs]),
+    )
+    known = units.known.of_differences()
+    return replace(units, described=replace(units, data=data.differences, known=known))
+
+
+def _refuse_shared_clusters(found: Gathered, comparisons: Comparisons) -> None:
+    for part in found.columns:
+        if part.units is None:
+            continue
+        units = np.split(part.units, np.cumsum(part.sizes)[:-1])
+        for group, baseline in zip(*comparisons[:2], strict=True):
+            require(
+                baseline == NO_BASELINE
+                or not np.isin(units[group], units[baseline]).any(),
+                "a --cluster has rows in both groups, so they are not independent; "
+                f"use --pair {found.transform.steps.cluster} instead",
+            )

@@ -1,0 +1,123 @@
+"""Groups: their codes, their order, and which is compared with which."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.analysis.rows.stretch import Labelling, Stretch
+from catoni_cli.errors import InputError
+from catoni_cli.model.limits import MAX_GROUPS
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.numerics.arrays import Array, require, texts
+from catoni_cli.numerics.coding import PairCoder
+
+NO_BASELINE = -1
+
+_NUMBER = re.compile("0*([0-9]+)")
+
+
+class Groups:
+    """Gives one code to each combination of labels."""
+
+    def __init__(self, labellings: tuple[Labelling, ...]) -> None:
+        self._labellings = labellings
+        self._coders = [PairCoder() for _ in labellings[1:]]
+
+    def codes(self, stretch: Stretch) -> Array | None:
+        """None if the rows are all of one group."""
+        if not stretch.keys:
+            return None
+        codes = stretch.keys[0]
+        for coder, more in zip(self._coders, stretch.keys[1:], strict=True):
+            codes = coder.codes(codes, more)
+        require(
+            codes.max(initial=0) < MAX_GROUPS,
+            f"there are more than {MAX_GROUPS:,} groups, the limit; check --by",
+        )
+        return codes
+
+    def labels(self, codes: Array) -> list[list[str]]:
+        """For each labelling, the labels of these groups."""
+        parts = []
+        for coder in reversed(self._coders):
+            codes, last = coder.pairs(codes)
+            parts.append(last)
+        keys = [codes, *reversed(parts)] if self._labellings else []
+        return [names(key) for names, key in zip(self._labellings, keys, strict=True)]
+
+
+def _joined(labels: list[list[str]], link: str) -> list[str]:
+    if len(labels) == 1:
+        return labels[0]
+    return list(map(link.join, zip(*labels, strict=True)))
+
+
+def group_names(labels: list[list[str]]) -> Array:
+    return texts(_joined(labels, " / ") if labels else [None])
+
+
+def natural_order(labels: list[list[str]]) -> list[int]:
+    """Day 2 comes before day 10."""
+
+    def by_length(number: re.Match[str]) -> str:
+        return f"\1{chr(len(number[1]))}{number[1]}"
+
+    names = _joined(labels, "\0") if labels else [""]
+    keys = [f"{_NUMBER.sub(by_length, name.casefold())}\0{name}" for name in names]
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+class Comparisons(NamedTuple):
+    """Places among the groups, or among all the samples."""
+
+    groups: Array
+    baselines: Array
+    notices: tuple[str, ...] = ()
+
+    def in_each_column(self, columns: int, groups: int) -> "Comparisons":
+        shifts = groups * np.arange(columns)[:, None]
+        baselines = np.where(
+            self.baselines == NO_BASELINE, NO_BASELINE, self.baselines + shifts
+        )
+        return Comparisons(
+            (self.groups + shifts).ravel(), baselines.ravel(), self.notices
+        )
+
+    def of_baselines(self, values: Array, absent: object) -> Array:
+        lacking = self.baselines == NO_BASELINE
+        return np.where(lacking, np.array(absent), values[self.baselines])
+
+
+def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
+    """Each other group, with the one that differs from it only in having the baseline's label."""
+    holders = [place for place, names in enumerate(labels) if versus in names]
+    if not holders:
+        choices = listed(
+            list(dict.fromkeys(name for names in labels for name in names))
+        )
+        raise InputError(
+            f"--versus {quoted(versus)} is no file or label here; choose from {choices}"
+        )
+    require(
+        len(holders) == 1,
+        f"--versus {quoted(versus)} is a label in two of the --by columns",
+    )
+    deciding = labels[holders[0]]
+    others = [names for place, names in enumerate(labels) if place != holders[0]]
+    rests = list(zip(*others, strict=True)) or [()] * len(deciding)
+    baselines = {
+        rests[group]: group for group, name in enumerate(deciding) if name == versus
+    }
+    groups = [group for group, name in enumerate(deciding) if name != versus]
+    require(
+        bool(groups),
+        f"every row is in {quoted(versus)}, so nothing can be compared with it",
+    )
+    compared = {rests[group] for group in groups}
+    idle = [" / ".join(rest) for rest in baselines if rest not in compared]
+    return Comparisons(
+        np.array(groups),
+        np.array([baselines.get(rests[group], NO_BASELINE) for group in groups]),
+        (f"only the baseline has {listed(idle)}",) if idle else (),
+    )

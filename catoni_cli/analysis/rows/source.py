@@ -1,0 +1,157 @@
+"""The one entrance: from tables, in files or in memory, to stretches of rows."""
+
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.analysis.rows.columns import Places, conditions, places_in
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.stretch import Labelling, Source, Stretch
+from catoni_cli.errors import InputError
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.wording import listed
+from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.labels import Labels
+from catoni_cli.reading.settings import Batch, NumberRule, Request
+from catoni_cli.reading.table import Table
+
+
+class Input(NamedTuple):
+    name: str
+    open: Callable[[], AbstractContextManager[Table]]
+
+
+@contextmanager
+def opened(
+    inputs: Sequence[Input], steps: Steps, known: Assumptions
+) -> Iterator[Source]:
+    """Each of several inputs is a group, and they share their labels."""
+    require(
+        len({one.name for one in inputs}) == len(inputs),
+        "a FILE is given twice; each is a group of its own, so give it once",
+    )
+    with ExitStack() as cleanup:
+        with _errors_placed(inputs, 0):
+            first = cleanup.enter_context(inputs[0].open())
+            reader = _Reader(inputs, first, steps, known)
+        yield Source(
+            stretches=cleanup.enter_context(closing(reader.stretches())),
+            steps=reader.with_own_names(),
+            truths=reader.truths,
+            labellings=reader.labellings(),
+            notices=reader.notices,
+        )
+
+
+class _Reader:
+    """The first table names the columns, and says whether they hold True and False."""
+
+    def __init__(
+        self, inputs: Sequence[Input], first: Table, steps: Steps, known: Assumptions
+    ) -> None:
+        self._inputs, self._first, self._steps = inputs, first, steps
+        self._places = places = places_in(first, steps)
+        self.truths = steps.equals is None and all(
+            map(first.holds_truths, places.cells)
+        )
+        self._cells = steps.known_of_cells(known, truths=self.truths)
+        self._labels = [Labels() for _ in (*places.by, places.unit)]
+        self.notices: list[str] = []
+
+    def with_own_names(self) -> Steps:
+        def name(index: int | None) -> str | None:
+            return None if index is None else self._first.title(index)
+
+        steps, places = self._steps, self._places
+        return replace(
+            steps,
+            columns=tuple(map(self._first.title, places.values)),
+            minus=name(places.minus),
+            count=name(places.counts),
+            cluster=None if steps.cluster is None else name(places.unit),
+            pair=None if steps.pair is None else name(places.unit),
+        )
+
+    def labellings(self) -> tuple[Labelling, ...]:
+        by = tuple(labels.names for labels in self._labels[:-1])
+        if len(self._inputs) == 1:
+            return by
+        return (lambda codes: [self._inputs[at].name for at in codes], *by)
+
+    def stretches(self) -> Generator[Stretch, None, None]:
+        for number, one in enumerate(self._inputs):
+            with _errors_placed(self._inputs, number), ExitStack() as cleanup:
+                table = cleanup.enter_context(one.open()) if number else self._first
+                places = places_in(table, self._steps) if number else self._places
+                self._require_same_columns(table, places)
+                request = self._request(table, places)
+                labels = self._labels[: len(request.labels)]
+                for batch in table.batches(request, labels):
+                    yield self._stretch(batch, places, number)
+                self.notices += [
+                    _placed(self._inputs, number, notice) for notice in table.notices
+                ]
+
+    def _require_same_columns(self, table: Table, places: Places) -> None:
+        names = [self._first.names[index] for index in self._places.values]
+        own = [table.names[index] for index in places.values]
+        named = table.has_header and self._first.has_header and not self._steps.columns
+        require(
+            own == names if named else len(own) == len(names),
+            f"its numbers are in {listed(own)}, not {listed(names)}; choose with -c",
+        )
+
+    def _request(self, table: Table, places: Places) -> Request:
+        steps, cells = self._steps, self._cells
+        ends = (-math.inf, math.inf) if steps.clip else (cells.low, cells.high)
+        remedy = steps.missing.remedy(can_fill=cells.bounded or steps.above is not None)
+        rule = NumberRule(
+            0, *ends, remedy, "binary" if cells.binary else "any", steps.equals
+        )
+        rules = [rule._replace(column=index) for index in places.cells]
+        if places.counts is not None:
+            rules.append(
+                NumberRule(
+                    places.counts, 0, MAX_N, "every row needs its count", "count"
+                )
+            )
+        units = () if places.unit is None else (places.unit,)
+        return Request(
+            numbers=tuple(rules),
+            labels=(*places.by, *units),
+            filled_labels=units,
+            where=conditions(table, steps.where),
+            guessed=not steps.columns and steps.equals is None,
+        )
+
+    def _stretch(self, batch: Batch, places: Places, number: int) -> Stretch:
+        columns = batch.numbers[: len(places.values)]
+        keys = batch.codes[: len(places.by)]
+        if len(self._inputs) > 1:
+            keys.insert(0, np.full(columns[0].size, number, dtype=np.int32))
+        return Stretch(
+            columns,
+            minus=None if places.minus is None else batch.numbers[len(columns)],
+            counts=None if places.counts is None else batch.numbers[-1],
+            keys=tuple(keys),
+            units=None if places.unit is None else batch.codes[-1],
+        )
+
+
+def _placed(inputs: Sequence[Input], number: int, message: str) -> str:
+    if len(inputs) == 1 or message.startswith("cannot read"):
+        return message
+    return f"{inputs[number].name}: {message}"
+
+
+@contextmanager
+def _errors_placed(inputs: Sequence[Input], number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_placed(inputs, number, error.message)) from None

@@ -1,0 +1,164 @@
+"""From cells to the values that are bounded: clip, subtract, compare, and fill."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.stretch import Source, Stretch
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.claim import Subject
+from catoni_cli.model.wording import counted
+from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
+
+_EXACT_DIGITS = 15
+_EXACT_POWERS = 22  # 10 to this power is still a float
+
+
+class Values(NamedTuple):
+    """One column of a stretch. `most` is `least` itself unless missing cells are filled."""
+
+    least: Array
+    most: Array
+    missing: Array | None = None  # None if no cell is
+    counts: Array | None = None
+    groups: Array | None = None
+    units: Array | None = None
+
+    def subset(self, rows: Array) -> "Values":
+        least = self.least[rows]
+        most = least if self.most is self.least else self.most[rows]
+        return Values(
+            least, most, *(None if part is None else part[rows] for part in self[2:])
+        )
+
+
+class Transform:
+    """`known` and `subject` describe the final values."""
+
+    def __init__(self, source: Source, question: Question) -> None:
+        self.steps = steps = source.steps
+        self._by_ranks = question.quantities[0].by_ranks
+        self._cells = steps.known_of_cells(question.known, truths=source.truths)
+        self._moved = 0.0
+        self.missing, self.known = steps.missing, self._final(self._cells)
+        self.zero_one = steps.above is not None or (
+            self._cells.binary and steps.minus is None
+        )
+        question.require_gate_fits(
+            of_shares=self.zero_one or self._cells.binary or source.truths
+        )
+        require(
+            self.known.bounded or not self.missing.fills,
+            "--missing worst fills in the ends of the range, "
+            "so it needs a --range with two finite ends",
+        )
+
+    def _final(self, known: Assumptions) -> Assumptions:
+        if self.steps.above is not None:
+            known = replace(known, low=0, high=1, binary=True)
+        elif self.steps.minus is not None:
+            require(
+                self._by_ranks or not known.one_end_only,
+                "a half-open --range says nothing of a difference; give both ends, or a variance",
+            )
+            known = known.of_differences()
+        if self.steps.unit is not None:
+            known = known.within(known.low, known.high)
+        return known
+
+    @property
+    def names(self) -> list[str | None]:
+        columns, minus = self.steps.columns, self.steps.minus
+        if minus is None:
+            return [name or None for name in columns]
+        return [f"{name or 'values'} - {minus}" for name in columns]
+
+    @property
+    def subject(self) -> Subject:
+        steps = self.steps
+        before, after, noun = "", "", "mean"
+        if steps.clip:
+            after = f" clipped to [{shown(self._cells.low)}, {shown(self._cells.high)}]"
+        if steps.equals is not None:
+            after = f" equal to {steps.equals}"
+        if after and steps.minus is not None:
+            after = f" (each{'' if steps.equals is None else ' as 1 if'}{after})"
+        if steps.above is not None:
+            after += f" above {shown(steps.above)}"
+        if self.zero_one:
+            noun = "share" if after else "rate"
+        if steps.cluster is not None:
+            each = "share" if noun == "share" else "average"
+            noun, before = "mean", f"the per-{steps.cluster} {each} of "
+        return Subject(noun, before, after)
+
+    @property
+    def clip_caveat(self) -> str:
+        moved = f"; the claim is about the clipped values ({self._moved:.0f} moved)"
+        return moved if self.steps.clip else ""
+
+    def notices(self, missing: float) -> tuple[str, ...]:
+        notices = self.missing.notices(missing, "missing value")
+        if self._moved:
+            notices += (f"clipped {counted(int(self._moved), 'value')}",)
+        return notices
+
+    @quiet
+    def values(self, stretch: Stretch, groups: Array | None = None) -> list[Values]:
+        other = None if stretch.minus is None else self._bounded(stretch.minus, stretch)
+        found = []
+        for cells in stretch.columns:
+            own = self._bounded(cells, stretch)
+            missing = own.missing
+            if other is not None and other.missing is not None:
+                missing = other.missing if missing is None else missing | other.missing
+            least = most = self._combined(own.least, other and other.most)
+            if self.missing.fills and missing is not None:
+                most = self._combined(own.most, other and other.least)
+            found.append(
+                Values(least, most, missing, stretch.counts, groups, stretch.units)
+            )
+        return found
+
+    def _bounded(self, cells: Array, stretch: Stretch) -> Values:
+        low, high = self._cells.low, self._cells.high
+        if self.steps.clip:
+            outside = (cells < low) | (cells > high)
+            counts = stretch.counts
+            self._moved += float(
+                np.count_nonzero(outside) if counts is None else counts[outside].sum()
+            )
+            cells = np.clip(cells, low, high)
+        if not np.isnan(cells.min()):
+            return Values(cells, cells)
+        missing = np.isnan(cells)
+        if not self.missing.fills:
+            return Values(cells, cells, missing)
+        return Values(
+            np.where(missing, low, cells), np.where(missing, high, cells), missing
+        )
+
+    def _combined(self, own: Array, other: Array | None) -> Array:
+        above = self.steps.above
+        if other is None:
+            return own if above is None else floats(own > above)
+        if above is None:
+            return _as_typed(own, other) if self._by_ranks else floats(own - other)
+        # 0.4 - 0.1 is not above 0.3, although in floats it is.
+        sizes = np.nan_to_num(np.abs(own) + np.abs(other), posinf=0) + abs(above)
+        return floats(own - other > above + (ULP * sizes if above else 0))
+
+
+def _as_typed(own: Array, other: Array) -> Array:
+    """The difference, less the error of writing decimals in binary: a quantile would show it."""
+    size = np.maximum(np.abs(own), np.abs(other))
+    power = _EXACT_DIGITS - 1 - np.floor(np.log10(size))
+    exact = (power >= 0) & (power <= _EXACT_POWERS)
+    scale = 10.0 ** np.where(exact, power, 0)
+    for cells in own, other:
+        exact &= np.round(cells * scale) / scale == cells
+    return np.where(
+        exact, (np.round(own * scale) - np.round(other * scale)) / scale, own - other
+    )

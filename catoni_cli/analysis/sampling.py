@@ -1,0 +1,80 @@
+"""From rows, or from bare figures, to the units that a question is about."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from catoni_cli.analysis.answer import side_for
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.gather import gathered
+from catoni_cli.analysis.rows.group import Comparisons
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.units import Units, each_alone, of_figures
+from catoni_cli.intervals.sample import Samples, Successes
+from catoni_cli.model.sampling import (
+    Clusters,
+    Pairs,
+    Population,
+    Rows,
+    Sampling,
+    TwoArms,
+)
+from catoni_cli.numerics.arrays import require
+
+
+def sampling_of(question: Question, steps: Steps | None = None) -> Sampling:
+    contrast = question.contrast
+    sampling: Sampling = Rows(None if steps is None else steps.count)
+    if steps and steps.cluster is not None:
+        sampling = Clusters(steps.cluster)
+    if steps and steps.pair is not None:
+        sampling = Pairs(steps.pair, contrast is not None and contrast.ratio)
+    elif contrast:
+        sampling = TwoArms(sampling)
+    return sampling if question.known.population is None else Population(sampling)
+
+
+def from_rows(source: Source, question: Question) -> Units[Any]:
+    """What no sample could answer is refused before a row is read."""
+    transform = Transform(source, question)
+    sampling, grouped = sampling_of(question, source.steps), bool(source.labellings)
+    require(
+        grouped or not question.contrast,
+        "--versus needs groups: several files, or --by",
+    )
+    side_for(question, sampling, transform.known)
+    require(
+        not (grouped and isinstance(sampling, Population)),
+        "--population does not go with groups, since each has its own",
+    )
+    found = gathered(source, transform)
+    skipped = found.missing.any() and not transform.missing.fills
+    require(
+        not (skipped and isinstance(sampling, Population) and not question.choice),
+        "with --population, the missing values belong to it too; pass --missing worst",
+    )
+    if not question.contrast:
+        return each_alone(found, sampling)
+    # Imported here, since most runs have one sample and start-up time counts.
+    from catoni_cli.analysis.rows.contrasts import contrasted
+
+    return contrasted(found, sampling, question.contrast)
+
+
+def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
+    """In a comparison, the last sample is the baseline."""
+    known = question.known
+    if all(isinstance(one, Successes) for one in samples):
+        known = replace(known, binary=True)
+    question.require_gate_fits(of_shares=known.binary)
+    units = of_figures(Samples.joined(samples), sampling_of(question), known)
+    if not question.contrast:
+        return units
+    from catoni_cli.analysis.rows.contrasts import two_arms
+
+    groups = np.arange(len(samples) - 1)
+    every = Comparisons(groups, np.full_like(groups, groups.size))
+    return two_arms(units, every, question.contrast)

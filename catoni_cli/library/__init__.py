@@ -1,0 +1,1 @@
+"""The public functions that take data. They ask what the command line asks."""

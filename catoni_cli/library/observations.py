@@ -1,0 +1,101 @@
+"""Arrays, Series and DataFrames as rows."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, get_args
+
+from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.source import Input, opened
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.choices import Missing
+from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.arrays import Columns, columns_of
+from catoni_cli.reading.formats.in_memory import ArrayTable
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Rows of data, and how they become the values that are bounded.
+
+    Each array has one entry for each row, matched by position. Cells are read as a file's
+    are, and the steps apply in the order below, as the flags of the same names do.
+
+    Args:
+        values: an array or a Series; or several columns, as a DataFrame, a dict, a list
+            of arrays, or a 2-D array with a row for each observation.
+        by: labels that split the rows into groups; several columns, if you like.
+        equals: a cell becomes 1 if it matches this, and else 0.
+        clip: move the values outside the assumed range to its ends.
+        minus: subtract these values, row by row.
+        above: a value becomes 1 if it is above this, and else 0.
+        count: how many independent values each row stands for.
+        cluster: labels of dependent rows; each cluster's average is one value.
+        pair: labels on which two groups' rows are matched, in a comparison.
+        missing: what NaN, None, NaT and masked cells lead to: "error", "skip", or
+            "worst", which fills in the least favourable end of the range.
+
+    >>> rows = Observations(["ok", "fail", None, "ok"], equals="fail", missing="skip")
+    >>> found = mean_interval(rows)
+    >>> found.n, found.missing, round(found.upper, 3)
+    (3, 1, 0.906)
+    """
+
+    values: Any
+    _: KW_ONLY
+    by: Any = None
+    equals: object = None
+    clip: bool = False
+    minus: Any = None
+    above: float | None = None
+    count: Any = None
+    cluster: Any = None
+    pair: Any = None
+    missing: Missing = "error"
+
+    def __post_init__(self) -> None:
+        require(
+            self.missing in get_args(Missing), 'missing is "error", "skip" or "worst"'
+        )
+
+
+def table_of(data: Any) -> tuple[ArrayTable, Steps]:
+    """From `Observations`, or anything that it takes."""
+    rows = data if isinstance(data, Observations) else Observations(data)
+    columns: Columns = []
+
+    def added(cells: Any, unnamed: str = "") -> tuple[str, ...]:
+        start = len(columns)
+        if cells is not None:
+            columns.extend((name or unnamed, own) for name, own in columns_of(cells))
+        return tuple(map(str, range(start, len(columns))))
+
+    def lone(argument: str, unnamed: str) -> str | None:
+        places = added(getattr(rows, argument), unnamed)
+        require(len(places) <= 1, f"--{argument} takes one column")
+        return places[0] if places else None
+
+    require(rows.values is not None, "a sample needs at least one value")
+    steps = Steps(
+        columns=added(rows.values),
+        by=added(rows.by, "by"),
+        equals=None if rows.equals is None else str(rows.equals),
+        clip=rows.clip,
+        minus=lone("minus", "other"),
+        above=rows.above,
+        count=lone("count", "its count"),
+        cluster=lone("cluster", "cluster"),
+        pair=lone("pair", "pair"),
+        missing=MissingRule(rows.missing),
+    )
+    return ArrayTable(columns), steps
+
+
+def as_input(table: ArrayTable, name: str = "") -> Input:
+    return Input(name, lambda: nullcontext(table))
+
+
+def rows_of(data: Any, known: Assumptions) -> AbstractContextManager[Source]:
+    table, steps = table_of(data)
+    return opened([as_input(table)], steps, known)

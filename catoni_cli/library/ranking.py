@@ -1,0 +1,39 @@
+"""`catoni fit select`, for Python."""
+
+from typing import Any
+
+from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.ranking.candidates import candidates_of
+from catoni_cli.analysis.ranking.selection import Selection, selection
+from catoni_cli.library.observations import rows_of
+from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
+from catoni_cli.model.limits import DEFAULT_EPS
+
+
+def select(
+    columns: Any,
+    known: Assumptions = NOTHING_KNOWN,
+    eps: float = DEFAULT_EPS,
+    *,
+    maximize: bool = False,
+) -> Selection:
+    """Which candidate has the smallest true mean, and which are ruled out.
+
+    With probability at least 1 - eps all the intervals hold. With probability at least
+    1 - eps, a best candidate is not ruled out and each is within its `excess` of the best.
+    The result's `candidates` are best first.
+
+    Args:
+        columns: a column for each candidate, in any form that `Observations` takes; or
+            `Observations`, whose groups may be the candidates.
+        known: the `Assumptions`, for each candidate's values.
+        eps: the chance of being wrong.
+        maximize: the values are scores, so choose the largest mean.
+
+    >>> found = select({"old": [1, 0] * 20, "new": [0] * 40}, Assumptions(binary=True))
+    >>> [(one.interval.column, one.ruled_out) for one in found.candidates]
+    [('new', False), ('old', True)]
+    """
+    question = Question(known=known, eps=(eps,), joint=True)
+    with rows_of(columns, known) as source:
+        return selection(candidates_of(source, question), question, maximize)

@@ -1,0 +1,71 @@
+"""What is estimated: its words, and what it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeAlias
+
+from catoni_cli.errors import InputError
+from catoni_cli.model.claim import Subject
+
+
+@dataclass(frozen=True)
+class Mean:
+    # Whether its ends are the sample's own values, and so need no range or variance.
+    by_ranks: ClassVar[bool] = False
+
+    def named(self, values: Subject) -> Subject:
+        return values
+
+
+@dataclass(frozen=True)
+class Quantile:
+    q: float
+
+    by_ranks: ClassVar[bool] = True
+
+    def named(self, values: Subject) -> Subject:
+        return values.of_quantile(self.q)
+
+
+OfOneSample: TypeAlias = Mean | Quantile
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A group's value less its baseline's, or over it."""
+
+    of: OfOneSample
+    baseline: str  # its label
+    ratio: bool = False
+
+    @property
+    def by_ranks(self) -> bool:
+        return self.of.by_ranks
+
+    def named(self, values: Subject) -> Subject:
+        contrast = "ratio" if self.ratio else "difference"
+        return replace(self.of.named(values), contrast=contrast)
+
+
+Quantity: TypeAlias = OfOneSample | Contrast
+
+
+def in_each_sample(quantity: Quantity) -> OfOneSample:
+    return quantity.of if isinstance(quantity, Contrast) else quantity
+
+
+def q_of(quantity: Quantity) -> float | None:
+    """What tells apart the quantiles of one run."""
+    own = in_each_sample(quantity)
+    return own.q if isinstance(own, Quantile) else None
+
+
+def compared(
+    quantities: Sequence[OfOneSample], versus: object, ratio: bool = False
+) -> tuple[Quantity, ...]:
+    """Their contrasts with the baseline, if there is one."""
+    if versus is not None:
+        return tuple(Contrast(one, str(versus), ratio) for one in quantities)
+    if ratio:
+        raise InputError("--ratio needs --versus, the baseline")
+    return tuple(quantities)

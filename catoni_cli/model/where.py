@@ -1,0 +1,9 @@
+"""A condition on rows, as it was typed. Help reads it, so this stays free of NumPy."""
+
+from typing import NamedTuple
+
+
+class Where(NamedTuple):
+    column: str
+    text: str
+    negated: bool

@@ -25,13 +25,20 @@ FAMILIES: dict[Family, tuple[type[Inequality], ...]] = {
 def allowed_bounds(
     known: Assumptions, tail: Tail = "both", family: Family | None = None
 ) -> list[Inequality]:
-    """Every inequality for a mean that `known` allows.
+    """Every inequality for a mean that is a guarantee under `known`.
 
-    None of them sees data, so the smallest of their deviations is a guarantee too.
+    None of them sees data, so the smallest of their deviations is a guarantee too, for
+    the estimate that its `subject` names.
 
     Args:
-        tail: "upper" for a sample mean that is too high, "lower", or "both".
+        known: what is assumed of the values.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
         family: only those of this command, such as "bennett".
+
+    Example:
+        >>> for bound in allowed_bounds(Assumptions(low=0, high=1), family="hoeffding"):
+        ...     print(bound.method, bound.deviation(n=1000, eps=0.05).round(4))
+        hoeffding 0.0429
     """
     if known.population is not None:  # the others need independence
         family = "hoeffding"

@@ -98,10 +98,20 @@ class VarianceAndBound(Inequality):
 
 
 class Bennett(VarianceAndBound):
-    """Bennett's bound on the sample mean.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values of at most this `variance`, none further than `bound` from
-    its mean.
+    Bennett's bound, for independent values.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        bound: a limit on X - EX for the upper tail, EX - X for the lower, and |X - EX|
+            for both.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Bennett(variance=0.04, bound=1)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0184
     """
 
     idea = (
@@ -119,10 +129,20 @@ class Bennett(VarianceAndBound):
 
 
 class Bernstein(VarianceAndBound):
-    """Bernstein's bound on the sample mean: simpler than Bennett's, and wider.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values of at most this `variance`, none further than `bound` from
-    its mean.
+    Bernstein's bound, for independent values: simpler than Bennett's, and wider.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        bound: a limit on X - EX for the upper tail, EX - X for the lower, and |X - EX|
+            for both.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Bernstein(variance=0.04, bound=1)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0185
     """
 
     idea = (
@@ -141,10 +161,21 @@ class Bernstein(VarianceAndBound):
 
 
 class Explicit(VarianceAndBound):
-    """Bernstein's bound, as a closed form for the deviation.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values of at most this `variance`, none further than `bound` from
-    its mean.
+    Bernstein's bound as a closed form, for independent values. The deviation is NaN
+    where n is too small for that form.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        bound: a limit on X - EX for the upper tail, EX - X for the lower, and |X - EX|
+            for both.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Explicit(variance=0.04, bound=1)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0186
     """
 
     idea = (
@@ -164,10 +195,20 @@ class Explicit(VarianceAndBound):
 
 
 class HoeffdingKl(VarianceAndBound):
-    """The best Chernoff bound on the sample mean, which a two-point law attains.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values of at most this `variance`, none further than `bound` from
-    its mean.
+    The best Chernoff bound for independent values, which a two-point law attains.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        bound: a limit on X - EX for the upper tail, EX - X for the lower, and |X - EX|
+            for both.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = HoeffdingKl(variance=0.04, bound=1)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0183
     """
 
     idea = "The worst case is a law on two points, whose tail is that of a biased coin."

@@ -13,10 +13,20 @@ _LOG_SLACK = 2e-8  # covers the rounding of a running sum over the longest windo
 
 
 class Bentkus(HoeffdingKl):
-    """Bentkus's bound on the sample mean: the tightest here, and the slowest.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values of at most this `variance`, none further than `bound` from
-    its mean.
+    Bentkus's bound, for independent values: never wider than `HoeffdingKl`, and slower.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        bound: a limit on X - EX for the upper tail, EX - X for the lower, and |X - EX|
+            for both.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Bentkus(variance=0.04, bound=1)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0162
     """
 
     idea = (

@@ -70,9 +70,20 @@ class CatoniBound(VarianceOnly):
 
 
 class Catoni(CatoniBound):
-    """The deviation of Catoni's estimate, as he published it.
+    """Catoni's estimate is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values with a common mean, of at most this `variance`.
+    For independent values with a common mean. The estimate must be computed at the
+    scale `alpha(n, L)`, where L is log(2/eps) for both tails and log(1/eps) for one.
+    This is the published bound; `Sharp` is a little narrower.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Catoni(variance=4)
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.5645
     """
 
     idea = (
@@ -94,9 +105,20 @@ class Catoni(CatoniBound):
 
 
 class Sharp(CatoniBound):
-    """The deviation of Catoni's estimate, at the best scale.
+    """Catoni's estimate is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values with a common mean, of at most this `variance`.
+    For independent values with a common mean. The estimate must be computed at the
+    scale `alpha(n, L)`, where L is log(2/eps) for both tails and log(1/eps) for one.
+    That scale makes the bound smallest.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Sharp(variance=4)
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.5589
     """
 
     idea = (
@@ -116,7 +138,21 @@ class Sharp(CatoniBound):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FixedScale(Sharp):
-    """Catoni's estimator at a scale that the user chose before seeing the data."""
+    """Catoni's estimate is within `deviation` of the mean with probability >= 1 - eps.
+
+    For independent values with a common mean. The deviation is NaN where the scale is
+    too large, or n too small, for any guarantee.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        scale: the estimate's alpha, chosen before seeing the data.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = FixedScale(variance=4, scale=0.1)
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.5789
+    """
 
     scale: Numbers
 

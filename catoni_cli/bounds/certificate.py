@@ -117,11 +117,24 @@ class Certificate(Inequality):
 
 
 class KlCertificate(Certificate):
-    """The tightest PAC-Bayes-kl bound on a randomised predictor's true risk.
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
-    It holds with probability at least 1 - eps, for a loss in [low, high] whose
-    empirical mean is `risk`, and a posterior within `kl` nats of a prior chosen without
-    these data.
+    The PAC-Bayes-kl bound, with the exact constant. The n examples are independent and
+    identically distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        low: no loss is below this.
+        high: no loss is above this.
+        draws: the number of independent draws from the posterior that `risk` averages,
+            or None if `risk` is exact.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = KlCertificate(risk=0.1, kl=5)
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        0.152
     """
 
     method = "kl"
@@ -136,7 +149,25 @@ def _maurer_level(n: Array, budget: Array) -> Array:
 
 
 class Maurer(Certificate):
-    """`KlCertificate` with Maurer's constant, 2 sqrt(n)."""
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    `KlCertificate` with Maurer's constant, 2 sqrt(n). The n examples are independent
+    and identically distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        low: no loss is below this.
+        high: no loss is above this.
+        draws: the number of independent draws from the posterior that `risk` averages,
+            or None if `risk` is exact.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = Maurer(risk=0.1, kl=5)
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        0.1531
+    """
 
     method = "maurer"
     statement = "kl({r} || true risk) <= ({KL} + log(2 sqrt({n})) + {L})/{n}"
@@ -146,7 +177,25 @@ class Maurer(Certificate):
 
 
 class McAllester(Certificate):
-    """`Maurer`, relaxed to McAllester's square root."""
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    `Maurer`, relaxed to McAllester's square root. The n examples are independent and
+    identically distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        low: no loss is below this.
+        high: no loss is above this.
+        draws: the number of independent draws from the posterior that `risk` averages,
+            or None if `risk` is exact.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = McAllester(risk=0.1, kl=5)
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        0.1779
+    """
 
     method = "mcallester"
     statement = "true risk <= {r} + sqrt(B/2), B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
@@ -156,7 +205,25 @@ class McAllester(Certificate):
 
 
 class Quadratic(Certificate):
-    """`Maurer`, relaxed to a closed form that suits a small risk."""
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    `Maurer`, relaxed to a closed form that suits a small risk. The n examples are
+    independent and identically distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        low: no loss is below this.
+        high: no loss is above this.
+        draws: the number of independent draws from the posterior that `risk` averages,
+            or None if `risk` is exact.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = Quadratic(risk=0.1, kl=5)
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        0.1629
+    """
 
     method = "quadratic"
     statement = "true risk <= (sqrt({r} + B/2) + sqrt(B/2))^2, B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
@@ -168,7 +235,27 @@ class Quadratic(Certificate):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CatoniCertificate(Certificate):
-    """`tilt` is lambda. It must not be tuned on the risk or on KL; without it, a fixed grid shares eps."""
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    Catoni's PAC-Bayes bound. The n examples are independent and identically
+    distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        tilt: lambda, which must not be tuned on the risk or on KL. Without it, a fixed
+            grid of values shares eps.
+        low: no loss is below this.
+        high: no loss is above this.
+        draws: the number of independent draws from the posterior that `risk` averages,
+            or None if `risk` is exact.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = CatoniCertificate(risk=0.1, kl=5, tilt=0.5)
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        0.1432
+    """
 
     tilt: float | None = None
 

@@ -7,9 +7,19 @@ from catoni_cli.numerics.arrays import Array, floats
 
 
 class Chebyshev(VarianceOnly):
-    """Chebyshev's bound on the sample mean, or on one side Cantelli's.
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    For independent values with a common mean, of at most this `variance`.
+    Chebyshev's bound, or on one side Cantelli's, for independent values with a common
+    mean.
+
+    Args:
+        variance: an upper bound on each value's variance.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Chebyshev(variance=4)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.2828
     """
 
     idea = "A mean that strays far or often would need a larger variance than it has."

@@ -59,7 +59,19 @@ class KnownLaw(Inequality):
 
 
 class Legendre(KnownLaw):
-    """Chernoff's bound on the mean of independent draws from `law`."""
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
+
+    Chernoff's bound, for independent draws from a known law.
+
+    Args:
+        law: the law of each value, from `named_law`, `FiniteLaw` or `Mixture`.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Legendre(law=named_law("poisson", rate=3), tail="upper")
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.4338
+    """
 
     idea = (
         "Tilt the law until the deviation is ordinary; what the tilt costs "
@@ -103,7 +115,20 @@ class Legendre(KnownLaw):
 
 
 class VarianceForm(KnownLaw):
-    """The tail and deviation forms are not inverses, and only the second is monotone."""
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
+
+    A weaker, closed form of `Legendre`, for independent draws from a known law. Its
+    `eps` and `deviation` are not inverses, and only the second is monotone.
+
+    Args:
+        law: the law of each value, from `named_law`, `FiniteLaw` or `Mixture`.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = VarianceForm(law=named_law("poisson", rate=3), tail="upper")
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.4342
+    """
 
     idea = "Use the normal tail, with the largest variance met while tilting the law."
     method = "variance"
@@ -228,7 +253,21 @@ def _v_peaks(law: Law, sign: int) -> tuple[Array, Array]:
 
 @quiet
 def cumulant_table(law: Law, tilts: ArrayLike) -> dict[str, Array]:
-    """psi, the tilted mean and variance, V-bar and V at each lambda. Infinite where psi is."""
+    """psi(t) = log E exp(t X) and its relatives: values, not bounds, except V.
+
+    The keys are "lambda" (t), "psi", "dpsi" and "d2psi" (the tilted mean and variance),
+    "v_bar" (2 (psi(t) - t EX) / t^2), and "v_sup" (V, the supremum of "v_bar" between 0
+    and t, rounded up). They are infinite where psi is.
+
+    Args:
+        law: the law of X, from `named_law`, `FiniteLaw` or `Mixture`.
+        tilts: the values of t.
+
+    Example:
+        >>> table = cumulant_table(named_law("poisson", rate=3), [1, 2])
+        >>> print(table["psi"].round(4).tolist())
+        [5.1548, 19.1672]
+    """
     t = floats(tilts)
     psi, slope, curvature = law.tilted(t)
     v_sup = np.zeros_like(t)

@@ -16,10 +16,19 @@ def chained(integral: Numbers, radius: Numbers, level: Numbers) -> Array:
 def dudley_bound(
     log_covering: Callable[[float], float], radius: float, eps: ArrayLike | None = None
 ) -> Array:
-    """A bound on sup (X_t - X_t0): in expectation, or with probability at least 1 - eps.
+    """An upper bound on sup (X_t - X_t0): in mean, or with probability >= 1 - eps.
 
-    It assumes E exp(s (X_t - X_u)) <= exp(s^2 d(t, u)^2 / 2) and d(t, t0) <= radius, and that
-    exp(log_covering(u)) balls of radius u cover the index set. `log_covering` must not increase.
+    Dudley's bound, for a process with E exp(s (X_t - X_u)) <= exp(s^2 d(t, u)^2 / 2).
+
+    Args:
+        log_covering: a function of u, which must not increase, such that
+            exp(log_covering(u)) balls of radius u cover the index set.
+        radius: an upper bound on d(t, t0).
+        eps: the failure probability, or None for a bound on the expectation.
+
+    Example:
+        >>> print(dudley_bound(lambda u: np.log(1 + 2 / u), radius=1).round(4))
+        4.4102
     """
     from scipy.integrate import quad
 

@@ -71,10 +71,23 @@ class OnBall(ExcessRisk):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Slow(OnBall):
-    """A bound on the empirical minimiser's excess risk, of order 1/sqrt(n).
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
-    `dim` dimensions. Its values span at most `loss_range`.
+    That is the empirical minimiser's true risk less the best in the ball, for
+    independent, identically distributed examples. The bound is of order sqrt(log(n) /
+    n).
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        loss_range: the width of a range that holds each parameter's losses.
+        tail: only "upper".
+
+    Example:
+        >>> bound = Slow(dim=5, lipschitz=1, loss_range=1)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.0611
     """
 
     loss_range: Numbers
@@ -112,7 +125,24 @@ class Slow(OnBall):
 
 
 class SlowTuned(Slow):
-    """`Slow`, with its free parameter at its best."""
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the empirical minimiser's true risk less the best in the ball, for
+    independent, identically distributed examples. This is `Slow`, with its free
+    parameter at its best.
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        loss_range: the width of a range that holds each parameter's losses.
+        tail: only "upper".
+
+    Example:
+        >>> bound = SlowTuned(dim=5, lipschitz=1, loss_range=1)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.0591
+    """
 
     method = "slow-tuned"
     statement = Slow.statement.partition(", at t")[0] + ", at the best t"
@@ -127,10 +157,22 @@ class SlowTuned(Slow):
 
 
 class Chaining(OnBall):
-    """A bound on the empirical minimiser's excess risk, by Dudley's integral.
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
-    `dim` dimensions.
+    That is the empirical minimiser's true risk less the best in the ball, for
+    independent, identically distributed examples. The bound comes from Dudley's
+    integral, and is of order 1/sqrt(n).
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        tail: only "upper".
+
+    Example:
+        >>> bound = Chaining(dim=5, lipschitz=1)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.269
     """
 
     idea = (
@@ -189,11 +231,27 @@ class Smooth(OnBall):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fast(Smooth):
-    """A bound on the empirical minimiser's excess risk, of order 1/n.
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
-    `dim` dimensions. Its gradient is `smoothness`-Lipschitz, and the excess risk is at
-    least `curvature`/2 * distance^2 - `chi`.
+    That is the empirical minimiser's true risk less the best in the ball, for
+    independent, identically distributed examples. The bound is `chi` plus a term of
+    order 1/n. The loss must be Lipschitz and smooth on the whole space, which rules out
+    plain least squares.
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        smoothness: the Lipschitz constant of the loss's gradient.
+        curvature: an h such that every parameter's excess risk is at least h/2 *
+            distance^2 - chi, where the distance is from the best parameter.
+        chi: the slack in that condition.
+        tail: only "upper".
+
+    Example:
+        >>> bound = Fast(dim=5, lipschitz=1, smoothness=1, curvature=0.5)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.0728
     """
 
     curvature: Numbers
@@ -223,7 +281,27 @@ class Fast(Smooth):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Margin(Smooth):
-    """`Fast`, where the excess risk is at least c * distance^a, for `margin` = (c, a)."""
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the empirical minimiser's true risk less the best in the ball, for
+    independent, identically distributed examples. This is `Fast`, at the best curvature
+    and chi that the margin implies. The loss must be Lipschitz and smooth on the whole
+    space, which rules out plain least squares.
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        smoothness: the Lipschitz constant of the loss's gradient.
+        margin: (c, a), with 2 < a <= 100, such that every parameter's excess risk is at
+            least c * distance^a, where the distance is from the best parameter.
+        tail: only "upper".
+
+    Example:
+        >>> bound = Margin(dim=5, lipschitz=1, smoothness=1, margin=(0.05, 4))
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.2958
+    """
 
     margin: tuple[float, float]  # (c, a): excess risk >= c * distance^a
 

@@ -24,9 +24,25 @@ def gibbs_posterior(
     prior: ArrayLike | None = None,
     certify: Callable[..., Certificate] = KlCertificate,
 ) -> Posterior:
-    """Weights proportional to prior * exp(-beta * risk), at the beta with the smallest bound.
+    """A posterior whose true risk is at most its bound with probability >= 1 - eps.
 
-    A certificate holds for all posteriors at once, so beta may be tuned on the data.
+    Returns its `weights` and its `certificate`. The weights are proportional to prior *
+    exp(-beta * risk), at the beta with the smallest bound. A certificate holds for all
+    posteriors at once, so beta may be tuned on the data.
+
+    Args:
+        risks: each hypothesis's mean loss; the hypotheses are fixed before the data.
+        n: the number of independent, identically distributed examples.
+        eps: the failure probability at which the bound is made smallest.
+        prior: one weight for each hypothesis, chosen without the data; equal by
+            default.
+        certify: builds a certificate from `risk` and `kl`. The default takes losses in
+            [0, 1].
+
+    Example:
+        >>> weights, certificate = gibbs_posterior([0.1, 0.15, 0.4], n=100, eps=0.05)
+        >>> print(certificate.bound(n=100, eps=0.05).round(4))
+        0.2427
     """
     risks = floats(risks)
     prior = np.ones_like(risks) if prior is None else floats(prior)

@@ -46,9 +46,21 @@ class HeavyTailed(ExcessRisk):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeavyFinite(HeavyTailed):
-    """A bound on the excess risk of the best of `classes` losses by Catoni's estimate.
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    Each loss has at most this `variance`.
+    That is the true risk of the global minimiser of Catoni's estimate less the best of
+    the candidates, for independent, identically distributed examples. The estimate must
+    be computed at the scale "alpha" that `details` gives.
+
+    Args:
+        classes: the number of candidate losses, fixed before the data.
+        variance: an upper bound on each loss's variance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = HeavyFinite(classes=100, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.1561
     """
 
     classes: Numbers
@@ -75,10 +87,23 @@ class HeavyFinite(HeavyTailed):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeavyBall(HeavyTailed, OnBall):
-    """A bound on the excess risk of the global minimiser of Catoni's estimate.
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    The loss is `lipschitz` in a parameter that lies in a ball of `ball_radius`, in
-    `dim` dimensions. It has at most this `variance`.
+    That is the true risk of the global minimiser of Catoni's estimate less the best in
+    the ball, for independent, identically distributed examples. The estimate must be
+    computed at the scale "alpha" that `details` gives.
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        variance: an upper bound on each loss's variance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = HeavyBall(dim=5, lipschitz=1, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.3271
     """
 
     statement = f"excess <= min over r of 2 eta + 2 * {{g}} * r, {_RADIUS}, K = (1 + 2 * {{R}}/r)^{{d}}"
@@ -119,9 +144,23 @@ class HeavyBall(HeavyTailed, OnBall):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class KMeansRate(HeavyBall):
-    """`HeavyBall` for the distance to the nearest of `clusters` centres.
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    `variance` bounds the mean squared distance of a point from the mean.
+    This is `HeavyBall`, where the loss is a point's distance (not squared) to the
+    nearest centre, and the points are independent and identically distributed.
+
+    Args:
+        clusters: the number of centres.
+        dim: the dimension of a point.
+        variance: an upper bound on a point's mean squared distance from the mean.
+        ball_radius: the radius of the ball in which the centres lie.
+        lipschitz: leave it at 1, which is the constant of a distance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = KMeansRate(clusters=3, dim=2, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.3528
     """
 
     clusters: Numbers

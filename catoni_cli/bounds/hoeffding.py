@@ -23,7 +23,21 @@ from catoni_cli.numerics.arrays import (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Hoeffding(Inequality):
-    """P(M - m >= x) <= exp(-2 n x^2 / (high - low)^2), for independent values in [low, high]."""
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
+
+    Hoeffding's bound, for independent values in a known range. On each side, a miss of
+    x has probability at most exp(-2 n x^2 / (high - low)^2).
+
+    Args:
+        low: no value is below this.
+        high: no value is above this.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = Hoeffding(low=0, high=10)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.4295
+    """
 
     low: Numbers = 0.0
     high: Numbers = 1.0
@@ -77,7 +91,22 @@ class Hoeffding(Inequality):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WithoutReplacement(Hoeffding):
-    """Hoeffding's bound for n of `population` values, drawn without replacement."""
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
+
+    Hoeffding's bound, narrowed for a uniform draw without replacement. The mean is that
+    of the whole population.
+
+    Args:
+        population: the number of values drawn from; n cannot exceed it.
+        low: no value is below this.
+        high: no value is above this.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = WithoutReplacement(population=2000)
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0304
+    """
 
     population: float
 
@@ -129,7 +158,24 @@ class WithoutReplacement(Hoeffding):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class UnequalRanges(Hoeffding):
-    """Hoeffding's bound with one range per variable. Ask it at n = `count`."""
+    """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
+
+    Hoeffding's bound, for independent values that each have their own range. Build it
+    with `UnequalRanges.of(lows, highs, tail)`, which works out the arguments below, and
+    ask it at n = `count`.
+
+    Args:
+        count: the number of ranges.
+        mean_width: the mean of their widths.
+        low: left at 0.
+        high: the root mean square of their widths.
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> bound = UnequalRanges.of(np.zeros(100), [1] * 50 + [3] * 50)
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.3037
+    """
 
     count: int
     mean_width: float

@@ -23,10 +23,22 @@ DERIVED = "derived for this project; the proof is in docs/theorems.md"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Inequality(ABC):
-    """On one side, the estimate misses the mean by x or more with probability at most exp(-L).
+    """An estimate errs by at most `deviation` with probability >= 1 - eps.
 
-    A subclass gives `exponent`, `radius`, or both where each has a closed form; the one left out is
-    found numerically. Users call `deviation`, `eps`, `log_eps` and `sample_size`, which broadcast.
+    This is the base of every bound. `deviation`, `eps`, `log_eps` and `sample_size`
+    each find one of n, eps and the deviation from the other two. They broadcast, and
+    round up.
+
+    A subclass gives `exponent`, `radius`, or both where each has a closed form; the one
+    left out is found numerically. They relate a miss of x on one side to its
+    probability, at most exp(-L).
+
+    Args:
+        tail: "upper" for an estimate that is too high, "lower", or "both".
+
+    Example:
+        >>> print(Hoeffding().sample_size(deviation=0.01, eps=0.05))
+        18445.0
     """
 
     tail: Tail = "both"

@@ -13,7 +13,19 @@ from catoni_cli.numerics.special import expm1mx
 
 
 class FiniteLaw(Law):
-    """A law on finitely many values, or the sum of `copies` independent draws from it."""
+    """A law on finitely many values, whose tails `Legendre` bounds from above.
+
+    Args:
+        values: the possible values.
+        weights: their probabilities, up to a common factor; equal by default.
+        copies: take the sum of this many independent draws.
+        name: what the law is called in a bound's assumptions.
+
+    Example:
+        >>> two_dice = FiniteLaw([1, 2, 3, 4, 5, 6], copies=2)
+        >>> print(round(two_dice.mean, 4), round(two_dice.variance, 4))
+        7.0 5.8333
+    """
 
     def __init__(
         self,
@@ -82,7 +94,20 @@ class FiniteLaw(Law):
 
 
 class Mixture(Law):
-    """Equal shares of independent variables with unlike laws: psi is the average of theirs."""
+    """Equal shares of unlike laws, whose sample mean `Legendre` bounds.
+
+    The values are independent, and exactly n / len(laws) of them come from each law:
+    the law is not picked at random. So psi is the average of the laws' own.
+
+    Args:
+        laws: one law for each share; n must be a multiple of their number.
+
+    Example:
+        >>> law = Mixture([named_law("normal", 0, 1), named_law("normal", 5, 3)])
+        >>> bound = Legendre(law=law)
+        >>> print(bound.deviation(n=100, eps=0.05).round(4))
+        0.6074
+    """
 
     def __init__(self, laws: Sequence[Law]) -> None:
         def averaged(pairs: list[tuple[float, float]]) -> tuple[float, float]:

@@ -196,11 +196,22 @@ LAWS: dict[str, Callable[..., Law]] = {
 
 
 def named_law(name: str, /, *in_order: float, **parameters: float) -> Law:
-    """A law for Chernoff's bound, such as named_law("poisson", rate=3).
+    """A law by name, whose tails `Legendre` bounds from above.
 
     The names, with their parameters in order, are bernoulli(p), binomial(trials, p),
     rademacher(), poisson(rate), geometric(p), uniform(low, high), normal(mean, sigma),
-    exponential(rate), gamma(shape, scale), chi2(df) and laplace(mean, scale).
+    exponential(rate), gamma(shape, scale), chi2(df) and laplace(mean, scale). The
+    geometric law counts trials, the first success included.
+
+    Args:
+        name: one of the names above.
+        *in_order: its parameters, by position.
+        **parameters: its parameters, by name.
+
+    Example:
+        >>> law = named_law("gamma", shape=2.0, scale=3.0)
+        >>> print(law.mean, law.variance)
+        6.0 18.0
     """
     if name in _HEAVY_TAILED:
         raise InputError(

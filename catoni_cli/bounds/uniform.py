@@ -33,7 +33,24 @@ FROM_CUMULANTS: tuple[type[Inequality], ...] = (
 
 @dataclass(frozen=True, eq=False)
 class UniformDeviation(Inequality):
-    """`base` with kl + L in place of L. For K hypotheses, kl = log K."""
+    """With probability >= 1 - eps, no posterior within `kl` errs beyond `deviation`.
+
+    A posterior's error is its average, over hypotheses, of the sample mean less the
+    mean. The bound is `base` with kl + log(1/eps) in place of log(1/eps). The prior and
+    `kl` are fixed before the data.
+
+    Args:
+        base: a bound that holds for each hypothesis: `Hoeffding`, `Bennett`,
+            `Bernstein`, `HoeffdingKl`, `Legendre` or `VarianceForm`.
+        kl: the largest KL divergence from the prior, in nats; log K covers each of K
+            hypotheses.
+        tail: always replaced by that of `base`, so set it there.
+
+    Example:
+        >>> bound = UniformDeviation(Hoeffding(), kl=np.log(100))
+        >>> print(bound.deviation(n=1000, eps=0.05).round(4))
+        0.0644
+    """
 
     base: Inequality
     kl: Numbers

@@ -101,13 +101,37 @@ def kl_gap(q: ArrayLike, level: ArrayLike) -> Array:
 
 
 def kl_upper(q: ArrayLike, level: ArrayLike) -> Array:
-    """Never below the largest p with kl(q || p) <= level."""
+    """Never below the largest p with kl(q || p) <= level.
+
+    Here kl is the divergence between two coins. At level = log(1/eps) / n, the result
+    is an upper bound on the chance of success, with probability >= 1 - eps.
+
+    Args:
+        q: a frequency in [0, 1], such as the share of successes in n trials.
+        level: the largest divergence, in nats.
+
+    Example:
+        >>> print(kl_upper(0.1, np.log(1 / 0.05) / 100).round(4))
+        0.1888
+    """
     return floats(np.minimum(padded(floats(q) + kl_gap(q, level), 0.01), 1.0))
 
 
 @quiet
 def kl_lower(q: ArrayLike, level: ArrayLike) -> Array:
-    """Never above the smallest p with kl(q || p) <= level."""
+    """Never above the smallest p with kl(q || p) <= level.
+
+    Here kl is the divergence between two coins. At level = log(1/eps) / n, the result
+    is a lower bound on the chance of success, with probability >= 1 - eps.
+
+    Args:
+        q: a frequency in [0, 1], such as the share of successes in n trials.
+        level: the largest divergence, in nats.
+
+    Example:
+        >>> print(kl_lower(0.1, np.log(1 / 0.05) / 100).round(4))
+        0.0424
+    """
     q = floats(q)
     lower = padded(q * np.exp(-_kl_log_ratio(1 - q, q, floats(level))), -0.01)
     return np.where(lower < 1e-305, 0.0, lower)

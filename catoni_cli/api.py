@@ -1,5 +1,6 @@
 """The library's public names. Anything else may change between releases."""
 
+from catoni_cli.analysis.textbook.methods import allowed_methods
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
@@ -26,7 +27,6 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.catoni import catoni_estimate
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.intervals.streams.sequence import confidence_sequence
-from catoni_cli.intervals.tightest import allowed_methods
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress

@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import DERIVED, Inequality, Tail
+from catoni_cli.bounds.inequality import Inequality, Tail
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_scale
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
 
 

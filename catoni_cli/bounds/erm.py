@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.bounds.dudley import chained
-from catoni_cli.bounds.inequality import DERIVED, NOTES, Inequality, Tail
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.choices import Detail
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import (
     Array,
     Numbers,

@@ -1,14 +1,14 @@
 """Excess risk of the minimiser of Catoni's estimate, when losses have only a variance."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from catoni_cli.bounds.catoni import Sharp
 from catoni_cli.bounds.erm import ExcessRisk, OnBall
-from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.model.choices import Detail
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, shown
 from catoni_cli.numerics.solve import minimise
 
@@ -154,7 +154,6 @@ class KMeansRate(HeavyBall):
         dim: the dimension of a point.
         variance: an upper bound on a point's mean squared distance from the mean.
         ball_radius: the radius of the ball in which the centres lie.
-        lipschitz: leave it at 1, which is the constant of a distance.
         tail: only "upper".
 
     Example:
@@ -164,7 +163,7 @@ class KMeansRate(HeavyBall):
     """
 
     clusters: Numbers
-    lipschitz: float = 1.0
+    lipschitz: float = field(default=1.0, init=False)  # that of a distance
 
     method = "kmeans"
 

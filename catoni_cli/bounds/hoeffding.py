@@ -180,6 +180,13 @@ class UnequalRanges(Hoeffding):
     count: int
     mean_width: float
 
+    def validate(self) -> None:
+        super().validate()
+        require(
+            self.mean_width <= self.width * (1 + 1e-9),
+            "a root mean square is at least the mean; build this with UnequalRanges.of",
+        )
+
     @classmethod
     def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
         widths = floats(highs) - floats(lows)

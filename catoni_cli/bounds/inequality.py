@@ -18,7 +18,6 @@ from catoni_cli.numerics.solve import crossing, smallest_integer
 Tail: TypeAlias = Side
 
 NOTES = "O. Catoni, Concentration et inegalites de marge (2013)"
-DERIVED = "derived for this project; the proof is in docs/theorems.md"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,6 +1,6 @@
 """PAC-Bayes: one deviation that holds for every posterior within a KL budget."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from catoni_cli.bounds.bennett import Bennett, Bernstein, HoeffdingKl
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm
 from catoni_cli.bounds.hoeffding import Hoeffding
-from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
 from catoni_cli.model.checks import require_scale
 from catoni_cli.numerics.arrays import (
     Array,
@@ -44,7 +44,6 @@ class UniformDeviation(Inequality):
             `Bernstein`, `HoeffdingKl`, `Legendre` or `VarianceForm`.
         kl: the largest KL divergence from the prior, in nats; log K covers each of K
             hypotheses.
-        tail: always replaced by that of `base`, so set it there.
 
     Example:
         >>> bound = UniformDeviation(Hoeffding(), kl=np.log(100))
@@ -54,6 +53,7 @@ class UniformDeviation(Inequality):
 
     base: Inequality
     kl: Numbers
+    tail: Tail = field(default="both", init=False)  # that of `base`
 
     source = f"{NOTES}, Propositions 2.2 and 2.3"
     idea = (

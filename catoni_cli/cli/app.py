@@ -1,4 +1,4 @@
-"""The Typer application. Every module in `commands` that has an `app` is a command."""
+"""The Typer application. Every module in `commands` holds the command of its name."""
 
 import pkgutil
 from importlib import import_module
@@ -115,5 +115,5 @@ def build_app(first_word: str = "") -> typer.Typer:
     mend_zsh_script()
     app = new_group(_OVERVIEW, _EXAMPLES, completion=not named)
     for name in named or names:
-        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
+        app.add_typer(getattr(import_module(f"{commands.__name__}.{name}"), name))
     return app

@@ -67,10 +67,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def examples(*lines: str) -> str:
-    return "\n".join(lines)
-
-
 class Command(TyperCommand):
     """Its epilog is its examples, one to a line."""
 
@@ -103,7 +99,7 @@ class Command(TyperCommand):
         return text.replace("{methods}", ", ".join(method_names(self.name or "")))
 
     def panels(self, ctx: Any) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-        for panel in PANELS:
+        for (panel,) in PANELS:
             own = [
                 flag
                 for flag in self.params

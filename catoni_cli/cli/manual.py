@@ -20,9 +20,8 @@ _EXITS = {
 
 
 def _roff(text: str) -> str:
-    return "\\&" * text.startswith((".", "'")) + text.replace("\\", "\\e").replace(
-        "-", "\\-"
-    ).replace("^", "\\(ha")
+    text = text.replace("\\", "\\e").replace("-", "\\-").replace("^", "\\(ha")
+    return f"\\&{text}" if text.startswith((".", "'")) else text
 
 
 def _section(title: str, entries: dict[str, str]) -> list[str]:

@@ -1,10 +1,11 @@
-"""Skip Typer's conversion of values, which imports pydantic: over a third of our start-up."""
+"""Declare a command. It skips Typer's conversion of values, which imports pydantic: over a third of our start-up."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import typer
 
-from catoni_cli.cli.command import Command
+from catoni_cli.cli.command import Command, with_groups
 
 
 class QuickCommand(Command):
@@ -30,3 +31,21 @@ class QuickCommand(Command):
             elif text is not None:
                 ctx.params[flag.name] = parse(text) if parse else text
         return []
+
+
+def command(
+    panel: str, summary: str, examples: Sequence[str]
+) -> Callable[[Callable[..., None]], typer.Typer]:
+    """Makes a function a command, under this panel of the help. Its docstring describes it."""
+
+    def declare(function: Callable[..., None]) -> typer.Typer:
+        app = typer.Typer()
+        app.command(
+            cls=QuickCommand,
+            rich_help_panel=panel,
+            short_help=summary,
+            epilog="\n".join(examples),
+        )(with_groups(function))
+        return app
+
+    return declare

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.question import (
+    ClaimOptions,
     GateOptions,
     Joint,
     LevelOptions,
@@ -96,23 +97,16 @@ class TextbookOptions:
     ) -> "Intervals":
         """With tables, or with an observed mean. The flags in `parameters` are refused."""
         from catoni_cli.analysis.answer import answer
-        from catoni_cli.analysis.question import Question
         from catoni_cli.analysis.sampling import from_figures
         from catoni_cli.cli import samples
         from catoni_cli.intervals.sample import Summary
+        from catoni_cli.model.quantity import Mean
 
         modes.refuse_for_sample(
             self.tail, {"--deviation": self.sizes.deviation}, *parameters
         )
-        question = Question(
-            known=known,
-            eps=self.level.values,
-            side=self.side,
-            joint=self.joint,
-            choice=choice,
-            gate=gates.gate,
-            percentages=gates.percentages,
-        )
+        claim = ClaimOptions(self.level, gates, self.side, self.joint)
+        question = replace(claim.question((Mean(),), known), choice=choice)
         if observed is None:
             return samples.from_files(paths, self.sample, question)
         modes.refuse_without_table(self.sample, {"--joint": self.joint})

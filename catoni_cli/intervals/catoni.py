@@ -1,4 +1,4 @@
-"""Catoni's estimate and its intervals, from a variance or from a lower moment."""
+"""Catoni's estimate, and its interval from a moment of order below 2."""
 
 import math
 from dataclasses import dataclass
@@ -7,9 +7,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.catoni import CatoniBound
-from catoni_cli.bounds.inequality import DERIVED
-from catoni_cli.intervals.classical import FromInequality
 from catoni_cli.intervals.influence import easy_roots, influence_root, moment_constant
 from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, around
 from catoni_cli.intervals.sample import Sample, Samples
@@ -17,6 +14,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_VALUE
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
@@ -29,7 +27,7 @@ from catoni_cli.numerics.arrays import (
 from catoni_cli.numerics.blocks import over_blocks
 
 _SMALL_SAMPLE = 200  # below this, a call for each sample costs more than its sums
-_ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
+ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
 
 
 def estimates_of(samples: Samples, alphas: Array) -> Array:
@@ -74,25 +72,6 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class CatoniInterval(FromInequality):
-    """Catoni's estimate, plus or minus the bound's radius."""
-
-    bound: CatoniBound
-
-    from_mean_alone = False
-    about_catoni = True
-
-    def centred(self, samples: Samples, level: Level) -> Ends:
-        radii = self.radii(samples, level) * _ROOT_SLACK
-        if not self.bound.sigma > 0:
-            return around(samples.mean, radii)
-        alphas = self.bound.alpha(samples.n, floats(level.log))
-        # With too few values for an interval, the estimate still gets a sensible scale.
-        usual = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
-        return around(estimates_of(samples, np.where(alphas > 0, alphas, usual)), radii)
-
-
-@dataclass(frozen=True, eq=False)
 class MomentInterval(IntervalMethod):
     order: float
     moment: float
@@ -131,7 +110,7 @@ class MomentInterval(IntervalMethod):
         values, counts, order = sample.values, sample.counts, self.order
         share = level.log / ((order - 1) * sample.n)  # C alpha^p v
         alpha = (share / (moment_constant(order) * self.moment)) ** (1 / order)
-        budget = (sample.n * math.log1p(share) + level.log) * _ROOT_SLACK
+        budget = (sample.n * math.log1p(share) + level.log) * ROOT_SLACK
         centre = influence_root(values, alpha, counts=counts, order=order)
         lower, upper = (
             influence_root(

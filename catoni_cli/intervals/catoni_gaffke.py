@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.intervals.catoni import estimates_of
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import (
@@ -31,6 +30,7 @@ from catoni_cli.intervals.method import (
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
 
 

@@ -1,4 +1,4 @@
-"""Textbook intervals around the sample mean."""
+"""Textbook intervals around the sample mean, or around Catoni's estimate."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,9 +9,10 @@ import numpy as np
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.intervals.catoni import ROOT_SLACK, estimates_of
 from catoni_cli.intervals.method import (
-    INDEPENDENT,
     Ends,
+    InRange,
     IntervalMethod,
     around,
     too_few,
@@ -25,7 +26,6 @@ from catoni_cli.numerics.arrays import (
     PAD,
     ULP,
     Array,
-    Numbers,
     floats,
     padded,
     quiet,
@@ -93,20 +93,6 @@ class FromInequality(IntervalMethod):
         )
 
 
-class InRange(IntervalMethod):
-    @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known)] if known.bounded else []
-
-    @property
-    def needs(self) -> str:
-        return f"{INDEPENDENT}, {self.known.range_words()}"
-
-    @property
-    def symbols(self) -> dict[str, Numbers]:
-        return {"a": self.known.low, "b": self.known.high}
-
-
 class ChernoffKl(InRange):
     """`chernoff` calls it kl, a name that one of Bennett's family has too."""
 
@@ -156,3 +142,22 @@ class EmpiricalBernstein(InRange):
         budget, width = level.log + math.log(2), self.known.width
         radii = sd * np.sqrt(2 * budget / n) + 7 * width * budget / (3 * (n - 1))
         return floats(radii * (1 + PAD) + 16 * ULP * width)
+
+
+@dataclass(frozen=True, eq=False)
+class CatoniInterval(FromInequality):
+    """Catoni's estimate, plus or minus the bound's radius."""
+
+    bound: CatoniBound
+
+    from_mean_alone = False
+    about_catoni = True
+
+    def centred(self, samples: Samples, level: Level) -> Ends:
+        radii = self.radii(samples, level) * ROOT_SLACK
+        if not self.bound.sigma > 0:
+            return around(samples.mean, radii)
+        alphas = self.bound.alpha(samples.n, floats(level.log))
+        # With too few values for an interval, the estimate still gets a sensible scale.
+        usual = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
+        return around(estimates_of(samples, np.where(alphas > 0, alphas, usual)), radii)

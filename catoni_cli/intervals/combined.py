@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.intervals.contrast import ContrastMethod, least_contrast
 from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.intervals.method import EndFamily
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
+from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.solve import crossing
 

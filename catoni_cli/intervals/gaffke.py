@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.classical import InRange
 from catoni_cli.intervals.inversion import (
     COARSE,
     FINE,
@@ -16,7 +15,7 @@ from catoni_cli.intervals.inversion import (
     family_of,
     rejection_point,
 )
-from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends
+from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side

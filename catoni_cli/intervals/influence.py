@@ -30,10 +30,8 @@ def influence(u: Array, order: float = 2) -> tuple[Array, Array]:
     growth = size * (1 + bend)
     value, slope = np.log1p(growth), (1 + order * bend) / (1 + growth)
     if (far := np.isinf(growth)).any():
-        value, slope = (
-            np.where(far, np.log(size) + np.log1p(bend), value),
-            np.where(far, order / size, slope),
-        )
+        value = np.where(far, np.log(size) + np.log1p(bend), value)
+        slope = np.where(far, order / size, slope)
     return np.copysign(value, u), floats(slope)
 
 
@@ -63,11 +61,9 @@ def _dot(a: Array, b: Array) -> float:
 
 def _series_sums(values: Array, mu: float, alpha: float) -> Array:
     """In a large sample nearly every u is tiny, and a few products beat a logarithm."""
-    scratch, sums, left_over = (
-        np.empty((3, min(values.size, _SERIES_BLOCK))),
-        np.zeros(3),
-        [np.empty(0)],
-    )
+    scratch = np.empty((3, min(values.size, _SERIES_BLOCK)))
+    sums = np.zeros(3)
+    left_over = [np.empty(0)]
     for block in blocks(values, _SERIES_BLOCK):
         u, signed_square, square = scratch[:, : block.size]
         np.subtract(block, mu, out=u)
@@ -81,10 +77,8 @@ def _series_sums(values: Array, mu: float, alpha: float) -> Array:
         u[far] = signed_square[far] = 0
         signed_square *= u
         np.multiply(u, u, out=square)
-        first, slope = (
-            u.sum(),
-            u.size - far.size - (_dot(u, u) - _dot(signed_square, u)) / 2,
-        )
+        first = u.sum()
+        slope = u.size - far.size - (_dot(u, u) - _dot(signed_square, u)) / 2
         value = first - _dot(square, u) / 6 + _dot(square, signed_square) / 8
         u *= square
         sums += value - _dot(u, square) / 20, slope, -first
@@ -145,10 +139,8 @@ def influence_root(
         if math.isinf(high - low):
             # phi(u) >= log(1 + u).
             clearance = 2 * math.expm1(min(abs(target) / n, 600)) / alpha
-            low, high = (
-                max(low, float(values.min()) - clearance),
-                min(high, float(values.max()) + clearance),
-            )
+            low = max(low, float(values.min()) - clearance)
+            high = min(high, float(values.max()) + clearance)
         # Far from the data the sum is logarithmic, so bisect on that scale.
         middle = (
             math.asinh(alpha * (low - start)) + math.asinh(alpha * (high - start))
@@ -165,11 +157,9 @@ def easy_roots(
     values: Array, counts: Array | None, edges: Array, means: Array, alphas: Array
 ) -> Array:
     """Many small samples' roots at once, by bare Newton steps. NaN where those do not settle."""
-    roots, sizes, weights = (
-        means.copy(),
-        np.diff(edges),
-        1 if counts is None else counts,
-    )
+    roots = means.copy()
+    sizes = np.diff(edges)
+    weights = 1 if counts is None else counts
     scales = np.repeat(alphas, sizes)
     for _ in range(6):
         terms = influence(scales * (values - np.repeat(roots, sizes)))

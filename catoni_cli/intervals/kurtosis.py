@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import IDENTICAL, Ends, IntervalMethod, around, too_few
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import Array, Numbers, padded, quiet, shown
 from catoni_cli.numerics.solve import minimise, smallest_integer
 from catoni_cli.numerics.special import kl_shifted

@@ -275,6 +275,20 @@ class IntervalMethod(Method[Samples]):
         return replace(interval, approx_lower=lower, approx_upper=upper)
 
 
+class InRange(IntervalMethod):
+    @classmethod
+    def given(cls, known: Assumptions) -> list[Self]:
+        return [cls(known)] if known.bounded else []
+
+    @property
+    def needs(self) -> str:
+        return f"{INDEPENDENT}, {self.known.range_words()}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"a": self.known.low, "b": self.known.high}
+
+
 def require_in_range(samples: Samples, known: Assumptions) -> None:
     strays = [samples.smallest.min(), samples.largest.max()]
     strays = [value for value in strays if not known.low <= value <= known.high]

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import DERIVED
 from catoni_cli.intervals.contrast import inverse
 from catoni_cli.intervals.inversion import SOURCE, tests_of
 from catoni_cli.intervals.method import Ends, Method
@@ -16,7 +15,7 @@ from catoni_cli.intervals.two_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
+from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.solve import crossing
 

@@ -75,10 +75,8 @@ def parts_of(method: IntervalMethod) -> tuple[IntervalMethod, ...]:
 
 
 def intersection(found: list[Ends]) -> Ends:
-    lowers, uppers = (
-        floats([one.lower for one in found]),
-        floats([one.upper for one in found]),
-    )
+    lowers = floats([one.lower for one in found])
+    uppers = floats([one.upper for one in found])
     lower, upper = np.fmax.reduce(lowers), np.fmin.reduce(uppers)
     # By chance, or by a false assumption. Widening is always valid.
     apart = lower > upper

@@ -5,13 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
+from catoni_cli.intervals.catoni import MomentInterval
 from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.classical import (
-    ChernoffKl,
-    EmpiricalBernstein,
-    FromInequality,
-)
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.hypergeometric import Hypergeometric
 from catoni_cli.intervals.kurtosis import KurtosisInterval
@@ -27,27 +22,13 @@ METHODS: tuple[type[IntervalMethod], ...] = (
     CatoniGaffke,
     MomentInterval,
     KurtosisInterval,
-    ChernoffKl,
-    EmpiricalBernstein,
-    FromInequality,
-    CatoniInterval,
 )
 
 
-def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
-    """Every method that gives a guaranteed interval for the mean under `known`.
-
-    Each has `interval(values, eps, side)`. Choose one before seeing the data: the
-    narrowest of several intervals carries no guarantee.
-
-    Args:
-        known: the `Assumptions`.
-
-    >>> first = allowed_methods(Assumptions(binary=True))[0]
-    >>> first.method, round(first.interval([1] * 10, side="lower").lower, 4)
-    ('gaffke', 0.7411)
-    """
-    methods = [method for kind in METHODS for method in kind.given(known)]
+def methods_given(
+    known: Assumptions, kinds: Sequence[type[IntervalMethod]]
+) -> list[IntervalMethod]:
+    methods = [method for kind in kinds for method in kind.given(known)]
     if known.population is not None:  # the others need independence
         return [method for method in methods if "without replacement" in method.needs]
     return methods
@@ -91,9 +72,7 @@ def _unbeaten(
 
 @lru_cache(maxsize=64)
 def _candidates(known: Assumptions) -> tuple[IntervalMethod, ...]:
-    methods = [
-        one for one in allowed_methods(known.without_implied()) if one.family == "mean"
-    ]
+    methods = methods_given(known.without_implied(), METHODS)
     require(
         bool(methods) or known.population is None,
         "--population takes 0/1 data here (--binary); for other values in a range, "

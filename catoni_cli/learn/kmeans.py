@@ -47,10 +47,8 @@ class _Lloyd:
             return labels, np.einsum("ij,ij->i", gaps, gaps)
 
         parts = over_blocks(nearest, self.points, 8192)
-        self._centers, self._labels = (
-            centers,
-            np.concatenate([labels for labels, _ in parts]),
-        )
+        self._centers = centers
+        self._labels = np.concatenate([labels for labels, _ in parts])
         squares = np.concatenate([squares for _, squares in parts])
         return floats(squares if self._squared else np.sqrt(squares))
 

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 from catoni_cli.numerics.arrays import Numbers
 
+DERIVED = "derived for this project; the proof is in docs/theorems.md"
+
 
 class Theorem(Protocol):
     """What --explain prints. `statement` is a template over a method's symbols."""

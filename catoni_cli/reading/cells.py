@@ -74,10 +74,8 @@ def spelling(cell: str) -> Spelling:
     parts = None if text[:1].isalpha() else _NUMBER.fullmatch(text)
     if not parts or (parts["sign"] and parts["second_sign"]):
         return _NO_NUMBER
-    sign, exponent = (
-        parts["sign"] or parts["second_sign"] or "",
-        parts["exponent"] or "",
-    )
+    sign = parts["sign"] or parts["second_sign"] or ""
+    exponent = parts["exponent"] or ""
 
     def value(pattern: re.Pattern[str]) -> float | None:
         digits = pattern.fullmatch(parts["digits"])

@@ -182,11 +182,9 @@ def _line_picture(fit: Regression, x: Array, y: Array, names: list[str]) -> Pict
 def _cluster_picture(fit: Clustering, points: Array, names: list[str]) -> Picture:
     """The first two columns; a single column is drawn against the cluster."""
     if len(names) == 1:
-        heights, levels, name = (
-            fit.labels + 1,
-            np.arange(1, fit.sizes.size + 1),
-            "cluster",
-        )
+        heights = fit.labels + 1
+        levels = np.arange(1, fit.sizes.size + 1)
+        name = "cluster"
     else:
         heights, levels, name = points[:, 1], fit.centers[:, 1], names[1]
     groups = {

@@ -182,7 +182,7 @@ def _what_would_decide(found: Intervals) -> list[str]:
         return []
     if found.approx_n is None or np.isnan(found.approx_n).all():
         cause = "With these missing values, no size may decide it. "
-        return [cause * bool(found.missing.any()) + _NO_SECOND_LOOK]
+        return [cause + _NO_SECOND_LOOK if found.missing.any() else _NO_SECOND_LOOK]
     size = f"n = {found.approx_n.item():.0f}" if len(found) == 1 else "approx_n"
     return [f"Roughly {size} would decide it, on data like these. {_NO_SECOND_LOOK}"]
 

@@ -90,10 +90,8 @@ def explanation(working: Working, result: str = "") -> list[str]:
     numbers = _Letters(
         {key: _in_formula(float(value)) for key, value in finite.items()}
     )
-    general, own = (
-        theorem.statement.format_map(_Letters()),
-        theorem.statement.format_map(numbers),
-    )
+    general = theorem.statement.format_map(_Letters())
+    own = theorem.statement.format_map(numbers)
     lines = [f"Method {theorem.method}. {theorem.idea}", f"In symbols: {general}."]
     if own != general:
         lines.append(f"With your numbers: {own}.")

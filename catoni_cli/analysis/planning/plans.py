@@ -112,10 +112,8 @@ class _Planner:
             raise InputError(
                 f"no sample of up to {largest:g} values would do; ask for less"
             )
-        method, assumes = (
-            "order-statistics",
-            "independent, identically distributed values",
-        )
+        method = "order-statistics"
+        assumes = "independent, identically distributed values"
         if design is not None:
             terms = design.method(n)
             method, assumes = terms.method, terms.assumes

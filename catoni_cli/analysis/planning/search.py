@@ -51,10 +51,8 @@ def least_passing(
     rows = np.arange(guess.size)
     while rows.size:
         passed = passes(rows, trial[rows])
-        passing[rows[passed]], failing[rows[~passed]] = (
-            trial[rows[passed]],
-            trial[rows[~passed]],
-        )
+        passing[rows[passed]] = trial[rows[passed]]
+        failing[rows[~passed]] = trial[rows[~passed]]
         onward = trial[rows] + np.where(passed, -stride, stride)
         middle = np.floor((failing[rows] + passing[rows]) / 2)
         trial[rows] = np.where(

@@ -83,10 +83,8 @@ def without_pilot(
 
 def _bare(question: Question, known: Assumptions) -> list[Supposition]:
     question.require_gate_fits(of_shares=known.binary)
-    sampling, values = (
-        sampling_of(question),
-        Subject("rate" if known.binary else "mean"),
-    )
+    sampling = sampling_of(question)
+    values = Subject("rate" if known.binary else "mean")
     return [
         Supposition(
             claim=claim,

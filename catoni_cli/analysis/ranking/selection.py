@@ -13,8 +13,8 @@ from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_i
 from catoni_cli.analysis.records import intervals_of
 from catoni_cli.bounds import Sharp
 from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni import CatoniInterval
 from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.classical import CatoniInterval
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, IntervalMethod
 from catoni_cli.intervals.sample import Samples

@@ -190,11 +190,9 @@ class Averages(Collector):
             owners, units = self._cells.pairs(cells)
             places = _places(groups)[owners]
             order = np.argsort(places, kind="stable")
-            cells, units, sizes = (
-                cells[order],
-                units[order],
-                np.bincount(places, minlength=groups.size),
-            )
+            cells = cells[order]
+            units = units[order]
+            sizes = np.bincount(places, minlength=groups.size)
 
         def averages(sums: Totals) -> Array:
             return floats(np.clip(sums.of(cells) / self._rows.of(cells), *self._range))

@@ -5,10 +5,15 @@ from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.bounds import FixedScale
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.approximate import PluginCatoni, Student
-from catoni_cli.intervals.catoni import CatoniInterval, MomentInterval
-from catoni_cli.intervals.classical import FromInequality
+from catoni_cli.intervals.catoni import MomentInterval
+from catoni_cli.intervals.classical import (
+    CatoniInterval,
+    ChernoffKl,
+    EmpiricalBernstein,
+    FromInequality,
+)
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.tightest import allowed_methods
+from catoni_cli.intervals.tightest import METHODS, methods_given
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
 
@@ -20,6 +25,23 @@ _NEEDS: dict[Family, str] = {
     "chernoff": f"{_FINITE_RANGE}, for a sample",
     "bennett": "a --range (for a table), or a variance with a --bound or a --range",
 }
+
+
+def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
+    """Every method that gives a guaranteed interval for the mean under `known`.
+
+    Each has `interval(values, eps, side)`. Choose one before seeing the data: the
+    narrowest of several intervals carries no guarantee.
+
+    Args:
+        known: the `Assumptions`.
+
+    >>> first = allowed_methods(Assumptions(binary=True))[0]
+    >>> first.method, round(first.interval([1] * 10, side="lower").lower, 4)
+    ('gaffke', 0.7411)
+    """
+    textbook = ChernoffKl, EmpiricalBernstein, FromInequality, CatoniInterval
+    return methods_given(known, (*METHODS, *textbook))
 
 
 def named_methods(

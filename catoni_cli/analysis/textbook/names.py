@@ -1,11 +1,11 @@
 """Everything that a command's --method can be, for help and completion."""
 
 from catoni_cli.analysis.textbook.excess_risk import RATES
+from catoni_cli.analysis.textbook.methods import allowed_methods
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.certificate import CERTIFICATES
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.bounds.uniform import FROM_CUMULANTS
-from catoni_cli.intervals.tightest import allowed_methods
 from catoni_cli.model.assumptions import Assumptions
 
 _BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {

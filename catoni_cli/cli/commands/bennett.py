@@ -2,11 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.command import examples, with_groups
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
     Binary,
@@ -18,22 +15,18 @@ from catoni_cli.cli.options.knowledge import (
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
 from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
 
-app = typer.Typer()
 
-
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=TEXTBOOK,
-    short_help="For bounded values with a small variance.",
-    epilog=examples(
+@command(
+    TEXTBOOK,
+    "For bounded values with a small variance.",
+    [
         "catoni bennett --variance 0.01 --bound 1 -x 0.005 --get n",
         "catoni bennett --sigma 0.05,0.1,0.2 --range 0:1 -n 1e2..1e5",
-    ),
+    ],
 )
-@with_groups
 def bennett(
     *,
     files: Files = None,

@@ -2,12 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import QUESTION, at_most_one, flag, refuse
+from catoni_cli.cli.options.flag import QUESTION, at_most_one, refuse
 from catoni_cli.cli.options.knowledge import (
     Binary,
     Moment,
@@ -18,32 +15,24 @@ from catoni_cli.cli.options.knowledge import (
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, method_flag
 from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
-
-app = typer.Typer()
 
 Alpha = Annotated[
     float | None,
-    flag(
-        "--alpha",
-        "A",
+    QUESTION.flag(
+        "--alpha A",
         parsers.size(),
-        QUESTION,
         "Set the estimator's scale, before seeing the data.",
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=TEXTBOOK,
-    short_help="For heavy tails, by Catoni's estimator.",
-    epilog=examples(
-        "seq 200 | catoni catoni-mean --sigma 60", "catoni catoni-mean -x 0.5 --sigma 9"
-    ),
+@command(
+    TEXTBOOK,
+    "For heavy tails, by Catoni's estimator.",
+    ["seq 200 | catoni catoni-mean --sigma 60", "catoni catoni-mean -x 0.5 --sigma 9"],
 )
-@with_groups
 def catoni_mean(
     *,
     files: Files = None,

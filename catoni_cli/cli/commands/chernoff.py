@@ -3,69 +3,50 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    KNOWLEDGE,
-    QUESTION,
-    at_most_one,
-    flag,
-    refuse,
-    switch,
-)
+from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, at_most_one, refuse
 from catoni_cli.cli.options.knowledge import Binary, Dist, Range, assumptions, law_of
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
 from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.parsers import Grid
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.model.law import Law
 
-app = typer.Typer()
 
 OwnLaw = Annotated[
     str | None,
-    flag(
-        "--law",
-        "FILE",
-        parsers.path,
-        KNOWLEDGE,
-        "Draws from the values in a column of this file.",
+    KNOWLEDGE.flag(
+        "--law FILE", parsers.path, "Draws from the values in a column of this file."
     ),
 ]
 Relative = Annotated[
-    bool, switch("--relative", QUESTION, "The deviation is a share of the law's mean.")
+    bool, QUESTION.switch("--relative", "The deviation is a share of the law's mean.")
 ]
 Cumulant = Annotated[
     Grid | None,
-    flag(
-        "--cumulant",
-        "LAMBDAS",
+    QUESTION.flag(
+        "--cumulant LAMBDAS",
         parsers.grid(parsers.number, from_zero=True),
-        QUESTION,
         "Tabulate the cumulant function at these points.",
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=TEXTBOOK,
-    short_help="For draws from a known law.",
-    epilog=examples(
+@command(
+    TEXTBOOK,
+    "For draws from a known law.",
+    [
         "catoni chernoff --dist poisson:3 -n 50 -x 1",
         "catoni chernoff --dist bernoulli:0.05 -x 0.1 --relative -e 2^-40 --get n",
         "catoni chernoff --dist bernoulli:0.1 --cumulant 0,1,5",
-    ),
+    ],
 )
-@with_groups
 def chernoff(
     *,
     files: Files = None,
@@ -95,10 +76,8 @@ def chernoff(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.bounds import cumulant_report, law_report
 
-    laws, scales = (
-        {"--dist": dist, "--law": law},
-        {"--sum": of_sum, "--relative": relative},
-    )
+    laws = {"--dist": dist, "--law": law}
+    scales = {"--sum": of_sum, "--relative": relative}
     paths = modes.tables_named(
         files, common.sizes, laws, {"--observed": observed, "--cumulant": cumulant}
     )

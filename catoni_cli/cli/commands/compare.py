@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-import typer
-
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import PLANNING
-from catoni_cli.cli.command import examples, with_groups
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
     Bound,
@@ -18,22 +15,18 @@ from catoni_cli.cli.options.knowledge import (
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import Sum
 from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
 
-app = typer.Typer()
 
-
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=PLANNING,
-    short_help="Every bound that my assumptions allow, side by side.",
-    epilog=examples(
+@command(
+    PLANNING,
+    "Every bound that my assumptions allow, side by side.",
+    [
         "catoni compare -n 1000 --range 0:1 --sigma 0.1",
         "seq 200 | catoni compare --range 0:1000",
-    ),
+    ],
 )
-@with_groups
 def compare(
     *,
     files: Files = None,

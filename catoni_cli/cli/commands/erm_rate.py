@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-import typer
-
 from catoni_cli.cli import parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import KNOWLEDGE, flag
+from catoni_cli.cli.options.flag import KNOWLEDGE
 from catoni_cli.cli.options.knowledge import Classes, VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
@@ -19,10 +16,8 @@ from catoni_cli.cli.options.question import (
     method_flag,
 )
 from catoni_cli.cli.parsers import Grid, TwoNumbers
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import given_of
-
-app = typer.Typer()
 
 _SIZE = parsers.size()
 
@@ -31,108 +26,74 @@ _SIZE = parsers.size()
 class LossOptions:
     lipschitz: Annotated[
         float | None,
-        flag(
-            "--lipschitz",
-            "G",
-            _SIZE,
-            KNOWLEDGE,
-            "The loss is G-Lipschitz in the parameter.",
+        KNOWLEDGE.flag(
+            "--lipschitz G", _SIZE, "The loss is G-Lipschitz in the parameter."
         ),
     ] = None
     radius: Annotated[
         float | None,
-        flag(
-            "--radius",
-            "R",
+        KNOWLEDGE.flag(
+            "--radius R",
             _SIZE,
-            KNOWLEDGE,
             "The parameter is in a ball of this radius; 1 by default.",
         ),
     ] = None
     loss_range: Annotated[
         float | None,
-        flag(
-            "--loss-range",
-            "B",
-            _SIZE,
-            KNOWLEDGE,
-            "For each parameter, losses differ by at most B.",
+        KNOWLEDGE.flag(
+            "--loss-range B", _SIZE, "For each parameter, losses differ by at most B."
         ),
     ] = None
     smoothness: Annotated[
         float | None,
-        flag(
-            "--smoothness",
-            "H",
-            _SIZE,
-            KNOWLEDGE,
-            "The loss is within H/2 distance^2 of its tangent.",
+        KNOWLEDGE.flag(
+            "--smoothness H", _SIZE, "The loss is within H/2 distance^2 of its tangent."
         ),
     ] = None
     curvature: Annotated[
         float | None,
-        flag(
-            "--curvature",
-            "H",
-            _SIZE,
-            KNOWLEDGE,
-            "The excess risk is at least H/2 distance^2 - chi.",
+        KNOWLEDGE.flag(
+            "--curvature H", _SIZE, "The excess risk is at least H/2 distance^2 - chi."
         ),
     ] = None
     chi: Annotated[
         float | None,
-        flag(
-            "--chi",
-            "C",
-            parsers.size(zero=True),
-            KNOWLEDGE,
-            "That slack; 0 by default.",
-        ),
+        KNOWLEDGE.flag("--chi C", parsers.size(zero=True), "That slack; 0 by default."),
     ] = None
     margin: Annotated[
         TwoNumbers | None,
-        flag(
-            "--margin",
-            "C:A",
+        KNOWLEDGE.flag(
+            "--margin C:A",
             parsers.pair("1:3"),
-            KNOWLEDGE,
             "The excess risk is at least C distance^A, A > 2.",
         ),
     ] = None
     clusters: Annotated[
         int | None,
-        flag(
-            "--clusters",
-            "K",
-            parsers.whole(),
-            KNOWLEDGE,
-            "The number of k-means centres.",
+        KNOWLEDGE.flag(
+            "--clusters K", parsers.whole(), "The number of k-means centres."
         ),
     ] = None
 
 
 Dim = Annotated[
     Grid | None,
-    flag(
-        "--dim",
-        "D",
+    KNOWLEDGE.flag(
+        "--dim D",
         parsers.grid(parsers.whole(), whole=True),
-        KNOWLEDGE,
         "The dimension of the parameter (for kmeans, of the points); also a list.",
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=LEARNING,
-    short_help="How far from the best model the fitted one can be.",
-    epilog=examples(
+@command(
+    LEARNING,
+    "How far from the best model the fitted one can be.",
+    [
         "catoni erm-rate --dim 10 --lipschitz 1 --loss-range 1 -n 1e3..1e7",
         "catoni erm-rate --dim 10,100 --lipschitz 1 -n 1e5",
-    ),
+    ],
 )
-@with_groups
 def erm_rate(
     *,
     sizes: SizeOptions,

@@ -2,49 +2,39 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import KNOWLEDGE, flag, refuse
+from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
 from catoni_cli.cli.options.knowledge import Binary, Population, Range, assumptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
 from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.parsers import TwoNumbers
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
 
-app = typer.Typer()
 
 Ranges = Annotated[
     str | None,
-    flag(
-        "--ranges",
-        "FILE",
-        parsers.path,
-        KNOWLEDGE,
-        "A table with one a,b row for each variable.",
+    KNOWLEDGE.flag(
+        "--ranges FILE", parsers.path, "A table with one a,b row for each variable."
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=TEXTBOOK,
-    short_help="For values in a range.",
-    epilog=examples(
+@command(
+    TEXTBOOK,
+    "For values in a range.",
+    [
         "catoni hoeffding -x 0.01 --get n",
         "catoni hoeffding -n 1e2..1e6 --eps 0.1,0.05,1e-3,1e-6",
         "catoni hoeffding -n 100 --observed 0.38 --range 0:1",
-    ),
+    ],
 )
-@with_groups
 def hoeffding(
     *,
     files: Files = None,
@@ -80,10 +70,8 @@ def hoeffding(
             common.report(paths, observed, known, "hoeffding", method, gates, refused)
         )
         return
-    given, tail = (
-        common.given(gates, of_sum=of_sum, reads_a_table=bool(ranges)),
-        common.tail or "both",
-    )
+    given = common.given(gates, of_sum=of_sum, reads_a_table=bool(ranges))
+    tail = common.tail or "both"
     if ranges is None:
         known = assumptions(ends or TwoNumbers(0, 1), binary, population=population)
         delivery.send(

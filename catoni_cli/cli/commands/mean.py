@@ -4,47 +4,30 @@ import re
 import shlex
 from typing import Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import QUESTION, flag, given, refuse
+from catoni_cli.cli.options.flag import QUESTION, given, refuse
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import (
-    GateOptions,
-    Joint,
-    LevelOptions,
-    Pair,
-    Ratio,
-    SideOption,
-    Versus,
-)
+from catoni_cli.cli.options.question import ClaimOptions, Pair, Ratio, Versus
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
-
-app = typer.Typer()
 
 Successes = Annotated[
     parsers.Fraction | None,
-    flag(
-        "--successes",
-        "K/N",
+    QUESTION.flag(
+        "--successes K/N",
         parsers.fraction,
-        QUESTION,
         "In place of a FILE: K of N values are 1, and the rest 0.",
     ),
 ]
 Trials = Annotated[
     Grid | None,
-    flag(
-        "-n --n",
-        "N",
+    QUESTION.flag(
+        "-n --n N",
         parsers.grid(parsers.whole(), whole=True),
-        QUESTION,
         "With --successes K: the N.",
     ),
 ]
@@ -56,30 +39,25 @@ _MEANINGS = {
 }
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=ABOUT_A_SAMPLE,
-    short_help="A mean, a rate or a share: the tightest interval.",
-    epilog=examples(
+@command(
+    ABOUT_A_SAMPLE,
+    "A mean, a rate or a share: the tightest interval.",
+    [
         "catoni mean --successes 950/1000 --at-least 93%",
         "catoni mean --successes 120/1000 --versus 100/1000",
         "seq 200 | catoni mean --range 0:1000",
         "seq 200 | catoni mean --above 190",
-    ),
+    ],
 )
-@with_groups
 def mean(
     *,
     files: Files = None,
     sample: SampleOptions,
     successes: Successes = None,
     n: Trials = None,
-    level: LevelOptions,
-    side: SideOption = None,
-    joint: Joint = False,
+    claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
-    gates: GateOptions,
     versus: Versus = None,
     ratio: Ratio = False,
     pair: Pair = None,
@@ -91,7 +69,6 @@ def mean(
     tightest interval that it allows. With no assumption, the interval is only approximate.
     """
     from catoni_cli.analysis.answer import answer
-    from catoni_cli.analysis.question import Question
     from catoni_cli.analysis.sampling import from_figures
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
@@ -101,15 +78,8 @@ def mean(
 
     paths = modes.tables_named(files, {"--successes": successes, "-n": n})
     delivery = Delivery(output, paths)
-    known = knowledge.assumptions(population)
-    question = Question(
-        known=known,
-        eps=level.values,
-        side=side,
-        joint=joint,
-        quantities=compared([Mean()], versus, ratio),
-        gate=gates.gate,
-        percentages=gates.percentages,
+    question = claim.question(
+        compared([Mean()], versus, ratio), knowledge.assumptions(population)
     )
     if paths:
         found = samples.from_files(paths, sample, question, pair)
@@ -122,7 +92,7 @@ def mean(
         raise InputError(
             "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
         )
-    modes.refuse_without_table(sample, {"--pair": pair, "--joint": joint})
+    modes.refuse_without_table(sample, {"--pair": pair, "--joint": claim.joint})
     spread = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
     refuse(
         "does not go with --successes, whose values are 0 or 1",

@@ -4,20 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import (
-    KNOWLEDGE,
-    OUTPUT,
-    QUESTION,
-    at_most_one,
-    flag,
-    refuse,
-    switch,
-)
+from catoni_cli.cli.options.flag import KNOWLEDGE, OUTPUT, QUESTION, at_most_one, refuse
 from catoni_cli.cli.options.knowledge import (
     Bound,
     Classes,
@@ -38,52 +27,41 @@ from catoni_cli.cli.options.question import (
 )
 from catoni_cli.cli.options.tables import File, MissingOption, TableOptions
 from catoni_cli.cli.parsers import Grid, TwoNumbers
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import given_of
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.report.model import Report
 
-app = typer.Typer()
 
 Kl = Annotated[
     Grid | None,
-    flag(
-        "--kl",
-        "K",
+    KNOWLEDGE.flag(
+        "--kl K",
         parsers.grid(parsers.size(zero=True)),
-        KNOWLEDGE,
         "KL(posterior || prior) in nats; also a list.",
     ),
 ]
 Risk = Annotated[
     Grid | None,
-    flag(
-        "--risk",
-        "R",
+    QUESTION.flag(
+        "--risk R",
         parsers.grid(parsers.number),
-        QUESTION,
         "The posterior's empirical risk; also a list.",
     ),
 ]
 Tilt = Annotated[
     float | None,
-    flag(
-        "--lambda",
-        "L",
-        parsers.size(),
-        QUESTION,
-        "For method catoni: a lambda chosen beforehand.",
+    QUESTION.flag(
+        "--lambda L", parsers.size(), "For method catoni: a lambda chosen beforehand."
     ),
 ]
 Draws = Annotated[
     int | None,
-    flag(
-        "--mc-draws",
-        "N",
+    KNOWLEDGE.flag(
+        "--mc-draws N",
         parsers.whole(),
-        KNOWLEDGE,
         "The risk is an average over N draws from the posterior.",
     ),
 ]
@@ -94,7 +72,7 @@ class UniformOptions:
     spread: VarianceOptions
     tail: Tail = None
     expected: Annotated[
-        bool, switch("--expected", QUESTION, "Bound the expected supremum instead.")
+        bool, QUESTION.switch("--expected", "Bound the expected supremum instead.")
     ] = False
     bound: Bound = None
     dist: Dist = None
@@ -106,37 +84,29 @@ class LossTableOptions:
     missing: MissingOption = None
     prior: Annotated[
         parsers.Numbers | None,
-        flag(
-            "--prior",
-            "W1,W2,...",
+        KNOWLEDGE.flag(
+            "--prior W1,W2,...",
             parsers.numbers,
-            KNOWLEDGE,
             "Prior weights, one a column; equal by default.",
         ),
     ] = None
     weights: Annotated[
         str | None,
-        flag(
-            "--weights",
-            "OUT",
-            parsers.path,
-            OUTPUT,
-            "Write the posterior's weights to this file.",
+        OUTPUT.flag(
+            "--weights OUT", parsers.path, "Write the posterior's weights to this file."
         ),
     ] = None
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=LEARNING,
-    short_help="How high a predictor's true risk can be.",
-    epilog=examples(
+@command(
+    LEARNING,
+    "How high a predictor's true risk can be.",
+    [
         "catoni pacbayes --risk 0.03 --kl 5000 -n 60000 --method all",
         "catoni pacbayes --risk 0.03 --kl 10..1e4 -n 60000",
         "catoni pacbayes -n 1000 --classes 100 --range 0:1",
-    ),
+    ],
 )
-@with_groups
 def pacbayes(
     *,
     file: File = None,
@@ -173,10 +143,8 @@ def pacbayes(
         budgets,
         {"--risk": risk, "--dist": uniform.dist},
     )
-    delivery, gates = (
-        Delivery(output, paths, losses.weights),
-        GateOptions(at_most=at_most),
-    )
+    delivery = Delivery(output, paths, losses.weights)
+    gates = GateOptions(at_most=at_most)
     if paths or risk:
         refuse(
             "does not go with a certificate, which is one-sided and needs only the loss's --range",

@@ -2,79 +2,62 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import PLANNING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, flag, given, refuse
+from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, given, refuse
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
-    GateOptions,
-    Joint,
-    LevelOptions,
+    ClaimOptions,
     Pair,
     Quantiles,
     Ratio,
-    SideOption,
     SizeOptions,
 )
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.model.plan import Plan
 
-app = typer.Typer()
 
 _SHARES = parsers.grid(parsers.share)
 Expect = Annotated[
     Grid | None,
-    flag(
-        "--expect",
-        "RATE",
-        _SHARES,
-        QUESTION,
-        "In place of a pilot: the true rate of 0/1 data.",
+    QUESTION.flag(
+        "--expect RATE", _SHARES, "In place of a pilot: the true rate of 0/1 data."
     ),
 ]
 Power = Annotated[
     Grid | None,
-    flag(
-        "--power",
-        "P",
+    GATES.flag(
+        "--power P",
         _SHARES,
-        GATES,
         "The chance of passing the gate: 0.8 by default; also a list.",
     ),
 ]
 PlannedVersus = Annotated[
     str | None,
-    flag(
-        "--versus",
-        "RATE",
+    COMPARISON.flag(
+        "--versus RATE",
         parsers.name,
-        COMPARISON,
         "The baseline's true rate, or its label in a pilot.",
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=PLANNING,
-    short_help="The sample size for the interval or gate that I will run.",
-    epilog=examples(
+@command(
+    PLANNING,
+    "The sample size for the interval or gate that I will run.",
+    [
         "catoni plan --binary -x 0.01",
         "catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9",
         "catoni plan --expect 0.12 --versus 0.10 --at-least 0",
         "catoni plan -q 0.99",
-    ),
+    ],
 )
-@with_groups
 def plan(
     *,
     files: Files = None,
@@ -82,12 +65,9 @@ def plan(
     expect: Expect = None,
     sizes: SizeOptions,
     q: Quantiles = None,
-    level: LevelOptions,
-    side: SideOption = None,
-    joint: Joint = False,
+    claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
-    gates: GateOptions,
     power: Power = None,
     versus: PlannedVersus = None,
     ratio: Ratio = False,
@@ -102,11 +82,10 @@ def plan(
     from catoni_cli.analysis.planning.pilot import from_pilot
     from catoni_cli.analysis.planning.plans import Goal, plans_for
     from catoni_cli.analysis.planning.suppositions import without_pilot
-    from catoni_cli.analysis.question import Question
     from catoni_cli.analysis.sampling import from_rows
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.quantity import Mean, Quantile, compared
+    from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared
     from catoni_cli.report.plans import plan_report
 
     if files:
@@ -115,19 +94,14 @@ def plan(
             {"--expect": expect},
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
-    wants_pilot = expect is None and bool(gates or given(sample, {"--pair": pair}))
+    wants_pilot = expect is None and bool(
+        claim.gates or given(sample, {"--pair": pair})
+    )
     paths = modes.tables_named(files) if files or wants_pilot else []
     delivery = Delivery(output, paths)
-    question = Question(
-        known=knowledge.assumptions(population),
-        eps=level.values,
-        side=side,
-        joint=joint,
-        quantities=compared(
-            [*map(Quantile, q.values)] if q else [Mean()], versus, ratio
-        ),
-        gate=gates.gate,
-        percentages=gates.percentages,
+    asked: list[OfOneSample] = [*map(Quantile, q.values)] if q else [Mean()]
+    question = claim.question(
+        compared(asked, versus, ratio), knowledge.assumptions(population)
     )
     goal = Goal(
         sizes=parsers.short_list(sizes.n),

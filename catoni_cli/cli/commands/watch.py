@@ -1,22 +1,14 @@
 """catoni watch"""
 
+from dataclasses import replace
 from typing import Annotated
-
-import typer
 
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import OUTPUT, flag
+from catoni_cli.cli.options.flag import OUTPUT
 from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
 from catoni_cli.cli.options.output import StreamOptions
-from catoni_cli.cli.options.question import (
-    GateOptions,
-    Joint,
-    LevelOptions,
-    SideOption,
-    Versus,
-)
+from catoni_cli.cli.options.question import ClaimOptions, Versus
 from catoni_cli.cli.options.tables import (
     File,
     RowOptions,
@@ -24,45 +16,32 @@ from catoni_cli.cli.options.tables import (
     TableOptions,
     TallyOptions,
 )
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
-
-app = typer.Typer()
 
 Every = Annotated[
     int | None,
-    flag(
-        "--every",
-        "N",
-        parsers.whole(),
-        OUTPUT,
-        "A record every N values; 1 by default.",
-    ),
+    OUTPUT.flag("--every N", parsers.whole(), "A record every N values; 1 by default."),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=ABOUT_A_SAMPLE,
-    short_help="A stream's mean, however often I look.",
-    epilog=examples(
+@command(
+    ABOUT_A_SAMPLE,
+    "A stream's mean, however often I look.",
+    [
         "yes 1 | catoni watch --binary --at-least 90% --every 10",
         "yes 20 | catoni watch --above 200 --at-most 1% --every 100",
-    ),
+    ],
 )
-@with_groups
 def watch(
     *,
     file: File = None,
     table: TableOptions,
     rows: RowOptions,
-    level: LevelOptions,
-    side: SideOption = None,
-    joint: Joint = False,
+    claim: ClaimOptions,
     binary: Binary = False,
     ends: Range = None,
     spread: VarianceOptions,
-    gates: GateOptions,
     versus: Versus = None,
     every: Every = None,
     output: StreamOptions,
@@ -73,7 +52,6 @@ def watch(
     --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
     With --by and --versus it compares arms, and stops once all those seen have passed.
     """
-    from catoni_cli.analysis.question import Question
     from catoni_cli.cli.following import follow
     from catoni_cli.model.quantity import Mean, compared
 
@@ -81,14 +59,9 @@ def watch(
         raise InputError(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
-    question = Question(
-        quantities=compared([Mean()], versus),
-        known=assumptions(ends, binary, spread.single),
-        eps=(level.single,),
-        side=side,
-        gate=gates.gate,
-        percentages=gates.percentages,
-        joint=joint,
+    question = claim.question(
+        compared([Mean()], versus), assumptions(ends, binary, spread.single)
     )
+    question = replace(question, eps=(claim.level.single,))
     sample = SampleOptions(table, rows, TallyOptions())
     follow(paths, sample, question, every or 1, output)

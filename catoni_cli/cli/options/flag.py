@@ -2,21 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, TypeVar, dataclass_transform, get_args
+from typing import Any, NamedTuple, TypeVar, dataclass_transform, get_args
 
 import typer
 
 from catoni_cli.errors import InputError
-
-QUESTION = "The question"
-KNOWLEDGE = "What you know beforehand"
-GATES = "Gates, which set the exit code"
-COMPARISON = "Comparing two groups"
-ROWS = "From rows to values"
-READING = "Reading a file (usually worked out)"
-OUTPUT = "Output"
-PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
-
 
 _Group = TypeVar("_Group")
 
@@ -35,46 +25,62 @@ class Refusal(typer.BadParameter):
         return self.message
 
 
-def flag(
-    names: str,
-    metavar: str,
-    parse: Callable[[str], object],
-    panel: str,
-    text: str,
-    choices: Callable[[], Sequence[str]] | None = None,
-) -> Any:
-    def parser(typed: str) -> object:
-        try:
-            return parse(typed)
-        except InputError as error:
-            raise Refusal(
-                f"{_usual_name(names.split())} {typed[:60]}: {error.message}"
-            ) from None
+class Panel(NamedTuple):
+    """A heading of the help, under which flags are declared."""
 
-    return typer.Option(
-        *names.split(),
-        metavar=metavar,
-        parser=parser,
-        help=text,
-        rich_help_panel=panel,
-        show_default=False,
-        autocompletion=choices,
-    )
+    title: str
+
+    def flag(
+        self,
+        usage: str,
+        parse: Callable[[str], object],
+        text: str,
+        choices: Callable[[], Sequence[str]] | None = None,
+    ) -> Any:
+        """`usage` has its names and then its value, as in "-e --eps P"."""
+        *names, metavar = usage.split()
+
+        def parser(typed: str) -> object:
+            try:
+                return parse(typed)
+            except InputError as error:
+                typed = f"{_usual_name(names)} {typed[:60]}"
+                raise Refusal(f"{typed}: {error.message}") from None
+
+        return typer.Option(
+            *names,
+            metavar=metavar,
+            parser=parser,
+            help=text,
+            rich_help_panel=self.title,
+            show_default=False,
+            autocompletion=choices,
+        )
+
+    def switch(self, names: str, text: str) -> Any:
+        return typer.Option(
+            names, help=text, rich_help_panel=self.title, show_default=False
+        )
+
+    def choice(self, name: str, literal: Any, text: str) -> Any:
+        words: tuple[str, ...] = get_args(literal)
+
+        def parse(typed: str) -> str:
+            if typed.lower() not in words:
+                raise InputError(f"choose from {' '.join(words)}")
+            return typed.lower()
+
+        return self.flag(f"{name} {'|'.join(words)}", parse, text, lambda: list(words))
 
 
-def switch(names: str, panel: str, text: str) -> Any:
-    return typer.Option(names, help=text, rich_help_panel=panel, show_default=False)
-
-
-def choice(names: str, literal: Any, panel: str, text: str) -> Any:
-    words: tuple[str, ...] = get_args(literal)
-
-    def parse(typed: str) -> str:
-        if typed.lower() not in words:
-            raise InputError(f"choose from {' '.join(words)}")
-        return typed.lower()
-
-    return flag(names, "|".join(words), parse, panel, text, lambda: list(words))
+QUESTION = Panel("The question")
+KNOWLEDGE = Panel("What you know beforehand")
+GATES = Panel("Gates, which set the exit code")
+COMPARISON = Panel("Comparing two groups")
+ROWS = Panel("From rows to values")
+READING = Panel("Reading a file (usually worked out)")
+OUTPUT = Panel("Output")
+PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
 
 
 def _usual_name(names: Sequence[str]) -> str:

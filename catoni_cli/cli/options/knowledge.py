@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, flag, group, switch
+from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, group
 from catoni_cli.cli.parsers import Grid, NamedLaw, TwoNumbers
 from catoni_cli.errors import InputError
 
@@ -14,72 +14,54 @@ if TYPE_CHECKING:
 
 Range = Annotated[
     TwoNumbers | None,
-    flag(
-        "--range",
-        "A:B",
+    KNOWLEDGE.flag(
+        "--range A:B",
         parsers.value_range,
-        KNOWLEDGE,
         "Every possible value is in [A, B]; 0:inf is half-open. Never take it from the data.",
     ),
 ]
-Binary = Annotated[bool, switch("--binary", KNOWLEDGE, "Every value is 0 or 1.")]
+Binary = Annotated[bool, KNOWLEDGE.switch("--binary", "Every value is 0 or 1.")]
 Bound = Annotated[
     float | None,
-    flag(
-        "--bound",
-        "B",
+    KNOWLEDGE.flag(
+        "--bound B",
         parsers.size(zero=True),
-        KNOWLEDGE,
         "No value is further than B from the mean (with one --tail, on that side).",
     ),
 ]
 Moment = Annotated[
     TwoNumbers | None,
-    flag(
-        "--moment",
-        "P:V",
-        parsers.pair("1.5:10"),
-        KNOWLEDGE,
-        "E|X - EX|^P <= V, for 1 < P <= 2.",
+    KNOWLEDGE.flag(
+        "--moment P:V", parsers.pair("1.5:10"), "E|X - EX|^P <= V, for 1 < P <= 2."
     ),
 ]
 Kurtosis = Annotated[
     float | None,
-    flag(
-        "--kurtosis",
-        "K",
-        parsers.size(),
-        KNOWLEDGE,
-        "E(X - EX)^4 <= K sigma^4; a normal law has 3.",
+    KNOWLEDGE.flag(
+        "--kurtosis K", parsers.size(), "E(X - EX)^4 <= K sigma^4; a normal law has 3."
     ),
 ]
 Population = Annotated[
     int | None,
-    flag(
-        "--population",
-        "N",
+    KNOWLEDGE.flag(
+        "--population N",
         parsers.whole(),
-        KNOWLEDGE,
         "The values are drawn without replacement from N.",
     ),
 ]
 Classes = Annotated[
     Grid | None,
-    flag(
-        "--classes",
-        "K",
+    KNOWLEDGE.flag(
+        "--classes K",
         parsers.grid(parsers.count, whole=True),
-        KNOWLEDGE,
         "The number of hypotheses, fixed before the data; also a list.",
     ),
 ]
 Dist = Annotated[
     list[NamedLaw] | None,
-    flag(
-        "--dist",
-        "LAW",
+    KNOWLEDGE.flag(
+        "--dist LAW",
         parsers.law,
-        KNOWLEDGE,
         "The law is known: poisson:3 or poisson:rate=3. Repeat it for equal shares of several.",
     ),
 ]
@@ -89,21 +71,17 @@ Dist = Annotated[
 class VarianceOptions:
     sigma: Annotated[
         Grid | None,
-        flag(
-            "--sigma",
-            "S",
+        KNOWLEDGE.flag(
+            "--sigma S",
             parsers.grid(parsers.size(zero=True)),
-            KNOWLEDGE,
             "The standard deviation is at most S.",
         ),
     ] = None
     variance: Annotated[
         Grid | None,
-        flag(
-            "--variance",
-            "V",
+        KNOWLEDGE.flag(
+            "--variance V",
             parsers.grid(parsers.size(zero=True, power=2)),
-            KNOWLEDGE,
             "The variance is at most V.",
         ),
     ] = None

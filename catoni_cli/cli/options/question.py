@@ -3,23 +3,17 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import (
-    COMPARISON,
-    GATES,
-    QUESTION,
-    at_most_one,
-    choice,
-    flag,
-    group,
-    switch,
-)
+from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, at_most_one, group
 from catoni_cli.cli.parsers import Grid, Threshold
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Side
 from catoni_cli.model.limits import DEFAULT_EPS
 
 if TYPE_CHECKING:
+    from catoni_cli.analysis.question import Question
+    from catoni_cli.model.assumptions import Assumptions
     from catoni_cli.model.gate import Gate
+    from catoni_cli.model.quantity import Quantity
 
 _LEVELS = parsers.grid(parsers.failure_probability)
 
@@ -28,26 +22,20 @@ _LEVELS = parsers.grid(parsers.failure_probability)
 class LevelOptions:
     eps: Annotated[
         Grid | None,
-        flag(
-            "-e --eps",
-            "P",
+        QUESTION.flag(
+            "-e --eps P",
             _LEVELS,
-            QUESTION,
             "The chance of being wrong: 0.05 by default. Also 1%, 2^-40, 0.05/20 or a list.",
         ),
     ] = None
     confidence: Annotated[
         Grid | None,
-        flag(
-            "--confidence",
-            "P",
-            parsers.grid(parsers.confidence),
-            QUESTION,
-            "1 - eps, such as 99%.",
+        QUESTION.flag(
+            "--confidence P", parsers.grid(parsers.confidence), "1 - eps, such as 99%."
         ),
     ] = None
     delta: Annotated[
-        Grid | None, flag("--delta", "P", _LEVELS, QUESTION, "Another name for --eps.")
+        Grid | None, QUESTION.flag("--delta P", _LEVELS, "Another name for --eps.")
     ] = None
 
     @property
@@ -73,63 +61,50 @@ class LevelOptions:
 
 Sizes = Annotated[
     Grid | None,
-    flag(
-        "-n --n",
-        "N",
+    QUESTION.flag(
+        "-n --n N",
         parsers.grid(parsers.whole(), whole=True),
-        QUESTION,
         "Sample size: 1e6, a list 100,1e3, or a log range 1e2..1e6 (:9 for nine points).",
     ),
 ]
 Deviations = Annotated[
     Grid | None,
-    flag(
-        "-x --deviation",
-        "X",
+    QUESTION.flag(
+        "-x --deviation X",
         parsers.grid(parsers.size()),
-        QUESTION,
         "How far the estimate may be from the truth; also a list or a range.",
     ),
 ]
 Tail = Annotated[
     Side | None,
-    choice(
+    QUESTION.choice(
         "--tail",
         Side,
-        QUESTION,
         "With parameters: a sample mean that is too high, too low, or either (the default).",
     ),
 ]
 SideOption = Annotated[
     Side | None,
-    choice(
-        "--side", Side, QUESTION, "With a sample: which end to bound; both by default."
+    QUESTION.choice(
+        "--side", Side, "With a sample: which end to bound; both by default."
     ),
 ]
 Sum = Annotated[
-    bool, switch("--sum", QUESTION, "The deviation is the sum's, not the mean's.")
+    bool, QUESTION.switch("--sum", "The deviation is the sum's, not the mean's.")
 ]
 Observed = Annotated[
     float | None,
-    flag(
-        "--observed",
-        "M",
-        parsers.number,
-        QUESTION,
-        "With -n: the interval around this sample mean.",
+    QUESTION.flag(
+        "--observed M", parsers.number, "With -n: the interval around this sample mean."
     ),
 ]
 Joint = Annotated[
-    bool, switch("--joint", QUESTION, "Share eps, so that all the rows hold at once.")
+    bool, QUESTION.switch("--joint", "Share eps, so that all the rows hold at once.")
 ]
 Quantiles = Annotated[
     parsers.Numbers | None,
-    flag(
-        "-q --quantile",
-        "Q",
-        parsers.quantiles,
-        QUESTION,
-        "0.99, 99% or p99; also a list.",
+    QUESTION.flag(
+        "-q --quantile Q", parsers.quantiles, "0.99, 99% or p99; also a list."
     ),
 ]
 
@@ -140,13 +115,8 @@ def method_flag(command: str) -> Any:
 
         return [*method_names(command), "all"]
 
-    return flag(
-        "--method",
-        "NAME",
-        str.lower,
-        QUESTION,
-        "One of the methods above, or all.",
-        names,
+    return QUESTION.flag(
+        "--method NAME", str.lower, "One of the methods above, or all.", names
     )
 
 
@@ -160,12 +130,8 @@ class SizeOptions:
 
 AtMost = Annotated[
     Threshold | None,
-    flag(
-        "--at-most",
-        "V",
-        parsers.threshold,
-        GATES,
-        "Exit 0 only if it is shown to be at most V.",
+    GATES.flag(
+        "--at-most V", parsers.threshold, "Exit 0 only if it is shown to be at most V."
     ),
 ]
 
@@ -174,11 +140,9 @@ AtMost = Annotated[
 class GateOptions:
     at_least: Annotated[
         Threshold | None,
-        flag(
-            "--at-least",
-            "V",
+        GATES.flag(
+            "--at-least V",
             parsers.threshold,
-            GATES,
             "Exit 0 only if it is shown to be at least V.",
         ),
     ] = None
@@ -201,26 +165,43 @@ class GateOptions:
         return tuple(name for name, one in limits.items() if one and one.percent)
 
 
+@group
+class ClaimOptions:
+    """How sure the claims about a sample are, and what they must show."""
+
+    level: LevelOptions
+    gates: GateOptions
+    side: SideOption = None
+    joint: Joint = False
+
+    def question(
+        self, quantities: "tuple[Quantity, ...]", known: "Assumptions"
+    ) -> "Question":
+        from catoni_cli.analysis.question import Question
+
+        return Question(
+            quantities=quantities,
+            known=known,
+            eps=self.level.values,
+            side=self.side,
+            gate=self.gates.gate,
+            percentages=self.gates.percentages,
+            joint=self.joint,
+        )
+
+
 Versus = Annotated[
     str | None,
-    flag(
-        "--versus",
-        "LABEL",
+    COMPARISON.flag(
+        "--versus LABEL",
         parsers.name,
-        COMPARISON,
         "The baseline: a FILE as typed, or a label in a --by column. Bounds group - baseline.",
     ),
 ]
-Ratio = Annotated[
-    bool, switch("--ratio", COMPARISON, "Bound group / baseline instead.")
-]
+Ratio = Annotated[bool, COMPARISON.switch("--ratio", "Bound group / baseline instead.")]
 Pair = Annotated[
     str | None,
-    flag(
-        "--pair",
-        "COL",
-        parsers.name,
-        COMPARISON,
-        "Match the groups' rows on this column.",
+    COMPARISON.flag(
+        "--pair COL", parsers.name, "Match the groups' rows on this column."
     ),
 ]

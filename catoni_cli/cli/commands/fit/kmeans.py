@@ -2,66 +2,46 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import OUTPUT, QUESTION, choice, flag, switch
+from catoni_cli.cli.options.flag import OUTPUT, QUESTION
 from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
 from catoni_cli.cli.options.tables import File, SkipOrError, TableOptions
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
-
-app = typer.Typer()
 
 EXAMPLE = "(seq 20; seq 101 120; echo 9999) | catoni fit kmeans -k 2"
 
 Loss = Literal["squared", "distance"]
 Clusters = Annotated[
-    int | None,
-    flag("-k --k", "K", parsers.whole(), QUESTION, "The number of clusters."),
+    int | None, QUESTION.flag("-k --k K", parsers.whole(), "The number of clusters.")
 ]
 Seed = Annotated[
     int | None,
-    flag(
-        "--seed",
-        "S",
-        parsers.whole(0),
-        QUESTION,
-        "For the random starts; 0 by default.",
-    ),
+    QUESTION.flag("--seed S", parsers.whole(0), "For the random starts; 0 by default."),
 ]
 Standardize = Annotated[
     bool,
-    switch(
+    QUESTION.switch(
         "--standardize",
-        QUESTION,
         "Divide each column by its standard deviation, extremes clipped.",
     ),
 ]
 Labels = Annotated[
-    str | None,
-    flag("--labels", "OUT", parsers.path, OUTPUT, "Write each row's cluster."),
+    str | None, OUTPUT.flag("--labels OUT", parsers.path, "Write each row's cluster.")
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=LEARNING,
-    short_help="Clusters that outliers cannot capture.",
-    epilog=examples(EXAMPLE),
-)
-@with_groups
+@command(LEARNING, "Clusters that outliers cannot capture.", [EXAMPLE])
 def kmeans(
     *,
     file: File = None,
     k: Clusters = None,
     table: TableOptions,
     loss: Annotated[
-        Loss | None, choice("--loss", Loss, QUESTION, "squared by default.")
+        Loss | None, QUESTION.choice("--loss", Loss, "squared by default.")
     ] = None,
     standardize: Standardize = False,
     seed: Seed = None,
@@ -85,11 +65,9 @@ def kmeans(
     (path,) = modes.tables_required("fit kmeans", [file] if file else None)
     if k is None:
         raise InputError("fit kmeans needs -k, the number of clusters")
-    delivery, eps, variance = (
-        Delivery(output, [path], labels),
-        level.single,
-        spread.single,
-    )
+    delivery = Delivery(output, [path], labels)
+    eps = level.single
+    variance = spread.single
     loader, loss = Loader(options=table, missing=missing), loss or "squared"
     with loader.table(path, several=True) as opened:
         matrix = Matrix.of(
@@ -101,7 +79,7 @@ def kmeans(
         )
     with progress("fitting: step {:.0f}") as shown:
         fit = fitted(
-            matrix.kept().T.copy(),
+            matrix.kept().T,
             k,
             loss=loss,
             seed=seed or 0,

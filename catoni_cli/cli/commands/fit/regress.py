@@ -2,55 +2,41 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import OUTPUT, QUESTION, choice, flag
+from catoni_cli.cli.options.flag import OUTPUT, QUESTION
 from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
 from catoni_cli.cli.options.tables import File, SkipOrError, TableOptions
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed
-
-app = typer.Typer()
 
 EXAMPLE = "seq 50 | awk '{print $1, 2*$1 + $1%3}' | catoni fit regress --target 2 -c 1"
 
 Loss = Literal["squared", "absolute"]
 Target = Annotated[
-    str | None,
-    flag("--target", "COL", parsers.name, QUESTION, "The column to predict."),
+    str | None, QUESTION.flag("--target COL", parsers.name, "The column to predict.")
 ]
 Predictions = Annotated[
     str | None,
-    flag(
-        "--predictions",
-        "OUT",
+    OUTPUT.flag(
+        "--predictions OUT",
         parsers.path,
-        OUTPUT,
         "Write each row's prediction, residual and weight.",
     ),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=LEARNING,
-    short_help="A line that outliers cannot drag.",
-    epilog=examples(EXAMPLE),
-)
-@with_groups
+@command(LEARNING, "A line that outliers cannot drag.", [EXAMPLE])
 def regress(
     *,
     file: File = None,
     target: Target = None,
     table: TableOptions,
     loss: Annotated[
-        Loss | None, choice("--loss", Loss, QUESTION, "squared by default.")
+        Loss | None, QUESTION.choice("--loss", Loss, "squared by default.")
     ] = None,
     level: LevelOptions,
     spread: VarianceOptions,
@@ -70,11 +56,9 @@ def regress(
     from catoni_cli.report.fits import regression_report
 
     (path,) = modes.tables_required("fit regress", [file] if file else None)
-    delivery, eps, variance = (
-        Delivery(output, [path], predictions),
-        level.single,
-        spread.single,
-    )
+    delivery = Delivery(output, [path], predictions)
+    eps = level.single
+    variance = spread.single
     loader = Loader(options=table, missing=missing)
     with loader.table(path, [target], several=True) as opened:
         if target is None:

@@ -2,35 +2,24 @@
 
 from typing import Annotated
 
-import typer
-
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import COMPARING
-from catoni_cli.cli.command import examples, with_groups
-from catoni_cli.cli.options.flag import QUESTION, switch
+from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions, Pair
 from catoni_cli.cli.options.tables import Files, SampleOptions
-from catoni_cli.cli.quick import QuickCommand
-
-app = typer.Typer()
+from catoni_cli.cli.quick import command
 
 EXAMPLE = "seq 99 | awk '{print $1%2, $1%9==0}' | catoni fit select --binary"
 
 Maximize = Annotated[
     bool,
-    switch("--maximize", QUESTION, "The values are scores: choose the largest mean."),
+    QUESTION.switch("--maximize", "The values are scores: choose the largest mean."),
 ]
 
 
-@app.command(
-    cls=QuickCommand,
-    rich_help_panel=COMPARING,
-    short_help="Which of several is best, and which are ruled out.",
-    epilog=examples(EXAMPLE),
-)
-@with_groups
+@command(COMPARING, "Which of several is best, and which are ruled out.", [EXAMPLE])
 def select(
     *,
     files: Files = None,

@@ -9,7 +9,7 @@ demo: .venv/has-test
 	$(BIN)/catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9
 
 test: .venv/has-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --dist worksteal
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

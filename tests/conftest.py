@@ -12,13 +12,16 @@ import typer
 from catoni_cli.__main__ import run
 from catoni_cli.cli.app import build_app
 
+pytest.register_assert_rewrite("tests.support")
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 # PYTHONUNBUFFERED would hide both late output and a mishandled closed pipe.
+# PYTHONDONTWRITEBYTECODE would have every run compile the package again.
 ENVIRONMENT = {
     key: value
     for key, value in os.environ.items()
-    if key not in ("PYTHONUNBUFFERED", "COLUMNS")
+    if key not in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "COLUMNS")
 }
 ENVIRONMENT["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
 ROOT_COMMAND = typer.main.get_command(build_app())

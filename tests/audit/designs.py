@@ -8,9 +8,9 @@ from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.unconditional import Counts, lower_end
 from tests.audit import streams
 from tests.audit.means import EPS, RUNS, too_many
-from tests.coverage import contrast_miss_rates, ends_of, every_sample, miss_rate
-from tests.planned_gates import SETTINGS, planned_and_run
-from tests.test_unconditional import worst_failure
+from tests.support.coverage import contrast_miss_rates, ends_of, every_sample, miss_rate
+from tests.support.planned_gates import SETTINGS, planned_and_run
+from tests.support.two_rates import worst_failure
 
 UNIT = c.Assumptions(low=0, high=1)
 Z = stats.norm.isf(EPS)

@@ -13,7 +13,7 @@ from scipy import stats
 import catoni_cli as c
 from catoni_cli.intervals.approximate import Approximation, PluginCatoni, Student
 from catoni_cli.intervals.method import Ends
-from tests.coverage import (
+from tests.support.coverage import (
     binomial_tail,
     ends_of,
     every_sample,

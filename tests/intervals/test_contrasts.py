@@ -1,0 +1,159 @@
+"""Differences and ratios of two samples: coverage, symmetry and each share of eps."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from catoni_cli import (
+    Assumptions,
+    Successes,
+    compare_means,
+    compare_quantiles,
+    mean_interval,
+)
+from catoni_cli.intervals.combined import arc_for
+from catoni_cli.intervals.paired_ratio import PairedRatio
+from catoni_cli.model.level import Level
+from tests.support.arms import NEW, OLD, UNIT, ends
+from tests.support.coverage import contrast_miss_rates, every_sample
+
+BOTH = Assumptions(low=0, high=1, variance=0.03)
+
+
+@pytest.mark.parametrize("ratio", [False, True])
+def test_exact_coverage_on_three_points(ratio):
+    rates = contrast_miss_rates(UNIT, (0, 0.4, 1), (3, 2), 0.4, ratio)
+    assert 0.05 < max(rates) <= 0.4
+
+
+def test_exact_coverage_on_two_points_is_close_to_eps():
+    assert 0.08 < max(contrast_miss_rates(UNIT, (0, 1), (9, 7), 0.2, False)) <= 0.2
+
+
+@pytest.mark.parametrize(("n1", "n2", "offset"), [(1, 1, 3), (1, 9, 3), (50, 2, 1)])
+def test_the_arc_leaves_out_eps(n1, n2, offset):
+    arc = arc_for(n1, n2, offset, 0.05)
+    across = (np.arange(400_000) + 0.5) / 400_000
+    first = np.maximum(stats.norm.ppf(across) + arc.first_offset, 0)
+    room = np.sqrt(np.maximum(arc.radius**2 - first**2, 0))
+    outside = np.where(first > arc.radius, 1, stats.norm.sf(room - arc.second_offset))
+    assert 0.0499 < outside.mean() <= 0.05
+
+
+@pytest.mark.parametrize("known", [UNIT, Assumptions(variance=0.05), Assumptions()])
+def test_swapping_the_arms_mirrors_the_interval(known):
+    def ends(first, second):
+        found = compare_means(first, second, known)
+        return np.fmax(
+            [found.lower, found.upper], [found.approx_lower, found.approx_upper]
+        )
+
+    assert ends(NEW, OLD) == pytest.approx(-ends(OLD[::-1], NEW[::-1])[::-1], rel=1e-6)
+
+
+def test_with_no_assumption_it_is_welchs():
+    found = compare_means(NEW, OLD)
+    welch = stats.ttest_ind(NEW, OLD, equal_var=False).confidence_interval()
+    assert not found.guaranteed
+    assert (found.approx_lower, found.approx_upper) == pytest.approx(tuple(welch))
+
+
+def test_it_is_well_inside_two_separate_intervals():
+    found = compare_means(NEW, OLD, UNIT)
+    apart = [mean_interval(arm, UNIT, 0.025) for arm in (NEW, OLD)]
+    assert found.upper - found.lower < 0.75 * sum(
+        one.upper - one.lower for one in apart
+    )
+    welch = compare_means(NEW, OLD)
+    assert found.lower < welch.approx_lower < welch.approx_upper < found.upper
+
+
+@pytest.mark.parametrize("ratio", [False, True])
+def test_quantiles_are_covered(ratio):
+    random, truth = np.random.default_rng(4), 2 if ratio else np.log(2)
+    found = [
+        compare_quantiles(
+            random.exponential(2, 80), random.exponential(1, 60), eps=0.3, ratio=ratio
+        )
+        for _ in range(300)
+    ]
+    assert 0.03 < np.mean([not one.lower <= truth <= one.upper for one in found]) <= 0.3
+
+
+def test_a_paired_ratio_is_covered_exactly():
+    points = np.array([(1, 0), (1, 1), (0.1, 1)])
+    _, counts = every_sample(range(3), 9)
+    method, level = PairedRatio(0, 1), Level(0.1, "lower")
+    lower = np.array(
+        [method.lower_end(*points.repeat(own, axis=0).T, level) for own in counts]
+    )
+    rates = []
+    for first, second in product(np.linspace(0.02, 0.49, 8), repeat=2):
+        masses = np.array([first, second, 1 - first - second])
+        means = masses @ points
+        rates.append(
+            stats.multinomial.pmf(counts, 9, masses)[lower > means[0] / means[1]].sum()
+        )
+    assert 0.02 < max(rates) <= 0.1
+
+
+def arc_levels(n1, n2, offset, eps):
+    """The two samples' failure probabilities along the arc."""
+    d1, d2 = offset * np.sqrt(np.array([n2, n1]) / (n1 + n2))
+    first = np.maximum(stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000) + d1, 0)
+
+    def outside(r):
+        room = np.sqrt(np.maximum(r**2 - first**2, 0))
+        return np.where(first > r, 1, stats.norm.sf(room - d2)).mean() - eps
+
+    r, t = optimize.brentq(outside, 1, 9), np.linspace(0, np.pi / 2, 4000)
+    return stats.norm.cdf(d1 - r * np.cos(t)), stats.norm.cdf(d2 - r * np.sin(t))
+
+
+def test_combined_is_just_below_its_definition():
+    """On zeros and ones, Gaffke's ends are quantiles of beta laws."""
+    first, second = arc_levels(90, 60, 3, 0.025)
+    defined = (stats.beta.ppf(first, 60, 31) - stats.beta.isf(second, 26, 35)).min()
+    found = compare_means(
+        np.repeat([1.0, 0], [60, 30]), np.repeat([1.0, 0], [25, 35]), UNIT
+    )
+    assert found.method == "combined"
+    assert (
+        defined - 0.005 * (found.upper - found.lower) <= found.lower <= defined + 1e-6
+    )
+
+
+def test_combined_quantiles_are_just_below_their_definition():
+    first, second = arc_levels(300, 200, np.sqrt(50) / 3, 0.025)
+    wide = 100 * NEW  # so that the two samples' errors of one rank would not cancel
+    lower = np.sort(wide)[stats.binom.ppf(first, 300, 0.5).astype(int) - 1]
+    upper = np.sort(OLD)[200 - stats.binom.ppf(second, 200, 0.5).astype(int)]
+    defined, found = (lower - upper).min(), compare_quantiles(wide, OLD)
+    assert defined - 0.005 * (found.upper - found.lower) <= found.lower <= defined
+
+
+def test_the_single_corner_gives_each_sample_its_root():
+    known = Assumptions(moment=(1.5, 0.1))
+    own, other = (mean_interval(arm, known, 2 * (1 - 0.975**0.5)) for arm in (NEW, OLD))
+    expected = own.lower - other.upper, own.upper - other.lower
+    assert ends(compare_means(NEW, OLD, known)) == pytest.approx(expected)
+
+
+def test_two_rates_have_the_reference_interval():
+    found = compare_means(Successes(20, 7), Successes(20, 2))
+    assert ends(found) == pytest.approx((-0.0194, 0.5051), abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "interval",
+    [
+        lambda *rest: mean_interval(NEW, *rest),
+        lambda *rest: compare_means(NEW, OLD, *rest),
+    ],
+)
+def test_two_assumptions_get_half_of_eps_each(interval):
+    apart = [interval(known, 0.025) for known in (UNIT, Assumptions(variance=0.03))]
+    expected = max(one.lower for one in apart), min(one.upper for one in apart)
+    assert ends(interval(BOTH, 0.05)) == pytest.approx(expected)

@@ -1,0 +1,9 @@
+"""What must hold of any run, however odd its input."""
+
+
+def assert_sane(outcome, context):
+    assert outcome.code in (0, 1, 2), (context, outcome.err)
+    assert outcome.err.count("\n") == 1 or outcome.code < 2 or "watch" in context, (
+        context
+    )
+    assert outcome.code != 1 or any("--at-" in word for word in context), context

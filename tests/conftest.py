@@ -1,11 +1,14 @@
+import gc
 import json
 import os
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import mpmath
 import pytest
 import typer
 
@@ -13,6 +16,7 @@ from catoni_cli.__main__ import run
 from catoni_cli.cli.app import build_app
 
 pytest.register_assert_rewrite("tests.support")
+mpmath.mp.dps = 60
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -24,6 +28,12 @@ ENVIRONMENT = {
     if key not in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "COLUMNS")
 }
 ENVIRONMENT["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+# As in the executable, and for the same reasons.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000)
+bytes(16 << 20)
+# Building a command takes as long as most runs of it.
+BUILD_APP, GET_COMMAND = cache(build_app), cache(typer.main.get_command)
 ROOT_COMMAND = typer.main.get_command(build_app())
 COMMANDS = {
     f"{name} {word}".strip(): inner
@@ -73,6 +83,8 @@ def shell(command, stdin=None, cwd=ROOT, **environment):
 def catoni(capfd, tmp_path, monkeypatch):
     """Run a command line in this process, in an empty folder. `table` becomes its FILE."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("catoni_cli.cli.app.build_app", BUILD_APP)
+    monkeypatch.setattr("typer.main.get_command", GET_COMMAND)
 
     def call(line, table=None):
         words = shlex.split(line) if isinstance(line, str) else list(line)

@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import math
 import random
 
 import numpy as np
@@ -93,17 +94,17 @@ def in_a_random_dialect(pick, groups, values):
     missing = pick.choice(["NA", "null", "--", "#N/A"] + [""] * (delimiter != " "))
     pad = " " * (delimiter != " " and pick.random() < 0.3)
 
+    marks = str.maketrans(",.", ".,") if comma else {}
+
     def cell(value):
-        text = spelling.format(value).translate(
-            str.maketrans(",.", ".,") if comma else {}
-        )
-        return missing if np.isnan(value) else pad + text + pad
+        text = spelling.format(value).translate(marks)
+        return missing if math.isnan(value) else pad + text + pad
 
     rows = [
         ["group", "value", "other"],
         *(
             [group, cell(value), "x"]
-            for group, value in zip(groups, values, strict=True)
+            for group, value in zip(groups, values.tolist(), strict=True)
         ),
     ]
     if pick.random() < 0.3:

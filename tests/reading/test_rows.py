@@ -103,11 +103,13 @@ def test_conservation(tmp_path, monkeypatch, size, runs):
             monkeypatch.setattr(source, "BLOCK_BYTES", block)
             outcomes.append(read(path, live=live))
         for outcome in outcomes:
-            np.testing.assert_equal(outcome, outcomes[0], err_msg=f"seed {seed}")
+            np.testing.assert_array_equal(
+                outcome, outcomes[0], f"seed {seed}", strict=True
+            )
         if outcomes[0] is not None:
             answered += 1
-            np.testing.assert_equal(
-                outcomes[0], values.tolist(), err_msg=f"seed {seed}"
+            np.testing.assert_array_equal(
+                outcomes[0], values, f"seed {seed}", strict=True
             )
     assert answered > runs / 2
 

@@ -1,9 +1,9 @@
 """Textbook formulas in mpmath, written without reference to the package's own forms."""
 
+from functools import cache
+
 import mpmath as mp
 from mpmath import exp, log, mpf, sqrt
-
-mp.mp.dps = 60
 
 
 def root(increasing, low=mpf("1e-40"), high=mpf("1e40")):
@@ -15,16 +15,19 @@ def root(increasing, low=mpf("1e-40"), high=mpf("1e40")):
 
 
 def least(cost, low=mpf("1e-25"), high=mpf("1e25")):
-    """The minimum of a unimodal function of a positive number."""
-    low, high = log(low), log(high)
-    for _ in range(75):
-        left, right = (3 * low + 2 * high) / 5, (2 * low + 3 * high) / 5
-        at_left = cost(exp(left))
-        low, high = (
-            (low, right)
-            if at_left < mp.inf and at_left <= cost(exp(right))
-            else (left, high)
-        )
+    """The minimum of a unimodal function of a positive number, by golden section."""
+    low, high, share = log(low), log(high), (sqrt(5) - 1) / 2
+    left, right = high - share * (high - low), low + share * (high - low)
+    at_left, at_right = cost(exp(left)), cost(exp(right))
+    for _ in range(80):
+        if at_left < mp.inf and at_left <= at_right:
+            high, right, at_right = right, left, at_left
+            left = high - share * (high - low)
+            at_left = cost(exp(left))
+        else:
+            low, left, at_left = left, right, at_right
+            right = low + share * (high - low)
+            at_right = cost(exp(right))
     return cost(exp(high))
 
 
@@ -124,6 +127,7 @@ def variance_form_radius(psi, mean, variance, limit=mp.inf, peak=mp.inf):
     return radius
 
 
+@cache
 def xi(n):
     if n > 1e6:
         return sqrt(mp.pi * n / 2) + mpf(2) / 3 + sqrt(mp.pi / (2 * n)) / 12

@@ -1,13 +1,19 @@
 """The exact chance that an end for two rates fails. The tests and the audit share it."""
 
 import math
+from functools import cache
 
 import numpy as np
 
 
+@cache
+def binomials(n):
+    return np.array([float(math.comb(n, k)) for k in range(n + 1)])
+
+
 def plain_masses(n, rates):
     k, p = np.arange(n + 1), rates[:, None]
-    return np.array([float(math.comb(n, j)) for j in k]) * p**k * (1 - p) ** (n - k)
+    return binomials(n) * p**k * (1 - p) ** (n - k)
 
 
 def worst_failure(ends, ratio):

@@ -14,8 +14,7 @@ from tests.support.reference_intervals import assert_interval
 
 JSON = "--format json"
 SCORES = "ok\n" + lines([1] * 90 + [0] * 10)
-RANDOM = np.random.default_rng(3)
-VALUES, COUNTS = RANDOM.random(40).round(3), RANDOM.integers(0, 9, 40)
+VALUES = np.random.default_rng(3).random(40).round(3)
 
 
 def test_missing_cells(catoni):

@@ -11,8 +11,6 @@ GROUPS = np.array(["a", "b", "a", "c"] * 10)
 X_GAPS = np.where(np.isin(np.arange(40), [3, 8, 20]), np.nan, X)
 Y_GAPS = np.where(np.isin(np.arange(40), [8, 31]), np.nan, Y)
 MEAN = "mean --range 2:12 --format json"
-# A stream's widths depend on its bets, which may change. So each test sets one run against another.
-STREAM = (2 + 10 * RANDOM.beta(3, 3, (2, 120))).round(3)
 
 
 def gaffke(values, level):
@@ -28,3 +26,5 @@ LOSSES = {
     name: (centre + RANDOM.uniform(-1, 1, 60)).round(3)
     for name, centre in {"a": 9, "b": 4, "c": 9.5, "d": 4.5}.items()
 }
+# A stream's widths depend on its bets, which may change. So each test sets one run against another.
+STREAM = (2 + 10 * RANDOM.beta(3, 3, (2, 120))).round(3)

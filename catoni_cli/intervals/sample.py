@@ -10,7 +10,7 @@ import numpy as np
 from catoni_cli.model.checks import checked_size
 from catoni_cli.model.limits import MAX_VALUE
 from catoni_cli.numerics.arrays import Array, floats, quiet, require, run_starts
-from catoni_cli.numerics.blocks import BLOCK, in_parallel
+from catoni_cli.numerics.blocks import BLOCK, in_parallel, select, sort
 from catoni_cli.numerics.quadrature import condensed
 
 _DIRECT = 4096  # up to here, Gaffke's test runs over the values themselves
@@ -29,10 +29,9 @@ class Sample(NamedTuple):
     largest: float
 
     def in_order(self) -> Array:
-        values = self.values
-        if values.size > _SORTED_AT_ONCE and (values[1:] < values[:-1]).any():
-            values.sort()
-        return values
+        if self.values.size > _SORTED_AT_ONCE:
+            sort(self.values)
+        return self.values
 
     def atoms(self, level: float) -> tuple[Array, Array | None]:
         """Sorted points and their counts, which stand for the sample in Gaffke's test.
@@ -40,11 +39,10 @@ class Sample(NamedTuple):
         At level L the test is far from linear in at most about 2 L extreme values,
         so more than that are kept exact.
         """
+        exact = 256 + int(16 * level)
+        if self.counts is None and self.values.size > max(_DIRECT, 4 * exact):
+            return condensed(self.values, exact)
         values = self.in_order()
-        if self.counts is None:
-            exact = 256 + int(16 * level)
-            if values.size > max(_DIRECT, 4 * exact):
-                return condensed(values, exact)
         starts = run_starts(values)
         if self.counts is not None:
             return values[starts], np.add.reduceat(self.counts, starts)
@@ -58,11 +56,7 @@ class Sample(NamedTuple):
             return floats(self.values[np.searchsorted(np.cumsum(self.counts), ranks)])
         places = ranks.astype(int) - 1
         if self.values.size > _SORTED_AT_ONCE:
-            # Select, and sort only what lies between.
-            first, last = places.min(), places.max()
-            self.values.partition(first)
-            self.values[first:].partition(last - first)
-            self.values[first : last + 1].sort()
+            return select(self.values, places)
         return floats(self.values[places])
 
 

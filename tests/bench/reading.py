@@ -1,6 +1,7 @@
 """Large tables, whole process."""
 
 import shutil
+from importlib.util import find_spec
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,34 @@ from catoni_cli.reading.settings import NumberRule, Request, Settings
 with open_table(sys.argv[1], Settings(several_columns=True)) as table:
     rules = tuple(NumberRule(column, 0, 1) for column in table.numeric())
     table.read(Request(numbers=rules, guessed=True))" """
+DUCKDB = """python -c "
+import sys, duckdb
+print(duckdb.read_csv(sys.argv[1]).aggregate('avg(x), stddev(x)').fetchall())" """
+POLARS = """python -c "
+import sys, polars
+x = polars.col('x')
+print(polars.scan_csv(sys.argv[1]).select({}).collect().rows())" """
+
+
+def against_engines(name, path):
+    """DuckDB and polars give bare statistics, with no interval and no check of the range."""
+    if not (find_spec("duckdb") and find_spec("polars")):
+        skipped(f"{name}; DuckDB and polars", "not installed")
+        return
+    lines = (
+        "catoni mean -c x --range 0:100000",
+        DUCKDB,
+        POLARS.format("x.mean(), sd=x.std()"),
+        "catoni quantile -c x -q p99",
+        POLARS.format("x.quantile(0.99)"),
+    )
+    mean, duckdb, polars, p99, polars_p99 = seconds(
+        *(f"{line} {path}" for line in lines)
+    )
+    peer = "mean and deviation"
+    at_most(f"`mean --range`, {name}; DuckDB's {peer}", mean, duckdb, 1, " s")
+    at_most(f"`mean --range`, {name}; polars's {peer}", mean, polars, 1.4, " s")
+    at_most(f"`quantile -q p99`, {name}; polars's", p99, polars_p99, 1.2, " s")
 
 
 def against_peers(name, path, column, pandas_goal=3):
@@ -128,6 +157,8 @@ def main(folder):
         write_table(folder / "one.csv", x=x),
         write_table(folder / "five.csv", **others, x=x, **rest),
     )
+    against_engines("10 million rows, 1 column", one)
+    against_engines("10 million rows, 5 columns", five)
     against_peers("10 million rows, 1 column", one, 1)
     against_peers("10 million rows, 5 columns", five, 3, pandas_goal=3.5)
 

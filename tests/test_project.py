@@ -10,13 +10,18 @@ import catoni_cli
 from catoni_cli.cli.manual import man_pages
 from tests.conftest import COMMANDS, ROOT, shell
 
-CORE = ["numerics", "model", "bounds", "intervals", "learn", "analysis"]
+CORE = ["numerics", "model", "bounds", "intervals", "learn", "analysis", "library"]
 ALLOWED = {
-    layer: {*CORE[: depth + 1], "numpy", *(["scipy"] if depth > 1 else [])}
+    layer: {
+        *CORE[: depth + 1],
+        "numpy",
+        *(["scipy"] if depth > 1 else []),
+        *(["reading"] if depth > 2 else []),
+    }
     for depth, layer in enumerate(CORE)
 } | {
     "reading": {"reading", "numerics", "model", "numpy", "pyarrow"},
-    "report": {"report", *CORE, "numpy", "rich", "uniplot", "matplotlib"},
+    "report": {"report", *CORE[:-1], "numpy", "rich", "uniplot", "matplotlib"},
 }
 WATCHED = {
     *ALLOWED,
@@ -61,7 +66,10 @@ def test_import_directions(layer):
         ("catoni pacbayes --risk 0.1 --kl 5 -n 100 --method all", "scipy pyarrow"),
         ("catoni chernoff --dist poisson:rate=3 -n 5", "pyarrow"),
         ("seq 100000 | catoni catoni-mean", "scipy pandas"),
-        ("catoni mean examples/claims.csv --sigma 10", "scipy pyarrow"),
+        (
+            "catoni mean examples/claims.csv --sigma 10",
+            "scipy pyarrow catoni_cli.bounds",
+        ),
     ],
 )
 def test_start_up_stays_light(line, absent):

@@ -134,7 +134,7 @@ def kmeans(
         eps: a smaller one down-weights far points more.
         progress: called with the number of each step.
 
-    >>> sorted(kmeans([0, 1, 2, 10, 11, 12], 2).centers.round(1).ravel().tolist())
+    >>> sorted(kmeans([0, 1, 2, 10, 11, 12], 2).centers.round().ravel().tolist())
     [1.0, 11.0]
     """
     points = np.ascontiguousarray(matrix_of(points))

@@ -2,8 +2,10 @@
 
 from math import log
 
+import numpy as np
 import pytest
 
+import catoni_cli as c
 from tests.support.columns import GROUPS, MEAN, X, Y, gaffke
 from tests.support.records import table
 from tests.support.reference_intervals import assert_interval
@@ -34,3 +36,14 @@ def test_columns_and_groups_share_eps_only_if_joint(catoni, flag, shares):
         values = columns[record["column"]][record["group"] == GROUPS]
         assert (record["n"], record["eps"]) == (values.size, 0.05)
         assert_interval(record, gaffke(values, log(40 * shares)))
+
+
+def test_joint_comparisons_share_eps_among_their_quantiles_too():
+    values = np.random.default_rng(4).random(900)
+    rows = c.Observations(values, by=np.arange(900) % 3)
+    joint = c.quantile_intervals(rows, [0.3, 0.6], eps=0.2, joint=True, versus=0)
+    each = c.quantile_intervals(rows, [0.3, 0.6], eps=0.05, versus=0)
+    assert (joint.lower.tolist(), joint.upper.tolist()) == (
+        each.lower.tolist(),
+        each.upper.tolist(),
+    )

@@ -4,8 +4,10 @@ import numpy as np
 
 import catoni_cli as c
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.source import Groups
+from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.watching.watch import Watch
+from catoni_cli.library.observations import rows_of
+from catoni_cli.model.quantity import Mean, compared
 
 UNIT = c.Assumptions(low=0, high=1)
 RUNS, ROWS = 400, 1000
@@ -13,13 +15,16 @@ RUNS, ROWS = 400, 1000
 
 def miss_rate(rows, known, truth, eps=0.05, versus=None):
     """The share of the series in which any record misses. Each run is a group."""
-    source = rows.source(known)
-    question = Question(known=known, eps=(eps,), versus=versus)
-    watch, groups = Watch(source, rows.shaping, question), Groups(source.labellings)
+    asked = compared([Mean()], versus)
+    question = Question(quantities=asked, known=known, eps=(eps,))
     missed = set()
-    for stretch in source.stretches:
-        for found in watch.take(stretch, groups, 1):
-            missed |= set(found.group[(found.lower > truth) | (found.upper < truth)])
+    with rows_of(rows, known) as source:
+        watch, groups = Watch(source, question), Groups(source.labellings)
+        for stretch in source.stretches:
+            for found in watch.take(stretch, groups, 1):
+                missed |= set(
+                    found.group[(found.lower > truth) | (found.upper < truth)]
+                )
     return len(missed) / len(watch.last()[0])
 
 

@@ -35,7 +35,7 @@ def test_catoni_gaffke_is_never_wider_than_catoni():
         ) * 10 ** random.uniform(-2, 0.5)
         values = random.choice([values, np.abs(values), np.round(values), 0 * values])
         found = CatoniGaffke(c.Assumptions(variance=1), 1).checked_ends(
-            sample.Samples.of(values), Level(eps)
+            sample.Samples(np.array(values)), Level(eps)
         )
         radius = c.Sharp(variance=1).deviation(n, eps)
         if not found.contradictions and np.isfinite(radius):

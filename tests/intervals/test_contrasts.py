@@ -85,7 +85,7 @@ def test_quantiles_are_covered(ratio):
 def test_a_paired_ratio_is_covered_exactly():
     points = np.array([(1, 0), (1, 1), (0.1, 1)])
     _, counts = every_sample(range(3), 9)
-    method, level = PairedRatio(0, 1), Level(0.1, "lower")
+    method, level = PairedRatio(Assumptions(low=0, high=1)), Level(0.1, "lower")
     lower = np.array(
         [method.lower_end(*points.repeat(own, axis=0).T, level) for own in counts]
     )

@@ -34,3 +34,16 @@ def test_the_library_leaves_its_input_alone():
 def test_the_library_refuses_bad_arguments(call):
     with pytest.raises(c.InputError):
         call()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: c.KMeansRate(clusters=3, dim=2, variance=4, lipschitz=1e-3),
+        lambda: c.UniformDeviation(c.Hoeffding(tail="upper"), kl=1, tail="both"),
+        lambda: c.UnequalRanges(count=100, mean_width=2.0),
+    ],
+)
+def test_an_argument_that_no_theorem_covers_is_refused(build):
+    with pytest.raises((TypeError, c.InputError)):
+        build()

@@ -1,5 +1,9 @@
 """The library's public face."""
 
+import doctest
+import inspect
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,10 +27,18 @@ FRAME = pd.DataFrame(np.random.default_rng(1).random((50, 2)), columns=["a", "b"
 
 
 @pytest.mark.parametrize("name", api.__all__)
-def test_each_public_name_is_listed_and_explains_itself(name):
+def test_each_public_name_gives_its_arguments_and_an_example(name):
     assert name in dir(catoni_cli)
     own = getattr(catoni_cli, name)
-    assert own.__doc__ and not own.__doc__.startswith(f"{name}(")
+    arguments = own.__doc__.partition("Args:")[2]
+    # The fields of Intervals are those of Interval.
+    listed = catoni_cli.Interval.__doc__ if name == "Intervals" else ""
+    for argument in inspect.signature(own).parameters:
+        assert re.search(rf"\b{argument}[,:]", arguments + listed), argument
+    names = {one: getattr(catoni_cli, one) for one in api.__all__} | {"np": np}
+    example = doctest.DocTestParser().get_doctest(own.__doc__, names, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
 
 
 def test_an_interval_says_its_claim_and_judges_a_gate():

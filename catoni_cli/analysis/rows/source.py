@@ -23,7 +23,7 @@ from catoni_cli.reading.table import Table
 
 class Input(NamedTuple):
     name: str
-    open: Callable[[], AbstractContextManager[Table]]
+    table: Callable[[], AbstractContextManager[Table]]
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def opened(
     )
     with ExitStack() as cleanup:
         with _errors_placed(inputs, 0):
-            first = cleanup.enter_context(inputs[0].open())
+            first = cleanup.enter_context(inputs[0].table())
             reader = _Reader(inputs, first, steps, known)
         yield Source(
             stretches=cleanup.enter_context(closing(reader.stretches())),
@@ -86,7 +86,7 @@ class _Reader:
     def stretches(self) -> Generator[Stretch, None, None]:
         for number, one in enumerate(self._inputs):
             with _errors_placed(self._inputs, number), ExitStack() as cleanup:
-                table = cleanup.enter_context(one.open()) if number else self._first
+                table = cleanup.enter_context(one.table()) if number else self._first
                 places = places_in(table, self._steps) if number else self._places
                 self._require_same_columns(table, places)
                 request = self._request(table, places)

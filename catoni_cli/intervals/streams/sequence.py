@@ -1,6 +1,7 @@
 """One stream, for the library."""
 
 import math
+from collections.abc import Sized
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,12 +28,10 @@ class ConfidenceSequence:
 
     def extend(self, values: ArrayLike) -> None:
         """Take more values, in arrival order, and renew the ends."""
-        if not np.size(values):
+        cells = values if isinstance(values, Sized) else [values]
+        if not len(cells):
             return
-        values, known = (
-            sample_of(values if np.ndim(values) else [values]),
-            self._rules.known,
-        )
+        values, known = sample_of(cells), self._rules.known
         low, high = max(known.low, -MAX_VALUE), min(known.high, MAX_VALUE)
         require(
             (values >= low) & (values <= high),

@@ -1,0 +1,60 @@
+"""The manual's table of what goes with what is the registry's."""
+
+import re
+
+import pytest
+
+from catoni_cli import Assumptions, InputError
+from catoni_cli.intervals.registry import method_for
+from catoni_cli.model.quantity import Contrast, Mean, Quantile
+from catoni_cli.model.sampling import Clusters, Pairs, Population, Rows, TwoArms
+from tests.conftest import ROOT
+
+QUANTITIES = {"A mean": Mean(), "A quantile": Quantile(0.5)}
+
+
+def alone(sampling, **more):
+    return lambda of: (of, sampling, Assumptions(**{"low": 0, "high": 1} | more))
+
+
+def against(sampling, ratio=False):
+    return lambda of: (Contrast(of, "A", ratio), sampling, Assumptions(low=0, high=1))
+
+
+SAMPLINGS = {
+    "One by one": alone(Rows()),
+    "In clusters": alone(Clusters("user")),
+    "Without replacement": alone(Population(Rows()), binary=True, population=900),
+    "In two arms": against(TwoArms(Rows())),
+    "In two arms of clusters": against(TwoArms(Clusters("user"))),
+    "In pairs": against(Pairs("item")),
+    "In pairs, for a ratio": against(Pairs("item", ratio=True), ratio=True),
+}
+
+
+def the_manuals_table():
+    text = (ROOT / "docs" / "choosing.md").read_text(encoding="utf-8")
+    block = re.search(r"^\| The rows were drawn .*?\n\n", text, re.M | re.S)[0]
+    header, _, *rows = (
+        [cell.strip() for cell in line.strip("|").split("|")]
+        for line in block.strip().splitlines()
+    )
+    return {row[0]: dict(zip(header[2:], row[2:], strict=True)) for row in rows}
+
+
+def test_the_table_is_whole():
+    table = the_manuals_table()
+    assert list(table) == list(SAMPLINGS)
+    assert all(list(row) == list(QUANTITIES) for row in table.values())
+
+
+@pytest.mark.parametrize("sampling", SAMPLINGS)
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_each_cell_is_the_registrys_answer(sampling, quantity):
+    cell = the_manuals_table()[sampling][quantity]
+    question = SAMPLINGS[sampling](QUANTITIES[quantity])
+    try:
+        answer = f"`{method_for(*question, [100]).method}`"
+    except InputError:
+        answer = "No"
+    assert cell == answer

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis import doubts
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.records import Finding, intervals_of
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Method
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.assumptions import Assumptions
@@ -18,7 +18,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Quantity
-from catoni_cli.model.sampling import Sampling
+from catoni_cli.model.sampling import RowAverages, Sampling
 from catoni_cli.numerics.arrays import Array, require
 
 Served = list[tuple[Method[Any], Array]]  # methods, each with its places in the data
@@ -62,7 +62,7 @@ def claims_of(
     count = samples * len(question.quantities)
     require_few_records(count * len(question.eps))
     return [
-        Claim(quantity, Level(eps, side).shared(count if question.joint else 1))
+        Claim(quantity, Level(eps, side).shared(count if question.shares_eps else 1))
         for quantity in question.quantities
         for eps in question.eps
     ]
@@ -71,7 +71,7 @@ def claims_of(
 def answer(units: Units[Any], question: Question) -> Intervals:
     claims = claims_of(question, units.sampling, units.known, units.present.size)
     if question.gate:
-        refuse_rejected(units)
+        doubts.refuse_rejected(units)
     findings = [
         found_by(served, units, claim, question)
         for claim in claims
@@ -80,25 +80,13 @@ def answer(units: Units[Any], question: Question) -> Intervals:
     return intervals_of(units, findings, question)
 
 
-def refuse_rejected(units: Units[Any]) -> None:
-    """A gate must not pass on an assumption that its own sample shows to be false."""
-    own = units.described or units
-    if not own.known.has_spread:
-        return
-    from catoni_cli.intervals.evidence import first_rejection
-
-    if rejection := first_rejection(own.data, own.known):
-        record, cause = np.flatnonzero(own.present)[rejection[0]], rejection[1]
-        cause += "; state a larger bound, or run catoni-mean with none for an estimate"
-        raise InputError(own.placed(record, cause))
-
-
 def _methods(units: Units[Any], claim: Claim, question: Question) -> Iterator[Served]:
     """Once for each record of a sample: a textbook's command may give several."""
     if question.choice:
         from catoni_cli.analysis.textbook.methods import named_methods
 
-        for named in named_methods(units.known, question.choice, units.data.mean_only):
+        mean_only = units.data.mean_only or isinstance(units.sampling, RowAverages)
+        for named in named_methods(units.known, question.choice, mean_only):
             yield [(named, np.arange(len(units.data)))]
         return
     sizes = units.data.sizes
@@ -128,4 +116,23 @@ def found_by(
         if gate and "undecided" in gate.verdicts(ends.lower, ends.upper):
             sizes = method.size_to_decide(data, ends, gate, claim.level)
             finding.approx_n[records[places]] = sizes
+
+    def method_of(data: Any, level: Level = claim.level) -> Method[Any]:
+        if question.choice:
+            return served[0][0]
+        sizes = data.sizes.ravel().tolist()
+        return method_for(claim.quantity, units.sampling, units.known, sizes, level)
+
+    def verdict_at(record: int, level: Level) -> str:
+        data = units.data.take(records.searchsorted([record]))
+        ends = method_of(data, level).checked_ends(data, level)
+        return gate.verdict(ends.lower.item(), ends.upper.item())
+
+    doubts.weigh_order(finding, units, gate, verdict_at)
+    if gate:
+        doubts.refuse_unweighted_failure(finding, units, gate)
+    if gate.fail_on == "refuted" and not finding.contradictions:
+        from catoni_cli.analysis.refutation import refuse_irrefutable
+
+        refuse_irrefutable(finding, units, gate, method_of)
     return finding

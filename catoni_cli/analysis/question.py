@@ -52,6 +52,11 @@ class Question:
         return self.contrast.baseline if self.contrast else None
 
     @property
+    def shares_eps(self) -> bool:
+        """One false refutation among many records would fail a build."""
+        return self.joint or self.gate.fail_on == "refuted"
+
+    @property
     def side_asked(self) -> Side:
         return self.gate.side if self.gate else self.side or "both"
 

@@ -51,6 +51,9 @@ class Finding:
         self.guaranteed, self._term[records] = method.guaranteed, len(self.terms)
         self.terms.append((name, method.assumes + self._units.caveat))
 
+    def add_note(self, record: int, note: str) -> None:
+        self.note[record] = "; ".join(filter(None, [self.note[record], note]))
+
     def fields(self, gate: Gate) -> dict[str, Array]:
         units, size = self._units, self.note.size
         names, assumes = texts(self.terms).T
@@ -104,7 +107,7 @@ def intervals_of(
         side=findings[0].level.side,
         subject=findings[0].quantity.named(units.subject),
         gate=question.gate,
-        joint=question.joint,
+        joint=question.shares_eps,
         workings=tuple(workings.values()),
         notices=units.notices,
         **fields,

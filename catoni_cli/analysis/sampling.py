@@ -13,11 +13,13 @@ from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone, of_figures
+from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
     Population,
+    RowAverages,
     Rows,
     Sampling,
     TwoArms,
@@ -25,13 +27,21 @@ from catoni_cli.model.sampling import (
 from catoni_cli.numerics.arrays import require
 
 
-def sampling_of(question: Question, steps: Steps | None = None) -> Sampling:
-    contrast = question.contrast
+def sampling_of(
+    question: Question, steps: Steps | None = None, *, may_be_averages: bool = False
+) -> Sampling:
+    contrast, by_ranks = question.contrast, question.quantities[0].by_ranks
     sampling: Sampling = Rows(None if steps is None else steps.count)
-    if steps and steps.cluster is not None:
-        sampling = Clusters(steps.cluster)
-    if steps and steps.pair is not None:
-        sampling = Pairs(steps.pair, contrast is not None and contrast.ratio)
+    if steps and steps.count is not None and may_be_averages:
+        sampling = RowAverages(steps.count)
+    if steps and steps.unit_name:
+        require(
+            by_ranks or not steps.average, "--average is for quantiles; use --cluster"
+        )
+        averaged = not by_ranks or bool(steps.average)
+        sampling = Clusters(steps.unit_name, steps.block, averaged)
+    if steps and steps.pair:
+        sampling = Pairs(steps.unit_name, contrast is not None and contrast.ratio)
     elif contrast:
         sampling = TwoArms(sampling)
     return sampling if question.known.population is None else Population(sampling)
@@ -51,6 +61,9 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
         "--population does not go with groups, since each has its own",
     )
     found = gathered(source, transform)
+    if found.may_be_averages:
+        sampling = sampling_of(question, source.steps, may_be_averages=True)
+        method_for(question.quantities[0], sampling, transform.known)
     skipped = found.missing.any() and not transform.missing.fills
     require(
         not (skipped and isinstance(sampling, Population) and not question.choice),

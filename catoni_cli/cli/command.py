@@ -18,12 +18,17 @@ _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
 # Flags that a user may well try, and why a command has none.
 _ABSENT = {
-    "mean": {"--tail": _TAKES_SIDE},
+    "mean": {"--tail": _TAKES_SIDE, "--average": "averages each --cluster already"},
     "quantile": {
         "--tail": _TAKES_SIDE,
         "--pair": "compares quantiles; for a quantile of differences, use --minus",
     },
-    "watch": {"--tail": _TAKES_SIDE, "--count": _NO_TALLY, "--cluster": _NO_TALLY},
+    "watch": {
+        "--tail": _TAKES_SIDE,
+        "--count": _NO_TALLY,
+        "--cluster": _NO_TALLY,
+        "--block": _NO_TALLY,
+    },
     "compare": {
         "--at-least": _NO_GATE,
         "--at-most": _NO_GATE,

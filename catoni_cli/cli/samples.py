@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
@@ -24,8 +24,9 @@ def rows_in(
     paths: list[str],
     sample: SampleOptions,
     question: Question,
-    pair: str | None = None,
     *,
+    pair: list[str] | None = None,
+    average: list[str] | None = None,
     all_columns: bool = False,
     tap: "Tap | None" = None,
 ) -> Iterator[Source]:
@@ -45,8 +46,11 @@ def rows_in(
         minus=rows.minus,
         above=rows.above,
         count=tallies.count,
-        cluster=tallies.cluster,
-        pair=pair,
+        cluster=tuple(tallies.cluster or ()),
+        block=tallies.block,
+        average=tuple(average or ()),
+        pair=tuple(pair or ()),
+        independent=tallies.independent,
         missing=MissingRule(rows.missing, bool(question.gate)),
     )
     loader = Loader(
@@ -64,8 +68,8 @@ def rows_in(
 
 
 def from_files(
-    paths: list[str], sample: SampleOptions, question: Question, pair: str | None = None
+    paths: list[str], sample: SampleOptions, question: Question, **more: Any
 ) -> Intervals:
-    with rows_in(paths, sample, question, pair) as source:
+    with rows_in(paths, sample, question, **more) as source:
         units = from_rows(source, question)
     return answer(units, question)

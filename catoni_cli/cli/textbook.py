@@ -36,6 +36,7 @@ def given_of(
     from catoni_cli.model.checks import require_few_records
 
     gate = gates.gate
+    gate.refuse_fail_on("needs a sample")
     gate.require_fits(gates.percentages, of_shares=False)
     refuse(
         "needs a sample: a bound or a deviation can only be gated with --at-most",

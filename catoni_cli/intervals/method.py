@@ -30,7 +30,7 @@ from catoni_cli.numerics.arrays import (
     shown,
 )
 
-# Many samples, comparisons or paired samples, with `len`, `sizes` and `take`.
+# Many samples, comparisons or paired samples, with `len`, `sizes`, `take` and `constant_at`.
 Data = TypeVar("Data")
 EndFamily: TypeAlias = Callable[[Array], Array]  # from -log of failure probabilities
 

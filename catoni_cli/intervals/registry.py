@@ -3,7 +3,7 @@
 The choice sees the samples' sizes and the level, and never a value.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, assert_never
 
@@ -17,6 +17,7 @@ from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
     Population,
+    RowAverages,
     Rows,
     Sampling,
     TwoArms,
@@ -39,8 +40,8 @@ def method_for(
     if isinstance(quantity, Contrast):
         return _for_contrast(quantity, sampling, known, sizes, level)
     match sampling:
-        case Rows() | Clusters():
-            return _for_values(quantity, known, sizes, level)
+        case Rows() | RowAverages() | Clusters():
+            return _for_each_arm(quantity, sampling, known, sizes, level)
         case Population(each):
             require(
                 isinstance(quantity, Mean),
@@ -59,6 +60,25 @@ def method_for(
             assert_never(sampling)
 
 
+def _for_each_arm(
+    quantity: OfOneSample,
+    sampling: Sampling,
+    known: Assumptions,
+    sizes: Sequence[float],
+    level: Level,
+) -> IntervalMethod:
+    if isinstance(sampling, RowAverages):
+        from catoni_cli.intervals.classical import ChernoffKl
+
+        require(
+            known.bounded and not known.has_spread and known.population is None,
+            "--count says that all of a row's values are equal, but these look like averages, "
+            "which take a finite --range and nothing else; for rates, use --successes COL/COL",
+        )
+        return _one_of(ChernoffKl, known)
+    return _for_values(quantity, known, sizes, level)
+
+
 def _for_values(
     quantity: OfOneSample, known: Assumptions, sizes: Sequence[float], level: Level
 ) -> IntervalMethod:
@@ -69,20 +89,20 @@ def _for_values(
                 return tightest(known, sizes[0], level)
             return tightest_for_two(known, sizes[0], sizes[1], level)
         case Quantile(q):
+            from catoni_cli.intervals.quantile import OrderStatistics
+
             require(
                 not known.has_spread,
                 "a quantile's interval has no use for a variance; drop it",
             )
-            return _order_statistics(known, q)
+            return _one_of(OrderStatistics, known, q)
         case _:
             assert_never(quantity)
 
 
 @lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
-def _order_statistics(known: Assumptions, q: float) -> IntervalMethod:
-    from catoni_cli.intervals.quantile import OrderStatistics
-
-    return OrderStatistics(known, q)
+def _one_of(kind: Callable[..., IntervalMethod], *arguments: object) -> IntervalMethod:
+    return kind(*arguments)
 
 
 def _for_contrast(
@@ -103,16 +123,16 @@ def _for_contrast(
         "--range 0:inf and a variance, or --binary",
     )
     match sampling:
-        case TwoArms():
+        case TwoArms(each):
             from catoni_cli.intervals.comparer import Comparer
 
-            base = _for_values(contrast.of, known, (sizes[0], sizes[-1]), level)
+            base = _for_each_arm(contrast.of, each, known, (sizes[0], sizes[-1]), level)
             return Comparer.of(base, contrast.ratio, max(sizes), level)
         case Pairs():
             return _for_pairs(contrast, known, sizes[0], level)
         case Population():
             raise InputError("--population does not go with --versus")
-        case Rows() | Clusters():
+        case Rows() | RowAverages() | Clusters():
             raise InputError("--versus needs groups: several files, or --by")
         case _:
             assert_never(sampling)

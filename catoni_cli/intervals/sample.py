@@ -60,6 +60,15 @@ class Sample(NamedTuple):
         return floats(self.values[places])
 
 
+def rows_of(edges: Array, indices: Array) -> tuple[Array | slice, Array]:
+    """Where the rows of some samples are, and their edges once they are put together."""
+    sizes = np.diff(edges)[indices]
+    own = np.r_[0, np.cumsum(sizes)]
+    if indices.size == 1:  # a view, so that a large sample is not copied
+        return slice(edges[indices[0]], edges[indices[0] + 1]), own
+    return np.repeat(edges[indices] - own[:-1], sizes) + np.arange(own[-1]), own
+
+
 class Samples:
     """Sample i is values[edges[i]:edges[i + 1]], and none is empty. The values get reordered.
 
@@ -122,20 +131,16 @@ class Samples:
     def take(self, indices: Array) -> "Samples":
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        sizes = np.diff(self.edges)[indices]
-        edges = np.r_[0, np.cumsum(sizes)]
-        rows: Array | slice
-        if indices.size == 1:  # a view, so that a large sample is not copied
-            rows = slice(self.edges[indices[0]], self.edges[indices[0] + 1])
-        else:
-            rows = np.repeat(self.edges[indices] - edges[:-1], sizes) + np.arange(
-                edges[-1]
-            )
+        rows, edges = rows_of(self.edges, indices)
         counts = None if self.counts is None else self.counts[rows]
         samples = Samples(self.values[rows], edges, counts)
         if self.filled:
             samples._bounds = self.low.take(indices), self.high.take(indices)
         return samples
+
+    def constant_at(self, value: float, opposite: float, least: float) -> "Samples":
+        """For one sample: another, no smaller than `least`, in which every value is this."""
+        return Samples(floats([value]), counts=np.maximum(self.n, least))
 
     @property
     def sizes(self) -> Array:

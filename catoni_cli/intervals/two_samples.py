@@ -2,30 +2,32 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.sample import Samples, rows_of
+from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 
 @quiet
 def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return floats(first / second if ratio else first - second)
+    return floats(first / second) if ratio else decimals.difference(first, second)
 
 
 @dataclass(frozen=True, eq=False)
 class TwoSamples:
     """Comparison i is of `arms` firsts[i] and seconds[i], so that many can share a baseline."""
 
-    arms: Samples
+    arms: Any  # `Samples`, or whatever else the base method takes
     firsts: Array
     seconds: Array
 
     @classmethod
-    def of(cls, firsts: Samples, seconds: Samples) -> "TwoSamples":
+    def of(cls, firsts: Any, seconds: Any) -> "TwoSamples":
         places = np.arange(len(firsts))
-        return cls(Samples.joined([firsts, seconds]), places, places + places.size)
+        return cls(firsts.joined([firsts, seconds]), places, places + places.size)
 
     def __len__(self) -> int:
         return self.firsts.size
@@ -38,6 +40,12 @@ class TwoSamples:
         wanted = np.r_[self.firsts[indices], self.seconds[indices]]
         used, places = np.unique(wanted, return_inverse=True)
         return TwoSamples(self.arms.take(used), *np.split(places, 2))
+
+    def constant_at(self, value: float, opposite: float, least: float) -> "TwoSamples":
+        return TwoSamples.of(
+            self.arms.take(self.firsts).constant_at(value, opposite, least),
+            self.arms.take(self.seconds).constant_at(opposite, value, least),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +79,19 @@ class PairedSamples:
 
     def less(self, times: float) -> Samples:
         """Each first value, less so many times the second."""
-        least = self.least[0] - times * self.most[1]
-        most = self.most[0] - times * self.least[1]
+        least = decimals.difference(self.least[0], times * self.most[1])
+        most = decimals.difference(self.most[0], times * self.least[1])
         return Samples.between(least, most, self.edges, None)
 
     def take(self, indices: Array) -> "PairedSamples":
         if indices.size == len(self):
             return self
-        sizes = np.diff(self.edges)
-        kept = np.repeat(np.isin(np.arange(len(self)), indices), sizes)
-        edges = np.r_[0, np.cumsum(sizes[indices])]
-        return PairedSamples(self.least[:, kept], self.most[:, kept], edges)
+        rows, edges = rows_of(self.edges, indices)
+        return PairedSamples(self.least[:, rows], self.most[:, rows], edges)
+
+    def constant_at(
+        self, value: float, opposite: float, least: float
+    ) -> "PairedSamples":
+        n = int(max(self.sizes.item(), least))
+        pairs = np.tile(floats([[value], [opposite]]), n)
+        return PairedSamples(pairs, pairs, np.array([0, n]))

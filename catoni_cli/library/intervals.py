@@ -150,6 +150,7 @@ def compare_means(
     *,
     ratio: bool = False,
     gate: Gate = NO_GATE,
+    independent: bool = False,
 ) -> Interval:
     """An interval for the true mean of `values` less that of `baseline`, or over it.
 
@@ -159,13 +160,14 @@ def compare_means(
     Args:
         values, baseline: each is an array or `Successes`.
         known, eps, side, ratio, gate: as for `mean_intervals`.
+        independent: as for `Observations`.
 
     >>> found = compare_means(Successes(1000, 120), Successes(1000, 100))
     >>> round(found.lower, 3), round(found.upper, 3)
     (-0.008, 0.048)
     """
     question = Question(known=known, eps=(eps,), side=side, gate=gate)
-    return _compare(values, baseline, Mean(), ratio, question)
+    return _compare(values, baseline, Mean(), ratio, independent, question)
 
 
 def compare_quantiles(
@@ -178,6 +180,7 @@ def compare_quantiles(
     *,
     ratio: bool = False,
     gate: Gate = NO_GATE,
+    independent: bool = False,
 ) -> Interval:
     """An interval for a true quantile of `values` less that of `baseline`, or over it.
 
@@ -186,38 +189,45 @@ def compare_quantiles(
 
     Args:
         q: the quantile, between 0 and 1.
-        values, baseline, known, eps, side, ratio, gate: as for `compare_means`.
+        values, baseline, known, eps, side, ratio, gate, independent: as for `compare_means`.
 
     >>> found = compare_quantiles(range(51, 151), range(1, 101))
     >>> found.estimate, found.judge(at_least=30)
     (50.0, 'shown')
     """
     question = Question(known=known, eps=(eps,), side=side, gate=gate)
-    return _compare(values, baseline, Quantile(float(q)), ratio, question)
+    return _compare(values, baseline, Quantile(float(q)), ratio, independent, question)
 
 
 def units_of(values: Any, question: Question) -> Units[Any]:
     if isinstance(values, Samples):
         require(not question.contrast, "--versus names a group of Observations")
         return from_figures([values], question)
-    with rows_of(values, question.known) as source:
+    with rows_of(values, question) as source:
         return from_rows(source, question)
 
 
 def _compare(
-    values: Any, baseline: Any, of: OfOneSample, ratio: bool, question: Question
+    values: Any,
+    baseline: Any,
+    of: OfOneSample,
+    ratio: bool,
+    independent: bool,
+    question: Question,
 ) -> Interval:
     question = replace(question, quantities=compared([of], "baseline", ratio))
     if isinstance(values, Samples) and isinstance(baseline, Samples):
         return answer(from_figures([values, baseline], question), question)[0]
     (first, steps), (second, _) = (
-        table_of(_as_array(one)) for one in (values, baseline)
+        table_of(_as_array(one), question) for one in (values, baseline)
     )
     require(len(first.names) == len(second.names) == 1, "a sample is one column")
     inputs = [as_input(first, "values"), as_input(second, "baseline")]
     if first.holds_truths(0):  # they are truths only if both are
         inputs.reverse()
-    with opened(inputs, steps, question.known) as source:
+    with opened(
+        inputs, replace(steps, independent=independent), question.known
+    ) as source:
         found = answer(from_rows(source, question), question)[0]
     return replace(found, column=None, group=None, baseline=None)
 

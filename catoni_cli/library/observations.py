@@ -4,11 +4,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, get_args
 
+from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.source import Input, opened
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Missing
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.arrays import Columns, columns_of
@@ -31,8 +31,12 @@ class Observations:
         minus: subtract these values, row by row.
         above: a value becomes 1 if it is above this, and else 0.
         count: how many independent values each row stands for.
-        cluster: labels of dependent rows; each cluster's average is one value.
+        cluster: labels of dependent rows. A mean is that of the clusters' averages, and
+            a quantile that of a random row of a random cluster.
+        block: each so many consecutive rows of a group are a cluster.
+        average: labels, for a quantile of each one's average.
         pair: labels on which two groups' rows are matched, in a comparison.
+        independent: the order of the rows means nothing, so do not look at it.
         missing: what NaN, None, NaT and masked cells lead to: "error", "skip", or
             "worst", which fills in the least favourable end of the range.
 
@@ -51,7 +55,10 @@ class Observations:
     above: float | None = None
     count: Any = None
     cluster: Any = None
+    block: int | None = None
+    average: Any = None
     pair: Any = None
+    independent: bool = False
     missing: Missing = "error"
 
     def __post_init__(self) -> None:
@@ -60,7 +67,7 @@ class Observations:
         )
 
 
-def table_of(data: Any) -> tuple[ArrayTable, Steps]:
+def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
     """From `Observations`, or anything that it takes."""
     rows = data if isinstance(data, Observations) else Observations(data)
     columns: Columns = []
@@ -85,9 +92,12 @@ def table_of(data: Any) -> tuple[ArrayTable, Steps]:
         minus=lone("minus", "other"),
         above=rows.above,
         count=lone("count", "its count"),
-        cluster=lone("cluster", "cluster"),
-        pair=lone("pair", "pair"),
-        missing=MissingRule(rows.missing),
+        cluster=added(rows.cluster, "cluster"),
+        block=rows.block,
+        average=added(rows.average, "label"),
+        pair=added(rows.pair, "pair"),
+        independent=rows.independent,
+        missing=MissingRule(rows.missing, bool(question.gate)),
     )
     return ArrayTable(columns), steps
 
@@ -96,6 +106,6 @@ def as_input(table: ArrayTable, name: str = "") -> Input:
     return Input(name, lambda: nullcontext(table))
 
 
-def rows_of(data: Any, known: Assumptions) -> AbstractContextManager[Source]:
-    table, steps = table_of(data)
-    return opened([as_input(table)], steps, known)
+def rows_of(data: Any, question: Question) -> AbstractContextManager[Source]:
+    table, steps = table_of(data, question)
+    return opened([as_input(table)], steps, question.known)

@@ -35,5 +35,5 @@ def select(
     [('new', False), ('old', True)]
     """
     question = Question(known=known, eps=(eps,), joint=True)
-    with rows_of(columns, known) as source:
+    with rows_of(columns, question) as source:
         return selection(candidates_of(source, question), question, maximize)

@@ -75,7 +75,7 @@ class Watcher:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
         require(not self.stopped, "this watcher has stopped; start a new one")
-        with rows_of(values, self._question.known) as source:
+        with rows_of(values, self._question) as source:
             form = source.steps, source.truths
             if self._watch is None:
                 self._watch, self._form = Watch(source, self._question), form

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 Side: TypeAlias = Literal["upper", "lower", "both"]
 Missing: TypeAlias = Literal["skip", "error", "worst"]
 Verdict: TypeAlias = Literal["shown", "refuted", "undecided"]
+FailOn: TypeAlias = Literal["undecided", "refuted"]
 Format: TypeAlias = Literal["table", "csv", "tsv", "json", "markdown", "latex"]
 
 # The command that offers a method. Those of `mean` are used when none is named.

@@ -27,6 +27,13 @@ class Subject:
         where = "" if group is None else f" in {group or 'the blank group'}"
         return f"the true {self.noun}{name}{where}"
 
+    def averaged_per(self, label: str) -> "Subject":
+        each = "share" if self.noun == "share" else "average"
+        return replace(self, noun="mean", before=f"the per-{label} {each} of ")
+
+    def of_a_random_row(self, label: str) -> "Subject":
+        return replace(self, after=f"{self.after} in a random row of a random {label}")
+
     def of_quantile(self, q: float | None) -> "Subject":
         if q is None:
             return replace(self, noun="q quantile")

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.model.choices import Side, Verdict
+from catoni_cli.model.choices import FailOn, Side, Verdict
 from catoni_cli.numerics.arrays import Array, floats, require
 
 _VERDICTS: tuple[Verdict, ...] = ("undecided", "shown", "refuted")
@@ -20,6 +21,8 @@ class Gate:
 
     Args:
         at_least, at_most: the thresholds, in the data's own units.
+        fail_on: with "refuted", an undecided verdict passes too. The intervals then share
+            eps, and one that no values could refute is an error.
 
     >>> mean_interval(Successes(1000, 950), gate=Gate(at_least=0.93)).verdict
     'shown'
@@ -27,10 +30,18 @@ class Gate:
 
     at_least: float | None = None
     at_most: float | None = None
+    fail_on: FailOn = "undecided"
 
     def __post_init__(self) -> None:
         require(
+            self.fail_on in get_args(FailOn), '--fail-on is "undecided" or "refuted"'
+        )
+        require(
             np.isfinite(self.thresholds), "a gate's thresholds must be finite numbers"
+        )
+        require(
+            bool(self) or self.fail_on == "undecided",
+            "--fail-on needs a gate: --at-least or --at-most",
         )
         require(
             self._least <= self._most,
@@ -80,6 +91,14 @@ class Gate:
         return np.array(_VERDICTS, dtype=object).take(
             np.ravel(np.where(refuted, 2, shown))
         )
+
+    def passed(self, verdicts: Array) -> bool:
+        if self.fail_on == "refuted":
+            return not (verdicts == "refuted").any()
+        return not self or bool((verdicts == "shown").all())
+
+    def refuse_fail_on(self, reason: str) -> None:
+        require(self.fail_on == "undecided", f"--fail-on refuted {reason}")
 
     def verdict(self, lower: float, upper: float) -> Verdict:
         verdict: Verdict = self.verdicts(lower, upper)[0]

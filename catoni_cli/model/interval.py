@@ -173,8 +173,8 @@ class Intervals:
 
     @property
     def passed(self) -> bool:
-        """Whether any gate is shown in every interval."""
-        return not self.gate or bool((self.verdict == "shown").all())
+        """Whether any gate is met: by default, shown in every interval."""
+        return self.gate.passed(self.verdict)
 
     def arrays(self) -> dict[str, Array]:
         """The fields that vary by interval; `pandas.DataFrame` takes this as it is."""

@@ -12,10 +12,19 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class RowAverages:
+    """Each row may be the average of `count` values, so only their total is known."""
+
+    count: str
+
+
+@dataclass(frozen=True)
 class Clusters:
-    """Rows that share a label are dependent, and their average is one value."""
+    """Rows that share a label, or lie in one block, are dependent."""
 
     label: str
+    block: int | None = None
+    averaged: bool = True  # or else a value is a random row of a random cluster
 
 
 @dataclass(frozen=True)
@@ -35,12 +44,13 @@ class Population:
 
 @dataclass(frozen=True)
 class TwoArms:
-    """A group and its baseline, drawn independently."""
+    """A group and its baseline. They are independent unless they share clusters."""
 
     each: "Sampling"
+    independent: bool = True
 
 
-Sampling: TypeAlias = Rows | Clusters | Pairs | Population | TwoArms
+Sampling: TypeAlias = Rows | RowAverages | Clusters | Pairs | Population | TwoArms
 
 
 def caveat_of(sampling: Sampling) -> str:
@@ -49,8 +59,16 @@ def caveat_of(sampling: Sampling) -> str:
         case Rows(count):
             counted = f"; each row stands for as many such values as {count} says"
             return "" if count is None else counted
-        case Clusters(label):
-            return f"; a value is the average of the rows that share a {label}"
+        case RowAverages(count):
+            return (
+                f"; each row stands for as many such values as {count} says, and since it "
+                "may be their average, only their total is used"
+            )
+        case Clusters(label, block, averaged):
+            rows = f"the rows that share a {label}"
+            if block:
+                rows = f"a block of {block} consecutive rows"
+            return f"; {'a value is the average of' if averaged else 'a cluster is'} {rows}"
         case Pairs(label, ratio):
             what = "a pair" if ratio else "the difference"
             return f"; a value is {what} of the two groups' averages over one {label}"
@@ -62,10 +80,10 @@ def caveat_of(sampling: Sampling) -> str:
 
 def what_n_counts(sampling: Sampling) -> str:
     match sampling:
-        case Rows():
+        case Rows() | RowAverages():
             return "values"
-        case Clusters():
-            return "clusters"
+        case Clusters(block=block):
+            return "blocks" if block else "clusters"
         case Pairs():
             return "pairs"
         case Population(each):

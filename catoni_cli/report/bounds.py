@@ -85,6 +85,8 @@ def ranking_report(solution: Solution, floor: Inequality | None) -> Report:
     """Every bound, beside the floor and the normal approximation."""
     report = parameter_report(solution)
     report.shown = _with_yardsticks(report.records, solution)
+    if Heading("method") not in report.headings and report.across != "method":
+        report.headings.insert(0, Heading("method"))
     about_floor = [_FLOOR] if floor else []
     if floor and any(bound.subject != floor.subject for bound in solution.bounds):
         about_floor.append(_CATONI)

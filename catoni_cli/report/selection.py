@@ -9,9 +9,8 @@ from catoni_cli.report import wording
 from catoni_cli.report.intervals import interval_report, subject_of
 from catoni_cli.report.model import Heading, Report, varies
 
-_BY_PAIRS = (
-    "Separately, with the same confidence, the row-by-row differences show that no best one is "
-    "ruled out, and that each is worse than the best by at most its excess."
+_KEPT = (
+    "each is within its excess of the best, and a best one is among those not ruled out"
 )
 
 
@@ -26,7 +25,6 @@ def selection_report(found: Selection) -> Report:
     records["ruled_out"] = found.ruled_out[order] if guaranteed else verdict
     records |= {"excess": found.excess[order], "assumes": assumes, "note": note}
     names = (intervals.group if varies(intervals.group) else intervals.column).tolist()
-    goal = "maximising" if found.maximize else "minimising"
     claim = (
         f"{wording.with_confidence(intervals.eps)}, for all rows at once, {subject_of(intervals)} "
         "is between lower and upper"
@@ -36,11 +34,11 @@ def selection_report(found: Selection) -> Report:
             "These intervals are approximate, with no guarantee, so none is ruled out."
         )
     elif found.paired:
-        claim = f"{claim}. {_BY_PAIRS}"
+        claim = f"{claim}. With that confidence again, {_KEPT}."
     else:
-        claim = f"{claim}, and worse than the best by at most its excess."
+        claim = f"{claim}, {_KEPT}."
     report.answer = [_outcome(found, names), claim]
-    report.terms.append(f"The order, {goal} the mean, is only an estimate.")
+    report.terms.append("The order is only an estimate.")
     report.headings = [one for one in report.headings if one.field != "missing"]
     if guaranteed:
         report.headings += [Heading("ruled_out"), Heading("excess", "up")]
@@ -48,19 +46,20 @@ def selection_report(found: Selection) -> Report:
 
 
 def _outcome(found: Selection, names: list[str]) -> str:
-    best = quoted(names[0])
+    best, goal = quoted(names[0]), "largest" if found.maximize else "smallest"
     if found.tied:
-        return f"A tie: {best} and {quoted(names[1])} have the same estimate, so none is selected."
+        return f"A tie: {best} and {quoted(names[1])} share the {goal} estimate, so none is selected."
+    opening = f"Selected {best}, which has the {goal} estimate"
     if not found.method.guaranteed:
-        return f"Selected {best}, by its estimate alone."
+        return f"{opening}."
     out = found.ruled_out[found.order[1:]].tolist()
     rivals = [name for name, gone in zip(names[1:], out, strict=True) if not gone]
     if not rivals:
-        return f"Selected {best}; every rival is ruled out."
+        return f"{opening}; every rival is ruled out."
     excess = found.excess.item(found.order[0])
     within = (
-        f" {best} is within {rounded(excess, 'up')} of the best."
+        f" It is within {rounded(excess, 'up')} of the best."
         if np.isfinite(excess)
         else ""
     )
-    return f"Selected {best}, but the data do not rule out {listed(rivals)}.{within}"
+    return f"{opening}, but the data do not rule out {listed(rivals)}.{within}"

@@ -62,6 +62,9 @@ def verdict_sentence(gate: Gate, verdicts: Sequence[str | None], subject: str) -
         return (
             f"Shown: {claim}." if rows == 1 else f"Shown, in all {rows} rows: {claim}."
         )
+    if gate.fail_on == "refuted" and not counts["refuted"]:
+        where = "" if rows == 1 else f" in any of {rows} rows"
+        return f"Not refuted: it is not shown false{where} that {claim}. That is no proof of it."
     if rows > 1:
         outcomes = [f"shown in {counts['shown']} of {rows} rows"]
         if counts["refuted"]:

@@ -18,7 +18,7 @@ def miss_rate(rows, known, truth, eps=0.05, versus=None):
     asked = compared([Mean()], versus)
     question = Question(quantities=asked, known=known, eps=(eps,))
     missed = set()
-    with rows_of(rows, known) as source:
+    with rows_of(rows, question) as source:
         watch, groups = Watch(source, question), Groups(source.labellings)
         for stretch in source.stretches:
             for found in watch.take(stretch, groups, 1):

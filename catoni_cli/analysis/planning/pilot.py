@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.answer import claims_of, refuse_rejected
+from catoni_cli.analysis.answer import claims_of
+from catoni_cli.analysis.doubts import refuse_rejected
 from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.planning.suppositions import NEEDS_KNOWLEDGE, Supposition
 from catoni_cli.analysis.question import Question
@@ -70,6 +71,10 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
 def _arms(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
     if isinstance(data, Samples):
         return ([data.take(at)] for at in np.arange(len(data))[:, None])
+    require(
+        isinstance(data, TwoSamples) and isinstance(data.arms, Samples),
+        "there is no plan for a quantile of rows in clusters; plan for --average",
+    )
     require(
         not data.arms.filled,
         "a plan for two arms does not fill in missing values; use --missing skip",

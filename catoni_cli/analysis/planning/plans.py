@@ -52,6 +52,7 @@ class Goal:
 def plans_for(
     suppositions: list[Supposition], goal: Goal, question: Question
 ) -> list[Plan]:
+    question.gate.refuse_fail_on("is not planned; a plan is for showing a gate")
     if question.gate:
         require(
             not goal.deviations,

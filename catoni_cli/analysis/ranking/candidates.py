@@ -32,9 +32,7 @@ def candidates_of(source: Source, question: Question) -> Candidates:
         require(len(steps.columns) == 1, "with groups as the candidates, give -c once")
         found = _of_groups(source, question)
     else:
-        require(
-            steps.pair is None, "--pair matches groups; give --by, or several files"
-        )
+        require(not steps.pair, "--pair matches groups; give --by, or several files")
         require(
             len(steps.columns) > 1, "a selection needs at least two columns, or groups"
         )
@@ -53,7 +51,10 @@ def _of_columns(source: Source, question: Question) -> Candidates:
     least = most = np.array([part.least for part in found.columns])
     if rule.fills:
         most = np.array([part.most for part in found.columns])
-    units = each_alone(found, sampling_of(question, source.steps))
+    units = each_alone(
+        found,
+        sampling_of(question, source.steps, may_be_averages=found.may_be_averages),
+    )
     notices = rule.notices(sum(dropped), "row", " with a missing cell")
     return Candidates(
         _with_dropped(units, sum(dropped), notices),
@@ -97,11 +98,13 @@ def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
 
 def _of_groups(source: Source, question: Question) -> Candidates:
     pair, rule = source.steps.pair, source.steps.missing
-    if pair is not None:  # each candidate's own values are the averages over its labels
-        source = replace(source, steps=replace(source.steps, cluster=pair, pair=None))
+    if pair:  # each candidate's own values are the averages over its labels
+        source = replace(source, steps=replace(source.steps, cluster=pair, pair=()))
     found = gathered(source, Transform(source, question))
-    sampling = sampling_of(question, source.steps)
-    if pair is None:
+    sampling = sampling_of(
+        question, source.steps, may_be_averages=found.may_be_averages
+    )
+    if not pair:
         return Candidates(each_alone(found, sampling), None)
     (part,) = found.columns
     everyone = list(range(part.sizes.size))

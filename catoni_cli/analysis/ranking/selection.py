@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.answer import claims_of, found_by
+from catoni_cli.analysis.answer import Claim, claims_of, found_by
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_intervals
 from catoni_cli.analysis.records import intervals_of
+from catoni_cli.analysis.rows.units import Units
 from catoni_cli.bounds import Sharp
 from catoni_cli.intervals.approximate import PluginCatoni
 from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.classical import CatoniInterval
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, IntervalMethod
+from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.shared import parts_of
-from catoni_cli.intervals.tightest import tightest
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array
@@ -74,7 +74,7 @@ def selection(candidates: Candidates, question: Question, maximize: bool) -> Sel
     units, samples = candidates.units, candidates.units.data
     (claim,) = claims_of(question, units.sampling, units.known, len(samples))
     claim = claim._replace(level=claim.level.on("both"))
-    method = _method(units.known, samples, claim.level)
+    method = _method(units, claim)
     finding = found_by([(method, np.arange(len(samples)))], units, claim, question)
     intervals = intervals_of(units, [finding], question)
 
@@ -135,8 +135,10 @@ def _by_pairs(
     )
 
 
-def _method(known: Assumptions, samples: Samples, level: Level) -> IntervalMethod:
-    method = tightest(known, float(samples.n.min()), level)
+def _method(units: Units[Samples], claim: Claim) -> IntervalMethod:
+    known, samples, level = units.known, units.data, claim.level
+    method = method_for(claim.quantity, units.sampling, known, [samples.n.min()], level)
+    assert isinstance(method, IntervalMethod)
     if isinstance(method, CatoniGaffke):
         return CatoniInterval(known, Sharp(variance=method.variance))
     if isinstance(method, PluginCatoni):

@@ -1,7 +1,7 @@
 """Keep a column's values by group as they stream past, in as little memory as they need."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,32 +72,36 @@ def _places(groups: Array) -> Array:
     return places
 
 
+def _kept(values: Values, filled: bool) -> list[Array | None]:
+    """In the order of `Arranged`."""
+    return [values.least, values.most if filled else None, values.counts, values.units]
+
+
 class Ungrouped(Collector):
     def __init__(self, filled: bool) -> None:
         # A bytearray grows in place, so the peak stays near the size of the result.
-        self._least, self._most, self._counts = bytearray(), bytearray(), bytearray()
+        self._stores = [bytearray() for _ in range(4)]
         self._filled = filled
 
     def add(self, values: Values) -> None:
-        self._least += np.ascontiguousarray(values.least).data
-        if self._filled:
-            self._most += np.ascontiguousarray(values.most).data
-        if values.counts is not None:
-            self._counts += np.ascontiguousarray(values.counts).data
+        for store, part in zip(self._stores, _kept(values, self._filled), strict=True):
+            if part is not None:
+                store += np.ascontiguousarray(part).data
 
     def arranged(self, groups: Array) -> Arranged:
-        least = np.frombuffer(self._least)
+        least = np.frombuffer(self._stores[0])
         most, counts = (
-            np.frombuffer(one) if one else None for one in (self._most, self._counts)
+            np.frombuffer(one) if one else None for one in self._stores[1:3]
         )
-        return Arranged(np.array([least.size]), least, most, counts)
+        units = np.frombuffer(self._stores[3], np.int32) if self._stores[3] else None
+        return Arranged(np.array([least.size]), least, most, counts, units)
 
 
 class Grouped(Collector):
     """A counting sort. Each stretch is sorted as it comes, so no code is kept for a row."""
 
     def __init__(self, filled: bool) -> None:
-        self._parts: list[tuple[Array, Arranged]] = []
+        self._parts: list[tuple[Array, Array, list[Array | None]]] = []
         self._sizes, self._filled = Totals(), filled
 
     def add(self, values: Values) -> None:
@@ -109,33 +113,30 @@ class Grouped(Collector):
         codes = values.groups[order]
         starts = run_starts(codes)
         sizes = np.diff(starts, append=codes.size).astype(np.int32)
-        most = values.most[order] if self._filled else None
-        counts = None if values.counts is None else values.counts[order]
-        self._parts.append(
-            (codes[starts], Arranged(sizes, values.least[order], most, counts))
-        )
+        kept = [
+            None if one is None else one[order] for one in _kept(values, self._filled)
+        ]
+        self._parts.append((codes[starts], sizes, kept))
         self._sizes.add(codes[starts], floats(sizes), sizes.size)
 
     def arranged(self, groups: Array) -> Arranged:
         sizes, places = self._sizes.of(groups).astype(int), _places(groups)
         free = np.cumsum(sizes)  # each group fills from its end
-        counted = bool(self._parts) and self._parts[0][1].counts is not None
-        least, total = np.empty(free[-1]), free[-1]
-        most = np.empty(total) if self._filled else None
-        counts = np.empty(total) if counted else None
+        wholes: list[Any] = [np.empty(0)]
+        if self._parts:
+            wholes = [
+                None if one is None else np.empty(free[-1], one.dtype)
+                for one in self._parts[0][2]
+            ]
         while self._parts:  # from the last, whose memory can be given back at once
-            codes, part = self._parts.pop()
-            free[places[codes]] -= part.sizes
-            shifts = free[places[codes]] - (np.cumsum(part.sizes) - part.sizes)
-            rows = np.repeat(shifts, part.sizes) + np.arange(part.least.size)
-            for whole, own in (
-                (least, part.least),
-                (most, part.most),
-                (counts, part.counts),
-            ):
+            codes, own_sizes, kept = self._parts.pop()
+            free[places[codes]] -= own_sizes
+            shifts = free[places[codes]] - (np.cumsum(own_sizes) - own_sizes)
+            rows = np.repeat(shifts, own_sizes) + np.arange(own_sizes.sum())
+            for whole, own in zip(wholes, kept, strict=True):
                 if whole is not None:
                     whole[rows] = own
-        return Arranged(sizes, least, most, counts)
+        return Arranged(sizes, *wholes)
 
 
 class ZerosAndOnes(Collector):
@@ -166,25 +167,30 @@ class ZerosAndOnes(Collector):
 
 
 class Averages(Collector):
-    """One value for each cluster of each group: the average of its rows."""
+    """The average of each cluster of each group, in the order of their first rows."""
 
     def __init__(self, filled: bool, low: float, high: float) -> None:
         self._filled, self._range = filled, (low, high)
         self._cells = PairCoder()
         self._rows, self._least, self._most = Totals(), Totals(), Totals()
+        self._in_order: list[Array] = []
 
     def add(self, values: Values) -> None:
         assert values.units is not None
         cells = values.units
         if values.groups is not None:
             cells = self._cells.codes(values.groups, cells)
+        new = cells[self._rows.of(cells) == 0]
+        if new.size:
+            new = new[run_starts(new)]
+            self._in_order.append(new[np.sort(np.unique(new, return_index=True)[1])])
         self._rows.add_rows(values, cells)
         self._least.add_rows(values, cells, values.least)
         if self._filled:
             self._most.add_rows(values, cells, values.most)
 
     def arranged(self, groups: Array) -> Arranged:
-        cells = units = self._rows.nonzero
+        cells = units = np.concatenate(self._in_order or [np.empty(0, dtype=int)])
         sizes = np.array([cells.size] + [0] * (groups.size - 1))
         if self._cells.count:
             owners, units = self._cells.pairs(cells)

@@ -18,7 +18,7 @@ class Places(NamedTuple):
     minus: int | None
     counts: int | None
     by: list[int]
-    unit: int | None
+    unit: list[int]
 
     @property
     def cells(self) -> list[int]:
@@ -26,11 +26,13 @@ class Places(NamedTuple):
 
 
 def places_in(table: Table, steps: Steps) -> Places:
-    minus, count, unit = (
+    minus, count = (
         None if name is None else table.find(name)
-        for name in (steps.minus, steps.count, steps.unit)
+        for name in (steps.minus, steps.count)
     )
-    by = list(dict.fromkeys(map(table.find, steps.by)))
+    by, unit = (
+        list(dict.fromkeys(map(table.find, names))) for names in (steps.by, steps.unit)
+    )
     others = list(map(table.find, steps.other_columns))
     if steps.equals is not None and not steps.columns:
         values = [index for index in range(len(table.names)) if index not in others]
@@ -47,7 +49,7 @@ def places_in(table: Table, steps: Steps) -> Places:
             f"{flag} names the column that -c does; choose two different columns",
         )
     require(
-        unit not in by,
+        not unit or bool({*unit} - {*by}),
         "--by names the column that the rows are averaged over; choose another",
     )
     return Places(values, minus, count, by, unit)

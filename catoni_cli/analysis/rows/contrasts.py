@@ -5,14 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, comparisons_of
+from catoni_cli.analysis.rows.group import (
+    NO_BASELINE,
+    Comparisons,
+    comparisons_of,
+    group_names,
+)
 from catoni_cli.analysis.rows.match import Matched, matched
-from catoni_cli.analysis.rows.units import Units, each_alone, for_every_record
-from catoni_cli.intervals.sample import Samples
+from catoni_cli.analysis.rows.units import (
+    Units,
+    each_alone,
+    factors_of,
+    for_every_record,
+)
 from catoni_cli.intervals.two_samples import PairedSamples, TwoSamples, contrast_of
 from catoni_cli.model.quantity import Contrast
-from catoni_cli.model.sampling import Pairs, Sampling
+from catoni_cli.model.sampling import Sampling, TwoArms
 from catoni_cli.numerics.arrays import floats, require
 
 _NOT_BOTH_ZERO = "; the true values are not negative, and not both 0"
@@ -20,12 +30,27 @@ _NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
 
 
 def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units[Any]:
-    comparisons = comparisons_of(found.labels, contrast.baseline)
-    every = comparisons.in_each_column(len(found.columns), len(found.labels[0]))
-    if not isinstance(sampling, Pairs):
-        _refuse_shared_clusters(found, comparisons)
-        return two_arms(each_alone(found, sampling), every, contrast)
     transform = found.transform
+    comparisons = comparisons_of(found.labels, contrast.baseline)
+    if transform.missing.gated:
+        comparisons = comparisons.all_matched(
+            group_names(found.labels), transform.missing
+        )
+    every = comparisons.in_each_column(len(found.columns), len(found.labels[0]))
+    if isinstance(sampling, TwoArms):
+        if _share_clusters(found, comparisons):
+            require(
+                contrast.by_ranks,
+                "a --cluster has rows in both groups, so they are not independent; "
+                f"use --pair {' --pair '.join(transform.steps.unit)} instead",
+            )
+            sampling = replace(sampling, independent=False)
+        smallest = min(part.least.min(initial=0) for part in found.columns)
+        require(
+            not contrast.ratio or smallest >= 0,
+            "--ratio needs values that are not negative; drop it, to bound the difference",
+        )
+        return two_arms(each_alone(found, sampling), every, contrast)
     pairs = [
         _NO_PAIRS
         if baseline == NO_BASELINE
@@ -33,26 +58,30 @@ def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units
         for part in found.columns
         for group, baseline in zip(*comparisons[:2], strict=True)
     ]
-    units = _paired(
-        _of_groups(each_alone(found, sampling), every, contrast), pairs, contrast
-    )
+    differences = [
+        Arranged(
+            np.array([one.least.shape[1]]),
+            one.least[0] - one.most[1],
+            one.most[0] - one.least[1],
+        )
+        for one in (pairs if found.in_order else [])
+    ]
+    arms = each_alone(replace(found, in_order=[]), sampling)
+    units = _paired(_of_groups(arms, every, contrast), pairs, contrast)
     unmatched = sum(one.unmatched for one in pairs)
     notices = transform.missing.notices(
         unmatched, "label", " with a value on one side only"
     )
-    return replace(units, notices=units.notices + notices)
+    factors = factors_of(differences, transform)
+    return replace(units, notices=units.notices + notices, variance_factors=factors)
 
 
 def two_arms(
-    arms: Units[Samples], every: Comparisons, contrast: Contrast
+    arms: Units[Any], every: Comparisons, contrast: Contrast
 ) -> Units[TwoSamples]:
     present = arms.present[every.groups] & every.of_baselines(arms.present, False)
     require(
         present.any(), "no group has both values and a baseline to be compared with"
-    )
-    require(
-        not contrast.ratio or arms.data.smallest.min() >= 0,
-        "--ratio needs values that are not negative; drop it, to bound the difference",
     )
     places = np.cumsum(arms.present) - 1
     firsts, seconds = places[every.groups[present]], places[every.baselines[present]]
@@ -64,15 +93,17 @@ def two_arms(
     )
 
 
-def _of_groups(
-    arms: Units[Samples], every: Comparisons, contrast: Contrast
-) -> Units[Any]:
+def _of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Units[Any]:
     """The words and figures of each comparison. Its data are still the arms'."""
     groups, baseline_mean = every.groups, every.of_baselines(arms.mean, np.nan)
     return replace(
         arms,
         caveat=arms.caveat + (_NOT_BOTH_ZERO if contrast.ratio else ""),
         notices=arms.notices + every.notices,
+        variance_factors={
+            q: np.maximum(factors[groups], every.of_baselines(factors, 1))
+            for q, factors in arms.variance_factors.items()
+        },
         column=arms.column[groups],
         group=arms.group[groups],
         n=arms.n[groups],
@@ -113,15 +144,12 @@ def _paired(
     return replace(units, described=replace(units, data=data.differences, known=known))
 
 
-def _refuse_shared_clusters(found: Gathered, comparisons: Comparisons) -> None:
+def _share_clusters(found: Gathered, comparisons: Comparisons) -> bool:
     for part in found.columns:
         if part.units is None:
             continue
         units = np.split(part.units, np.cumsum(part.sizes)[:-1])
         for group, baseline in zip(*comparisons[:2], strict=True):
-            require(
-                baseline == NO_BASELINE
-                or not np.isin(units[group], units[baseline]).any(),
-                "a --cluster has rows in both groups, so they are not independent; "
-                f"use --pair {found.transform.steps.cluster} instead",
-            )
+            if baseline != NO_BASELINE and np.isin(units[group], units[baseline]).any():
+                return True
+    return False

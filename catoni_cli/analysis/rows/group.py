@@ -1,10 +1,12 @@
 """Groups: their codes, their order, and which is compared with which."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.stretch import Labelling, Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.limits import MAX_GROUPS
@@ -17,34 +19,45 @@ NO_BASELINE = -1
 _NUMBER = re.compile("0*([0-9]+)")
 
 
-class Groups:
-    """Gives one code to each combination of labels."""
+class JointCodes:
+    """Gives one code to each combination of codes from so many columns."""
 
+    def __init__(self, columns: int) -> None:
+        self._coders = [PairCoder() for _ in range(columns - 1)]
+
+    def codes(self, keys: Sequence[Array]) -> Array | None:
+        if not keys:
+            return None
+        codes = keys[0]
+        for coder, more in zip(self._coders, keys[1:], strict=True):
+            codes = coder.codes(codes, more)
+        return codes
+
+    def keys(self, codes: Array) -> list[Array]:
+        parts = []
+        for coder in reversed(self._coders):
+            codes, last = coder.pairs(codes)
+            parts.append(last)
+        return [codes, *reversed(parts)]
+
+
+class Groups:
     def __init__(self, labellings: tuple[Labelling, ...]) -> None:
-        self._labellings = labellings
-        self._coders = [PairCoder() for _ in labellings[1:]]
+        self._labellings, self._joint = labellings, JointCodes(len(labellings))
 
     def codes(self, stretch: Stretch) -> Array | None:
         """None if the rows are all of one group."""
-        if not stretch.keys:
-            return None
-        codes = stretch.keys[0]
-        for coder, more in zip(self._coders, stretch.keys[1:], strict=True):
-            codes = coder.codes(codes, more)
+        codes = self._joint.codes(stretch.keys)
         require(
-            codes.max(initial=0) < MAX_GROUPS,
+            codes is None or codes.max(initial=0) < MAX_GROUPS,
             f"there are more than {MAX_GROUPS:,} groups, the limit; check --by",
         )
         return codes
 
     def labels(self, codes: Array) -> list[list[str]]:
         """For each labelling, the labels of these groups."""
-        parts = []
-        for coder in reversed(self._coders):
-            codes, last = coder.pairs(codes)
-            parts.append(last)
-        keys = [codes, *reversed(parts)] if self._labellings else []
-        return [names(key) for names, key in zip(self._labellings, keys, strict=True)]
+        keys = self._joint.keys(codes)
+        return [names(key) for names, key in zip(self._labellings, keys, strict=False)]
 
 
 def _joined(labels: list[list[str]], link: str) -> list[str]:
@@ -73,15 +86,41 @@ class Comparisons(NamedTuple):
 
     groups: Array
     baselines: Array
-    notices: tuple[str, ...] = ()
+    idle: tuple[str, ...] = ()  # what only the baseline has
+    skipped: tuple[str, ...] = ()  # groups that have no baseline
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        told = {
+            "only the baseline has": self.idle,
+            "skipped, for want of a baseline,": self.skipped,
+        }
+        return tuple(f"{words} {listed(own)}" for words, own in told.items() if own)
+
+    def all_matched(self, names: Array, missing: MissingRule) -> "Comparisons":
+        """Under a gate, a group that has come or vanished must not pass unseen."""
+        lacking = self.baselines == NO_BASELINE
+        alone = tuple(names[self.groups[lacking]])
+        if missing.asked != "skip":
+            remedy = (
+                "a gate does not skip it unasked: supply it, or pass --missing skip"
+            )
+            require(
+                not self.idle, f"only the baseline has {listed(self.idle)}; {remedy}"
+            )
+            require(not alone, f"{listed(alone)} has no baseline; {remedy}")
+        require(not lacking.all(), "no group has a baseline to be compared with")
+        return Comparisons(
+            self.groups[~lacking], self.baselines[~lacking], self.idle, alone
+        )
 
     def in_each_column(self, columns: int, groups: int) -> "Comparisons":
         shifts = groups * np.arange(columns)[:, None]
         baselines = np.where(
             self.baselines == NO_BASELINE, NO_BASELINE, self.baselines + shifts
         )
-        return Comparisons(
-            (self.groups + shifts).ravel(), baselines.ravel(), self.notices
+        return self._replace(
+            groups=(self.groups + shifts).ravel(), baselines=baselines.ravel()
         )
 
     def of_baselines(self, values: Array, absent: object) -> Array:
@@ -119,5 +158,5 @@ def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
     return Comparisons(
         np.array(groups),
         np.array([baselines.get(rests[group], NO_BASELINE) for group in groups]),
-        (f"only the baseline has {listed(idle)}",) if idle else (),
+        tuple(idle),
     )

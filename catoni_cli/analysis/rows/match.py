@@ -27,10 +27,12 @@ def matched(
     assert part.units is not None
     ends = np.cumsum(part.sizes)
     spans = [slice(ends[group] - part.sizes[group], ends[group]) for group in groups]
-    labels = np.unique(np.concatenate([part.units[span] for span in spans]))
+    units = np.concatenate([part.units[span] for span in spans])
+    labels, firsts = np.unique(units, return_index=True)
+    columns = np.argsort(np.argsort(firsts))  # in the order of their first rows
     least, most = np.full((2, len(groups), labels.size), np.nan)
     for row, span in enumerate(spans):
-        places = np.searchsorted(labels, part.units[span])
+        places = columns[np.searchsorted(labels, part.units[span])]
         least[row, places] = part.least[span]
         most[row, places] = (part.least if part.most is None else part.most)[span]
     absent = np.isnan(least)

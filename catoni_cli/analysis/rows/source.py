@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.rows.columns import Places, conditions, places_in
+from catoni_cli.analysis.rows.group import JointCodes
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Labelling, Source, Stretch
 from catoni_cli.errors import InputError
@@ -60,7 +61,8 @@ class _Reader:
             map(first.holds_truths, places.cells)
         )
         self._cells = steps.known_of_cells(known, truths=self.truths)
-        self._labels = [Labels() for _ in (*places.by, places.unit)]
+        self._labels = [Labels() for _ in (*places.by, *places.unit)]
+        self._units = JointCodes(len(places.unit))
         self.notices: list[str] = []
 
     def with_own_names(self) -> Steps:
@@ -68,17 +70,19 @@ class _Reader:
             return None if index is None else self._first.title(index)
 
         steps, places = self._steps, self._places
+        unit = tuple(map(self._first.title, places.unit))
         return replace(
             steps,
             columns=tuple(map(self._first.title, places.values)),
             minus=name(places.minus),
             count=name(places.counts),
-            cluster=None if steps.cluster is None else name(places.unit),
-            pair=None if steps.pair is None else name(places.unit),
+            cluster=steps.cluster and unit,
+            average=steps.average and unit,
+            pair=steps.pair and unit,
         )
 
     def labellings(self) -> tuple[Labelling, ...]:
-        by = tuple(labels.names for labels in self._labels[:-1])
+        by = tuple(labels.names for labels in self._labels[: len(self._places.by)])
         if len(self._inputs) == 1:
             return by
         return (lambda codes: [self._inputs[at].name for at in codes], *by)
@@ -90,8 +94,7 @@ class _Reader:
                 places = places_in(table, self._steps) if number else self._places
                 self._require_same_columns(table, places)
                 request = self._request(table, places)
-                labels = self._labels[: len(request.labels)]
-                for batch in table.batches(request, labels):
+                for batch in table.batches(request, self._labels):
                     yield self._stretch(batch, places, number)
                 self.notices += [
                     _placed(self._inputs, number, notice) for notice in table.notices
@@ -120,11 +123,10 @@ class _Reader:
                     places.counts, 0, MAX_N, "every row needs its count", "count"
                 )
             )
-        units = () if places.unit is None else (places.unit,)
         return Request(
             numbers=tuple(rules),
-            labels=(*places.by, *units),
-            filled_labels=units,
+            labels=(*places.by, *places.unit),
+            filled_labels=tuple(places.unit),
             where=conditions(table, steps.where),
             guessed=not steps.columns and steps.equals is None,
         )
@@ -139,7 +141,7 @@ class _Reader:
             minus=None if places.minus is None else batch.numbers[len(columns)],
             counts=None if places.counts is None else batch.numbers[-1],
             keys=tuple(keys),
-            units=None if places.unit is None else batch.codes[-1],
+            units=self._units.codes(batch.codes[len(places.by) :]),
         )
 
 

@@ -22,15 +22,23 @@ class Steps:
     minus: str | None = None
     above: float | None = None
     count: str | None = None
-    cluster: str | None = None
-    pair: str | None = None
+    cluster: tuple[str, ...] = ()
+    block: int | None = None
+    average: tuple[str, ...] = ()
+    pair: tuple[str, ...] = ()
+    independent: bool = False
     missing: MissingRule
 
     def __post_init__(self) -> None:
+        ways = ("cluster", "block", "average", "pair")
+        given = [f"--{name}" for name in ways if getattr(self, name)]
         require(
-            self.cluster is None or self.pair is None,
-            "--cluster does not go with --pair, which averages dependent rows itself; "
-            "pair on the cluster's column",
+            len(given) < 2,
+            f"{' and '.join(given)} each say which rows are dependent; give one of them",
+        )
+        require(
+            self.block is None or (self.block >= 1 and self.block % 1 == 0),
+            "--block is a whole number of rows, from 1",
         )
         require(
             self.above is None or math.isfinite(self.above),
@@ -46,13 +54,18 @@ class Steps:
             )
 
     @property
-    def unit(self) -> str | None:
-        """The column whose labels say which rows are averaged."""
-        return self.pair if self.cluster is None else self.cluster
+    def unit(self) -> tuple[str, ...]:
+        """The columns whose labels say which rows are dependent."""
+        return self.cluster or self.average or self.pair
+
+    @property
+    def unit_name(self) -> str:
+        """Empty if the rows are independent."""
+        return "block" if self.block else "/".join(self.unit)
 
     @property
     def other_columns(self) -> list[str]:
-        named = [*self.by, self.minus, self.count, self.unit]
+        named = [*self.by, self.minus, self.count, *self.unit]
         return [name for name in named if name is not None]
 
     def known_of_cells(self, known: Assumptions, *, truths: bool) -> Assumptions:

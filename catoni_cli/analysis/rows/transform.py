@@ -9,11 +9,10 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
+from catoni_cli.model.quantity import q_of
 from catoni_cli.model.wording import counted
+from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
-
-_EXACT_DIGITS = 15
-_EXACT_POWERS = 22  # 10 to this power is still a float
 
 
 class Values(NamedTuple):
@@ -39,9 +38,19 @@ class Transform:
 
     def __init__(self, source: Source, question: Question) -> None:
         self.steps = steps = source.steps
-        self._by_ranks = question.quantities[0].by_ranks
+        self.by_ranks = question.quantities[0].by_ranks
         self._cells = steps.known_of_cells(question.known, truths=source.truths)
         self._moved = 0.0
+        # A quantile is of the rows themselves, unless averages are asked for.
+        self.averages = not self.by_ranks or bool(steps.average)
+        self.of_words = source.truths or steps.equals is not None  # none is an average
+        self.quantiles = [q_of(one) for one in question.quantities]
+        spreads = (
+            question.known.variance,
+            question.known.moment and question.known.moment[1],
+        )
+        # Whether an end can be a value itself, and so show the last digit of its rounding.
+        self.exact = self.by_ranks or 0 in spreads
         self.missing, self.known = steps.missing, self._final(self._cells)
         self.zero_one = steps.above is not None or (
             self._cells.binary and steps.minus is None
@@ -60,11 +69,11 @@ class Transform:
             known = replace(known, low=0, high=1, binary=True)
         elif self.steps.minus is not None:
             require(
-                self._by_ranks or not known.one_end_only,
+                self.by_ranks or not known.one_end_only,
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
             known = known.of_differences()
-        if self.steps.unit is not None:
+        if self.steps.unit_name:
             known = known.within(known.low, known.high)
         return known
 
@@ -78,7 +87,7 @@ class Transform:
     @property
     def subject(self) -> Subject:
         steps = self.steps
-        before, after, noun = "", "", "mean"
+        after, noun = "", "mean"
         if steps.clip:
             after = f" clipped to [{shown(self._cells.low)}, {shown(self._cells.high)}]"
         if steps.equals is not None:
@@ -89,10 +98,11 @@ class Transform:
             after += f" above {shown(steps.above)}"
         if self.zero_one:
             noun = "share" if after else "rate"
-        if steps.cluster is not None:
-            each = "share" if noun == "share" else "average"
-            noun, before = "mean", f"the per-{steps.cluster} {each} of "
-        return Subject(noun, before, after)
+        return Subject(noun, after=after)
+
+    @property
+    def caveat(self) -> str:
+        return self.clip_caveat
 
     @property
     def clip_caveat(self) -> str:
@@ -145,20 +155,9 @@ class Transform:
         if other is None:
             return own if above is None else floats(own > above)
         if above is None:
-            return _as_typed(own, other) if self._by_ranks else floats(own - other)
+            return (
+                decimals.difference(own, other) if self.exact else floats(own - other)
+            )
         # 0.4 - 0.1 is not above 0.3, although in floats it is.
         sizes = np.nan_to_num(np.abs(own) + np.abs(other), posinf=0) + abs(above)
         return floats(own - other > above + (ULP * sizes if above else 0))
-
-
-def _as_typed(own: Array, other: Array) -> Array:
-    """The difference, less the error of writing decimals in binary: a quantile would show it."""
-    size = np.maximum(np.abs(own), np.abs(other))
-    power = _EXACT_DIGITS - 1 - np.floor(np.log10(size))
-    exact = (power >= 0) & (power <= _EXACT_POWERS)
-    scale = 10.0 ** np.where(exact, power, 0)
-    for cells in own, other:
-        exact &= np.round(cells * scale) / scale == cells
-    return np.where(
-        exact, (np.round(own * scale) - np.round(other * scale)) / scale, own - other
-    )

@@ -1,20 +1,23 @@
 """The independent units behind each record, and the words that go with them."""
 
-from dataclasses import dataclass
-from typing import Generic
+from dataclasses import dataclass, field
+from typing import Any, Generic
 
 import numpy as np
 
+from catoni_cli.analysis.rows import clusters
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import group_names
+from catoni_cli.analysis.rows.order import variance_factors
+from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
 from catoni_cli.model.sampling import Sampling, caveat_of
-from catoni_cli.numerics.arrays import Array, texts
+from catoni_cli.numerics.arrays import Array, floats, texts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,8 @@ class Units(Generic[Data]):
     caveat: str = ""  # to be added to a method's own assumptions
     missing_caveat: str = ""  # likewise, where values are missing
     notices: tuple[str, ...] = ()
+    # For each q, or None for a mean: above 1 where a record's rows belie independence.
+    variance_factors: dict[float | None, Array] = field(default_factory=dict)
 
     column: Array
     group: Array
@@ -62,30 +67,59 @@ def for_every_record(values: Array, present: Array, absent: float = np.nan) -> A
     return whole
 
 
-def each_alone(found: Gathered, sampling: Sampling) -> Units[Samples]:
+def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
     """A sample for each column and group."""
     transform, groups = found.transform, group_names(found.labels)
     if not any(part.least.size for part in found.columns):
         name = "the column" if transform.names[0] is None else repr(transform.names[0])
         cause = "is missing" if found.missing.any() else "has a count of 0"
         raise InputError(f"every cell of {name} {cause}; choose another column with -c")
-    samples, present = _samples_of(found.columns)
+    factors = factors_of(found.in_order, transform)  # before the values are sorted
+    steps, subject = transform.steps, transform.subject
+    present = np.concatenate([part.sizes > 0 for part in found.columns])
+    data: Any
+    if steps.unit_name and not transform.averages:
+        data, mean = _clustered(found.columns, steps.block)
+        subject = subject.of_a_random_row(steps.unit_name)
+    else:
+        data = _samples_of(found.columns)
+        mean = data.middle
+        # Pairs of single rows are common, and then nothing was averaged.
+        if found.rows is not None and (
+            not steps.pair or found.rows.sum() > data.n.sum()
+        ):
+            subject = subject.averaged_per(steps.unit_name)
     return Units(
-        data=samples,
+        data=data,
         present=present,
         sampling=sampling,
         known=transform.known,
-        subject=transform.subject,
-        caveat=caveat_of(sampling) + transform.clip_caveat,
+        subject=subject,
+        caveat=caveat_of(sampling) + transform.caveat,
         missing_caveat=transform.missing.caveat,
         notices=found.notices,
+        variance_factors=factors,
         column=np.repeat(texts(transform.names), groups.size),
         group=np.tile(groups, len(found.columns)),
-        n=for_every_record(samples.n, present, 0),
-        mean=for_every_record(samples.middle, present),
+        n=for_every_record(data.n, present, 0),
+        mean=for_every_record(mean, present),
         missing=found.missing,
         rows=found.rows,
     )
+
+
+def factors_of(
+    in_order: list[Arranged], transform: Transform
+) -> dict[float | None, Array]:
+    if not in_order:
+        return {}
+    # What is above the estimate says little of averages, when it is one of rows.
+    looked_at = [
+        q if transform.averages or not transform.steps.unit_name else None
+        for q in transform.quantiles
+    ]
+    factors = variance_factors(in_order, looked_at, gated=transform.missing.gated)
+    return dict(zip(transform.quantiles, factors, strict=True))
 
 
 def of_figures(
@@ -107,19 +141,38 @@ def of_figures(
     )
 
 
-def _samples_of(parts: list[Arranged]) -> tuple[Samples, Array]:
-    """The samples that have values, and which those are."""
+def _samples_of(parts: list[Arranged]) -> Samples:
+    """Those that have values."""
 
     def joined(arrays: list[Array]) -> Array:
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     sizes = joined([part.sizes for part in parts])
     least = joined([part.least for part in parts])
-    present = sizes > 0
-    edges = np.r_[0, np.cumsum(sizes[present])]
+    edges = np.r_[0, np.cumsum(sizes[sizes > 0])]
     weights = [part.counts for part in parts if part.counts is not None]
     counts = joined(weights) if weights else None
     if all(part.most is None for part in parts):
-        return Samples(least, edges, counts), present
+        return Samples(least, edges, counts)
     most = joined([part.least if part.most is None else part.most for part in parts])
-    return Samples.between(least, most, edges, counts), present
+    return Samples.between(least, most, edges, counts)
+
+
+def _clustered(parts: list[Arranged], block: int | None) -> tuple[Any, Array]:
+    """Those that have values, with the mean of each one's clusters' averages."""
+    from catoni_cli.intervals.clustered import ClusteredSamples
+
+    found, averages = [], []
+    for part in (part for part in parts if part.least.size):
+        numbers, n = clusters.numbered(part, block)
+        averages.append(clusters.averaged(part, numbers, n))
+        numbers -= np.repeat(np.cumsum(n) - n, part.sizes)
+        edges = np.r_[0, np.cumsum(part.sizes[n > 0])]
+        filled = part.most is not None and (part.most > part.least).any()
+        most = part.most if filled and part.most is not None else part.least
+        found.append(
+            ClusteredSamples(
+                part.least, most, part.counts, numbers, edges, floats(n[n > 0])
+            )
+        )
+    return ClusteredSamples.joined(found), _samples_of(averages).middle

@@ -16,6 +16,7 @@ from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.intervals.tightest import METHODS, methods_given
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
+from catoni_cli.numerics.arrays import require
 
 _FINITE_RANGE = (
     "a --range with two finite ends, such as 0:1, known before seeing the data"
@@ -50,6 +51,8 @@ def named_methods(
     """Those of a textbook command, or for `compare`, all of them."""
     allowed = allowed_methods(known)
     if choice.family == "compare":
+        if mean_only:
+            return [method for method in allowed if method.from_mean_alone]
         return [*(allowed or [PluginCatoni(known)]), Student(known)]
     methods = [method for method in allowed if method.family == choice.family]
     # A command's default is the inequality that it is named after.
@@ -65,5 +68,9 @@ def named_methods(
         methods = methods or [PluginCatoni(known, choice.alpha)]
     methods = [method for method in methods if method.from_mean_alone or not mean_only]
     if not methods:
+        require(
+            choice.family != "catoni-mean",
+            "catoni-mean needs values, and these may be averages; use mean",
+        )
         raise InputError(f"{choice.family} needs {_NEEDS[choice.family]}")
     return chosen(methods, choice.name, [one.name_in(choice.family) for one in methods])

@@ -42,7 +42,7 @@ class Watch:
 
     def __init__(self, source: Source, question: Question) -> None:
         require(
-            source.steps.count is None and source.steps.unit is None,
+            source.steps.count is None and not source.steps.unit_name,
             "tallies are not in arrival order, so a stream takes no count, cluster or pair",
         )
         self.transform, self._question = Transform(source, question), question

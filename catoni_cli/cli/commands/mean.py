@@ -82,7 +82,7 @@ def mean(
         compared([Mean()], versus, ratio), knowledge.assumptions(population)
     )
     if paths:
-        found = samples.from_files(paths, sample, question, pair)
+        found = samples.from_files(paths, sample, question, pair=pair)
         report = interval_report(found)
         if BUY_A_GUARANTEE in report.advice:
             report.advice = _hints(paths, sample, versus, found.zero_one)

@@ -14,7 +14,7 @@ from catoni_cli.cli.options.question import (
     Ratio,
     SizeOptions,
 )
-from catoni_cli.cli.options.tables import Files, SampleOptions
+from catoni_cli.cli.options.tables import Average, Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
@@ -62,6 +62,7 @@ def plan(
     *,
     files: Files = None,
     sample: SampleOptions,
+    average: Average = None,
     expect: Expect = None,
     sizes: SizeOptions,
     q: Quantiles = None,
@@ -95,7 +96,7 @@ def plan(
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
     wants_pilot = expect is None and bool(
-        claim.gates or given(sample, {"--pair": pair})
+        claim.gates or given(sample, {"--pair": pair, "--average": average})
     )
     paths = modes.tables_named(files) if files or wants_pilot else []
     delivery = Delivery(output, paths)
@@ -109,11 +110,13 @@ def plan(
         powers=parsers.short_list(power),
     )
     if paths:
-        with samples.rows_in(paths, sample, question, pair) as source:
+        with samples.rows_in(
+            paths, sample, question, pair=pair, average=average
+        ) as source:
             pilot = from_rows(source, question)
         supposed, notices = from_pilot(pilot, question), pilot.notices
     else:
-        refuse("needs a pilot FILE", sample, {"--pair": pair})
+        refuse("needs a pilot FILE", sample, {"--pair": pair, "--average": average})
         rates, notices = parsers.short_list(expect), ()
         supposed = without_pilot(question, rates, _baseline_rate(versus))
 

@@ -5,7 +5,7 @@ from catoni_cli.cli.app import ABOUT_A_SAMPLE
 from catoni_cli.cli.options.knowledge import Binary, Range, assumptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import ClaimOptions, Quantiles, Ratio, Versus
-from catoni_cli.cli.options.tables import Files, SampleOptions
+from catoni_cli.cli.options.tables import Average, Files, SampleOptions
 from catoni_cli.cli.quick import command
 
 
@@ -21,6 +21,7 @@ def quantile(
     *,
     files: Files = None,
     sample: SampleOptions,
+    average: Average = None,
     q: Quantiles = None,
     claim: ClaimOptions,
     ends: Range = None,
@@ -43,4 +44,6 @@ def quantile(
     delivery = Delivery(output, paths)
     asked = [Quantile(one) for one in (q.values if q else [0.5])]
     question = claim.question(compared(asked, versus, ratio), assumptions(ends, binary))
-    delivery.send(interval_report(samples.from_files(paths, sample, question)))
+    delivery.send(
+        interval_report(samples.from_files(paths, sample, question, average=average))
+    )

@@ -3,10 +3,17 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from catoni_cli.cli import parsers
-from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, at_most_one, group
+from catoni_cli.cli.options.flag import (
+    COMPARISON,
+    GATES,
+    QUESTION,
+    at_most_one,
+    group,
+    refuse,
+)
 from catoni_cli.cli.parsers import Grid, Threshold
 from catoni_cli.errors import InputError
-from catoni_cli.model.choices import Side
+from catoni_cli.model.choices import FailOn, Side
 from catoni_cli.model.limits import DEFAULT_EPS
 
 if TYPE_CHECKING:
@@ -147,6 +154,14 @@ class GateOptions:
         ),
     ] = None
     at_most: AtMost = None
+    fail_on: Annotated[
+        FailOn | None,
+        GATES.choice(
+            "--fail-on",
+            FailOn,
+            "With refuted, exit 1 only if the gate is shown to be false.",
+        ),
+    ] = None
 
     def __bool__(self) -> bool:
         return self.at_least is not None or self.at_most is not None
@@ -155,9 +170,12 @@ class GateOptions:
     def gate(self) -> "Gate":
         from catoni_cli.model.gate import Gate
 
-        return Gate(
-            *(one.value if one else None for one in (self.at_least, self.at_most))
+        if not self:
+            refuse("needs a gate: --at-least or --at-most", self)
+        least, most = (
+            one.value if one else None for one in (self.at_least, self.at_most)
         )
+        return Gate(least, most, self.fail_on or "undecided")
 
     @property
     def percentages(self) -> tuple[str, ...]:
@@ -200,8 +218,8 @@ Versus = Annotated[
 ]
 Ratio = Annotated[bool, COMPARISON.switch("--ratio", "Bound group / baseline instead.")]
 Pair = Annotated[
-    str | None,
+    list[str] | None,
     COMPARISON.flag(
-        "--pair COL", parsers.name, "Match the groups' rows on this column."
+        "--pair COL", parsers.name, "Match the groups' rows on this column. Repeatable."
     ),
 ]

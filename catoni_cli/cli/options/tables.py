@@ -154,13 +154,37 @@ class TallyOptions:
         ),
     ] = None
     cluster: Annotated[
-        str | None,
+        list[str] | None,
         ROWS.flag(
             "--cluster COL",
             parsers.name,
-            "Rows that share this label are dependent: average them.",
+            "Rows that share this label are dependent, and count as one unit. Repeatable.",
         ),
     ] = None
+    block: Annotated[
+        int | None,
+        ROWS.flag(
+            "--block N",
+            parsers.whole(),
+            "Each N consecutive rows of a group are a cluster.",
+        ),
+    ] = None
+    independent: Annotated[
+        bool,
+        ROWS.switch(
+            "--independent", "The order of the rows means nothing: do not check it."
+        ),
+    ] = False
+
+
+Average = Annotated[
+    list[str] | None,
+    ROWS.flag(
+        "--average COL",
+        parsers.name,
+        "Bound a quantile of each label's average, such as a run's. Repeatable.",
+    ),
+]
 
 
 @group

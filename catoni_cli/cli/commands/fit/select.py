@@ -47,7 +47,7 @@ def select(
     question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
     of_columns = len(paths) == 1 and not sample.rows.by
     with samples.rows_in(
-        paths, sample, question, pair, all_columns=of_columns
+        paths, sample, question, pair=pair, all_columns=of_columns
     ) as source:
         candidates = candidates_of(source, question)
     delivery.send(selection_report(selection(candidates, question, maximize)))

@@ -1,0 +1,53 @@
+"""Rows that are kept in order: cut them into blocks, number their clusters, or average those."""
+
+import numpy as np
+
+from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.numerics import decimals
+from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.coding import PairCoder
+
+_ROWS_AT_ONCE = 1 << 18
+
+
+def numbered(part: Arranged, block: int | None) -> tuple[Array, Array]:
+    """Each row's cluster, and each group's number of them.
+
+    They are numbered through all the groups, in the order of their first rows.
+    """
+    groups = np.repeat(np.arange(part.sizes.size), part.sizes)
+    places, starts = np.arange(groups.size), np.cumsum(part.sizes) - part.sizes
+    if block:
+        # A short last block joins the one before.
+        counts = np.where(part.sizes > 0, np.maximum(part.sizes // block, 1), 0)
+        own = np.minimum((places - starts[groups]) // block, counts[groups] - 1)
+        return own + (np.cumsum(counts) - counts)[groups], counts
+    assert part.units is not None
+    coder, cells = PairCoder(), np.empty(groups.size, dtype=np.int32)
+    for start in range(0, groups.size, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cells[rows] = coder.codes(groups[rows], part.units[rows])
+    firsts = np.full(coder.count, groups.size)
+    np.minimum.at(firsts, cells, places)
+    numbers = np.argsort(np.argsort(firsts))
+    return numbers[cells], np.bincount(groups[firsts], minlength=part.sizes.size)
+
+
+def averaged(part: Arranged, clusters: Array, sizes: Array) -> Arranged:
+    """Exact to the last digit, since a quantile of these would show it."""
+    counts = np.ones(clusters.size) if part.counts is None else part.counts
+    rows = np.bincount(clusters, counts)
+
+    def averages(values: Array) -> Array:
+        totals = np.zeros(rows.size, dtype=np.longdouble)
+        np.add.at(totals, clusters, values.astype(np.longdouble) * counts)
+        return decimals.average(
+            totals, rows, np.bincount(clusters, np.abs(values) * counts) / rows
+        )
+
+    units = None
+    if part.units is not None:
+        units = np.empty(rows.size, dtype=part.units.dtype)
+        units[clusters] = part.units
+    most = None if part.most is None else averages(part.most)
+    return Arranged(sizes, floats(averages(part.least)), most, None, units)

@@ -41,7 +41,7 @@ class Arm(NamedTuple):
     sums: Array = np.zeros(len(Sums._fields))
     first: float | None = None
     evidence: Tally = Tally()  # against a variance; kept only under a gate
-    backlog: Queue = ()  # a baseline's latest values, for a group that is yet to come
+    backlog: Queue = Queue()  # a baseline's latest values, for a group yet to come
 
 
 class Cells(NamedTuple):

@@ -187,12 +187,12 @@ class Step:
             baseline = self._baseline(key)
             if key not in self._comparisons:
                 earlier = self._before.arms.get(baseline)
-                waiting = (), earlier.backlog if earlier else ()
+                waiting = Queue(), earlier.backlog if earlier else Queue()
                 self._comparisons[key] = Comparison(self._fresh(rules, key), waiting)
             if key in self._cells or baseline in self._cells:
                 stream, queues = self._comparisons[key]
                 queues, found[key] = paired(
-                    queues, self._arrivals(key), self._arrivals(baseline)
+                    queues, stream.n, self._arrivals(key), self._arrivals(baseline)
                 )
                 self._comparisons[key] = Comparison(stream, queues)
         return found
@@ -226,7 +226,7 @@ class Step:
             asked = None
             if every is not None and every > 1:
                 asked = stream.n + own.rows.searchsorted(self.due(key, every), "right")
-            feeds.append(Feed(stream, own.least, own.most, asked))
+            feeds.append(Feed(stream, own.least, own.most, asked, own.variance_shares))
         courses = advance(rules, feeds, renew=every is None)
         return {
             key: Path(course, own.rows)

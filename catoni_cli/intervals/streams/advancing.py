@@ -57,6 +57,7 @@ class Stream(NamedTuple):
     ends: RunningEnds
     tallies: dict[Flank, Tally]
     wealths: dict[tuple[Flank, float], Array]  # against thresholds not yet ruled out
+    variance_shares: float = 0.0  # their sum, if its feeds give them
 
     @staticmethod
     def fresh(rules: Rules, level: Level) -> "Stream":
@@ -80,6 +81,7 @@ class Feed(NamedTuple):
     least: Array = NOTHING
     most: Array = NOTHING
     asked: Array | None = None  # the sizes at which the ends are wanted; None for all
+    variance_shares: Array | None = None  # of the variance, for each value; else 1
 
 
 class Course(NamedTuple):
@@ -150,7 +152,14 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
     ):
         bets, sign = flank
         wealth, size = followed(
-            bets, wealth, splits[flank], threshold, sign, stream.log, stream.n
+            bets,
+            wealth,
+            splits[flank],
+            feed.variance_shares,
+            threshold,
+            sign,
+            stream.log,
+            stream.n,
         )
         if size is None:
             wealths[flank, threshold] = wealth
@@ -175,6 +184,13 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
             tallies[bets, sign], at_looks[bets, sign] = tally.extended(
                 splits[bets, sign], stream.n, looks
             )
+    if feed.variance_shares is not None or stream.variance_shares:
+        new = NOTHING if feed.variance_shares is None else feed.variance_shares
+        sums = np.r_[stream.variance_shares, new].cumsum()
+        averages = sums[looks.astype(int) - stream.n] / looks
+        for flank, own in at_looks.items():
+            at_looks[flank] = own._replace(variance_shares=averages)
+        stream = stream._replace(variance_shares=float(sums[-1]))
     stream = stream._replace(n=n, tallies=tallies, wealths=wealths)
     wanted = _wanted(looks, feed.asked)
     return _Counted(stream, looks, wanted, for_drift, at_looks, ruled_out)

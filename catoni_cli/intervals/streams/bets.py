@@ -75,6 +75,13 @@ class Bets(ABC):
     def log_gains(self, points: Array, means: Array | float, sign: int) -> Array:
         """A row for each stake, and a column for each point."""
 
+    def log_costs(self, variance_shares: Array) -> Array | float:
+        """What each stake pays for a value with this share of the variance.
+
+        It is concave, so n times the cost of the average share covers n values.
+        """
+        return 0.0
+
     @abstractmethod
     def search(self, tallies: Tallies, logs: Array, sign: int) -> Search:
         """Where to look for the ends at these levels L."""
@@ -142,13 +149,17 @@ class VarianceBets(Bets):
     log_weights = _FOR_A_VARIANCE
     _MOST_STEPS = 1e150  # in sigmas
 
-    def __init__(self, variance: float) -> None:
+    def __init__(self, variance: float, *, differences: bool = False) -> None:
+        if differences:
+            self.statement += (
+                ". Here v is the pairs' average of (1/k1 + 1/k2) times the stated "
+                "variance, for a pair that averages k1 and k2 values"
+            )
         self._sigma = math.sqrt(variance)
         # A power of two, so that its multiples are exact.
         self._mesh = 2.0 ** math.floor(math.log2(self._sigma / _MESHES_PER_SIGMA))
         # Splitting a value adds at most a quarter of the mesh's square to the variance.
         self.inflation = 1 + (self._mesh / self._sigma) ** 2 / 4
-        self._costs = np.log1p(_STAKES**2 * self.inflation / 2)
 
     def _neighbours(self, values: Array) -> tuple[Array, Array]:
         left = np.floor(values / self._mesh) * self._mesh
@@ -157,7 +168,11 @@ class VarianceBets(Bets):
 
     def log_gains(self, points: Array, means: Array | float, sign: int) -> Array:
         scaled = _STAKES * (sign * (points - means) / self._sigma)
-        return floats(influence(scaled)[0] - self._costs)
+        return floats(influence(scaled)[0])
+
+    def log_costs(self, variance_shares: Array) -> Array:
+        variances = variance_shares + (self.inflation - 1)
+        return floats(np.log1p(_STAKES**2 * variances / 2))
 
     def search(self, tallies: Tallies, logs: Array, sign: int) -> Search:
         # The true mean is within sigma of the median, which an outlier cannot move.

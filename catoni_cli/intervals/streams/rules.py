@@ -66,7 +66,7 @@ class Rules:
         if known.bounded:
             bets.append(RangeBets(known, differences=differences))
         if known.variance:
-            bets.append(VarianceBets(known.variance))
+            bets.append(VarianceBets(known.variance, differences=differences))
         inside = (one for one in thresholds if known.low <= one <= known.high)
         return cls(known, tuple(bets), tuple(dict.fromkeys(inside)))
 

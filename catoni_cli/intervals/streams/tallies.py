@@ -29,6 +29,7 @@ class Tallies(NamedTuple):
     counts: Array
     sizes: Array  # in points
     n: Array
+    variance_shares: Array  # on average; see `Bets.log_costs`
 
     @staticmethod
     def joined(parts: Sequence["Tallies"]) -> "Tallies":
@@ -42,7 +43,7 @@ class Tallies(NamedTuple):
         """Those under a mask."""
         kept = wanted.repeat(self.sizes)
         return Tallies(
-            self.points[kept], self.counts[kept], self.sizes[wanted], self.n[wanted]
+            self.points[kept], self.counts[kept], *(one[wanted] for one in self[2:])
         )
 
     def average(self, values: Array) -> Array:
@@ -90,4 +91,5 @@ class Tally(NamedTuple):
             totals[1:][used_then],
             used_then.sum(axis=1),
             looks,
+            np.ones(looks.size),
         )

@@ -36,6 +36,7 @@ def surplus_at(
         gains *= tallies.counts[part]
         starts = edges[first:last] - edges[first]
         wealths[:, first:last] = np.add.reduceat(gains, starts, axis=1)
+    wealths -= tallies.n * bets.log_costs(tallies.variance_shares)
     return _surplus(wealths + bets.log_weights[:, None], logs, tallies.n)
 
 
@@ -71,6 +72,7 @@ def followed(
     bets: Bets,
     wealth: Array,
     split: GridShares,
+    variance_shares: Array | None,
     mean: float,
     sign: int,
     log: float,
@@ -81,10 +83,14 @@ def followed(
     Returns each stake's log wealth, and the size at which the mean is ruled out, if it is.
     """
     for start in range(0, split.left.size, _POINTS_AT_ONCE):
-        left, right, share = (one[start : start + _POINTS_AT_ONCE] for one in split)
+        part = slice(start, start + _POINTS_AT_ONCE)
+        left, right, share = (one[part] for one in split)
         gains = bets.log_gains(left, mean, sign) * (1 - share)
         if share.any():
             gains += bets.log_gains(right, mean, sign) * share
+        gains -= bets.log_costs(
+            np.ones(1) if variance_shares is None else variance_shares[part]
+        )
         gains[:, 0] += wealth
         path = gains.cumsum(axis=1)
         wealth = path[:, -1].copy()

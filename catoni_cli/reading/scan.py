@@ -52,6 +52,12 @@ class Scan:
         self._seen = self._kept = 0
 
     def batches(self) -> Iterator[Batch]:
+        try:
+            yield from self._batches()
+        finally:  # a stream may be left before its end
+            self._note()
+
+    def _batches(self) -> Iterator[Batch]:
         watched = [*self._labelling, *self._rivals]
         held: list[Rows] = []
         for rows in self._table.rows(self._request, watched, self._columns):
@@ -134,6 +140,8 @@ class Scan:
             ]
             choices = "; ".join(one.choices for one in failed or self._filters)
             raise InputError(f"--where keeps no row; {choices}")
+
+    def _note(self) -> None:
         notices = self._table.notices
         for column in self._columns:
             if column.rule.equals is not None and not column.matched:

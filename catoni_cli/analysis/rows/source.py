@@ -91,11 +91,13 @@ class _Reader:
                 self._require_same_columns(table, places)
                 request = self._request(table, places)
                 labels = self._labels[: len(request.labels)]
-                for batch in table.batches(request, labels):
-                    yield self._stretch(batch, places, number)
-                self.notices += [
-                    _placed(self._inputs, number, notice) for notice in table.notices
-                ]
+                try:
+                    for batch in table.batches(request, labels):
+                        yield self._stretch(batch, places, number)
+                finally:  # a stream may be left before its end
+                    self.notices += [
+                        _placed(self._inputs, number, one) for one in table.notices
+                    ]
 
     def _require_same_columns(self, table: Table, places: Places) -> None:
         names = [self._first.names[index] for index in self._places.values]

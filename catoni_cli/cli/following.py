@@ -72,8 +72,7 @@ def follow(
             else:
                 display = PlainTable(layout, write)
             last = watch.conclude(_show_records(watch, source, tap, every, display))
-        # What the reader noticed past a stopping row has no part in the answer.
-        tell_notices([*([] if watch.stopped else source.notices), *last.notices])
+        tell_notices([*source.notices, *last.notices])
         if last.missing.any() and format_name == "table":
             tell(watch.transform.missing.caveat.removeprefix("; "))
         for note in notes_of(interval_records(last)):
@@ -105,7 +104,9 @@ def _show_records(
                 display.show(found)
             if watch.stopped:
                 break
-        watch.check(tap.at_hand(stretches), groups)
+        watch.check(tap.at_hand(stretches), groups, whole=tap.regular)
+        if watch.rows and tap.ended:
+            watch.require_all_matched()
     except KeyboardInterrupt:
         if not watch.stopped:  # a verdict is not given unchecked
             _show_last(watch, display)

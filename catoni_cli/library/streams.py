@@ -1,5 +1,6 @@
 """`catoni watch`, for Python."""
 
+from dataclasses import replace
 from typing import Any
 
 from catoni_cli.analysis.question import Question
@@ -67,9 +68,9 @@ class Watcher:
     def extend(self, values: Any) -> Intervals | None:
         """Take the next rows, and return the intervals; None while only a baseline has come.
 
-        A series that has drifted has NaN for its ends, and a `note`. Rows past the one that
-        decides a gate are only checked: drift in them, or a variance that the values
-        reject, raises `InputError`.
+        A series that has drifted has NaN for its ends, and a `note`. A gate answers for all
+        the rows and groups given so far, as for a file. Drift past the row that decides
+        it, or a variance that the values reject, raises `InputError`.
 
         Args:
             values: `Observations`, or anything that it takes, in the same form each time.
@@ -88,6 +89,14 @@ class Watcher:
             for stretch in stretches:
                 list(watch.take(stretch, groups, NEVER))
                 if watch.stopped:
-                    watch.check(stretches, groups)
-        last = watch.last()
-        return None if last is None else last[0]
+                    break
+            if watch.stopped:
+                watch.check(stretches, groups, whole=True)
+        if (last := watch.last()) is None:
+            return None
+        found = last[0]
+        if self._question.gate and found.passed:
+            if not watch.stopped:
+                watch.check((), groups, whole=True)
+            watch.require_all_matched()
+        return replace(found, notices=(*source.notices, *found.notices))

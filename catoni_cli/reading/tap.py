@@ -21,6 +21,16 @@ class Tap:
     def __init__(self) -> None:
         self._pipe: _Pipe | None = None
 
+    @property
+    def regular(self) -> bool:
+        """Whether the input is a file, so that all of it is at hand."""
+        return self._pipe is None
+
+    @property
+    def ended(self) -> bool:
+        """After `at_hand`: whether the input was read to its end."""
+        return self._pipe is None or self._pipe.ended
+
     def attached(self, stream: io.BufferedReader) -> io.BufferedReader:
         """What to read in place of this stream, which must be unread."""
         if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
@@ -43,6 +53,7 @@ class _Pipe(io.RawIOBase):
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.allowance: int | None = None  # in bytes; None waits for ever
+        self.ended = False
 
     def readable(self) -> bool:
         return True
@@ -58,6 +69,7 @@ class _Pipe(io.RawIOBase):
             if not (size and select.select([self._descriptor], [], [], 0)[0]):
                 raise InputError("nothing more has arrived")
         data = os.read(self._descriptor, size)
+        self.ended = not data
         buffer[: len(data)] = data
         if self.allowance is not None:
             self.allowance -= len(data)

@@ -26,10 +26,15 @@ LAWS = {
 PORTFOLIOS = np.sin((np.arange(600) + 0.5) * np.pi / 1200)[:, None] ** 2
 
 
-def comparison_width(share, seed):
-    """10% against 12%, where this share of the users is in the baseline."""
+def comparison_width(share, seed, batch=None):
+    """10% against 12%, where this share of the users is in the baseline.
+
+    With a `batch`, the arms take turns at so many rows each.
+    """
     random = np.random.default_rng(seed)
     in_baseline = random.random(USERS) < share
+    if batch:
+        in_baseline = np.arange(USERS) // batch % 2 == 0
     won = random.random(USERS) < np.where(in_baseline, 0.10, 0.12)
     rows = c.Observations(won, by=np.where(in_baseline, "A", "B"))
     (found,) = c.Watcher(UNIT, versus="A").extend(rows)
@@ -97,6 +102,12 @@ def main(folder):
         width = np.mean([comparison_width(share, seed) for seed in range(30)])
         measure = f"`watch --versus`, 10% and 12%, 20,000 users, {split}; the goal"
         at_most(measure, width, goal, 1)
+    batched, alternating = (
+        np.mean([comparison_width(0.5, seed, batch) for seed in range(30)])
+        for batch in (500, 1)
+    )
+    measure = "`watch --versus`, the same, in batches of 500; on alternating rows"
+    at_most(measure, batched, alternating, 1.15)
     speeds(folder)
     ratios = {name: [width_ratio(law, n) for n in SIZES] for name, law in LAWS.items()}
     for name, own in ratios.items():

@@ -20,6 +20,7 @@ class Sums(NamedTuple):
     n: Array
     missing: Array
     total: Array
+    leeway: Array  # how far the filled values can move the total, either way
     # Of the values really seen, less the first one, which keeps a variance accurate.
     seen: Array
     offsets: Array
@@ -82,6 +83,7 @@ def cells_of(arm: Arm, values: Values, rows: Array, *, fills: bool) -> Cells:
         arrivals = Arrivals(rows[present], seen, seen)
     kept = slice(None) if fills else present
     new.n[kept], new.total[kept] = 1, (arrivals.least + arrivals.most) / 2
+    new.leeway[kept] = (arrivals.most - arrivals.least) / 2
     first = float(seen[0]) if arm.first is None and seen.size else arm.first
     new.seen[present], new.offsets[present] = 1, seen - (first or 0)
     new.squares[:] = new.offsets**2

@@ -16,9 +16,14 @@ DRIFTED = (
     "no single mean fits the values: the stream has drifted, is not in arrival order, "
     "or breaks the stated variance; restart it, or use mean for a finished sample"
 )
-EMPTIED = (
-    "the intervals so far have no point in common, which can be chance, "
+REPLACED = (
+    "the intervals so far do not all hold the running mean, which can be chance, "
     "so this is the current one alone"
+)
+WIDENED = f"{REPLACED}, widened to hold it"
+FRAGILE = (
+    "the gate was decided along the way, but not by all the rows together, "
+    "so this is the current interval alone"
 )
 UNPAIRED = "the group or its baseline has no value yet"
 _OF_TWO_ARMS = (
@@ -92,7 +97,8 @@ def _finite(ends: Array) -> Array:
 def _notes(looks: Looks, variance: float | None, comparing: bool) -> Array:
     """Where several apply, the gravest."""
     notes = np.full(looks.n.size, None)
-    notes[looks.emptied] = EMPTIED
+    notes[looks.replaced] = REPLACED
+    notes[looks.widened] = WIDENED
     if variance:
         above = looks.variance > variance
         notes[above] = [

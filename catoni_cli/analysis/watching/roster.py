@@ -10,7 +10,9 @@ from catoni_cli.analysis.rows.group import (
     group_names,
 )
 from catoni_cli.analysis.rows.stretch import Stretch
+from catoni_cli.errors import InputError
 from catoni_cli.model.level import Level
+from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import Array
 
 MAX_SERIES = 100_000  # each takes from 3 KB to about 30 KB
@@ -66,6 +68,20 @@ class Roster:
             found = comparisons_of(labels, self._versus)
             pairs = zip(found.groups.tolist(), found.baselines.tolist(), strict=True)
             self._baselines = dict(pairs)
+
+    def require_all_matched(self) -> None:
+        """A gate must not pass for want of a comparison."""
+        self.match()
+        groups = [one for one, base in self._baselines.items() if base == NO_BASELINE]
+        idle = set(filter(self.is_baseline, range(len(self.names))))
+        idle -= set(self._baselines.values())
+        for lack, places in ("baseline for", groups), ("group for the baseline", idle):
+            if places:
+                names = listed([str(self.names[place]) for place in sorted(places)])
+                raise InputError(
+                    f"there is no {lack} {names}, and a gate does not skip it "
+                    "unasked: add its rows, or pass --missing skip"
+                )
 
     def is_baseline(self, group: int) -> bool:
         return not self._turns[group]

@@ -1,7 +1,7 @@
 """From the state before some rows to the state after, and to the ends at any row between."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -60,13 +60,6 @@ class Scheme:
     def reported(self) -> Rules:
         return self.of_comparisons or self.of_arms
 
-    def for_drift(self) -> "Scheme":
-        return replace(
-            self,
-            of_arms=self.of_arms.for_drift(),
-            of_comparisons=self.of_comparisons and self.of_comparisons.for_drift(),
-        )
-
 
 class Looks(NamedTuple):
     """Series at some moments. Each array has an entry for each."""
@@ -80,7 +73,11 @@ class Looks(NamedTuple):
     variance: Array  # the larger of two arms'
     lower: Array
     upper: Array
-    emptied: Array
+    # Wider ends, which no order of the same rows would make much narrower.
+    any_order_lower: Array
+    any_order_upper: Array
+    replaced: Array  # the ends are the current ones
+    widened: Array
     drifted: Array
     baseline_n: Array
     baseline_value: Array
@@ -96,6 +93,15 @@ class Looks(NamedTuple):
 
     def verdicts(self, gate: Gate) -> Array:
         return gate.verdicts(self.lower, self.upper)
+
+    def in_any_order(self, gate: Gate) -> tuple["Looks", Array]:
+        """With wider ends where a verdict rests on the rows' order, and where that is."""
+        lower, upper = self.any_order_lower, self.any_order_upper
+        fragile = gate.verdicts(lower, upper) != self.verdicts(gate)
+        return self._replace(
+            lower=np.where(fragile, lower, self.lower),
+            upper=np.where(fragile, upper, self.upper),
+        ), fragile
 
 
 class Step:
@@ -258,13 +264,12 @@ class Step:
             own.missing,
             own.mean,
             own.variance,
-            *ends.shown(),
-            ends.emptied,
+            *ends.shown(self._scheme.of_arms.within_range(own.mean)),
             ends.drifted,
             baseline_n=np.zeros(groups.size),
             baseline_value=np.full(groups.size, np.nan),
         )
-        return self._compared(looks, asked) if self.comparing else looks
+        return self._compared(looks, own, asked) if self.comparing else looks
 
     def _arms_at(
         self, arms: list[Key], asked: dict[Key, Array]
@@ -277,7 +282,7 @@ class Step:
             ends.append(_path(self._arm_paths, key, arm.stream).at(rows))
         return Sums(*np.concatenate(sums, axis=1)), _joined(ends)
 
-    def _compared(self, own: Looks, asked: dict[Key, Array]) -> Looks:
+    def _compared(self, own: Looks, sums: Sums, asked: dict[Key, Array]) -> Looks:
         other, other_ends = self._arms_at(list(map(self._baseline, asked)), asked)
         ends = _joined(
             [
@@ -289,13 +294,33 @@ class Step:
         )
         drifted = own.drifted | other_ends.drifted | ends.drifted
         unknown = drifted | (own.n == 0) | (other.n == 0)
-        lower, upper = (np.where(unknown, np.nan, end) for end in ends.shown())
+        mean = self._scheme.reported.within_range(sums.mean - other.mean)
+        shown = ends.shown(mean)
+        # The order chooses the pairs, so a sorted file can make them look too steady.
+        # On rows in arrival order, the bets' own ends are almost always beyond these.
+        error = np.sqrt(np.fmax(sums.variance / sums.n + other.variance / other.n, 0))
+        reach = error * np.sqrt(2 * self._roster.asked.log)
+        reach += sums.leeway / sums.n + other.leeway / other.n
+        within_range = self._scheme.reported.within_range
+        lower, upper, any_order_lower, any_order_upper = np.where(
+            unknown,
+            np.nan,
+            [
+                shown.lower,
+                shown.upper,
+                np.minimum(shown.current_lower, within_range(mean - reach)),
+                np.maximum(shown.current_upper, within_range(mean + reach)),
+            ],
+        )
         return own._replace(
             missing=own.missing + other.missing,
             variance=np.fmax(own.variance, other.variance),
             lower=lower,
             upper=upper,
-            emptied=ends.emptied,
+            any_order_lower=any_order_lower,
+            any_order_upper=any_order_upper,
+            replaced=shown.replaced,
+            widened=shown.widened,
             drifted=drifted,
             baseline_n=other.n,
             baseline_value=other.mean,

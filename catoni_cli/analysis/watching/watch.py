@@ -13,13 +13,14 @@ from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform, Values
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
-from catoni_cli.analysis.watching.records import DRIFTED, records_at
+from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
 from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.analysis.watching.stepping import Key, Looks, Scheme, State, Step
 from catoni_cli.analysis.watching.stopping import stopping_row
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.numerics.arrays import Array, require
@@ -29,8 +30,11 @@ NEVER = int(MAX_N) + 1  # as `every`
 _FIRST_ROWS_A_GROUP = 256
 _MOST_CELLS_A_STEP = 1 << 16
 _OVERTURNED = (
-    "the mean is {:.4g}, on the gate's other side; the rows may not be in arrival order, "
-    "so use mean for a finished sample"
+    "the mean is {:.4g}, and the verdict does not stand; the rows may not be in arrival "
+    "order, so use mean for a finished sample"
+)
+_NEW_GROUP = (
+    "this new group comes, and is not shown; give a FILE, so that all its groups count"
 )
 
 
@@ -57,7 +61,7 @@ class Watch:
         self.stopped = False  # by a gate, or because every series has drifted
         self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
         # For each series, what its last record was about.
-        self._reported: dict[Key, tuple[float, ...]] = {}
+        self._reported: dict[Key, tuple[object, ...]] = {}
 
     @property
     def rows(self) -> int:
@@ -77,23 +81,24 @@ class Watch:
             start += self.rows - before
             if due is not None:
                 yield self._records(due)
-                self._reported |= _marks(due)
+                self._reported |= _marks(due, self._question.gate)
         if self.stopped:
             self._unread = [(stretch.subset(slice(start, None)), places[start:])]
         elif admitted < places.size:
-            raise InputError(
-                f"watch follows at most {self._roster.most_groups:,} groups here; "
-                "check --by, or use mean for a finished sample"
-            )
+            raise self._too_many_groups()
+
+    def _too_many_groups(self) -> InputError:
+        return InputError(
+            f"watch follows at most {self._roster.most_groups:,} groups here; "
+            "check --by, or use mean for a finished sample"
+        )
 
     def _advance(self, stretch: Stretch, places: Array, every: int) -> Looks | None:
         """Up to any stopping row."""
         # A gate needs the ends at every row.
         asked = 1 if self._question.gate else every
         transform = copy(self.transform)  # it counts what it clips
-        step = self._step(
-            self._scheme, self._state, transform.values(stretch), places, asked
-        )
+        step = self._step(self._state, transform.values(stretch), places, asked)
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
         if stop is not None:
@@ -103,7 +108,7 @@ class Watch:
         if stop is not None:
             transform, part = copy(self.transform), slice(stop + 1)
             values = transform.values(stretch.subset(part))
-            step = self._step(self._scheme, self._state, values, places[part], NEVER)
+            step = self._step(self._state, values, places[part], NEVER)
         self._state, self.transform, self.stopped = (
             step.after,
             transform,
@@ -112,17 +117,12 @@ class Watch:
         return due and due.take(np.lexsort((due.column, due.row)))
 
     def _step(
-        self,
-        scheme: Scheme,
-        state: State,
-        values: list[Values],
-        places: Array,
-        every: int,
+        self, state: State, values: list[Values], places: Array, every: int
     ) -> Step:
         order = places.argsort(kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)
         rows = {int(places[own[0]]): own for own in parts if own.size}
-        return Step(scheme, self._roster, state, values, rows, every)
+        return Step(self._scheme, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
         return Step.still(self._scheme, self._roster, state)
@@ -136,68 +136,98 @@ class Watch:
         """Each series as it stands, and whether that is news since its last record."""
         if (looks := self._renewed(self._state)) is None:
             return None
-        if self._question.gate and (standing := self._still(self._state).now()):
+        gate, fragile = self._question.gate, np.zeros(looks.n.size, dtype=bool)
+        if gate and not self.stopped:
+            looks, fragile = looks.in_any_order(gate)
+        elif gate and (standing := self._still(self._state).now()):
             # A look that is not due must not overturn the verdict that stopped us.
-            stands = looks.verdicts(self._question.gate) != standing.verdicts(
-                self._question.gate
-            )
-            stands &= ~looks.drifted
+            stands = (looks.verdicts(gate) != standing.verdicts(gate)) & ~looks.drifted
             both = zip(standing, looks, strict=True)
             looks = Looks(*(np.where(stands, old, new) for old, new in both))
-        news = [self._reported.get(key) != mark for key, mark in _marks(looks).items()]
+        marks = _marks(looks, gate)
+        news = [self._reported.get(key) != mark for key, mark in marks.items()]
         missing = sum(Sums(*arm.sums).missing for arm in self._state.arms.values())
-        found = replace(
-            self._records(looks), notices=self.transform.notices(float(missing))
-        )
-        return found, np.array(news)
+        found = self._records(looks)
+        return replace(
+            found,
+            note=np.where(fragile, FRAGILE, found.note),
+            notices=self.transform.notices(float(missing)),
+        ), np.array(news)
 
-    def check(self, further: Iterable[Stretch], groups: Groups) -> None:
+    def check(self, further: Iterable[Stretch], groups: Groups, *, whole: bool) -> None:
         """Before a gate's verdict is given: refuse it if the rows at hand belie it.
 
-        `further` are those past the stopping row, which are only skimmed.
+        `further` are those past the stopping row. If they are the `whole` rest, and do not
+        bear the verdict out, then the stop is undone, and the answer is for every row.
         """
         standing = self._still(self._state).now()
         if standing is None or not self._question.gate:
             return
         if self.stopped and standing.drifted.all():
             return
-        state = self._skimmed(further, groups) if self.stopped else self._state
-        if self.stopped and (later := self._renewed(state)):
+        state = self._state
+        if self.stopped:
+            state, transform = self._skimmed(further, groups)
+            later = self._renewed(state)
+            assert later is not None  # it has the standing series, and perhaps more
             self._refuse_belied(standing, later.take(np.arange(standing.n.size)))
+            if not whole:
+                self._refuse_new_groups(standing, later)
+            elif not self._borne_out(standing, later):
+                self._state, self.transform, self.stopped = state, transform, False
         if self._scheme.evidence:
             self._refuse_rejected(state, self._scheme.evidence)
 
-    def _skimmed(self, further: Iterable[Stretch], groups: Groups) -> State:
-        scheme, state, transform = (
-            self._scheme.for_drift(),
-            self._state,
-            copy(self.transform),
-        )
-        seen = 1 + max(group for group, _ in state.arms)
+    def require_all_matched(self) -> None:
+        """Under a gate, once the rows have ended, each group needs its counterpart."""
+        if self._question.gate and self.transform.missing.asked != "skip":
+            self._roster.require_all_matched()
+
+    def _skimmed(
+        self, further: Iterable[Stretch], groups: Groups
+    ) -> tuple[State, Transform]:
+        state, transform = self._state, copy(self.transform)
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
-            # A group that comes later has no part in the verdict.
-            rows = np.flatnonzero(places < seen)
-            for start in range(0, rows.size, self._longest_step):
-                part = rows[start : start + self._longest_step]
+            if len(self._roster.names) > self._roster.most_groups:
+                raise self._too_many_groups()
+            for start in range(0, places.size, self._longest_step):
+                part = slice(start, start + self._longest_step)
                 values = transform.values(stretch.subset(part))
-                state = self._step(scheme, state, values, places[part], NEVER).after
-        return state
+                state = self._step(state, values, places[part], NEVER).after
+        return state, transform
+
+    def _borne_out(self, standing: Looks, later: Looks) -> bool:
+        gate = self._question.gate
+        if later.n.size > standing.n.size:
+            return False
+        verdicts = standing.verdicts(gate)
+        same = later.in_any_order(gate)[0].verdicts(gate) == verdicts
+        return bool(same[verdicts != "undecided"].all())
 
     def _refuse_belied(self, standing: Looks, later: Looks) -> None:
         gate, mean = self._question.gate, later.mean(self._question.versus is not None)
         verdicts = standing.verdicts(gate)
         # A short sorted run can decide a gate, and yet be too little to prove drift.
-        overturned = (verdicts != "undecided") & (gate.verdicts(mean, mean) != verdicts)
+        overturned = (verdicts != "undecided") & (later.verdicts(gate) != verdicts)
         belied, refuted = later.drifted | overturned, verdicts == "refuted"
         # One sound refutation is enough, whatever has become of the others.
         if (refuted & ~belied).any():
             return
         if (spoiled := belied & refuted if refuted.any() else belied).any():
             at = spoiled.argmax()
-            cause = f"the gate seemed decided at row {self.rows}, but with the rows after it, "
-            cause += DRIFTED if later.drifted[at] else _OVERTURNED.format(mean[at])
-            raise InputError(self._placed(standing.series()[at], cause))
+            cause = DRIFTED if later.drifted[at] else _OVERTURNED.format(mean[at])
+            raise self._belied(standing.series()[at], cause)
+
+    def _refuse_new_groups(self, standing: Looks, later: Looks) -> None:
+        gate = self._question.gate
+        unshown = later.verdicts(gate) != "shown"
+        if (standing.verdicts(gate) == "shown").all() and unshown.any():
+            raise self._belied(later.series()[unshown.argmax()], _NEW_GROUP)
+
+    def _belied(self, key: Key, cause: str) -> InputError:
+        lead = f"the gate seemed decided at row {self.rows}, but with the rows after it"
+        return InputError(self._placed(key, f"{lead}, {cause}"))
 
     def _refuse_rejected(self, state: State, evidence: VarianceEvidence) -> None:
         arms = state.arms.values()
@@ -244,8 +274,14 @@ def _scheme(transform: Transform, question: Question) -> Scheme:
     )
 
 
-def _marks(looks: Looks) -> dict[Key, tuple[float, ...]]:
+def _marks(looks: Looks, gate: Gate) -> dict[Key, tuple[object, ...]]:
     """What each series' latest look is about."""
-    parts = looks.n, looks.missing, looks.baseline_n, looks.drifted
+    parts = (
+        looks.n,
+        looks.missing,
+        looks.baseline_n,
+        looks.drifted,
+        looks.verdicts(gate),
+    )
     marks = zip(*(one.tolist() for one in parts), strict=True)
     return dict(zip(looks.series(), marks, strict=True))

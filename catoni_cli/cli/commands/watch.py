@@ -50,7 +50,7 @@ def watch(
 
     The intervals hold at all times at once. It needs values in arrival order, and
     --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
-    With --by and --versus it compares arms, and stops once all those seen have passed.
+    With --by and --versus it compares arms. In a file, a gate answers for every row.
     """
     from catoni_cli.cli.following import follow
     from catoni_cli.model.quantity import Mean, compared

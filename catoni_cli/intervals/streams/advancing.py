@@ -36,12 +36,33 @@ class RunningEnds(NamedTuple):
     def emptied(self) -> Array:
         return _crossed(self.kept)
 
-    def shown(self) -> tuple[Array, Array]:
-        """Lower and upper; NaN after drift. What replaces an empty intersection holds it."""
-        ends = np.where(self.emptied[..., None], self.current, self.kept)
+    def shown(self, mean: Array | float) -> "ShownEnds":
+        """The intersection, or the current ends where that leaves out the running mean.
+
+        Those are widened if they leave it out too. Either step only adds means, so
+        the guarantee stands.
+        """
+        point = np.stack([mean, np.negative(mean)], axis=-1)
+        replaced = self.emptied | (self.kept > point).any(axis=-1)
+        current = np.fmin(self.current, point)
+        ends = np.where(replaced[..., None], current, self.kept)
+        widened = replaced & (self.current > point).any(axis=-1)
+        return ShownEnds(*self._apart(ends), *self._apart(current), replaced, widened)
+
+    def _apart(self, ends: Array) -> tuple[Array, Array]:
         ends = np.where(self.drifted[..., None], np.nan, ends)
-        lower, upper = ends[..., 0], 0 - ends[..., 1]
-        return np.minimum(lower, upper), np.maximum(lower, upper)
+        return ends[..., 0], 0 - ends[..., 1]
+
+
+class ShownEnds(NamedTuple):
+    """They hold the running mean, or are NaN after drift."""
+
+    lower: Array
+    upper: Array
+    current_lower: Array
+    current_upper: Array
+    replaced: Array  # by the current ones
+    widened: Array
 
 
 def _crossed(ends: Array) -> Array:

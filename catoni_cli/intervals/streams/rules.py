@@ -12,7 +12,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import Array, require, shown
+from catoni_cli.numerics.arrays import Array, floats, require, shown
 
 DRIFT = Level(1e-6, "both")
 _GROWTH = 1.02
@@ -72,6 +72,10 @@ class Rules:
 
     def for_drift(self) -> "Rules":
         return Rules(self.known, self.bets, drift_only=True)
+
+    def within_range(self, means: Array | float) -> Array:
+        """Rounding can take a running mean just outside."""
+        return floats(np.clip(means, self.known.low, self.known.high))
 
     def log(self, level: Level) -> float:
         """L for each of the bets, which share eps."""

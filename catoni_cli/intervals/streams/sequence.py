@@ -54,12 +54,16 @@ class ConfidenceSequence:
         return self._total / self.n if self.n else math.nan
 
     @property
+    def _mean_in_range(self) -> float:
+        return float(self._rules.within_range(self.mean))
+
+    @property
     def lower(self) -> float:
-        return float(self._stream.ends.shown()[0])
+        return float(self._stream.ends.shown(self._mean_in_range).lower)
 
     @property
     def upper(self) -> float:
-        return float(self._stream.ends.shown()[1])
+        return float(self._stream.ends.shown(self._mean_in_range).upper)
 
     @property
     def drifted(self) -> bool:

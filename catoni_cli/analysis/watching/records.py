@@ -22,8 +22,8 @@ REPLACED = (
 )
 WIDENED = f"{REPLACED}, widened to hold it"
 FRAGILE = (
-    "the gate was decided along the way, but not by all the rows together, "
-    "so this is the current interval alone"
+    "the rows decide the gate in this order, but not taken all together, "
+    "so this interval is wider; use mean for a finished sample"
 )
 UNPAIRED = "the group or its baseline has no value yet"
 _OF_TWO_ARMS = (
@@ -95,15 +95,17 @@ def _finite(ends: Array) -> Array:
 
 
 def _notes(looks: Looks, variance: float | None, comparing: bool) -> Array:
-    """Where several apply, the gravest."""
+    """Where several apply, the gravest comes first or alone."""
     notes = np.full(looks.n.size, None)
     notes[looks.replaced] = REPLACED
     notes[looks.widened] = WIDENED
     if variance:
         above = looks.variance > variance
         notes[above] = [
-            above_stated("variance", own, variance)
-            for own in looks.variance[above].tolist()
+            above_stated("variance", own, variance) + (f"; {note}" if note else "")
+            for own, note in zip(
+                looks.variance[above].tolist(), notes[above], strict=True
+            )
         ]
     if comparing:
         notes[(looks.n == 0) | (looks.baseline_n == 0)] = UNPAIRED

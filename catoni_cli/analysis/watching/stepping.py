@@ -1,7 +1,7 @@
 """From the state before some rows to the state after, and to the ends at any row between."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,7 +27,7 @@ from catoni_cli.intervals.streams.advancing import (
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.model.gate import Gate
-from catoni_cli.numerics.arrays import Array, quiet
+from catoni_cli.numerics.arrays import Array, floats, quiet
 
 Key: TypeAlias = tuple[int, int]  # the places of a group and a column
 _AFTER_ALL = np.array([np.iinfo(int).max])  # as a row
@@ -60,6 +60,15 @@ class Scheme:
     def reported(self) -> Rules:
         return self.of_comparisons or self.of_arms
 
+    def for_skimming(self) -> "Scheme":
+        """No threshold is tested between looks, which is much quicker."""
+        compared = self.of_comparisons
+        return replace(
+            self,
+            of_arms=replace(self.of_arms, thresholds=()),
+            of_comparisons=compared and replace(compared, thresholds=()),
+        )
+
 
 class Looks(NamedTuple):
     """Series at some moments. Each array has an entry for each."""
@@ -73,12 +82,12 @@ class Looks(NamedTuple):
     variance: Array  # the larger of two arms'
     lower: Array
     upper: Array
-    # Wider ends, which no order of the same rows would make much narrower.
-    any_order_lower: Array
-    any_order_upper: Array
+    current_lower: Array
+    current_upper: Array
     replaced: Array  # the ends are the current ones
     widened: Array
     drifted: Array
+    margin: Array  # about how far the mean may be off, in whatever order the rows came
     baseline_n: Array
     baseline_value: Array
 
@@ -94,10 +103,21 @@ class Looks(NamedTuple):
     def verdicts(self, gate: Gate) -> Array:
         return gate.verdicts(self.lower, self.upper)
 
-    def in_any_order(self, gate: Gate) -> tuple["Looks", Array]:
-        """With wider ends where a verdict rests on the rows' order, and where that is."""
-        lower, upper = self.any_order_lower, self.any_order_upper
-        fragile = gate.verdicts(lower, upper) != self.verdicts(gate)
+    def in_any_order(
+        self, gate: Gate, rules: Rules, comparing: bool
+    ) -> tuple["Looks", Array]:
+        """With wider ends where a verdict rests on the rows' order, and where that is.
+
+        It stands if the mean is its margin clear of the gate. The current ends will do
+        too, but not those of a comparison, since the order chose its pairs.
+        """
+        lower, upper = self.current_lower, self.current_upper
+        mean, verdicts = self.mean(comparing), self.verdicts(gate)
+        near = [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
+        fragile = (verdicts != "undecided") & (gate.verdicts(*near) != verdicts)
+        if comparing:
+            lower, upper = np.minimum(lower, near[0]), np.maximum(upper, near[1])
+        fragile &= gate.verdicts(lower, upper) != verdicts
         return self._replace(
             lower=np.where(fragile, lower, self.lower),
             upper=np.where(fragile, upper, self.upper),
@@ -266,10 +286,23 @@ class Step:
             own.variance,
             *ends.shown(self._scheme.of_arms.within_range(own.mean)),
             ends.drifted,
+            self._margin([own]),
             baseline_n=np.zeros(groups.size),
             baseline_value=np.full(groups.size, np.nan),
         )
         return self._compared(looks, own, asked) if self.comparing else looks
+
+    def _margin(self, arms: list[Sums]) -> Array:
+        """As in Bernstein's inequality. It only ever takes a verdict away.
+
+        On rows in arrival order, the bets' own ends are nearly always further out.
+        """
+        known, log = self._scheme.of_arms.known, self._roster.asked.log
+        scale = np.sqrt(known.variance) if known.variance else known.width
+        variance = np.fmax(sum(arm.variance / arm.n for arm in arms), 0)
+        unseen = scale * log * sum(1 / arm.n for arm in arms)
+        filled = sum(arm.leeway / arm.n for arm in arms)
+        return floats(np.hypot(np.sqrt(2 * log * variance), unseen) + filled)
 
     def _arms_at(
         self, arms: list[Key], asked: dict[Key, Array]
@@ -296,32 +329,18 @@ class Step:
         unknown = drifted | (own.n == 0) | (other.n == 0)
         mean = self._scheme.reported.within_range(sums.mean - other.mean)
         shown = ends.shown(mean)
-        # The order chooses the pairs, so a sorted file can make them look too steady.
-        # On rows in arrival order, the bets' own ends are almost always beyond these.
-        error = np.sqrt(np.fmax(sums.variance / sums.n + other.variance / other.n, 0))
-        reach = error * np.sqrt(2 * self._roster.asked.log)
-        reach += sums.leeway / sums.n + other.leeway / other.n
-        within_range = self._scheme.reported.within_range
-        lower, upper, any_order_lower, any_order_upper = np.where(
-            unknown,
-            np.nan,
-            [
-                shown.lower,
-                shown.upper,
-                np.minimum(shown.current_lower, within_range(mean - reach)),
-                np.maximum(shown.current_upper, within_range(mean + reach)),
-            ],
-        )
+        lower, upper = np.where(unknown, np.nan, [shown.lower, shown.upper])
         return own._replace(
             missing=own.missing + other.missing,
             variance=np.fmax(own.variance, other.variance),
             lower=lower,
             upper=upper,
-            any_order_lower=any_order_lower,
-            any_order_upper=any_order_upper,
+            current_lower=shown.current_lower,
+            current_upper=shown.current_upper,
             replaced=shown.replaced,
             widened=shown.widened,
             drifted=drifted,
+            margin=self._margin([sums, other]),
             baseline_n=other.n,
             baseline_value=other.mean,
         )

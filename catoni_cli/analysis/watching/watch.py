@@ -98,7 +98,9 @@ class Watch:
         # A gate needs the ends at every row.
         asked = 1 if self._question.gate else every
         transform = copy(self.transform)  # it counts what it clips
-        step = self._step(self._state, transform.values(stretch), places, asked)
+        step = self._step(
+            self._scheme, self._state, transform.values(stretch), places, asked
+        )
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
         if stop is not None:
@@ -108,7 +110,7 @@ class Watch:
         if stop is not None:
             transform, part = copy(self.transform), slice(stop + 1)
             values = transform.values(stretch.subset(part))
-            step = self._step(self._state, values, places[part], NEVER)
+            step = self._step(self._scheme, self._state, values, places[part], NEVER)
         self._state, self.transform, self.stopped = (
             step.after,
             transform,
@@ -117,12 +119,17 @@ class Watch:
         return due and due.take(np.lexsort((due.column, due.row)))
 
     def _step(
-        self, state: State, values: list[Values], places: Array, every: int
+        self,
+        scheme: Scheme,
+        state: State,
+        values: list[Values],
+        places: Array,
+        every: int,
     ) -> Step:
         order = places.argsort(kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)
         rows = {int(places[own[0]]): own for own in parts if own.size}
-        return Step(self._scheme, self._roster, state, values, rows, every)
+        return Step(scheme, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
         return Step.still(self._scheme, self._roster, state)
@@ -138,7 +145,7 @@ class Watch:
             return None
         gate, fragile = self._question.gate, np.zeros(looks.n.size, dtype=bool)
         if gate and not self.stopped:
-            looks, fragile = looks.in_any_order(gate)
+            looks, fragile = self._in_any_order(looks)
         elif gate and (standing := self._still(self._state).now()):
             # A look that is not due must not overturn the verdict that stopped us.
             stands = (looks.verdicts(gate) != standing.verdicts(gate)) & ~looks.drifted
@@ -170,7 +177,7 @@ class Watch:
             state, transform = self._skimmed(further, groups)
             later = self._renewed(state)
             assert later is not None  # it has the standing series, and perhaps more
-            self._refuse_belied(standing, later.take(np.arange(standing.n.size)))
+            self._refuse_belied(standing, later.take(np.arange(standing.n.size)), whole)
             if not whole:
                 self._refuse_new_groups(standing, later)
             elif not self._borne_out(standing, later):
@@ -187,6 +194,7 @@ class Watch:
         self, further: Iterable[Stretch], groups: Groups
     ) -> tuple[State, Transform]:
         state, transform = self._state, copy(self.transform)
+        scheme = self._scheme.for_skimming()
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
             if len(self._roster.names) > self._roster.most_groups:
@@ -194,22 +202,28 @@ class Watch:
             for start in range(0, places.size, self._longest_step):
                 part = slice(start, start + self._longest_step)
                 values = transform.values(stretch.subset(part))
-                state = self._step(state, values, places[part], NEVER).after
+                state = self._step(scheme, state, values, places[part], NEVER).after
         return state, transform
+
+    def _in_any_order(self, looks: Looks) -> tuple[Looks, Array]:
+        gate, comparing = self._question.gate, self._question.versus is not None
+        return looks.in_any_order(gate, self._scheme.reported, comparing)
 
     def _borne_out(self, standing: Looks, later: Looks) -> bool:
         gate = self._question.gate
         if later.n.size > standing.n.size:
             return False
         verdicts = standing.verdicts(gate)
-        same = later.in_any_order(gate)[0].verdicts(gate) == verdicts
+        same = self._in_any_order(later)[0].verdicts(gate) == verdicts
         return bool(same[verdicts != "undecided"].all())
 
-    def _refuse_belied(self, standing: Looks, later: Looks) -> None:
+    def _refuse_belied(self, standing: Looks, later: Looks, whole: bool) -> None:
         gate, mean = self._question.gate, later.mean(self._question.versus is not None)
         verdicts = standing.verdicts(gate)
         # A short sorted run can decide a gate, and yet be too little to prove drift.
-        overturned = (verdicts != "undecided") & (later.verdicts(gate) != verdicts)
+        overturned = (verdicts != "undecided") & (gate.verdicts(mean, mean) != verdicts)
+        if not whole:  # the stop cannot be undone
+            overturned |= (verdicts == "shown") & (later.verdicts(gate) != "shown")
         belied, refuted = later.drifted | overturned, verdicts == "refuted"
         # One sound refutation is enough, whatever has become of the others.
         if (refuted & ~belied).any():

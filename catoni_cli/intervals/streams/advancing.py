@@ -169,7 +169,7 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
             splits[bets, -1] = bets.split(feed.most)
     wealths, ruled_out = {}, []
     for (flank, threshold), wealth in (
-        () if rules.drift_only else stream.wealths.items()
+        stream.wealths.items() if rules.thresholds else ()
     ):
         bets, sign = flank
         wealth, size = followed(

@@ -1,5 +1,8 @@
 """Streams whose mean drifts."""
 
+import pytest
+
+import catoni_cli as c
 from tests.conftest import lines
 from tests.support.streams import SORTED, records
 
@@ -37,3 +40,37 @@ def test_filled_values_are_no_evidence(catoni):
         lines(["x", *steady, *["NA"] * 400, *steady]),
     )
     assert (outcome.code, records(outcome)[0]["note"]) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "data", "words"),
+    [
+        ("--binary", "1\n1\n0\n0\n" * 20 + "0\n" * 100, "current one alone"),
+        ("--sigma 1", "1\n-1\n" * 50 + "500\n", "widened"),
+        (
+            "--sigma 1 --by g --versus A",
+            "g,x\n" + "A,0\nB,0\n" * 50 + "B,500\n",
+            "widened",
+        ),
+    ],
+    ids=["a change", "an outlier", "an unpaired outlier"],
+)
+def test_every_interval_holds_its_running_mean(catoni, flags, data, words):
+    found = records(catoni(f"watch {flags} --format json", data))
+    for one in found:
+        mean = (
+            one["value"] - one["baseline_value"] if "baseline" in one else one["mean"]
+        )
+        assert one["lower"] is None or one["lower"] <= mean <= one["upper"]
+    assert words in found[-1]["note"]
+
+
+def test_a_sequence_holds_its_running_mean():
+    sequence = c.confidence_sequence(c.Assumptions(binary=True))
+    sequence.extend([1, 1, 0, 0] * 20 + [0] * 100)
+    assert sequence.lower < sequence.mean < sequence.upper
+
+
+def test_a_mean_that_is_rounded_out_of_the_range_gets_no_note(catoni):
+    found = records(catoni("watch --range 0:0.1 --format json", "0.1\n" * 30))
+    assert {(one["note"], one["upper"]) for one in found} == {(None, 0.1)}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals.streams.rules import Rules
@@ -77,3 +78,59 @@ def test_a_gate_refuses_a_variance_that_the_values_reject(catoni):
     assert catoni(f"{line} 1.5 --at-least 5", data).refused("reject a variance <= 2.25")
     assert catoni(f"{line} 2 --at-least 5", data).code == 0
     assert "check that bound" in catoni(f"{line} 1.5", data).err
+
+
+@pytest.mark.parametrize(("n", "rate"), [(20, 0.5), (40, 0.8), (100, 0.95), (60, 0.1)])
+def test_the_most_favourable_order_passes_at_most_eps(n, rate):
+    """An exact sum over the number of ones, which all come first."""
+
+    def passes(ones):
+        watcher = c.Watcher(c.Assumptions(binary=True), gate=c.Gate(at_least=rate))
+        try:
+            return watcher.extend([1] * ones + [0] * (n - ones)).passed
+        except c.InputError:
+            return False
+
+    likely = [
+        k for k in range(int(n * rate), n + 1) if stats.binom.sf(k - 1, n, rate) > 1e-4
+    ]
+    assert sum(stats.binom.pmf(k, n, rate) for k in likely if passes(k)) <= 0.05
+    assert passes(n)
+
+
+@pytest.mark.parametrize("by", ["", "--by g"])
+def test_a_lucky_start_does_not_pass_a_file(catoni, by):
+    """The mean is on the gate's right side, and inside every interval so far."""
+    data = "g,x\n" + "p,1\n" * 6 + "p,0\np,1\n" * 12
+    outcome = catoni(f"watch -c x --binary --at-least 0.5 --format json {by}", data)
+    last = records(outcome)[-1]
+    assert (outcome.code, last["n"], last["verdict"]) == (1, 30, "undecided")
+    assert "in this order" in last["note"]
+
+
+def test_missing_cells_at_the_end_count_against_a_gate(catoni):
+    data = "x\n" + "1\n" * 6 + "1\n1\nNA\n1\nNA\nNA\nNA\n" * 50
+    line = "watch --binary --missing worst --at-least 0.5 --every 1e6"
+    assert catoni(line, data).code == 1
+
+
+def test_a_sorted_pipe_is_refused_though_its_mean_passes():
+    data = b"1\n" * 11 + b"0\n" * 9
+    assert shell("catoni watch --binary --at-least 0.5 --every 99", data).refused(
+        "order"
+    )
+
+
+def test_a_gate_that_stops_keeps_the_readers_notices(catoni):
+    line, data = "watch --above 500 --at-most 5% --every 1000", "t\n" + "1.5s\n" * 300
+    assert "1.5s" in catoni(line, data).err
+    with running(line) as process:
+        process.stdin.write(data.encode())
+        assert (process.wait(60), b"1.5s" in process.stderr.read()) == (0, True)
+
+
+def test_the_library_checks_the_variance_before_groups_pass():
+    values = np.random.default_rng(5).normal(10, 2, 400)
+    watcher = c.Watcher(c.Assumptions(sigma=1.5), gate=c.Gate(at_least=5))
+    with pytest.raises(c.InputError, match="reject a variance"):
+        watcher.extend(c.Observations(values, by=["p"] * 400))

@@ -5,7 +5,6 @@ import os
 import select
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from catoni_cli.errors import InputError
@@ -44,9 +43,12 @@ class Tap:
             yield from items
             return
         self._pipe.allowance = _MOST_BYTES_AT_HAND
-        # A faulty line might as well not have arrived, so it cannot change the outcome.
-        with suppress(InputError):
+        try:
             yield from items
+        except InputError:
+            # A faulty line might as well not have arrived; a finished table's fault counts.
+            if self._pipe.ended:
+                raise
 
 
 class _Pipe(io.RawIOBase):

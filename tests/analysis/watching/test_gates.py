@@ -134,3 +134,16 @@ def test_the_library_checks_the_variance_before_groups_pass():
     watcher = c.Watcher(c.Assumptions(sigma=1.5), gate=c.Gate(at_least=5))
     with pytest.raises(c.InputError, match="reject a variance"):
         watcher.extend(c.Observations(values, by=["p"] * 400))
+
+
+def test_a_pipe_that_has_ended_is_checked_as_a_table():
+    data = b"name,x\n" + b"run,1\n" * 100 + b"average,1\n"
+    line = "catoni watch -c x --binary --at-least 0.5 --every 1000"
+    assert shell(line, data).refused("summary")
+
+
+def test_the_library_keeps_the_readers_notices():
+    watcher = c.Watcher(c.Assumptions(binary=True), gate=c.Gate(at_most=0.1))
+    found = watcher.extend(c.Observations(["ok"] * 100, equals="error"))
+    assert watcher.stopped
+    assert any("error" in notice for notice in found.notices)

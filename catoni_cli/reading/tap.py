@@ -5,7 +5,6 @@ import os
 import select
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from catoni_cli.errors import InputError
@@ -21,6 +20,16 @@ class Tap:
     def __init__(self) -> None:
         self._pipe: _Pipe | None = None
 
+    @property
+    def regular(self) -> bool:
+        """Whether the input is a file, so that all of it is at hand."""
+        return self._pipe is None
+
+    @property
+    def ended(self) -> bool:
+        """After `at_hand`: whether the input was read to its end."""
+        return self._pipe is None or self._pipe.ended
+
     def attached(self, stream: io.BufferedReader) -> io.BufferedReader:
         """What to read in place of this stream, which must be unread."""
         if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
@@ -34,15 +43,19 @@ class Tap:
             yield from items
             return
         self._pipe.allowance = _MOST_BYTES_AT_HAND
-        # A faulty line might as well not have arrived, so it cannot change the outcome.
-        with suppress(InputError):
+        try:
             yield from items
+        except InputError:
+            # A faulty line might as well not have arrived; a finished table's fault counts.
+            if self._pipe.ended:
+                raise
 
 
 class _Pipe(io.RawIOBase):
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.allowance: int | None = None  # in bytes; None waits for ever
+        self.ended = False
 
     def readable(self) -> bool:
         return True
@@ -58,6 +71,7 @@ class _Pipe(io.RawIOBase):
             if not (size and select.select([self._descriptor], [], [], 0)[0]):
                 raise InputError("nothing more has arrived")
         data = os.read(self._descriptor, size)
+        self.ended = not data
         buffer[: len(data)] = data
         if self.allowance is not None:
             self.allowance -= len(data)

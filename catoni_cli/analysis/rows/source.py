@@ -94,11 +94,13 @@ class _Reader:
                 places = places_in(table, self._steps) if number else self._places
                 self._require_same_columns(table, places)
                 request = self._request(table, places)
-                for batch in table.batches(request, self._labels):
-                    yield self._stretch(batch, places, number)
-                self.notices += [
-                    _placed(self._inputs, number, notice) for notice in table.notices
-                ]
+                try:
+                    for batch in table.batches(request, self._labels):
+                        yield self._stretch(batch, places, number)
+                finally:  # a stream may be left before its end
+                    self.notices += [
+                        _placed(self._inputs, number, one) for one in table.notices
+                    ]
 
     def _require_same_columns(self, table: Table, places: Places) -> None:
         names = [self._first.names[index] for index in self._places.values]

@@ -20,6 +20,7 @@ class Sums(NamedTuple):
     n: Array
     missing: Array
     total: Array
+    leeway: Array  # how far the filled values can move the total, either way
     # Of the values really seen, less the first one, which keeps a variance accurate.
     seen: Array
     offsets: Array
@@ -41,7 +42,7 @@ class Arm(NamedTuple):
     sums: Array = np.zeros(len(Sums._fields))
     first: float | None = None
     evidence: Tally = Tally()  # against a variance; kept only under a gate
-    backlog: Queue = ()  # a baseline's latest values, for a group that is yet to come
+    backlog: Queue = Queue()  # a baseline's latest values, for a group yet to come
 
 
 class Cells(NamedTuple):
@@ -82,6 +83,7 @@ def cells_of(arm: Arm, values: Values, rows: Array, *, fills: bool) -> Cells:
         arrivals = Arrivals(rows[present], seen, seen)
     kept = slice(None) if fills else present
     new.n[kept], new.total[kept] = 1, (arrivals.least + arrivals.most) / 2
+    new.leeway[kept] = (arrivals.most - arrivals.least) / 2
     first = float(seen[0]) if arm.first is None and seen.size else arm.first
     new.seen[present], new.offsets[present] = 1, seen - (first or 0)
     new.squares[:] = new.offsets**2

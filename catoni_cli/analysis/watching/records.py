@@ -16,9 +16,14 @@ DRIFTED = (
     "no single mean fits the values: the stream has drifted, is not in arrival order, "
     "or breaks the stated variance; restart it, or use mean for a finished sample"
 )
-EMPTIED = (
-    "the intervals so far have no point in common, which can be chance, "
+REPLACED = (
+    "the intervals so far do not all hold the running mean, which can be chance, "
     "so this is the current one alone"
+)
+WIDENED = f"{REPLACED}, widened to hold it"
+FRAGILE = (
+    "the rows decide the gate in this order, but not taken all together, "
+    "so this interval is wider; use mean for a finished sample"
 )
 UNPAIRED = "the group or its baseline has no value yet"
 _OF_TWO_ARMS = (
@@ -90,14 +95,17 @@ def _finite(ends: Array) -> Array:
 
 
 def _notes(looks: Looks, variance: float | None, comparing: bool) -> Array:
-    """Where several apply, the gravest."""
+    """Where several apply, the gravest comes first or alone."""
     notes = np.full(looks.n.size, None)
-    notes[looks.emptied] = EMPTIED
+    notes[looks.replaced] = REPLACED
+    notes[looks.widened] = WIDENED
     if variance:
         above = looks.variance > variance
         notes[above] = [
-            above_stated("variance", own, variance)
-            for own in looks.variance[above].tolist()
+            above_stated("variance", own, variance) + (f"; {note}" if note else "")
+            for own, note in zip(
+                looks.variance[above].tolist(), notes[above], strict=True
+            )
         ]
     if comparing:
         notes[(looks.n == 0) | (looks.baseline_n == 0)] = UNPAIRED

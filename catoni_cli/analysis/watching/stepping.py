@@ -27,7 +27,7 @@ from catoni_cli.intervals.streams.advancing import (
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.model.gate import Gate
-from catoni_cli.numerics.arrays import Array, quiet
+from catoni_cli.numerics.arrays import Array, floats, quiet
 
 Key: TypeAlias = tuple[int, int]  # the places of a group and a column
 _AFTER_ALL = np.array([np.iinfo(int).max])  # as a row
@@ -60,11 +60,13 @@ class Scheme:
     def reported(self) -> Rules:
         return self.of_comparisons or self.of_arms
 
-    def for_drift(self) -> "Scheme":
+    def for_skimming(self) -> "Scheme":
+        """No threshold is tested between looks, which is much quicker."""
+        compared = self.of_comparisons
         return replace(
             self,
-            of_arms=self.of_arms.for_drift(),
-            of_comparisons=self.of_comparisons and self.of_comparisons.for_drift(),
+            of_arms=replace(self.of_arms, thresholds=()),
+            of_comparisons=compared and replace(compared, thresholds=()),
         )
 
 
@@ -80,8 +82,12 @@ class Looks(NamedTuple):
     variance: Array  # the larger of two arms'
     lower: Array
     upper: Array
-    emptied: Array
+    current_lower: Array
+    current_upper: Array
+    replaced: Array  # the ends are the current ones
+    widened: Array
     drifted: Array
+    margin: Array  # about how far the mean may be off, in whatever order the rows came
     baseline_n: Array
     baseline_value: Array
 
@@ -96,6 +102,26 @@ class Looks(NamedTuple):
 
     def verdicts(self, gate: Gate) -> Array:
         return gate.verdicts(self.lower, self.upper)
+
+    def in_any_order(
+        self, gate: Gate, rules: Rules, comparing: bool
+    ) -> tuple["Looks", Array]:
+        """With wider ends where a verdict rests on the rows' order, and where that is.
+
+        It stands if the mean is its margin clear of the gate. The current ends will do
+        too, but not those of a comparison, since the order chose its pairs.
+        """
+        lower, upper = self.current_lower, self.current_upper
+        mean, verdicts = self.mean(comparing), self.verdicts(gate)
+        near = [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
+        fragile = (verdicts != "undecided") & (gate.verdicts(*near) != verdicts)
+        if comparing:
+            lower, upper = np.minimum(lower, near[0]), np.maximum(upper, near[1])
+        fragile &= gate.verdicts(lower, upper) != verdicts
+        return self._replace(
+            lower=np.where(fragile, lower, self.lower),
+            upper=np.where(fragile, upper, self.upper),
+        ), fragile
 
 
 class Step:
@@ -187,12 +213,12 @@ class Step:
             baseline = self._baseline(key)
             if key not in self._comparisons:
                 earlier = self._before.arms.get(baseline)
-                waiting = (), earlier.backlog if earlier else ()
+                waiting = Queue(), earlier.backlog if earlier else Queue()
                 self._comparisons[key] = Comparison(self._fresh(rules, key), waiting)
             if key in self._cells or baseline in self._cells:
                 stream, queues = self._comparisons[key]
                 queues, found[key] = paired(
-                    queues, self._arrivals(key), self._arrivals(baseline)
+                    queues, stream.n, self._arrivals(key), self._arrivals(baseline)
                 )
                 self._comparisons[key] = Comparison(stream, queues)
         return found
@@ -226,7 +252,7 @@ class Step:
             asked = None
             if every is not None and every > 1:
                 asked = stream.n + own.rows.searchsorted(self.due(key, every), "right")
-            feeds.append(Feed(stream, own.least, own.most, asked))
+            feeds.append(Feed(stream, own.least, own.most, asked, own.variance_shares))
         courses = advance(rules, feeds, renew=every is None)
         return {
             key: Path(course, own.rows)
@@ -258,13 +284,25 @@ class Step:
             own.missing,
             own.mean,
             own.variance,
-            *ends.shown(),
-            ends.emptied,
+            *ends.shown(self._scheme.of_arms.within_range(own.mean)),
             ends.drifted,
+            self._margin([own]),
             baseline_n=np.zeros(groups.size),
             baseline_value=np.full(groups.size, np.nan),
         )
-        return self._compared(looks, asked) if self.comparing else looks
+        return self._compared(looks, own, asked) if self.comparing else looks
+
+    def _margin(self, arms: list[Sums]) -> Array:
+        """As in Bernstein's inequality. It only ever takes a verdict away.
+
+        On rows in arrival order, the bets' own ends are nearly always further out.
+        """
+        known, log = self._scheme.of_arms.known, self._roster.asked.log
+        scale = np.sqrt(known.variance) if known.variance else known.width
+        variance = np.fmax(sum(arm.variance / arm.n for arm in arms), 0)
+        unseen = scale * log * sum(1 / arm.n for arm in arms)
+        filled = sum(arm.leeway / arm.n for arm in arms)
+        return floats(np.hypot(np.sqrt(2 * log * variance), unseen) + filled)
 
     def _arms_at(
         self, arms: list[Key], asked: dict[Key, Array]
@@ -277,7 +315,7 @@ class Step:
             ends.append(_path(self._arm_paths, key, arm.stream).at(rows))
         return Sums(*np.concatenate(sums, axis=1)), _joined(ends)
 
-    def _compared(self, own: Looks, asked: dict[Key, Array]) -> Looks:
+    def _compared(self, own: Looks, sums: Sums, asked: dict[Key, Array]) -> Looks:
         other, other_ends = self._arms_at(list(map(self._baseline, asked)), asked)
         ends = _joined(
             [
@@ -289,14 +327,20 @@ class Step:
         )
         drifted = own.drifted | other_ends.drifted | ends.drifted
         unknown = drifted | (own.n == 0) | (other.n == 0)
-        lower, upper = (np.where(unknown, np.nan, end) for end in ends.shown())
+        mean = self._scheme.reported.within_range(sums.mean - other.mean)
+        shown = ends.shown(mean)
+        lower, upper = np.where(unknown, np.nan, [shown.lower, shown.upper])
         return own._replace(
             missing=own.missing + other.missing,
             variance=np.fmax(own.variance, other.variance),
             lower=lower,
             upper=upper,
-            emptied=ends.emptied,
+            current_lower=shown.current_lower,
+            current_upper=shown.current_upper,
+            replaced=shown.replaced,
+            widened=shown.widened,
             drifted=drifted,
+            margin=self._margin([sums, other]),
             baseline_n=other.n,
             baseline_value=other.mean,
         )

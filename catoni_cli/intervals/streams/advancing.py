@@ -36,12 +36,33 @@ class RunningEnds(NamedTuple):
     def emptied(self) -> Array:
         return _crossed(self.kept)
 
-    def shown(self) -> tuple[Array, Array]:
-        """Lower and upper; NaN after drift. What replaces an empty intersection holds it."""
-        ends = np.where(self.emptied[..., None], self.current, self.kept)
+    def shown(self, mean: Array | float) -> "ShownEnds":
+        """The intersection, or the current ends where that leaves out the running mean.
+
+        Those are widened if they leave it out too. Either step only adds means, so
+        the guarantee stands.
+        """
+        point = np.stack([mean, np.negative(mean)], axis=-1)
+        replaced = self.emptied | (self.kept > point).any(axis=-1)
+        current = np.fmin(self.current, point)
+        ends = np.where(replaced[..., None], current, self.kept)
+        widened = replaced & (self.current > point).any(axis=-1)
+        return ShownEnds(*self._apart(ends), *self._apart(current), replaced, widened)
+
+    def _apart(self, ends: Array) -> tuple[Array, Array]:
         ends = np.where(self.drifted[..., None], np.nan, ends)
-        lower, upper = ends[..., 0], 0 - ends[..., 1]
-        return np.minimum(lower, upper), np.maximum(lower, upper)
+        return ends[..., 0], 0 - ends[..., 1]
+
+
+class ShownEnds(NamedTuple):
+    """They hold the running mean, or are NaN after drift."""
+
+    lower: Array
+    upper: Array
+    current_lower: Array
+    current_upper: Array
+    replaced: Array  # by the current ones
+    widened: Array
 
 
 def _crossed(ends: Array) -> Array:
@@ -57,6 +78,7 @@ class Stream(NamedTuple):
     ends: RunningEnds
     tallies: dict[Flank, Tally]
     wealths: dict[tuple[Flank, float], Array]  # against thresholds not yet ruled out
+    variance_shares: float = 0.0  # their sum, if its feeds give them
 
     @staticmethod
     def fresh(rules: Rules, level: Level) -> "Stream":
@@ -80,6 +102,7 @@ class Feed(NamedTuple):
     least: Array = NOTHING
     most: Array = NOTHING
     asked: Array | None = None  # the sizes at which the ends are wanted; None for all
+    variance_shares: Array | None = None  # of the variance, for each value; else 1
 
 
 class Course(NamedTuple):
@@ -146,11 +169,18 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
             splits[bets, -1] = bets.split(feed.most)
     wealths, ruled_out = {}, []
     for (flank, threshold), wealth in (
-        () if rules.drift_only else stream.wealths.items()
+        stream.wealths.items() if rules.thresholds else ()
     ):
         bets, sign = flank
         wealth, size = followed(
-            bets, wealth, splits[flank], threshold, sign, stream.log, stream.n
+            bets,
+            wealth,
+            splits[flank],
+            feed.variance_shares,
+            threshold,
+            sign,
+            stream.log,
+            stream.n,
         )
         if size is None:
             wealths[flank, threshold] = wealth
@@ -175,6 +205,13 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
             tallies[bets, sign], at_looks[bets, sign] = tally.extended(
                 splits[bets, sign], stream.n, looks
             )
+    if feed.variance_shares is not None or stream.variance_shares:
+        new = NOTHING if feed.variance_shares is None else feed.variance_shares
+        sums = np.r_[stream.variance_shares, new].cumsum()
+        averages = sums[looks.astype(int) - stream.n] / looks
+        for flank, own in at_looks.items():
+            at_looks[flank] = own._replace(variance_shares=averages)
+        stream = stream._replace(variance_shares=float(sums[-1]))
     stream = stream._replace(n=n, tallies=tallies, wealths=wealths)
     wanted = _wanted(looks, feed.asked)
     return _Counted(stream, looks, wanted, for_drift, at_looks, ruled_out)

@@ -42,6 +42,7 @@ class Loader:
         *,
         several: bool = False,
         words: bool = False,
+        equals: str | None = None,
     ) -> Iterator[Table]:
         """`named` are further columns that will be asked for."""
         options = self.options
@@ -64,6 +65,7 @@ class Loader:
             wanted=tuple(name for name in wanted if name is not None),
             several_columns=several,
             takes_words=words,
+            equals=equals,
             missing=self._rule.policy,
             gated=self.gated,
             live=self.tap is not None,

@@ -61,6 +61,7 @@ def rows_in(
         named=steps.other_columns,
         several=all_columns,
         words=steps.equals is not None,
+        equals=steps.equals,
     )
     inputs = [Input(parsers.name(path), partial(open_table, path)) for path in paths]
     with opened(inputs, steps, question.known) as source:

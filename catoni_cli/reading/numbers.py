@@ -32,6 +32,7 @@ class NumberColumn:
         self._trust_point, self._live = trust_point, settings.live
         self._two_way_marks: set[str] = set()
         self._unit: str | None = None
+        self.units_beside: Texts | None = None  # of the rows about to be converted
 
     @property
     def in_doubt(self) -> bool:
@@ -75,6 +76,9 @@ class NumberColumn:
         else:
             assert isinstance(cells, Texts)
             values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
+        if self.units_beside is not None and not any(units):
+            beside, _, indices = self.units_beside.distinct
+            units = list(map(str, beside))
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
         self._require_one_unit(cells, values, units, indices)

@@ -39,6 +39,7 @@ class Scan:
             table.sample,
             len(self._columns),
             table.footer_flag,
+            settings.live,
         )
         named = used | set(request.text_columns)
         self._rivals = [
@@ -49,6 +50,8 @@ class Scan:
             if index not in named
             and not (table.holds_numbers(index) and table.counts_rows(index))
         ]
+        beside = map(table.unit_column, request.number_columns)
+        self._units = [None if at in request.labels else at for at in beside]
         self._seen = self._kept = 0
 
     def batches(self) -> Iterator[Batch]:
@@ -60,7 +63,9 @@ class Scan:
     def _batches(self) -> Iterator[Batch]:
         watched = [*self._labelling, *self._rivals]
         held: list[Rows] = []
-        for rows in self._table.rows(self._request, watched, self._columns):
+        units = (at for at in self._units if at is not None)
+        request = self._request._replace(labels=(*self._request.labels, *units))
+        for rows in self._table.rows(request, watched, self._columns):
             if not len(rows := self._filtered(rows)):
                 continue
             for column, cells in zip(self._columns, rows.numbers, strict=True):
@@ -99,7 +104,8 @@ class Scan:
                 batch = self._converted(rows)
             except RowError as error:
                 cell = self._table.cell_at(rows.place_of(error.row), error.column)
-                found = error.row, InputError(f"{cell}: {error.message}")
+                summary = self._summaries.behind_fault(rows, error.row)
+                found = error.row, summary or InputError(f"{cell}: {error.message}")
             else:
                 yield batch
                 return
@@ -110,6 +116,8 @@ class Scan:
 
     def _converted(self, rows: Rows) -> Batch:
         refuse_rivals(rows, self._rivals)
+        for column, at in zip(self._columns, self._units, strict=True):
+            column.units_beside = None if at is None else rows.texts[at]
         numbers = convert_all(self._columns, rows.numbers)
         if self._labelling and self._table.settings.takes_words:
             # What a cell matches says nothing of sums and means.

@@ -31,6 +31,7 @@ class Settings:
     wanted: tuple[str, ...] = ()  # the columns named, which help to find the header
     several_columns: bool = False  # more than one is needed, so "0,1" is no decimal
     takes_words: bool = False  # any word is a value, as under --equals
+    equals: str | None = None  # a row that holds it is no part of the header
     missing: Missing = "skip"
     gated: bool = False
     live: bool = False  # hand over rows as they arrive

@@ -56,6 +56,10 @@ class Table(ABC):
         """The flag that drops the row at this place and the margins below it, if any does."""
         return None
 
+    def unit_column(self, index: int) -> int | None:
+        """The column that holds this one's units, if any does."""
+        return None
+
     def beside(self, request: Request) -> Sequence[int]:
         """The columns that could label the rows of this request."""
         return range(len(self.names))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.formats.delimited import open_delimited
@@ -26,16 +27,22 @@ def open_table(
     tap: Tap | None = None,
 ) -> Iterator[Table]:
     """The table in a file, or on standard input for "-". `progress` hears of the bytes read."""
+    if path not in ("", "-") and any(Path(path).glob("**/*.parquet")):
+        from catoni_cli.reading.formats.parquet import open_folder
+
+        _refuse_flags(settings, "Parquet", text=False)
+        yield open_folder(path, settings)
+        return
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
         if tap is not None:
             stream = tap.attached(stream)
         start = first_bytes(stream.read1)
         if start.startswith(PARQUET):
-            from catoni_cli.reading.formats.parquet import ParquetTable
+            from catoni_cli.reading.formats.parquet import open_file
 
             _refuse_flags(settings, "Parquet", text=False)
-            yield ParquetTable(start, stream, settings, cleanup)
+            yield open_file(start, stream, settings, cleanup)
             return
         blocks = after_lines(
             text_blocks(start, stream, settings, progress), settings.skip

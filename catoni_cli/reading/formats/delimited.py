@@ -5,10 +5,15 @@ from collections.abc import Iterator
 from itertools import chain
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import has_decimal_comma, is_number, is_word
+from catoni_cli.reading.cells import (
+    FAMILIAR_UNIT,
+    has_decimal_comma,
+    is_number,
+    is_word,
+)
 from catoni_cli.reading.formats.pieces import FIRST_BYTES, PieceReader
 from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect
-from catoni_cli.reading.layout.head import Layout, find_layout
+from catoni_cli.reading.layout.head import HEADER_ROWS, Layout, find_layout
 from catoni_cli.reading.layout.quotes import QuotedRows
 from catoni_cli.reading.layout.roles import Ledger
 from catoni_cli.reading.lines import (
@@ -64,6 +69,14 @@ def open_delimited(head: Head, settings: Settings) -> Table:
 def _is_evident(layout: Layout, settings: Settings) -> bool:
     sample = layout.sample
     valued = sum(settings.takes_words or any(map(is_number, cells)) for cells in sample)
+    numbered = any(any(map(is_number, cells)) for cells in sample)
+    if (
+        layout.header
+        and layout.fields > 1
+        and not numbered
+        and len(sample) <= HEADER_ROWS
+    ):
+        return False  # only numbers below can show that rows of words are the header's
     if layout.row_names and valued < 3:
         return False  # the next rows may lack the extra field
     if layout.header and not layout.header_is_guessed:
@@ -138,6 +151,14 @@ class DelimitedTable(Table):
         cells = (cell for cells in self.sample for cell in cells[:100])
         semicolons = self._layout.dialect.delimiter == ";"
         return not semicolons and not any(map(has_decimal_comma, cells))
+
+    def unit_column(self, index: int) -> int | None:
+        """Among spaces, "900 ms" is two cells."""
+        if self._layout.dialect.delimiter != " " or index + 1 == len(self.names):
+            return None
+        after = {row[index + 1] for row in self.sample if is_number(row[index])}
+        units = [re.fullmatch(FAMILIAR_UNIT, one) for one in after if is_word(one)]
+        return index + 1 if units and all(units) else None
 
     def footer_flag(self, place: str) -> str | None:
         kind, _, line = place.partition(" ")

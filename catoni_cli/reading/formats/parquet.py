@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -43,37 +45,70 @@ def _leaves(fields: Any, above: _Leaf) -> Iterator[_Leaf]:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def _faults_reported() -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"the Parquet file is truncated or damaged; fetch it again ({error})"
-        ) from None
+        reason = " ".join(str(error).split())
+        # Any other fault may lie with this reader, as with a feature that it lacks.
+        if re.search("magic bytes|checksum|Corrupt|file size is", reason):
+            cause = "the Parquet file is truncated or damaged; fetch it again"
+        else:
+            cause = "PyArrow cannot read this as Parquet; write it again, or as CSV"
+        raise InputError(f"{cause} ({reason})") from None
+
+
+def open_file(
+    start: bytes, stream: io.BufferedReader, settings: Settings, cleanup: ExitStack
+) -> Table:
+    source: IO[bytes] = stream
+    if not stream.seekable():  # Parquet keeps its index at the end
+        source = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        source.write(start)
+        shutil.copyfileobj(stream, source)
+    with _faults_reported():
+        file = parquet.ParquetFile(
+            source, pre_buffer=False, page_checksum_verification=True
+        )
+        return ParquetTable(file.schema_arrow, file.iter_batches, settings)
+
+
+def open_folder(path: str, settings: Settings) -> Table:
+    """The parts in the order of their paths. A folder named KEY=VALUE gives a column."""
+    from pyarrow import dataset
+
+    checked = dataset.ParquetFileFormat(page_checksum_verification=True)
+    with _faults_reported():
+        parts = dataset.dataset(path, format=checked, partitioning="hive")
+        own = {part.path: part.physical_schema for part in parts.get_fragments()}
+        schemas = [parts.schema, *own.values()]
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+        for name, other in own.items():
+            # PyArrow would fill an absent column with nulls, and spoil a float32 0.3.
+            widened = any(
+                field.type == pa.float32() != schema.field(field.name).type
+                for field in other
+            )
+            if widened or set(other.names) != set(schemas[1].names):
+                raise InputError(
+                    f"the columns of {name} differ from those of another part; "
+                    "give the files one by one"
+                )
+        whole = parts.replace_schema(schema)
+        batches = partial(whole.to_batches, batch_readahead=1, fragment_readahead=1)
+        return ParquetTable(schema, batches, settings)
 
 
 class ParquetTable(Table):
     def __init__(
-        self,
-        start: bytes,
-        stream: io.BufferedReader,
-        settings: Settings,
-        cleanup: ExitStack,
+        self, schema: Any, read: Callable[..., Iterator[Any]], settings: Settings
     ) -> None:
-        source: IO[bytes] = stream
-        if not stream.seekable():  # Parquet keeps its index at the end
-            source = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            source.write(start)
-            shutil.copyfileobj(stream, source)
-        with _damage_reported():
-            self._file = parquet.ParquetFile(source, pre_buffer=False)
-            self._schema = self._file.schema_arrow
-            self._leaves = list(_leaves(self._schema, _Leaf((), (), None)))
-            if not (self._file.metadata.num_rows and self._leaves):
-                raise InputError(
-                    "the Parquet file has no data rows; check the step that made it"
-                )
-            sample = self._head()
+        self._schema, self._read = schema, read
+        self._leaves = list(_leaves(schema, _Leaf((), (), None)))
+        if not (self._leaves and (sample := self._head())):
+            raise InputError(
+                "the Parquet file has no data rows; check the step that made it"
+            )
         super().__init__(
             [".".join(leaf.names) for leaf in self._leaves], sample, settings
         )
@@ -87,10 +122,10 @@ class ParquetTable(Table):
             for index, leaf in enumerate(self._leaves)
             if is_text(leaf.type) or pa.types.is_integer(leaf.type)
         ]
-        height, arrays = next(self._batches(wanted, _HEAD_ROWS)) if wanted else (1, {})
+        height, arrays = next(self._batches(wanted or [0], _HEAD_ROWS), (0, {}))
         sample = [[""] * len(self._leaves) for _ in range(height)]
-        for index, array in arrays.items():
-            for row, value in zip(sample, array.to_pylist(), strict=True):
+        for index in wanted if height else ():
+            for row, value in zip(sample, arrays[index].to_pylist(), strict=True):
                 row[index] = "" if value is None else str(value)
         return sample
 
@@ -141,7 +176,7 @@ class ParquetTable(Table):
             return numbers, {index: labels_of(arrays[index]) for index in as_text}
 
         first = 1
-        with _damage_reported():
+        with _faults_reported():
             batches = self._batches([*request.number_columns, *as_text], _ROWS_AT_ONCE)
             for (height, _), (numbers, texts) in ahead(cells, batches):
                 yield Rows.numbered(numbers, texts, "row", first)
@@ -153,7 +188,7 @@ class ParquetTable(Table):
         leaves = {index: self._leaves[index] for index in columns}
         repeated = len(set(self._schema.names)) < len(self._schema.names)
         names = None if repeated else list({leaf.names[0] for leaf in leaves.values()})
-        for batch in self._file.iter_batches(size, columns=names):
+        for batch in filter(len, self._read(batch_size=size, columns=names)):
             arrays = {}
             for index, leaf in leaves.items():
                 array = batch.column(leaf.positions[0] if repeated else leaf.names[0])

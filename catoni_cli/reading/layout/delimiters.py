@@ -78,12 +78,12 @@ class Split:
             if sum(map(is_number, cells)) > sum(map(is_word, cells))
         ]
 
-    def row_naming(self, wanted: tuple[str, ...]) -> int | None:
+    def row_naming(self, wanted: tuple[str, ...], start: int = 0) -> int | None:
         """The first row that holds every wanted name."""
         # A small number may be a position, so it marks nothing.
         positions = {str(at + 1) for at in range(self.width if wanted else 0)}
         names = {name_key(name) for name in wanted} - positions
-        for index, row in enumerate(self.rows if names else []):
+        for index, row in enumerate(self.rows[start:] if names else [], start):
             wide_enough = len(row.cells) >= self.width - 1
             if wide_enough and names <= set(map(name_key, row.cells)):
                 return index

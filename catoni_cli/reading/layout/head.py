@@ -1,19 +1,31 @@
 """Work out, from the head of a table, its columns and where its rows start."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import counted, quoted
-from catoni_cli.reading.cells import SPREADSHEET_ERROR, is_missing, is_number, is_word
+from catoni_cli.reading.cells import (
+    SPREADSHEET_ERROR,
+    is_missing,
+    is_number,
+    is_word,
+    name_key,
+)
 from catoni_cli.reading.layout.delimiters import Split, best_split
 from catoni_cli.reading.layout.dialect import Dialect, Row
-from catoni_cli.reading.layout.header import header_index, looks_failed
+from catoni_cli.reading.layout.header import carries_a_label, header_index
 from catoni_cli.reading.layout.row_names import has_row_names, refuse_shifted_names
+from catoni_cli.reading.layout.words import FAILURE
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import Settings
 from catoni_cli.reading.source import decoded
 
+HEADER_ROWS = 3  # at most, under the names
+
+_COMMENTS_TRIED = 10
 _SEPARATOR_LINE = re.compile(rb'\s*"?sep=([\t -~])"?[,;\t]*\r?\n')
 _OPENING_COMMENT = re.compile(
     rb"\s*(?!%s)#(?![\d,;\t|])(?P<text>.*)\n" % SPREADSHEET_ERROR.encode()
@@ -32,7 +44,8 @@ class Layout:
     fields: int  # in most lines; a trailing separator makes it more than the width
     header: Row | None = None
     header_is_guessed: bool = True
-    units: list[str] | None = None
+    header_is_commented: bool = False
+    subheaders: list[list[str]] = field(default_factory=list)  # units, or questions
     titles: frozenset[str] = frozenset()
     row_names: bool = False  # the first field has no name, as R writes it
     notices: list[str] = field(default_factory=list)
@@ -57,6 +70,10 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
             settings, delimiter=settings.delimiter or declared[1].decode()
         )
         head = _from_offset(head, declared.end())
+    wanted = settings.wanted
+    bare = replace(settings, wanted=tuple(name.lstrip("# ") for name in wanted))
+    if uncommented := _with_header_uncommented(head, bare):
+        head, settings = uncommented, bare
     body, comment = head, None
     while settings.header is not False and (found := _OPENING_COMMENT.match(body.data)):
         body, comment = _from_offset(body, found.end()), decoded(found["text"])
@@ -69,6 +86,10 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         _take_names_from_comment(layout, comment, body.line)
     else:
         layout = _with_header(split, header, settings)
+    if uncommented:
+        layout.header_is_commented, first = True, name_key(layout.names[0])
+        as_typed = (name for name in wanted if name_key(name.lstrip("# ")) == first)
+        layout.names[0] = next(as_typed, layout.names[0])
     top = layout.header.line if layout.header else layout.first_line
     if settings.cautious:
         _refuse_numbers_above(split, top)
@@ -89,6 +110,28 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         cells[:width] for cells in rows if fits(cells, width) and cells != names
     ]
     return layout if rows else None
+
+
+def _with_header_uncommented(head: Piece, settings: Settings) -> Piece | None:
+    """Without the # of the line that has the names wanted, if no plain line has them."""
+    names = [name_key(name) for name in settings.wanted if not name.isdecimal()]
+    if settings.header is False or not names or not all(names):
+        return None
+    comments = re.finditer(rb"(?m)^#[# ]*+(?![,;\t|])(.*)", head.data)
+    likely = (one for one in comments if names[0] in name_key(decoded(one[1])))
+    for comment in islice(likely, _COMMENTS_TRIED):
+        start = comment.start()
+        bare = Piece(head.line, head.data[:start] + head.data[comment.start(1) :])
+        with suppress(InputError):
+            split = best_split(bare, settings)
+            if (index := split.row_naming(settings.wanted)) is None:
+                continue
+            row = split.rows[index]
+            alone = split.row_naming(settings.wanted, index + 1) is None
+            here = row.line == _from_offset(head, start).line
+            if here and alone and fits(row.cells, _filled_width(split)):
+                return bare
+    return None
 
 
 def _refuse_numbers_above(split: Split, top: int) -> None:
@@ -149,7 +192,7 @@ def _with_header(split: Split, index: int, settings: Settings) -> Layout:
     layout = Layout(
         dialect=split.dialect,
         names=names,
-        first_line=header.line + 1 + sum(cell.count("\n") for cell in header.cells),
+        first_line=_line_below(header),
         sample=[],
         fields=split.width,
         header=header,
@@ -165,44 +208,103 @@ def _with_header(split: Split, index: int, settings: Settings) -> Layout:
     ):
         layout.names, layout.row_names = ["rownames", *names], True
         layout.notices.append("took the first field of each row for its name")
-    if index + 2 < len(split.rows) and not settings.takes_words:
-        row = split.rows[index + 1]
-        if row.cells != header.cells and (unit := _unit_in(row, split, settings)):
-            if settings.cautious:
-                raise InputError(
-                    f"line {row.line}: {quoted(unit)} may be a unit or a failed measurement; "
-                    f"remove the row, or pass --skip {row.line} --no-header and a "
-                    "column's position"
-                )
-            layout.notices.append(f"skipped line {row.line} as units ({quoted(unit)})")
-            layout.first_line, layout.units = row.line + 1, row.cells
+    for row in split.rows[index + 1 : -1][:HEADER_ROWS]:
+        if not _continues_header(row, layout, split, settings):
+            break
+        layout.first_line = _line_below(row)
+        layout.subheaders.append(row.cells)
+    if layout.subheaders:
+        _announce_subheaders(layout, split.rows[index + 1], settings)
     return layout
+
+
+def _line_below(row: Row) -> int:
+    return row.line + 1 + sum(cell.count("\n") for cell in row.cells)
+
+
+def _announce_subheaders(layout: Layout, first: Row, settings: Settings) -> None:
+    last, text = layout.first_line - 1, quoted(first.text.strip())
+    lines = f"line {last}" if last == first.line else f"lines {first.line} to {last}"
+    if not settings.cautious:
+        layout.notices.append(f"skipped {lines} as units or titles ({text})")
+        return
+    positions = ", ".join(
+        f"{at + 1} for {quoted(layout.names[at])}" for at in _named(layout, settings)
+    )
+    raise InputError(
+        f"{lines}: {text} may be units or titles, or a failed measurement; to drop "
+        f"{lines}, pass --skip {last} --no-header and a column's position"
+        + (f" ({positions})" if positions else "")
+    )
+
+
+def _named(layout: Layout, settings: Settings) -> list[int]:
+    """The columns asked for, by name or by position."""
+    wanted = set(map(name_key, settings.wanted))
+    return [
+        at
+        for at, name in enumerate(layout.names)
+        if wanted & {name_key(name), str(at + 1)}
+    ]
 
 
 def _are_formats(cells: list[str]) -> bool:
     return all(re.fullmatch(_FIELD_FORMAT, cell) for cell in cells)
 
 
-def _unit_in(row: Row, split: Split, settings: Settings) -> str | None:
-    """An example, if the row under the header gives the columns' units."""
+def _continues_header(
+    row: Row, layout: Layout, split: Split, settings: Settings
+) -> bool:
+    """Whether a row under the names has words above the numbers, and is no measurement."""
     cells = row.cells
     if not split.data:
-        return None
+        return False
     if split.dialect.delimiter == "\t" and _are_formats(cells):
-        alone = not _are_formats(split.data[-1].cells)
-        return cells[0] if alone else None
+        return not _are_formats(split.data[-1].cells)
+    # One row of units may have gaps. Any other has a word above all the numbers.
+    gaps = not (layout.subheaders or settings.takes_words)
     if split.dialect.delimiter == " " and len(cells) < split.width:
         words = cells  # blanks leave no cells among spaces
-        if any(one.cells[0] == cells[0] for one in split.data):
-            return None
+        if not gaps or any(one.cells[0] == cells[0] for one in split.data):
+            return False
     elif fits(cells, _filled_width(split)):
-        words = [cells[index] for index in split.numeric if is_word(cells[index])]
+        words = [cells[at] for at in split.numeric if is_word(cells[at])]
+        if not gaps and len(words) < len(split.numeric):
+            return False
     else:
-        return None
-    failed = (
-        looks_failed(row, split)
-        or any(re.search(_SPOILED_NUMBER, word) for word in words)
-        or any(word.strip().casefold() in settings.na_tokens for word in words)
+        return False
+    used = [
+        name_key(cell) for at in _named(layout, settings) for cell in cells[at : at + 1]
+    ]
+    sought = [] if settings.equals is None else [name_key(settings.equals)]
+    matches = settings.takes_words and len({*used, *sought}) < len(used + sought)
+    return not (
+        matches
+        or any(map(is_number, cells))
+        or _tell_of_failure(words, settings)
         or any(cell.strip(" -") and is_missing(cell) for cell in cells)
+        or carries_a_label(row, split)
+        or _comes_again(row, layout, split)
     )
-    return None if failed or not words or any(map(is_number, cells)) else words[0]
+
+
+def _tell_of_failure(words: list[str], settings: Settings) -> bool:
+    """A long title may hold any number, and one among many may speak of errors."""
+    short = [word for word in words if word.count(" ") < 3 and not settings.takes_words]
+    return (
+        2 * sum(bool(re.search(FAILURE, word)) for word in words) >= len(words)
+        or any(re.search(_SPOILED_NUMBER, word) for word in short)
+        or any(word.strip().casefold() in settings.na_tokens for word in words)
+    )
+
+
+def _comes_again(row: Row, layout: Layout, split: Split) -> bool:
+    """Whether it is the names again, or has a word that does, before the names do."""
+    assert layout.header
+    names = layout.header.cells
+    below = (one.cells for one in split.rows if one.line > row.line)
+    return row.cells == names or any(
+        cell == other and is_word(cell)
+        for cells in takewhile(lambda cells: cells != names, below)
+        for cell, other in zip(row.cells, cells, strict=False)
+    )

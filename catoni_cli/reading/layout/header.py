@@ -43,9 +43,9 @@ def header_index(split: Split, settings: Settings) -> int | None:
     return index
 
 
-def looks_failed(row: Row, split: Split) -> bool:
+def _looks_failed(row: Row, split: Split) -> bool:
     """Whether a row with no number reads like a measurement that went wrong."""
-    return _reports_failure(row, split) or _carries_a_label(row, split)
+    return _reports_failure(row, split) or carries_a_label(row, split)
 
 
 def _header_among_words(split: Split, settings: Settings) -> int | None:
@@ -107,7 +107,7 @@ def _header_above(split: Split, settings: Settings) -> int | None:
     rows, first = split.rows, split.first_data
     fullness: dict[int, int] = {}
     for index, row in enumerate(rows[:first]):
-        under_a_header = bool(fullness) and looks_failed(row, split)
+        under_a_header = bool(fullness) and _looks_failed(row, split)
         if not under_a_header and (count := _fullness(row, split, settings)):
             fullness[index] = count
     if not fullness:
@@ -141,7 +141,7 @@ def _could_be_a_row(row: Row, split: Split, settings: Settings) -> bool:
     )
     cells = [cell for cell in _over_numbers(row, split) if not cell[:1].isalpha()]
     spoiled = any(re.fullmatch(_SPOILED_VALUE, cell) for cell in cells)
-    return doubtful_name or spoiled or _carries_a_label(row, split)
+    return doubtful_name or spoiled or carries_a_label(row, split)
 
 
 def _misfit_header(split: Split) -> int | None:
@@ -184,7 +184,7 @@ def _reports_failure(row: Row, split: Split) -> bool:
     return any(re.search(FAILURE, cell) for cell in _over_numbers(row, split))
 
 
-def _carries_a_label(row: Row, split: Split) -> bool:
+def carries_a_label(row: Row, split: Split) -> bool:
     """Whether the data have one of its words, in the same column."""
     if len(row.cells) != split.width:
         return False
@@ -243,7 +243,7 @@ def _names_are_numbers(split: Split) -> bool:
 def _unlike_the_data(split: Split) -> bool:
     """Whether the first row with numbers might be a header."""
     if _has_word_over_numbers(split):
-        return not _carries_a_label(split.data[0], split)
+        return not carries_a_label(split.data[0], split)
     first, *others = (row.cells[0].strip() for row in split.data)
     if others and all(others) and not first:
         return True  # the corner above an index

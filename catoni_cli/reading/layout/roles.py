@@ -142,10 +142,16 @@ class Ledger:
         lines = self._lines_from(line)
         if not lines or len(lines) > _LONGEST_FOOTER:
             return None
-        below = (self._layout.dialect.cells(decoded(text)) for text in lines[1:])
-        if any(fits(cells, self._width) and self._has_value(cells) for cells in below):
+        dropped = [self._layout.dialect.cells(decoded(text)) for text in lines]
+        if any(fits(one, self._width) and self._has_value(one) for one in dropped[1:]):
             return None
-        return f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
+        flag = f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
+        valued = sum(any(map(is_number, cells)) for cells in dropped)
+        return (
+            f"{flag} (which drops {counted(valued, 'line')} with a number)"
+            if valued
+            else flag
+        )
 
     def are_rows(self, record: bytes) -> bool:
         """Whether the lines of a quoted record would be rows, were the quotes plain text."""
@@ -171,9 +177,9 @@ class Ledger:
             return Role.ROW if len(cells) == self._width == 1 else Role.EMPTY
         if self._layout.dialect.is_rule(text) or self._underlines_header(text):
             return Role.RULE
-        if self._names[:1] == [name_key(cells[0])] and _names_of(cells) == self._names:
+        if self._names[:1] == [_name_of(cells[0])] and _names_of(cells) == self._names:
             return Role.HEADER
-        if self._under_header and cells == self._layout.units:
+        if self._under_header and cells in self._layout.subheaders:
             return Role.RULE
         if self._is_comment(row, in_shape):
             return Role.COMMENT
@@ -217,7 +223,7 @@ class Ledger:
         return drawn and first and not text.strip("-| \r\n")
 
     def _starts_like_header(self, cells: list[str]) -> bool:
-        return is_word(cells[0]) and name_key(cells[0]) == self._names[0]
+        return is_word(cells[0]) and _name_of(cells[0]) == self._names[0]
 
     def _is_comment(self, row: Row, in_shape: bool) -> bool:
         if not row.text.startswith("#") or re.match(SPREADSHEET_ERROR, row.text):
@@ -280,7 +286,7 @@ class Ledger:
         ):
             return False
         if self._searched and fits(cells, self._width):
-            names = [name_key(cells[column]) for column in self._searched]
+            names = [_name_of(cells[column]) for column in self._searched]
         known = set(names) & set(self._names)
         return bool(self._last_row) and (self._set_apart or bool(known - {""}))
 
@@ -297,7 +303,8 @@ class Ledger:
 
     def _renames_columns(self, cells: list[str]) -> bool:
         """Whether a comment is a header like the one that named the columns, but not it."""
-        if self._layout.header or not self._last_row or not all(map(is_word, cells)):
+        plain_header = self._layout.header and not self._layout.header_is_commented
+        if plain_header or not self._last_row or not all(map(is_word, cells)):
             return False
         names, own = _names_of(cells), _names_of(self._layout.names)
         return names != own and bool(set(names) & set(own))
@@ -404,4 +411,8 @@ def _is_marked(cell: str) -> bool:
 
 
 def _names_of(cells: list[str]) -> list[str]:
-    return [name_key(cell) for cell in filled(cells)]
+    return [_name_of(cell) for cell in filled(cells)]
+
+
+def _name_of(cell: str) -> str:
+    return name_key(cell.lstrip("# ") or cell)

@@ -1,8 +1,7 @@
 """Rows that sum up other rows. They have the shape of data, so they are refused, never dropped."""
 
-import math
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -16,20 +15,24 @@ from catoni_cli.reading.layout.roles import MARKED_NOTE
 from catoni_cli.reading.rows import Numbers, Rows, Texts
 from catoni_cli.reading.settings import Array
 
-_CERTAIN = r"(grand |sub-?)?total(e?s|e)?|totaal|aggregated|(ins)?gesamt|合计|总计|итого|.+_BigO"
+_CERTAIN = (
+    r"(grand |sub-?)?total(e?s|e)?|totaal|aggregated|(ins)?gesamt|合计|总计|итого"
+)
 _SUM_WORDS = r"sum|summe|somme|suma|summa"
 _MEAN_WORDS = r"mean|average|avg|mittelwert|moyenne|promedio"
 _OVERALL = r"overall|ergebnis|总体"
 _SUMS = rf"total\W.*|.*\Wtotal|{_SUM_WORDS}|gesamt\w+"
 _MEANS = rf"(.*\W)?({_MEAN_WORDS})"
 _EITHER = rf"all|{_OVERALL}"
-_CERTAIN_IF_LAST = f"{_SUM_WORDS}|{_MEAN_WORDS}|{_OVERALL}"
+_CERTAIN_IF_LAST = rf"{_SUM_WORDS}|{_MEAN_WORDS}|{_OVERALL}|.*\Wavg"
 _OTHER_STATISTICS = r"median|min|max|std|stddev|stdev"
 _AGGREGATE = r"(?P<of>.+)_(mean|median|stddev|cv|BigO|RMS)"  # Google Benchmark's
-# The search for this one folds the case of ASCII letters only.
+_SUSPECT = f"{_CERTAIN}|{_SUMS}|{_MEANS}|{_EITHER}|{_OTHER_STATISTICS}"
+# Every such label starts or ends so. The search folds the case of ASCII letters only.
 SUMMARY_LIKE = (
-    r"tota|gesamt|aggregated|合计|总计|Итого|итого|ИТОГО|(^|[^a-z])"
-    rf"({_CERTAIN_IF_LAST}|all|{_OTHER_STATISTICS}|cv|bigo)($|[^a-z])"
+    r"^[^a-z]*(tota|(ins)?gesamt|sub-?tota|grand tota)|合计|总计|Итого|итого|ИТОГО|(^|[^a-z])"
+    rf"(total|aggregated|{_SUM_WORDS}|{_MEAN_WORDS}|{_EITHER}|{_OTHER_STATISTICS}|cv|bigo)"
+    r"[^a-z]*$"
 )
 # Every such label in ASCII has all the letters of one of these. They share their first
 # letters, since it takes a whole pass to find that one is absent.
@@ -38,20 +41,17 @@ _LETTERS = (
 )
 
 _LABEL_COLUMNS = 2
-_LONGEST_LABEL = 100
-_MOST_SUSPECTS = 200  # beyond these, only the last row is judged
+_MOST_SUSPECTS = 200  # beyond these, only a word that is certain adds more
+_KEEPS_COMING = 3  # times that a label comes, to be a category
 _KEEP = "or keep it with --skip-footer 0"
 
 
 def label_columns(sample: list[list[str]], candidates: Sequence[int]) -> list[int]:
-    """Where a summary's label would stand: the first column, and the first ones of short text."""
+    """Where a summary's label would stand: the first column, and the first ones of text."""
     found = []
     for index in candidates[:100]:
         cells = [row[index] for row in sample[:50]]
-        short = all(len(cell) <= _LONGEST_LABEL for cell in cells)
-        if short and (
-            index == candidates[0] or 2 * sum(map(is_word, cells)) >= len(cells)
-        ):
+        if index == candidates[0] or 2 * sum(map(is_word, cells)) >= len(cells):
             found.append(index)
     return found[: _LABEL_COLUMNS + 1]
 
@@ -121,24 +121,30 @@ def _is_aggregate(label: str, above: str) -> bool:
     if not (aggregate := re.fullmatch(_AGGREGATE, label)):
         return False
     sibling = re.fullmatch(_AGGREGATE, above) if above != label else None
-    return aggregate["of"] == (sibling["of"] if sibling else above)
+    under = sibling["of"] if sibling else above
+    return aggregate["of"] == under or label.endswith("_BigO")
 
 
 def _agrees(label: str, own: _Tally, others: _Tally) -> bool:
     """Whether a value of the row is the sum or the mean that its label names."""
-    as_sum = not label or _is(f"{_SUMS}|{_EITHER}", label)
+    certain = _is(_CERTAIN, label)
+    as_sum = certain or not label or _is(f"{_SUMS}|{_EITHER}", label)
     as_mean = _is(f"{_MEANS}|{_EITHER}", label)
-    for value, present, total, count in zip(
-        own.sums.tolist(), own.counts, others.sums.tolist(), others.counts, strict=True
-    ):
-        if not present or count < 2:
-            continue
-        # A printed total may be rounded, or be the sum of values that were.
-        if as_sum and value and math.isclose(value, total, rel_tol=1e-3):
-            return True
-        if as_mean and abs(value - total / count) <= _rounding(value):
-            return True
-    return False
+    # Two rows are often equal by chance, above all where a value is 0 or 1.
+    enough = others.counts >= np.where(certain & (own.sums != 1), 1, 2)
+    if as_sum and (enough & _adds_up(own, others)).any():
+        return True
+    return as_mean and any(
+        abs(own.sums[at] - others.sums[at] / others.counts[at])
+        <= _rounding(own.sums[at])
+        for at in np.flatnonzero(enough & (own.counts > 0))
+    )
+
+
+def _adds_up(own: _Tally, others: _Tally) -> Array:
+    """For each column. A printed total may be rounded, or be the sum of values that were."""
+    close = np.isclose(others.sums, own.sums, rtol=1e-3, atol=0)
+    return np.asarray(close & (own.sums != 0))
 
 
 def _rounding(value: float) -> float:
@@ -149,7 +155,7 @@ def _rounding(value: float) -> float:
 
 
 class Summaries:
-    """Some labels say so alone. One that data might carry needs a sum or a mean to agree.
+    """Some labels say so alone, unless they keep coming. Others need the numbers to agree.
 
     `footer_flag` gives the flag that drops the row at a place with all below it, if any does.
     """
@@ -161,11 +167,14 @@ class Summaries:
         sample: list[list[str]],
         width: int,
         footer_flag: Callable[[str], str | None],
+        live: bool,
     ) -> None:
-        self._footer_flag = footer_flag
+        self._footer_flag, self._live = footer_flag, live
         self._names, self._columns, self._sample = names, columns, sample
         self._total = _Tally(0, np.zeros(width), np.zeros(width, dtype=int))
         self._suspects: list[_Suspect] = []
+        self._times_seen = Counter[str]()
+        self._positive, self._negative = np.zeros((2, width), dtype=int)
         self._latest = deque[tuple[Rows, int]](maxlen=2)
         self._earliest: list[tuple[Rows, int]] = []
         self._first_values = self._last_values = self._total
@@ -189,7 +198,8 @@ class Summaries:
         above = ""
         if row or self._latest:
             above = _label(*((rows, row - 1) if row else self._latest[-1]), column)
-        if _is(_CERTAIN, label) or _is_aggregate(label, above):
+        # A stream cannot wait to see whether the label keeps coming.
+        if (self._live and _is(_CERTAIN, label)) or _is_aggregate(label, above):
             return self._refusal(rows.place_of(row), column, [label])
         if (above, label) == ("mean", "std"):
             return InputError(
@@ -198,16 +208,31 @@ class Summaries:
             )
         return None
 
-    def take(self, rows: Rows, numbers: Numbers) -> None:
-        room = _MOST_SUSPECTS - len(self._suspects)
-        labels: dict[int, tuple[int, str]] = {}
-        for column, texts, matches in self._matches(rows) if room > 0 else ():
+    def behind_fault(self, rows: Rows, row: int) -> InputError | None:
+        """The true cause, if a row whose value was refused is labelled as a summary."""
+        for column in rows.texts.keys() & self._columns:
+            if _is(_CERTAIN, label := _label(rows, row, column)):
+                return self._refusal(rows.place_of(row), column, [label])
+        return None
+
+    def _new_suspects(self, rows: Rows) -> dict[int, tuple[int, str]]:
+        """By row: the column of its label, and the label."""
+        found: dict[int, tuple[int, str]] = {}
+        for column, texts, matches in self._matches(rows):
             cells, _, indices = texts[matches].distinct
-            kinds = f"{_SUMS}|{_MEANS}|{_EITHER}|{_OTHER_STATISTICS}"
-            suspect = np.array([_is(kinds, str(cell)) for cell in cells])
-            for row in matches[suspect[indices]][:room].tolist():
-                labels.setdefault(row, (column, tidy_label(str(texts.at(row)))))
-        for row in sorted(labels)[:room]:
+            for index, label in enumerate(tidy_label(str(cell)) for cell in cells):
+                room = _MOST_SUSPECTS - self._times_seen.total()
+                if _is(_CERTAIN, label):
+                    room = _MOST_SUSPECTS - self._times_seen[label]
+                if room > 0 and _is(_SUSPECT, label):
+                    own = matches[indices == index][:room].tolist()
+                    found = dict.fromkeys(own, (column, label)) | found
+                    self._times_seen[label] += len(own)
+        return found
+
+    def take(self, rows: Rows, numbers: Numbers) -> None:
+        labels = self._new_suspects(rows)
+        for row in sorted(labels):
             own, before = (
                 _tally(numbers, row + 1, row),
                 self._total.plus(_tally(numbers, row)),
@@ -221,6 +246,8 @@ class Summaries:
             (rows, row) for row in range(len(rows))[: 2 - len(self._earliest)]
         ]
         self._total = self._total.plus(_tally(numbers))
+        self._positive += [np.count_nonzero(values > 0) for values in numbers]
+        self._negative += [np.count_nonzero(values < 0) for values in numbers]
         self._latest += [(rows, row) for row in range(len(rows))[-2:]]
         self._last_values = _tally(numbers, None, -1)
 
@@ -238,8 +265,9 @@ class Summaries:
                 labels = list(dict.fromkeys([label, *alone]))
                 raise self._refusal(self._suspects[members[0]].place, column, labels)
         if len(self._latest) == 2:
-            self._judge_last_row()
-            self._judge_first_row()
+            self._refuse_footnote()
+            self._judge_end(self._latest[1], self._latest[0], self._last_values)
+            self._judge_end(self._earliest[0], self._earliest[1], self._first_values)
 
     def _matches(self, rows: Rows) -> list[tuple[int, Texts, Array]]:
         present = [(at, rows.texts[at]) for at in self._columns if at in rows.texts]
@@ -250,6 +278,11 @@ class Summaries:
 
     def _all_agree(self, members: list[int], plain: _Tally) -> bool:
         first = self._suspects[members[0]]
+        certain = _is(_CERTAIN, first.label)
+        if certain and (
+            len(members) < _KEEPS_COMING or self._another_column_agrees(first)
+        ):
+            return True
         if len(members) == 1:
             # A closing mean may be rounded or weighted past recognition.
             last = first.before.rows == self._total.rows - 1 > 1
@@ -260,7 +293,8 @@ class Summaries:
             agreed = any(_agrees(first.label, first.own, rows) for rows in others)
             return agreed or self._another_column_agrees(first)
         own = [self._suspects[index].own for index in members]
-        if len(members) > 2 and all((one.sums == first.own.sums).all() for one in own):
+        constant = all((one.sums == first.own.sums).all() for one in own)
+        if constant and not certain and len(members) >= _KEEPS_COMING:
             return False  # so regular a label is a category, whatever agrees with it
         if any(
             _agrees(first.label, one, self._total.plus(one, -1))
@@ -268,8 +302,9 @@ class Summaries:
         ):
             return True
         beside = zip(*map(self._blocks_beside, members), strict=True)
+        needed = len(own) // 2 + 1 if certain else len(own)
         return any(
-            all(map(_agrees, [first.label] * len(own), own, blocks))
+            sum(map(_agrees, [first.label] * len(own), own, blocks)) >= needed
             for blocks in beside
         )
 
@@ -301,42 +336,48 @@ class Summaries:
                 return True
         return False
 
-    def _judge_last_row(self) -> None:
-        """A last row also gives itself away by having no label, or a footnote's."""
-        before, (rows, row) = self._latest
-        own = self._last_values
-        adds_up = _agrees("", own, self._total.plus(own, -1))
-        for column in self._columns:
-            if not (adds_up or (column == 0 and column in rows.texts)):
-                continue
-            label, above = _label(rows, row, column), _label(*before, column)
-            noted = [
-                re.match(MARKED_NOTE, one, re.IGNORECASE) for one in (label, above)
-            ]
-            unlabelled = is_missing(label) and not is_missing(above)
-            says_total = unlabelled or _is(f"{_SUMS}|{_EITHER}", label)
-            if column == 0 and noted[0] and not noted[1]:
-                cause = f"is labelled {quoted(label)}, like a footnote"
-            elif adds_up and says_total:
-                cause = "equals the total of the rows above"
-            else:
-                continue
-            place = rows.place_of(row)
-            flag = self._footer_flag(place) or self._filter(column, label)
-            raise InputError(f"{place} {cause}; drop it with {flag}, {_KEEP}")
-
-    def _judge_first_row(self) -> None:
-        (rows, row), below = self._earliest
-        own = self._first_values
-        if not _agrees("", own, self._total.plus(own, -1)):
+    def _refuse_footnote(self) -> None:
+        rows, row = self._latest[1]
+        if 0 not in self._columns or 0 not in rows.texts:
             return
-        for column in self._columns:
-            label = _label(rows, row, column)
-            if is_missing(label) and not is_missing(_label(*below, column)):
-                raise InputError(
-                    f"{rows.place_of(row)} equals the total of the rows below; drop it "
-                    f"with {self._filter(column, label)}, {_KEEP}"
-                )
+        above, label = (_label(*one, 0) for one in self._latest)
+        noted = [re.match(MARKED_NOTE, one, re.IGNORECASE) for one in (label, above)]
+        if noted[0] and not noted[1]:
+            raise self._end_refusal(rows.place_of(row), 0, label, "like a footnote")
+
+    def _judge_end(
+        self, end: tuple[Rows, int], neighbour: tuple[Rows, int], own: _Tally
+    ) -> None:
+        """The first or last row is a total, in any language, if it is the sum of the rest."""
+        adds_up = _adds_up(own, self._total.plus(own, -1))
+        # The counts include the row itself.
+        of_two = adds_up & (self._positive + self._negative > 2)
+        of_three = adds_up & (self._positive > 3) & (self._negative == 0)
+        for column in self._columns if of_two.any() else ():
+            label, beside = _label(*end, column), _label(*neighbour, column)
+            if is_missing(label):
+                total = not is_missing(beside)
+            elif _is(f"{_CERTAIN}|{_SUMS}|{_EITHER}", label):
+                total = self._times_seen[label] < _KEEPS_COMING or of_three.any()
+            else:
+                in_head = sum(tidy_label(row[column]) == label for row in self._sample)
+                alone = is_word(label) and label != beside and in_head <= 1
+                # Of very many columns, one may add up by chance.
+                total = alone and 2 * of_three.sum() >= own.counts.sum()
+            if total:
+                cause = "and equals the total of the other rows"
+                raise self._end_refusal(end[0].place_of(end[1]), column, label, cause)
+
+    def _end_refusal(
+        self, place: str, column: int, label: str, cause: str
+    ) -> InputError:
+        if flag := self._footer_flag(place):
+            drop = f"drop it with {flag}"
+        else:
+            drop = f"drop every row so labelled with {self._filter(column, label)}"
+        return InputError(
+            f"{place} is labelled {quoted(label)}, {cause}; {drop}, {_KEEP}"
+        )
 
     def _filter(self, column: int, label: str) -> str:
         import shlex
@@ -347,7 +388,7 @@ class Summaries:
         kinds = [one for one in self._names if one.endswith("run_type")]
         if not re.fullmatch(_AGGREGATE, labels[0]):
             filters = (self._filter(column, label) for label in labels[:8])
-            drop = f"drop it with {' '.join(filters)}"
+            drop = f"drop every row so labelled with {' '.join(filters)}"
         elif kinds:
             drop = f"drop such rows with --where {kinds[0]}=iteration"
         else:

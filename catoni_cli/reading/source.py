@@ -1,11 +1,10 @@
 """From a file or a pipe to blocks of text with newline line ends.
 
-A block stays bytes, in an encoding that extends ASCII, until its cells are needed.
+A block stays bytes, in UTF-8, until its cells are needed.
 """
 
 import codecs
 import io
-import json
 import re
 import sys
 import zlib
@@ -45,16 +44,11 @@ _OTHER_FORMATS = {
     b"\x80\x05\x95": f"a Python pickle; {_EXPORT}",
     PARQUET: "a Parquet file inside an archive; unpack it first",
 }
+# To the end of its line, or in a long one, to the end of a character far enough along.
+_FIRST_BEYOND_ASCII = re.compile(
+    rb"(?s)[\0-\x7f]*+(.{0,4000}?[\r\n]|.{4000}[\x80-\xff]*+.)"
+)
 _LONGEST_SIGNATURE = max(map(len, _OTHER_FORMATS))
-
-
-def decoded(raw: bytes) -> str:
-    """UTF-8 or Windows-1252. Ask for a line or a cell at a time: joined files mix them."""
-    if raw.isascii():  # spares most runs the import
-        return raw.decode()
-    from ftfy import guess_bytes
-
-    return guess_bytes(raw)[0]
 
 
 def count_lines(data: bytes) -> int:
@@ -107,21 +101,44 @@ def text_blocks(
         for magic, kind in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 raise InputError(f"the input is {kind}")
-        encoding = settings.encoding or json.detect_encoding(start)
         blocks = chain([start.removeprefix(codecs.BOM_UTF8)], _blocks(read, progress))
-        if settings.encoding or not encoding.startswith("utf-8"):
-            blocks = chain(map(str.encode, codecs.iterdecode(blocks, encoding)))
-        yield from _with_newlines(blocks)
-    except UnicodeError:
-        raise InputError(
-            f"the input is a binary file, or not valid {encoding}; "
-            f"{_EXPORT}, or name its --encoding"
-        ) from None
+        yield from _with_newlines(_in_utf8(blocks, settings.encoding))
     except (OSError, EOFError, zlib.error) as error:
         if compression:
             cause = f"the {compression} archive is truncated or damaged; fetch it again"
             raise InputError(f"{cause} ({error})") from None
         raise InputError(f"reading failed ({error})") from None
+
+
+def _in_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+    """The first line that is not ASCII shows the encoding, however the bytes arrive."""
+    held = b""
+    while encoding is None:
+        block = next(blocks, None)
+        held += block or b""
+        if block is not None and held.isascii():
+            yield held
+            held = b""
+        elif not held:
+            return
+        elif line := _FIRST_BEYOND_ASCII.match(held + b"\n" * (block is None)):
+            encoding = _encoding_of(line[1])
+    try:
+        for text in codecs.iterdecode(chain([held], blocks), encoding):
+            yield text.removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise InputError(
+            f"the input is a binary file, or not all valid {encoding}; "
+            f"{_EXPORT}, or name its --encoding"
+        ) from None
+
+
+def _encoding_of(line: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    whole = line + bytes(-len(line) % 4)  # a line end of UTF-16 has a second byte
+    likeliest = ["utf-8", "windows-1252", "latin-1"]
+    return str(UnicodeDammit(whole, user_encodings=likeliest).original_encoding)
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:

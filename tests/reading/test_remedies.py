@@ -11,7 +11,7 @@ from tests.support.tables import times
 
 READ = "mean --format json"
 GATE = "--range 0:9 --at-least 0"
-SWALLOWED = 'k\tv\na\t1\n"b\t2\nc\t3\nd"\t6\n'
+SWALLOWED = 'k\tv\na\t1\n"b\t2\nc\t3\nd"\t8\n'
 GOOGLE = "name,t\np,1\np,3\np_mean,2\np_median,2\nq,4\nq,8\nq_mean,6\nq_cv,0.5\n"
 
 
@@ -27,8 +27,8 @@ GOOGLE = "name,t\np,1\np,3\np_mean,2\np_median,2\nq,4\nq,8\nq_mean,6\nq_cv,0.5\n
         ),
         ("v\n1\n3\n\n\n", GATE, "--missing skip", [1, 3]),
         ("k,v\na,1\nb,NA\nc,3\n", GATE, "--missing skip", [1, 3]),
-        (SWALLOWED, "", "--quote none", [1, 2, 3, 6]),
-        (SWALLOWED, "", "--quote '\"'", [1, 6]),
+        (SWALLOWED, "", "--quote none", [1, 2, 3, 8]),
+        (SWALLOWED, "", "--quote '\"'", [1, 8]),
         ('k,v\na,1\n"b,2\nc,3\n', "", "--quote none", [1, 2, 3]),
         ("k,v\na,ERROR\nb,ERROR\nk,v\na,1\n", "", "--na ERROR", [1]),
         ("k,v\nz,ERROR\na,1\nb,3\n", "", "--na ERROR", [1, 3]),

@@ -142,15 +142,6 @@ def test_what_is_skipped_is_counted(catoni):
     assert all(part in catoni(READ, table).err for part in words)
 
 
-def test_joined_files_may_differ_in_encoding(catoni):
-    table = "k,v\ncafé,1\n".encode() + "k,v\ncafé,3\n".encode("cp1252")
-    for copies in (1, 5000):
-        record = catoni(
-            f"{READ} --by k", table + "café,2\n".encode("cp1252") * copies
-        ).record
-        assert (record["group"], record["mean"]) == ("café", 2)
-
-
 def test_where_comes_before_any_check(catoni):
     table = "k,j,v\na,x,1\na,y,3\nb,x,oops\nTotal,,9\n"
     assert catoni(f"{READ} --where k=a --range 0:5", table).record["mean"] == 2

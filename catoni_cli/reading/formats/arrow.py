@@ -9,7 +9,6 @@ import pyarrow as pa
 from catoni_cli.reading.cells import MISSING, is_digits
 from catoni_cli.reading.rows import Cell, Cells, Pool, Shapes, Texts
 from catoni_cli.reading.settings import Array
-from catoni_cli.reading.source import decoded
 
 CODED_BYTES = pa.dictionary(pa.int32(), pa.binary())
 NULLS = [
@@ -104,7 +103,10 @@ class _BytesPool(Pool):
         spans = zip(
             self._ends[entries].tolist(), self._ends[entries + 1].tolist(), strict=True
         )
-        return [decoded(bytes(data[start:end])) for start, end in spans]
+        # Parquet's binary columns may hold any bytes.
+        return [
+            str(data[start:end], "utf-8", "backslashreplace") for start, end in spans
+        ]
 
     def packed(self) -> tuple[Array, Array]:
         return self._ends, self._raw

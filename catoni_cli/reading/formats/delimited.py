@@ -27,7 +27,7 @@ from catoni_cli.reading.lines import (
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Rows
 from catoni_cli.reading.settings import MAX_ROW_BYTES, Request, Settings
-from catoni_cli.reading.source import count_lines, decoded
+from catoni_cli.reading.source import count_lines
 from catoni_cli.reading.table import Table
 
 _HEAD_LINES = (256, 2048, 16_384)  # the later ones if the earlier show no number
@@ -42,7 +42,7 @@ def open_delimited(head: Head, settings: Settings) -> Table:
         piece = head.lines(lines)
         if len(piece.data) > MAX_ROW_BYTES * max(count_lines(piece.data) - 1, 1):
             raise row_too_long(piece.line + count_lines(piece.data) - 1)
-        if b"\0" in piece.data.partition(b"\n")[0]:
+        if b"\0" in piece.data.lstrip().partition(b"\n")[0]:
             raise InputError(
                 "the input is a binary file, not a table; "
                 "export it as CSV or Parquet, or name its --encoding"
@@ -69,14 +69,12 @@ def open_delimited(head: Head, settings: Settings) -> Table:
 def _is_evident(layout: Layout, settings: Settings) -> bool:
     sample = layout.sample
     valued = sum(settings.takes_words or any(map(is_number, cells)) for cells in sample)
-    numbered = any(any(map(is_number, cells)) for cells in sample)
-    if (
-        layout.header
-        and layout.fields > 1
-        and not numbered
-        and len(sample) <= HEADER_ROWS
-    ):
-        return False  # only numbers below can show that rows of words are the header's
+    if settings.takes_words and layout.header and 0 < len(sample) <= HEADER_ROWS:
+        # Only numbers below can show that rows of words are part of the header.
+        cells = [cell.strip() for row in sample for cell in row]
+        telling = settings.equals in cells or any(map(is_number, cells))
+        if layout.fields > 1 and not telling and len(set(cells)) == len(cells):
+            return False
     if layout.row_names and valued < 3:
         return False  # the next rows may lack the extra field
     if layout.header and not layout.header_is_guessed:
@@ -105,12 +103,12 @@ def _values_on_one_line(data: bytes, settings: Settings) -> list[bytes] | None:
         separator = rb"[;|]"
     elif re.search(rb"\s", line) or settings.decimal == ",":
         separator = rb",?\s+"
-    elif b"," in line and is_number(decoded(line).strip('"')):
+    elif b"," in line and is_number(line.decode().strip('"')):
         return None  # perhaps one number; the layout says so
     else:
         separator = rb","
     cells = re.split(separator, line)
-    first = [decoded(cell).strip('" ') for cell in cells[:1000]]
+    first = [cell.decode().strip('" ') for cell in cells[:1000]]
     mostly_numbers = 2 * sum(map(is_number, first)) > len(first)
     return cells if len(cells) > 1 and mostly_numbers else None
 
@@ -120,7 +118,7 @@ def _one_to_a_line(values: list[bytes], settings: Settings) -> Table:
         dialect=Dialect(ONE_COLUMN, quoted=settings.quote != "none"),
         names=[""],
         first_line=1,
-        sample=[[decoded(value)] for value in values[:200]],
+        sample=[[value.decode()] for value in values[:200]],
         fields=1,
     )
     return DelimitedTable(layout, iter([b"\n".join(values)]), settings, place="value")

@@ -25,7 +25,7 @@ from catoni_cli.reading.lines import SMALL_PIECE, Head, Piece, whole_rows
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Cells, Rows, Texts
 from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Request, Settings
-from catoni_cli.reading.source import decoded, without_marks
+from catoni_cli.reading.source import without_marks
 from catoni_cli.reading.table import Table, no_such_column
 
 _BETWEEN_DOCUMENTS = re.compile(r"(\s+|```.*)*")
@@ -82,7 +82,7 @@ def _ledger_at(line: int, head: Head, settings: Settings) -> RecordLedger:
 
 def _record(text: bytes, line: int) -> Any:
     try:
-        record = json.loads(decoded(text))
+        record = json.loads(text.decode())
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "too large or too deep")
         raise InputError(
@@ -127,7 +127,7 @@ def _documents(blocks: Iterator[bytes], first_line: int) -> list[Any]:
             raise InputError(
                 "the JSON document is past the limit of 256 MiB; write it as JSON Lines"
             )
-    text = "".join(map(decoded, io.BytesIO(without_marks(bytes(data)))))
+    text = without_marks(bytes(data)).decode()
     documents, end = [], 0
     while (start := _skip(text, end)) < len(text):
         try:

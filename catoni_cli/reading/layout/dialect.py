@@ -11,7 +11,7 @@ import numpy as np
 from catoni_cli.reading.cells import FAMILIAR_UNIT
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import MAX_ROW_BYTES
-from catoni_cli.reading.source import decoded, without_marks
+from catoni_cli.reading.source import without_marks
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -56,7 +56,7 @@ class Dialect(NamedTuple):
         return data
 
     def rows(self, piece: Piece) -> Iterator[Row]:
-        lines = list(map(decoded, io.BytesIO(self.tidied(piece.data))))
+        lines = list(map(bytes.decode, io.BytesIO(self.tidied(piece.data))))
         if self.spaced_units:
             lines = [re.sub(SPACE_BEFORE_UNIT, "", line) for line in lines]
         reader = self._reader(lines)

@@ -18,10 +18,9 @@ from catoni_cli.reading.layout.delimiters import Split, best_split
 from catoni_cli.reading.layout.dialect import Dialect, Row
 from catoni_cli.reading.layout.header import carries_a_label, header_index
 from catoni_cli.reading.layout.row_names import has_row_names, refuse_shifted_names
-from catoni_cli.reading.layout.words import FAILURE
+from catoni_cli.reading.layout.words import FAILURE, reads_as_value
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import Settings
-from catoni_cli.reading.source import decoded
 
 HEADER_ROWS = 3  # at most, under the names
 
@@ -76,7 +75,7 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         head, settings = uncommented, bare
     body, comment = head, None
     while settings.header is not False and (found := _OPENING_COMMENT.match(body.data)):
-        body, comment = _from_offset(body, found.end()), decoded(found["text"])
+        body, comment = _from_offset(body, found.end()), found["text"].decode()
     split = best_split(body, settings)
     if not split.rows:
         return None
@@ -118,7 +117,7 @@ def _with_header_uncommented(head: Piece, settings: Settings) -> Piece | None:
     if settings.header is False or not names or not all(names):
         return None
     comments = re.finditer(rb"(?m)^#[# ]*+(?![,;\t|])(.*)", head.data)
-    likely = (one for one in comments if names[0] in name_key(decoded(one[1])))
+    likely = (one for one in comments if names[0] in name_key(one[1].decode()))
     for comment in islice(likely, _COMMENTS_TRIED):
         start = comment.start()
         bare = Piece(head.line, head.data[:start] + head.data[comment.start(1) :])
@@ -273,18 +272,25 @@ def _continues_header(
             return False
     else:
         return False
-    used = [
-        name_key(cell) for at in _named(layout, settings) for cell in cells[at : at + 1]
-    ]
-    sought = [] if settings.equals is None else [name_key(settings.equals)]
-    matches = settings.takes_words and len({*used, *sought}) < len(used + sought)
     return not (
-        matches
+        (settings.takes_words and _holds_an_answer(cells, layout, split, settings))
         or any(map(is_number, cells))
         or _tell_of_failure(words, settings)
         or any(cell.strip(" -") and is_missing(cell) for cell in cells)
         or carries_a_label(row, split)
         or _comes_again(row, layout, split)
+    )
+
+
+def _holds_an_answer(
+    cells: list[str], layout: Layout, split: Split, settings: Settings
+) -> bool:
+    """Whether a used cell fits --equals or another used cell, or is FAIL above PASS."""
+    used = [at for at in _named(layout, settings) if at < len(cells)]
+    texts = [cells[at] for at in used or range(len(cells))]
+    texts += [] if settings.equals is None else [settings.equals]
+    return len(set(map(name_key, texts))) < len(texts) or any(
+        reads_as_value(cells[at], [one.cells[at] for one in split.data]) for at in used
     )
 
 

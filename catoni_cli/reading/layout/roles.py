@@ -21,7 +21,6 @@ from catoni_cli.reading.layout.delimiters import COMMENT
 from catoni_cli.reading.layout.dialect import Row
 from catoni_cli.reading.layout.head import Layout, filled, fits
 from catoni_cli.reading.settings import Request, Settings
-from catoni_cli.reading.source import decoded
 
 MARKED_NOTE = (
     r"\s*((sources?|notes?|quellen?|stand|remarks?|footnotes?)\s*:|(©|copyright) \S)"
@@ -142,7 +141,7 @@ class Ledger:
         lines = self._lines_from(line)
         if not lines or len(lines) > _LONGEST_FOOTER:
             return None
-        dropped = [self._layout.dialect.cells(decoded(text)) for text in lines]
+        dropped = [self._layout.dialect.cells(text.decode()) for text in lines]
         if any(fits(one, self._width) and self._has_value(one) for one in dropped[1:]):
             return None
         flag = f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
@@ -156,7 +155,7 @@ class Ledger:
     def are_rows(self, record: bytes) -> bool:
         """Whether the lines of a quoted record would be rows, were the quotes plain text."""
         dialect = self._layout.dialect
-        lines = [decoded(line) for line in dialect.tidied(record).splitlines() if line]
+        lines = [line.decode() for line in dialect.tidied(record).splitlines() if line]
         split = (dialect.cells(line.replace('"', "'")) for line in lines)
         wide = [cells for cells in split if fits(cells, self._width)]
         if len(wide) == len(lines) and dialect.delimiter not in ", ":
@@ -388,7 +387,7 @@ class RecordLedger:
         text = text.strip()
         if text.startswith((b"#", b"//")):
             if self._gated and text.lstrip(b"#/ \t").startswith(b"{"):
-                raise _commented_out(line, decoded(text))
+                raise _commented_out(line, text.decode())
             self._comments += 1
             return False
         return bool(text) and not text.startswith(b"```")

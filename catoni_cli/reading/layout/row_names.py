@@ -8,7 +8,6 @@ from catoni_cli.reading.cells import spelling
 from catoni_cli.reading.layout.columns import is_counter, names_a_counter
 from catoni_cli.reading.layout.delimiters import Split
 from catoni_cli.reading.layout.dialect import SPACE_BEFORE_UNIT, Row
-from catoni_cli.reading.source import decoded
 
 _ROWS_MEASURED = 5
 
@@ -64,7 +63,7 @@ def _lines_up(header: Row, split: Split) -> bool:
 def _spans(row: Row, split: Split) -> list[tuple[int, int]]:
     """Where each cell starts and ends in the line as it was written."""
     above = row.line - split.head.line
-    line = decoded(split.head.data.split(b"\n", above + 1)[above]).expandtabs()
+    line = split.head.data.split(b"\n", above + 1)[above].decode().expandtabs()
     if split.dialect.spaced_units:
         line = re.sub(SPACE_BEFORE_UNIT, "_", line)
     return [cell.span() for cell in re.finditer(r'"[^"]*"|[^ \r]+', line)]

@@ -1,0 +1,86 @@
+"""A row that sums up others is refused, and a category with such a name is data."""
+
+import json
+
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from tests.conftest import lines
+
+READ = "mean --format json -c v"
+WRITERS = {
+    "csv": lambda rows: lines(["k,v", *(f"{k},{v}" for k, v in rows)]),
+    "jsonl": lambda rows: lines(json.dumps({"k": k, "v": v}) for k, v in rows),
+    "parquet": lambda rows: as_parquet([{"k": k, "v": v} for k, v in rows]),
+}
+every_format = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+every_size = pytest.mark.parametrize("size", [3, 9000])
+
+
+def as_parquet(records):
+    sink = pa.BufferOutputStream()
+    parquet.write_table(pa.Table.from_pylist(records), sink)
+    return sink.getvalue().to_pybytes()
+
+
+@every_format
+@every_size
+def test_a_total_at_either_end_in_any_language(catoni, write, size):
+    rows = [(f"x{row}", 2) for row in range(size)]
+    total = ("Yhteensä", 2 * size)
+    for table in (write([*rows, total]), write([total, *rows])):
+        assert catoni(READ, table).refused("Yhteensä", "--skip-footer 0")
+        assert catoni(f"{READ} --where k!=Yhteensä", table).record["mean"] == 2
+
+
+@every_format
+@every_size
+def test_a_known_word_among_long_labels(catoni, write, size):
+    rows = [("x" * 150, 2), ("Total", 1), *[("b", 2)] * size]
+    assert catoni(READ, write(rows)).refused("Total")
+
+
+@every_format
+@every_size
+def test_a_label_that_keeps_coming(catoni, write, size):
+    block = [("full", 5), ("partial", 3)]
+    category = write(block * size + [("total", 2)] * size)
+    assert catoni(READ, category).record["mean"] == pytest.approx(10 / 3)
+    assert catoni(READ, write([*block, ("total", 7)] * size)).record["mean"] == 5
+    assert catoni(READ, write([*block, ("total", 8)] * size)).refused("total")
+    closed = [*block, ("total", 7)] * size + [("Grand total", 1), *block]
+    assert catoni(READ, write(closed)).refused("Grand total")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("a", 1), ("b", 2), ("c", 0), ("d", 3)],
+        [("a", 1), ("b", 2), ("c", 4), ("d", -1), ("e", 6)],
+        [("a", 1), ("b", 2), ("c", 3), ("a", 6)],
+        [(1, 1), (2, 2), (3, 3), (4, 6)],
+        [("a", 1), ("b", 0), ("c", 0), ("", 1)],
+    ],
+)
+def test_a_sum_by_chance_is_data(catoni, rows):
+    assert catoni(READ, WRITERS["csv"](rows)).record["n"] == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "label"),
+    [
+        ("k,v\ncat,0.9\ndog,0.4\nfox,0.1\nweighted avg,0.8\n", "avg"),
+        ("k,n,v\n" + "a,90,20\nb,10,200\nAggregated,100,38\n" * 3, "Aggregated"),
+        ("k,v\na,5\nSubtotal,5\nb,7\nSubtotal,7\nc,2\nSubtotal,2\n", "Subtotal"),
+    ],
+)
+def test_summaries_that_are_no_plain_sum(catoni, table, label):
+    assert catoni(READ, table).refused(label)
+
+
+def test_a_remedy_says_that_it_drops_a_value(catoni):
+    table = "k,v\na,1\nb,3\nc,4,late\nd,9,late\ne,2\nf,1\ng,5\n"
+    assert "--skip-footer 5" not in catoni(READ, table).err
+    table = "k,v\na,1\nb,3\nc,4\nd,9,late\n"
+    assert catoni(READ, table).refused("--skip-footer 1", "1 line with a number")

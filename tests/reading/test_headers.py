@@ -10,13 +10,15 @@ ANSWERS = "100,Yes,4\n100,Yes,5\n80,No,3\n100,Yes,4\n"
 
 
 @pytest.mark.parametrize("copies", [1, 3000])
-@pytest.mark.parametrize(("flags", "mean"), [("Q1 --equals Yes", 0.75), ("Q2", 4)])
+@pytest.mark.parametrize(
+    ("flags", "mean"), [("Q1 --equals Yes", 0.75), ("Q2 --range 0:5", 4)]
+)
 def test_a_survey(catoni, flags, mean, copies):
     table = (SURVEY + ANSWERS * copies) * 2
     outcome = catoni(f"{READ} -c {flags}", table)
     assert (outcome.record["n"], outcome.record["mean"]) == (8 * copies, mean)
     assert "lines 2 to 4" in outcome.err
-    stream = catoni(f"watch --range 0:5 --every 1e6 --get n -c {flags}", table)
+    stream = catoni(f"watch --every 1e6 --get n -c {flags}", table)
     assert int(stream.out) == 8 * copies
 
 

@@ -78,8 +78,9 @@ def open_folder(path: str, settings: Settings) -> Table:
     from pyarrow import dataset
 
     checked = dataset.ParquetFileFormat(page_checksum_verification=True)
+    opened = partial(dataset.dataset, path, format=checked, partitioning="hive")
     with _faults_reported():
-        parts = dataset.dataset(path, format=checked, partitioning="hive")
+        parts = opened()
         own = {part.path: part.physical_schema for part in parts.get_fragments()}
         schemas = [parts.schema, *own.values()]
         schema = pa.unify_schemas(schemas, promote_options="permissive")
@@ -94,7 +95,7 @@ def open_folder(path: str, settings: Settings) -> Table:
                     f"the columns of {name} differ from those of another part; "
                     "give the files one by one"
                 )
-        whole = parts.replace_schema(schema)
+        whole = opened(schema=schema)
         batches = partial(whole.to_batches, batch_readahead=1, fragment_readahead=1)
         return ParquetTable(schema, batches, settings)
 

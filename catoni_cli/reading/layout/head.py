@@ -126,7 +126,8 @@ def _with_header_uncommented(head: Piece, settings: Settings) -> Piece | None:
             if (index := split.row_naming(settings.wanted)) is None:
                 continue
             row = split.rows[index]
-            alone = split.row_naming(settings.wanted, index + 1) is None
+            again = split.row_naming(settings.wanted, index + 1)
+            alone = again is None or split.rows[again].text.startswith("#")
             here = row.line == _from_offset(head, start).line
             if here and alone and fits(row.cells, _filled_width(split)):
                 return bare

@@ -361,7 +361,8 @@ class Summaries:
                 total = self._times_seen[label] < _KEEPS_COMING or of_three.any()
             else:
                 in_head = sum(tidy_label(row[column]) == label for row in self._sample)
-                alone = is_word(label) and label != beside and in_head <= 1
+                word = is_word(label) and not re.fullmatch("[a-zA-Z]", label)
+                alone = word and label != beside and in_head <= 1
                 # Of very many columns, one may add up by chance.
                 total = alone and 2 * of_three.sum() >= own.counts.sum()
             if total:

@@ -72,7 +72,7 @@ def follow(
             else:
                 display = PlainTable(layout, write)
             last = watch.conclude(_show_records(watch, source, tap, every, display))
-        tell_notices([*source.notices, *last.notices])
+        tell_notices([*source.closing_notices(), *last.notices])
         if last.missing.any() and format_name == "table":
             tell(watch.transform.missing.caveat.removeprefix("; "))
         for note in notes_of(interval_records(last)):
@@ -105,6 +105,7 @@ def _show_records(
             if watch.stopped:
                 break
         watch.check(tap.at_hand(stretches), groups, whole=tap.regular)
+        source.refuse_unmatched()
         if watch.rows and tap.ended:
             watch.require_all_matched()
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from catoni_cli.cli.options.tables import TableOptions
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Missing
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.filters import Filter
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import Condition, NumberRule, Request, Settings
+from catoni_cli.reading.settings import Condition, NumberRule, Request, Settings, Unit
 from catoni_cli.reading.table import Table
 from catoni_cli.reading.tap import Tap
 
@@ -27,12 +29,17 @@ class Loader:
     options: TableOptions
     missing: Missing | None = None
     gated: bool = False
+    matches_cells: bool = False  # by more than --where
     tap: Tap | None = None  # for a stream, whose rows are handed over as they arrive
     notices: list[str] = field(default_factory=list)
 
     @property
     def _rule(self) -> MissingRule:
         return MissingRule(self.missing, self.gated)
+
+    @cached_property
+    def filters(self) -> list[Filter]:
+        return [Filter(one) for one in self.options.where or ()]
 
     @contextmanager
     def table(
@@ -48,6 +55,10 @@ class Loader:
         options = self.options
         if options.decimal == options.delimiter == ".":
             raise InputError("--delimiter and --decimal cannot both be a point")
+        if options.literal and not (self.matches_cells or options.where):
+            raise InputError(
+                "--literal says how cells match, and nothing here matches any; drop it"
+            )
         wanted = [
             *(options.column or ()),
             *named,
@@ -66,6 +77,7 @@ class Loader:
             several_columns=several,
             takes_words=words,
             equals=equals,
+            literal=options.literal,
             missing=self._rule.policy,
             gated=self.gated,
             live=self.tap is not None,
@@ -77,7 +89,7 @@ class Loader:
             yield table
 
     def conditions(self, table: Table) -> tuple[Condition, ...]:
-        return conditions(table, self.options.where or ())
+        return conditions(table, self.filters)
 
     def columns(
         self, table: Table, besides: Sequence[int] = (), *, several: bool = False
@@ -92,6 +104,7 @@ class Loader:
         table: Table,
         columns: Sequence[int],
         ends: tuple[float, float] = (-math.inf, math.inf),
+        unit: Unit | None = None,
     ) -> tuple[list[str], Array]:
         """The columns' names, and a row of the array for each."""
         can_fill = math.isfinite(ends[1] - ends[0])
@@ -101,10 +114,13 @@ class Loader:
             )
         remedy = self._rule.remedy(can_fill=can_fill)
         request = Request(
-            numbers=tuple(NumberRule(index, *ends, remedy) for index in columns),
+            numbers=tuple(
+                NumberRule(index, *ends, remedy, unit=unit) for index in columns
+            ),
             where=self.conditions(table),
             guessed=not self.options.column,
         )
         cells = np.array(table.read(request).numbers)
         self.notices.extend(table.notices)
+        self.notices.extend(notice for one in self.filters for notice in one.notices)
         return [table.names[index] for index in columns], cells

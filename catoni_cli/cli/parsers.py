@@ -349,10 +349,16 @@ def name(text: str) -> str:
 
 
 def where(text: str) -> Where:
-    column, equals, label = name(text).partition("=")
-    if not (equals and column.removesuffix("!").strip()) or label.startswith("="):
-        raise InputError("write COL=TEXT or COL!=TEXT")
-    return Where(column.removesuffix("!"), label, column.endswith("!"))
+    text = name(text)
+    parts = re.fullmatch(r"(?s)([^=]*?)([!<>]?=)(.*)|(.*?)([<>])(.*)", text)
+    column, relation, value = (
+        (part for part in parts.groups() if part is not None) if parts else ("", "", "")
+    )
+    if not column.strip() or value.startswith("="):
+        raise InputError("write COL=TEXT, COL!=TEXT, or COL>=N with any of < <= > >=")
+    if relation in ("=", "!="):
+        return Where(column, relation, value)
+    return Where(column, relation, repr(number(value.strip())).removesuffix(".0"))
 
 
 def path(text: str) -> str:

@@ -36,12 +36,16 @@ def rows_in(
     from catoni_cli.cli.loading import Loader
 
     table, rows, tallies = sample.table, sample.rows, sample.tallies
+    # A missing prediction may be a wrong one.
+    missing = rows.missing or (None if rows.matches is None else "error")
     steps = Steps(
         columns=tuple(table.column or ()),
         all_columns=all_columns,
         where=tuple(table.where or ()),
         by=tuple(rows.by or ()),
         equals=rows.equals,
+        matches=rows.matches,
+        literal=table.literal,
         clip=rows.clip,
         minus=rows.minus,
         above=rows.above,
@@ -51,16 +55,20 @@ def rows_in(
         average=tuple(average or ()),
         pair=tuple(pair or ()),
         independent=tallies.independent,
-        missing=MissingRule(rows.missing, bool(question.gate)),
+        missing=MissingRule(missing, bool(question.gate)),
     )
     loader = Loader(
-        options=table, missing=rows.missing, gated=bool(question.gate), tap=tap
+        options=table,
+        missing=missing,
+        matches_cells=steps.of_matches or bool(steps.unit or question.contrast),
+        gated=bool(question.gate),
+        tap=tap,
     )
     open_table = partial(
         loader.table,
         named=steps.other_columns,
         several=all_columns,
-        words=steps.equals is not None,
+        words=steps.of_matches,
         equals=steps.equals,
     )
     inputs = [Input(parsers.name(path), partial(open_table, path)) for path in paths]

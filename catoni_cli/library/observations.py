@@ -10,9 +10,11 @@ from catoni_cli.analysis.rows.source import Input, opened
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.model.choices import Missing
+from catoni_cli.model.where import Where
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.arrays import Columns, columns_of
 from catoni_cli.reading.formats.in_memory import ArrayTable
+from catoni_cli.reading.matching import Sought
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,11 @@ class Observations:
     Args:
         values: an array or a Series; or several columns, as a DataFrame, a dict, a list
             of arrays, or a 2-D array with a row for each observation.
+        where: True for each row to keep.
         by: labels that split the rows into groups; several columns, if you like.
         equals: a cell becomes 1 if it matches this, and else 0.
+        matches: a cell becomes 1 if it matches this column's, and else 0.
+        literal: cells match only as they are typed, and only an empty one is missing.
         clip: move the values outside the assumed range to its ends.
         minus: subtract these values, row by row.
         above: a value becomes 1 if it is above this, and else 0.
@@ -48,8 +53,11 @@ class Observations:
 
     values: Any
     _: KW_ONLY
+    where: Any = None
     by: Any = None
     equals: object = None
+    matches: Any = None
+    literal: bool = False
     clip: bool = False
     minus: Any = None
     above: float | None = None
@@ -84,8 +92,12 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         return places[0] if places else None
 
     require(rows.values is not None, "a sample needs at least one value")
+    mask = lone("where", "the condition")
     steps = Steps(
         columns=added(rows.values),
+        where=() if mask is None else (Where(mask, ">=", "1", "the rows chosen"),),
+        matches=lone("matches", "its match"),
+        literal=rows.literal,
         by=added(rows.by, "by"),
         equals=None if rows.equals is None else str(rows.equals),
         clip=rows.clip,
@@ -99,13 +111,20 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         independent=rows.independent,
         missing=MissingRule(rows.missing, bool(question.gate)),
     )
-    return ArrayTable(columns), steps
+    table = ArrayTable(columns, rows.missing, rows.literal)
+    require(
+        mask is None or table.holds_truths(int(mask)),
+        "--where takes True or False for each row",
+    )
+    return table, steps
 
 
 def as_input(table: ArrayTable, name: str = "") -> Input:
     return Input(name, lambda: nullcontext(table))
 
 
-def rows_of(data: Any, question: Question) -> AbstractContextManager[Source]:
+def rows_of(
+    data: Any, question: Question, sought: Sought | None = None
+) -> AbstractContextManager[Source]:
     table, steps = table_of(data, question)
-    return opened([as_input(table)], steps, question.known)
+    return opened([as_input(table)], steps, question.known, sought)

@@ -1,11 +1,13 @@
 """`catoni fit select`, for Python."""
 
+from dataclasses import replace
 from typing import Any
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import candidates_of
 from catoni_cli.analysis.ranking.selection import Selection, selection
-from catoni_cli.library.observations import rows_of
+from catoni_cli.analysis.rows.source import opened
+from catoni_cli.library.observations import as_input, table_of
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.limits import DEFAULT_EPS
 
@@ -35,5 +37,6 @@ def select(
     [('new', False), ('old', True)]
     """
     question = Question(known=known, eps=(eps,), joint=True)
-    with rows_of(columns, question) as source:
+    table, steps = table_of(columns, question)
+    with opened([as_input(table)], replace(steps, all_columns=True), known) as source:
         return selection(candidates_of(source, question), question, maximize)

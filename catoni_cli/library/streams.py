@@ -14,6 +14,7 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.quantity import Mean, compared
 from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.matching import Sought
 
 
 class Watcher:
@@ -59,6 +60,7 @@ class Watcher:
         )
         self._watch: Watch | None = None
         self._form: object = None
+        self._sought: Sought | None = None
 
     @property
     def stopped(self) -> bool:
@@ -76,7 +78,8 @@ class Watcher:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
         require(not self.stopped, "this watcher has stopped; start a new one")
-        with rows_of(values, self._question) as source:
+        with rows_of(values, self._question, self._sought) as source:
+            self._sought = source.sought
             form = source.steps, source.truths
             if self._watch is None:
                 self._watch, self._form = Watch(source, self._question), form
@@ -99,4 +102,5 @@ class Watcher:
             if not watch.stopped:
                 watch.check((), groups, whole=True)
             watch.require_all_matched()
-        return replace(found, notices=(*source.notices, *found.notices))
+            source.refuse_unmatched()
+        return replace(found, notices=(*source.closing_notices(), *found.notices))

@@ -16,6 +16,7 @@ class Subject:
     noun: str = "mean"  # or "rate", "share", "0.99 quantile"
     before: str = ""  # the values' name, as in "clipped"
     after: str = ""  # as in " above 200"
+    among: str = ""  # as in " for site=north"
     contrast: str = ""  # "difference", "ratio", or empty for one sample
 
     def words(self, column: str | None = None, group: str | None = None) -> str:
@@ -25,7 +26,7 @@ class Subject:
             column = "the values"
         name = f" of {self.before}{column}{self.after}" if column else ""
         where = "" if group is None else f" in {group or 'the blank group'}"
-        return f"the true {self.noun}{name}{where}"
+        return f"the true {self.noun}{name}{where}{self.among}"
 
     def averaged_per(self, label: str) -> "Subject":
         each = "share" if self.noun == "share" else "average"

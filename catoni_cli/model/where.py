@@ -5,5 +5,6 @@ from typing import NamedTuple
 
 class Where(NamedTuple):
     column: str
+    relation: str  # =, !=, <, <=, > or >=
     text: str
-    negated: bool
+    words: str = ""  # where those three would not say it well

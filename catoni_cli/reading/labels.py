@@ -1,14 +1,13 @@
-"""Columns of labels: numbering them, and keeping rows by them."""
+"""Columns of labels: numbering them, and finding the missing ones."""
 
 import numpy as np
 
-from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.coding import Coder
 from catoni_cli.reading.cells import tidy_label
+from catoni_cli.reading.matching import Matching
 from catoni_cli.reading.rows import LONGEST_KEY, Pool, Texts
-from catoni_cli.reading.settings import Array, Condition
+from catoni_cli.reading.settings import Array
 
-_LABELS_LISTED = 12
 _BY_NAME = np.uint64(0xFF)  # the first byte of a key that is only a place in a list
 _HIGH_BITS = np.uint64(0x8080808080808080)
 
@@ -24,7 +23,7 @@ class Labels:
         self._coder = Coder()
         self._places: dict[str, int] = {}
         self._listed: list[str] = []
-        self._blank: int | None = None
+        self._looked_at, self._missing = 0, list[int]()
 
     def codes(self, texts: Texts) -> Array:
         pool = texts.pool
@@ -40,12 +39,23 @@ class Labels:
         )
         return np.asarray(codes[texts.entries])
 
-    def code(self, label: str) -> int:
-        return int(self._codes_of([label])[0])
-
-    def is_blank(self, codes: Array) -> Array:
-        self._blank = self.code("") if self._blank is None else self._blank
-        return np.asarray(codes == self._blank)
+    def first_missing(self, codes: Array, matching: Matching) -> int | None:
+        """The first row whose label is a missing value. Each label is looked at once."""
+        new = np.arange(self._looked_at, self._coder.count)
+        self._looked_at = self._coder.count
+        if not matching.na_tokens and new.size:  # no other missing value has a digit
+            first = self._coder.words(new)[0].view(np.uint8).reshape(-1, 8)
+            digits = (first - np.uint8(ord("0")) < 10).any(axis=1)
+            new = new[~digits | (first[:, 0] == _BY_NAME)]
+        names = self.names(new) if new.size else []
+        self._missing += [
+            code
+            for code, name in zip(new.tolist(), names, strict=True)
+            if matching.is_missing(name)
+        ]
+        if not self._missing or not (absent := np.isin(codes, self._missing)).any():
+            return None
+        return int(absent.argmax())
 
     def names(self, codes: Array) -> list[str]:
         words = self._coder.words(codes)
@@ -92,34 +102,3 @@ def _needs_tidying(pool: Pool) -> Array:
     odd |= (outer <= ord(" ")) & (lengths > 0)
     odd[np.searchsorted(ends, np.flatnonzero(raw < ord(" ")), side="right") - 1] = True
     return odd
-
-
-class Filter:
-    """One --where. It remembers what it has seen, to say why nothing matched."""
-
-    def __init__(self, condition: Condition, name: str) -> None:
-        self.condition, self._name = condition, name
-        self.matched = False
-        self._seen: dict[str, None] = {}
-
-    def keeps(self, texts: Texts) -> Array:
-        labels = Labels()  # afresh, so that the labels dropped take no memory
-        codes = labels.codes(Texts(texts.pool, np.arange(len(texts.pool))))
-        matches: Array = (codes == labels.code(self.condition.text))[texts.entries]
-        self.matched = self.matched or bool(matches.any())
-        if len(self._seen) <= _LABELS_LISTED and not (self.matched and self._seen):
-            first = texts.distinct.cells[: _LABELS_LISTED + 1]
-            self._seen |= dict.fromkeys(tidy_label(str(cell)) for cell in first)
-        return ~matches if self.condition.negated else matches
-
-    @property
-    def unmatched(self) -> str:
-        return (
-            f"no row has {quoted(self.condition.text)} in column {quoted(self._name)}"
-        )
-
-    @property
-    def choices(self) -> str:
-        more = " and more" if len(self._seen) > _LABELS_LISTED else ""
-        labels = listed(list(self._seen)[:_LABELS_LISTED])
-        return f"column {quoted(self._name)} has {labels}{more}"

@@ -8,9 +8,9 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.model.limits import MAX_VALUE
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_missing, spelling, tidy_label
+from catoni_cli.reading.cells import is_missing, spelling
 from catoni_cli.reading.rows import Cell, Cells, Numbers, RowError, Texts
-from catoni_cli.reading.settings import Array, NumberRule, Settings
+from catoni_cli.reading.settings import Array, NumberRule, Settings, Unit
 
 _EXACT_DIGITS = 15  # a float holds any whole number of this length
 
@@ -22,7 +22,6 @@ class NumberColumn:
         self.rule = rule
         self.mark = settings.decimal
         self.respelled: str | None = None  # an example, for the notice
-        self.matched, self.examples = False, list[str]()  # under --equals
         self._tokens = settings.na_tokens
         self._sentinels = [
             found.with_point
@@ -31,7 +30,8 @@ class NumberColumn:
         ]
         self._trust_point, self._live = trust_point, settings.live
         self._two_way_marks: set[str] = set()
-        self._unit: str | None = None
+        self._shared = rule.unit or Unit()
+        self.typed_unit = ""  # that of times in memory
         self.units_beside: Texts | None = None  # of the rows about to be converted
 
     @property
@@ -41,7 +41,7 @@ class NumberColumn:
 
     def study(self, cells: Cells) -> None:
         """Take the decimal mark from the first cell that shows it."""
-        if self.mark or not isinstance(cells, Texts):
+        if self.mark or self.rule.text_columns or not isinstance(cells, Texts):
             return
         for cell in cells.blurred.distinct.cells:
             if not isinstance(cell, str) or cell.isdecimal() or self._is_token(cell):
@@ -63,16 +63,12 @@ class NumberColumn:
 
     def convert(self, cells: Cells) -> Array:
         """The numbers, with NaN where one is missing."""
-        if self.rule.equals is not None:
-            values = self._matches(cells, self.rule.equals)
-            self._require_allowed(cells, values)
-            return values
         if isinstance(cells, Texts) and self.mark == "." and not self._tokens:
             plain = cells.pool.floats(cells.entries)
         else:
             plain = None if isinstance(cells, Texts) else cells
         if plain is not None:
-            values, units, indices = plain, [""], np.zeros(1, dtype=int)
+            values, units, indices = plain, [self.typed_unit], np.zeros(1, dtype=int)
         else:
             assert isinstance(cells, Texts)
             values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
@@ -82,52 +78,16 @@ class NumberColumn:
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
         self._require_one_unit(cells, values, units, indices)
-        self._require_allowed(cells, values)
+        self.require_allowed(cells, values)
         return values
 
     def admit_plain(self) -> bool:
         """Note that bare numbers with a point come. False if they need more than a range."""
         self.mark = self.mark or "."
-        if self._tokens or self._unit or self.rule.equals is not None:
+        if self._tokens or self._shared.name or self.rule.text_columns:
             return False
-        self._unit = ""
+        self._shared.name = ""
         return True
-
-    def _matches(self, cells: Cells, wanted: str) -> Array:
-        """1 for the text, or for the same number however it is written."""
-        number = self._as_number(wanted)
-        if isinstance(cells, Texts):
-            distinct, _, indices = cells.distinct
-            values: Array = np.array(
-                [self._match(cell, wanted, number) for cell in distinct]
-            ).take(indices)
-            self.examples = self.examples or [str(cell) for cell in distinct[:5]]
-        else:
-            absent = np.isnan(cells) | np.isin(cells, self._sentinels)
-            values = np.where(absent, np.nan, (cells == number[0]) & (number[1] == ""))
-        self.matched = self.matched or bool((values == 1).any())
-        return values
-
-    def _as_number(self, cell: Cell) -> tuple[float, str]:
-        if not isinstance(cell, str):
-            return cell, ""
-        found = spelling(cell)
-        readings = [found.with_point, found.with_comma]
-        ordered = reversed(readings) if self.mark == "," else readings
-        return next((one for one in ordered if one is not None), math.nan), found.unit
-
-    def _match(self, cell: Cell, wanted: str, number: tuple[float, str]) -> float:
-        value, unit = self._as_number(cell)
-        if isinstance(cell, str) and tidy_label(cell) == tidy_label(wanted):
-            return 1.0
-        absent = (
-            is_missing(cell) or self._is_token(cell)
-            if isinstance(cell, str)
-            else math.isnan(cell)
-        )
-        if absent or value in self._sentinels:
-            return math.nan
-        return float(value == number[0] and unit == number[1])
 
     def _one_by_one(self, texts: Texts) -> tuple[Array, list[str], Array]:
         cells, first_rows, indices = texts.distinct
@@ -176,10 +136,14 @@ class NumberColumn:
             return math.nan, ""
         found = spelling(cell)
         if not found.readable:
-            raise InputError(
-                f"{quoted(cell)} is not a number; "
-                "fix it, or list it with --na if it means missing"
-            )
+            remedy = "fix it, or list it with --na if it means missing"
+            if (
+                self.rule.unit
+                and self.rule.kind != "limit"
+                and self._shared.name is None
+            ):
+                remedy += "; to count a word, pass --equals"
+            raise InputError(f"{quoted(cell)} is not a number; {remedy}")
         if self.mark is None and found.with_point != found.with_comma:
             raise InputError(
                 f"{quoted(cell)} reads both ways; "
@@ -209,22 +173,26 @@ class NumberColumn:
     def _require_one_unit(
         self, cells: Cells, values: Array, units: list[str], indices: Array
     ) -> None:
-        if set(units) == {self._unit}:
+        if set(units) == {self._shared.name}:
             return
         own = np.broadcast_to(np.array(units)[indices], values.shape)
         telling = ~np.isnan(values) & ((own != "") | (values != 0))  # a bare 0 fits any
-        if self._unit is None and telling.any():
-            self._unit = str(own[telling.argmax()])
-        if (strays := telling & (own != (self._unit or ""))).any():
-            above = f"are in {quoted(self._unit)}" if self._unit else "have no unit"
+        if self._shared.name is None and telling.any():
+            self._shared.name = str(own[telling.argmax()])
+        if (strays := telling & (own != (self._shared.name or ""))).any():
+            above = (
+                f"are in {quoted(self._shared.name)}"
+                if self._shared.name
+                else "have no unit"
+            )
             raise self._fault(
                 cells,
                 int(strays.argmax()),
-                f"is not a number like those above it, which {above}; "
-                "write the whole column in one unit",
+                f"is not a number like those before it, which {above}; "
+                "write them all in one unit",
             )
 
-    def _require_allowed(self, cells: Cells, values: Array) -> None:
+    def require_allowed(self, cells: Cells, values: Array) -> None:
         rule = self.rule
         low, high = max(rule.low, -MAX_VALUE), min(rule.high, MAX_VALUE)
         if rule.kind == "any" and low <= values.min() and values.max() <= high:
@@ -259,7 +227,7 @@ def convert_all(columns: list[NumberColumn], cells: list[Cells] | Array) -> Numb
     """A block that breaks no rule is checked at once. Any other is, column by column."""
     if isinstance(cells, np.ndarray):
         admitted = {column.admit_plain() for column in columns}
-        rules = {column.rule._replace(column=0) for column in columns}
+        rules = {column.rule._replace(column=0, unit=None) for column in columns}
         if all(admitted) and not any(_breaks(rule, cells).any() for rule in rules):
             return cells
     return [column.convert(own) for column, own in zip(columns, cells, strict=True)]
@@ -268,7 +236,7 @@ def convert_all(columns: list[NumberColumn], cells: list[Cells] | Array) -> Numb
 def _breaks(rule: NumberRule, values: Array) -> Array:
     wrong: Array = values < max(rule.low, -MAX_VALUE)
     wrong |= values > min(rule.high, MAX_VALUE)
-    if rule.kind != "any":
+    if rule.kind in ("binary", "count"):
         wrong |= np.floor(values) < values
     if rule.missing_remedy:
         wrong |= np.isnan(values)

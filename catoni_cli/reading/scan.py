@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed, quoted
-from catoni_cli.reading.labels import Filter
+from catoni_cli.model.wording import quoted
+from catoni_cli.reading.filters import kept_by_text
 from catoni_cli.reading.layout.columns import refuse_rivals
 from catoni_cli.reading.layout.summaries import Summaries, label_columns
+from catoni_cli.reading.matching import Matching
 from catoni_cli.reading.numbers import NumberColumn, convert_all
-from catoni_cli.reading.rows import RowError, Rows
-from catoni_cli.reading.settings import Batch, Request
+from catoni_cli.reading.rows import Numbers, RowError, Rows
+from catoni_cli.reading.settings import Array, Batch, NumberRule, Request
 
 if TYPE_CHECKING:
     from catoni_cli.reading.table import Table
 
 _ROWS_TO_SETTLE = 100_000  # how far to look for a cell that shows the decimal mark
+_UNKNOWN_ROW = {
+    "error": "--where cannot tell whether to keep its row: fill it in, or pass --missing skip",
+    "worst": "--missing worst cannot tell whether --where keeps its row; fill it in",
+}
 
 
 class Scan:
@@ -28,7 +33,19 @@ class Scan:
         self._columns = [
             NumberColumn(rule, settings, trust_point) for rule in request.numbers
         ]
-        self._filters = [Filter(one, table.names[one.column]) for one in request.where]
+        marks = settings.decimal or ("." if trust_point else ".,")
+        self._matching = Matching(marks, settings.literal, settings.na_tokens)
+        self._by_text = [one for one in request.where if not one.filter.by_number]
+        self._by_number = [one for one in request.where if one.filter.by_number]
+        remedy = _UNKNOWN_ROW.get(settings.missing)
+        self._limits = [
+            NumberColumn(
+                NumberRule(column, missing_remedy=remedy, kind="limit", unit=one.unit),
+                settings,
+                trust_point,
+            )
+            for column, one in self._by_number
+        ]
         others = [index for index in table.beside(request) if index not in used]
         self._labelling = (
             [] if settings.skip_footer == 0 else label_columns(table.sample, others)
@@ -41,7 +58,7 @@ class Scan:
             table.footer_flag,
             settings.live,
         )
-        named = used | set(request.text_columns)
+        named = used | {*request.text_columns, *(one.column for one in request.where)}
         self._rivals = [
             index
             for index in range(
@@ -64,9 +81,13 @@ class Scan:
         watched = [*self._labelling, *self._rivals]
         held: list[Rows] = []
         units = (at for at in self._units if at is not None)
-        request = self._request._replace(labels=(*self._request.labels, *units))
-        for rows in self._table.rows(request, watched, self._columns):
-            if not len(rows := self._filtered(rows)):
+        request = self._request._replace(
+            numbers=(*self._request.numbers, *(one.rule for one in self._limits)),
+            labels=(*self._request.labels, *units),
+        )
+        read = self._table.rows(request, watched, self._columns + self._limits)
+        for rows in map(self._filtered, read):
+            if not len(rows):
                 continue
             for column, cells in zip(self._columns, rows.numbers, strict=True):
                 column.study(cells)
@@ -82,13 +103,35 @@ class Scan:
 
     def _filtered(self, rows: Rows) -> Rows:
         self._seen += len(rows)
-        if self._filters and len(rows):
-            masks = [
-                one.keeps(rows.texts[one.condition.column]) for one in self._filters
-            ]
-            rows = rows[np.flatnonzero(np.logical_and.reduce(masks))]
+        try:
+            if self._by_text and len(rows):
+                rows = rows[
+                    np.flatnonzero(
+                        kept_by_text(self._by_text, rows.texts, self._matching)
+                    )
+                ]
+            if self._limits and len(rows):
+                rows = self._within_limits(rows)
+        except RowError as error:
+            raise self._placed(rows, error) from None
         self._kept += len(rows)
         return rows
+
+    def _within_limits(self, rows: Rows) -> Rows:
+        """Their columns come after the others, and are left behind here."""
+        masks, first = [], len(self._columns)
+        for column, (_, one), cells in zip(
+            self._limits, self._by_number, rows.numbers[first:], strict=True
+        ):
+            column.study(cells)
+            column.stop_waiting()
+            masks.append(one.within_limit(column.convert(cells)))
+        rows.numbers = rows.numbers[:first]
+        return rows[np.flatnonzero(np.logical_and.reduce(masks))]
+
+    def _placed(self, rows: Rows, error: RowError) -> InputError:
+        cell = self._table.cell_at(rows.place_of(error.row), error.column)
+        return InputError(f"{cell}: {error.message}")
 
     def _released(self, held: list[Rows]) -> Iterator[Batch]:
         for column in self._columns:
@@ -103,9 +146,8 @@ class Scan:
             try:
                 batch = self._converted(rows)
             except RowError as error:
-                cell = self._table.cell_at(rows.place_of(error.row), error.column)
                 summary = self._summaries.behind_fault(rows, error.row)
-                found = error.row, summary or InputError(f"{cell}: {error.message}")
+                found = error.row, summary or self._placed(rows, error)
             else:
                 yield batch
                 return
@@ -118,7 +160,15 @@ class Scan:
         refuse_rivals(rows, self._rivals)
         for column, at in zip(self._columns, self._units, strict=True):
             column.units_beside = None if at is None else rows.texts[at]
-        numbers = convert_all(self._columns, rows.numbers)
+        if any(column.rule.text_columns for column in self._columns):
+            numbers: Numbers = [
+                self._matched(column, rows)
+                if column.rule.text_columns
+                else column.convert(cells)
+                for column, cells in zip(self._columns, rows.numbers, strict=True)
+            ]
+        else:
+            numbers = convert_all(self._columns, rows.numbers)
         if self._labelling and self._table.settings.takes_words:
             # What a cell matches says nothing of sums and means.
             self._summaries.take(
@@ -129,37 +179,52 @@ class Scan:
         codes = []
         for labels, index in zip(self._table.labels, self._request.labels, strict=True):
             codes.append(labels.codes(rows.texts[index]))
-            if (
-                index in self._request.filled_labels
-                and (blank := labels.is_blank(codes[-1])).any()
-            ):
+            if index not in self._request.filled_labels:
+                continue
+            if (row := labels.first_missing(codes[-1], self._matching)) is not None:
+                label = str(rows.texts[index].at(row))
+                cause = f"{quoted(label)} is a missing label; fill it in, or pass --literal if it is a real one"
                 raise RowError(
-                    int(blank.argmax()), index, "the label is empty; fill it in"
+                    row,
+                    index,
+                    cause if label.strip() else "the label is empty; fill it in",
                 )
         return Batch(list(numbers), codes)
+
+    def _matched(self, column: NumberColumn, rows: Rows) -> Array:
+        rule, cells = column.rule, rows.texts[column.rule.column]
+        if rule.equals:
+            values = rule.equals.found_in(cells, self._matching, rule.column)
+        else:
+            assert rule.matches is not None
+            values = self._matching.row_by_row(
+                cells, rows.texts[rule.matches], rule.column
+            )
+            gaps = np.flatnonzero(np.isnan(values) & bool(rule.missing_remedy))
+            if gaps.size and not self._matching.is_missing(str(cells.at(gaps[0]))):
+                cause = f"the cell is a missing value; {rule.missing_remedy}"
+                raise RowError(int(gaps[0]), rule.matches, cause)
+        column.require_allowed(cells, values)
+        return values
 
     def _conclude(self) -> None:
         self._summaries.finish()
         if not self._seen:
             raise InputError("the table has no data rows; check the step that made it")
         if not self._kept:
-            failed = [
-                one for one in self._filters if one.matched == one.condition.negated
-            ]
-            choices = "; ".join(one.choices for one in failed or self._filters)
-            raise InputError(f"--where keeps no row; {choices}")
+            seen = {
+                f"; column {quoted(one.name)} has {one.sought.seen}": None
+                for _, one in self._by_text
+            }
+            raise InputError(
+                f"--where keeps no row{''.join(seen) or '; check its limits'}"
+            )
 
     def _note(self) -> None:
-        notices = self._table.notices
-        for column in self._columns:
-            if column.rule.equals is not None and not column.matched:
-                seen = (
-                    f"; the first are {listed(column.examples)}"
-                    if column.examples
-                    else ""
-                )
-                notices.append(f"no cell equals {quoted(column.rule.equals)}{seen}")
-        notices += [one.unmatched for one in self._filters if not one.matched]
-        notices += [column.respelled for column in self._columns if column.respelled][
-            :2
+        self._table.notices += [
+            f"no row has {quoted(one.where.text)} in column {quoted(one.name)}"
+            for _, one in self._by_text
+            if not one.sought.spellings
         ]
+        respelled = [column.respelled for column in self._columns if column.respelled]
+        self._table.notices += respelled[:2]

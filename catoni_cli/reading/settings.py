@@ -3,11 +3,15 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 from catoni_cli.model.choices import Missing
+
+if TYPE_CHECKING:
+    from catoni_cli.reading.filters import Filter
+    from catoni_cli.reading.matching import Sought
 
 MAX_ROW_BYTES = 16 << 20
 MAX_DOCUMENT_BYTES = 256 << 20
@@ -32,6 +36,7 @@ class Settings:
     several_columns: bool = False  # more than one is needed, so "0,1" is no decimal
     takes_words: bool = False  # any word is a value, as under --equals
     equals: str | None = None  # a row that holds it is no part of the header
+    literal: bool = False
     missing: Missing = "skip"
     gated: bool = False
     live: bool = False  # hand over rows as they arrive
@@ -47,6 +52,12 @@ class Settings:
         return frozenset(token.strip().casefold() for token in self.na)
 
 
+class Unit:
+    """That of all the values which are pooled or compared; None until one has come."""
+
+    name: str | None = None
+
+
 class NumberRule(NamedTuple):
     """A column to read as numbers."""
 
@@ -54,23 +65,28 @@ class NumberRule(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error
-    kind: Literal["any", "binary", "count"] = "any"
-    equals: str | None = None  # a cell is 1 if it is this text or number, and else 0
+    kind: Literal["any", "binary", "count", "limit"] = "any"
+    equals: "Sought | None" = None  # a cell is 1 if it matches this, and else 0
+    matches: int | None = None  # or if it matches this column's
+    unit: Unit | None = None  # shared with other columns or tables
+
+    @property
+    def text_columns(self) -> list[int]:
+        if self.matches is not None:
+            return [self.column, self.matches]
+        return [self.column] if self.equals else []
 
 
 class Condition(NamedTuple):
-    """Keep the rows whose cell is this text, or with `negated`, the others."""
-
     column: int
-    text: str
-    negated: bool = False
+    filter: "Filter"
 
 
 class Request(NamedTuple):
     numbers: tuple[NumberRule, ...]
     labels: tuple[int, ...] = ()
     where: tuple[Condition, ...] = ()
-    filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be blank
+    filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be missing
     guessed: bool = False  # no number column was named, so no other may rival them
 
     @property
@@ -79,7 +95,11 @@ class Request(NamedTuple):
 
     @property
     def text_columns(self) -> list[int]:
-        return [*self.labels, *(condition.column for condition in self.where)]
+        return [
+            *self.labels,
+            *(column for column, one in self.where if not one.by_number),
+            *(column for rule in self.numbers for column in rule.text_columns),
+        ]
 
 
 class Batch(NamedTuple):

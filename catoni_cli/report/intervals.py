@@ -77,8 +77,8 @@ def is_approximate(found: Intervals) -> bool:
 def _several_methods(found: Intervals) -> bool:
     """Whether one sample has the intervals of several methods, which are side by side."""
     head = slice(_MOST_ROWS_A_SAMPLE)
-    first = (found.group[head] == found.group[0]) & (
-        found.column[head] == found.column[0]
+    first = (found.group[head] == found.group[:1]) & (
+        found.column[head] == found.column[:1]
     )
     first &= found.eps[head] == found.eps[0]
     return varies(found.method[head][first])

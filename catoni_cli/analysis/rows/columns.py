@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from catoni_cli.analysis.rows.steps import Steps
-from catoni_cli.model.where import Where
 from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.filters import Filter
 from catoni_cli.reading.settings import Condition
 from catoni_cli.reading.table import Table
 
@@ -15,10 +15,22 @@ class Places(NamedTuple):
     """Where one table has each column."""
 
     values: list[int]
+    matches: int | None
     minus: int | None
     counts: int | None
     by: list[int]
     unit: list[int]
+
+    def names_in(self, table: Table) -> list[str]:
+        places = [
+            *self.values,
+            self.matches,
+            self.minus,
+            self.counts,
+            *self.by,
+            *self.unit,
+        ]
+        return [table.names[at] for at in places if at is not None]
 
     @property
     def cells(self) -> list[int]:
@@ -26,24 +38,24 @@ class Places(NamedTuple):
 
 
 def places_in(table: Table, steps: Steps) -> Places:
-    minus, count = (
+    matches, minus, count = (
         None if name is None else table.find(name)
-        for name in (steps.minus, steps.count)
+        for name in (steps.matches, steps.minus, steps.count)
     )
     by, unit = (
         list(dict.fromkeys(map(table.find, names))) for names in (steps.by, steps.unit)
     )
     others = list(map(table.find, steps.other_columns))
-    if steps.equals is not None and not steps.columns:
+    others += [table.find(one.column) for one in steps.where]
+    if steps.of_matches and not steps.columns:
         values = [index for index in range(len(table.names)) if index not in others]
         require(
             len(values) == 1,
-            f"--equals needs its column; choose from {listed(table.names)} with -c",
+            f"a match needs its column; choose from {listed(table.names)} with -c",
         )
     else:
-        others += [one.column for one in conditions(table, steps.where)]
         values = number_columns(table, steps.columns, others, several=steps.all_columns)
-    for flag, index in ("--minus", minus), ("--count", count):
+    for flag, index in ("--matches", matches), ("--minus", minus), ("--count", count):
         require(
             index not in values,
             f"{flag} names the column that -c does; choose two different columns",
@@ -52,13 +64,14 @@ def places_in(table: Table, steps: Steps) -> Places:
         not unit or bool({*unit} - {*by}),
         "--by names the column that the rows are averaged over; choose another",
     )
-    return Places(values, minus, count, by, unit)
+    return Places(values, matches, minus, count, by, unit)
 
 
-def conditions(table: Table, where: Sequence[Where]) -> tuple[Condition, ...]:
-    return tuple(
-        Condition(table.find(one.column), one.text, one.negated) for one in where
-    )
+def conditions(table: Table, filters: Sequence[Filter]) -> tuple[Condition, ...]:
+    found = tuple(Condition(table.find(one.where.column), one) for one in filters)
+    for column, one in found:
+        one.name = table.names[column]
+    return found
 
 
 def number_columns(
@@ -71,7 +84,7 @@ def number_columns(
     require(
         bool(numeric),
         f"no usable column holds numbers among {listed(table.names)}; choose one "
-        "with -c, or check --delimiter",
+        "with -c, check --delimiter, or count a word with --equals",
     )
     names = listed([table.names[index] for index in numeric])
     require(

@@ -1,6 +1,7 @@
 """The units of comparisons: two independent arms, or matched pairs."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import (
     NO_BASELINE,
     Comparisons,
+    baseline_label,
     comparisons_of,
     group_names,
 )
@@ -31,7 +33,10 @@ _NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
 
 def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units[Any]:
     transform = found.transform
-    comparisons = comparisons_of(found.labels, contrast.baseline)
+    versus = baseline_label(
+        chain(*found.labels), contrast.baseline, transform.steps.literal
+    )
+    comparisons = comparisons_of(found.labels, versus)
     if transform.missing.gated:
         comparisons = comparisons.all_matched(
             group_names(found.labels), transform.missing

@@ -115,6 +115,7 @@ def gathered(
         seen.add(codes, 1.0, stretch.columns[0].size)
         for column, own in zip(columns, transform.values(stretch, codes), strict=True):
             column.add(own)
+    source.refuse_unmatched()
     codes = seen.nonzero
     require(codes.size > 0, "no row has all its values")
     require_few_records(codes.size * len(columns))
@@ -140,5 +141,5 @@ def gathered(
         missing=missing,
         rows=rows if steps.unit_name else None,
         may_be_averages=counted and any(column.fractional for column in columns),
-        notices=(*source.notices, *transform.notices(missing.sum())),
+        notices=(*source.closing_notices(), *transform.notices(missing.sum())),
     )

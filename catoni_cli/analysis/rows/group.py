@@ -1,7 +1,7 @@
 """Groups: their codes, their order, and which is compared with which."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from catoni_cli.model.limits import MAX_GROUPS
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, require, texts
 from catoni_cli.numerics.coding import PairCoder
+from catoni_cli.reading.matching import Matching
 
 NO_BASELINE = -1
 
@@ -126,6 +127,21 @@ class Comparisons(NamedTuple):
     def of_baselines(self, values: Array, absent: object) -> Array:
         lacking = self.baselines == NO_BASELINE
         return np.where(lacking, np.array(absent), values[self.baselines])
+
+
+def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
+    """The label that --versus matches; `versus` itself if none does."""
+    distinct = dict.fromkeys(labels)
+    if versus in distinct:
+        return versus
+    fitting = [
+        label for label in distinct if Matching(literal=literal).same(label, versus)
+    ]
+    require(
+        len(fitting) < 2,
+        f"--versus {quoted(versus)} fits {listed(fitting)}; type one of them exactly",
+    )
+    return fitting[0] if fitting else versus
 
 
 def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:

@@ -17,8 +17,11 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.cells import name_key
+from catoni_cli.reading.filters import Filter
 from catoni_cli.reading.labels import Labels
-from catoni_cli.reading.settings import Batch, NumberRule, Request
+from catoni_cli.reading.matching import Sought
+from catoni_cli.reading.settings import Batch, NumberRule, Request, Unit
 from catoni_cli.reading.table import Table
 
 
@@ -29,9 +32,15 @@ class Input(NamedTuple):
 
 @contextmanager
 def opened(
-    inputs: Sequence[Input], steps: Steps, known: Assumptions
+    inputs: Sequence[Input],
+    steps: Steps,
+    known: Assumptions,
+    sought: Sought | None = None,
 ) -> Iterator[Source]:
-    """Each of several inputs is a group, and they share their labels."""
+    """Each of several inputs is a group, and they share their labels.
+
+    `sought` carries on what --equals has met in earlier rows.
+    """
     require(
         len({one.name for one in inputs}) == len(inputs),
         "a FILE is given twice; each is a group of its own, so give it once",
@@ -40,12 +49,16 @@ def opened(
         with _errors_placed(inputs, 0):
             first = cleanup.enter_context(inputs[0].table())
             reader = _Reader(inputs, first, steps, known)
+        reader.sought = sought or reader.sought
         yield Source(
             stretches=cleanup.enter_context(closing(reader.stretches())),
             steps=reader.with_own_names(),
             truths=reader.truths,
             labellings=reader.labellings(),
             notices=reader.notices,
+            filters=reader.filters,
+            sought=reader.sought,
+            column_names=first.names if first.has_header else [],
         )
 
 
@@ -57,13 +70,18 @@ class _Reader:
     ) -> None:
         self._inputs, self._first, self._steps = inputs, first, steps
         self._places = places = places_in(first, steps)
-        self.truths = steps.equals is None and all(
+        self.truths = not steps.of_matches and all(
             map(first.holds_truths, places.cells)
         )
         self._cells = steps.known_of_cells(known, truths=self.truths)
         self._labels = [Labels() for _ in (*places.by, *places.unit)]
         self._units = JointCodes(len(places.unit))
         self.notices: list[str] = []
+        self.filters = [Filter(one) for one in steps.where]
+        self.sought = None if steps.equals is None else Sought(steps.equals)
+        # Columns that are subtracted or ranked share a unit, as each does across tables.
+        shared = Unit() if steps.minus is not None or steps.all_columns else None
+        self._cell_units = [shared or Unit() for _ in places.cells]
 
     def with_own_names(self) -> Steps:
         def name(index: int | None) -> str | None:
@@ -74,6 +92,7 @@ class _Reader:
         return replace(
             steps,
             columns=tuple(map(self._first.title, places.values)),
+            matches=name(places.matches),
             minus=name(places.minus),
             count=name(places.counts),
             cluster=steps.cluster and unit,
@@ -103,12 +122,13 @@ class _Reader:
                     ]
 
     def _require_same_columns(self, table: Table, places: Places) -> None:
-        names = [self._first.names[index] for index in self._places.values]
-        own = [table.names[index] for index in places.values]
-        named = table.has_header and self._first.has_header and not self._steps.columns
+        names, own = self._places.names_in(self._first), places.names_in(table)
+        same = len(own) == len(names)
+        if table.has_header and self._first.has_header:
+            same = list(map(name_key, own)) == list(map(name_key, names))
         require(
-            own == names if named else len(own) == len(names),
-            f"its numbers are in {listed(own)}, not {listed(names)}; choose with -c",
+            same,
+            f"its columns in use are {listed(own)}, not {listed(names)}; name them with -c, or rename them",
         )
 
     def _request(self, table: Table, places: Places) -> Request:
@@ -116,9 +136,17 @@ class _Reader:
         ends = (-math.inf, math.inf) if steps.clip else (cells.low, cells.high)
         remedy = steps.missing.remedy(can_fill=cells.bounded or steps.above is not None)
         rule = NumberRule(
-            0, *ends, remedy, "binary" if cells.binary else "any", steps.equals
+            0,
+            *ends,
+            remedy,
+            "binary" if cells.binary else "any",
+            self.sought,
+            places.matches,
         )
-        rules = [rule._replace(column=index) for index in places.cells]
+        rules = [
+            rule._replace(column=index, unit=unit)
+            for index, unit in zip(places.cells, self._cell_units, strict=True)
+        ]
         if places.counts is not None:
             rules.append(
                 NumberRule(
@@ -129,8 +157,8 @@ class _Reader:
             numbers=tuple(rules),
             labels=(*places.by, *places.unit),
             filled_labels=tuple(places.unit),
-            where=conditions(table, steps.where),
-            guessed=not steps.columns and steps.equals is None,
+            where=conditions(table, self.filters),
+            guessed=not steps.columns and not steps.of_matches,
         )
 
     def _stretch(self, batch: Batch, places: Places, number: int) -> Stretch:

@@ -18,6 +18,8 @@ class Steps:
     where: tuple[Where, ...] = ()
     by: tuple[str, ...] = ()
     equals: str | None = None
+    matches: str | None = None
+    literal: bool = False
     clip: bool = False
     minus: str | None = None
     above: float | None = None
@@ -44,14 +46,22 @@ class Steps:
             self.above is None or math.isfinite(self.above),
             "--above must be a finite number",
         )
-        if self.equals is not None:
-            require(
-                not self.clip, "--clip does not go with --equals, which gives 0 or 1"
-            )
+        require(
+            self.equals is None or self.matches is None,
+            "--equals and --matches do not go together; give one of them",
+        )
+        if self.of_matches:
+            gives = f"{'--matches' if self.equals is None else '--equals'}, which gives 0 or 1"
+            require(not self.clip, f"--clip does not go with {gives}")
             require(
                 self.above is None or self.minus is not None,
-                "--above does not go with --equals, which gives 0 or 1 already",
+                f"--above does not go with {gives} already",
             )
+
+    @property
+    def of_matches(self) -> bool:
+        """Whether each cell becomes 1 or 0, by what it matches."""
+        return self.equals is not None or self.matches is not None
 
     @property
     def unit(self) -> tuple[str, ...]:
@@ -65,12 +75,12 @@ class Steps:
 
     @property
     def other_columns(self) -> list[str]:
-        named = [*self.by, self.minus, self.count, *self.unit]
+        named = [*self.by, self.matches, self.minus, self.count, *self.unit]
         return [name for name in named if name is not None]
 
     def known_of_cells(self, known: Assumptions, *, truths: bool) -> Assumptions:
         """What holds of each cell, once matched or clipped. `truths` are True and False."""
-        if self.equals is not None:
+        if self.of_matches:
             return replace(known, binary=True)
         if self.clip:
             require(

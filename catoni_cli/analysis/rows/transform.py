@@ -13,6 +13,7 @@ from catoni_cli.model.quantity import q_of
 from catoni_cli.model.wording import counted
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
+from catoni_cli.reading.filters import caveat_of, in_words
 
 
 class Values(NamedTuple):
@@ -37,13 +38,14 @@ class Transform:
     """`known` and `subject` describe the final values."""
 
     def __init__(self, source: Source, question: Question) -> None:
-        self.steps = steps = source.steps
+        self._source, self.steps = source, source.steps
+        steps = source.steps
         self.by_ranks = question.quantities[0].by_ranks
         self._cells = steps.known_of_cells(question.known, truths=source.truths)
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
         self.averages = not self.by_ranks or bool(steps.average)
-        self.of_words = source.truths or steps.equals is not None  # none is an average
+        self.of_words = source.truths or steps.of_matches  # none is an average
         self.quantiles = [q_of(one) for one in question.quantities]
         spreads = (
             question.known.variance,
@@ -92,17 +94,33 @@ class Transform:
             after = f" clipped to [{shown(self._cells.low)}, {shown(self._cells.high)}]"
         if steps.equals is not None:
             after = f" equal to {steps.equals}"
+        if steps.matches is not None:
+            after = f" matching {steps.matches}"
         if after and steps.minus is not None:
-            after = f" (each{'' if steps.equals is None else ' as 1 if'}{after})"
+            after = f" (each{' as 1 if' if steps.of_matches else ''}{after})"
         if steps.above is not None:
             after += f" above {shown(steps.above)}"
         if self.zero_one:
             noun = "share" if after else "rate"
-        return Subject(noun, after=after)
+        kept = in_words(self._source.filters)
+        return Subject(noun, after=after, among=kept and f" for {kept}")
 
     @property
     def caveat(self) -> str:
-        return self.clip_caveat
+        """What the steps add to a method's own assumptions."""
+        sought, same = self._source.sought, ""
+        if sought and not sought.spellings and len(sought.others) == 1:
+            same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
+        return self.kept_caveat + same + self.clip_caveat
+
+    @property
+    def kept_caveat(self) -> str:
+        caveat = caveat_of(self._source.filters)
+        return (
+            f"{caveat}, and the population counts only those"
+            if caveat and self.known.population
+            else caveat
+        )
 
     @property
     def clip_caveat(self) -> str:

@@ -46,6 +46,7 @@ def records_at(
     assumes = scheme.of_arms.assumes
     if comparing:
         assumes += _OF_TWO_ARMS
+    assumes += transform.kept_caveat
     if transform.clip_caveat:
         assumes += _CLIPPED
     mean = looks.mean(comparing)

@@ -6,6 +6,7 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import (
     NO_BASELINE,
     Groups,
+    baseline_label,
     comparisons_of,
     group_names,
 )
@@ -13,7 +14,7 @@ from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import listed
-from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.arrays import Array, require
 
 MAX_SERIES = 100_000  # each takes from 3 KB to about 30 KB
 
@@ -21,12 +22,14 @@ MAX_SERIES = 100_000  # each takes from 3 KB to about 30 KB
 class Roster:
     """A group's place, share of eps and baseline never change once it has them."""
 
-    def __init__(self, question: Question, columns: int) -> None:
+    def __init__(self, question: Question, columns: int, literal: bool) -> None:
         self._versus, self._joint, self._columns = (
             question.versus,
             question.joint,
             columns,
         )
+        self._literal = literal
+        self._fitting: dict[str, None] = {}  # the labels that --versus matches
         self.asked = Level(question.eps[0], question.side_asked)
         self.most_groups = max(MAX_SERIES // columns, 1)
         self.names: list[str | None] = []
@@ -54,18 +57,31 @@ class Roster:
 
     def _place(self, labels: tuple[str, ...], name: str) -> int:
         if labels not in self._places:
-            is_baseline = self._versus in labels
+            is_baseline = self._baseline_among(labels)
             self._last_turn += not is_baseline
             self._turns.append(0 if is_baseline else self._last_turn)
             self.names.append(name)
             self._places[labels] = len(self._places)
         return self._places[labels]
 
+    def _baseline_among(self, labels: tuple[str, ...]) -> bool:
+        """The first label that fits is the baseline's, and a better one cannot follow."""
+        if (typed := self._versus) is None:
+            return False
+        own = baseline_label(labels, typed, self._literal)
+        if own in labels and typed not in self._fitting:
+            self._fitting[own] = None
+            require(
+                len(self._fitting) == 1,
+                f"--versus fits {listed(list(self._fitting))}; type one exactly, with --literal",
+            )
+        return any(label in self._fitting for label in labels)
+
     def match(self) -> None:
         """Find the baselines. It is an error if none has come, or nothing else has."""
         if self._versus is not None:
             labels = [list(names) for names in zip(*self._places, strict=True)]
-            found = comparisons_of(labels, self._versus)
+            found = comparisons_of(labels, next(iter(self._fitting), self._versus))
             pairs = zip(found.groups.tolist(), found.baselines.tolist(), strict=True)
             self._baselines = dict(pairs)
 

@@ -56,7 +56,7 @@ class Watch:
             self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
         self._scheme = _scheme(self.transform, question)
-        self._roster = Roster(question, len(source.steps.columns))
+        self._roster = Roster(question, len(source.steps.columns), source.steps.literal)
         self._state = State()
         self._longest_step = max(_MOST_CELLS_A_STEP // len(source.steps.columns), 1)
         self.stopped = False  # by a gate, or because every series has drifted

@@ -1,7 +1,7 @@
 """catoni pacbayes"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import modes, parsers
@@ -223,6 +223,8 @@ def _from_losses(
     from catoni_cli.analysis.textbook.pacbayes import certifiers
     from catoni_cli.analysis.textbook.posterior import best_posterior
     from catoni_cli.cli.loading import Loader
+    from catoni_cli.reading.filters import caveat_of
+    from catoni_cli.reading.settings import Unit
     from catoni_cli.report.bounds import posterior_report
 
     known, eps = assumptions(ends), level.single
@@ -234,7 +236,7 @@ def _from_losses(
     loader = Loader(options=options.table, missing=options.missing, gated=bool(gates))
     with loader.table(path, several=True) as table:
         names, cells = loader.numbers(
-            table, loader.columns(table, several=True), (known.low, known.high)
+            table, loader.columns(table, several=True), (known.low, known.high), Unit()
         )
     best = best_posterior(
         names,
@@ -246,6 +248,8 @@ def _from_losses(
         missing=options.missing,
         at_most=given_of(SizeOptions(), LevelOptions(), gates).at_most,
     )
-    report = posterior_report(best)
+    report = posterior_report(
+        replace(best, caveat=caveat_of(loader.filters) + best.caveat)
+    )
     report.notices[:0] = loader.notices
     return report

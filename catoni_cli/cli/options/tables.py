@@ -62,9 +62,15 @@ class TableOptions:
         ROWS.flag(
             "--where COL=TEXT",
             parsers.where,
-            "Keep these rows; COL!=TEXT keeps the others. Repeatable.",
+            "Keep these rows; also COL!=TEXT, COL>=N, COL<N and so on. Repeatable.",
         ),
     ] = None
+    literal: Annotated[
+        bool,
+        ROWS.switch(
+            "--literal", "Cells match only as typed: not 1 and 1.0, nor ok and OK."
+        ),
+    ] = False
     delimiter: Annotated[
         str | None,
         READING.flag(
@@ -123,6 +129,14 @@ class RowOptions:
         str | None,
         ROWS.flag(
             "--equals TEXT", parsers.name, "A cell is 1 if it is this, and else 0."
+        ),
+    ] = None
+    matches: Annotated[
+        str | None,
+        ROWS.flag(
+            "--matches COL",
+            parsers.name,
+            "A cell is 1 if it matches this column's, and else 0.",
         ),
     ] = None
     clip: Annotated[

@@ -187,11 +187,13 @@ class DelimitedTable(Table):
         pointed = settings.decimal == "." or (
             not settings.decimal and self.trusts_point()
         )
-        if settings.live:
-            yield from reader.as_they_come(pieces)
-        elif len(columns) >= _MANY_COLUMNS and pointed and not settings.takes_words:
-            yield from reader.in_blocks(pieces)
-        else:
-            yield from reader.working_ahead(pieces)
-        yield from reader.carefully(ledger.finish())
-        self.notices += ledger.notices
+        try:
+            if settings.live:
+                yield from reader.as_they_come(pieces)
+            elif len(columns) >= _MANY_COLUMNS and pointed and not settings.takes_words:
+                yield from reader.in_blocks(pieces)
+            else:
+                yield from reader.working_ahead(pieces)
+            yield from reader.carefully(ledger.finish())
+        finally:  # a stream may be left before its end
+            self.notices += ledger.notices

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from catoni_cli.model.choices import Missing
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.arrays import Columns, plain_numbers, require_same_rows
 from catoni_cli.reading.cells import are_truths
@@ -46,6 +47,10 @@ class _Column:
 
         return typed.labels_of(self._typed[rows])
 
+    @property
+    def time_unit(self) -> str:
+        return "" if self._plain is not None else getattr(self._typed.type, "unit", "")
+
     def holds_truths(self) -> bool:
         if self._plain is not None:
             return getattr(self._cells, "dtype", None) == np.dtype(bool)
@@ -56,10 +61,18 @@ class _Column:
 class ArrayTable(Table):
     """Names may repeat, so a column is found by its index, as a string."""
 
-    def __init__(self, columns: Columns) -> None:
+    has_header = False  # so two samples' names need not agree
+
+    def __init__(
+        self, columns: Columns, missing: Missing = "error", literal: bool = False
+    ) -> None:
         require_same_rows(columns)
         # Nothing in memory is a footer.
-        super().__init__([name for name, _ in columns], [], Settings(skip_footer=0))
+        super().__init__(
+            [name for name, _ in columns],
+            [],
+            Settings(skip_footer=0, missing=missing, literal=literal),
+        )
         self._columns = [_Column(cells) for _, cells in columns]
         self._height = len(columns[0][1])
 
@@ -79,6 +92,8 @@ class ArrayTable(Table):
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
+        for column in columns:
+            column.typed_unit = self._columns[column.rule.column].time_unit
         for start in range(0, self._height, _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             yield Rows.numbered(

@@ -271,7 +271,7 @@ class JsonTable(Table):
         if len(found.owners) != len(plain.owners):  # a watched column must not add rows
             found, watched = plain, []
         values = dict(zip(needed + watched, found.columns, strict=True))
-        for index in request.number_columns:
+        for index in (rule.column for rule in request.numbers if rule.kind != "limit"):
             if needed.index(index) in plain.repeated:
                 raise InputError(
                     f"{quoted(self.names[index])} would be repeated for each item of an "

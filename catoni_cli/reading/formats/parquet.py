@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pyarrow import parquet
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
+from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.formats.ahead import ahead
 from catoni_cli.reading.formats.typed import is_numeric, is_text, labels_of, numbers_of
 from catoni_cli.reading.numbers import NumberColumn
@@ -77,6 +79,11 @@ def open_folder(path: str, settings: Settings) -> Table:
     """The parts in the order of their paths. A folder named KEY=VALUE gives a column."""
     from pyarrow import dataset
 
+    for log in Path(path).glob("_*/"):  # PyArrow passes over these
+        require(
+            not log.is_dir(),
+            f"{log} may say that some parts are out of date; export the table first",
+        )
     checked = dataset.ParquetFileFormat(page_checksum_verification=True)
     opened = partial(dataset.dataset, path, format=checked, partitioning="hive")
     with _faults_reported():

@@ -124,16 +124,12 @@ class QuickParser:
             types[0] = pa.float64()  # the quickest way to see that it holds no label
         for rule, own in zip(self._request.numbers, marks, strict=True):
             index = rule.column
-            # PyArrow would make a null of the very text that --equals looks for.
-            sought = rule.equals is not None and is_missing(rule.equals)
-            needs_text = (
-                sought
-                or index in self._request.text_columns
-                or not self._is_plain(index)
+            needs_text = index in self._request.text_columns or not self._is_plain(
+                index
             )
             if not typed or needs_text or own not in (None, mark):
                 # Under --where, the rows that are kept may yet be plain numbers.
-                filtered = self._request.where and rule.equals is None and own == "."
+                filtered = self._request.where and not rule.text_columns and own == "."
                 types[index] = (
                     self._type_for_text(index) if filtered else arrow.CODED_BYTES
                 )

@@ -20,6 +20,7 @@ from catoni_cli.reading.layout.header import carries_a_label, header_index
 from catoni_cli.reading.layout.row_names import has_row_names, refuse_shifted_names
 from catoni_cli.reading.layout.words import FAILURE, reads_as_value
 from catoni_cli.reading.lines import Piece
+from catoni_cli.reading.matching import key_of
 from catoni_cli.reading.settings import Settings
 
 HEADER_ROWS = 3  # at most, under the names
@@ -290,7 +291,7 @@ def _holds_an_answer(
     used = [at for at in _named(layout, settings) if at < len(cells)]
     texts = [cells[at] for at in used or range(len(cells))]
     texts += [] if settings.equals is None else [settings.equals]
-    return len(set(map(name_key, texts))) < len(texts) or any(
+    return len(set(map(key_of, texts))) < len(texts) or any(
         reads_as_value(cells[at], [one.cells[at] for one in split.data]) for at in used
     )
 

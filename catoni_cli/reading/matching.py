@@ -1,0 +1,162 @@
+"""The one rule for whether two cells are the same."""
+
+import math
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.errors import InputError
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.cells import is_missing, spelling, tidy_label
+from catoni_cli.reading.rows import RowError, Texts
+
+_LEADING_ZERO = re.compile(r"[-+]?0\d")
+_LISTED = 12
+# Patterns that spare most cells a closer look. PyArrow runs them too.
+_NOT_ASCII = r"[^\x00-\x7f]"
+_MAY_BE_MISSING = r"^\s*[^0-9]{0,5}\s*$|^[^0-9a-z]*$"
+
+
+@lru_cache(maxsize=4096)
+def key_of(cell: str, mark: str = ".") -> Decimal | str:
+    """A number's exact value, or a word in lower case. 007 and $5 are words."""
+    text = tidy_label(cell).casefold()
+    found = spelling(text)
+    if not found.readable or found.unit or _LEADING_ZERO.match(text):
+        return text
+    if text in ("true", "false"):
+        return Decimal(text == "true")
+    value = found.with_point if (found.mark or mark) == "." else found.with_comma
+    if value is None or not math.isfinite(value) or len(text.partition("e")[2]) > 4:
+        return text
+    # The float has lost the last digits of a long id, and says where the point is.
+    digits = re.sub(r"\D", "", text.partition("e")[0]).lstrip("0") or "0"
+    whole = Decimal(digits).copy_sign(Decimal(value))
+    places = (
+        round(Decimal(value).copy_abs().log10() - abs(whole).log10()) if value else 0
+    )
+    return Decimal(f"{whole}e{places}")
+
+
+class Matching(NamedTuple):
+    """How the cells of one table are compared."""
+
+    marks: str = "."  # both, if the table leaves its decimal mark in doubt
+    literal: bool = False
+    na_tokens: frozenset[str] = frozenset()
+
+    def same(self, cell: str, other: str) -> bool:
+        if self.literal:
+            return tidy_label(cell) == tidy_label(other)
+        verdicts = {key_of(cell, mark) == key_of(other, mark) for mark in self.marks}
+        if len(verdicts) > 1:
+            raise InputError(
+                f"{quoted(cell)} is {quoted(other)} only under one decimal mark; "
+                "pass --decimal . or --decimal , to say which"
+            )
+        return verdicts.pop()
+
+    def is_missing(self, cell: str) -> bool:
+        unfilled = not cell.strip() if self.literal else is_missing(cell)
+        return unfilled or any(key_of(cell) == key_of(one) for one in self.na_tokens)
+
+    def row_by_row(self, cells: Texts, others: Texts, column: int) -> Array:
+        """1 where the two cells match, 0 where they do not, and NaN if either is missing."""
+        own, other = cells.distinct, others.distinct
+        codes = own.indices.astype(np.int64) * len(other.cells) + other.indices
+        pairs = np.arange(len(own.cells) * len(other.cells))
+        if pairs.size > codes.size:
+            pairs, codes = np.unique(codes, return_inverse=True)
+
+        def verdict(place: int) -> float:
+            first, second = divmod(int(pairs[place]), len(other.cells))
+            both = str(own.cells[first]), str(other.cells[second])
+            return math.nan if any(map(self.is_missing, both)) else self.same(*both)
+
+        return _of_each_row(verdict, np.arange(pairs.size), codes, pairs.size, column)
+
+
+def _of_each_row(
+    verdict: Callable[[int], float],
+    wanted: Array,
+    entries: Array,
+    size: int,
+    column: int,
+) -> Array:
+    """The verdict on each row's entry; 0 for those that are not wanted."""
+    verdicts = np.zeros(size)
+    for entry in wanted.tolist():
+        try:
+            verdicts[entry] = verdict(entry)
+        except InputError as error:
+            if (rows := np.flatnonzero(entries == entry)).size:
+                raise RowError(int(rows[0]), column, error.message) from None
+    return verdicts.take(entries)
+
+
+def _pattern_for(text: str) -> str:
+    """Every ASCII cell that matches the text has it, and few others do."""
+    key = key_of(text)
+    if isinstance(key, str):
+        return rf"^\s*{re.escape(key)}\s*$" if key.isascii() else _NOT_ASCII
+    digits = "".join(map(str, key.as_tuple().digits)).strip("0") or "0"
+    return rf"^[^1-9]*{'[^0-9]?'.join(digits)}[^1-9]*(e.*)?$|true|false"
+
+
+class Sought:
+    """A text to find, and what has been seen of it and of the other cells, in all tables."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.spellings: dict[str, None] = {}
+        self._others: dict[Decimal | str, str] = {}
+        self._among_words = isinstance(key_of(text), str)
+
+    def found_in(self, texts: Texts, matching: Matching, column: int) -> Array:
+        """1 where a cell matches, NaN where it is missing, and else 0."""
+        sought = map(_pattern_for, [self.text, *sorted(matching.na_tokens)])
+        near = texts.pool.matching("|".join([*sought, _MAY_BE_MISSING, _NOT_ASCII]))
+        entries = np.flatnonzero(near)
+        cells = dict(
+            zip(entries.tolist(), map(str, texts.pool.cells(entries)), strict=True)
+        )
+
+        def verdict(entry: int) -> float:
+            if not matching.same(cells[entry], self.text):
+                return math.nan if matching.is_missing(cells[entry]) else 0
+            label = tidy_label(cells[entry])
+            if label not in self.spellings and (texts.entries == entry).any():
+                self.spellings[label] = None
+            return 1
+
+        found = _of_each_row(verdict, entries, texts.entries, near.size, column)
+        if not self.spellings:
+            self._note_others(texts[np.flatnonzero(found == 0)])
+        return found
+
+    def _note_others(self, texts: Texts) -> None:
+        if len(self._others) <= _LISTED:
+            for cell in map(str, texts.distinct.cells[: 2 * _LISTED]):
+                self._others.setdefault(key_of(cell), tidy_label(cell))
+        self._among_words = self._among_words or not all(
+            spelling(str(shape)).readable and not spelling(str(shape)).unit
+            for shape in texts.blurred.distinct.cells
+        )
+
+    @property
+    def others(self) -> list[str]:
+        return list(self._others.values())
+
+    @property
+    def seen(self) -> str:
+        cells = [*self.spellings, *self.others]
+        return listed(cells[:_LISTED]) + (" and more" if len(cells) > _LISTED else "")
+
+    @property
+    def may_be_misspelt(self) -> bool:
+        return not self.spellings and len(self._others) > 1 and self._among_words

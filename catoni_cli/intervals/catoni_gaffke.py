@@ -2,19 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from catoni_cli.intervals.catoni import estimates_of
+from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import (
-    COARSE,
-    FINE,
     SOURCE,
     Tests,
     both_ends,
-    family_of,
     normal_quantile,
     rejection_point,
 )
@@ -131,23 +130,29 @@ class CatoniGaffke(IntervalMethod):
     def arc_offset(self, n: float) -> float | None:
         return ARC_OFFSET if self.variance else None
 
-    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
+    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
         """One c serves every level, and every end moves out by the same widening."""
-        extra = self.widening(sample, level, self.unwidened(sample, level))
+        extra = self.widening(samples, level, self.unwidened(samples, level))
         limit = self.known.low if sign > 0 else -self.known.high
+        ends = family_of(
+            samples,
+            sign,
+            level,
+            partial(self.lower_ends, tuned_at=level.log),
+            partial(self.log_p_values, tuned_at=level.log),
+        )
+        return lambda members, scores: np.maximum(
+            ends(members, scores) - extra[members], limit
+        )
 
-        def lower_ends(tests: Tests, levels: Array) -> Array:
-            return floats(
-                np.maximum(
-                    self.lower_ends(tests, levels, level.log, COARSE) - extra, limit
-                )
-            )
+    def log_p_values(self, tests: Tests, m: Array, tuned_at: float) -> Array:
+        """Of each row, against a mean of at most m."""
+        s = _share(tests.n, tuned_at)
+        c = math.sqrt(self.variance) / np.sqrt(s)
+        u = np.clip((tests.points - m[:, None]) / c[:, None], -1, 1e100)
+        return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)  # (Y - mu) / c^2
 
-        return family_of(sample, sign, level.log, lower_ends)
-
-    def lower_ends(
-        self, tests: Tests, level: Numbers, tuned_at: float, tolerance: float = FINE
-    ) -> Array:
+    def lower_ends(self, tests: Tests, level: Numbers, tuned_at: float) -> Array:
         """Where each row's p-value, with c set for the level `tuned_at`, falls to exp(-level)."""
         s = _share(tests.n, tuned_at)
         c = math.sqrt(self.variance) / np.sqrt(s)
@@ -156,19 +161,13 @@ class CatoniGaffke(IntervalMethod):
         halfway = tests.used.sum(axis=1, keepdims=True) // 2
         middle = np.take_along_axis(tests.points, halfway, axis=1)[:, 0]
         origin = np.minimum(top, np.minimum(tests.mean, middle + c) + c * s / 4)
-
-        def log_p_value(m: Array) -> Array:
-            u = np.clip((tests.points - m[:, None]) / c[:, None], -1, 1e100)
-            return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)  # (Y - mu) / c^2
-
+        log_p_value = partial(self.log_p_values, tests, tuned_at=tuned_at)
         # With outliers on one side, the end may lie above the origin. Move up until it does not.
         lift = c * s
         while (rejected := (origin < top) & (log_p_value(origin) <= -level)).any():
             origin = np.where(rejected, np.minimum(origin + lift, top), origin)
             lift = lift * np.maximum(4, lift / c)
-        distance = rejection_point(
-            lambda t: log_p_value(origin - c * t), level, s, tolerance
-        )
+        distance = rejection_point(lambda t: log_p_value(origin - c * t), level, s)
         return floats(origin - c * distance)
 
 

@@ -1,71 +1,72 @@
 """Compare any two independent samples, by combining a p-value from each."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.legendre import leggauss
 
 from catoni_cli.intervals.contrast import ContrastMethod, least_contrast
-from catoni_cli.intervals.inversion import normal_quantile
+from catoni_cli.intervals.inversion import level_of, normal_quantile, normal_tail
 from catoni_cli.intervals.method import EndFamily
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
+from catoni_cli.numerics.blocks import blocks
 from catoni_cli.numerics.solve import crossing
 
-_NODES = 400
-# The midpoint rule's relative error is a hundred times smaller.
+_NODES, _WEIGHTS = leggauss(32)
+# The Gauss rule's relative error is over a hundred times smaller.
 _QUADRATURE_SLACK = 1e-4
 _SMALLEST_LEVEL = 1e-200  # below it, the arc's own levels would underflow
-_TOLERANCE = 0.006  # of an end's distance from the estimate, which is half the width
-_FIRST_STRETCHES = 12
-_MOST_SPLITS = 8
-_MOST_ROUNDS = 14
+# Of an end's distance from the estimate, which is at most the width.
+_TOLERANCE = 0.0045
+_FIRST_STRETCHES = 8
+_MOST_SPLITS = 4
+_MOST_ROUNDS = 20
 _MOST_POINTS = 2000
+_COMPARISONS_AT_ONCE = 2000
 
 
-def _normal_tail(scores: Array) -> Array:
-    return floats([math.erfc(score / math.sqrt(2)) / 2 for score in scores.tolist()])
+class Arcs(NamedTuple):
+    """Two normal scores, moved by the offsets and cut at 0, fall outside an arc rarely."""
+
+    first_offset: Array
+    second_offset: Array
+    radius: Array
+
+    def take(self, places: Array) -> "Arcs":
+        return Arcs(*(part[places] for part in self))
+
+    def scores(self, angles: Numbers) -> tuple[Array, Array]:
+        """Each sample's normal score, at one point of each arc."""
+        return (
+            self.radius * np.cos(angles) - self.first_offset,
+            self.radius * np.sin(angles) - self.second_offset,
+        )
 
 
-class Arc(NamedTuple):
-    """Two normal scores, moved by the offsets and cut at 0, fall outside it rarely."""
-
-    first_offset: float
-    second_offset: float
-    radius: float
-
-    def levels(self, angles: Array) -> tuple[Array, Array]:
-        """-log of each sample's failure probability at these points of the arc."""
-        first = _normal_tail(self.radius * np.cos(angles) - self.first_offset)
-        second = _normal_tail(self.radius * np.sin(angles) - self.second_offset)
-        return -np.log(first), -np.log(second)
-
-
-@lru_cache(maxsize=256)
-def arc_for(n1: float, n2: float, offset: float, eps: float) -> Arc:
-    first, second = (offset * math.sqrt(n / (n1 + n2)) for n in (n2, n1))
-    step = math.pi / 2 / _NODES
-    angles = (np.arange(_NODES) + 0.5) * step
+def arcs_for(n1: Array, n2: Array, offset: Array, eps: float) -> Arcs:
+    first, second = (offset * np.sqrt(n / (n1 + n2)) for n in (n2, n1))
+    angles, weights = (_NODES[:, None] + 1) * math.pi / 4, _WEIGHTS * math.pi / 4
 
     def log_outside(radius: Array) -> Array:
         across, along = radius * np.sin(angles), radius * np.cos(angles)
         density = np.exp(-((across - first) ** 2) / 2) / math.sqrt(math.tau)
-        under = step * (density * along * _normal_tail(along - second)).sum()
-        below_zero, past_first, past_second = _normal_tail(
-            np.r_[first, radius - first, radius - second]
+        under = weights @ (density * along * normal_tail(along - second))
+        below_zero, past_first, past_second = normal_tail(
+            floats([first, radius - first, radius - second])
         )
         return floats(np.log(under + past_first + below_zero * past_second))
 
     target = math.log(eps) - _QUADRATURE_SLACK
     start = offset + max(normal_quantile(eps), 0.1)
     found = crossing(
-        lambda r: target - log_outside(r), start, tolerance=1e-7, stride=1.1
+        lambda r: target - log_outside(r), start, tolerance=1e-10, stride=1.1
     )
-    return Arc(first, second, float(found.above))
+    return Arcs(first, second, found.above)
 
 
 class Combined(ContrastMethod):
@@ -82,72 +83,117 @@ class Combined(ContrastMethod):
     )
     source = DERIVED
 
-    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
-        arc = self._arc(first.n.item(), second.n.item(), level)
-        if arc is not None:
-            lower = self.base.end_family(first, 1, level)
-            negated_upper = self.base.end_family(second, -1, level)
-            centres = self.base.centre(first.low), self.base.centre(second.high)
-            centre = float(least_contrast(*centres, self.ratio))
-            return _least_along(arc, lower, negated_upper, self.ratio, centre)
-        each = level.for_each_of_two()
-        own, other = (
-            self.base.checked_ends(first, each),
-            self.base.checked_ends(second, each),
-        )
-        return float(least_contrast(own.lower, other.upper, self.ratio)[0])
+    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+        ends = np.empty(len(data))
+        for batch in blocks(np.arange(len(data)), _COMPARISONS_AT_ONCE):
+            served, arcs = self._arcs(data.sizes[batch], level)
+            on_arc, at_corner = batch[served], np.delete(batch, served)
+            if on_arc.size:
+                ends[on_arc] = self._along_arcs(data, on_arc, arcs, level)
+            if at_corner.size:
+                ends[at_corner] = self._at_corner(data.take(at_corner), level)
+        return ends
 
     def working(self, data: TwoSamples, level: Level) -> Working:
         numbers = dict(super().working(data, level).numbers)
-        n1, n2 = data.sizes[0].tolist()
-        if arc := self._arc(n1, n2, level):
+        served, arcs = self._arcs(data.sizes[:1], level)
+        if served.size:
             numbers |= {
-                "d1": arc.first_offset,
-                "d2": arc.second_offset,
-                "r": arc.radius,
+                "d1": arcs.first_offset.item(),
+                "d2": arcs.second_offset.item(),
+                "r": arcs.radius.item(),
             }
         return Working(self, numbers)
 
-    def _arc(self, n1: float, n2: float, level: Level) -> Arc | None:
-        """None where the single corner serves."""
-        offset = self.base.arc_offset(min(n1, n2))
-        if offset is None or level.per_end < _SMALLEST_LEVEL:
-            return None
-        arc = arc_for(n1, n2, offset, level.per_end)
-        firsts, seconds = arc.levels(floats([0, math.pi / 2]))
-        reaches = self.base.has_end(n1, 1, firsts[0]) and self.base.has_end(
-            n2, -1, seconds[1]
+    def _arcs(self, sizes: Array, level: Level) -> tuple[Array, Arcs]:
+        """The places of the comparisons that have an arc, and their arcs."""
+        distinct, index = np.unique(sizes, axis=0, return_inverse=True)
+        offsets = floats(
+            [self.base.arc_offset(min(pair)) or 0 for pair in distinct.tolist()]
         )
-        return arc if reaches else None
+        usable = (offsets > 0) & (level.per_end >= _SMALLEST_LEVEL)
+        n1, n2 = distinct.T
+        arcs = arcs_for(n1, n2, offsets, max(level.per_end, _SMALLEST_LEVEL))
+        deepest1, deepest2 = level_of(arcs.radius - floats(arcs[:2]))
+        for at in np.flatnonzero(usable):
+            usable[at] = self.base.has_end(
+                n1.item(at), 1, deepest1.item(at)
+            ) and self.base.has_end(n2.item(at), -1, deepest2.item(at))
+        served = np.flatnonzero(usable[index.ravel()])
+        return served, arcs.take(index.ravel()[served])
+
+    def _at_corner(self, data: TwoSamples, level: Level) -> Array:
+        ends = self.base.checked_ends(data.arms, level.for_each_of_two())
+        return least_contrast(
+            ends.lower[data.firsts], ends.upper[data.seconds], self.ratio
+        )
+
+    @quiet
+    def _along_arcs(
+        self, data: TwoSamples, places: Array, arcs: Arcs, level: Level
+    ) -> Array:
+        first, lower = self._side(data.arms, data.firsts[places], 1, level)
+        second, upper = self._side(data.arms, data.seconds[places], -1, level)
+        centres = least_contrast(first, second, self.ratio)
+        return _least_along(arcs, lower, upper, self.ratio, centres)
+
+    def _side(
+        self, arms: Samples, wanted: Array, sign: int, level: Level
+    ) -> tuple[Array, EndFamily]:
+        """For one arm of each comparison: its centre, and its lower (sign 1) or upper ends."""
+        used, members = np.unique(wanted, return_inverse=True)
+        own = arms.take(used)
+        # First, since finding a centre may reorder the values.
+        centres = self.base.centre(own.low if sign > 0 else own.high)
+        family = self.base.end_family(own, sign, level)
+
+        def ends(owners: Array, scores: Array) -> Array:
+            # Comparisons with one baseline often ask it the same. Complex numbers sort as pairs.
+            asked, index = np.unique(members[owners] + 1j * scores, return_inverse=True)
+            return sign * floats(family(asked.real.astype(int), asked.imag)[index])
+
+        return centres[members], ends
 
 
-@quiet
 def _least_along(
-    arc: Arc, lower: EndFamily, negated_upper: EndFamily, ratio: bool, centre: float
-) -> float:
-    """Both ends rise along the arc, so a stretch is bounded by the first's start and the second's end."""
-    angles = lowers = uppers = np.empty(0)
-    new = np.linspace(0, math.pi / 2, _FIRST_STRETCHES + 1)
-    for _ in range(_MOST_ROUNDS):
-        first_levels, second_levels = arc.levels(new)
-        order = np.argsort(np.r_[angles, new])
-        angles = np.r_[angles, new][order]
-        lowers = np.r_[lowers, lower(first_levels)][order]
-        uppers = np.r_[uppers, -negated_upper(second_levels)][order]
-        bounds = least_contrast(lowers[:-1], uppers[1:], ratio)
-        attained = least_contrast(lowers, uppers, ratio)
-        least = attained.min()
-        distance = min(abs(centre - least), least) if ratio else abs(centre - least)
-        goal = least - _TOLERANCE * distance
-        loose = np.flatnonzero(bounds < goal)
-        if not loose.size or angles.size > _MOST_POINTS:
+    arcs: Arcs, lower: EndFamily, upper: EndFamily, ratio: bool, centres: Array
+) -> Array:
+    """Both ends rise along an arc, so a stretch is bounded by the first's start and the second's end."""
+
+    def points(owners: Array, angles: Array) -> Array:
+        first, second = arcs.take(owners).scores(angles)
+        return floats([angles, lower(owners, first), upper(owners, second)])
+
+    # Each stretch has an owner, and at its start and its stop an angle and both ends.
+    owners = np.arange(centres.size)
+    starts, stops = (points(owners, np.full(owners.size, t)) for t in (0, math.pi / 2))
+    splits = np.full(owners.size, _FIRST_STRETCHES)
+    least, ends = np.full((2, owners.size), np.inf)
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        piece = np.arange(splits.sum()) - np.repeat(np.cumsum(splits) - splits, splits)
+        owners, starts, stops, splits = (
+            np.repeat(part, splits, axis=-1) for part in (owners, starts, stops, splits)
+        )
+        cuts = np.flatnonzero(piece)
+        angles = starts[0] + (stops[0] - starts[0]) * piece / splits
+        starts[:, cuts] = stops[:, cuts - 1] = points(owners[cuts], angles[cuts])
+
+        bounds = least_contrast(starts[1], stops[2], ratio)
+        attained = np.minimum(
+            *(least_contrast(at[1], at[2], ratio) for at in (starts, stops))
+        )
+        np.minimum.at(least, owners, attained)
+        distance = np.abs(centres - least)
+        goals = (
+            least - _TOLERANCE * (np.minimum(distance, least) if ratio else distance)
+        )[owners]
+        may_go_on = (np.bincount(owners)[owners] < _MOST_POINTS) & (rounds_left > 0)
+        loose = (bounds < goals) & may_go_on
+        np.minimum.at(ends, owners[~loose], bounds[~loose])
+        if not loose.any():
             break
         # A stretch's bound is below its own ends by an amount that falls with its length.
-        own = np.minimum(attained[loose], attained[loose + 1])
-        splits = np.nan_to_num(np.ceil((own - bounds[loose]) / (own - goal)), nan=2)
-        cuts = [
-            np.linspace(angles[at], angles[at + 1], int(count), endpoint=False)[1:]
-            for at, count in zip(loose, np.clip(splits, 2, _MOST_SPLITS), strict=True)
-        ]
-        new = np.concatenate(cuts)
-    return float(bounds.min())
+        needed = np.nan_to_num(np.ceil((attained - bounds) / (attained - goals)), nan=2)
+        splits = np.clip(needed[loose], 2, _MOST_SPLITS).astype(int)
+        owners, starts, stops = owners[loose], starts[:, loose], stops[:, loose]
+    return floats(ends)

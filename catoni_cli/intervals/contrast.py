@@ -10,7 +10,7 @@ from catoni_cli.intervals.approximate import student_quantile
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
-from catoni_cli.intervals.unconditional import Counts, lower_end
+from catoni_cli.intervals.unconditional import Counts, lower_ends
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
@@ -44,17 +44,8 @@ class ContrastMethod(ABC):
     source: ClassVar[str]
 
     @abstractmethod
-    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
-        """For one sample each. It fails with probability at most `level.per_end`."""
-
     def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        pairs = np.column_stack([data.firsts, data.seconds])[:, :, None]
-        return floats(
-            [
-                self.lower_end(data.arms.take(first), data.arms.take(second), level)
-                for first, second in pairs
-            ]
-        )
+        """Each fails with probability at most `level.per_end`."""
 
     def upper_ends(self, data: TwoSamples, level: Level) -> Array:
         """The lower ends of the opposite contrasts, turned round."""
@@ -96,16 +87,19 @@ class Unconditional(ContrastMethod):
             and cls.LEVELS[0] <= level.per_end <= cls.LEVELS[1]
         )
 
-    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
-        return lower_end(
-            _counts(first), _counts(second), level.per_end, ratio=self.ratio
-        )
+    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+        arms = _counts(data.arms)
+        pairs = [
+            (arms[i], arms[j]) for i, j in zip(data.firsts, data.seconds, strict=True)
+        ]
+        return lower_ends(pairs, level.per_end, ratio=self.ratio)
 
 
-def _counts(sample: Samples) -> Counts:
-    n = sample.n.item()
-    least, most = (round(n * bound.mean.item()) for bound in (sample.low, sample.high))
-    return Counts(int(n), least, most - least)
+def _counts(samples: Samples) -> list[Counts]:
+    n = samples.n
+    least, most = (np.rint(n * bound.mean) for bound in (samples.low, samples.high))
+    rows = np.column_stack([n, least, most - least]).astype(int)
+    return [Counts(*row) for row in rows.tolist()]
 
 
 class Welch(ContrastMethod):
@@ -125,11 +119,10 @@ class Welch(ContrastMethod):
         return Working(self, {**super().working(data, level).numbers, **spreads})
 
     @quiet
-    def lower_end(self, first: Samples, second: Samples, level: Level) -> float:
-        sizes = np.r_[first.n, second.n]
-        errors = np.r_[first.sd, second.sd] / np.sqrt(sizes)
+    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+        both = np.stack([data.firsts, data.seconds])
+        sizes, (first, second) = data.arms.n[both], data.arms.mean[both]
+        errors = data.arms.sd[both] / np.sqrt(sizes)
         error = np.hypot(*errors)
-        freedom = 1 / ((errors / error) ** 4 / (sizes - 1)).sum(keepdims=True)
-        return float(
-            (first.mean - second.mean - student_quantile(freedom, level) * error)[0]
-        )
+        freedom = 1 / ((errors / error) ** 4 / (sizes - 1)).sum(axis=0)
+        return floats(first - second - student_quantile(freedom, level) * error)

@@ -1,20 +1,12 @@
 """The tightest interval for values in a range."""
 
 import math
-from functools import partial
 from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import (
-    COARSE,
-    FINE,
-    SOURCE,
-    Tests,
-    both_ends,
-    family_of,
-    rejection_point,
-)
+from catoni_cli.intervals.end_family import family_of
+from catoni_cli.intervals.inversion import SOURCE, Tests, both_ends, rejection_point
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -77,16 +69,24 @@ class Gaffke(InRange):
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET
 
-    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
-        return family_of(
-            sample, sign, level.log, partial(self.lower_ends, tolerance=COARSE)
-        )
+    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+        return family_of(samples, sign, level, self.lower_ends, self.log_p_values)
 
-    def lower_ends(
-        self, tests: Tests, level: Numbers, tolerance: float = FINE
-    ) -> Array:
+    def _lows(self, tests: Tests) -> Array:
+        return np.where(tests.sign > 0, self.known.low, -self.known.high)
+
+    def log_p_values(self, tests: Tests, m: Array) -> Array:
+        """Of each row, against a mean of at most m."""
+        low = self._lows(tests)
+        possible = m > low
+        found = tests.log_p_value(
+            tests.points - m[:, None], np.where(possible, low - m, -1.0)
+        )
+        return np.where(possible, found, -np.inf)
+
+    def lower_ends(self, tests: Tests, level: Numbers) -> Array:
         """Where each row's p-value falls to exp(-level)."""
-        low = np.where(tests.sign > 0, self.known.low, -self.known.high)
+        low = self._lows(tests)
         error = _relative_error(tests, low)
         # At failure probabilities above 1/2, an end may pass the mean.
         top = np.where(tests.used, tests.points, -np.inf).max(axis=1)
@@ -100,18 +100,12 @@ class Gaffke(InRange):
                 np.where(t < 1, origin + room * np.expm1(-t), low + room * np.exp(-t))
             )
 
-        def log_p_value(t: Array) -> Array:
-            m = end(t)
-            possible = m > low
-            found = tests.log_p_value(
-                tests.points - m[:, None], np.where(possible, low - m, -1.0)
-            )
-            return np.where(possible, found, -np.inf)
-
         quantile = np.sqrt(np.maximum(2 * level - np.log1p(4 * np.pi * level), 0.01))
         start = 1 / (tests.n + 1) + quantile * error + np.log(room / (tests.mean - low))
         t = rejection_point(
-            log_p_value, level, np.where(room > 0, start, 1e-305), tolerance
+            lambda t: self.log_p_values(tests, end(t)),
+            level,
+            np.where(room > 0, start, 1e-305),
         )
         return floats(np.maximum(end(t), low))
 

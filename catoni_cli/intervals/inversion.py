@@ -1,5 +1,6 @@
 """Invert Gaffke's test for many samples, and both ends of each, at once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import NormalDist
@@ -7,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.intervals.batches import batches
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.numerics.arrays import Array, Numbers, floats
-from catoni_cli.numerics.blocks import blocks, in_parallel
+from catoni_cli.numerics.blocks import in_parallel
 from catoni_cli.numerics.exponential_sums import log_chance_negative
 from catoni_cli.numerics.solve import crossing
 
@@ -17,9 +19,7 @@ SOURCE = (
     "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas "
     "(arXiv:2607.08415); both cited second-hand"
 )
-# Relative tolerances: for an interval, and for one of many ends.
-FINE, COARSE = 2e-8, 3e-4
-_POINTS_AT_ONCE = 30_000  # which keeps a batch in the cache
+_TOLERANCE = 2e-8  # relative
 _SAMPLES_AT_ONCE = 20_000
 
 
@@ -32,6 +32,17 @@ class Tests(NamedTuple):
     points: Array
     counts: Array | None
     used: Array  # False on the padding of a short row
+
+    def take(self, rows: Array) -> "Tests":
+        counts = None if self.counts is None else self.counts[rows]
+        return Tests(
+            self.sign[rows],
+            self.n[rows],
+            self.mean[rows],
+            self.points[rows],
+            counts,
+            self.used[rows],
+        )
 
     def log_p_value(self, excess: Array, at_zero: Array) -> Array:
         """log K(Y, mu), given Y - mu at each point, and 0 - mu."""
@@ -47,11 +58,19 @@ def normal_quantile(tail: float) -> float:
     return -NormalDist().inv_cdf(tail)
 
 
+def normal_tail(scores: Array) -> Array:
+    """By the standard library, since SciPy takes longer to import than this to run."""
+    doubled = map(math.erfc, (scores / math.sqrt(2)).ravel().tolist())
+    return np.fromiter(doubled, float, scores.size).reshape(scores.shape) / 2
+
+
+def level_of(scores: Array) -> Array:
+    """-log of the failure probability that goes with each normal score."""
+    return floats(-np.log(normal_tail(scores)))
+
+
 def rejection_point(
-    log_p_value: Callable[[Array], Array],
-    level: Numbers,
-    start: Array,
-    tolerance: float,
+    log_p_value: Callable[[Array], Array], level: Numbers, start: Array
 ) -> Array:
     """A distance at which the p-value is at most exp(-level), nearly the least one."""
 
@@ -64,7 +83,7 @@ def rejection_point(
     found = crossing(
         lambda t: score(-log_p_value(t)) - target,
         start,
-        tolerance=tolerance,
+        tolerance=_TOLERANCE,
         stride=1.15,
     )
     return found.above
@@ -92,26 +111,6 @@ def tests_of(
         stacked(weights) if weights else None,
         np.tile(used, (signs.size, 1)),
     )
-
-
-def family_of(
-    sample: Samples,
-    sign: int,
-    level: float,
-    lower_ends: Callable[[Tests, Array], Array],
-) -> Callable[[Array], Array]:
-    """The ends of one sample at many levels, each a row of one batch."""
-    # The far end of an arc is at most a few times as deep as its level.
-    own = sample.low if sign > 0 else sample.high
-    atoms, mean = [own.first_atoms(level + 10)], own.mean
-    size = max(1, _POINTS_AT_ONCE // atoms[0][0].size)
-
-    def ends(levels: Array) -> Array:
-        return lower_ends(
-            tests_of(atoms, sample.n, mean, np.full(levels.size, sign)), levels
-        )
-
-    return lambda levels: np.concatenate(list(map(ends, blocks(levels, size))))
 
 
 def both_ends(
@@ -146,15 +145,16 @@ def both_ends(
             key = points.tobytes(), b"" if counts is None else counts.tobytes()
             twins.append(firsts.setdefault(key, index))
             if twins[-1] == index:
-                alike[counts is None, int(2 * np.log2(points.size))].append(
-                    (index, (points, counts))
+                alike[counts is None].append((index, (points, counts)))
+        in_parallel(
+            solve,
+            [
+                dict(members[at] for at in batch)
+                for members in alike.values()
+                for batch in batches(
+                    np.array([points.size for _, (points, _) in members])
                 )
-        batches = []
-        for members in alike.values():
-            size = max(1, _POINTS_AT_ONCE // (members[0][1][0].size + 8))
-            batches += [
-                dict(members[at : at + size]) for at in range(0, len(members), size)
-            ]
-        in_parallel(solve, batches)
+            ],
+        )
         ends[:, indices] = ends[:, twins]
     return ends[0] + 0.0, ends[1] + 0.0

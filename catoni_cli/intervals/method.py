@@ -32,7 +32,8 @@ from catoni_cli.numerics.arrays import (
 
 # Many samples, comparisons or paired samples, with `len`, `sizes`, `take` and `constant_at`.
 Data = TypeVar("Data")
-EndFamily: TypeAlias = Callable[[Array], Array]  # from -log of failure probabilities
+# From places among the samples, and a normal score z for each, to ends that fail with chance Phi(-z).
+EndFamily: TypeAlias = Callable[[Array, Array], Array]
 
 # This makes the arc nearly as good as a straight line, yet keeps its ends in reach.
 ARC_OFFSET = 3.0
@@ -168,12 +169,12 @@ class IntervalMethod(Method[Samples]):
     def has_end(self, n: float, sign: int, level: float) -> bool:
         return True
 
-    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
-        """The lower ends of sign * X at any levels, all from one p-value."""
+    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+        """The lower ends of sign * X at any levels, all from one p-value for each sample."""
         raise TypeError(f"{self.method} gives no p-value")
 
-    def centre(self, sample: Samples) -> float:
-        return float(sample.mean.item())
+    def centre(self, samples: Samples) -> Array:
+        return samples.mean
 
     def standard_errors(self, samples: Samples) -> Array:
         return floats(samples.sd / np.sqrt(samples.n))

@@ -8,6 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from catoni_cli.intervals.batches import places_of_each
+from catoni_cli.intervals.inversion import level_of
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     IDENTICAL,
@@ -97,17 +99,24 @@ class OrderStatistics(IntervalMethod):
     def has_end(self, n: float, sign: int, level: float) -> bool:
         return 1 <= end_rank(n, self.q, sign, level) <= n
 
-    def end_family(self, sample: Samples, sign: int, level: Level) -> EndFamily:
-        own = (sample.low if sign > 0 else sample.high)[0]
-        own.in_order()  # once, and not a selection for each batch of ranks
+    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+        own = samples.low if sign > 0 else samples.high
+        each = list(own)
+        for one in each:
+            one.in_order()  # once, and not a selection for each batch of ranks
 
-        def ends(levels: Array) -> Array:
-            ranks = end_ranks(own.n, self.q, sign, levels)
-            return sign * (
-                own.ranked(ranks)
-                if own.counts is not None
-                else own.values[ranks.astype(int) - 1]
-            )
+        def ends(members: Array, scores: Array) -> Array:
+            levels, sizes = level_of(scores), own.n[members]
+            ranks, values = np.empty((2, members.size))
+            for at in places_of_each(sizes):
+                ranks[at] = end_ranks(sizes.item(at[0]), self.q, sign, levels[at])
+            if own.counts is None:
+                return sign * floats(
+                    own.values[own.edges[members] + ranks.astype(int) - 1]
+                )
+            for at in places_of_each(members):
+                values[at] = each[members[at[0]]].ranked(ranks[at])
+            return sign * floats(values)
 
         return ends
 
@@ -119,10 +128,9 @@ class OrderStatistics(IntervalMethod):
     ) -> Array:
         return size_for_quantile(samples, self.q, gate, level)
 
-    def centre(self, sample: Samples) -> float:
-        return float(
-            sample.ranked(floats([[own_rank(sample.n.item(), self.q)]])).item()
-        )
+    def centre(self, samples: Samples) -> Array:
+        ranks = floats([[own_rank(n, self.q)] for n in samples.n.tolist()])
+        return samples.ranked(ranks)[:, 0]
 
     def ends(self, samples: Samples, level: Level) -> Ends:
         sizes, index = np.unique(samples.n, return_inverse=True)

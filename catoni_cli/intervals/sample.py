@@ -85,7 +85,6 @@ class Samples:
         self.values, self.counts = values, counts
         self.edges = np.array([0, values.size]) if edges is None else edges
         self._bounds: tuple[Samples, Samples] | None = None
-        self._atoms: dict[float, tuple[Array, Array | None]] = {}
         starts, sizes = self.edges[:-1], np.diff(self.edges)
         self._sort(sizes)
         self.n = floats(sizes) if counts is None else np.add.reduceat(counts, starts)
@@ -172,12 +171,6 @@ class Samples:
             self.smallest.item(index),
             self.largest.item(index),
         )
-
-    def first_atoms(self, level: float) -> tuple[Array, Array | None]:
-        """Remembered, since each end of a comparison asks for them."""
-        if level not in self._atoms:
-            self._atoms[level] = self[0].atoms(level)
-        return self._atoms[level]
 
     def __iter__(self) -> Iterator[Sample]:
         return map(self.__getitem__, range(len(self)))

@@ -24,7 +24,7 @@ def crossing(
     start: Numbers,
     *,
     limit: Numbers = _HUGE,
-    tolerance: float = PAD / 8,
+    tolerance: Numbers = PAD / 8,
     stride: float = 2.0,
 ) -> Bracket:
     """Bracket the x in (0, limit] at which an increasing function turns non-negative.

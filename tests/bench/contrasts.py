@@ -40,8 +40,26 @@ def widths():
         )
 
 
+def many_groups(folder):
+    random = np.random.default_rng(43)
+    arms = np.repeat(np.arange(600), random.integers(30, 71, 600))
+    table = write_table(
+        folder / "sites.csv",
+        site=arms // 2,
+        arm=np.where(arms % 2, "B", "A"),
+        x=random.beta(3, 4, arms.size).round(4),
+        y=random.binomial(1, 0.35, arms.size),
+    )
+    for kind, flags, goal in ("bounded", "x --range 0:1", 5), ("0/1", "y --binary", 8):
+        line = f"catoni mean {table} -c {flags} --by site --by arm"
+        compared, apart = seconds(f"{line} --versus A", line)
+        measure = f"300 small groups of {kind} values with `--versus`; without"
+        at_most(measure, compared, apart, goal, " s")
+
+
 def main(folder):
     widths()
+    many_groups(folder)
     random = np.random.default_rng(42)
     pilot = write_table(folder / "pilot.csv", x=random.beta(5, 2, 500).round(3))
     lines = {

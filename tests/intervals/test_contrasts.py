@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import integrate, optimize, stats
 
 from catoni_cli import (
     Assumptions,
@@ -13,9 +13,14 @@ from catoni_cli import (
     compare_quantiles,
     mean_interval,
 )
-from catoni_cli.intervals.combined import arc_for
+from catoni_cli.intervals.combined import arcs_for
 from catoni_cli.intervals.paired_ratio import PairedRatio
+from catoni_cli.intervals.registry import method_for
+from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
+from catoni_cli.model.quantity import Contrast, Mean, Quantile
+from catoni_cli.model.sampling import Rows, TwoArms
 from tests.support.arms import NEW, OLD, UNIT, ends
 from tests.support.coverage import contrast_miss_rates, every_sample
 
@@ -34,7 +39,7 @@ def test_exact_coverage_on_two_points_is_close_to_eps():
 
 @pytest.mark.parametrize(("n1", "n2", "offset"), [(1, 1, 3), (1, 9, 3), (50, 2, 1)])
 def test_the_arc_leaves_out_eps(n1, n2, offset):
-    arc = arc_for(n1, n2, offset, 0.05)
+    arc = arcs_for(*np.c_[[n1, n2, offset]], 0.05)
     across = (np.arange(400_000) + 0.5) / 400_000
     first = np.maximum(stats.norm.ppf(across) + arc.first_offset, 0)
     room = np.sqrt(np.maximum(arc.radius**2 - first**2, 0))
@@ -157,3 +162,70 @@ def test_two_assumptions_get_half_of_eps_each(interval):
     apart = [interval(known, 0.025) for known in (UNIT, Assumptions(variance=0.03))]
     expected = max(one.lower for one in apart), min(one.upper for one in apart)
     assert ends(interval(BOTH, 0.05)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("eps", [0.4, 1e-6, 1e-200])
+@pytest.mark.parametrize(("n1", "n2"), [(1, 1), (1, 1e6), (30, 1)])
+def test_the_arc_leaves_out_eps_at_any_depth(n1, n2, eps):
+    d1, d2, r = np.ravel(arcs_for(*np.c_[[n1, n2, 3]], eps))
+
+    def density(x):
+        return stats.norm.pdf(x - d1) * stats.norm.sf(np.sqrt(r * r - x * x) - d2) / eps
+
+    edges = stats.norm.sf(r - d1) + stats.norm.sf(d1) * stats.norm.sf(r - d2)
+    outside = integrate.quad(density, 0, r)[0] + edges / eps
+    assert outside == pytest.approx(1 - 1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_family_of_ends_is_just_on_the_safe_side(sign):
+    """The smallest samples are those whose guessed ends miss."""
+    n, ones = np.array([[2, 3, 12, 50, 50, 4000], [1, 2, 1, 20, 49, 900]])
+    samples = Samples.joined([Successes(*own) for own in zip(n, ones, strict=True)])
+    family = method_for(Mean(), Rows(), UNIT).end_family(samples, sign, Level(0.05))
+    members, scores = np.repeat(np.arange(6), 40), np.tile(np.linspace(-3, 3.5, 40), 6)
+    k = (ones if sign > 0 else n - ones)[members]
+    chances = stats.beta.cdf(
+        family(members, scores) + (sign < 0), k, n[members] - k + 1
+    )
+    deeper = stats.norm.isf(chances) - scores
+    assert 0 <= deeper.min() <= deeper.max() < 0.0011
+
+
+@pytest.mark.parametrize(
+    ("quantity", "known", "ratio"),
+    [
+        (Mean(), UNIT, False),
+        (Mean(), UNIT, True),
+        (Mean(), Assumptions(variance=0.08), False),
+        (Mean(), Assumptions(), False),
+        (Quantile(0.5), Assumptions(), False),
+        (Quantile(0.8), Assumptions(), True),
+    ],
+)
+def test_ends_are_the_same_in_a_batch_as_alone(quantity, known, ratio):
+    random, level = np.random.default_rng(6), Level(0.05)
+    arms = [random.beta(3, 4, n) for n in (50, 50, 50, 5, 44, 300, 6000)]
+    arms[5] = arms[5].round(1)
+    firsts, seconds = np.array([[1, 2, 3, 4, 5, 6, 1, 0], [0, 0, 0, 0, 4, 5, 0, 6]])
+    data = TwoSamples(Samples.joined([Samples(arm) for arm in arms]), firsts, seconds)
+    contrast = Contrast(quantity, ratio=ratio)
+    method = method_for(contrast, TwoArms(Rows()), known, (50, 50), level)
+    together = method.checked_ends(data, level)
+    assert np.isfinite(together.lower).sum() >= 7
+    for at in range(len(data)):
+        alone = method.checked_ends(data.take(np.array([at])), level)
+        assert (together.lower[at], together.upper[at]) == pytest.approx(
+            (alone.lower.item(), alone.upper.item()), rel=1e-6, nan_ok=True
+        )
+
+
+def test_quantiles_of_large_samples_are_just_below_their_definition():
+    """Samples this large are not kept sorted."""
+    n = 100_000
+    new, old = np.random.default_rng(7).normal(size=(2, n))
+    first, second = (own[::20] for own in arc_levels(n, n, 3, 0.025))
+    lower = np.sort(new)[stats.binom.ppf(first, n, 0.5).astype(int) - 1]
+    upper = np.sort(old)[n - stats.binom.ppf(second, n, 0.5).astype(int)]
+    defined, found = (lower - upper).min(), compare_quantiles(new, old)
+    assert defined - 0.01 * (found.upper - found.lower) <= found.lower <= defined

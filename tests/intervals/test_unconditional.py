@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import beta, binom
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.unconditional import Counts, lower_end
+from catoni_cli.intervals.unconditional import Counts, lower_ends
 from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, Box
 from catoni_cli.intervals.unconditional.ceiling import ceilings
 from catoni_cli.intervals.unconditional.ordering import Ordering
@@ -25,6 +25,10 @@ from tests.support.two_rates import plain_masses, worst_failure
 LARGEST = 10**7
 PROMISE = 0.005  # of the interval's width
 both_contrasts = pytest.mark.parametrize("ratio", [False, True])
+
+
+def lower_end(first, second, eps, *, ratio):
+    return lower_ends([(first, second)], eps, ratio=ratio).item()
 
 
 def interval(first, second, eps=0.025, ratio=False):
@@ -139,16 +143,18 @@ def test_a_ceiling_holds_between_the_ends_of_its_cell(ratio):
     rng = np.random.default_rng(3)
     scale = RATIO if ratio else DIFFERENCE
     least = 1e-4 if ratio else 0.0
-    box = Box(scale, least, 1.0, least, 1.0)
+    box = Box(scale, *np.c_[[least, 1.0, least, 1.0]])
     for _ in range(60):
         first, second = random_counts(rng), random_counts(rng)
-        tail = Tail(Ordering(first, second, 0.025, scale), box)
+        tail = Tail([Ordering(first, second, 0.025, scale)], box)
         exact = reference_tail(first, second, 0.025, ratio)
         contrast = rng.uniform(-0.9, 0.9)
         cells = np.sort(rng.choice(np.linspace(0, 1, 21), size=(2, 12)), axis=0)
         places = np.linspace(cells[0], cells[1], 40)
         inside = exact(*box.curve(contrast, places.ravel())).reshape(places.shape)
-        assert (inside <= ceilings(tail, box, contrast, cells)).all()
+        assert (
+            inside <= ceilings(tail, np.zeros(12, dtype=int), contrast, cells)
+        ).all()
 
 
 @both_contrasts
@@ -156,9 +162,8 @@ def test_a_ceiling_holds_between_the_ends_of_its_cell(ratio):
     ("n1", "n2", "eps"), [(10, 10, 0.025), (13, 5, 0.1), (3, 8, 0.5)]
 )
 def test_coverage_by_enumeration(n1, n2, eps, ratio):
-    ends = np.empty((n1 + 1, n2 + 1))
-    for k1, k2 in np.ndindex(ends.shape):
-        ends[k1, k2] = lower_end(Counts(n1, k1), Counts(n2, k2), eps, ratio=ratio)
+    pairs = [(Counts(n1, k1), Counts(n2, k2)) for k1, k2 in np.ndindex(n1 + 1, n2 + 1)]
+    ends = lower_ends(pairs, eps, ratio=ratio).reshape(n1 + 1, n2 + 1)
     assert 0.9 * eps < worst_failure(ends, ratio) <= eps
 
 
@@ -237,6 +242,15 @@ def test_all_ones_against_all_zeros_has_a_closed_form(n, eps):
     assert upper == 1
 
 
+@both_contrasts
+def test_an_end_is_the_same_in_a_batch_as_alone(ratio):
+    rng = np.random.default_rng(5)
+    pairs = [(random_counts(rng), random_counts(rng)) for _ in range(40)]
+    pairs += [(Counts(9000, 40), Counts(700, 300, 5)), *pairs[:3]]
+    alone = [lower_end(*pair, 0.025, ratio=ratio) for pair in pairs]
+    assert lower_ends(pairs, 0.025, ratio=ratio) == pytest.approx(alone, rel=1e-9)
+
+
 def test_nothing_known_rules_nothing_out():
     nothing = Counts(40, 0, 40)
     assert interval(nothing, nothing) == (-1, 1)
@@ -303,12 +317,12 @@ def test_quantiles_against_mpmath(n, tail):
 def test_the_largest_sums_keep_their_digits(eps):
     first, second = Counts(LARGEST, 5_000_000), Counts(LARGEST, 3_000_000)
     ordering = Ordering(first, second, eps, DIFFERENCE)
-    tail = Tail(ordering, Box(DIFFERENCE, 0.498, 0.502, 0.298, 0.302))
+    tail = Tail([ordering], Box(DIFFERENCE, *np.c_[[0.498, 0.502, 0.298, 0.302]]))
     counts2 = range(2_975_000, 3_025_000)
     thresholds = ordering.thresholds(range(4_960_000, 5_040_000), counts2)
     rate1 = 0.4996 if eps > 1e-3 else 0.4985
     masses1 = binom.pmf(np.arange(4_960_000, 5_040_001), LARGEST, rate1)
     tails1 = np.cumsum(masses1[::-1])[::-1]
     exact = binom.pmf(counts2, LARGEST, 0.3) @ tails1[thresholds - 4_960_000]
-    (ours,) = tail(np.array([rate1]), np.array([0.3]))
+    (ours,) = tail(np.array([0]), np.array([rate1]), np.array([0.3]))
     assert exact <= ours <= exact + 1e-6 * eps

@@ -4,6 +4,6 @@ It is Buehler's bound, with Berger and Boos's restriction of the rates to a box.
 """
 
 from catoni_cli.intervals.unconditional.counts import Counts
-from catoni_cli.intervals.unconditional.search import lower_end
+from catoni_cli.intervals.unconditional.search import lower_ends
 
-__all__ = ["Counts", "lower_end"]
+__all__ = ["Counts", "lower_ends"]

@@ -15,10 +15,10 @@ class Scale:
     of_rate: Callable[[Numbers], Array]
     to_rate: Callable[[Numbers], Array]
 
-    def contrast(self, first: float, second: float) -> float:
-        return float(self.of_rate(first) - self.of_rate(second))
+    def contrast(self, first: Array, second: Array) -> Array:
+        return floats(self.of_rate(first) - self.of_rate(second))
 
-    def shifted(self, rates: Numbers, contrast: float) -> Array:
+    def shifted(self, rates: Numbers, contrast: Array) -> Array:
         """The rates that exceed these by `contrast`, kept within [0, 1]."""
         return floats(np.clip(self.to_rate(self.of_rate(rates) + contrast), 0, 1))
 
@@ -29,34 +29,42 @@ RATIO = Scale(lambda rate: np.log(floats(rate)), lambda log: np.exp(floats(log))
 
 @dataclass(frozen=True)
 class Box:
-    """The first rate is in [low1, high1], and the second in [low2, high2]."""
+    """For each comparison, the first rate is in [low1, high1], and the second in [low2, high2]."""
 
     scale: Scale
-    low1: float
-    high1: float
-    low2: float
-    high2: float
+    low1: Array
+    high1: Array
+    low2: Array
+    high2: Array
+
+    def take(self, owners: Array) -> "Box":
+        sides = self.low1, self.high1, self.low2, self.high2
+        return Box(self.scale, *(side[owners] for side in sides))
 
     @property
-    def least_contrast(self) -> float:
+    def least_contrast(self) -> Array:
         return self.scale.contrast(self.low1, self.high2)
 
-    def up_to(self, contrast: float) -> "Box":
+    def up_to(self, contrast: Array) -> "Box":
         """The least box that keeps every point with at most this contrast."""
         return replace(
             self,
-            high1=min(self.high1, float(self.scale.shifted(self.high2, contrast))),
-            low2=max(self.low2, float(self.scale.shifted(self.low1, -contrast))),
+            high1=np.minimum(self.high1, self.scale.shifted(self.high2, contrast)),
+            low2=np.maximum(self.low2, self.scale.shifted(self.low1, -contrast)),
         )
 
-    def curve(self, contrast: float, places: Array) -> tuple[Array, Array]:
+    def curve(self, contrast: Array, places: Array) -> tuple[Array, Array]:
         """Both rates along the curve of this contrast, which crosses from place 0 to 1.
 
         Any point of the box with a smaller contrast has a point of the curve whose
         first rate is no lower, and whose second is no higher.
         """
         scale = self.scale
-        start = max(scale.of_rate(self.low2), scale.of_rate(self.low1) - contrast)
-        stop = min(scale.of_rate(self.high2), scale.of_rate(self.high1) - contrast)
+        start = np.maximum(
+            scale.of_rate(self.low2), scale.of_rate(self.low1) - contrast
+        )
+        stop = np.minimum(
+            scale.of_rate(self.high2), scale.of_rate(self.high1) - contrast
+        )
         second = np.clip(scale.to_rate(start + places * (stop - start)), 0, 1)
         return scale.shifted(second, contrast), second

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from catoni_cli.intervals.unconditional.box import Box
 from catoni_cli.intervals.unconditional.tail import Tail
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -13,8 +12,9 @@ _LARGEST_BULGE = 1.0
 
 
 @quiet
-def ceilings(tail: Tail, box: Box, contrast: float, cells: Array) -> Array:
+def ceilings(tail: Tail, owners: Array, contrast: Array, cells: Array) -> Array:
     """Never below G on each cell. Row 0 of `cells` has their starts, row 1 their stops."""
+    box = tail.box.take(owners)
     rates1, rates2 = box.curve(contrast, cells)
     logits1, logits2 = _logit(rates1), _logit(rates2)
 
@@ -25,22 +25,26 @@ def ceilings(tail: Tail, box: Box, contrast: float, cells: Array) -> Array:
     lifted1 = _expit(logits1 + lift)
 
     step1, step2 = logits1[1] - logits1[0], logits2[1] - logits2[0]
-    bulge = _bulge(tail.n1, lifted1, step1) + _bulge(tail.n2, rates2, step2)
+    bulge = _bulge(tail.n1[owners], lifted1, step1) + _bulge(
+        tail.n2[owners], rates2, step2
+    )
     # The NaN of a cell that touches 0 or 1 fails these comparisons.
     short = (np.maximum(step1, step2) <= _LONGEST_LOGIT_STEP) & np.isfinite(lift)
     smooth = short & (bulge <= _LARGEST_BULGE)
 
     # G rises with the first rate and falls with the second, so a corner bounds any cell.
-    at_corner_or_start = tail(np.where(smooth, lifted1[0], rates1[1]), rates2[0])
+    at_corner_or_start = tail(
+        owners, np.where(smooth, lifted1[0], rates1[1]), rates2[0]
+    )
     bounds = at_corner_or_start.copy()
     if smooth.any():
-        at_stop = tail(lifted1[1, smooth], rates2[1, smooth])
+        at_stop = tail(owners[smooth], lifted1[1, smooth], rates2[1, smooth])
         larger_end = np.maximum(at_corner_or_start[smooth], at_stop)
         bounds[smooth] = larger_end * np.exp(bulge[smooth])
     return bounds
 
 
-def _bulge(n: int, rates: Array, step: Array) -> Array:
+def _bulge(n: Array, rates: Array, step: Array) -> Array:
     """One sample's share of how far log G can pass its larger end on a straight segment.
 
     log G + sum of n log(1 + e^logit) is convex in the logits, being the log of a sum of

@@ -1,6 +1,7 @@
 """Quantiles of beta laws: Clopper and Pearson's limits, and Jeffreys's."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial import Chebyshev
@@ -19,26 +20,24 @@ _DEGREE = 19
 _SHORT_RUN = 64  # up to here, interpolating saves no time
 
 
-def lowest_rate(n: int, ones: int, tail: float) -> float:
+def lowest_rate(n: Array, ones: Array, tail: float) -> Array:
     """Never above the rate at which `ones` or more have chance `tail`."""
     from scipy.special import betainc
 
-    if ones == 0:
-        return 0.0
-    a, b, target = ones, n - ones + 1, tail * (1 - _TAIL_ERROR)
+    a, b, target = np.maximum(ones, 1), n - ones + 1, tail * (1 - _TAIL_ERROR)
     guess = _beta_quantile(a, b, target, upper=False)
-    return float(_polish(lambda rate: betainc(a, b, rate) - target, guess).below)
+    found = _polish(lambda rate: betainc(a, b, rate) - target, guess)
+    return np.where(ones == 0, 0.0, found.below)
 
 
-def highest_rate(n: int, ones: int, tail: float) -> float:
+def highest_rate(n: Array, ones: Array, tail: float) -> Array:
     """Never below the rate at which `ones` or fewer have chance `tail`."""
     from scipy.special import betaincc
 
-    if ones == n:
-        return 1.0
-    a, b, target = ones + 1, n - ones, tail * (1 - _TAIL_ERROR)
+    a, b, target = ones + 1, np.maximum(n - ones, 1), tail * (1 - _TAIL_ERROR)
     guess = _beta_quantile(a, b, target, upper=True)
-    return float(_polish(lambda rate: target - betaincc(a, b, rate), guess).above)
+    found = _polish(lambda rate: target - betaincc(a, b, rate), guess)
+    return np.where(ones == n, 1.0, found.above)
 
 
 def _polish(excess: Callable[[Array], Array], guess: Array) -> Bracket:
@@ -53,15 +52,20 @@ def jeffreys(n: int, counts: range, tail: float, *, upper: bool = False) -> Arra
     def quantile(k: Array) -> Array:
         return _beta_quantile(k + 0.5, n - k + 0.5, tail, upper=upper)
 
-    k = np.arange(counts.start, counts.stop)
     if len(counts) <= _SHORT_RUN:
-        return quantile(k)
+        return _short_run(n, counts, tail, upper)
     if len(counts) <= min(counts[0], n - counts[-1]):
-        domain = (counts[0], counts[-1])
+        k, domain = np.arange(counts.start, counts.stop), (counts[0], counts[-1])
         return floats(Chebyshev.interpolate(quantile, _DEGREE, domain)(k))
     middle = len(counts) // 2
     halves = (counts[:middle], counts[middle:])
     return np.concatenate([jeffreys(n, half, tail, upper=upper) for half in halves])
+
+
+@lru_cache(maxsize=4096)  # small samples of one size ask for the same runs
+def _short_run(n: int, counts: range, tail: float, upper: bool) -> Array:
+    k = np.arange(counts.start, counts.stop)
+    return _beta_quantile(k + 0.5, n - k + 0.5, tail, upper=upper)
 
 
 def _beta_quantile(a: Numbers, b: Numbers, tail: float, *, upper: bool) -> Array:

@@ -21,8 +21,7 @@ _NODES, _WEIGHTS = leggauss(32)
 # The Gauss rule's relative error is over a hundred times smaller.
 _QUADRATURE_SLACK = 1e-4
 _SMALLEST_LEVEL = 1e-200  # below it, the arc's own levels would underflow
-# Of an end's distance from the estimate, which is at most the width.
-_TOLERANCE = 0.0045
+_TOLERANCE = 0.0045  # of the interval's width
 _FIRST_STRETCHES = 8
 _MOST_SPLITS = 4
 _MOST_ROUNDS = 20
@@ -164,8 +163,13 @@ def _least_along(
         first, second = arcs.take(owners).scores(angles)
         return floats([angles, lower(owners, first), upper(owners, second)])
 
-    # Each stretch has an owner, and at its start and its stop an angle and both ends.
+    # The interval's other end lies past its centre, and past the mirror image of a point of the arc.
     owners = np.arange(centres.size)
+    first, second = np.maximum(-floats(arcs.scores(math.pi / 4)), -floats(arcs[:2]))
+    mirrored = least_contrast(lower(owners, first), upper(owners, second), ratio)
+    inside = np.fmax(centres, mirrored)
+
+    # Each stretch has an owner, and at its start and its stop an angle and both ends.
     starts, stops = (points(owners, np.full(owners.size, t)) for t in (0, math.pi / 2))
     splits = np.full(owners.size, _FIRST_STRETCHES)
     least, ends = np.full((2, owners.size), np.inf)
@@ -183,10 +187,10 @@ def _least_along(
             *(least_contrast(at[1], at[2], ratio) for at in (starts, stops))
         )
         np.minimum.at(least, owners, attained)
-        distance = np.abs(centres - least)
-        goals = (
-            least - _TOLERANCE * (np.minimum(distance, least) if ratio else distance)
-        )[owners]
+        width = np.abs(inside - least)
+        goals = (least - _TOLERANCE * (np.minimum(width, least) if ratio else width))[
+            owners
+        ]
         may_go_on = (np.bincount(owners)[owners] < _MOST_POINTS) & (rounds_left > 0)
         loose = (bounds < goals) & may_go_on
         np.minimum.at(ends, owners[~loose], bounds[~loose])

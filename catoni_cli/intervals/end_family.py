@@ -9,10 +9,11 @@ from catoni_cli.intervals.inversion import Tests, level_of, normal_quantile, tes
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
-from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.arrays import ULP, Array, floats
 from catoni_cli.numerics.blocks import in_parallel
 
-_NODES = np.cos(np.pi * (np.arange(7) + 0.5) / 7)  # Chebyshev's
+# Chebyshev's nodes, between one solved end and the other.
+_SHARES = (1 - np.cos(np.linspace(0, np.pi, 7)))[:, None] / 2
 _SCORE_SLACK = 0.001  # how much deeper than asked an end may be
 
 
@@ -23,7 +24,7 @@ def family_of(
     lower_ends: Callable[[Tests, Array], Array],
     log_p_values: Callable[[Tests, Array], Array],
 ) -> EndFamily:
-    """Ends are guessed from a few solved ones. A guess stands only if its p-value bears it out."""
+    """Ends are guessed from a few p-values. A guess stands only if its p-value bears it out."""
     own = samples.low if sign > 0 else samples.high
     # The far end of an arc is at most a few times as deep as its level.
     atoms = [one.atoms(level.log + 10) for one in own]
@@ -56,19 +57,40 @@ def family_of(
         )
         return found
 
+    def for_each(work: Callable[[Tests, Array], Array], given: Array) -> Array:
+        members = np.tile(np.arange(len(own)), len(given))
+        return apply(work, members, given.ravel()).reshape(given.shape)
+
     # An arc's scores lie between these.
-    least, most = -ARC_OFFSET, max(normal_quantile(level.per_end), 0) + 1.5
-    middle, reach = (most + least) / 2, (most - least) / 2
-    node_levels = np.repeat(level_of(middle + reach * _NODES), len(own))
-    solved = apply(lower_ends, np.tile(np.arange(len(own)), _NODES.size), node_levels)
-    curves = np.linalg.inv(np.vander(_NODES)) @ solved.reshape(_NODES.size, -1)
+    outer = floats([[-ARC_OFFSET], [max(normal_quantile(level.per_end), 0) + 1.5]])
+    outer = outer.repeat(len(own), axis=1)
+    highest, lowest = for_each(lower_ends, level_of(outer))
+    nodes = highest + _SHARES * (lowest - highest)
+    chances = np.exp(for_each(log_p_values, nodes[1:-1])).clip(1e-300, 1 - ULP)
+    inner = np.vectorize(normal_quantile)(chances)
+    guess = _polynomials(np.vstack([outer[0], inner, outer[1]]), nodes)
 
     def ends(members: Array, scores: Array) -> Array:
-        aims = (scores + _SCORE_SLACK / 2 - middle) / reach
-        found = floats(np.polyval(curves[:, members], aims))
+        found = guess(members, scores + _SCORE_SLACK / 2)
+        found = np.where(np.isfinite(found), found, lowest[members])
         levels, reached = level_of(scores), -apply(log_p_values, members, found)
         missed = ~((levels <= reached) & (reached <= level_of(scores + _SCORE_SLACK)))
         found[missed] = apply(lower_ends, members[missed], levels[missed])
         return found
 
     return ends
+
+
+def _polynomials(x: Array, y: Array) -> EndFamily:
+    """Through each column's points, in Newton's form. NaN where two x are the same."""
+    terms = y.copy()
+    for order in range(1, len(x)):
+        terms[order:] = np.diff(terms[order - 1 :], axis=0) / (x[order:] - x[:-order])
+
+    def values(columns: Array, at: Array) -> Array:
+        total = np.zeros(at.size)
+        for node, term in zip(x[::-1], terms[::-1], strict=True):
+            total = term[columns] + (at - node[columns]) * total
+        return total
+
+    return values

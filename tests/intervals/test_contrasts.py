@@ -209,7 +209,7 @@ def test_ends_are_the_same_in_a_batch_as_alone(quantity, known, ratio):
     arms[5] = arms[5].round(1)
     firsts, seconds = np.array([[1, 2, 3, 4, 5, 6, 1, 0], [0, 0, 0, 0, 4, 5, 0, 6]])
     data = TwoSamples(Samples.joined([Samples(arm) for arm in arms]), firsts, seconds)
-    contrast = Contrast(quantity, ratio=ratio)
+    contrast = Contrast(quantity, "old", ratio)
     method = method_for(contrast, TwoArms(Rows()), known, (50, 50), level)
     together = method.checked_ends(data, level)
     assert np.isfinite(together.lower).sum() >= 7

@@ -305,10 +305,10 @@ def test_quantiles_against_mpmath(n, tail):
             )
             assert below < (1 - mpmath.mpf(tail) if upper else tail) < above
         if k > 0:
-            low = lowest_rate(n, k, tail)
+            low = lowest_rate(n, k, tail).item()
             assert 0.999 * tail < beta_below(k, n - k + 1, low) <= tail
         if k < n:
-            high = highest_rate(n, k, tail)
+            high = highest_rate(n, k, tail).item()
             assert 1 - beta_below(k + 1, n - k, high) <= tail
             assert 1 - beta_below(k + 1, n - k, high * (1 - 1e-6)) > tail
 

@@ -5,7 +5,7 @@ import numpy as np
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.numerics.blocks import blocks
 
-_CELLS_AT_ONCE = 30_000  # which keeps a batch in the cache
+_CELLS_AT_ONCE = 15_000  # which keeps a batch in the cache
 
 
 def places_of_each(labels: Array) -> list[Array]:

@@ -11,6 +11,7 @@ from catoni_cli.intervals.catoni import estimates_of
 from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import (
+    FINE,
     SOURCE,
     Tests,
     both_ends,
@@ -152,7 +153,9 @@ class CatoniGaffke(IntervalMethod):
         u = np.clip((tests.points - m[:, None]) / c[:, None], -1, 1e100)
         return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)  # (Y - mu) / c^2
 
-    def lower_ends(self, tests: Tests, level: Numbers, tuned_at: float) -> Array:
+    def lower_ends(
+        self, tests: Tests, level: Numbers, tuned_at: float, tolerance: float = FINE
+    ) -> Array:
         """Where each row's p-value, with c set for the level `tuned_at`, falls to exp(-level)."""
         s = _share(tests.n, tuned_at)
         c = math.sqrt(self.variance) / np.sqrt(s)
@@ -167,7 +170,9 @@ class CatoniGaffke(IntervalMethod):
         while (rejected := (origin < top) & (log_p_value(origin) <= -level)).any():
             origin = np.where(rejected, np.minimum(origin + lift, top), origin)
             lift = lift * np.maximum(4, lift / c)
-        distance = rejection_point(lambda t: log_p_value(origin - c * t), level, s)
+        distance = rejection_point(
+            lambda t: log_p_value(origin - c * t), level, s, tolerance
+        )
         return floats(origin - c * distance)
 
 

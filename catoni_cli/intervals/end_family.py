@@ -1,6 +1,7 @@
 """The ends of Gaffke's test at many levels, for about one p-value each."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from catoni_cli.numerics.arrays import ULP, Array, floats
 from catoni_cli.numerics.blocks import in_parallel
 
 # Chebyshev's nodes, between one solved end and the other.
-_SHARES = (1 - np.cos(np.linspace(0, np.pi, 7)))[:, None] / 2
+_SHARES = (1 - np.cos(np.linspace(0, np.pi, 9)))[:, None] / 2
+_ROUGH = 0.2  # the relative tolerance of those two ends
 _SCORE_SLACK = 0.001  # how much deeper than asked an end may be
 
 
@@ -21,7 +23,7 @@ def family_of(
     samples: Samples,
     sign: int,
     level: Level,
-    lower_ends: Callable[[Tests, Array], Array],
+    lower_ends: Callable[..., Array],
     log_p_values: Callable[[Tests, Array], Array],
 ) -> EndFamily:
     """Ends are guessed from a few p-values. A guess stands only if its p-value bears it out."""
@@ -64,11 +66,10 @@ def family_of(
     # An arc's scores lie between these.
     outer = floats([[-ARC_OFFSET], [max(normal_quantile(level.per_end), 0) + 1.5]])
     outer = outer.repeat(len(own), axis=1)
-    highest, lowest = for_each(lower_ends, level_of(outer))
+    highest, lowest = for_each(partial(lower_ends, tolerance=_ROUGH), level_of(outer))
     nodes = highest + _SHARES * (lowest - highest)
-    chances = np.exp(for_each(log_p_values, nodes[1:-1])).clip(1e-300, 1 - ULP)
-    inner = np.vectorize(normal_quantile)(chances)
-    guess = _polynomials(np.vstack([outer[0], inner, outer[1]]), nodes)
+    chances = np.exp(for_each(log_p_values, nodes)).clip(1e-300, 1 - ULP)
+    guess = _polynomials(np.vectorize(normal_quantile)(chances), nodes)
 
     def ends(members: Array, scores: Array) -> Array:
         found = guess(members, scores + _SCORE_SLACK / 2)

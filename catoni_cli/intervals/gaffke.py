@@ -6,7 +6,13 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.end_family import family_of
-from catoni_cli.intervals.inversion import SOURCE, Tests, both_ends, rejection_point
+from catoni_cli.intervals.inversion import (
+    FINE,
+    SOURCE,
+    Tests,
+    both_ends,
+    rejection_point,
+)
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -84,7 +90,9 @@ class Gaffke(InRange):
         )
         return np.where(possible, found, -np.inf)
 
-    def lower_ends(self, tests: Tests, level: Numbers) -> Array:
+    def lower_ends(
+        self, tests: Tests, level: Numbers, tolerance: float = FINE
+    ) -> Array:
         """Where each row's p-value falls to exp(-level)."""
         low = self._lows(tests)
         error = _relative_error(tests, low)
@@ -106,6 +114,7 @@ class Gaffke(InRange):
             lambda t: self.log_p_values(tests, end(t)),
             level,
             np.where(room > 0, start, 1e-305),
+            tolerance,
         )
         return floats(np.maximum(end(t), low))
 

@@ -19,7 +19,7 @@ SOURCE = (
     "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas "
     "(arXiv:2607.08415); both cited second-hand"
 )
-_TOLERANCE = 2e-8  # relative
+FINE = 2e-8  # a relative tolerance
 _SAMPLES_AT_ONCE = 20_000
 
 
@@ -70,7 +70,10 @@ def level_of(scores: Array) -> Array:
 
 
 def rejection_point(
-    log_p_value: Callable[[Array], Array], level: Numbers, start: Array
+    log_p_value: Callable[[Array], Array],
+    level: Numbers,
+    start: Array,
+    tolerance: float,
 ) -> Array:
     """A distance at which the p-value is at most exp(-level), nearly the least one."""
 
@@ -83,7 +86,7 @@ def rejection_point(
     found = crossing(
         lambda t: score(-log_p_value(t)) - target,
         start,
-        tolerance=_TOLERANCE,
+        tolerance=tolerance,
         stride=1.15,
     )
     return found.above

@@ -22,9 +22,9 @@ _NODES, _WEIGHTS = leggauss(32)
 _QUADRATURE_SLACK = 1e-4
 _SMALLEST_LEVEL = 1e-200  # below it, the arc's own levels would underflow
 _TOLERANCE = 0.0045  # of the interval's width
-_FIRST_STRETCHES = 4
-_MOST_SPLITS = 4
-_MOST_ROUNDS = 20
+_FIRST_STRETCHES = 8
+_MOST_SPLITS = 8
+_MOST_ROUNDS = 14
 _MOST_POINTS = 2000
 _COMPARISONS_AT_ONCE = 2000
 
@@ -170,7 +170,8 @@ def _least_along(
     inside = np.fmax(centres, mirrored)
 
     # Each stretch has an owner, and at its start and its stop an angle and both ends.
-    starts, stops = (points(owners, np.full(owners.size, t)) for t in (0, math.pi / 2))
+    tips = points(np.tile(owners, 2), np.repeat([0, math.pi / 2], owners.size))
+    starts, stops = np.hsplit(tips, 2)
     splits = np.full(owners.size, _FIRST_STRETCHES)
     least, ends = np.full((2, owners.size), np.inf)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
@@ -187,10 +188,9 @@ def _least_along(
             *(least_contrast(at[1], at[2], ratio) for at in (starts, stops))
         )
         np.minimum.at(least, owners, attained)
-        width = np.abs(inside - least)
-        goals = (least - _TOLERANCE * (np.minimum(width, least) if ratio else width))[
-            owners
-        ]
+        # A ratio's end may be inverted, so it takes the width as a share of the larger end.
+        width = np.abs(least * (1 - least / inside) if ratio else inside - least)
+        goals = (least - _TOLERANCE * width)[owners]
         may_go_on = (np.bincount(owners)[owners] < _MOST_POINTS) & (rounds_left > 0)
         loose = (bounds < goals) & may_go_on
         np.minimum.at(ends, owners[~loose], bounds[~loose])

@@ -15,7 +15,8 @@ from catoni_cli.numerics.blocks import in_parallel
 
 # Chebyshev's nodes, between one solved end and the other.
 _SHARES = (1 - np.cos(np.linspace(0, np.pi, 9)))[:, None] / 2
-_ROUGH = 0.2  # the relative tolerance of those two ends
+# Relative tolerances: for those two ends, and for one whose guess missed.
+_ROUGH, _COARSE = 0.2, 3e-4
 _SCORE_SLACK = 0.001  # how much deeper than asked an end may be
 
 
@@ -76,7 +77,9 @@ def family_of(
         found = np.where(np.isfinite(found), found, lowest[members])
         levels, reached = level_of(scores), -apply(log_p_values, members, found)
         missed = ~((levels <= reached) & (reached <= level_of(scores + _SCORE_SLACK)))
-        found[missed] = apply(lower_ends, members[missed], levels[missed])
+        found[missed] = apply(
+            partial(lower_ends, tolerance=_COARSE), members[missed], levels[missed]
+        )
         return found
 
     return ends

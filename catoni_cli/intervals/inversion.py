@@ -61,7 +61,7 @@ def normal_quantile(tail: float) -> float:
 def normal_tail(scores: Array) -> Array:
     """By the standard library, since SciPy takes longer to import than this to run."""
     doubled = map(math.erfc, (scores / math.sqrt(2)).ravel().tolist())
-    return np.fromiter(doubled, float, scores.size).reshape(scores.shape) / 2
+    return floats(np.fromiter(doubled, float, scores.size).reshape(scores.shape) / 2)
 
 
 def level_of(scores: Array) -> Array:

@@ -19,10 +19,10 @@ def width_class(widths: Array) -> Array:
     return np.asarray(2 * np.log2(widths + 8), dtype=int)
 
 
-def batches(widths: Array) -> list[Array]:
+def batches(widths: Array, cells: int = _CELLS_AT_ONCE) -> list[Array]:
     """The places of the rows, in batches of like width."""
     return [
         batch
         for alike in places_of_each(width_class(widths))
-        for batch in blocks(alike, max(_CELLS_AT_ONCE // (widths[alike].max() + 8), 1))
+        for batch in blocks(alike, max(cells // (widths[alike].max() + 8), 1))
     ]

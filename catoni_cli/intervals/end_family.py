@@ -15,8 +15,9 @@ from catoni_cli.numerics.blocks import in_parallel
 
 # Chebyshev's nodes, between one solved end and the other.
 _SHARES = (1 - np.cos(np.linspace(0, np.pi, 9)))[:, None] / 2
-# Relative tolerances: for those two ends, and for one whose guess missed.
+# Relative tolerances: for those two ends, and for one whose guesses missed.
 _ROUGH, _COARSE = 0.2, 3e-4
+_GUESSES = 4
 _SCORE_SLACK = 0.001  # how much deeper than asked an end may be
 
 
@@ -69,20 +70,32 @@ def family_of(
     outer = outer.repeat(len(own), axis=1)
     highest, lowest = for_each(partial(lower_ends, tolerance=_ROUGH), level_of(outer))
     nodes = highest + _SHARES * (lowest - highest)
-    chances = np.exp(for_each(log_p_values, nodes)).clip(1e-300, 1 - ULP)
-    guess = _polynomials(np.vectorize(normal_quantile)(chances), nodes)
+    guess = _polynomials(_scores(for_each(log_p_values, nodes)), nodes)
 
     def ends(members: Array, scores: Array) -> Array:
-        found = guess(members, scores + _SCORE_SLACK / 2)
-        found = np.where(np.isfinite(found), found, lowest[members])
-        levels, reached = level_of(scores), -apply(log_p_values, members, found)
-        missed = ~((levels <= reached) & (reached <= level_of(scores + _SCORE_SLACK)))
-        found[missed] = apply(
-            partial(lower_ends, tolerance=_COARSE), members[missed], levels[missed]
+        levels, deepest = level_of(scores), level_of(scores + _SCORE_SLACK)
+        wanted = scores + _SCORE_SLACK / 2
+        aims, found, at = wanted.copy(), np.empty(members.size), np.arange(members.size)
+        for _ in range(_GUESSES):
+            guesses = guess(members[at], aims[at])
+            found[at] = np.where(np.isfinite(guesses), guesses, lowest[members[at]])
+            reached = -apply(log_p_values, members[at], found[at])
+            missed = ~((levels[at] <= reached) & (reached <= deepest[at]))
+            at = at[missed]
+            if not at.size:
+                return found
+            aims[at] += wanted[at] - _scores(-reached[missed])
+        found[at] = apply(
+            partial(lower_ends, tolerance=_COARSE), members[at], levels[at]
         )
         return found
 
     return ends
+
+
+def _scores(log_chances: Array) -> Array:
+    chances = np.fmax(np.exp(log_chances), 1e-300).clip(max=1 - ULP)
+    return floats(np.vectorize(normal_quantile)(chances))
 
 
 def _polynomials(x: Array, y: Array) -> EndFamily:

@@ -46,8 +46,8 @@ def _past_mode(n: Array, mode: Array, odds: Array, distance: Array) -> Array:
 
     Products of neighbours' ratios neither overflow nor cancel, as log-factorials would.
     """
-    steps = np.arange(1.0, distance.max() + 1)
-    k = mode[:, None] + steps
+    k = mode[:, None] + np.arange(1.0, distance.max() + 1)
     ratios = (n[:, None] + 1.0 - k) / k * odds[:, None]
-    ratios[steps > distance[:, None]] = 0
+    short = np.flatnonzero(distance < distance.max())
+    ratios[short, distance[short]] = 0
     return floats(np.cumprod(ratios, axis=1))

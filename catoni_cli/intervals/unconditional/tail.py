@@ -13,6 +13,7 @@ from catoni_cli.numerics.arrays import Array, floats
 _CUT_SHARE = 1e-7  # of eps, for each tail left out of a sum: too little to move an end
 _TAILS_CUT = 4  # two in each sample
 _SUM_ERROR = 1e-9  # relative; a sum of 1e5 running products is off by under 1e-10
+_BATCH = 2**15  # counts summed at once, so that the arrays stay in the cache
 
 
 class Tail:
@@ -42,7 +43,7 @@ class Tail:
         n1, n2 = self.n1[owners], self.n2[owners]
         spread1, spread2 = spread(n1, rates1, self._cut), spread(n2, rates2, self._cut)
         sums = np.empty(owners.size)
-        for at in batches(spread1 + spread2):
+        for at in batches(spread1 + spread2, _BATCH):
             sums[at] = self._sum(
                 owners[at],
                 *masses(n1[at], rates1[at], spread1[at]),

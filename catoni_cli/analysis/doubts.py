@@ -14,10 +14,28 @@ from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.quantity import Contrast, q_of
-from catoni_cli.model.sampling import Clusters, Pairs, Sampling, TwoArms
+from catoni_cli.model.sampling import (
+    Clusters,
+    Pairs,
+    Sampling,
+    Trials,
+    TwoArms,
+    in_each_arm,
+)
 from catoni_cli.numerics.arrays import Array
 
-_TOO_ALIKE = "neighbouring rows are too alike to be independent"
+_TOO_ALIKE = (
+    "neighbouring rows are too alike to be independent (batches vary {:.1f} times as "
+    "much as they should)"
+)
+_UNLIKE_RATES = (
+    "the rows' rates are too unlike for independent trials with one rate (they vary "
+    "{:.1f} times as much as they should)"
+)
+_FOR_TRIALS = (
+    "if each row is one independent unit, such as a user, pass -c SUCCESSES --per TRIALS "
+    "with a --range; or pass --independent if the trials are"
+)
 _UNLESS = "or --independent if their order means nothing"
 _MOST_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
 _ROWS_A_BLOCK = 10  # for each unit of the variance factor
@@ -44,9 +62,10 @@ def weigh_order(
 ) -> None:
     """Dependent rows get a note, and a gate that they could change is refused."""
     factors = units.variance_factors.get(q_of(finding.quantity), np.ones(0))
+    of_trials = isinstance(in_each_arm(units.sampling), Trials)
     for record in np.flatnonzero(factors > 1).tolist():
         factor = factors.item(record)
-        cause = f"{_TOO_ALIKE} (batches vary {factor:.1f} times as much as they should)"
+        cause = (_UNLIKE_RATES if of_trials else _TOO_ALIKE).format(factor)
         finding.add_note(record, f"{cause}, so this may not hold")
         if not gate:
             continue
@@ -61,7 +80,8 @@ def weigh_order(
                 continue
             cause += ", and that could change the verdict"
         remedy = _remedy(units.sampling, factor, finding.quantity.by_ranks)
-        raise InputError(units.placed(record, f"{cause}; {remedy}, {_UNLESS}"))
+        remedy = _FOR_TRIALS if of_trials else f"{remedy}, {_UNLESS}"
+        raise InputError(units.placed(record, f"{cause}; {remedy}"))
 
 
 def _stricter(level: Level, factor: float) -> Level | None:
@@ -88,9 +108,7 @@ def _remedy(sampling: Sampling, factor: float, by_ranks: bool) -> str:
 def refuse_unweighted_failure(finding: Finding, units: Units[Any], gate: Gate) -> None:
     """Small clusters can outvote the large ones, where most of the rows are."""
     two_arms = isinstance(units.sampling, TwoArms)
-    each = (
-        units.sampling.each if isinstance(units.sampling, TwoArms) else units.sampling
-    )
+    each = in_each_arm(units.sampling)
     q = q_of(finding.quantity)
     if q is None or not isinstance(each, Clusters) or each.averaged:
         return

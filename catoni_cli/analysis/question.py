@@ -8,7 +8,13 @@ from catoni_cli.model.choices import Family, Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.quantity import Contrast, Mean, Quantity
+from catoni_cli.model.quantity import (
+    Contrast,
+    Mean,
+    Quantity,
+    RatioOfTotals,
+    in_each_sample,
+)
 from catoni_cli.numerics.arrays import require
 
 
@@ -61,6 +67,8 @@ class Question:
         return self.gate.side if self.gate else self.side or "both"
 
     def require_gate_fits(self, *, of_shares: bool) -> None:
-        """A ratio of two shares is no share."""
+        """A ratio of two shares is no share. One of totals may be, or may be above 1."""
         ratio = self.contrast is not None and self.contrast.ratio
+        if isinstance(in_each_sample(self.quantities[0]), RatioOfTotals) and not ratio:
+            return
         self.gate.require_fits(self.percentages, of_shares=of_shares and not ratio)

@@ -22,6 +22,7 @@ from catoni_cli.model.sampling import (
     RowAverages,
     Rows,
     Sampling,
+    Trials,
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
@@ -34,6 +35,8 @@ def sampling_of(
     sampling: Sampling = Rows(None if steps is None else steps.count)
     if steps and steps.count is not None and may_be_averages:
         sampling = RowAverages(steps.count)
+    if steps and steps.count is not None and steps.totals:
+        sampling = Trials(steps.count)
     if steps and steps.unit_name:
         require(
             by_ranks or not steps.average, "--average is for quantiles; use --cluster"

@@ -312,16 +312,6 @@ def quantiles(text: str) -> Numbers:
     return Numbers(tuple(dict.fromkeys(map(quantile, text.split(",")))))
 
 
-class Fraction(NamedTuple):
-    successes: int
-    n: int | None
-
-
-def fraction(text: str) -> Fraction:
-    successes, slash, n = text.partition("/")
-    return Fraction(whole(0)(successes), whole()(n) if slash else None)
-
-
 class NamedLaw(NamedTuple):
     name: str
     in_order: tuple[float, ...]

@@ -12,8 +12,11 @@ from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.sampling import from_rows
 from catoni_cli.cli import parsers
+from catoni_cli.cli.options.flag import refuse
+from catoni_cli.cli.options.successes import Tallies
 from catoni_cli.cli.options.tables import SampleOptions
 from catoni_cli.model.interval import Intervals
+from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:
     from catoni_cli.reading.tap import Tap
@@ -27,10 +30,12 @@ def rows_in(
     *,
     pair: list[str] | None = None,
     average: list[str] | None = None,
+    successes: Tallies | None = None,
     all_columns: bool = False,
     tap: "Tap | None" = None,
+    **more: Any,
 ) -> Iterator[Source]:
-    """With a `tap`, rows are handed over as they arrive."""
+    """With a `tap`, rows are handed over as they arrive. `more` are further steps."""
     # Here, so that a question about counts does not load the readers.
     from catoni_cli.analysis.rows.source import Input, opened
     from catoni_cli.cli.loading import Loader
@@ -38,8 +43,19 @@ def rows_in(
     table, rows, tallies = sample.table, sample.rows, sample.tallies
     # A missing prediction may be a wrong one.
     missing = rows.missing or (None if rows.matches is None else "error")
+    columns, count = tuple(table.column or ()), tallies.count
+    if successes:
+        refuse(
+            "does not go with --successes, which names the columns",
+            {"-c": table.column, "--count": count},
+        )
+        require(
+            bool(successes.columns), "with a FILE, --successes takes two columns' names"
+        )
+        columns, count = successes.columns[:1], successes.columns[1]
     steps = Steps(
-        columns=tuple(table.column or ()),
+        **more,
+        columns=columns,
         all_columns=all_columns,
         where=tuple(table.where or ()),
         by=tuple(rows.by or ()),
@@ -49,7 +65,8 @@ def rows_in(
         clip=rows.clip,
         minus=rows.minus,
         above=rows.above,
-        count=tallies.count,
+        count=count,
+        totals=successes is not None,
         cluster=tuple(tallies.cluster or ()),
         block=tallies.block,
         average=tuple(average or ()),
@@ -60,13 +77,14 @@ def rows_in(
     loader = Loader(
         options=table,
         missing=missing,
-        matches_cells=steps.of_matches or bool(steps.unit or question.contrast),
+        matches_cells=steps.equals is not None
+        or bool(steps.matches or steps.unit or question.contrast),
         gated=bool(question.gate),
         tap=tap,
     )
     open_table = partial(
         loader.table,
-        named=steps.other_columns,
+        named=[*columns, *steps.other_columns] if successes else steps.other_columns,
         several=all_columns,
         words=steps.of_matches,
         equals=steps.equals,

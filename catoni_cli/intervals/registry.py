@@ -20,6 +20,7 @@ from catoni_cli.model.sampling import (
     RowAverages,
     Rows,
     Sampling,
+    Trials,
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
@@ -40,7 +41,7 @@ def method_for(
     if isinstance(quantity, Contrast):
         return _for_contrast(quantity, sampling, known, sizes, level)
     match sampling:
-        case Rows() | RowAverages() | Clusters():
+        case Rows() | RowAverages() | Trials() | Clusters():
             return _for_each_arm(quantity, sampling, known, sizes, level)
         case Population(each):
             require(
@@ -132,7 +133,7 @@ def _for_contrast(
             return _for_pairs(contrast, known, sizes[0], level)
         case Population():
             raise InputError("--population does not go with --versus")
-        case Rows() | RowAverages() | Clusters():
+        case Rows() | RowAverages() | Trials() | Clusters():
             raise InputError("--versus needs groups: several files, or --by")
         case _:
             assert_never(sampling)

@@ -35,7 +35,7 @@ class Regression(NamedTuple):
 
     def predict(self, x: ArrayLike) -> Array:
         """For rows shaped as in `regress`; with several predictors, a flat array is one row."""
-        slopes, rows = self.coefficients[1:], matrix_of(x)
+        slopes, rows = self.coefficients[1:], matrix_of(x, gaps=True)
         if slopes.size > 1 and rows.shape == (slopes.size, 1):
             rows = rows[:, 0]
         require(rows.shape[-1] == slopes.size, "x needs a column for each predictor")

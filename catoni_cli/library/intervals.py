@@ -18,7 +18,13 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared
+from catoni_cli.model.quantity import (
+    Mean,
+    OfOneSample,
+    Quantile,
+    RatioOfTotals,
+    compared,
+)
 from catoni_cli.numerics.arrays import as_tuple, require
 
 _MOST_SPELLED_OUT = 1e8
@@ -54,7 +60,8 @@ def mean_intervals(
     >>> round(found["a"].lower, 4), round(found["b"].upper, 4)
     (0.6915, 0.3085)
     """
-    asked = compared([Mean()], versus, ratio)
+    per = isinstance(values, Observations) and values.per is not None
+    asked = compared([RatioOfTotals() if per else Mean()], versus, ratio)
     question = Question(
         quantities=asked, known=known, eps=(eps,), side=side, gate=gate, joint=joint
     )

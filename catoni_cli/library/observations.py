@@ -35,6 +35,8 @@ class Observations:
         clip: move the values outside the assumed range to its ends.
         minus: subtract these values, row by row.
         above: a value becomes 1 if it is above this, and else 0.
+        per: bound the true total of the values over this column's.
+        trials: each value is the number of successes among so many independent trials.
         count: how many independent values each row stands for.
         cluster: labels of dependent rows. A mean is that of the clusters' averages, and
             a quantile that of a random row of a random cluster.
@@ -61,6 +63,8 @@ class Observations:
     clip: bool = False
     minus: Any = None
     above: float | None = None
+    per: Any = None
+    trials: Any = None
     count: Any = None
     cluster: Any = None
     block: int | None = None
@@ -72,6 +76,10 @@ class Observations:
     def __post_init__(self) -> None:
         require(
             self.missing in get_args(Missing), 'missing is "error", "skip" or "worst"'
+        )
+        require(
+            self.count is None or self.trials is None,
+            "give --count or --trials, not both",
         )
 
 
@@ -103,7 +111,9 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         clip=rows.clip,
         minus=lone("minus", "other"),
         above=rows.above,
-        count=lone("count", "its count"),
+        per=lone("per", "unit"),
+        count=lone("count", "its count") or lone("trials", "its trials"),
+        totals=rows.trials is not None,
         cluster=added(rows.cluster, "cluster"),
         block=rows.block,
         average=added(rows.average, "label"),

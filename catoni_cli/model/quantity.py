@@ -27,7 +27,17 @@ class Quantile:
         return values.of_quantile(self.q)
 
 
-OfOneSample: TypeAlias = Mean | Quantile
+@dataclass(frozen=True)
+class RatioOfTotals:
+    """One column's true total over another's, such as errors per word."""
+
+    by_ranks: ClassVar[bool] = False
+
+    def named(self, values: Subject) -> Subject:
+        return replace(values, noun="rate")
+
+
+OfOneSample: TypeAlias = Mean | Quantile | RatioOfTotals
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,13 @@ class RowAverages:
 
 
 @dataclass(frozen=True)
+class Trials:
+    """Each row gives the successes among so many independent trials."""
+
+    count: str
+
+
+@dataclass(frozen=True)
 class Clusters:
     """Rows that share a label, or lie in one block, are dependent."""
 
@@ -50,7 +57,13 @@ class TwoArms:
     independent: bool = True
 
 
-Sampling: TypeAlias = Rows | RowAverages | Clusters | Pairs | Population | TwoArms
+Sampling: TypeAlias = (
+    Rows | RowAverages | Trials | Clusters | Pairs | Population | TwoArms
+)
+
+
+def in_each_arm(sampling: Sampling) -> Sampling:
+    return sampling.each if isinstance(sampling, Population | TwoArms) else sampling
 
 
 def caveat_of(sampling: Sampling) -> str:
@@ -64,6 +77,8 @@ def caveat_of(sampling: Sampling) -> str:
                 f"; each row stands for as many such values as {count} says, and since it "
                 "may be their average, only their total is used"
             )
+        case Trials(count):
+            return f"; each row adds up as many such values as {count} says, and all share one rate"
         case Clusters(label, block, averaged):
             rows = f"the rows that share a {label}"
             if block:
@@ -82,6 +97,8 @@ def what_n_counts(sampling: Sampling) -> str:
     match sampling:
         case Rows() | RowAverages():
             return "values"
+        case Trials():
+            return "trials"
         case Clusters(block=block):
             return "blocks" if block else "clusters"
         case Pairs():

@@ -99,16 +99,21 @@ def plain_numbers(cells: Any) -> Array | None:
     return floats(cells) if kind.kind in "biu" or kind == np.float64 else None
 
 
-def matrix_of(*tables: Any) -> Array:
-    """The tables' columns side by side, as numbers. None may be missing."""
+def matrix_of(*tables: Any, gaps: bool = False) -> Array:
+    """The tables' columns side by side, as numbers. Only with `gaps` may any be missing."""
     columns = [column for table in tables for column in columns_of(table)]
     require_same_rows(columns)
     plain = [own for _, cells in columns if (own := plain_numbers(cells)) is not None]
-    if len(plain) == len(columns) and all(np.isfinite(own).all() for own in plain):
+    if len(plain) == len(columns) and (
+        gaps or all(np.isfinite(own).all() for own in plain)
+    ):
         return floats(plain).T if len(plain) > 1 else plain[0][:, None]
     from catoni_cli.reading.formats.in_memory import ArrayTable
 
-    rules = (NumberRule(at, missing_remedy="drop it") for at in range(len(columns)))
+    rules = (
+        NumberRule(at, missing_remedy=None if gaps else "drop it")
+        for at in range(len(columns))
+    )
     return floats(ArrayTable(columns).read(Request(tuple(rules))).numbers).T
 
 

@@ -12,6 +12,7 @@ from catoni_cli.reading.cells import is_missing, spelling
 from catoni_cli.reading.rows import Cell, Cells, Numbers, RowError, Texts
 from catoni_cli.reading.settings import Array, NumberRule, Settings, Unit
 
+_NOT_A_NUMBER = "is not a number; fix it, or list it with --na if it means missing"
 _EXACT_DIGITS = 15  # a float holds any whole number of this length
 
 
@@ -95,8 +96,13 @@ class NumberColumn:
         try:
             found.extend(map(self._read, cells))
         except InputError as error:
-            row = int(first_rows[len(found)])
-            raise RowError(row, self.rule.column, error.message) from None
+            row, cause = int(first_rows[len(found)]), error.message
+            first = self._shared.name is None and not any(
+                abs(value) > 0 for value, _ in found
+            )
+            if first and self.rule.may_be_words and cause.endswith(_NOT_A_NUMBER):
+                cause += "; to count a word, pass --equals"
+            raise RowError(row, self.rule.column, cause) from None
         values = np.array([value for value, _ in found])[indices]
         self._note_respelling(texts, values)
         return values, [unit for _, unit in found], indices
@@ -136,14 +142,7 @@ class NumberColumn:
             return math.nan, ""
         found = spelling(cell)
         if not found.readable:
-            remedy = "fix it, or list it with --na if it means missing"
-            if (
-                self.rule.unit
-                and self.rule.kind != "limit"
-                and self._shared.name is None
-            ):
-                remedy += "; to count a word, pass --equals"
-            raise InputError(f"{quoted(cell)} is not a number; {remedy}")
+            raise InputError(f"{quoted(cell)} {_NOT_A_NUMBER}")
         if self.mark is None and found.with_point != found.with_comma:
             raise InputError(
                 f"{quoted(cell)} reads both ways; "
@@ -215,6 +214,15 @@ class NumberColumn:
                 "fix the value, widen the range, or pass --clip if the command has it"
             )
         raise self._fault(cells, row, cause)
+
+    def require_at_most(self, successes: Array, trials: Array) -> None:
+        if (above := successes > trials).any():
+            row = int(above.argmax())
+            raise self._fault(
+                successes,
+                row,
+                f"is more than its {trials[row]:.0f} trials; fix it, or swap the columns",
+            )
 
     def _fault(self, cells: Cells, row: int, cause: str) -> RowError:
         cell = cells.at(row) if isinstance(cells, Texts) else float(cells[row])

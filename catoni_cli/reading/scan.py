@@ -169,6 +169,9 @@ class Scan:
             ]
         else:
             numbers = convert_all(self._columns, rows.numbers)
+        for column, own in zip(self._columns, numbers, strict=True):
+            if (place := column.rule.at_most) is not None:
+                column.require_at_most(own, numbers[place])
         if self._labelling and self._table.settings.takes_words:
             # What a cell matches says nothing of sums and means.
             self._summaries.take(

@@ -69,6 +69,8 @@ class NumberRule(NamedTuple):
     equals: "Sought | None" = None  # a cell is 1 if it matches this, and else 0
     matches: int | None = None  # or if it matches this column's
     unit: Unit | None = None  # shared with other columns or tables
+    may_be_words: bool = False  # the command has --equals
+    at_most: int | None = None  # the place of the rule whose cell no cell may exceed
 
     @property
     def text_columns(self) -> list[int]:

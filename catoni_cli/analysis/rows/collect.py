@@ -152,7 +152,8 @@ class ZerosAndOnes(Collector):
             self._unknown.add_rows(values, values.groups, values.most - values.least)
 
     def arranged(self, groups: Array) -> Arranged:
-        ones, unknown = self._least.of(groups), self._unknown.of(groups)
+        # A row of totals comes as its rate, which is rounded.
+        ones, unknown = np.round(self._least.of(groups)), self._unknown.of(groups)
         counts = np.column_stack(
             [self._rows.of(groups) - ones - unknown, unknown, ones]
         )

@@ -17,6 +17,7 @@ class Places(NamedTuple):
     values: list[int]
     matches: int | None
     minus: int | None
+    companion: int | None
     counts: int | None
     by: list[int]
     unit: list[int]
@@ -26,6 +27,7 @@ class Places(NamedTuple):
             *self.values,
             self.matches,
             self.minus,
+            self.companion,
             self.counts,
             *self.by,
             *self.unit,
@@ -38,9 +40,9 @@ class Places(NamedTuple):
 
 
 def places_in(table: Table, steps: Steps) -> Places:
-    matches, minus, count = (
+    matches, minus, companion, count = (
         None if name is None else table.find(name)
-        for name in (steps.matches, steps.minus, steps.count)
+        for name in (steps.matches, steps.minus, steps.companion, steps.count)
     )
     by, unit = (
         list(dict.fromkeys(map(table.find, names))) for names in (steps.by, steps.unit)
@@ -55,16 +57,15 @@ def places_in(table: Table, steps: Steps) -> Places:
         )
     else:
         values = number_columns(table, steps.columns, others, several=steps.all_columns)
-    for flag, index in ("--matches", matches), ("--minus", minus), ("--count", count):
-        require(
-            index not in values,
-            f"{flag} names the column that -c does; choose two different columns",
-        )
+    require(
+        not {matches, minus, companion, count} & {*values},
+        "the values' own column is named twice; choose two different columns",
+    )
     require(
         not unit or bool({*unit} - {*by}),
         "--by names the column that the rows are averaged over; choose another",
     )
-    return Places(values, matches, minus, count, by, unit)
+    return Places(values, matches, minus, companion, count, by, unit)
 
 
 def conditions(table: Table, filters: Sequence[Filter]) -> tuple[Condition, ...]:

@@ -31,6 +31,7 @@ class Gathered:
     columns: list[
         Arranged
     ]  # a quantile's clusters are not averaged, unless it is asked
+    companions: list[Arranged]  # beside each column, row for row, if there is one
     in_order: list[Arranged]  # at least the first units; none if order means nothing
     missing: Array
     rows: Array | None  # where units are made of several rows
@@ -46,7 +47,7 @@ class _Column:
         self.fractional = False
         # A tally says nothing of the order of its values.
         self.ordered = not steps.independent and (
-            steps.count is None or bool(steps.unit_name)
+            steps.count is None or steps.totals or bool(steps.unit_name)
         )
         in_order = Grouped if source.labellings else Ungrouped
         self._collector: Collector = in_order(fills)
@@ -72,7 +73,7 @@ class _Column:
         self._collector.add(values)
         if steps.unit_name:
             self.rows.add_rows(values, values.groups)
-        elif values.counts is not None:
+        elif values.counts is not None and not steps.totals:
             self.lines.add(values.groups, 1.0, values.least.size)
             seen = values.least[values.least == values.most]
             self.fractional = self.fractional or bool((seen % 0.5).any())
@@ -109,7 +110,9 @@ def gathered(
 ) -> Gathered:
     """With `keep_order`, the values of the columns stay matched by row."""
     groups, seen, steps = Groups(source.labellings), Totals(), source.steps
-    columns = [_Column(source, transform, keep_order) for _ in steps.columns]
+    width = len(steps.columns)
+    kept = width if steps.companion is None else 2 * width
+    columns = [_Column(source, transform, keep_order) for _ in range(kept)]
     for stretch in source.stretches:
         codes = groups.codes(stretch)
         seen.add(codes, 1.0, stretch.columns[0].size)
@@ -118,12 +121,12 @@ def gathered(
     source.refuse_unmatched()
     codes = seen.nonzero
     require(codes.size > 0, "no row has all its values")
-    require_few_records(codes.size * len(columns))
+    require_few_records(codes.size * width)
     labels = groups.labels(codes)
     order = natural_order(labels)
     codes = codes[order]
-    missing = np.concatenate([column.missing.of(codes) for column in columns])
-    rows = np.concatenate([column.rows.of(codes) for column in columns])
+    missing = np.concatenate([column.missing.of(codes) for column in columns[:width]])
+    rows = np.concatenate([column.rows.of(codes) for column in columns[:width]])
     parts, in_order = zip(*(column.arranged(codes) for column in columns), strict=True)
     counted = steps.count is not None and not steps.unit_name and not transform.by_ranks
     if counted and not transform.of_words:
@@ -136,8 +139,9 @@ def gathered(
     return Gathered(
         transform=transform,
         labels=[[names[place] for place in order] for names in labels],
-        columns=list(parts),
-        in_order=list(in_order) if columns[0].ordered else [],
+        columns=list(parts[:width]),
+        companions=list(parts[width:]),
+        in_order=list(in_order[:width]) if columns[0].ordered else [],
         missing=missing,
         rows=rows if steps.unit_name else None,
         may_be_averages=counted and any(column.fractional for column in columns),

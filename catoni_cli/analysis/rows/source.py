@@ -70,7 +70,7 @@ class _Reader:
     ) -> None:
         self._inputs, self._first, self._steps = inputs, first, steps
         self._places = places = places_in(first, steps)
-        self.truths = not steps.of_matches and all(
+        self.truths = not (steps.of_matches or steps.companion) and all(
             map(first.holds_truths, places.cells)
         )
         self._cells = steps.known_of_cells(known, truths=self.truths)
@@ -81,6 +81,7 @@ class _Reader:
         self.sought = None if steps.equals is None else Sought(steps.equals)
         # Columns that are subtracted or ranked share a unit, as each does across tables.
         shared = Unit() if steps.minus is not None or steps.all_columns else None
+        self._companion_unit = Unit()
         self._cell_units = [shared or Unit() for _ in places.cells]
 
     def with_own_names(self) -> Steps:
@@ -94,6 +95,8 @@ class _Reader:
             columns=tuple(map(self._first.title, places.values)),
             matches=name(places.matches),
             minus=name(places.minus),
+            per=None if steps.per is None else name(places.companion),
+            label=None if steps.label is None else name(places.companion),
             count=name(places.counts),
             cluster=steps.cluster and unit,
             average=steps.average and unit,
@@ -135,18 +138,23 @@ class _Reader:
         steps, cells = self._steps, self._cells
         ends = (-math.inf, math.inf) if steps.clip else (cells.low, cells.high)
         remedy = steps.missing.remedy(can_fill=cells.bounded or steps.above is not None)
-        rule = NumberRule(
-            0,
-            *ends,
-            remedy,
-            "binary" if cells.binary else "any",
-            self.sought,
-            places.matches,
+        plain = NumberRule(0, *ends, remedy, "binary" if cells.binary else "any")
+        matched = plain._replace(
+            equals=self.sought, matches=places.matches, may_be_words=True
         )
+        own, beside = (matched, plain) if steps.companion is None else (plain, plain)
+        if steps.label is not None:
+            beside = matched._replace(low=0, high=1, kind="binary")
+        if steps.totals:
+            own = NumberRule(0, 0, MAX_N, remedy, "count", at_most=len(places.cells))
         rules = [
-            rule._replace(column=index, unit=unit)
+            own._replace(column=index, unit=unit)
             for index, unit in zip(places.cells, self._cell_units, strict=True)
         ]
+        if places.companion is not None:
+            rules.append(
+                beside._replace(column=places.companion, unit=self._companion_unit)
+            )
         if places.counts is not None:
             rules.append(
                 NumberRule(
@@ -162,17 +170,19 @@ class _Reader:
         )
 
     def _stretch(self, batch: Batch, places: Places, number: int) -> Stretch:
-        columns = batch.numbers[: len(places.values)]
+        numbers = iter(batch.numbers)
+        columns = [next(numbers) for _ in places.values]
+        minus, companion, counts = (
+            None if place is None else next(numbers)
+            for place in (places.minus, places.companion, places.counts)
+        )
+        if self._steps.totals and counts is not None:  # each row's rate, so often
+            columns = [successes / np.maximum(counts, 1) for successes in columns]
         keys = batch.codes[: len(places.by)]
         if len(self._inputs) > 1:
             keys.insert(0, np.full(columns[0].size, number, dtype=np.int32))
-        return Stretch(
-            columns,
-            minus=None if places.minus is None else batch.numbers[len(columns)],
-            counts=None if places.counts is None else batch.numbers[-1],
-            keys=tuple(keys),
-            units=self._units.codes(batch.codes[len(places.by) :]),
-        )
+        units = self._units.codes(batch.codes[len(places.by) :])
+        return Stretch(columns, minus, counts, tuple(keys), units, companion)
 
 
 def _placed(inputs: Sequence[Input], number: int, message: str) -> str:

@@ -23,7 +23,10 @@ class Steps:
     clip: bool = False
     minus: str | None = None
     above: float | None = None
+    per: str | None = None
+    label: str | None = None  # the truth beside a score; then it is what is matched
     count: str | None = None
+    totals: bool = False  # each value is the number of successes among `count` trials
     cluster: tuple[str, ...] = ()
     block: int | None = None
     average: tuple[str, ...] = ()
@@ -50,6 +53,18 @@ class Steps:
             self.equals is None or self.matches is None,
             "--equals and --matches do not go together; give one of them",
         )
+        changes = "equals", "matches", "minus", "above"
+        if self.totals:
+            require(len(self.columns) == 1, "--successes takes one column of successes")
+            self._refuse_beside(
+                "--successes", "its columns are counts", *changes, "clip", "per"
+            )
+        if self.per is not None:
+            self._refuse_beside("--per", "it takes two columns as they are", *changes)
+            sum_first = (
+                "its rows are the independent units, so add up those that are not"
+            )
+            self._refuse_beside("--per", sum_first, *ways)
         if self.of_matches:
             gives = f"{'--matches' if self.equals is None else '--equals'}, which gives 0 or 1"
             require(not self.clip, f"--clip does not go with {gives}")
@@ -61,7 +76,22 @@ class Steps:
     @property
     def of_matches(self) -> bool:
         """Whether each cell becomes 1 or 0, by what it matches."""
-        return self.equals is not None or self.matches is not None
+        matched = self.equals is not None or self.matches is not None
+        return matched and self.label is None
+
+    @property
+    def companion(self) -> str | None:
+        """A second column, whose cells stay beside the values."""
+        return self.label if self.per is None else self.per
+
+    def _refuse_beside(self, flag: str, reason: str, *names: str) -> None:
+        for name in names:
+            unset = (
+                getattr(self, name) is None
+                or getattr(self, name) is False
+                or getattr(self, name) == ()
+            )
+            require(unset, f"--{name} does not go with {flag}: {reason}")
 
     @property
     def unit(self) -> tuple[str, ...]:
@@ -75,12 +105,19 @@ class Steps:
 
     @property
     def other_columns(self) -> list[str]:
-        named = [*self.by, self.matches, self.minus, self.count, *self.unit]
+        named = [
+            *self.by,
+            self.matches,
+            self.minus,
+            self.companion,
+            self.count,
+            *self.unit,
+        ]
         return [name for name in named if name is not None]
 
     def known_of_cells(self, known: Assumptions, *, truths: bool) -> Assumptions:
         """What holds of each cell, once matched or clipped. `truths` are True and False."""
-        if self.of_matches:
+        if self.of_matches or self.totals:
             return replace(known, binary=True)
         if self.clip:
             require(

@@ -23,15 +23,21 @@ class Stretch(NamedTuple):
     counts: Array | None = None
     keys: tuple[Array, ...] = ()  # codes, for each labelling
     units: Array | None = None  # codes of clusters or pairs
+    companion: Array | None = None
 
     def subset(self, rows: Array | slice) -> "Stretch":
-        minus, counts, units = (
+        minus, counts, units, companion = (
             None if part is None else part[rows]
-            for part in (self.minus, self.counts, self.units)
+            for part in (self.minus, self.counts, self.units, self.companion)
         )
         columns = [cells[rows] for cells in self.columns]
         return Stretch(
-            columns, minus, counts, tuple(key[rows] for key in self.keys), units
+            columns,
+            minus,
+            counts,
+            tuple(key[rows] for key in self.keys),
+            units,
+            companion,
         )
 
 

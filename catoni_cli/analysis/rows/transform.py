@@ -9,7 +9,7 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
-from catoni_cli.model.quantity import q_of
+from catoni_cli.model.quantity import RatioOfTotals, in_each_sample, q_of
 from catoni_cli.model.wording import counted
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
@@ -45,7 +45,9 @@ class Transform:
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
         self.averages = not self.by_ranks or bool(steps.average)
-        self.of_words = source.truths or steps.of_matches  # none is an average
+        self.of_words = (
+            source.truths or steps.of_matches or steps.totals
+        )  # none is an average
         self.quantiles = [q_of(one) for one in question.quantities]
         spreads = (
             question.known.variance,
@@ -55,7 +57,12 @@ class Transform:
         self.exact = self.by_ranks or 0 in spreads
         self.missing, self.known = steps.missing, self._final(self._cells)
         self.zero_one = steps.above is not None or (
-            self._cells.binary and steps.minus is None
+            self._cells.binary and steps.minus is None and steps.per is None
+        )
+        of_totals = isinstance(in_each_sample(question.quantities[0]), RatioOfTotals)
+        require(
+            of_totals == (steps.per is not None),
+            "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
             of_shares=self.zero_one or self._cells.binary or source.truths
@@ -102,6 +109,8 @@ class Transform:
             after += f" above {shown(steps.above)}"
         if self.zero_one:
             noun = "share" if after else "rate"
+        if steps.per is not None:
+            after = f" per {steps.per}" + (f" (each{after})" if after else "")
         kept = in_words(self._source.filters)
         return Subject(noun, after=after, among=kept and f" for {kept}")
 
@@ -111,6 +120,8 @@ class Transform:
         sought, same = self._source.sought, ""
         if sought and not sought.spellings and len(sought.others) == 1:
             same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
+        if (per := self.steps.per) is not None:
+            same = f"; the rate is the column's true total over that of {per}"
         return self.kept_caveat + same + self.clip_caveat
 
     @property
@@ -139,16 +150,25 @@ class Transform:
         found = []
         for cells in stretch.columns:
             own = self._bounded(cells, stretch)
-            missing = own.missing
-            if other is not None and other.missing is not None:
-                missing = other.missing if missing is None else missing | other.missing
+            missing = _either(own.missing, other and other.missing)
             least = most = self._combined(own.least, other and other.most)
             if self.missing.fills and missing is not None:
                 most = self._combined(own.most, other and other.least)
             found.append(
                 Values(least, most, missing, stretch.counts, groups, stretch.units)
             )
-        return found
+        if stretch.companion is None:
+            return found
+        return self._with_companions(found, self._bounded(stretch.companion, stretch))
+
+    def _with_companions(self, found: list[Values], beside: Values) -> list[Values]:
+        """The columns, and then a companion for each. A row that lacks either lacks both."""
+        columns = [
+            own._replace(missing=_either(own.missing, beside.missing)) for own in found
+        ]
+        return columns + [
+            own._replace(least=beside.least, most=beside.most) for own in columns
+        ]
 
     def _bounded(self, cells: Array, stretch: Stretch) -> Values:
         low, high = self._cells.low, self._cells.high
@@ -179,3 +199,9 @@ class Transform:
         # 0.4 - 0.1 is not above 0.3, although in floats it is.
         sizes = np.nan_to_num(np.abs(own) + np.abs(other), posinf=0) + abs(above)
         return floats(own - other > above + (ULP * sizes if above else 0))
+
+
+def _either(missing: Array | None, other: Array | None) -> Array | None:
+    if missing is None or other is None:
+        return other if missing is None else missing
+    return np.asarray(missing | other)

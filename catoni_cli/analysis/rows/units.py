@@ -74,11 +74,17 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
         name = "the column" if transform.names[0] is None else repr(transform.names[0])
         cause = "is missing" if found.missing.any() else "has a count of 0"
         raise InputError(f"every cell of {name} {cause}; choose another column with -c")
-    factors = factors_of(found.in_order, transform)  # before the values are sorted
-    steps, subject = transform.steps, transform.subject
+    steps, subject, in_order = transform.steps, transform.subject, found.in_order
+    if steps.per is not None:
+        from catoni_cli.analysis.rows import ratios
+
+        in_order = list(map(ratios.residuals, in_order, found.companions))
+    factors = factors_of(in_order, transform)  # before the values are sorted
     present = np.concatenate([part.sizes > 0 for part in found.columns])
     data: Any
-    if steps.unit_name and not transform.averages:
+    if steps.per is not None:
+        data, mean = ratios.numerators_and_denominators(found)
+    elif steps.unit_name and not transform.averages:
         data, mean = _clustered(found.columns, steps.block)
         subject = subject.of_a_random_row(steps.unit_name)
     else:
@@ -113,6 +119,10 @@ def factors_of(
 ) -> dict[float | None, Array]:
     if not in_order:
         return {}
+    if transform.steps.totals and not transform.steps.unit_name:
+        from catoni_cli.analysis.rows.totals import dispersions
+
+        return dict.fromkeys(transform.quantiles, dispersions(in_order[0]))
     # What is above the estimate says little of averages, when it is one of rows.
     looked_at = [
         q if transform.averages or not transform.steps.unit_name else None

@@ -1,26 +1,26 @@
 """catoni mean"""
 
-import re
 import shlex
 from typing import Annotated
 
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.flag import QUESTION, given, refuse
+from catoni_cli.cli.options.flag import QUESTION, ROWS, given
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import ClaimOptions, Pair, Ratio, Versus
+from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
-Successes = Annotated[
-    parsers.Fraction | None,
-    QUESTION.flag(
-        "--successes K/N",
-        parsers.fraction,
-        "In place of a FILE: K of N values are 1, and the rest 0.",
+Per = Annotated[
+    str | None,
+    ROWS.flag(
+        "--per COL",
+        parsers.name,
+        "Bound the column's true total over this one's. --range describes both.",
     ),
 ]
 Trials = Annotated[
@@ -55,6 +55,7 @@ def mean(
     sample: SampleOptions,
     successes: Successes = None,
     n: Trials = None,
+    per: Per = None,
     claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
@@ -72,63 +73,47 @@ def mean(
     from catoni_cli.analysis.sampling import from_figures
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.intervals.sample import Successes as Counted
-    from catoni_cli.model.quantity import Mean, compared
+    from catoni_cli.model.quantity import Mean, RatioOfTotals, compared
     from catoni_cli.report.intervals import BUY_A_GUARANTEE, interval_report
 
-    paths = modes.tables_named(files, {"--successes": successes, "-n": n})
+    counts = successes.counts if successes else ()
+    paths = modes.tables_named(files, {"--successes": counts or None, "-n": n})
     delivery = Delivery(output, paths)
-    question = claim.question(
-        compared([Mean()], versus, ratio), knowledge.assumptions(population)
-    )
+    refuse_spread(successes, knowledge)
+    asked = compared([Mean() if per is None else RatioOfTotals()], versus, ratio)
+    question = claim.question(asked, knowledge.assumptions(population))
     if paths:
-        found = samples.from_files(paths, sample, question, pair=pair)
+        found = samples.from_files(
+            paths, sample, question, pair=pair, successes=successes, per=per
+        )
         report = interval_report(found)
         if BUY_A_GUARANTEE in report.advice:
-            report.advice = _hints(paths, sample, versus, found.zero_one)
+            simple = versus is None and per is None
+            report.advice = _hints(
+                paths,
+                sample,
+                simple,
+                found.zero_one,
+                ratio=per is not None or bool(ratio and pair),
+            )
         delivery.send(report)
         return
-    if successes is None:
+    if not counts:
         raise InputError(
             "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
         )
-    modes.refuse_without_table(sample, {"--pair": pair, "--joint": claim.joint})
-    spread = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
-    refuse(
-        "does not go with --successes, whose values are 0 or 1",
-        knowledge.spread,
-        spread,
-    )
-    counted = [Counted(size, successes.successes) for size in _sizes(successes, n)]
-    if versus is not None:
-        counted.append(Counted(*_baseline(versus)))
-    delivery.send(interval_report(answer(from_figures([*counted], question), question)))
-
-
-def _sizes(successes: parsers.Fraction, n: Grid | None) -> list[float]:
-    if successes.n is not None:
-        refuse("is given by --successes K/N already; drop it", {"-n": n})
-        return [successes.n]
-    if n is None:
-        raise InputError("--successes needs the size of the sample: write K/N")
-    return list(parsers.short_list(n))
-
-
-def _baseline(versus: str) -> tuple[int, int]:
-    successes, n = (
-        parsers.fraction(versus)
-        if re.fullmatch(r"[\d_e.]+/[\d_e.]+", versus)
-        else (0, None)
-    )
-    if n is None:
-        raise InputError(
-            "with --successes, --versus is the baseline's own K/N, such as 100/1000"
-        )
-    return n, successes
+    modes.refuse_without_table(sample, {"--pair": pair, "--per": per})
+    figures = counted(counts, versus, parsers.short_list(n))
+    delivery.send(interval_report(answer(from_figures(figures, question), question)))
 
 
 def _hints(
-    paths: list[str], sample: SampleOptions, versus: str | None, zero_one: bool
+    paths: list[str],
+    sample: SampleOptions,
+    simple: bool,
+    zero_one: bool,
+    *,
+    ratio: bool,
 ) -> list[str]:
     """Whole commands while they are short enough to copy; else just the flags to add."""
     words = [
@@ -138,11 +123,13 @@ def _hints(
     command = shlex.join(["catoni", "mean", *words])
     whole = (
         set(given(sample)) <= {"--column"}
-        and versus is None
+        and simple
         and "-" not in paths
         and len(command) < 40
     )
     flags = [name for name in _MEANINGS if zero_one or name != "--binary"]
+    if ratio:  # of matched values, which take no variance
+        flags = ["--range A:B"]
     start = f"{command} " if whole else ""
     return [
         f"For a guarantee, {'state' if whole else 'add'} what you knew before seeing the data:",

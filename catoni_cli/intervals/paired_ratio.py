@@ -1,29 +1,57 @@
 """The ratio of two means, from matched values in a range."""
 
-import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from catoni_cli.intervals.contrast import inverse
-from catoni_cli.intervals.inversion import SOURCE, tests_of
-from catoni_cli.intervals.method import Ends, Method
+from catoni_cli.intervals.inversion import FINE, SOURCE, level_of
+from catoni_cli.intervals.method import (
+    ARC_OFFSET,
+    EndFamily,
+    Ends,
+    Method,
+    require_in_range,
+    wherever,
+)
+from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.ratio_inversion import RatioInversion
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
-from catoni_cli.intervals.two_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.solve import crossing
+
+_COARSE = 2e-4  # a relative tolerance, far inside that of a comparison
 
 
 @dataclass(frozen=True)
-class PairedRatio(Method[PairedSamples]):
+class RatioMethod(Method[PairedSamples]):
+    """A way to bound the first values' true mean over the second's."""
+
     known: Assumptions
 
+    adapts = True
+
+    def centre(self, data: PairedSamples) -> Array:
+        return data.ratios
+
+    def standard_errors(self, data: PairedSamples) -> Array:
+        return data.ratio_errors
+
+    @quiet
+    def size_to_decide(
+        self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
+    ) -> Array:
+        if data.filled:
+            return np.full(len(data), np.nan)
+        errors = data.ratio_errors
+        return size_to_decide(data.n, ends, errors, gate, level, adapts=self.adapts)
+
+
+class PairedRatio(RatioMethod):
     method = "gaffke-ratio"
     idea = "At the true ratio r, the differences X - r Y have mean 0, so test that for each r."
     statement = (
@@ -43,47 +71,35 @@ class PairedRatio(Method[PairedSamples]):
 
     @quiet
     def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
-        spans = [slice(*edges) for edges in pairwise(data.edges)]
-        lower, opposite = (
-            floats(
-                [
-                    self.lower_end(data.least[top, at], data.most[1 - top, at], level)
-                    for at in spans
-                ]
-            )
-            for top in (0, 1)
-        )
-        upper = np.where(opposite > 0, inverse(opposite), np.nan)
-        arms = data.middles
-        return Ends(arms[0] / arms[1], lower, upper, arms=arms)
-
-    def size_to_decide(
-        self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
-    ) -> Array:
-        unknown = np.full(len(data), np.nan)
+        extremes = floats([data.least.min(), data.most.max()])
+        require_in_range(Samples(extremes), self.known)
+        low = high = RatioInversion(data.low, self.known, level.log)
         if data.filled:
-            return unknown
-        return size_to_decide(
-            data.sizes, ends, unknown, gate, level, adapts=False, ratio=True
+            high = RatioInversion(data.high, self.known, level.log)
+        every, levels = np.arange(len(data)), np.full(len(data), level.log)
+        lower = low.lower_ends(every, 1, levels, FINE)
+        upper = inverse(high.lower_ends(every, -1, levels, FINE))
+        notes = wherever(
+            high.data.middles[1] == 0,
+            "no denominator is known to be above 0, so the ratio has no upper end",
         )
+        upper[np.isinf(upper)] = np.nan
+        return Ends(data.ratios, lower, upper, notes, arms=data.middles)
 
-    @quiet
-    def lower_end(self, first: Array, second: Array, level: Level) -> float:
-        least = self.known.low / self.known.high
+    def arc_offset(self, n: float) -> float:
+        return ARC_OFFSET
 
-        def surprise_left(excess: Array) -> Array:
-            ratio = least + float(excess)
-            floor = self.known.low - ratio * self.known.high
-            if floor >= 0:
-                return floats(-math.inf)
-            samples = Samples(first - ratio * second)
-            tests = tests_of(
-                [samples[0].atoms(level.log)], samples.n, samples.mean, np.ones(1)
-            )
-            return floats(
-                tests.log_p_value(tests.points, floats([floor]))[0] + level.log
-            )
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return True
 
-        start = min(first.sum() / second.sum(), first.size) - least
-        found = crossing(surprise_left, start, limit=1e150, tolerance=1e-8, stride=1.3)
-        return least + float(found.below)
+    def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
+        """The lower ends of sign * ratio at any levels, all from one p-value for each sample."""
+        # The far end of an arc is at most a few times as deep as its level.
+        own = data.low if sign > 0 else data.high
+        inversion = RatioInversion(own, self.known, level.log + 10)
+
+        def ends(members: Array, scores: Array) -> Array:
+            found = inversion.lower_ends(members, sign, level_of(scores), _COARSE)
+            return found if sign > 0 else -inverse(found)
+
+        return ends

@@ -1,12 +1,10 @@
-"""The data of comparisons, side by side: independent arms, or matched pairs."""
+"""The data of comparisons of independent arms, side by side."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Samples, rows_of
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -46,52 +44,3 @@ class TwoSamples:
             self.arms.take(self.firsts).constant_at(value, opposite, least),
             self.arms.take(self.seconds).constant_at(opposite, value, least),
         )
-
-
-@dataclass(frozen=True, eq=False)
-class PairedSamples:
-    """Sample i is columns edges[i]:edges[i + 1]. Each column bounds the two values of a pair."""
-
-    least: Array
-    most: Array
-    edges: Array
-
-    def __len__(self) -> int:
-        return self.edges.size - 1
-
-    @property
-    def sizes(self) -> Array:
-        return floats(np.diff(self.edges))
-
-    @property
-    def filled(self) -> bool:
-        return not np.array_equal(self.least, self.most)
-
-    @property
-    def middles(self) -> Array:
-        """The means of the first values, and those of the second."""
-        sums = np.add.reduceat(self.least + self.most, self.edges[:-1], axis=1)
-        return floats(sums / (2 * self.sizes))
-
-    @cached_property
-    def differences(self) -> Samples:
-        return self.less(1.0)
-
-    def less(self, times: float) -> Samples:
-        """Each first value, less so many times the second."""
-        least = decimals.difference(self.least[0], times * self.most[1])
-        most = decimals.difference(self.most[0], times * self.least[1])
-        return Samples.between(least, most, self.edges, None)
-
-    def take(self, indices: Array) -> "PairedSamples":
-        if indices.size == len(self):
-            return self
-        rows, edges = rows_of(self.edges, indices)
-        return PairedSamples(self.least[:, rows], self.most[:, rows], edges)
-
-    def constant_at(
-        self, value: float, opposite: float, least: float
-    ) -> "PairedSamples":
-        n = int(max(self.sizes.item(), least))
-        pairs = np.tile(floats([[value], [opposite]]), n)
-        return PairedSamples(pairs, pairs, np.array([0, n]))

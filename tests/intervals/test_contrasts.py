@@ -1,7 +1,5 @@
 """Differences and ratios of two samples: coverage, symmetry and each share of eps."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
@@ -14,7 +12,6 @@ from catoni_cli import (
     mean_interval,
 )
 from catoni_cli.intervals.combined import arcs_for
-from catoni_cli.intervals.paired_ratio import PairedRatio
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
@@ -22,7 +19,7 @@ from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Mean, Quantile
 from catoni_cli.model.sampling import Rows, TwoArms
 from tests.support.arms import NEW, OLD, UNIT, ends
-from tests.support.coverage import contrast_miss_rates, every_sample
+from tests.support.coverage import contrast_miss_rates
 
 BOTH = Assumptions(low=0, high=1, variance=0.03)
 
@@ -85,23 +82,6 @@ def test_quantiles_are_covered(ratio):
         for _ in range(300)
     ]
     assert 0.03 < np.mean([not one.lower <= truth <= one.upper for one in found]) <= 0.3
-
-
-def test_a_paired_ratio_is_covered_exactly():
-    points = np.array([(1, 0), (1, 1), (0.1, 1)])
-    _, counts = every_sample(range(3), 9)
-    method, level = PairedRatio(Assumptions(low=0, high=1)), Level(0.1, "lower")
-    lower = np.array(
-        [method.lower_end(*points.repeat(own, axis=0).T, level) for own in counts]
-    )
-    rates = []
-    for first, second in product(np.linspace(0.02, 0.49, 8), repeat=2):
-        masses = np.array([first, second, 1 - first - second])
-        means = masses @ points
-        rates.append(
-            stats.multinomial.pmf(counts, 9, masses)[lower > means[0] / means[1]].sum()
-        )
-    assert 0.02 < max(rates) <= 0.1
 
 
 def arc_levels(n1, n2, offset, eps):

@@ -12,8 +12,9 @@ from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.planning.suppositions import NEEDS_KNOWLEDGE, Supposition
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
+from catoni_cli.intervals.paired_samples import PairedSamples
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import PairedSamples, TwoSamples
+from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Mean
 from catoni_cli.model.sampling import Rows, what_n_counts

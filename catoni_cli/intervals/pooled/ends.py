@@ -9,9 +9,9 @@ from catoni_cli.intervals.bins import Bins
 from catoni_cli.intervals.pooled.bound import Programme
 from catoni_cli.intervals.pooled.region import (
     STEPS,
+    Budget,
     Cells,
     Flank,
-    budget,
     flank_towards_zero,
 )
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
@@ -20,6 +20,7 @@ from catoni_cli.numerics.arrays import Array
 
 _REGION_SHARE = 1 / 20  # of each end's eps; the test gets the rest
 _BINS = 64
+_TINY = 1e-280  # below this, s could overflow
 
 
 class _View(NamedTuple):
@@ -31,8 +32,8 @@ class _View(NamedTuple):
     flank: Flank
 
 
-def budget_at(samples: int, level: Level) -> float:
-    return budget(samples, level.log - math.log(_REGION_SHARE))
+def budget_at(samples: int, level: Level) -> Budget:
+    return Budget.of(samples, level.log - math.log(_REGION_SHARE))
 
 
 def level_of_test(level: Level) -> float:
@@ -42,16 +43,16 @@ def level_of_test(level: Level) -> float:
 def programmes(record: WeightedSamples, level: Level) -> list[Programme | None]:
     """For how far the random terms must be above their least, and then below their most.
 
-    None where that is 0, or where a range has no such end.
+    None where that is all but 0, or where a range has no such end.
     """
-    most_cost = budget_at(int(record.random.sum()), level)
-    views = [_view(record, sign, most_cost) for sign in (1, -1)]
+    budget = budget_at(int(record.random.sum()), level)
+    views = [_view(record, sign, budget.each) for sign in (1, -1)]
     found: list[Programme | None] = []
     for own, other in views, views[::-1]:
         total = float(own.bins.mean.sum())
-        if own.bounded.all() and total > 0:
+        if own.bounded.all() and _TINY < total < math.inf:
             cells = Cells.between(own.flank, own.centres, other.flank, total)
-            found.append(Programme(own.bins, cells, most_cost, level_of_test(level)))
+            found.append(Programme(own.bins, cells, budget.total, level_of_test(level)))
         else:
             found.append(None)
     return found

@@ -73,10 +73,10 @@ class Pooled(_OfWeightedSum):
     )
     statement = (
         "the lower end is at most the least sum w_k m_k of {K} means for which "
-        "P(sum E_i r_i <= B E_0) > exp(-{T}) and sum -log q_k <= {C}; here r_i = "
-        "w_k (X_i - m_k)/n_k for each of {n} values, B is the most that any -r_i could be, the E "
+        "P(sum E_i r_i <= B E_0) > exp(-{T}), sum -log q_k <= {C} and each -log q_k <= {G}; "
+        "here r_i = w_k (X_i - m_k)/n_k for each of {n} values, B is the most that any -r_i could be, the E "
         "are unit exponentials, and q_k is sample k's two-sided Gaffke p-value; "
-        "the two tests share exp(-{L}), and the upper end mirrors this"
+        "the tests share exp(-{L}), and the upper end mirrors this"
     )
     source = f"{DERIVED}. It rests on {SOURCE}"
 
@@ -98,7 +98,8 @@ class Pooled(_OfWeightedSum):
             return _gaffke(record).workings(n.item(), level)
         if _has_few_values(record):
             return [Working(_FEW_VALUES, numbers | {"x": _radius(record, level)})]
-        shares = {"C": budget_at(n.size, level), "T": level_of_test(level)}
+        budget = budget_at(n.size, level)
+        shares = {"C": budget.total, "G": budget.each, "T": level_of_test(level)}
         return [Working(self, numbers | shares)]
 
     @quiet
@@ -190,7 +191,9 @@ class Satterthwaite(_OfWeightedSum):
 
     @property
     def assumes(self) -> str:
-        return f"{self.needs}, and an estimate close to normal, which nothing guarantees"
+        return (
+            f"{self.needs}, and an estimate close to normal, which nothing guarantees"
+        )
 
     def workings_for(self, data: WeightedSamples, level: Level) -> list[Working]:
         numbers = {"S": data.standard_errors.item(0), "df": _freedom(data).item(0)}

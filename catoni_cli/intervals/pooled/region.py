@@ -13,21 +13,38 @@ from catoni_cli.numerics.arrays import ULP, Array, floats, padded
 from catoni_cli.numerics.blocks import blocks, in_parallel
 from catoni_cli.numerics.solve import crossing
 
-STEPS = 16  # cells on each side of a sample's centre
+STEPS = 12  # cells on each side of a sample's centre
 _POINTS_AT_ONCE = 2000
 _FROM_ZERO = Gaffke(Assumptions(low=0))
 
 
-def budget(samples: int, level: float) -> float:
-    """C, which a Gamma(samples) variable exceeds with probability at most exp(-level)."""
-    orders = np.arange(samples)
-    log_factorials = floats([math.lgamma(order + 1) for order in range(samples)])
+class Budget(NamedTuple):
+    """The most that the means' costs, -log q, may be in the region."""
+
+    total: float  # C
+    each: float  # G
+
+    @classmethod
+    def of(cls, samples: int, level: float) -> "Budget":
+        """The true means exceed it with probability at most exp(-level)."""
+        total, half = gamma_quantile(samples, level), level + math.log(2)
+        each = half + math.log(samples)
+        if total < 2 * each:
+            return cls(total, total)
+        # Otherwise one small sample could spend the allowance of all the others.
+        return cls(gamma_quantile(samples, half), each)
+
+
+def gamma_quantile(shape: int, level: float) -> float:
+    """What a Gamma(shape) variable exceeds with probability at most exp(-level)."""
+    orders = np.arange(shape)
+    log_factorials = floats([math.lgamma(order + 1) for order in range(shape)])
 
     def excess(c: Array) -> Array:
         log_tail = np.logaddexp.reduce(orders * np.log(c) - log_factorials) - c
         return floats(-log_tail - level)
 
-    return float(padded(crossing(excess, samples + level, tolerance=1e-9).above, 1e3))
+    return float(padded(crossing(excess, shape + level, tolerance=1e-9).above, 1e3))
 
 
 class Flank(NamedTuple):
@@ -51,7 +68,8 @@ def flank_towards_zero(bins: Bins, centres: Array, most_cost: float) -> Flank:
             for points, counts in zip(own.least, own.counts, strict=True)
         ]
         tests = tests_of(atoms, own.n, mean, np.ones(1))
-        reach = centre - _FROM_ZERO.lower_ends(tests, most_cost + math.log(2), 1e-2)
+        least = _FROM_ZERO.lower_ends(tests, most_cost + math.log(2), 1e-2)
+        reach = np.maximum(centre - least, 0)
         costs = np.zeros((rows.size, STEPS))
         for step in range(1, STEPS):
             edge = centre - reach * step / STEPS

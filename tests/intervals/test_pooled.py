@@ -184,6 +184,25 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
     assert -1e-7 <= s * (best.fun - found.bound_at(s)) <= 1e-3
 
 
+@quiet
+def test_coarse_bins_err_on_the_safe_side(monkeypatch):
+    monkeypatch.setattr("catoni_cli.intervals.pooled.ends._BINS", 4)
+    groups = np.random.default_rng(0).random((3, 400))
+    found = lower_programme(WeightedSamples.of(samples_of(*groups), 1, 0, 1))
+    s, rows = 0.2 / found.largest_step, np.arange(3)
+    exponents, area = parts_from_every_value(found, groups, s)
+    assert (found.exponents(s, rows) > exponents).all()
+    # Each value may be anywhere in its bin, even at the point nearest the cell.
+    nearest = [
+        np.clip(
+            0.5, *(np.repeat(side[k], counts.astype(int)) for side in found.bins[:2])
+        )
+        for k, counts in enumerate(found.bins.counts)
+    ]
+    worst = parts_from_every_value(found, nearest, s)[1]
+    assert prefactor(found.decay(s, rows), 0.2) >= worst > area
+
+
 def test_binned_values_get_no_higher_costs():
     values = np.random.default_rng(0).beta(0.4, 2, 600)
     found = lower_programme(WeightedSamples.of(samples_of(*[values] * 4), 1, 0, 1))

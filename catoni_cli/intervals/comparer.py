@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import ContrastMethod, Unconditional, Welch
+from catoni_cli.intervals.contrast import ContrastMethod, Unconditional
+from catoni_cli.intervals.delta import Welch
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     Ends,
@@ -89,7 +90,8 @@ class Comparer(Method[TwoSamples]):
     def _alone(self, data: TwoSamples, level: Level) -> Ends:
         """Each arm's own estimate, and what it says against the assumptions."""
         if not self.guaranteed:
-            return Ends(data.arms.mean, data.arms.mean, data.arms.mean)
+            centres = self.base.centre(data.arms)
+            return Ends(centres, centres, centres)
         return self.base.checked_ends(data.arms, level.for_each_of_two())
 
     def _ends_of_each(self, data: TwoSamples, share: Level) -> Array:
@@ -119,7 +121,7 @@ class Comparer(Method[TwoSamples]):
             return np.full(len(data), np.nan)
         errors = self.base.standard_errors(data.arms)
         if self.ratio:
-            errors = errors / data.arms.mean
+            errors = errors / self.base.centre(data.arms)
         error = np.hypot(errors[data.firsts], errors[data.seconds])
         n, adapts = data.arms.n[data.firsts], self.base.adapts
         return size_to_decide(

@@ -100,29 +100,3 @@ def _counts(samples: Samples) -> list[Counts]:
     least, most = (np.rint(n * bound.mean) for bound in (samples.low, samples.high))
     rows = np.column_stack([n, least, most - least]).astype(int)
     return [Counts(*row) for row in rows.tolist()]
-
-
-class Welch(ContrastMethod):
-    method = "approximate"
-    idea = "Act as if both sample means were normal, with the samples' own spreads."
-    statement = (
-        "x = t * sqrt({S1}^2/{n1} + {S2}^2/{n2}), where t is Student's quantile of {eps1} "
-        "at Welch's degrees of freedom"
-    )
-    source = "no theorem"
-
-    def working(self, data: TwoSamples, level: Level) -> Working:
-        spreads = {
-            "S1": data.arms.sd[data.firsts[0]],
-            "S2": data.arms.sd[data.seconds[0]],
-        }
-        return Working(self, {**super().working(data, level).numbers, **spreads})
-
-    @quiet
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        both = np.stack([data.firsts, data.seconds])
-        sizes, (first, second) = data.arms.n[both], data.arms.mean[both]
-        errors = data.arms.sd[both] / np.sqrt(sizes)
-        error = np.hypot(*errors)
-        freedom = 1 / ((errors / error) ** 4 / (sizes - 1)).sum(axis=0)
-        return floats(first - second - student_quantile(freedom, level) * error)

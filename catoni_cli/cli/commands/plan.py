@@ -14,6 +14,7 @@ from catoni_cli.cli.options.question import (
     Ratio,
     SizeOptions,
 )
+from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Average, Files, SampleOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
@@ -62,6 +63,7 @@ def plan(
     *,
     files: Files = None,
     sample: SampleOptions,
+    successes: Successes = None,
     average: Average = None,
     expect: Expect = None,
     sizes: SizeOptions,
@@ -83,22 +85,24 @@ def plan(
     from catoni_cli.analysis.planning.pilot import from_pilot
     from catoni_cli.analysis.planning.plans import Goal, plans_for
     from catoni_cli.analysis.planning.suppositions import without_pilot
-    from catoni_cli.analysis.sampling import from_rows
+    from catoni_cli.analysis.sampling import from_figures, from_rows
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared
     from catoni_cli.report.plans import plan_report
 
-    if files:
+    refuse_spread(successes, knowledge)
+    counts = successes.counts if successes else ()
+    if files or successes:
         refuse(
             "supposes a rate, and a pilot its own data; give one of them",
             {"--expect": expect},
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
-    wants_pilot = expect is None and bool(
-        claim.gates or given(sample, {"--pair": pair, "--average": average})
-    )
-    paths = modes.tables_named(files) if files or wants_pilot else []
+    of_rows = {"--pair": pair, "--average": average}
+    wants_pilot = expect is None and bool(claim.gates or successes or given(sample, of_rows))
+    figures = {"--successes": counts or None}
+    paths = modes.tables_named(files, figures) if files or wants_pilot else []
     delivery = Delivery(output, paths)
     asked: list[OfOneSample] = [*map(Quantile, q.values)] if q else [Mean()]
     question = claim.question(
@@ -111,12 +115,16 @@ def plan(
     )
     if paths:
         with samples.rows_in(
-            paths, sample, question, pair=pair, average=average
+            paths, sample, question, pair=pair, average=average, successes=successes
         ) as source:
             pilot = from_rows(source, question)
         supposed, notices = from_pilot(pilot, question), pilot.notices
+    elif counts:
+        refuse("needs a pilot FILE", sample, of_rows)
+        pilot = from_figures(counted(counts, versus), question)
+        supposed, notices = from_pilot(pilot, question), ()
     else:
-        refuse("needs a pilot FILE", sample, {"--pair": pair, "--average": average})
+        refuse("needs a pilot FILE", sample, of_rows, {"--successes": successes})
         rates, notices = parsers.short_list(expect), ()
         supposed = without_pilot(question, rates, _baseline_rate(versus))
 

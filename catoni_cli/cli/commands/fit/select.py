@@ -8,6 +8,7 @@ from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions, Pair
+from catoni_cli.cli.options.successes import Successes, refuse_spread
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.quick import command
 
@@ -24,6 +25,7 @@ def select(
     *,
     files: Files = None,
     sample: SampleOptions,
+    successes: Successes = None,
     maximize: Maximize = False,
     level: LevelOptions,
     knowledge: KnowledgeOptions,
@@ -44,10 +46,11 @@ def select(
 
     paths = modes.tables_required("fit select", files)
     delivery = Delivery(output, paths)
+    refuse_spread(successes, knowledge)
     question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
-    of_columns = len(paths) == 1 and not sample.rows.by
+    of_columns = len(paths) == 1 and not sample.rows.by and not successes
     with samples.rows_in(
-        paths, sample, question, pair=pair, all_columns=of_columns
+        paths, sample, question, pair=pair, successes=successes, all_columns=of_columns
     ) as source:
         candidates = candidates_of(source, question)
     delivery.send(selection_report(selection(candidates, question, maximize)))

@@ -10,7 +10,10 @@ from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
 from catoni_cli.intervals.catoni import ROOT_SLACK, estimates_of
+from catoni_cli.intervals.inversion import level_of
 from catoni_cli.intervals.method import (
+    ARC_OFFSET,
+    EndFamily,
     Ends,
     InRange,
     IntervalMethod,
@@ -26,6 +29,7 @@ from catoni_cli.numerics.arrays import (
     PAD,
     ULP,
     Array,
+    Numbers,
     floats,
     padded,
     quiet,
@@ -104,15 +108,27 @@ class ChernoffKl(InRange):
     source = f"{NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
 
     def ends(self, samples: Samples, level: Level) -> Ends:
-        low, width = self.known.low, self.known.width
-        share, budget = (samples.mean - low) / width, padded(level.log) / samples.n
-        # The mean's own rounding.
-        noise = 32 * ULP * (np.abs(samples.mean) + abs(low)) / width
-        lower = low + width * kl_lower(np.maximum(share - noise, 0), budget)
-        upper = low + width * kl_upper(np.minimum(share + noise, 1), budget)
-        return Ends(
-            samples.mean, lower - 2 * ULP * abs(low), upper + 2 * ULP * abs(low)
+        mean, n = samples.mean, samples.n
+        return Ends(mean, *(self._ends(mean, n, sign, level.log) for sign in (1, -1)))
+
+    def arc_offset(self, n: float) -> float:
+        """Gaffke's, so that a comparison contains the one that his test gives."""
+        return ARC_OFFSET
+
+    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+        means = (samples.low if sign > 0 else samples.high).mean
+        return lambda members, scores: (
+            sign
+            * self._ends(means[members], samples.n[members], sign, level_of(scores))
         )
+
+    def _ends(self, mean: Array, n: Array, sign: int, level: Numbers) -> Array:
+        """The lower ends (sign 1), or the upper."""
+        low, width = self.known.low, self.known.width
+        noise = 32 * ULP * (np.abs(mean) + abs(low)) / width  # the mean's own rounding
+        share = np.clip((mean - low) / width - sign * noise, 0, 1)
+        end = (kl_lower if sign > 0 else kl_upper)(share, padded(level) / n)
+        return floats(low + width * end - sign * 2 * ULP * abs(low))
 
 
 class EmpiricalBernstein(InRange):

@@ -1,15 +1,14 @@
 """Compare any two independent samples, by combining a p-value from each."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from catoni_cli.intervals.contrast import ContrastMethod, least_contrast
+from catoni_cli.intervals.contrast import FromEnds, rough_contrast
 from catoni_cli.intervals.inversion import level_of, normal_quantile, normal_tail
 from catoni_cli.intervals.method import EndFamily
-from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
@@ -68,7 +67,7 @@ def arcs_for(n1: Array, n2: Array, offset: Array, eps: float) -> Arcs:
     return Arcs(first, second, found.above)
 
 
-class Combined(ContrastMethod):
+class Combined(FromEnds):
     method = "combined"
     idea = (
         "Two independent samples are rarely both far off, so allow each to be off by "
@@ -82,15 +81,15 @@ class Combined(ContrastMethod):
     )
     source = DERIVED
 
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        ends = np.empty(len(data))
+    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
+        ends = np.empty((2, len(data)))
         for batch in blocks(np.arange(len(data)), _COMPARISONS_AT_ONCE):
             served, arcs = self._arcs(data.sizes[batch], level)
             on_arc, at_corner = batch[served], np.delete(batch, served)
             if on_arc.size:
-                ends[on_arc] = self._along_arcs(data, on_arc, arcs, level)
+                ends[:, on_arc] = self._along_arcs(data, on_arc, arcs, level)
             if at_corner.size:
-                ends[at_corner] = self._at_corner(data.take(at_corner), level)
+                ends[:, at_corner] = self.own_ends(data.take(at_corner), level)
         return ends
 
     def working(self, data: TwoSamples, level: Level) -> Working:
@@ -121,23 +120,17 @@ class Combined(ContrastMethod):
         served = np.flatnonzero(usable[index.ravel()])
         return served, arcs.take(index.ravel()[served])
 
-    def _at_corner(self, data: TwoSamples, level: Level) -> Array:
-        ends = self.base.checked_ends(data.arms, level.for_each_of_two())
-        return least_contrast(
-            ends.lower[data.firsts], ends.upper[data.seconds], self.ratio
-        )
-
     @quiet
     def _along_arcs(
         self, data: TwoSamples, places: Array, arcs: Arcs, level: Level
     ) -> Array:
         first, lower = self._side(data.arms, data.firsts[places], 1, level)
         second, upper = self._side(data.arms, data.seconds[places], -1, level)
-        centres = least_contrast(first, second, self.ratio)
+        centres = rough_contrast(first, second, self.ratio)
         return _least_along(arcs, lower, upper, self.ratio, centres)
 
     def _side(
-        self, arms: Samples, wanted: Array, sign: int, level: Level
+        self, arms: Any, wanted: Array, sign: int, level: Level
     ) -> tuple[Array, EndFamily]:
         """For one arm of each comparison: its centre, and its lower (sign 1) or upper ends."""
         used, members = np.unique(wanted, return_inverse=True)
@@ -166,14 +159,15 @@ def _least_along(
     # The interval's other end lies past its centre, and past the mirror image of a point of the arc.
     owners = np.arange(centres.size)
     first, second = np.maximum(-floats(arcs.scores(math.pi / 4)), -floats(arcs[:2]))
-    mirrored = least_contrast(lower(owners, first), upper(owners, second), ratio)
+    mirrored = rough_contrast(lower(owners, first), upper(owners, second), ratio)
     inside = np.fmax(centres, mirrored)
 
     # Each stretch has an owner, and at its start and its stop an angle and both ends.
     tips = points(np.tile(owners, 2), np.repeat([0, math.pi / 2], owners.size))
     starts, stops = np.hsplit(tips, 2)
     splits = np.full(owners.size, _FIRST_STRETCHES)
-    least, ends = np.full((2, owners.size), np.inf)
+    least, lowest = np.full((2, owners.size), np.inf)
+    ends = np.full((2, owners.size), np.nan)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         piece = np.arange(splits.sum()) - np.repeat(np.cumsum(splits) - splits, splits)
         owners, starts, stops, splits = (
@@ -183,9 +177,9 @@ def _least_along(
         angles = starts[0] + (stops[0] - starts[0]) * piece / splits
         starts[:, cuts] = stops[:, cuts - 1] = points(owners[cuts], angles[cuts])
 
-        bounds = least_contrast(starts[1], stops[2], ratio)
+        bounds = rough_contrast(starts[1], stops[2], ratio)
         attained = np.minimum(
-            *(least_contrast(at[1], at[2], ratio) for at in (starts, stops))
+            *(rough_contrast(at[1], at[2], ratio) for at in (starts, stops))
         )
         np.minimum.at(least, owners, attained)
         # A ratio's end may be inverted, so it takes the width as a share of the larger end.
@@ -193,7 +187,10 @@ def _least_along(
         goals = (least - _TOLERANCE * width)[owners]
         may_go_on = (np.bincount(owners)[owners] < _MOST_POINTS) & (rounds_left > 0)
         loose = (bounds < goals) & may_go_on
-        np.minimum.at(ends, owners[~loose], bounds[~loose])
+        np.minimum.at(lowest, owners[~loose], bounds[~loose])
+        worst = np.flatnonzero(~loose & (bounds == lowest[owners]))
+        worst = worst[np.unique(owners[worst], return_index=True)[1]]
+        ends[:, owners[worst]] = starts[1, worst], stops[2, worst]
         if not loose.any():
             break
         # A stretch's bound is below its own ends by an amount that falls with its length.

@@ -1,21 +1,28 @@
-"""Compare two independent samples, by each assumption that helps."""
+"""Compare two samples, by each assumption that helps."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import ContrastMethod, Unconditional, Welch
+from catoni_cli.intervals.contrast import (
+    Base,
+    ContrastMethod,
+    Unconditional,
+    Union,
+    Welch,
+)
+from catoni_cli.intervals.exact_ranks import ExactRanks
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     Ends,
-    IntervalMethod,
     Method,
     merged_notes,
     wherever,
 )
+from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.sample_size import size_to_decide
-from catoni_cli.intervals.shared import intersection, parts_of
+from catoni_cli.intervals.shared import Shared, intersection
 from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
@@ -29,7 +36,7 @@ _NO_ENDS = "the samples are too small, or too constant, to bound this"
 class Comparer(Method[TwoSamples]):
     """`base` is the method for one sample. With several assumptions, the contrasts share eps."""
 
-    base: IntervalMethod
+    base: Base
     contrasts: tuple[ContrastMethod, ...]
     ratio: bool
 
@@ -39,12 +46,12 @@ class Comparer(Method[TwoSamples]):
         object.__setattr__(self, "guaranteed", self.base.guaranteed)
 
     @classmethod
-    def of(
-        cls, base: IntervalMethod, ratio: bool, largest: float, level: Level
-    ) -> "Comparer":
+    def of(cls, base: Base, ratio: bool, largest: float, level: Level) -> "Comparer":
         if not base.guaranteed:
             return cls(base, (Welch(base, ratio),), ratio)
-        parts = parts_of(base)
+        if isinstance(base, OrderStatistics) and largest <= ExactRanks.LARGEST_SAMPLE:
+            return cls(base, (ExactRanks(base, ratio),), ratio)
+        parts: tuple[Base, ...] = base.parts if isinstance(base, Shared) else (base,)
         exact = base.known.binary and Unconditional.serves(
             largest, level.shared(len(parts))
         )
@@ -58,6 +65,8 @@ class Comparer(Method[TwoSamples]):
 
     @property
     def assumes(self) -> str:
+        if isinstance(self.contrasts[0], Union):
+            return f"two samples that may depend on each other, each of {self.base.assumes}"
         return f"two independent samples, each of {self.base.assumes}"
 
     def workings_for(self, data: TwoSamples, level: Level) -> list[Working]:
@@ -70,6 +79,8 @@ class Comparer(Method[TwoSamples]):
         estimate = contrast_of(*arms, self.ratio)
         notes = _of_both_arms(alone.notes, data)
         belied = {at: notes[at] for at in _of_both_arms(alone.contradictions, data)}
+        bears = self.contrasts[0].rests_on_own_ends(data, level)
+        notes = {at: note for at, note in notes.items() if bears[at] or at in belied}
         sound = np.setdiff1d(np.arange(len(data)), list(belied))
         each = np.full((len(self.contrasts), 2, len(data)), np.nan)
         if sound.size:
@@ -90,7 +101,7 @@ class Comparer(Method[TwoSamples]):
         """Each arm's own estimate, and what it says against the assumptions."""
         if not self.guaranteed:
             return Ends(data.arms.mean, data.arms.mean, data.arms.mean)
-        return self.base.checked_ends(data.arms, level.for_each_of_two())
+        return self.base.checked_ends(data.arms, self.contrasts[0].for_each_arm(level))
 
     def _ends_of_each(self, data: TwoSamples, share: Level) -> Array:
         return floats(
@@ -119,7 +130,7 @@ class Comparer(Method[TwoSamples]):
             return np.full(len(data), np.nan)
         errors = self.base.standard_errors(data.arms)
         if self.ratio:
-            errors = errors / data.arms.mean
+            errors = errors / self.base.centre(data.arms)
         error = np.hypot(errors[data.firsts], errors[data.seconds])
         n, adapts = data.arms.n[data.firsts], self.base.adapts
         return size_to_decide(

@@ -1,28 +1,51 @@
-"""What every way of comparing two independent samples has in common."""
+"""What every way of comparing two samples has in common."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from catoni_cli.intervals.approximate import student_quantile
-from catoni_cli.intervals.method import IntervalMethod
+from catoni_cli.intervals.method import EndFamily, Ends
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
 from catoni_cli.intervals.unconditional import Counts, lower_ends
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 
 
+class Base(Protocol):
+    """What a comparison asks of the method for one sample. `IntervalMethod` explains each.
+
+    Its samples need `len`, `n`, `filled`, `low`, `high`, `take`, `joined` and `constant_at`.
+    """
+
+    @property
+    def known(self) -> Assumptions: ...
+    @property
+    def guaranteed(self) -> bool: ...
+    @property
+    def adapts(self) -> bool: ...
+    @property
+    def assumes(self) -> str: ...
+    def checked_ends(self, samples: Any, level: Level, /) -> Ends: ...
+    def arc_offset(self, n: float, /) -> float | None: ...
+    def has_end(self, n: float, sign: int, level: float, /) -> bool: ...
+    def end_family(self, samples: Any, sign: int, level: Level, /) -> EndFamily: ...
+    def centre(self, samples: Any, /) -> Array: ...
+    def standard_errors(self, samples: Any, /) -> Array: ...
+
+
 @quiet
-def least_contrast(first: Numbers, second: Numbers, ratio: bool) -> Array:
-    """From a lower end of the first and an upper end of the second; NaN is no end."""
+def rough_contrast(first: Numbers, second: Numbers, ratio: bool) -> Array:
+    """Of a lower end and an upper one, where NaN is no end. It may be off by rounding."""
     first, second = np.fmax(first, -np.inf), np.fmin(second, np.inf)
     if not ratio:
         return floats(first - second)
-    return np.where(first > 0, first / np.maximum(second, 0) * (1 - 2 * ULP), 0.0)
+    return np.where(first > 0, first / np.maximum(second, 0), 0.0)
 
 
 @quiet
@@ -35,7 +58,7 @@ def inverse(lower: Array) -> Array:
 class ContrastMethod(ABC):
     """Bounds first - second, or first / second. `base` is the method for one sample."""
 
-    base: IntervalMethod
+    base: Base
     ratio: bool
 
     method: ClassVar[str]
@@ -49,15 +72,69 @@ class ContrastMethod(ABC):
 
     def upper_ends(self, data: TwoSamples, level: Level) -> Array:
         """The lower ends of the opposite contrasts, turned round."""
-        swapped = TwoSamples(data.arms, data.seconds, data.firsts)
-        opposite = self.lower_ends(swapped, level)
+        opposite = self.lower_ends(_swapped(data), level)
         return inverse(opposite) if self.ratio else floats(0.0 - opposite)
+
+    def for_each_arm(self, level: Level) -> Level:
+        """The level of an arm's own ends, if a contrast is to follow from them alone."""
+        return level.for_each_of_two()
+
+    def rests_on_own_ends(self, data: TwoSamples, level: Level) -> Array:
+        """Where the notes on those ends bear on the contrast."""
+        return np.ones(len(data), dtype=bool)
 
     def working(self, data: TwoSamples, level: Level) -> Working:
         n1, n2 = data.sizes[0]
         return Working(
             self, {"n1": n1, "n2": n2, "eps1": level.per_end, "L": level.log}
         )
+
+
+def _swapped(data: TwoSamples) -> TwoSamples:
+    return TwoSamples(data.arms, data.seconds, data.firsts)
+
+
+class FromEnds(ContrastMethod):
+    """Each end is a contrast of two arms' ends, which are taken as the decimals typed."""
+
+    @abstractmethod
+    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
+        """Two rows: the first's lower ends, and the second's upper ends, that go together."""
+
+    def own_ends(self, data: TwoSamples, level: Level) -> Array:
+        ends = self.base.checked_ends(data.arms, self.for_each_arm(level))
+        return floats([ends.lower[data.firsts], ends.upper[data.seconds]])
+
+    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+        lower, upper = self._filled_in(self.worst_ends(data, level))
+        ends = contrast_of(lower, upper, self.ratio)
+        return np.where(self.ratio & (lower == 0), 0.0, ends)
+
+    def upper_ends(self, data: TwoSamples, level: Level) -> Array:
+        lower, upper = self._filled_in(self.worst_ends(_swapped(data), level))
+        ends = contrast_of(upper, lower, self.ratio)
+        return np.where(self.ratio & (lower == 0), np.inf, ends)
+
+    def _filled_in(self, ends: Array) -> Array:
+        """An absent end is infinite, and a ratio's ends are cut at 0."""
+        ends = np.where(np.isnan(ends), [[-np.inf], [np.inf]], ends)
+        return np.where(self.ratio & (ends <= 0), 0.0, ends)
+
+
+class Union(FromEnds):
+    method = "union"
+    idea = "The two samples may depend on each other, so each gets half of the risk."
+    statement = (
+        "the lower end is the contrast between the first sample's lower end and the second's "
+        "upper end, each at failure probability {eps1}/2; the upper end mirrors it"
+    )
+    source = "the union bound"
+
+    def for_each_arm(self, level: Level) -> Level:
+        return level.shared(2)
+
+    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
+        return self.own_ends(data, level)
 
 
 class Unconditional(ContrastMethod):

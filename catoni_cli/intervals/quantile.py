@@ -1,6 +1,7 @@
 """Intervals for a quantile, between two of the sample's own values."""
 
 import math
+from collections.abc import Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -59,8 +60,39 @@ def size_for_end(q: float, sign: int, level: Level) -> int:
     return guess if guess > 1e15 else int(smallest_integer(has_end, 2e15, guess))
 
 
+class OfQuantile:
+    """What is the same whether n counts values or clusters."""
+
+    q: float
+
+    def __post_init__(self) -> None:
+        require(1e-15 <= self.q <= 1 - 1e-15, "a quantile's q must be between 0 and 1")
+
+    def arc_offset(self, n: float) -> float | None:
+        """Few ranks lie near an extreme quantile, and a long arc would waste them."""
+        spread = math.sqrt(n * self.q * (1 - self.q))
+        return None if spread < 2 else min(ARC_OFFSET, spread / 3)
+
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return 1 <= end_rank(n, self.q, sign, level) <= n
+
+    def standard_errors(self, samples: Sized) -> Array:
+        return np.full(len(samples), np.nan)
+
+    def notes_on_lacking(
+        self, lower: Array, upper: Array, level: Level, units: str
+    ) -> dict[int, str]:
+        notes: dict[int, str] = {}
+        for side, sign, ends in ("lower", 1, lower), ("upper", -1, upper):
+            if np.isinf(ends).any() and level.side in (side, "both"):
+                needed = size_for_end(self.q, sign, level)
+                note = f"too few {units} for the {side} end of this quantile: it takes n >= {needed}"
+                notes |= wherever(np.isinf(ends), note)
+        return notes
+
+
 @dataclass(frozen=True, eq=False)
-class OrderStatistics(IntervalMethod):
+class OrderStatistics(OfQuantile, IntervalMethod):
     q: float = 0.5
 
     method = "order-statistics"
@@ -76,9 +108,6 @@ class OrderStatistics(IntervalMethod):
     )
     source = "the classical sign test; ties only make it safer"
 
-    def __post_init__(self) -> None:
-        require(1e-15 <= self.q <= 1 - 1e-15, "a quantile's q must be between 0 and 1")
-
     @classmethod
     def given(cls, known: Assumptions) -> list[Self]:
         return [cls(known)]
@@ -90,14 +119,6 @@ class OrderStatistics(IntervalMethod):
     def workings(self, n: float, level: Level) -> list[Working]:
         k, j = (end_rank(n, self.q, sign, level.log) for sign in (1, -1))
         return [Working(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})]
-
-    def arc_offset(self, n: float) -> float | None:
-        """Few ranks lie near an extreme quantile, and a long arc would waste them."""
-        spread = math.sqrt(n * self.q * (1 - self.q))
-        return None if spread < 2 else min(ARC_OFFSET, spread / 3)
-
-    def has_end(self, n: float, sign: int, level: float) -> bool:
-        return 1 <= end_rank(n, self.q, sign, level) <= n
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
         own = samples.low if sign > 0 else samples.high
@@ -120,9 +141,6 @@ class OrderStatistics(IntervalMethod):
 
         return ends
 
-    def standard_errors(self, samples: Samples) -> Array:
-        return np.full(len(samples), np.nan)
-
     def size_to_decide(
         self, samples: Samples, ends: Ends, gate: Gate, level: Level
     ) -> Array:
@@ -144,11 +162,5 @@ class OrderStatistics(IntervalMethod):
             ]
         )[index]
         estimate, lower, upper = samples.ranked(ranks).T
-        lacking = {"lower": np.isinf(lower), "upper": np.isinf(upper)}
-        notes: dict[int, str] = {}
-        for (side, absent), sign in zip(lacking.items(), (1, -1), strict=True):
-            if absent.any() and level.side in (side, "both"):
-                needed = size_for_end(self.q, sign, level)
-                note = f"too few values for the {side} end of this quantile: it takes n >= {needed}"
-                notes |= wherever(absent, note)
+        notes = self.notes_on_lacking(lower, upper, level, "values")
         return Ends(estimate, lower, upper, notes)

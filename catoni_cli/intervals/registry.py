@@ -5,7 +5,7 @@ The choice sees the samples' sizes and the level, and never a value.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, assert_never
+from typing import TYPE_CHECKING, Any, TypeAlias, assert_never
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import IntervalMethod, Method
@@ -23,6 +23,11 @@ from catoni_cli.model.sampling import (
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
+
+if TYPE_CHECKING:
+    from catoni_cli.intervals.cluster_shares import ClusterShares
+
+_ForOneSample: TypeAlias = "IntervalMethod | ClusterShares"
 
 # Most methods are imported where they are chosen, since start-up time counts.
 
@@ -66,7 +71,20 @@ def _for_each_arm(
     known: Assumptions,
     sizes: Sequence[float],
     level: Level,
-) -> IntervalMethod:
+) -> _ForOneSample:
+    """For one sample, or for each of two."""
+    match quantity:
+        case Mean():
+            return _for_mean(sampling, known, sizes, level)
+        case Quantile(q):
+            return _for_quantile(q, sampling, known)
+        case _:
+            assert_never(quantity)
+
+
+def _for_mean(
+    sampling: Sampling, known: Assumptions, sizes: Sequence[float], level: Level
+) -> _ForOneSample:
     if isinstance(sampling, RowAverages):
         from catoni_cli.intervals.classical import ChernoffKl
 
@@ -76,32 +94,30 @@ def _for_each_arm(
             "which take a finite --range and nothing else; for rates, use --successes COL/COL",
         )
         return _one_of(ChernoffKl, known)
-    return _for_values(quantity, known, sizes, level)
+    if len(sizes) == 1:
+        return tightest(known, sizes[0], level)
+    return tightest_for_two(known, sizes[0], sizes[1], level)
 
 
-def _for_values(
-    quantity: OfOneSample, known: Assumptions, sizes: Sequence[float], level: Level
-) -> IntervalMethod:
-    """For independent values, in one arm or in each of two."""
-    match quantity:
-        case Mean():
-            if len(sizes) == 1:
-                return tightest(known, sizes[0], level)
-            return tightest_for_two(known, sizes[0], sizes[1], level)
-        case Quantile(q):
-            from catoni_cli.intervals.quantile import OrderStatistics
+def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> _ForOneSample:
+    from catoni_cli.intervals.quantile import OrderStatistics
 
-            require(
-                not known.has_spread,
-                "a quantile's interval has no use for a variance; drop it",
-            )
-            return _one_of(OrderStatistics, known, q)
-        case _:
-            assert_never(quantity)
+    require(
+        not known.has_spread, "a quantile's interval has no use for a variance; drop it"
+    )
+    require(
+        not isinstance(sampling, RowAverages),
+        "averages say nothing of the quantiles of their values; give the values",
+    )
+    if isinstance(sampling, Clusters) and not sampling.averaged:
+        from catoni_cli.intervals.cluster_shares import ClusterShares
+
+        return _one_of(ClusterShares, known, q)
+    return _one_of(OrderStatistics, known, q)
 
 
 @lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
-def _one_of(kind: Callable[..., IntervalMethod], *arguments: object) -> IntervalMethod:
+def _one_of(kind: Callable[..., _ForOneSample], *arguments: object) -> _ForOneSample:
     return kind(*arguments)
 
 
@@ -123,11 +139,18 @@ def _for_contrast(
         "--range 0:inf and a variance, or --binary",
     )
     match sampling:
-        case TwoArms(each):
+        case TwoArms(each, independent):
             from catoni_cli.intervals.comparer import Comparer
+            from catoni_cli.intervals.contrast import Union
 
             base = _for_each_arm(contrast.of, each, known, (sizes[0], sizes[-1]), level)
-            return Comparer.of(base, contrast.ratio, max(sizes), level)
+            if independent:
+                return Comparer.of(base, contrast.ratio, max(sizes), level)
+            require(
+                contrast.by_ranks,
+                "the groups share clusters, so they are not independent; use --pair instead",
+            )
+            return Comparer(base, (Union(base, contrast.ratio),), contrast.ratio)
         case Pairs():
             return _for_pairs(contrast, known, sizes[0], level)
         case Population():

@@ -8,12 +8,11 @@ import numpy as np
 
 from catoni_cli.intervals.sample import Samples, rows_of
 from catoni_cli.numerics import decimals
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.arrays import Array, floats
 
 
-@quiet
 def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return floats(first / second) if ratio else decimals.difference(first, second)
+    return (decimals.quotient if ratio else decimals.difference)(first, second)
 
 
 @dataclass(frozen=True, eq=False)

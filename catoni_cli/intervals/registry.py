@@ -5,14 +5,21 @@ The choice sees the samples' sizes and the level, and never a value.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, assert_never
+from typing import TYPE_CHECKING, Any, TypeAlias, assert_never
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import IntervalMethod, Method
 from catoni_cli.intervals.tightest import tightest, tightest_for_two
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.quantity import Contrast, Mean, OfOneSample, Quantile, Quantity
+from catoni_cli.model.quantity import (
+    Contrast,
+    Mean,
+    OfOneSample,
+    Quantile,
+    Quantity,
+    RatioOfTotals,
+)
 from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
@@ -24,6 +31,12 @@ from catoni_cli.model.sampling import (
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
+
+if TYPE_CHECKING:
+    from catoni_cli.intervals.cluster_shares import ClusterShares
+    from catoni_cli.intervals.paired_ratio import RatioMethod
+
+_ForOneSample: TypeAlias = "IntervalMethod | ClusterShares | RatioMethod"
 
 # Most methods are imported where they are chosen, since start-up time counts.
 
@@ -67,7 +80,26 @@ def _for_each_arm(
     known: Assumptions,
     sizes: Sequence[float],
     level: Level,
-) -> IntervalMethod:
+) -> _ForOneSample:
+    """For one sample, or for each of two."""
+    match quantity:
+        case Mean():
+            return _for_mean(sampling, known, sizes, level)
+        case Quantile(q):
+            return _for_quantile(q, sampling, known)
+        case RatioOfTotals():
+            require(
+                isinstance(sampling, Rows),
+                "--per takes each row as it is, and these look like averages; give each unit a row",
+            )
+            return _for_ratio("--per", known)
+        case _:
+            assert_never(quantity)
+
+
+def _for_mean(
+    sampling: Sampling, known: Assumptions, sizes: Sequence[float], level: Level
+) -> _ForOneSample:
     if isinstance(sampling, RowAverages):
         from catoni_cli.intervals.classical import ChernoffKl
 
@@ -77,32 +109,44 @@ def _for_each_arm(
             "which take a finite --range and nothing else; for rates, use --successes COL/COL",
         )
         return _one_of(ChernoffKl, known)
-    return _for_values(quantity, known, sizes, level)
+    if len(sizes) == 1:
+        return tightest(known, sizes[0], level)
+    return tightest_for_two(known, sizes[0], sizes[1], level)
 
 
-def _for_values(
-    quantity: OfOneSample, known: Assumptions, sizes: Sequence[float], level: Level
-) -> IntervalMethod:
-    """For independent values, in one arm or in each of two."""
-    match quantity:
-        case Mean():
-            if len(sizes) == 1:
-                return tightest(known, sizes[0], level)
-            return tightest_for_two(known, sizes[0], sizes[1], level)
-        case Quantile(q):
-            from catoni_cli.intervals.quantile import OrderStatistics
+def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> _ForOneSample:
+    from catoni_cli.intervals.quantile import OrderStatistics
 
-            require(
-                not known.has_spread,
-                "a quantile's interval has no use for a variance; drop it",
-            )
-            return _one_of(OrderStatistics, known, q)
-        case _:
-            assert_never(quantity)
+    require(
+        not known.has_spread, "a quantile's interval has no use for a variance; drop it"
+    )
+    require(
+        not isinstance(sampling, RowAverages),
+        "averages say nothing of the quantiles of their values; give the values",
+    )
+    if isinstance(sampling, Clusters) and not sampling.averaged:
+        from catoni_cli.intervals.cluster_shares import ClusterShares
+
+        return _one_of(ClusterShares, known, q)
+    return _one_of(OrderStatistics, known, q)
+
+
+def _for_ratio(flags: str, known: Assumptions) -> _ForOneSample:
+    """Of the totals of matched values."""
+    from catoni_cli.intervals.delta import DeltaRatio
+    from catoni_cli.intervals.paired_ratio import PairedRatio
+
+    if known.says_nothing:
+        return _one_of(DeltaRatio, known)
+    require(
+        known.bounded and known.low >= 0 and not known.has_spread,
+        f"{flags} takes a --range with two finite ends, from 0 or more, and no variance",
+    )
+    return _one_of(PairedRatio, known)
 
 
 @lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
-def _one_of(kind: Callable[..., IntervalMethod], *arguments: object) -> IntervalMethod:
+def _one_of(kind: Callable[..., _ForOneSample], *arguments: object) -> _ForOneSample:
     return kind(*arguments)
 
 
@@ -119,16 +163,23 @@ def _for_contrast(
         "variance, or compare quantiles",
     )
     require(
-        contrast.by_ranks or known.low >= 0 or not contrast.ratio,
+        contrast.by_ranks or known.low >= 0 or known.says_nothing or not contrast.ratio,
         "--ratio needs values that cannot be negative; say so with --range 0:B, "
         "--range 0:inf and a variance, or --binary",
     )
     match sampling:
-        case TwoArms(each):
+        case TwoArms(each, independent):
             from catoni_cli.intervals.comparer import Comparer
+            from catoni_cli.intervals.contrast import Union
 
             base = _for_each_arm(contrast.of, each, known, (sizes[0], sizes[-1]), level)
-            return Comparer.of(base, contrast.ratio, max(sizes), level)
+            if independent:
+                return Comparer.of(base, contrast.ratio, max(sizes), level)
+            require(
+                contrast.by_ranks,
+                "the groups share clusters, so they are not independent; use --pair instead",
+            )
+            return Comparer(base, (Union(base, contrast.ratio),), contrast.ratio)
         case Pairs():
             return _for_pairs(contrast, known, sizes[0], level)
         case Population():
@@ -143,7 +194,6 @@ def _for_pairs(
     contrast: Contrast, known: Assumptions, n: float, level: Level
 ) -> Method[Any]:
     from catoni_cli.intervals.paired_difference import PairedDifference
-    from catoni_cli.intervals.paired_ratio import PairedRatio
 
     require(
         isinstance(contrast.of, Mean),
@@ -151,8 +201,4 @@ def _for_pairs(
     )
     if not contrast.ratio:
         return PairedDifference(tightest(known.of_differences(), n, level))
-    require(
-        known.bounded and not known.has_spread,
-        "--ratio with --pair takes a --range with two finite ends, and no variance",
-    )
-    return PairedRatio(known)
+    return _for_ratio("--ratio with --pair", known)

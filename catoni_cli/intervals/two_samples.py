@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.numerics import decimals
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.arrays import Array
 
 
-@quiet
 def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return floats(first / second) if ratio else decimals.difference(first, second)
+    return (decimals.quotient if ratio else decimals.difference)(first, second)
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,6 +98,10 @@ class Assumptions:
         )
 
     @property
+    def says_nothing(self) -> bool:
+        return not (self.has_range or self.has_spread)
+
+    @property
     def one_end_only(self) -> bool:
         """A half-open range, and nothing else."""
         return self.has_range and not self.bounded and not self.has_spread

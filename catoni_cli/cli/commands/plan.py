@@ -100,7 +100,9 @@ def plan(
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
     of_rows = {"--pair": pair, "--average": average}
-    wants_pilot = expect is None and bool(claim.gates or successes or given(sample, of_rows))
+    wants_pilot = expect is None and bool(
+        claim.gates or successes or given(sample, of_rows)
+    )
     figures = {"--successes": counts or None}
     paths = modes.tables_named(files, figures) if files or wants_pilot else []
     delivery = Delivery(output, paths)

@@ -26,6 +26,7 @@ def plan(
     pilot: Any = None,
     versus: float | str | None = None,
     ratio: bool = False,
+    split: Sequence[float] = (),
     q: Several = (),
     gate: Gate = NO_GATE,
     power: Several = (),
@@ -41,19 +42,24 @@ def plan(
 
     Args:
         known: the `Assumptions` that the real run will make.
-        expect: the true rate of 0/1 data; or else
+        expect: the true rate of 0/1 data, or with a `sigma`, the mean of normal data; or else
         pilot: data like those to come, in any form that `mean_intervals` takes.
-        versus: the baseline's rate, or with a pilot, its label.
+        versus: the baseline's rate or mean, or with a pilot, its label.
         ratio: with `versus`, plan for the ratio in place of the difference.
+        split: with `versus`, the parts of the group and the baseline, such as (90, 10).
         q: plan for these quantiles, in place of the mean.
         gate: a `Gate` to pass.
         power: the chance of passing it, 0.8 by default.
         deviation: with no gate, the half-width to reach.
         n: in place of `power` or `deviation`: sizes whose power or half-width is wanted.
+            With a gate, and neither `expect` nor a `pilot`, the plan gives as `expect` the
+            smallest effect that passes with `power`.
         eps, side, joint: those of the real run.
 
     >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
     961
+    >>> plan(n=961, gate=Gate(at_least=0.93))[0].expect
+    0.9492
     """
     question = Question(
         known=known,
@@ -64,7 +70,10 @@ def plan(
         quantities=compared([*map(Quantile, as_tuple(q))] or [Mean()], versus, ratio),
     )
     goal = Goal(
-        sizes=as_tuple(n), deviations=as_tuple(deviation), powers=as_tuple(power)
+        sizes=as_tuple(n),
+        deviations=as_tuple(deviation),
+        powers=as_tuple(power),
+        split=as_tuple(split),
     )
     if pilot is None:
         baseline = None if versus is None else float(floats(versus))

@@ -8,6 +8,8 @@ from catoni_cli.model.claim import Subject, confidence
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.rounding import rounded
 
+LUCK = "Given the pilot's own luck, the n needed may well be anywhere"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -18,8 +20,10 @@ class Plan:
     Args:
         method, eps, side, gate, assumes: those of the run that is planned.
         subject, column, group, baseline, q: what it is about.
-        n, unit: the size, and what it counts.
-        supposes, expect: what the data are taken to be like, and any true rate.
+        n, unit, baseline_n: the size, what it counts, and the size of a second arm.
+        n_low, n_high: the 10th and 90th percentiles of n over resamples of a pilot.
+        supposes, expect: what the data are taken to be like, and any true rate or mean.
+        smallest: `expect` was solved for, as the smallest effect that can be seen.
         exact: otherwise the figures are estimates.
         power, target: the chance that the gate passes, and the one asked for.
         deviation: the interval's half-width.
@@ -41,6 +45,10 @@ class Plan:
     exact: bool
     supposes: str
     assumes: str
+    baseline_n: float = math.nan
+    n_low: float = math.nan
+    n_high: float = math.nan
+    smallest: bool = False
     power: float = math.nan
     target: float = math.nan
     deviation: float = math.nan
@@ -57,7 +65,20 @@ class Plan:
         return self.subject.contrasted(self.column, self.group, self.baseline)
 
     def __str__(self) -> str:
+        if self.smallest:
+            truth = f"a true {self.subject.noun} of {self.expect:.12g}"
+            return f"The smallest effect that can be seen is {truth}. {self._bought()}"
+        if math.isnan(self.n_low) or self.n_low == self.n_high:
+            return self._bought()
+        high = (
+            "more than any sample" if math.isnan(self.n_high) else f"{self.n_high:.0f}"
+        )
+        return f"{self._bought()} {LUCK} from {self.n_low:.0f} to {high}."
+
+    def _bought(self) -> str:
         size = f"{self.n} {self.unit}"
+        if self.baseline_n > 0 and not self.unit.endswith("each arm"):
+            size += f" and {self.baseline_n:.0f} in the baseline"
         about = "" if self.exact else "about "
         if self.gate:
             chance = f"{about}{math.floor(1000 * self.power + 1e-9) / 10:g}%"

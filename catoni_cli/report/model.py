@@ -18,6 +18,7 @@ Field: TypeAlias = (
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
     | Literal["baseline", "baseline_n", "value", "baseline_value"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
+    | Literal["n_low", "n_high"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
     | Detail
@@ -32,6 +33,8 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "n",
         "approx_n",
         "baseline_n",
+        "n_low",
+        "n_high",
         "rows",
         "missing",
         "successes",

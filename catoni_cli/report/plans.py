@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from catoni_cli.model.plan import Plan
+from catoni_cli.model.plan import LUCK, Plan
 from catoni_cli.numerics.arrays import floats, texts
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
@@ -19,6 +19,10 @@ from catoni_cli.report.model import (
 )
 
 _LABELS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
+_RANGE = (
+    "n_low and n_high are the plans for the 10th and 90th percentiles of 1,000 seeded "
+    "resamples of the pilot, ranked by a normal model."
+)
 _CURVE_POINTS = 24
 _MOST_CURVES = 8
 
@@ -27,10 +31,16 @@ def plan_records(plans: list[Plan]) -> Records:
     def optional(values: list[float]) -> object:
         return None if np.isnan(values).all() else floats(values)
 
+    n_low = optional([plan.n_low for plan in plans])
     return records_of(
         {
             "method": texts([plan.method for plan in plans]),
             "n": floats([plan.n for plan in plans]),
+            "baseline_n": optional([plan.baseline_n for plan in plans]),
+            "n_low": n_low,
+            "n_high": None
+            if n_low is None
+            else floats([plan.n_high for plan in plans]),
             "eps": floats([plan.eps for plan in plans]),
             "power": floats([plan.power for plan in plans]),
             "deviation": floats([plan.deviation for plan in plans]),
@@ -65,8 +75,17 @@ def plan_report(
     """`at_sizes` gives the same plans at other sizes. `sized` says that the user gave them."""
     first, records = plans[0], plan_records(plans)
     shown = records.copy()
-    shown["power"] = floats([plan.power if sized else plan.target for plan in plans])
-    labels = [name for name in _LABELS if name in records and varies(records[name])]
+    found = first.smallest
+    shown["power"] = floats(
+        [plan.power if sized and not found else plan.target for plan in plans]
+    )
+    labels = [
+        name
+        for name in _LABELS
+        if name in records
+        and varies(records[name])
+        and not (found and name == "expect")
+    ]
     given: Field = "n" if sized else "power" if first.gate else "deviation"
     result = (
         Heading("n")
@@ -75,7 +94,13 @@ def plan_report(
         if first.gate
         else Heading("deviation", "up")
     )
-    across = labels[-1] if labels and varies(shown[given]) else None
+    # What goes with n has no place in a grid of cells.
+    beside: list[Field] = (
+        ["n_low", "n_high"] if "n_low" in records else ["expect"] if found else []
+    )
+    if any(plan.baseline_n > 0 and plan.baseline_n != plan.n for plan in plans):
+        beside.insert(0, "baseline_n")
+    across = labels[-1] if labels and varies(shown[given]) and not beside else None
     if across:
         headings = [*(Heading(name) for name in labels[:-1]), Heading(given), result]
     else:
@@ -84,11 +109,13 @@ def plan_report(
             Heading("deviation", "up"),
             Heading("successes"),
         ]
-        headings = [*map(Heading, labels), Heading("n")]
+        headings = [*map(Heading, labels), Heading("n"), *map(Heading, beside)]
         headings += [one for one in numbers if not np.isnan(records[one.field]).all()]
-    supposes = "the true rate under expect" if "expect" in labels else first.supposes
-    if "expect" in labels and first.subject.contrast:
-        supposes += f" and{first.supposes.partition(' and')[2]}"
+    supposes = first.supposes
+    if "expect" in records and varies(records["expect"]):
+        normal, _, own = supposes.rpartition("of true mean")
+        supposes = f"{normal}of the true mean" if normal else "the true rate"
+        supposes += " under expect" + "".join(own.partition(" and, in")[1:])
     status = f"{_status(first).capitalize()} {supposes}. It is no guarantee."
     return Report(
         records=records,
@@ -107,7 +134,7 @@ def plan_report(
                 (plan.method for plan in plans), wording.sidedness(first.side)
             ),
         ],
-        explain=lambda: [_how(first)],
+        explain=lambda: [_how(first), *([] if np.isnan(first.n_low) else [_RANGE])],
         picture=lambda: _picture(plans, at_sizes, sized),
     )
 
@@ -126,6 +153,10 @@ def _several(plans: list[Plan], cells: Heading | None) -> str:
         claim = f"n {first.unit} give the interval for {subject} its ends"
     else:
         claim = f"n {first.unit} pin {subject} down to within the deviation"
+    if first.smallest:
+        claim += ", and expect is the truth nearest the gate that has that power"
+    if not np.isnan(first.n_low):
+        claim += f". {LUCK} from n_low to n_high"
     return f"{opening}, {claim}." + (f" Each cell is {cells.field}." if cells else "")
 
 
@@ -138,6 +169,11 @@ def _how(plan: Plan) -> str:
         return (
             "The power is the chance of a count that passes, which is a sum. It does not rise "
             "steadily with n, so a planned n is the least from which on it holds."
+        )
+    if plan.method == "unconditional":
+        return (
+            "The power is the chance of a pair of counts that passes, summed along their edge. "
+            "It does not rise steadily with n, so a slightly larger n may have a little less."
         )
     return (
         f"Method {plan.method} gives the margin on a sample of this size with the supposed shape. "

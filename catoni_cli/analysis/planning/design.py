@@ -1,12 +1,13 @@
 """What the real method would do with samples of a supposed shape."""
 
 import math
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.planning.search import least_size
+from catoni_cli.analysis.planning.search import least_size, shortfall
 from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.planning.suppositions import Supposition
 from catoni_cli.intervals.inversion import normal_quantile
@@ -23,8 +24,9 @@ _TOLERANCE = 0.004  # of an estimated size
 _POOL = 6000  # samples drawn, of which evenly ranked ones meet the real method
 _TRIALS = 200
 _COSTLY_TRIALS = 80
-_FEW_EVENTS = 40  # with more in each arm, a contrast of means is nearly normal
+_LARGEST_URN = 1e9  # that NumPy draws from without replacement
 _FAR_OFF = 0.25  # in normal scores: 0.07 in a power near 0.8
+_MOST_SEEN = 0.999  # the highest power that a simulation tells from 1
 _SURE = 3.0  # a normal score beyond which a simulation has nothing to add
 
 
@@ -36,9 +38,10 @@ class Margins(NamedTuple):
 
 
 class Design:
-    """One sample, or with a `baseline`, two of the same size."""
+    """One sample, or with a `baseline`, two. The baseline is `split` times as large."""
 
-    def __init__(self, supposed: Supposition) -> None:
+    def __init__(self, supposed: Supposition, split: float = 1) -> None:
+        self._split = split
         self._quantity, self.level = supposed.claim
         self._sampling, self.known = supposed.sampling, supposed.known
         self._shapes, self.shape = supposed.shapes, supposed.shapes[0]
@@ -53,11 +56,15 @@ class Design:
 
     @property
     def largest(self) -> float:
-        return self.known.population or MAX_N
+        return self.known.population or MAX_N // max(self._split, 1)
+
+    def sizes(self, n: float) -> list[float]:
+        return [n, max(round(n * self._split), 1)][: len(self._shapes)]
 
     def method(self, n: float) -> Method[Any]:
-        sizes = [n] * len(self._shapes)
-        return method_for(self._quantity, self._sampling, self.known, sizes, self.level)
+        return method_for(
+            self._quantity, self._sampling, self.known, self.sizes(n), self.level
+        )
 
     @property
     def truth(self) -> float:
@@ -73,7 +80,10 @@ class Design:
         return shape.mean if self.q is None else shape.quantile(self.q)
 
     def _ends(self, n: float) -> tuple[float, float]:
-        arms = [shape.scaled_to(n, whole=self.known.binary) for shape in self._shapes]
+        arms = [
+            shape.scaled_to(size, whole=self.known.binary)
+            for shape, size in zip(self._shapes, self.sizes(n), strict=True)
+        ]
         found = self.method(n).checked_ends(_data(arms), self.level)
         # Rounded counts move the estimate, and not the margins.
         rounded = self.known.binary and self.q is None
@@ -118,13 +128,15 @@ class Design:
     def _error(self, n: float) -> float:
         """The estimate's standard error."""
         shapes = self._shapes
-        errors = [self._own_error(shape, n) for shape in shapes]
+        errors = [*map(self._own_error, shapes, (n, n * self._split))]
         if self.ratio:
             errors = [
                 error / (self._value(shape) or 1)
                 for error, shape in zip(errors, shapes, strict=True)
             ]
-        return math.hypot(*errors)
+        return math.hypot(*errors) * math.sqrt(
+            1 - n / (self.known.population or math.inf)
+        )
 
     def _own_error(self, shape: Shape, n: float) -> float:
         if self.q is None:
@@ -143,7 +155,7 @@ class Design:
             least = max(least, 0)
         return Margins(*self._gaps(self.truth, least, most))
 
-    def normal_power(self, n: float, gate: Gate) -> float:
+    def quick_power(self, n: float, gate: Gate) -> float:
         """The real method's margins, with an estimate that is taken to be normal."""
         error, failure = self._error(n), 0.0
         for room, margin in zip(self._rooms(gate), self.margins(n), strict=True):
@@ -156,7 +168,7 @@ class Design:
         return max(1 - failure, 0)
 
     def power(self, n: float, gate: Gate) -> float:
-        modelled = self.normal_power(n, gate)
+        modelled = self.quick_power(n, gate)
         return (
             modelled
             if self._model_suffices(n, modelled)
@@ -168,39 +180,46 @@ class Design:
             -_SURE
         ) < power < NormalDist().cdf(_SURE):
             return self.q is None
-        if self.baseline is None or self.q is not None:
-            return False
-        rarest = min(float(shape.masses.min()) for shape in (self.shape, self.baseline))
-        return not self.known.binary or n * rarest > _FEW_EVENTS
+        if self.baseline is None:
+            return (self.known.population or 0) >= _LARGEST_URN
+        return self.q is None and not self.known.binary
 
-    def size_for_power(self, power: float, gate: Gate) -> float:
-        """A simulation corrects the normal model near its answer, or takes over if that is far off."""
+    def size_for_power(self, power: float, gate: Gate) -> tuple[float, float]:
+        """And the power there. A simulation corrects the normal model, or takes over if that is far off."""
+
+        def simulated(n: float) -> float:
+            return self._simulated_power(n, gate)
+
+        seen = min(power, _MOST_SEEN)
         if min(self._rooms(gate)) == 0:  # only ties, or an end of the range, can pass
-            return self._simulated_size(power, gate, 1)
+            return self._size_by(simulated, seen, 1, 0.05), power
         score = normal_quantile(1 - power)
         n = self._modelled_size(score, gate, 100)
         for attempt in range(2):
             if math.isnan(n) or self._model_suffices(n, power):
                 break
-            shortfall = self._shortfall(n, power, gate)
-            if abs(shortfall) < 0.03:
+            short = shortfall(min(max(simulated(n), 0.005), _MOST_SEEN), seen)
+            if abs(short) < 0.03:
                 break
-            if attempt and shortfall > _FAR_OFF:
-                return self._simulated_size(power, gate, n)
-            score += shortfall
+            if attempt and short > _FAR_OFF:
+                return self._size_by(simulated, seen, n, 0.05), power
+            score += short
             n = self._modelled_size(score, gate, n)
-        return n
+        return n, power
 
-    def _shortfall(self, n: float, power: float, gate: Gate) -> float:
-        """Of the simulated power, in normal scores."""
-        reached = min(max(self._simulated_power(n, gate), 0.005), 0.999)
-        return normal_quantile(1 - min(power, 0.999)) - normal_quantile(1 - reached)
-
-    def _simulated_size(self, power: float, gate: Gate, guess: float) -> float:
-        def excess(n: float) -> float:
-            return math.exp(self._shortfall(n, power, gate) / 3)
-
-        return least_size(excess, guess, self.largest, 0.05)
+    def _size_by(
+        self,
+        power_at: Callable[[float], float],
+        power: float,
+        guess: float,
+        tolerance: float = _TOLERANCE,
+    ) -> float:
+        return least_size(
+            lambda n: math.exp(shortfall(power_at(n), power) / 3),
+            guess,
+            self.largest,
+            tolerance,
+        )
 
     def _modelled_size(self, score: float, gate: Gate, guess: float) -> float:
         rooms, target = self._rooms(gate), NormalDist().cdf(score)
@@ -215,7 +234,7 @@ class Design:
             if (
                 len(needs) == 2
                 and max(needs) <= 1
-                and self.normal_power(n, gate) < target
+                and self.quick_power(n, gate) < target
             ):
                 return 1.05  # each side alone would do, but their failures add up
             return max(needs, default=0)
@@ -236,14 +255,22 @@ class Design:
         random = np.random.default_rng(0)
         shapes = self._shapes
         pool = _POOL if self.q is None else _TRIALS
-        counts = [
-            random.multinomial(int(n), shape.masses / shape.masses.sum(), pool)
-            for shape in shapes
-        ]
+        sizes = self.sizes(n)
+        if population := self.known.population:
+            urn = np.diff(
+                np.round(np.cumsum(self.shape.masses) * population), prepend=0
+            )
+            counts = [random.multivariate_hypergeometric(urn.astype(int), int(n), pool)]
+        else:
+            counts = [
+                random.multinomial(int(size), shape.masses / shape.masses.sum(), pool)
+                for shape, size in zip(shapes, sizes, strict=True)
+            ]
         # Taking them at even ranks of the estimate removes most of the luck of the draw.
         means = [own @ shape.points for own, shape in zip(counts, shapes, strict=True)]
         if len(means) == 2:
-            means[0] = means[0] - (self.truth if self.ratio else 1) * means[1]
+            weight = (self.truth if self.ratio else 1) * n / sizes[1]
+            means[0] = means[0] - weight * means[1]
         trials = _COSTLY_TRIALS if self.baseline and self.q is None else _TRIALS
         picked = np.argsort(means[0], kind="stable")[
             ((np.arange(trials) + 0.5) * pool / trials).astype(int)

@@ -9,24 +9,39 @@ import numpy as np
 from catoni_cli.analysis.answer import claims_of
 from catoni_cli.analysis.doubts import refuse_rejected
 from catoni_cli.analysis.planning.shapes import Shape
-from catoni_cli.analysis.planning.suppositions import NEEDS_KNOWLEDGE, Supposition
+from catoni_cli.analysis.planning.suppositions import (
+    NEEDS_KNOWLEDGE,
+    Supposition,
+    share_needed,
+)
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
+from catoni_cli.intervals.clustered import ClusteredSamples
 from catoni_cli.intervals.paired_samples import PairedSamples
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.quantity import Mean
-from catoni_cli.model.sampling import Rows, what_n_counts
+from catoni_cli.model.quantity import Mean, q_of
+from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm, what_n_counts
 from catoni_cli.numerics.arrays import require, shown
 
 _LIKE_THE_PILOT = "that the data are like the pilot's, whose own luck it ignores"
+_ONLY_ONE_GATE = (
+    "a quantile of rows in clusters is planned only for one sample and one threshold; "
+    "otherwise, plan for --average"
+)
 
 
 def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
     """One for each claim that the real run would make."""
     known, by_ranks = units.known, question.quantities[0].by_ranks
     require(by_ranks or known.has_range or known.has_spread, NEEDS_KNOWLEDGE)
+    require(
+        not isinstance(in_each_arm(units.sampling), RowAverages),
+        "these rows look like averages, which hide the spread that a plan needs; "
+        "give the values, or --successes COL/COL",
+    )
     claims = claims_of(question, units.sampling, known, units.present.size)
     side = claims[0].level.side
     refuse_rejected(units)
@@ -37,6 +52,7 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
             known=known,
             subject=claim.quantity.named(units.subject),
             unit=what_n_counts(units.sampling),
+            q=q_of(claim.quantity),
             words=_LIKE_THE_PILOT,
             caveat=units.caveat,
         )
@@ -45,6 +61,9 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
     data = units.data
     if isinstance(data, PairedSamples):
         data, bare = _as_one_sample(data, bare, question)
+    elif isinstance(data, ClusteredSamples):
+        data, bare = _as_shares(data, bare, question.gate)
+        by_ranks = False
     found = []
     for record, arms in zip(np.flatnonzero(units.present), _arms(data), strict=True):
         require(
@@ -52,12 +71,15 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
             "with --missing worst, plan one side at a time",
         )
         pilots = [arm.low if side == "lower" else arm.high for arm in arms]
-        shapes = tuple(Shape.of_pilot(one[0], for_quantiles=by_ranks) for one in pilots)
+        shapes = tuple(
+            Shape.of_pilot(one[0], question.gate, for_quantiles=by_ranks)
+            for one in pilots
+        )
         found += [
             replace(
                 one,
                 shapes=shapes,
-                pilot=pilots[0],
+                pilot_sizes=tuple(one.n.item() for one in pilots),
                 column=units.column[record],
                 group=units.group[record],
                 baseline=None if units.baseline is None else units.baseline[record],
@@ -72,10 +94,7 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
 def _arms(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
     if isinstance(data, Samples):
         return ([data.take(at)] for at in np.arange(len(data))[:, None])
-    require(
-        isinstance(data, TwoSamples) and isinstance(data.arms, Samples),
-        "there is no plan for a quantile of rows in clusters; plan for --average",
-    )
+    require(isinstance(data.arms, Samples), _ONLY_ONE_GATE)
     require(
         not data.arms.filled,
         "a plan for two arms does not fill in missing values; use --missing skip",
@@ -84,14 +103,32 @@ def _arms(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
     return ([data.arms.take(at) for at in pair[:, None]] for pair in pairs)
 
 
+def _of_a_mean(one: Supposition) -> Supposition:
+    return replace(one, claim=one.claim._replace(quantity=Mean()), sampling=Rows())
+
+
+def _as_shares(
+    clusters: ClusteredSamples, bare: list[Supposition], asked: Gate
+) -> tuple[Samples, list[Supposition]]:
+    """A quantile clears a threshold just when the mean of the clusters' shares does."""
+    require(len(asked.thresholds) == 1, _ONLY_ONE_GATE)
+    sign = 1 if asked.at_most is None else -1
+    return clusters.shares_beyond(asked.thresholds[0], sign).low, [
+        replace(
+            _of_a_mean(one),
+            known=Assumptions(low=0, high=1),
+            gate=share_needed(one.q or 0, asked),
+            caveat=f"{one.caveat}; a value is its share of rows that are {asked}, as cluster-shares tests it",
+        )
+        for one in bare
+    ]
+
+
 def _as_one_sample(
     pairs: PairedSamples, bare: list[Supposition], question: Question
 ) -> tuple[Samples, list[Supposition]]:
     """A ratio clears r just when the mean of X - r Y clears 0."""
-    bare = [
-        replace(one, claim=one.claim._replace(quantity=Mean()), sampling=Rows())
-        for one in bare
-    ]
+    bare = [*map(_of_a_mean, bare)]
     known, asked = bare[0].known, question.gate
     if not (question.contrast and question.contrast.ratio):
         return pairs.differences, [

@@ -1,12 +1,17 @@
 """From a question about a sample that is yet to be taken, to its plans."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
 
 from catoni_cli.analysis.planning.design import Design
+from catoni_cli.analysis.planning.effects import nearest_truth
 from catoni_cli.analysis.planning.rates import RatePower
-from catoni_cli.analysis.planning.suppositions import Supposition
+from catoni_cli.analysis.planning.resamples import lucky_and_unlucky
+from catoni_cli.analysis.planning.suppositions import Supposition, share_needed
+from catoni_cli.analysis.planning.two_rates import TwoRates
 from catoni_cli.analysis.question import Question
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.gaffke import Gaffke
@@ -16,12 +21,13 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, require_scale
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.plan import Plan
-from catoni_cli.model.quantity import q_of
+from catoni_cli.model.sampling import TwoArms
 from catoni_cli.numerics.arrays import floats, require
 
 DEFAULT_POWER = 0.8
 _MOST_PLANS = 10_000
 _MOST_SIMULATED = 8  # sizes on one curve; the normal model serves a longer list
+_ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
 _NO_END = "at this n, the interval lacks an end"
 _NEARLY_LEAST = (
     "so large an n is not searched to the last unit; the power holds from it on"
@@ -30,11 +36,15 @@ _NEARLY_LEAST = (
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """Sizes to assess; or else the deviations or the powers to reach."""
+    """Sizes to assess; or else the deviations or the powers to reach.
+
+    Sizes and powers together ask for the smallest effect that can be seen.
+    """
 
     sizes: tuple[float, ...] = ()
     deviations: tuple[float, ...] = ()
     powers: tuple[float, ...] = ()
+    split: tuple[float, ...] = ()  # the group's part, and the baseline's
 
     def __post_init__(self) -> None:
         checked_size(self.sizes)
@@ -43,10 +53,19 @@ class Goal:
             all(0.01 <= power <= 0.999999 for power in self.powers),
             "--power is the chance of passing, from 0.01 to 0.999999",
         )
+        require(not (self.deviations and (self.sizes or self.powers)), _ONE_GOAL)
         require(
-            sum(map(bool, (self.sizes, self.deviations, self.powers))) <= 1,
-            "give one of -n, -x and --power, and the plan gives the rest",
+            not self.split
+            or (
+                len(self.split) == 2
+                and 0 < max(self.split) <= 1e6 * min(self.split) < math.inf
+            ),
+            "--split takes the group's part and the baseline's, as in 90:10, within a million to one",
         )
+
+
+class _Hopeless(InputError):
+    """No n would do."""
 
 
 def plans_for(
@@ -63,8 +82,13 @@ def plans_for(
             not goal.powers,
             "--power is a gate's chance of passing; add --at-least or --at-most",
         )
-    targets = len(goal.sizes or goal.deviations or goal.powers or [0])
-    count = len(suppositions) * targets
+    require(
+        not goal.split or isinstance(suppositions[0].sampling, TwoArms),
+        "--split is for two independent arms: it needs --versus, and no --pair",
+    )
+    count = len(suppositions) * math.prod(
+        len(one) or 1 for one in (goal.sizes, goal.deviations, goal.powers)
+    )
     require(
         count <= _MOST_PLANS,
         f"that makes {count} plans, past the limit of {_MOST_PLANS:,}",
@@ -72,20 +96,39 @@ def plans_for(
     return [
         plan
         for one in suppositions
-        for plan in _Planner(one, question.gate).plans(goal)
+        for plan in _Planner(one, question.gate, goal.split).plans(goal)
     ]
 
 
 class _Planner:
-    def __init__(self, supposed: Supposition, gate: Gate) -> None:
+    def __init__(
+        self, supposed: Supposition, gate: Gate, split: tuple[float, ...]
+    ) -> None:
         self._supposed, self._level = supposed, supposed.claim.level
         self._gate = gate if supposed.gate is None else supposed.gate
-        self._asked, self._q = gate, q_of(supposed.claim.quantity)
-        self._design = Design(supposed) if supposed.shapes else None
+        self._asked, self._q, self._split = gate, supposed.q, split
+        known = supposed.known
+        self._of_rates = known.binary and not known.without_implied().has_spread
+
+    @cached_property
+    def _design(self) -> Design:
+        two_rates = self._of_rates and len(self._supposed.shapes) == 2 and not self._q
+        own, baseline = self._split or (1, 1)
+        return (TwoRates if two_rates else Design)(self._supposed, baseline / own)
+
+    def _with(self, supposed: Supposition) -> "_Planner":
+        return _Planner(supposed, self._asked, self._split)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
-        design = self._design
-        if design is None or (
+        if self._supposed.at_truth:
+            require(
+                bool(goal.sizes) and len(self._gate.thresholds) == 1,
+                "a gate's chance of passing depends on the truth; give --expect or a pilot FILE, "
+                "or -n and one threshold for the smallest effect that can be seen",
+            )
+            for power, n in product(goal.powers or (DEFAULT_POWER,), goal.sizes):
+                yield self._smallest_effect(self._supposed.at_truth, n, power)
+        elif not self._supposed.shapes or (
             self._q and not (self._gate or goal.sizes or goal.deviations)
         ):
             require(
@@ -93,36 +136,38 @@ class _Planner:
                 "how close a quantile's ends are depends on the data; give a pilot FILE",
             )
             yield self._for_ends()
-        elif self._gate:
-            require(
-                not self._supposed.widest,
-                "a gate's chance of passing depends on the truth; give --expect RATE or a pilot FILE",
-            )
-            yield from self._for_gate(design, goal)
+        elif goal.sizes:
+            require(not goal.powers, _ONE_GOAL)
+            quick = len(goal.sizes) > _MOST_SIMULATED
+            yield from (self._with_margin(self._at(n, quick=quick)) for n in goal.sizes)
         else:
             require(
-                bool(goal.sizes or goal.deviations),
+                bool(self._gate or goal.deviations),
                 "plan needs a goal: a half-width (-x), a size (-n), or a gate (--at-least, --at-most)",
             )
-            yield from self._for_width(design, goal)
+            for target in goal.deviations or goal.powers or (DEFAULT_POWER,):
+                plan = self._reaching(target)
+                plan = self._with_margin(plan) if self._gate else plan
+                yield self._with_range(plan, target)
 
     def _plan(self, n: float, *, exact: bool) -> Plan:
-        supposed, design = self._supposed, self._design
+        supposed, sizes = self._supposed, [n]
         if math.isnan(n):
             largest = supposed.known.population or 1e15
-            raise InputError(
+            raise _Hopeless(
                 f"no sample of up to {largest:g} values would do; ask for less"
             )
         method = "order-statistics"
         assumes = "independent, identically distributed values"
-        if design is not None:
-            terms = design.method(n)
+        if supposed.shapes:
+            terms, sizes = self._design.method(n), self._design.sizes(n)
             method, assumes = terms.method, terms.assumes
         if self._level.share < 1:
             assumes += f"; {round(1 / self._level.share)} claims share eps"
         return Plan(
             method=method,
             n=int(n),
+            baseline_n=sizes[1] if sizes[1:] else math.nan,
             eps=self._level.total,
             side=self._level.side,
             gate=self._asked,
@@ -132,7 +177,7 @@ class _Planner:
             baseline=supposed.baseline,
             expect=supposed.expect,
             q=self._q or math.nan,
-            unit=supposed.unit,
+            unit=supposed.unit.removesuffix(" in each arm" if self._split else ""),
             exact=exact,
             supposes=supposed.words,
             assumes=assumes + supposed.caveat,
@@ -146,89 +191,100 @@ class _Planner:
             supposes="nothing of the data",
         )
 
-    def _for_width(self, design: Design, goal: Goal) -> Iterator[Plan]:
-        one_rate = design.known.binary and design.baseline is None and design.q is None
-        exact = one_rate and not design.known.has_spread
-        for deviation in goal.deviations:
-            yield replace(
-                self._plan(
-                    design.size_for_deviation(deviation, exact=exact), exact=exact
-                ),
-                deviation=deviation,
+    def _at(self, n: float, *, quick: bool = False) -> Plan:
+        design = self._design
+        require(
+            not n > design.largest,
+            "the sample is larger than its population"
+            if design.known.population
+            else "the baseline would pass 1e15 values",
+        )
+        if not self._gate:
+            one_rate = (
+                design.known.binary and design.baseline is None and design.q is None
             )
-        for n in goal.sizes:
-            require(n <= design.largest, "the sample is larger than its population")
-            plan = replace(self._plan(n, exact=exact), deviation=design.deviation(n))
-            yield replace(plan, note=_NO_END) if math.isinf(plan.deviation) else plan
-
-    def _for_gate(self, design: Design, goal: Goal) -> Iterator[Plan]:
+            return self._plan(n, exact=one_rate and not design.known.has_spread)
         rates = self._as_one_rate(design)
-        if not goal.sizes:
-            self._refuse_hopeless(design, rates)
-        for n in goal.sizes:
-            require(n <= design.largest, "the sample is larger than its population")
-            if rates:
-                yield self._exactly(design, rates, n)
-            else:
-                power = (
-                    design.power
-                    if len(goal.sizes) <= _MOST_SIMULATED
-                    else design.normal_power
-                )
-                yield self._with_margin(
-                    design,
-                    replace(self._plan(n, exact=False), power=power(n, self._gate)),
-                )
-        for target in () if goal.sizes else goal.powers or (DEFAULT_POWER,):
-            if rates:
-                n, least = rates.size_for(target)
-                plan = self._exactly(design, rates, n)
-                yield replace(
-                    plan, target=target, note=None if least else _NEARLY_LEAST
-                )
-            else:
-                n = design.size_for_power(target, self._gate)
-                yield self._with_margin(
-                    design,
-                    replace(self._plan(n, exact=False), power=target, target=target),
-                )
-
-    def _with_margin(self, design: Design, plan: Plan) -> Plan:
-        return (
-            plan
-            if self._supposed.gate
-            else replace(plan, deviation=design.deviation(plan.n))
-        )
-
-    def _as_one_rate(self, design: Design) -> RatePower | None:
-        if design.baseline is not None:
-            return None
-        gate, shape = self._gate, design.shape
-        if design.q is None:
-            method = design.method(1)
-            exact = design.known.binary and isinstance(method, Gaffke | Hypergeometric)
-            if exact and not design.known.without_implied().has_spread:
-                assert isinstance(method, Gaffke | Hypergeometric)
-                return RatePower(method, shape.mean, gate, self._level)
-            return None
-        if gate.side == "both" or self._supposed.pilot is None:
-            return None
-        # A quantile's end clears a threshold just when enough of the values do.
-        share = self._supposed.pilot.share_within(gate.at_least, gate.at_most).item()
-        needed = 1 - design.q if gate.at_most is None else design.q
-        return RatePower(
-            Gaffke(Assumptions(binary=True)), share, Gate(at_least=needed), self._level
-        )
-
-    def _exactly(self, design: Design, rates: RatePower, n: float) -> Plan:
-        plan = self._plan(n, exact=self._supposed.pilot is None)
+        if rates is None:
+            power = design.quick_power if quick else design.power
+            return replace(self._plan(n, exact=False), power=power(n, self._gate))
+        plan = self._plan(n, exact=not self._supposed.pilot_sizes)
         ones, zeros = (counts.item() for counts in rates.passing(floats([n])))
         successes = n - zeros if self._gate.at_least is None else ones
         if design.q is not None or ones + zeros > n or self._gate.side == "both":
             successes = math.nan
-        power = rates.power(floats([n])).item()
-        return self._with_margin(
-            design, replace(plan, power=power, successes=successes)
+        return replace(plan, power=rates.power(floats([n])).item(), successes=successes)
+
+    def _reaching(self, target: float) -> Plan:
+        """The target is a gate's power, or else a deviation."""
+        design = self._design
+        if not self._gate:
+            exact = self._at(1).exact
+            n = design.size_for_deviation(target, exact=exact)
+            return replace(self._plan(n, exact=exact), deviation=target)
+        rates = self._as_one_rate(design)
+        self._refuse_hopeless(design, rates)
+        if rates is None:
+            n, power = design.size_for_power(target, self._gate)
+            return replace(self._plan(n, exact=False), power=power, target=target)
+        n, least = rates.size_for(target)
+        return replace(
+            self._at(n), target=target, note=None if least else _NEARLY_LEAST
+        )
+
+    def _with_margin(self, plan: Plan) -> Plan:
+        if self._supposed.gate:
+            return plan
+        plan = replace(plan, deviation=self._design.deviation(plan.n))
+        return (
+            replace(plan, note=_NO_END)
+            if math.isinf(plan.deviation) and not self._gate
+            else plan
+        )
+
+    def _with_range(self, plan: Plan, target: float) -> Plan:
+        if not self._supposed.pilot_sizes:
+            return plan
+        design, sizes = self._design, []
+        for one in lucky_and_unlucky(
+            self._supposed, self._gate, design.sizes(plan.n), ratio=design.ratio
+        ):
+            try:
+                sizes.append(float(self._with(one)._reaching(target).n))
+            except _Hopeless:
+                sizes.append(math.inf)
+        low, high = min(plan.n, *sizes), max(plan.n, *sizes)
+        return replace(plan, n_low=low, n_high=high if high < math.inf else math.nan)
+
+    def _smallest_effect(
+        self, at_truth: Callable[[float], Supposition], n: float, power: float
+    ) -> Plan:
+        @cache
+        def plan_at(truth: float) -> Plan:
+            return self._with(at_truth(truth))._at(n)
+
+        truth = nearest_truth(
+            self._supposed, self._gate, n, power, lambda one: plan_at(one).power
+        )
+        plan = self._with(at_truth(truth))._with_margin(plan_at(truth))
+        return replace(plan, target=power, smallest=True)
+
+    def _as_one_rate(self, design: Design) -> RatePower | None:
+        gate, shape = self._gate, design.shape
+        if design.baseline is not None:
+            return None
+        if design.q is None:
+            method = design.method(1)
+            if self._of_rates and isinstance(method, Gaffke | Hypergeometric):
+                return RatePower(method, shape.mean, gate, self._level)
+            return None
+        if gate.side == "both":
+            return None
+        passing = gate.verdicts(shape.points, shape.points) == "shown"
+        share = shape.masses[passing].sum() / shape.masses.sum()
+        counting = Gaffke(Assumptions(binary=True))
+        return RatePower(
+            counting, float(share), share_needed(design.q, gate), self._level
         )
 
     def _refuse_hopeless(self, design: Design, rates: RatePower | None) -> None:
@@ -244,7 +300,7 @@ class _Planner:
         )
         if not ((above and below) or tied):
             supposed = "" if self._supposed.gate else f", {design.truth:.6g},"
-            raise InputError(
+            raise _Hopeless(
                 f"no n can show it to be {self._asked}: the supposed truth{supposed} "
                 "does not clear that; change the gate"
             )

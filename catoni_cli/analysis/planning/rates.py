@@ -139,7 +139,6 @@ class RatePower:
         )
         return floats(np.maximum(enough_ones + enough_zeros - 1, 0))
 
-    @quiet
     def _at_least(self, count: Array, n: Array, rate: float) -> Array:
         if isinstance(self.method, Hypergeometric):
             size = self.method.population
@@ -150,10 +149,15 @@ class RatePower:
                     for k, m in draws
                 ]
             )
-        from scipy.special import betainc
+        return binomial_tail(count, n, rate)
 
-        tail = betainc(count, n - count + 1, rate)
-        return np.where(count <= 0, 1.0, np.where(count > n, 0.0, tail))
+
+@quiet
+def binomial_tail(count: Array, n: Array | float, rate: float) -> Array:
+    from scipy.special import betainc
+
+    tail = betainc(count, n - count + 1, rate)
+    return np.where(count <= 0, 1.0, np.where(count > n, 0.0, tail))
 
 
 def _divided(starts: Array, stops: Array) -> tuple[Array, Array]:

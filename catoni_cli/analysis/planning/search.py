@@ -5,9 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.numerics.arrays import Array, floats
 
 _ROOT_STEPS = 12
+
+
+def shortfall(reached: float, power: float) -> float:
+    """In normal scores."""
+    return normal_quantile(1 - power) - normal_quantile(
+        1 - min(max(reached, 1e-3), 1 - 1e-9)
+    )
 
 
 def least_size(

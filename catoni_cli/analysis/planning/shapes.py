@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.sample import Sample, Samples
+from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, floats, run_starts
 
 _BINS = 64  # for a mean, whose variance they keep to a fraction of a percent
@@ -19,12 +20,22 @@ class Shape(NamedTuple):
     masses: Array
 
     @classmethod
-    def of_rate(cls, rate: float) -> "Shape":
-        masses = floats([1 - rate, rate])
-        return cls(floats([0, 1])[masses > 0], masses[masses > 0])
+    def of(cls, points: Array, masses: Array) -> "Shape":
+        return cls(points[masses > 0], masses[masses > 0])
 
     @classmethod
-    def of_pilot(cls, pilot: Sample, *, for_quantiles: bool) -> "Shape":
+    def of_rate(cls, rate: float) -> "Shape":
+        return cls.of(floats([0, 1]), floats([1 - rate, rate]))
+
+    @classmethod
+    def normal(cls, mean: float, sd: float, reach: float) -> "Shape":
+        """Cut off at `reach` standard deviations."""
+        scores = np.linspace(-reach, reach, _BINS + 1)
+        masses = np.exp(-(scores**2) / 2)
+        return cls(mean + sd * scores, masses / masses.sum())
+
+    @classmethod
+    def of_pilot(cls, pilot: Sample, gate: Gate, *, for_quantiles: bool) -> "Shape":
         """Neighbouring values are merged, and the fewest in the tails, which matter most."""
         values = pilot.in_order()
         counts = np.ones(values.size) if pilot.counts is None else pilot.counts
@@ -35,12 +46,15 @@ class Shape(NamedTuple):
             below = (np.cumsum(counts) - counts / 2) / pilot.n
             logits = np.log(below / (1 - below))
             owners = np.floor((logits - logits[0]) / np.ptp(logits) * (bins - 1))
+            for limit in gate.thresholds if for_quantiles else ():
+                owners += np.sign(points - limit)  # keeps the share on each side
             starts = run_starts(owners)
             totals = np.add.reduceat(counts, starts)
             means = np.add.reduceat(points * (counts / pilot.n), starts) / (
                 totals / pilot.n
             )
-            points, counts = np.clip(means, pilot.smallest, pilot.largest), totals
+            lasts = np.r_[starts[1:], points.size] - 1
+            points, counts = np.clip(means, points[starts], points[lasts]), totals
         return cls(points, counts / pilot.n)
 
     @property

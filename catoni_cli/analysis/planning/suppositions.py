@@ -1,8 +1,9 @@
-"""What a plan supposes of the data when it has no pilot: a rate, or the widest case."""
+"""What a plan supposes of the data when it has no pilot: a rate, a normal law, or the widest case."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from catoni_cli.analysis.answer import Claim, claims_of
 from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.sampling import sampling_of
-from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
 from catoni_cli.model.gate import Gate
+from catoni_cli.model.quantity import q_of
 from catoni_cli.model.sampling import Sampling, what_n_counts
 from catoni_cli.numerics.arrays import require, shown
 
@@ -33,9 +34,12 @@ class Supposition:
     unit: str
     words: str = ""
     shapes: tuple[Shape, ...] = ()  # of each arm; none for a quantile with no pilot
-    widest: bool = False  # nothing is known of the truth
     expect: float = math.nan
-    pilot: Samples | None = None
+    pilot_sizes: tuple[float, ...] = ()  # of each arm
+    # In place of shapes, where the truth is to be found.
+    at_truth: Callable[[float], "Supposition"] | None = None
+    baseline_truth: float | None = None
+    q: float | None = None
     gate: Gate | None = None  # on these values, where it is not the one asked for
     column: str | None = None
     group: str | None = None
@@ -43,41 +47,56 @@ class Supposition:
     caveat: str = ""
 
 
+def share_needed(q: float, gate: Gate) -> Gate:
+    """A quantile's end clears one threshold just when enough of the values do."""
+    return Gate(at_least=1 - q if gate.at_most is None else q)
+
+
 def without_pilot(
-    question: Question, rates: Sequence[float], baseline: float | None
+    question: Question, expected: Sequence[float], baseline: float | None
 ) -> list[Supposition]:
-    known = question.known
+    known, gate = question.known, question.gate
     if question.quantities[0].by_ranks:
         require(
-            not rates and baseline is None,
-            "--expect is a rate; for a quantile, give a pilot FILE",
+            not expected and baseline is None,
+            "--expect is a rate or a mean; for a quantile, give a pilot FILE",
         )
         return _bare(question, known)
     require(
-        not (known.has_spread and (rates or known.binary)),
+        not (known.has_spread and known.binary),
         "a rate fixes its own variance, so this plan takes no other bound; drop it",
     )
-    if not rates:
+    if not expected and not gate:
         require(
             baseline is None,
             "--versus is the baseline's rate, and needs --expect for the other arm",
         )
         shape, words = _widest(known)
         return [
-            replace(one, shapes=(shape,), words=words, widest=True)
-            for one in _bare(question, known)
+            replace(one, shapes=(shape,), words=words) for one in _bare(question, known)
         ]
-    every = [*rates, *([] if baseline is None else [baseline])]
+    every = [*expected, *([] if baseline is None else [baseline])]
+    if known.variance is None:
+        require(
+            not known.has_spread
+            and (known.says_nothing or (known.low, known.high) == (0, 1)),
+            "a plan for values other than 0 and 1 needs their spread: give --sigma S or a pilot FILE",
+        )
+        require(
+            all(0 <= rate <= 1 for rate in every),
+            "an expected rate is between 0 and 1; for a mean, add --sigma S",
+        )
+        known = replace(known, binary=True)
     require(
-        all(0 <= rate <= 1 for rate in every), "an expected rate is between 0 and 1"
+        all(one > 0 for one in every)
+        or not (question.contrast and question.contrast.ratio),
+        "a plan for a ratio needs both true values above 0",
     )
-    require(
-        min(every) > 0 or not (question.contrast and question.contrast.ratio),
-        "a plan for a ratio needs both rates above 0",
-    )
-    claims = _bare(question, replace(known, binary=True))
-    return [
-        _of_rate(one, rate, baseline, question.gate) for rate in rates for one in claims
+    suppose = partial(_of_rate, gate=gate) if known.binary else _of_mean
+    claims = _bare(question, known)
+    return [suppose(one, baseline, value) for value in expected for one in claims] or [
+        replace(one, at_truth=partial(suppose, one, baseline), baseline_truth=baseline)
+        for one in claims
     ]
 
 
@@ -92,13 +111,14 @@ def _bare(question: Question, known: Assumptions) -> list[Supposition]:
             known=known,
             subject=claim.quantity.named(values),
             unit=what_n_counts(sampling),
+            q=q_of(claim.quantity),
         )
         for claim in claims_of(question, sampling, known, 1)
     ]
 
 
 def _of_rate(
-    bare: Supposition, rate: float, baseline: float | None, gate: Gate
+    bare: Supposition, baseline: float | None, rate: float, gate: Gate
 ) -> Supposition:
     words = f"a true rate of {shown(rate)}"
     if size := bare.known.population:
@@ -115,6 +135,27 @@ def _of_rate(
         words = f"true rates of {shown(rate)} and, in the baseline, {shown(baseline)}"
         shapes.append(Shape.of_rate(baseline))
     return replace(bare, words=words, shapes=tuple(shapes), expect=rate)
+
+
+def _of_mean(bare: Supposition, baseline: float | None, mean: float) -> Supposition:
+    known, means = bare.known, [mean] if baseline is None else [mean, baseline]
+    sd = math.sqrt(known.variance or 0)
+    require(
+        sd > 1e-9 * max(map(abs, means)),
+        "sigma is too small beside the mean to plan with",
+    )
+    room = min(min(means) - known.low, known.high - max(means), known.reach) / sd
+    require(
+        room >= 3 and not known.moment and (known.kurtosis or 3) >= 3,
+        f"a normal law with mean {shown(mean)} and that sigma does not fit the other assumptions; give a pilot FILE",
+    )
+    words = (
+        f"normal values with standard deviation {sd:.6g}, of true mean {shown(mean)}"
+    )
+    if baseline is not None:
+        words += f" and, in the baseline, {shown(baseline)}"
+    shapes = tuple(Shape.normal(one, sd, min(0.999 * room, 5)) for one in means)
+    return replace(bare, words=words, shapes=shapes, expect=mean)
 
 
 def _widest(known: Assumptions) -> tuple[Shape, str]:

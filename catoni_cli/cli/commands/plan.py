@@ -24,27 +24,40 @@ if TYPE_CHECKING:
     from catoni_cli.model.plan import Plan
 
 
-_SHARES = parsers.grid(parsers.share)
+def _true_value(text: str) -> float:
+    return parsers.threshold(text).value
+
+
 Expect = Annotated[
     Grid | None,
     QUESTION.flag(
-        "--expect RATE", _SHARES, "In place of a pilot: the true rate of 0/1 data."
+        "--expect V",
+        parsers.grid(_true_value),
+        "In place of a pilot: the true rate of 0/1 data, or with --sigma, the true mean.",
     ),
 ]
 Power = Annotated[
     Grid | None,
     GATES.flag(
         "--power P",
-        _SHARES,
+        parsers.grid(parsers.share),
         "The chance of passing the gate: 0.8 by default; also a list.",
     ),
 ]
 PlannedVersus = Annotated[
     str | None,
     COMPARISON.flag(
-        "--versus RATE",
+        "--versus V",
         parsers.name,
-        "The baseline's true rate, or its label in a pilot.",
+        "The baseline's true rate or mean, or its label in a pilot.",
+    ),
+]
+Split = Annotated[
+    parsers.TwoNumbers | None,
+    COMPARISON.flag(
+        "--split A:B",
+        parsers.pair("90:10"),
+        "The sizes of the group and the baseline, such as 90:10; n is the group's.",
     ),
 ]
 
@@ -56,6 +69,7 @@ PlannedVersus = Annotated[
         "catoni plan --binary -x 0.01",
         "catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9",
         "catoni plan --expect 0.12 --versus 0.10 --at-least 0",
+        "catoni plan --versus 18% -n 45000 --at-least 0",
         "catoni plan -q 0.99",
     ],
 )
@@ -74,13 +88,15 @@ def plan(
     power: Power = None,
     versus: PlannedVersus = None,
     ratio: Ratio = False,
+    split: Split = None,
     pair: Pair = None,
     output: OutputOptions,
 ) -> None:
     """How many values mean or quantile will need, for a half-width (-x) or to pass a gate.
 
     Give the flags of the run that you plan. For a gate, also say what you suppose: a true
-    rate (--expect), or a pilot FILE. With -n, you get the power or the half-width instead.
+    rate or mean (--expect), or a pilot FILE. With -n, you get the power or the half-width
+    instead; or if you suppose nothing, the smallest effect that can be seen.
     """
     from catoni_cli.analysis.planning.pilot import from_pilot
     from catoni_cli.analysis.planning.plans import Goal, plans_for
@@ -100,8 +116,11 @@ def plan(
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
     of_rows = {"--pair": pair, "--average": average}
-    wants_pilot = expect is None and bool(
-        claim.gates or successes or given(sample, of_rows)
+    # With -n, a gate that has no pilot asks for the smallest effect.
+    open_question = bool(claim.gates) and expect is None
+    suits_a_column = bool(given(knowledge)) and not (power or versus)
+    wants_pilot = (open_question and bool(suits_a_column or q or not sizes.n)) or (
+        expect is None and bool(successes or given(sample, of_rows))
     )
     figures = {"--successes": counts or None}
     paths = modes.tables_named(files, figures) if files or wants_pilot else []
@@ -114,6 +133,7 @@ def plan(
         sizes=parsers.short_list(sizes.n),
         deviations=parsers.short_list(sizes.deviation),
         powers=parsers.short_list(power),
+        split=split or (),
     )
     if paths:
         with samples.rows_in(
@@ -129,23 +149,28 @@ def plan(
         refuse("needs a pilot FILE", sample, of_rows, {"--successes": successes})
         rates, notices = parsers.short_list(expect), ()
         supposed = without_pilot(question, rates, _baseline_rate(versus))
+        if open_question and not (power or versus) and modes.tables_named(None):
+            notices = (
+                "standard input was not read; if it is a pilot, give - as the FILE",
+            )
+
+    plans = plans_for(supposed, goal, question)
 
     def at_sizes(others: tuple[float, ...]) -> "list[Plan]":
         within = tuple(dict.fromkeys(min(n, population or n) for n in others))
-        return plans_for(supposed, Goal(sizes=within), question)
+        truths = supposed
+        if plans[0].smallest:
+            found = [*dict.fromkeys(plan.expect for plan in plans)]
+            truths = without_pilot(question, found, _baseline_rate(versus))
+        return plans_for(truths, Goal(sizes=within, split=goal.split), question)
 
-    delivery.send(
-        plan_report(
-            plans_for(supposed, goal, question), at_sizes, sized=bool(goal.sizes)
-        ),
-        notices,
-    )
+    delivery.send(plan_report(plans, at_sizes, sized=bool(goal.sizes)), notices)
 
 
 def _baseline_rate(versus: str | None) -> float | None:
     try:
-        return None if versus is None else parsers.share(versus)
+        return None if versus is None else _true_value(versus)
     except InputError:
         raise InputError(
-            "without a pilot, --versus is the baseline's true rate, such as 0.1"
+            "without a pilot, --versus is the baseline's true rate or mean, such as 0.1"
         ) from None

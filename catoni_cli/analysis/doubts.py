@@ -17,6 +17,7 @@ from catoni_cli.model.quantity import Contrast, q_of
 from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
+    Proxy,
     Sampling,
     Trials,
     TwoArms,
@@ -95,6 +96,9 @@ def _remedy(sampling: Sampling, factor: float, by_ranks: bool) -> str:
     if isinstance(sampling, TwoArms):
         flag = "--average" if by_ranks else "--cluster"
         return f"measure several runs of each and pass {flag} COL with the run's label"
+    sampling = in_each_arm(sampling)
+    if isinstance(sampling, Proxy):
+        return "keep one row of each cluster"
     if isinstance(sampling, Pairs):
         return "pass --pair COL for larger units"
     rows = _ROWS_A_BLOCK * factor

@@ -13,6 +13,7 @@ from catoni_cli.model.quantity import (
     Mean,
     Quantity,
     RatioOfTotals,
+    Total,
     in_each_sample,
 )
 from catoni_cli.numerics.arrays import require
@@ -69,6 +70,8 @@ class Question:
     def require_gate_fits(self, *, of_shares: bool) -> None:
         """A ratio of two shares is no share. One of totals may be, or may be above 1."""
         ratio = self.contrast is not None and self.contrast.ratio
-        if isinstance(in_each_sample(self.quantities[0]), RatioOfTotals) and not ratio:
+        own = in_each_sample(self.quantities[0])
+        if isinstance(own, RatioOfTotals) and not ratio:
             return
-        self.gate.require_fits(self.percentages, of_shares=of_shares and not ratio)
+        of_shares = of_shares and not (ratio or isinstance(own, Total))
+        self.gate.require_fits(self.percentages, of_shares=of_shares)

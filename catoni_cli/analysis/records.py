@@ -17,7 +17,7 @@ from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, texts
 
 _OF_THE_UNITS = (
-    "column", "group", "n", "mean", "missing", "rows", "baseline", "baseline_n",
+    "column", "group", "n", "mean", "missing", "rows", "baseline", "baseline_n", "strata",
 )  # fmt: skip
 
 
@@ -29,7 +29,9 @@ class Finding:
         size = units.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
-        self.arms = None if units.baseline is None else np.full((2, size), np.nan)
+        self.arms = units.arms
+        if units.baseline is not None and units.arms is None:
+            self.arms = np.full((2, size), np.nan)
         self.note = np.full(size, "there are no values", dtype=object)
         if units.lacks_baseline is not None:
             self.note[units.lacks_baseline] = "it has no baseline to be compared with"
@@ -43,7 +45,7 @@ class Finding:
         self.estimate[records], self.lower[records] = ends.estimate, ends.lower
         self.upper[records], self.note[records] = ends.upper, None
         self.note[records[list(ends.notes)]] = list(ends.notes.values())
-        if self.arms is not None:
+        if self.arms is not None and ends.arms is not None:
             self.arms[:, records] = ends.arms
         self.contradictions |= {
             int(records[at]): why for at, why in ends.contradictions.items()

@@ -15,13 +15,16 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone, of_figures
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
+from catoni_cli.model.quantity import Contrast, Total
 from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
     Population,
+    Proxy,
     RowAverages,
     Rows,
     Sampling,
+    Strata,
     Trials,
     TwoArms,
 )
@@ -45,39 +48,58 @@ def sampling_of(
         sampling = Clusters(steps.unit_name, steps.block, averaged)
     if steps and steps.pair:
         sampling = Pairs(steps.unit_name, contrast is not None and contrast.ratio)
-    elif contrast:
+    if steps and steps.proxy is not None:
+        sampling = Proxy(steps.proxy)
+    if steps and steps.strata:
+        ranged = steps.sizes is not None and steps.sizes.ranged
+        sampling = Strata(sampling, "/".join(steps.strata), bool(steps.sizes), ranged)
+    if contrast and not (steps and steps.pair):
         sampling = TwoArms(sampling)
     return sampling if question.known.population is None else Population(sampling)
 
 
 def from_rows(source: Source, question: Question) -> Units[Any]:
     """What no sample could answer is refused before a row is read."""
-    transform = Transform(source, question)
-    sampling, grouped = sampling_of(question, source.steps), bool(source.labellings)
+    transform, steps = Transform(source, question, weighs=True), source.steps
+    sampling, quantity = sampling_of(question, steps), question.quantities[0]
+    grouped = len(source.labellings) > len(steps.strata)
+    of_all = isinstance(sampling, Population) or isinstance(quantity, Total)
+    whole = "--sum" if isinstance(quantity, Total) else "--population"
     require(
         grouped or not question.contrast,
         "--versus needs groups: several files, or --by",
     )
     side_for(question, sampling, transform.known)
     require(
-        not (grouped and isinstance(sampling, Population)),
-        "--population does not go with groups, since each has its own",
+        not (grouped and of_all),
+        f"{whole} does not go with groups, since each has a size of its own",
     )
+    if steps.sizes and steps.sizes.ranged:
+        source = steps.sizes.applied(source, transform.cells)
     found = gathered(source, transform)
     if found.may_be_averages:
-        sampling = sampling_of(question, source.steps, may_be_averages=True)
-        method_for(question.quantities[0], sampling, transform.known)
+        sampling = sampling_of(question, steps, may_be_averages=True)
+        method_for(quantity, sampling, transform.known)
     skipped = found.missing.any() and not transform.missing.fills
     require(
-        not (skipped and isinstance(sampling, Population) and not question.choice),
-        "with --population, the missing values belong to it too; pass --missing worst",
+        not (skipped and of_all and not question.choice),
+        f"with {whole}, the missing values belong to it too; pass --missing worst",
     )
-    if not question.contrast:
-        return each_alone(found, sampling)
     # Imported here, since most runs have one sample and start-up time counts.
-    from catoni_cli.analysis.rows.contrasts import contrasted
+    if steps.strata:
+        from catoni_cli.analysis.rows.strata import stratified
 
-    return contrasted(found, sampling, question.contrast)
+        return stratified(found, source, sampling, quantity)
+    if isinstance(sampling, Proxy):
+        from catoni_cli.analysis.rows.proxies import with_proxy
+
+        return with_proxy(found, sampling)
+    if not isinstance(quantity, Contrast):
+        return each_alone(found, sampling)
+    from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted
+
+    comparisons = comparisons_in(found.labels, transform, quantity)
+    return contrasted(found, comparisons, sampling, quantity)
 
 
 def from_figures(samples: list[Samples], question: Question) -> Units[Any]:

@@ -53,7 +53,8 @@ class Hypergeometric(IntervalMethod):
             samples.n <= self.population, "the sample is larger than its population"
         )
         require(
-            samples.n <= _LARGEST_SAMPLE, "past 1e9 draws, use hoeffding --population"
+            samples.n <= _LARGEST_SAMPLE,
+            "past 1e9 draws, give --range 0:1 in place of --binary",
         )
         ones = np.round(samples.n * samples.mean).astype(int).tolist()
         draws = list(zip(ones, samples.n.astype(int).tolist(), strict=True))

@@ -3,6 +3,7 @@
 The choice sees the samples' sizes and the level, and never a value.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, assert_never
@@ -19,14 +20,18 @@ from catoni_cli.model.quantity import (
     Quantile,
     Quantity,
     RatioOfTotals,
+    Total,
+    in_each_sample,
 )
 from catoni_cli.model.sampling import (
     Clusters,
     Pairs,
     Population,
+    Proxy,
     RowAverages,
     Rows,
     Sampling,
+    Strata,
     Trials,
     TwoArms,
 )
@@ -41,6 +46,13 @@ _ForOneSample: TypeAlias = "IntervalMethod | ClusterShares | RatioMethod"
 # Most methods are imported where they are chosen, since start-up time counts.
 
 _ANY_LEVEL = Level()
+_PAIR_WITH_WHAT = "--pair needs --versus, the group to match the others with"
+_SUM_OF_WHAT = (
+    "--sum needs to know how many values there are in all: give --population or --sizes"
+)
+_SUM_OF_AVERAGES = (
+    "--sum would add up averages here; give each unit one row, with its total"
+)
 
 
 def method_for(
@@ -51,6 +63,9 @@ def method_for(
     level: Level = _ANY_LEVEL,
 ) -> Method[Any]:
     """`sizes` has the n of each arm. Whether it refuses depends on neither them nor the level."""
+    arm = sampling.each if isinstance(sampling, TwoArms) else sampling
+    if isinstance(arm, Strata | Proxy):
+        return _for_weighted_sum(quantity, arm, known)
     if isinstance(quantity, Contrast):
         return _for_contrast(quantity, sampling, known, sizes, level)
     match sampling:
@@ -58,18 +73,27 @@ def method_for(
             return _for_each_arm(quantity, sampling, known, sizes, level)
         case Population(each):
             require(
-                isinstance(quantity, Mean),
+                isinstance(quantity, Mean | Total),
                 "only a mean takes --population; the others need independent draws",
             )
             require(
                 not known.has_spread,
                 "--population takes no variance, moment or kurtosis",
             )
-            return method_for(quantity, each, known, sizes, level)
-        case Pairs() | TwoArms():
-            raise InputError(
-                "--pair needs --versus, the group to match the others with"
+            require(
+                not isinstance(each, Strata | Proxy),
+                "--population goes with neither --strata, which take --sizes, nor --proxy",
             )
+            if isinstance(quantity, Mean):
+                return method_for(quantity, each, known, sizes, level)
+            from catoni_cli.intervals.total import TimesPopulation
+
+            require(isinstance(each, Rows | Trials), _SUM_OF_AVERAGES)
+            return TimesPopulation(
+                tightest(known, sizes[0], level), known.population or 0
+            )
+        case Pairs() | Strata() | Proxy() | TwoArms():
+            raise InputError(_PAIR_WITH_WHAT)
         case _:
             assert_never(sampling)
 
@@ -93,6 +117,8 @@ def _for_each_arm(
                 "--per takes each row as it is, and these look like averages; give each unit a row",
             )
             return _for_ratio("--per", known)
+        case Total():
+            raise InputError(_SUM_OF_WHAT)
         case _:
             assert_never(quantity)
 
@@ -150,6 +176,64 @@ def _one_of(kind: Callable[..., _ForOneSample], *arguments: object) -> _ForOneSa
     return kind(*arguments)
 
 
+def _for_weighted_sum(
+    quantity: Quantity, sampling: Strata | Proxy, known: Assumptions
+) -> Method[Any]:
+    from catoni_cli.intervals.pooled import Pooled, Satterthwaite
+
+    flag = "--proxy" if isinstance(sampling, Proxy) else "--strata"
+    own, contrast = in_each_sample(quantity), isinstance(quantity, Contrast)
+    require(
+        isinstance(own, Mean | Total), f"{flag} is only for a mean, since means add up"
+    )
+    require(
+        not known.has_spread,
+        f"{flag} takes a range, and no variance, moment or kurtosis",
+    )
+    require(
+        not (isinstance(quantity, Contrast) and quantity.ratio),
+        f"no theorem here bounds a --ratio with {flag}; drop it, to bound the difference",
+    )
+    require(
+        not (known.one_end_only and (contrast or isinstance(sampling, Proxy))),
+        f"with {flag}, a half-open --range bounds neither end of this; close it",
+    )
+    in_range = f", {known.range_words()}" if known.has_range else ""
+    if isinstance(sampling, Proxy):
+        require(
+            not contrast, "--proxy does not go with --versus; compare --joint intervals"
+        )
+        require(isinstance(own, Mean), "--proxy does not go with --sum")
+        needs = (
+            f"independent, identically distributed rows, with value and proxy{in_range[1:] or ' as they are'}; "
+            "the measured rows were chosen at random, and the proxy was not fitted on them"
+        )
+    else:
+        each = sampling.each
+        require(
+            not isinstance(each, RowAverages),
+            "--strata takes no averages under --count; use --successes COL/COL",
+        )
+        require(contrast or not isinstance(each, Pairs), _PAIR_WITH_WHAT)
+        if isinstance(own, Total):
+            require(sampling.sized, _SUM_OF_WHAT)
+            require(not contrast, "--sum does not go with --versus; use --minus")
+            require(isinstance(each, Rows | Trials), _SUM_OF_AVERAGES)
+        if isinstance(each, Pairs) and known.bounded:
+            in_range = f", {known.of_differences().range_words()}"
+        needs = (
+            f"independent values, with a common mean within each stratum{in_range}; the "
+            "strata and their weights were fixed beforehand"
+        )
+        if contrast and not isinstance(each, Pairs):
+            needs = f"two independent samples, each of {needs}"
+    if not known.has_range:
+        return Satterthwaite(needs)
+    return Pooled(
+        needs, None if known.bounded else "lower" if known.low > -math.inf else "upper"
+    )
+
+
 def _for_contrast(
     contrast: Contrast,
     sampling: Sampling,
@@ -184,7 +268,7 @@ def _for_contrast(
             return _for_pairs(contrast, known, sizes[0], level)
         case Population():
             raise InputError("--population does not go with --versus")
-        case Rows() | RowAverages() | Trials() | Clusters():
+        case Rows() | RowAverages() | Trials() | Clusters() | Strata() | Proxy():
             raise InputError("--versus needs groups: several files, or --by")
         case _:
             assert_never(sampling)

@@ -12,12 +12,14 @@ from catoni_cli.intervals.hypergeometric import Hypergeometric
 from catoni_cli.intervals.kurtosis import KurtosisInterval
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.intervals.shared import Shared, parts_of
+from catoni_cli.intervals.without_replacement import WithoutReplacement
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import require
 
 METHODS: tuple[type[IntervalMethod], ...] = (
     Hypergeometric,
+    WithoutReplacement,
     Gaffke,
     CatoniGaffke,
     MomentInterval,
@@ -75,8 +77,7 @@ def _candidates(known: Assumptions) -> tuple[IntervalMethod, ...]:
     methods = methods_given(known.without_implied(), METHODS)
     require(
         bool(methods) or known.population is None,
-        "--population takes 0/1 data here (--binary); for other values in a range, "
-        "use hoeffding --population",
+        "--population needs --binary, or a --range with two finite ends",
     )
     # Each still checks the sample against everything that was stated.
     return tuple(replace(method, known=known) for method in methods)

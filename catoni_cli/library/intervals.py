@@ -22,8 +22,8 @@ from catoni_cli.model.quantity import (
     Mean,
     OfOneSample,
     Quantile,
-    RatioOfTotals,
     compared,
+    from_means,
 )
 from catoni_cli.numerics.arrays import as_tuple, require
 
@@ -40,6 +40,7 @@ def mean_intervals(
     joint: bool = False,
     versus: object = None,
     ratio: bool = False,
+    sum: bool = False,
 ) -> Intervals:
     """The tightest interval for the true mean of each column and group.
 
@@ -55,13 +56,14 @@ def mean_intervals(
         joint: share eps, so that all the intervals hold at once.
         versus: the label of a group. Each other group's mean less this one's is bounded.
         ratio: with `versus`, bound the ratio of the means in place of their difference.
+        sum: bound the total of a population, or of strata with sizes.
 
     >>> found = mean_intervals({"a": [True] * 10, "b": [False] * 10})
     >>> round(found["a"].lower, 4), round(found["b"].upper, 4)
     (0.6915, 0.3085)
     """
     per = isinstance(values, Observations) and values.per is not None
-    asked = compared([RatioOfTotals() if per else Mean()], versus, ratio)
+    asked = compared([from_means(per=per, total=sum)], versus, ratio)
     question = Question(
         quantities=asked, known=known, eps=(eps,), side=side, gate=gate, joint=joint
     )
@@ -75,6 +77,7 @@ def mean_interval(
     side: Side | None = None,
     *,
     gate: Gate = NO_GATE,
+    sum: bool = False,
 ) -> Interval:
     """The tightest interval for the true mean of one sample.
 
@@ -82,13 +85,15 @@ def mean_interval(
     mean, and are as `known` says.
 
     Args:
-        values, known, eps, side, gate: as for `mean_intervals`.
+        values, known, eps, side, gate, sum: as for `mean_intervals`.
 
     >>> found = mean_interval(Successes(1000, 950))
     >>> round(found.lower, 4), found.judge(at_least=0.93)
     (0.9346, 'shown')
     """
-    return _only(mean_intervals(values, known, eps, side, gate=gate), "mean_intervals")
+    return _only(
+        mean_intervals(values, known, eps, side, gate=gate, sum=sum), "mean_intervals"
+    )
 
 
 def quantile_intervals(

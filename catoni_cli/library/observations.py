@@ -4,8 +4,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, get_args
 
+import numpy as np
+
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.sizes import Sizes
 from catoni_cli.analysis.rows.source import Input, opened
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
@@ -29,6 +32,9 @@ class Observations:
             of arrays, or a 2-D array with a row for each observation.
         where: True for each row to keep.
         by: labels that split the rows into groups; several columns, if you like.
+        strata: labels, to bound the average of each one's true mean.
+        sizes: the strata's sizes or weights, as a dict or a Series by label; or a table of
+            the labels, the sizes, and perhaps columns named `low` and `high`.
         equals: a cell becomes 1 if it matches this, and else 0.
         matches: a cell becomes 1 if it matches this column's, and else 0.
         literal: cells match only as they are typed, and only an empty one is missing.
@@ -36,6 +42,7 @@ class Observations:
         minus: subtract these values, row by row.
         above: a value becomes 1 if it is above this, and else 0.
         per: bound the true total of the values over this column's.
+        proxy: a cheaper measure of every row; then a missing value was not measured.
         trials: each value is the number of successes among so many independent trials.
         count: how many independent values each row stands for.
         cluster: labels of dependent rows. A mean is that of the clusters' averages, and
@@ -57,6 +64,8 @@ class Observations:
     _: KW_ONLY
     where: Any = None
     by: Any = None
+    strata: Any = None
+    sizes: Any = None
     equals: object = None
     matches: Any = None
     literal: bool = False
@@ -64,6 +73,7 @@ class Observations:
     minus: Any = None
     above: float | None = None
     per: Any = None
+    proxy: Any = None
     trials: Any = None
     count: Any = None
     cluster: Any = None
@@ -107,11 +117,14 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         matches=lone("matches", "its match"),
         literal=rows.literal,
         by=added(rows.by, "by"),
+        strata=(strata := added(rows.strata, "stratum")),
+        sizes=_sizes_of(rows, [columns[int(at)][0] for at in strata]),
         equals=None if rows.equals is None else str(rows.equals),
         clip=rows.clip,
         minus=lone("minus", "other"),
         above=rows.above,
         per=lone("per", "unit"),
+        proxy=lone("proxy", "its proxy"),
         count=lone("count", "its count") or lone("trials", "its trials"),
         totals=rows.trials is not None,
         cluster=added(rows.cluster, "cluster"),
@@ -127,6 +140,25 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         "--where takes True or False for each row",
     )
     return table, steps
+
+
+def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
+    if rows.sizes is None:
+        return None
+    require(bool(strata), "--sizes needs --strata, the labels")
+    sizes = rows.sizes
+    pairs = list(sizes.items()) if hasattr(sizes, "items") else []
+    if pairs and all(np.ndim(size) == 0 for _, size in pairs):
+        table = [
+            (*(label if isinstance(label, tuple) else [label]), size)
+            for label, size in pairs
+        ]
+        require(
+            all(len(row) == len(strata) + 1 for row in table),
+            "--sizes needs a label for each column of --strata",
+        )
+        sizes = dict(enumerate(zip(*table, strict=True)))
+    return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata)
 
 
 def as_input(table: ArrayTable, name: str = "") -> Input:

@@ -27,7 +27,8 @@ class Interval:
         subject, column, group, q, baseline: what it is about.
         estimate, lower, upper, approx_lower, approx_upper: the estimate and the ends.
         mean: the sample's own.
-        missing, rows, baseline_n: further counts; `rows` is set where n counts clusters.
+        missing, rows, baseline_n, strata: further counts; `rows` is set where n counts
+            clusters, or only the rows that were measured.
         value, baseline_value: in a comparison, each sample's own estimate.
         verdict, approx_n: of a gate, and the size that would decide an undecided one.
         note: why an end is absent, or what casts doubt on an assumption.
@@ -60,6 +61,7 @@ class Interval:
     value: float = math.nan
     baseline_value: float = math.nan
     approx_n: float = math.nan
+    strata: float = math.nan
 
     @property
     def guaranteed(self) -> bool:
@@ -170,6 +172,7 @@ class Intervals:
     value: Array | None = None
     baseline_value: Array | None = None
     approx_n: Array | None = None
+    strata: Array | None = None
 
     @property
     def passed(self) -> bool:

@@ -37,7 +37,26 @@ class RatioOfTotals:
         return replace(values, noun="rate")
 
 
-OfOneSample: TypeAlias = Mean | Quantile | RatioOfTotals
+@dataclass(frozen=True)
+class Total:
+    """The sum of all the values that the sample was drawn from."""
+
+    by_ranks: ClassVar[bool] = False
+
+    def named(self, values: Subject) -> Subject:
+        return replace(values, noun="total" if values.noun == "mean" else "count")
+
+
+OfOneSample: TypeAlias = Mean | Quantile | RatioOfTotals | Total
+
+
+def from_means(*, per: bool, total: bool) -> OfOneSample:
+    """What `mean` bounds."""
+    if per and total:
+        raise InputError(
+            "--sum does not go with --per, whose ratio is one of totals already"
+        )
+    return RatioOfTotals() if per else Total() if total else Mean()
 
 
 @dataclass(frozen=True)

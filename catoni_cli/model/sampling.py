@@ -50,6 +50,23 @@ class Population:
 
 
 @dataclass(frozen=True)
+class Strata:
+    """Each label's units have a mean of their own, and a weight that was fixed beforehand."""
+
+    each: "Sampling"
+    label: str
+    sized: bool = False  # or else they weigh the same
+    ranged: bool = False
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """A random part of the rows have a value, and all have a stand-in for it."""
+
+    label: str
+
+
+@dataclass(frozen=True)
 class TwoArms:
     """A group and its baseline. They are independent unless they share clusters."""
 
@@ -58,12 +75,23 @@ class TwoArms:
 
 
 Sampling: TypeAlias = (
-    Rows | RowAverages | Trials | Clusters | Pairs | Population | TwoArms
+    Rows
+    | RowAverages
+    | Trials
+    | Clusters
+    | Pairs
+    | Population
+    | Strata
+    | Proxy
+    | TwoArms
 )
 
 
 def in_each_arm(sampling: Sampling) -> Sampling:
-    return sampling.each if isinstance(sampling, Population | TwoArms) else sampling
+    """The units themselves."""
+    while isinstance(sampling, Population | Strata | TwoArms):
+        sampling = sampling.each
+    return sampling
 
 
 def caveat_of(sampling: Sampling) -> str:
@@ -87,6 +115,14 @@ def caveat_of(sampling: Sampling) -> str:
         case Pairs(label, ratio):
             what = "a pair" if ratio else "the difference"
             return f"; a value is {what} of the two groups' averages over one {label}"
+        case Strata(each, label, sized, ranged):
+            weights = "weighs as its size says" if sized else "weighs the same"
+            weights += ", and has the range listed for it" if ranged else ""
+            return f"; a stratum is a {label}, and {weights}{caveat_of(each)}"
+        case Proxy(label):
+            return f"; the proxy is {label}, and a missing cell was not measured"
+        case Population(Clusters() as each):
+            return f"{caveat_of(each)}, and the population counts {what_n_counts(each)}"
         case Population(each) | TwoArms(each):
             return caveat_of(each)
         case _:
@@ -103,7 +139,9 @@ def what_n_counts(sampling: Sampling) -> str:
             return "blocks" if block else "clusters"
         case Pairs():
             return "pairs"
-        case Population(each):
+        case Proxy():
+            return "measured rows"
+        case Population(each) | Strata(each):
             return what_n_counts(each)
         case TwoArms(each):
             return f"{what_n_counts(each)} in each arm"

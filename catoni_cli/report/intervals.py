@@ -65,6 +65,7 @@ def interval_records(found: Intervals) -> Records:
             "value": found.value,
             "baseline_value": found.baseline_value,
             "approx_n": found.approx_n,
+            "strata": found.strata,
         }
     )
 

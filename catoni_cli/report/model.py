@@ -16,7 +16,7 @@ Field: TypeAlias = (
     | Literal["lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup"]
     | Literal["column", "group", "missing", "mean", "estimate", "side", "q", "rows"]
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
-    | Literal["baseline", "baseline_n", "value", "baseline_value"]
+    | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
@@ -33,6 +33,7 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "approx_n",
         "baseline_n",
         "rows",
+        "strata",
         "missing",
         "successes",
         "cluster",

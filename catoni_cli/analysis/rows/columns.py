@@ -19,7 +19,7 @@ class Places(NamedTuple):
     minus: int | None
     companion: int | None
     counts: int | None
-    by: list[int]
+    by: list[int]  # and then the strata
     unit: list[int]
 
     def names_in(self, table: Table) -> list[str]:
@@ -44,9 +44,15 @@ def places_in(table: Table, steps: Steps) -> Places:
         None if name is None else table.find(name)
         for name in (steps.matches, steps.minus, steps.companion, steps.count)
     )
-    by, unit = (
-        list(dict.fromkeys(map(table.find, names))) for names in (steps.by, steps.unit)
+    by, strata, unit = (
+        list(dict.fromkeys(map(table.find, names)))
+        for names in (steps.by, steps.strata, steps.unit)
     )
+    require(
+        len({*by, *strata}) == len(by) + len(steps.strata),
+        "--strata names a column that is named already; choose another",
+    )
+    by += strata
     others = list(map(table.find, steps.other_columns))
     others += [table.find(one.column) for one in steps.where]
     if steps.of_matches and not steps.columns:
@@ -63,7 +69,7 @@ def places_in(table: Table, steps: Steps) -> Places:
     )
     require(
         not unit or bool({*unit} - {*by}),
-        "--by names the column that the rows are averaged over; choose another",
+        "--by or --strata names the column that the rows are averaged over; choose another",
     )
     return Places(values, matches, minus, companion, count, by, unit)
 

@@ -16,6 +16,7 @@ from catoni_cli.analysis.rows.group import (
     group_names,
 )
 from catoni_cli.analysis.rows.match import Matched, matched
+from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import (
     Units,
     each_alone,
@@ -32,16 +33,20 @@ _NOT_BOTH_ZERO = "; the true values are not negative, and not both 0"
 _NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
 
 
-def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units[Any]:
+def comparisons_in(
+    labels: list[list[str]], transform: Transform, contrast: Contrast
+) -> Comparisons:
+    versus = baseline_label(chain(*labels), contrast.baseline, transform.steps.literal)
+    comparisons = comparisons_of(labels, versus)
+    if not transform.missing.gated:
+        return comparisons
+    return comparisons.all_matched(group_names(labels), transform.missing)
+
+
+def contrasted(
+    found: Gathered, comparisons: Comparisons, sampling: Sampling, contrast: Contrast
+) -> Units[Any]:
     transform = found.transform
-    versus = baseline_label(
-        chain(*found.labels), contrast.baseline, transform.steps.literal
-    )
-    comparisons = comparisons_of(found.labels, versus)
-    if transform.missing.gated:
-        comparisons = comparisons.all_matched(
-            group_names(found.labels), transform.missing
-        )
     every = comparisons.in_each_column(len(found.columns), len(found.labels[0]))
     if isinstance(sampling, TwoArms):
         if _share_clusters(found, comparisons):
@@ -73,7 +78,7 @@ def contrasted(found: Gathered, sampling: Sampling, contrast: Contrast) -> Units
         for one in (pairs if found.in_order else [])
     ]
     arms = each_alone(replace(found, in_order=[]), sampling)
-    units = _paired(_of_groups(arms, every, contrast), pairs, contrast)
+    units = _paired(of_groups(arms, every, contrast), pairs, contrast)
     unmatched = sum(one.unmatched for one in pairs)
     notices = transform.missing.notices(
         unmatched, "label", " with a value on one side only"
@@ -92,14 +97,14 @@ def two_arms(
     places = np.cumsum(arms.present) - 1
     firsts, seconds = places[every.groups[present]], places[every.baselines[present]]
     return replace(
-        _of_groups(arms, every, contrast),
+        of_groups(arms, every, contrast),
         data=TwoSamples(arms.data, firsts, seconds),
         present=present,
         described=arms,
     )
 
 
-def _of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Units[Any]:
+def of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Units[Any]:
     """The words and figures of each comparison. Its data are still the arms'."""
     groups, baseline_mean = every.groups, every.of_baselines(arms.mean, np.nan)
     return replace(
@@ -116,6 +121,7 @@ def _of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Unit
         mean=contrast_of(arms.mean[groups], baseline_mean, contrast.ratio),
         missing=arms.missing[groups] + every.of_baselines(arms.missing, 0),
         rows=None if arms.rows is None else arms.rows[groups],
+        strata=None if arms.strata is None else arms.strata[groups],
         baseline=every.of_baselines(arms.group, None),
         baseline_n=every.of_baselines(arms.n, 0),
         lacks_baseline=every.baselines == NO_BASELINE,

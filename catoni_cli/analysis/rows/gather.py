@@ -54,7 +54,9 @@ class _Column:
         self._heads: Collector | None = None
         if steps.unit and not transform.exact:
             self._collector = Averages(fills, known.low, known.high)
-        elif transform.zero_one and not (keep_order or steps.unit_name):
+        elif transform.zero_one and not (
+            keep_order or steps.unit_name or steps.companion
+        ):
             self._collector = ZerosAndOnes()
             self._heads = in_order(fills) if self.ordered else None
 

@@ -70,9 +70,13 @@ class _Reader:
     ) -> None:
         self._inputs, self._first, self._steps = inputs, first, steps
         self._places = places = places_in(first, steps)
-        self.truths = not (steps.of_matches or steps.companion) and all(
-            map(first.holds_truths, places.cells)
+        alike = places.cells + (
+            [places.companion] if steps.proxy and places.companion is not None else []
         )
+        self.truths = not (steps.of_matches or steps.per or steps.label) and all(
+            map(first.holds_truths, alike)
+        )
+        self._groups = len(places.by) - len(steps.strata)
         self._cells = steps.known_of_cells(known, truths=self.truths)
         self._labels = [Labels() for _ in (*places.by, *places.unit)]
         self._units = JointCodes(len(places.unit))
@@ -80,8 +84,8 @@ class _Reader:
         self.filters = [Filter(one) for one in steps.where]
         self.sought = None if steps.equals is None else Sought(steps.equals)
         # Columns that are subtracted or ranked share a unit, as each does across tables.
-        shared = Unit() if steps.minus is not None or steps.all_columns else None
-        self._companion_unit = Unit()
+        shared = Unit() if steps.minus or steps.proxy or steps.all_columns else None
+        self._companion_unit = shared or Unit()
         self._cell_units = [shared or Unit() for _ in places.cells]
 
     def with_own_names(self) -> Steps:
@@ -96,6 +100,8 @@ class _Reader:
             matches=name(places.matches),
             minus=name(places.minus),
             per=None if steps.per is None else name(places.companion),
+            proxy=steps.proxy and name(places.companion),
+            strata=tuple(map(self._first.title, places.by[self._groups :])),
             label=None if steps.label is None else name(places.companion),
             count=name(places.counts),
             cluster=steps.cluster and unit,
@@ -137,7 +143,8 @@ class _Reader:
     def _request(self, table: Table, places: Places) -> Request:
         steps, cells = self._steps, self._cells
         ends = (-math.inf, math.inf) if steps.clip else (cells.low, cells.high)
-        remedy = steps.missing.remedy(can_fill=cells.bounded or steps.above is not None)
+        can_fill = cells.bounded or steps.above is not None
+        remedy = steps.missing.remedy(can_fill=can_fill and not steps.proxy)
         plain = NumberRule(0, *ends, remedy, "binary" if cells.binary else "any")
         matched = plain._replace(
             equals=self.sought, matches=places.matches, may_be_words=True
@@ -145,6 +152,8 @@ class _Reader:
         own, beside = (matched, plain) if steps.companion is None else (plain, plain)
         if steps.label is not None:
             beside = matched._replace(low=0, high=1, kind="binary")
+        if steps.proxy is not None:
+            own, beside = matched._replace(missing_remedy=None), matched
         if steps.totals:
             own = NumberRule(0, 0, MAX_N, remedy, "count", at_most=len(places.cells))
         rules = [
@@ -164,7 +173,7 @@ class _Reader:
         return Request(
             numbers=tuple(rules),
             labels=(*places.by, *places.unit),
-            filled_labels=tuple(places.unit),
+            filled_labels=(*places.by[self._groups :], *places.unit),
             where=conditions(table, self.filters),
             guessed=not steps.columns and not steps.of_matches,
         )

@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.where import Where
 from catoni_cli.numerics.arrays import require
+
+if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.sizes import Sizes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +21,8 @@ class Steps:
     all_columns: bool = False  # with none named, take every one that holds numbers
     where: tuple[Where, ...] = ()
     by: tuple[str, ...] = ()
+    strata: tuple[str, ...] = ()
+    sizes: "Sizes | None" = None
     equals: str | None = None
     matches: str | None = None
     literal: bool = False
@@ -24,6 +30,7 @@ class Steps:
     minus: str | None = None
     above: float | None = None
     per: str | None = None
+    proxy: str | None = None
     label: str | None = None  # the truth beside a score; then it is what is matched
     count: str | None = None
     totals: bool = False  # each value is the number of successes among `count` trials
@@ -57,7 +64,12 @@ class Steps:
         if self.totals:
             require(len(self.columns) == 1, "--successes takes one column of successes")
             self._refuse_beside(
-                "--successes", "its columns are counts", *changes, "clip", "per"
+                "--successes",
+                "its columns are counts",
+                *changes,
+                "clip",
+                "per",
+                "proxy",
             )
         if self.per is not None:
             self._refuse_beside("--per", "it takes two columns as they are", *changes)
@@ -65,6 +77,21 @@ class Steps:
                 "its rows are the independent units, so add up those that are not"
             )
             self._refuse_beside("--per", sum_first, *ways)
+        if self.proxy is not None:
+            self._refuse_beside(
+                "--proxy",
+                "it takes two columns of like values",
+                "matches",
+                "minus",
+                "per",
+            )
+            self._refuse_beside(
+                "--proxy", "it needs independent rows", *ways, "strata", "count"
+            )
+            require(
+                not self.missing.fills,
+                "--missing worst does not go with --proxy, where a missing cell was not measured",
+            )
         if self.of_matches:
             gives = f"{'--matches' if self.equals is None else '--equals'}, which gives 0 or 1"
             require(not self.clip, f"--clip does not go with {gives}")
@@ -82,15 +109,12 @@ class Steps:
     @property
     def companion(self) -> str | None:
         """A second column, whose cells stay beside the values."""
-        return self.label if self.per is None else self.per
+        return self.per or self.proxy or self.label
 
     def _refuse_beside(self, flag: str, reason: str, *names: str) -> None:
         for name in names:
-            unset = (
-                getattr(self, name) is None
-                or getattr(self, name) is False
-                or getattr(self, name) == ()
-            )
+            value = getattr(self, name)
+            unset = value is None or value is False or value == ()
             require(unset, f"--{name} does not go with {flag}: {reason}")
 
     @property
@@ -107,6 +131,7 @@ class Steps:
     def other_columns(self) -> list[str]:
         named = [
             *self.by,
+            *self.strata,
             self.matches,
             self.minus,
             self.companion,
@@ -119,6 +144,10 @@ class Steps:
         """What holds of each cell, once matched or clipped. `truths` are True and False."""
         if self.of_matches or self.totals:
             return replace(known, binary=True)
+        if known.binary and self.above is not None and not (truths or self.clip):
+            known = known.within(-math.inf, math.inf)  # that describes the result
+        if self.sizes and not truths:
+            known = self.sizes.hull(known)
         if self.clip:
             require(
                 known.has_range and not known.binary,
@@ -127,6 +156,4 @@ class Steps:
             return known
         if truths and known.low <= 0 and known.high >= 1:
             return replace(known, low=0, high=1, binary=True)
-        if known.binary and self.above is not None:  # that describes the result
-            return known.within(-math.inf, math.inf)
         return known

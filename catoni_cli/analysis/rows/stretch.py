@@ -24,6 +24,7 @@ class Stretch(NamedTuple):
     keys: tuple[Array, ...] = ()  # codes, for each labelling
     units: Array | None = None  # codes of clusters or pairs
     companion: Array | None = None
+    ends: Array | None = None  # two rows, where strata have ranges of their own
 
     def subset(self, rows: Array | slice) -> "Stretch":
         minus, counts, units, companion = (
@@ -38,6 +39,7 @@ class Stretch(NamedTuple):
             tuple(key[rows] for key in self.keys),
             units,
             companion,
+            None if self.ends is None else self.ends[:, rows],
         )
 
 

@@ -35,13 +35,20 @@ class Values(NamedTuple):
 
 
 class Transform:
-    """`known` and `subject` describe the final values."""
+    """`known` and `subject` describe the final values, and `cells` what they are made of."""
 
-    def __init__(self, source: Source, question: Question) -> None:
+    def __init__(
+        self, source: Source, question: Question, *, weighs: bool = False
+    ) -> None:
+        """Only a caller that `weighs` samples can take strata or a proxy."""
         self._source, self.steps = source, source.steps
         steps = source.steps
+        require(
+            weighs or not (steps.strata or steps.proxy),
+            "--strata and --proxy are only for an interval for a mean",
+        )
         self.by_ranks = question.quantities[0].by_ranks
-        self._cells = steps.known_of_cells(question.known, truths=source.truths)
+        self.cells = steps.known_of_cells(question.known, truths=source.truths)
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
         self.averages = not self.by_ranks or bool(steps.average)
@@ -55,9 +62,9 @@ class Transform:
         )
         # Whether an end can be a value itself, and so show the last digit of its rounding.
         self.exact = self.by_ranks or 0 in spreads
-        self.missing, self.known = steps.missing, self._final(self._cells)
+        self.missing, self.known = steps.missing, self._final(self.cells)
         self.zero_one = steps.above is not None or (
-            self._cells.binary and steps.minus is None and steps.per is None
+            self.cells.binary and steps.minus is None and steps.per is None
         )
         of_totals = isinstance(in_each_sample(question.quantities[0]), RatioOfTotals)
         require(
@@ -65,7 +72,7 @@ class Transform:
             "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
-            of_shares=self.zero_one or self._cells.binary or source.truths
+            of_shares=self.zero_one or self.cells.binary or source.truths
         )
         require(
             self.known.bounded or not self.missing.fills,
@@ -98,7 +105,9 @@ class Transform:
         steps = self.steps
         after, noun = "", "mean"
         if steps.clip:
-            after = f" clipped to [{shown(self._cells.low)}, {shown(self._cells.high)}]"
+            after = f" clipped to [{shown(self.cells.low)}, {shown(self.cells.high)}]"
+            if steps.sizes and steps.sizes.ranged:
+                after = " clipped to its stratum's range"
         if steps.equals is not None:
             after = f" equal to {steps.equals}"
         if steps.matches is not None:
@@ -112,7 +121,10 @@ class Transform:
         if steps.per is not None:
             after = f" per {steps.per}" + (f" (each{after})" if after else "")
         kept = in_words(self._source.filters)
-        return Subject(noun, after=after, among=kept and f" for {kept}")
+        among = kept and f" for {kept}"
+        if steps.strata:
+            among += f" {'' if steps.sizes else 'averaged '}over every {'/'.join(steps.strata)}"
+        return Subject(noun, after=after, among=among)
 
     @property
     def caveat(self) -> str:
@@ -127,11 +139,11 @@ class Transform:
     @property
     def kept_caveat(self) -> str:
         caveat = caveat_of(self._source.filters)
-        return (
-            f"{caveat}, and the population counts only those"
-            if caveat and self.known.population
-            else caveat
-        )
+        if caveat and self.steps.sizes:
+            return f"{caveat}, and the sizes count only those"
+        if caveat and self.known.population:
+            return f"{caveat}, and the population counts only those"
+        return caveat
 
     @property
     def clip_caveat(self) -> str:
@@ -163,6 +175,8 @@ class Transform:
 
     def _with_companions(self, found: list[Values], beside: Values) -> list[Values]:
         """The columns, and then a companion for each. A row that lacks either lacks both."""
+        if self.steps.proxy is not None:
+            return self._with_proxies(found, beside)
         columns = [
             own._replace(missing=_either(own.missing, beside.missing)) for own in found
         ]
@@ -170,8 +184,24 @@ class Transform:
             own._replace(least=beside.least, most=beside.most) for own in columns
         ]
 
+    def _with_proxies(self, found: list[Values], beside: Values) -> list[Values]:
+        """Only a missing proxy is a missing value. What was not measured stays NaN."""
+        columns = [
+            own.least
+            if own.missing is None
+            else np.where(own.missing, np.nan, own.least)
+            for own in found
+        ]
+        columns += [self._combined(beside.least, None)] * len(found)
+        return [
+            found[0]._replace(least=own, most=own, missing=beside.missing)
+            for own in columns
+        ]
+
     def _bounded(self, cells: Array, stretch: Stretch) -> Values:
-        low, high = self._cells.low, self._cells.high
+        low, high = (
+            (self.cells.low, self.cells.high) if stretch.ends is None else stretch.ends
+        )
         if self.steps.clip:
             outside = (cells < low) | (cells > high)
             counts = stretch.counts

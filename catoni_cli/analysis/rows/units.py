@@ -44,6 +44,10 @@ class Units(Generic[Data]):
     baseline: Array | None = None
     baseline_n: Array | None = None
     lacks_baseline: Array | None = None
+    strata: Array | None = None
+    arms: Array | None = (
+        None  # the two estimates of a comparison, if its method gives none
+    )
     # In a comparison, the samples that a stated variance describes.
     described: "Units[Samples] | None" = None
 

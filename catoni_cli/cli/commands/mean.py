@@ -11,6 +11,7 @@ from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import ClaimOptions, Pair, Ratio, Versus
 from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Files, SampleOptions
+from catoni_cli.cli.options.weights import Sum, WeightOptions
 from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
@@ -59,6 +60,8 @@ def mean(
     claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
+    weights: WeightOptions,
+    of_sum: Sum = False,
     versus: Versus = None,
     ratio: Ratio = False,
     pair: Pair = None,
@@ -73,28 +76,35 @@ def mean(
     from catoni_cli.analysis.sampling import from_figures
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.quantity import Mean, RatioOfTotals, compared
+    from catoni_cli.model.quantity import compared, from_means
     from catoni_cli.report.intervals import BUY_A_GUARANTEE, interval_report
 
     counts = successes.counts if successes else ()
     paths = modes.tables_named(files, {"--successes": counts or None, "-n": n})
-    delivery = Delivery(output, paths)
+    delivery = Delivery(output, [*paths, weights.sizes])
     refuse_spread(successes, knowledge)
-    asked = compared([Mean() if per is None else RatioOfTotals()], versus, ratio)
+    asked = compared([from_means(per=per is not None, total=of_sum)], versus, ratio)
     question = claim.question(asked, knowledge.assumptions(population))
     if paths:
         found = samples.from_files(
-            paths, sample, question, pair=pair, successes=successes, per=per
+            paths,
+            sample,
+            question,
+            pair=pair,
+            successes=successes,
+            per=per,
+            **weights.steps(paths, sample.table),
         )
         report = interval_report(found)
         if BUY_A_GUARANTEE in report.advice:
-            simple = versus is None and per is None
+            plain = per is None and not given(weights)
+            simple = versus is None and plain
             report.advice = _hints(
                 paths,
                 sample,
                 simple,
                 found.zero_one,
-                ratio=per is not None or bool(ratio and pair),
+                spreads=plain and not (ratio and pair),
             )
         delivery.send(report)
         return
@@ -102,7 +112,7 @@ def mean(
         raise InputError(
             "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
         )
-    modes.refuse_without_table(sample, {"--pair": pair, "--per": per})
+    modes.refuse_without_table(sample, weights, {"--pair": pair, "--per": per})
     figures = counted(counts, versus, parsers.short_list(n))
     delivery.send(interval_report(answer(from_figures(figures, question), question)))
 
@@ -113,7 +123,7 @@ def _hints(
     simple: bool,
     zero_one: bool,
     *,
-    ratio: bool,
+    spreads: bool,
 ) -> list[str]:
     """Whole commands while they are short enough to copy; else just the flags to add."""
     words = [
@@ -128,8 +138,8 @@ def _hints(
         and len(command) < 40
     )
     flags = [name for name in _MEANINGS if zero_one or name != "--binary"]
-    if ratio:  # of matched values, which take no variance
-        flags = ["--range A:B"]
+    if not spreads:
+        flags = flags[: flags.index("--range A:B") + 1]
     start = f"{command} " if whole else ""
     return [
         f"For a guarantee, {'state' if whole else 'add'} what you knew before seeing the data:",

@@ -180,7 +180,7 @@ def _radius(record: WeightedSamples, level: Level) -> float:
 
 @dataclass(frozen=True)
 class Satterthwaite(_OfWeightedSum):
-    method = "satterthwaite"
+    method = "approximate"
     guaranteed = False
     idea = "Act as if each sample's values were normal."
     statement = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -106,6 +106,39 @@ class WeightedSamples:
         return WeightedSamples(
             self.samples, edges, members, weights, low, high, self.within
         )
+
+    def differences(self, firsts: Array, seconds: Array) -> "WeightedSamples":
+        """Each of some records less another, which has no sample in common with it."""
+        both = self.take(np.column_stack([firsts, seconds]).ravel())
+        signs = np.repeat(np.resize([1, -1], len(both)), np.diff(both.edges))
+        width = self.within[1] - self.within[0]
+        return replace(
+            both,
+            edges=both.edges[::2],
+            weights=signs * both.weights,
+            within=(-width, width),
+        )
+
+    def constant_at(
+        self, value: float, opposite: float, least: float
+    ) -> "WeightedSamples":
+        """For one record: another, with at least `least` values, whose terms all lean one way.
+
+        A term with no such end to its range is put at the value, or its opposite.
+        """
+        same = self.weights > 0
+        ends = np.where(same == (value > opposite), self.high, self.low)
+        ends = np.where(np.isfinite(ends), ends, np.where(same, value, opposite))
+        seen = self.members != NO_ROWS
+        counts = np.ceil(self.n[seen] * max(least / self.n.sum(), 1))
+        samples = Samples(ends[seen], np.arange(counts.size + 1), counts)
+        return replace(
+            self, samples=samples, members=np.where(seen, np.cumsum(seen) - 1, NO_ROWS)
+        )
+
+    @property
+    def zero_one(self) -> bool:
+        return self.samples.zero_one
 
     def totals(self, of_terms: Array) -> Array:
         return floats(np.add.reduceat(of_terms, self.edges[:-1]))

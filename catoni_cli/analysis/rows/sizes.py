@@ -1,0 +1,156 @@
+"""The table of the strata's sizes, and of their own ranges."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.errors import InputError
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.numerics.arrays import Array, floats, require, shown
+from catoni_cli.reading.cells import name_key
+from catoni_cli.reading.matching import key_of
+from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.reading.table import Table
+
+if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.stretch import Source, Stretch
+
+Label: TypeAlias = tuple[str, ...]  # a part for each column of --strata
+
+
+def name_of(label: Label) -> str:
+    return " / ".join(label)
+
+
+def keys_of(labels: Sequence[Label], literal: bool) -> list[object]:
+    """Equal where labels match. One stratum in two spellings would weigh twice."""
+    keys: dict[object, Label] = {}
+    for label in labels:
+        key = label if literal else tuple(map(key_of, label))
+        if key in keys:
+            raise InputError(
+                f"{listed([name_of(keys[key]), name_of(label)])} look like one stratum; "
+                "give it one spelling and one size, or pass --literal if they differ"
+            )
+        keys[key] = label
+    return list(keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    labels: list[Label]
+    sizes: Array
+    ends: Array  # a row of low ends, and one of high ends
+
+    @classmethod
+    def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
+        """The labels are in the columns named as the `strata` are, or else in the first."""
+        columns = range(table.unnumbered, len(table.names))
+        named = {name_key(table.title(at)): at for at in columns}
+        labels = [
+            named[key]
+            for key in map(name_key, strata)
+            if key in named and not key.isdecimal()
+        ]
+        if len(labels) < len(strata):
+            labels = list(columns[: len(strata)])
+        ends = {
+            at: end
+            for end, key in enumerate(("low", "high"))
+            if (at := named.get(key)) is not None
+        }
+        others = [at for at in columns if at not in (*labels, *ends)]
+        require(bool(others), "--sizes needs each stratum's label, and then its size")
+        size = next((at for at in others if at > max(labels)), others[-1])
+        rules = [NumberRule(size, 0, MAX_N, "every stratum needs its size")]
+        rules += [NumberRule(at, kind="limit") for at in ends]
+        found = table.read(
+            Request(tuple(rules), tuple(labels), filled_labels=tuple(labels))
+        )
+        names = [
+            own.names(codes)
+            for own, codes in zip(table.labels, found.codes, strict=True)
+        ]
+        both = np.full((2, len(names[0])), np.nan)
+        for end, cells in zip(ends.values(), found.numbers[1:], strict=True):
+            both[end] = cells
+        both = np.where(np.isnan(both), [[-np.inf], [np.inf]], both)
+        return cls(list(zip(*names, strict=True)), found.numbers[0], both)
+
+    @property
+    def ranged(self) -> bool:
+        return bool(np.isfinite(self.ends).any())
+
+    def ends_within(self, known: Assumptions) -> Array:
+        low, high = (
+            np.maximum(self.ends[0], known.low),
+            np.minimum(self.ends[1], known.high),
+        )
+        for at in np.flatnonzero(low > high):
+            raise InputError(
+                f"no value fits the range of stratum {quoted(name_of(self.labels[at]))}; "
+                "check its low and high, and --range"
+            )
+        return floats([low, high])
+
+    def hull(self, known: Assumptions) -> Assumptions:
+        """What holds of a cell, whatever its stratum."""
+        if known.binary or not self.ranged:
+            return known
+        low, high = self.ends_within(known)
+        return known.within(low.min().item(), high.max().item())
+
+    def places(self, labels: Sequence[Label], literal: bool) -> Array:
+        places = {key: at for at, key in enumerate(keys_of(self.labels, literal))}
+        keys = keys_of(labels, literal)
+        absent = [
+            name_of(label)
+            for label, key in zip(labels, keys, strict=True)
+            if key not in places
+        ]
+        require(
+            not absent,
+            f"--sizes does not list {listed(absent)}; add each stratum's size",
+        )
+        return np.array([places[key] for key in keys])
+
+    def applied(self, source: "Source", known: Assumptions) -> "Source":
+        """Each row gets its stratum's range, to be checked against, clipped to or filled from."""
+        steps, ends = source.steps, self.ends_within(known)
+        own = slice(-len(steps.strata), None)
+        strata = Groups(source.labellings[own])
+
+        def stretches() -> "Iterator[Stretch]":
+            places = np.empty(
+                0, dtype=int
+            )  # by the code of a stratum; -1 until it is met
+            for stretch in source.stretches:
+                codes = strata.codes(stretch._replace(keys=stretch.keys[own]))
+                assert codes is not None
+                places = np.r_[
+                    places, np.full(max(codes.max() + 1 - places.size, 0), -1)
+                ]
+                if (new := np.unique(codes[places[codes] < 0])).size:
+                    labels = list(zip(*strata.labels(new), strict=True))
+                    places[new] = self.places(labels, steps.literal)
+                if not steps.clip:
+                    self._check(stretch, places[codes], ends)
+                yield stretch._replace(ends=ends[:, places[codes]])
+
+        return replace(source, stretches=stretches())
+
+    def _check(self, stretch: "Stretch", places: Array, ends: Array) -> None:
+        low, high = ends[:, places]
+        for cells in stretch.columns + (
+            [] if stretch.minus is None else [stretch.minus]
+        ):
+            for row in np.flatnonzero((cells < low) | (cells > high)):
+                raise InputError(
+                    f"{shown(cells[row])} is outside [{shown(low[row])}, {shown(high[row])}], the range "
+                    f"of stratum {quoted(name_of(self.labels[places[row]]))}; widen it, or pass --clip"
+                )

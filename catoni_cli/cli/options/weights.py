@@ -1,0 +1,77 @@
+"""Flags for a mean that is a weighted sum of others."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from catoni_cli.cli import parsers
+from catoni_cli.cli.options.flag import QUESTION, ROWS, group, refuse
+from catoni_cli.cli.options.tables import TableOptions
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.sizes import Sizes
+
+Sum = Annotated[
+    bool,
+    QUESTION.switch(
+        "--sum", "With --population or --sizes: bound the total of all the values."
+    ),
+]
+
+
+@group
+class WeightOptions:
+    strata: Annotated[
+        list[str] | None,
+        ROWS.flag(
+            "--strata COL",
+            parsers.name,
+            "Bound the average of each label's true mean: a macro-average. Repeatable.",
+        ),
+    ] = None
+    sizes: Annotated[
+        str | None,
+        ROWS.flag(
+            "--sizes FILE",
+            parsers.path,
+            "Each stratum's label, then its size or weight; perhaps also its low and high.",
+        ),
+    ] = None
+    proxy: Annotated[
+        str | None,
+        ROWS.flag(
+            "--proxy COL",
+            parsers.name,
+            "A cheaper measure, on all the rows; the column itself is on a random part.",
+        ),
+    ] = None
+
+    def steps(self, paths: list[str], table: TableOptions) -> dict[str, Any]:
+        if not self.strata:
+            refuse("needs --strata, the column of its labels", {"--sizes": self.sizes})
+        if self.sizes == "-" and "-" in paths:
+            raise InputError(
+                "--sizes and the rows cannot both come from standard input"
+            )
+        strata = tuple(self.strata or ())
+        sizes = None if self.sizes is None else _sizes_in(self.sizes, strata, table)
+        return {"strata": strata, "sizes": sizes, "proxy": self.proxy}
+
+
+def _sizes_in(path: str, strata: tuple[str, ...], options: TableOptions) -> "Sizes":
+    from catoni_cli.analysis.rows.sizes import Sizes
+    from catoni_cli.reading.opening import open_table
+    from catoni_cli.reading.settings import Settings
+
+    # One stratum may well be as large as all the others, and is then no total.
+    settings = Settings(
+        decimal=options.decimal,
+        skip_footer=0,
+        several_columns=True,
+        literal=options.literal,
+        missing="error",
+    )
+    try:
+        with open_table(path, settings) as table:
+            return Sizes.read(table, strata)
+    except InputError as error:
+        raise InputError(f"--sizes: {error.message.removeprefix('--sizes ')}") from None

@@ -112,7 +112,7 @@ def test_every_kind_of_gap_is_missing(cells):
     assert (found.n, found.missing, found.mean) == (2, 1, 2)
     for call in (
         lambda: c.quantile_interval(cells, gate=c.Gate(at_most=5)),
-        lambda: c.compare_quantiles([1, 2], cells),
+        lambda: c.compare_quantiles(cells, cells),
         lambda: c.catoni_estimate(cells, 1),
         lambda: c.regress([1, 2, 4], cells),
         lambda: c.kmeans(cells, 1),
@@ -187,7 +187,7 @@ def test_every_function_reads_a_table_alike(table):
         (lambda: c.mean_interval(np.ones((2, 2, 2))), "expected an array"),
         (lambda: c.mean_interval([]), "at least one value"),
         (lambda: c.mean_intervals(A, versus="a"), "`versus` needs groups: `by`"),
-        (lambda: c.mean_interval(["--by"]), "'--by' is not a number; fix it$"),
+        (lambda: c.mean_interval(["--by"]), "'--by' is not a number; fix it; to count"),
     ],
 )
 def test_bad_input_is_refused_in_pythons_terms(call, words):

@@ -146,7 +146,8 @@ def test_where_comes_before_any_check(catoni):
     table = "k,j,v\na,x,1\na,y,3\nb,x,oops\nTotal,,9\n"
     assert catoni(f"{READ} --where k=a --range 0:5", table).record["mean"] == 2
     assert catoni(f"{READ} --where k=a --where j!=x", table).record["mean"] == 3
-    assert catoni(f"{READ} --where k=A", table).refused("'a', 'b'")
+    assert catoni(f"{READ} --where k=c", table).refused("'a', 'b'")
+    assert catoni(f"{READ} --where k=A --literal", table).refused("'a', 'b'")
     assert "no row has 'z'" in catoni(f"{READ} --where k=a --where j!=z", table).err
 
 

@@ -78,7 +78,7 @@ def contrasted(
         for one in (pairs if found.in_order else [])
     ]
     arms = each_alone(replace(found, in_order=[]), sampling)
-    units = _paired(of_groups(arms, every, contrast), pairs, contrast)
+    units = _paired(_of_groups(arms, every, contrast), pairs, contrast)
     unmatched = sum(one.unmatched for one in pairs)
     notices = transform.missing.notices(
         unmatched, "label", " with a value on one side only"
@@ -97,14 +97,14 @@ def two_arms(
     places = np.cumsum(arms.present) - 1
     firsts, seconds = places[every.groups[present]], places[every.baselines[present]]
     return replace(
-        of_groups(arms, every, contrast),
+        _of_groups(arms, every, contrast),
         data=TwoSamples(arms.data, firsts, seconds),
         present=present,
         described=arms,
     )
 
 
-def of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Units[Any]:
+def _of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Units[Any]:
     """The words and figures of each comparison. Its data are still the arms'."""
     groups, baseline_mean = every.groups, every.of_baselines(arms.mean, np.nan)
     return replace(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted, of_groups
+from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted, two_arms
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, group_names
 from catoni_cli.analysis.rows.sizes import Label, Sizes, keys_of, name_of
@@ -25,74 +25,54 @@ from catoni_cli.reading.settings import Condition, NumberRule, Request
 
 
 class _Strata(NamedTuple):
-    """Those that have rows come first."""
-
+    seen: int  # how many have rows; these come first
     labels: list[Label]
     sizes: Array
     ends: Array  # of the final values
+
+    @property
+    def weights(self) -> Array:
+        return floats(self.sizes / self.sizes.sum())
 
 
 def stratified(
     found: Gathered, source: Source, sampling: Sampling, quantity: Quantity
 ) -> Units[Any]:
-    steps, known = source.steps, found.transform.known
+    steps = source.steps
     groups, labels, cells = _cells_of(found.labels, len(steps.strata))
-    strata = _strata_of(labels, found, source)
+    strata, names = _strata_of(labels, found, source), group_names(groups)
     if steps.cluster:
-        _refuse_shared(
-            found,
-            cells,
-            "several strata, so they are not independent; if its labels "
-            f"start again in each, pass --cluster {' --cluster '.join((*steps.strata, *steps.cluster))}",
-        )
+        flags = " --cluster ".join((*steps.strata, *steps.cluster))
+        remedy = f"if its labels start again in each, pass --cluster {flags}"
+        _refuse_shared(found, cells, "several strata", remedy)
     if steps.unit_name:
         _clip_averages(found.columns, cells, strata.ends)
-    arms = _folded(each_alone(found, sampling), cells, groups, strata)
-    if isinstance(quantity, Total):
-        return _as_totals(arms, strata)
     if not isinstance(quantity, Contrast):
-        return arms
+        units = _folded(each_alone(found, sampling), cells, names, strata)
+        return _as_totals(units, strata) if isinstance(quantity, Total) else units
 
     comparisons = comparisons_in(groups, found.transform, quantity)
-    every = comparisons.in_each_column(len(found.columns), len(cells))
-    present = arms.present[every.groups] & every.of_baselines(arms.present, False)
-    require(
-        present.any(), "no group has both values and a baseline to be compared with"
-    )
     matched = comparisons.baselines != NO_BASELINE
-    firsts, seconds = (cells[own[matched]] for own in comparisons[:2])
-    units = replace(of_groups(arms, every, quantity), present=present)
+    firsts, seconds = cells[comparisons.groups], cells[comparisons.baselines]
     if isinstance(sampling, TwoArms):
-        if steps.cluster:
-            _refuse_shared(
-                found,
-                np.hstack([firsts, seconds]),
-                "both groups, so they are not "
-                f"independent; use --pair {' --pair '.join(steps.cluster)} instead",
-            )
-        places = np.cumsum(arms.present) - 1
-        data = arms.data.differences(
-            places[every.groups[present]], places[every.baselines[present]]
+        remedy = f"use --pair {' --pair '.join(steps.cluster)} instead"
+        _refuse_shared(
+            found, np.hstack([firsts, seconds])[matched], "both groups", remedy
         )
-        return replace(
-            units,
-            data=data,
-            arms=floats(
-                [arms.mean[every.groups], every.of_baselines(arms.mean, np.nan)]
-            ),
-        )
+        arms = _folded(each_alone(found, sampling), cells, names, strata)
+        every = comparisons.in_each_column(len(found.columns), len(cells))
+        return _two_arms(arms, every, quantity)
 
-    pairs = contrasted(
-        found, Comparisons(firsts.ravel(), seconds.ravel()), sampling, quantity
-    )
-    # A label that one group lacks is filled from the range of all the strata.
-    widths = (
-        np.full_like(strata.sizes, known.width)
-        if steps.missing.fills
-        else np.diff(strata.ends, axis=0)[0]
-    )
+    seconds[~matched] = NO_BASELINE
+    of_cells = comparisons._replace(groups=firsts.ravel(), baselines=seconds.ravel())
+    pairs = contrasted(found, of_cells, sampling, quantity)
+    widths = np.diff(strata.ends, axis=0)
+    if (
+        steps.missing.fills
+    ):  # an unmatched label is filled from the range of all the strata
+        widths[:] = pairs.known.width
     return _of_pairs(
-        units, pairs, firsts.shape, strata._replace(ends=floats([-widths, widths]))
+        pairs, comparisons, names, strata._replace(ends=widths * [[-1], [1]])
     )
 
 
@@ -127,7 +107,10 @@ def _strata_of(labels: list[Label], found: Gathered, source: Source) -> _Strata:
     if (table := steps.sizes) is None:
         keys_of(labels, steps.literal)
         return _Strata(
-            labels, np.ones(len(labels)), _same_ends(transform.known, len(labels))
+            len(labels),
+            labels,
+            np.ones(len(labels)),
+            _same_ends(transform.known, len(labels)),
         )
     places = table.places(labels, steps.literal)
     unseen = np.setdiff1d(_kept(table, source), places)
@@ -144,7 +127,9 @@ def _strata_of(labels: list[Label], found: Gathered, source: Source) -> _Strata:
         ends = _same_ends(transform.known, places.size)
     elif steps.minus is not None:
         ends = np.diff(ends, axis=0) * [[-1], [1]]
-    return _Strata([table.labels[at] for at in places], table.sizes[places], ends)
+    return _Strata(
+        len(labels), [table.labels[at] for at in places], table.sizes[places], ends
+    )
 
 
 def _same_ends(known: Assumptions, count: int) -> Array:
@@ -171,14 +156,17 @@ def _kept(table: Sizes, source: Source) -> Array:
     )
 
 
-def _refuse_shared(found: Gathered, cells: Array, shared_by: str) -> None:
+def _refuse_shared(found: Gathered, cells: Array, shared_by: str, remedy: str) -> None:
     """No cluster may be in two cells of one row."""
     for part in found.columns:
         if part.units is not None:
             units = np.split(part.units, np.cumsum(part.sizes)[:-1])
             for row in cells:
                 together = np.sort(np.concatenate([units[cell] for cell in row]))
-                require(np.diff(together) > 0, f"a --cluster has rows in {shared_by}")
+                require(
+                    np.diff(together) > 0,
+                    f"a --cluster has rows in {shared_by}, so they are not independent; {remedy}",
+                )
 
 
 def _clip_averages(parts: list[Arranged], cells: Array, ends: Array) -> None:
@@ -191,7 +179,7 @@ def _clip_averages(parts: list[Arranged], cells: Array, ends: Array) -> None:
 
 
 def _folded(
-    units: Units[Any], cells: Array, groups: list[list[str]], strata: _Strata
+    units: Units[Any], cells: Array, names: Array, strata: _Strata
 ) -> Units[Any]:
     """From a record for each column and cell, to one for each column and group."""
     columns = units.present.size // cells.size
@@ -200,10 +188,10 @@ def _folded(
     members = np.where(units.present, np.cumsum(units.present) - 1, NO_ROWS)[
         rows[present]
     ]
-    unseen = strata.sizes.size - cells.shape[1]
+    unseen = strata.sizes.size - strata.seen
     data = WeightedSamples.of(
         units.data,
-        strata.sizes / strata.sizes.sum(),
+        strata.weights,
         strata.ends[0],
         strata.ends[1],
         np.pad(members, ((0, 0), (0, unseen)), constant_values=NO_ROWS),
@@ -217,7 +205,7 @@ def _folded(
             q: own[rows].max(axis=1) for q, own in units.variance_factors.items()
         },
         column=units.column[rows[:, 0]],
-        group=np.tile(group_names(groups), columns),
+        group=np.tile(names, columns),
         n=units.n[rows].sum(axis=1),
         mean=for_every_record(data.estimates, present),
         missing=units.missing[rows].sum(axis=1),
@@ -239,33 +227,32 @@ def _as_totals(units: Units[WeightedSamples], strata: _Strata) -> Units[Any]:
     )
 
 
+def _two_arms(
+    arms: Units[WeightedSamples], every: Comparisons, contrast: Contrast
+) -> Units[WeightedSamples]:
+    units: Units[Any] = two_arms(arms, every, contrast)
+    means = arms.mean[every.groups], every.of_baselines(arms.mean, np.nan)
+    data = arms.data.differences(units.data.firsts, units.data.seconds)
+    return replace(units, data=data, arms=floats(means), described=None)
+
+
 def _of_pairs(
-    units: Units[Any], pairs: Units[Any], shape: tuple[int, ...], strata: _Strata
+    pairs: Units[Any], comparisons: Comparisons, names: Array, strata: _Strata
 ) -> Units[Any]:
-    """`pairs` has a record for each stratum of each comparison that has a baseline."""
-    assert pairs.described is not None and units.lacks_baseline is not None
-    cells, matched = np.arange(np.prod(shape)).reshape(shape), ~units.lacks_baseline
+    """`pairs` has a record for each column, comparison and stratum with rows."""
+    assert pairs.described is not None
+    cells = np.arange(comparisons.groups.size * strata.seen).reshape(-1, strata.seen)
     differences = replace(pairs.described, variance_factors=pairs.variance_factors)
-    folded = _folded(differences, cells, [], strata)
-    arms = np.full((2, pairs.present.size), np.nan)
-    arms[:, pairs.present] = pairs.data.middles
-    weights = (strata.sizes / strata.sizes.sum())[: shape[1]]
-    arms = arms.reshape(2, -1, shape[1]) @ weights
-    if weights.size < strata.sizes.size:
-        arms[:] = np.nan
-    n = for_every_record(folded.n, matched, 0)
+    units = _folded(differences, cells, names[comparisons.groups], strata)
+    columns = units.present.size // len(cells)
+    arms = np.full((2, units.present.size, strata.sizes.size), np.nan)
+    records, own = np.divmod(np.flatnonzero(pairs.present), strata.seen)
+    arms[:, records, own] = pairs.data.middles
     return replace(
         units,
-        data=folded.data,
-        present=for_every_record(folded.present, matched, 0) > 0,
-        notices=tuple(dict.fromkeys(units.notices + pairs.notices)),
-        variance_factors={
-            q: for_every_record(own, matched, 1)
-            for q, own in folded.variance_factors.items()
-        },
-        n=n,
-        baseline_n=n,
-        mean=for_every_record(folded.mean, matched),
-        missing=for_every_record(folded.missing, matched, 0),
-        arms=floats([for_every_record(own, matched) for own in arms]),
+        notices=pairs.notices,
+        baseline=np.tile(comparisons.of_baselines(names, None), columns),
+        baseline_n=units.n,
+        lacks_baseline=np.tile(comparisons.baselines == NO_BASELINE, columns),
+        arms=arms @ strata.weights,
     )

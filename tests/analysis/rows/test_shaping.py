@@ -28,10 +28,10 @@ VALUES, COUNTS = RANDOM.random(40).round(3), RANDOM.integers(0, 9, 40)
     ],
 )
 def test_counts_equal_their_rows(catoni, command):
-    line = f"{command} -c x --format json"
+    line, halves = f"{command} -c x --format json", (2 * VALUES).round() / 2
     assert_same(
-        catoni(f"{line} --count k", table(x=VALUES, k=COUNTS)),
-        catoni(line, table(x=VALUES.repeat(COUNTS))),
+        catoni(f"{line} --count k", table(x=halves, k=COUNTS)),
+        catoni(line, table(x=halves.repeat(COUNTS))),
     )
 
 

@@ -1,0 +1,72 @@
+"""What is pooled, subtracted or compared must be comparable."""
+
+from pathlib import Path
+
+import pytest
+
+from catoni_cli import Assumptions, allowed_methods
+from tests.support.records import table
+
+
+def files(**texts):
+    for name, text in texts.items():
+        Path(name).write_text(text)
+    return " ".join(texts)
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_one_unit_across_files(catoni, space):
+    names = files(
+        new=f"t\n1.5{space}s\n" + f"1.4{space}s\n" * 30,
+        old="t\n" + f"900{space}ms\n" * 30,
+    )
+    assert catoni(f"quantile {names} -c t --versus old --at-most 0").refused("unit")
+
+
+def test_one_unit_across_a_difference_but_not_across_columns(catoni):
+    rows = "a,b\n" + "1.5s,900ms\n" * 30
+    assert catoni("quantile -c a --minus b", rows).refused("unit")
+    assert catoni("fit select --range 0:1000", rows).refused("unit")
+    assert catoni("quantile -c a -c b", rows).code == 0
+
+
+def test_a_position_must_be_one_column(catoni):
+    names = files(new="k,ms\na,1\nb,2\n", old="k,bytes\na,1\nb,2\n")
+    assert catoni(f"quantile {names} -c 2").refused("'bytes'", "'ms'")
+
+
+@pytest.mark.parametrize("lone", ["new", "old"])
+def test_a_gate_misses_no_group(catoni, lone):
+    rows = "name,build,t\n" + "a,new,1\na,old,1\n" * 20 + f"b,{lone},9\n" * 20
+    line = "quantile -c t --by name --by build --versus old"
+    assert catoni(line, rows).code == 0
+    assert catoni(f"{line} --at-most 1", rows).refused("b", "--missing skip")
+    assert catoni(f"{line} --at-most 1 --missing skip", rows).code == 0
+
+
+def test_counted_averages_are_not_values(catoni):
+    line = "mean -c x --count k --format json"
+    lone = "arm,x,k\na,0.050,10000\nb,0.052,10000\n"
+    assert catoni(f"{line} --range 0:1 --by arm --versus a", lone).refused(
+        "--successes"
+    )
+    rows = table(x=[0.04, 0.06], k=[500, 500])
+    assert catoni(f"{line} --sigma 1", rows).refused("--successes")
+    record = catoni(f"{line} --range 0:1", rows).record
+    (kl,) = (
+        one
+        for one in allowed_methods(Assumptions(low=0, high=1))
+        if one.method == "chernoff-kl"
+    )
+    assert record["upper"] == pytest.approx(kl.interval([1] * 50 + [0] * 950).upper)
+    assert "only their total" in record["assumes"]
+
+
+def test_the_claim_names_its_rows(catoni):
+    rows = table(site=["n", "s"] * 20, q=range(40), x=[1, 0, 0, 1] * 10)
+    line = "mean -c x --binary --where site=n"
+    assert "for site=n" in catoni(line, rows).out.replace("\n", " ")
+    assert (
+        "counts only those" in catoni(f"{line} --population 99 --get assumes", rows).out
+    )
+    assert "per-q average" in catoni(f"{line} --cluster q", rows).out.replace("\n", " ")

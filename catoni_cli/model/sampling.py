@@ -116,9 +116,10 @@ def caveat_of(sampling: Sampling) -> str:
             what = "a pair" if ratio else "the difference"
             return f"; a value is {what} of the two groups' averages over one {label}"
         case Strata(each, label, sized, ranged):
-            weights = "weighs as its size says" if sized else "weighs the same"
-            weights += ", and has the range listed for it" if ranged else ""
-            return f"; a stratum is a {label}, and {weights}{caveat_of(each)}"
+            listed = f"with the size{' and the range' if ranged else ''} listed for it"
+            weights = listed if sized else "and all weigh the same"
+            inside = f" in one {label}" if isinstance(each, Clusters | Pairs) else ""
+            return f"; a stratum is a {label}, {weights}{caveat_of(each)}{inside}"
         case Proxy(label):
             return f"; the proxy is {label}, and a missing cell was not measured"
         case Population(Clusters() as each):

@@ -250,6 +250,7 @@ def _of_pairs(
     arms[:, records, own] = pairs.data.middles
     return replace(
         units,
+        known=pairs.known,
         notices=pairs.notices,
         baseline=np.tile(comparisons.of_baselines(names, None), columns),
         baseline_n=units.n,

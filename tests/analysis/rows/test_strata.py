@@ -162,6 +162,7 @@ def test_pairs_are_differences_within_each_stratum(catoni):
     )
     assert ends(paired) == by_hand(split((X - Y).round(3)), 1 / 3, -1, 1)
     record = paired.record
+    assert "each in [-1, 1]" in record["assumes"]
     assert record["value"] - record["baseline_value"] == pytest.approx(
         record["estimate"]
     )

@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 
 from catoni_cli import __version__
 from catoni_cli.cli import commands
-from catoni_cli.cli.command import write_examples
+from catoni_cli.cli.command import help_of, write_examples
 from catoni_cli.cli.completion import mend_zsh_script
 
 ABOUT_A_SAMPLE = "Where is the truth, given my sample?"
@@ -33,8 +33,9 @@ _EXAMPLES = (
     "catoni mean --successes 120/1000 --versus 100/1000",
     "catoni plan --binary -x 0.01",
 )
-# An ordinary flag, since Typer's own --help imports pydantic even when it is not given.
-_Help = Annotated[bool, typer.Option("-h", "--help", help="Show this message.")]
+# Ordinary flags, since Typer's own --help imports pydantic even when it is not given.
+_Brief = Annotated[bool, typer.Option("-h", help="Show the help on one screen.")]
+_Help = Annotated[bool, typer.Option("--help", help="Show all of the help.")]
 
 
 class Group(TyperGroup):
@@ -53,14 +54,17 @@ class Group(TyperGroup):
                 )
         return [(panel, own) for panel, own in rows.items() if own]
 
-    def format_help(self, ctx: Any, formatter: Any) -> None:
+    def format_help(self, ctx: Any, formatter: Any, *, brief: bool = False) -> None:
         self.format_usage(ctx, formatter)
         self.format_help_text(ctx, formatter)
         write_examples(formatter, (self.epilog or "").splitlines())
         for panel, rows in self.panels(ctx):
             formatter.write(f"\n{panel}\n")
+            own = [row for row in rows if not brief or row not in _WAYS_TO_COMPARE[1:]]
             with formatter.indentation():
-                formatter.write_dl([(name.ljust(17), text) for name, text in rows])
+                formatter.write_dl([(name.ljust(17), text) for name, text in own])
+        if brief:
+            return
         with formatter.section("Options"):
             formatter.write_dl(
                 [flag.get_help_record(ctx) for flag in self.get_params(ctx)]
@@ -89,9 +93,11 @@ def new_group(
     )
 
 
-def _help_if_bare(context: typer.Context, show_help: _Help = False) -> None:
-    if show_help or context.invoked_subcommand is None:
-        typer.echo(context.get_help())
+def _help_if_bare(
+    context: typer.Context, brief: _Brief = False, full: _Help = False
+) -> None:
+    if brief or full or context.invoked_subcommand is None:
+        typer.echo(help_of(context, brief=not full))
         raise typer.Exit
 
 
@@ -100,12 +106,13 @@ def _root(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.")
     ] = False,
-    show_help: _Help = False,
+    brief: _Brief = False,
+    full: _Help = False,
 ) -> None:
     if version:
         typer.echo(f"catoni {__version__}")
         raise typer.Exit
-    _help_if_bare(context, show_help)
+    _help_if_bare(context, brief, full)
 
 
 def build_app(first_word: str = "") -> typer.Typer:

@@ -1,6 +1,7 @@
 """What each command has in common: flags in groups, given once, and help that can be scanned."""
 
 import inspect
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
@@ -9,10 +10,11 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from catoni_cli.cli.options.flag import PANELS, Refusal
+from catoni_cli.cli.options.flag import EVERYDAY, PANELS, Refusal
 from catoni_cli.errors import InputError
 
 _TERM_WIDTH = 18
+_BRIEF_FLAGS = 12
 _NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
 _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
@@ -116,7 +118,18 @@ class Command(TyperCommand):
                     [(flag_term(flag), getattr(flag, "help", "")) for flag in own],
                 )
 
-    def format_help(self, ctx: Any, formatter: Any) -> None:
+    def everyday_flags(self, ctx: Any) -> list[tuple[str, str]]:
+        """The FILE and the examples' flags, made up to a dozen with those that most people need."""
+        terms = {name: flag_term(flag) for flag in self.params for name in flag.opts}
+        typed = " ".join(re.findall(r"catoni [^|\n]*", self.epilog or ""))
+        used = {terms[word] for word in re.split("[ =]", typed) if word in terms}
+        for name in EVERYDAY:
+            if name in terms and len(used) < _BRIEF_FLAGS:
+                used.add(terms[name])
+        rows = (row for _, own in self.panels(ctx) for row in own)
+        return [row for row in rows if row[0] in used or row[0][0] != "-"]
+
+    def format_help(self, ctx: Any, formatter: Any, *, brief: bool = False) -> None:
         files = [
             flag_term(flag)
             for flag in self.params
@@ -126,15 +139,29 @@ class Command(TyperCommand):
             ctx.command_path, " ".join([*(f"[{name}]" for name in files), "[OPTIONS]"])
         )
         formatter.write_paragraph()
+        text, panels = self.description(), list(self.panels(ctx))
+        if brief:
+            text, panels = (
+                text.split("\n\n")[0],
+                [("Usual options", self.everyday_flags(ctx))],
+            )
         with formatter.indentation():
-            formatter.write_text(self.description())
+            formatter.write_text(text)
         write_examples(formatter, (self.epilog or "").splitlines())
-        for panel, rows in self.panels(ctx):
+        for panel, rows in panels:
             with formatter.section(panel):
                 formatter.write_dl(
                     [(term.ljust(_TERM_WIDTH), text) for term, text in rows],
                     _TERM_WIDTH,
                 )
+
+
+def help_of(ctx: Any, *, brief: bool) -> str:
+    """What -h shows, on one screen, or else --help."""
+    formatter = ctx.make_formatter()
+    ctx.command.format_help(ctx, formatter, brief=brief)
+    more = f"\n\nThere is more in {ctx.command_path} --help." if brief else ""
+    return f"{formatter.getvalue().rstrip()}{more}"
 
 
 def write_examples(formatter: Any, lines: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from catoni_cli.cli.command import Command, with_groups
+from catoni_cli.cli.command import Command, help_of, with_groups
 
 
 class QuickCommand(Command):
@@ -16,7 +16,7 @@ class QuickCommand(Command):
             return super().parse_args(ctx, args)
         texts, extra = self.split(ctx, args)
         if texts.get("help"):
-            typer.echo(ctx.get_help())
+            typer.echo(help_of(ctx, brief="--help" not in args))
             raise typer.Exit
         if extra:
             return super().parse_args(ctx, args)

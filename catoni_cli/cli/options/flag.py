@@ -81,6 +81,12 @@ ROWS = Panel("From rows to values")
 READING = Panel("Reading a file (usually worked out)")
 OUTPUT = Panel("Output")
 PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
+# After the flags in a command's examples, -h shows those of these that it has, in this order of need.
+EVERYDAY = (
+    *("--column", "--eps", "--deviation", "--range", "--binary", "--by", "--sigma"),
+    *("--format", "--at-least", "--at-most", "--versus", "--maximize", "--n"),
+    *("--predictions", "--labels", "--where", "--plot", "--explain"),
+)
 
 
 def _usual_name(names: Sequence[str]) -> str:

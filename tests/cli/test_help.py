@@ -1,0 +1,39 @@
+"""-h fits on a screen, and --help has everything."""
+
+import re
+
+import pytest
+
+from catoni_cli.cli.options.flag import EVERYDAY
+from tests.conftest import COMMANDS
+
+
+@pytest.mark.parametrize("name", ["", "fit", *COMMANDS])
+def test_the_brief_help_fits_on_a_screen(catoni, name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = catoni(f"{name} -h").out.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 80
+    assert lines[-1].endswith(f"{name} --help.")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_brief_help_explains_its_examples(catoni, name):
+    command = COMMANDS[name]
+    examples, flags = catoni(f"{name} -h").out.split("Usual options:")
+    assert all(line in examples for line in command.epilog.splitlines())
+    for flag in re.findall(r"--[a-z-]+", command.epilog):
+        assert re.search(rf"^  (\S+, )?{flag}\b", flags, re.MULTILINE)
+
+
+def test_only_the_full_help_has_rare_flags(catoni):
+    brief, full = catoni("mean -h").out, catoni("mean --help").out
+    assert all(flag in brief for flag in ("FILE...  ", "--column", "--binary", "--by"))
+    assert "--skip-footer" in full
+    assert "--skip-footer" not in brief
+    assert "--install-completion" in catoni("--help").out
+
+
+def test_every_everyday_flag_exists():
+    flags = [flag for command in COMMANDS.values() for flag in command.params]
+    assert set(EVERYDAY) <= {name for flag in flags for name in flag.opts}

@@ -9,8 +9,9 @@ import numpy as np
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 DIGITS = 4
-_MOST_DIGITS = 17  # enough to tell any two floats apart
-_WHOLE_DIGITS = 9  # a whole part this long is not worth abbreviating
+READABLE_DIGITS = 8  # more are shown only to tell numbers apart
+_WHOLE_DIGITS = READABLE_DIGITS  # a whole part this long is not worth abbreviating
+_NOISE = 1e-14  # numbers this close differ only by the margins left for rounding
 _SCALING_ERROR = 1e-13  # hundreds of times what a power of ten and a product can lose
 _DIRECTIONS = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_EVEN}
 
@@ -63,23 +64,30 @@ def _stand_ins(values: Array, digits: int) -> Array:
 
 @quiet
 def digits_by_row(ends: Sequence[Array], thresholds: Iterable[float] = ()) -> Array:
-    """Enough digits to show an interval's width to two figures, and each end's side of a threshold.
+    """Enough digits to show an interval's width, and each end's side of a threshold.
 
     `ends` has an array for each of the numbers that a row shows.
     """
     finite = np.where(np.isfinite(ends), ends, np.nan)
     least, most = np.fmin.reduce(finite), np.fmax.reduce(finite)
-    size, tenth = np.fmax(-least, most), (most - least) / 10
-    gaps = np.vstack([tenth, *(np.abs(finite - mark) for mark in thresholds)])
-    smallest = np.where(gaps > 0, gaps, np.inf).min(axis=0)
-    needed = np.floor(np.log10(size)) - np.floor(np.log10(smallest)) + 1
-    digits = np.minimum(np.fmax(needed, DIGITS), _MOST_DIGITS).astype(int)
-    # An interval that is a single point is shown in full.
-    points = (tenth == 0) & (np.isfinite(finite).sum(axis=0) > 1)
+    size = np.fmax(-least, most)
+
+    def to_show(gap: Array) -> Array:
+        needed = np.floor(np.log10(size)) - np.floor(np.log10(gap)) + 1
+        return np.where(gap > _NOISE * size, needed, np.nan)
+
+    # The width gets a second figure if there is room for it.
+    width = to_show(most - least)
+    digits = np.maximum(width + (width < READABLE_DIGITS), DIGITS)
+    # A single point is shown as fully as can be read.
+    points = np.isnan(width) & (np.isfinite(finite).sum(axis=0) > 1)
     distinct, places = np.unique(size[points], return_inverse=True)
     own = [len(Decimal(f"{one:.15g}").as_tuple().digits) for one in distinct.tolist()]
-    digits[points] = np.maximum(own, DIGITS)[places]
-    return np.asarray(digits)
+    own_digits = np.minimum(own, READABLE_DIGITS)[places]
+    digits[points] = np.where((least == most)[points], own_digits, READABLE_DIGITS)
+    for mark in thresholds:
+        digits = np.fmax(digits, np.fmax.reduce(to_show(np.abs(finite - mark))))
+    return np.asarray(np.fmax(digits, DIGITS), dtype=int)
 
 
 def digits_to_tell_apart(

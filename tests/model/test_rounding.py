@@ -29,6 +29,23 @@ def test_close_ends_get_more_digits(catoni):
     assert row.split()[-2:] == ["0.4999986", "0.5000014"]
 
 
+@pytest.mark.parametrize(
+    ("value", "ends"),
+    [
+        (1 / 600, ["0.0016666666", "0.0016666667"]),
+        (123456789, ["1.2345678e+8", "1.2345679e+8"]),
+        (12.25, ["12.25", "12.25"]),
+    ],
+)
+def test_a_constant_gets_at_most_eight_digits(catoni, value, ends):
+    row = catoni("quantile", f"{value}\n" * 30).out.split("\n\n")[1]
+    assert row.split()[-2:] == ends
+
+
+def test_a_long_eps_is_rounded_up(catoni):
+    assert "\n0.033333334 " in catoni("mean --successes 1/9 -e 0.1/3,0.1").out
+
+
 def awkward_numbers():
     random = np.random.default_rng(0)
     short = [
@@ -64,7 +81,12 @@ def test_arrays_round_as_single_numbers_do(rounding, digits):
         ((0.0, 0.0, 0.0), (1.0,), 4),
         ((math.nan, -math.inf, math.inf), (1.0,), 4),
         ((0.0, -1e308, 1e308), (), 4),
-        ((1.0, 1.0, 1 + 2**-52), (), 17),
+        ((1.0, 1.0, 1 + 2**-52), (), 8),
+        ((1 / 600, 1 / 600, 1 / 600), (), 8),
+        ((1 / 600, 1 / 600, 1 / 600), (0.00166666666,), 10),
+        ((0.1 + 0.2, 0.2, math.nan), (0.3,), 4),
+        ((1.00000005, 1.0, 1.0000003), (), 8),
+        ((1700000000.13, 1700000000.12, 1700000000.15), (), 12),
     ],
 )
 def test_digits_tell_the_ends_apart(ends, thresholds, digits):

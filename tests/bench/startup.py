@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.bench.harness import PANDAS_AND_BRENTQ, faster, seconds, write_table
+from tests.bench.harness import PANDAS_AND_BRENTQ, at_most, faster, seconds, write_table
 
 ONE_LINERS = {
     "hoeffding -n 1e2..1e6": 5,
@@ -40,3 +40,9 @@ def main(folder):
     )
     for name, ours in zip(commands, times, strict=True):
         faster(f"`{name}`, 1,000 rows; pandas and SciPy", ours, peer, 2.5)
+    ours, floor = seconds(
+        f"catoni mean {path} --range 0:1000",
+        'python -c "import numpy, typer"',
+        repeats=15,
+    )
+    at_most("`mean`, 1,000 rows; `import numpy, typer`", ours, floor, 1.25, " s")

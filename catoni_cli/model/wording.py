@@ -1,6 +1,9 @@
 """Small pieces of English that every layer needs. This stays free of NumPy."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+
+_LONGEST_QUOTE, _LONGEST_LIST = 120, 400  # characters
 
 
 def counted(count: int, noun: str) -> str:
@@ -9,9 +12,16 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(cell: str | float) -> str:
     text = cell.strip() if isinstance(cell, str) else repr(cell).removesuffix(".0")
-    return repr(text if len(text) <= 40 else text[:37] + "...")
+    if len(text) > _LONGEST_QUOTE:  # names often differ only at their ends
+        text = f"{text[:30]}...{text[-30:]}"
+    return repr(text)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
+    quotes = list(map(quoted, names[:most]))
+    lengths = accumulate(map(len, quotes))
+    kept = [
+        one for one, end in zip(quotes, lengths, strict=True) if end <= _LONGEST_LIST
+    ] or quotes[:1]
+    more = len(names) - len(kept)
+    return ", ".join(kept) + (f" and {more} more" if more else "")

@@ -23,4 +23,4 @@ def render(
     from catoni_cli.report import documents
 
     typeset = documents.markdown if format_name == "markdown" else documents.latex
-    return typeset(sheet, users_words(report))
+    return typeset(sheet, users_words(report) | set(sheet.shared))

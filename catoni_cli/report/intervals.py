@@ -8,6 +8,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import percentage
 from catoni_cli.model.interval import Intervals
 from catoni_cli.report import wording
+from catoni_cli.report.labels import PARTS, factored
 from catoni_cli.report.model import (
     Curve,
     Field,
@@ -25,9 +26,9 @@ BUY_A_GUARANTEE = (
     "--moment P:V or --kurtosis K."
 )
 _ENDS: dict[Side, str] = {
-    "both": "is between lower and upper",
-    "lower": "is at least lower",
-    "upper": "is at most upper",
+    "both": "is between the bounds shown",
+    "lower": "is at least the bound shown",
+    "upper": "is at most the bound shown",
 }
 _MOST_ROWS_A_SAMPLE = 50  # at one eps: more than there are methods
 _LEAST_PERCENTAGE = 1e-6  # a smaller one is a row of zeros
@@ -101,6 +102,7 @@ def interval_report(found: Intervals) -> Report:
         answer=_answer(found, subject),
         headings=headings,
         thresholds=found.gate.thresholds,
+        names=list(filter(None, _sides(found))),
         terms=[*_key(found), *interval_terms(found)],
         advice=advice,
         warnings=_what_would_decide(found),
@@ -118,14 +120,28 @@ def subject_of(found: Intervals) -> str:
     if found.q is not None:
         subject = subject.of_quantile(None if varies(found.q) else found.q.item(0))
     column = None if varies(found.column) else found.column[0]
-    return subject.contrasted(column, None, _common_baseline(found))
+    return subject.contrasted(column, *_sides(found))
 
 
-def _common_baseline(found: Intervals) -> str | None:
-    if found.baseline is None or varies(found.baseline):
-        return None
-    baseline: str | None = found.baseline[0]
-    return baseline
+def _sides(found: Intervals) -> tuple[str | None, str | None]:
+    """The labels that every row compares, such as two files. None for a side that has no such one."""
+    if found.baseline is None:
+        return None, None
+    if not varies(found.baseline):
+        return None, found.baseline[0]
+    sides: set[tuple[str, str]] = set()
+    for names in zip(found.group.tolist(), found.baseline.tolist(), strict=True):
+        if None in names:
+            continue
+        own, other = (name.split(PARTS) for name in names)
+        unlike = [pair for pair in zip(own, other, strict=False) if pair[0] != pair[1]]
+        if len(own) != len(other) or len(unlike) != 1:  # a label holds a " / "
+            return None, None
+        sides.update(unlike)
+    groups, baselines = {one for one, _ in sides}, {one for _, one in sides}
+    if len(baselines) != 1 or baselines == {""}:
+        return None, None
+    return groups.pop() if len(groups) == 1 else None, baselines.pop()
 
 
 def claim_of(found: Intervals, subject: str, when: str = "") -> str:
@@ -168,9 +184,10 @@ def _key(found: Intervals) -> list[str]:
     """What the table's columns mean, where their titles cannot say."""
     lines = []
     if found.subject.contrast:
-        baseline = _common_baseline(found) or "the baseline"
+        group, baseline = _sides(found)
         lines.append(
-            f"Column value is the estimate for the group, and base for {baseline}."
+            f"The value column is the estimate for {group or 'the group'}, "
+            f"and the base column that for {baseline or 'the baseline'}."
         )
     if found.gate and found.side != "both" and (found.verdict == "refuted").any():
         lines.append(OTHER_END)
@@ -183,8 +200,10 @@ def _what_would_decide(found: Intervals) -> list[str]:
     if found.approx_n is None or np.isnan(found.approx_n).all():
         cause = "With these missing values, no size may decide it. "
         return [cause + _NO_SECOND_LOOK if found.missing.any() else _NO_SECOND_LOOK]
-    size = f"n = {found.approx_n.item():.0f}" if len(found) == 1 else "approx_n"
-    return [f"Roughly {size} would decide it, on data like these. {_NO_SECOND_LOOK}"]
+    size = "The approx_n column gives roughly the size that would decide a row"
+    if len(found) == 1:
+        size = f"Roughly n = {found.approx_n.item():.0f} would decide it"
+    return [f"{size}, on data like these. {_NO_SECOND_LOOK}"]
 
 
 def interval_terms(found: Intervals) -> list[str]:
@@ -250,7 +269,7 @@ def interval_headings(records: Records) -> list[Heading]:
 
 def _for_a_comparison(headings: list[Heading], found: Intervals) -> list[Heading]:
     """A baseline that every row shares is named in the sentences, which keeps the table narrow."""
-    if _common_baseline(found) is not None:
+    if _sides(found)[1] is not None:
         headings = [one for one in headings if one.field != "baseline"]
     return [
         one._replace(title=found.subject.contrast) if one.field == "estimate" else one
@@ -273,19 +292,25 @@ def _estimates(records: Records) -> list[Heading]:
     return [Heading("mean", "nearest"), estimate]
 
 
-def _row_names(found: Intervals) -> list[str]:
+def _row_names(found: Intervals) -> tuple[list[str], list[str]]:
+    """With lines that give what they share. A baseline follows from its group."""
     records = interval_records(found)
     keys = [name for name in _LABELS if name in records and varies(records[name])]
+    keys = [name for name in keys if name != "baseline"]
     if not keys and found.group[0] is not None:
         keys = ["group"]
-
-    def part(key: Field, value: str | float | None) -> str:
-        return f"{key}={value:g}" if isinstance(value, float) else value or "(blank)"
-
     if not keys:
-        return [f"n={n:.0f}" for n in found.n.tolist()]
-    rows = zip(*(records[key].tolist() for key in keys), strict=True)
-    return [" ".join(map(part, keys, row)) for row in rows]
+        return [f"n={n:.0f}" for n in found.n.tolist()], []
+    parts, shared = [], []
+    for key in keys:
+        names = [
+            f"{key}={one:g}" if isinstance(one, float) else one or "(blank)"
+            for one in records[key].tolist()
+        ]
+        names, lines = factored(names, key)
+        parts.append(names)
+        shared += lines
+    return list(map(" ".join, zip(*parts, strict=True))), shared
 
 
 def _picture_title(found: Intervals, subject: str) -> str:
@@ -305,7 +330,7 @@ def interval_picture(found: Intervals) -> Picture:
     notes = interval_terms(found)
     for label, lower, upper in (
         ("interval", found.lower, found.upper),
-        ("approximate", found.approx_lower, found.approx_upper),
+        ("approximate (no guarantee)", found.approx_lower, found.approx_upper),
     ):
         some = np.isfinite(lower) | np.isfinite(upper)
         ends = np.column_stack([np.fmax(lower, -np.inf), np.fmin(upper, np.inf)])[some]
@@ -321,14 +346,15 @@ def interval_picture(found: Intervals) -> Picture:
     for words, limit in limits.items():
         if limit is not None:
             marks.append((f"gate: {words} {limit:.12g}", limit))
-    subject = subject_of(found)
+    subject, (rows, shared) = subject_of(found), _row_names(found)
     return Picture(
         [*curves, Curve("estimate", found.estimate, places, "marks")],
         subject,
         "",
-        rows=_row_names(found),
+        rows=rows,
+        shared=shared,
         x_marks=marks,
-        title=_picture_title(found, subject),
+        title=" ".join([_picture_title(found, subject), *shared]),
         notes=notes,
     )
 
@@ -341,7 +367,7 @@ def comparison_report(found: Intervals) -> Report:
     if is_approximate(found):
         return report
     report.answer.append(
-        "That is for each method on its own; student has no guarantee."
+        "That is for each method on its own; a row marked approximate has no guarantee."
     )
     # One pair of columns keeps the table narrow; the row's name marks the approximation.
     student = found.method == "student"

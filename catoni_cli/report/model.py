@@ -97,6 +97,7 @@ class Picture(NamedTuple):
     title: str = ""
     notes: Sequence[str] = ()
     left_out: Sequence[str] = ()  # sentences on what only the table has
+    shared: Sequence[str] = ()  # what the rows' names have in common, and so leave out
 
 
 @dataclass(kw_only=True)

@@ -6,11 +6,14 @@ import numpy as np
 
 from catoni_cli.model.rounding import (
     DIGITS,
+    READABLE_DIGITS,
     all_rounded,
     digits_by_row,
     digits_to_tell_apart,
+    rounded,
 )
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.report.labels import factored
 from catoni_cli.report.model import (
     WHOLE_NUMBERS,
     Field,
@@ -35,6 +38,7 @@ _INTERVAL_FIELDS: tuple[Field, ...] = (
 )
 _USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term")
 _VACUOUS = f"{VACUOUS_MARK} vacuous: it says no more than the assumptions alone."
+_LONGEST_EPS = len("1.2345678e-100")
 _MOST_NOTES = 20
 _MOST_OWNERS = 8
 _ROWS_AT_ONCE = 50_000  # whose working arrays stay in the processor's cache
@@ -54,13 +58,14 @@ class Sheet(NamedTuple):
     columns: list[SheetColumn]
     footer: list[str]
     keys: int  # with two axes, how many columns name the row; else 0
+    shared: list[str]  # what the labels have in common, and so leave out
 
     @property
     def heading(self) -> list[str]:
-        return [self.verdict, *self.answer] if self.verdict else self.answer
+        return [*filter(None, [self.verdict]), *self.answer, *self.shared]
 
     def blocks(self, room: int) -> list[list[SheetColumn]]:
-        """Two axes in as many tables as it takes to fit, each with the rows' names."""
+        """As many tables as it takes to fit, each with the rows' names."""
         if not self.keys:
             return [self.columns]
         keys = self.columns[: self.keys]
@@ -120,7 +125,15 @@ def cells_of(
             )
         exact = field in WHOLE_NUMBERS
         cells.append(_numbers(values, "exact" if exact else rounding, digits))
+        if field == "eps" and rounding == "exact":  # such as 0.05/3
+            cells[-1] = list(map(_readable_eps, cells[-1]))
     return cells
+
+
+def _readable_eps(cell: str) -> str:
+    if len(cell) <= _LONGEST_EPS:
+        return cell
+    return rounded(float(cell), "up", READABLE_DIGITS)
 
 
 def _column(
@@ -139,7 +152,11 @@ def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
     records, headings = report.shown or report.records, report.headings
     cells = cells_of(records, headings, report.thresholds)
     numeric = [records[one.field].dtype.kind in "fiu" for one in headings]
-    footer = []
+    footer, shared = [], []
+    for place, one in enumerate(headings):
+        if one.field in ("column", "group", "baseline"):
+            cells[place], lines = factored(cells[place], one.title or one.field)
+            shared += lines
     if "vacuous" in records and records["vacuous"].any():
         marked = max(place for place, is_number in enumerate(numeric) if is_number)
         cells[marked] = [
@@ -160,6 +177,7 @@ def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
         columns,
         [showable(text, encoding) for text in footer],
         len(headings) - 1 if report.across else 0,
+        [showable(text, encoding) for text in shared],
     )
 
 

@@ -9,11 +9,12 @@ from functools import cache
 from itertools import repeat
 
 from catoni_cli.report.sheet import GAP, VACUOUS_MARK, Sheet, SheetColumn
-from catoni_cli.report.text import showable, width_of
+from catoni_cli.report.text import folded, showable, width_of
 
 _PROSE_WIDTH = 80
 _WIDEST_PROSE = 100
 _ROWS_AT_ONCE = 20_000
+_MOST_RICH_ROWS = 200  # Rich takes about a millisecond a row
 _RULE = "─"
 _COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow", "not met": "red"}
 _OPENING = re.compile("|".join(_COLOURS), re.IGNORECASE)
@@ -69,21 +70,25 @@ def _rows(columns: list[SheetColumn], paint: Paint | None = None) -> Iterator[st
         yield "\n".join(map(str.rstrip, lines)) + "\n"
 
 
-def _painted(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
+def style_of(column: SheetColumn, cell: str) -> str:
     if column.field == "verdict":
-        painted = {cell: _with_verdict_coloured(cell, "", paint) for cell in set(cells)}
-        return list(map(painted.__getitem__, cells))
-    if column.numeric and VACUOUS_MARK in "".join(cells):
-        return [paint(cell, "dim") if VACUOUS_MARK in cell else cell for cell in cells]
-    return cells
+        return _COLOURS.get(cell.strip(), "")
+    return "dim" if column.numeric and VACUOUS_MARK in cell else ""
 
 
-def _with_verdict_coloured(text: str, style: str, paint: Paint) -> str:
+def _painted(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
+    if column.field != "verdict" and VACUOUS_MARK not in "".join(cells):
+        return cells
+    painted = {cell: paint(cell, style_of(column, cell)) for cell in set(cells)}
+    return list(map(painted.__getitem__, cells))
+
+
+def _painted_verdict(text: str, paint: Paint) -> str:
     if not (opening := _OPENING.match(text)):
-        return paint(text, style)
+        return paint(text, "bold")
     word = opening[0]
     colour = _COLOURS[word.lower()]
-    return paint(word, f"{style} {colour}") + paint(text[len(word) :], style)
+    return paint(word, f"bold {colour}") + paint(text[len(word) :], "bold")
 
 
 def plain(sheet: Sheet) -> Iterator[str]:
@@ -104,25 +109,32 @@ def _painter() -> Paint:
     from rich.color import ColorSystem
     from rich.style import Style
 
-    style_of = cache(Style.parse)
-    return lambda text, style: style_of(style).render(
+    parsed = cache(Style.parse)
+    return lambda text, style: parsed(style).render(
         text, color_system=ColorSystem.STANDARD
     )
 
 
 def for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
-    """Rich only paints: its own tables cut a cell that is too wide, and are slow when long."""
     room, paint = shutil.get_terminal_size().columns, _painter()
     width = min(room, _WIDEST_PROSE)
     if sheet.verdict:
         verdict = wrapped([sheet.verdict], width).rstrip()
-        yield _with_verdict_coloured(verdict, "bold", paint) + "\n"
+        yield _painted_verdict(verdict, paint) + "\n"
     if sheet.answer:
         yield paint(wrapped(sheet.answer[:1], width).rstrip(), "bold") + "\n"
         yield wrapped(sheet.answer[1:], width)
+    for line in sheet.shared:
+        yield "\n".join(folded(line, room)) + "\n"
     stroke = _RULE if showable(_RULE, encoding) == _RULE else "-"
-    for columns in sheet.blocks(room):
-        yield f"\n{_titles(columns)}\n{paint(_rule(columns, stroke), 'dim')}\n"
-        yield from _rows(columns, paint)
+    if len(sheet.columns[0].cells) <= _MOST_RICH_ROWS:
+        from catoni_cli.report.rich_table import rich_tables
+
+        for table in rich_tables(sheet, room):
+            yield "\n" + table.replace(_RULE, stroke)
+    else:
+        for columns in sheet.blocks(room):
+            yield f"\n{_titles(columns)}\n{paint(_rule(columns, stroke), 'dim')}\n"
+            yield from _rows(columns, paint)
     if sheet.footer:
         yield "\n" + wrapped(sheet.footer, width)

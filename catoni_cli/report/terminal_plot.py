@@ -19,10 +19,11 @@ from catoni_cli.report.drawing import (
 )
 from catoni_cli.report.model import Picture
 from catoni_cli.report.tables import wrapped
-from catoni_cli.report.text import shortened, showable, width_of
+from catoni_cli.report.text import folded, shortened, showable, width_of
 from catoni_cli.report.ticks import tick_label, ticks
 
 _WIDEST, _NARROWEST, _HEIGHT = 80, 40, 17
+_LINES_A_NAME = 4
 _BORDERS = 3  # two strokes, and the space before a label
 _MARGIN = 0.005  # of an axis, so that a tick at its very end is not lost to rounding
 _POINTS_A_LINE = 200  # enough to leave no gap at any width
@@ -88,6 +89,8 @@ def in_terminal(picture: Picture, *, colour: bool, encoding: str) -> str:
     if is_log(picture, "x"):
         title += " (log axes)" if picture.log_axes else " (log x axis)"
     heading = wrapped([showable(title, encoding).strip()], room).splitlines()
+    for line in picture.shared:
+        heading += folded(showable(line, encoding), room)
     entries = [f"{one.marker} {one.label}" for one in layers if one.label]
     legend = _legend([showable(entry, encoding) for entry in entries], room)
     texts = [*(shortened(line, room) for line in heading), *lines, *legend]
@@ -216,8 +219,17 @@ def _rows(
     encoding: str,
 ) -> tuple[list[_Layer], list[str]]:
     count, frame = len(picture.rows), frame_of(traces, marks)
-    named = picture.rows if count <= MOST_NAMED_ROWS else []
-    names = [shortened(showable(name, encoding), room // 3) for name in named]
+    names: list[str] = []
+    if count <= MOST_NAMED_ROWS:
+        # A long name wraps, since any part of it may be what tells it from the next.
+        width, places = 2 * room // 5, []
+        for name in picture.rows:
+            places.append(len(names) + 1)
+            whole = shortened(showable(name, encoding), _LINES_A_NAME * width)
+            first, *rest = folded(whole, width - 1)
+            names += [first, *(f" {line}" for line in rest)]
+        rows, count = np.arange(1, count + 1), len(names)
+        traces = [one._replace(y=np.interp(one.y, rows, places)) for one in traces]
     spans, points = [], []
     for marker, trace in zip(_markers(traces), traces, strict=True):
         if trace.style == "spans":

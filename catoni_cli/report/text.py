@@ -50,12 +50,23 @@ def shortened(text: str, width: int) -> str:
     """Without its middle, since labels often differ only at their ends."""
     if width_of(text) <= width:
         return text
-    kept = width
+    kept = width // 2
     while width_of(short := f"{text[:kept]}...{text[len(text) - kept :]}") > width:
         if not kept:
             break
         kept -= 1
     return short
+
+
+def folded(text: str, width: int) -> list[str]:
+    """In lines no wider than this, broken after punctuation or a space where there is any."""
+    lines = [""]
+    for word in re.split(r"(?<=[ /_,=])(?! )|(?<=::)|(?<=\w-)(?=\w\D)", text):
+        for piece in [word] if width_of(word.rstrip()) <= width else word:
+            if lines[-1] and width_of((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return list(map(str.rstrip, lines))
 
 
 def need_no_escape(texts: Iterable[str]) -> bool:

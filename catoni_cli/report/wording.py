@@ -63,8 +63,8 @@ def verdict_sentence(gate: Gate, verdicts: Sequence[str | None], subject: str) -
             f"Shown: {claim}." if rows == 1 else f"Shown, in all {rows} rows: {claim}."
         )
     if gate.fail_on == "refuted" and not counts["refuted"]:
-        where = "" if rows == 1 else f" in any of {rows} rows"
-        return f"Not refuted: it is not shown false{where} that {claim}. That is no proof of it."
+        where = "" if rows == 1 else f", in any of the {rows} rows"
+        return f"Not refuted{where}: the data do not rule out that {claim}. That is no proof of it."
     if rows > 1:
         outcomes = [f"shown in {counts['shown']} of {rows} rows"]
         if counts["refuted"]:

@@ -2,11 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 
-from catoni_cli.report.model import Curve, Picture
+from catoni_cli.report.formats import render
+from catoni_cli.report.model import Curve, Heading, Picture, Report, records_of
 from catoni_cli.report.terminal_plot import in_terminal as plotted
 from catoni_cli.report.text import width_of
+from tests.conftest import shell
 from tests.support.terminal import GROUPS, in_terminal
 
 WIDE = "compare -n 30..1e5:4 --range 0:1 --sigma 0.1"
@@ -29,6 +32,57 @@ def test_two_axes_are_split_only_on_a_terminal(catoni):
     assert max(map(len, shown.splitlines())) <= 80
     assert (shown.count("\n100000  "), piped.count("\n100000  ")) == (2, 1)
     assert sorted(re.findall(r"0\.\d+", shown)) == sorted(re.findall(r"0\.\d+", piped))
+
+
+def test_long_names_wrap_in_a_plot_beside_their_own_bars(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    rows = [f"{'start_' * 6}{own}{'_end' * 9}" for own in ("one", "two")]
+    picture = Picture([Curve("e", [1, 2], [1, 2], "marks")], "", "", rows=rows)
+    lines = plotted(picture, colour=False, encoding="utf-8").splitlines()
+    bars, names = zip(
+        *(x.split("|")[1:] for x in lines if x.startswith("|")), strict=True
+    )
+    assert "".join(names).replace(" ", "") == "".join(rows)
+    assert [place for place, bar in enumerate(bars) if "o" in bar] == [
+        0,
+        len(bars) // 2,
+    ]
+
+
+LABELS = ["東京都の長い名前" * 6, "[bold]x[/bold] :smile: " * 3, "q" * 150]
+ENDS = {"lower": "1234567", "upper": "7654321", "approx_n": "123456789012"}
+
+
+def table_of(labels):
+    numbers = {name: float(text) for name, text in ENDS.items()}
+    records = records_of({"group": np.array(labels, dtype=object), **numbers})
+    headings = list(map(Heading, records))
+    return Report(records=records, answer=["So."], terms=[], headings=headings)
+
+
+@pytest.mark.parametrize("room", [10, 32, 45, 60, 80, 200])
+def test_labels_wrap_and_numbers_are_never_cut(room, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(room))
+    monkeypatch.setenv("TERM", "dumb")
+    text = "".join(render(table_of(LABELS), "table", terminal=True))
+    assert max(map(width_of, text.splitlines())) <= max(room, 30)
+    assert [text.split().count(number) for number in ENDS.values()] == [3, 3, 3]
+    for table in text.split("\n\n")[1:]:
+        rows = table.split("\n", 2)[2]
+        assert re.sub(r"[\s\d]", "", rows) == "".join(LABELS).replace(" ", "")
+
+
+@pytest.mark.parametrize(("rows", "wraps"), [(200, True), (201, False)])
+def test_a_long_table_has_a_line_for_a_row(rows, wraps, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    report = table_of(["q" * 60, *map(str, range(rows - 1))])
+    assert ("q" * 60 not in "".join(render(report, "table", terminal=True))) == wraps
+
+
+def test_a_pipe_loads_no_rich():
+    outcome = shell("catoni mean --successes 1/9,2/9", PYTHONPROFILEIMPORTTIME="1")
+    assert "  ------  " in outcome.out
+    assert not re.search(r"\| +rich\b", outcome.err)
 
 
 def test_on_a_terminal(tmp_path):

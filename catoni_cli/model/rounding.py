@@ -76,9 +76,9 @@ def digits_by_row(ends: Sequence[Array], thresholds: Iterable[float] = ()) -> Ar
         needed = np.floor(np.log10(size)) - np.floor(np.log10(gap)) + 1
         return np.where(gap > _NOISE * size, needed, np.nan)
 
-    # The width gets a second figure if there is room for it.
+    # The width gets a second figure, unless that alone would be one digit too many.
     width = to_show(most - least)
-    digits = np.maximum(width + (width < READABLE_DIGITS), DIGITS)
+    digits = np.maximum(width + (width != READABLE_DIGITS), DIGITS)
     # A single point is shown as fully as can be read.
     points = np.isnan(width) & (np.isfinite(finite).sum(axis=0) > 1)
     distinct, places = np.unique(size[points], return_inverse=True)

@@ -187,8 +187,8 @@ def _key(found: Intervals) -> list[str]:
     if found.subject.contrast:
         group, baseline = _sides(found)
         lines.append(
-            f"The value column is the estimate for {group or 'the group'}, "
-            f"and the base column that for {baseline or 'the baseline'}."
+            "The value and base columns are the estimates for "
+            f"{group or 'the group'} and {baseline or 'the baseline'}."
         )
     if found.gate and found.side != "both" and (found.verdict == "refuted").any():
         lines.append(OTHER_END)

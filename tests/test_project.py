@@ -107,7 +107,7 @@ def test_help_and_version(catoni):
     assert catoni("--version").out == f"catoni {catoni_cli.__version__}\n"
     for name, command in COMMANDS.items():
         assert command.short_help in catoni("").out
-        text = catoni(f"{name} -h").out
+        text = catoni(f"{name} --help").out
         assert all(
             flag.opts[-1] in text for flag in command.params if flag.opts[-1][0] == "-"
         )

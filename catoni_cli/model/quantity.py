@@ -34,7 +34,7 @@ class RatioOfTotals:
     by_ranks: ClassVar[bool] = False
 
     def named(self, values: Subject) -> Subject:
-        return replace(values, noun="rate")
+        return replace(values, noun="ratio")
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def caveat_of(sampling: Sampling) -> str:
                 "may be their average, only their total is used"
             )
         case Trials(count):
-            return f"; each row adds up as many such values as {count} says, and all share one rate"
+            return f"; column {count} gives each row's number of such values, and all share one rate"
         case Clusters(label, block, averaged):
             rows = f"the rows that share a {label}"
             if block:

@@ -98,7 +98,7 @@ class NumberColumn:
         except InputError as error:
             row, cause = int(first_rows[len(found)]), error.message
             first = self._shared.name is None and not any(
-                abs(value) > 0 for value, _ in found
+                abs(value) > 0 and value != 1 for value, _ in found
             )
             if first and self.rule.may_be_words and cause.endswith(_NOT_A_NUMBER):
                 cause += "; to count a word, pass --equals"

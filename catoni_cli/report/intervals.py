@@ -94,6 +94,11 @@ def interval_report(found: Intervals) -> Report:
     headings = interval_headings(records)
     if found.subject.contrast:
         headings = _for_a_comparison(headings, found)
+    elif found.subject.noun == "ratio":  # of totals, which is no mean
+        headings = [
+            one._replace(title="ratio") if one.field == "mean" else one
+            for one in headings
+        ]
     return Report(
         records=records,
         verdict=wording.verdict_sentence(

@@ -119,7 +119,7 @@ class Transform:
         if self.zero_one:
             noun = "share" if after else "rate"
         if steps.per is not None:
-            after = f" per {steps.per}" + (f" (each{after})" if after else "")
+            after = f" to {steps.per}" + (f" (each{after})" if after else "")
         kept = in_words(self._source.filters)
         among = kept and f" for {kept}"
         if steps.strata:
@@ -133,7 +133,7 @@ class Transform:
         if sought and not sought.spellings and len(sought.others) == 1:
             same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
         if (per := self.steps.per) is not None:
-            same = f"; the rate is the column's true total over that of {per}"
+            same = f"; the ratio is the column's true total over that of {per}"
         return self.kept_caveat + same + self.clip_caveat
 
     @property

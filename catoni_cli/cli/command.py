@@ -18,6 +18,8 @@ _BRIEF_FLAGS = 12
 _NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
 _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
+_ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"
+_ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
 # Flags that a user may well try, and why a command has none.
 _ABSENT = {
     "mean": {"--tail": _TAKES_SIDE, "--average": "averages each --cluster already"},
@@ -84,8 +86,11 @@ class Command(TyperCommand):
 
     def split(self, ctx: Any, args: list[str]) -> tuple[dict[str, Any], list[str]]:
         """Each flag's text, and any words left over. Typer would keep the last of a repeated flag."""
-        for name, reason in _ABSENT.get(self.name or "", {}).items():
-            if name in args:
+        absent = _ABSENT.get(self.name or "", {})
+        for name, reason in (
+            absent if self.name == "mean" else absent | _ONLY_FOR_MEAN
+        ).items():
+            if name in (word.partition("=")[0] for word in args):
                 raise Refusal(f"{name}: {self.name} {reason}")
         texts, extra, order = self.make_parser(ctx).parse_args(list(args))
         for flag, times in Counter(order).items():

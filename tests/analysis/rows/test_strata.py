@@ -270,3 +270,10 @@ def test_the_library():
                 Observations(X, by=X > Y, strata=TASK),
                 known=Assumptions(low=0, high=1),
             )
+
+
+@pytest.mark.parametrize("command", ["quantile", "watch", "plan", "fit select"])
+def test_other_commands_say_why_not(catoni, command):
+    assert catoni(f"{command} --strata task", two_models()).refused(
+        "no theorem", "use mean"
+    )

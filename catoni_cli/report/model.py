@@ -16,7 +16,7 @@ Field: TypeAlias = (
     | Literal["lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup"]
     | Literal["column", "group", "missing", "mean", "estimate", "side", "q", "rows"]
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
-    | Literal["baseline", "baseline_n", "value", "baseline_value"]
+    | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
     | Literal["n_low", "n_high"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
@@ -36,6 +36,7 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "n_low",
         "n_high",
         "rows",
+        "strata",
         "missing",
         "successes",
         "cluster",
@@ -100,6 +101,7 @@ class Picture(NamedTuple):
     title: str = ""
     notes: Sequence[str] = ()
     left_out: Sequence[str] = ()  # sentences on what only the table has
+    shared: Sequence[str] = ()  # what the rows' names have in common, and so leave out
 
 
 @dataclass(kw_only=True)

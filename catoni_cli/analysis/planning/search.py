@@ -26,6 +26,7 @@ def least_size(
     `excess` is a margin over its target, which falls about as the root of n.
     """
     failing, passing, n = 0.0, math.inf, min(max(round(guess), 1), limit)
+    order, last = 2.0, (n, 1.0)
     for step in range(200):
         ratio = excess(n)
         failing, passing = (failing, n) if ratio <= 1 else (n, passing)
@@ -33,9 +34,12 @@ def least_size(
             return math.nan
         if passing - failing <= max(1, tolerance * failing):
             break
-        trial = n * min(max(ratio, 0.03), 30) ** 2 if math.isfinite(ratio) else 16 * n
+        ratio = min(max(ratio, 0.03), 30) if math.isfinite(ratio) else 4
+        if step and ratio != last[1]:  # the secant, in logs
+            order = min(max(math.log(n / last[0]) / math.log(last[1] / ratio), 1), 3)
+        trial, last = n * ratio**order, (n, ratio)
         # Step a little past the estimate, so that the bracket closes from both sides.
-        trial += math.copysign(max(0.6, tolerance * n / 2), ratio - 1)
+        trial += math.copysign(max(0.6, tolerance * n / 3), ratio - 1)
         stuck = step > _ROOT_STEPS or not failing < round(trial) < passing
         if stuck:
             trial = (

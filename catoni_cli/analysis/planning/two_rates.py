@@ -19,9 +19,9 @@ from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 _NEGLIGIBLE = 1e-9  # a chance that is left out of the sum
-_RARE = 1e-5  # a count whose place on the edge is left to the guide
+_RARE = 3e-5  # a count whose place on the edge is left to the guide
 _MOST_TERMS = 1024  # beyond them, neighbouring counts share a term
-_WORK = 500  # real ends for one edge, times the spread of a count, which is their cost
+_WORK = 400  # real ends for one edge, times the spread of a count, which is their cost
 _ROUNDS = 4
 
 

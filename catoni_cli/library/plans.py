@@ -59,7 +59,7 @@ def plan(
     >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
     961
     >>> plan(n=961, gate=Gate(at_least=0.93))[0].expect
-    0.9492
+    0.9493
     """
     question = Question(
         known=known,

@@ -70,10 +70,10 @@ class Plan:
             return f"The smallest effect that can be seen is {truth}. {self._bought()}"
         if math.isnan(self.n_low) or self.n_low == self.n_high:
             return self._bought()
-        high = (
-            "more than any sample" if math.isnan(self.n_high) else f"{self.n_high:.0f}"
-        )
-        return f"{self._bought()} {LUCK} from {self.n_low:.0f} to {high}."
+        high = f"to {self.n_high:.0f}"
+        if math.isnan(self.n_high):
+            high = "upwards, and perhaps no n would do"
+        return f"{self._bought()} {LUCK} from {self.n_low:.0f} {high}."
 
     def _bought(self) -> str:
         size = f"{self.n} {self.unit}"

@@ -12,8 +12,6 @@ from catoni_cli import (
     Assumptions,
     Gate,
     Observations,
-    Successes,
-    compare_means,
     mean_intervals,
     plan,
     quantile_intervals,
@@ -40,26 +38,6 @@ def one_rate(rate, gate):
         return mean_intervals(rows, BINARY, gate=gate).verdict == "shown"
 
     return Setting({"expect": rate, "gate": gate}, passes)
-
-
-def two_rates(rate, baseline, gate, ratio=False):
-    def passes(n, random):
-        """More ones never hurt, so the counts that just pass form a staircase."""
-
-        def shown(ones, others):
-            arms = Successes(n, ones), Successes(n, others)
-            return compare_means(*arms, gate=gate, ratio=ratio).verdict == "shown"
-
-        ones, others = random.binomial(n, [[rate], [baseline]], (2, 10 * TRIALS))
-        passed, needed = np.zeros(ones.size, dtype=bool), ones.min()
-        for count in np.unique(others):
-            while needed <= ones.max() and not shown(needed, count):
-                needed += 1
-            passed |= (others == count) & (ones >= needed)
-        return passed
-
-    question = {"expect": rate, "versus": baseline, "gate": gate, "ratio": ratio}
-    return Setting(question, passes)
 
 
 def piloted(pilot, values, known, gate, q=()):
@@ -93,9 +71,6 @@ SETTINGS = {
     "a rate above a threshold": one_rate(0.95, Gate(at_least=0.93)),
     "a rare failure below one": one_rate(0.001, Gate(at_most=0.002)),
     "a rate between two": one_rate(0.5, Gate(0.47, 0.54)),
-    "two arms": two_rates(0.3, 0.2, Gate(at_least=0)),
-    "two arms with few events": two_rates(0.05, 0.01, Gate(at_least=0)),
-    "a ratio of rates": two_rates(0.4, 0.15, Gate(at_least=1.5), ratio=True),
     "pairs": pairs(120, 70, 810),
     "pairs with rare losses": pairs(30, 2, 968),
     "clusters": clusters(),

@@ -53,6 +53,8 @@ class Design:
             "only means and quantiles can be planned",
         )
         self._margins: dict[float, Margins] = {}
+        # For each power, the normal score that a simulation found it to need.
+        self.scores: dict[float, float] = {}
 
     @property
     def largest(self) -> float:
@@ -193,6 +195,8 @@ class Design:
         seen = min(power, _MOST_SEEN)
         if min(self._rooms(gate)) == 0:  # only ties, or an end of the range, can pass
             return self._size_by(simulated, seen, 1, 0.05), power
+        if power in self.scores and self.q is None:
+            return self._modelled_size(self.scores[power], gate, 100), power
         score = normal_quantile(1 - power)
         n = self._modelled_size(score, gate, 100)
         for attempt in range(2):
@@ -205,6 +209,7 @@ class Design:
                 return self._size_by(simulated, seen, n, 0.05), power
             score += short
             n = self._modelled_size(score, gate, n)
+        self.scores[power] = score
         return n, power
 
     def _size_by(

@@ -41,15 +41,18 @@ def nearest_truth(
     error = math.sqrt(
         (start * (1 - start) + 1 / n if known.binary else known.variance or 1) / n
     )
-    distance = crossing(
+    found = crossing(
         lambda distance: floats(-shortfall(power_at(truth_at(distance)), power)),
         3 * error,
         limit=1 if known.binary else 1e6 * error,
         tolerance=0.003,
         stride=1.25,
-    ).above
+    )
     require(
-        distance < math.inf,
+        found.below > 0, "this gate passes that often with no effect at all; change it"
+    )
+    require(
+        found.above < math.inf,
         f"with n = {n:.0f}, no truth would pass that often; raise -n, or change the gate",
     )
-    return truth_at(distance)
+    return truth_at(found.above)

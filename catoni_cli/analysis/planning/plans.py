@@ -29,6 +29,9 @@ _MOST_PLANS = 10_000
 _MOST_SIMULATED = 8  # sizes on one curve; the normal model serves a longer list
 _ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
 _NO_END = "at this n, the interval lacks an end"
+_NO_LUCK_SEEN = (
+    "the pilot's values do not vary, so n_low and n_high cannot show its luck"
+)
 _NEARLY_LEAST = (
     "so large an n is not searched to the last unit; the power holds from it on"
 )
@@ -107,14 +110,15 @@ class _Planner:
         self._supposed, self._level = supposed, supposed.claim.level
         self._gate = gate if supposed.gate is None else supposed.gate
         self._asked, self._q, self._split = gate, supposed.q, split
-        known = supposed.known
-        self._of_rates = known.binary and not known.without_implied().has_spread
+        known, arms = supposed.known, len(supposed.shapes)
+        of_rates = known.binary and not (known.without_implied().has_spread or self._q)
+        self._of_one_rate = of_rates and arms == 1
+        self._kind = TwoRates if of_rates and arms == 2 else Design
 
     @cached_property
     def _design(self) -> Design:
-        two_rates = self._of_rates and len(self._supposed.shapes) == 2 and not self._q
         own, baseline = self._split or (1, 1)
-        return (TwoRates if two_rates else Design)(self._supposed, baseline / own)
+        return self._kind(self._supposed, baseline / own)
 
     def _with(self, supposed: Supposition) -> "_Planner":
         return _Planner(supposed, self._asked, self._split)
@@ -150,7 +154,7 @@ class _Planner:
                 plan = self._with_margin(plan) if self._gate else plan
                 yield self._with_range(plan, target)
 
-    def _plan(self, n: float, *, exact: bool) -> Plan:
+    def _plan(self, n: float, *, exact: bool = False) -> Plan:
         supposed, sizes = self._supposed, [n]
         if math.isnan(n):
             largest = supposed.known.population or 1e15
@@ -178,7 +182,7 @@ class _Planner:
             expect=supposed.expect,
             q=self._q or math.nan,
             unit=supposed.unit.removesuffix(" in each arm" if self._split else ""),
-            exact=exact,
+            exact=exact and not supposed.pilot_sizes,
             supposes=supposed.words,
             assumes=assumes + supposed.caveat,
         )
@@ -187,7 +191,8 @@ class _Planner:
         signs = {"lower": [1], "upper": [-1], "both": [1, -1]}[self._level.side]
         n = max(size_for_end(self._q or 0.5, sign, self._level) for sign in signs)
         return replace(
-            self._plan(n if n <= 1e15 else math.nan, exact=True),
+            self._plan(n if n <= 1e15 else math.nan),
+            exact=True,
             supposes="nothing of the data",
         )
 
@@ -200,15 +205,12 @@ class _Planner:
             else "the baseline would pass 1e15 values",
         )
         if not self._gate:
-            one_rate = (
-                design.known.binary and design.baseline is None and design.q is None
-            )
-            return self._plan(n, exact=one_rate and not design.known.has_spread)
+            return self._plan(n, exact=self._of_one_rate)
         rates = self._as_one_rate(design)
         if rates is None:
             power = design.quick_power if quick else design.power
-            return replace(self._plan(n, exact=False), power=power(n, self._gate))
-        plan = self._plan(n, exact=not self._supposed.pilot_sizes)
+            return replace(self._plan(n), power=power(n, self._gate))
+        plan = self._plan(n, exact=True)
         ones, zeros = (counts.item() for counts in rates.passing(floats([n])))
         successes = n - zeros if self._gate.at_least is None else ones
         if design.q is not None or ones + zeros > n or self._gate.side == "both":
@@ -219,14 +221,13 @@ class _Planner:
         """The target is a gate's power, or else a deviation."""
         design = self._design
         if not self._gate:
-            exact = self._at(1).exact
-            n = design.size_for_deviation(target, exact=exact)
-            return replace(self._plan(n, exact=exact), deviation=target)
+            n = design.size_for_deviation(target, exact=self._of_one_rate)
+            return replace(self._at(n), deviation=target)
         rates = self._as_one_rate(design)
         self._refuse_hopeless(design, rates)
         if rates is None:
             n, power = design.size_for_power(target, self._gate)
-            return replace(self._plan(n, exact=False), power=power, target=target)
+            return replace(self._plan(n), power=power, target=target)
         n, least = rates.size_for(target)
         return replace(
             self._at(n), target=target, note=None if least else _NEARLY_LEAST
@@ -249,10 +250,14 @@ class _Planner:
         for one in lucky_and_unlucky(
             self._supposed, self._gate, design.sizes(plan.n), ratio=design.ratio
         ):
+            other = self._with(one)
+            other._design.scores = dict(design.scores)  # spares it a simulation
             try:
-                sizes.append(float(self._with(one)._reaching(target).n))
+                sizes.append(float(other._reaching(target).n))
             except _Hopeless:
                 sizes.append(math.inf)
+        if all(shape.points.size == 1 for shape in self._supposed.shapes):
+            plan = replace(plan, note=_NO_LUCK_SEEN)
         low, high = min(plan.n, *sizes), max(plan.n, *sizes)
         return replace(plan, n_low=low, n_high=high if high < math.inf else math.nan)
 
@@ -275,7 +280,7 @@ class _Planner:
             return None
         if design.q is None:
             method = design.method(1)
-            if self._of_rates and isinstance(method, Gaffke | Hypergeometric):
+            if self._of_one_rate and isinstance(method, Gaffke | Hypergeometric):
                 return RatePower(method, shape.mean, gate, self._level)
             return None
         if gate.side == "both":

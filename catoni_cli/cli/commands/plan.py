@@ -111,17 +111,16 @@ def plan(
     counts = successes.counts if successes else ()
     if files or successes:
         refuse(
-            "supposes a rate, and a pilot its own data; give one of them",
+            "supposes a true value, and a pilot its own data; give one of them",
             {"--expect": expect},
         )
     # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
     of_rows = {"--pair": pair, "--average": average}
-    # With -n, a gate that has no pilot asks for the smallest effect.
-    open_question = bool(claim.gates) and expect is None
-    suits_a_column = bool(given(knowledge)) and not (power or versus)
-    wants_pilot = (open_question and bool(suits_a_column or q or not sizes.n)) or (
-        expect is None and bool(successes or given(sample, of_rows))
-    )
+    # With -n, a gate needs none: the question is then the smallest effect.
+    gated = bool(claim.gates) and expect is None
+    one_column = not (power or versus)
+    wants_pilot = expect is None and bool(successes or given(sample, of_rows))
+    wants_pilot |= gated and bool(q or not sizes.n or (one_column and given(knowledge)))
     figures = {"--successes": counts or None}
     paths = modes.tables_named(files, figures) if files or wants_pilot else []
     delivery = Delivery(output, paths)
@@ -149,7 +148,7 @@ def plan(
         refuse("needs a pilot FILE", sample, of_rows, {"--successes": successes})
         rates, notices = parsers.short_list(expect), ()
         supposed = without_pilot(question, rates, _baseline_rate(versus))
-        if open_question and not (power or versus) and modes.tables_named(None):
+        if gated and one_column and modes.tables_named(None):
             notices = (
                 "standard input was not read; if it is a pilot, give - as the FILE",
             )

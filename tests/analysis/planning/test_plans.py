@@ -111,7 +111,7 @@ def test_a_piped_pilot_is_planned_through_the_executable():
         ("--expect 0.9 --at-least 0.93", "does not clear"),
         ("--expect 0.93 --at-least 0.93", "does not clear"),
         ("--binary", "needs a goal"),
-        ("--expect 0.95 --at-least 0.93 --sigma 0.01", "its own variance"),
+        ("--expect 0.95 --at-least 0.93 --binary --sigma 0.01", "its own variance"),
         ("--expect 0.01 --at-most 5", "5%"),
         ("-x 0.01", "needs an assumption"),
         ("--binary -x 0.01 --power 0.9", "one of -n, -x and --power"),

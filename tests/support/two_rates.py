@@ -31,11 +31,12 @@ def by_every_pair(sizes, rates, gate, **options):
     return chances[likely] @ shown(pairs[likely], sizes, gate, **options)
 
 
-def by_bisection(sizes, rates, gate, most=60, **options):
-    """For one threshold. Past `most` counts of the baseline, each stands for its neighbours."""
+def by_bisection(sizes, rates, gate, **options):
+    """For one threshold. Past 100 counts of the baseline, about 20 stand for their neighbours."""
     first, second = (stats.binom(*arm) for arm in zip(sizes, rates, strict=True))
-    cuts = np.linspace(second.ppf(3e-4), second.isf(3e-4) + 1, most + 1).round()
-    cuts = np.unique(cuts)
+    least, most = second.ppf(3e-4), second.isf(3e-4)
+    stride = 1 if most - least < 100 else (most - least) // 40 * 2 + 1
+    cuts = np.arange(least, most + stride + 1, stride)
     others, masses = (cuts[:-1] + cuts[1:] - 1) // 2, np.diff(second.cdf(cuts - 1))
     rising = gate.at_most is None
     low = np.full(others.size, first.ppf(1e-4) - 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from catoni_cli import Assumptions, Gate, Observations, mean_intervals, plan
+from catoni_cli import Assumptions, Gate, compare_means, mean_intervals, plan
 from tests.conftest import lines, shell
 from tests.support.two_rates import by_bisection
 
@@ -30,7 +30,7 @@ def test_the_smallest_effect_beside_a_baseline(least, ratio):
     assert f"a true rate of {found.expect}." in str(found)
 
 
-@pytest.mark.parametrize("flags", ["", "--binary --versus 18%", "--binary --power 0.8"])
+@pytest.mark.parametrize("flags", ["", "--binary --versus 0", "--binary --power 0.8"])
 def test_the_smallest_effect_leaves_standard_input_alone(flags):
     outcome = shell(f"catoni plan -n 20 --at-least 0.1 {flags} --get n; cat", b"kept\n")
     assert outcome.out == "20\nkept\n"
@@ -58,18 +58,13 @@ def test_the_smallest_effect_on_a_mean_undoes_its_plan():
 
 
 def test_two_normal_means_are_split():
-    known, gate, random = (
-        Assumptions(sigma=2),
-        Gate(at_least=0),
-        np.random.default_rng(4),
-    )
-    (found,) = plan(known, expect=3, versus=1, split=(4, 1), gate=gate)
-    arms = np.repeat([1, 0], [found.n, int(found.baseline_n)])
-    fresh = random.normal(1 + 2 * arms[:, None], 2, (arms.size, 60))
-    ends = mean_intervals(
-        Observations(fresh, by=arms), known, versus=0, gate=gate
-    ).lower
-    assert stats.norm.cdf(ends.mean() / ends.std()) == pytest.approx(0.8, abs=0.07)
+    known, gate = Assumptions(sigma=2), Gate(at_least=0)
+    (found,) = plan(known, expect=1.5, versus=1, split=(9, 1), gate=gate)
+    sizes = np.array([found.n, found.baseline_n])
+    arms = [stats.norm.ppf((np.arange(n) + 0.5) / n, 0, 2) for n in sizes]
+    margin = -compare_means(*arms, known, side="lower").lower
+    error = 2 * np.sqrt((1 / sizes).sum())
+    assert stats.norm.cdf((0.5 - margin) / error) == pytest.approx(0.8, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -131,3 +131,20 @@ def test_a_pilot_that_cannot_be_planned_from_names_the_cause(catoni, flags, word
         f"0.{i % 7},{10 + i // 2 * 10},{i // 2 % 2}\n" for i in range(24)
     )
     assert catoni(f"plan {flags}", table).refused(words)
+
+
+def test_clusters_take_the_filling_that_is_worse_for_the_gate():
+    def size(last):
+        cells = [*np.arange(56) % 10, *[last] * 4]
+        rows = c.Observations(cells, cluster=np.arange(60) // 3, missing="worst")
+        known = c.Assumptions(low=0, high=9)
+        return c.plan(known, pilot=rows, q=0.5, gate=c.Gate(at_most=6))[0].n
+
+    assert size(None) == size(9) > size(0)
+
+
+def test_a_large_pilot_keeps_its_share_within_a_quantiles_gate():
+    pilot = np.arange(20_000.0)
+    (found,) = c.plan(pilot=pilot, q=0.5, gate=c.Gate(at_most=10_203), n=9000)
+    (rate,) = c.plan(expect=10_204 / 20_000, gate=c.Gate(at_least=0.5), n=9000)
+    assert found.power == pytest.approx(rate.power)

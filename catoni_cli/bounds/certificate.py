@@ -1,7 +1,8 @@
 """PAC-Bayes certificates: a bound on the true risk of a randomised predictor."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from catoni_cli.numerics.arrays import (
     ULP,
     Array,
     Numbers,
+    as_tuple,
     floats,
     padded,
     require,
@@ -42,13 +44,11 @@ def xi(n: Array) -> Array:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Certificate(Inequality):
-    """The deviation is the true risk's bound less `risk`. Subclasses work with a loss in [0, 1]."""
+    """The deviation is the true risk's bound less `risk`."""
 
     risk: Numbers
     kl: Numbers
-    low: float = 0.0
-    high: float = 1.0
-    draws: float | None = None  # from the posterior, of which `risk` is the average
+    high: float = np.inf
     tail: Tail = "lower"
 
     idea = (
@@ -59,31 +59,74 @@ class Certificate(Inequality):
 
     def validate(self) -> None:
         require(self.tail == "lower", "a certificate is one-sided")
-        require_scale("the width of a range", self.high - self.low)
         require_scale("kl", self.kl, zero=True)
+        require(
+            np.isfinite(self.risk) & (self.reach >= 0),
+            "the risk must be a finite number in the loss's range",
+        )
+
+    @property
+    @abstractmethod
+    def of_loss(self) -> str:
+        """What is assumed of the loss."""
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"independent, identically distributed examples, {self.of_loss}, "
+            "a prior chosen without these examples, KL in nats"
+        )
+
+    @property
+    def reach(self) -> Numbers:
+        return self.high - floats(self.risk)
+
+    def vacuous(self, x: Array) -> Array:
+        return np.asarray(x >= self.reach)
+
+    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+        bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
+        return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
+
+    def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
+        return floats(np.minimum(super().deviation(n, eps), self.reach))
+
+    def bound(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
+        """With probability at least 1 - eps, the posterior's true risk is at most this."""
+        return self.details(floats(n), floats(eps), self.deviation(n, eps))["bound"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoundedLoss(Certificate):
+    """Subclasses work with a loss in [0, 1]."""
+
+    low: float = 0.0
+    high: float = 1.0
+    draws: float | None = None  # from the posterior, of which `risk` is the average
+
+    def validate(self) -> None:
+        require_scale("the width of a range", self.high - self.low)
         inside = (floats(self.risk) >= self.low) & (floats(self.risk) <= self.high)
         require(
             inside,
             f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]",
         )
+        super().validate()
         if self.draws is not None:
             checked_size(self.draws)
 
     @property
+    def of_loss(self) -> str:
+        return f"a loss in [{shown(self.low)}, {shown(self.high)}]"
+
+    @property
     def assumes(self) -> str:
         drawn = f", a risk averaged over {shown(self.draws or 0)} independent draws from the posterior"
-        return (
-            f"independent, identically distributed examples, a loss in [{shown(self.low)}, {shown(self.high)}], "
-            f"a prior chosen without these examples, KL in nats{drawn if self.draws else ''}"
-        )
+        return super().assumes + (drawn if self.draws else "")
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {"r": self._unit_risk, "KL": self.kl}
-
-    @property
-    def reach(self) -> Numbers:
-        return self.high - floats(self.risk)
 
     @property
     def _unit_risk(self) -> Array:
@@ -101,22 +144,8 @@ class Certificate(Inequality):
         gap = sampling + self.gap(np.minimum(r + sampling, 1), n, self.kl + level)
         return floats(np.minimum((self.high - self.low) * gap, self.reach))
 
-    def vacuous(self, x: Array) -> Array:
-        return np.asarray(x >= self.reach)
 
-    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
-        bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
-        return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
-
-    def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
-        return floats(np.minimum(super().deviation(n, eps), self.reach))
-
-    def bound(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
-        """With probability at least 1 - eps, the posterior's true risk is at most this."""
-        return self.details(floats(n), floats(eps), self.deviation(n, eps))["bound"]
-
-
-class KlCertificate(Certificate):
+class KlCertificate(BoundedLoss):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
     The PAC-Bayes-kl bound, with the exact constant. The n examples are independent and
@@ -148,7 +177,7 @@ def _maurer_level(n: Array, budget: Array) -> Array:
     return floats((budget + np.log(2 * np.sqrt(n))) / n)
 
 
-class Maurer(Certificate):
+class Maurer(BoundedLoss):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
     `KlCertificate` with Maurer's constant, 2 sqrt(n). The n examples are independent
@@ -176,7 +205,7 @@ class Maurer(Certificate):
         return kl_gap(r, _maurer_level(n, budget))
 
 
-class McAllester(Certificate):
+class McAllester(BoundedLoss):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
     `Maurer`, relaxed to McAllester's square root. The n examples are independent and
@@ -204,7 +233,7 @@ class McAllester(Certificate):
         return floats(np.sqrt(_maurer_level(n, budget) / 2))
 
 
-class Quadratic(Certificate):
+class Quadratic(BoundedLoss):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
     `Maurer`, relaxed to a closed form that suits a small risk. The n examples are
@@ -234,7 +263,7 @@ class Quadratic(Certificate):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class CatoniCertificate(Certificate):
+class CatoniCertificate(BoundedLoss):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
     Catoni's PAC-Bayes bound. The n examples are independent and identically
@@ -308,7 +337,119 @@ class CatoniCertificate(Certificate):
         return best
 
 
-CERTIFICATES: tuple[type[Certificate], ...] = (
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CumulantCertificate(Certificate):
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    For any loss whose lower tail has a known cumulant. The n examples are independent
+    and identically distributed, and the prior is chosen without them.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        cumulant: a function of lambda that bounds the posterior's average of
+            log E exp(lambda (true risk - loss)). It may be infinite.
+        tilts: the values of lambda, fixed before the data. They share eps.
+        high: no loss is above this.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = CumulantCertificate(
+        ...     risk=2.5, kl=5, cumulant=lambda t: 2 * t**2, tilts=[0.01, 0.1, 1]
+        ... )
+        >>> print(certificate.bound(n=1000, eps=0.05).round(4))
+        2.7909
+    """
+
+    cumulant: Callable[[float], float]
+    tilts: ArrayLike
+
+    method = "cumulant"
+    statement = (
+        "true risk <= {r} + Psi(lambda)/lambda + ({KL} + {L} + log {G})/({n} * lambda), "
+        "at the best of G values of lambda fixed in advance"
+    )
+
+    def validate(self) -> None:
+        super().validate()
+        tilts = floats(self.tilts)
+        require(tilts.size > 0, "give at least one lambda")
+        require(
+            (tilts > 0) & (tilts < np.inf), "each lambda must be finite and above 0"
+        )
+
+    @property
+    def of_loss(self) -> str:
+        return "a loss whose cumulant below its mean is at most the one given"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"r": self.risk, "KL": self.kl, "G": np.size(self.tilts)}
+
+    def radius(self, n: Array, level: Array) -> Array:
+        cost = (self.kl + level + np.log(np.size(self.tilts))) / n
+        best = floats(self.reach)
+        for tilt in as_tuple(self.tilts):
+            psi = floats(self.cumulant(tilt))
+            require(psi >= 0, "a cumulant about the mean is at least 0")
+            best = np.minimum(best, (psi + cost) / tilt)
+        return best
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BennettCertificate(CumulantCertificate):
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    `CumulantCertificate` with Bennett's cumulant, for losses that need no upper end.
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        variance: a bound on the posterior's average of each loss's true variance. A
+            sample's variance will not do.
+        shortfall: no loss is more than this below its own mean; fixed before the data.
+        high: no loss is above this.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = BennettCertificate(risk=2.5, kl=300, variance=4, shortfall=3)
+        >>> print(certificate.bound(n=1e5, eps=0.05).round(4))
+        2.6606
+    """
+
+    variance: Numbers
+    shortfall: float
+    cumulant: Callable[[float], float] = field(init=False)
+    tilts: ArrayLike = field(init=False)
+
+    method = "bennett"
+    statement = (
+        CumulantCertificate.statement
+        + ", Psi(lambda) = {V} * (exp(lambda * {b}) - 1 - lambda * {b})/{b}^2"
+    )
+
+    def __post_init__(self) -> None:
+        require_scale("a variance", self.variance, zero=True, power=2)
+        require_scale("a bound", b := self.shortfall)
+        ratio = floats(self.variance) / b / b
+        object.__setattr__(self, "cumulant", lambda t: ratio * expm1mx(floats(t * b)))
+        object.__setattr__(self, "tilts", _LAMBDAS / b)
+        super().__post_init__()
+
+    @property
+    def of_loss(self) -> str:
+        capped = f" or above {shown(self.high)}" if np.isfinite(self.high) else ""
+        return (
+            f"no loss more than {shown(self.shortfall)} below its own mean{capped} (fixed before the data), "
+            f"a true variance <= {shown(self.variance)} on average over the posterior (a sample's will not do)"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "V": self.variance, "b": self.shortfall}
+
+
+CERTIFICATES: tuple[type[BoundedLoss], ...] = (
     KlCertificate,
     Maurer,
     McAllester,

@@ -51,9 +51,18 @@ class KnownLaw(Inequality):
             np.all([_out_of_reach(self.law, x, sign) for sign in self.signs], axis=0)
         )
 
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
+        return self.law.log_tail(n, x, sign)
+
+    @quiet
+    def log_tails(self, n: Array, x: Array) -> Array:
+        """The true tails that are asked for, together; NaN where they are not known."""
+        tails = [self.log_tail(n, x, sign) for sign in self.signs]
+        return floats(np.logaddexp.reduce(tails, axis=0))
+
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
-        exact = sum(self.law.exact_tail(n, x, sign) for sign in self.signs)
+        exact = np.minimum(np.exp(self.log_tails(n, np.nan_to_num(x))), 1)
         trusted = (exact >= _SMALLEST_EXACT) | self.impossible(n, x)
         return {"exact": np.where(trusted & (x > 0), exact, np.nan)}
 

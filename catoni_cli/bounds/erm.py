@@ -20,6 +20,7 @@ from catoni_cli.numerics.arrays import (
     shown,
 )
 from catoni_cli.numerics.solve import minimise
+from catoni_cli.numerics.typed import operand
 
 # The integral over (0, 1) of sqrt(log(1 + 2/u)), rounded up.
 _BALL_ENTROPY = 1.35258135825485
@@ -190,6 +191,67 @@ class Chaining(OnBall):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Entropy(ExcessRisk):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the empirical minimiser's true risk less the best in the class, for
+    independent, identically distributed examples. The class may be of any dimension.
+
+    Args:
+        entropy: (c, p), with 0 < p < 2, such that exp((c/u)^p) balls of radius u,
+            centred in the class, cover it. The distance between two losses is their
+            largest difference.
+        loss_range: the width of a range that holds each of the losses.
+        tail: only "upper".
+
+    Example:
+        >>> bound = Entropy(entropy=(3, 1), loss_range=1)
+        >>> print(bound.deviation(n=1e6, eps=0.05).round(4))
+        0.0188
+    """
+
+    entropy: tuple[float, float]
+    loss_range: Numbers
+
+    idea = "Approximate the loss on ever finer nets, and add up the error of each step."
+    method = "entropy"
+    source = DERIVED
+    statement = (
+        "excess <= (4 sqrt(2) * I + 2 * {B} * sqrt(2 * {L}))/sqrt({n}), "
+        "I = {C}^({P}/2) * ({B}/2)^(1 - {P}/2)/(1 - {P}/2)"
+    )
+
+    def validate(self) -> None:
+        require(
+            0 < self.entropy[1] < 2,
+            "an entropy's exponent must be above 0 and below 2, or Dudley's integral diverges",
+        )
+        super().validate()
+
+    @property
+    def assumes(self) -> str:
+        c, p = map(operand, self.entropy)
+        return (
+            f"independent, identically distributed examples, each loss within a range of {shown(self.loss_range)}, "
+            f"a class that exp(({c}/u)^{p}) balls of radius u cover for every u (centred in it, "
+            "and measured by the largest difference between two losses)"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"B": self.loss_range, "C": self.entropy[0], "P": self.entropy[1]}
+
+    @property
+    def reach(self) -> Array:
+        return floats(2 * self.loss_range)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        (c, p), half = self.entropy, self.loss_range / 2
+        integral = half * (c / half) ** (p / 2) / (1 - p / 2)
+        return floats(chained(integral, self.loss_range, level) / np.sqrt(n))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Smooth(OnBall):
     """The notes take a ball of radius 1. Rescaling to it turns g, H and h into g R, H R^2 and h R^2.
 
@@ -265,7 +327,7 @@ class Fast(Smooth):
 
     @property
     def assumes(self) -> str:
-        return f"{super().assumes}, excess risk >= {shown(self.curvature)}/2 * distance^2 - {shown(self.chi)}"
+        return f"{super().assumes}, excess risk >= {shown(self.curvature)} * distance^2/2 - {shown(self.chi)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -322,7 +384,7 @@ class Margin(Smooth):
 
     @property
     def assumes(self) -> str:
-        return f"{super().assumes}, excess risk >= {shown(self.margin[0])} * distance^{shown(self.margin[1])}"
+        return f"{super().assumes}, excess risk >= {shown(self.margin[0])} * distance^{operand(self.margin[1])}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:

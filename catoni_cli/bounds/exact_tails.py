@@ -1,31 +1,27 @@
-"""Tails of a sum whose law has a closed form: P(sign (sum - its mean) >= shift).
+"""Tails of a sum whose law has a closed form: log P(sign (sum - its mean) >= shift), from above.
 
-SciPy's incomplete gamma function fails at large shapes, and a count past 2^53 is not even a float.
-Such a sum is nearly normal, so there a saddle-point formula takes over, which needs only the shift.
+SciPy's tails underflow, and fail at large counts; a count past 2^53 is not even a float. So each
+law is put as a binomial one, whose tail is integrated in a form that needs only the shift.
 """
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, floats
-from catoni_cli.numerics.special import bennett_h, kl_shifted, log1pmx
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, padded
+from catoni_cli.numerics.discrete import log_count_tail, log_hypergeometric_tail
 
-# At this many expected events, SciPy and the saddle-point formula are both within 0.1%, down to 1e-300.
-_MANY = 1e6
-_ROUNDING = 4 * ULP  # of a product of numbers that were typed as decimals
-
-
-def _saddle_point(exponent: Array, offset: Array, skewness: Array, sign: int) -> Array:
-    """Barndorff-Nielsen's r* formula, from Chernoff's exponent at mean + offset, with its correction at 0."""
-    from scipy.special import ndtr
-
-    score = np.sign(offset) * np.sqrt(2 * exponent) + skewness / 6
-    return floats(ndtr(-sign * score))
+MOST_SUMMED = (
+    1e9  # ones expected in a draw without replacement, whose tail is a sum of terms
+)
+_ROUNDING = 4 * ULP  # of a product of numbers that were typed as decimals or fractions
+_ENDLESS = 1e30  # times as many trials as events make a binomial law Poisson's
+_SMALL_SHAPE = 40  # Stirling's series needs a larger one
+_SCIPY_SLACK = 1e-11
 
 
 def _first_count(mean: Array, shift: Array, sign: int) -> tuple[Array, Array]:
-    """The first whole number at or beyond mean + sign * shift, forgiving decimal rounding.
+    """The first whole number at or beyond mean + sign * shift, and its distance from the mean.
 
-    Also the signed distance from the mean to half a step before it, where a smooth tail should start.
+    A threshold within rounding of a whole number is that number: 1/3 + 1/6 of 3000 is 1500.
     """
     nearest = np.round(mean)
     whole = np.abs(mean - nearest) <= _ROUNDING * mean
@@ -33,80 +29,74 @@ def _first_count(mean: Array, shift: Array, sign: int) -> tuple[Array, Array]:
     # A whole mean has no error left to forgive, so that even a tiny shift leaves the mean itself out.
     forgiven = _ROUNDING * np.where(whole, shift, mean + shift)
     steps = np.ceil(sign * fraction + shift - forgiven)
-    return nearest + sign * steps, sign * (steps - 0.5) - fraction
+    return nearest + sign * steps, steps - sign * fraction
+
+
+def _on_side(
+    count: Array, others: Numbers, mean: Array, rest: Numbers, excess: Array, sign: int
+) -> Array:
+    """Too few of one outcome is too many of the other."""
+    if sign > 0:
+        return log_count_tail(count, others, mean, rest, excess)
+    return log_count_tail(others, count, rest, mean, excess)
 
 
 def binomial_tail(trials: Array, p: float, shift: Array, sign: int) -> Array:
     """For p <= 1/2. Count the rarer outcome, whose count keeps its digits."""
-    from scipy.special import betainc, betaincc
-
     mean = trials * p
-    k, offset = _first_count(mean, shift, sign)
-    few = mean < _MANY
-    count = np.where(few, k, np.nan)  # SciPy is slow at large counts, and skips NaN
-    direct = (
-        betainc(count, trials - count + 1, p)
-        if sign > 0
-        else betaincc(count + 1, trials - count, p)
-    )
-    exponent = trials * kl_shifted(p, 1 - p, offset / trials)
-    smooth = _saddle_point(
-        exponent, offset, (1 - 2 * p) / np.sqrt(mean * (1 - p)), sign
-    )
-    return np.where((k < 0) | (k > trials), 0.0, np.where(few, direct, smooth))
+    k, excess = _first_count(mean, shift, sign)
+    return _on_side(k, trials - k, mean, trials - mean, excess, sign)
+
+
+def _events_tail(k: Array, mean: Array, excess: Array, sign: int) -> Array:
+    others = _ENDLESS * (mean + np.abs(k))
+    return _on_side(k, others, mean, others, excess, sign)
 
 
 def poisson_tail(mean: Array, shift: Array, sign: int) -> Array:
-    from scipy.special import gammainc, gammaincc
-
-    k, offset = _first_count(mean, shift, sign)
-    direct = gammainc(k, mean) if sign > 0 else gammaincc(k + 1, mean)
-    smooth = _saddle_point(
-        mean * bennett_h(offset / mean), offset, 1 / np.sqrt(mean), sign
-    )
-    return np.where(k < 0, 0.0, np.where(mean < _MANY, direct, smooth))
+    k, excess = _first_count(mean, shift, sign)
+    return _events_tail(k, mean, excess, sign)
 
 
 def failures_tail(
     successes: Array, p: float, rest: float, shift: Array, sign: int
 ) -> Array:
     """The number of failures before so many successes. `rest` is 1 - p, passed apart because p may be near 1."""
-    from scipy.special import betainc, betaincc
-
-    mean = successes * rest / p
-    k, offset = _first_count(mean, shift, sign)
-    few = successes * rest < _MANY
-    count = np.where(few, k, np.nan)  # SciPy is slow at large counts, and skips NaN
-    if p <= 0.5:
-        direct = (
-            betaincc(successes, count, p)
-            if sign > 0
-            else betainc(successes, count + 1, p)
-        )
-    else:
-        direct = (
-            betainc(count, successes, rest)
-            if sign > 0
-            else betaincc(count + 1, successes, rest)
-        )
-    trials = successes + mean + offset
-    exponent = trials * kl_shifted(p, rest, -p * offset / trials)
-    smooth = _saddle_point(
-        exponent, offset, (1 + rest) / np.sqrt(successes * rest), sign
-    )
-    return np.where(k < 0, 0.0, np.where(few, direct, smooth))
+    k, excess = _first_count(successes * rest / p, shift, sign)
+    if sign > 0:  # k failures come before the last success
+        successes, excess = successes - 1, excess + rest / p
+    trials = successes + np.maximum(k, 0)
+    return _on_side(k, successes, trials * rest, trials * p, excess * p, sign)
 
 
 def gamma_tail(shape: Array, shift: Array, sign: int) -> Array:
-    """At scale 1, where the mean is the shape."""
-    from scipy.special import gammainc, gammaincc
+    """At scale 1, where the mean is the shape: the wait for so many Poisson events."""
+    threshold, early = shape + sign * shift, sign < 0
+    # Just above 0 the tail is a power of the threshold, which the subtraction has rounded.
+    safe = threshold + early * _ROUNDING * shape
+    tail = _events_tail(shape - (not early), safe, shift + (not early), -sign)
+    if (shape < _SMALL_SHAPE).any():
+        from scipy.special import gammainc, gammaincc
 
-    threshold = shape + sign * shift
-    direct = gammaincc(shape, threshold) if sign > 0 else gammainc(shape, threshold)
-    smooth = _saddle_point(
-        -shape * log1pmx(sign * shift / shape), sign * shift, 2 / np.sqrt(shape), sign
-    )
-    tail = np.where(shape < _MANY, direct, smooth)
-    # Just above 0 the tail is a power of the threshold, which the subtraction has left with too few digits.
-    tail = np.where((threshold < 1e-11 * shape) & (shape < _MANY), np.nan, tail)
-    return np.where(threshold <= _ROUNDING * shape, 0.0, tail)
+        direct = (gammainc if early else gammaincc)(shape, safe)
+        small = np.where(direct > 1e-300, np.log(direct) + _SCIPY_SLACK, np.nan)
+        tail = np.where(shape < _SMALL_SHAPE, small, tail)
+    tail = np.where(threshold < 1e-11 * shape, np.nan, tail)
+    return np.where(threshold <= _ROUNDING * shape, -np.inf, tail)
+
+
+def drawn_tail(n: Array, ones: int, population: int, shift: Array, sign: int) -> Array:
+    """The ones among n values that are drawn without replacement."""
+    if 2 * ones > population:  # as for the binomial law
+        ones, sign = population - ones, -sign
+
+    def tail(count: float, drawn: float) -> float:
+        if MOST_SUMMED < count <= min(drawn, ones):
+            return np.nan
+        k, size = int(count), int(drawn)
+        if sign > 0:
+            return log_hypergeometric_tail(k, size, ones, population)
+        return log_hypergeometric_tail(size - k, size, population - ones, population)
+
+    counts, _ = _first_count(n * (ones / population), np.minimum(shift, n + 1), sign)
+    return padded(np.vectorize(tail, otypes=[float])(counts, n), -1)

@@ -12,7 +12,7 @@ from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, shown
 from catoni_cli.numerics.solve import minimise
 
-_SUBJECT = "the global minimiser of Catoni's estimate, at the scale in the field alpha"
+_SUBJECT = "the global minimiser of Catoni's estimate, at the scale alpha that is given with the bound"
 _RADIUS = "eta = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-(log(K + 1) + {L})/{n}))"
 
 

@@ -98,6 +98,11 @@ class Inequality(ABC):
         return MAX_N
 
     @property
+    def unreached(self) -> str:
+        """Why `sample_size` may have no answer."""
+        return f"no n up to {self.largest_size:g} reaches this deviation"
+
+    @property
     def sides(self) -> int:
         return 2 if self.tail == "both" else 1
 

@@ -93,6 +93,62 @@ class FiniteLaw(Law):
         )
 
 
+class UnequalRates(Law):
+    """Independent events, each with its own chance, whose share `Legendre` bounds.
+
+    Ask the bound at n = len(rates). Its deviation, times n, is that of their number.
+
+    Args:
+        rates: each event's probability.
+
+    Example:
+        >>> bound = Legendre(law=UnequalRates([0.01] * 900 + [0.5] * 100), tail="upper")
+        >>> print((1000 * bound.deviation(n=1000, eps=0.05)).round(2))
+        14.49
+    """
+
+    of_shares = True
+
+    def __init__(self, rates: ArrayLike) -> None:
+        rates = floats(rates).ravel()
+        require(rates.size > 0, "give at least one rate")
+        wrong = ~((rates >= 0) & (rates <= 1))
+        require(
+            ~wrong,
+            f"a chance is between 0 and 1, and number {wrong.argmax() + 1} is {rates[wrong.argmax()]:.12g}",
+        )
+        p, counts = np.unique(rates[(rates > 0) & (rates < 1)], return_counts=True)
+        self._p, self._weights = p, counts / rates.size
+        self.shares, self.mean = rates.size, float(rates.mean())
+        self.name = f"{rates.size} Bernoulli laws, one from each, whose chances add up to {rates.sum():.12g}"
+        self.variance = self._average(p * (1 - p))
+        require_scale("the variance", self.variance, zero=True, power=2)
+        self.reach = (self._average(p), self._average(1 - p))
+        self.end_exponent = (-self._average(np.log1p(-p)), -self._average(np.log(p)))
+
+    def _average(self, values: Array) -> float:
+        return float((self._weights * values).sum())
+
+    def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
+        psi, slope, curvature = np.vectorize(self._at, otypes=[float] * 3)(t)
+        return psi, slope, curvature
+
+    def _at(self, t: float) -> tuple[float, float, float]:
+        # The chances of the outcome that the tilt favours, and of the other.
+        p, q = (self._p, 1 - self._p) if t > 0 else (1 - self._p, self._p)
+        size = abs(t)
+        total = p + q * np.exp(-size)
+        gentle = np.log1p(p * expm1mx(size * q) + q * expm1mx(-size * p))
+        # As for a finite law, the shifted form takes over before that overflows.
+        psi = gentle if size < 700 else size * q + np.log(total)
+        spread = p * q / total
+        return (
+            self._average(psi),
+            self._average(spread) * np.copysign(np.expm1(-size), t),
+            self._average(spread * (np.exp(-size) / total)),
+        )
+
+
 class Mixture(Law):
     """Equal shares of unlike laws, whose sample mean `Legendre` bounds.
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
@@ -17,15 +18,20 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.law import Law
 from catoni_cli.model.limits import MAX_N
-from catoni_cli.numerics.arrays import Array, floats, require, shown
+from catoni_cli.numerics.arrays import Array, padded, require
 from catoni_cli.numerics.special import expm1mx, log1pmx, polynomial
+from catoni_cli.numerics.typed import spelled
 
 _HEAVY_TAILED = ("pareto", "lognormal", "student", "t", "cauchy")
 
 
 def _complement(p: float) -> float:
     """1 - p, for p as typed. Near 1, the rounding of p would move a tail's threshold by a whole count."""
-    return float(1 - Decimal(str(p)))
+    decimal = Decimal(str(p))
+    digits = len(decimal.as_tuple().digits)
+    # It was typed as a fraction, such as 1000/1001, if that is the shorter way to write it.
+    fraction = Fraction(p).limit_denominator(10 ** ((digits - 1) // 2))
+    return float(1 - (fraction if float(fraction) == p else decimal))
 
 
 class Binomial(FiniteLaw):
@@ -39,11 +45,14 @@ class Binomial(FiniteLaw):
         )
         super().__init__(values, [1 - p, p], copies=trials)
         self._trials, self._p, self._step = trials, p, values[1] - values[0]
+        self.of_shares = trials == 1 and values == (0, 1)
+        if self.of_shares:
+            self.mean = p  # to the last digit
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         trials, shift = n * self._trials, n * x / self._step
         if self.variance == 0:
-            return floats(np.zeros_like(shift))
+            return np.full(shift.shape, -np.inf)
         if self._p > 0.5:
             return binomial_tail(trials, _complement(self._p), shift, -sign)
         return binomial_tail(trials, self._p, shift, sign)
@@ -58,7 +67,7 @@ class Poisson(Law):
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         return self.mean * expm1mx(t), self.mean * np.expm1(t), self.mean * np.exp(t)
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         return poisson_tail(n * self.mean, n * x, sign)
 
 
@@ -82,7 +91,7 @@ class Geometric(Law):
             self.variance * np.exp(t) / (1 - u) ** 2,
         )
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         return failures_tail(n, self._p, _complement(self._p), n * x, sign)
 
 
@@ -124,10 +133,10 @@ class Normal(Law):
             np.full_like(t, self.variance),
         )
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        from scipy.special import ndtr
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
+        from scipy.special import log_ndtr
 
-        return floats(ndtr(-x * np.sqrt(n) / np.sqrt(self.variance)))
+        return padded(log_ndtr(-x * np.sqrt(n) / np.sqrt(self.variance)), -1)
 
 
 class Gamma(Law):
@@ -148,7 +157,7 @@ class Gamma(Law):
             self.variance / (1 - u) ** 2,
         )
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         return gamma_tail(n * self._shape, n * x / self._scale, sign)
 
 
@@ -230,6 +239,9 @@ def named_law(name: str, /, *in_order: float, **parameters: float) -> Law:
         ) from None
     arguments.apply_defaults()
     law = LAWS[name](*in_order, **parameters)
-    law.name = f"{name}({', '.join(f'{key}={shown(value)}' for key, value in arguments.arguments.items())})"
-    law.name = law.name.removesuffix("()")
+    stated = (
+        f"{key}={spelled(value, percent=key == 'p')}"
+        for key, value in arguments.arguments.items()
+    )
+    law.name = f"{name}({', '.join(stated)})".removesuffix("()")
     return law

@@ -82,7 +82,7 @@ class UniformDeviation(Inequality):
     def assumes(self) -> str:
         return (
             f"for each hypothesis, {self.base.assumes}; "
-            f"the prior and the budget KL <= {shown(self.kl)} nats fixed before the data"
+            f"a prior and a budget fixed before the data: in nats, KL <= {shown(self.kl)}"
         )
 
     @property

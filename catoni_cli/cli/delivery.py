@@ -113,6 +113,11 @@ class Delivery:
         picture = options.plot_file
         if picture and not _can_hold_a_picture(picture):
             raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
+        self._bare_table = options.no_caption and self._format in ("markdown", "latex")
+        if options.no_caption and not (picture or self._bare_table):
+            raise InputError(
+                "--no-caption is for a --plot-file, or a Markdown or LaTeX table"
+            )
         check_paths([options.text.output, picture, side_file], inputs)
 
     def send(self, report: Report, notices: Sequence[str] = ()) -> None:
@@ -128,6 +133,7 @@ class Delivery:
                 self._format,
                 terminal=on_screen and sys.stdout.isatty(),
                 encoding=encoding,
+                caption=not self._bare_table,
             )
         extras = (
             [wrapped(map(printable, report.explain()))] if self._text.explain else []
@@ -143,8 +149,9 @@ class Delivery:
         tell_notices([*notices, *report.notices])
         if path is None:
             write_out(chunks, data=not on_screen)
-        if self._format not in FOR_PEOPLE or path is not None:
-            notes = notes_of(report.records) if self._text.get is not None else []
+        if self._format not in FOR_PEOPLE or path is not None or self._bare_table:
+            unnoted = self._text.get is not None or self._bare_table
+            notes = notes_of(report.records) if unnoted else []
             for message in filter(None, [*notes, report.verdict, *report.warnings]):
                 tell(message)
         for extra in extras:
@@ -175,7 +182,10 @@ class Delivery:
         if options.plot_file and report.passed:
             from catoni_cli.report.figure import to_file
 
-            if not picture.title:
+            if options.no_caption:
+                report.notices += picture.left_out
+                picture = picture._replace(title="", notes=(), left_out=())
+            elif not picture.title:
                 notes = [*report.warnings, *(picture.notes or report.terms)]
                 picture = picture._replace(title=" ".join(report.answer), notes=notes)
             with staged.open(options.plot_file) as stream:

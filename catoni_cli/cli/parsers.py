@@ -13,6 +13,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Swept
 from catoni_cli.model.limits import MAX_EPS, MAX_N, MAX_RECORDS, MAX_SCALE, MIN_EPS
 from catoni_cli.model.where import Where
+from catoni_cli.numerics.typed import remember
 
 if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
@@ -22,31 +23,68 @@ _MOST_SWEPT = 10_000  # each value is solved on its own
 _TIDIED_POINTS = 10_000
 
 
+_SIZES = "the size of a number must be between 1e-300 and 1e300"
+
+
 def _decimal(text: str, *, percent: bool = False) -> Decimal:
-    text = text.strip().replace("\u2212", "-")
-    if text.endswith("%"):
-        if not percent:
-            raise InputError(
-                "% is not taken here; write the number in the data's own units"
-            )
-        return _decimal(text[:-1]) / 100
+    """A number, a power such as 2^-40, or a quotient of those. Its spelling is kept for people."""
+    text = text.strip().replace("\u2212", "-").replace("**", "^")
+    if "%" in text and not percent:
+        raise InputError(
+            "% is not taken here; write the number in the data's own units"
+        )
+    first, *divisors = (part.strip() for part in text.split("/"))
+    if len(divisors) > 9 or any(one.endswith("%") for one in divisors):
+        raise InputError("write a quotient such as 1/6 or 5%/20")
+    value = _power(first[:-1].strip()) / 100 if first.endswith("%") else _power(first)
+    for divisor in map(_power, divisors):
+        if divisor <= 0:
+            raise InputError("the divisor must be above 0")
+        value /= divisor
+    remember(float(value), text)
+    return value
+
+
+def _power(text: str) -> Decimal:
+    if "^" not in text:
+        return _plain(text)
+    base, exponent = (_plain(part.strip()) for part in text.split("^", 1))
+    if not base or abs(exponent * abs(base).log10()) > 10_000:
+        raise InputError(_SIZES)
+    return (abs(base) ** exponent).copy_sign(base)  # -2^2 is -4
+
+
+def _plain(text: str) -> Decimal:
     if _NUMBER.fullmatch(text):
         return Decimal(text)
     if re.fullmatch(r"-?(0,\d+|\d+,\d{1,2}|\d{1,3}(,\d{3})+(\.\d+)?)", text):
         raise InputError("give one number, with a decimal point and no thousands mark")
     if "," in text or ".." in text:
         raise InputError("this takes one number, not a list or a range")
-    raise InputError(f"{text!r} is not a finite number, such as 0.05 or 1e6")
+    raise InputError(f"{text!r} is not a finite number, such as 0.05, 1e6, 2^20 or 1/6")
 
 
 def _float(exact: Decimal) -> float:
     if exact and not 1e-300 <= abs(float(exact)) <= 1e300:
-        raise InputError("the size of a number must be between 1e-300 and 1e300")
+        raise InputError(_SIZES)
     return float(exact)
 
 
-def number(text: str) -> float:
-    return _float(_decimal(text))
+def number(text: str, *, percent: bool = False) -> float:
+    return _float(_decimal(text, percent=percent))
+
+
+def maybe_share(text: str) -> float:
+    """Its command must call `require_share`."""
+    return number(text, percent=True)
+
+
+def require_share(flag: str, value: "Grid | Threshold | None", holds: bool) -> None:
+    if value and value.percent and not holds:
+        raise InputError(
+            f"{flag}: % is for a share, as with --binary, --range 0:1 or --relative; "
+            "write the number in the data's own units"
+        )
 
 
 class Threshold(NamedTuple):
@@ -55,7 +93,7 @@ class Threshold(NamedTuple):
 
 
 def threshold(text: str) -> Threshold:
-    return Threshold(_float(_decimal(text, percent=True)), text.strip().endswith("%"))
+    return Threshold(maybe_share(text), "%" in text)
 
 
 def share(text: str) -> float:
@@ -65,9 +103,11 @@ def share(text: str) -> float:
     return _float(value)
 
 
-def size(*, zero: bool = False, power: int = 1) -> Callable[[str], float]:
+def size(
+    *, zero: bool = False, power: int = 1, percent: bool = False
+) -> Callable[[str], float]:
     def parse(text: str) -> float:
-        value, limit = number(text), MAX_SCALE**power
+        value, limit = number(text, percent=percent), MAX_SCALE**power
         if not (0.99 / limit <= value <= 1.01 * limit or (zero and value == 0)):
             least = "0, or " if zero else ""
             raise InputError(
@@ -96,26 +136,11 @@ def count(text: str) -> float:
     return value
 
 
-def _probability(text: str) -> Decimal:
-    """Also a power or a quotient, such as 2^-40 or 0.05/1000."""
-    top, divided, bottom = text.rpartition("/")
-    if divided:
-        if (divisor := _probability(bottom)) <= 0:
-            raise InputError("the divisor must be above 0")
-        return _probability(top) / divisor
-    base, raised, exponent = text.replace("**", "^").partition("^")
-    if not raised:
-        return _decimal(text, percent=True)
-    if (
-        _decimal(base) <= 0
-        or abs(_decimal(exponent)) * abs(_decimal(base).log10()) > 10_000
-    ):
-        raise InputError("write a power such as 2^-40, between 1e-300 and 0.5")
-    return _decimal(base) ** _decimal(exponent)
-
-
 def failure_probability(text: str) -> float:
-    value = float(_probability(text))
+    return _checked_eps(float(_decimal(text, percent=True)))
+
+
+def _checked_eps(value: float) -> float:
     if value > MAX_EPS:
         raise InputError(
             "eps is the failure probability, at most 0.5: for 95% write --confidence 95% "
@@ -133,7 +158,7 @@ def confidence(text: str) -> float:
             "a confidence is at least 0.5 and below 1, such as 0.95 or 95%; "
             "a failure probability goes in --eps"
         )
-    return failure_probability(str(1 - value))
+    return _checked_eps(float(1 - value))
 
 
 class Span(NamedTuple):
@@ -147,6 +172,7 @@ class Span(NamedTuple):
 class Grid(NamedTuple):
     spans: tuple[Span, ...]
     whole: bool
+    percent: bool = False  # some value was typed with %
 
     @property
     def points(self) -> int:
@@ -191,6 +217,7 @@ def grid(
         found = Grid(
             tuple(span for part in text.split(",") for span in _spans(part, item)),
             whole,
+            "%" in text,
         )
         if found.points > MAX_RECORDS:
             raise InputError("that is more than the limit of 10 million records")
@@ -211,7 +238,21 @@ def _spans(text: str, item: Callable[[str], float]) -> list[Span]:
             "a log range cannot reach or cross 0; write a list such as 0,1,2"
         )
     if colon:
-        return [Span(first, last, whole(2)(how_many))]
+        points = whole(2)(how_many)
+        # Between two powers, such as 2^-20..2^-80:4, the values are spelled as powers too.
+        powers = re.fullmatch(r"(\d+)\^(-?\d{1,4})\.\.\1\^(-?\d{1,4}):.*", text)
+        if (
+            powers
+            and first != last
+            and not (int(powers[3]) - int(powers[2])) % (points - 1)
+        ):
+            step = (int(powers[3]) - int(powers[2])) // (points - 1)
+            each = (
+                item(f"{powers[1]}^{int(powers[2]) + step * at}")
+                for at in range(points)
+            )
+            return [Span(value, value, 1) for value in each]
+        return [Span(first, last, points)]
     decades = math.log10(abs(last)) - math.log10(abs(first))
     steps = [
         int(math.copysign(step, decades))
@@ -295,14 +336,15 @@ class Numbers(NamedTuple):
     values: tuple[float, ...]
 
 
-def numbers(text: str) -> Numbers:
-    return Numbers(tuple(map(number, text.split(","))))
+def weights(text: str) -> Numbers:
+    return Numbers(tuple(map(maybe_share, text.split(","))))
 
 
 def quantiles(text: str) -> Numbers:
     def quantile(part: str) -> float:
         part = part.strip().lower()
-        value = _decimal(f"{part[1:]}%" if part.startswith("p") else part, percent=True)
+        ranked = part.startswith("p")
+        value = _plain(part[1:]) / 100 if ranked else _decimal(part, percent=True)
         if not 0 < value < 1:
             raise InputError(
                 "a quantile is between 0 and 1; for a percentile write 0.99, 99% or p99"
@@ -321,16 +363,21 @@ class NamedLaw(NamedTuple):
 def law(text: str) -> NamedLaw:
     law_name, _, rest = text.partition(":")
     parts = [part.partition("=") for part in rest.split(",") if part.strip()]
-    in_order = [number(key) for key, equals, _ in parts if not equals]
-    by_name = {
-        key.strip().lower(): number(value) for key, equals, value in parts if equals
-    }
+    law_name = law_name.strip().lower()
+    chance = {"bernoulli": 0, "geometric": 0, "binomial": 1}.get(law_name)  # p's place
+    in_order = [
+        number(key, percent=place == chance)
+        for place, (key, equals, _) in enumerate(parts)
+        if not equals
+    ]
+    named = [(key.strip().lower(), value) for key, equals, value in parts if equals]
+    by_name = {key: number(value, percent=key == "p") for key, value in named}
     names_first = any(equals for _, equals, _ in parts[: len(in_order)])
     if len(in_order) + len(by_name) < len(parts) or names_first:
         raise InputError(
             "give each parameter once, as in normal:0,2 or normal:mean=0,sigma=2"
         )
-    return NamedLaw(law_name.strip().lower(), tuple(in_order), by_name)
+    return NamedLaw(law_name, tuple(in_order), by_name)
 
 
 def name(text: str) -> str:
@@ -348,6 +395,8 @@ def where(text: str) -> Where:
         raise InputError("write COL=TEXT, COL!=TEXT, or COL>=N with any of < <= > >=")
     if relation in ("=", "!="):
         return Where(column, relation, value)
+    if value.count("/") > 1:  # 2024/01/05 is no quotient
+        raise InputError(f"{relation} compares numbers, and no dates")
     return Where(column, relation, repr(number(value.strip())).removesuffix(".0"))
 
 

@@ -16,6 +16,7 @@ from catoni_cli.cli.options.question import (
     Tail,
 )
 from catoni_cli.cli.options.tables import SampleOptions
+from catoni_cli.cli.parsers import Threshold
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Family
 
@@ -29,15 +30,25 @@ if TYPE_CHECKING:
 NO_GATES = GateOptions()
 
 
+def are_shares(known: "Assumptions") -> bool:
+    return known.law.of_shares if known.law else (known.low, known.high) == (0, 1)
+
+
 def given_of(
-    sizes: SizeOptions, level: LevelOptions, gates: GateOptions = NO_GATES
+    sizes: SizeOptions,
+    level: LevelOptions,
+    gates: GateOptions = NO_GATES,
+    *,
+    of_shares: bool = False,
 ) -> "Given":
+    """With `of_shares`, the deviation and its gate may be typed with %."""
     from catoni_cli.analysis.textbook.solving import Given
     from catoni_cli.model.checks import require_few_records
 
     gate = gates.gate
     gate.refuse_fail_on("needs a sample")
-    gate.require_fits(gates.percentages, of_shares=False)
+    parsers.require_share("-x", sizes.deviation, of_shares)
+    parsers.require_share("--at-most", gates.at_most, of_shares)
     refuse(
         "needs a sample: a bound or a deviation can only be gated with --at-most",
         {"--at-least": gate.at_least},
@@ -58,7 +69,13 @@ class TextbookOptions:
     joint: Joint = False
 
     def given(
-        self, gates: GateOptions, *, of_sum: bool = False, reads_a_table: bool = False
+        self,
+        gates: GateOptions,
+        known: "Assumptions",
+        *,
+        of_sum: bool = False,
+        relative: bool = False,
+        reads_a_table: bool = False,
     ) -> "Given":
         """With parameters. `reads_a_table` allows the flags that say how."""
         modes.refuse_for_parameters(self.side)
@@ -66,12 +83,17 @@ class TextbookOptions:
         modes.refuse_without_table(
             self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *unread
         )
-        return replace(given_of(self.sizes, self.level, gates), of_sum=of_sum)
+        of_shares = relative or (are_shares(known) and not of_sum)
+        return replace(
+            given_of(self.sizes, self.level, gates, of_shares=of_shares),
+            of_sum=of_sum,
+            relative_to=known.law.mean if relative and known.law else None,
+        )
 
     def report(
         self,
         paths: list[str],
-        observed: float | None,
+        observed: Threshold | None,
         known: "Assumptions",
         family: Family,
         method: str | None,
@@ -90,7 +112,7 @@ class TextbookOptions:
     def intervals(
         self,
         paths: list[str],
-        observed: float | None,
+        observed: Threshold | None,
         known: "Assumptions",
         choice: "Choice",
         gates: GateOptions,
@@ -113,5 +135,6 @@ class TextbookOptions:
         modes.refuse_without_table(self.sample, {"--joint": self.joint})
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
-        figures = [Summary(n, observed) for n in parsers.short_list(self.sizes.n)]
+        parsers.require_share("--observed", observed, are_shares(known))
+        figures = [Summary(n, observed.value) for n in parsers.short_list(self.sizes.n)]
         return answer(from_figures([*figures], question), question)

@@ -14,6 +14,7 @@ class Law(ABC):
     mean: float
     variance: float
     shares = 1  # how many unlike laws are averaged
+    of_shares = False  # its values are 0 or 1
     # Pairs are (below the mean, above it).
     reach = (np.inf, np.inf)  # the distance to each end of the support
     end_exponent = (np.inf, np.inf)  # -log P(X = end)
@@ -23,9 +24,13 @@ class Law(ABC):
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         """psi(t) - t m, psi'(t) - m and psi''(t), for t inside the limits."""
 
-    def exact_tail(self, n: Array, x: Array, sign: int) -> Array:
-        """P(sign (M - m) >= x); NaN where there is no closed form."""
+    def log_tail(self, n: Array, x: Array, sign: int) -> Array:
+        """log P(sign (M - m) >= x), rounded up; NaN where there is no closed form."""
         return np.full(np.broadcast(n, x).shape, np.nan)
+
+    @property
+    def has_exact_tail(self) -> bool:
+        return type(self).log_tail is not Law.log_tail
 
     @quiet
     def tilted(self, t: Array) -> tuple[Array, Array, Array]:

@@ -5,14 +5,56 @@ from statistics import NormalDist
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
+from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.solve import smallest_integer
-from catoni_cli.numerics.special import kl_shifted, log_binomial_mass
+from catoni_cli.numerics.special import (
+    bennett_h,
+    expm1mx,
+    kl_shifted,
+    log1pmx,
+    log_binomial_mass,
+    stirling_error,
+)
 
 _LOG_SLACK = 1e-10  # far above the rounding error of a log mass
 _NEGLIGIBLE = 40.0  # terms this many e-folds below a sum are within the slack
 _ABOVE_THE_MEAN = 4  # standard deviations summed there; stopping short is only safer
 _WIDEST_SUM = 2e4  # standard deviations; a wider law is bounded instead of summed
+# The trapezoid rule in u, where t = exp(u - exp(-u)): to 1e-14 for a tail that falls on a scale of 1.
+_STEPS = np.arange(-28, 36) / 8
+_NODES = np.exp(_STEPS - np.exp(-_STEPS))
+_WEIGHTS = _NODES * (1 + np.exp(-_STEPS)) / 8
+
+
+@quiet
+def log_count_tail(
+    count: Numbers, others: Numbers, mean: Numbers, rest: Numbers, excess: Numbers
+) -> Array:
+    """log P(B >= count), for B binomial with count + others trials and a mean below `count`.
+
+    `rest` is the mean of the other outcome, and `excess` is count - mean, passed apart to keep
+    their digits. The tail is count * P(B = count) times the integral over t > 0 of
+    exp(-count t) (1 + (1 - exp(-t)) mean/rest)^others.
+    """
+
+    def tail(k: Array, m: Array, a: Array, b: Array, d: Array) -> Array:
+        odds = a / b
+        decay = d * (1 + odds) + np.hypot(np.sqrt(k), np.sqrt(m) * odds)
+        t = _NODES[:, None] / decay
+        gone = -np.expm1(-t)
+        # The log of the integrand, as terms of one sign.
+        logs = m * log1pmx(odds * gone) - k * expm1mx(-t) - d * ((1 + odds) * gone)
+        spread = stirling_error(k + m) - stirling_error(k) - stirling_error(m)
+        spread += np.log((1 / k + 1 / m) / math.tau) / 2
+        share = np.where(m > 0, spread + np.log(_WEIGHTS @ np.exp(logs) * k / decay), 0)
+        exponent = a * bennett_h(d / a) + b * bennett_h(-d / b)
+        # Rounding a large mean may have moved the threshold, by at most a count.
+        moved = np.minimum(8 * ULP * np.minimum(a, b), 1) * decay / k
+        value = share - padded(exponent, -1) + moved + _LOG_SLACK / 10
+        return np.where(m < 0, -np.inf, np.where(d > 0, np.minimum(value, 0), 0.0))
+
+    return cellwise(tail, *map(floats, (count, others, mean, rest, excess)))
 
 
 @quiet
@@ -53,10 +95,9 @@ def log_hypergeometric_tail(k: int, n: int, marked: int, population: int) -> flo
         return 0.0
     p, rest = n / population, (population - n) / population
 
-    def log_mass(count: int, size: int) -> float:
-        return float(log_binomial_mass(floats(count), size, p, rest)) if size else 0.0
-
-    first = log_mass(k, marked) + log_mass(n - k, others) - log_mass(n, population)
+    sizes = floats([marked, others, population])
+    masses = log_binomial_mass(floats([k, n - k, n]), sizes, p, rest)
+    first = float(np.where(sizes > 0, masses, 0) @ [1, 1, -1])
     reach = math.sqrt(2 * _NEGLIGIBLE * min(k, n - k + 1)) + _NEGLIGIBLE
     j = np.arange(k, min(most, k + math.ceil(reach)), dtype=float)
     ratios = (marked - j) * (n - j) / ((j + 1) * (others - n + j + 1))

@@ -10,6 +10,12 @@ from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.solve import convex_root
 
 _SERIES_BELOW = 0.05
+_STIRLING = floats(
+    [
+        math.lgamma(j + 1) - (j + 0.5) * math.log(j) + j - math.log(math.tau) / 2
+        for j in range(1, 31)
+    ]
+)
 
 
 def polynomial(x: Array, *coefficients: float) -> Array:
@@ -138,21 +144,17 @@ def kl_lower(q: ArrayLike, level: ArrayLike) -> Array:
 
 
 @quiet
-def _stirling_error(k: Array) -> Array:
-    """log k! less Stirling's formula, for whole k >= 1."""
-    small = [
-        math.lgamma(j + 1) - (j + 0.5) * math.log(j) + j - math.log(math.tau) / 2
-        for j in range(1, 31)
-    ]
+def stirling_error(k: Array) -> Array:
+    """log k! less Stirling's formula, for k that is above 30, or whole and at least 1."""
     series = polynomial(1 / (k * k), 1 / 12, -1 / 360, 1 / 1260, -1 / 1680) / k
-    return np.where(k > 30, series, floats(small)[np.clip(k, 1, 30).astype(int) - 1])
+    return np.where(k > 30, series, _STIRLING.take(k.astype(int) - 1, mode="clip"))
 
 
 @quiet
-def log_binomial_mass(k: Array, n: float, p: float, rest: float) -> Array:
+def log_binomial_mass(k: Array, n: Numbers, p: float, rest: float) -> Array:
     """log P(Bin(n, p) = k) in saddle-point form, which does not cancel at large n."""
     shift = k / n - p if p < 0.5 else rest - (n - k) / n
-    spread = _stirling_error(floats(n)) - _stirling_error(k) - _stirling_error(n - k)
+    spread = stirling_error(floats(n)) - stirling_error(k) - stirling_error(n - k)
     spread -= np.log(math.tau * k * (n - k) / n) / 2
     return floats(
         np.where((k > 0) & (k < n), spread, 0.0) - n * kl_shifted(p, rest, shift)

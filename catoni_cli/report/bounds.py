@@ -6,10 +6,13 @@ from catoni_cli.analysis.textbook.posterior import BestPosterior
 from catoni_cli.analysis.textbook.solving import Solution
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.chernoff import cumulant_table
-from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.bounds.exact import ExactTail
+from catoni_cli.bounds.inequality import NOTES, Inequality, eps_from_log
 from catoni_cli.model.law import Law
+from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import rounded
-from catoni_cli.numerics.arrays import Array, floats, texts
+from catoni_cli.numerics.arrays import Array, floats, shown, texts
+from catoni_cli.numerics.typed import spelled
 from catoni_cli.report.model import (
     Curve,
     Field,
@@ -19,6 +22,7 @@ from catoni_cli.report.model import (
     Report,
     records_of,
 )
+from catoni_cli.report.parameter_pictures import marked
 from catoni_cli.report.parameters import (
     Claim,
     claim_about_mean,
@@ -38,7 +42,7 @@ EXCESS = Claim(
 
 _FLOOR = (
     "floor: a distribution on two values meets the assumptions and does this badly, "
-    "so no bound on the sample mean can be lower."
+    "so no bound on the sample mean can be lower. It is no guarantee."
 )
 _NORMAL = (
     "normal (approximate): the central limit theorem at the largest variance allowed. "
@@ -47,13 +51,23 @@ _NORMAL = (
 _CATONI = (
     "Bounds on Catoni's estimate, which is not the sample mean, may be below the floor."
 )
-_GAPS = {"both": "|M - m|", "upper": "M - m", "lower": "m - M"}
+_GAPS = {
+    "both": "the gap between the empirical risk on {n} examples and the true risk",
+    "upper": "the empirical risk on {n} examples less the true risk",
+    "lower": "the true risk less the empirical risk on {n} examples",
+}
 
 
 def law_report(solution: Solution, law: Law) -> Report:
-    return parameter_report(
-        solution, claim_about_mean(solution, f"the law's mean, {law.mean:.12g}")
-    )
+    exact = [one for one in solution.bounds if isinstance(one, ExactTail)]
+    whose = "population's" if exact and exact[0].population else "law's"
+    truth = f"the {whose} mean, {spelled(law.mean, percent=law.of_shares)}"
+    report = parameter_report(solution, claim_about_mean(solution, truth))
+    if exact and solution.axes.unknown == "n":
+        report.terms.append(
+            "Method exact gives the least n such that this holds for every larger n too."
+        )
+    return report
 
 
 def cumulant_report(law: Law, tilts: Array) -> Report:
@@ -81,8 +95,10 @@ def cumulant_report(law: Law, tilts: Array) -> Report:
     )
 
 
-def ranking_report(solution: Solution, floor: Inequality | None) -> Report:
-    """Every bound, beside the floor and the normal approximation."""
+def ranking_report(
+    solution: Solution, floor: Inequality | None, *, named: bool
+) -> Report:
+    """Every bound, or those that were `named`, beside the floor and the normal approximation."""
     report = parameter_report(solution)
     report.shown = _with_yardsticks(report.records, solution)
     if Heading("method") not in report.headings and report.across != "method":
@@ -91,15 +107,21 @@ def ranking_report(solution: Solution, floor: Inequality | None) -> Report:
     if floor and any(bound.subject != floor.subject for bound in solution.bounds):
         about_floor.append(_CATONI)
     report.terms = [*about_floor, _NORMAL, *report.terms]
-    if floor and not solution.swept:
-        claim = claim_about_mean(solution)
-        report.picture = lambda: picture_of(solution, claim, "", about_floor, floor)
+    line = None if solution.swept else floor
+    report.picture = lambda: picture_of(
+        solution,
+        claim_about_mean(solution),
+        "",
+        about_floor if line else (),
+        line,
+        thinned=not named,
+    )
     return report
 
 
 def _with_yardsticks(records: Records, solution: Solution) -> Records:
     """After each cell's bounds come its floor and its approximation."""
-    unknown, details = solution.axes.unknown, solution.details
+    unknown = solution.axes.unknown
     cells = {
         name: values.reshape(-1, solution.bounds_a_cell)
         for name, values in records.items()
@@ -111,12 +133,17 @@ def _with_yardsticks(records: Records, solution: Solution) -> Records:
             for x in cells["floor"][:, 0].tolist()
         ]
     )
-    normal = [
-        values for name, values in details.items() if name == f"approx_{unknown}"
-    ][-1]
-    for label, values in (
-        ("floor", floor),
-        ("normal (approximate)", normal[:: solution.bounds_a_cell]),
+    if unknown == "eps":  # such a floor has underflowed, and was raised
+        floor[(floor > 0) & (floor < MIN_EPS)] = np.nan
+    assert solution.approx_answers is not None
+    normal = solution.approx_answers[:: solution.bounds_a_cell]
+    for label, values, logs in (
+        (marked("floor"), floor, np.nan),
+        (
+            "normal (approximate)",
+            eps_from_log(normal) if unknown == "eps" else normal,
+            normal,
+        ),
     ):
         if np.isfinite(values).any():
             own: dict[Field, object] = {
@@ -126,7 +153,7 @@ def _with_yardsticks(records: Records, solution: Solution) -> Records:
                 "method": label,
                 "vacuous": False,
                 "note": np.array(None),
-                "log_eps": np.nan,
+                "log_eps": logs,
             }
             row = records_of(own | {unknown: values})
             cells = {
@@ -136,30 +163,30 @@ def _with_yardsticks(records: Records, solution: Solution) -> Records:
     return {name: values.ravel() for name, values in cells.items()}
 
 
-def _averaged_gap(solution: Solution) -> str:
+def _among(of_classes: bool) -> str:
+    return "hypotheses" if of_classes else "posteriors within the KL budget"
+
+
+def uniform_report(solution: Solution, of_classes: bool) -> Report:
     gap = _GAPS[solution.bounds[0].tail]
-    return f"{gap}, for the mean M of {{n}} values and the true mean m averaged over the posterior,"
-
-
-def uniform_report(solution: Solution) -> Report:
-    claim = f"for all posteriors within the budget at once, {_averaged_gap(solution)} is at most {{x}}"
+    claim = f"for all the {_among(of_classes)} at once, {gap} is at most {{x}}"
     return parameter_report(solution, Claim(claim))
 
 
-def expectation_report(solution: Solution) -> Report:
+def expectation_report(solution: Solution, of_classes: bool) -> Report:
     claim = Claim(
-        f"The largest {_averaged_gap(solution)} among the posteriors within the budget"
+        f"Take {_GAPS[solution.bounds[0].tail]}, at its largest among the {_among(of_classes)}. "
+        "On average over samples, that is at most {x}."
     )
-    x = solution.deviation
-    single = x.size == 1 and np.isfinite(x).all()
-    n, limit = (
-        (f"{solution.n[0]:.0f}", rounded(x.item(), "up"))
-        if single
-        else ("n", "the deviation")
+    n, x = solution.n, solution.deviation
+    sentence = claim.filled(x="the number shown")
+    if x.size == 1 and np.isfinite(x).all():
+        sentence = claim.filled(rounded(n.item(), "exact"), rounded(x.item(), "up"))
+    report = parameter_report(solution, claim, sentence=sentence)
+    report.answer.append(
+        "That is no guarantee for any one sample: for one, drop --expected."
     )
-    report = parameter_report(
-        solution, claim, sentence=f"{claim.filled(n)} is at most {limit} on average."
-    )
+    report.headings[-1] = Heading("deviation", "up", "deviation on average")
     report.picture = None
     return report
 
@@ -168,7 +195,10 @@ def certificate_report(solution: Solution) -> Report:
     first = solution.bounds[0]
     assert isinstance(first, Certificate)
     risk, kl = first.risk, first.kl
-    fixed = {"risk": f"an empirical risk of {risk:.12g}", "kl": f"KL = {kl:.12g}"}
+    fixed = {
+        "risk": f"an empirical risk of {spelled(float(risk))}",
+        "kl": f"KL = {shown(kl)}",
+    }
     swept = {"kl" if name == "classes" else name for name in solution.swept}
     stated = [words for name, words in fixed.items() if name not in swept]
     preamble = [f"From {' and '.join(stated)}."] if stated else []

@@ -71,6 +71,10 @@ def _tabular(columns: list[SheetColumn], labels: Collection[str]) -> Iterator[st
 
 def latex(sheet: Sheet, labels: Collection[str]) -> Iterator[str]:
     """It needs no package. The answer is the caption, and the terms are notes below."""
+    if not sheet.heading:  # for a float and a caption of the author's own
+        blocks = ("".join(_tabular(one, labels)) for one in sheet.blocks(_PAGE_WIDTH))
+        yield "\\par\\medskip\n".join(blocks)
+        return
     yield "\\begin{table}\n\\centering\n"
     yield f"\\caption{{{sentence_in_latex(' '.join(sheet.heading), labels)}}}\n"
     for columns in sheet.blocks(_PAGE_WIDTH):

@@ -26,7 +26,7 @@ from catoni_cli.report.text import printable, shortened
 from catoni_cli.report.ticks import tick_label, ticks
 
 _WIDTH, _HEIGHT = 6.5, 3.8  # inches; a page's text is about this wide
-_ROW_HEIGHT, _AXIS_HEIGHT = 0.26, 1.0
+_ROW_HEIGHT, _AXIS_HEIGHT, _LEGEND_ROW = 0.26, 1.0, 0.21
 _TITLE_CHARACTERS, _NOTE_CHARACTERS = 88, 118  # that fill the width
 _LONGEST_LABEL, _LEGEND_CHARACTERS, _AXIS_CHARACTERS = 40, 26, 50
 _MARKERS_A_LINE = 5
@@ -77,7 +77,7 @@ def to_file(picture: Picture, stream: IO[bytes], kind: str) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    height = _HEIGHT
+    height = max(_HEIGHT, _LEGEND_ROW * len(picture.curves))
     if picture.rows:
         height = _AXIS_HEIGHT + _ROW_HEIGHT * min(len(picture.rows), MOST_NAMED_ROWS)
     with rc_context(_STYLE), warnings.catch_warnings(action="ignore"):

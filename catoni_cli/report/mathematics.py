@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from catoni_cli.numerics.typed import SPELLING
 from catoni_cli.report.text import for_latex, for_markdown
 
 _LETTERS = {
@@ -22,10 +23,10 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 # On its own, "kl" is a method's name.
 _NAME = "|".join(name if name != "kl" else "kl(?==)" for name in _LETTERS)
 _POWER = rf"\^{_NUMBER}"
-_RANGE = rf"\[{_NUMBER}, {_NUMBER}\]"
+_RANGE = rf"\[{SPELLING}, {SPELLING}\]"
 _TERM = rf"(?:{_NUMBER}|{_RANGE}|E?\|[A-Z] - \w+\||{_NAME}|[nxqmMX])(?:{_POWER})?"
 _FORMULA = re.compile(
-    rf"(?<![\w.'-])(?:[<>]= )?{_TERM}(?:(?: [<>]= | [-=*] |[=/]){_TERM})*(?![\w']|\.\d)"
+    rf"(?<![\w.'-])(?:[<>]= )?{_TERM}(?:(?: [<>]= | [-=*] |[=/]){_TERM})*%?(?![\w']|\.\d)"
     rf"|[<>]=|(?<= )[-*](?= )|{_POWER}"
 )
 _ORDINARY_NUMBER = re.compile(r"[\d.]+")
@@ -39,12 +40,12 @@ def _power_of_ten(found: re.Match[str]) -> str:
 
 
 def formula_in_latex(formula: str) -> str:
-    if _ORDINARY_NUMBER.fullmatch(formula):
-        return formula
+    if _ORDINARY_NUMBER.fullmatch(formula.removesuffix("%")):
+        return for_latex(formula)
     spelling = _LETTERS | _SIGNS
     formula = _SYMBOL.sub(lambda found: spelling.get(found[0], found[0]), formula)
     formula = re.sub(rf"\^({_NUMBER})", r"^{\1}", formula)
-    return f"${_SCIENTIFIC.sub(_power_of_ten, formula)}$"
+    return f"${_SCIENTIFIC.sub(_power_of_ten, formula)}$".replace("%", r"\%")
 
 
 def _formula_in_markdown(formula: str) -> str:

@@ -7,11 +7,13 @@ import numpy as np
 
 from catoni_cli.analysis.textbook.solving import Axes, Solution, unknown_of
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
-from catoni_cli.numerics.arrays import Array, floats, quiet, texts
+from catoni_cli.model.limits import MIN_EPS
+from catoni_cli.numerics.arrays import Array, floats, quiet, require, texts
+from catoni_cli.numerics.typed import spelled
 from catoni_cli.report.model import Curve, Field, Picture, Records, varies
 from catoni_cli.report.sweeps import settings_of
 
-_FEW_CURVES, _MOST_CURVES = 7, 10
+_MOST_CURVES, _MOST_ASKED = 10, 36
 _ALIKE = 0.05  # curves this close everywhere would be one line on a page
 _AXIS_NAMES: dict[Field, str] = {
     "n": "sample size n",
@@ -49,8 +51,12 @@ def drawn(
     records: Records,
     bounds: Sequence[Inequality],
     reference: Inequality | None,
+    thinned: bool,
 ) -> Drawn:
-    """The answer against a swept parameter if it is longer than the rows, or else against them."""
+    """The answer against a swept parameter if it is longer than the rows, or else against them.
+
+    Every curve is drawn, unless they are `thinned` because nobody named them.
+    """
     axes, notes = solution.axes, list[str]()
     along: Field
     cells = axes.rows.size * axes.columns.size
@@ -69,25 +75,56 @@ def drawn(
         along, log, axes = axes.down, True, _with_trend(axes, bounds[0])
         lines = _against_rows(solution, axes, bounds)
         references = _against_rows(solution, axes, [reference]) if reference else []
-    if solution.bounds_a_cell > 1 or len(lines) > _FEW_CURVES:
-        lines, notes = _without_look_alikes(lines)
-    if len(lines) > _MOST_CURVES:
+    result, limit = result_field(solution), solution.given.at_most
+    y_label, powers = _AXIS_NAMES[result], False
+    if result == "eps":
+        logs = np.concatenate([floats(one.curve.y) for one in lines] or [floats([])])
+        powers = bool((np.isfinite(logs) & (logs < np.log(MIN_EPS))).any())
+        y_label = f"log10 of the {y_label}" if powers else y_label
+        lines, references = (
+            [_as_chances(one, powers) for one in own] for own in (lines, references)
+        )
+    used = {bound.method for line in lines for bound in line.bounds}
+    if absent := dict.fromkeys(one.method for one in bounds if one.method not in used):
+        notes.append(f"With nothing to draw here: {', '.join(absent)}.")
+    if thinned:
+        lines, hidden = _without_look_alikes(lines)
+        notes += hidden
+    if thinned and len(lines) > _MOST_CURVES:
         notes.append(f"Only the first {_MOST_CURVES} of {len(lines)} curves are drawn.")
         lines = lines[:_MOST_CURVES]
+    require(
+        len(lines) <= _MOST_ASKED,
+        f"that makes {len(lines)} curves, and a picture holds {_MOST_ASKED}; ask for fewer",
+    )
     curves = [line.curve for line in lines]
-    curves += [line.curve._replace(style="dashed") for line in references]
-    result, limit = result_field(solution), solution.given.at_most
+    for line in references:
+        curves.append(
+            line.curve._replace(style="dashed", label=marked(line.curve.label))
+        )
     picture = Picture(
         curves,
         _AXIS_NAMES.get(along, along),
-        _AXIS_NAMES[result],
-        log_axes=log,
-        y_marks=[] if limit is None else [(f"gate: at most {limit:.12g}", limit)],
+        y_label,
+        log_axes=log and not powers,
+        log_x=log,
+        y_marks=[] if limit is None else [(f"gate: at most {spelled(limit)}", limit)],
         left_out=notes,
     )
     shown = list(dict.fromkeys(bound for line in lines for bound in line.bounds))
     eps = np.concatenate([line.eps for line in lines] or [solution.eps])
     return Drawn(picture, shown or list(bounds), eps)
+
+
+def marked(yardstick: str) -> str:
+    return f"{yardstick} (no guarantee)"
+
+
+def _as_chances(line: _Line, powers: bool) -> _Line:
+    """From their logarithms; as powers of ten if some are too small for a float."""
+    logs = floats(line.curve.y)
+    heights = logs / np.log(10) if powers else eps_from_log(logs)
+    return line._replace(curve=line.curve._replace(y=heights))
 
 
 def _with_trend(axes: Axes, bound: Inequality) -> Axes:
@@ -103,7 +140,7 @@ def _with_trend(axes: Axes, bound: Inequality) -> Axes:
 def _setting(key: Field, value: str | float) -> str:
     if isinstance(value, str):
         return value
-    return f"{'x' if key == 'deviation' else key}={value:.12g}"
+    return f"{'x' if key == 'deviation' else key}={spelled(value)}"
 
 
 @quiet
@@ -111,7 +148,7 @@ def _heights(solution: Solution, bound: Inequality, axes: Axes) -> Array:
     answers = unknown_of(bound, axes, solution.given)
     if result_field(solution) == "bound":
         return bound.details(axes.rows[:, None], axes.columns, answers)["bound"]
-    return eps_from_log(answers) if axes.unknown == "eps" else answers
+    return answers
 
 
 def _against_rows(
@@ -150,7 +187,8 @@ def _against_swept(solution: Solution, records: Records, swept: Field) -> list[_
     parts = zip(*(records[key].tolist() for key in keys), strict=True)
     names = texts([" ".join(map(_setting, keys, own)) for own in parts])
     order = np.argsort(records[swept], kind="stable")
-    heights, lines = records[result_field(solution)], []
+    result, lines = result_field(solution), []
+    heights = records["log_eps" if result == "eps" else result]
     places: dict[str, list[int]] = {name: [] for name in names}
     for place in order.tolist():
         places[names[place]].append(place)

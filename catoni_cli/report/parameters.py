@@ -8,10 +8,10 @@ import numpy as np
 from catoni_cli.analysis.textbook.solving import Given, Solution
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.model.claim import confidence
-from catoni_cli.model.limits import MIN_EPS
-from catoni_cli.model.rounding import rounded
+from catoni_cli.model.rounding import rounded, rounded_chance
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, texts
+from catoni_cli.numerics.typed import spelled
 from catoni_cli.report import wording
 from catoni_cli.report.model import (
     Field,
@@ -32,7 +32,7 @@ _MISSES = {
 }
 _CELLS: dict[Field, str] = {
     "deviation": "Each cell is the deviation x.",
-    "bound": "Each cell is the bound.",
+    "bound": "Each cell is a bound on that risk.",
     "n": "Each cell is the sample size n that this takes, for the deviation x.",
     "eps": "Each cell is eps, a bound on the chance that this fails.",
 }
@@ -49,7 +49,9 @@ class Claim(NamedTuple):
 
     template: str
 
-    def filled(self, n: str = "n", x: str = "x", bound: str = "the bound") -> str:
+    def filled(
+        self, n: str = "n", x: str = "x", bound: str = "the number shown"
+    ) -> str:
         return self.template.format(n=n, x=x, bound=bound)
 
 
@@ -103,16 +105,13 @@ def parameter_report(
     sentence: str = "",
     preamble: Sequence[str] = (),
 ) -> Report:
-    records, axes = solution_records(solution, caveat), solution.axes
+    records = solution_records(solution, caveat)
     claim = claim or claim_about_mean(solution)
     result = result_field(solution)
     headings, across = _layout(solution, records)
     if across is None:
         extras = [one for one in _EXTRAS if one.field in records]
         headings += [one for one in extras if np.isfinite(records[one.field]).any()]
-        underflows = (solution.eps < MIN_EPS) & (solution.eps > 0)
-        if axes.unknown == "eps" and underflows.any():
-            headings.append(Heading("log_eps", "up"))
     if sentence:
         answer = [sentence]
     elif solution.n.size == 1 and np.isfinite(solution.n + solution.deviation).all():
@@ -179,14 +178,17 @@ def _in_one_sentence(solution: Solution, claim: Claim) -> str:
     unknown = solution.axes.unknown
     deviation = rounded(x, "up" if unknown == "deviation" else "exact")
     bound = rounded(solution.gated.item(), "up")
-    held = claim.filled(f"{n:.0f}", deviation, bound)
+    if deviation.endswith("%") and solution.given.relative_to is None:
+        deviation = f"{deviation[:-1]} percentage points"
+    held = claim.filled(size := rounded(n, "exact"), deviation, bound)
     if unknown == "n":
-        return f"It takes {n:.0f} values: with {confidence(eps)}, {held}."
+        return f"It takes {size} values: with {confidence(eps)}, {held}."
     if unknown == "deviation":
         return f"With {confidence(eps)}, {held}."
     if eps == 0:
         return f"It is certain that {held}."
-    return f"Except with probability at most {rounded(eps, 'up')}, {held}."
+    chance = rounded_chance(eps, solution.log_eps.item())
+    return f"Except with probability at most {chance}, {held}."
 
 
 def _used(solution: Solution) -> list[Inequality]:
@@ -212,7 +214,9 @@ def _assumptions(solution: Solution, used: list[Inequality], caveat: str) -> lis
 
 
 def _at(setting: Setting) -> str:
-    values = " and ".join(f"{name} = {value:.12g}" for name, value in setting.items())
+    values = " and ".join(
+        f"{name} = {spelled(value)}" for name, value in setting.items()
+    )
     return f" at {values}" if values else ""
 
 
@@ -230,7 +234,7 @@ def _terms(solution: Solution, used: list[Inequality], caveat: str) -> list[str]
 def _verdict(solution: Solution, result: Field) -> str:
     if (shown := solution.shown) is None:
         return ""
-    limit = f"at most {solution.given.at_most:.12g}"
+    limit = f"at most {spelled(solution.given.at_most or 0)}"
     if shown.all():
         return f"Shown: the {result} is {limit}."
     where = "" if shown.size == 1 else f" in {(~shown).sum()} of {shown.size} cases"
@@ -268,7 +272,9 @@ def _result(solution: Solution, index: int) -> str:
     name = "deviation"
     if result_field(solution) == "bound":
         name, x = "bound", solution.gated.item(index)
-    chance = rounded(eps, "up" if unknown == "eps" else "exact")
+    chance = rounded(eps, "exact")
+    if unknown == "eps":
+        chance = rounded_chance(eps, solution.log_eps.item(index))
     size = rounded(x, "up" if unknown == "deviation" else "exact")
     where = _at({name: values.item(index) for name, values in solution.swept.items()})
     tails = ", counting both tails" if bound.sides == 2 else ""
@@ -281,10 +287,12 @@ def picture_of(
     caveat: str = "",
     preamble: Sequence[str] = (),
     reference: Inequality | None = None,
+    *,
+    thinned: bool = False,
 ) -> Picture:
     """With a title and notes that speak only of the curves that are drawn."""
     records = solution_records(solution)
-    picture, bounds, eps = drawn(solution, records, _used(solution), reference)
+    picture, bounds, eps = drawn(solution, records, _used(solution), reference, thinned)
     return picture._replace(
         title=f"{_opening(solution, eps)}, {claim.filled()}.",
         notes=[*preamble, *_terms(solution, bounds, caveat)],

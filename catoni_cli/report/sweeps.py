@@ -7,17 +7,18 @@ from collections.abc import Callable, Sequence
 from catoni_cli.analysis.textbook.solving import Solution
 from catoni_cli.model.choices import Swept
 from catoni_cli.numerics.arrays import shown
+from catoni_cli.numerics.typed import SPELLING
 
 Setting = dict[Swept, float]
 
-_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+_NUMBER = re.compile(f"({SPELLING})")
 # How a swept parameter appears among the assumptions, and the words that stand for it.
 _STAND_INS: dict[Swept, tuple[Callable[[float], float], str]] = {
     "sigma": (lambda sigma: sigma * sigma, "sigma^2"),
     "variance": (float, "the variance shown"),
-    "dim": (float, "dim"),
-    "kl": (float, "kl"),
-    "classes": (math.log, "log(classes)"),
+    "dim": (float, "d, as shown"),
+    "kl": (float, "the budget shown"),
+    "classes": (math.log, "the log of the number of hypotheses"),
 }
 
 

@@ -153,7 +153,7 @@ def check_tails(catoni, law, sizes, scores):
                     assert record["exact"] is None, (n, x, tail)
                 else:
                     assert record["exact"] == pytest.approx(
-                        float(truth), rel=1e-3, abs=0
+                        float(truth), rel=1e-5, abs=0
                     ), (n, x, tail)
 
 
@@ -178,7 +178,6 @@ def check_tails(catoni, law, sizes, scores):
     ],
 )
 def test_exact_tails_at_every_size(catoni, law):
-    # The two middle sizes lie on either side of the change of formula.
     check_tails(catoni, law, ["7", "9e5", "4e6", "1e15"], [1e-20, 5, 35])
 
 

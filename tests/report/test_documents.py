@@ -36,6 +36,11 @@ def test_latex_compiles_with_no_package(catoni):
         catoni(f"{line} --format latex", table).out
         for line, table in (
             (WIDE, None),
+            ("hoeffding -n 2^10,2^20 -x 1/6,50% --range 0:1", None),
+            ("hoeffding -n 2^10 -e 2^-40,5% --range -2^2:1/3 --no-caption", None),
+            ("chernoff --dist bernoulli:5% -x 10% --relative -e 2^-40", None),
+            ("erm-rate --entropy 3:1/2 --loss-range 2^-1 -n 1e4 -e 1e-3/7", None),
+            ("pacbayes -n 1e5 --risk 2.5 --kl 2^8 --variance 1/3 --bound 3", None),
             ("erm-rate --dim 10,100 --lipschitz 1", None),
             ("chernoff --dist poisson:rate=3 --cumulant -1,1", None),
             ("mean --by g --range 0:1", GROUPS),
@@ -59,3 +64,14 @@ def test_markdown_reads_as_text(catoni):
     text = catoni("catoni-mean -n 100 --sigma 1 --format markdown").out
     assert text.startswith("**With 95% confidence")
     assert "variance ≤ 1" in text
+
+
+def test_no_caption_leaves_the_table_and_its_marks(catoni):
+    table = catoni(f"{WIDE} --format markdown --no-caption")
+    assert all(line.startswith("|") for line in table.out.splitlines())
+    assert "floor (no guarantee)" in table.out and "normal (approximate)" in table.out
+    assert "smallest n that works" in table.err
+    bare = catoni("hoeffding -n 2^10 -e 5% --at-most 1% --format latex --no-caption")
+    assert bare.out.startswith(r"\begin{tabular}") and r"$2^{10}$ & 5\% &" in bare.out
+    assert bare.code == 1 and "Undecided" in bare.err
+    assert catoni("hoeffding --no-caption").refused("--plot-file")

@@ -78,3 +78,16 @@ def test_pictures(catoni, line, label):
     assert picture.isascii()
     assert max(map(len, picture.splitlines())) <= 80
     assert label in Path("p.svg").read_text()
+
+
+def test_a_curve_that_was_asked_for_is_drawn(catoni):
+    text = figure_text(catoni, f"{WIDE} --method catoni,sharp --no-caption")
+    assert "catoni sharp floor (no guarantee)" in text
+    assert not re.search("confidence|assumes|Not drawn", text, re.IGNORECASE)
+    plot = catoni("hoeffding -n 10,100 -e 0.01..0.02:12 --get n --plot").err
+    assert plot.count("eps=") == 12
+    assert catoni("hoeffding -n 10,100 -e 0.01..0.02:40 --plot").refused("40 curves")
+
+
+def test_chances_too_small_for_a_float_are_drawn_as_logarithms(catoni):
+    assert "log10 of the failure" in catoni("hoeffding -n 1e2..1e6 -x 0.5 --plot").out

@@ -2,8 +2,16 @@
 
 from dataclasses import MISSING, dataclass, fields
 
-from catoni_cli.analysis.textbook.by_name import chosen
-from catoni_cli.bounds.erm import Chaining, ExcessRisk, Fast, Margin, Slow, SlowTuned
+from catoni_cli.analysis.textbook.by_name import chosen, names_in
+from catoni_cli.bounds.erm import (
+    Chaining,
+    Entropy,
+    ExcessRisk,
+    Fast,
+    Margin,
+    Slow,
+    SlowTuned,
+)
 from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import require
@@ -12,6 +20,7 @@ RATES: tuple[type[ExcessRisk], ...] = (
     Slow,
     SlowTuned,
     Chaining,
+    Entropy,
     Fast,
     Margin,
     HeavyBall,
@@ -28,6 +37,7 @@ class Losses:
     lipschitz: float | None = None
     ball_radius: float | None = None
     loss_range: float | None = None
+    entropy: tuple[float, float] | None = None
     smoothness: float | None = None
     curvature: float | None = None
     chi: float | None = None
@@ -61,15 +71,14 @@ def excess_rates(losses: Losses, name: str | None) -> list[ExcessRisk]:
         for kind in kinds
     }
     allowed = [kind for kind in kinds if not lacks[kind]]
-    asked = [kind for kind in kinds if kind.method == name]
-    if asked and not set(asked) & set(allowed):
-        raise InputError(
-            f"--method {name} needs {_flags(min(map(lacks.__getitem__, asked), key=len))}"
-        )
+    for method in names_in(name):
+        asked = [lacks[kind] for kind in kinds if kind.method == method]
+        if asked and all(asked):
+            raise InputError(f"--method {method} needs {_flags(min(asked, key=len))}")
     require(
         bool(allowed),
-        "erm-rate needs --dim and --lipschitz, or --classes and a variance, "
-        "or --clusters, --dim and a variance",
+        "erm-rate needs --dim and --lipschitz, or --entropy and --loss-range, "
+        "or --classes and a variance, or --clusters, --dim and a variance",
     )
     for fact in stated.keys() - {key for kind in allowed for key in takes[kind]}:
         wanting = [lacks[kind] for kind in kinds if fact in takes[kind]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from catoni_cli.analysis.textbook.by_name import chosen
+from catoni_cli.analysis.textbook.by_name import chosen, names_in
 from catoni_cli.analysis.textbook.solving import (
     Given,
     Setting,
@@ -14,7 +14,8 @@ from catoni_cli.analysis.textbook.solving import (
     solved,
 )
 from catoni_cli.bounds import FixedScale, UnequalRanges, allowed_bounds
-from catoni_cli.bounds.inequality import Inequality, Tail
+from catoni_cli.bounds.exact import ExactTail
+from catoni_cli.bounds.inequality import Inequality, Tail, eps_from_log
 from catoni_cli.bounds.references import Floor, NormalApproximation
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
@@ -44,32 +45,47 @@ def bounds_of(
     family: Family,
     name: str | None,
     alpha: float | None = None,
+    *,
+    of_sum: bool = False,
 ) -> list[Inequality]:
+    """The true tail is no inequality, so it comes only by name, or for a population."""
     bounds = allowed_bounds(known, tail, None if family == "compare" else family)
+    if known.law and known.population:
+        require(
+            name in (None, "all", "exact"),
+            "--population is for --method exact; no other method here gains from it",
+        )
+        return [ExactTail(law=known.law, population=known.population, tail=tail)]
     if not bounds:
         raise InputError(f"{family} needs {_NEEDS[family]}")
     if alpha is not None and (variance := known.implied_variance) is not None:
         return [FixedScale(variance=variance, scale=alpha, tail=tail)]
+    if known.law and "exact" in names_in(name):
+        bounds.append(ExactTail(law=known.law, tail=tail))
+    if of_sum:  # n times Catoni's estimate is no sum
+        bounds = [one for one in bounds if one.about_sample_mean]
     return chosen(bounds, name, [bound.method for bound in bounds])
 
 
-def compared(sweep: Sequence[Knowledge], tail: Tail, given: Given) -> Solution:
-    """Every bound, tightest first, beside the floor and the normal approximation."""
-    for known, _ in sweep:
-        stated = (
-            known.has_range or known.variance is not None or known.bound is not None
-        )
-        require(
-            known.law is None or not stated,
-            "--dist fixes the range and the variance; drop them",
-        )
+def require_law_alone(known: Assumptions) -> None:
+    stated = known.has_range or known.variance is not None or known.bound is not None
+    require(
+        known.law is None or not stated,
+        "--dist fixes the range and the variance; give one kind of assumption",
+    )
 
-    def candidates(known: Assumptions) -> list[Inequality]:
-        """n times Catoni's estimate is no sum."""
-        bounds = bounds_of(known, tail, "compare", "all")
-        return [one for one in bounds if one.about_sample_mean or not given.of_sum]
 
-    settings = [Setting(candidates(known), swept) for known, swept in sweep]
+def compared(
+    sweep: Sequence[Knowledge], tail: Tail, name: str | None, given: Given
+) -> Solution:
+    """Every bound, or those named, tightest first, beside the floor and the normal approximation."""
+    require_law_alone(sweep[0][0])
+    settings = [
+        Setting(
+            bounds_of(known, tail, "compare", name or "all", of_sum=given.of_sum), swept
+        )
+        for known, swept in sweep
+    ]
     found = solved(settings, given, with_details=False).ranked()
 
     def beside(kind: type[Floor] | type[NormalApproximation]) -> Array:
@@ -78,12 +94,14 @@ def compared(sweep: Sequence[Knowledge], tail: Tail, given: Given) -> Solution:
         ]
         return np.repeat(np.concatenate(cells), found.bounds_a_cell)
 
+    floor, normal = beside(Floor), beside(NormalApproximation)
+    chances = found.axes.unknown == "eps"
     details: dict[Detail, Array] = {
-        "floor": beside(Floor),
+        "floor": eps_from_log(floor) if chances else floor,
         "approx_deviation": np.full(found.n.size, np.nan),
-        _APPROXIMATE[found.axes.unknown]: beside(NormalApproximation),
+        _APPROXIMATE[found.axes.unknown]: eps_from_log(normal) if chances else normal,
     }
-    return replace(found, details=details)
+    return replace(found, details=details, approx_answers=normal)
 
 
 def with_own_ranges(

@@ -51,9 +51,11 @@ def named_methods(
     """Those of a textbook command, or for `compare`, all of them."""
     allowed = allowed_methods(known)
     if choice.family == "compare":
+        usable = [one for one in allowed if one.from_mean_alone or not mean_only]
+        usable = chosen(usable, choice.name or "all", [one.method for one in usable])
         if mean_only:
-            return [method for method in allowed if method.from_mean_alone]
-        return [*(allowed or [PluginCatoni(known)]), Student(known)]
+            return usable
+        return [*(usable or [PluginCatoni(known)]), Student(known)]
     methods = [method for method in allowed if method.family == choice.family]
     # A command's default is the inequality that it is named after.
     methods.sort(key=lambda method: not isinstance(method, FromInequality))

@@ -12,6 +12,7 @@ from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Detail, Swept
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, padded, quiet, require
+from catoni_cli.numerics.typed import spelled
 
 Variable: TypeAlias = Literal["n", "eps", "deviation"]
 
@@ -65,6 +66,7 @@ class Solution:
     swept: dict[Swept, Array]
     details: dict[Detail, Array] = field(default_factory=dict)
     bounds_a_cell: int
+    approx_answers: Array | None = None  # the normal approximation's, as in `answers`
 
     @property
     def answers(self) -> Array:
@@ -250,7 +252,7 @@ def _notes(bound: Inequality, axes: Axes, answers: Array) -> Array:
     if axes.unknown == "eps":
         notes = ["so large a deviation is impossible under the assumptions"]
     elif axes.unknown == "n":
-        notes = [f"no n up to {bound.largest_size:g} reaches this deviation"]
+        notes = [bound.unreached]
     else:
         sizes = np.broadcast_to(bound.smallest_size(axes.columns), axes.columns.shape)
         notes = list(map(_too_few, axes.columns, sizes))
@@ -259,20 +261,19 @@ def _notes(bound: Inequality, axes: Axes, answers: Array) -> Array:
 
 def _too_few(eps: float, size: float) -> str:
     if np.isnan(size):
-        return f"no n gives a bound at eps = {eps:g} with these settings"
+        return f"no n gives a bound at eps = {spelled(eps)} with these settings"
     return (
-        f"no bound at eps = {eps:g} for so small a sample; "
+        f"no bound at eps = {spelled(eps)} for so small a sample; "
         f"the smallest n that works is {size:.0f}"
     )
 
 
 def reference(yardstick: Inequality | None, axes: Axes, given: Given) -> Array:
-    """A yardstick's own answer in each cell; NaN where it has none."""
+    """A yardstick's own answer in each cell; NaN where it has none. For eps, its logarithm."""
     if yardstick is None:
         return np.full(axes.rows.size * axes.columns.size, np.nan)
     largest = yardstick.largest_size if axes.down == "n" else np.inf
     values = unknown_of(
         yardstick, axes._replace(rows=np.minimum(axes.rows, largest)), given
     )
-    values = np.where(axes.rows[:, None] > largest, np.nan, values)
-    return np.ravel(eps_from_log(values) if axes.unknown == "eps" else values)
+    return np.where(axes.rows[:, None] > largest, np.nan, values).ravel()

@@ -63,7 +63,8 @@ def bennett(
             )
         )
         return
-    given, tail = common.given(gates, of_sum=of_sum), common.tail or "both"
+    given = common.given(gates, assumptions(ends, binary), of_sum=of_sum)
+    tail = common.tail or "both"
     settings = [
         Setting(
             bounds_of(

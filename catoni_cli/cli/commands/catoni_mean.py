@@ -70,7 +70,7 @@ def catoni_mean(
         "needs a sample, since its interval's width depends on the data",
         {"--moment": moment},
     )
-    given, tail = common.given(gates), common.tail or "both"
+    given, tail = common.given(gates, assumptions(ends, binary)), common.tail or "both"
     settings = [
         Setting(
             bounds_of(

@@ -1,6 +1,7 @@
 """catoni compare"""
 
 from dataclasses import replace
+from typing import Annotated
 
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import PLANNING
@@ -13,7 +14,7 @@ from catoni_cli.cli.options.knowledge import (
     law_of,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import Sum
+from catoni_cli.cli.options.question import Sum, method_flag
 from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
@@ -24,6 +25,7 @@ from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
     "Every bound that my assumptions allow, side by side.",
     [
         "catoni compare -n 1000 --range 0:1 --sigma 0.1",
+        "catoni compare -n 30..1e5:15 --range 0:1 --method kl,hoeffding --plot",
         "seq 200 | catoni compare --range 0:1000",
     ],
 )
@@ -32,6 +34,7 @@ def compare(
     files: Files = None,
     common: TextbookOptions,
     of_sum: Sum = False,
+    method: Annotated[str | None, method_flag("compare", "the rows' names")] = None,
     knowledge: KnowledgeOptions,
     bound: Bound = None,
     dist: Dist = None,
@@ -59,7 +62,7 @@ def compare(
         if known.variance is None:
             refuse("needs a variance (--variance or --sigma)", {"--bound": bound})
         found = common.intervals(
-            paths, None, known, Choice("compare"), NO_GATES, {"--sum": of_sum}
+            paths, None, known, Choice("compare", method), NO_GATES, {"--sum": of_sum}
         )
         delivery.send(comparison_report(found))
         return
@@ -75,5 +78,10 @@ def compare(
         )
         for variance, swept in knowledge.spread.sweep()
     ]
-    solution = compared(sweep, tail, common.given(NO_GATES, of_sum=of_sum))
-    delivery.send(ranking_report(solution, Floor.given(sweep[0][0], tail)))
+    known = sweep[0][0]
+    solution = compared(
+        sweep, tail, method, common.given(NO_GATES, known, of_sum=of_sum)
+    )
+    delivery.send(
+        ranking_report(solution, Floor.given(known, tail), named=bool(method))
+    )

@@ -44,6 +44,14 @@ class LossOptions:
             "--loss-range B", _SIZE, "For each parameter, losses differ by at most B."
         ),
     ] = None
+    entropy: Annotated[
+        TwoNumbers | None,
+        KNOWLEDGE.flag(
+            "--entropy C:P",
+            parsers.pair("3:1"),
+            "exp((C/u)^P) balls of radius u, in the sup norm, cover the losses; P < 2.",
+        ),
+    ] = None
     smoothness: Annotated[
         float | None,
         KNOWLEDGE.flag(
@@ -92,6 +100,7 @@ Dim = Annotated[
     [
         "catoni erm-rate --dim 10 --lipschitz 1 --loss-range 1 -n 1e3..1e7",
         "catoni erm-rate --dim 10,100 --lipschitz 1 -n 1e5",
+        "catoni erm-rate --entropy 3:1 --loss-range 1 -n 1e4..1e8",
     ],
 )
 def erm_rate(
@@ -111,7 +120,8 @@ def erm_rate(
     By default, the tightest rate that the flags allow. chaining needs --dim and
     --lipschitz; slow and slow-tuned add --loss-range; fast adds --smoothness and
     --curvature; margin adds --smoothness and --margin; heavy adds a variance (or takes
-    --classes and a variance). kmeans needs --clusters, --dim and a variance.
+    --classes and a variance). kmeans needs --clusters, --dim and a variance. entropy,
+    for a class of any dimension, needs --entropy and --loss-range.
     """
     from catoni_cli.analysis.textbook.excess_risk import Losses, excess_rates
     from catoni_cli.analysis.textbook.solving import Setting, solved
@@ -124,6 +134,7 @@ def erm_rate(
         lipschitz=losses.lipschitz,
         ball_radius=losses.radius,
         loss_range=losses.loss_range,
+        entropy=losses.entropy,
         smoothness=losses.smoothness,
         curvature=losses.curvature,
         chi=losses.chi,

@@ -70,10 +70,11 @@ def hoeffding(
             common.report(paths, observed, known, "hoeffding", method, gates, refused)
         )
         return
-    given = common.given(gates, of_sum=of_sum, reads_a_table=bool(ranges))
+    unit = None if ranges else TwoNumbers(0, 1)
+    known = assumptions(ends or unit, binary, population=population)
+    given = common.given(gates, known, of_sum=of_sum, reads_a_table=bool(ranges))
     tail = common.tail or "both"
     if ranges is None:
-        known = assumptions(ends or TwoNumbers(0, 1), binary, population=population)
         delivery.send(
             parameter_report(
                 solved([Setting(bounds_of(known, tail, "hoeffding", method))], given)

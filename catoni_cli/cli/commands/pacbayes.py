@@ -28,7 +28,7 @@ from catoni_cli.cli.options.question import (
 from catoni_cli.cli.options.tables import File, MissingOption, TableOptions
 from catoni_cli.cli.parsers import Grid, TwoNumbers
 from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import given_of
+from catoni_cli.cli.textbook import are_shares, given_of
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ Risk = Annotated[
     Grid | None,
     QUESTION.flag(
         "--risk R",
-        parsers.grid(parsers.number),
+        parsers.grid(parsers.maybe_share),
         "The posterior's empirical risk; also a list.",
     ),
 ]
@@ -72,7 +72,10 @@ class UniformOptions:
     spread: VarianceOptions
     tail: Tail = None
     expected: Annotated[
-        bool, QUESTION.switch("--expected", "Bound the expected supremum instead.")
+        bool,
+        QUESTION.switch(
+            "--expected", "Bound the largest gap's average over samples instead."
+        ),
     ] = False
     bound: Bound = None
     dist: Dist = None
@@ -86,7 +89,7 @@ class LossTableOptions:
         parsers.Numbers | None,
         KNOWLEDGE.flag(
             "--prior W1,W2,...",
-            parsers.numbers,
+            parsers.weights,
             "Prior weights, one a column; equal by default.",
         ),
     ] = None
@@ -104,6 +107,7 @@ class LossTableOptions:
     [
         "catoni pacbayes --risk 0.03 --kl 5000 -n 60000 --method all",
         "catoni pacbayes --risk 0.03 --kl 10..1e4 -n 60000",
+        "catoni pacbayes -n 1e5 --risk 2.5 --kl 300 --variance 4 --bound 3",
         "catoni pacbayes -n 1000 --classes 100 --range 0:1",
     ],
 )
@@ -126,10 +130,11 @@ def pacbayes(
 ) -> None:
     """How high the true risk of a trained, randomised predictor can be.
 
-    With --risk: a PAC-Bayes certificate (kl, maurer, mcallester, quadratic, catoni).
-    Without it: a deviation that holds for all posteriors within the KL budget (legendre,
-    variance, bennett, bernstein, kl, hoeffding). With a column of losses for each
-    hypothesis: the best posterior, and its certificate.
+    With --risk: a PAC-Bayes certificate (kl, maurer, mcallester, quadratic, catoni; or
+    bennett, from a true variance and a --bound below the mean). Without it: the gap between
+    empirical and true risk, for all posteriors within the KL budget (legendre, variance,
+    bennett, bernstein, kl, hoeffding). With a column of losses for each hypothesis: the best
+    posterior, and its certificate.
     """
     from catoni_cli.analysis.textbook.pacbayes import certifiers
     from catoni_cli.analysis.textbook.solving import Setting, solved
@@ -147,10 +152,15 @@ def pacbayes(
     gates = GateOptions(at_most=at_most)
     if paths or risk:
         refuse(
-            "does not go with a certificate, which is one-sided and needs only the loss's --range",
-            uniform,
+            "does not go with a certificate, which bounds the true risk from above",
+            {
+                "--tail": uniform.tail,
+                "--expected": uniform.expected,
+                "--dist": uniform.dist,
+            },
         )
     if paths:
+        refuse("does not go with a table, which needs only the loss's --range", uniform)
         refuse("does not go with a table, whose risks are exact", {"--mc-draws": draws})
         delivery.send(_from_losses(paths[0], losses, ends, method, tilt, level, gates))
         return
@@ -168,15 +178,27 @@ def pacbayes(
             "is for a certificate, which needs --risk",
             {"--lambda": tilt, "--mc-draws": draws},
         )
-        delivery.send(_uniform(budget, uniform, ends, method, sizes, level, gates))
+        delivery.send(
+            _uniform(budget, uniform, ends, method, sizes, level, gates, bool(classes))
+        )
         return
-    makers = certifiers(assumptions(ends or TwoNumbers(0, 1)), method, tilt, draws)
-    sweep = parsers.together(parsers.swept("risk", risk), budget)
-    settings = [
-        Setting([make(risk=r, kl=k) for make in makers], swept)
-        for (r, k), swept in sweep
-    ]
-    delivery.send(certificate_report(solved(settings, given_of(sizes, level, gates))))
+    if not (uniform.spread.sigma or uniform.spread.variance):
+        ends = ends or TwoNumbers(0, 1)
+    of_shares = are_shares(assumptions(ends))
+    parsers.require_share("--risk", risk, of_shares)
+    if ends and not all(ends[0] <= r <= ends[1] for r in parsers.short_list(risk)):
+        raise InputError(
+            f"--risk must lie in the loss's range [{ends[0]:g}, {ends[1]:g}]"
+        )
+    settings = []
+    for (r, k, variance), swept in parsers.together(
+        parsers.swept("risk", risk), budget, uniform.spread.sweep()
+    ):
+        known = assumptions(ends, False, variance, bound=uniform.bound)
+        makers = certifiers(known, method, tilt, draws)
+        settings.append(Setting([make(risk=r, kl=k) for make in makers], swept))
+    given = given_of(sizes, level, gates, of_shares=of_shares)
+    delivery.send(certificate_report(solved(settings, given)))
 
 
 def _uniform(
@@ -187,6 +209,7 @@ def _uniform(
     sizes: SizeOptions,
     level: LevelOptions,
     gates: GateOptions,
+    of_classes: bool,
 ) -> "Report":
     from catoni_cli.analysis.textbook.pacbayes import in_expectation, uniform_bounds
     from catoni_cli.analysis.textbook.solving import Setting, solved
@@ -200,15 +223,15 @@ def _uniform(
                 uniform_bounds(known, options.tail or "both", method, kl or 0), swept
             )
         )
-    given = given_of(sizes, level, gates)
+    given = given_of(sizes, level, gates, of_shares=are_shares(known))
     if not options.expected:
-        return uniform_report(solved(settings, given))
+        return uniform_report(solved(settings, given), of_classes)
     refuse(
         "does not go with --expected, which takes only -n",
         level,
         {"--deviation": sizes.deviation},
     )
-    return expectation_report(in_expectation(settings, given))
+    return expectation_report(in_expectation(settings, given), of_classes)
 
 
 def _from_losses(
@@ -246,7 +269,9 @@ def _from_losses(
         eps=eps,
         prior=options.prior.values if options.prior else None,
         missing=options.missing,
-        at_most=given_of(SizeOptions(), LevelOptions(), gates).at_most,
+        at_most=given_of(
+            SizeOptions(), LevelOptions(), gates, of_shares=are_shares(known)
+        ).at_most,
     )
     report = posterior_report(
         replace(best, caveat=caveat_of(loader.filters) + best.caveat)

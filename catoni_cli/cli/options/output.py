@@ -51,3 +51,10 @@ class OutputOptions:
             "--plot-file FILE", parsers.path, "Draw it in an .svg, .png or .pdf file."
         ),
     ] = None
+    no_caption: Annotated[
+        bool,
+        OUTPUT.switch(
+            "--no-caption",
+            "Leave the sentences out of a --plot-file, or of a Markdown or LaTeX table.",
+        ),
+    ] = False

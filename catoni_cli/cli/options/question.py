@@ -78,7 +78,7 @@ Deviations = Annotated[
     Grid | None,
     QUESTION.flag(
         "-x --deviation X",
-        parsers.grid(parsers.size()),
+        parsers.grid(parsers.size(percent=True)),
         "How far the estimate may be from the truth; also a list or a range.",
     ),
 ]
@@ -100,9 +100,11 @@ Sum = Annotated[
     bool, QUESTION.switch("--sum", "The deviation is the sum's, not the mean's.")
 ]
 Observed = Annotated[
-    float | None,
+    Threshold | None,
     QUESTION.flag(
-        "--observed M", parsers.number, "With -n: the interval around this sample mean."
+        "--observed M",
+        parsers.threshold,
+        "With -n: the interval around this sample mean.",
     ),
 ]
 Joint = Annotated[
@@ -116,14 +118,14 @@ Quantiles = Annotated[
 ]
 
 
-def method_flag(command: str) -> Any:
+def method_flag(command: str, which: str = "the methods above") -> Any:
     def names() -> list[str]:
         from catoni_cli.analysis.textbook.names import method_names
 
         return [*method_names(command), "all"]
 
     return QUESTION.flag(
-        "--method NAME", str.lower, "One of the methods above, or all.", names
+        "--method NAME", str.lower, f"One of {which}, a list of them, or all.", names
     )
 
 

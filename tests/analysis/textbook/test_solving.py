@@ -130,3 +130,25 @@ def test_edges(catoni, line, field, expected):
     assert catoni(f"{line} {JSON}").record[field] == pytest.approx(
         expected, rel=1e-9, abs=0
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "names", "table"),
+    [
+        ("bennett -n 99 --range 0:1", "kl,bennett", None),
+        ("compare -n 99 --range 0:1 --sigma 0.1", "catoni,hoeffding", None),
+        ("compare -n 99 --dist poisson:1", "exact,legendre", None),
+        ("pacbayes -n 99 --risk 0.1 --kl 1", "maurer,kl", None),
+        ("erm-rate -n 99 --dim 2 --lipschitz 1 --loss-range 1", "chaining,slow", None),
+        ("compare --range 0:1", "gaffke,hoeffding", "0.5\n0.25\n"),
+    ],
+)
+def test_a_list_of_methods_is_its_single_runs(catoni, line, names, table):
+    def run(listed):
+        records = catoni(f"{line} --method {listed} {JSON}", table).records
+        return [one for one in records if one["method"] != "student"]
+
+    singles = [record for name in names.split(",") for record in run(name)]
+    assert sorted(run(names), key=str) == sorted(singles, key=str)
+    assert [one["method"] for one in singles] == names.split(",")
+    assert catoni(f"{line} --method {names},nope", table).refused("nope")

@@ -18,6 +18,7 @@ def select(
     eps: float = DEFAULT_EPS,
     *,
     maximize: bool = False,
+    ranks: bool = False,
 ) -> Selection:
     """Which candidate has the smallest true mean, and which are ruled out.
 
@@ -31,12 +32,18 @@ def select(
         known: the `Assumptions`, for each candidate's values.
         eps: the chance of being wrong.
         maximize: the values are scores, so choose the largest mean.
+        ranks: give each a `rank_lower` and a `rank_upper`, where 1 is best. They all hold
+            together with the excesses, and only what cannot be first is ruled out.
 
     >>> found = select({"old": [1, 0] * 20, "new": [0] * 40}, Assumptions(binary=True))
     >>> [(one.interval.column, one.ruled_out) for one in found.candidates]
     [('new', False), ('old', True)]
+    >>> losses = {"a": [1, 0] * 20, "b": [0, 1] * 20, "c": [0] * 40}
+    >>> found = select(losses, Assumptions(binary=True), ranks=True)
+    >>> found.rank_lower.tolist(), found.rank_upper.tolist()
+    ([2, 2, 1], [3, 3, 1])
     """
     question = Question(known=known, eps=(eps,), joint=True)
     table, steps = table_of(columns, question)
     with opened([as_input(table)], replace(steps, all_columns=True), known) as source:
-        return selection(candidates_of(source, question), question, maximize)
+        return selection(candidates_of(source, question), question, maximize, ranks)

@@ -58,7 +58,7 @@ def test_select(catoni):
     )
     best = catoni(f"fit select --sigma 0.5 --maximize {JSON}", table).records[0]
     assert (best["column"], best["method"]) == ("c", "sharp")
-    assert "maximising" in catoni("fit select --maximize", table).out
+    assert "largest" in catoni("fit select --maximize", table).out
     assert catoni(f"fit select {JSON}", table).records[2]["ruled_out"] is None
 
 

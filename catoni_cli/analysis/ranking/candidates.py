@@ -16,13 +16,40 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone
 from catoni_cli.analysis.sampling import sampling_of
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.numerics.arrays import Array, require
+from catoni_cli.numerics.arrays import ULP, Array, require
+
+_VALUES_AT_ONCE = 1 << 22
 
 
 class Candidates(NamedTuple):
     units: Units[Samples]
     matched: Matched | None  # None where the candidates' rows are unrelated
     counts: Array | None = None  # of each matched row
+
+    def differences(self, firsts: Array, seconds: Array) -> Iterator[Samples]:
+        """Each first less its second, row by row; a batch of pairs at a time."""
+        assert self.matched is not None
+        least, most, _ = self.matched
+        n = least.shape[1]
+        step = max(1, _VALUES_AT_ONCE // n)
+        for start in range(0, firsts.size, step):
+            own, other = firsts[start : start + step], seconds[start : start + step]
+            counts = None if self.counts is None else np.tile(self.counts, own.size)
+            low, high = least[own] - most[other], most[own] - least[other]
+            edges = np.arange(own.size + 1) * n
+            yield Samples.between(low.ravel(), high.ravel(), edges, counts)
+
+    def difference_sums(self) -> tuple[Array, Array, float]:
+        """For every first and second, with the range as the unit: the sum of the least
+        differences, that of their squares, and how far rounding can have moved either."""
+        assert self.matched is not None
+        known = self.units.known
+        least, most = ((one - known.low) / known.width for one in self.matched[:2])
+        counts = np.ones(least.shape[1]) if self.counts is None else self.counts
+        sums = (least @ counts)[:, None] - most @ counts
+        squares = (least**2 @ counts)[:, None] + most**2 @ counts
+        squares -= 2 * (least * counts) @ most.T
+        return sums, squares, 4 * ULP * (counts.size + 8) * counts.sum()
 
 
 def candidates_of(source: Source, question: Question) -> Candidates:

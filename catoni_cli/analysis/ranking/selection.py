@@ -1,7 +1,7 @@
 """Choose the candidate with the smallest mean, and say which rivals are ruled out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,14 @@ import numpy as np
 from catoni_cli.analysis.answer import Claim, claims_of, found_by
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import Candidates
+from catoni_cli.analysis.ranking.ranks import (
+    MOST_MATCHED,
+    Holm,
+    Overlap,
+    Ranks,
+    ranks_by_differences,
+    ranks_by_intervals,
+)
 from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_intervals
 from catoni_cli.analysis.records import intervals_of
 from catoni_cli.analysis.rows.units import Units
@@ -23,7 +31,8 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.shared import parts_of
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
-from catoni_cli.numerics.arrays import ULP, Array
+from catoni_cli.model.working import Working
+from catoni_cli.numerics.arrays import ULP, Array, require
 
 
 class Candidate(NamedTuple):
@@ -33,12 +42,14 @@ class Candidate(NamedTuple):
     selected: bool  # the best estimate, with no tie
     ruled_out: bool | None  # None where there is no guarantee
     excess: float  # its true mean is within this of the best one
+    rank_lower: int | None  # None unless ranks were asked for
+    rank_upper: int | None
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The intervals hold together. With an eps of its own, a best candidate is not ruled out,
-    and every excess holds."""
+    and every excess holds. With ranks, every rank holds too, and no best one is ruled out."""
 
     method: IntervalMethod
     intervals: Intervals  # in the order given, as are the arrays
@@ -46,6 +57,8 @@ class Selection:
     tied: bool
     ruled_out: Array
     excess: Array
+    rank_lower: Array | None
+    rank_upper: Array | None
     maximize: bool
     paired: bool
 
@@ -57,6 +70,10 @@ class Selection:
     def _candidates(self) -> Iterator[Candidate]:
         for position in self.order.tolist():
             interval = self.intervals[position]
+            rank_lower, rank_upper = (
+                None if ends is None else ends.item(position)
+                for ends in (self.rank_lower, self.rank_upper)
+            )
             yield Candidate(
                 position,
                 interval.mean,
@@ -66,15 +83,30 @@ class Selection:
                 if self.method.guaranteed
                 else None,
                 excess=self.excess.item(position),
+                rank_lower=rank_lower,
+                rank_upper=rank_upper,
             )
 
 
-def selection(candidates: Candidates, question: Question, maximize: bool) -> Selection:
+def selection(
+    candidates: Candidates, question: Question, maximize: bool, ranks: bool
+) -> Selection:
     """`question` is a joint one, so that the candidates share eps."""
     units, samples = candidates.units, candidates.units.data
     (claim,) = claims_of(question, units.sampling, units.known, len(samples))
     claim = claim._replace(level=claim.level.on("both"))
     method = _method(units, claim)
+    parts = parts_of(method)
+    by_range = units.known.bounded and any(isinstance(part, Gaffke) for part in parts)
+    paired = by_range and candidates.matched is not None
+    require(
+        method.guaranteed or not ranks,
+        "--ranks needs a guarantee, and so an assumption: --binary, --range A:B or --sigma S",
+    )
+    require(
+        not (ranks and paired and len(samples) > MOST_MATCHED),
+        f"--ranks tests every pair, so it takes at most {MOST_MATCHED:,} matched candidates",
+    )
     finding = found_by([(method, np.arange(len(samples)))], units, claim, question)
     intervals = intervals_of(units, [finding], question)
 
@@ -82,17 +114,19 @@ def selection(candidates: Candidates, question: Question, maximize: bool) -> Sel
     order = np.argsort(losses.estimate, kind="stable")
     best, second = losses.estimate[order[:2]]
     blur = 1e-12 * samples.sd.max() + 8 * ULP * abs(best)
-    parts = parts_of(method)
-    by_range = units.known.bounded and any(isinstance(part, Gaffke) for part in parts)
-    paired = by_range and candidates.matched is not None
-    standing = by_intervals(losses)
+    standing, total = by_intervals(losses), Level(claim.level.total)
+    places = ranks_by_intervals(losses) if ranks else None
     if not method.guaranteed:
         standing = Standing(
             np.zeros(len(samples), dtype=bool), np.full(len(samples), np.nan)
         )
     elif paired:
-        total = Level(claim.level.total)
-        standing = _by_pairs(candidates, parts, losses, total, maximize)
+        standing, places = _by_pairs(candidates, parts, losses, total, maximize, ranks)
+    if places:
+        standing = standing._replace(ruled_out=places.lower > 1)
+        standing.excess[places.upper == 1] = 0
+        working = _rank_working(len(samples), paired, total.shared(len(parts)))
+        intervals = replace(intervals, workings=(*intervals.workings, working))
     return Selection(
         method,
         intervals,
@@ -100,6 +134,8 @@ def selection(candidates: Candidates, question: Question, maximize: bool) -> Sel
         tied=bool(second - best <= blur),
         ruled_out=standing.ruled_out,
         excess=standing.excess,
+        rank_lower=places.lower if places else None,
+        rank_upper=places.upper if places else None,
         maximize=maximize,
         paired=paired,
     )
@@ -115,24 +151,48 @@ def _by_pairs(
     losses: Ends,
     total: Level,
     maximize: bool,
-) -> Standing:
+    ranks: bool,
+) -> tuple[Standing, Ranks | None]:
     """Gaffke's part works on differences. Any other part has only its own intervals."""
     samples, share = candidates.units.data, total.shared(len(parts))
-    standings = []
+    standings, ranges = [], []
     for part in parts:
+        paired = isinstance(part, Gaffke)
+        # At the level of Holm's first step, the excesses hold whenever the ranks do.
+        level = share.shared(len(samples)) if paired and ranks else share
         own = losses
-        if len(parts) > 1:
+        if level != total:
             own = _as_losses(
-                part.checked_ends(samples, share.shared(len(samples))), maximize
+                part.checked_ends(samples, level.shared(len(samples))), maximize
             )
-        if isinstance(part, Gaffke):
-            standings.append(by_differences(candidates, own, share, maximize))
+        if paired:
+            standings.append(by_differences(candidates, own, level, maximize))
         else:
             standings.append(by_intervals(own))
-    return Standing(
-        np.logical_or.reduce([one.ruled_out for one in standings]),
-        np.fmin.reduce([one.excess for one in standings]),
+        if ranks:
+            ranges.append(
+                ranks_by_differences(candidates, share, maximize)
+                if paired
+                else ranks_by_intervals(own)
+            )
+    # Parts can disagree, by chance or by a false assumption. To claim less is always valid.
+    ruled_out = np.logical_or.reduce([one.ruled_out for one in standings])
+    standing = Standing(
+        ruled_out & ~ruled_out.all(), np.fmin.reduce([one.excess for one in standings])
     )
+    if not ranks:
+        return standing, None
+    lowers, uppers = np.swapaxes(ranges, 0, 1)
+    met = Ranks(lowers.max(axis=0), uppers.min(axis=0))
+    if (met.lower > met.upper).any() or met.lower.min() > 1:
+        return standing, Ranks(lowers.min(axis=0), uppers.max(axis=0))
+    return standing, met
+
+
+def _rank_working(count: int, paired: bool, level: Level) -> Working:
+    if paired:
+        return Working(Holm(), {"P": count * (count - 1), "eps": level.eps})
+    return Working(Overlap(), {"K": count})
 
 
 def _method(units: Units[Samples], claim: Claim) -> IntervalMethod:

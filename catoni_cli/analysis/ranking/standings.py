@@ -7,12 +7,10 @@ import numpy as np
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends
-from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
 _PAIRS = 1000  # worked out at most, or one for each candidate; the intervals stand in for the rest
-_VALUES_AT_ONCE = 1 << 22
 
 
 class Standing(NamedTuple):
@@ -78,19 +76,8 @@ def by_differences(
 def _differences(
     candidates: Candidates, firsts: Array, seconds: Array, level: Level
 ) -> tuple[Array, Array]:
-    assert candidates.matched is not None
-    least, most, _ = candidates.matched
-    method, n = Gaffke(candidates.units.known.of_differences()), least.shape[1]
-    step, found = max(1, _VALUES_AT_ONCE // n), []
-    for start in range(0, firsts.size, step):
-        own, other = firsts[start : start + step], seconds[start : start + step]
-        counts = (
-            None if candidates.counts is None else np.tile(candidates.counts, own.size)
-        )
-        bounds = (least[own] - most[other]).ravel(), (most[own] - least[other]).ravel()
-        ends = method.checked_ends(
-            Samples.between(*bounds, np.arange(own.size + 1) * n, counts), level
-        )
-        found.append([ends.lower, ends.upper])
-    lower, upper = floats(np.concatenate(found, axis=1))
+    method = Gaffke(candidates.units.known.of_differences())
+    batches = candidates.differences(firsts, seconds)
+    found = (method.checked_ends(samples, level) for samples in batches)
+    lower, upper = np.concatenate([[one.lower, one.upper] for one in found], axis=1)
     return lower, upper

@@ -18,6 +18,10 @@ Maximize = Annotated[
     bool,
     QUESTION.switch("--maximize", "The values are scores: choose the largest mean."),
 ]
+Ranks = Annotated[
+    bool,
+    QUESTION.switch("--ranks", "Bound every candidate's true rank, where 1 is best."),
+]
 
 
 @command(COMPARING, "Which of several is best, and which are ruled out.", [EXAMPLE])
@@ -27,6 +31,7 @@ def select(
     sample: SampleOptions,
     successes: Successes = None,
     maximize: Maximize = False,
+    ranks: Ranks = False,
     level: LevelOptions,
     knowledge: KnowledgeOptions,
     pair: Pair = None,
@@ -53,4 +58,4 @@ def select(
         paths, sample, question, pair=pair, successes=successes, all_columns=of_columns
     ) as source:
         candidates = candidates_of(source, question)
-    delivery.send(selection_report(selection(candidates, question, maximize)))
+    delivery.send(selection_report(selection(candidates, question, maximize, ranks)))

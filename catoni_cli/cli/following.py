@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, NoReturn
@@ -12,6 +12,7 @@ import typer
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.watching.follower import Follower, Found
 from catoni_cli.analysis.watching.watch import Watch
 from catoni_cli.cli.delivery import check_paths, format_of, output_file, write_out
 from catoni_cli.cli.messages import aside, tell, tell_notices
@@ -19,23 +20,17 @@ from catoni_cli.cli.options.output import TextOptions
 from catoni_cli.cli.options.tables import SampleOptions
 from catoni_cli.cli.samples import rows_in
 from catoni_cli.errors import InputError
-from catoni_cli.model.interval import Intervals
 from catoni_cli.reading.tap import Tap
 from catoni_cli.report.files import StagedFiles
-from catoni_cli.report.intervals import explained, interval_records
-from catoni_cli.report.live import (
-    DataLines,
-    Display,
-    PlainTable,
-    StreamTable,
-    Write,
-    verdict_of,
-)
+from catoni_cli.report.live import DataLines, Display, PlainTable, Write
 from catoni_cli.report.sheet import notes_of
+from catoni_cli.report.streams import StreamLayout, verdict_of
 from catoni_cli.report.tables import wrapped
+from catoni_cli.report.text import printable
 
 
 def follow(
+    kind: Callable[[Source, Question], Follower[Found]],
     paths: list[str],
     sample: SampleOptions,
     question: Question,
@@ -55,35 +50,35 @@ def follow(
             if path is not None:
                 write = partial(_write_to, cleanup.enter_context(staged.open(path)))
             source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
-            watch = Watch(source, question)
-            layout = StreamTable(
-                columns=watch.transform.names,
-                grouped=watch.grouped,
-                versus=question.versus,
-                explain=output.explain,
-            )
+            watch = kind(source, question)
+            layout = StreamLayout(watch.transform.names, watch.grouped, question.versus)
             display: Display
             if format_name != "table":
                 display = DataLines(format_name, output.get, write)
             elif on_screen and sys.stdout.isatty():
                 from catoni_cli.report.redrawn import RedrawnTable
 
-                display = RedrawnTable(layout, cleanup)
+                display = RedrawnTable(output.explain, cleanup)
             else:
-                display = PlainTable(layout, write)
-            last = watch.conclude(_show_records(watch, source, tap, every, display))
-        tell_notices([*source.closing_notices(), *last.notices])
+                display = PlainTable(output.explain, write)
+
+            def show(found: Found) -> None:
+                display.show(layout.report(found))
+
+            last = watch.conclude(_show_records(watch, source, tap, every, show))
+        tell_notices(source.closing_notices() + list(last.notices))
         if last.missing.any() and format_name == "table":
-            tell(watch.transform.missing.caveat.removeprefix("; "))
-        for note in notes_of(interval_records(last)):
+            tell(watch.missing_caveat.removeprefix("; "))
+        report, (verdict, passed) = layout.report(last), verdict_of(last)
+        for note in notes_of(report.records):
             tell(note)
         if output.explain and format_name != "table":
-            aside(wrapped(explained(last)))
-        if (verdict := verdict_of(last)) and on_screen:
-            write(["\n" + wrapped([verdict])])
+            aside(wrapped(report.explain()))
+        if verdict and on_screen:
+            write(["\n" + wrapped([printable(verdict)])])
         elif verdict:
-            tell(verdict)
-        if not last.passed:
+            tell(printable(verdict))
+        if not passed:
             raise typer.Exit(1)
         staged.commit()
 
@@ -94,34 +89,38 @@ def _write_to(stream: IO[bytes], chunks: Iterable[str]) -> None:
 
 
 def _show_records(
-    watch: Watch, source: Source, tap: Tap, every: int, display: Display
-) -> Intervals | None:
+    watch: Follower[Found],
+    source: Source,
+    tap: Tap,
+    every: int,
+    show: Callable[[Found], None],
+) -> Found | None:
     """Returns each series as it stands at the end."""
     stretches, groups = iter(source.stretches), Groups(source.labellings)
     try:
         for stretch in stretches:
             for found in watch.take(stretch, groups, every):
-                display.show(found)
+                show(found)
             if watch.stopped:
                 break
         watch.check(tap.at_hand(stretches), groups, whole=tap.regular)
         source.refuse_unmatched()
-        if watch.rows and tap.ended:
+        if isinstance(watch, Watch) and watch.rows and tap.ended:
             watch.require_all_matched()
     except KeyboardInterrupt:
         if not watch.stopped:  # a verdict is not given unchecked
-            _show_last(watch, display)
+            _show_last(watch, show)
         raise
-    return _show_last(watch, display)
+    return _show_last(watch, show)
 
 
-def _show_last(watch: Watch, display: Display) -> Intervals | None:
+def _show_last(watch: Follower[Found], show: Callable[[Found], None]) -> Found | None:
     """A last record for each series, unless it would repeat the one before."""
     if (last := watch.last()) is None:
         return None
     found, news = last
     if news.any():
-        display.show(found.take(news))
+        show(found.take(news))
     return found
 
 

@@ -1,12 +1,17 @@
 """`catoni watch`, for Python."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Generic
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
+from catoni_cli.analysis.watching.follower import Follower, Found
 from catoni_cli.analysis.watching.watch import NEVER, Watch
 from catoni_cli.library.observations import rows_of
+from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
@@ -17,7 +22,51 @@ from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.matching import Sought
 
 
-class Watcher:
+class _Batches(Generic[Found]):
+    """Hands batches of rows to one follower, which the first of them sets up."""
+
+    def __init__(
+        self, kind: Callable[[Source, Question], Follower[Found]], question: Question
+    ) -> None:
+        self._kind: Callable[[Source, Question], Follower[Found]] = kind
+        self._question = question
+        self._watch: Follower[Found] | None = None
+        self._form: object = None
+        self._sought: Sought | None = None
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the alarm is raised, the gate decided, or every series has drifted.
+
+        No more rows are taken.
+        """
+        return self._watch is not None and self._watch.stopped
+
+    def _fed(self, values: Any) -> tuple[Found | None, Source]:
+        require(not self.stopped, "this watcher has stopped; start a new one")
+        with rows_of(values, self._question, self._sought) as source:
+            self._sought = source.sought
+            form = source.steps, source.truths
+            if self._watch is None:
+                self._watch, self._form = self._kind(source, self._question), form
+            require(
+                form == self._form,
+                "every batch needs the columns, types and options of the first",
+            )
+            watch, groups = self._watch, Groups(source.labellings)
+            stretches = iter(source.stretches)
+            for stretch in stretches:
+                list(watch.take(stretch, groups, NEVER))
+                if watch.stopped:
+                    watch.check(stretches, groups, whole=True)
+                    break
+        if (last := watch.last()) is None:
+            return None, source
+        notices = tuple(source.closing_notices()) + last[0].notices
+        return replace(last[0], notices=notices), source
+
+
+class Watcher(_Batches[Intervals]):
     """Intervals for the true mean of each column and group of a stream, at all times at once.
 
     With probability at least 1 - eps, each interval holds after every call of `extend`, if
@@ -50,7 +99,7 @@ class Watcher:
         joint: bool = False,
         versus: object = None,
     ) -> None:
-        self._question = Question(
+        question = Question(
             known=known,
             eps=(eps,),
             side=side,
@@ -58,14 +107,7 @@ class Watcher:
             joint=joint,
             quantities=compared([Mean()], versus),
         )
-        self._watch: Watch | None = None
-        self._form: object = None
-        self._sought: Sought | None = None
-
-    @property
-    def stopped(self) -> bool:
-        """Whether the gate is decided, or every series has drifted. No more rows are taken."""
-        return self._watch is not None and self._watch.stopped
+        super().__init__(Watch, question)
 
     def extend(self, values: Any) -> Intervals | None:
         """Take the next rows, and return the intervals; None while only a baseline has come.
@@ -77,30 +119,56 @@ class Watcher:
         Args:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
-        require(not self.stopped, "this watcher has stopped; start a new one")
-        with rows_of(values, self._question, self._sought) as source:
-            self._sought = source.sought
-            form = source.steps, source.truths
-            if self._watch is None:
-                self._watch, self._form = Watch(source, self._question), form
-            require(
-                form == self._form,
-                "every batch needs the columns, types and options of the first",
-            )
-            watch, groups = self._watch, Groups(source.labellings)
-            stretches = iter(source.stretches)
-            for stretch in stretches:
-                list(watch.take(stretch, groups, NEVER))
-                if watch.stopped:
-                    break
-            if watch.stopped:
-                watch.check(stretches, groups, whole=True)
-        if (last := watch.last()) is None:
-            return None
-        found = last[0]
-        if self._question.gate and found.passed:
+        (found, source), watch = self._fed(values), self._watch
+        assert isinstance(watch, Watch)
+        if found is not None and self._question.gate and found.passed:
             if not watch.stopped:
-                watch.check((), groups, whole=True)
+                watch.check((), Groups(source.labellings), whole=True)
             watch.require_all_matched()
             source.refuse_unmatched()
-        return replace(found, notices=(*source.closing_notices(), *found.notices))
+        return found
+
+
+class Alarm(_Batches[Alarms]):
+    """Stop at the row that shows a stream's true mean to have passed a limit at some time.
+
+    The mean may change as it likes. While it stays within the limit, the chance of ever
+    raising the alarm is at most eps, if the values are independent, come in arrival order
+    and are as `known` says. Columns and groups share eps.
+
+    Args:
+        known: `Assumptions` with a range: `above` needs its low end, and `below` its high.
+        eps: the chance of ever raising a false alarm.
+        above, below: the limit; give one of them.
+
+    >>> alarm = Alarm(Assumptions(binary=True), above=0.1)
+    >>> alarm.extend([0] * 1000).alarm.tolist()
+    [False]
+    >>> print(alarm.extend([1, 0] * 50))
+    Alarm at value 1025: with 95% confidence, the true rate has been above 0.1 at some time.
+    """
+
+    def __init__(
+        self,
+        known: Assumptions,
+        eps: float = DEFAULT_EPS,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+    ) -> None:
+        super().__init__(AlarmWatch, alarm_question(known, eps, above, below))
+
+    def extend(self, values: Any) -> Alarms:
+        """Take the next rows, up to any that raises the alarm.
+
+        The result has the arrays `column`, `group`, `n`, `missing`, `mean`, `alarm` and
+        `assumes`, with an entry for each series.
+
+        Args:
+            values: `Observations`, or anything that it takes, in the same form each time.
+        """
+        found, source = self._fed(values)
+        assert found is not None  # an empty batch is refused
+        if self.stopped:
+            source.refuse_unmatched()
+        return found

@@ -9,12 +9,12 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from catoni_cli.model.interval import Intervals
-from catoni_cli.report.live import StreamTable, is_numeric, rows_of
-from catoni_cli.report.model import Heading
+from catoni_cli.report.live import heading_of, is_numeric, rows_of
+from catoni_cli.report.model import Heading, Report
 from catoni_cli.report.tables import wrapped
 
 _COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow"}
+_COLOURS |= {"no": "", "yes": "red"}  # an alarm
 _REDRAWS_A_SECOND = 10
 _SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
 
@@ -22,25 +22,26 @@ _SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
 class RedrawnTable:
     """The latest record of each series, redrawn in place until `cleanup` closes."""
 
-    def __init__(self, layout: StreamTable, cleanup: ExitStack) -> None:
-        self._layout, self._cleanup, self._console = layout, cleanup, Console()
+    def __init__(self, explain: bool, cleanup: ExitStack) -> None:
+        self._explain, self._cleanup, self._console = explain, cleanup, Console()
         self._headings: list[Heading] = []
         self._rows: dict[tuple[str | None, str | None], list[str]] = {}
         self._closing = False
 
-    def show(self, found: Intervals) -> None:
-        first = not self._headings
-        self._headings = self._layout.headings(found)
-        series = zip(found.group.tolist(), found.column.tolist(), strict=True)
+    def show(self, report: Report) -> None:
+        first, records = not self._headings, report.records
+        self._headings = report.headings
+        series = zip(records["group"].tolist(), records["column"].tolist(), strict=True)
         latest = {key: place for place, key in enumerate(series)}
-        rows = rows_of(found.take(np.array(list(latest.values()))), self._headings)
+        places = np.array(list(latest.values()))
+        rows = rows_of({name: own[places] for name, own in records.items()}, report)
         # A new dict, since Rich's thread may be reading the old one.
         self._rows = self._rows | dict(zip(latest, rows, strict=True))
         if first:
-            self._start(found)
+            self._start(report)
 
-    def _start(self, found: Intervals) -> None:
-        heading = wrapped(self._layout.heading(found), self._console.width)
+    def _start(self, report: Report) -> None:
+        heading = wrapped(heading_of(report, self._explain), self._console.width)
         self._console.print(self._text(heading), soft_wrap=True)
         live = Live(
             console=self._console,
@@ -79,7 +80,10 @@ class RedrawnTable:
         for row in rows[:room]:
             table.add_row(
                 *(
-                    self._text(cell, _COLOURS[cell] if one.field == "verdict" else "")
+                    self._text(
+                        cell,
+                        _COLOURS[cell] if one.field in ("verdict", "alarm") else "",
+                    )
                     for cell, one in zip(row, self._headings, strict=True)
                 )
             )

@@ -77,3 +77,41 @@ def stream_misses():
             skewed, unit_variance, (0, 3), 0.5, rows=200
         ),
     }
+
+
+def false_alarms(draw, known, runs=RUNS, rows=20_000, **limit):
+    """The share of the streams that ever raise the alarm. No mean is past the limit."""
+    random, raised = np.random.default_rng(33), 0
+    for _ in range(runs):
+        raised += c.Alarm(known, **limit).extend(draw(random, rows)).alarm.any()
+    return raised / runs
+
+
+def alarm_misses(runs=RUNS):
+    def at_the_limit(random, size):
+        return coins(random, np.full(size, 0.1))
+
+    def wandering(random, size):
+        return coins(
+            random, np.minimum(0.1, 0.12 + 0.06 * np.sin(np.arange(size) / 200))
+        )
+
+    def in_groups(random, size):
+        by = random.integers(10, size=size)
+        return c.Observations(at_the_limit(random, size), by=by)
+
+    designs = {
+        "a rate at its limit": (at_the_limit, UNIT, {"above": 0.1}),
+        "the same, from below": (at_the_limit, UNIT, {"below": 0.1}),
+        "a rate that wanders up to it": (wandering, UNIT, {"above": 0.1}),
+        "ten groups at it": (in_groups, UNIT, {"above": 0.1}),
+        "Pareto(1.5), with no upper end": (
+            lambda random, size: random.pareto(1.5, size),
+            c.Assumptions(low=0),
+            {"above": 2},
+        ),
+    }
+    return {
+        f"watch's alarm, {name}": false_alarms(draw, known, runs, **limit)
+        for name, (draw, known, limit) in designs.items()
+    }

@@ -97,7 +97,35 @@ def speeds(folder):
             )
 
 
+def alarm_delay(start, runs):
+    """The median wait, once a rate goes from its limit of 0.1 to 0.2. Early alarms are left out."""
+    random, rates = np.random.default_rng(20), np.repeat([0.1, 0.2], [start, 3000])
+    streams = (random.random(rates.size) < rates for _ in range(runs))
+    rows = np.array([c.Alarm(UNIT, above=0.1).extend(one).n.item() for one in streams])
+    return np.median(rows[rows > start]) - start
+
+
+def alarm(folder):
+    measure = (
+        "`watch --alarm-above 10%`, rows to catch 20% from row 2,000, median; the goal"
+    )
+    at_most(measure, alarm_delay(2000, 2000), 210, 1)
+    random = np.random.default_rng(21)
+    for rows, groups, every in (10**6, 1, 10**5), (10**5, 1, 1), (60_000, 3000, 10**5):
+        path = write_table(
+            folder / "alarm.csv",
+            g=random.integers(groups, size=rows),
+            x=1 * (random.random(rows) < 0.08),
+        )
+        flags = f"--every {every}" + (" --by g" if groups > 1 else "")
+        watch = f"catoni watch {path} -c x --binary {flags}"
+        times = seconds(f"{watch} --alarm-above 10%", watch, repeats=3)
+        measure = f"`watch --alarm-above 10% {flags}`, {rows:,} rows; `watch`"
+        at_most(measure, *times, 1, " s")
+
+
 def main(folder):
+    alarm(folder)
     for split, share, goal in ("even", 0.5, 0.028), ("90/10", 0.9, 0.05):
         width = np.mean([comparison_width(share, seed) for seed in range(30)])
         measure = f"`watch --versus`, 10% and 12%, 20,000 users, {split}; the goal"

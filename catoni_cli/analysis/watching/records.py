@@ -46,9 +46,7 @@ def records_at(
     assumes = scheme.of_arms.assumes
     if comparing:
         assumes += _OF_TWO_ARMS
-    assumes += transform.kept_caveat
-    if transform.clip_caveat:
-        assumes += _CLIPPED
+    assumes += stream_caveat(transform)
     mean = looks.mean(comparing)
     estimate = np.fmin(np.fmax(mean, looks.lower), looks.upper)
     groups, index = np.unique(looks.group, return_inverse=True)
@@ -89,6 +87,10 @@ def records_at(
         value=looks.value,
         baseline_value=looks.baseline_value,
     )
+
+
+def stream_caveat(transform: Transform) -> str:
+    return transform.kept_caveat + (_CLIPPED if transform.clip_caveat else "")
 
 
 def _finite(ends: Array) -> Array:

@@ -5,33 +5,35 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import (
     NO_BASELINE,
+    Comparisons,
     Groups,
     baseline_label,
     comparisons_of,
     group_names,
 )
-from catoni_cli.analysis.rows.stretch import Stretch
+from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import Array, require
 
 MAX_SERIES = 100_000  # each takes from 3 KB to about 30 KB
+NO_VALUES = "the stream ended with no values; check the step that made it"
 
 
 class Roster:
     """A group's place, share of eps and baseline never change once it has them."""
 
-    def __init__(self, question: Question, columns: int, literal: bool) -> None:
-        self._versus, self._joint, self._columns = (
-            question.versus,
-            question.joint,
-            columns,
+    def __init__(self, question: Question, source: Source) -> None:
+        require(
+            source.steps.count is None and not source.steps.unit_name,
+            "tallies are not in arrival order, so a stream takes no count, cluster or pair",
         )
-        self._literal = literal
+        self._versus, self._joint = question.versus, question.joint
+        self._columns, self._literal = len(source.steps.columns), source.steps.literal
         self._fitting: dict[str, None] = {}  # the labels that --versus matches
         self.asked = Level(question.eps[0], question.side_asked)
-        self.most_groups = max(MAX_SERIES // columns, 1)
+        self.most_groups = max(MAX_SERIES // self._columns, 1)
         self.names: list[str | None] = []
         self._places: dict[tuple[str, ...], int] = {}
         self._turns: list[int] = []  # among those that get records; 0 for a baseline
@@ -77,27 +79,21 @@ class Roster:
             )
         return any(label in self._fitting for label in labels)
 
-    def match(self) -> None:
-        """Find the baselines. It is an error if none has come, or nothing else has."""
-        if self._versus is not None:
-            labels = [list(names) for names in zip(*self._places, strict=True)]
-            found = comparisons_of(labels, next(iter(self._fitting), self._versus))
-            pairs = zip(found.groups.tolist(), found.baselines.tolist(), strict=True)
-            self._baselines = dict(pairs)
+    def too_many(self) -> InputError:
+        return InputError(
+            f"watch follows at most {self.most_groups:,} groups here; "
+            "check --by, or use mean for a finished sample"
+        )
 
-    def require_all_matched(self) -> None:
-        """A gate must not pass for want of a comparison."""
-        self.match()
-        groups = [one for one, base in self._baselines.items() if base == NO_BASELINE]
-        idle = set(filter(self.is_baseline, range(len(self.names))))
-        idle -= set(self._baselines.values())
-        for lack, places in ("baseline for", groups), ("group for the baseline", idle):
-            if places:
-                names = listed([str(self.names[place]) for place in sorted(places)])
-                raise InputError(
-                    f"there is no {lack} {names}, and a gate does not skip it "
-                    "unasked: add its rows, or pass --missing skip"
-                )
+    def match(self) -> Comparisons | None:
+        """Find the baselines. It is an error if none has come, or nothing else has."""
+        if self._versus is None:
+            return None
+        labels = [list(names) for names in zip(*self._places, strict=True)]
+        found = comparisons_of(labels, next(iter(self._fitting), self._versus))
+        pairs = zip(found.groups.tolist(), found.baselines.tolist(), strict=True)
+        self._baselines = dict(pairs)
+        return found
 
     def is_baseline(self, group: int) -> bool:
         return not self._turns[group]

@@ -293,7 +293,7 @@ class Step:
         return self._compared(looks, own, asked) if self.comparing else looks
 
     def _margin(self, arms: list[Sums]) -> Array:
-        """As in Bernstein's inequality. It only ever takes a verdict away.
+        """As in Bernstein's inequality. It is no theorem, and only ever takes a verdict away.
 
         On rows in arrival order, the bets' own ends are nearly always further out.
         """

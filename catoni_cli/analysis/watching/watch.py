@@ -14,16 +14,17 @@ from catoni_cli.analysis.rows.transform import Transform, Values
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
-from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
 from catoni_cli.analysis.watching.stepping import Key, Looks, Scheme, State, Step
 from catoni_cli.analysis.watching.stopping import stopping_row
 from catoni_cli.errors import InputError
+from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.limits import MAX_N
-from catoni_cli.numerics.arrays import Array, require
+from catoni_cli.numerics.arrays import Array, require, texts
 
 NEVER = int(MAX_N) + 1  # as `every`
 # Steps start short, so that an early decision wastes little. They change no result.
@@ -45,10 +46,6 @@ class Watch:
     """
 
     def __init__(self, source: Source, question: Question) -> None:
-        require(
-            source.steps.count is None and not source.steps.unit_name,
-            "tallies are not in arrival order, so a stream takes no count, cluster or pair",
-        )
         question.gate.refuse_fail_on("is for a finished sample; use mean")
         self.transform, self._question = Transform(source, question), question
         self.grouped = bool(source.labellings)
@@ -56,7 +53,7 @@ class Watch:
             self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
         self._scheme = _scheme(self.transform, question)
-        self._roster = Roster(question, len(source.steps.columns), source.steps.literal)
+        self._roster = Roster(question, source)
         self._state = State()
         self._longest_step = max(_MOST_CELLS_A_STEP // len(source.steps.columns), 1)
         self.stopped = False  # by a gate, or because every series has drifted
@@ -86,13 +83,7 @@ class Watch:
         if self.stopped:
             self._unread = [(stretch.subset(slice(start, None)), places[start:])]
         elif admitted < places.size:
-            raise self._too_many_groups()
-
-    def _too_many_groups(self) -> InputError:
-        return InputError(
-            f"watch follows at most {self._roster.most_groups:,} groups here; "
-            "check --by, or use mean for a finished sample"
-        )
+            raise self._roster.too_many()
 
     def _advance(self, stretch: Stretch, places: Array, every: int) -> Looks | None:
         """Up to any stopping row."""
@@ -127,9 +118,7 @@ class Watch:
         places: Array,
         every: int,
     ) -> Step:
-        order = places.argsort(kind="stable")
-        parts = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)
-        rows = {int(places[own[0]]): own for own in parts if own.size}
+        rows = {int(places[own[0]]): own for own in places_of_each(places)}
         return Step(scheme, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
@@ -188,8 +177,17 @@ class Watch:
 
     def require_all_matched(self) -> None:
         """Under a gate, once the rows have ended, each group needs its counterpart."""
-        if self._question.gate and self.transform.missing.asked != "skip":
-            self._roster.require_all_matched()
+        rule = self.transform.missing
+        if (
+            self._question.gate
+            and rule.asked != "skip"
+            and (found := self._roster.match())
+        ):
+            found.all_matched(texts(self._roster.names), rule)
+
+    @property
+    def missing_caveat(self) -> str:
+        return self.transform.missing.caveat
 
     def _skimmed(
         self, further: Iterable[Stretch], groups: Groups
@@ -199,7 +197,7 @@ class Watch:
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
             if len(self._roster.names) > self._roster.most_groups:
-                raise self._too_many_groups()
+                raise self._roster.too_many()
             for start in range(0, places.size, self._longest_step):
                 part = slice(start, start + self._longest_step)
                 values = transform.values(stretch.subset(part))
@@ -259,10 +257,7 @@ class Watch:
 
     def conclude(self, last: Intervals | None) -> Intervals:
         """Refuse a stream that has ended with no answer at all."""
-        require(
-            any(arm.stream.n for arm in self._state.arms.values()),
-            "the stream ended with no values; check the step that made it",
-        )
+        require(any(arm.stream.n for arm in self._state.arms.values()), NO_VALUES)
         self._roster.match()
         assert last is not None  # there are values, and not only a baseline's
         require((last.note != DRIFTED).any(), DRIFTED)

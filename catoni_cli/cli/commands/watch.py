@@ -5,7 +5,7 @@ from typing import Annotated
 
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.flag import OUTPUT
+from catoni_cli.cli.options.flag import GATES, OUTPUT, given, group, refuse
 from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
 from catoni_cli.cli.options.output import StreamOptions
 from catoni_cli.cli.options.question import ClaimOptions, Versus
@@ -25,12 +25,29 @@ Every = Annotated[
 ]
 
 
+@group
+class AlarmOptions:
+    alarm_above: Annotated[
+        parsers.Threshold | None,
+        GATES.flag(
+            "--alarm-above V",
+            parsers.threshold,
+            "Exit 1 as soon as the mean is shown to have gone above V.",
+        ),
+    ] = None
+    alarm_below: Annotated[
+        parsers.Threshold | None,
+        GATES.flag("--alarm-below V", parsers.threshold, "The same, for below V."),
+    ] = None
+
+
 @command(
     ABOUT_A_SAMPLE,
     "A stream's mean, however often I look.",
     [
         "yes 1 | catoni watch --binary --at-least 90% --every 10",
         "yes 20 | catoni watch --above 200 --at-most 1% --every 100",
+        "seq 900 | catoni watch --above 899 --alarm-above 10% --every 300",
     ],
 )
 def watch(
@@ -39,6 +56,7 @@ def watch(
     table: TableOptions,
     rows: RowOptions,
     claim: ClaimOptions,
+    alarm: AlarmOptions,
     binary: Binary = False,
     ends: Range = None,
     spread: VarianceOptions,
@@ -51,7 +69,12 @@ def watch(
     The intervals hold at all times at once. It needs values in arrival order, and
     --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
     With --by and --versus it compares arms. In a file, a gate answers for every row.
+
+    An alarm is for a mean that may change. It gives no interval, and needs only --binary
+    or one end of a --range.
     """
+    from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
+    from catoni_cli.analysis.watching.watch import Watch
     from catoni_cli.cli.following import follow
     from catoni_cli.model.quantity import Mean, compared
 
@@ -59,9 +82,20 @@ def watch(
         raise InputError(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
-    question = claim.question(
-        compared([Mean()], versus), assumptions(ends, binary, spread.single)
-    )
-    question = replace(question, eps=(claim.level.single,))
+    known, eps = assumptions(ends, binary, spread.single), claim.level.single
     sample = SampleOptions(table, rows, TallyOptions())
-    follow(paths, sample, question, every or 1, output)
+    if not (limit := alarm.alarm_above or alarm.alarm_below):
+        question = claim.question(compared([Mean()], versus), known)
+        follow(Watch, paths, sample, question, every or 1, output)
+        return
+    refuse(
+        "does not go with an alarm, which tests each mean against its limit and bounds none",
+        claim.gates,
+        {"--side": claim.side, "--versus": versus},
+    )
+    above, below = (one and one.value for one in (alarm.alarm_above, alarm.alarm_below))
+    question = alarm_question(known, eps, above, below)
+    question = replace(
+        question, percentages=tuple(given(alarm)) if limit.percent else ()
+    )
+    follow(AlarmWatch, paths, sample, question, every or 1, output)

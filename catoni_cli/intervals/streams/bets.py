@@ -17,6 +17,7 @@ from catoni_cli.numerics.arrays import Array, floats
 # -log of each stake. Small stakes win late, when the wealth is flat in them.
 _DEPTHS = np.r_[0.01, 0.2:1.7:0.3, 2:6:0.6, 6.2:20:1.0]
 _STAKES = np.exp(-_DEPTHS)[:, None]
+# A series keeps only counts on a grid, so its memory does not grow with the stream.
 _GRID_POINTS = 1025
 _MESHES_PER_SIGMA = 16
 _LEAST_ROOM = 1e-150  # of the range: a bet's odds must stay a float

@@ -179,7 +179,7 @@ def test_the_librarys_gate_answers_for_later_groups_and_goes_on():
 
 @pytest.mark.parametrize(
     ("alone", "words", "skipped"),
-    [("y,A,1\n", "no group for the baseline", 0), ("y,B,1\n", "no baseline for", 1)],
+    [("y,A,1\n", "only the baseline has", 0), ("y,B,1\n", "has no baseline", 1)],
 )
 def test_a_gate_needs_every_counterpart(catoni, alone, words, skipped):
     for data in SITES + alone, SITES.replace("\n", "\n" + alone, 1):
@@ -193,7 +193,7 @@ def test_a_gate_needs_every_counterpart(catoni, alone, words, skipped):
 def test_the_library_does_not_pass_with_an_idle_baseline():
     by = {"os": ["x"] * 100 + ["y"], "arm": list("AB" * 50 + "A")}
     watcher = c.Watcher(c.Assumptions(binary=True), gate=c.Gate(at_least=0), versus="A")
-    with pytest.raises(c.InputError, match="no group for"):
+    with pytest.raises(c.InputError, match="only the baseline has"):
         watcher.extend(c.Observations([0, 1] * 50 + [1], by=by))
 
 

@@ -8,10 +8,11 @@ from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, texts
 from catoni_cli.report import wording
 from catoni_cli.report.intervals import interval_report, interval_terms, subject_of
+from catoni_cli.report.labels import factored
 from catoni_cli.report.model import Curve, Heading, Picture, Report, varies
 
 _APPROXIMATE = "The intervals are approximate, with no guarantee, so none is ruled out."
-_EXCESS = "Column excess is the most by which each can be worse than the best."
+_EXCESS = "The excess column gives the most by which each can be worse than the best."
 _MAY_TIE = "One that is ruled out may still tie with the best."
 _RANKS_HOLD = "every candidate's true rank is in the range shown, where 1 is best"
 
@@ -50,12 +51,14 @@ def selection_report(found: Selection) -> Report:
         records |= {"rank_lower": lower, "rank_upper": upper}
         report.shown = records | {"rank_lower": texts(list(map(_span, lower, upper)))}
         report.headings.append(Heading("rank_lower", title="rank"))
+        rows, shared = factored([name or "(blank)" for name in names], "candidate")
         report.picture = lambda: Picture(
             _rank_curves(lower, upper),
             f"rank by {subject_of(intervals)}",
             "",
-            rows=[name or "(blank)" for name in names],
-            title=f"{sure}, {_RANKS_HOLD}.",
+            rows=rows,
+            shared=shared,
+            title=" ".join([f"{sure}, {_RANKS_HOLD}.", *shared]),
             notes=interval_terms(intervals)[:-1],  # whose method is the intervals'
         )
     report.answer = [_choice(found, names), claim]

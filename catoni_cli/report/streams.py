@@ -98,7 +98,7 @@ class StreamLayout(NamedTuple):
             ],
             terms=[
                 f"Assumes {found.assumes[0]}.",
-                f"Method: {method}. Column mean is of all the values so far.",
+                f"Method: {method}. Each mean is of all the values so far.",
             ],
             headings=[
                 *self._labels,

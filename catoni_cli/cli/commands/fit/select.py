@@ -24,7 +24,11 @@ Ranks = Annotated[
 ]
 
 
-@command(COMPARING, "Which of several is best, and which are ruled out.", [EXAMPLE])
+@command(
+    COMPARING,
+    "Which of several is best, and which are ruled out.",
+    [EXAMPLE, f"{EXAMPLE} --ranks"],
+)
 def select(
     *,
     files: Files = None,

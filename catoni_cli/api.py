@@ -41,7 +41,7 @@ from catoni_cli.library.intervals import (
 from catoni_cli.library.observations import Observations
 from catoni_cli.library.plans import plan
 from catoni_cli.library.ranking import select
-from catoni_cli.library.streams import Watcher
+from catoni_cli.library.streams import Alarm, Watcher
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval, Intervals
@@ -49,6 +49,7 @@ from catoni_cli.model.plan import Plan
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 __all__ = [
+    "Alarm",
     "Assumptions",
     "Bennett",
     "Bentkus",

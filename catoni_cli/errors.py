@@ -15,6 +15,7 @@ _FOR_PYTHON = {
     r"--range": "range",
     r"(?<!\S)-x\b": "`deviation`",
     r"(?<!\S)-c\b": "`values`",
+    r"--alarm-(above|below)": r"`\1`",
     r"--at-(least|most)": r"`at_\1`",
     r"(?<![\w-])--?([a-z]+)( [A-Z]+\b)?": r"`\1`",
 }

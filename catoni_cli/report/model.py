@@ -18,6 +18,7 @@ Field: TypeAlias = (
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
     | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
+    | Literal["rank_lower", "rank_upper", "alarm"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
     | Detail
@@ -40,6 +41,8 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "size",
         "row",
         "dim",
+        "rank_lower",
+        "rank_upper",
     }
 )
 

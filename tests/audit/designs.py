@@ -6,7 +6,7 @@ from scipy import stats
 import catoni_cli as c
 from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.unconditional import Counts, lower_ends
-from tests.audit import streams
+from tests.audit import ranks, streams
 from tests.audit.means import EPS, RUNS, too_many
 from tests.support.coverage import contrast_miss_rates, ends_of, every_sample, miss_rate
 from tests.support.planned_gates import SETTINGS, planned_and_run
@@ -80,6 +80,14 @@ def main():
         *(
             (name, "", rate, np.nan, streams.RUNS)
             for name, rate in streams.stream_misses().items()
+        ),
+        *(
+            (name, "", rate, np.nan, streams.RUNS)
+            for name, rate in streams.alarm_misses().items()
+        ),
+        *(
+            (name, "", rate, np.nan, ranks.RUNS)
+            for name, rate in ranks.rank_misses().items()
         ),
     ]
     print("\n| Design | Ours | The usual interval |\n|---|--:|---|")

@@ -16,6 +16,7 @@ PARTS = (
     "streams",
     "widths",
     "fits",
+    "ranks",
 )
 
 print(

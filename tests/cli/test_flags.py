@@ -101,6 +101,7 @@ STARTS = {
         "-c a --by g --versus p --range -5:5",
         "-c a --range -5:5",
         "-c a --sigma 2",
+        "-c a --by g --range -5:5 --alarm-above 0.1",
     ],
     "compare": [
         "-n 50 --range 0:1",
@@ -132,7 +133,11 @@ STARTS = {
         + given
         for given in ("-n 90", "-x 1", "-n 90 -x 1")
     ],
-    "fit select": ["-c a -c b", "-c a -c b --sigma 1"],
+    "fit select": [
+        "-c a -c b",
+        "-c a -c b --sigma 1",
+        "-c a -c b --range 0:5 --missing worst --ranks",
+    ],
     "fit regress": ["--target a -c b"],
     "fit kmeans": ["-k 2 -c a -c b"],
 }

@@ -217,7 +217,20 @@ class JsonTable(Table):
                 )
             return
         ledger = _ledger_at(self._line, self._head, self.settings)
-        for piece in whole_rows(self._head.blocks_from(self._line), self._line):
+        pieces = whole_rows(self._head.blocks_from(self._line), self._line)
+        try:
+            yield from self._lines(pieces, ledger, request, watched)
+        finally:  # a stream may be left before its end
+            self.notices += ledger.notices
+
+    def _lines(
+        self,
+        pieces: Iterator[Piece],
+        ledger: RecordLedger,
+        request: Request,
+        watched: list[int],
+    ) -> Iterator[Rows]:
+        for piece in pieces:
             if len(piece.data) > SMALL_PIECE and not self._unseen:
                 from catoni_cli.reading.formats.json_quick import quick_rows
 
@@ -241,7 +254,6 @@ class JsonTable(Table):
             self._note_fields(records.values)
             yield self._carefully(records, request, watched)
         self._require_fields()
-        self.notices += ledger.notices
 
     def _note_fields(self, records: list[Any]) -> None:
         for index, name in list(self._unseen.items()):

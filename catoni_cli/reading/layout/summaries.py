@@ -12,7 +12,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.cells import is_missing, is_word, spelling, tidy_label
 from catoni_cli.reading.layout.roles import MARKED_NOTE
-from catoni_cli.reading.rows import Numbers, Rows, Texts
+from catoni_cli.reading.rows import Numbers, RowError, Rows, Texts
 from catoni_cli.reading.settings import Array
 
 _CERTAIN = (
@@ -198,8 +198,7 @@ class Summaries:
         above = ""
         if row or self._latest:
             above = _label(*((rows, row - 1) if row else self._latest[-1]), column)
-        # A stream cannot wait to see whether the label keeps coming.
-        if (self._live and _is(_CERTAIN, label)) or _is_aggregate(label, above):
+        if _is_aggregate(label, above):
             return self._refusal(rows.place_of(row), column, [label])
         if (above, label) == ("mean", "std"):
             return InputError(
@@ -237,8 +236,13 @@ class Summaries:
                 _tally(numbers, row + 1, row),
                 self._total.plus(_tally(numbers, row)),
             )
+            column, label = labels[row]
+            # A stream cannot wait for its end, so a total of the rows above is refused now.
+            total = _adds_up(own, before) & (before.counts > 1) & (own.sums != 1)
+            if self._live and _is(_CERTAIN, label) and total.any():
+                raise RowError(row, column, "it is a total")
             self._suspects.append(
-                _Suspect(rows.place_of(row), *labels[row], own, before)
+                _Suspect(rows.place_of(row), column, label, own, before)
             )
         if not self._earliest:
             self._first_values = _tally(numbers, 1)

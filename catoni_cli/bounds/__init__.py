@@ -2,15 +2,13 @@
 
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
-from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
+from catoni_cli.bounds.catoni import Catoni, Sharp
 from catoni_cli.bounds.chebyshev import Chebyshev
-from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
-from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
+from catoni_cli.bounds.chernoff import Legendre, VarianceForm
+from catoni_cli.bounds.hoeffding import Hoeffding, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality, Tail
-from catoni_cli.bounds.laws import FiniteLaw, Mixture
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
-from catoni_cli.model.law import Law
 
 # The bounds on a mean, by the command that offers them; each command's default comes first.
 FAMILIES: dict[Family, tuple[type[Inequality], ...]] = {
@@ -48,30 +46,3 @@ def allowed_bounds(
         else [kind for members in FAMILIES.values() for kind in members]
     )
     return [bound for kind in kinds if (bound := kind.given(known, tail)) is not None]
-
-
-__all__ = [
-    "FAMILIES",
-    "Assumptions",
-    "Bennett",
-    "Bentkus",
-    "Bernstein",
-    "Catoni",
-    "Chebyshev",
-    "Explicit",
-    "FiniteLaw",
-    "FixedScale",
-    "Hoeffding",
-    "HoeffdingKl",
-    "Inequality",
-    "Law",
-    "Legendre",
-    "Mixture",
-    "Sharp",
-    "Tail",
-    "UnequalRanges",
-    "VarianceForm",
-    "WithoutReplacement",
-    "allowed_bounds",
-    "cumulant_table",
-]

@@ -48,6 +48,7 @@ class Certificate(Inequality):
 
     risk: Numbers
     kl: Numbers
+    low: float = -np.inf
     high: float = np.inf
     tail: Tail = "lower"
 
@@ -61,8 +62,10 @@ class Certificate(Inequality):
         require(self.tail == "lower", "a certificate is one-sided")
         require_scale("kl", self.kl, zero=True)
         require(
-            np.isfinite(self.risk) & (self.reach >= 0),
-            "the risk must be a finite number in the loss's range",
+            np.isfinite(self.risk)
+            & (floats(self.risk) >= self.low)
+            & (self.reach >= 0),
+            f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]",
         )
 
     @property
@@ -106,11 +109,6 @@ class BoundedLoss(Certificate):
 
     def validate(self) -> None:
         require_scale("the width of a range", self.high - self.low)
-        inside = (floats(self.risk) >= self.low) & (floats(self.risk) <= self.high)
-        require(
-            inside,
-            f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]",
-        )
         super().validate()
         if self.draws is not None:
             checked_size(self.draws)
@@ -350,7 +348,7 @@ class CumulantCertificate(Certificate):
         cumulant: a function of lambda that bounds the posterior's average of
             log E exp(lambda (true risk - loss)). It may be infinite.
         tilts: the values of lambda, fixed before the data. They share eps.
-        high: no loss is above this.
+        low, high: the losses' range, if it is known.
         tail: only "lower": the empirical risk falls short of the true one.
 
     Example:
@@ -408,7 +406,7 @@ class BennettCertificate(CumulantCertificate):
         variance: a bound on the posterior's average of each loss's true variance. A
             sample's variance will not do.
         shortfall: no loss is more than this below its own mean; fixed before the data.
-        high: no loss is above this.
+        low, high: the losses' range, if it is known.
         tail: only "lower": the empirical risk falls short of the true one.
 
     Example:

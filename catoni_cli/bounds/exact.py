@@ -17,7 +17,7 @@ from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
 from catoni_cli.numerics.solve import crossing
 
-_MOST_TAILS = 100_000  # in one round of the search for n: about a second of work
+_MOST_TAILS = 300_000  # in one round of the search for n: a second or two of work
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -96,6 +96,10 @@ class ExactTail(KnownLaw):
     def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         if self.population is None:
             return super().log_tail(n, x, sign)
+        require(
+            n * min(self.law.reach) <= MOST_SUMMED,
+            "--population: the draw has too many of both values to sum its tail; drop it, for a bound that still holds",
+        )
         return drawn_tail(n, self._ones, int(self.population), n * x, sign)
 
     def impossible(self, n: Array, x: Array) -> Array:

@@ -229,6 +229,7 @@ def test_rates_at_the_end_of_their_reach(catoni):
         ("--dist bernoulli:1/3 -n 5 --population 9 --method legendre", None, "exact"),
         ("--dist bernoulli:1/3 --cumulant 1 --population 9", None, "--population"),
         ("--range 0:1 --population 9", "0\n1\n", "--population"),
+        ("--dist bernoulli:0.5 -n 1e14 --population 1e15", None, "too many"),
         ("--rates", "0.5\n3\n", "number 2 is 3"),
         ("--rates", "g,p\na,0.5\nb,\n", "missing"),
         ("--rates", "p\n0.5ms\n0.1ms\n", "unit"),

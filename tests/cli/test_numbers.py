@@ -73,6 +73,7 @@ def test_refusals(catoni, line, words):
         ("hoeffding -n 2^20 -e 2^-40", "confidence 1 - 2^-40, the sample mean of 2^20"),
         ("hoeffding -n 9,10 -e 2^-40,1e-3,5%", "eps=2^-40 eps=1e-3 eps=5%"),
         ("hoeffding -n 9 -e 2^-20..2^-60:3", "eps=2^-20 eps=2^-40 eps=2^-60"),
+        ("hoeffding -n 9 -e 0.05/1000000000000", "9 0.05/1000000000000"),
         ("hoeffding -x 2.8%", "within 2.8 percentage points"),
         ("chernoff --dist bernoulli:1/3 -x 1/6", "within 1/6 of the law's mean, 1/3"),
         ("mean --successes 1/9 --at-most 2/3", "at most 2/3"),

@@ -13,8 +13,10 @@ from catoni_cli.analysis.textbook.solving import (
     reference,
     solved,
 )
-from catoni_cli.bounds import FixedScale, UnequalRanges, allowed_bounds
+from catoni_cli.bounds import allowed_bounds
+from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.bounds.exact import ExactTail
+from catoni_cli.bounds.hoeffding import UnequalRanges
 from catoni_cli.bounds.inequality import Inequality, Tail, eps_from_log
 from catoni_cli.bounds.references import Floor, NormalApproximation
 from catoni_cli.errors import InputError

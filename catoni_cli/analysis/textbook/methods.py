@@ -2,7 +2,7 @@
 
 from catoni_cli.analysis.question import Choice
 from catoni_cli.analysis.textbook.by_name import chosen
-from catoni_cli.bounds import FixedScale
+from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.approximate import PluginCatoni, Student
 from catoni_cli.intervals.catoni import MomentInterval

@@ -48,6 +48,7 @@ def certifiers(
             BennettCertificate,
             variance=known.variance,
             shortfall=known.reach,
+            low=known.low,
             high=known.high,
         )
     for kind in CERTIFICATES if known.bounded else ():

@@ -30,7 +30,7 @@ class LossOptions:
             "--lipschitz G", _SIZE, "The loss is G-Lipschitz in the parameter."
         ),
     ] = None
-    radius: Annotated[
+    ball_radius: Annotated[
         float | None,
         KNOWLEDGE.flag(
             "--radius R",
@@ -130,17 +130,7 @@ def erm_rate(
     from catoni_cli.report.parameters import parameter_report
 
     delivery = Delivery(output)
-    stated = Losses(
-        lipschitz=losses.lipschitz,
-        ball_radius=losses.radius,
-        loss_range=losses.loss_range,
-        entropy=losses.entropy,
-        smoothness=losses.smoothness,
-        curvature=losses.curvature,
-        chi=losses.chi,
-        margin=losses.margin,
-        clusters=losses.clusters,
-    )
+    stated = Losses(**vars(losses))
     settings = [
         Setting(
             excess_rates(replace(stated, dim=d, classes=k, variance=v), method), swept

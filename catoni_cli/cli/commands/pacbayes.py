@@ -186,10 +186,6 @@ def pacbayes(
         ends = ends or TwoNumbers(0, 1)
     of_shares = are_shares(assumptions(ends))
     parsers.require_share("--risk", risk, of_shares)
-    if ends and not all(ends[0] <= r <= ends[1] for r in parsers.short_list(risk)):
-        raise InputError(
-            f"--risk must lie in the loss's range [{ends[0]:g}, {ends[1]:g}]"
-        )
     settings = []
     for (r, k, variance), swept in parsers.together(
         parsers.swept("risk", risk), budget, uniform.spread.sweep()

@@ -17,7 +17,7 @@ from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
 from catoni_cli.numerics.solve import crossing
 
-_MOST_TAILS = 300_000  # in one round of the search for n: a second or two of work
+_MOST_TAILS = 100_000  # in one round of the search for n: about a second of work
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -148,8 +148,8 @@ class ExactTail(KnownLaw):
                 return np.nan
             doubtful = ~(self._log_worst(firsts, lasts, x) <= -level)
             firsts, lasts = firsts[doubtful], lasts[doubtful]
-            # Single sizes must be settled. Trying the last few too cuts the search short.
-            tried = np.r_[lasts[firsts == lasts], np.sort(lasts)[-16:], 1]
+            # Single sizes must be settled. A failure among the others rules out all below it.
+            tried = np.r_[lasts[firsts == lasts], np.sort(lasts)[::-8], 1]
             fails = self.total_exponent(tried, floats(x)) < level
             found = tried[fails].max(initial=found)
             firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]

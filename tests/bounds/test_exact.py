@@ -59,6 +59,13 @@ def test_a_threshold_on_a_count_includes_it(catoni, p, x, n, population, tail):
     )
 
 
+def test_a_fraction_near_1_keeps_its_count():
+    for n in range(990, 1010):
+        bound = c.ExactTail(law=c.named_law("bernoulli", (n - 1) / n), tail="lower")
+        two_zeros = stats.binom(n, 1 / n).sf(1)
+        assert bound.eps(n, 1 / n) == pytest.approx(two_zeros, rel=1e-9)
+
+
 def test_a_sum_and_a_relative_error_land_on_the_same_count(catoni):
     line = "chernoff --dist bernoulli:1/3 -n 3000 --tail upper --method exact --get eps"
     truth = true_tail(3000, Fraction(1, 3), Fraction(1, 6), "upper")

@@ -1,0 +1,1 @@
+"""A classifier's metrics, and a threshold for its scores."""

@@ -1,0 +1,57 @@
+"""catoni metrics"""
+
+from typing import Annotated, get_args
+
+from catoni_cli.cli import modes
+from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.options.classifiers import LabelledOptions
+from catoni_cli.cli.options.flag import QUESTION
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import ClaimOptions
+from catoni_cli.cli.options.tables import Files
+from catoni_cli.cli.quick import command
+from catoni_cli.model.choices import MetricName
+
+EXAMPLE = "seq 99 | awk '{print $1%3, $1%6%4}' | catoni metrics -c 1 --label 2"
+
+Metric = Annotated[
+    list[str] | None,
+    QUESTION.flag(
+        "--metric NAME",
+        str.lower,
+        f"Keep only these: {', '.join(get_args(MetricName))}. Also a list. A gate needs it.",
+        lambda: get_args(MetricName),
+    ),
+]
+
+
+@command(LEARNING, "A classifier's accuracy, precision, recall and F1.", [EXAMPLE])
+def metrics(
+    *,
+    files: Files = None,
+    rows: LabelledOptions,
+    metric: Metric = None,
+    claim: ClaimOptions,
+    output: OutputOptions,
+) -> None:
+    """Bound a classifier's true accuracy, precision, recall, specificity and F1.
+
+    -c holds the classes that it gave, and --label the true ones. The positive class is 1, or
+    --equals; with other labels, each true class gets its rows. For scores, use threshold.
+    """
+    from catoni_cli.analysis.classifying import metrics as analysis
+    from catoni_cli.cli import samples
+    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.model.assumptions import NOTHING_KNOWN
+    from catoni_cli.model.quantity import Metrics
+    from catoni_cli.report.intervals import interval_report
+
+    paths = modes.tables_required("metrics", files)
+    delivery = Delivery(output, paths)
+    question = claim.question((Metrics(),), NOTHING_KNOWN)
+    asked = [name.strip() for names in metric or () for name in names.split(",")]
+    with samples.rows_in(
+        paths, rows.sample(), question, label=rows.label, classes=True
+    ) as source:
+        found = analysis.metrics(source, question, asked, rows.equals)
+    delivery.send(interval_report(found))

@@ -38,10 +38,17 @@ def test_a_boundary_spends_nearly_all_of_eps_and_no_more(n, precision, eps):
     assert 0.93 * eps <= exact <= chance <= eps
 
 
-def test_the_chance_is_bounded_where_the_steps_are_long():
-    errors, rights = np.array([440, 1890]), np.array([560, 2110])
+@pytest.mark.parametrize("limits", [[(440, 900), (560, 1100)], [(40, 500), (60, 500)]])
+def test_the_chance_is_bounded_where_the_steps_are_long(limits):
+    errors, rights = np.array(limits)
     exact = walked(errors, rights, 0.5)
     assert exact <= crossing_chance(errors, rights, 0.5, 0.05) <= 1.01 * exact
+
+
+def test_a_size_that_is_rounded_keeps_all_its_rows():
+    assert 0.9972**1070 < 0.05 < 0.9972**1000
+    (needed,) = boundary_for(1070, 0.9972, 0.05).rights
+    assert needed <= 1070
 
 
 def test_each_count_of_errors_is_about_as_rare_as_the_others():

@@ -12,7 +12,10 @@ from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 from catoni_cli.model.choices import MetricName
 
-EXAMPLE = "seq 99 | awk '{print $1%3, $1%6%4}' | catoni metrics -c 1 --label 2"
+EXAMPLES = [
+    "seq 99 | awk '{print $1%3, $1%6%4}' | catoni metrics -c 1 --label 2",
+    "yes 1 1 | head -99 | catoni metrics -c 1 --label 2 --metric f1 --at-least 90%",
+]
 
 Metric = Annotated[
     list[str] | None,
@@ -25,7 +28,7 @@ Metric = Annotated[
 ]
 
 
-@command(LEARNING, "A classifier's accuracy, precision, recall and F1.", [EXAMPLE])
+@command(LEARNING, "A classifier's accuracy, precision, recall and F1.", EXAMPLES)
 def metrics(
     *,
     files: Files = None,
@@ -35,9 +38,10 @@ def metrics(
     output: OutputOptions,
 ) -> None:
     """Bound a classifier's true accuracy, precision, recall, specificity and F1.
+    -c holds the classes that it gave, and --label the true ones.
 
-    -c holds the classes that it gave, and --label the true ones. The positive class is 1, or
-    --equals; with other labels, each true class gets its rows. For scores, use threshold.
+    The positive class is 1, or --equals; with other labels, each true class gets its rows.
+    For scores, use threshold.
     """
     from catoni_cli.analysis.classifying import metrics as analysis
     from catoni_cli.cli import samples

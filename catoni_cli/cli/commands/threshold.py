@@ -11,7 +11,10 @@ from catoni_cli.cli.options.question import Joint, LevelOptions
 from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 
-EXAMPLE = "seq 99 | sed 's/$/ 1/' | catoni threshold -c 1 --label 2 --recall 90%"
+EXAMPLES = [
+    "seq 99 | sed 's/$/ 1/' | catoni threshold -c 1 --label 2 --precision 90%",
+    "seq 99 | sed 's/$/ 1/' | catoni threshold -c 1 --label 2 --recall 90%",
+]
 
 Precision = Annotated[
     float | None,
@@ -41,7 +44,7 @@ Matches = Annotated[
 ]
 
 
-@command(LEARNING, "Where to cut a score, for a precision or a recall.", [EXAMPLE])
+@command(LEARNING, "Where to cut a score, for a precision or a recall.", EXAMPLES)
 def threshold(
     *,
     files: Files = None,
@@ -55,10 +58,10 @@ def threshold(
     output: OutputOptions,
 ) -> None:
     """Choose t for "accept if the score is at least t", on the same rows that vouch for it.
+    -c holds the scores, and --label is 1 where a row should be accepted.
 
-    -c holds the scores, and --label is 1 where a row should be accepted. It gives the lowest
-    t that is shown to reach all the targets, or for --recall alone the highest. If there is
-    none, it exits 1.
+    It gives the lowest t that is shown to reach all the targets, or for --recall alone the
+    highest. If there is none, it exits 1.
     """
     from catoni_cli.analysis.classifying.thresholds import calibrated, question_for
     from catoni_cli.cli import samples

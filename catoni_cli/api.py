@@ -30,6 +30,11 @@ from catoni_cli.intervals.streams.sequence import confidence_sequence
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress
+from catoni_cli.library.classifiers import (
+    choose_threshold,
+    choose_thresholds,
+    metric_intervals,
+)
 from catoni_cli.library.intervals import (
     compare_means,
     compare_quantiles,
@@ -46,6 +51,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.plan import Plan
+from catoni_cli.model.threshold import Threshold
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 __all__ = [
@@ -85,6 +91,7 @@ __all__ = [
     "Slow",
     "SlowTuned",
     "Successes",
+    "Threshold",
     "UnequalRanges",
     "UniformDeviation",
     "VarianceForm",
@@ -93,6 +100,8 @@ __all__ = [
     "allowed_bounds",
     "allowed_methods",
     "catoni_estimate",
+    "choose_threshold",
+    "choose_thresholds",
     "compare_means",
     "compare_quantiles",
     "confidence_sequence",
@@ -104,6 +113,7 @@ __all__ = [
     "kmeans",
     "mean_interval",
     "mean_intervals",
+    "metric_intervals",
     "minimise_catoni",
     "named_law",
     "plan",

@@ -64,3 +64,14 @@ write("signups.csv", arm=arm, signed_up=signed_up.astype(int))
 build = np.tile(["main", "branch"], 40)
 seconds = random.lognormal(0, 0.03, 80) * np.where(build == "branch", 1.02, 1)
 write("timings.csv", build=build, seconds=seconds.round(4))
+
+# A spam filter's score, what it guesses at 0.5, and the truth.
+mail = np.random.default_rng(8)
+spam = mail.random(2000) < 0.4
+score = (1 / (1 + np.exp(-mail.normal(np.where(spam, 2.2, -2.2), 1.5)))).round(4)
+write(
+    "mail.csv",
+    score=score,
+    guess=np.where(score >= 0.5, "spam", "ham"),
+    truth=np.where(spam, "spam", "ham"),
+)

@@ -25,7 +25,7 @@ from catoni_cli.model.sampling import (
 )
 from catoni_cli.numerics.arrays import Array
 
-_TOO_ALIKE = (
+TOO_ALIKE = (
     "neighbouring rows are too alike to be independent (batches vary {:.1f} times as "
     "much as they should)"
 )
@@ -37,7 +37,7 @@ _FOR_TRIALS = (
     "if each row is one independent unit, such as a user, pass -c SUCCESSES --per TRIALS "
     "with a --range; or pass --independent if the trials are"
 )
-_UNLESS = "or --independent if their order means nothing"
+UNLESS = "or --independent if their order means nothing"
 _MOST_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
 _ROWS_A_BLOCK = 10  # for each unit of the variance factor
 
@@ -66,7 +66,7 @@ def weigh_order(
     of_trials = isinstance(in_each_arm(units.sampling), Trials)
     for record in np.flatnonzero(factors > 1).tolist():
         factor = factors.item(record)
-        cause = (_UNLIKE_RATES if of_trials else _TOO_ALIKE).format(factor)
+        cause = (_UNLIKE_RATES if of_trials else TOO_ALIKE).format(factor)
         finding.add_note(record, f"{cause}, so this may not hold")
         if not gate:
             continue
@@ -74,18 +74,19 @@ def weigh_order(
         if isinstance(units.sampling, TwoArms) and factor > _MOST_FOR_TWO_ARMS:
             cause += ", so two runs can differ by far more than either shows"
         else:
-            level = _stricter(finding.level, factor)
+            level = stricter(finding.level, factor)
             if verdict == "undecided" or (
                 level and verdict_at(record, level) == verdict
             ):
                 continue
             cause += ", and that could change the verdict"
         remedy = _remedy(units.sampling, factor, finding.quantity.by_ranks)
-        remedy = _FOR_TRIALS if of_trials else f"{remedy}, {_UNLESS}"
+        remedy = units.if_dependent or remedy
+        remedy = _FOR_TRIALS if of_trials else f"{remedy}, {UNLESS}"
         raise InputError(units.placed(record, f"{cause}; {remedy}"))
 
 
-def _stricter(level: Level, factor: float) -> Level | None:
+def stricter(level: Level, factor: float) -> Level | None:
     """As a normal interval would be with so many times the variance. None if it is too small."""
     score = math.sqrt(factor) * normal_quantile(level.per_end)
     eps = level.sides * math.erfc(score / math.sqrt(2)) / 2

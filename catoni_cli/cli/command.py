@@ -17,6 +17,7 @@ _TERM_WIDTH = 18
 _BRIEF_FLAGS = 12
 _NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
 _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
+_NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
 _ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"
 _ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
@@ -33,6 +34,8 @@ _ABSENT = {
         "--cluster": _NO_TALLY,
         "--block": _NO_TALLY,
     },
+    "metrics": dict.fromkeys(("--cluster", "--block"), _NO_CLUSTERS),
+    "threshold": dict.fromkeys(("--cluster", "--block"), _NO_CLUSTERS),
     "compare": {
         "--at-least": _NO_GATE,
         "--at-most": _NO_GATE,

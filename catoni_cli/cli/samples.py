@@ -78,6 +78,7 @@ def rows_in(
         options=table,
         missing=missing,
         matches_cells=steps.equals is not None
+        or steps.classes
         or bool(steps.matches or steps.unit or steps.strata or question.contrast),
         gated=bool(question.gate),
         tap=tap,

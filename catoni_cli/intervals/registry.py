@@ -16,6 +16,7 @@ from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import (
     Contrast,
     Mean,
+    Metrics,
     OfOneSample,
     Quantile,
     Quantity,
@@ -63,6 +64,10 @@ def method_for(
     level: Level = _ANY_LEVEL,
 ) -> Method[Any]:
     """`sizes` has the n of each arm. Whether it refuses depends on neither them nor the level."""
+    if isinstance(quantity, Metrics):
+        from catoni_cli.intervals.metrics import CLOPPER_PEARSON
+
+        return CLOPPER_PEARSON
     arm = sampling.each if isinstance(sampling, TwoArms) else sampling
     if isinstance(arm, Strata | Proxy):
         return _for_weighted_sum(quantity, arm, known)

@@ -93,8 +93,10 @@ class Observations:
         )
 
 
-def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
-    """From `Observations`, or anything that it takes."""
+def table_of(
+    data: Any, question: Question, label: Any = None
+) -> tuple[ArrayTable, Steps]:
+    """From `Observations`, or anything that it takes. `label` is a classifier's truth."""
     rows = data if isinstance(data, Observations) else Observations(data)
     columns: Columns = []
 
@@ -105,7 +107,9 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         return tuple(map(str, range(start, len(columns))))
 
     def lone(argument: str, unnamed: str) -> str | None:
-        places = added(getattr(rows, argument), unnamed)
+        places = added(
+            label if argument == "label" else getattr(rows, argument), unnamed
+        )
         require(len(places) <= 1, f"--{argument} takes one column")
         return places[0] if places else None
 
@@ -125,6 +129,7 @@ def table_of(data: Any, question: Question) -> tuple[ArrayTable, Steps]:
         above=rows.above,
         per=lone("per", "unit"),
         proxy=lone("proxy", "its proxy"),
+        label=lone("label", "the label"),
         count=lone("count", "its count") or lone("trials", "its trials"),
         totals=rows.trials is not None,
         cluster=added(rows.cluster, "cluster"),

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 Side: TypeAlias = Literal["upper", "lower", "both"]
 Missing: TypeAlias = Literal["skip", "error", "worst"]
 Verdict: TypeAlias = Literal["shown", "refuted", "undecided"]
+MetricName: TypeAlias = Literal["accuracy", "precision", "recall", "specificity", "f1"]
 FailOn: TypeAlias = Literal["undecided", "refuted"]
 Format: TypeAlias = Literal["table", "csv", "tsv", "json", "markdown", "latex"]
 

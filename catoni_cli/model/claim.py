@@ -40,6 +40,10 @@ class Subject:
             return replace(self, noun="q quantile")
         return replace(self, noun="median" if q == 0.5 else f"{q!r} quantile")
 
+    def of_metric(self, metric: str | None, class_: str | None) -> "Subject":
+        after = "" if class_ is None else f" for class {class_}"
+        return replace(self, noun=(metric or "metric").replace("f1", "F1"), after=after)
+
     def contrasted(
         self, column: str | None, group: str | None, baseline: str | None
     ) -> str:

@@ -25,6 +25,7 @@ class Interval:
     Args:
         method, n, eps, side, assumes: how it was found, and on what terms.
         subject, column, group, q, baseline: what it is about.
+        metric, class_: for a classifier, which metric, and of which class.
         estimate, lower, upper, approx_lower, approx_upper: the estimate and the ends.
         mean: the sample's own.
         missing, rows, baseline_n, strata: further counts; `rows` is set where n counts
@@ -54,6 +55,8 @@ class Interval:
     missing: int = 0
     note: str | None = None
     verdict: Verdict | None = None
+    metric: str | None = None
+    class_: str | None = None
     q: float = math.nan
     rows: float = math.nan
     baseline: str | None = None
@@ -127,7 +130,7 @@ class Interval:
 class Intervals:
     """Several intervals, as an array for each field of `Interval`.
 
-    Iterate over it, or index it by position, or by a group's or a column's name.
+    Iterate over it, or index it by position, or by a group's, column's or metric's name.
 
     Args:
         joint: whether they all hold at once; otherwise each holds on its own.
@@ -165,6 +168,8 @@ class Intervals:
     note: Array
     verdict: Array
     # None where the question has no such thing.
+    metric: Array | None = None
+    class_: Array | None = None
     q: Array | None = None
     rows: Array | None = None
     baseline: Array | None = None
@@ -211,7 +216,8 @@ class Intervals:
 
     def __getitem__(self, key: int | str) -> Interval:
         if isinstance(key, str):
-            (places,) = np.nonzero((self.group == key) | (self.column == key))
+            named = (self.group == key) | (self.column == key) | (self.metric == key)
+            (places,) = np.nonzero(named)
             if places.size != 1:
                 raise KeyError(f"{places.size} intervals are called {key!r}")
             key = int(places[0])
@@ -220,6 +226,8 @@ class Intervals:
         }
         own |= {"n": int(own["n"]), "missing": int(own["missing"])}
         subject = self.subject.of_quantile(own["q"]) if "q" in own else self.subject
+        if "metric" in own:
+            subject = subject.of_metric(own["metric"], own["class_"])
         return Interval(side=self.side, subject=subject, **own)
 
     def __str__(self) -> str:

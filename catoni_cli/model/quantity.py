@@ -76,10 +76,20 @@ class Contrast:
         return replace(self.of.named(values), contrast=contrast)
 
 
-Quantity: TypeAlias = OfOneSample | Contrast
+@dataclass(frozen=True)
+class Metrics:
+    """A classifier's. Each record names its own."""
+
+    by_ranks: ClassVar[bool] = False
+
+    def named(self, values: Subject) -> Subject:
+        return values.of_metric(None, None)
 
 
-def in_each_sample(quantity: Quantity) -> OfOneSample:
+Quantity: TypeAlias = OfOneSample | Contrast | Metrics
+
+
+def in_each_sample(quantity: Quantity) -> OfOneSample | Metrics:
     return quantity.of if isinstance(quantity, Contrast) else quantity
 
 

@@ -17,6 +17,10 @@ def quoted(cell: str | float) -> str:
     return repr(text)
 
 
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
 def listed(names: Sequence[str], most: int = 12) -> str:
     quotes = list(map(quoted, names[:most]))
     lengths = accumulate(map(len, quotes))

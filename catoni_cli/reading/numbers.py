@@ -204,6 +204,8 @@ class NumberColumn:
             cause = f"is a missing value; {rule.missing_remedy}"
         elif rule.kind == "binary":
             cause = "is neither 0 nor 1; fix it, or give a --range in place of --binary"
+        elif rule.kind == "label":
+            cause = "is neither 0 nor 1; name the positive class with --equals"
         elif rule.kind == "count":
             cause = "is not a count, which is a whole number from 0 to 1e15; fix it"
         elif abs(values[row]) > MAX_VALUE:
@@ -244,7 +246,7 @@ def convert_all(columns: list[NumberColumn], cells: list[Cells] | Array) -> Numb
 def _breaks(rule: NumberRule, values: Array) -> Array:
     wrong: Array = values < max(rule.low, -MAX_VALUE)
     wrong |= values > min(rule.high, MAX_VALUE)
-    if rule.kind in ("binary", "count"):
+    if rule.kind in ("binary", "label", "count"):
         wrong |= np.floor(values) < values
     if rule.missing_remedy:
         wrong |= np.isnan(values)

@@ -33,7 +33,7 @@ class Scan:
         self._columns = [
             NumberColumn(rule, settings, trust_point) for rule in request.numbers
         ]
-        marks = settings.decimal or ("." if trust_point else ".,")
+        marks = table.decimal_marks
         self._matching = Matching(marks, settings.literal, settings.na_tokens)
         self._by_text = [one for one in request.where if not one.filter.by_number]
         self._by_number = [one for one in request.where if one.filter.by_number]

@@ -65,7 +65,7 @@ class NumberRule(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     missing_remedy: str | None = None  # if set, a missing cell is an error
-    kind: Literal["any", "binary", "count", "limit"] = "any"
+    kind: Literal["any", "binary", "label", "count", "limit"] = "any"
     equals: "Sought | None" = None  # a cell is 1 if it matches this, and else 0
     matches: int | None = None  # or if it matches this column's
     unit: Unit | None = None  # shared with other columns or tables

@@ -52,6 +52,11 @@ class Table(ABC):
         """Whether 1.234 is a decimal, if nothing in its column says otherwise."""
         return True
 
+    @property
+    def decimal_marks(self) -> str:
+        """Both, if the table leaves its own in doubt."""
+        return self.settings.decimal or ("." if self.trusts_point() else ".,")
+
     def footer_flag(self, place: str) -> str | None:
         """The flag that drops the row at this place and the margins below it, if any does."""
         return None

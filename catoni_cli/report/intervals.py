@@ -37,7 +37,9 @@ OTHER_END = (
     "which the table leaves out."
 )
 _NO_SECOND_LOOK = "To test again with more rows, take a fresh sample, or use watch."
-_LABELS: tuple[Field, ...] = ("column", "group", "baseline", "q", "method", "eps")
+_LABELS: tuple[Field, ...] = (
+    "column", "group", "baseline", "class", "metric", "q", "method", "eps",
+)  # fmt: skip
 
 
 def interval_records(found: Intervals) -> Records:
@@ -59,6 +61,8 @@ def interval_records(found: Intervals) -> Records:
             "verdict": found.verdict,
             "assumes": found.assumes,
             "note": found.note,
+            "metric": found.metric,
+            "class": found.class_,
             "q": found.q,
             "rows": found.rows,
             "baseline": found.baseline,
@@ -125,6 +129,11 @@ def subject_of(found: Intervals) -> str:
     subject = found.subject
     if found.q is not None:
         subject = subject.of_quantile(None if varies(found.q) else found.q.item(0))
+    if found.metric is not None and found.class_ is not None:
+        labels = found.metric, found.class_
+        subject = subject.of_metric(
+            *(None if varies(one) else one[0] for one in labels)
+        )
     column = None if varies(found.column) else found.column[0]
     return subject.contrasted(column, *_sides(found))
 
@@ -178,7 +187,7 @@ def _answer(found: Intervals, subject: str) -> list[str]:
         sentence = f"An approximate interval for {subject}, with no guarantee."
         return [sentence, _heavy_tails(found)]
     answer = [claim_of(found, subject)]
-    labels = [found.group, found.column, found.q]
+    labels = [found.group, found.column, found.q, found.metric, found.class_]
     if any(label is not None and varies(label) for label in labels):
         answer.append(scope_of(found.joint))
     if varies(found.eps):
@@ -291,7 +300,7 @@ def _estimates(records: Records) -> list[Heading]:
             Heading("baseline_value", "nearest", "base"),
             estimate,
         ]
-    if "q" in records:
+    if "q" in records or "metric" in records:
         return [estimate]
     if np.array_equal(records["mean"], records["estimate"], equal_nan=True):
         return [Heading("mean", "nearest")]
@@ -313,6 +322,8 @@ def _row_names(found: Intervals) -> tuple[list[str], list[str]]:
             f"{key}={one:g}" if isinstance(one, float) else one or "(blank)"
             for one in records[key].tolist()
         ]
+        if key == "class":  # an accuracy has none
+            names = [one or "overall" for one in records[key].tolist()]
         names, lines = factored(names, key)
         parts.append(names)
         shared += lines

@@ -19,6 +19,8 @@ Field: TypeAlias = (
     | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
     | Literal["rank_lower", "rank_upper", "alarm"]
+    | Literal["metric", "class", "threshold", "accepted"]
+    | Literal["precision", "recall", "specificity"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
     | Detail

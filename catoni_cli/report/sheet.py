@@ -36,7 +36,7 @@ _INTERVAL_FIELDS: tuple[Field, ...] = (
     "approx_lower",
     "approx_upper",
 )
-_USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term")
+_USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term", "class")
 _VACUOUS = f"{VACUOUS_MARK} vacuous: it says no more than the assumptions alone."
 _LONGEST_EPS = len("1.2345678e-100")
 _MOST_NOTES = 20
@@ -219,7 +219,7 @@ def notes_of(records: Records) -> list[str]:
     noted = np.flatnonzero(records["note"])
     if not noted.size:
         return []
-    labels: tuple[Field, ...] = ("column", "group", "q", "method")
+    labels: tuple[Field, ...] = ("column", "group", "class", "metric", "q", "method")
     keys = [name for name in labels if name in records and varies(records[name])]
     notes = records["note"][noted]
     distinct = list(dict.fromkeys(notes.tolist()))
@@ -236,7 +236,7 @@ def notes_of(records: Records) -> list[str]:
 def _owners(labels: list[Array]) -> str:
     owners = list(dict.fromkeys(zip(*(one.tolist() for one in labels), strict=True)))
     named = ", ".join(
-        " ".join(str(part) or "(blank)" for part in owner)
+        " ".join(str(part) or "(blank)" for part in owner if part is not None)
         for owner in owners[:_MOST_OWNERS]
     )
     more = len(owners) - _MOST_OWNERS

@@ -2,8 +2,8 @@
 
 import sys
 
-from tests.audit import designs, means
+from tests.audit import classifiers, designs, means
 
-failures = means.main() + designs.main()
+failures = means.main() + designs.main() + classifiers.main()
 print(f"\nFAILED: {', '.join(failures)}" if failures else "\nEvery guarantee held.")
 sys.exit(bool(failures))

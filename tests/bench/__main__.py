@@ -17,6 +17,7 @@ PARTS = (
     "widths",
     "fits",
     "ranks",
+    "classifiers",
 )
 
 print(

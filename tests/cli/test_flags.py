@@ -62,6 +62,8 @@ SPECIAL = {
     ],
     "column": ["a", "b", "g", "1"],
     "minus": ["b"],
+    "label": ["h", "b"],
+    "metric": ["accuracy", "f1,recall"],
     "by": ["g"],
     "target": ["a"],
     "eps": ["0.05", "0.5", "1e-300", "0.1,0.01"],
@@ -133,6 +135,11 @@ STARTS = {
         + given
         for given in ("-n 90", "-x 1", "-n 90 -x 1")
     ],
+    "metrics": ["-c g --label h", "-c g --label h --metric f1 --at-least 0.3"],
+    "threshold": [
+        "-c a --label g --equals p --precision 0.3",
+        "-c a --label g --equals p --recall 0.3 --specificity 0.1",
+    ],
     "fit select": [
         "-c a -c b",
         "-c a -c b --sigma 1",
@@ -182,7 +189,7 @@ def test_flags(catoni, name, runs=range(150)):
             for _ in range(pick.choice([1, 2, 12, 40]))
         ]
         table = (
-            "g,a,b\n" + lines(",".join(map(str, row)) for row in cells)
+            "g,a,b,h\n" + lines(f"{g},{a},{b},{'pq'[b == 2]}" for g, a, b in cells)
             if "-c" in start
             else None
         )

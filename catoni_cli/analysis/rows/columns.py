@@ -71,6 +71,12 @@ def places_in(table: Table, steps: Steps) -> Places:
         not unit or bool({*unit} - {*by}),
         "--by or --strata names the column that the rows are averaged over; choose another",
     )
+    require(
+        matches is None or matches != companion,
+        "--matches names the label's own column; choose another",
+    )
+    if steps.classes and companion is not None:
+        by += [values[0], companion]
     return Places(values, matches, minus, companion, count, by, unit)
 
 

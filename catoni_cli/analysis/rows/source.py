@@ -58,6 +58,7 @@ def opened(
             notices=reader.notices,
             filters=reader.filters,
             sought=reader.sought,
+            decimal_marks=first.decimal_marks,
             column_names=first.names if first.has_header else [],
         )
 
@@ -144,16 +145,20 @@ class _Reader:
         steps, cells = self._steps, self._cells
         ends = (-math.inf, math.inf) if steps.clip else (cells.low, cells.high)
         can_fill = cells.bounded or steps.above is not None
-        remedy = steps.missing.remedy(can_fill=can_fill and not steps.proxy)
+        remedy = steps.missing.remedy(
+            can_fill=can_fill and not (steps.proxy or steps.classes)
+        )
         plain = NumberRule(0, *ends, remedy, "binary" if cells.binary else "any")
         matched = plain._replace(
             equals=self.sought, matches=places.matches, may_be_words=True
         )
         own, beside = (matched, plain) if steps.companion is None else (plain, plain)
         if steps.label is not None:
-            beside = matched._replace(low=0, high=1, kind="binary")
+            beside = matched._replace(low=0, high=1, kind="label")
         if steps.proxy is not None:
             own, beside = matched._replace(missing_remedy=None), matched
+        if steps.classes:  # as numbers, they only say which cells are missing
+            own = beside = plain._replace(equals=Sought("any class"))
         if steps.totals:
             own = NumberRule(0, 0, MAX_N, remedy, "count", at_most=len(places.cells))
         rules = [

@@ -32,6 +32,7 @@ class Steps:
     per: str | None = None
     proxy: str | None = None
     label: str | None = None  # the truth beside a score; then it is what is matched
+    classes: bool = False  # the column and its label are words: the last two labellings
     count: str | None = None
     totals: bool = False  # each value is the number of successes among `count` trials
     cluster: tuple[str, ...] = ()
@@ -104,7 +105,7 @@ class Steps:
     def of_matches(self) -> bool:
         """Whether each cell becomes 1 or 0, by what it matches."""
         matched = self.equals is not None or self.matches is not None
-        return matched and self.label is None
+        return self.classes or (matched and self.label is None)
 
     @property
     def companion(self) -> str | None:

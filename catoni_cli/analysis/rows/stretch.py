@@ -55,6 +55,7 @@ class Source:
     filters: Sequence["Filter"]
     sought: "Sought | None"  # by --equals
     column_names: Sequence[str]
+    decimal_marks: str = "."
 
     def refuse_unmatched(self) -> None:
         """An --equals that fits no cell may be a slip, which would make every value 0."""

@@ -34,6 +34,7 @@ class Units(Generic[Data]):
     notices: tuple[str, ...] = ()
     # For each q, or None for a mean: above 1 where a record's rows belie independence.
     variance_factors: dict[float | None, Array] = field(default_factory=dict)
+    if_dependent: str = ""  # the remedy, where the rows cannot be clustered
 
     column: Array
     group: Array

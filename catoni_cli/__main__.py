@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from catoni_cli.cli.messages import tell
+from catoni_cli.numerics import typed
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -42,6 +43,8 @@ def _invoke(arguments: list[str]) -> int:
         return _complain(error.message, 2)
     except typer.TyperException as error:
         return _complain(f"{error.format_message().rstrip('.')}; see --help", 2)
+    finally:
+        typed.forget()
 
 
 def _complain(message: str, code: int) -> int:

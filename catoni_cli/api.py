@@ -6,7 +6,9 @@ from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
 from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
 from catoni_cli.bounds.certificate import (
+    BennettCertificate,
     CatoniCertificate,
+    CumulantCertificate,
     KlCertificate,
     Maurer,
     McAllester,
@@ -15,12 +17,13 @@ from catoni_cli.bounds.certificate import (
 from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
 from catoni_cli.bounds.dudley import dudley_bound
-from catoni_cli.bounds.erm import Chaining, Fast, Margin, Slow, SlowTuned
+from catoni_cli.bounds.erm import Chaining, Entropy, Fast, Margin, Slow, SlowTuned
+from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.gibbs import gibbs_posterior
 from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality
-from catoni_cli.bounds.laws import FiniteLaw, Mixture
+from catoni_cli.bounds.laws import FiniteLaw, Mixture, UnequalRates
 from catoni_cli.bounds.named_laws import named_law
 from catoni_cli.bounds.uniform import UniformDeviation
 from catoni_cli.errors import InputError
@@ -58,12 +61,16 @@ __all__ = [
     "Alarm",
     "Assumptions",
     "Bennett",
+    "BennettCertificate",
     "Bentkus",
     "Bernstein",
     "Catoni",
     "CatoniCertificate",
     "Chaining",
     "Chebyshev",
+    "CumulantCertificate",
+    "Entropy",
+    "ExactTail",
     "Explicit",
     "Fast",
     "FiniteLaw",
@@ -93,6 +100,7 @@ __all__ = [
     "Successes",
     "Threshold",
     "UnequalRanges",
+    "UnequalRates",
     "UniformDeviation",
     "VarianceForm",
     "Watcher",

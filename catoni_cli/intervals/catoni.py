@@ -25,6 +25,7 @@ from catoni_cli.numerics.arrays import (
     shown,
 )
 from catoni_cli.numerics.blocks import over_blocks
+from catoni_cli.numerics.typed import operand
 
 _SMALL_SAMPLE = 200  # below this, a call for each sample costs more than its sums
 ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
@@ -94,7 +95,7 @@ class MomentInterval(IntervalMethod):
 
     @property
     def needs(self) -> str:
-        return f"{INDEPENDENT}, E|X - EX|^{shown(self.order)} <= {shown(self.moment)}"
+        return f"{INDEPENDENT}, E|X - EX|^{operand(self.order)} <= {shown(self.moment)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:

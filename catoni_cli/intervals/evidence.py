@@ -9,6 +9,7 @@ from catoni_cli.intervals.sample import Sample, Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, floats, quiet, shown
+from catoni_cli.numerics.typed import operand
 
 # So strict that one far value under a true bound does not stop the user.
 REJECTION = Level(0.01, "lower")
@@ -25,7 +26,7 @@ def first_rejection(samples: Samples, known: Assumptions) -> tuple[int, str] | N
         stated[f"a variance <= {shown(known.variance)}"] = 2.0, known.variance
     if known.moment and known.moment[1]:
         stated[
-            f"a moment E|X - EX|^{shown(known.moment[0])} <= {shown(known.moment[1])}"
+            f"a moment E|X - EX|^{operand(known.moment[0])} <= {shown(known.moment[1])}"
         ] = known.moment
     for words, (order, bound) in stated.items():
         # No moment of a sample is above the same power of its sd.

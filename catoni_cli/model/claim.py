@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from catoni_cli.model.rounding import digits_to_tell_apart, rounded
+from catoni_cli.numerics.typed import typed
 
 _LONGEST_PERCENTAGE = 8  # digits
 
@@ -38,7 +39,9 @@ class Subject:
     def of_quantile(self, q: float | None) -> "Subject":
         if q is None:
             return replace(self, noun="q quantile")
-        return replace(self, noun="median" if q == 0.5 else f"{q!r} quantile")
+        return replace(
+            self, noun="median" if q == 0.5 else f"{typed(q) or repr(q)} quantile"
+        )
 
     def of_metric(self, metric: str | None, class_: str | None) -> "Subject":
         after = "" if class_ is None else f" for class {class_}"
@@ -64,12 +67,14 @@ def percentage(share: Decimal) -> str:
 
 def confidence(eps: float) -> str:
     """Such as "95% confidence". It is never rounded up."""
+    if {"^", "/"} & set(spelling := typed(eps) or ""):
+        return f"confidence 1 - {spelling}"
     if -int(Decimal(repr(eps)).as_tuple().exponent) <= _LONGEST_PERCENTAGE:
         return f"{percentage(1 - Decimal(repr(eps)))} confidence"
     if eps > 1e-6:
         coarse = Decimal(rounded(eps, "up", 2))
         return f"{percentage(1 - coarse)} confidence"
-    short = repr(eps) if len(repr(eps)) < 9 else rounded(eps, "up")
+    short = spelling or (repr(eps) if len(repr(eps)) < 9 else rounded(eps, "up"))
     return f"confidence 1 - {short}"
 
 

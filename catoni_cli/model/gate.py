@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.model.choices import FailOn, Side, Verdict
 from catoni_cli.numerics.arrays import Array, floats, require
+from catoni_cli.numerics.typed import spelled
 
 _VERDICTS: tuple[Verdict, ...] = ("undecided", "shown", "refuted")
 
@@ -54,7 +55,7 @@ class Gate:
     def __str__(self) -> str:
         limits = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
-            f"{words} {limit:.12g}"
+            f"{words} {spelled(limit)}"
             for words, limit in limits.items()
             if limit is not None
         )

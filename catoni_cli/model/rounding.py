@@ -1,12 +1,15 @@
 """Numbers for people: four significant digits, rounded so that a guarantee stays true."""
 
+import math
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from functools import cache
 
 import numpy as np
 
+from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.typed import typed
 
 DIGITS = 4
 READABLE_DIGITS = 8  # more are shown only to tell numbers apart
@@ -23,6 +26,8 @@ def _context(digits: int, rounding: str) -> Context:
 
 def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     if rounding == "exact":
+        if spelling := typed(value):
+            return spelling
         return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 1e15 else repr(value)
     if value % 1 == 0 and abs(value) < 10**digits:
         return f"{value + 0.0:.0f}"
@@ -34,6 +39,19 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     if -5 < number.adjusted() < max(digits, _WHOLE_DIGITS):
         return f"{number:f}"
     return f"{number:e}"
+
+
+def rounded_chance(chance: float, log: float) -> str:
+    """Rounded up, and from its logarithm if it is too small for a float."""
+    if not 0 < chance < MIN_EPS:
+        return rounded(chance, "up")
+    power = max(float(log), -1e15) / math.log(10) * (1 - 1e-15)
+    lead = rounded(10 ** (power % 1), "up")
+    return (
+        f"{lead}e{math.floor(power)}"
+        if float(lead) < 10
+        else f"1.000e{math.ceil(power)}"
+    )
 
 
 def all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from catoni_cli.errors import InputError
+from catoni_cli.numerics.typed import spelled
 
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
@@ -37,7 +38,11 @@ def require(holds: ArrayLike, message: str) -> None:
 
 def shown(value: ArrayLike) -> str:
     """A parameter as it is written in a sentence."""
-    return f"{floats(value).item():.12g}" if np.size(value) == 1 else "the values given"
+    return (
+        spelled(floats(value).item(), percent=False)
+        if np.size(value) == 1
+        else "the values given"
+    )
 
 
 def texts(values: Sequence[object]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import percentage
 from catoni_cli.model.interval import Intervals
+from catoni_cli.numerics.typed import spelled
 from catoni_cli.report import wording
 from catoni_cli.report.labels import PARTS, factored
 from catoni_cli.report.model import (
@@ -362,7 +363,7 @@ def interval_picture(found: Intervals) -> Picture:
     limits = {"at least": found.gate.at_least, "at most": found.gate.at_most}
     for words, limit in limits.items():
         if limit is not None:
-            marks.append((f"gate: {words} {limit:.12g}", limit))
+            marks.append((f"gate: {words} {spelled(limit)}", limit))
     subject, (rows, shared) = subject_of(found), _row_names(found)
     return Picture(
         [*curves, Curve("estimate", found.estimate, places, "marks")],

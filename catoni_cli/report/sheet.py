@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import (
     DIGITS,
     READABLE_DIGITS,
@@ -11,6 +12,7 @@ from catoni_cli.model.rounding import (
     digits_by_row,
     digits_to_tell_apart,
     rounded,
+    rounded_chance,
 )
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.report.labels import factored
@@ -127,11 +129,14 @@ def cells_of(
         cells.append(_numbers(values, "exact" if exact else rounding, digits))
         if field == "eps" and rounding == "exact":  # such as 0.05/3
             cells[-1] = list(map(_readable_eps, cells[-1]))
+        if field == "eps" and "log_eps" in records:
+            for row in np.flatnonzero((values > 0) & (values < MIN_EPS)).tolist():
+                cells[-1][row] = rounded_chance(values[row], records["log_eps"][row])
     return cells
 
 
 def _readable_eps(cell: str) -> str:
-    if len(cell) <= _LONGEST_EPS:
+    if len(cell) <= _LONGEST_EPS or {"^", "/", "%"} & set(cell):  # as it was typed
         return cell
     return rounded(float(cell), "up", READABLE_DIGITS)
 
@@ -148,13 +153,15 @@ def _column(
     return SheetColumn(field, title, cells, numeric, max(width, width_of(title)))
 
 
-def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
+def sheet_of(
+    report: Report, encoding: str = "utf-8", *, whole_labels: bool = False
+) -> Sheet:
     records, headings = report.shown or report.records, report.headings
     cells = cells_of(records, headings, report.thresholds)
     numeric = [records[one.field].dtype.kind in "fiu" for one in headings]
     footer, shared = [], []
     for place, one in enumerate(headings):
-        if one.field in ("column", "group", "baseline"):
+        if one.field in ("column", "group", "baseline") and not whole_labels:
             cells[place], lines = factored(cells[place], one.title or one.field)
             shared += lines
     if "vacuous" in records and records["vacuous"].any():

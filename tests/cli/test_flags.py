@@ -35,6 +35,8 @@ JUNK = [
     " ",
     "1..",
     "5%",
+    "1/3",
+    "2^-40",
     "1,2",
     "1..1e3",
     "1:2:3",
@@ -75,6 +77,8 @@ SPECIAL = {
     "versus": ["p", "3/9", "0/1e15"],
     "successes": ["0/1", "1e15/1e15", "3/1e15", "4"],
     "law": ["input"],
+    "rates": ["input"],
+    "entropy": ["3:1", "1e150:1.999999", "1e-150:1e-150", "1:2"],
     "ranges": ["input"],
     "prior": ["1,2", "0,1"],
 }
@@ -121,6 +125,9 @@ STARTS = {
         "--method all -n 10 --dist rademacher",
         "--method all -x 1",
         "--method all -n 8 -x 1",
+        "--method exact -x 0.3 --dist bernoulli:0.3",
+        "--method exact -n 10 --dist poisson:2",
+        "--population 100 -n 10 -x 0.3 --dist bernoulli:0.3",
         "--cumulant -9,0,1e3",
     ],
     "catoni-mean": ["-c a", "-c a --sigma 2", "--sigma 1 -n 30", "--sigma 1 -x 1"],
@@ -128,9 +135,11 @@ STARTS = {
         "--risk 0.1 --kl 3 -n 50 --method all",
         "--risk 0 --kl 3 -x 0.1",
         "--kl 2 --range 0:1",
+        "--risk 2 --kl 3 -n 50 --variance 1 --bound 2",
         "-c a -c b --range -5:5",
     ],
-    "erm-rate": [
+    "erm-rate": ["--entropy 3:1 --loss-range 1"]
+    + [
         "--dim 2 --lipschitz 1 --loss-range 1 --sigma 1 --smoothness 1 --margin 1:3 --curvature 1 --method all "
         + given
         for given in ("-n 90", "-x 1", "-n 90 -x 1")

@@ -9,7 +9,7 @@ import pytest
         ("hoeffding -n 10,000", ["1e4"]),
         ("hoeffding -n 0", ["-n", "whole"]),
         ("hoeffding -n 1e16", ["1e15"]),
-        ("hoeffding -n 5 -x 5%", ["%"]),
+        ("hoeffding -n 5 -x 5% --range 0:100", ["%"]),
         ("hoeffding -x 0,05", ["0.05"]),
         ("hoeffding -n 5 -x 0.1 -e 0.1", ["leave out"]),
         ("hoeffding -e 0.95", ["--confidence"]),

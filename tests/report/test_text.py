@@ -12,8 +12,11 @@ from tests.conftest import lines
     [
         ("bennett --sigma 0.1,0.2 --range 0:1 -n 1e2..1e4", "variance <= sigma^2,"),
         ("bennett --variance 0.1,0.2 --range 0:1 -n 100", "<= the variance shown,"),
-        ("erm-rate --dim 10,100 --lipschitz 1", "radius 1 in dimension dim;"),
-        ("pacbayes --classes 2,10 -n 100 --range 0:1", "KL <= log(classes) nats"),
+        ("erm-rate --dim 10,100 --lipschitz 1", "radius 1 in dimension d, as shown;"),
+        (
+            "pacbayes --classes 2,10 -n 100 --range 0:1",
+            "KL <= the log of the number of hypotheses",
+        ),
     ],
 )
 def test_assumptions_are_true_of_every_cell(catoni, line, words):

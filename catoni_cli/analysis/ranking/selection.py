@@ -20,7 +20,7 @@ from catoni_cli.analysis.ranking.ranks import (
 from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_intervals
 from catoni_cli.analysis.records import intervals_of
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.bounds import Sharp
+from catoni_cli.bounds.catoni import Sharp
 from catoni_cli.intervals.approximate import PluginCatoni
 from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.classical import CatoniInterval

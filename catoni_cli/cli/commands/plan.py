@@ -110,6 +110,9 @@ def plan(
     question = claim.question(
         compared(asked, versus, ratio), knowledge.assumptions(population)
     )
+    of_rates = question.known.says_nothing and bool(expect or successes)
+    of_shares = of_rates or (question.known.low, question.known.high) == (0, 1)
+    parsers.require_share("-x", sizes.deviation, of_shares and not ratio)
     goal = Goal(
         sizes=parsers.short_list(sizes.n),
         deviations=parsers.short_list(sizes.deviation),

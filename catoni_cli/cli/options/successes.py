@@ -28,6 +28,8 @@ class Tallies(NamedTuple):
 
 def _count(text: str) -> Count:
     successes, slash, n = text.partition("/")
+    if "/" in n:
+        raise InputError("write K/N, with one slash")
     return Count(parsers.whole(0)(successes), parsers.whole()(n) if slash else None)
 
 
@@ -77,7 +79,7 @@ def counted(
     if not sizes and counts[0].n is None:
         raise InputError("--successes needs the size of the sample: write K/N")
     if versus is not None:
-        if not re.fullmatch(r"[\d_e.]+/[\d_e.]+", versus):
+        if not re.fullmatch(r"[\d_e.^]+/[\d_e.^]+", versus):
             raise InputError(
                 "with --successes, --versus is the baseline's own K/N, such as 100/1000"
             )

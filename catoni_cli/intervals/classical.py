@@ -109,7 +109,8 @@ class ChernoffKl(InRange):
 
     def ends(self, samples: Samples, level: Level) -> Ends:
         mean, n = samples.mean, samples.n
-        return Ends(mean, *(self._ends(mean, n, sign, level.log) for sign in (1, -1)))
+        lower, upper = (self._ends(mean, n, sign, level.log) for sign in (1, -1))
+        return Ends(mean, lower, upper)
 
     def arc_offset(self, n: float) -> float:
         """Gaffke's, so that a comparison contains the one that his test gives."""
@@ -128,7 +129,8 @@ class ChernoffKl(InRange):
         noise = 32 * ULP * (np.abs(mean) + abs(low)) / width  # the mean's own rounding
         share = np.clip((mean - low) / width - sign * noise, 0, 1)
         end = (kl_lower if sign > 0 else kl_upper)(share, padded(level) / n)
-        return floats(low + width * end - sign * 2 * ULP * abs(low))
+        end = low + width * end - sign * 2 * ULP * abs(low)
+        return floats(np.clip(end, low, self.known.high))
 
 
 class EmpiricalBernstein(InRange):

@@ -1,17 +1,15 @@
 """Samples whose rows are kept in their clusters, side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches
+from catoni_cli.intervals.cuts import Cuts
 from catoni_cli.intervals.quantile import own_rank
 from catoni_cli.intervals.sample import Samples, rows_of
 from catoni_cli.numerics.arrays import Array, floats
-from catoni_cli.numerics.blocks import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +50,13 @@ class ClusteredSamples:
         return [replace(self, least=own, most=own) for own in (self.least, self.most)]
 
     @cached_property
-    def cuts(self) -> "Cuts":
-        return Cuts(self)
+    def cuts(self) -> Cuts:
+        return Cuts(self.least, self.counts, self.numbers, self.edges)
 
     @property
     def cluster_edges(self) -> Array:
         """Where each sample's clusters start, once all are numbered in one series."""
-        return np.r_[0, np.cumsum(self.n)].astype(np.int64)
+        return np.asarray(np.r_[0, np.cumsum(self.n)], dtype=np.int64)
 
     @property
     def numbers(self) -> Array:
@@ -123,64 +121,3 @@ class ClusteredSamples:
             np.r_[0, np.cumsum(np.concatenate(sizes))],
             together("n"),
         )
-
-
-class Cuts:
-    """Cut a sample after so many of its largest rows (sign 1), or of its smallest.
-
-    After one sort, the clusters' shares at a cut take a search each, and no pass over the rows.
-    """
-
-    def __init__(self, samples: ClusteredSamples) -> None:
-        self._edges, self.rows = samples.edges, np.diff(samples.edges)
-        self._cluster_edges, self._size = samples.cluster_edges, samples.least.size
-        order = np.empty(self._size, dtype=np.int64)
-        for start, stop in pairwise(self._edges.tolist()):
-            order[start:stop] = start + np.argsort(samples.least[start:stop])
-        self._values, self._order = samples.least, order
-        # A row's key holds its cluster, and then its place in that order.
-        self._keys = samples.numbers[order]
-        self._keys *= self._size
-        self._keys += np.arange(self._size)
-        self._keys.sort()
-        self._running = None
-        if samples.counts is not None:
-            counts = samples.counts[order[self._keys % self._size]]
-            self._running = np.r_[0, np.cumsum(counts.astype(np.int64))]
-        self._starts = self._before(np.arange(self._cluster_edges[-1] + 1), 0)
-
-    def value_at(self, members: Array, rows: Array, sign: int) -> Array:
-        """The last value within each cut; infinite if the sample has too few rows."""
-        places = self._places(members, rows, sign) - (sign < 0)
-        values = self._values[self._order.take(places, mode="clip")]
-        return np.where(rows > self.rows[members], -sign * np.inf, values)
-
-    def of_shares(
-        self, work: Callable[[Array], Array], members: Array, rows: Array, sign: int
-    ) -> Array:
-        """`work` gets the clusters' shares within the cuts, a row for each, padded with NaN."""
-        firsts, places = self._cluster_edges[members], self._places(members, rows, sign)
-        widths, found = (
-            self._cluster_edges[members + 1] - firsts,
-            np.empty(members.size),
-        )
-
-        def fill(at: Array) -> None:
-            own = np.arange(widths[at].max())
-            used = own < widths[at, None]
-            clusters = firsts[at, None] + own * used
-            start, stop = self._starts[clusters], self._starts[clusters + 1]
-            cut = self._before(clusters, places[at, None])
-            within = stop - cut if sign > 0 else cut - start
-            found[at] = work(np.where(used, within / (stop - start), np.nan))
-
-        in_parallel(fill, batches(widths))
-        return found
-
-    def _places(self, members: Array, rows: Array, sign: int) -> Array:
-        return np.asarray(self._edges[members + (sign > 0)] - sign * rows)
-
-    def _before(self, clusters: Array, places: Array | int) -> Array:
-        """How many values lie in earlier clusters, or in this one before the place."""
-        rows = self._keys.searchsorted(clusters * self._size + places)
-        return np.asarray(rows if self._running is None else self._running[rows])

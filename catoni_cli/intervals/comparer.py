@@ -15,16 +15,19 @@ from catoni_cli.intervals.method import (
     merged_notes,
     wherever,
 )
-from catoni_cli.intervals.quantile import OrderStatistics
+from catoni_cli.intervals.quantile import OfQuantile, OrderStatistics
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.intervals.shared import Shared, intersection
 from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
+from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 _NO_ENDS = "the samples are too small, or too constant, to bound this"
+_IN_BASELINE = "in the baseline, "
+_OPPOSITE: dict[Side, Side] = {"lower": "upper", "upper": "lower", "both": "both"}
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,8 @@ class Comparer(Method[TwoSamples]):
         estimate = contrast_of(*arms, self.ratio)
         notes = _of_both_arms(alone.notes, data)
         belied = {at: notes[at] for at in _of_both_arms(alone.contradictions, data)}
-        bears = self.contrasts[0].rests_on_own_ends(data, level)
-        notes = {at: note for at, note in notes.items() if bears[at] or at in belied}
+        if isinstance(self.base, OfQuantile):
+            notes = self._too_few(self.base, data, level)
         sound = np.setdiff1d(np.arange(len(data)), list(belied))
         each = np.full((len(self.contrasts), 2, len(data)), np.nan)
         if sound.size:
@@ -98,6 +101,17 @@ class Comparer(Method[TwoSamples]):
             centres = self.base.centre(data.arms)
             return Ends(centres, centres, centres)
         return self.base.checked_ends(data.arms, self.contrasts[0].for_each_arm(level))
+
+    def _too_few(
+        self, base: OfQuantile, data: TwoSamples, level: Level
+    ) -> dict[int, str]:
+        """An upper end takes the group's upper end, and the baseline's lower one."""
+        each = self.contrasts[0].for_each_arm(level)
+        own = base.too_few(data.sizes[:, 0], each)
+        other = base.too_few(data.sizes[:, 1], each.on(_OPPOSITE[level.side]))
+        notes = merged_notes(own, {at: _IN_BASELINE + other[at] for at in other})
+        bears = self.contrasts[0].rests_on_own_ends(data, level)
+        return {at: note for at, note in notes.items() if bears[at]}
 
     def _ends_of_each(self, data: TwoSamples, share: Level) -> Array:
         return floats(
@@ -142,6 +156,4 @@ def _of_both_arms(notes: dict[int, str], data: TwoSamples) -> dict[int, str]:
             if arm in notes
         }
 
-    return merged_notes(
-        of_arms(data.firsts, ""), of_arms(data.seconds, "in the baseline, ")
-    )
+    return merged_notes(of_arms(data.firsts, ""), of_arms(data.seconds, _IN_BASELINE))

@@ -79,7 +79,7 @@ class ContrastMethod(ABC):
         return level.for_each_of_two()
 
     def rests_on_own_ends(self, data: TwoSamples, level: Level) -> Array:
-        """Where the notes on those ends bear on the contrast."""
+        """Where it needs them, so that the lack of one is worth a note."""
         return np.ones(len(data), dtype=bool)
 
     def working(self, data: TwoSamples, level: Level) -> Working:

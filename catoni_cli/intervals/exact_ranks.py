@@ -38,8 +38,8 @@ def _counts(n: float, p: float, rest: float, offset: float, eps: float) -> Count
     middles = up_to - masses / 2
     first = max(int(np.searchsorted(up_to, eps * _NEGLIGIBLE)), 1)
     # From here on, every score is 0.
-    last = np.searchsorted(middles, normal_tail(floats(-offset)))
-    counts = np.arange(first, np.clip(last, first, int(n)) + 1)
+    last = int(np.searchsorted(middles, normal_tail(floats(-offset))))
+    counts = np.arange(first, max(first, min(last, int(n))) + 1)
     scores = floats(
         [normal_quantile(one) for one in middles[counts].clip(max=1 - _SLACK).tolist()]
     )
@@ -56,9 +56,15 @@ def _offsets(n1: float, n2: float, q: float) -> tuple[float, float]:
     return offset * math.sqrt(n2 / (n1 + n2)), offset * math.sqrt(n1 / (n1 + n2))
 
 
+def _keeps_zero(sizes: Array, q: float, eps: float) -> Array:
+    """Whether a count of 0, in either sample, is too likely to be dropped."""
+    first, second = np.exp(sizes * [math.log1p(-q), math.log(q)]).T
+    return np.asarray((first + second - first * second) * (1 + _SLACK) > eps)
+
+
 @lru_cache(maxsize=4096)
-def edge_of_kept(n1: float, n2: float, q: float, eps: float) -> Array | None:
-    """The least pairs of counts (k, j) that are kept, in two rows; None if 0 is among them."""
+def _edge_of_kept(n1: float, n2: float, q: float, eps: float) -> Array:
+    """The least pairs of counts (k, j) that are kept, in two rows, where 0 is not."""
     rest, (d1, d2) = float(1 - Fraction(repr(q))), _offsets(n1, n2, q)
     first, second = _counts(n1, q, rest, d1, eps), _counts(n2, rest, q, d2, eps)
     masses, rising = np.diff(first.up_to), -second.squares
@@ -71,9 +77,8 @@ def edge_of_kept(n1: float, n2: float, q: float, eps: float) -> Array | None:
         chance = first.up_to[0] + masses @ second.up_to[dropped_beside(square) - 1]
         return bool(chance * (1 + _SLACK) <= eps)
 
+    # At first, only the counts of 0 are dropped.
     low, high = 0.0, first.squares.item(1) + second.squares.item(1) + 1
-    if not rare(high):
-        return None
     while high - low > _SLACK * (1 + high):
         middle = (low + high) / 2
         low, high = (low, middle) if rare(middle) else (middle, high)
@@ -111,33 +116,27 @@ class ExactRanks(FromEnds):
     LARGEST_SAMPLE = 10_000  # beyond it, the arc is as good
 
     def worst_ends(self, data: TwoSamples, level: Level) -> Array:
-        ends, lacking = np.empty((2, len(data))), np.zeros(len(data), dtype=bool)
-        for at, edge in self._edges(data.sizes, level):
-            if edge is None:
-                lacking[at] = True
-                continue
-            from_top = data.arms.n[data.seconds[at[0]]] + 1 - edge[1]
-            lower = _ranked(data.arms.low, data.firsts[at], edge[0])
-            upper = _ranked(data.arms.high, data.seconds[at], from_top)
-            worst = rough_contrast(lower, upper, self.ratio).argmin(axis=1)
-            ends[:, at] = floats([lower, upper])[:, np.arange(at.size), worst]
+        ends, sizes, arms = np.empty((2, len(data))), data.sizes, data.arms
+        lacking = _keeps_zero(sizes, self.base.q, level.per_end)
         if lacking.any():  # a range may still give an end
             ends[:, lacking] = self.own_ends(data.take(np.flatnonzero(lacking)), level)
+        for at in places_of_each(sizes @ [1, 1j]):  # complex numbers sort as pairs
+            if lacking[at[0]]:
+                continue
+            n1, n2 = sizes[at[0]].tolist()
+            k, j = _edge_of_kept(n1, n2, self.base.q, level.per_end)
+            lower = _ranked(arms.low, data.firsts[at], k)
+            upper = _ranked(arms.high, data.seconds[at], n2 + 1 - j)
+            worst = rough_contrast(lower, upper, self.ratio).argmin(axis=1)
+            ends[:, at] = floats([lower, upper])[:, np.arange(at.size), worst]
         return ends
 
     def rests_on_own_ends(self, data: TwoSamples, level: Level) -> Array:
-        lacking = np.zeros(len(data), dtype=bool)
-        for side, sizes in ("lower", data.sizes), ("upper", data.sizes[:, ::-1]):
-            for at, edge in self._edges(sizes, level):
-                lacking[at] |= edge is None and level.side in (side, "both")
-        return lacking
-
-    def _edges(self, sizes: Array, level: Level) -> list[tuple[Array, Array | None]]:
-        """The places of the comparisons of each pair of sizes, and their edge."""
-        return [
-            (at, edge_of_kept(*sizes[at[0]].tolist(), self.base.q, level.per_end))
-            for at in places_of_each(sizes[:, 0] + 1j * sizes[:, 1])
-        ]
+        lower, upper = (
+            _keeps_zero(sizes, self.base.q, level.per_end)
+            for sizes in (data.sizes, data.sizes[:, ::-1])
+        )
+        return {"lower": lower, "upper": upper, "both": lower | upper}[level.side]
 
     def working(self, data: TwoSamples, level: Level) -> Working:
         n1, n2 = data.sizes[0]

@@ -5,7 +5,7 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -64,6 +64,7 @@ class OfQuantile:
     """What is the same whether n counts values or clusters."""
 
     q: float
+    units: ClassVar[str]  # what n counts
 
     def __post_init__(self) -> None:
         require(1e-15 <= self.q <= 1 - 1e-15, "a quantile's q must be between 0 and 1")
@@ -79,15 +80,18 @@ class OfQuantile:
     def standard_errors(self, samples: Sized) -> Array:
         return np.full(len(samples), np.nan)
 
-    def notes_on_lacking(
-        self, lower: Array, upper: Array, level: Level, units: str
-    ) -> dict[int, str]:
+    def too_few(self, sizes: Array, level: Level) -> dict[int, str]:
+        """For the samples that lack an end which was asked for: the larger n that it takes."""
+        needs = [
+            (size_for_end(self.q, sign, level), side)
+            for side, sign in (("lower", 1), ("upper", -1))
+            if level.side in (side, "both")
+            and not self.has_end(float(sizes.min()), sign, level.log)
+        ]
         notes: dict[int, str] = {}
-        for side, sign, ends in ("lower", 1, lower), ("upper", -1, upper):
-            if np.isinf(ends).any() and level.side in (side, "both"):
-                needed = size_for_end(self.q, sign, level)
-                note = f"too few {units} for the {side} end of this quantile: it takes n >= {needed}"
-                notes |= wherever(np.isinf(ends), note)
+        for needed, side in sorted(needs):
+            note = f"too few {self.units} for the {side} end of this quantile: it takes n >= {needed}"
+            notes |= wherever(sizes < needed, note)
         return notes
 
 
@@ -97,6 +101,7 @@ class OrderStatistics(OfQuantile, IntervalMethod):
 
     method = "order-statistics"
     family = "mean"
+    units = "values"
     idea = (
         "The number of values below the true quantile is a count of coin flips, "
         "so two ranks of the sorted sample enclose it."
@@ -162,5 +167,4 @@ class OrderStatistics(OfQuantile, IntervalMethod):
             ]
         )[index]
         estimate, lower, upper = samples.ranked(ranks).T
-        notes = self.notes_on_lacking(lower, upper, level, "values")
-        return Ends(estimate, lower, upper, notes)
+        return Ends(estimate, lower, upper, self.too_few(samples.n, level))

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.decimals import PRECISE, of_each
 
 
 def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    return (decimals.quotient if ratio else decimals.difference)(first, second)
+    """Of the decimals typed: 0.4 - 0.3 is 0.1, and 0.3 / 0.1 is 3."""
+    operation = PRECISE.divide if ratio else PRECISE.subtract
+    return of_each(operation, first, second)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Arithmetic on the decimals that were typed, for results whose last digit decides a gate."""
 
-import math
-from fractions import Fraction
+from collections.abc import Callable
+from decimal import Context, Decimal
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 
 _EXACT_DIGITS = 15
 _EXACT_POWERS = 22  # 10 to this power is still a float
+PRECISE = Context(prec=40, traps=[])  # like floats, it answers 1/0 and 0/0
 
 
 def _scale(size: Numbers) -> Array:
-    """The power of ten that makes 15 digits of this size whole; NaN if no float is that."""
+    """The power of ten that makes 15 digits of this size whole, or as many as it can."""
     power = _EXACT_DIGITS - 1 - np.floor(np.log10(size))
-    return np.where((power >= 0) & (power <= _EXACT_POWERS), 10.0**power, np.nan)
+    return np.where(power >= 0, 10.0 ** np.minimum(power, _EXACT_POWERS), np.nan)
 
 
 @quiet
@@ -26,17 +27,10 @@ def difference(own: Numbers, other: Numbers) -> Array:
     return np.where(typed, (first - second) / scale, own - other)
 
 
-@quiet
-def quotient(own: Numbers, other: Numbers) -> Array:
-    """The float nearest the ratio of the decimals. It is slow, so keep it for a few ends."""
-
-    def exact(top: float, bottom: float) -> float:
-        plain = np.divide(top, bottom)
-        if not (math.isfinite(plain) and math.isfinite(bottom)):
-            return float(plain)
-        return float(Fraction(repr(float(top))) / Fraction(repr(float(bottom))))
-
-    return floats(np.vectorize(exact, otypes=[float])(own, other))
+def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> Array:
+    """The floats nearest an operation's results, at any scale. It is too slow for rows."""
+    both = (map(Decimal, map(repr, own.tolist())) for own in (first, second))
+    return np.fromiter(map(operation, *both), float, first.size)
 
 
 @quiet

@@ -6,10 +6,13 @@ from scipy import integrate, optimize, stats
 
 from catoni_cli import (
     Assumptions,
+    Observations,
     Successes,
     compare_means,
     compare_quantiles,
     mean_interval,
+    mean_intervals,
+    quantile_intervals,
 )
 from catoni_cli.intervals.combined import arcs_for
 from catoni_cli.intervals.registry import method_for
@@ -21,6 +24,7 @@ from catoni_cli.model.sampling import Rows, TwoArms
 from tests.support.arms import NEW, OLD, UNIT, ends
 from tests.support.coverage import contrast_miss_rates
 
+ARMS = ["new"] * 300 + ["old"] * 200
 BOTH = Assumptions(low=0, high=1, variance=0.03)
 
 
@@ -110,13 +114,47 @@ def test_combined_is_just_below_its_definition():
     )
 
 
-def test_combined_quantiles_are_just_below_their_definition():
+def test_clustered_quantiles_are_just_below_their_definition():
+    """With one row in each cluster, the ends are order statistics."""
     first, second = arc_levels(300, 200, np.sqrt(50) / 3, 0.025)
     wide = 100 * NEW  # so that the two samples' errors of one rank would not cancel
     lower = np.sort(wide)[stats.binom.ppf(first, 300, 0.5).astype(int) - 1]
     upper = np.sort(OLD)[200 - stats.binom.ppf(second, 200, 0.5).astype(int)]
-    defined, found = (lower - upper).min(), compare_quantiles(wide, OLD)
-    assert defined - 0.005 * (found.upper - found.lower) <= found.lower <= defined
+    rows = Observations(np.r_[wide, OLD], by=ARMS, block=1)
+    defined, (found,) = (lower - upper).min(), quantile_intervals(rows, versus="old")
+    slack = 0.005 * (found.upper - found.lower)
+    assert defined - slack <= found.lower <= defined + 1e-12
+
+
+def test_counted_averages_get_the_arc_of_kl_which_holds_gaffkes():
+    def lower_ends(mean, n, chances):
+        def excess(m, chance):
+            return n * stats.entropy([mean, 1 - mean], [m, 1 - m]) + np.log(chance)
+
+        return np.array([optimize.brentq(excess, 1e-9, mean, one) for one in chances])
+
+    first, second = (own[::100] for own in arc_levels(300, 200, 3, 0.025))
+    defined = (lower_ends(0.7, 300, first) + lower_ends(0.6, 200, second) - 1).min()
+    rows = Observations(
+        [0.6, 0.8, 0.4], by=["new", "new", "old"], count=[150, 150, 200]
+    )
+    (found,) = mean_intervals(rows, UNIT, versus="old")
+    slack = 0.006 * (found.upper - found.lower)
+    assert defined - slack <= found.lower <= defined
+    widest = np.repeat([1.0, 0], [210, 90]), np.repeat([1.0, 0], [80, 120])
+    gaffke = compare_means(*widest, UNIT)
+    assert found.lower < gaffke.lower < gaffke.upper < found.upper
+
+
+def test_missing_averages_are_filled_against_each_end():
+    def filled(new, old, **steps):
+        by, count = ["new", "new", "old", "old"], [200, 20, 300, 10]
+        rows = Observations([0.7, new, 0.4, old], by=by, count=count, **steps)
+        return mean_intervals(rows, UNIT, versus="old")[0]
+
+    expected = filled(0, 1).lower, filled(1, 0).upper
+    found = filled(np.nan, np.nan, missing="worst")
+    assert ends(found) == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_single_corner_gives_each_sample_its_root():

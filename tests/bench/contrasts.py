@@ -4,8 +4,14 @@ import numpy as np
 from scipy import stats
 
 import catoni_cli as c
+from catoni_cli.intervals.combined import Combined
+from catoni_cli.intervals.exact_ranks import ExactRanks
+from catoni_cli.intervals.quantile import OrderStatistics
+from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.model.level import Level
 from tests.bench.harness import at_most, faster, seconds, write_table
 from tests.bench.widths import UNIT
+from tests.support.coverage import samples_of
 
 RATES = [(310, 270), (655, 590), (143, 171), (47, 31)]
 LAWS = {"Beta(3, 4)": stats.beta(3, 4), "Beta(0.6, 0.9)": stats.beta(0.6, 0.9)}
@@ -40,6 +46,61 @@ def widths():
         )
 
 
+def small_medians():
+    median, level = OrderStatistics(c.Assumptions()), Level(0.05, "upper")
+    for n in 6, 8, 10, 15, 20, 30:
+        arms = np.random.default_rng(44).normal(size=(2, 2000, n))
+        data = TwoSamples.of(*map(samples_of, arms))
+        exact, arc = (
+            kind(median, False).upper_ends(data, level).mean()
+            for kind in (ExactRanks, Combined)
+        )
+        at_most(
+            f"One side's margin, for medians of {n} values; by the arc",
+            exact,
+            arc,
+            0.93,
+        )
+
+
+def quantiles(folder, rows=10_000_000):
+    random = np.random.default_rng(45)
+    table = write_table(
+        folder / "requests.csv",
+        ms=random.lognormal(3, 1, rows).round(3),
+        user=random.integers(0, rows // 200, rows),
+        arm=np.where(np.arange(rows) % 2, "B", "A"),
+    )
+    gate = f"catoni quantile {table} -c ms -q p99 --at-most 500"
+    flags = (
+        "--block 200",
+        "--block 2",
+        "--cluster user",
+        "--block 200 --by arm --versus A",
+    )
+    plain, unchecked, *others = seconds(
+        gate, f"{gate} --independent", *(f"{gate} {own}" for own in flags)
+    )
+    at_most(
+        f"A gate on p99 of {rows:,} rows; `--independent`", plain, unchecked, 1.1, " s"
+    )
+    for own, ours in zip(flags, others, strict=True):
+        at_most(f"That gate with `{own}`; without", ours, plain, unit=" s")
+    for groups, least, most in (300, 30, 70), (300, 5000, 10_000), (1, 10_000, 10_000):
+        arms = np.repeat(
+            np.arange(2 * groups), random.integers(least, most + 1, 2 * groups)
+        )
+        table = write_table(
+            folder / "arms.csv",
+            site=arms // 2,
+            arm=np.where(arms % 2, "B", "A"),
+            ms=random.lognormal(3, 1, arms.size).round(3),
+        )
+        line = f"catoni quantile {table} -c ms --by site --by arm"
+        measure = f"Medians of up to {most:,} values, {groups} with `--versus`; without"
+        at_most(measure, *seconds(f"{line} --versus A", line), 5, " s")
+
+
 def many_groups(folder):
     random = np.random.default_rng(43)
     arms = np.repeat(np.arange(600), random.integers(30, 71, 600))
@@ -59,7 +120,9 @@ def many_groups(folder):
 
 def main(folder):
     widths()
+    small_medians()
     many_groups(folder)
+    quantiles(folder)
     random = np.random.default_rng(42)
     pilot = write_table(folder / "pilot.csv", x=random.beta(5, 2, 500).round(3))
     lines = {

@@ -15,6 +15,7 @@ from catoni_cli import (
     quantile_interval,
     quantile_intervals,
 )
+from catoni_cli.intervals.clustered import ClusteredSamples
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Quantile
@@ -155,11 +156,15 @@ def test_a_gate_must_be_refutable_to_pass_undecided():
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_family_of_ends_is_just_on_the_safe_side(sign):
-    n, scores = 900, np.linspace(-3, 4, 15)
-    samples = clustered([np.arange(1.0, n + 1)[:, None]])
+    n, scores = 400_000, np.linspace(-3, 4, 12)
+    values = np.arange(1.0, n + 1)
+    samples = ClusteredSamples(
+        values, values, None, np.arange(n), np.r_[0, n], np.r_[n]
+    )
     family = method_for(Quantile(0.5), BY_ROW, RANGE).end_family(samples, sign, Level())
     ranks = family(np.zeros(scores.size, int), scores) + (n + 1) * (sign < 0)
-    assert (ranks == stats.binom.ppf(stats.norm.sf(scores), n, 0.5)).all()
+    short = stats.binom.ppf(stats.norm.sf(scores), n, 0.5) - ranks
+    assert 0 <= short.min() <= short.max() <= 0.005 * n**0.5 / 2
 
 
 def two_arms(n, *, shared):

@@ -6,27 +6,55 @@ import pytest
 
 from catoni_cli import Assumptions, InputError
 from catoni_cli.intervals.registry import method_for
-from catoni_cli.model.quantity import Contrast, Mean, Quantile
-from catoni_cli.model.sampling import Clusters, Pairs, Population, Rows, TwoArms
+from catoni_cli.model.quantity import Contrast, Mean, Quantile, RatioOfTotals, Total
+from catoni_cli.model.sampling import (
+    Clusters,
+    Pairs,
+    Population,
+    Proxy,
+    RowAverages,
+    Rows,
+    Strata,
+    Trials,
+    TwoArms,
+)
 from tests.conftest import ROOT
 
-QUANTITIES = {"A mean": Mean(), "A quantile": Quantile(0.5)}
+QUANTITIES = {
+    "A mean": Mean(),
+    "A quantile": Quantile(0.5),
+    "A ratio of totals": RatioOfTotals(),
+    "A total": Total(),
+}
+CLUSTERS = Clusters("user", averaged=False)  # which only a quantile heeds
 
 
 def alone(sampling, **more):
     return lambda of: (of, sampling, Assumptions(**{"low": 0, "high": 1} | more))
 
 
-def against(sampling, ratio=False):
-    return lambda of: (Contrast(of, "A", ratio), sampling, Assumptions(low=0, high=1))
+def against(sampling, ratio=False, **more):
+    known = Assumptions(low=0, high=1, **more)
+    return lambda of: (Contrast(of, "A", ratio), sampling, known)
 
 
 SAMPLINGS = {
     "One by one": alone(Rows()),
-    "In clusters": alone(Clusters("user")),
-    "Without replacement": alone(Population(Rows()), binary=True, population=900),
+    "As successes in trials": alone(Trials("n"), binary=True),
+    "As averages of so many values": alone(RowAverages("n")),
+    "In clusters": alone(CLUSTERS),
+    "Without replacement": alone(Population(Rows()), population=900),
+    "Without replacement, each 0 or 1": alone(
+        Population(Rows()), binary=True, population=900
+    ),
+    "In strata": alone(Strata(Rows(), "task", sized=True)),
+    "With a proxy": alone(Proxy("judge")),
     "In two arms": against(TwoArms(Rows())),
-    "In two arms of clusters": against(TwoArms(Clusters("user"))),
+    "In two arms of trials": against(TwoArms(Trials("n")), binary=True),
+    "In two arms of averages": against(TwoArms(RowAverages("n"))),
+    "In two arms of clusters": against(TwoArms(CLUSTERS)),
+    "In two arms that share clusters": against(TwoArms(CLUSTERS, independent=False)),
+    "In two arms of strata": against(TwoArms(Strata(Rows(), "task"))),
     "In pairs": against(Pairs("item")),
     "In pairs, for a ratio": against(Pairs("item", ratio=True), ratio=True),
 }

@@ -9,12 +9,7 @@ from catoni_cli.intervals.contrast import Base, ContrastMethod, Unconditional, U
 from catoni_cli.intervals.delta import Welch
 from catoni_cli.intervals.exact_ranks import ExactRanks
 from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.method import (
-    Ends,
-    Method,
-    merged_notes,
-    wherever,
-)
+from catoni_cli.intervals.method import Ends, Method, merged_notes, wherever
 from catoni_cli.intervals.quantile import OfQuantile, OrderStatistics
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.intervals.shared import Shared, intersection

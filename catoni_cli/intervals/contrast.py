@@ -111,8 +111,7 @@ class FromEnds(ContrastMethod):
 
     def upper_ends(self, data: TwoSamples, level: Level) -> Array:
         lower, upper = self._filled_in(self.worst_ends(_swapped(data), level))
-        ends = contrast_of(upper, lower, self.ratio)
-        return np.where(self.ratio & (lower == 0), np.inf, ends)
+        return contrast_of(upper, lower, self.ratio)  # 0/0 is NaN, and so no end
 
     def _filled_in(self, ends: Array) -> Array:
         """An absent end is infinite, and a ratio's ends are cut at 0."""

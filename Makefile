@@ -20,7 +20,7 @@ man: .venv/has-test
 	$(BIN)/python -m catoni_cli.cli.manual man
 
 audit: .venv/has-test
-	$(BIN)/python -m tests.audit
+	$(BIN)/python -m tests.audit $(ONLY)
 
 bench: .venv/has-bench
 	$(BIN)/python -m tests.bench $(ONLY)

@@ -35,6 +35,15 @@ class RatioMethod(Method[PairedSamples]):
 
     adapts = True
 
+    def arc_offset(self, n: float) -> float:
+        return ARC_OFFSET
+
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return True
+
+    def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
+        raise TypeError(f"{self.method} gives no p-value")
+
     def centre(self, data: PairedSamples) -> Array:
         return data.ratios
 
@@ -85,12 +94,6 @@ class PairedRatio(RatioMethod):
         )
         upper[np.isinf(upper)] = np.nan
         return Ends(data.ratios, lower, upper, notes, arms=data.middles)
-
-    def arc_offset(self, n: float) -> float:
-        return ARC_OFFSET
-
-    def has_end(self, n: float, sign: int, level: float) -> bool:
-        return True
 
     def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
         """The lower ends of sign * ratio at any levels, all from one p-value for each sample."""

@@ -22,9 +22,9 @@ def head_length(samples: int, *, gated: bool) -> int:
     return _LONGEST_HEAD if gated else min(max(share, _SHORTEST_HEAD), _LONGEST_HEAD)
 
 
-def is_beyond_chance(factors: Array, freedom: Array | int, samples: int) -> Array:
+def is_beyond_chance(factors: Array, freedom: Array, samples: int) -> Array:
     """For chi-squares over their degrees of freedom, by Wilson and Hilferty's cube root."""
-    variance = 2 / (9 * np.asarray(freedom))
+    variance = 2 / (9 * freedom)
     score = normal_quantile(_FALSE_ALARM / samples)
     return np.asarray(np.cbrt(factors) > 1 - variance + score * np.sqrt(variance))
 
@@ -72,7 +72,10 @@ def _of_heads(heads: Array, quantiles: Sequence[float | None], samples: int) -> 
         size = math.isqrt(n)
         batches = scores[:, : n - n % size].reshape(len(scores), -1, size).mean(axis=2)
         own = size * _variance(batches) / _variance(scores)
-        counts = is_beyond_chance(own, n // size - 1, samples)
+        # Rare events skew D, so take the chi-square that has its third moment too.
+        skew = 1 + n // size * np.maximum(1 / (n - commonest) - 2 / n, 0) / 2
+        freedom = (n // size - 1) / skew**2
+        counts = is_beyond_chance(1 + (own - 1) * skew, freedom, samples)
         return np.where(counts & unsorted & (n - commonest >= _FEWEST_UNUSUAL), own, 1)
 
     of_ranks, found = factors(first + last, (last - first).max(axis=1) + 1), []

@@ -18,7 +18,9 @@ Field: TypeAlias = (
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
     | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
-    | Literal["n_low", "n_high"]
+    | Literal["rank_lower", "rank_upper", "alarm"]
+    | Literal["metric", "class", "threshold", "accepted"]
+    | Literal["precision", "recall", "specificity"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
     | Detail
@@ -33,8 +35,6 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "n",
         "approx_n",
         "baseline_n",
-        "n_low",
-        "n_high",
         "rows",
         "strata",
         "missing",
@@ -43,6 +43,8 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "size",
         "row",
         "dim",
+        "rank_lower",
+        "rank_upper",
     }
 )
 

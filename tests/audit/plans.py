@@ -3,7 +3,7 @@
 import sys
 
 from catoni_cli import Gate, plan
-from tests.support.two_rates import by_bisection
+from tests.support.real_power import by_bisection
 
 GOAL = 0.02
 ABOVE = Gate(at_least=0)

@@ -1,50 +1,34 @@
-"""The power of the real gate on two rates, with nothing taken from the planner."""
+"""The exact chance that an end for two rates fails. The tests and the audit share it."""
+
+import math
+from functools import cache
 
 import numpy as np
-from scipy import stats
-
-from catoni_cli import Observations, mean_intervals
 
 
-def shown(pairs, sizes, gate, **options):
-    """The verdict on each pair of counts of ones."""
-    pairs = np.asarray(pairs)
-    rows = Observations(
-        np.tile([True, False], pairs.size),
-        count=np.stack([pairs, np.asarray(sizes) - pairs], axis=2).ravel(),
-        by={
-            "pair": np.arange(len(pairs)).repeat(4),
-            "arm": np.tile(["new", "new", "old", "old"], len(pairs)),
-        },
-    )
-    found = mean_intervals(rows, versus="old", gate=gate, **options)
-    return found.verdict == "shown"
+@cache
+def binomials(n):
+    return np.array([float(math.comb(n, k)) for k in range(n + 1)])
 
 
-def by_every_pair(sizes, rates, gate, **options):
-    """Less the pairs with a chance under 1e-7."""
-    laws = [stats.binom(*arm) for arm in zip(sizes, rates, strict=True)]
-    counts = [np.arange(law.ppf(1e-7), law.isf(1e-7) + 1) for law in laws]
-    pairs = np.stack(np.meshgrid(*counts), axis=2).reshape(-1, 2)
-    chances = laws[0].pmf(pairs[:, 0]) * laws[1].pmf(pairs[:, 1])
-    likely = chances > 1e-7
-    return chances[likely] @ shown(pairs[likely], sizes, gate, **options)
+def plain_masses(n, rates):
+    k, p = np.arange(n + 1), rates[:, None]
+    return binomials(n) * p**k * (1 - p) ** (n - k)
 
 
-def by_bisection(sizes, rates, gate, **options):
-    """For one threshold. Past 100 counts of the baseline, about 20 stand for their neighbours."""
-    first, second = (stats.binom(*arm) for arm in zip(sizes, rates, strict=True))
-    least, most = second.ppf(3e-4), second.isf(3e-4)
-    stride = 1 if most - least < 100 else (most - least) // 40 * 2 + 1
-    cuts = np.arange(least, most + stride + 1, stride)
-    others, masses = (cuts[:-1] + cuts[1:] - 1) // 2, np.diff(second.cdf(cuts - 1))
-    rising = gate.at_most is None
-    low = np.full(others.size, first.ppf(1e-4) - 1)
-    high = np.full(others.size, first.isf(1e-4) + 1)
-    while (open_ := high - low > max(1, first.std() / 50)).any():
-        middle = (low + high)[open_] // 2
-        past = shown(np.c_[middle, others[open_]], sizes, gate, **options) == rising
-        high[open_] = np.where(past, middle, high[open_])
-        low[open_] = np.where(past, low[open_], middle)
-    edge = (low + high) // 2
-    return masses @ (first.sf(edge) if rising else first.cdf(edge)) / masses.sum()
+def worst_failure(ends, ratio):
+    """The largest chance that `ends[k1, k2]` is above the true contrast.
+
+    The chance jumps as the contrast passes an end, so look just under every end.
+    """
+    n1, n2 = ends.shape[0] - 1, ends.shape[1] - 1
+    grid = np.linspace(0, 1, 401)
+    worst = 0.0
+    for end in np.unique(ends):
+        contrast = end - 1e-12
+        rates1 = grid * contrast if ratio else grid + contrast
+        real = (rates1 >= 0) & (rates1 <= 1) & (rates1 + grid > 0)
+        rates1, rates2 = rates1[real], grid[real]
+        wrong = plain_masses(n1, rates1) @ (ends > contrast) * plain_masses(n2, rates2)
+        worst = max(worst, wrong.sum(axis=1).max(initial=0))
+    return worst

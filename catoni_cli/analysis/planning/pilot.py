@@ -18,6 +18,7 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.intervals.clustered import ClusteredSamples
 from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.assumptions import Assumptions
@@ -41,6 +42,10 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
         not isinstance(in_each_arm(units.sampling), RowAverages),
         "these rows look like averages, which hide the spread that a plan needs; "
         "give the values, or --successes COL/COL",
+    )
+    require(
+        not isinstance(getattr(units.data, "arms", units.data), WeightedSamples),
+        "there is no plan for strata or a proxy; plan for a plain random sample",
     )
     claims = claims_of(question, units.sampling, known, units.present.size)
     side = claims[0].level.side

@@ -6,7 +6,7 @@ from scipy import stats
 
 from catoni_cli import Assumptions, Gate, compare_means, mean_intervals, plan
 from tests.conftest import lines, shell
-from tests.support.two_rates import by_bisection
+from tests.support.real_power import by_bisection
 
 
 @pytest.mark.parametrize("power", [0.5, 0.9])

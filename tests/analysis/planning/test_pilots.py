@@ -148,3 +148,10 @@ def test_a_large_pilot_keeps_its_share_within_a_quantiles_gate():
     (found,) = c.plan(pilot=pilot, q=0.5, gate=c.Gate(at_most=10_203), n=9000)
     (rate,) = c.plan(expect=10_204 / 20_000, gate=c.Gate(at_least=0.5), n=9000)
     assert found.power == pytest.approx(rate.power)
+
+
+@pytest.mark.parametrize("step", ["strata", "proxy"])
+def test_a_weighted_pilot_is_refused(step):
+    rows = c.Observations(np.arange(40) % 3 == 0, **{step: np.arange(40) % 2})
+    with pytest.raises(c.InputError, match="no plan for strata or a proxy"):
+        c.plan(pilot=rows, deviation=0.1)

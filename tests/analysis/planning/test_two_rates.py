@@ -4,7 +4,7 @@ import pytest
 
 from catoni_cli import Gate, Successes, compare_means, plan
 from tests.conftest import shell
-from tests.support.two_rates import by_bisection, by_every_pair
+from tests.support.real_power import by_bisection, by_every_pair
 
 
 @pytest.mark.parametrize(

@@ -154,4 +154,4 @@ def test_a_large_pilot_keeps_its_share_within_a_quantiles_gate():
 def test_a_weighted_pilot_is_refused(step):
     rows = c.Observations(np.arange(40) % 3 == 0, **{step: np.arange(40) % 2})
     with pytest.raises(c.InputError, match="no plan for strata or a proxy"):
-        c.plan(pilot=rows, deviation=0.1)
+        c.plan(c.Assumptions(low=0, high=1), pilot=rows, deviation=0.1)

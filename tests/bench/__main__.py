@@ -13,6 +13,7 @@ PARTS = (
     "reading",
     "shaping",
     "contrasts",
+    "plans",
     "streams",
     "widths",
     "fits",

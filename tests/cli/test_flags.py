@@ -98,6 +98,7 @@ STARTS = {
     "plan": [
         "--expect 0.9 --at-least 0.8",
         "--sigma 1 -x 0.1",
+        "-n 300 --at-least 0.5",
         "--expect 0.3 --versus 0.2 -n 3000 --at-least 0",
         "-c a --range -5:5 --at-most 4",
         "-c a -q 0.5 -n 100",

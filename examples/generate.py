@@ -64,3 +64,20 @@ write("signups.csv", arm=arm, signed_up=signed_up.astype(int))
 build = np.tile(["main", "branch"], 40)
 seconds = random.lognormal(0, 0.03, 80) * np.where(build == "branch", 1.02, 1)
 write("timings.csv", build=build, seconds=seconds.round(4))
+
+# A week of the same test, as a warehouse would give it.
+arm = np.tile(["control", "variant"], 7)
+users = random.poisson(2000, 14)
+write(
+    "daily.csv",
+    day=np.repeat(range(1, 8), 2),
+    arm=arm,
+    users=users,
+    signups=random.binomial(users, np.where(arm == "variant", 0.13, 0.10)),
+)
+
+# Each user is shown at most 30 adverts. Those who see more click on fewer of them.
+arm = random.choice(["control", "variant"], 1500)
+views = np.minimum(random.geometric(0.12, 1500), 30)
+rates = np.where(arm == "variant", 0.65, 0.5) / views**0.25
+write("adverts.csv", arm=arm, views=views, clicks=random.binomial(views, rates))

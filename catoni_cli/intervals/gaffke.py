@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from catoni_cli.intervals.clopper_pearson import clopper_pearson, serves
 from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.inversion import (
     FINE,
@@ -57,6 +58,9 @@ class Gaffke(InRange):
         return self.known.bounded or level.side != absent
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        if self.known.binary and serves(level.log):
+            ones = np.rint(samples.n * samples.mean)
+            return Ends(samples.mean, *clopper_pearson(ones, samples.n, level.log))
         limits = {1: self.known.low, -1: self.known.high}
         signs = [sign for sign, limit in limits.items() if math.isfinite(limit)]
         ends = both_ends(

@@ -81,7 +81,7 @@ class PairedRatio(RatioMethod):
         upper = inverse(high.lower_ends(every, -1, levels, FINE))
         notes = wherever(
             high.data.middles[1] == 0,
-            "no denominator is known to be above 0, so the ratio has no upper end",
+            "no denominator is known to be above 0, so the ratio of the totals has no upper end",
         )
         upper[np.isinf(upper)] = np.nan
         return Ends(data.ratios, lower, upper, notes, arms=data.middles)

@@ -14,7 +14,9 @@ from catoni_cli.numerics.exponential_sums import log_chance_negative
 from catoni_cli.numerics.pair_cells import PairCells, condensed_pairs
 
 _RARITY_PER_LEVEL = 1000  # so the test is all but linear across any cell
-_CELL_SLACK = 1e-6  # a share of log p, which is more than the cells put it off by
+# A share of log p. Gauss's rule loses part of each cell's fourth moment, which raises
+# -log p by about 1e-6 of itself if all the spread lies at the edges of one cell.
+_CELL_SLACK = 1e-5
 _ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
 _FURTHEST = 8  # standard errors past the estimate; an end cut there is only safer
 

@@ -1,15 +1,16 @@
-"""Columns of labels: numbering them, and finding the missing ones."""
+"""Columns of labels: numbering them, finding the missing ones, and matching two."""
 
 import numpy as np
 
 from catoni_cli.numerics.coding import Coder
 from catoni_cli.reading.cells import tidy_label
-from catoni_cli.reading.matching import Matching
-from catoni_cli.reading.rows import LONGEST_KEY, Pool, Texts
+from catoni_cli.reading.matching import Matching, in_doubt
+from catoni_cli.reading.rows import LONGEST_KEY, Pool, RowError, Texts
 from catoni_cli.reading.settings import Array
 
 _BY_NAME = np.uint64(0xFF)  # the first byte of a key that is only a place in a list
 _HIGH_BITS = np.uint64(0x8080808080808080)
+_MOST_REMEMBERED = 1 << 20  # distinct cells; free text would otherwise fill the memory
 
 
 class Labels:
@@ -24,6 +25,9 @@ class Labels:
         self._places: dict[str, int] = {}
         self._listed: list[str] = []
         self._looked_at, self._missing = 0, list[int]()
+
+    def __len__(self) -> int:
+        return self._coder.count
 
     def codes(self, texts: Texts) -> Array:
         pool = texts.pool
@@ -87,6 +91,43 @@ class Labels:
             self._places[label] = len(self._listed)
             self._listed.append(label)
         return self._places[label]
+
+
+class Matcher:
+    """Compares two columns row by row. Each distinct cell is read once."""
+
+    def __init__(self, matching: Matching) -> None:
+        self._matching = matching
+        self._forget()
+
+    def matches(self, cells: Texts, others: Texts, column: int) -> Array:
+        """1 where the two cells match, 0 where they do not, and NaN if either is missing."""
+        if len(self._labels) > _MOST_REMEMBERED:
+            self._forget()
+        gaps = self._numbered(cells) - self._numbered(others)
+        found = 1 - np.minimum(np.abs(gaps), 1)
+        if len(found) > 1 and (doubtful := np.abs(found[0] - found[1]) == 1).any():
+            row = int(doubtful.argmax())
+            raise RowError(row, column, in_doubt(cells.at(row), others.at(row)))
+        return np.asarray(found[0])
+
+    def _forget(self) -> None:
+        self._labels, self._places = Labels(), dict[object, int]()
+        self._numbers = np.empty((len(self._matching.marks), 0))
+
+    def _numbered(self, texts: Texts) -> Array:
+        """A row for each decimal mark, in which cells that match have the same number."""
+        rule, places = self._matching, self._places
+        codes = self._labels.codes(texts)
+        if (new := np.arange(self._numbers.shape[1], len(self._labels))).size:
+            names = self._labels.names(new)
+            numbers = [
+                [places.setdefault(rule.key(name, mark), len(places)) for name in names]
+                for mark in rule.marks
+            ]
+            own = np.where(list(map(rule.is_missing, names)), np.nan, numbers)
+            self._numbers = np.hstack([self._numbers, own])
+        return self._numbers.take(codes, axis=1)
 
 
 def _needs_tidying(pool: Pool) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,6 +25,8 @@ _MAY_BE_MISSING = r"^\s*[^0-9]{0,5}\s*$|^[^0-9a-z]*$"
 def key_of(cell: str, mark: str = ".") -> Decimal | str:
     """A number's exact value, or a word in lower case. 007 and $5 are words."""
     text = tidy_label(cell).casefold()
+    if text.isascii() and text.isdecimal() and text[0] != "0":
+        return Decimal(text)
     found = spelling(text)
     if not found.readable or found.unit or _LEADING_ZERO.match(text):
         return text
@@ -43,6 +44,13 @@ def key_of(cell: str, mark: str = ".") -> Decimal | str:
     return Decimal(f"{whole}e{places}")
 
 
+def in_doubt(cell: object, other: object) -> str:
+    return (
+        f"{quoted(str(cell))} is {quoted(str(other))} only under one decimal mark; "
+        "pass --decimal . or --decimal , to say which"
+    )
+
+
 class Matching(NamedTuple):
     """How the cells of one table are compared."""
 
@@ -50,53 +58,20 @@ class Matching(NamedTuple):
     literal: bool = False
     na_tokens: frozenset[str] = frozenset()
 
+    def key(self, cell: str, mark: str) -> Decimal | str:
+        return tidy_label(cell) if self.literal else key_of(cell, mark)
+
     def same(self, cell: str, other: str) -> bool:
-        if self.literal:
-            return tidy_label(cell) == tidy_label(other)
-        verdicts = {key_of(cell, mark) == key_of(other, mark) for mark in self.marks}
+        verdicts = {
+            self.key(cell, mark) == self.key(other, mark) for mark in self.marks
+        }
         if len(verdicts) > 1:
-            raise InputError(
-                f"{quoted(cell)} is {quoted(other)} only under one decimal mark; "
-                "pass --decimal . or --decimal , to say which"
-            )
+            raise InputError(in_doubt(cell, other))
         return verdicts.pop()
 
     def is_missing(self, cell: str) -> bool:
         unfilled = not cell.strip() if self.literal else is_missing(cell)
         return unfilled or any(key_of(cell) == key_of(one) for one in self.na_tokens)
-
-    def row_by_row(self, cells: Texts, others: Texts, column: int) -> Array:
-        """1 where the two cells match, 0 where they do not, and NaN if either is missing."""
-        own, other = cells.distinct, others.distinct
-        codes = own.indices.astype(np.int64) * len(other.cells) + other.indices
-        pairs = np.arange(len(own.cells) * len(other.cells))
-        if pairs.size > codes.size:
-            pairs, codes = np.unique(codes, return_inverse=True)
-
-        def verdict(place: int) -> float:
-            first, second = divmod(int(pairs[place]), len(other.cells))
-            both = str(own.cells[first]), str(other.cells[second])
-            return math.nan if any(map(self.is_missing, both)) else self.same(*both)
-
-        return _of_each_row(verdict, np.arange(pairs.size), codes, pairs.size, column)
-
-
-def _of_each_row(
-    verdict: Callable[[int], float],
-    wanted: Array,
-    entries: Array,
-    size: int,
-    column: int,
-) -> Array:
-    """The verdict on each row's entry; 0 for those that are not wanted."""
-    verdicts = np.zeros(size)
-    for entry in wanted.tolist():
-        try:
-            verdicts[entry] = verdict(entry)
-        except InputError as error:
-            if (rows := np.flatnonzero(entries == entry)).size:
-                raise RowError(int(rows[0]), column, error.message) from None
-    return verdicts.take(entries)
 
 
 def _pattern_for(text: str) -> str:
@@ -121,20 +96,19 @@ class Sought:
         """1 where a cell matches, NaN where it is missing, and else 0."""
         sought = map(_pattern_for, [self.text, *sorted(matching.na_tokens)])
         near = texts.pool.matching("|".join([*sought, _MAY_BE_MISSING, _NOT_ASCII]))
-        entries = np.flatnonzero(near)
-        cells = dict(
-            zip(entries.tolist(), map(str, texts.pool.cells(entries)), strict=True)
-        )
-
-        def verdict(entry: int) -> float:
-            if not matching.same(cells[entry], self.text):
-                return math.nan if matching.is_missing(cells[entry]) else 0
-            label = tidy_label(cells[entry])
-            if label not in self.spellings and (texts.entries == entry).any():
-                self.spellings[label] = None
-            return 1
-
-        found = _of_each_row(verdict, entries, texts.entries, near.size, column)
+        entries, verdicts = np.flatnonzero(near), np.zeros(near.size)
+        cells = map(str, texts.pool.cells(entries))
+        for entry, cell in zip(entries.tolist(), cells, strict=True):
+            try:
+                verdicts[entry] = matching.same(cell, self.text)
+            except InputError as error:
+                if (rows := np.flatnonzero(texts.entries == entry)).size:
+                    raise RowError(int(rows[0]), column, error.message) from None
+            if not verdicts[entry]:
+                verdicts[entry] = math.nan if matching.is_missing(cell) else 0
+            elif tidy_label(cell) not in self.spellings and entry in texts.entries:
+                self.spellings[tidy_label(cell)] = None
+        found: Array = verdicts.take(texts.entries)
         if not self.spellings:
             self._note_others(texts[np.flatnonzero(found == 0)])
         return found

@@ -8,6 +8,7 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.filters import kept_by_text
+from catoni_cli.reading.labels import Matcher
 from catoni_cli.reading.layout.columns import refuse_rivals
 from catoni_cli.reading.layout.summaries import Summaries, label_columns
 from catoni_cli.reading.matching import Matching
@@ -35,6 +36,7 @@ class Scan:
         ]
         marks = settings.decimal or ("." if trust_point else ".,")
         self._matching = Matching(marks, settings.literal, settings.na_tokens)
+        self._matcher = Matcher(self._matching)
         self._by_text = [one for one in request.where if not one.filter.by_number]
         self._by_number = [one for one in request.where if one.filter.by_number]
         remedy = _UNKNOWN_ROW.get(settings.missing)
@@ -200,9 +202,7 @@ class Scan:
             values = rule.equals.found_in(cells, self._matching, rule.column)
         else:
             assert rule.matches is not None
-            values = self._matching.row_by_row(
-                cells, rows.texts[rule.matches], rule.column
-            )
+            values = self._matcher.matches(cells, rows.texts[rule.matches], rule.column)
             gaps = np.flatnonzero(np.isnan(values) & bool(rule.missing_remedy))
             if gaps.size and not self._matching.is_missing(str(cells.at(gaps[0]))):
                 cause = f"the cell is a missing value; {rule.missing_remedy}"

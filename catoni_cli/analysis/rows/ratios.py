@@ -1,17 +1,15 @@
 """The units of a ratio of totals: each row's numerator, beside its denominator."""
 
-from typing import Any
-
 import numpy as np
 
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
+from catoni_cli.analysis.rows.order import head_length
 from catoni_cli.intervals.paired_samples import PairedSamples
 from catoni_cli.numerics.arrays import Array, quiet, require
 
 
-@quiet
-def numerators_and_denominators(found: Gathered) -> tuple[Any, Array]:
+def numerators_and_denominators(found: Gathered) -> tuple[PairedSamples, Array]:
     """The samples that have values, and each one's own ratio."""
     pairs = [
         one
@@ -35,22 +33,20 @@ def numerators_and_denominators(found: Gathered) -> tuple[Any, Array]:
     counts = [top.counts for top, _ in pairs if top.counts is not None]
     edges = np.r_[0, np.cumsum(sizes[sizes > 0])]
     data = PairedSamples(least, most, edges, np.concatenate(counts) if counts else None)
-    tops, bottoms = data.middles
-    return data, tops / bottoms
+    return data, data.ratios
 
 
 @quiet
 def residuals(top: Arranged, bottom: Arranged) -> Arranged:
-    """What the ratio leaves of each numerator. Its error is the error of their mean."""
-    starts = (np.cumsum(top.sizes) - top.sizes)[top.sizes > 0]
-    if not starts.size:
-        return top
-    totals = [np.add.reduceat(part.least, starts) for part in (top, bottom)]
-    ratios = np.nan_to_num(totals[0] / totals[1], posinf=0).repeat(
-        top.sizes[top.sizes > 0]
-    )
-    least = top.least - ratios * bottom.least
-    if top.most is None or bottom.most is None:
-        return Arranged(top.sizes, least)
-    filled = (top.least != top.most) | (bottom.least != bottom.most)
-    return Arranged(top.sizes, least, np.where(filled, np.inf, least))
+    """What the ratio leaves of each sample's first numerators. Its error is their mean's."""
+    sizes = np.minimum(top.sizes, head_length(1, gated=True))
+    owners = np.repeat(np.arange(sizes.size), sizes)
+    left_out = top.sizes - sizes
+    rows = np.arange(owners.size) + (np.cumsum(left_out) - left_out)[owners]
+    if top.most is not None and bottom.most is not None:  # a filling is no evidence
+        seen = top.least[rows] == top.most[rows]
+        seen &= bottom.least[rows] == bottom.most[rows]
+        rows, owners = rows[seen], owners[seen]
+    x, y = top.least[rows], bottom.least[rows]
+    ratios = np.nan_to_num(np.bincount(owners, x) / np.bincount(owners, y), posinf=0)
+    return Arranged(np.bincount(owners, minlength=sizes.size), x - ratios[owners] * y)

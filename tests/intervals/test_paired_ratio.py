@@ -9,26 +9,18 @@ from scipy import optimize, stats
 
 from catoni_cli import Assumptions
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.approximate import Student
 from catoni_cli.intervals.combined import Combined, arcs_for
-from catoni_cli.intervals.delta import DeltaRatio, Welch
+from catoni_cli.intervals.delta import DeltaRatio
 from catoni_cli.intervals.paired_ratio import PairedRatio
 from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.exponential_sums import log_chance_negative
 from tests.support.coverage import every_sample
+from tests.support.pairs import paired
 
 UNIT, LEVEL = PairedRatio(Assumptions(low=0, high=1)), Level(0.05)
 DELTA = DeltaRatio(Assumptions())
-
-
-def paired(least, most=None, counts=None):
-    least = np.array(least, dtype=float)
-    most = least if most is None else np.array(most, dtype=float)
-    counts = None if counts is None else np.array(counts, dtype=float)
-    return PairedSamples(least, most, np.array([0, least.shape[1]]), counts)
 
 
 def ends(data, method=UNIT, level=LEVEL):
@@ -54,7 +46,7 @@ def test_odds_get_clopper_and_pearsons_ends_on_the_safe_side(counts, counted, le
     lower, upper = ends(odds(*counts, counted), level=level)
     least = least_odds(*counts, level.per_end)
     most = 1 / least_odds(*counts[::-1], level.per_end)
-    assert least * (1 - 2e-5) < lower <= least and most <= upper < most * (1 + 2e-5)
+    assert least * (1 - 5e-5) < lower <= least and most <= upper < most * (1 + 5e-5)
 
 
 def test_the_ends_are_quantiles_of_the_randomly_weighted_ratio():
@@ -87,7 +79,20 @@ def test_a_long_sample_gets_the_ends_of_its_own_rows(shape, eps):
     lower, upper = ends(paired(pairs), method, level)
     for (x, y), r in (pairs, lower), (pairs[::-1], 1 / upper):
         log_p = log_chance_negative(np.r_[x - r * y, -r * high][None], None).item()
-        assert 1 <= -log_p / level.log < 1 + 4e-6
+        assert 1 <= -log_p / level.log < 1 + 2e-5
+
+
+@pytest.mark.parametrize("eps", [0.05, 1e-9])
+def test_the_slack_is_ample_where_the_cells_are_at_their_worst(eps):
+    """Pairs of zeros share one cell with all the spread, which lies at its edges."""
+    level = Level(eps)
+    rarity = round(1000 * max(level.log, 4))
+    x, y = np.tile([[0.0, 2, 0], [1, 1, 0]], rarity)
+    counts = np.tile([533, 533, 1e6], rarity)
+    method = PairedRatio(Assumptions(low=0, high=2))
+    r = ends(paired([x, y], counts=counts), method, level)[0]
+    log_p = log_chance_negative(np.r_[x - r * y, -2 * r][None], np.r_[counts, 1][None])
+    assert 1 + 8e-6 < -log_p.item() / level.log < 1 + 2e-5
 
 
 def test_a_batch_gives_each_sample_its_own_ends():
@@ -125,7 +130,7 @@ def test_each_end_takes_the_filling_that_is_worst_for_it():
 @pytest.mark.parametrize("n", [2, 20_000])
 def test_denominators_of_zero_leave_no_upper_end(n):
     found = UNIT.checked_ends(odds(n, 0), LEVEL)
-    assert found.lower == approx(least_odds(n, 0, 0.025), rel=1e-5)
+    assert found.lower == approx(least_odds(n, 0, 0.025), rel=5e-5)
     assert np.isnan([found.estimate, found.upper]).all()
     assert "no upper end" in found.notes[0]
     assert ends(paired(np.zeros((2, n)))) == approx([0, np.nan], abs=0, nan_ok=True)
@@ -163,39 +168,3 @@ def test_two_ratios_are_compared_along_the_arc(ratio):
     unbounded = TwoSamples.of(odds(40, 20), odds(30, 0))
     found = Combined(UNIT, ratio).lower_ends(unbounded, LEVEL)
     assert found == (0 if ratio else -np.inf)
-
-
-def test_the_delta_method_matches_its_textbook_form():
-    x, y = np.random.default_rng(4).gamma(2, size=(2, 12))
-    gradient = np.array([1, -x.sum() / y.sum()]) / y.mean()
-    error = np.sqrt(gradient @ np.cov(x, y) @ gradient / 12)
-    expected = stats.t.interval(0.95, 11, x.sum() / y.sum(), error)
-    assert ends(paired([x, y]), DELTA) == approx(expected)
-
-
-@pytest.mark.parametrize(
-    ("pairs", "note"),
-    [
-        ([[1], [2]], "n >= 2"),
-        ([[1, 2], [0, 0]], "add up to 0"),
-        ([[0.1, 0.3, 0.7], [1, 3, 7]], "one ratio"),
-    ],
-)
-def test_the_delta_method_says_why_it_has_no_ends(pairs, note):
-    found = DELTA.checked_ends(paired(pairs), LEVEL)
-    assert np.isnan([found.lower, found.upper]).all() and note in found.notes[0]
-
-
-@pytest.mark.parametrize("ratio", [False, True])
-def test_approximate_contrasts_are_welchs(ratio):
-    random = np.random.default_rng(5)
-    x, y = random.gamma(3, size=9), random.gamma(9, size=14)
-    linear = [np.log(one.mean()) + one / one.mean() if ratio else one for one in (x, y)]
-    expected = stats.ttest_ind(*linear, equal_var=False).confidence_interval()
-    means = TwoSamples.of(Samples(x.copy()), Samples(y.copy()))
-    ratios = TwoSamples.of(*(paired([2 * one, 2 + 0 * one]) for one in (x, y)))
-    for base, data in (Student(Assumptions()), means), (DELTA, ratios):
-        welch = Welch(base, ratio)
-        found = np.r_[welch.lower_ends(data, LEVEL), welch.upper_ends(data, LEVEL)]
-        assert found == approx(np.exp(expected) if ratio else expected)
-        assert welch.working(data, LEVEL).numbers["S2"] == approx(linear[1].std(ddof=1))

@@ -1,0 +1,147 @@
+"""--per, from rows to ends, against Varsi's recursion."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize
+
+import catoni_cli as c
+from catoni_cli.analysis.rows import ratios
+from catoni_cli.analysis.rows.collect import Arranged
+from tests.conftest import shell
+from tests.support.columns import GROUPS, MEAN, X_GAPS, Y_GAPS, X, Y, filled
+from tests.support.records import assert_same, table
+from tests.support.reference import simplex_slice
+
+PER = f"{MEAN} -c x --per y"
+ROWS = table(x=X, y=Y, g=GROUPS)
+
+
+def least(x, y, eps=0.025, low=2, high=12):
+    def excess(r):
+        return float(simplex_slice([low - r * high, *(x - r * y)], 0)) - eps
+
+    return optimize.brentq(excess, low / high + 1e-9, high / low, xtol=1e-9)
+
+
+def expected(x, y, *more):
+    return approx([x.sum() / y.sum(), least(x, y, *more), 1 / least(y, x, *more)])
+
+
+def ends(record):
+    return [record["mean"], record["lower"], record["upper"]]
+
+
+def test_the_executable_bounds_one_total_over_another():
+    record = shell(f"catoni {PER}", table(x=X[:12], y=Y[:12]).encode()).record
+    assert ends(record) == expected(X[:12], Y[:12])
+    assert (record["n"], record["method"]) == (12, "gaffke-ratio")
+    assert "true total over that of y" in record["assumes"]
+
+
+def test_each_column_and_group_has_its_own_denominators(catoni):
+    rows = table(x=X, z=X[::-1], y=Y, g=GROUPS)
+    records = catoni(f"{PER} -c z --by g --where g!=a --joint", rows).records
+    cases = [(x, name == GROUPS) for x in (X, X[::-1]) for name in "bc"]
+    for record, (x, own) in zip(records, cases, strict=True):
+        assert ends(record) == expected(x[own], Y[own], 0.025 / 4)
+
+
+def test_missing_cells(catoni):
+    x, y = X_GAPS[:12], Y_GAPS[:12].copy()
+    y[0] = np.nan
+    rows, whole = table(x=x, y=y), ~np.isnan(x + y)
+    skipped = catoni(PER, rows).record
+    assert (skipped["n"], skipped["missing"]) == (9, 3)
+    assert ends(skipped) == expected(x[whole], y[whole])
+    assert ends(catoni(f"{PER} --missing worst", rows).record)[1:] == approx(
+        [least(filled(x, 2), filled(y, 12)), 1 / least(filled(y, 2), filled(x, 12))]
+    )
+    assert catoni(f"{PER} --at-most 9", rows).refused("line 2, column 'y'")
+
+
+def test_clip_moves_both_columns(catoni):
+    x, y = np.array([[1, 5, 30, 7], [3, 0, 4, 99]])
+    record = catoni(f"{PER} --clip", table(x=x, y=y)).record
+    assert ends(record) == expected(x.clip(2, 12), y.clip(2, 12))
+    assert "4 moved" in record["assumes"]
+
+
+def test_a_count_repeats_its_pair(catoni):
+    x, y, k = np.array([[3, 5, 9, 7], [4, 2, 8, 12], [2, 0, 5, 1]])
+    record = catoni(f"{PER} --count k", table(x=x, y=y, k=k)).record
+    assert ends(record) == expected(x.repeat(k), y.repeat(k))
+
+
+def test_gates(catoni):
+    rows, end = table(x=X[:12], y=Y[:12]), least(X[:12], Y[:12], 0.05)
+    assert catoni(f"{PER} --at-least {end - 1e-4}", rows).code == 0
+    assert catoni(f"{PER} --at-least {end + 1e-4}", rows).code == 1
+    assert catoni(f"{PER} --at-most {end - 1e-4} --fail-on refuted", rows).code == 1
+    assert catoni(f"{PER} --at-most {end + 1e-4} --fail-on refuted", rows).code == 0
+    assert catoni(
+        f"{PER} --at-most 5.9 --fail-on refuted", table(x=[12], y=[2])
+    ).refused("never fail")
+
+
+@pytest.mark.parametrize("contrast", ["", "--ratio"])
+def test_with_denominators_of_one_a_comparison_is_that_of_means(catoni, contrast):
+    rows = table(x=X, y=0 * Y + 1, g=GROUPS)
+    line = f"mean -c x --by g --versus a --format json {contrast}"
+    assert_same(catoni(f"{line} --per y", rows), catoni(line, rows))
+
+
+def test_the_library_compares_ratios_as_the_command_does(catoni):
+    rows, known = c.Observations(X, per=Y, by=GROUPS), c.Assumptions(low=2, high=12)
+    found = c.mean_intervals(rows, known, versus="a", ratio=True)["b"]
+    record = catoni(f"{PER} --by g --versus a --ratio", ROWS).records[0]
+    assert ends(record) == approx([found.mean, found.lower, found.upper])
+    b, a = (X[name == GROUPS].sum() / Y[name == GROUPS].sum() for name in "ba")
+    assert (record["method"], record["mean"]) == ("combined", approx(b / a))
+
+
+def test_denominators_of_zero_give_no_estimate_and_pass_no_gate_from_above(catoni):
+    rows, line = table(x=[1, 1], y=[0, 0]), "mean -c x --per y --binary --format json"
+    found = catoni(f"{line} --at-most 1e9", rows)
+    assert (found.code, found.record["upper"]) == (1, None)
+    assert np.isnan(c.mean_interval(c.Observations([1, 1], per=[0, 0])).mean)
+
+
+def test_each_column_keeps_its_own_unit(catoni):
+    rows = table(x=["$3", "$5", "$4"], y=["2 h", "6 h", "8 h"])
+    assert catoni(PER, rows).record["mean"] == approx(0.75)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("", "not negative"),
+        ("--range 0:9", "line 2, column 'y'"),
+        ("--range -1:9", "from 0 or more"),
+        ("--range 0:inf", "two finite ends"),
+        ("--range 0:9 --sigma 1", "no variance"),
+        ("--at-most 1", "a gate needs a guarantee"),
+        ("--cluster g", "independent units"),
+        ("--above 1", "as they are"),
+    ],
+)
+def test_what_no_theorem_covers_is_refused(catoni, flags, words):
+    rows = table(x=[1, 2], y=[-1, 3], g="ab")
+    assert catoni(f"mean -c x --per y {flags}", rows).refused(words)
+
+
+def test_a_drifting_ratio_is_noted_and_drifting_sizes_are_not():
+    random = np.random.default_rng(0)
+    wave = 2 + np.sin(np.arange(900) / 50)
+    noise = random.uniform(0, 1, 900)
+    assert "too alike" in c.mean_interval(c.Observations(noise, per=wave)).note
+    steady = c.Observations(wave * (1 + noise), per=wave)
+    assert c.mean_interval(steady).note is None
+
+
+def test_residuals_are_of_each_samples_first_whole_rows(monkeypatch):
+    monkeypatch.setattr(ratios, "head_length", lambda *_, **__: 3)
+    sizes = np.array([4, 0, 2])
+    x, y = np.array([[1.0, 0, 5, 99, 2, 7], [2, 3, 1, 0, 1, 2]])
+    found = ratios.residuals(Arranged(sizes, x, x), Arranged(sizes, y, y + (x == 0)))
+    assert (found.sizes.tolist(), found.least.tolist()) == ([2, 0, 2], [-3, 3, -1, 1])

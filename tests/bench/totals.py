@@ -25,8 +25,8 @@ def predictions(folder, random, classes):
     guess = random.integers(0, classes, ROWS)
     path = write_table(
         folder / "predictions.csv",
-        predicted=labels("class", np.where(random.random(ROWS) < 0.8, truth, guess)),
-        label=labels("class", truth),
+        predicted=labels("n", np.where(random.random(ROWS) < 0.8, truth, guess)),
+        label=labels("n", truth),
         confidence=random.beta(5, 1, ROWS).round(4),
         loss=random.beta(1, 6, ROWS).round(6),
     )

@@ -179,7 +179,10 @@ class QuickParser:
         return bool(sample) and all(row[0].isdecimal() for row in sample)
 
     def _type_for_text(self, index: int) -> Any:
-        """Finding the distinct cells pays only where they repeat."""
+        """Finding the distinct cells pays only where they repeat, as classes do in the end."""
+        matched = (one for one in self._request.numbers if one.matches is not None)
+        if any(index in one.text_columns for one in matched):
+            return arrow.CODED_BYTES
         cells = [row[index] for row in self._layout.sample]
         repeating = 2 * len(set(cells)) <= len(cells) and not (
             index in self._request.number_columns and len(set(cells)) > _FEW

@@ -165,3 +165,9 @@ def test_unlike_rates_are_noted_and_stop_a_gate_that_they_could_change(catoni):
 def test_a_filled_row_is_no_evidence_of_unlike_rates(catoni):
     rows = table(won=[500, np.nan, 510], users=[1000] * 3)
     assert catoni(f"{MEAN} --missing worst", rows).record["note"] is None
+
+
+def test_a_rate_times_its_trials_need_not_be_whole(catoni):
+    assert 1 / 49 * 49 < 1
+    found = catoni(MEAN, "won,users\n1,49\n").record
+    assert found["lower"] == approx(stats.beta.ppf(0.025, 1, 49))

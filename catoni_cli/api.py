@@ -6,7 +6,9 @@ from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
 from catoni_cli.bounds.catoni import Catoni, FixedScale, Sharp
 from catoni_cli.bounds.certificate import (
+    BennettCertificate,
     CatoniCertificate,
+    CumulantCertificate,
     KlCertificate,
     Maurer,
     McAllester,
@@ -15,12 +17,13 @@ from catoni_cli.bounds.certificate import (
 from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
 from catoni_cli.bounds.dudley import dudley_bound
-from catoni_cli.bounds.erm import Chaining, Fast, Margin, Slow, SlowTuned
+from catoni_cli.bounds.erm import Chaining, Entropy, Fast, Margin, Slow, SlowTuned
+from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.gibbs import gibbs_posterior
 from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality
-from catoni_cli.bounds.laws import FiniteLaw, Mixture
+from catoni_cli.bounds.laws import FiniteLaw, Mixture, UnequalRates
 from catoni_cli.bounds.named_laws import named_law
 from catoni_cli.bounds.uniform import UniformDeviation
 from catoni_cli.errors import InputError
@@ -30,6 +33,11 @@ from catoni_cli.intervals.streams.sequence import confidence_sequence
 from catoni_cli.learn.engine import minimise_catoni
 from catoni_cli.learn.kmeans import kmeans
 from catoni_cli.learn.regress import regress
+from catoni_cli.library.classifiers import (
+    choose_threshold,
+    choose_thresholds,
+    metric_intervals,
+)
 from catoni_cli.library.intervals import (
     compare_means,
     compare_quantiles,
@@ -41,22 +49,28 @@ from catoni_cli.library.intervals import (
 from catoni_cli.library.observations import Observations
 from catoni_cli.library.plans import plan
 from catoni_cli.library.ranking import select
-from catoni_cli.library.streams import Watcher
+from catoni_cli.library.streams import Alarm, Watcher
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.plan import Plan
+from catoni_cli.model.threshold import Threshold
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 __all__ = [
+    "Alarm",
     "Assumptions",
     "Bennett",
+    "BennettCertificate",
     "Bentkus",
     "Bernstein",
     "Catoni",
     "CatoniCertificate",
     "Chaining",
     "Chebyshev",
+    "CumulantCertificate",
+    "Entropy",
+    "ExactTail",
     "Explicit",
     "Fast",
     "FiniteLaw",
@@ -84,7 +98,9 @@ __all__ = [
     "Slow",
     "SlowTuned",
     "Successes",
+    "Threshold",
     "UnequalRanges",
+    "UnequalRates",
     "UniformDeviation",
     "VarianceForm",
     "Watcher",
@@ -92,6 +108,8 @@ __all__ = [
     "allowed_bounds",
     "allowed_methods",
     "catoni_estimate",
+    "choose_threshold",
+    "choose_thresholds",
     "compare_means",
     "compare_quantiles",
     "confidence_sequence",
@@ -103,6 +121,7 @@ __all__ = [
     "kmeans",
     "mean_interval",
     "mean_intervals",
+    "metric_intervals",
     "minimise_catoni",
     "named_law",
     "plan",

@@ -65,7 +65,18 @@ build = np.tile(["main", "branch"], 40)
 seconds = random.lognormal(0, 0.03, 80) * np.where(build == "branch", 1.02, 1)
 write("timings.csv", build=build, seconds=seconds.round(4))
 
-# A week of the same test, as a warehouse would give it.
+# A spam filter's score, what it guesses at 0.5, and the truth.
+mail = np.random.default_rng(8)
+spam = mail.random(2000) < 0.4
+score = (1 / (1 + np.exp(-mail.normal(np.where(spam, 2.2, -2.2), 1.5)))).round(4)
+write(
+    "mail.csv",
+    score=score,
+    guess=np.where(score >= 0.5, "spam", "ham"),
+    truth=np.where(spam, "spam", "ham"),
+)
+
+# A week of an A/B test, as a warehouse would give it.
 arm = np.tile(["control", "variant"], 7)
 users = random.poisson(2000, 14)
 write(

@@ -18,6 +18,9 @@ Field: TypeAlias = (
     | Literal["lower", "upper", "approx_lower", "approx_upper"]
     | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
+    | Literal["rank_lower", "rank_upper", "alarm"]
+    | Literal["metric", "class", "threshold", "accepted"]
+    | Literal["precision", "recall", "specificity"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
     | Detail
@@ -40,6 +43,8 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "size",
         "row",
         "dim",
+        "rank_lower",
+        "rank_upper",
     }
 )
 
@@ -98,6 +103,7 @@ class Picture(NamedTuple):
     title: str = ""
     notes: Sequence[str] = ()
     left_out: Sequence[str] = ()  # sentences on what only the table has
+    shared: Sequence[str] = ()  # what the rows' names have in common, and so leave out
 
 
 @dataclass(kw_only=True)

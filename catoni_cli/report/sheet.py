@@ -4,13 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import (
     DIGITS,
+    READABLE_DIGITS,
     all_rounded,
     digits_by_row,
     digits_to_tell_apart,
+    rounded,
+    rounded_chance,
 )
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.report.labels import factored
 from catoni_cli.report.model import (
     WHOLE_NUMBERS,
     Field,
@@ -33,8 +38,9 @@ _INTERVAL_FIELDS: tuple[Field, ...] = (
     "approx_lower",
     "approx_upper",
 )
-_USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term")
+_USERS_FIELDS: tuple[Field, ...] = ("column", "group", "baseline", "term", "class")
 _VACUOUS = f"{VACUOUS_MARK} vacuous: it says no more than the assumptions alone."
+_LONGEST_EPS = len("1.2345678e-100")
 _MOST_NOTES = 20
 _MOST_OWNERS = 8
 _ROWS_AT_ONCE = 50_000  # whose working arrays stay in the processor's cache
@@ -54,13 +60,14 @@ class Sheet(NamedTuple):
     columns: list[SheetColumn]
     footer: list[str]
     keys: int  # with two axes, how many columns name the row; else 0
+    shared: list[str]  # what the labels have in common, and so leave out
 
     @property
     def heading(self) -> list[str]:
-        return [self.verdict, *self.answer] if self.verdict else self.answer
+        return [*filter(None, [self.verdict]), *self.answer, *self.shared]
 
     def blocks(self, room: int) -> list[list[SheetColumn]]:
-        """Two axes in as many tables as it takes to fit, each with the rows' names."""
+        """As many tables as it takes to fit, each with the rows' names."""
         if not self.keys:
             return [self.columns]
         keys = self.columns[: self.keys]
@@ -120,7 +127,18 @@ def cells_of(
             )
         exact = field in WHOLE_NUMBERS
         cells.append(_numbers(values, "exact" if exact else rounding, digits))
+        if field == "eps" and rounding == "exact":  # such as 0.05/3
+            cells[-1] = list(map(_readable_eps, cells[-1]))
+        if field == "eps" and "log_eps" in records:
+            for row in np.flatnonzero((values > 0) & (values < MIN_EPS)).tolist():
+                cells[-1][row] = rounded_chance(values[row], records["log_eps"][row])
     return cells
+
+
+def _readable_eps(cell: str) -> str:
+    if len(cell) <= _LONGEST_EPS or {"^", "/", "%"} & set(cell):  # as it was typed
+        return cell
+    return rounded(float(cell), "up", READABLE_DIGITS)
 
 
 def _column(
@@ -135,11 +153,17 @@ def _column(
     return SheetColumn(field, title, cells, numeric, max(width, width_of(title)))
 
 
-def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
+def sheet_of(
+    report: Report, encoding: str = "utf-8", *, whole_labels: bool = False
+) -> Sheet:
     records, headings = report.shown or report.records, report.headings
     cells = cells_of(records, headings, report.thresholds)
     numeric = [records[one.field].dtype.kind in "fiu" for one in headings]
-    footer = []
+    footer, shared = [], []
+    for place, one in enumerate(headings):
+        if one.field in ("column", "group", "baseline") and not whole_labels:
+            cells[place], lines = factored(cells[place], one.title or one.field)
+            shared += lines
     if "vacuous" in records and records["vacuous"].any():
         marked = max(place for place, is_number in enumerate(numeric) if is_number)
         cells[marked] = [
@@ -160,6 +184,7 @@ def sheet_of(report: Report, encoding: str = "utf-8") -> Sheet:
         columns,
         [showable(text, encoding) for text in footer],
         len(headings) - 1 if report.across else 0,
+        [showable(text, encoding) for text in shared],
     )
 
 
@@ -201,7 +226,7 @@ def notes_of(records: Records) -> list[str]:
     noted = np.flatnonzero(records["note"])
     if not noted.size:
         return []
-    labels: tuple[Field, ...] = ("column", "group", "q", "method")
+    labels: tuple[Field, ...] = ("column", "group", "class", "metric", "q", "method")
     keys = [name for name in labels if name in records and varies(records[name])]
     notes = records["note"][noted]
     distinct = list(dict.fromkeys(notes.tolist()))
@@ -218,7 +243,7 @@ def notes_of(records: Records) -> list[str]:
 def _owners(labels: list[Array]) -> str:
     owners = list(dict.fromkeys(zip(*(one.tolist() for one in labels), strict=True)))
     named = ", ".join(
-        " ".join(str(part) or "(blank)" for part in owner)
+        " ".join(str(part) or "(blank)" for part in owner if part is not None)
         for owner in owners[:_MOST_OWNERS]
     )
     more = len(owners) - _MOST_OWNERS

@@ -16,6 +16,8 @@ PARTS = (
     "streams",
     "widths",
     "fits",
+    "ranks",
+    "classifiers",
 )
 
 print(

@@ -9,7 +9,7 @@ from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.solve import convex_root
-from catoni_cli.numerics.special import _stirling_error, kl_shifted
+from catoni_cli.numerics.special import kl_shifted, stirling_error
 
 # Nearer the centre the fraction is slow to converge, and further out the start is poor.
 _LEVELS = (2.3, 50.0)
@@ -42,8 +42,8 @@ def _fall_of_log_odds(a: Array, b: Array, level: float) -> Array:
     The log of the odds has a log-concave density, so -log of its tail is convex.
     """
     total, z = a + b, normal_quantile(math.exp(-level))
-    log_peak = np.log(a * b / (math.tau * total)) / 2 + _stirling_error(total)
-    log_peak -= _stirling_error(a) + _stirling_error(b)
+    log_peak = np.log(a * b / (math.tau * total)) / 2 + stirling_error(total)
+    log_peak -= stirling_error(a) + stirling_error(b)
     depth = math.ceil(55 / z**2) * 2 + 8  # enough for nine digits
 
     def step(t: Array) -> Array:

@@ -29,8 +29,8 @@ class Subject:
         where = "" if group is None else f" in {group or 'the blank group'}"
         return f"the true {self.noun}{name}{where}{self.among}"
 
-    def averaged_per(self, label: str) -> "Subject":
-        each = "share" if self.noun == "share" else "average"
+    def averaged_per(self, label: str, *, of_totals: bool = False) -> "Subject":
+        each = self.noun if self.noun == "share" or of_totals else "average"
         return replace(self, noun="mean", before=f"the per-{label} {each} of ")
 
     def of_a_random_row(self, label: str) -> "Subject":

@@ -12,6 +12,7 @@ PARTS = (
     "library",
     "reading",
     "shaping",
+    "totals",
     "contrasts",
     "plans",
     "streams",

@@ -66,3 +66,9 @@ def test_with_no_assumption_a_ratio_is_no_guarantee(catoni, flags):
     )
     assert record["approx_lower"] < record["mean"] < record["approx_upper"]
     assert catoni(f"mean -c x {flags} --at-least 0", rows).refused("needs a guarantee")
+
+
+def test_a_ratio_is_offered_no_variance_without_a_range(catoni):
+    rows = table(x=[2, 3, 5, 4, 9, 7], g="aaabbb")
+    advice = catoni("mean --by g --versus a --ratio", rows).out
+    assert "--range" in advice and "--sigma" not in advice

@@ -52,6 +52,10 @@ class Transform:
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
         self.averages = not self.by_ranks or bool(steps.average)
+        require(
+            self.averages or not (steps.totals and steps.unit_name),
+            "totals give a quantile only of each label's rate; use --average",
+        )
         self.of_words = (
             source.truths or steps.of_matches or steps.totals
         )  # none is an average
@@ -134,6 +138,10 @@ class Transform:
             same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
         if (per := self.steps.per) is not None:
             same = f"; the ratio is the column's true total over that of {per}"
+        if self.steps.totals and self.steps.unit_name:
+            same = (
+                f"; that average is the column's total over that of {self.steps.count}"
+            )
         return self.kept_caveat + same + self.clip_caveat
 
     @property

@@ -99,7 +99,7 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
         if found.rows is not None and (
             not steps.pair or found.rows.sum() > data.n.sum()
         ):
-            subject = subject.averaged_per(steps.unit_name)
+            subject = subject.averaged_per(steps.unit_name, of_totals=steps.totals)
     return Units(
         data=data,
         present=present,

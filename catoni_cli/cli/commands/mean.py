@@ -104,7 +104,7 @@ def mean(
                 sample,
                 simple,
                 found.zero_one,
-                spreads=plain and not (ratio and pair),
+                spreads=plain and not ratio,
             )
         delivery.send(report)
         return

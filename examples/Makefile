@@ -10,5 +10,6 @@ release.tar: accuracy.json speed.json
 accuracy.json: scores.csv
 	catoni mean $< -c new --binary --at-least $(ACCURACY) -o $@
 
-speed.json: timings.csv
-	catoni quantile $< -c seconds --by build --versus main --ratio --at-most $(SLOWDOWN) -o $@
+speed.json: runs.csv
+	catoni quantile $< -c ms --average run --by benchmark --by build --versus main --ratio \
+	  --at-most $(SLOWDOWN) -o $@

@@ -60,11 +60,6 @@ arm = random.choice(["control", "variant"], 4000)
 signed_up = random.random(4000) < np.where(arm == "variant", 0.13, 0.10)
 write("signups.csv", arm=arm, signed_up=signed_up.astype(int))
 
-# Seconds for 40 runs of two builds, taken in turn. The new one is 2% slower.
-build = np.tile(["main", "branch"], 40)
-seconds = random.lognormal(0, 0.03, 80) * np.where(build == "branch", 1.02, 1)
-write("timings.csv", build=build, seconds=seconds.round(4))
-
 # A spam filter's score, what it guesses at 0.5, and the truth.
 mail = np.random.default_rng(8)
 spam = mail.random(2000) < 0.4
@@ -92,3 +87,45 @@ arm = random.choice(["control", "variant"], 1500)
 views = np.minimum(random.geometric(0.12, 1500), 30)
 rates = np.where(arm == "variant", 0.65, 0.5) / views**0.25
 write("adverts.csv", arm=arm, views=views, clicks=random.binomial(views, rates))
+
+# Twelve runs of each build and benchmark, taken in turn. Each run has a speed of its own.
+build, name, run, _ = (
+    one.ravel()
+    for one in np.meshgrid(
+        ["main", "branch"], ["parse", "render"], range(1, 13), range(10), indexing="ij"
+    )
+)
+speed = random.lognormal(0, 0.01, 48).repeat(10) * np.where(name == "parse", 12, 80)
+ms = speed * random.lognormal(0, 0.03, 480) * np.where(build == "branch", 1.01, 1)
+write("runs.csv", build=build, benchmark=name, run=run, ms=ms.round(2))
+
+# Questions from six subjects of unequal size, and whether two models were right.
+subjects = {
+    "algebra": 0.55,
+    "biology": 0.8,
+    "history": 0.85,
+    "law": 0.6,
+    "logic": 0.7,
+    "music": 0.9,
+}
+subject = np.repeat(list(subjects), [400, 150, 250, 120, 80, 100])
+margin = np.array([subjects[one] for one in subject]) - random.random(subject.size)
+old, new = (margin + random.normal(gain, 0.1, subject.size) > 0 for gain in (0, 0.05))
+write("subjects.csv", subject=subject, old=old.astype(int), new=new.astype(int))
+
+# A model judged 3,000 answers, and is wrong on 4%. The truth is known for a random 200.
+truth = random.random(3000) < 0.7
+judge = truth ^ (random.random(3000) < 0.04)
+human = np.where(random.permutation(3000) < 200, truth.astype(int).astype(str), "")
+write("graded.csv", human=human, judge=judge.astype(int))
+
+# Payments drawn from three bands of size. One in five was too large.
+bands = {"small": 100, "medium": 1000, "large": 5000}
+write(
+    "bands.csv", band=bands, size=[20000, 4000, 1500], low=[0] * 3, high=bands.values()
+)
+band = np.repeat(list(bands), [60, 100, 140])
+overpaid = (
+    [bands[one] for one in band] * random.random(300) * (random.random(300) < 0.2)
+)
+write("payments.csv", band=band, overpaid=overpaid.round(2))

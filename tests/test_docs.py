@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import COMMANDS, ROOT, ROOT_COMMAND, shell
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands_in(text):
@@ -70,16 +70,18 @@ def test_example_scripts(script, words):
     assert (outcome.code, words in " ".join(outcome.out.split())) == (0, True)
 
 
-def test_the_recipes_fit_a_narrow_ascii_log():
-    text = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
-    for line in commands_in(text):
+@pytest.mark.parametrize(
+    "page", sorted((ROOT / "docs" / "recipes").iterdir()), ids=lambda page: page.name
+)
+def test_the_recipes_fit_a_narrow_ascii_log(page):
+    for line in commands_in(page.read_text(encoding="utf-8")):
         outcome = shell(line, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
         assert outcome.code == 0 and outcome.out.isascii(), line
         assert max(map(len, outcome.out.splitlines())) <= 80, line
 
 
 def test_the_release_gate(tmp_path):
-    for name in ("Makefile", "scores.csv", "timings.csv"):
+    for name in ("Makefile", "scores.csv", "runs.csv"):
         shutil.copy(ROOT / "examples" / name, tmp_path)
     assert shell("make ACCURACY=0.86", cwd=tmp_path).code != 0
     assert not (tmp_path / "accuracy.json").exists()

@@ -45,7 +45,11 @@ class Subject:
 
     def of_metric(self, metric: str | None, class_: str | None) -> "Subject":
         after = "" if class_ is None else f" for class {class_}"
-        return replace(self, noun=(metric or "metric").replace("f1", "F1"), after=after)
+        return replace(
+            self,
+            noun=(metric or "value of each metric").replace("f1", "F1"),
+            after=after,
+        )
 
     def contrasted(
         self, column: str | None, group: str | None, baseline: str | None

@@ -97,10 +97,7 @@ class NumberColumn:
             found.extend(map(self._read, cells))
         except InputError as error:
             row, cause = int(first_rows[len(found)]), error.message
-            first = self._shared.name is None and not any(
-                abs(value) > 0 and value != 1 for value, _ in found
-            )
-            if first and self.rule.may_be_words and cause.endswith(_NOT_A_NUMBER):
+            if self.rule.may_be_words and cause.endswith(_NOT_A_NUMBER):
                 cause += "; to count a word, pass --equals"
             raise RowError(row, self.rule.column, cause) from None
         values = np.array([value for value, _ in found])[indices]

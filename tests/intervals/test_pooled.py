@@ -342,7 +342,7 @@ def test_refusals(changes, message):
         (POOLED, [5, 5], "pooled", f"<= {stats.gamma.isf(GAMMA, 2):.4g} and"),
         (POOLED, [4, 4], "hoeffding", f"= {math.sqrt(math.log(40) / 4):.4g},"),
         (POOLED, [4], "gaffke", "4 + 1 random"),
-        (NORMAL, [4, 4], "satterthwaite", "with 6 degrees"),
+        (NORMAL, [4, 4], "approximate", "with 6 degrees"),
     ],
 )
 def test_the_workings_are_those_of_the_case(method, n, name, words):

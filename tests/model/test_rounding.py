@@ -43,7 +43,7 @@ def test_a_constant_gets_at_most_eight_digits(catoni, value, ends):
 
 
 def test_a_long_eps_is_rounded_up(catoni):
-    assert "\n0.033333334 " in catoni("mean --successes 1/9 -e 0.1/3,0.1").out
+    assert "\n0.033333334 " in catoni("mean --successes 1/9 -e 0.0333333333333,0.1").out
 
 
 def awkward_numbers():

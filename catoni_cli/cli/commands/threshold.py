@@ -2,8 +2,11 @@
 
 from typing import Annotated
 
+import typer
+
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.messages import tell
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.output import OutputOptions
@@ -67,6 +70,7 @@ def threshold(
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.model.threshold import Targets
+    from catoni_cli.report.sheet import notes_of
     from catoni_cli.report.thresholds import threshold_report
 
     paths = modes.tables_required("threshold", files)
@@ -76,4 +80,11 @@ def threshold(
     sample = rows.sample(equals=rows.equals, matches=matches)
     with samples.rows_in(paths, sample, question, label=rows.label) as source:
         found = calibrated(source, question, targets)
-    delivery.send(threshold_report(found))
+    report = threshold_report(found)
+    if (
+        output.text.get == "threshold" and not report.passed
+    ):  # a failed gate, and no bad usage
+        for message in notes_of(report.records):
+            tell(message)
+        raise typer.Exit(1)
+    delivery.send(report)

@@ -190,7 +190,6 @@ def test_dependent_rows_are_refused_but_sorted_ones_are_not(catoni):
         ("threshold -c s --recall 0.9", "--label"),
         ("threshold -c y --label s --recall 0.9", "positive class"),
         (f"{LINE} --recall 0.9 --cluster y", "independent rows"),
-        (f"{LINE} --recall 0.999 --get threshold", "2995 positives"),
     ],
 )
 def test_refusals(catoni, line, words):
@@ -212,3 +211,8 @@ def test_the_executable_says_it_explains_it_and_draws_it():
     assert "with 95% confidence at least 90% of them are right." in text
     assert f"r({(threshold <= SCORES[~LABELS]).sum()}) = " in text
     assert "passes" in text and "target: 90%" in text
+
+
+def test_get_prints_a_number_or_fails(catoni):
+    found = catoni(f"{LINE} --recall 0.999 --get threshold", TABLE)
+    assert (found.code, found.out, "2995 positives" in found.err) == (1, "", True)

@@ -43,7 +43,7 @@ def side_for(question: Question, sampling: Sampling, known: Assumptions) -> Side
     require(
         method.guaranteed or not question.gate,
         "a gate needs a guarantee, and so an assumption: use mean with --binary, "
-        "--range A:B or --sigma S, or bound a quantile, which needs none",
+        "--range A:B or (for a plain mean) --sigma S, or bound a quantile, which needs none",
     )
     if (only := method.only_end) is None:
         return asked

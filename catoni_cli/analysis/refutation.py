@@ -54,7 +54,7 @@ def refuse_irrefutable(
         needed = _least_size(partial(refutable, data))
         cause = f"no values could refute the gate, {_NEVER_FAILS}; "
         if needed is None:
-            cause += "check the gate against the range"
+            cause += "check the gate against the range, and any q"
         else:
             cause = f"with so few rows, {cause}it takes {needed} {what_n_counts(units.sampling)}"
         raise InputError(units.placed(record, cause))

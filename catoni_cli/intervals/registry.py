@@ -203,39 +203,49 @@ def _for_weighted_sum(
         not (known.one_end_only and (contrast or isinstance(sampling, Proxy))),
         f"with {flag}, a half-open --range bounds neither end of this; close it",
     )
-    in_range = f", {known.range_words()}" if known.has_range else ""
     if isinstance(sampling, Proxy):
-        require(
-            not contrast, "--proxy does not go with --versus; compare --joint intervals"
-        )
-        require(isinstance(own, Mean), "--proxy does not go with --sum")
-        needs = (
-            f"independent, identically distributed rows, with value and proxy{in_range[1:] or ' as they are'}; "
-            "the measured rows were chosen at random, and the proxy was not fitted on them"
-        )
+        needs = _needs_of_proxy(quantity, known)
     else:
-        each = sampling.each
-        require(
-            not isinstance(each, RowAverages),
-            "--strata takes no averages under --count; use --successes COL/COL",
-        )
-        require(contrast or not isinstance(each, Pairs), _PAIR_WITH_WHAT)
-        if isinstance(own, Total):
-            require(sampling.sized, _SUM_OF_WHAT)
-            require(not contrast, "--sum does not go with --versus; use --minus")
-            require(isinstance(each, Rows | Trials), _SUM_OF_AVERAGES)
-        if isinstance(each, Pairs) and known.bounded:
-            in_range = f", {known.of_differences().range_words()}"
-        needs = (
-            f"independent values, with a common mean within each stratum{in_range}; the "
-            "strata and their weights were fixed beforehand"
-        )
-        if contrast and not isinstance(each, Pairs):
-            needs = f"two independent samples, each of {needs}"
+        needs = _needs_of_strata(quantity, sampling, known)
     if not known.has_range:
         return Satterthwaite(needs)
-    return Pooled(
-        needs, None if known.bounded else "lower" if known.low > -math.inf else "upper"
+    if known.bounded:
+        return Pooled(needs)
+    return Pooled(needs, "lower" if math.isfinite(known.low) else "upper")
+
+
+def _needs_of_proxy(quantity: Quantity, known: Assumptions) -> str:
+    require(
+        not isinstance(quantity, Contrast),
+        "--proxy does not go with --versus; compare --joint intervals",
+    )
+    require(isinstance(quantity, Mean), "--proxy does not go with --sum")
+    in_range = (
+        f", with value and proxy {known.range_words()}" if known.has_range else ""
+    )
+    return (
+        f"independent, identically distributed rows{in_range}; the measured rows were "
+        "chosen at random, and the proxy was not fitted on them"
+    )
+
+
+def _needs_of_strata(quantity: Quantity, strata: Strata, known: Assumptions) -> str:
+    contrast, paired = isinstance(quantity, Contrast), isinstance(strata.each, Pairs)
+    require(
+        not isinstance(strata.each, RowAverages),
+        "--strata takes no averages under --count; use --successes COL/COL",
+    )
+    require(contrast or not paired, _PAIR_WITH_WHAT)
+    if isinstance(in_each_sample(quantity), Total):
+        require(strata.sized, _SUM_OF_WHAT)
+        require(not contrast, "--sum does not go with --versus; use --minus")
+        require(isinstance(strata.each, Rows | Trials), _SUM_OF_AVERAGES)
+    final = known.of_differences() if paired else known
+    in_range = f", {final.range_words()}" if known.has_range else ""
+    samples = "two independent samples, each of " if contrast and not paired else ""
+    return (
+        f"{samples}independent values, with a common mean within each stratum{in_range}; "
+        "the strata and their weights were fixed beforehand"
     )
 
 

@@ -67,9 +67,8 @@ def stratified(
     of_cells = comparisons._replace(groups=firsts.ravel(), baselines=seconds.ravel())
     pairs = contrasted(found, of_cells, sampling, quantity)
     widths = np.diff(strata.ends, axis=0)
-    if (
-        steps.missing.fills
-    ):  # an unmatched label is filled from the range of all the strata
+    if steps.missing.fills:
+        # An unmatched label is filled from the range of all the strata.
         widths[:] = pairs.known.width
     return _of_pairs(
         pairs, comparisons, names, strata._replace(ends=widths * [[-1], [1]])

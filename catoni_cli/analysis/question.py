@@ -73,5 +73,7 @@ class Question:
         own = in_each_sample(self.quantities[0])
         if isinstance(own, RatioOfTotals) and not ratio:
             return
-        of_shares = of_shares and not (ratio or isinstance(own, Total))
-        self.gate.require_fits(self.percentages, of_shares=of_shares)
+        plain = not (ratio or isinstance(own, Total))
+        in_unit_range = plain and (self.known.low, self.known.high) == (0, 1)
+        percentages = () if in_unit_range else self.percentages
+        self.gate.require_fits(percentages, of_shares=of_shares and plain)

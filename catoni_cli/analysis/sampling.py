@@ -28,6 +28,7 @@ from catoni_cli.model.sampling import (
     Trials,
     TwoArms,
 )
+from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import require
 
 
@@ -74,6 +75,8 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
         not (grouped and of_all),
         f"{whole} does not go with groups, since each has a size of its own",
     )
+    if steps.sizes or isinstance(quantity, Total):
+        _refuse_misread_sizes(source, isinstance(quantity, Total))
     if steps.sizes and steps.sizes.ranged:
         source = steps.sizes.applied(source, transform.cells)
     found = gathered(source, transform)
@@ -100,6 +103,20 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
 
     comparisons = comparisons_in(found.labels, transform, quantity)
     return contrasted(found, comparisons, sampling, quantity)
+
+
+def _refuse_misread_sizes(source: Source, of_total: bool) -> None:
+    steps = source.steps
+    unit = steps.sizes.size_unit if steps.sizes else ""
+    require(
+        not (of_total and unit),
+        f"--sum needs sizes in plain numbers, with no {quoted(unit)}",
+    )
+    for one in source.filters:
+        require(
+            one.name not in (*steps.columns, steps.minus) or bool(one.where.words),
+            "--where drops rows by their own values, but the sizes count those too; drop it",
+        )
 
 
 def from_figures(samples: list[Samples], question: Question) -> Units[Any]:

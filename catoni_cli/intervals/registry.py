@@ -79,7 +79,7 @@ def method_for(
         case Population(each):
             require(
                 isinstance(quantity, Mean | Total),
-                "only a mean takes --population; the others need independent draws",
+                "--population is only for a mean or its --sum; a quantile and --per need independent draws",
             )
             require(
                 not known.has_spread,
@@ -189,7 +189,8 @@ def _for_weighted_sum(
     flag = "--proxy" if isinstance(sampling, Proxy) else "--strata"
     own, contrast = in_each_sample(quantity), isinstance(quantity, Contrast)
     require(
-        isinstance(own, Mean | Total), f"{flag} is only for a mean, since means add up"
+        isinstance(own, Mean | Total),
+        f"{flag} is only for a mean or its --sum, since quantiles and --per do not add up",
     )
     require(
         not known.has_spread,

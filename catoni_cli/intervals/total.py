@@ -9,6 +9,7 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
+from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array
 
 
@@ -33,6 +34,11 @@ class TimesPopulation(Method[Samples]):
         upper = found.upper + 2 * ULP * np.abs(found.upper)
         if self.of_mean.known.binary:  # the total is a whole number
             lower, upper = np.ceil(lower), np.floor(upper)
+        elif not samples.filled:
+            for at in np.flatnonzero(samples.n == self.size).tolist():
+                lower[at] = upper[at] = decimals.total(
+                    samples[at].values, samples[at].counts
+                )
         return replace(found, lower=lower, upper=upper)
 
     def size_to_decide(

@@ -14,6 +14,7 @@ from catoni_cli.intervals.sample import Sample, Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
+from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, padded, require
 from catoni_cli.numerics.solve import crossing
 from catoni_cli.numerics.special import log1pmx
@@ -80,11 +81,14 @@ class WithoutReplacement(IntervalMethod):
         mean, unseen = samples.mean, (self.population - samples.n) / self.population
         below, above = padded(unseen * (mean - low)), padded(unseen * (high - mean))
         rounding = 8 * ULP * samples.magnitude
-        return Ends(
-            mean,
-            np.maximum(lower, mean - below - rounding),
-            np.minimum(upper, mean + above + rounding),
-        )
+        lower = np.maximum(lower, mean - below - rounding)
+        upper = np.minimum(upper, mean + above + rounding)
+        for at in np.flatnonzero(
+            unseen == 0
+        ).tolist():  # rounding must decide no census
+            total = decimals.total(samples[at].values, samples[at].counts)
+            lower[at] = upper[at] = float(total / self.population)
+        return Ends(mean, lower, upper)
 
 
 def price(n: float, population: float) -> float:

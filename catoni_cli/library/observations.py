@@ -1,5 +1,6 @@
 """Arrays, Series and DataFrames as rows."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, get_args
@@ -34,7 +35,8 @@ class Observations:
         by: labels that split the rows into groups; several columns, if you like.
         strata: labels, to bound the average of each one's true mean.
         sizes: the strata's sizes or weights, as a dict or a Series by label; or a table of
-            the labels, the sizes, and perhaps columns named `low` and `high`.
+            the labels, the sizes, and perhaps columns named `low` and `high`. Each listed
+            stratum counts, whatever `where` keeps.
         equals: a cell becomes 1 if it matches this, and else 0.
         matches: a cell becomes 1 if it matches this column's, and else 0.
         literal: cells match only as they are typed, and only an empty one is missing.
@@ -152,7 +154,11 @@ def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
         return None
     require(bool(strata), "--sizes needs --strata, the labels")
     sizes = rows.sizes
-    pairs = list(sizes.items()) if hasattr(sizes, "items") else []
+    if hasattr(sizes, "reset_index") and (sizes.ndim == 1 or any(sizes.index.names)):
+        sizes = (
+            sizes.reset_index(name="size") if sizes.ndim == 1 else sizes.reset_index()
+        )
+    pairs = list(sizes.items()) if isinstance(sizes, Mapping) else []
     if pairs and all(np.ndim(size) == 0 for _, size in pairs):
         table = [
             (*(label if isinstance(label, tuple) else [label]), size)

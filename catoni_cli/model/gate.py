@@ -76,8 +76,8 @@ class Gate:
         for flag, limit in ("--at-least", self.at_least), ("--at-most", self.at_most):
             require(
                 of_shares or flag not in percentages,
-                f"{flag}: % is for a share of 0/1 values, as with --binary; "
-                "write the number in the data's own units",
+                f"{flag}: % is for a share, as with --binary or --range 0:1; "
+                "write the number in the data's own units, or a ratio such as 1.05",
             )
             require(
                 not of_shares or abs(limit or 0) <= 1,

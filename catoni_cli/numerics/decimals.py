@@ -1,7 +1,10 @@
 """Arithmetic on the decimals that were typed, for results whose last digit decides a gate."""
 
+import math
+import operator
 from collections.abc import Callable
 from decimal import Context, Decimal
+from fractions import Fraction
 
 import numpy as np
 
@@ -31,6 +34,18 @@ def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> A
     """The floats nearest an operation's results, at any scale. It is too slow for rows."""
     both = (map(Decimal, map(repr, own.tolist())) for own in (first, second))
     return np.fromiter(map(operation, *both), float, first.size)
+
+
+@quiet
+def total(values: Array, counts: Array | None) -> Fraction:
+    """Exact, if each value is a decimal that fits in 15 digits of the largest."""
+    weights = np.ones(values.size) if counts is None else counts
+    scale = _scale(np.abs(values).max())
+    whole = np.round(values * scale)
+    if not (whole / scale == values).all():
+        return Fraction(math.fsum(values * weights))
+    terms = map(operator.mul, whole.astype(int).tolist(), weights.astype(int).tolist())
+    return Fraction(sum(terms), int(scale))
 
 
 @quiet

@@ -16,6 +16,10 @@ _ONE_ENTRY_A_ROW = "each array must have one entry for each row"
 
 def columns_of(data: Any) -> Columns:
     """A lone column may have no name, and those of a 2-D array count from 1."""
+    require(
+        not hasattr(type(data), "collect") and not hasattr(type(data), "ngroups"),
+        "give the rows themselves: collect a lazy table, and pass groups as --by",
+    )
     if (names := _names_of(data)) is not None:
         require(
             len(set(map(str, names))) == len(names) > 0,
@@ -39,9 +43,10 @@ def _names_of(data: Any) -> list[Any] | None:
         return list(data)
     if isinstance(data, np.ndarray):
         return list(data.dtype.names) if data.dtype.names else None
-    names = getattr(data, "column_names", None)  # PyArrow's `columns` are the arrays
-    names = getattr(data, "columns", None) if names is None else names
-    return None if names is None else list(names)
+    if hasattr(data, "column_names"):  # PyArrow's `columns` are the arrays
+        index = (data.schema.pandas_metadata or {}).get("index_columns", [])
+        return [name for name in data.column_names if name not in index]
+    return list(data.columns) if hasattr(data, "columns") else None
 
 
 def _nested_columns(data: Any) -> list[Any] | None:

@@ -90,7 +90,8 @@ class Sought:
         self.text = text
         self.spellings: dict[str, None] = {}
         self._others: dict[Decimal | str, str] = {}
-        self._among_words = isinstance(key_of(text), str)
+        # 500,503 reads as a number, but is more likely a list.
+        self._among_words = isinstance(key_of(text), str) or "," in text
 
     def found_in(self, texts: Texts, matching: Matching, column: int) -> Array:
         """1 where a cell matches, NaN where it is missing, and else 0."""

@@ -75,7 +75,7 @@ class NumberColumn:
             values, units, indices = self._by_shape(cells) or self._one_by_one(cells)
         if self.units_beside is not None and not any(units):
             beside, _, indices = self.units_beside.distinct
-            units = list(map(str, beside))
+            units = [str(one).strip() for one in beside]
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
         self._require_one_unit(cells, values, units, indices)
@@ -181,11 +181,16 @@ class NumberColumn:
                 if self._shared.name
                 else "have no unit"
             )
+            apart = (
+                ""
+                if self.units_beside is None
+                else ", or set the units apart with --by"
+            )
             raise self._fault(
                 cells,
                 int(strays.argmax()),
                 f"is not a number like those before it, which {above}; "
-                "write them all in one unit",
+                f"write them all in one unit{apart}",
             )
 
     def require_allowed(self, cells: Cells, values: Array) -> None:
@@ -199,6 +204,12 @@ class NumberColumn:
         row = int(wrong.argmax())
         if math.isnan(values[row]):
             cause = f"is a missing value; {rule.missing_remedy}"
+            if (
+                rule.text_columns
+                and isinstance(cells, Texts)
+                and str(cells.at(row)).strip()
+            ):
+                cause += "; if it is a label, pass --literal"
         elif rule.kind == "binary":
             cause = "is neither 0 nor 1; fix it, or give a --range in place of --binary"
         elif rule.kind == "label":

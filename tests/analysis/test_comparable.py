@@ -70,3 +70,22 @@ def test_the_claim_names_its_rows(catoni):
         "counts only those" in catoni(f"{line} --population 99 --get assumes", rows).out
     )
     assert "per-q average" in catoni(f"{line} --cluster q", rows).out.replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    ("opening", "first", "second"),
+    [
+        ("", "took 120 ms", "took 3 seconds"),
+        ("k,v,unit\n", "a,120,ms", "a,3,s"),
+        ("", "a 5 MB", "a 3 Mb"),
+    ],
+)
+def test_a_unit_in_its_own_cell(catoni, opening, first, second):
+    rows = opening + f"{first}\n" * 40 + f"{second}\n" * 10
+    assert catoni("quantile -c 2", rows).refused("one unit", "--by")
+    assert catoni("quantile -c 2 --by 3", rows).code == 0
+    assert catoni("quantile -c 2", "a 170 m\na 160 f\n" * 20).code == 0
+
+
+def test_the_only_numbers_may_be_filtered(catoni):
+    assert catoni("mean --where x>1 --get n", "k,x\na,1\nb,5\nc,3\n").out == "2\n"

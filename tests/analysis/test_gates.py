@@ -99,3 +99,12 @@ def test_a_gate_does_not_pass_on_a_spread_that_the_data_reject(catoni, flag):
 
 def test_one_far_value_does_not_reject_a_variance(catoni):
     assert catoni("mean --sigma 1 --at-least -1", lines([0] * 199 + [60])).code == 0
+
+
+def test_a_percentage_needs_values_from_0_to_1(catoni):
+    rows = "0.4\n0.6\n" * 200
+    assert [
+        catoni(f"mean --range 0:1 --at-least {share}", rows).code
+        for share in ("45%", "55%")
+    ] == [0, 1]
+    assert catoni("mean --range 0:2 --at-least 45%", rows).refused("own units")

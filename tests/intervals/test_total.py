@@ -42,3 +42,10 @@ def test_a_count_is_whole(catoni):
 )
 def test_refusals(catoni, flags, words):
     assert catoni(f"mean --sum {flags}", VALUES).refused(words)
+
+
+@pytest.mark.parametrize("cents", [[10, 20, 70] * 10, [1, 7, 33], range(1, 98)])
+def test_rounding_decides_no_census(catoni, cents):
+    total = sum(cents) / 100
+    line = f"mean --range 0:1 --population {len(cents)} --sum --at-least {total} --at-most {total}"
+    assert catoni(line, lines(one / 100 for one in cents)).code == 0

@@ -193,3 +193,16 @@ def test_every_function_reads_a_table_alike(table):
 def test_bad_input_is_refused_in_pythons_terms(call, words):
     with pytest.raises(c.InputError, match=words):
         call()
+
+
+def test_pandass_periods_and_index_are_not_numbers():
+    months = pd.Series(pd.period_range("2020-01", periods=2, freq="M").repeat(2))
+    assert c.mean_intervals(c.Observations([1, 2, 3, 4], by=months)).group.tolist() == [
+        "2020-01",
+        "2020-02",
+    ]
+    frame = pd.DataFrame({"x": [1.0, 2, 4]}, index=[7, 3, 9])
+    assert c.mean_intervals(pa.Table.from_pandas(frame)).column.tolist() == ["x"]
+    for unready in pl.LazyFrame({"x": [1]}), frame.groupby("x").x:
+        with pytest.raises(c.InputError, match="rows themselves"):
+            c.mean_interval(unready)

@@ -64,6 +64,9 @@ def test_a_text_that_fits_no_cell(catoni):
         "'failed'", "--literal"
     )
     assert catoni(f"mean -c status --equals fail {gate} --literal", rows).code == 0
+    assert catoni(
+        f"mean -c code --equals 500,503 {gate}", "code\n" + "200\n500\n" * 200
+    ).refused("'500'")
     assert catoni("mean -c status --equals label", rows).refused("--matches")
     assert (
         catoni(f"mean -c code --equals 500 {gate}", "code\n" + "200\n404\n" * 200).code
@@ -80,3 +83,9 @@ def test_a_missing_label_is_no_cluster(catoni, label):
     rows, line = f"id,x\na,1\n{label},0\nb,1\n", "mean -c x --binary --cluster id"
     assert catoni(line, rows).refused("line 3")
     assert (catoni(f"{line} --literal", rows).code == 0) == bool(label)
+
+
+def test_a_label_that_reads_as_missing_is_offered_literal(catoni):
+    line, rows = "mean -c p --matches y --get mean", "p,y\nNone,Mild\nMild,Mild\n"
+    assert catoni(line, rows).refused("--literal")
+    assert catoni(f"{line} --literal", rows).out == "0.5\n"

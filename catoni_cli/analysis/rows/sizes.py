@@ -14,7 +14,7 @@ from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, floats, require, shown
 from catoni_cli.reading.cells import name_key
 from catoni_cli.reading.matching import key_of
-from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.reading.settings import NumberRule, Request, Unit
 from catoni_cli.reading.table import Table
 
 if TYPE_CHECKING:
@@ -41,11 +41,27 @@ def keys_of(labels: Sequence[Label], literal: bool) -> list[object]:
     return list(keys)
 
 
+def _size_among(columns: list[int], table: Table) -> int:
+    require(bool(columns), "--sizes needs each stratum's label, and then its size")
+    named = [at for at in columns if name_key(table.names[at]) in ("size", "weight")]
+    numeric = [
+        at for at in columns if table.holds_numbers(at) and not table.counts_rows(at)
+    ]
+    found = named or numeric or columns
+    require(
+        len(found) == 1,
+        f"--sizes has {listed([table.names[at] for at in found])}; name just the right one size",
+    )
+    return found[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Sizes:
     labels: list[Label]
     sizes: Array
     ends: Array  # a row of low ends, and one of high ends
+    size_unit: str  # as in 20k or 35%, which weights may have
+    unit: str  # of the ends, which the values must then have too
 
     @classmethod
     def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
@@ -65,10 +81,15 @@ class Sizes:
             if (at := named.get(key)) is not None
         }
         others = [at for at in columns if at not in (*labels, *ends)]
-        require(bool(others), "--sizes needs each stratum's label, and then its size")
-        size = next((at for at in others if at > max(labels)), others[-1])
-        rules = [NumberRule(size, 0, MAX_N, "every stratum needs its size")]
-        rules += [NumberRule(at, kind="limit") for at in ends]
+        size_unit, unit = Unit(), Unit()
+        rules = [
+            NumberRule(
+                _size_among(others, table),
+                missing_remedy="every stratum needs its size",
+                unit=size_unit,
+            )
+        ]
+        rules += [NumberRule(at, unit=unit) for at in ends]
         found = table.read(
             Request(tuple(rules), tuple(labels), filled_labels=tuple(labels))
         )
@@ -80,7 +101,15 @@ class Sizes:
         for end, cells in zip(ends.values(), found.numbers[1:], strict=True):
             both[end] = cells
         both = np.where(np.isnan(both), [[-np.inf], [np.inf]], both)
-        return cls(list(zip(*names, strict=True)), found.numbers[0], both)
+        sizes = found.numbers[0]
+        require((sizes >= 0) & (sizes <= MAX_N), "--sizes takes sizes from 0 to 1e15")
+        return cls(
+            list(zip(*names, strict=True)),
+            sizes,
+            both,
+            size_unit.name or "",
+            unit.name or "",
+        )
 
     @property
     def ranged(self) -> bool:

@@ -83,11 +83,15 @@ class _Reader:
         self._units = JointCodes(len(places.unit))
         self.notices: list[str] = []
         self.filters = [Filter(one) for one in steps.where]
+        conditions(first, self.filters)  # which gives each its column's name
         self.sought = None if steps.equals is None else Sought(steps.equals)
         # Columns that are subtracted or ranked share a unit, as each does across tables.
         shared = Unit() if steps.minus or steps.proxy or steps.all_columns else None
         self._companion_unit = shared or Unit()
         self._cell_units = [shared or Unit() for _ in places.cells]
+        if steps.sizes and steps.sizes.unit:
+            for unit in self._cell_units:
+                unit.name = steps.sizes.unit
 
     def with_own_names(self) -> Steps:
         def name(index: int | None) -> str | None:

@@ -141,7 +141,7 @@ def _kept(table: Sizes, source: Source) -> Array:
     where = [
         Condition(strata.index(one.name), Filter(one.where))
         for one in source.filters
-        if one.name in strata
+        if one.name in strata and not one.where.words  # a mask says nothing of labels
     ]
     if not where:
         return places

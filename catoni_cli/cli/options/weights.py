@@ -68,7 +68,7 @@ def _sizes_in(path: str, strata: tuple[str, ...], options: TableOptions) -> "Siz
         skip_footer=0,
         several_columns=True,
         literal=options.literal,
-        missing="error",
+        na=("inf", "-inf"),  # like an empty cell, it is no end
     )
     try:
         with open_table(path, settings) as table:

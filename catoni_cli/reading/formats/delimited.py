@@ -151,12 +151,24 @@ class DelimitedTable(Table):
         return not semicolons and not any(map(has_decimal_comma, cells))
 
     def unit_column(self, index: int) -> int | None:
-        """Among spaces, "900 ms" is two cells."""
-        if self._layout.dialect.delimiter != " " or index + 1 == len(self.names):
+        """Among spaces, "900 ms" is two cells. Elsewhere the next column's name must say so."""
+        beside = index + 1
+        if beside == len(self.names) or not (
+            self._layout.dialect.delimiter == " "
+            or "unit" in self.names[beside].casefold()
+        ):
             return None
-        after = {row[index + 1] for row in self.sample if is_number(row[index])}
-        units = [re.fullmatch(FAMILIAR_UNIT, one) for one in after if is_word(one)]
-        return index + 1 if units and all(units) else None
+        words = set(
+            filter(
+                is_word,
+                {row[beside].strip() for row in self.sample if is_number(row[index])},
+            )
+        )
+        units = {one for one in words if re.fullmatch(FAMILIAR_UNIT, one)}
+        # A lone letter among others, as in m and f, is no sign of a unit.
+        return (
+            beside if units and (units == words or max(map(len, units)) > 1) else None
+        )
 
     def footer_flag(self, place: str) -> str | None:
         kind, _, line = place.partition(" ")

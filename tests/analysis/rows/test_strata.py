@@ -85,6 +85,7 @@ def test_with_no_range_it_is_satterthwaites(catoni):
         "task,size\nc,10\na,50\nb,40\n",
         "A,0.5\nB ,0.4\nc,0.1\n",
         ",task,size,note\n0,a,5,7\n1,b,4,7\n2,c,1,7\n",
+        "task,drawn,size,high\na,7,5,inf\nb,9,4,\nc,8,1,1\n,,,\n",
         "size;task\n5;a\n4;b\n1;c\n",
     ],
 )
@@ -214,6 +215,10 @@ def test_a_gate_spends_eps_on_its_side(catoni):
         ("--range 0:1", "a,1\nb,-1\nc,1\n", "--sizes"),
         ("--range 0:1", "a,0\nb,0\nc,0\n", "size of 0"),
         ("--range 0:1 --sum", "a,900\nb,900\nc,9\n", "'c'"),
+        ("--range 0:1", "task,drawn,all\na,1,9\nb,2,9\nc,1,9\n", "'drawn', 'all'"),
+        ("--range 0:1 --sum", "a,900k\nb,900k\nc,900k\n", "'k'"),
+        ("", "task,size,low,high\na,1,0s,1s\nb,1,0s,1s\nc,1,0s,1s\n", "'s'"),
+        ("--sum --where x>0.1", RANGED, "own values"),
         ("--sum --by m", RANGED, "groups"),
         ("--sum --block 2", RANGED, "averages"),
     ],
@@ -255,7 +260,11 @@ def test_the_library():
     frame = pd.DataFrame(
         {"task": [*weights], "size": weights.values(), "high": [1, 0.5, 0.6]}
     )
-    for given, highs in (weights, 1), (pd.Series(weights), 1), (frame, [1, 0.5, 0.6]):
+    for given, highs in (
+        (weights, 1),
+        (pd.Series(weights), 1),
+        (frame.set_index("task"), [1, 0.5, 0.6]),
+    ):
         found = mean_interval(
             Observations(X, strata=TASK, sizes=given),
             Assumptions(low=0, high=1),
@@ -277,3 +286,14 @@ def test_other_commands_say_why_not(catoni, command):
     assert catoni(f"{command} --strata task", two_models()).refused(
         "no theorem", "use mean"
     )
+
+
+def test_the_library_finds_labels_by_name_and_a_mask_drops_no_stratum():
+    rows = pd.DataFrame({"a": [1, 1, 2] * 50, "b": [1, 2, 1] * 50, "x": [0, 1, 0] * 50})
+    index = pd.MultiIndex.from_tuples(
+        [(1, 1), (2, 1), (1, 2), (0, 0)], names=["b", "a"]
+    )
+    sizes = pd.Series([1, 6, 1, 3], index)
+    seen = Observations(rows.x, strata=rows[["a", "b"]], sizes=sizes, where=rows.a >= 0)
+    found = mean_interval(seen, Assumptions(binary=True))
+    assert (found.strata, found.estimate) == (4, pytest.approx(7.5 / 11))

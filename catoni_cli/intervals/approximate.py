@@ -49,14 +49,12 @@ class Approximation(IntervalMethod):
         centres, fewest = self.centres(samples, level), self.fewest(level)
         radii = samples.sd * self.radius_per_sd(samples.n, level)
         radii = np.where(samples.constant | (samples.n < fewest), np.nan, radii)
-        notes = wherever(np.isnan(radii), "eps is too small for this approximation")
-        notes |= wherever(
+        notes = why_no_radius(
+            radii,
             samples.constant,
-            "the values are all equal, so they say nothing of the spread",
-        )
-        notes |= wherever(
+            "the values are all equal",
             samples.n < fewest,
-            f"too few values: an approximate interval needs n >= {fewest}",
+            f"n >= {fewest}",
         )
         return Ends(centres, centres - radii, centres + radii, notes)
 
@@ -108,3 +106,14 @@ def student_quantile(freedom: Array, level: Level) -> Array:
     if level.per_end < _SMALLEST_T_TAIL:
         return np.full_like(freedom, np.nan)
     return floats(np.abs(stdtrit(freedom, level.per_end)))
+
+
+def why_no_radius(
+    radii: Array, constant: Array, sameness: str, short: Array, needed: str
+) -> dict[int, str]:
+    """For each radius that is NaN, the plainest reason."""
+    return (
+        wherever(np.isnan(radii), "eps is too small for this approximation")
+        | wherever(constant, f"{sameness}, so they say nothing of the spread")
+        | wherever(short, f"too few values: an approximate interval needs {needed}")
+    )

@@ -15,7 +15,6 @@ from catoni_cli.intervals.inversion import (
     SOURCE,
     Tests,
     both_ends,
-    normal_quantile,
     rejection_point,
 )
 from catoni_cli.intervals.method import (
@@ -32,6 +31,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
+from catoni_cli.numerics.normal import normal_quantile
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +160,7 @@ class CatoniGaffke(IntervalMethod):
         s = _share(tests.n, tuned_at)
         c = math.sqrt(self.variance) / np.sqrt(s)
         # No m is rejected past the largest value, and in ordinary data none far past the mean.
-        top = np.where(tests.used, tests.points, -np.inf).max(axis=1)
+        top = tests.largest
         halfway = tests.used.sum(axis=1, keepdims=True) // 2
         middle = np.take_along_axis(tests.points, halfway, axis=1)[:, 0]
         origin = np.minimum(top, np.minimum(tests.mean, middle + c) + c * s / 4)

@@ -10,7 +10,6 @@ from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
 from catoni_cli.intervals.catoni import ROOT_SLACK, estimates_of
-from catoni_cli.intervals.inversion import level_of
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     EndFamily,
@@ -35,6 +34,7 @@ from catoni_cli.numerics.arrays import (
     quiet,
     require,
 )
+from catoni_cli.numerics.normal import level_of
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 from catoni_cli.numerics.blocks import cellwise
+from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import convex_root
 from catoni_cli.numerics.special import kl_shifted, stirling_error
 

@@ -1,35 +1,34 @@
 """A quantile of rows that come in clusters, from each cluster's share of rows beyond a value."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
 from catoni_cli.intervals.clustered import ClusteredSamples
 from catoni_cli.intervals.cuts import ShareTests
 from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.inversion import SOURCE, level_of
-from catoni_cli.intervals.method import EndFamily, Ends, Method
+from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.method import ArmMethod, EndFamily, Ends
 from catoni_cli.intervals.quantile import OfQuantile
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import ULP, Array, floats
+from catoni_cli.numerics.decimals import complement
+from catoni_cli.numerics.normal import level_of
 
 _SCORE_SLACK = 0.005  # how much deeper than asked an end on an arc may be
 
 
 @dataclass(frozen=True, eq=False)
-class ClusterShares(OfQuantile, Method[ClusteredSamples]):
+class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
     """With one row in each cluster, this is `order-statistics`."""
 
-    known: Assumptions
     q: float
 
     method = "cluster-shares"
     units = "clusters"
-    adapts = False
     idea = (
         "A value is above the true quantile if, on average, more than a share q of a "
         "cluster's rows lie at or below it, so test that average."
@@ -91,7 +90,7 @@ class ClusterShares(OfQuantile, Method[ClusteredSamples]):
 
     def _share(self, sign: int) -> float:
         """The most that lies strictly above the quantile (sign 1), or strictly below."""
-        return float(1 - Fraction(repr(self.q))) if sign > 0 else self.q
+        return complement(self.q) if sign > 0 else self.q
 
     def size_to_decide(
         self, data: ClusteredSamples, ends: Ends, gate: Gate, level: Level

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from catoni_cli.intervals.cuts import Cuts
-from catoni_cli.intervals.quantile import own_rank
-from catoni_cli.intervals.sample import Samples, rows_of
+from catoni_cli.intervals.quantile import own_quantiles
+from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
 from catoni_cli.numerics.arrays import Array, floats
 
 
@@ -79,21 +79,17 @@ class ClusteredSamples:
         rows = Samples.between(
             self.least.copy(), self.most.copy(), self.edges, self.counts
         )
-        return rows.ranked(floats([[own_rank(n, q)] for n in rows.n.tolist()]))[:, 0]
+        return own_quantiles(rows, q)
 
     def take(self, indices: Array) -> "ClusteredSamples":
         if np.array_equal(indices, np.arange(len(self))):
             return self
         rows, edges = rows_of(self.edges, indices)
         least = self.least[rows]
-        return ClusteredSamples(
-            least,
-            self.most[rows] if self.filled else least,
-            None if self.counts is None else self.counts[rows],
-            self.clusters[rows],
-            edges,
-            self.n[indices],
-        )
+        most = self.most[rows] if self.filled else least
+        counts = None if self.counts is None else self.counts[rows]
+        clusters, n = self.clusters[rows], self.n[indices]
+        return ClusteredSamples(least, most, counts, clusters, edges, n)
 
     def constant_at(
         self, value: float, opposite: float, least: float
@@ -109,15 +105,10 @@ class ClusteredSamples:
         if len(parts) == 1:
             return parts[0]
 
-        def together(name: str) -> Array:
-            return np.concatenate([getattr(part, name) for part in parts])
-
-        least, sizes = together("least"), [np.diff(part.edges) for part in parts]
-        return cls(
-            least,
-            together("most") if any(part.filled for part in parts) else least,
-            None if parts[0].counts is None else together("counts"),
-            together("clusters"),
-            np.r_[0, np.cumsum(np.concatenate(sizes))],
-            together("n"),
-        )
+        least = most = np.concatenate([part.least for part in parts])
+        if any(part.filled for part in parts):
+            most = np.concatenate([part.most for part in parts])
+        edges, counts = edges_and_counts(parts)
+        clusters = np.concatenate([part.clusters for part in parts])
+        n = np.concatenate([part.n for part in parts])
+        return cls(least, most, counts, clusters, edges, n)

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from catoni_cli.intervals.contrast import FromEnds, rough_contrast
-from catoni_cli.intervals.inversion import level_of, normal_quantile, normal_tail
 from catoni_cli.intervals.method import EndFamily
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
 from catoni_cli.numerics.blocks import blocks
+from catoni_cli.numerics.normal import level_of, normal_quantile, normal_tail
 from catoni_cli.numerics.solve import crossing
 
 _NODES, _WEIGHTS = leggauss(32)

@@ -1,15 +1,16 @@
 """Compare two samples, by each assumption that helps."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import Base, ContrastMethod, Unconditional, Union
+from catoni_cli.intervals.contrast import ContrastMethod, Unconditional, Union
 from catoni_cli.intervals.delta import Welch
 from catoni_cli.intervals.exact_ranks import ExactRanks
 from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends, Method, merged_notes, wherever
+from catoni_cli.intervals.method import ArmMethod, Ends, Method, merged_notes, wherever
 from catoni_cli.intervals.quantile import OfQuantile, OrderStatistics
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.intervals.shared import Shared, intersection
@@ -29,7 +30,7 @@ _OPPOSITE: dict[Side, Side] = {"lower": "upper", "upper": "lower", "both": "both
 class Comparer(Method[TwoSamples]):
     """`base` is the method for one sample. With several assumptions, the contrasts share eps."""
 
-    base: Base
+    base: ArmMethod[Any]
     contrasts: tuple[ContrastMethod, ...]
     ratio: bool
 
@@ -39,12 +40,14 @@ class Comparer(Method[TwoSamples]):
         object.__setattr__(self, "guaranteed", self.base.guaranteed)
 
     @classmethod
-    def of(cls, base: Base, ratio: bool, largest: float, level: Level) -> "Comparer":
+    def of(
+        cls, base: ArmMethod[Any], ratio: bool, largest: float, level: Level
+    ) -> "Comparer":
         if not base.guaranteed:
             return cls(base, (Welch(base, ratio),), ratio)
         if isinstance(base, OrderStatistics) and largest <= ExactRanks.LARGEST_SAMPLE:
             return cls(base, (ExactRanks(base, ratio),), ratio)
-        parts: tuple[Base, ...] = base.parts if isinstance(base, Shared) else (base,)
+        parts = base.parts if isinstance(base, Shared) else (base,)
         exact = base.known.binary and Unconditional.serves(
             largest, level.shared(len(parts))
         )

@@ -2,40 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
-from catoni_cli.intervals.method import EndFamily, Ends
+from catoni_cli.intervals.method import ArmMethod
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
 from catoni_cli.intervals.unconditional import Counts, lower_ends
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
-
-
-class Base(Protocol):
-    """What a comparison asks of the method for one sample. `IntervalMethod` explains each.
-
-    Its samples need `len`, `n`, `filled`, `low`, `high`, `take`, `joined` and `constant_at`.
-    """
-
-    @property
-    def known(self) -> Assumptions: ...
-    @property
-    def guaranteed(self) -> bool: ...
-    @property
-    def adapts(self) -> bool: ...
-    @property
-    def assumes(self) -> str: ...
-    def checked_ends(self, samples: Any, level: Level, /) -> Ends: ...
-    def arc_offset(self, n: float, /) -> float | None: ...
-    def has_end(self, n: float, sign: int, level: float, /) -> bool: ...
-    def end_family(self, samples: Any, sign: int, level: Level, /) -> EndFamily: ...
-    def centre(self, samples: Any, /) -> Array: ...
-    def standard_errors(self, samples: Any, /) -> Array: ...
 
 
 @quiet
@@ -57,7 +34,7 @@ def inverse(lower: Array) -> Array:
 class ContrastMethod(ABC):
     """Bounds first - second, or first / second. `base` is the method for one sample."""
 
-    base: Base
+    base: ArmMethod[Any]
     ratio: bool
 
     method: ClassVar[str]

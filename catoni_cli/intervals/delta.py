@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.approximate import student_quantile
+from catoni_cli.intervals.approximate import student_quantile, why_no_radius
 from catoni_cli.intervals.contrast import ContrastMethod
 from catoni_cli.intervals.method import Ends, wherever
 from catoni_cli.intervals.paired_ratio import RatioMethod
@@ -44,13 +44,8 @@ class DeltaRatio(RatioMethod):
         in_proportion = errors * np.sqrt(data.n) <= 8 * ULP * np.abs(ratios)
         radii = student_quantile(data.n - 1, level) * errors
         radii[in_proportion] = np.nan
-        notes = wherever(np.isnan(radii), "eps is too small for this approximation")
-        notes |= wherever(
-            in_proportion,
-            "the pairs all have one ratio, so they say nothing of the spread",
-        )
-        notes |= wherever(
-            data.n < 2, "too few values: an approximate interval needs n >= 2"
+        notes = why_no_radius(
+            radii, in_proportion, "the pairs all have one ratio", data.n < 2, "n >= 2"
         )
         notes |= wherever(
             np.isnan(ratios), "the denominators add up to 0, so there is no ratio"

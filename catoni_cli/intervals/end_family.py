@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.intervals.batches import batches, places_of_each, width_class
-from catoni_cli.intervals.inversion import Tests, level_of, normal_quantile, tests_of
+from catoni_cli.intervals.inversion import Tests, tests_of
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats
 from catoni_cli.numerics.blocks import in_parallel
+from catoni_cli.numerics.normal import level_of, normal_quantile
 
 # Chebyshev's nodes, between one solved end and the other.
 _SHARES = (1 - np.cos(np.linspace(0, np.pi, 9)))[:, None] / 2
@@ -50,15 +51,10 @@ def family_of(
             tests = tables[kinds[members[at[0]]]].take(rows[members[at]])
             found[at] = work(tests, given[at])
 
-        each_kind = places_of_each(kinds[members])
-        in_parallel(
-            fill,
-            [
-                alike[at]
-                for alike in each_kind
-                for at in batches(widths[members[alike]])
-            ],
-        )
+        jobs = []
+        for alike in places_of_each(kinds[members]):
+            jobs += [alike[at] for at in batches(widths[members[alike]])]
+        in_parallel(fill, jobs)
         return found
 
     def for_each(work: Callable[[Tests, Array], Array], given: Array) -> Array:

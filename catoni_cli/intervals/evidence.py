@@ -25,29 +25,20 @@ def first_rejection(samples: Samples, known: Assumptions) -> tuple[int, str] | N
     if known.variance:
         stated[f"a variance <= {shown(known.variance)}"] = 2.0, known.variance
     if known.moment and known.moment[1]:
-        stated[
-            f"a moment E|X - EX|^{operand(known.moment[0])} <= {shown(known.moment[1])}"
-        ] = known.moment
+        order, bound = known.moment
+        stated[f"a moment E|X - EX|^{operand(order)} <= {shown(bound)}"] = order, bound
     for words, (order, bound) in stated.items():
         # No moment of a sample is above the same power of its sd.
         for index in np.flatnonzero(samples.sd**order > bound).tolist():
             log_p = _largest_log_p_value(samples[index], order, bound)
             if log_p <= -level.log:
                 own = f"their own variance is {samples.sd[index] ** 2:.4g}"
-                return (
-                    index,
-                    f"the data reject {words} ({own}; p < {max(math.exp(log_p), 1e-300) * 1.1:.1e})",
-                )
+                p = max(math.exp(log_p), 1e-300) * 1.1
+                return index, f"the data reject {words} ({own}; p < {p:.1e})"
     if known.kurtosis:
-        own_kurtosis = samples.kurtosis
-        for index in np.flatnonzero(
-            known.kurtosis / own_kurtosis <= level.eps
-        ).tolist():
-            words = f"a kurtosis <= {shown(known.kurtosis)}"
-            return (
-                index,
-                f"the data reject {words} (their own is {own_kurtosis[index]:.4g})",
-            )
+        words, kurtosis = f"a kurtosis <= {shown(known.kurtosis)}", samples.kurtosis
+        for at in np.flatnonzero(known.kurtosis / kurtosis <= level.eps).tolist():
+            return at, f"the data reject {words} (their own is {kurtosis[at]:.4g})"
     return None
 
 

@@ -1,7 +1,6 @@
 """Compare the quantiles of two independent samples, by the exact law of two counts."""
 
 import math
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.contrast import FromEnds, rough_contrast
-from catoni_cli.intervals.inversion import normal_quantile, normal_tail
 from catoni_cli.intervals.method import ARC_OFFSET
 from catoni_cli.intervals.quantile import OrderStatistics
 from catoni_cli.intervals.sample import Samples
@@ -17,6 +15,8 @@ from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.decimals import complement
+from catoni_cli.numerics.normal import normal_quantile, normal_tail
 from catoni_cli.numerics.special import log_binomial_mass
 
 _SLACK = 1e-9  # relative, and far above the rounding of a chance or a score
@@ -65,7 +65,7 @@ def _keeps_zero(sizes: Array, q: float, eps: float) -> Array:
 @lru_cache(maxsize=4096)
 def _edge_of_kept(n1: float, n2: float, q: float, eps: float) -> Array:
     """The least pairs of counts (k, j) that are kept, in two rows, where 0 is not."""
-    rest, (d1, d2) = float(1 - Fraction(repr(q))), _offsets(n1, n2, q)
+    rest, (d1, d2) = complement(q), _offsets(n1, n2, q)
     first, second = _counts(n1, q, rest, d1, eps), _counts(n2, rest, q, d2, eps)
     masses, rising = np.diff(first.up_to), -second.squares
 

@@ -8,11 +8,14 @@ import numpy as np
 from catoni_cli.intervals.clopper_pearson import clopper_pearson, serves
 from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.inversion import (
+    ABOVE_ONE_HALF,
     FINE,
+    FURTHEST,
     SOURCE,
     Tests,
     both_ends,
     rejection_point,
+    rough_score,
 )
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
@@ -21,9 +24,6 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats
 from catoni_cli.numerics.exponential_sums import log_chance_negative
-
-_ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
-_FURTHEST = 8  # standard errors past the mean; an end cut there is only safer
 
 
 class Gaffke(InRange):
@@ -101,9 +101,9 @@ class Gaffke(InRange):
         low = self._lows(tests)
         error = _relative_error(tests, low)
         # At failure probabilities above 1/2, an end may pass the mean.
-        top = np.where(tests.used, tests.points, -np.inf).max(axis=1)
-        beyond = np.minimum(top, tests.mean + _FURTHEST * error * (tests.mean - low))
-        origin = np.where(level < _ABOVE_ONE_HALF, beyond, tests.mean)
+        beyond = tests.mean + FURTHEST * error * (tests.mean - low)
+        beyond = np.minimum(tests.largest, beyond)
+        origin = np.where(level < ABOVE_ONE_HALF, beyond, tests.mean)
         room = origin - low
 
         def end(t: Array) -> Array:
@@ -112,7 +112,7 @@ class Gaffke(InRange):
                 np.where(t < 1, origin + room * np.expm1(-t), low + room * np.exp(-t))
             )
 
-        quantile = np.sqrt(np.maximum(2 * level - np.log1p(4 * np.pi * level), 0.01))
+        quantile = rough_score(level)
         start = 1 / (tests.n + 1) + quantile * error + np.log(room / (tests.mean - low))
         t = rejection_point(
             lambda t: self.log_p_values(tests, end(t)),

@@ -34,11 +34,9 @@ class Hypergeometric(IntervalMethod):
 
     @classmethod
     def given(cls, known: Assumptions) -> list[Self]:
-        return (
-            [cls(known, int(known.population))]
-            if known.binary and known.population
-            else []
-        )
+        if known.binary and known.population:
+            return [cls(known, int(known.population))]
+        return []
 
     @property
     def needs(self) -> str:
@@ -60,26 +58,18 @@ class Hypergeometric(IntervalMethod):
         draws = list(zip(ones, samples.n.astype(int).tolist(), strict=True))
         lower = [self._fewest(k, n, level) for k, n in draws]
         upper = [self.population - self._fewest(n - k, n, level) for k, n in draws]
-        return Ends(
-            samples.mean,
-            floats(lower) / self.population,
-            floats(upper) / self.population,
-        )
+        return Ends(samples.mean, *floats([lower, upper]) / self.population)
 
     def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
         """Whether each count of ones among n gives a lower end of `rate` or more."""
         size = self.population
-        short = (
-            bisect_left(range(size + 1), True, key=lambda marked: marked / size >= rate)
-            - 1
-        )
+        enough = bisect_left(range(size + 1), True, key=lambda k: k / size >= rate)
+        short = enough - 1
 
         def shows(k: int, drawn: int) -> bool:
-            above_mean = k * size > short * drawn
-            return (
-                above_mean
-                and log_hypergeometric_tail(k, drawn, short, size) <= -level.log
-            )
+            if k * size <= short * drawn:  # not above the mean
+                return False
+            return log_hypergeometric_tail(k, drawn, short, size) <= -level.log
 
         return np.array(
             list(map(shows, ones.astype(int).tolist(), n.astype(int).tolist()))

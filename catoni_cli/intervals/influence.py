@@ -45,11 +45,9 @@ def influence_slope(u: Array) -> Array:
 def _exact_sums(u: Array, order: float, counts: Numbers = 1.0) -> Array:
     """The sums of phi, phi' and (for order 2 only) phi''."""
     value, slope = influence(u, order)
-    bend = (
-        (counts * np.sign(u)) @ (np.exp(-np.abs(value)) - slope * slope)
-        if order == 2
-        else 0.0
-    )
+    bend = 0.0
+    if order == 2:
+        bend = (counts * np.sign(u)) @ (np.exp(-np.abs(value)) - slope * slope)
     return floats([(counts * value).sum(), (counts * slope).sum(), bend])
 
 
@@ -128,9 +126,8 @@ def influence_root(
         excess, slope = total - target, slope or 1e-300
         step = excess / slope
         low, high = (mu, high) if excess > 0 else (low, mu)
-        if abs(step) < (1e-6 if order == 2 else 1e-13) or abs(
-            step / alpha
-        ) <= ULP * abs(mu):
+        small = 1e-6 if order == 2 else 1e-13
+        if abs(step) < small or abs(step / alpha) <= ULP * abs(mu):
             # The error is step cubed.
             return mu + step * (1 + min(max(step * bend / slope, -1), 1) / 2) / alpha
         mu += step / alpha

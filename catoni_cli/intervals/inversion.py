@@ -1,9 +1,7 @@
 """Invert Gaffke's test for many samples, and both ends of each, at once."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +18,8 @@ SOURCE = (
     "(arXiv:2607.08415); both cited second-hand"
 )
 FINE = 2e-8  # a relative tolerance
+ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
+FURTHEST = 8  # standard errors past the estimate; an end cut there is only safer
 _SAMPLES_AT_ONCE = 20_000
 
 
@@ -34,15 +34,11 @@ class Tests(NamedTuple):
     used: Array  # False on the padding of a short row
 
     def take(self, rows: Array) -> "Tests":
-        counts = None if self.counts is None else self.counts[rows]
-        return Tests(
-            self.sign[rows],
-            self.n[rows],
-            self.mean[rows],
-            self.points[rows],
-            counts,
-            self.used[rows],
-        )
+        return Tests._make(None if part is None else part[rows] for part in self)
+
+    @property
+    def largest(self) -> Array:
+        return floats(np.where(self.used, self.points, -np.inf).max(axis=1))
 
     def log_p_value(self, excess: Array, at_zero: Array) -> Array:
         """log K(Y, mu), given Y - mu at each point, and 0 - mu."""
@@ -54,19 +50,9 @@ class Tests(NamedTuple):
         )
 
 
-def normal_quantile(tail: float) -> float:
-    return -NormalDist().inv_cdf(tail)
-
-
-def normal_tail(scores: Array) -> Array:
-    """By the standard library, since SciPy takes longer to import than this to run."""
-    doubled = map(math.erfc, (scores / math.sqrt(2)).ravel().tolist())
-    return floats(np.fromiter(doubled, float, scores.size).reshape(scores.shape) / 2)
-
-
-def level_of(scores: Array) -> Array:
-    """-log of the failure probability that goes with each normal score."""
-    return floats(-np.log(normal_tail(scores)))
+def rough_score(level: Numbers) -> Array:
+    """About the normal quantile of exp(-level), to start a search from."""
+    return floats(np.sqrt(np.maximum(2 * level - np.log1p(4 * np.pi * level), 0.01)))
 
 
 def rejection_point(
@@ -134,9 +120,8 @@ def both_ends(
             samples.mean[members],
             np.array(signs),
         )
-        ends[np.ix_(rows, members)] = (tests.sign * lower_ends(tests)).reshape(
-            len(signs), -1
-        )
+        found = tests.sign * lower_ends(tests)
+        ends[np.ix_(rows, members)] = found.reshape(len(signs), -1)
 
     for start in range(0, len(samples), _SAMPLES_AT_ONCE):
         indices = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))
@@ -149,15 +134,10 @@ def both_ends(
             twins.append(firsts.setdefault(key, index))
             if twins[-1] == index:
                 alike[counts is None].append((index, (points, counts)))
-        in_parallel(
-            solve,
-            [
-                dict(members[at] for at in batch)
-                for members in alike.values()
-                for batch in batches(
-                    np.array([points.size for _, (points, _) in members])
-                )
-            ],
-        )
+        jobs = []
+        for members in alike.values():
+            widths = np.array([points.size for _, (points, _) in members])
+            jobs += [dict(members[at] for at in batch) for batch in batches(widths)]
+        in_parallel(solve, jobs)
         ends[:, indices] = ends[:, twins]
     return ends[0] + 0.0, ends[1] + 0.0

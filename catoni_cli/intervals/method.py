@@ -53,9 +53,8 @@ class Ends:
     upper: Array
     notes: dict[int, str] = field(default_factory=dict)
     contradictions: dict[int, str] = field(default_factory=dict)
-    arms: Array | None = (
-        None  # in a comparison, the groups' estimates and the baselines'
-    )
+    # In a comparison, the groups' estimates and the baselines'.
+    arms: Array | None = None
 
 
 def around(centre: Array, radius: Array) -> Ends:
@@ -128,16 +127,41 @@ class Method(ABC, Generic[Data]):
 
 
 @dataclass(frozen=True, eq=False)
-class IntervalMethod(Method[Samples]):
-    """A way to bound a true value from a sample. `interval` applies it."""
+class ArmMethod(Method[Data]):
+    """A method for one sample, with what a comparison of two asks of it.
+
+    Its samples also need `n`, `filled`, `low`, `high` and `joined`.
+    """
 
     known: Assumptions
+
+    adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
+
+    @abstractmethod
+    def centre(self, data: Data, /) -> Array: ...
+
+    @abstractmethod
+    def standard_errors(self, data: Data, /) -> Array: ...
+
+    def arc_offset(self, n: float) -> float | None:
+        """For `combined`, on samples this small or larger. None if there is no `end_family`."""
+        return None
+
+    def has_end(self, n: float, sign: int, level: float) -> bool:
+        return True
+
+    def end_family(self, data: Data, sign: int, level: Level, /) -> EndFamily:
+        """The lower ends of sign * X at any levels, all from one p-value for each sample."""
+        raise TypeError(f"{self.method} gives no p-value")
+
+
+class IntervalMethod(ArmMethod[Samples]):
+    """A way to bound a true value from a sample. `interval` applies it."""
 
     family: ClassVar[Family]
     idea: ClassVar[str]  # in one plain sentence
     statement: ClassVar[str]  # a template over n, L and the keys of `symbols`
     source: ClassVar[str]
-    adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
     from_mean_alone: ClassVar[bool] = False  # it needs only n and M
 
     @classmethod
@@ -161,17 +185,6 @@ class IntervalMethod(Method[Samples]):
         return Ends(
             estimate, low.lower, high.upper, merged_notes(low.notes, high.notes)
         )
-
-    def arc_offset(self, n: float) -> float | None:
-        """For `combined`, on samples this small or larger. None if there is no `end_family`."""
-        return None
-
-    def has_end(self, n: float, sign: int, level: float) -> bool:
-        return True
-
-    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
-        """The lower ends of sign * X at any levels, all from one p-value for each sample."""
-        raise TypeError(f"{self.method} gives no p-value")
 
     def centre(self, samples: Samples) -> Array:
         return samples.mean
@@ -223,11 +236,9 @@ class IntervalMethod(Method[Samples]):
     def assumes(self) -> str:
         """`needs`, and the range too where it only cuts the interval."""
         words = self.known.range_words()
-        return (
-            f"{self.needs}, {words}"
-            if self.known.has_range and words not in self.needs
-            else self.needs
-        )
+        if self.known.has_range and words not in self.needs:
+            return f"{self.needs}, {words}"
+        return self.needs
 
     @quiet
     def checked_ends(self, samples: Samples, level: Level) -> Ends:

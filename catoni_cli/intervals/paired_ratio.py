@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.intervals.contrast import inverse
-from catoni_cli.intervals.inversion import FINE, SOURCE, level_of
+from catoni_cli.intervals.inversion import FINE, SOURCE
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
+    ArmMethod,
     EndFamily,
     Ends,
-    Method,
     require_in_range,
     wherever,
 )
@@ -18,31 +18,23 @@ from catoni_cli.intervals.paired_samples import PairedSamples
 from catoni_cli.intervals.ratio_inversion import RatioInversion
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.normal import level_of
 
 _COARSE = 2e-4  # a relative tolerance, far inside that of a comparison
 
 
 @dataclass(frozen=True)
-class RatioMethod(Method[PairedSamples]):
+class RatioMethod(ArmMethod[PairedSamples]):
     """A way to bound the first values' true mean over the second's."""
-
-    known: Assumptions
 
     adapts = True
 
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET
-
-    def has_end(self, n: float, sign: int, level: float) -> bool:
-        return True
-
-    def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
-        raise TypeError(f"{self.method} gives no p-value")
 
     def centre(self, data: PairedSamples) -> Array:
         return data.ratios

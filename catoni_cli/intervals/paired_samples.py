@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Samples, rows_of
+from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -29,14 +29,10 @@ class PairedSamples:
     def joined(cls, parts: Sequence["PairedSamples"]) -> "PairedSamples":
         if len(parts) == 1:
             return parts[0]
-        sizes = np.concatenate([np.diff(part.edges) for part in parts])
         least = most = np.hstack([part.least for part in parts])
         if any(part.filled for part in parts):
             most = np.hstack([part.most for part in parts])
-        counts = None
-        if any(part.counts is not None for part in parts):
-            counts = np.concatenate([part._weights for part in parts])
-        return cls(least, most, np.r_[0, np.cumsum(sizes)], counts)
+        return cls(least, most, *edges_and_counts(parts))
 
     def __len__(self) -> int:
         return self.edges.size - 1
@@ -124,7 +120,3 @@ class PairedSamples:
     @property
     def _midway(self) -> Array:
         return (self.least + self.most) / 2 if self.filled else self.least
-
-    @property
-    def _weights(self) -> Array:
-        return np.ones(self.edges[-1]) if self.counts is None else self.counts

@@ -1,15 +1,15 @@
 """How many right rows a threshold must accept, for its errors, to be shown precise."""
 
 import math
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.decimals import complement
+from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import smallest_integer
 from catoni_cli.numerics.special import kl_shifted
 
@@ -43,11 +43,6 @@ class PrecisionWalk:
         "is at most {c} <= {eps}"
     )
     source = DERIVED
-
-
-def complement(share: float) -> float:
-    """Of the share as it was typed."""
-    return float(1 - Fraction(repr(share)))
 
 
 def boundary_for(n: int, precision: float, eps: float) -> Boundary:

@@ -10,7 +10,6 @@ from typing import ClassVar, Self
 import numpy as np
 
 from catoni_cli.intervals.batches import places_of_each
-from catoni_cli.intervals.inversion import level_of
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     IDENTICAL,
@@ -26,13 +25,15 @@ from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, require
+from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.discrete import rare_low_counts
+from catoni_cli.numerics.normal import level_of
 from catoni_cli.numerics.solve import smallest_integer
 
 
 def end_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
     """The ranks of the lower end (sign 1) or the upper; 0 or n + 1 if the sample lacks one."""
-    rest = float(1 - Fraction(repr(q)))
+    rest = complement(q)
     if sign > 0:
         return rare_low_counts(n, q, rest, levels)
     return n + 1 - rare_low_counts(n, rest, q, levels)
@@ -46,6 +47,10 @@ def end_rank(n: float, q: float, sign: int, level: float) -> int:
 def own_rank(n: float, q: float) -> int:
     """For q as typed: 0.07 of 100 is 7."""
     return math.ceil(int(n) * Fraction(repr(q)))
+
+
+def own_quantiles(samples: Samples, q: float) -> Array:
+    return samples.ranked(floats([[own_rank(n, q)] for n in samples.n.tolist()]))[:, 0]
 
 
 def size_for_end(q: float, sign: int, level: Level) -> int:
@@ -121,8 +126,11 @@ class OrderStatistics(OfQuantile, IntervalMethod):
     def needs(self) -> str:
         return IDENTICAL
 
+    def _ranks(self, n: float, level: Level) -> list[int]:
+        return [end_rank(n, self.q, sign, level.log) for sign in (1, -1)]
+
     def workings(self, n: float, level: Level) -> list[Working]:
-        k, j = (end_rank(n, self.q, sign, level.log) for sign in (1, -1))
+        k, j = self._ranks(n, level)
         return [Working(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})]
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
@@ -152,19 +160,10 @@ class OrderStatistics(OfQuantile, IntervalMethod):
         return size_for_quantile(samples, self.q, gate, level)
 
     def centre(self, samples: Samples) -> Array:
-        ranks = floats([[own_rank(n, self.q)] for n in samples.n.tolist()])
-        return samples.ranked(ranks)[:, 0]
+        return own_quantiles(samples, self.q)
 
     def ends(self, samples: Samples, level: Level) -> Ends:
         sizes, index = np.unique(samples.n, return_inverse=True)
-        ranks = floats(
-            [
-                (
-                    own_rank(n, self.q),
-                    *(end_rank(n, self.q, sign, level.log) for sign in (1, -1)),
-                )
-                for n in sizes.tolist()
-            ]
-        )[index]
-        estimate, lower, upper = samples.ranked(ranks).T
+        ranks = [(own_rank(n, self.q), *self._ranks(n, level)) for n in sizes.tolist()]
+        estimate, lower, upper = samples.ranked(floats(ranks)[index]).T
         return Ends(estimate, lower, upper, self.too_few(samples.n, level))

@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.batches import batches, places_of_each
-from catoni_cli.intervals.inversion import rejection_point
+from catoni_cli.intervals.inversion import (
+    ABOVE_ONE_HALF,
+    FURTHEST,
+    rejection_point,
+    rough_score,
+)
 from catoni_cli.intervals.paired_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, floats, quiet
@@ -17,8 +22,6 @@ _RARITY_PER_LEVEL = 1000  # so the test is all but linear across any cell
 # A share of log p. Gauss's rule loses part of each cell's fourth moment, which raises
 # -log p by about 1e-6 of itself if all the spread lies at the edges of one cell.
 _CELL_SLACK = 1e-5
-_ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
-_FURTHEST = 8  # standard errors past the estimate; an end cut there is only safer
 
 
 class _Tests(NamedTuple):
@@ -98,7 +101,7 @@ class RatioInversion:
         terms, counts = self._terms(tests, sign, top / bottom)
         squares = (terms / top[:, None]) ** 2 * (1 if counts is None else counts)
         error = np.sqrt(1 + np.nan_to_num(squares.sum(axis=1))) / n
-        beyond = np.where(levels < _ABOVE_ONE_HALF, _FURTHEST, 1) * error
+        beyond = np.where(levels < ABOVE_ONE_HALF, FURTHEST, 1) * error
         origin = top / bottom * np.exp(beyond)
 
         def log_p_values(t: Array) -> Array:
@@ -109,11 +112,8 @@ class RatioInversion:
                 possible, kept * log_chance_negative(terms, counts), -np.inf
             )
 
-        quantile = np.sqrt(np.maximum(2 * levels - np.log1p(4 * np.pi * levels), 0.01))
-        start = (
-            np.where(levels < _ABOVE_ONE_HALF, beyond, beyond + quantile * error)
-            + 1 / n
-        )
+        outwards = np.where(levels < ABOVE_ONE_HALF, 0, rough_score(levels) * error)
+        start = beyond + outwards + 1 / n
         t = rejection_point(
             log_p_values, levels, np.where(top > 0, start, 1e-305), tolerance
         )

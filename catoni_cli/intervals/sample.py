@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -58,6 +58,23 @@ class Sample(NamedTuple):
         if self.values.size > _SORTED_AT_ONCE:
             return select(self.values, places)
         return floats(self.values[places])
+
+
+class _SideBySide(Protocol):
+    @property
+    def edges(self) -> Array: ...
+    @property
+    def counts(self) -> Array | None: ...
+
+
+def edges_and_counts(parts: Sequence[_SideBySide]) -> tuple[Array, Array | None]:
+    """Of several batches of samples, once their rows are put end to end."""
+    edges = np.r_[0, np.cumsum(np.concatenate([np.diff(part.edges) for part in parts]))]
+    if all(part.counts is None for part in parts):
+        return edges, None
+    return edges, np.concatenate(
+        [np.ones(one.edges[-1]) if one.counts is None else one.counts for one in parts]
+    )
 
 
 def rows_of(edges: Array, indices: Array) -> tuple[Array | slice, Array]:
@@ -115,12 +132,8 @@ class Samples:
     def joined(cls, parts: Sequence["Samples"]) -> "Samples":
         if len(parts) == 1:
             return parts[0]
-        sizes = np.concatenate([np.diff(part.edges) for part in parts])
-        counts = None
-        if any(part.counts is not None for part in parts):
-            counts = np.concatenate([part._weights for part in parts])
         values = np.concatenate([part.values for part in parts])
-        samples = Samples(values, np.r_[0, np.cumsum(sizes)], counts)
+        samples = Samples(values, *edges_and_counts(parts))
         samples.mean_only = any(part.mean_only for part in parts)
         if any(part.filled for part in parts):
             lows, highs = [part.low for part in parts], [part.high for part in parts]
@@ -192,10 +205,8 @@ class Samples:
         return np.asarray(self.smallest == self.largest)
 
     def share_within(self, least: float | None, most: float | None) -> Array:
-        low, high = (
-            -np.inf if least is None else least,
-            np.inf if most is None else most,
-        )
+        low = -np.inf if least is None else least
+        high = np.inf if most is None else most
         return self._average(
             lambda values, owners: floats((values >= low) & (values <= high))
         )
@@ -238,10 +249,8 @@ class Samples:
 
     def _scaled_moment(self, power: int) -> Array:
         """The mean of ((x - mean) / spread)^power, which cannot overflow."""
-        mean, spread = (
-            self.mean,
-            np.where(self.constant, 1, self.largest - self.smallest),
-        )
+        mean = self.mean
+        spread = np.where(self.constant, 1, self.largest - self.smallest)
 
         def terms(values: Array, owners: Array | int) -> Array:
             squares: Array = np.square((values - mean[owners]) / spread[owners])
@@ -271,10 +280,6 @@ class Samples:
         for first, part in in_parallel(sums, range(0, self.values.size, 2 * BLOCK)):
             totals[first : first + part.size] += part
         return floats(totals / self.n)
-
-    @property
-    def _weights(self) -> Array:
-        return np.ones(self.values.size) if self.counts is None else self.counts
 
     def _sort(self, sizes: Array) -> None:
         small = sizes.size * _FEWEST_FOR_A_LOOP > self.values.size

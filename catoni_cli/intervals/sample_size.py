@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.normal import normal_quantile
 
 if TYPE_CHECKING:
     from catoni_cli.intervals.method import Ends
@@ -34,18 +34,14 @@ def size_to_decide(
     """
     scale = np.log if ratio else floats
     estimate, lower, upper = scale(ends.estimate), scale(ends.lower), scale(ends.upper)
-    sizes, failing = [], []
+    score, sizes, failing = normal_quantile(level.per_end), [], []
     for threshold, sign in (gate.at_least, 1), (gate.at_most, -1):
         if threshold is None:
             continue
         gap = estimate - scale(threshold)
         margin = np.where(gap > 0, estimate - lower, upper - estimate)
-        own = np.where(np.isnan(error), margin / normal_quantile(level.per_end), error)
-        normal = (
-            np.minimum(margin, normal_quantile(level.per_end) * own)
-            if adapts
-            else margin
-        )
+        own = np.where(np.isnan(error), margin / score, error)
+        normal = np.minimum(margin, score * own) if adapts else margin
         slow, fast = normal + _POWER_SCORE * own, margin - normal
         growth = ((slow + np.sqrt(slow**2 + 4 * fast * np.abs(gap))) / (2 * gap)) ** 2
         sizes.append(n * growth)
@@ -71,10 +67,8 @@ def size_for_quantile(samples: Samples, q: float, gate: Gate, level: Level) -> A
             share = np.where(worse > needed, worse, np.minimum(better, needed))
             gap = np.abs(share - needed)
             spread = normal_quantile(level.per_end) * np.sqrt(q * (1 - q))
-            sizes.append(
-                ((spread + _POWER_SCORE * np.sqrt(share * (1 - share))) / gap) ** 2
-                + 1 / gap
-            )
+            spread += _POWER_SCORE * np.sqrt(share * (1 - share))
+            sizes.append((spread / gap) ** 2 + 1 / gap)
     return _rounded_up(np.max(sizes, axis=0), samples.n)
 
 

@@ -60,10 +60,7 @@ class Shared(IntervalMethod):
 
     def ends(self, samples: Samples, level: Level) -> Ends:
         return intersection(
-            [
-                part.checked_ends(samples, self.share_of(part, level))
-                for part in self.parts
-            ]
+            [one.checked_ends(samples, self.share_of(one, level)) for one in self.parts]
         )
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:

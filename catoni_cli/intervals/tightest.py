@@ -1,6 +1,6 @@
 """The methods for one mean, and the tightest of them. The choice never sees the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -42,7 +42,11 @@ def tightest(known: Assumptions, n: float, level: Level) -> IntervalMethod:
     if len(candidates) > 1:
         trial = level.shared(len(candidates))
         useful = [one for one in candidates if one.helps(n, trial)] or candidates[-1:]
-        candidates = tuple(_unbeaten(useful, n, level))
+        candidates = tuple(
+            one
+            for one in useful
+            if not any(other.outdoes(one, n, level) for other in useful)
+        )
     return _together(known, candidates)
 
 
@@ -59,16 +63,6 @@ def tightest_for_two(
     ]
     return _together(
         known, tuple([one for one in two_ended if one in used] or two_ended)
-    )
-
-
-def _unbeaten(
-    methods: Sequence[IntervalMethod], n: float, level: Level
-) -> Iterator[IntervalMethod]:
-    return (
-        one
-        for one in methods
-        if not any(other.outdoes(one, n, level) for other in methods)
     )
 
 

@@ -18,13 +18,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.quantity import (
-    Mean,
-    OfOneSample,
-    Quantile,
-    compared,
-    from_means,
-)
+from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared, from_means
 from catoni_cli.numerics.arrays import as_tuple, require
 
 _MOST_SPELLED_OUT = 1e8

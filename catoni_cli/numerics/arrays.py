@@ -38,11 +38,9 @@ def require(holds: ArrayLike, message: str) -> None:
 
 def shown(value: ArrayLike) -> str:
     """A parameter as it is written in a sentence."""
-    return (
-        spelled(floats(value).item(), percent=False)
-        if np.size(value) == 1
-        else "the values given"
-    )
+    if np.size(value) != 1:
+        return "the values given"
+    return spelled(floats(value).item(), percent=False)
 
 
 def texts(values: Sequence[object]) -> Array:

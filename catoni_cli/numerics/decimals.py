@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Context, Decimal
+from fractions import Fraction
 
 import numpy as np
 
@@ -25,6 +26,11 @@ def difference(own: Numbers, other: Numbers) -> Array:
     first, second = np.round(own * scale), np.round(other * scale)
     typed = (first / scale == own) & (second / scale == other)
     return np.where(typed, (first - second) / scale, own - other)
+
+
+def complement(share: float) -> float:
+    """1 - 0.9 is 0.1."""
+    return float(1 - Fraction(repr(share)))
 
 
 def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> Array:

@@ -1,12 +1,12 @@
 """Tails of the binomial and hypergeometric laws, from above."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
 from catoni_cli.numerics.blocks import cellwise
+from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import smallest_integer
 from catoni_cli.numerics.special import (
     bennett_h,
@@ -76,7 +76,7 @@ def rare_low_counts(n: float, p: float, rest: float, levels: Array) -> Array:
 
 def _rare_by_divergence(n: float, p: float, rest: float, level: float) -> int:
     """Zubkov and Serov: P(B < k) <= Phi(-sqrt(2 n kl(k/n || p))), and is within a count of it."""
-    needed = NormalDist().inv_cdf(min(math.exp(-level), 0.5)) ** 2 / 2 + _LOG_SLACK
+    needed = normal_quantile(min(math.exp(-level), 0.5)) ** 2 / 2 + _LOG_SLACK
     top = math.floor(n * p) - 1
 
     def rare(steps: Array) -> Array:

@@ -29,10 +29,8 @@ def log_chance_negative(a: Array, counts: Array | None) -> Array:
     slopes = tilted / (1 + tilted)
     curvature = np.sqrt(_total(slopes * slopes, counts) + 1)
     # Further out, no eps can tell the difference.
-    area, near = (
-        np.full_like(t, np.inf),
-        log_height > -1500,
-    )
+    near = log_height > -1500
+    area = np.full_like(t, np.inf)
     if near.any():
         beta = (slopes / curvature[:, None])[near]
         area[near] = _line_integral(
@@ -59,10 +57,8 @@ def _saddle(a: Array, counts: Array | None) -> Array:
     for _ in range(80):
         slopes = a * t[:, None]
         slopes /= 1 + slopes
-        excess, curvature = (
-            _total(slopes, counts) + 1,
-            _total(slopes * slopes, counts) + 1,
-        )
+        excess = _total(slopes, counts) + 1
+        curvature = _total(slopes * slopes, counts) + 1
         moving = excess * excess > 0.01 * curvature
         if not moving.any():
             break
@@ -87,13 +83,8 @@ def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
     )
     area, rows, done = step / 2, np.arange(len(beta)), 0
     while rows.size:
-        batch = int(
-            np.clip(
-                100_000 // (rows.size * beta.shape[1]),
-                12 + min(done // 4, 4000),
-                24 + done,
-            )
-        )
+        fitting = 100_000 // (rows.size * beta.shape[1])
+        batch = int(np.clip(fitting, 12 + min(done // 4, 4000), 24 + done))
         u = np.arange(done + 1, done + batch + 1) / straight[rows, None]
         y = (step * straight)[rows, None] * np.sinh(u)
         transform = transform_at(rows, y)
@@ -101,10 +92,8 @@ def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
             transform * np.exp(-((y / _FADE) ** 8)) / (1 + 1j * y * own[rows, None])
         )
         area[rows] += step[rows] * (integrand.real * np.cosh(u)).sum(axis=1)
-        rows, done = (
-            rows[np.abs(integrand[:, -1]) * y[:, -1] > _NEGLIGIBLE],
-            done + batch,
-        )
+        rows = rows[np.abs(integrand[:, -1]) * y[:, -1] > _NEGLIGIBLE]
+        done += batch
     return floats(area)
 
 
@@ -113,13 +102,10 @@ def _by_logarithms(beta: Array, counts: Array) -> Callable[[Array, Array], Array
         own, weights = beta[rows], counts[rows]
         # A factor that has barely turned by the last node joins a power series, whose cost is per row and node.
         near = (np.abs(own) * y[:, -1:] < 0.02).all(axis=0) & (own.shape[1] > 32)
-        angles, far_weights = (
-            y[:, :, None] * own[:, None, ~near],
-            weights[:, None, ~near],
-        )
-        exponent = -_total(np.log1p(angles * angles), far_weights) / 2 - 1j * _total(
-            np.arctan(angles), far_weights
-        )
+        angles = y[:, :, None] * own[:, None, ~near]
+        far_weights = weights[:, None, ~near]
+        shrunk = _total(np.log1p(angles * angles), far_weights)
+        exponent = -shrunk / 2 - 1j * _total(np.arctan(angles), far_weights)
         if near.any():
             moments, power = weights[:, near], np.ones(y.shape, dtype=complex)
             for order in range(1, 8):

@@ -66,9 +66,8 @@ def crossing(
         b, fb = np.where(same, b, a), np.where(same, fb, fa)
         a, fa = x, fx
         xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
-        quadratic = fa / (fb - fa) * fc / (fb - fc) + (c - a) / (b - a) * fa / (
-            fc - fa
-        ) * fb / (fc - fb)
+        quadratic = fa / (fb - fa) * fc / (fb - fc)
+        quadratic += (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
         share = np.where((phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi), quadratic, 0.5)
     below = np.where(unbracketed, np.where(rising, a, 0.0), np.minimum(a, b))
     above = np.where(unbracketed, np.where(rising, np.inf, a), np.maximum(a, b))
@@ -101,10 +100,8 @@ def smallest_integer(
     probe = np.where(passed, near - 1, near + 1)
     while (undecided := high - low > 1).any():
         passed = works(np.clip(probe, 1, limit))
-        low, high = (
-            np.where(undecided & ~passed, probe, low),
-            np.where(undecided & passed, probe, high),
-        )
+        low = np.where(undecided & ~passed, probe, low)
+        high = np.where(undecided & passed, probe, high)
         probe = np.floor(
             np.where(high > 4 * (low + 1), np.sqrt((low + 1) * high), (low + high) / 2)
         )

@@ -39,12 +39,9 @@ class Confusion:
     def notices(self) -> list[str]:
         if not (strays := self.names[self.true_classes :]):
             return []
-        rows = counted(
-            int(np.count_nonzero(self.given >= self.true_classes)), "prediction"
-        )
-        return [
-            f"counted {rows} as wrong, since the truth is never {listed(strays, 3)}"
-        ]
+        wrong = int(np.count_nonzero(self.given >= self.true_classes))
+        rows, never = counted(wrong, "prediction"), listed(strays, 3)
+        return [f"counted {rows} as wrong, since the truth is never {never}"]
 
     def variance_factors(self, *, gated: bool) -> Array:
         order = np.argsort(self.group, kind="stable")
@@ -55,11 +52,9 @@ class Confusion:
 
 
 def class_key(label: str, source: Source, mark: int = 0) -> Key:
-    return (
-        tidy_label(label)
-        if source.steps.literal
-        else key_of(label, source.decimal_marks[mark])
-    )
+    if source.steps.literal:
+        return tidy_label(label)
+    return key_of(label, source.decimal_marks[mark])
 
 
 def confusion_of(source: Source) -> Confusion:
@@ -76,14 +71,9 @@ def confusion_of(source: Source) -> Confusion:
         )
         codes = groups.codes(stretch._replace(keys=tuple(by)))
         absent = np.isnan(stretch.columns[0] + stretch.companion)
-        parts.append(
-            (
-                np.zeros(absent.size, np.int8) if codes is None else codes,
-                given,
-                truth,
-                absent,
-            )
-        )
+        if codes is None:
+            codes = np.zeros(absent.size, np.int8)
+        parts.append((codes, given, truth, absent))
     group, given, truth, absent = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
     codes = np.flatnonzero(np.bincount(group))

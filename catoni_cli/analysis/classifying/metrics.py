@@ -40,16 +40,16 @@ def metrics(
     classes, groups = _classes(table, positive, source), table.groups.size
     names = [name for name in _NAMES if name in asked or not asked]
     of_a_class = [name for name in names if name != "accuracy"]
-    records: list[tuple[str, str | None]] = [("accuracy", None)] * ("accuracy" in names)
+    records: list[tuple[str, str | None]] = []
+    if "accuracy" in names:
+        records.append(("accuracy", None))
     records += [(name, one) for one in classes for name in of_a_class]
     require_few_records(groups * len(records))
     metric, class_ = (np.tile(one, groups) for one in texts(records).T)
     right, sizes = _counts(table, list(classes.values()), names)
-    mix = (
-        ""
-        if set(names) <= _WITHIN_A_CLASS
-        else ", with the classes in their true shares"
-    )
+    mix = ""
+    if not set(names) <= _WITHIN_A_CLASS:
+        mix = ", with the classes in their true shares"
     factors: dict[float | None, Array] = {}
     if not steps.independent:
         factors[None] = table.variance_factors(gated=bool(question.gate)).repeat(
@@ -120,11 +120,8 @@ def _counts(
         cells = table.group[rows].astype(int) * width + places[codes[rows]]
         return np.bincount(cells, minlength=groups * width).reshape(groups, width)
 
-    hit, called, actual = (
-        tally(table.truth, agree),
-        tally(table.given),
-        tally(table.truth),
-    )
+    hit = tally(table.truth, agree)
+    called, actual = tally(table.given), tally(table.truth)
     total = actual.sum(axis=1, keepdims=True)
     either = called + actual - hit
     of_a_class = {
@@ -133,9 +130,9 @@ def _counts(
         "specificity": (total - either, total - actual),
         "f1": (hit, either),
     }
-    columns = [np.array([hit.sum(axis=1, keepdims=True), total])] * (
-        "accuracy" in names
-    )
+    columns = []
+    if "accuracy" in names:
+        columns.append(np.array([hit.sum(axis=1, keepdims=True), total]))
     if classes:
         own = np.stack(
             [of_a_class[name] for name in names if name != "accuracy"], axis=-1

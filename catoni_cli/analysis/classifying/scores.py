@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from catoni_cli.intervals.precision import PrecisionWalk, boundary_for, complement
+from catoni_cli.intervals.precision import PrecisionWalk, boundary_for
 from catoni_cli.intervals.quantile import OrderStatistics, end_rank
 from catoni_cli.model.assumptions import NOTHING_KNOWN
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
+from catoni_cli.numerics.decimals import complement
 
 
 def _ranked(scores: Array, ranks: Array | int) -> Array:
@@ -24,10 +25,8 @@ class Scores:
     """A `level` is that of each target. A row is accepted if its score is at least the threshold."""
 
     def __init__(self, scores: Array, positive: Array) -> None:
-        self.positives, self.negatives = (
-            scores.compress(positive),
-            scores.compress(~positive),
-        )
+        self.positives = scores.compress(positive)
+        self.negatives = scores.compress(~positive)
         self.positives.sort()
         self.negatives.sort()
         self.n = scores.size

@@ -17,12 +17,13 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import IDENTICAL_ROWS
-from catoni_cli.intervals.precision import PrecisionWalk, complement
+from catoni_cli.intervals.precision import PrecisionWalk
 from catoni_cli.intervals.quantile import OrderStatistics, size_for_end
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets, Threshold
 from catoni_cli.numerics.arrays import require
+from catoni_cli.numerics.decimals import complement
 
 # The targets that are offered in place of one that is not reached.
 _ROUND_TARGETS = (*(step / 100 for step in range(1, 100)), 0.995, 0.998, 0.999, 0.9999)
@@ -53,12 +54,8 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
     (scores,), (labels,) = found.columns, found.companions
     require(scores.least.size > 0, "no row has both a score and a label")
     cuts = np.cumsum(scores.sizes)[:-1]
-    rows = [
-        Labelled(own, truth, own)
-        for own, truth in zip(
-            np.split(scores.least, cuts), np.split(labels.least > 0, cuts), strict=True
-        )
-    ]
+    split, truths = np.split(scores.least, cuts), np.split(labels.least > 0, cuts)
+    rows = list(map(Labelled, split, truths, split))
     factors = np.ones(len(rows))
     if not steps.independent:
         quantiles = targets.recall and complement(targets.recall), targets.specificity

@@ -1,8 +1,7 @@
 """Choose the candidate with the smallest mean, and say which rivals are ruled out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,27 +64,23 @@ class Selection:
     @property
     def candidates(self) -> list[Candidate]:
         """Best first."""
-        return list(self._candidates())
+        return [self._candidate(position) for position in self.order.tolist()]
 
-    def _candidates(self) -> Iterator[Candidate]:
-        for position in self.order.tolist():
-            interval = self.intervals[position]
-            rank_lower, rank_upper = (
-                None if ends is None else ends.item(position)
-                for ends in (self.rank_lower, self.rank_upper)
-            )
-            yield Candidate(
-                position,
-                interval.mean,
-                interval,
-                selected=position == self.order[0] and not self.tied,
-                ruled_out=bool(self.ruled_out[position])
-                if self.method.guaranteed
-                else None,
-                excess=self.excess.item(position),
-                rank_lower=rank_lower,
-                rank_upper=rank_upper,
-            )
+    def _candidate(self, position: int) -> Candidate:
+        def own(values: Array | None) -> Any:
+            return None if values is None else values.item(position)
+
+        interval = self.intervals[position]
+        return Candidate(
+            position,
+            interval.mean,
+            interval,
+            selected=position == self.order[0] and not self.tied,
+            ruled_out=own(self.ruled_out) if self.method.guaranteed else None,
+            excess=own(self.excess),
+            rank_lower=own(self.rank_lower),
+            rank_upper=own(self.rank_upper),
+        )
 
 
 def selection(

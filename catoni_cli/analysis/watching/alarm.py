@@ -11,9 +11,9 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform, Values
+from catoni_cli.analysis.watching.looks import Key
 from catoni_cli.analysis.watching.records import stream_caveat
 from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
-from catoni_cli.analysis.watching.stepping import Key
 from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.streams.detector import NO_WEALTH, Detector
 from catoni_cli.model.alarms import Alarms
@@ -68,8 +68,7 @@ class AlarmWatch:
     def take(self, stretch: Stretch, groups: Groups, every: int) -> Iterator[Alarms]:
         """The records that fall due. Those of the alarm's row are left to `last`."""
         places = self._roster.places(stretch, groups)
-        if len(self._roster.names) > self._roster.most_groups:
-            raise self._roster.too_many()
+        self._roster.require_few()
         transform = copy(self.transform)  # it counts what it clips
         moved, due, stop = self._step(transform.values(stretch), places, every)
         if stop is not None:
@@ -98,11 +97,8 @@ class AlarmWatch:
             for column in range(len(columns)):
                 key = int(places[min(stops)]), column
                 moved[key] = moved[key]._replace(told=False)
-        return (
-            moved,
-            due[due[:, 0].argsort(kind="stable"), 1:],
-            min(stops, default=None),
-        )
+        in_order = due[due[:, 0].argsort(kind="stable"), 1:]
+        return moved, in_order, min(stops, default=None)
 
     def _advance(
         self, key: Key, values: Values, rows: Array, every: int

@@ -6,8 +6,9 @@ import numpy as np
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.watching.looks import Looks
 from catoni_cli.analysis.watching.roster import Roster
-from catoni_cli.analysis.watching.stepping import Looks, Scheme
+from catoni_cli.analysis.watching.stepping import Scheme
 from catoni_cli.intervals.method import above_stated
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array, texts

@@ -12,7 +12,6 @@ from catoni_cli.analysis.rows.group import (
     group_names,
 )
 from catoni_cli.analysis.rows.stretch import Source, Stretch
-from catoni_cli.errors import InputError
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import Array, require
@@ -79,10 +78,11 @@ class Roster:
             )
         return any(label in self._fitting for label in labels)
 
-    def too_many(self) -> InputError:
-        return InputError(
+    def require_few(self) -> None:
+        require(
+            len(self.names) <= self.most_groups,
             f"watch follows at most {self.most_groups:,} groups here; "
-            "check --by, or use mean for a finished sample"
+            "check --by, or use mean for a finished sample",
         )
 
     def match(self) -> Comparisons | None:

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.arms import (
     NO_ARRIVALS,
+    NO_ROWS,
     Arm,
     Cells,
     Path,
     Sums,
     cells_of,
 )
+from catoni_cli.analysis.watching.looks import Key, Looks
 from catoni_cli.analysis.watching.pairing import Arrivals, Queue, lengthened, paired
 from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.streams.advancing import (
     Course,
     Feed,
@@ -26,16 +29,17 @@ from catoni_cli.intervals.streams.advancing import (
 )
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
-from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-Key: TypeAlias = tuple[int, int]  # the places of a group and a column
 _AFTER_ALL = np.array([np.iinfo(int).max])  # as a row
 
 
 class Comparison(NamedTuple):
     stream: Stream  # of differences
     waiting: tuple[Queue, Queue]
+
+
+_Series = TypeVar("_Series", Arm, Comparison)
 
 
 @dataclass(frozen=True)
@@ -70,62 +74,8 @@ class Scheme:
         )
 
 
-class Looks(NamedTuple):
-    """Series at some moments. Each array has an entry for each."""
-
-    row: Array
-    group: Array
-    column: Array
-    n: Array
-    missing: Array
-    value: Array
-    variance: Array  # the larger of two arms'
-    lower: Array
-    upper: Array
-    current_lower: Array
-    current_upper: Array
-    replaced: Array  # the ends are the current ones
-    widened: Array
-    drifted: Array
-    margin: Array  # about how far the mean may be off, in whatever order the rows came
-    baseline_n: Array
-    baseline_value: Array
-
-    def take(self, places: Array) -> "Looks":
-        return Looks(*(one[places] for one in self))
-
-    def series(self) -> list[Key]:
-        return list(zip(self.group.tolist(), self.column.tolist(), strict=True))
-
-    def mean(self, comparing: bool) -> Array:
-        return self.value - self.baseline_value if comparing else self.value
-
-    def verdicts(self, gate: Gate) -> Array:
-        return gate.verdicts(self.lower, self.upper)
-
-    def in_any_order(
-        self, gate: Gate, rules: Rules, comparing: bool
-    ) -> tuple["Looks", Array]:
-        """With wider ends where a verdict rests on the rows' order, and where that is.
-
-        It stands if the mean is its margin clear of the gate. The current ends will do
-        too, but not those of a comparison, since the order chose its pairs.
-        """
-        lower, upper = self.current_lower, self.current_upper
-        mean, verdicts = self.mean(comparing), self.verdicts(gate)
-        near = [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
-        fragile = (verdicts != "undecided") & (gate.verdicts(*near) != verdicts)
-        if comparing:
-            lower, upper = np.minimum(lower, near[0]), np.maximum(upper, near[1])
-        fragile &= gate.verdicts(lower, upper) != verdicts
-        return self._replace(
-            lower=np.where(fragile, lower, self.lower),
-            upper=np.where(fragile, upper, self.upper),
-        ), fragile
-
-
 class Step:
-    """`rows` has each group's places in `values`.
+    """`places` has the group of each row of `values`.
 
     The ends are known at the last row, and where an arm's size is a multiple of `every`.
     """
@@ -136,26 +86,23 @@ class Step:
         roster: Roster,
         before: State,
         values: list[Values],
-        rows: dict[int, Array],
+        places: Array,
         every: int,
     ) -> None:
         self._scheme, self._roster, self._before = scheme, roster, before
         self._arms, self._comparisons = dict(before.arms), dict(before.comparisons)
         self._cells: dict[Key, Cells] = {}
-        self._arm_paths: dict[Key, Path] = {}
         self._comparison_paths: dict[Key, Path] = {}
-        for group, own in rows.items():
+        for rows in places_of_each(places):
             for column, cells in enumerate(values):
-                self._count((group, column), cells, own)
+                self._count((int(places[rows[0]]), column), cells, rows)
         arrivals = {key: cells.arrivals for key, cells in self._cells.items()}
-        self._advance_arms(arrivals, every)
-        if scheme.of_comparisons:
-            self._advance_comparisons(self._differences(scheme.of_comparisons), every)
-        self._rows = before.rows + sum(own.size for own in rows.values())
-
-    @property
-    def after(self) -> State:
-        return State(self._arms, self._comparisons, self._rows)
+        self._arm_paths = self._advance(scheme.of_arms, self._arms, arrivals, every)
+        if rules := scheme.of_comparisons:
+            self._comparison_paths = self._advance(
+                rules, self._comparisons, self._differences(rules), every
+            )
+        self.after = State(self._arms, self._comparisons, before.rows + places.size)
 
     @property
     def comparing(self) -> bool:
@@ -169,7 +116,7 @@ class Step:
     @staticmethod
     def still(scheme: Scheme, roster: Roster, state: State) -> "Step":
         """Over no rows."""
-        return Step(scheme, roster, state, [], {}, 1)
+        return Step(scheme, roster, state, [], NO_ROWS, 1)
 
     def undone(self) -> "Step":
         return Step.still(self._scheme, self._roster, self._before)
@@ -181,8 +128,13 @@ class Step:
 
     def renew(self) -> None:
         """Look at every series now, whether or not that is due."""
-        self._advance_arms(dict.fromkeys(self._arms, NO_ARRIVALS), None)
-        self._advance_comparisons(dict.fromkeys(self._comparisons, NO_ARRIVALS), None)
+        scheme, arms, comparisons = self._scheme, self._arms, self._comparisons
+        self._arm_paths = self._advance(
+            scheme.of_arms, arms, dict.fromkeys(arms, NO_ARRIVALS), None
+        )
+        self._comparison_paths = self._advance(
+            scheme.reported, comparisons, dict.fromkeys(comparisons, NO_ARRIVALS), None
+        )
 
     def _count(self, key: Key, values: Values, rows: Array) -> None:
         scheme = self._scheme
@@ -223,48 +175,32 @@ class Step:
                 self._comparisons[key] = Comparison(stream, queues)
         return found
 
-    def _advance_arms(self, arrivals: dict[Key, Arrivals], every: int | None) -> None:
-        streams = [self._arms[key].stream for key in arrivals]
-        self._arm_paths = self._paths(self._scheme.of_arms, streams, arrivals, every)
-        for key, path in self._arm_paths.items():
-            self._arms[key] = self._arms[key]._replace(stream=path.course.stream)
-
-    def _advance_comparisons(
-        self, arrivals: dict[Key, Arrivals], every: int | None
-    ) -> None:
-        streams = [self._comparisons[key].stream for key in arrivals]
-        rules = self._scheme.reported
-        self._comparison_paths = self._paths(rules, streams, arrivals, every)
-        for key, path in self._comparison_paths.items():
-            waiting = self._comparisons[key].waiting
-            self._comparisons[key] = Comparison(path.course.stream, waiting)
-
-    def _paths(
+    def _advance(
         self,
         rules: Rules,
-        streams: list[Stream],
+        series: dict[Key, _Series],
         arrivals: dict[Key, Arrivals],
         every: int | None,
     ) -> dict[Key, Path]:
-        """With no `every`, this is a renewal."""
-        feeds = []
-        for stream, (key, own) in zip(streams, arrivals.items(), strict=True):
-            asked = None
+        """Each of `series` that has arrivals gets its new stream. With no `every`, this is a renewal."""
+        feeds, paths = [], {}
+        for key, own in arrivals.items():
+            stream, asked = series[key].stream, None
             if every is not None and every > 1:
                 asked = stream.n + own.rows.searchsorted(self.due(key, every), "right")
             feeds.append(Feed(stream, own.least, own.most, asked, own.variance_shares))
         courses = advance(rules, feeds, renew=every is None)
-        return {
-            key: Path(course, own.rows)
-            for (key, own), course in zip(arrivals.items(), courses, strict=True)
-        }
+        for (key, own), course in zip(arrivals.items(), courses, strict=True):
+            series[key] = series[key]._replace(stream=course.stream)
+            paths[key] = Path(course, own.rows)
+        return paths
 
     def due(self, key: Key, every: int) -> Array:
-        return self._cells[key].due(every) if key in self._cells else NO_ARRIVALS.rows
+        return self._cells[key].due(every) if key in self._cells else NO_ROWS
 
     def rows_of(self, key: Key) -> Array:
         """Those that may change this series, from its own first on."""
-        own = self._cells[key].rows if key in self._cells else NO_ARRIVALS.rows
+        own = self._cells[key].rows if key in self._cells else NO_ROWS
         if self._baseline(key) not in self._cells:
             return own
         rows = np.union1d(own, self._cells[self._baseline(key)].rows)
@@ -317,13 +253,9 @@ class Step:
 
     def _compared(self, own: Looks, sums: Sums, asked: dict[Key, Array]) -> Looks:
         other, other_ends = self._arms_at(list(map(self._baseline, asked)), asked)
+        paths, series = self._comparison_paths, self._comparisons
         ends = _joined(
-            [
-                _path(self._comparison_paths, key, self._comparisons[key].stream).at(
-                    rows
-                )
-                for key, rows in asked.items()
-            ]
+            [_path(paths, key, series[key].stream).at(asked[key]) for key in asked]
         )
         drifted = own.drifted | other_ends.drifted | ends.drifted
         unknown = drifted | (own.n == 0) | (other.n == 0)

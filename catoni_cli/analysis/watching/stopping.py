@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from catoni_cli.analysis.watching.stepping import Key, Looks, Step
+from catoni_cli.analysis.watching.looks import Key, Looks
+from catoni_cli.analysis.watching.stepping import Step
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,15 +11,15 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source, Stretch
-from catoni_cli.analysis.rows.transform import Transform, Values
+from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
+from catoni_cli.analysis.watching.looks import Key, Looks
 from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
 from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
-from catoni_cli.analysis.watching.stepping import Key, Looks, Scheme, State, Step
+from catoni_cli.analysis.watching.stepping import Scheme, State, Step
 from catoni_cli.analysis.watching.stopping import stopping_row
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.model.gate import Gate
@@ -83,16 +84,15 @@ class Watch:
         if self.stopped:
             self._unread = [(stretch.subset(slice(start, None)), places[start:])]
         elif admitted < places.size:
-            raise self._roster.too_many()
+            self._roster.require_few()
 
     def _advance(self, stretch: Stretch, places: Array, every: int) -> Looks | None:
         """Up to any stopping row."""
         # A gate needs the ends at every row.
         asked = 1 if self._question.gate else every
+        follow = partial(Step, self._scheme, self._roster, self._state)
         transform = copy(self.transform)  # it counts what it clips
-        step = self._step(
-            self._scheme, self._state, transform.values(stretch), places, asked
-        )
+        step = follow(transform.values(stretch), places, asked)
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
         if stop is not None:
@@ -101,25 +101,10 @@ class Watch:
         due = step.looks(rows) if rows else None
         if stop is not None:
             transform, part = copy(self.transform), slice(stop + 1)
-            values = transform.values(stretch.subset(part))
-            step = self._step(self._scheme, self._state, values, places[part], NEVER)
-        self._state, self.transform, self.stopped = (
-            step.after,
-            transform,
-            stop is not None,
-        )
+            step = follow(transform.values(stretch.subset(part)), places[part], NEVER)
+        stopped = stop is not None
+        self._state, self.transform, self.stopped = step.after, transform, stopped
         return due and due.take(np.lexsort((due.column, due.row)))
-
-    def _step(
-        self,
-        scheme: Scheme,
-        state: State,
-        values: list[Values],
-        places: Array,
-        every: int,
-    ) -> Step:
-        rows = {int(places[own[0]]): own for own in places_of_each(places)}
-        return Step(scheme, self._roster, state, values, rows, every)
 
     def _still(self, state: State) -> Step:
         return Step.still(self._scheme, self._roster, state)
@@ -178,11 +163,9 @@ class Watch:
     def require_all_matched(self) -> None:
         """Under a gate, once the rows have ended, each group needs its counterpart."""
         rule = self.transform.missing
-        if (
-            self._question.gate
-            and rule.asked != "skip"
-            and (found := self._roster.match())
-        ):
+        if not self._question.gate or rule.asked == "skip":
+            return
+        if found := self._roster.match():
             found.all_matched(texts(self._roster.names), rule)
 
     @property
@@ -196,12 +179,13 @@ class Watch:
         scheme = self._scheme.for_skimming()
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
-            if len(self._roster.names) > self._roster.most_groups:
-                raise self._roster.too_many()
+            self._roster.require_few()
             for start in range(0, places.size, self._longest_step):
                 part = slice(start, start + self._longest_step)
                 values = transform.values(stretch.subset(part))
-                state = self._step(scheme, state, values, places[part], NEVER).after
+                state = Step(
+                    scheme, self._roster, state, values, places[part], NEVER
+                ).after
         return state, transform
 
     def _in_any_order(self, looks: Looks) -> tuple[Looks, Array]:
@@ -286,12 +270,7 @@ def _scheme(transform: Transform, question: Question) -> Scheme:
 
 def _marks(looks: Looks, gate: Gate) -> dict[Key, tuple[object, ...]]:
     """What each series' latest look is about."""
-    parts = (
-        looks.n,
-        looks.missing,
-        looks.baseline_n,
-        looks.drifted,
-        looks.verdicts(gate),
-    )
+    verdicts = looks.verdicts(gate)
+    parts = looks.n, looks.missing, looks.baseline_n, looks.drifted, verdicts
     marks = zip(*(one.tolist() for one in parts), strict=True)
     return dict(zip(looks.series(), marks, strict=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.approximate import student_quantile
+from catoni_cli.intervals.approximate import student_quantile, why_no_radius
 from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import SOURCE
 from catoni_cli.intervals.method import Ends, Method, wherever
@@ -207,13 +207,9 @@ class Satterthwaite(_OfWeightedSum):
         short = data.totals(floats(matter & (data.n < 2))) > 0
         radii = errors * student_quantile(_freedom(data), level)
         radii[short | (errors == 0)] = np.nan
-        notes = wherever(np.isnan(radii), "eps is too small for this approximation")
-        notes |= wherever(
-            errors == 0,
-            "each sample's values are all equal, so they say nothing of the spread",
-        )
-        notes |= wherever(
-            short, "too few values: an approximate interval needs n >= 2 in each sample"
+        sameness = "each sample's values are all equal"
+        notes = why_no_radius(
+            radii, errors == 0, sameness, short, "n >= 2 in each sample"
         )
         least, most = data.extreme_estimates
         lower, upper = np.clip([least - radii, most + radii], *data.within)

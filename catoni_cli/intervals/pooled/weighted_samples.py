@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.sample import Samples
+from catoni_cli.intervals.sample import Samples, rows_of
 from catoni_cli.numerics.arrays import Array, floats, quiet, require, shown
 
 NO_ROWS = -1
@@ -96,10 +96,7 @@ class WeightedSamples:
 
     def take(self, indices: Array) -> "WeightedSamples":
         """The samples are shared, not copied."""
-        lengths = np.diff(self.edges)[indices]
-        edges = np.r_[0, np.cumsum(lengths)]
-        terms = np.repeat(self.edges[indices] - edges[:-1], lengths)
-        terms += np.arange(edges[-1])
+        terms, edges = rows_of(self.edges, indices)
         members, weights, low, high = (
             one[terms] for one in (self.members, self.weights, self.low, self.high)
         )

@@ -168,9 +168,8 @@ def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
         if feed.most is not feed.least:
             splits[bets, -1] = bets.split(feed.most)
     wealths, ruled_out = {}, []
-    for (flank, threshold), wealth in (
-        stream.wealths.items() if rules.thresholds else ()
-    ):
+    tested = stream.wealths if rules.thresholds else {}
+    for (flank, threshold), wealth in tested.items():
         bets, sign = flank
         wealth, size = followed(
             bets,

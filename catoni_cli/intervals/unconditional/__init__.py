@@ -3,7 +3,7 @@
 It is Buehler's bound, with Berger and Boos's restriction of the rates to a box.
 """
 
-from catoni_cli.intervals.unconditional.counts import Counts
+from catoni_cli.intervals.unconditional.ordering import Counts
 from catoni_cli.intervals.unconditional.search import lower_ends
 
 __all__ = ["Counts", "lower_ends"]

@@ -11,9 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.unconditional.box import Scale
-from catoni_cli.intervals.unconditional.counts import Counts
 from catoni_cli.intervals.unconditional.quantiles import QUANTILE_ERROR, jeffreys
 from catoni_cli.numerics.arrays import Array
+
+
+class Counts(NamedTuple):
+    """Of `n` values, `ones` are known to be 1, and `unknown` may each be 0 or 1."""
+
+    n: int
+    ones: int
+    unknown: int = 0
+
+    @property
+    def most_ones(self) -> int:
+        return self.ones + self.unknown
 
 
 class Terms(NamedTuple):

@@ -10,8 +10,7 @@ import numpy as np
 from catoni_cli.intervals.batches import batches
 from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, Box, Scale
 from catoni_cli.intervals.unconditional.ceiling import ceilings
-from catoni_cli.intervals.unconditional.counts import Counts
-from catoni_cli.intervals.unconditional.ordering import Ordering
+from catoni_cli.intervals.unconditional.ordering import Counts, Ordering
 from catoni_cli.intervals.unconditional.quantiles import highest_rate, lowest_rate
 from catoni_cli.intervals.unconditional.tail import Tail
 from catoni_cli.numerics.arrays import PAD, Array, floats, quiet, require

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.approximate import student_quantile, why_no_radius
-from catoni_cli.intervals.contrast import ContrastMethod
+from catoni_cli.intervals.comparing.contrast import ContrastMethod
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
+from catoni_cli.intervals.means.approximate import student_quantile, why_no_radius
 from catoni_cli.intervals.method import Ends, wherever
-from catoni_cli.intervals.paired_ratio import RatioMethod
-from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.pairs.paired_ratio import RatioMethod
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, Method, wherever
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide

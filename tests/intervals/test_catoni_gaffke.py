@@ -6,7 +6,7 @@ import pytest
 
 import catoni_cli as c
 from catoni_cli.intervals import sample
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
 from catoni_cli.model.level import Level
 from tests.support.reference import simplex_slice
 

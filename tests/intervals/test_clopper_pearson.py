@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 from catoni_cli import Assumptions
-from catoni_cli.intervals.clopper_pearson import _tail_over_density, clopper_pearson
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.clopper_pearson import (
+    _tail_over_density,
+    clopper_pearson,
+)
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.level import Level
 

@@ -15,7 +15,7 @@ from catoni_cli import (
     quantile_interval,
     quantile_intervals,
 )
-from catoni_cli.intervals.clustered import ClusteredSamples
+from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Quantile

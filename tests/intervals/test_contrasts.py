@@ -14,10 +14,10 @@ from catoni_cli import (
     mean_intervals,
     quantile_intervals,
 )
-from catoni_cli.intervals.combined import arcs_for
+from catoni_cli.intervals.comparing.combined import arcs_for
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Mean, Quantile
 from catoni_cli.model.sampling import Rows, TwoArms

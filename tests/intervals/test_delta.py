@@ -6,10 +6,10 @@ from pytest import approx
 from scipy import stats
 
 from catoni_cli import Assumptions
-from catoni_cli.intervals.approximate import Student
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.delta import DeltaRatio, Welch
+from catoni_cli.intervals.means.approximate import Student
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from tests.support.pairs import paired
 from tests.support.records import table

@@ -7,8 +7,8 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals import sample
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.model.level import Level
 from tests.support.reference import simplex_slice
 

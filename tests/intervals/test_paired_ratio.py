@@ -9,11 +9,11 @@ from scipy import optimize, stats
 
 from catoni_cli import Assumptions
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.combined import Combined, arcs_for
+from catoni_cli.intervals.comparing.combined import Combined, arcs_for
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.delta import DeltaRatio
-from catoni_cli.intervals.paired_ratio import PairedRatio
-from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.exponential_sums import log_chance_negative
 from tests.support.coverage import every_sample

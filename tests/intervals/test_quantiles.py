@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from catoni_cli import Assumptions, Observations, quantile_interval
-from catoni_cli.intervals.quantile import OrderStatistics
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 from tests.conftest import lines, shell
 from tests.support.coverage import ends_of, every_sample, miss_rate
 

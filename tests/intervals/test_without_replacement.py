@@ -8,12 +8,12 @@ from pytest import approx
 from scipy import special, stats
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.without_replacement import (
+from catoni_cli.intervals.means.without_replacement import (
     WithoutReplacement,
     price,
     stakes_for,
 )
+from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from tests.support.coverage import every_sample

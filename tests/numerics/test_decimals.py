@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from catoni_cli.intervals.two_samples import contrast_of
+from catoni_cli.intervals.comparing.two_samples import contrast_of
 from catoni_cli.numerics import decimals
 from tests.support.records import table
 

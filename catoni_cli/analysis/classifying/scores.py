@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from catoni_cli.intervals.precision import PrecisionWalk, boundary_for
-from catoni_cli.intervals.quantile import OrderStatistics, end_rank
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics, end_rank
 from catoni_cli.model.assumptions import NOTHING_KNOWN
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets

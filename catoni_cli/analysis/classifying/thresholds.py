@@ -18,7 +18,7 @@ from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import IDENTICAL_ROWS
 from catoni_cli.intervals.precision import PrecisionWalk
-from catoni_cli.intervals.quantile import OrderStatistics, size_for_end
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics, size_for_end
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets, Threshold

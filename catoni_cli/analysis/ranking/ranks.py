@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.ranking.candidates import Candidates
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import Tests, both_ends
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, quiet

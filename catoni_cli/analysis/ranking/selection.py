@@ -20,14 +20,14 @@ from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_i
 from catoni_cli.analysis.records import intervals_of
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.bounds.catoni import Sharp
-from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.classical import CatoniInterval
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.approximate import PluginCatoni
+from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.means.classical import CatoniInterval
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.shared import parts_of
 from catoni_cli.intervals.method import Ends, IntervalMethod
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.shared import parts_of
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.ranking.candidates import Candidates
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet

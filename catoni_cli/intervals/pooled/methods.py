@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.approximate import student_quantile, why_no_radius
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.means.approximate import student_quantile, why_no_radius
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, Method, wherever
 from catoni_cli.intervals.pooled.ends import budget_at, level_of_test, programmes
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples

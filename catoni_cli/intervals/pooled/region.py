@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.bins import Bins
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import tests_of
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import ULP, Array, floats, padded
 from catoni_cli.numerics.blocks import blocks, in_parallel

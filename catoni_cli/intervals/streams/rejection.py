@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from catoni_cli.intervals.evidence import first_rejection
+from catoni_cli.intervals.means.evidence import first_rejection
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.streams.bets import VarianceBets
 from catoni_cli.intervals.streams.tallies import NOTHING, Tally

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.contrast import inverse
+from catoni_cli.intervals.comparing.contrast import inverse
 from catoni_cli.intervals.inversion import FINE, SOURCE
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
@@ -14,8 +14,8 @@ from catoni_cli.intervals.method import (
     require_in_range,
     wherever,
 )
-from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.ratio_inversion import RatioInversion
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
+from catoni_cli.intervals.pairs.ratio_inversion import RatioInversion
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.model.gate import Gate

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.clustered import ClusteredSamples
-from catoni_cli.intervals.cuts import ShareTests
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import ArmMethod, EndFamily, Ends
-from catoni_cli.intervals.quantile import OfQuantile
+from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
+from catoni_cli.intervals.quantiles.cuts import ShareTests
+from catoni_cli.intervals.quantiles.quantile import OfQuantile
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.bins import Bins
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, IntervalMethod
 from catoni_cli.intervals.sample import Sample, Samples
 from catoni_cli.model.assumptions import Assumptions

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.contrast import ContrastMethod, Unconditional, Union
+from catoni_cli.intervals.comparing.combined import Combined
+from catoni_cli.intervals.comparing.contrast import ContrastMethod, Unconditional, Union
+from catoni_cli.intervals.comparing.exact_ranks import ExactRanks
+from catoni_cli.intervals.comparing.two_samples import TwoSamples, contrast_of
 from catoni_cli.intervals.delta import Welch
-from catoni_cli.intervals.exact_ranks import ExactRanks
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.shared import Shared, intersection
 from catoni_cli.intervals.method import ArmMethod, Ends, Method, merged_notes, wherever
-from catoni_cli.intervals.quantile import OfQuantile, OrderStatistics
+from catoni_cli.intervals.quantiles.quantile import OfQuantile, OrderStatistics
 from catoni_cli.intervals.sample_size import size_to_decide
-from catoni_cli.intervals.shared import Shared, intersection
-from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level

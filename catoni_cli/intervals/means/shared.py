@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.gaffke import Gaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     IDENTICAL,
     INDEPENDENT,

@@ -7,9 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.catoni import estimates_of
 from catoni_cli.intervals.end_family import family_of
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import (
     FINE,
     SOURCE,
@@ -17,6 +15,8 @@ from catoni_cli.intervals.inversion import (
     both_ends,
     rejection_point,
 )
+from catoni_cli.intervals.means.catoni import estimates_of
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     INDEPENDENT,

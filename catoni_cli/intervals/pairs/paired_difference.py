@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from catoni_cli.intervals.method import Ends, IntervalMethod, Method
-from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working

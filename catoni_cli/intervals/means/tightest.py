@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni import MomentInterval
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.hypergeometric import Hypergeometric
-from catoni_cli.intervals.kurtosis import KurtosisInterval
+from catoni_cli.intervals.means.approximate import PluginCatoni
+from catoni_cli.intervals.means.catoni import MomentInterval
+from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.hypergeometric import Hypergeometric
+from catoni_cli.intervals.means.kurtosis import KurtosisInterval
+from catoni_cli.intervals.means.shared import Shared, parts_of
+from catoni_cli.intervals.means.without_replacement import WithoutReplacement
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.shared import Shared, parts_of
-from catoni_cli.intervals.without_replacement import WithoutReplacement
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import require

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.batches import places_of_each
-from catoni_cli.intervals.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import ARC_OFFSET
-from catoni_cli.intervals.quantile import OrderStatistics
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.catoni import estimates_of
+from catoni_cli.intervals.means.catoni import estimates_of
 from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, wherever
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions

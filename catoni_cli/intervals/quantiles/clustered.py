@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.intervals.cuts import Cuts
-from catoni_cli.intervals.quantile import own_quantiles
+from catoni_cli.intervals.quantiles.cuts import Cuts
+from catoni_cli.intervals.quantiles.quantile import own_quantiles
 from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
 from catoni_cli.numerics.arrays import Array, floats
 

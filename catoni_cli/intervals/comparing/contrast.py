@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from catoni_cli.intervals.comparing.two_samples import TwoSamples, contrast_of
 from catoni_cli.intervals.method import ArmMethod
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
 from catoni_cli.intervals.unconditional import Counts, lower_ends
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working

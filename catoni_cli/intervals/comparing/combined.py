@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from catoni_cli.intervals.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import EndFamily
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet

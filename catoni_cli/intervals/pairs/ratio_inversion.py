@@ -11,7 +11,7 @@ from catoni_cli.intervals.inversion import (
     rejection_point,
     rough_score,
 )
-from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.blocks import blocks, in_parallel

@@ -9,7 +9,7 @@ import numpy as np
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
-from catoni_cli.intervals.catoni import ROOT_SLACK, estimates_of
+from catoni_cli.intervals.means.catoni import ROOT_SLACK, estimates_of
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     EndFamily,

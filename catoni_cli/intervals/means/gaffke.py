@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.clopper_pearson import clopper_pearson, serves
 from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.inversion import (
     ABOVE_ONE_HALF,
@@ -17,6 +16,7 @@ from catoni_cli.intervals.inversion import (
     rejection_point,
     rough_score,
 )
+from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, serves
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions

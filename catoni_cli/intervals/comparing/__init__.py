@@ -1,0 +1,1 @@
+"""The difference or ratio of two independent samples' true values."""

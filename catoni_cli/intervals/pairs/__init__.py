@@ -1,0 +1,1 @@
+"""The difference or ratio of matched values' means."""

@@ -1,0 +1,1 @@
+"""The methods for a quantile, of independent values or of clustered rows."""

@@ -30,6 +30,11 @@ def difference(own: Numbers, other: Numbers) -> Array:
     return np.where(typed, (first - second) / scale, own - other)
 
 
+def complement(share: float) -> float:
+    """1 - 0.9 is 0.1."""
+    return float(1 - Fraction(repr(share)))
+
+
 def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> Array:
     """The floats nearest an operation's results, at any scale. It is too slow for rows."""
     both = (map(Decimal, map(repr, own.tolist())) for own in (first, second))

@@ -7,17 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.catoni import estimates_of
 from catoni_cli.intervals.end_family import family_of
-from catoni_cli.intervals.gaffke import Gaffke
 from catoni_cli.intervals.inversion import (
     FINE,
     SOURCE,
     Tests,
     both_ends,
-    normal_quantile,
     rejection_point,
 )
+from catoni_cli.intervals.means.catoni import estimates_of
+from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     INDEPENDENT,
@@ -32,6 +31,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
+from catoni_cli.numerics.normal import normal_quantile
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +160,7 @@ class CatoniGaffke(IntervalMethod):
         s = _share(tests.n, tuned_at)
         c = math.sqrt(self.variance) / np.sqrt(s)
         # No m is rejected past the largest value, and in ordinary data none far past the mean.
-        top = np.where(tests.used, tests.points, -np.inf).max(axis=1)
+        top = tests.largest
         halfway = tests.used.sum(axis=1, keepdims=True) // 2
         middle = np.take_along_axis(tests.points, halfway, axis=1)[:, 0]
         origin = np.minimum(top, np.minimum(tests.mean, middle + c) + c * s / 4)

@@ -1,18 +1,18 @@
 """The methods for one mean, and the tightest of them. The choice never sees the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from catoni_cli.intervals.approximate import PluginCatoni
-from catoni_cli.intervals.catoni import MomentInterval
-from catoni_cli.intervals.catoni_gaffke import CatoniGaffke
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.hypergeometric import Hypergeometric
-from catoni_cli.intervals.kurtosis import KurtosisInterval
+from catoni_cli.intervals.means.approximate import PluginCatoni
+from catoni_cli.intervals.means.catoni import MomentInterval
+from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.hypergeometric import Hypergeometric
+from catoni_cli.intervals.means.kurtosis import KurtosisInterval
+from catoni_cli.intervals.means.shared import Shared, parts_of
+from catoni_cli.intervals.means.without_replacement import WithoutReplacement
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.shared import Shared, parts_of
-from catoni_cli.intervals.without_replacement import WithoutReplacement
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import require
@@ -42,7 +42,11 @@ def tightest(known: Assumptions, n: float, level: Level) -> IntervalMethod:
     if len(candidates) > 1:
         trial = level.shared(len(candidates))
         useful = [one for one in candidates if one.helps(n, trial)] or candidates[-1:]
-        candidates = tuple(_unbeaten(useful, n, level))
+        candidates = tuple(
+            one
+            for one in useful
+            if not any(other.outdoes(one, n, level) for other in useful)
+        )
     return _together(known, candidates)
 
 
@@ -59,16 +63,6 @@ def tightest_for_two(
     ]
     return _together(
         known, tuple([one for one in two_ended if one in used] or two_ended)
-    )
-
-
-def _unbeaten(
-    methods: Sequence[IntervalMethod], n: float, level: Level
-) -> Iterator[IntervalMethod]:
-    return (
-        one
-        for one in methods
-        if not any(other.outdoes(one, n, level) for other in methods)
     )
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from catoni_cli.intervals.contrast import FromEnds, rough_contrast
-from catoni_cli.intervals.inversion import level_of, normal_quantile, normal_tail
+from catoni_cli.intervals.comparing.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import EndFamily
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
 from catoni_cli.numerics.blocks import blocks
+from catoni_cli.numerics.normal import level_of, normal_quantile, normal_tail
 from catoni_cli.numerics.solve import crossing
 
 _NODES, _WEIGHTS = leggauss(32)

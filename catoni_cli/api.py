@@ -27,7 +27,7 @@ from catoni_cli.bounds.laws import FiniteLaw, Mixture, UnequalRates
 from catoni_cli.bounds.named_laws import named_law
 from catoni_cli.bounds.uniform import UniformDeviation
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.catoni import catoni_estimate
+from catoni_cli.intervals.means.catoni import catoni_estimate
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.intervals.streams.sequence import confidence_sequence
 from catoni_cli.learn.engine import minimise_catoni

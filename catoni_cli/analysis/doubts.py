@@ -9,7 +9,6 @@ import numpy as np
 from catoni_cli.analysis.records import Finding
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MIN_EPS
@@ -24,6 +23,7 @@ from catoni_cli.model.sampling import (
     in_each_arm,
 )
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.normal import normal_quantile
 
 TOO_ALIKE = (
     "neighbouring rows are too alike to be independent (batches vary {:.1f} times as "
@@ -47,7 +47,7 @@ def refuse_rejected(units: Units[Any]) -> None:
     own = units.described or units
     if not own.known.has_spread:
         return
-    from catoni_cli.intervals.evidence import first_rejection
+    from catoni_cli.intervals.means.evidence import first_rejection
 
     if rejection := first_rejection(own.data, own.known):
         record, cause = np.flatnonzero(own.present)[rejection[0]], rejection[1]
@@ -117,7 +117,7 @@ def refuse_unweighted_failure(finding: Finding, units: Units[Any], gate: Gate) -
     q = q_of(finding.quantity)
     if q is None or not isinstance(each, Clusters) or each.averaged:
         return
-    from catoni_cli.intervals.two_samples import contrast_of
+    from catoni_cli.intervals.comparing.two_samples import contrast_of
 
     data = units.data
     plain: Array = (data.arms if two_arms else data).quantiles_of_rows(q)

@@ -6,11 +6,11 @@ The choice sees the samples' sizes and the level, and never a value.
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias, assert_never
+from typing import Any, assert_never
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.method import IntervalMethod, Method
-from catoni_cli.intervals.tightest import tightest, tightest_for_two
+from catoni_cli.intervals.means.tightest import tightest, tightest_for_two
+from catoni_cli.intervals.method import ArmMethod, Method
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import (
@@ -37,12 +37,6 @@ from catoni_cli.model.sampling import (
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
-
-if TYPE_CHECKING:
-    from catoni_cli.intervals.cluster_shares import ClusterShares
-    from catoni_cli.intervals.paired_ratio import RatioMethod
-
-_ForOneSample: TypeAlias = "IntervalMethod | ClusterShares | RatioMethod"
 
 # Most methods are imported where they are chosen, since start-up time counts.
 
@@ -91,7 +85,7 @@ def method_for(
             )
             if isinstance(quantity, Mean):
                 return method_for(quantity, each, known, sizes, level)
-            from catoni_cli.intervals.total import TimesPopulation
+            from catoni_cli.intervals.means.total import TimesPopulation
 
             require(isinstance(each, Rows | Trials), _SUM_OF_AVERAGES)
             return TimesPopulation(
@@ -109,7 +103,7 @@ def _for_each_arm(
     known: Assumptions,
     sizes: Sequence[float],
     level: Level,
-) -> _ForOneSample:
+) -> ArmMethod[Any]:
     """For one sample, or for each of two."""
     match quantity:
         case Mean():
@@ -130,9 +124,9 @@ def _for_each_arm(
 
 def _for_mean(
     sampling: Sampling, known: Assumptions, sizes: Sequence[float], level: Level
-) -> _ForOneSample:
+) -> ArmMethod[Any]:
     if isinstance(sampling, RowAverages):
-        from catoni_cli.intervals.classical import ChernoffKl
+        from catoni_cli.intervals.means.classical import ChernoffKl
 
         require(
             known.bounded and not known.has_spread and known.population is None,
@@ -145,8 +139,8 @@ def _for_mean(
     return tightest_for_two(known, sizes[0], sizes[1], level)
 
 
-def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> _ForOneSample:
-    from catoni_cli.intervals.quantile import OrderStatistics
+def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> ArmMethod[Any]:
+    from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 
     require(
         not known.has_spread, "a quantile's interval has no use for a variance; drop it"
@@ -156,16 +150,16 @@ def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> _ForOneSa
         "averages say nothing of the quantiles of their values; give the values",
     )
     if isinstance(sampling, Clusters) and not sampling.averaged:
-        from catoni_cli.intervals.cluster_shares import ClusterShares
+        from catoni_cli.intervals.quantiles.cluster_shares import ClusterShares
 
         return _one_of(ClusterShares, known, q)
     return _one_of(OrderStatistics, known, q)
 
 
-def _for_ratio(flags: str, known: Assumptions) -> _ForOneSample:
+def _for_ratio(flags: str, known: Assumptions) -> ArmMethod[Any]:
     """Of the totals of matched values."""
     from catoni_cli.intervals.delta import DeltaRatio
-    from catoni_cli.intervals.paired_ratio import PairedRatio
+    from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
 
     if known.says_nothing:
         return _one_of(DeltaRatio, known)
@@ -177,7 +171,7 @@ def _for_ratio(flags: str, known: Assumptions) -> _ForOneSample:
 
 
 @lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
-def _one_of(kind: Callable[..., _ForOneSample], *arguments: object) -> _ForOneSample:
+def _one_of(kind: Callable[..., ArmMethod[Any]], *arguments: object) -> ArmMethod[Any]:
     return kind(*arguments)
 
 
@@ -269,8 +263,8 @@ def _for_contrast(
     )
     match sampling:
         case TwoArms(each, independent):
-            from catoni_cli.intervals.comparer import Comparer
-            from catoni_cli.intervals.contrast import Union
+            from catoni_cli.intervals.comparing.comparer import Comparer
+            from catoni_cli.intervals.comparing.contrast import Union
 
             base = _for_each_arm(contrast.of, each, known, (sizes[0], sizes[-1]), level)
             if independent:
@@ -293,7 +287,7 @@ def _for_contrast(
 def _for_pairs(
     contrast: Contrast, known: Assumptions, n: float, level: Level
 ) -> Method[Any]:
-    from catoni_cli.intervals.paired_difference import PairedDifference
+    from catoni_cli.intervals.pairs.paired_difference import PairedDifference
 
     require(
         isinstance(contrast.of, Mean),

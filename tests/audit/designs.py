@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.intervals.quantile import OrderStatistics
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 from catoni_cli.intervals.unconditional import Counts, lower_ends
 from tests.audit import ranks, streams
 from tests.audit.means import EPS, RUNS, too_many

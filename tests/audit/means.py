@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.intervals.approximate import Approximation, PluginCatoni, Student
+from catoni_cli.intervals.means.approximate import Approximation, PluginCatoni, Student
 from catoni_cli.intervals.method import Ends
 from tests.support.coverage import (
     binomial_tail,

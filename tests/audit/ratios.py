@@ -3,11 +3,11 @@
 import numpy as np
 
 from catoni_cli import Assumptions
-from catoni_cli.intervals.combined import Combined
+from catoni_cli.intervals.comparing.combined import Combined
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.delta import DeltaRatio, Welch
-from catoni_cli.intervals.paired_ratio import PairedRatio
-from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.level import Level
 from tests.audit.means import EPS, RUNS, too_many
 

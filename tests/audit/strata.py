@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from scipy import special, stats
 
+from catoni_cli.intervals.means.without_replacement import WithoutReplacement
 from catoni_cli.intervals.pooled import Pooled, WeightedSamples
 from catoni_cli.intervals.sample import Samples, Successes
-from catoni_cli.intervals.without_replacement import WithoutReplacement
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from tests.audit.means import EPS, too_many

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.intervals.combined import Combined
-from catoni_cli.intervals.exact_ranks import ExactRanks
-from catoni_cli.intervals.quantile import OrderStatistics
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.comparing.combined import Combined
+from catoni_cli.intervals.comparing.exact_ranks import ExactRanks
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 from catoni_cli.model.level import Level
 from tests.bench.harness import at_most, faster, seconds, write_table
 from tests.bench.widths import UNIT

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 
 
 def paired(least, most=None, counts=None):

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from catoni_cli import Assumptions
-from catoni_cli.intervals.clustered import ClusteredSamples
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
+from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Quantile
 from catoni_cli.model.sampling import Clusters, Rows, TwoArms

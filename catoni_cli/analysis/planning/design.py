@@ -10,15 +10,15 @@ import numpy as np
 from catoni_cli.analysis.planning.search import least_size, shortfall
 from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.planning.suppositions import Supposition
-from catoni_cli.intervals.inversion import normal_quantile
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import Method
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.quantity import Contrast, Mean, Quantile, in_each_sample, q_of
 from catoni_cli.numerics.arrays import quiet, require
+from catoni_cli.numerics.normal import normal_quantile
 
 _TOLERANCE = 0.004  # of an estimated size
 _POOL = 6000  # samples drawn, of which evenly ranked ones meet the real method

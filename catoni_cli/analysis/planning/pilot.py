@@ -16,11 +16,11 @@ from catoni_cli.analysis.planning.suppositions import (
 )
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.intervals.clustered import ClusteredSamples
-from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
+from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Mean, q_of

@@ -14,9 +14,9 @@ from catoni_cli.analysis.planning.suppositions import Supposition, share_needed
 from catoni_cli.analysis.planning.two_rates import TwoRates
 from catoni_cli.analysis.question import Question
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.hypergeometric import Hypergeometric
-from catoni_cli.intervals.quantile import size_for_end
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.hypergeometric import Hypergeometric
+from catoni_cli.intervals.quantiles.quantile import size_for_end
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, require_scale
 from catoni_cli.model.gate import Gate

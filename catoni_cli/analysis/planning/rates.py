@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.analysis.planning.search import least_passing, least_size
-from catoni_cli.intervals.gaffke import Gaffke
-from catoni_cli.intervals.hypergeometric import Hypergeometric
-from catoni_cli.intervals.inversion import normal_quantile
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.means.hypergeometric import Hypergeometric
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.discrete import hypergeometric_tail
+from catoni_cli.numerics.normal import normal_quantile
 
 _SPARE_COUNTS = 2  # with this many to spare, no later n falls short
 _PARTS = 8

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.normal import normal_quantile
 
 _ROOT_STEPS = 12
 

@@ -9,14 +9,14 @@ from catoni_cli.analysis.planning.design import Design
 from catoni_cli.analysis.planning.rates import binomial_tail
 from catoni_cli.analysis.planning.search import least_passing
 from catoni_cli.analysis.planning.shapes import Shape
-from catoni_cli.intervals.comparer import Comparer
-from catoni_cli.intervals.inversion import normal_quantile
-from catoni_cli.intervals.two_samples import TwoSamples
+from catoni_cli.intervals.comparing.comparer import Comparer
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.unconditional.binomial import likely_counts
 from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.normal import normal_quantile
 
 _NEGLIGIBLE = 1e-9  # a chance that is left out of the sum
 _RARE = 3e-5  # a count whose place on the edge is left to the guide

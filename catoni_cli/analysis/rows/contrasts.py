@@ -23,8 +23,8 @@ from catoni_cli.analysis.rows.units import (
     factors_of,
     for_every_record,
 )
-from catoni_cli.intervals.paired_samples import PairedSamples
-from catoni_cli.intervals.two_samples import TwoSamples, contrast_of
+from catoni_cli.intervals.comparing.two_samples import TwoSamples, contrast_of
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.quantity import Contrast
 from catoni_cli.model.sampling import Sampling, TwoArms
 from catoni_cli.numerics.arrays import floats, require

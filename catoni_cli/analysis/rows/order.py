@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.intervals.inversion import normal_quantile
 from catoni_cli.numerics.arrays import Array, floats, quiet
+from catoni_cli.numerics.normal import normal_quantile
 
 _FALSE_ALARM = 1e-3  # for a whole run
 _FEWEST_VALUES, _FEWEST_UNUSUAL = 30, 10

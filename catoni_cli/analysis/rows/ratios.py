@@ -5,7 +5,7 @@ import numpy as np
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.order import head_length
-from catoni_cli.intervals.paired_samples import PairedSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.numerics.arrays import Array, quiet, require
 
 

@@ -175,7 +175,7 @@ def _samples_of(parts: list[Arranged]) -> Samples:
 
 def _clustered(parts: list[Arranged], block: int | None) -> tuple[Any, Array]:
     """Those that have values, with the mean of each one's clusters' averages."""
-    from catoni_cli.intervals.clustered import ClusteredSamples
+    from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 
     found, averages = [], []
     for part in (part for part in parts if part.least.size):

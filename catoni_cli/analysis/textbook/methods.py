@@ -4,16 +4,16 @@ from catoni_cli.analysis.question import Choice
 from catoni_cli.analysis.textbook.by_name import chosen
 from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.approximate import PluginCatoni, Student
-from catoni_cli.intervals.catoni import MomentInterval
-from catoni_cli.intervals.classical import (
+from catoni_cli.intervals.means.approximate import PluginCatoni, Student
+from catoni_cli.intervals.means.catoni import MomentInterval
+from catoni_cli.intervals.means.classical import (
     CatoniInterval,
     ChernoffKl,
     EmpiricalBernstein,
     FromInequality,
 )
+from catoni_cli.intervals.means.tightest import METHODS, methods_given
 from catoni_cli.intervals.method import IntervalMethod
-from catoni_cli.intervals.tightest import METHODS, methods_given
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Family
 from catoni_cli.numerics.arrays import require

@@ -299,12 +299,9 @@ class CatoniCertificate(BoundedLoss):
 
     @property
     def assumes(self) -> str:
-        chosen = (
-            ""
-            if self.tilt is None
-            else f", lambda = {shown(self.tilt)} chosen before seeing the data"
-        )
-        return super().assumes + chosen
+        if self.tilt is None:
+            return super().assumes
+        return f"{super().assumes}, lambda = {shown(self.tilt)} chosen before seeing the data"
 
     @property
     def symbols(self) -> dict[str, Numbers]:

@@ -99,12 +99,8 @@ class Legendre(KnownLaw):
         )
 
     def radius(self, n: Array, level: Array) -> Array:
-        return floats(
-            np.max(
-                [_inverse_rate(self.law, level / n, sign) for sign in self.signs],
-                axis=0,
-            )
-        )
+        radii = [_inverse_rate(self.law, level / n, sign) for sign in self.signs]
+        return floats(np.max(radii, axis=0))
 
     def total_exponent(self, n: Array, x: Array) -> Array:
         log_tails = [-n * padded(_rate(self.law, x, sign), -1) for sign in self.signs]

@@ -41,11 +41,9 @@ class ExcessRisk(Inequality):
         require(self.tail == "upper", "an excess risk is one-sided")
         for name, value in vars(self).items():
             if name != "tail":
+                power = 2 if name == "variance" else 1
                 require_scale(
-                    name,
-                    value,
-                    zero=name in ("chi", "variance"),
-                    power=1 + (name == "variance"),
+                    name, value, zero=name in ("chi", "variance"), power=power
                 )
 
 
@@ -273,6 +271,10 @@ class Smooth(OnBall):
             "(which rules out plain least squares)"
         )
 
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "H": self.smoothness}
+
     @abstractmethod
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]: ...
 
@@ -331,12 +333,7 @@ class Fast(Smooth):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {
-            **super().symbols,
-            "H": self.smoothness,
-            "h": self.curvature,
-            "chi": self.chi,
-        }
+        return {**super().symbols, "h": self.curvature, "chi": self.chi}
 
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
         return floats(self.curvature), floats(self.chi)
@@ -388,12 +385,7 @@ class Margin(Smooth):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {
-            **super().symbols,
-            "H": self.smoothness,
-            "c": self.margin[0],
-            "a": self.margin[1],
-        }
+        return {**super().symbols, "c": self.margin[0], "a": self.margin[1]}
 
     def _log_chi(self, log_h: Array) -> Array:
         c, a = self.margin
@@ -410,12 +402,8 @@ class Margin(Smooth):
                 np.log(8.0 * self.smoothness * self.dim) - log_h,
                 np.log(self.dim + 2 * level),
             )
-            return floats(
-                np.logaddexp(
-                    2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n),
-                    self._log_chi(log_h),
-                )
-            )
+            rate = 2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n)
+            return floats(np.logaddexp(rate, self._log_chi(log_h)))
 
         log_h = minimise(log_excess, -_LOG_LARGEST, _LOG_LARGEST)[0]
         return np.exp(log_h), np.exp(self._log_chi(log_h))

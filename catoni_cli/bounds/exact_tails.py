@@ -9,9 +9,8 @@ import numpy as np
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, padded
 from catoni_cli.numerics.discrete import log_count_tail, log_hypergeometric_tail
 
-MOST_SUMMED = (
-    1e9  # ones expected in a draw without replacement, whose tail is a sum of terms
-)
+# Ones expected in a draw without replacement, whose tail is a sum of terms.
+MOST_SUMMED = 1e9
 _ROUNDING = 4 * ULP  # of a product of numbers that were typed as decimals or fractions
 _ENDLESS = 1e30  # times as many trials as events make a binomial law Poisson's
 _SMALL_SHAPE = 40  # Stirling's series needs a larger one

@@ -37,11 +37,8 @@ class HeavyTailed(ExcessRisk):
 
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
-        return {
-            "alpha": Sharp(variance=self.variance).alpha(
-                n, self.union_level(n, -np.log(eps))
-            )
-        }
+        level = self.union_level(n, -np.log(eps))
+        return {"alpha": Sharp(variance=self.variance).alpha(n, level)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

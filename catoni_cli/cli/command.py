@@ -90,9 +90,9 @@ class Command(TyperCommand):
     def split(self, ctx: Any, args: list[str]) -> tuple[dict[str, Any], list[str]]:
         """Each flag's text, and any words left over. Typer would keep the last of a repeated flag."""
         absent = _ABSENT.get(self.name or "", {})
-        for name, reason in (
-            absent if self.name == "mean" else absent | _ONLY_FOR_MEAN
-        ).items():
+        if self.name != "mean":
+            absent = absent | _ONLY_FOR_MEAN
+        for name, reason in absent.items():
             if name in (word.partition("=")[0] for word in args):
                 raise Refusal(f"{name}: {self.name} {reason}")
         texts, extra, order = self.make_parser(ctx).parse_args(list(args))
@@ -121,10 +121,7 @@ class Command(TyperCommand):
                 if getattr(flag, "rich_help_panel", None) == panel
             ]
             if own:
-                yield (
-                    panel,
-                    [(flag_term(flag), getattr(flag, "help", "")) for flag in own],
-                )
+                yield panel, [(flag_term(one), getattr(one, "help", "")) for one in own]
 
     def everyday_flags(self, ctx: Any) -> list[tuple[str, str]]:
         """The FILE and the examples' flags, made up to a dozen with those that most people need."""
@@ -149,19 +146,15 @@ class Command(TyperCommand):
         formatter.write_paragraph()
         text, panels = self.description(), list(self.panels(ctx))
         if brief:
-            text, panels = (
-                text.split("\n\n")[0],
-                [("Usual options", self.everyday_flags(ctx))],
-            )
+            text = text.split("\n\n")[0]
+            panels = [("Usual options", self.everyday_flags(ctx))]
         with formatter.indentation():
             formatter.write_text(text)
         write_examples(formatter, (self.epilog or "").splitlines())
         for panel, rows in panels:
             with formatter.section(panel):
-                formatter.write_dl(
-                    [(term.ljust(_TERM_WIDTH), text) for term, text in rows],
-                    _TERM_WIDTH,
-                )
+                terms = [(term.ljust(_TERM_WIDTH), text) for term, text in rows]
+                formatter.write_dl(terms, _TERM_WIDTH)
 
 
 def help_of(ctx: Any, *, brief: bool) -> str:

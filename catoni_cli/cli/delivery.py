@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import IO
 
 import typer
 
@@ -60,11 +61,8 @@ def format_of(options: TextOptions, *, streaming: bool = False) -> Format:
 
 def output_file(options: TextOptions) -> str | None:
     """None for standard output, by any of its names."""
-    return (
-        None
-        if options.output is None or open_descriptor(options.output) == 1
-        else options.output
-    )
+    path = options.output
+    return None if path is None or open_descriptor(path) == 1 else path
 
 
 def write_out(chunks: Iterable[str], *, data: bool) -> None:
@@ -73,6 +71,11 @@ def write_out(chunks: Iterable[str], *, data: bool) -> None:
     for chunk in chunks:
         sys.stdout.buffer.write(chunk.encode(encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
+
+
+def write_to(stream: IO[bytes], chunks: Iterable[str]) -> None:
+    stream.writelines(chunk.encode() for chunk in chunks)
+    stream.flush()  # it may be a pipe
 
 
 def check_paths(outputs: Iterable[str | None], inputs: Sequence[str | None]) -> None:
@@ -143,7 +146,7 @@ class Delivery:
             self._write_side_file(report, staged)
             if path is not None:
                 with staged.open(path) as stream:
-                    stream.writelines(chunk.encode() for chunk in chunks)
+                    write_to(stream, chunks)
             if report.passed:
                 staged.commit()
         tell_notices([*notices, *report.notices])
@@ -170,7 +173,7 @@ class Delivery:
                 "csv" if kind in FOR_PEOPLE else kind,
             )
             with staged.open(self._side_file) as stream:
-                stream.writelines(chunk.encode() for chunk in chunks)
+                write_to(stream, chunks)
 
     def _draw(self, report: Report, staged: StagedFiles, on_screen: bool) -> list[str]:
         options = self._options

@@ -2,10 +2,10 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import IO, NoReturn
+from typing import NoReturn
 
 import typer
 
@@ -14,7 +14,13 @@ from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.watching.follower import Follower, Found
 from catoni_cli.analysis.watching.watch import Watch
-from catoni_cli.cli.delivery import check_paths, format_of, output_file, write_out
+from catoni_cli.cli.delivery import (
+    check_paths,
+    format_of,
+    output_file,
+    write_out,
+    write_to,
+)
 from catoni_cli.cli.messages import aside, tell, tell_notices
 from catoni_cli.cli.options.output import TextOptions
 from catoni_cli.cli.options.tables import SampleOptions
@@ -48,7 +54,7 @@ def follow(
         with ExitStack() as cleanup:
             write: Write = partial(write_out, data=not on_screen)
             if path is not None:
-                write = partial(_write_to, cleanup.enter_context(staged.open(path)))
+                write = partial(write_to, cleanup.enter_context(staged.open(path)))
             source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
             watch = kind(source, question)
             layout = StreamLayout(watch.transform.names, watch.grouped, question.versus)
@@ -81,11 +87,6 @@ def follow(
         if not passed:
             raise typer.Exit(1)
         staged.commit()
-
-
-def _write_to(stream: IO[bytes], chunks: Iterable[str]) -> None:
-    stream.writelines(chunk.encode() for chunk in chunks)
-    stream.flush()  # it may be a pipe
 
 
 def _show_records(

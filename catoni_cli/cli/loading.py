@@ -59,11 +59,8 @@ class Loader:
             raise InputError(
                 "--literal says how cells match, and nothing here matches any; drop it"
             )
-        wanted = [
-            *(options.column or ()),
-            *named,
-            *(one.column for one in options.where or ()),
-        ]
+        filtered = [one.column for one in options.where or ()]
+        wanted = [*(options.column or ()), *named, *filtered]
         settings = Settings(
             delimiter=options.delimiter,
             decimal=options.decimal,
@@ -105,14 +102,15 @@ class Loader:
         columns: Sequence[int],
         ends: tuple[float, float] = (-math.inf, math.inf),
         unit: Unit | None = None,
+        remedy: str | None = None,
     ) -> tuple[list[str], Array]:
-        """The columns' names, and a row of the array for each."""
+        """The columns' names, and a row of the array for each. A `remedy` is for a missing cell."""
         can_fill = math.isfinite(ends[1] - ends[0])
         if self._rule.fills and not can_fill:
             raise InputError(
                 "--missing worst has no range to fill in from here; use skip or error"
             )
-        remedy = self._rule.remedy(can_fill=can_fill)
+        remedy = remedy or self._rule.remedy(can_fill=can_fill)
         request = Request(
             numbers=tuple(
                 NumberRule(index, *ends, remedy, unit=unit) for index in columns

@@ -3,9 +3,9 @@
 import math
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Protocol
+from typing import Any
 
 from catoni_cli.report.text import printable
 
@@ -28,20 +28,16 @@ def tell_notices(notices: Sequence[str]) -> None:
         tell("; ".join(notices))
 
 
-class Progress(Protocol):
-    def __call__(self, done: int, /) -> None: ...
-
-
 @contextmanager
 def progress(
     template: str, unit: float = 1, *, enabled: bool = True
-) -> Iterator[Progress]:
+) -> Iterator[Callable[[int], None]]:
     """A spinner on a terminal's stderr, once the work has taken a while."""
     on_terminal = enabled and sys.stderr is not None and sys.stderr.isatty()
     due = time.monotonic() + _PATIENCE if on_terminal else math.inf
     status: Any = None
 
-    def show(done: int, /) -> None:
+    def show(done: int) -> None:
         nonlocal status
         text = template.format(done / unit)
         if status is not None:

@@ -6,7 +6,6 @@ from typing import Any
 
 from catoni_cli.cli.options.flag import given, refuse
 from catoni_cli.errors import InputError
-from catoni_cli.model.choices import Side
 
 
 def _input_is_waiting() -> bool:
@@ -35,20 +34,3 @@ def tables_required(command: str, files: list[str] | None) -> list[str]:
 
 def refuse_without_table(*groups: Any) -> None:
     refuse("needs a table: give a FILE or pipe one in, without -n or -x", *groups)
-
-
-def refuse_for_sample(tail: Side | None, *parameters: Any) -> None:
-    refuse(
-        "is for parameters; with a sample, --side picks the end of the interval for the true "
-        "mean (they point opposite ways: the upper tail gives the lower side)",
-        {"--tail": tail},
-    )
-    refuse("is for parameters, and does not go with a sample", *parameters)
-
-
-def refuse_for_parameters(side: Side | None) -> None:
-    refuse(
-        "is for a sample; with parameters, --tail picks the sample mean's deviation "
-        "(they point opposite ways: the upper side comes from the lower tail)",
-        {"--side": side},
-    )

@@ -22,10 +22,8 @@ class QuickCommand(Command):
             return super().parse_args(ctx, args)
         flags: list[Any] = self.params
         for flag in flags:
-            text, parse = (
-                texts.get(flag.name),
-                flag.type_descriptor.parameter_info.parser,
-            )
+            text = texts.get(flag.name)
+            parse = flag.type_descriptor.parameter_info.parser
             if isinstance(text, list | tuple):
                 ctx.params[flag.name] = list(map(parse, text)) or None
             elif text is not None:

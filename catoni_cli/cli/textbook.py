@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from catoni_cli.cli import modes, parsers
+from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.question import (
     ClaimOptions,
@@ -28,6 +28,14 @@ if TYPE_CHECKING:
     from catoni_cli.report.model import Report
 
 NO_GATES = GateOptions()
+_SIDE_IS_FOR_A_SAMPLE = (
+    "is for a sample; with parameters, --tail picks the sample mean's deviation "
+    "(they point opposite ways: the upper side comes from the lower tail)"
+)
+_TAIL_IS_FOR_PARAMETERS = (
+    "is for parameters; with a sample, --side picks the end of the interval for the true "
+    "mean (they point opposite ways: the upper tail gives the lower side)"
+)
 
 
 def are_shares(known: "Assumptions") -> bool:
@@ -37,7 +45,7 @@ def are_shares(known: "Assumptions") -> bool:
 def given_of(
     sizes: SizeOptions,
     level: LevelOptions,
-    gates: GateOptions = NO_GATES,
+    gates: GateOptions,
     *,
     of_shares: bool = False,
 ) -> "Given":
@@ -78,7 +86,7 @@ class TextbookOptions:
         reads_a_table: bool = False,
     ) -> "Given":
         """With parameters. `reads_a_table` allows the flags that say how."""
-        modes.refuse_for_parameters(self.side)
+        refuse(_SIDE_IS_FOR_A_SAMPLE, {"--side": self.side})
         unread = () if reads_a_table else (self.sample.table,)
         modes.refuse_without_table(
             self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *unread
@@ -125,9 +133,11 @@ class TextbookOptions:
         from catoni_cli.intervals.sample import Summary
         from catoni_cli.model.quantity import Mean
 
-        modes.refuse_for_sample(
-            self.tail, {"--deviation": self.sizes.deviation}, *parameters
-        )
+        if known.variance is None:
+            refuse("needs a variance (--variance or --sigma)", {"--bound": known.bound})
+        refuse(_TAIL_IS_FOR_PARAMETERS, {"--tail": self.tail})
+        unused = {"--deviation": self.sizes.deviation}, *parameters
+        refuse("is for parameters, and does not go with a sample", *unused)
         claim = ClaimOptions(self.level, gates, self.side, self.joint)
         question = replace(claim.question((Mean(),), known), choice=choice)
         if observed is None:
@@ -136,5 +146,5 @@ class TextbookOptions:
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
         parsers.require_share("--observed", observed, are_shares(known))
-        figures = [Summary(n, observed.value) for n in parsers.short_list(self.sizes.n)]
+        figures = [Summary(n, observed.value) for n in grids.short_list(self.sizes.n)]
         return answer(from_figures([*figures], question), question)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +32,8 @@ class Fit(NamedTuple):
 
 
 def assess(theta: Array, losses: Array, alpha: float, near: float | None = None) -> Fit:
-    risk = (
-        influence_root(losses, alpha, start=near)
-        if np.isfinite(losses).all()
-        else math.inf
-    )
+    finite = np.isfinite(losses).all()
+    risk = influence_root(losses, alpha, start=near) if finite else math.inf
     return Fit(theta, losses, risk, alpha)
 
 
@@ -137,28 +134,16 @@ def minimise_catoni(
             if math.isinf(trial.risk):
                 return 1e10, np.zeros_like(theta)
             weights = trial.weights
-            slope = (
-                weights
-                @ floats(gradient(theta)).reshape(weights.size, -1)
-                / weights.sum()
-            )
+            slopes = floats(gradient(theta)).reshape(weights.size, -1)
+            slope = weights @ slopes / weights.sum()
             return (trial.risk - fit.risk) * unit, slope * unit
 
+        how: dict[str, Any] = {"method": "L-BFGS-B", "jac": True, "tol": 1e-13}
         if gradient is None:
-            return floats(
-                minimize(
-                    value,
-                    fit.theta,
-                    method="Nelder-Mead",
-                    tol=1e-10,
-                    options={"adaptive": fit.theta.size > 2},
-                ).x
-            )
-        return floats(
-            minimize(
-                value_and_slope, fit.theta, jac=True, method="L-BFGS-B", tol=1e-13
-            ).x
-        )
+            options = {"adaptive": fit.theta.size > 2}
+            how = {"method": "Nelder-Mead", "tol": 1e-10, "options": options}
+        objective = value if gradient is None else value_and_slope
+        return floats(minimize(objective, fit.theta, **how).x)
 
     theta = np.atleast_1d(floats(start))
     first = losses(theta)

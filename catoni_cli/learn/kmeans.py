@@ -100,11 +100,8 @@ def _seeds(
             odds, generator.random(2 + int(np.log(k))) * odds[-1], side="right"
         )
         options = [np.minimum(distances, squares(points[row])) for row in drawn]
-        best = int(
-            np.argmin(
-                [np.partition(option, kept - 1)[:kept].sum() for option in options]
-            )
-        )
+        costs = [np.partition(option, kept - 1)[:kept].sum() for option in options]
+        best = int(np.argmin(costs))
         chosen.append(drawn[best])
         distances = options[best]
     return floats(points[chosen])
@@ -151,14 +148,10 @@ def kmeans(
     # The random draws pick rows by their rank along a fixed direction, so row order does not matter.
     order = np.argsort(scaled @ np.random.default_rng(0).normal(size=scaled.shape[1]))
     size = max(_TRIAL_ROWS, 100 * k)
-    trial = _Lloyd(
-        scaled[
-            order[np.sort(generator.choice(n, size, replace=False))]
-            if n > size
-            else order
-        ],
-        squared,
+    rows = (
+        order[np.sort(generator.choice(n, size, replace=False))] if n > size else order
     )
+    trial = _Lloyd(scaled[rows], squared)
     if n > size and len(np.unique(trial.points, axis=0)) < k:
         trial = _Lloyd(scaled[order], squared)
     centers = _best_start(trial, k, rule, generator, progress)

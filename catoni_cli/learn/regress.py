@@ -104,13 +104,8 @@ def regress(
     power = 2 if loss == "squared" else 1
     rule = ScaleRule.of(eps, variance, scale, power)._replace(floor=SIZE_FLOOR)
     minimise = _squared if loss == "squared" else _absolute
-    fit = minimise(
-        design,
-        target,
-        [plain, _without_extremes(design, target, plain, rule)],
-        rule,
-        progress,
-    )
+    starts = [plain, _without_extremes(design, target, plain, rule)]
+    fit = minimise(design, target, starts, rule, progress)
     return Regression(
         in_units(fit.theta),
         in_units(plain),
@@ -146,12 +141,8 @@ def _orthonormal(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     lengths = np.linalg.norm(triangle, axis=0)
     _, singular, directions = np.linalg.svd(triangle / lengths)
     # A column far from zero carries fewer digits, so a dependence shows only to that many.
-    noise = max(
-        1e-9,
-        16
-        * ULP
-        * float(np.max(np.abs(centre) / spread * np.sqrt(n) / lengths[1:], initial=0)),
-    )
+    offsets = np.abs(centre) / spread * np.sqrt(n) / lengths[1:]
+    noise = max(1e-9, 16 * ULP * float(offsets.max(initial=0)))
     if singular[-1] < noise:
         involved = np.abs(directions[singular < noise]).max(axis=0)[1:] > 1e-4
         listed = ", ".join(
@@ -200,10 +191,8 @@ def _squared(
 
     def reweighted(fit: Fit) -> Array:
         weights = fit.weights
-        return floats(
-            fit.theta
-            + _newton_step(design, weights, weights * (target - design @ fit.theta))
-        )
+        pulls = weights * (target - design @ fit.theta)
+        return floats(fit.theta + _newton_step(design, weights, pulls))
 
     first = best_of([(theta, loss(theta)) for theta in starts], rule)
     return descend(loss, reweighted, first, rule, progress=progress)
@@ -230,12 +219,8 @@ def _absolute(
             # Between two kinks the loss is flat, and only phi bends: |phi''| <= phi' sqrt(1 - phi'^2).
             bends = fit.alpha * slopes * np.sqrt(np.maximum(1 - slopes * slopes, 1e-8))
             curvatures = weights * (blur / fit.losses) ** 2 + bends
-            return floats(
-                fit.theta
-                + _newton_step(
-                    design, curvatures, weights * (target - design @ fit.theta)
-                )
-            )
+            pulls = weights * (target - design @ fit.theta)
+            return floats(fit.theta + _newton_step(design, curvatures, pulls))
 
         return loss, newton
 

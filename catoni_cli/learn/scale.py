@@ -34,12 +34,8 @@ class ScaleRule(NamedTuple):
             0 < variance < math.inf,
             "the variance of a loss must be above 0; leave it out to have it estimated",
         )
-        return cls(
-            eps,
-            float(
-                np.clip(math.sqrt(variance) / np.float64(unit) ** power, 1e-150, 1e150)
-            ),
-        )
+        sd = math.sqrt(variance) / np.float64(unit) ** power
+        return cls(eps, float(np.clip(sd, 1e-150, 1e150)))
 
     def clip_count(self, n: int) -> int:
         return min(math.ceil(math.log(2 / self.eps)), n // 5)
@@ -52,22 +48,15 @@ class ScaleRule(NamedTuple):
         ordered = losses.copy()
         picked = []
         # One rank at a time is NumPy's fast case.
-        for rank in (
-            n // 2,
-            count,
-            n - 1 - count,
-        ):
+        for rank in (n // 2, count, n - 1 - count):
             ordered.partition(rank)
             picked.append(float(ordered[rank]))
         median, low, high = picked
         if self.sd is not None:
             return self.unit_alpha(n) / max(self.sd, self.floor * abs(median))
-        sd = (
-            (high - low)
-            * float(np.std((np.clip(losses, low, high) - low) / (high - low)))
-            if high > low
-            else 0.0
-        )
+        sd, width = 0.0, high - low
+        if high > low:
+            sd = width * float(np.std((np.clip(losses, low, high) - low) / width))
         sd = max(sd, self.floor * abs(median))
         # With all but a few losses at 0, a tiny share of the largest one stands in.
         largest = max(-float(losses.min()), float(losses.max())) or 1.0

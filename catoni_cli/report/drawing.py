@@ -53,12 +53,8 @@ def traces_of(picture: Picture) -> list[Trace]:
     return traces
 
 
-def is_log(picture: Picture, axis: str) -> bool:
-    return picture.log_axes or (picture.log_x and axis == "x")
-
-
 def _on_axis(picture: Picture, axis: str, values: Array) -> Array:
-    least = 0 if is_log(picture, axis) else -_LARGEST
+    least = 0 if axis in picture.log_axes else -_LARGEST
     return np.asarray((values > least) & (values < _LARGEST))
 
 

@@ -17,7 +17,6 @@ from catoni_cli.report.drawing import (
     Mark,
     Trace,
     frame_of,
-    is_log,
     marks_of,
     traces_of,
 )
@@ -106,9 +105,8 @@ def _paragraphs(texts: Iterable[str], width: int) -> str:
 
 def _draw(figure: Any, picture: Picture) -> None:
     axes, traces, marks = figure.subplots(), traces_of(picture), marks_of(picture)
-    for name in "xy":
-        if is_log(picture, name):
-            axes.set(**{f"{name}scale": "log"})
+    for name in picture.log_axes:
+        axes.set(**{f"{name}scale": "log"})
     if picture.rows or any(trace.style == "spans" for trace in traces):
         axes.set_xlim(frame_of(traces, marks))
     handles = [*_draw_traces(axes, traces), *_draw_marks(axes, marks)]
@@ -127,7 +125,7 @@ def _draw(figure: Any, picture: Picture) -> None:
 
 def _label_axes(axes: Any, picture: Picture) -> None:
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if is_log(picture, name):
+        if name in picture.log_axes:
             # Matplotlib's own labels for a log axis need formulas, which are turned off.
             values = ticks(*axis.get_view_interval(), log=True)
             axis.set_ticks(values, _tick_labels(values))

@@ -19,6 +19,7 @@ from catoni_cli.report.model import (
     Report,
     records_of,
     varies,
+    varying,
 )
 
 CHOOSE_FIRST = "Choose the method before looking: the narrowest of several intervals carries no guarantee."
@@ -26,6 +27,7 @@ BUY_A_GUARANTEE = (
     "For a guarantee, state what you know beforehand: --binary, --range A:B, --sigma S, "
     "--moment P:V or --kurtosis K."
 )
+_APPROXIMATE = "An approximate interval for {}, with no guarantee."
 _ENDS: dict[Side, str] = {
     "both": "is between the bounds shown",
     "lower": "is at least the bound shown",
@@ -97,13 +99,14 @@ def interval_report(found: Intervals) -> Report:
     if _several_methods(found):
         advice.append(CHOOSE_FIRST)
     headings = interval_headings(records)
+    if (
+        _sides(found)[1] is not None
+    ):  # the sentences name it, and the table stays narrow
+        headings = [one for one in headings if one.field != "baseline"]
     if found.subject.contrast:
-        headings = _for_a_comparison(headings, found)
+        headings = _retitled(headings, "estimate", found.subject.contrast)
     elif found.subject.noun == "ratio":  # of totals, which is no mean
-        headings = [
-            one._replace(title="ratio") if one.field == "mean" else one
-            for one in headings
-        ]
+        headings = _retitled(headings, "mean", "ratio")
     return Report(
         records=records,
         verdict=wording.verdict_sentence(
@@ -185,8 +188,7 @@ def _answer(found: Intervals, subject: str) -> list[str]:
         approximate = np.isfinite([only.approx_lower, only.approx_upper]).any()
         return [sentence, _heavy_tails(found)] if approximate else [sentence]
     if is_approximate(found):
-        sentence = f"An approximate interval for {subject}, with no guarantee."
-        return [sentence, _heavy_tails(found)]
+        return [_APPROXIMATE.format(subject), _heavy_tails(found)]
     answer = [claim_of(found, subject)]
     labels = [found.group, found.column, found.q, found.metric, found.class_]
     if any(label is not None and varies(label) for label in labels):
@@ -245,7 +247,7 @@ def explained(found: Intervals) -> list[str]:
     lines = [
         line for working in found.workings for line in wording.explanation(working)
     ]
-    first = " The numbers are those of the first row." if len(found) > 1 else ""
+    first = f" {wording.OF_THE_FIRST_ROW}" if len(found) > 1 else ""
     return [*lines, wording.NOTATION + first]
 
 
@@ -260,12 +262,9 @@ def interval_headings(records: Records) -> list[Heading]:
         if name in records and (name in always or varies(records[name]))
     ]
     headings = [*map(Heading, labels), Heading("n")]
-    if "rows" in records and not np.array_equal(records["rows"], records["n"]):
-        headings.append(Heading("rows"))
-    if "baseline_n" in records and not np.array_equal(
-        records["baseline_n"], records["n"]
-    ):
-        headings.append(Heading("baseline_n", title="n base"))
+    for size in Heading("rows"), Heading("baseline_n", title="n base"):
+        if not np.array_equal(records.get(size.field, records["n"]), records["n"]):
+            headings.append(size)
     if records["missing"].any():
         headings.append(Heading("missing"))
     headings += _estimates(records)
@@ -283,13 +282,9 @@ def interval_headings(records: Records) -> list[Heading]:
     return headings
 
 
-def _for_a_comparison(headings: list[Heading], found: Intervals) -> list[Heading]:
-    """A baseline that every row shares is named in the sentences, which keeps the table narrow."""
-    if _sides(found)[1] is not None:
-        headings = [one for one in headings if one.field != "baseline"]
+def _retitled(headings: list[Heading], field: Field, title: str) -> list[Heading]:
     return [
-        one._replace(title=found.subject.contrast) if one.field == "estimate" else one
-        for one in headings
+        one._replace(title=title) if one.field == field else one for one in headings
     ]
 
 
@@ -311,8 +306,7 @@ def _estimates(records: Records) -> list[Heading]:
 def _row_names(found: Intervals) -> tuple[list[str], list[str]]:
     """With lines that give what they share. A baseline follows from its group."""
     records = interval_records(found)
-    keys = [name for name in _LABELS if name in records and varies(records[name])]
-    keys = [name for name in keys if name != "baseline"]
+    keys = [name for name in varying(records, _LABELS) if name != "baseline"]
     if not keys and found.group[0] is not None:
         keys = ["group"]
     if not keys:
@@ -333,7 +327,7 @@ def _row_names(found: Intervals) -> tuple[list[str], list[str]]:
 
 def _picture_title(found: Intervals, subject: str) -> str:
     if is_approximate(found):
-        return f"An approximate interval for {subject}, with no guarantee."
+        return _APPROXIMATE.format(subject)
     claim = f"{wording.with_confidence(found.eps)}, {subject} lies on the bar"
     if len(found) > 1:
         together = found.joint and not varies(found.eps) and not _several_methods(found)

@@ -77,6 +77,11 @@ def varies(values: NDArray[Any]) -> bool:
     return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
+def varying(records: Records, names: Sequence[Field]) -> list[Field]:
+    """Those of these fields that tell some records from others."""
+    return [name for name in names if name in records and varies(records[name])]
+
+
 class Heading(NamedTuple):
     """A field as a table shows it. A guarantee is rounded away from what it claims."""
 
@@ -97,11 +102,10 @@ class Picture(NamedTuple):
     curves: list[Curve]
     x_label: str
     y_label: str
-    log_axes: bool = False
+    log_axes: Literal["", "x", "xy"] = ""
     rows: Sequence[str] = ()  # names for y = 1, 2, ...
     x_marks: Sequence[tuple[str, float]] = ()  # labelled lines across the picture
     y_marks: Sequence[tuple[str, float]] = ()
-    log_x: bool = False  # with a linear y axis
     # What holds of the curves drawn. With no title, a file has the report's answer and terms.
     title: str = ""
     notes: Sequence[str] = ()

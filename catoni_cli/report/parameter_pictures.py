@@ -11,7 +11,6 @@ from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet, require, texts
 from catoni_cli.numerics.typed import spelled
 from catoni_cli.report.model import Curve, Field, Picture, Records, varies
-from catoni_cli.report.sweeps import settings_of
 
 _MOST_CURVES, _MOST_ASKED = 10, 36
 _ALIKE = 0.05  # curves this close everywhere would be one line on a page
@@ -65,9 +64,8 @@ def drawn(
         along = max(solution.swept, key=lambda name: np.unique(records[name]).size)
         lines, references = _against_swept(solution, records, along), []
         log = bool((records[along] > 0).all())
-        if (
-            not log
-        ):  # on linear axes, a chord between far points runs well below the bound
+        # On linear axes, a chord between far points runs well below the bound.
+        if not log:
             lines = [
                 one._replace(curve=one.curve._replace(style="dots")) for one in lines
             ]
@@ -106,8 +104,7 @@ def drawn(
         curves,
         _AXIS_NAMES.get(along, along),
         y_label,
-        log_axes=log and not powers,
-        log_x=log,
+        log_axes="" if not log else "x" if powers else "xy",
         y_marks=[] if limit is None else [(f"gate: at most {spelled(limit)}", limit)],
         left_out=notes,
     )
@@ -154,7 +151,7 @@ def _heights(solution: Solution, bound: Inequality, axes: Axes) -> Array:
 def _against_rows(
     solution: Solution, axes: Axes, bounds: Sequence[Inequality]
 ) -> list[_Line]:
-    settings = dict(zip(solution.bounds, settings_of(solution), strict=True))
+    settings = dict(zip(solution.bounds, solution.swept_at, strict=True))
     methods = {bound.method for bound in (*bounds, *solution.bounds)}
     lines = []
     for bound in bounds:

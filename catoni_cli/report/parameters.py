@@ -1,12 +1,12 @@
 """A solved question about parameters in words, as a table and as a picture."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from catoni_cli.analysis.textbook.solving import Given, Solution
 from catoni_cli.bounds.inequality import Inequality
+from catoni_cli.model.choices import Swept
 from catoni_cli.model.claim import confidence
 from catoni_cli.model.rounding import rounded, rounded_chance
 from catoni_cli.model.working import Working
@@ -23,7 +23,7 @@ from catoni_cli.report.model import (
     varies,
 )
 from catoni_cli.report.parameter_pictures import drawn, result_field
-from catoni_cli.report.sweeps import Setting, in_general, settings_of
+from catoni_cli.report.sweeps import in_general
 
 _MISSES = {
     "both": "within {x} of",
@@ -44,18 +44,14 @@ _EXTRAS = (
 )
 
 
-class Claim(NamedTuple):
-    """What holds with probability 1 - eps, as a template over n, x and a certificate's bound."""
-
-    template: str
-
-    def filled(
-        self, n: str = "n", x: str = "x", bound: str = "the number shown"
-    ) -> str:
-        return self.template.format(n=n, x=x, bound=bound)
+def filled(
+    claim: str, n: str = "n", x: str = "x", bound: str = "the number shown"
+) -> str:
+    """A claim is what holds with probability 1 - eps: a template over n, x and a certificate's bound."""
+    return claim.format(n=n, x=x, bound=bound)
 
 
-def claim_about_mean(solution: Solution, truth: str = "the true mean") -> Claim:
+def claim_about_mean(solution: Solution, truth: str = "the true mean") -> str:
     given, misses = solution.given, _MISSES[solution.bounds[-1].tail]
     subjects = {bound.subject for bound in _used(solution)}
     subject = (
@@ -65,7 +61,7 @@ def claim_about_mean(solution: Solution, truth: str = "the true mean") -> Claim:
         subject, truth = "the sum of", f"{{n}} times {truth}"
     if given.relative_to is not None:
         misses = misses.replace("{x}", "a share {x}")
-    return Claim(f"{subject} {{n}} values is {misses} {truth}")
+    return f"{subject} {{n}} values is {misses} {truth}"
 
 
 def solution_records(solution: Solution, caveat: str = "") -> Records:
@@ -82,9 +78,8 @@ def solution_records(solution: Solution, caveat: str = "") -> Records:
     }
     fields.update(solution.details.items())
     fields.update(solution.swept.items())
-    fields["assumes"] = texts([bound.conditions + scale + caveat for bound in bounds])[
-        solution.bound
-    ]
+    conditions = texts([bound.conditions + scale + caveat for bound in bounds])
+    fields["assumes"] = conditions[solution.bound]
     fields["note"] = solution.note
     fields["verdict"] = (
         None if shown is None else texts(["undecided", "shown"])[shown.astype(int)]
@@ -100,7 +95,7 @@ def _scale_words(given: Given) -> str:
 
 def parameter_report(
     solution: Solution,
-    claim: Claim | None = None,
+    claim: str = "",
     caveat: str = "",
     sentence: str = "",
     preamble: Sequence[str] = (),
@@ -158,20 +153,20 @@ def _opening(solution: Solution, eps: Array) -> str:
     return wording.with_confidence(eps)
 
 
-def _in_symbols(solution: Solution, claim: Claim, *, two_axes: bool) -> list[str]:
+def _in_symbols(solution: Solution, claim: str, *, two_axes: bool) -> list[str]:
     axes, result = solution.axes, result_field(solution)
     key = []
     if two_axes:
         key.append(_CELLS[result])
-    elif "{x}" in claim.template:
+    elif "{x}" in claim:
         key.append("In the table, x is the deviation.")
     if axes.unknown != "eps" and varies(axes.columns):
         key.append(wording.WHAT_EPS_IS)
-    sentence = f"{_opening(solution, axes.columns)}, {claim.filled()}."
+    sentence = f"{_opening(solution, axes.columns)}, {filled(claim)}."
     return [sentence, " ".join(key)] if key else [sentence]
 
 
-def _in_one_sentence(solution: Solution, claim: Claim) -> str:
+def _in_one_sentence(solution: Solution, claim: str) -> str:
     n, eps, x = (
         values.item() for values in (solution.n, solution.eps, solution.deviation)
     )
@@ -180,7 +175,7 @@ def _in_one_sentence(solution: Solution, claim: Claim) -> str:
     bound = rounded(solution.gated.item(), "up")
     if deviation.endswith("%") and solution.given.relative_to is None:
         deviation = f"{deviation[:-1]} percentage points"
-    held = claim.filled(size := rounded(n, "exact"), deviation, bound)
+    held = filled(claim, size := rounded(n, "exact"), deviation, bound)
     if unknown == "n":
         return f"It takes {size} values: with {confidence(eps)}, {held}."
     if unknown == "deviation":
@@ -199,8 +194,10 @@ def _used(solution: Solution) -> list[Inequality]:
 
 def _assumptions(solution: Solution, used: list[Inequality], caveat: str) -> list[str]:
     """True of every cell: a swept parameter appears by name, or else each value has a line."""
-    cases: dict[str, list[tuple[str, Setting]]] = {bound.method: [] for bound in used}
-    for bound, setting in zip(solution.bounds, settings_of(solution), strict=True):
+    cases: dict[str, list[tuple[str, dict[Swept, float]]]] = {
+        bound.method: [] for bound in used
+    }
+    for bound, setting in zip(solution.bounds, solution.swept_at, strict=True):
         if bound.method in cases:
             cases[bound.method].append((bound.conditions + caveat, setting))
     pairs = []
@@ -213,7 +210,7 @@ def _assumptions(solution: Solution, used: list[Inequality], caveat: str) -> lis
     return wording.assumption_lines(pairs)
 
 
-def _at(setting: Setting) -> str:
+def _at(setting: dict[Swept, float]) -> str:
     values = " and ".join(
         f"{name} = {spelled(value)}" for name, value in setting.items()
     )
@@ -283,7 +280,7 @@ def _result(solution: Solution, index: int) -> str:
 
 def picture_of(
     solution: Solution,
-    claim: Claim,
+    claim: str,
     caveat: str = "",
     preamble: Sequence[str] = (),
     reference: Inequality | None = None,
@@ -294,6 +291,6 @@ def picture_of(
     records = solution_records(solution)
     picture, bounds, eps = drawn(solution, records, _used(solution), reference, thinned)
     return picture._replace(
-        title=f"{_opening(solution, eps)}, {claim.filled()}.",
+        title=f"{_opening(solution, eps)}, {filled(claim)}.",
         notes=[*preamble, *_terms(solution, bounds, caveat)],
     )

@@ -16,6 +16,7 @@ from catoni_cli.report.model import (
     Report,
     records_of,
     varies,
+    varying,
 )
 
 _LABELS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
@@ -32,15 +33,15 @@ def plan_records(plans: list[Plan]) -> Records:
         return None if np.isnan(values).all() else floats(values)
 
     n_low = optional([plan.n_low for plan in plans])
+    n_high = None if n_low is None else floats([plan.n_high for plan in plans])
+    assumes = [f"{plan.assumes}; {_status(plan)} {plan.supposes}" for plan in plans]
     return records_of(
         {
             "method": texts([plan.method for plan in plans]),
             "n": floats([plan.n for plan in plans]),
             "baseline_n": optional([plan.baseline_n for plan in plans]),
             "n_low": n_low,
-            "n_high": None
-            if n_low is None
-            else floats([plan.n_high for plan in plans]),
+            "n_high": n_high,
             "eps": floats([plan.eps for plan in plans]),
             "power": floats([plan.power for plan in plans]),
             "deviation": floats([plan.deviation for plan in plans]),
@@ -50,20 +51,14 @@ def plan_records(plans: list[Plan]) -> Records:
             "column": texts([plan.column for plan in plans]),
             "group": texts([plan.group for plan in plans]),
             "side": plans[0].side,
-            "assumes": texts(
-                [f"{plan.assumes}; {_status(plan)} {plan.supposes}" for plan in plans]
-            ),
+            "assumes": texts(assumes),
             "note": texts([plan.note for plan in plans]),
         }
     )
 
 
 def _status(plan: Plan) -> str:
-    return (
-        "this plan is exact, and supposes"
-        if plan.exact
-        else "this plan is an estimate, and supposes"
-    )
+    return f"this plan is {'exact' if plan.exact else 'an estimate'}, and supposes"
 
 
 def plan_report(
@@ -80,19 +75,12 @@ def plan_report(
         [plan.power if sized and not found else plan.target for plan in plans]
     )
     labels = [
-        name
-        for name in _LABELS
-        if name in records
-        and varies(records[name])
-        and not (found and name == "expect")
+        name for name in varying(records, _LABELS) if not found or name != "expect"
     ]
-    given: Field = "n" if sized else "power" if first.gate else "deviation"
-    result = (
-        Heading("n")
-        if not sized
-        else Heading("power", "down")
-        if first.gate
-        else Heading("deviation", "up")
+    power, deviation = Heading("power", "down"), Heading("deviation", "up")
+    goal = power if first.gate else deviation
+    given, result = (
+        (Heading("n"), goal) if sized else (Heading(goal.field), Heading("n"))
     )
     # What goes with n has no place in a grid of cells.
     beside: list[Field] = (
@@ -100,15 +88,13 @@ def plan_report(
     )
     if any(plan.baseline_n > 0 and plan.baseline_n != plan.n for plan in plans):
         beside.insert(0, "baseline_n")
-    across = labels[-1] if labels and varies(shown[given]) and not beside else None
+    across = (
+        labels[-1] if labels and varies(shown[given.field]) and not beside else None
+    )
     if across:
-        headings = [*(Heading(name) for name in labels[:-1]), Heading(given), result]
+        headings = [*map(Heading, labels[:-1]), given, result]
     else:
-        numbers = [
-            Heading("power", "down"),
-            Heading("deviation", "up"),
-            Heading("successes"),
-        ]
+        numbers = [power, deviation, Heading("successes")]
         headings = [*map(Heading, labels), Heading("n"), *map(Heading, beside)]
         headings += [one for one in numbers if not np.isnan(records[one.field]).all()]
     supposes = first.supposes
@@ -117,22 +103,19 @@ def plan_report(
         supposes = f"{normal}of the true mean" if normal else "the true rate"
         supposes += " under expect" + "".join(own.partition(" and, in")[1:])
     status = f"{_status(first).capitalize()} {supposes}. It is no guarantee."
+    answer = (
+        str(first) if len(plans) == 1 else _several(plans, result if across else None)
+    )
+    methods, sides = [plan.method for plan in plans], wording.sidedness(first.side)
     return Report(
         records=records,
         shown=shown if across else None,
-        answer=[
-            str(first)
-            if len(plans) == 1
-            else _several(plans, result if across else None),
-            status,
-        ],
+        answer=[answer, status],
         headings=headings,
         across=across,
         terms=[
             *wording.assumption_lines((plan.method, plan.assumes) for plan in plans),
-            wording.method_line(
-                (plan.method for plan in plans), wording.sidedness(first.side)
-            ),
+            wording.method_line(methods, sides),
         ],
         explain=lambda: [_how(first), *([] if np.isnan(first.n_low) else [_RANGE])],
         picture=lambda: _picture(plans, at_sizes, sized),
@@ -141,11 +124,8 @@ def plan_report(
 
 def _several(plans: list[Plan], cells: Heading | None) -> str:
     first = plans[0]
-    subject = (
-        first.about
-        if len({plan.about for plan in plans}) == 1
-        else "each row's true value"
-    )
+    alike = all(plan.about == first.about for plan in plans)
+    subject = first.about if alike else "each row's true value"
     opening = wording.with_confidence(floats([plan.eps for plan in plans]))
     if first.gate:
         claim = f"n {first.unit} can show that {subject} is {first.gate}; power is the chance that they do"
@@ -185,30 +165,23 @@ def _how(plan: Plan) -> str:
 def _picture(
     plans: list[Plan], at_sizes: Callable[[tuple[float, ...]], list[Plan]], sized: bool
 ) -> Picture:
-    sizes = sorted({plan.n for plan in plans})
-    low, high = (
-        (sizes[0], sizes[-1])
-        if sized and len(sizes) > 1
-        else (sizes[0] / 10, sizes[-1] * 3)
-    )
+    sizes = sorted({float(plan.n) for plan in plans})
+    low, high = sizes[0], sizes[-1]
+    if not sized or low == high:
+        low, high = low / 10, high * 3
     grid = np.unique(
         np.round(np.geomspace(max(low, 1), min(high, 1e15), _CURVE_POINTS))
     )
     records = plan_records(at_sizes(tuple(grid.tolist())))
     grid = np.unique(records["n"])
-    labels = [name for name in _LABELS if name in records and varies(records[name])]
+    labels = varying(records, _LABELS)
     height: Field = "power" if plans[0].gate else "deviation"
     curves = []
     for start in range(0, records["n"].size, grid.size)[:_MOST_CURVES]:
         label = " ".join(f"{name}={records[name][start]}" for name in labels) or height
         curves.append(Curve(label, grid, records[height][start : start + grid.size]))
     if height == "deviation":
-        return Picture(curves, "n", height, log_axes=True)
+        return Picture(curves, "n", height, log_axes="xy")
     targets = sorted({plan.target for plan in plans if not np.isnan(plan.target)})
-    return Picture(
-        curves,
-        "n",
-        height,
-        log_x=True,
-        y_marks=[(f"power {one:g}", one) for one in targets],
-    )
+    marks = [(f"power {one:g}", one) for one in targets]
+    return Picture(curves, "n", height, log_axes="x", y_marks=marks)

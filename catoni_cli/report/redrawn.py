@@ -78,13 +78,9 @@ class RedrawnTable:
                 overflow="fold",
             )
         for row in rows[:room]:
-            table.add_row(
-                *(
-                    self._text(
-                        cell,
-                        _COLOURS[cell] if one.field in ("verdict", "alarm") else "",
-                    )
-                    for cell, one in zip(row, self._headings, strict=True)
-                )
-            )
+            table.add_row(*map(self._cell, row, self._headings))
         return table
+
+    def _cell(self, text: str, heading: Heading) -> Text:
+        coloured = heading.field in ("verdict", "alarm")
+        return self._text(text, _COLOURS[text] if coloured else "")

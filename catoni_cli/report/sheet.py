@@ -23,7 +23,7 @@ from catoni_cli.report.model import (
     Records,
     Report,
     record_count,
-    varies,
+    varying,
 )
 from catoni_cli.report.text import is_plain, printable, showable, width_of
 
@@ -227,7 +227,7 @@ def notes_of(records: Records) -> list[str]:
     if not noted.size:
         return []
     labels: tuple[Field, ...] = ("column", "group", "class", "metric", "q", "method")
-    keys = [name for name in labels if name in records and varies(records[name])]
+    keys = varying(records, labels)
     notes = records["note"][noted]
     distinct = list(dict.fromkeys(notes.tolist()))
     lines = []

@@ -45,7 +45,7 @@ class StreamLayout(NamedTuple):
 
     @property
     def _whose_numbers(self) -> list[str]:
-        return ["The numbers are those of the first row."] if self._labels else []
+        return [wording.OF_THE_FIRST_ROW] if self._labels else []
 
     def _of_intervals(self, found: Intervals) -> Report:
         first = found.take(_FIRST)
@@ -73,10 +73,8 @@ class StreamLayout(NamedTuple):
         )
 
     def _of_alarms(self, found: Alarms) -> Report:
-        method, subject = (
-            found.working.theorem.method,
-            found.subject.words(self._column),
-        )
+        method = found.working.theorem.method
+        subject = found.subject.words(self._column)
         where = "".join(f", in any {one.field}" for one in self._labels)
         return Report(
             records=records_of(

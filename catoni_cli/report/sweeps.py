@@ -4,12 +4,9 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from catoni_cli.analysis.textbook.solving import Solution
 from catoni_cli.model.choices import Swept
 from catoni_cli.numerics.arrays import shown
 from catoni_cli.numerics.typed import SPELLING
-
-Setting = dict[Swept, float]
 
 _NUMBER = re.compile(f"({SPELLING})")
 # How a swept parameter appears among the assumptions, and the words that stand for it.
@@ -22,21 +19,9 @@ _STAND_INS: dict[Swept, tuple[Callable[[float], float], str]] = {
 }
 
 
-def settings_of(solution: Solution) -> list[Setting]:
-    """The swept parameters' values, for each of the solution's bounds."""
-    axes = solution.axes
-    step = axes.rows.size * axes.columns.size * solution.bounds_a_cell
-    if not solution.swept:
-        return [{} for _ in solution.bounds]
-    firsts = range(0, solution.n.size, step)
-    return [
-        {name: values.item(first) for name, values in solution.swept.items()}
-        for first in firsts
-        for _ in range(len(solution.bounds) // len(firsts))
-    ]
-
-
-def in_general(texts: Sequence[str], settings: Sequence[Setting]) -> str | None:
+def in_general(
+    texts: Sequence[str], settings: Sequence[dict[Swept, float]]
+) -> str | None:
     """The texts as one, with a parameter's name where their numbers differ, if that can be."""
     if len(set(texts)) == 1:
         return texts[0]
@@ -54,7 +39,9 @@ def in_general(texts: Sequence[str], settings: Sequence[Setting]) -> str | None:
     return "".join(general)
 
 
-def _stand_in(numbers: Sequence[str], settings: Sequence[Setting]) -> str | None:
+def _stand_in(
+    numbers: Sequence[str], settings: Sequence[dict[Swept, float]]
+) -> str | None:
     for name, (stated, words) in _STAND_INS.items():
         if name in settings[0] and all(
             number == shown(stated(setting[name]))

@@ -13,7 +13,6 @@ from catoni_cli.report.drawing import (
     Mark,
     Trace,
     frame_of,
-    is_log,
     marks_of,
     traces_of,
 )
@@ -86,8 +85,7 @@ def in_terminal(picture: Picture, *, colour: bool, encoding: str) -> str:
     else:
         title = f"{picture.y_label} against {picture.x_label}"
         layers, lines = _curves(picture, traces, marks, room, colour)
-    if is_log(picture, "x"):
-        title += " (log axes)" if picture.log_axes else " (log x axis)"
+    title += {"": "", "x": " (log x axis)", "xy": " (log axes)"}[picture.log_axes]
     heading = wrapped([showable(title, encoding).strip()], room).splitlines()
     for line in picture.shared:
         heading += folded(showable(line, encoding), room)
@@ -176,7 +174,7 @@ def _filled(values: Array, log: bool) -> Array:
 def _curves(
     picture: Picture, traces: list[Trace], marks: list[Mark], room: int, colour: bool
 ) -> tuple[list[_Layer], list[str]]:
-    log_x, log_y = is_log(picture, "x"), is_log(picture, "y")
+    log_x, log_y = "x" in picture.log_axes, "y" in picture.log_axes
     curves = []
     for marker, (label, style, x, y) in zip(_markers(traces), traces, strict=True):
         if style in ("line", "dashed"):
@@ -185,13 +183,13 @@ def _curves(
 
     def axis(name: str, points: list[Array]) -> _Axis:
         marked = [mark.position for mark in marks if mark.axis == name]
-        return _Axis.around(np.concatenate([marked, *points]), is_log(picture, name))
+        return _Axis.around(np.concatenate([marked, *points]), name in picture.log_axes)
 
     across = axis("x", [one.x for one in curves])
     up = axis("y", [one.y for one in curves])
     lines = _mark_layers(marks, across, up)
     # Of several bounds, the first matter most. In a scatter, the fit comes last.
-    layers = lines + (curves[::-1] if picture.log_axes else curves)
+    layers = lines + (curves[::-1] if log_y else curves)
     at_height = up.labels(_HEIGHT)
     labels = [at_height.get(row, "") for row in reversed(range(_HEIGHT))]
     return curves + lines, _plot(layers, across, up, labels, room, colour)

@@ -78,7 +78,7 @@ def _explained(found: Calibration) -> list[str]:
     lines = [line for working in workings for line in wording.explanation(working)]
     lines += [_BY_RANKS[name] for name in first.targets.given if name in _BY_RANKS]
     if len(found.thresholds) > 1:
-        lines.append("The numbers are those of the first row.")
+        lines.append(wording.OF_THE_FIRST_ROW)
     return lines
 
 

@@ -7,7 +7,7 @@ from mpmath import log, mpf
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.bounds.references import Floor
+from catoni_cli.bounds.yardsticks import Floor
 from tests.support.coverage import binomial_tail
 from tests.support.inequalities import CASES, NOISE
 

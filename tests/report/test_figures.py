@@ -43,7 +43,7 @@ def test_gates_and_no_change_have_lines_and_an_open_side_an_arrow(catoni):
 def test_marks_on_a_log_x_axis():
     curve = Curve("power", [10, 100, 1000], [0.0, 0.5, 1.0])
     marks = {"x_marks": [("enough", 300)], "y_marks": [("80%", 0.8)]}
-    picture = Picture([curve], "n", "power", log_x=True, **marks)
+    picture = Picture([curve], "n", "power", log_axes="x", **marks)
     text = plotted(picture, colour=False, encoding="ascii")
     assert re.search(r"^\|-+\|?-*o*-+\| 0.8$", text, re.M)
     assert "| enough   - 80%" in text

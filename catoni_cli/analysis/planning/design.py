@@ -29,6 +29,8 @@ _FAR_OFF = 0.25  # in normal scores: 0.07 in a power near 0.8
 _MOST_SEEN = 0.999  # the highest power that a simulation tells from 1
 _SURE = 3.0  # a normal score beyond which a simulation has nothing to add
 
+_normal_cdf = NormalDist().cdf
+
 
 class Margins(NamedTuple):
     """From the estimate to each end; infinite where there is none. A ratio's are in logs."""
@@ -110,13 +112,10 @@ class Design:
         """Half the interval's width; on one side, the distance to that end."""
         below, above = self.margins(n)
         if self.ratio:
-            below, above = (
-                -self.truth * math.expm1(-below),
-                self.truth * math.expm1(min(above, 700)),
-            )
-        return {"lower": below, "upper": above, "both": (below + above) / 2}[
-            self.level.side
-        ]
+            below = -self.truth * math.expm1(-below)
+            above = self.truth * math.expm1(min(above, 700))
+        by_side = {"lower": below, "upper": above, "both": (below + above) / 2}
+        return by_side[self.level.side]
 
     def size_for_deviation(self, deviation: float, *, exact: bool) -> float:
         guess = (normal_quantile(self.level.per_end) * self._error(1) / deviation) ** 2
@@ -162,25 +161,18 @@ class Design:
         error, failure = self._error(n), 0.0
         for room, margin in zip(self._rooms(gate), self.margins(n), strict=True):
             if math.isfinite(room):
-                failure += (
-                    NormalDist().cdf((margin - room) / error)
-                    if error
-                    else float(margin > room)
-                )
+                short = margin - room
+                failure += _normal_cdf(short / error) if error else float(short > 0)
         return max(1 - failure, 0)
 
     def power(self, n: float, gate: Gate) -> float:
         modelled = self.quick_power(n, gate)
-        return (
-            modelled
-            if self._model_suffices(n, modelled)
-            else self._simulated_power(n, gate)
-        )
+        suffices = self._model_suffices(n, modelled)
+        return modelled if suffices else self._simulated_power(n, gate)
 
     def _model_suffices(self, n: float, power: float) -> bool:
-        if not self._error(n) or not NormalDist().cdf(
-            -_SURE
-        ) < power < NormalDist().cdf(_SURE):
+        in_doubt = _normal_cdf(-_SURE) < power < _normal_cdf(_SURE)
+        if not (self._error(n) and in_doubt):
             return self.q is None
         if self.baseline is None:
             return (self.known.population or 0) >= _LARGEST_URN
@@ -227,7 +219,7 @@ class Design:
         )
 
     def _modelled_size(self, score: float, gate: Gate, guess: float) -> float:
-        rooms, target = self._rooms(gate), NormalDist().cdf(score)
+        rooms, target = self._rooms(gate), _normal_cdf(score)
 
         def excess(n: float) -> float:
             error = self._error(n)
@@ -244,13 +236,10 @@ class Design:
                 return 1.05  # each side alone would do, but their failures add up
             return max(needs, default=0)
 
-        nearest = min(rooms)
-        usual = (
-            ((normal_quantile(self.level.per_end) + score) * self._error(1) / nearest)
-            ** 2
-            if nearest
-            else guess
-        )
+        usual = guess
+        if nearest := min(rooms):
+            scores = normal_quantile(self.level.per_end) + score
+            usual = (scores * self._error(1) / nearest) ** 2
         return least_size(
             excess, min(max(usual, guess / 10, 10), MAX_N), self.largest, _TOLERANCE
         )

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.answer import claims_of
 from catoni_cli.analysis.doubts import refuse_rejected
 from catoni_cli.analysis.planning.shapes import Shape
 from catoni_cli.analysis.planning.suppositions import (
     NEEDS_KNOWLEDGE,
     Supposition,
     share_needed,
+    without_shapes,
 )
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
@@ -23,8 +23,8 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.two_samples import TwoSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.quantity import Mean, q_of
-from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm, what_n_counts
+from catoni_cli.model.quantity import Mean
+from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm
 from catoni_cli.numerics.arrays import require, shown
 
 _LIKE_THE_PILOT = "that the data are like the pilot's, whose own luck it ignores"
@@ -47,22 +47,12 @@ def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
         not isinstance(getattr(units.data, "arms", units.data), WeightedSamples),
         "there is no plan for strata or a proxy; plan for a plain random sample",
     )
-    claims = claims_of(question, units.sampling, known, units.present.size)
-    side = claims[0].level.side
+    bare = without_shapes(
+        question, units.sampling, known, units.subject, units.present.size
+    )
+    bare = [replace(one, words=_LIKE_THE_PILOT, caveat=units.caveat) for one in bare]
+    side = bare[0].claim.level.side
     refuse_rejected(units)
-    bare = [
-        Supposition(
-            claim=claim,
-            sampling=units.sampling,
-            known=known,
-            subject=claim.quantity.named(units.subject),
-            unit=what_n_counts(units.sampling),
-            q=q_of(claim.quantity),
-            words=_LIKE_THE_PILOT,
-            caveat=units.caveat,
-        )
-        for claim in claims
-    ]
     data = units.data
     if isinstance(data, PairedSamples):
         data, bare = _as_one_sample(data, bare, question)

@@ -124,6 +124,7 @@ class _Planner:
         return _Planner(supposed, self._asked, self._split)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
+        has_goal = bool(self._gate or goal.sizes or goal.deviations)
         if self._supposed.at_truth:
             require(
                 bool(goal.sizes) and len(self._gate.thresholds) == 1,
@@ -132,11 +133,9 @@ class _Planner:
             )
             for power, n in product(goal.powers or (DEFAULT_POWER,), goal.sizes):
                 yield self._smallest_effect(self._supposed.at_truth, n, power)
-        elif not self._supposed.shapes or (
-            self._q and not (self._gate or goal.sizes or goal.deviations)
-        ):
+        elif not self._supposed.shapes or (self._q and not has_goal):
             require(
-                not (self._gate or goal.sizes or goal.deviations),
+                not has_goal,
                 "how close a quantile's ends are depends on the data; give a pilot FILE",
             )
             yield self._for_ends()
@@ -146,7 +145,7 @@ class _Planner:
             yield from (self._with_margin(self._at(n, quick=quick)) for n in goal.sizes)
         else:
             require(
-                bool(self._gate or goal.deviations),
+                has_goal,
                 "plan needs a goal: a half-width (-x), a size (-n), or a gate (--at-least, --at-most)",
             )
             for target in goal.deviations or goal.powers or (DEFAULT_POWER,):
@@ -237,11 +236,8 @@ class _Planner:
         if self._supposed.gate:
             return plan
         plan = replace(plan, deviation=self._design.deviation(plan.n))
-        return (
-            replace(plan, note=_NO_END)
-            if math.isinf(plan.deviation) and not self._gate
-            else plan
-        )
+        lacks_an_end = math.isinf(plan.deviation) and not self._gate
+        return replace(plan, note=_NO_END) if lacks_an_end else plan
 
     def _with_range(self, plan: Plan, target: float) -> Plan:
         if not self._supposed.pilot_sizes:

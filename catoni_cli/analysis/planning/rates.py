@@ -34,9 +34,8 @@ class RatePower:
     def passing(self, n: Array) -> tuple[Array, Array]:
         """The fewest ones that pass, and the fewest zeros."""
         least, most = self.gate.at_least, self.gate.at_most
-        return self._fewest(n, least or 0), self._fewest(
-            n, 0 if most is None else 1 - most
-        )
+        of_zeros = 0 if most is None else 1 - most
+        return self._fewest(n, least or 0), self._fewest(n, of_zeros)
 
     def power(self, n: Array) -> Array:
         ones, zeros = self.passing(n)
@@ -57,9 +56,7 @@ class RatePower:
             top = self.largest
         failing, starts, stops = 0.0, floats([1]), floats([top])
         most = _MOST_STRETCHES
-        if isinstance(
-            self.method, Hypergeometric
-        ):  # each tail is a sum of about sqrt(n) terms
+        if isinstance(self.method, Hypergeometric):  # a tail sums about sqrt(n) terms
             most = min(most, int(3e4 / math.sqrt(top)))
         while starts.size:
             if starts.size > most:
@@ -102,12 +99,8 @@ class RatePower:
             max(self._chance(sizes, ones, sizes, zeros).item(), 1e-9), 1 - 1e-15
         )
         base = normal_quantile(self.level.per_end) + 7  # keeps both scores positive
-        return math.exp(
-            3
-            * (base + normal_quantile(1 - power))
-            / (base + normal_quantile(1 - reached))
-            - 3
-        )
+        wanted, got = (base + normal_quantile(1 - one) for one in (power, reached))
+        return math.exp(3 * wanted / got - 3)
 
     def _fewest(self, n: Array, rate: float) -> Array:
         if rate <= 0:
@@ -127,27 +120,22 @@ class RatePower:
         self, n_for_ones: Array, ones: Array, n_for_zeros: Array, zeros: Array
     ) -> Array:
         """That there are enough ones and enough zeros. Both cannot fall short, unless none passes."""
-        enough_ones = (
-            self._at_least(ones, n_for_ones, self.rate)
-            if self.gate.at_least is not None
-            else 1
-        )
-        enough_zeros = (
-            self._at_least(zeros, n_for_zeros, 1 - self.rate)
-            if self.gate.at_most is not None
-            else 1
-        )
+        enough_ones = enough_zeros = floats(1)
+        if self.gate.at_least is not None:
+            enough_ones = self._at_least(ones, n_for_ones, self.rate)
+        if self.gate.at_most is not None:
+            enough_zeros = self._at_least(zeros, n_for_zeros, 1 - self.rate)
         return floats(np.maximum(enough_ones + enough_zeros - 1, 0))
 
     def _at_least(self, count: Array, n: Array, rate: float) -> Array:
         if isinstance(self.method, Hypergeometric):
             size = self.method.population
-            draws = zip(count.tolist(), n.tolist(), strict=True)
+            ones, draws = (
+                round(rate * size),
+                zip(count.tolist(), n.tolist(), strict=True),
+            )
             return floats(
-                [
-                    hypergeometric_tail(int(k), int(m), round(rate * size), size)
-                    for k, m in draws
-                ]
+                [hypergeometric_tail(int(k), int(m), ones, size) for k, m in draws]
             )
         return binomial_tail(count, n, rate)
 

@@ -102,8 +102,18 @@ def without_pilot(
 
 def _bare(question: Question, known: Assumptions) -> list[Supposition]:
     question.require_gate_fits(of_shares=known.binary)
-    sampling = sampling_of(question)
     values = Subject("rate" if known.binary else "mean")
+    return without_shapes(question, sampling_of(question), known, values)
+
+
+def without_shapes(
+    question: Question,
+    sampling: Sampling,
+    known: Assumptions,
+    values: Subject,
+    samples: int = 1,
+) -> list[Supposition]:
+    """One for each claim that the real run would make of each of its samples."""
     return [
         Supposition(
             claim=claim,
@@ -113,7 +123,7 @@ def _bare(question: Question, known: Assumptions) -> list[Supposition]:
             unit=what_n_counts(sampling),
             q=q_of(claim.quantity),
         )
-        for claim in claims_of(question, sampling, known, 1)
+        for claim in claims_of(question, sampling, known, samples)
     ]
 
 

@@ -1,6 +1,7 @@
 """Which rates bound the excess risk of a minimiser, given what is known of its losses."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, fields
+from typing import Any
 
 from catoni_cli.analysis.textbook.by_name import chosen, names_in
 from catoni_cli.bounds.erm import (
@@ -29,38 +30,18 @@ RATES: tuple[type[ExcessRisk], ...] = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Losses:
-    """What is known of a class of losses. The names are those of the rates' own fields."""
-
-    dim: float | None = None
-    lipschitz: float | None = None
-    ball_radius: float | None = None
-    loss_range: float | None = None
-    entropy: tuple[float, float] | None = None
-    smoothness: float | None = None
-    curvature: float | None = None
-    chi: float | None = None
-    margin: tuple[float, float] | None = None
-    classes: float | None = None
-    clusters: float | None = None
-    variance: float | None = None
-
-
-def excess_rates(losses: Losses, name: str | None) -> list[ExcessRisk]:
-    """The rates that these facts allow. Every fact must serve one of them."""
-    stated = {key: value for key, value in vars(losses).items() if value is not None}
-    kinds = [
-        kind for kind in RATES if (kind is KMeansRate) == (losses.clusters is not None)
-    ]
-    if losses.clusters is not None and losses.lipschitz is not None:
-        raise InputError(
-            "--lipschitz does not go with --clusters, which fixes the loss"
-        )
-    if losses.classes is not None and losses.dim is not None:
-        raise InputError(
-            "--dim describes a ball, and --classes a finite set; give one of them"
-        )
+def excess_rates(name: str | None, **facts: Any) -> list[ExcessRisk]:
+    """The rates that the facts allow. Each is named as a rate's field is, and must serve one."""
+    stated = {key: value for key, value in facts.items() if value is not None}
+    kinds = [kind for kind in RATES if (kind is KMeansRate) == ("clusters" in stated)]
+    require(
+        not {"clusters", "lipschitz"} <= stated.keys(),
+        "--lipschitz does not go with --clusters, which fixes the loss",
+    )
+    require(
+        not {"classes", "dim"} <= stated.keys(),
+        "--dim describes a ball, and --classes a finite set; give one of them",
+    )
     takes = {kind: {one.name for one in fields(kind)} for kind in kinds}
     lacks = {
         kind: [

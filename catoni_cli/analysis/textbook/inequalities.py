@@ -18,7 +18,7 @@ from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.hoeffding import UnequalRanges
 from catoni_cli.bounds.inequality import Inequality, Tail, eps_from_log
-from catoni_cli.bounds.references import Floor, NormalApproximation
+from catoni_cli.bounds.yardsticks import Floor, NormalApproximation
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Detail, Family, Swept
@@ -38,7 +38,7 @@ _APPROXIMATE: dict[str, Detail] = {
 }
 
 # At one point of a sweep.
-Knowledge = tuple[Assumptions, tuple[tuple[Swept, float], ...]]
+Knowledge = tuple[Assumptions, dict[Swept, float]]
 
 
 def bounds_of(
@@ -69,6 +69,22 @@ def bounds_of(
     return chosen(bounds, name, [bound.method for bound in bounds])
 
 
+def solved_by(
+    family: Family,
+    name: str | None,
+    sweep: Sequence[Knowledge],
+    tail: Tail,
+    given: Given,
+    alpha: float | None = None,
+) -> Solution:
+    """By a command's default bound, or those named, at each point of the sweep."""
+    settings = [
+        Setting(bounds_of(known, tail, family, name, alpha, of_sum=given.of_sum), swept)
+        for known, swept in sweep
+    ]
+    return solved(settings, given, with_details=family != "compare")
+
+
 def require_law_alone(known: Assumptions) -> None:
     stated = known.has_range or known.variance is not None or known.bound is not None
     require(
@@ -82,13 +98,7 @@ def compared(
 ) -> Solution:
     """Every bound, or those named, tightest first, beside the floor and the normal approximation."""
     require_law_alone(sweep[0][0])
-    settings = [
-        Setting(
-            bounds_of(known, tail, "compare", name or "all", of_sum=given.of_sum), swept
-        )
-        for known, swept in sweep
-    ]
-    found = solved(settings, given, with_details=False).ranked()
+    found = solved_by("compare", name or "all", sweep, tail, given).ranked()
 
     def beside(kind: type[Floor] | type[NormalApproximation]) -> Array:
         cells = [
@@ -118,4 +128,4 @@ def with_own_ranges(
         )
     bound = UnequalRanges.of(lows, highs, tail)
     bounds = chosen([bound], name, [bound.method])
-    return solved([Setting(bounds)], replace(given, sizes=floats([bound.count])))
+    return solved([Setting(bounds, {})], replace(given, sizes=floats([bound.count])))

@@ -61,11 +61,8 @@ def named_methods(
     methods.sort(key=lambda method: not isinstance(method, FromInequality))
     if choice.family == "catoni-mean":
         if choice.alpha is not None and known.variance is not None:
-            return [
-                CatoniInterval(
-                    known, FixedScale(variance=known.variance, scale=choice.alpha)
-                )
-            ]
+            fixed = FixedScale(variance=known.variance, scale=choice.alpha)
+            return [CatoniInterval(known, fixed)]
         methods += MomentInterval.given(known)
         methods = methods or [PluginCatoni(known, choice.alpha)]
     methods = [method for method in methods if method.from_mean_alone or not mean_only]

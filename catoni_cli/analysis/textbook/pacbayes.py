@@ -93,17 +93,12 @@ class _Expected(UniformDeviation):
 
 def in_expectation(settings: list[Setting], given: Given) -> Solution:
     """The expected supremum of each uniform deviation. There is no eps."""
-    averaged = [
-        Setting(
-            [
-                _Expected(one.base, one.kl)
-                for one in bounds
-                if isinstance(one, UniformDeviation)
-            ],
-            swept,
+    averaged = []
+    for bounds, swept in settings:
+        uniform = [one for one in bounds if isinstance(one, UniformDeviation)]
+        averaged.append(
+            Setting([_Expected(one.base, one.kl) for one in uniform], swept)
         )
-        for bounds, swept in settings
-    ]
     found = solved(averaged, replace(given, eps=floats([DEFAULT_EPS])))
     note = np.array("no bound at so small an n; use --method legendre", dtype=object)
     return replace(

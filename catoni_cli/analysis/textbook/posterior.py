@@ -49,7 +49,7 @@ def best_posterior(
     ]
     given = Given(sizes=floats([matrix.n]), eps=floats([eps]), at_most=at_most)
     return BestPosterior(
-        solved([Setting([one.certificate for one in posteriors])], given),
+        solved([Setting([one.certificate for one in posteriors], {})], given),
         names,
         risks,
         posteriors[0].weights,

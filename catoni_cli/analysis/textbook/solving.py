@@ -46,7 +46,7 @@ class Setting(NamedTuple):
     """The bounds at one value of each swept parameter."""
 
     bounds: Sequence[Inequality]
-    swept: tuple[tuple[Swept, float], ...] = ()
+    swept: dict[Swept, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,7 @@ class Solution:
     given: Given
     axes: Axes
     bounds: list[Inequality]
+    swept_at: list[dict[Swept, float]]  # for each of `bounds`
     bound: Array  # each record's place in `bounds`
     n: Array
     eps: Array
@@ -89,7 +90,12 @@ class Solution:
         limit = self.given.at_most
         return None if limit is None else np.asarray(self.gated <= limit)
 
-    def take(self, records: Array, bounds_a_cell: int) -> "Solution":
+    def ranked(self, keep: int | None = None) -> "Solution":
+        """Each cell's bounds, tightest first. None sees data, so the tightest is a bound too."""
+        answers = self.answers.reshape(-1, self.bounds_a_cell)
+        order = np.argsort(answers, axis=1, kind="stable")[:, :keep]
+        starts = np.arange(0, answers.size, self.bounds_a_cell)[:, None]
+        records = (starts + order).ravel()
         return replace(
             self,
             bound=self.bound[records],
@@ -101,15 +107,8 @@ class Solution:
             note=self.note[records],
             swept={name: values[records] for name, values in self.swept.items()},
             details={name: values[records] for name, values in self.details.items()},
-            bounds_a_cell=bounds_a_cell,
+            bounds_a_cell=order.shape[1],
         )
-
-    def ranked(self, keep: int | None = None) -> "Solution":
-        """Each cell's bounds, tightest first. None sees data, so the tightest is a bound too."""
-        answers = self.answers.reshape(-1, self.bounds_a_cell)
-        order = np.argsort(answers, axis=1, kind="stable")[:, :keep]
-        starts = np.arange(0, answers.size, self.bounds_a_cell)[:, None]
-        return self.take((starts + order).ravel(), order.shape[1])
 
 
 def axes_of(given: Given, bound: Inequality) -> Axes:
@@ -117,13 +116,8 @@ def axes_of(given: Given, bound: Inequality) -> Axes:
     if sizes is None and deviations is None:
         sizes = np.ceil(floats(_OVERVIEW_SIZES) / bound.size_step) * bound.size_step
         sizes = np.unique(np.minimum(sizes, bound.largest_size))
-        return Axes(
-            "n",
-            sizes,
-            "eps",
-            floats(_OVERVIEW_EPS) if eps is None else eps,
-            "deviation",
-        )
+        levels = floats(_OVERVIEW_EPS) if eps is None else eps
+        return Axes("n", sizes, "eps", levels, "deviation")
     levels = floats([DEFAULT_EPS]) if eps is None else eps
     if deviations is None:
         assert sizes is not None
@@ -185,11 +179,11 @@ def solved(
 
     parts = [_cells(bound, axes, given, with_details) for bound in bounds]
     details = dict.fromkeys(name for part in parts for name in part.details)
-    swept = dict(settings[0].swept)
     return Solution(
         given=given,
         axes=axes,
         bounds=bounds,
+        swept_at=[setting.swept for setting in settings for _ in setting.bounds],
         bound=records(list(map(np.array, range(len(bounds))))),
         n=records([part.n for part in parts]),
         eps=records([part.eps for part in parts]),
@@ -198,10 +192,8 @@ def solved(
         vacuous=records([part.vacuous for part in parts]),
         note=records([part.note for part in parts]),
         swept={
-            name: np.repeat(
-                [dict(one.swept)[name] for one in settings], cells * per_cell
-            )
-            for name in swept
+            name: np.repeat([one.swept[name] for one in settings], cells * per_cell)
+            for name in settings[0].swept
         },
         details={
             name: records([part.details.get(name, floats(np.nan)) for part in parts])
@@ -240,9 +232,8 @@ def _cells(bound: Inequality, axes: Axes, given: Given, with_details: bool) -> _
         unanswered = np.isnan(answers) | ((eps >= 1) & (name == "distance"))
         details[name] = np.where(unanswered, np.nan, values)
     log_eps = answers if axes.unknown == "eps" else np.log(eps)
-    return _Cells(
-        n, eps, log_eps, x, np.asarray(vacuous), _notes(bound, axes, answers), details
-    )
+    notes = _notes(bound, axes, answers)
+    return _Cells(n, eps, log_eps, x, np.asarray(vacuous), notes, details)
 
 
 def _notes(bound: Inequality, axes: Axes, answers: Array) -> Array:

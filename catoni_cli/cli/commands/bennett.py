@@ -4,7 +4,6 @@ from typing import Annotated
 
 from catoni_cli.cli import modes
 from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
     Binary,
     Bound,
@@ -46,8 +45,7 @@ def bennett(
     Give two of -n, --eps and -x to get the third, or a sample for the textbook's interval.
     A sample with only a --range gets empirical Bernstein's. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import bounds_of
-    from catoni_cli.analysis.textbook.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import solved_by
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
@@ -55,26 +53,16 @@ def bennett(
     delivery = Delivery(output, paths)
     if paths or observed is not None:
         known = assumptions(ends, binary, spread.single, bound=bound)
-        if known.variance is None:
-            refuse("needs a variance (--variance or --sigma)", {"--bound": bound})
-        delivery.send(
-            common.report(
-                paths, observed, known, "bennett", method, gates, {"--sum": of_sum}
-            )
+        refused = {"--sum": of_sum}
+        report = common.report(
+            paths, observed, known, "bennett", method, gates, refused
         )
-        return
-    given = common.given(gates, assumptions(ends, binary), of_sum=of_sum)
-    tail = common.tail or "both"
-    settings = [
-        Setting(
-            bounds_of(
-                assumptions(ends, binary, variance, bound=bound),
-                tail,
-                "bennett",
-                method,
-            ),
-            swept,
-        )
-        for variance, swept in spread.sweep()
-    ]
-    delivery.send(parameter_report(solved(settings, given)))
+    else:
+        given = common.given(gates, assumptions(ends, binary), of_sum=of_sum)
+        sweep = [
+            (assumptions(ends, binary, variance, bound=bound), swept)
+            for variance, swept in spread.sweep()
+        ]
+        tail = common.tail or "both"
+        report = parameter_report(solved_by("bennett", method, sweep, tail, given))
+    delivery.send(report)

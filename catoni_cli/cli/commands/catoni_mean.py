@@ -51,8 +51,7 @@ def catoni_mean(
     It needs a variance or a --moment; with neither, the interval is only approximate.
     Without a sample, give two of -n, --eps and -x to get the third. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import bounds_of
-    from catoni_cli.analysis.textbook.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import solved_by
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
@@ -71,13 +70,6 @@ def catoni_mean(
         {"--moment": moment},
     )
     given, tail = common.given(gates, assumptions(ends, binary)), common.tail or "both"
-    settings = [
-        Setting(
-            bounds_of(
-                assumptions(ends, binary, variance), tail, "catoni-mean", method, alpha
-            ),
-            swept,
-        )
-        for variance, swept in spread.sweep()
-    ]
-    delivery.send(parameter_report(solved(settings, given)))
+    sweep = [(assumptions(ends, binary, one), swept) for one, swept in spread.sweep()]
+    solution = solved_by("catoni-mean", method, sweep, tail, given, alpha)
+    delivery.send(parameter_report(solution))

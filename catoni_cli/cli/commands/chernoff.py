@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import modes, parsers
+from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, at_most_one, refuse
 from catoni_cli.cli.options.knowledge import (
     Binary,
@@ -17,7 +18,6 @@ from catoni_cli.cli.options.knowledge import (
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
 from catoni_cli.cli.options.tables import Files, TableOptions
-from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
 from catoni_cli.errors import InputError
@@ -47,7 +47,7 @@ Cumulant = Annotated[
     Grid | None,
     QUESTION.flag(
         "--cumulant LAMBDAS",
-        parsers.grid(parsers.number, from_zero=True),
+        grids.grid(parsers.number, from_zero=True),
         "Tabulate the cumulant function at these points.",
     ),
 ]
@@ -96,7 +96,7 @@ def chernoff(
     from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.numerics.arrays import floats
-    from catoni_cli.report.bounds import cumulant_report, law_report
+    from catoni_cli.report.textbook import cumulant_report, law_report
 
     laws = {"--dist": dist, "--law": law, "--rates": rates}
     scales = {"--sum": of_sum, "--relative": relative}
@@ -106,16 +106,9 @@ def chernoff(
     delivery = Delivery(output, [*paths, law, rates])
     if paths or observed is not None:
         refused = laws | scales | {"--cumulant": cumulant, "--population": population}
+        stated = assumptions(ends, binary)
         delivery.send(
-            common.report(
-                paths,
-                observed,
-                assumptions(ends, binary),
-                "chernoff",
-                method,
-                gates,
-                refused,
-            )
+            common.report(paths, observed, stated, "chernoff", method, gates, refused)
         )
         return
     at_most_one(laws)
@@ -126,6 +119,10 @@ def chernoff(
         )
     known, notices = law_of(dist), list[str]()
     if path := law or rates:
+        if len(common.sample.table.column or ()) > 1:
+            raise InputError(
+                f"{'--law' if law else '--rates'} takes one column; give -c once"
+            )
         known, notices = (_read_law if law else _read_rates)(path, common.sample.table)
     stated = assumptions(None, law=known, population=population if known else None)
     given = common.given(
@@ -139,19 +136,13 @@ def chernoff(
     )
     if cumulant:
         others = {"--tail": common.tail, "--method": method, "--population": population}
-        refuse(
-            "does not go with --cumulant",
-            common.sizes,
-            common.level,
-            gates,
-            scales,
-            others,
-        )
+        unused = common.sizes, common.level, gates, scales, others
+        refuse("does not go with --cumulant", *unused)
         delivery.send(cumulant_report(known, cumulant.values()), notices)
         return
     if rates:
         given = replace(given, sizes=floats([known.shares]))
-    delivery.send(law_report(solved([Setting(bounds)], given), known), notices)
+    delivery.send(law_report(solved([Setting(bounds, {})], given), known), notices)
 
 
 def _read_law(path: str, options: TableOptions) -> tuple["Law", list[str]]:
@@ -159,8 +150,6 @@ def _read_law(path: str, options: TableOptions) -> tuple["Law", list[str]]:
     from catoni_cli.bounds.laws import FiniteLaw
     from catoni_cli.cli.loading import Loader
 
-    if len(options.column or ()) > 1:
-        raise InputError("--law takes one column; give -c once")
     loader = Loader(options=options)
     with loader.table(path) as table:
         matrix = Matrix.of(*loader.numbers(table, loader.columns(table)))
@@ -174,24 +163,17 @@ def _read_law(path: str, options: TableOptions) -> tuple["Law", list[str]]:
 def _read_rates(path: str, options: TableOptions) -> tuple["Law", list[str]]:
     from catoni_cli.bounds.laws import UnequalRates
     from catoni_cli.cli.loading import Loader
-    from catoni_cli.reading.settings import NumberRule, Request, Unit
+    from catoni_cli.reading.settings import Unit
 
-    if len(options.column or ()) > 1:
-        raise InputError("--rates takes one column; give -c once")
     loader, unit = Loader(options=options, missing="error"), Unit()
     with loader.table(path) as table:
-        (column,) = loader.columns(table)
-        rule = NumberRule(
-            column, missing_remedy="each event needs its chance", unit=unit
+        _, (rates,) = loader.numbers(
+            table,
+            loader.columns(table),
+            unit=unit,
+            remedy="each event needs its chance",
         )
-        request = Request(
-            numbers=(rule,), where=loader.conditions(table), guessed=not options.column
-        )
-        (rates,) = table.read(request).numbers
-    notices = [
-        *table.notices,
-        *(note for one in loader.filters for note in one.notices),
-    ]
+    notices = loader.notices
     if unit.name == "%":
         return UnequalRates(rates / 100), [*notices, "divided the percentages by 100"]
     if unit.name:

@@ -48,9 +48,9 @@ def compare(
     use mean --versus.
     """
     from catoni_cli.analysis.textbook.inequalities import compared
-    from catoni_cli.bounds.references import Floor
+    from catoni_cli.bounds.yardsticks import Floor
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.bounds import ranking_report
+    from catoni_cli.report.textbook import ranking_report
 
     paths = modes.tables_named(files, common.sizes, {"--dist": dist})
     delivery = Delivery(output, paths)
@@ -59,8 +59,6 @@ def compare(
         from catoni_cli.report.intervals import comparison_report
 
         known = replace(knowledge.assumptions(), bound=bound)
-        if known.variance is None:
-            refuse("needs a variance (--variance or --sigma)", {"--bound": bound})
         found = common.intervals(
             paths, None, known, Choice("compare", method), NO_GATES, {"--sum": of_sum}
         )
@@ -69,19 +67,12 @@ def compare(
     others = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
     refuse("needs a sample, since its interval's width depends on the data", others)
     law, tail = law_of(dist), common.tail or "both"
+    ends, binary = knowledge.range, knowledge.binary
     sweep = [
-        (
-            assumptions(
-                knowledge.range, knowledge.binary, variance, bound=bound, law=law
-            ),
-            swept,
-        )
+        (assumptions(ends, binary, variance, bound=bound, law=law), swept)
         for variance, swept in knowledge.spread.sweep()
     ]
     known = sweep[0][0]
-    solution = compared(
-        sweep, tail, method, common.given(NO_GATES, known, of_sum=of_sum)
-    )
-    delivery.send(
-        ranking_report(solution, Floor.given(known, tail), named=bool(method))
-    )
+    given = common.given(NO_GATES, known, of_sum=of_sum)
+    solution, floor = compared(sweep, tail, method, given), Floor.given(known, tail)
+    delivery.send(ranking_report(solution, floor, named=bool(method)))

@@ -1,11 +1,11 @@
 """catoni erm-rate"""
 
-from dataclasses import dataclass, replace
 from typing import Annotated
 
-from catoni_cli.cli import parsers
+from catoni_cli.cli import grids, parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.options.flag import KNOWLEDGE
+from catoni_cli.cli.grids import Grid
+from catoni_cli.cli.options.flag import KNOWLEDGE, group
 from catoni_cli.cli.options.knowledge import Classes, VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
@@ -15,14 +15,14 @@ from catoni_cli.cli.options.question import (
     SizeOptions,
     method_flag,
 )
-from catoni_cli.cli.parsers import Grid, TwoNumbers
+from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import given_of
 
 _SIZE = parsers.size()
 
 
-@dataclass(frozen=True)
+@group
 class LossOptions:
     lipschitz: Annotated[
         float | None,
@@ -88,7 +88,7 @@ Dim = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--dim D",
-        parsers.grid(parsers.whole(), whole=True),
+        grids.grid(parsers.whole(), whole=True),
         "The dimension of the parameter (for kmeans, of the points); also a list.",
     ),
 ]
@@ -123,21 +123,19 @@ def erm_rate(
     --classes and a variance). kmeans needs --clusters, --dim and a variance. entropy,
     for a class of any dimension, needs --entropy and --loss-range.
     """
-    from catoni_cli.analysis.textbook.excess_risk import Losses, excess_rates
+    from catoni_cli.analysis.textbook.excess_risk import excess_rates
     from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.bounds import EXCESS
     from catoni_cli.report.parameters import parameter_report
+    from catoni_cli.report.textbook import EXCESS
 
     delivery = Delivery(output)
-    stated = Losses(**vars(losses))
+    sweep = grids.together(
+        grids.swept("dim", dim), grids.swept("classes", classes), spread.sweep()
+    )
     settings = [
-        Setting(
-            excess_rates(replace(stated, dim=d, classes=k, variance=v), method), swept
-        )
-        for (d, k, v), swept in parsers.together(
-            parsers.swept("dim", dim), parsers.swept("classes", classes), spread.sweep()
-        )
+        Setting(excess_rates(method, dim=d, classes=k, variance=v, **vars(losses)), at)
+        for (d, k, v), at in sweep
     ]
     solution = solved(settings, given_of(sizes, level, GateOptions(at_most=at_most)))
     delivery.send(parameter_report(solution if method else solution.ranked(1), EXCESS))

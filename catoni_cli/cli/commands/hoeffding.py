@@ -54,8 +54,7 @@ def hoeffding(
     Give two of -n, --eps and -x to get the third; the range is then 0:1 by default. Or
     give a sample and its --range, for the textbook's interval. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import bounds_of
-    from catoni_cli.analysis.textbook.solving import Setting, solved
+    from catoni_cli.analysis.textbook.inequalities import solved_by, with_own_ranges
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
@@ -75,14 +74,9 @@ def hoeffding(
     given = common.given(gates, known, of_sum=of_sum, reads_a_table=bool(ranges))
     tail = common.tail or "both"
     if ranges is None:
-        delivery.send(
-            parameter_report(
-                solved([Setting(bounds_of(known, tail, "hoeffding", method))], given)
-            )
-        )
+        solution = solved_by("hoeffding", method, [(known, {})], tail, given)
+        delivery.send(parameter_report(solution))
         return
-    from catoni_cli.analysis.textbook.inequalities import with_own_ranges
-
     others = {
         "-n": common.sizes.n,
         "--range": ends,

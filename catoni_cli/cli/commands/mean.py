@@ -3,8 +3,9 @@
 import shlex
 from typing import Annotated
 
-from catoni_cli.cli import modes, parsers
+from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
+from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import QUESTION, ROWS, given
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
@@ -12,7 +13,6 @@ from catoni_cli.cli.options.question import ClaimOptions, Pair, Ratio, Versus
 from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.options.weights import Sum, WeightOptions
-from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
@@ -28,7 +28,7 @@ Trials = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
-        parsers.grid(parsers.whole(), whole=True),
+        grids.grid(parsers.whole(), whole=True),
         "With --successes K: the N.",
     ),
 ]
@@ -100,11 +100,7 @@ def mean(
             plain = per is None and not given(weights)
             simple = versus is None and plain
             report.advice = _hints(
-                paths,
-                sample,
-                simple,
-                found.zero_one,
-                spreads=plain and not ratio,
+                paths, sample, simple, found.zero_one, spreads=plain and not ratio
             )
         delivery.send(report)
         return
@@ -113,7 +109,7 @@ def mean(
             "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
         )
     modes.refuse_without_table(sample, weights, {"--pair": pair, "--per": per})
-    figures = counted(counts, versus, parsers.short_list(n))
+    figures = counted(counts, versus, grids.short_list(n))
     delivery.send(interval_report(answer(from_figures(figures, question), question)))
 
 

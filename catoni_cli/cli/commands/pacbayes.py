@@ -1,12 +1,20 @@
 """catoni pacbayes"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import modes, parsers
+from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.options.flag import KNOWLEDGE, OUTPUT, QUESTION, at_most_one, refuse
+from catoni_cli.cli.grids import Grid
+from catoni_cli.cli.options.flag import (
+    KNOWLEDGE,
+    OUTPUT,
+    QUESTION,
+    at_most_one,
+    group,
+    refuse,
+)
 from catoni_cli.cli.options.knowledge import (
     Bound,
     Classes,
@@ -26,7 +34,7 @@ from catoni_cli.cli.options.question import (
     method_flag,
 )
 from catoni_cli.cli.options.tables import File, MissingOption, TableOptions
-from catoni_cli.cli.parsers import Grid, TwoNumbers
+from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import are_shares, given_of
 from catoni_cli.errors import InputError
@@ -39,7 +47,7 @@ Kl = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--kl K",
-        parsers.grid(parsers.size(zero=True)),
+        grids.grid(parsers.size(zero=True)),
         "KL(posterior || prior) in nats; also a list.",
     ),
 ]
@@ -47,7 +55,7 @@ Risk = Annotated[
     Grid | None,
     QUESTION.flag(
         "--risk R",
-        parsers.grid(parsers.maybe_share),
+        grids.grid(parsers.maybe_share),
         "The posterior's empirical risk; also a list.",
     ),
 ]
@@ -67,7 +75,7 @@ Draws = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@group
 class UniformOptions:
     spread: VarianceOptions
     tail: Tail = None
@@ -81,7 +89,7 @@ class UniformOptions:
     dist: Dist = None
 
 
-@dataclass(frozen=True)
+@group
 class LossTableOptions:
     table: TableOptions
     missing: MissingOption = None
@@ -139,15 +147,11 @@ def pacbayes(
     from catoni_cli.analysis.textbook.pacbayes import certifiers
     from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.bounds import certificate_report
+    from catoni_cli.report.textbook import certificate_report
 
     budgets = {"--kl": kl, "--classes": classes}
-    paths = modes.tables_named(
-        [file] if file else None,
-        sizes,
-        budgets,
-        {"--risk": risk, "--dist": uniform.dist},
-    )
+    parameters = sizes, budgets, {"--risk": risk, "--dist": uniform.dist}
+    paths = modes.tables_named([file] if file else None, *parameters)
     delivery = Delivery(output, paths, losses.weights)
     gates = GateOptions(at_most=at_most)
     if paths or risk:
@@ -168,11 +172,11 @@ def pacbayes(
     at_most_one(budgets)
     if not (kl or classes):
         raise InputError("pacbayes needs --kl K or --classes K, or a table of losses")
-    logs: parsers.Sweep = [
+    logs: grids.Sweep = [
         (math.log(count or 1), swept)
-        for count, swept in parsers.swept("classes", classes)
+        for count, swept in grids.swept("classes", classes)
     ]
-    budget = parsers.swept("kl", kl) if kl else logs
+    budget = grids.swept("kl", kl) if kl else logs
     if risk is None:
         refuse(
             "is for a certificate, which needs --risk",
@@ -187,8 +191,8 @@ def pacbayes(
     of_shares = are_shares(assumptions(ends))
     parsers.require_share("--risk", risk, of_shares)
     settings = []
-    for (r, k, variance), swept in parsers.together(
-        parsers.swept("risk", risk), budget, uniform.spread.sweep()
+    for (r, k, variance), swept in grids.together(
+        grids.swept("risk", risk), budget, uniform.spread.sweep()
     ):
         known = assumptions(ends, False, variance, bound=uniform.bound)
         makers = certifiers(known, method, tilt, draws)
@@ -198,7 +202,7 @@ def pacbayes(
 
 
 def _uniform(
-    budget: parsers.Sweep,
+    budget: grids.Sweep,
     options: UniformOptions,
     ends: TwoNumbers | None,
     method: str | None,
@@ -209,16 +213,13 @@ def _uniform(
 ) -> "Report":
     from catoni_cli.analysis.textbook.pacbayes import in_expectation, uniform_bounds
     from catoni_cli.analysis.textbook.solving import Setting, solved
-    from catoni_cli.report.bounds import expectation_report, uniform_report
+    from catoni_cli.report.textbook import expectation_report, uniform_report
 
     law, settings = law_of(options.dist), []
-    for (kl, variance), swept in parsers.together(budget, options.spread.sweep()):
+    for (kl, variance), swept in grids.together(budget, options.spread.sweep()):
         known = assumptions(ends, False, variance, bound=options.bound, law=law)
-        settings.append(
-            Setting(
-                uniform_bounds(known, options.tail or "both", method, kl or 0), swept
-            )
-        )
+        bounds = uniform_bounds(known, options.tail or "both", method, kl or 0)
+        settings.append(Setting(bounds, swept))
     given = given_of(sizes, level, gates, of_shares=are_shares(known))
     if not options.expected:
         return uniform_report(solved(settings, given), of_classes)
@@ -244,7 +245,7 @@ def _from_losses(
     from catoni_cli.cli.loading import Loader
     from catoni_cli.reading.filters import caveat_of
     from catoni_cli.reading.settings import Unit
-    from catoni_cli.report.bounds import posterior_report
+    from catoni_cli.report.textbook import posterior_report
 
     known, eps = assumptions(ends), level.single
     makers = certifiers(known, method, tilt, None)
@@ -257,6 +258,7 @@ def _from_losses(
         names, cells = loader.numbers(
             table, loader.columns(table, several=True), (known.low, known.high), Unit()
         )
+    parsers.require_share("--at-most", gates.at_most, are_shares(known))
     best = best_posterior(
         names,
         cells,
@@ -265,9 +267,7 @@ def _from_losses(
         eps=eps,
         prior=options.prior.values if options.prior else None,
         missing=options.missing,
-        at_most=given_of(
-            SizeOptions(), LevelOptions(), gates, of_shares=are_shares(known)
-        ).at_most,
+        at_most=gates.gate.at_most,
     )
     report = posterior_report(
         replace(best, caveat=caveat_of(loader.filters) + best.caveat)

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import modes, parsers
+from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.app import PLANNING
+from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, given, refuse
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
 from catoni_cli.cli.options.output import OutputOptions
@@ -16,7 +17,6 @@ from catoni_cli.cli.options.question import (
 )
 from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Average, Files, SampleOptions
-from catoni_cli.cli.parsers import Grid
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
@@ -32,7 +32,7 @@ Expect = Annotated[
     Grid | None,
     QUESTION.flag(
         "--expect V",
-        parsers.grid(_true_value),
+        grids.grid(_true_value),
         "In place of a pilot: the true rate of 0/1 data, or with --sigma, the true mean.",
     ),
 ]
@@ -40,7 +40,7 @@ Power = Annotated[
     Grid | None,
     GATES.flag(
         "--power P",
-        parsers.grid(parsers.share),
+        grids.grid(parsers.share),
         "The chance of passing the gate: 0.8 by default; also a list.",
     ),
 ]
@@ -132,9 +132,9 @@ def plan(
     of_shares = of_rates or (question.known.low, question.known.high) == (0, 1)
     parsers.require_share("-x", sizes.deviation, of_shares and not ratio)
     goal = Goal(
-        sizes=parsers.short_list(sizes.n),
-        deviations=parsers.short_list(sizes.deviation),
-        powers=parsers.short_list(power),
+        sizes=grids.short_list(sizes.n),
+        deviations=grids.short_list(sizes.deviation),
+        powers=grids.short_list(power),
         split=split or (),
     )
     if paths:
@@ -149,7 +149,7 @@ def plan(
         supposed, notices = from_pilot(pilot, question), ()
     else:
         refuse("needs a pilot FILE", sample, of_rows, {"--successes": successes})
-        rates, notices = parsers.short_list(expect), ()
+        rates, notices = grids.short_list(expect), ()
         supposed = without_pilot(question, rates, _baseline_rate(versus))
         if gated and one_column and modes.tables_named(None):
             notices = (

@@ -81,9 +81,8 @@ def threshold(
     with samples.rows_in(paths, sample, question, label=rows.label) as source:
         found = calibrated(source, question, targets)
     report = threshold_report(found)
-    if (
-        output.text.get == "threshold" and not report.passed
-    ):  # a failed gate, and no bad usage
+    # Having no threshold to print is a failed gate, and no bad usage.
+    if output.text.get == "threshold" and not report.passed:
         for message in notes_of(report.records):
             tell(message)
         raise typer.Exit(1)

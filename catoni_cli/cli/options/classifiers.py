@@ -1,18 +1,19 @@
 """Flags for rows that hold what a model gave beside the truth."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import QUESTION, ROWS, group
 from catoni_cli.cli.options.tables import (
+    By,
+    Independent,
+    NoFilling,
     RowOptions,
     SampleOptions,
     TableOptions,
     TallyOptions,
 )
 from catoni_cli.errors import InputError
-
-_SkipOrError = Literal["skip", "error"]
 
 
 @group
@@ -27,22 +28,12 @@ class LabelledOptions:
             "--equals TEXT", parsers.name, "The positive class, if it is not 1."
         ),
     ] = None
-    by: Annotated[
-        list[str] | None,
-        ROWS.flag("--by COL", parsers.name, "A group for each label here. Repeatable."),
-    ] = None
+    by: By = None
     missing: Annotated[
-        _SkipOrError | None,
-        ROWS.choice(
-            "--missing", _SkipOrError, "A missing cell is an error by default."
-        ),
+        NoFilling | None,
+        ROWS.choice("--missing", NoFilling, "A missing cell is an error by default."),
     ] = None
-    independent: Annotated[
-        bool,
-        ROWS.switch(
-            "--independent", "The order of the rows means nothing: do not check it."
-        ),
-    ] = False
+    independent: Independent = False
 
     def sample(
         self, *, equals: str | None = None, matches: str | None = None

@@ -3,9 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import parsers
+from catoni_cli.cli import grids, parsers
+from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, group
-from catoni_cli.cli.parsers import Grid, NamedLaw, TwoNumbers
+from catoni_cli.cli.parsers import NamedLaw, TwoNumbers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ Classes = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--classes K",
-        parsers.grid(parsers.count, whole=True),
+        grids.grid(parsers.count, whole=True),
         "The number of hypotheses, fixed before the data; also a list.",
     ),
 ]
@@ -73,7 +74,7 @@ class VarianceOptions:
         Grid | None,
         KNOWLEDGE.flag(
             "--sigma S",
-            parsers.grid(parsers.size(zero=True)),
+            grids.grid(parsers.size(zero=True)),
             "The standard deviation is at most S.",
         ),
     ] = None
@@ -81,20 +82,20 @@ class VarianceOptions:
         Grid | None,
         KNOWLEDGE.flag(
             "--variance V",
-            parsers.grid(parsers.size(zero=True, power=2)),
+            grids.grid(parsers.size(zero=True, power=2)),
             "The variance is at most V.",
         ),
     ] = None
 
-    def sweep(self) -> parsers.Sweep:
+    def sweep(self) -> grids.Sweep:
         """Each variance, and the field that names it if there are several."""
         at_most_one(self)
         if self.sigma:
             return [
                 ((sigma or 0) ** 2, swept)
-                for sigma, swept in parsers.swept("sigma", self.sigma)
+                for sigma, swept in grids.swept("sigma", self.sigma)
             ]
-        return parsers.swept("variance", self.variance)
+        return grids.swept("variance", self.variance)
 
     @property
     def single(self) -> float | None:

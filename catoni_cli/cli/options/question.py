@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from catoni_cli.cli import parsers
+from catoni_cli.cli import grids, parsers
+from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import (
     COMPARISON,
     GATES,
@@ -11,7 +12,7 @@ from catoni_cli.cli.options.flag import (
     group,
     refuse,
 )
-from catoni_cli.cli.parsers import Grid, Threshold
+from catoni_cli.cli.parsers import Threshold
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side
 from catoni_cli.model.limits import DEFAULT_EPS
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from catoni_cli.model.gate import Gate
     from catoni_cli.model.quantity import Quantity
 
-_LEVELS = parsers.grid(parsers.failure_probability)
+_LEVELS = grids.grid(parsers.failure_probability)
 
 
 @group
@@ -38,7 +39,7 @@ class LevelOptions:
     confidence: Annotated[
         Grid | None,
         QUESTION.flag(
-            "--confidence P", parsers.grid(parsers.confidence), "1 - eps, such as 99%."
+            "--confidence P", grids.grid(parsers.confidence), "1 - eps, such as 99%."
         ),
     ] = None
     delta: Annotated[
@@ -70,7 +71,7 @@ Sizes = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
-        parsers.grid(parsers.whole(), whole=True),
+        grids.grid(parsers.whole(), whole=True),
         "Sample size: 1e6, a list 100,1e3, or a log range 1e2..1e6 (:9 for nine points).",
     ),
 ]
@@ -78,7 +79,7 @@ Deviations = Annotated[
     Grid | None,
     QUESTION.flag(
         "-x --deviation X",
-        parsers.grid(parsers.size(percent=True)),
+        grids.grid(parsers.size(percent=True)),
         "How far the estimate may be from the truth; also a list or a range.",
     ),
 ]

@@ -11,6 +11,7 @@ from catoni_cli.model.where import Where
 
 Quote = Literal['"', "none"]
 DecimalMark = Literal[".", ","]
+NoFilling = Literal["skip", "error"]
 
 Files = Annotated[
     list[str] | None,
@@ -38,11 +39,20 @@ MissingOption = Annotated[
         "Missing cells are skipped, or under a gate an error. worst fills in the range's ends.",
     ),
 ]
-_SkipOrError = Literal["skip", "error"]
+By = Annotated[
+    list[str] | None,
+    ROWS.flag("--by COL", parsers.name, "A group for each label here. Repeatable."),
+]
+Independent = Annotated[
+    bool,
+    ROWS.switch(
+        "--independent", "The order of the rows means nothing: do not check it."
+    ),
+]
 SkipOrError = Annotated[
-    _SkipOrError | None,
+    NoFilling | None,
     ROWS.choice(
-        "--missing", _SkipOrError, "A row with a missing cell is skipped by default."
+        "--missing", NoFilling, "A row with a missing cell is skipped by default."
     ),
 ]
 
@@ -121,10 +131,7 @@ class TableOptions:
 
 @group
 class RowOptions:
-    by: Annotated[
-        list[str] | None,
-        ROWS.flag("--by COL", parsers.name, "A group for each label here. Repeatable."),
-    ] = None
+    by: By = None
     equals: Annotated[
         str | None,
         ROWS.flag(
@@ -183,12 +190,7 @@ class TallyOptions:
             "Each N consecutive rows of a group are a cluster.",
         ),
     ] = None
-    independent: Annotated[
-        bool,
-        ROWS.switch(
-            "--independent", "The order of the rows means nothing: do not check it."
-        ),
-    ] = False
+    independent: Independent = False
 
 
 Average = Annotated[

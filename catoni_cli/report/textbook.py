@@ -24,21 +24,17 @@ from catoni_cli.report.model import (
 )
 from catoni_cli.report.parameter_pictures import marked
 from catoni_cli.report.parameters import (
-    Claim,
     claim_about_mean,
+    filled,
     parameter_report,
     picture_of,
 )
 
-CERTIFIED = Claim(
+CERTIFIED = (
     "after {n} examples, the randomised predictor's true risk is at most {bound}"
 )
-_CERTIFIED_GAP = Claim(
-    "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
-)
-EXCESS = Claim(
-    "the model fitted to {n} examples has a true risk at most {x} above the best model's"
-)
+_CERTIFIED_GAP = "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
+EXCESS = "the model fitted to {n} examples has a true risk at most {x} above the best model's"
 
 _FLOOR = (
     "floor: a distribution on two values meets the assumptions and does this badly, "
@@ -170,18 +166,18 @@ def _among(of_classes: bool) -> str:
 def uniform_report(solution: Solution, of_classes: bool) -> Report:
     gap = _GAPS[solution.bounds[0].tail]
     claim = f"for all the {_among(of_classes)} at once, {gap} is at most {{x}}"
-    return parameter_report(solution, Claim(claim))
+    return parameter_report(solution, claim)
 
 
 def expectation_report(solution: Solution, of_classes: bool) -> Report:
-    claim = Claim(
+    claim = (
         f"Take {_GAPS[solution.bounds[0].tail]}, at its largest among the {_among(of_classes)}. "
         "On average over samples, that is at most {x}."
     )
     n, x = solution.n, solution.deviation
-    sentence = claim.filled(x="the number shown")
+    sentence = filled(claim, x="the number shown")
     if x.size == 1 and np.isfinite(x).all():
-        sentence = claim.filled(rounded(n.item(), "exact"), rounded(x.item(), "up"))
+        sentence = filled(claim, rounded(n.item(), "exact"), rounded(x.item(), "up"))
     report = parameter_report(solution, claim, sentence=sentence)
     report.answer.append(
         "That is no guarantee for any one sample: for one, drop --expected."

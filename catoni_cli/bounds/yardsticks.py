@@ -19,11 +19,9 @@ class NormalApproximation(VarianceOnly):
 
     @classmethod
     def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        return (
-            super().given(known, tail)
-            if known.law is None
-            else cls(variance=known.law.variance, tail=tail)
-        )
+        if known.law is None:
+            return super().given(known, tail)
+        return cls(variance=known.law.variance, tail=tail)
 
     def exponent(self, n: Array, x: Array) -> Array:
         from scipy.special import log_ndtr

@@ -99,9 +99,8 @@ def interval_report(found: Intervals) -> Report:
     if _several_methods(found):
         advice.append(CHOOSE_FIRST)
     headings = interval_headings(records)
-    if (
-        _sides(found)[1] is not None
-    ):  # the sentences name it, and the table stays narrow
+    compared, baseline = _sides(found)
+    if baseline is not None:  # the sentences name it, and the table stays narrow
         headings = [one for one in headings if one.field != "baseline"]
     if found.subject.contrast:
         headings = _retitled(headings, "estimate", found.subject.contrast)
@@ -116,7 +115,8 @@ def interval_report(found: Intervals) -> Report:
         answer=_answer(found, subject),
         headings=headings,
         thresholds=found.gate.thresholds,
-        names=list(filter(None, _sides(found))),
+        names=list(filter(None, (compared, baseline))),
+        compared=compared,
         terms=[*_key(found), *interval_terms(found)],
         advice=advice,
         warnings=_what_would_decide(found),
@@ -319,7 +319,8 @@ def _row_names(found: Intervals) -> tuple[list[str], list[str]]:
         ]
         if key == "class":  # an accuracy has none
             names = [one or "overall" for one in records[key].tolist()]
-        names, lines = factored(names, key)
+        compared = _sides(found)[0] if key == "group" else None
+        names, lines = factored(names, key, compared)
         parts.append(names)
         shared += lines
     return list(map(" ".join, zip(*parts, strict=True))), shared

@@ -15,8 +15,13 @@ _SHORTEST_ANCHOR = 4
 _MOST_LABELS, _LONGEST = 2000, 400
 
 
-def factored(labels: list[str], title: str) -> tuple[list[str], list[str]]:
-    """What is each label's own, and a line that gives the rest, if that is worth it."""
+def factored(
+    labels: list[str], title: str, compared: str | None = None
+) -> tuple[list[str], list[str]]:
+    """What is each label's own, and a line that gives the rest, if that is worth it.
+
+    The group that is `compared` needs no line, since the sentences name it.
+    """
     if len(labels) > _MOST_LABELS or max(map(len, labels)) > _LONGEST:
         return labels, []
     distinct = list(dict.fromkeys(labels))
@@ -32,7 +37,9 @@ def factored(labels: list[str], title: str) -> tuple[list[str], list[str]]:
             pattern = "".join(one if isinstance(one, str) else _HOLE for one in pieces)
             shorter = dict(zip(distinct, own, strict=True))
             line = f"{title.capitalize()} names in full (a row fills in each {_HOLE}): {pattern}"
-            return [shorter[label] for label in labels], [line]
+            rest = [part for part in pattern.split(PARTS) if part != _HOLE]
+            lines = [] if rest == [compared] else [line]
+            return [shorter[label] for label in labels], lines
     return labels, []
 
 

@@ -126,6 +126,7 @@ class Report:
     shown: Records | None = None  # the table's rows, where they are not the records
     thresholds: tuple[float, ...] = ()  # the ends shown must be told apart from these
     names: Sequence[str] = ()  # users' words in the sentences that no record holds
+    compared: str | None = None  # the part of every group's label that the answer names
     advice: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown in every format
     notices: list[str] = field(default_factory=list)  # of what was skipped, for stderr

@@ -162,7 +162,10 @@ def sheet_of(
     footer, shared = [], []
     for place, one in enumerate(headings):
         if one.field in ("column", "group", "baseline") and not whole_labels:
-            cells[place], lines = factored(cells[place], one.title or one.field)
+            compared = report.compared if one.field == "group" else None
+            cells[place], lines = factored(
+                cells[place], one.title or one.field, compared
+            )
             shared += lines
     if "vacuous" in records and records["vacuous"].any():
         marked = max(place for place, is_number in enumerate(numeric) if is_number)

@@ -33,7 +33,7 @@ def test_a_closed_pipe_is_silent():
 
 
 def test_our_own_bug_exits_3(catoni, monkeypatch):
-    monkeypatch.setattr(solving, "solved", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(solving, "axes_of", lambda *arguments: 1 / 0)
     assert catoni("hoeffding").code == 3
 
 

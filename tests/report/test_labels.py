@@ -87,6 +87,19 @@ def test_two_files_of_long_names(compare):
     assert record["baseline"].removeprefix("old / ") in NAMES
 
 
+@pytest.mark.parametrize("by", ["--by build --by name", "--by name --by build"])
+def test_the_group_compared_is_named_only_in_the_sentences(catoni, by):
+    rows = product(["old", "new"], "xy", range(12))
+    table = "build,name,ns\n" + lines(",".join(map(str, row)) for row in rows)
+    text = catoni(f"quantile {by} --versus old --plot", table).out
+    assert "(new - old)" in text and "\nx " in text
+    assert "names in full" not in text
+
+
+def test_anything_else_that_is_shared_keeps_its_line():
+    assert factored(["x / linux / new", "y / linux / new"], "group", "new")[1]
+
+
 def test_three_files_name_only_the_baseline(compare):
     text = compare("new newer").out
     assert "(group / old)" in text

@@ -27,7 +27,7 @@ from catoni_cli.model.quantity import Mean
 from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm
 from catoni_cli.numerics.arrays import require, shown
 
-_LIKE_THE_PILOT = "that the data are like the pilot's, whose own luck it ignores"
+_LIKE_THE_PILOT = "that the data are like the pilot's"
 _ONLY_ONE_GATE = (
     "a quantile of rows in clusters is planned only for one sample and one threshold; "
     "otherwise, plan for --average"

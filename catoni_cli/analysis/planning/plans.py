@@ -29,6 +29,7 @@ _MOST_PLANS = 10_000
 _MOST_SIMULATED = 8  # sizes on one curve; the normal model serves a longer list
 _ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
 _NO_END = "at this n, the interval lacks an end"
+_LUCK_IGNORED = ", whose own luck it ignores"
 _NO_LUCK_SEEN = (
     "the pilot's values do not vary, so n_low and n_high cannot show its luck"
 )
@@ -142,7 +143,10 @@ class _Planner:
         elif goal.sizes:
             require(not goal.powers, _ONE_GOAL)
             quick = len(goal.sizes) > _MOST_SIMULATED
-            yield from (self._with_margin(self._at(n, quick=quick)) for n in goal.sizes)
+            luck = _LUCK_IGNORED if self._supposed.pilot_sizes else ""
+            for n in goal.sizes:  # such a plan has no range to show the luck
+                plan = self._with_margin(self._at(n, quick=quick))
+                yield replace(plan, supposes=plan.supposes + luck)
         else:
             require(
                 has_goal,

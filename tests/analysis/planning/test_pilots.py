@@ -155,3 +155,9 @@ def test_a_weighted_pilot_is_refused(step):
     rows = c.Observations(np.arange(40) % 3 == 0, **{step: np.arange(40) % 2})
     with pytest.raises(c.InputError, match="no plan for strata or a proxy"):
         c.plan(c.Assumptions(low=0, high=1), pilot=rows, deviation=0.1)
+
+
+@pytest.mark.parametrize(("goal", "ignored"), [("", False), ("-n 200", True)])
+def test_a_plan_shows_the_pilots_luck_or_says_that_it_ignores_it(catoni, goal, ignored):
+    words = catoni(f"plan --successes 95/100 --at-least 0.8 {goal}").out.split()
+    assert ("ignores." in words, "anywhere" in words) == (ignored, not ignored)

@@ -23,7 +23,7 @@ from catoni_cli.report.model import (
     Records,
     Report,
     record_count,
-    varies,
+    varying,
 )
 from catoni_cli.report.text import is_plain, printable, showable, width_of
 
@@ -162,7 +162,10 @@ def sheet_of(
     footer, shared = [], []
     for place, one in enumerate(headings):
         if one.field in ("column", "group", "baseline") and not whole_labels:
-            cells[place], lines = factored(cells[place], one.title or one.field)
+            compared = report.compared if one.field == "group" else None
+            cells[place], lines = factored(
+                cells[place], one.title or one.field, compared
+            )
             shared += lines
     if "vacuous" in records and records["vacuous"].any():
         marked = max(place for place, is_number in enumerate(numeric) if is_number)
@@ -227,7 +230,7 @@ def notes_of(records: Records) -> list[str]:
     if not noted.size:
         return []
     labels: tuple[Field, ...] = ("column", "group", "class", "metric", "q", "method")
-    keys = [name for name in labels if name in records and varies(records[name])]
+    keys = varying(records, labels)
     notes = records["note"][noted]
     distinct = list(dict.fromkeys(notes.tolist()))
     lines = []

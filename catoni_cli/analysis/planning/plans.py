@@ -29,6 +29,7 @@ _MOST_PLANS = 10_000
 _MOST_SIMULATED = 8  # sizes on one curve; the normal model serves a longer list
 _ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
 _NO_END = "at this n, the interval lacks an end"
+_LUCK_IGNORED = ", whose own luck it ignores"
 _NO_LUCK_SEEN = (
     "the pilot's values do not vary, so n_low and n_high cannot show its luck"
 )
@@ -124,6 +125,7 @@ class _Planner:
         return _Planner(supposed, self._asked, self._split)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
+        has_goal = bool(self._gate or goal.sizes or goal.deviations)
         if self._supposed.at_truth:
             require(
                 bool(goal.sizes) and len(self._gate.thresholds) == 1,
@@ -132,21 +134,22 @@ class _Planner:
             )
             for power, n in product(goal.powers or (DEFAULT_POWER,), goal.sizes):
                 yield self._smallest_effect(self._supposed.at_truth, n, power)
-        elif not self._supposed.shapes or (
-            self._q and not (self._gate or goal.sizes or goal.deviations)
-        ):
+        elif not self._supposed.shapes or (self._q and not has_goal):
             require(
-                not (self._gate or goal.sizes or goal.deviations),
+                not has_goal,
                 "how close a quantile's ends are depends on the data; give a pilot FILE",
             )
             yield self._for_ends()
         elif goal.sizes:
             require(not goal.powers, _ONE_GOAL)
             quick = len(goal.sizes) > _MOST_SIMULATED
-            yield from (self._with_margin(self._at(n, quick=quick)) for n in goal.sizes)
+            luck = _LUCK_IGNORED if self._supposed.pilot_sizes else ""
+            for n in goal.sizes:  # such a plan has no range to show the luck
+                plan = self._with_margin(self._at(n, quick=quick))
+                yield replace(plan, supposes=plan.supposes + luck)
         else:
             require(
-                bool(self._gate or goal.deviations),
+                has_goal,
                 "plan needs a goal: a half-width (-x), a size (-n), or a gate (--at-least, --at-most)",
             )
             for target in goal.deviations or goal.powers or (DEFAULT_POWER,):
@@ -237,11 +240,8 @@ class _Planner:
         if self._supposed.gate:
             return plan
         plan = replace(plan, deviation=self._design.deviation(plan.n))
-        return (
-            replace(plan, note=_NO_END)
-            if math.isinf(plan.deviation) and not self._gate
-            else plan
-        )
+        lacks_an_end = math.isinf(plan.deviation) and not self._gate
+        return replace(plan, note=_NO_END) if lacks_an_end else plan
 
     def _with_range(self, plan: Plan, target: float) -> Plan:
         if not self._supposed.pilot_sizes:

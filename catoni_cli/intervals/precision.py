@@ -38,9 +38,9 @@ class PrecisionWalk:
         "come at least as fast as in a walk of coin flips, so one boundary serves every threshold."
     )
     statement = (
-        "a threshold passes if it accepts at most j wrong rows and at least r(j) right ones, "
-        "where r({j}) = {r}; the chance that {n} steps, each right with chance {P}, ever do so "
-        "is at most {c} <= {eps}"
+        "a threshold passes if it accepts at most {j} wrong rows and at least {r} right ones, "
+        "or meets another such pair on a boundary fixed in advance; the chance that {n} steps, "
+        "each right with chance {P}, ever meet one is at most {c} <= {eps}"
     )
     source = DERIVED
 

@@ -1,8 +1,8 @@
 """`catoni metrics` and `catoni threshold`, for Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, SupportsFloat
 
 from catoni_cli.analysis.classifying.metrics import metrics
 from catoni_cli.analysis.classifying.thresholds import calibrated, question_for
@@ -52,7 +52,8 @@ def metric_intervals(
     table, steps = table_of(_checked(predicted, label), question, label)
     own = replace(steps, equals=None, classes=True)
     with opened([as_input(table)], own, question.known) as source:
-        asked = [metric] if isinstance(metric, str) else metric
+        several = isinstance(metric, Iterable) and not isinstance(metric, str)
+        asked = [*metric] if several else [str(metric)]
         return metrics(source, question, asked, steps.equals)
 
 
@@ -83,7 +84,10 @@ def choose_thresholds(
     >>> [one.threshold for one in choose_thresholds(rows, [True] * 400, recall=0.9)]
     [24.0, 25.0]
     """
-    targets = Targets(precision, recall, specificity).checked()
+    targets = Targets(precision, recall, specificity)
+    for name, share in targets.given.items():
+        require(isinstance(share, SupportsFloat), f"--{name} is a number, such as 0.9")
+    targets = targets.checked()
     question = question_for(targets, eps, joint)
     table, steps = table_of(_checked(scores, label, "matches"), question, label)
     with opened([as_input(table)], steps, question.known) as source:

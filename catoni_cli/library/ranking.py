@@ -1,15 +1,18 @@
 """`catoni fit select`, for Python."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.ranking.candidates import candidates_of
+from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
 from catoni_cli.analysis.ranking.selection import Selection, selection
 from catoni_cli.analysis.rows.source import opened
+from catoni_cli.intervals.sample import Successes
 from catoni_cli.library.observations import as_input, table_of
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.numerics.arrays import require
 
 
 def select(
@@ -28,7 +31,8 @@ def select(
 
     Args:
         columns: a column for each candidate, in any form that `Observations` takes; or
-            `Observations`, whose groups may be the candidates.
+            `Observations`, whose groups may be the candidates; or a dict or a list of
+            `Successes`, from unrelated samples.
         known: the `Assumptions`, for each candidate's values.
         eps: the chance of being wrong.
         maximize: the values are scores, so choose the largest mean.
@@ -44,6 +48,19 @@ def select(
     ([2, 2, 1], [3, 3, 1])
     """
     question = Question(known=known, eps=(eps,), joint=True)
+    named = isinstance(columns, Mapping)
+    each = list(columns.values()) if named else columns
+    if isinstance(each, list | tuple) and any(
+        isinstance(one, Successes) for one in each
+    ):
+        require(
+            all(isinstance(one, Successes) for one in each),
+            "give every candidate as Successes, or none",
+        )
+        names = list(map(str, columns)) if named else []
+        return selection(
+            counted_candidates([*each], question, names), question, maximize, ranks
+        )
     table, steps = table_of(columns, question)
     with opened([as_input(table)], replace(steps, all_columns=True), known) as source:
         return selection(candidates_of(source, question), question, maximize, ranks)

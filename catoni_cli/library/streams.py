@@ -114,7 +114,8 @@ class Watcher(_Batches[Intervals]):
 
         A series that has drifted has NaN for its ends, and a `note`. A gate answers for all
         the rows and groups given so far, as for a file. Drift past the row that decides
-        it, or a variance that the values reject, raises `InputError`.
+        it, a variance that the values reject, or neighbouring rows so alike that its verdict
+        could change (unless they are marked `independent`), raises `InputError`.
 
         Args:
             values: `Observations`, or anything that it takes, in the same form each time.

@@ -5,7 +5,7 @@ from math import log
 import numpy as np
 import pytest
 
-from catoni_cli import select
+from catoni_cli import InputError, Successes, select
 from tests.support import reference_intervals as formula
 from tests.support.arms import UNIT
 from tests.support.columns import LOSSES, X_GAPS, Y_GAPS, X, Y, gaffke
@@ -122,3 +122,28 @@ def test_select_drops_a_row_from_every_column(catoni):
     ).records
     for record, values in zip(records, [Y, X], strict=True):
         assert_interval(record, gaffke(values[complete], log(80)))
+
+
+def test_counts_are_candidates_as_their_rows_would_be(catoni):
+    line, counts = "fit select --ranks --format json", {"a": 80, "b": 70, "c": 30}
+    rows = "g,x\n" + "".join(
+        f"{g},{int(at < k)}\n" for g, k in counts.items() for at in range(100)
+    )
+    expected = catoni(f"{line} --by g --binary --independent", rows).records
+    records = catoni(f"{line} --successes 80/100,70/100,30/100").records
+    assert [one["group"] for one in records] == ["30/100", "70/100", "80/100"]
+    for name in "lower", "upper", "excess", "rank_lower", "rank_upper":
+        assert [one[name] for one in records] == pytest.approx(
+            [one[name] for one in expected]
+        )
+    found = select({g: Successes(100, k) for g, k in counts.items()}, ranks=True)
+    assert [(one.interval.group, one.rank_upper) for one in found.candidates] == [
+        (one["group"], one["rank_upper"]) for one in expected
+    ]
+    assert (
+        catoni("fit select --successes 1/9,1/9 --get group").out == "1: 1/9\n2: 1/9\n"
+    )
+    assert catoni("fit select --successes 1/9").refused("two")
+    assert catoni("fit select --successes 1/9,2/9 --by g").refused("--by")
+    with pytest.raises(InputError, match="every candidate"):
+        select([Successes(9, 1), [0, 1]])

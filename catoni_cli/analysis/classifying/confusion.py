@@ -6,11 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 
+from catoni_cli.analysis.classifying import mistakes
 from catoni_cli.analysis.classifying.order import Labelled, factors_of
 from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
 from catoni_cli.analysis.rows.stretch import Labelling, Source
+from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted, listed, quoted
+from catoni_cli.model.wording import counted, joined, listed, quoted
 from catoni_cli.numerics.arrays import Array, require
 from catoni_cli.reading.cells import tidy_label
 from catoni_cli.reading.matching import key_of
@@ -18,8 +20,7 @@ from catoni_cli.reading.matching import key_of
 Key: TypeAlias = Decimal | str  # labels that match have the same one
 
 _MOST_LABELS = 100_000
-_USE_THRESHOLD = "to choose where to cut scores, use catoni threshold"
-_SCORES = "the predictions look like scores, such as {}; " + _USE_THRESHOLD
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,19 @@ class Confusion:
     classes: dict[Key, int]  # their codes, with the truth's first and in order
     names: list[str]  # of the classes
     true_classes: int
+    respelled: list[list[str]]  # the spellings of each true word that has several
+
+    @property
+    def strays_are_negative(self) -> bool:
+        """Among many classes, to be called negative is only not to be called positive."""
+        return self.true_classes > 2
+
+    @property
+    def caveat(self) -> str:
+        named = [f"{listed(own, 3)} are one class" for own in self.respelled]
+        if more := named[_MOST_NAMED:]:
+            named[_MOST_NAMED:] = [f"likewise for {len(more)} more"]
+        return f", where {joined(named)}" if named else ""
 
     @property
     def notices(self) -> list[str]:
@@ -41,7 +55,8 @@ class Confusion:
             return []
         wrong = int(np.count_nonzero(self.given >= self.true_classes))
         rows, never = counted(wrong, "prediction"), listed(strays, 3)
-        return [f"counted {rows} as wrong, since the truth is never {never}"]
+        but = " (but as negative for specificity)" * self.strays_are_negative
+        return [f"counted {rows} as wrong{but}, since the truth is never {never}"]
 
     def variance_factors(self, *, gated: bool) -> Array:
         order = np.argsort(self.group, kind="stable")
@@ -67,7 +82,7 @@ def confusion_of(source: Source) -> Confusion:
         *by, given, truth = stretch.keys
         require(
             max(given.max(), truth.max()) < _MOST_LABELS,
-            f"there are more than {_MOST_LABELS:,} classes, the limit; {_USE_THRESHOLD}",
+            f"there are more than {_MOST_LABELS:,} classes, the limit; {mistakes.USE_THRESHOLD}",
         )
         codes = groups.codes(stretch._replace(keys=tuple(by)))
         absent = np.isnan(stretch.columns[0] + stretch.companion)
@@ -84,22 +99,35 @@ def confusion_of(source: Source) -> Confusion:
     if missing.any():
         group, given, truth = (one[~absent] for one in (group, given, truth))
     require(group.size > 0, "no row has both a prediction and a label")
-    classes = _Classes(source)
-    truth, true_codes = classes.coded(truth, source.labellings[-1])
-    given, given_codes = classes.coded(given, source.labellings[-2])
-    _require_comparable(
-        *([classes.names[at] for at in own] for own in (given_codes, true_codes))
-    )
-    return Confusion(
+    classes, literal = _Classes(source), source.steps.literal
+    predictions = mistakes.sampled(given, source.labellings[-2])
+    if not literal:
+        mistakes.refuse_swapped(
+            predictions, mistakes.sampled(truth, source.labellings[-1])
+        )
+    truth = classes.coded(truth, source.labellings[-1])
+    true_classes, respelled = len(classes.names), classes.respelled()
+    if not literal:
+        strays = {
+            one: share
+            for one, share in predictions.items()
+            if class_key(one, source) not in classes.codes
+        }
+        mistakes.refuse_scores(strays, true_classes)
+        mistakes.refuse_totals(truth, classes.codes)
+    table = Confusion(
         group=group,
-        given=given,
+        given=classes.coded(given, source.labellings[-2]),
         truth=truth,
         groups=group_names(labels)[order],
         missing=missing,
         classes=classes.codes,
         names=classes.names,
-        true_classes=len(true_codes),
+        true_classes=true_classes,
+        respelled=respelled,
     )
+    _require_like_labels(table)
+    return table
 
 
 class _Classes:
@@ -110,10 +138,11 @@ class _Classes:
         self.codes: dict[Key, int] = {}
         self._under_other_mark: dict[Key, int] = {}
         self.names: list[str] = []
+        self._later_spellings: dict[int, list[str]] = {}
 
-    def coded(self, rows: Array, labelling: Labelling) -> tuple[Array, list[int]]:
-        """The class of each row, and those that occur."""
-        used, predicted = np.flatnonzero(np.bincount(rows)), bool(self.names)
+    def coded(self, rows: Array, labelling: Labelling) -> Array:
+        """The class of each row."""
+        used = np.flatnonzero(np.bincount(rows))
         spelled, codes = labelling(used), np.empty_like(used)
         for at in natural_order([spelled]):
             label, new = spelled[at], len(self.names)
@@ -125,37 +154,50 @@ class _Classes:
                     f"the class of {quoted(label)} depends on the decimal mark; pass --decimal . or --decimal ,"
                 )
             if codes[at] == new:
-                if predicted and _is_fraction(label):
-                    raise InputError(_SCORES.format(quoted(label)))
                 self.names.append(label)
-        return _recoded(rows, used, codes), np.unique(codes).tolist()
+            else:
+                self._later_spellings.setdefault(codes[at], []).append(label)
+        return _recoded(rows, used, codes)
+
+    def respelled(self) -> list[list[str]]:
+        """The words so far that have several spellings. Such a fraction is refused."""
+        found = [[self.names[at], *own] for at, own in self._later_spellings.items()]
+        for own in found:
+            require(
+                not mistakes.is_fraction(own[0]),
+                f"--label has {listed(own)}, which are one number but may be two "
+                "versions; pass --literal to match as typed, or write them alike",
+            )
+        return [own for own in found if isinstance(key_of(own[0]), str)]
+
+
+def _require_like_labels(table: Confusion) -> None:
+    """A label that the other column could never hold would count as wrong, whatever the model did."""
+    true, width = table.true_classes, len(table.names)
+    if true in (1, width):
+        return
+    owners, codes = np.divmod(
+        np.unique(table.group.astype(int) * width + table.given), width
+    )
+    kinds, strays = np.bincount(owners), np.bincount(owners, codes >= true)
+    # In a small group, a stray can stand beside one class by chance.
+    often = np.bincount(table.group, table.given >= true) >= (
+        10 if kinds.size > 1 else 1
+    )
+    unlike = (kinds > 1) & ((strays == kinds) | (often & (kinds == 2) & (true == 2)))
+    if unlike.any():
+        at = unlike.argmax()
+        given = [table.names[code] for code in codes[owners == at]]
+        cause = (
+            f"the predictions are {listed(given)}, but the truth is {listed(table.names[:true])}; "
+            "write both with the same labels"
+        )
+        raise InputError(
+            placed(None, table.groups[at], cause) if kinds.size > 1 else cause
+        )
 
 
 def _recoded(rows: Array, old: Array, new: Array) -> Array:
     table = np.zeros(int(old.max()) + 1, dtype=np.min_scalar_type(new.max()))
     table[old] = new
     return table.take(rows)
-
-
-def _is_fraction(label: str) -> bool:
-    key = key_of(label)
-    return isinstance(key, Decimal) and key != key.to_integral_value()
-
-
-def _require_comparable(given: list[str], truth: list[str]) -> None:
-    """A label that the other column could never hold would count as wrong, whatever the model did."""
-    strays = sorted({*given} - {*truth})
-    if len(strays) > max(len(truth), 2) and all(
-        isinstance(key_of(one), Decimal) for one in strays
-    ):
-        raise InputError(_SCORES.format(quoted(strays[0])))
-    require(
-        any(map(_is_fraction, given)) or not any(map(_is_fraction, truth)),
-        f"--label looks like scores; swap the columns, and {_USE_THRESHOLD}",
-    )
-    if strays and len(truth) > 1 and len(given) > 1:
-        require(
-            len(strays) < len(given) and not len(given) == len(truth) == 2,
-            f"the predictions are {listed(given)}, but the truth is {listed(truth)}; "
-            "write both with the same labels",
-        )

@@ -62,7 +62,7 @@ def metrics(
         sampling=Rows(),
         known=Assumptions(binary=True),
         subject=Subject(among=transform.subject.among),
-        caveat=f"{mix}; the true class is given by {steps.label}{transform.caveat}",
+        caveat=f"{mix}; the true class is given by {steps.label}{table.caveat}{transform.caveat}",
         missing_caveat=steps.missing.caveat,
         notices=(
             *source.closing_notices(),
@@ -91,15 +91,16 @@ def metrics(
 
 def _classes(table: Confusion, positive: str | None, source: Source) -> dict[str, int]:
     """Those that get records, with their codes. One that no row has gets a new code."""
-    if positive is None:
-        if not table.classes.keys() <= {class_key(one, source) for one in "01"}:
+    if unasked := positive is None:
+        truth = list(table.classes)[: table.true_classes]
+        if not {*truth} <= {class_key(one, source) for one in "01"}:
             return {table.names[code]: code for code in range(table.true_classes)}
-        positive = "1"
+    positive = "1" if positive is None else positive
     code = table.classes.get(class_key(positive, source))
     if code is not None:
         return {table.names[code]: code}
     require(
-        source.steps.literal or len(table.names) == 1,
+        unasked or source.steps.literal or len(table.names) == 1,
         f"no cell equals {quoted(positive)}; choose from {listed(table.names)}, "
         "or pass --literal if it is right",
     )
@@ -124,10 +125,15 @@ def _counts(
     called, actual = tally(table.given), tally(table.truth)
     total = actual.sum(axis=1, keepdims=True)
     either = called + actual - hit
+    negative = total - either
+    if len(table.names) > table.true_classes and not table.strays_are_negative:
+        answered = table.given < table.true_classes
+        said, held = tally(table.given, answered), tally(table.truth, answered)
+        negative = held.sum(axis=1, keepdims=True) - (said + held - hit)
     of_a_class = {
         "precision": (hit, called),
         "recall": (hit, actual),
-        "specificity": (total - either, total - actual),
+        "specificity": (negative, total - actual),
         "f1": (hit, either),
     }
     columns = []

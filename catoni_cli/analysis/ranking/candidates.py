@@ -1,6 +1,6 @@
 """The candidates of a selection: columns matched by row, or groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from catoni_cli.analysis.rows.missing import COMPLETE_ONLY, partial_row_error
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone
-from catoni_cli.analysis.sampling import sampling_of
+from catoni_cli.analysis.sampling import from_figures, sampling_of
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.numerics.arrays import ULP, Array, require
+from catoni_cli.numerics.arrays import ULP, Array, require, texts
 
 _VALUES_AT_ONCE = 1 << 22
 
@@ -67,6 +67,20 @@ def candidates_of(source: Source, question: Question) -> Candidates:
     require(found.units.present.size > 1, "a selection needs at least two groups")
     require(found.units.present, "a candidate has no values; drop it with --where")
     return found
+
+
+def counted_candidates(
+    samples: list[Samples], question: Question, names: Sequence[str] = ()
+) -> Candidates:
+    """Unrelated counts of successes. With no names, each is its K/N, and its place if need be."""
+    require(len(samples) > 1, "a selection needs at least two counts")
+    units = from_figures(samples, question)
+    if not names:
+        counts = zip(units.mean * units.n, units.n, strict=True)
+        names = [f"{k:.0f}/{n:.0f}" for k, n in counts]
+    if len({*names}) < len(names):
+        names = [f"{place}: {name}" for place, name in enumerate(names, 1)]
+    return Candidates(replace(units, group=texts(list(names))), None)
 
 
 def _of_columns(source: Source, question: Question) -> Candidates:

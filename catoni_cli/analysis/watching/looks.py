@@ -44,6 +44,11 @@ class Looks(NamedTuple):
     def verdicts(self, gate: Gate) -> Array:
         return gate.verdicts(self.lower, self.upper)
 
+    def near(self, rules: Rules, comparing: bool) -> list[Array]:
+        """The mean less its margin, and plus it."""
+        mean = self.mean(comparing)
+        return [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
+
     def in_any_order(
         self, gate: Gate, rules: Rules, comparing: bool
     ) -> tuple["Looks", Array]:
@@ -53,8 +58,7 @@ class Looks(NamedTuple):
         too, but not those of a comparison, since the order chose its pairs.
         """
         lower, upper = self.current_lower, self.current_upper
-        mean, verdicts = self.mean(comparing), self.verdicts(gate)
-        near = [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
+        near, verdicts = self.near(rules, comparing), self.verdicts(gate)
         fragile = (verdicts != "undecided") & (gate.verdicts(*near) != verdicts)
         if comparing:
             lower, upper = np.minimum(lower, near[0]), np.maximum(upper, near[1])

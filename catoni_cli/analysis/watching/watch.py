@@ -15,6 +15,11 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.looks import Key, Looks
+from catoni_cli.analysis.watching.order import (
+    TOO_LARGE_FOR_TWO_ARMS,
+    factors_of,
+    too_alike,
+)
 from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
 from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
 from catoni_cli.analysis.watching.stepping import Scheme, State, Step
@@ -159,6 +164,8 @@ class Watch:
                 self._state, self.transform, self.stopped = state, transform, False
         if self._scheme.evidence:
             self._refuse_rejected(state, self._scheme.evidence)
+        if self._scheme.checks_order:
+            self._refuse_dependent(standing, state)
 
     def require_all_matched(self) -> None:
         """Under a gate, once the rows have ended, each group needs its counterpart."""
@@ -207,12 +214,7 @@ class Watch:
         overturned = (verdicts != "undecided") & (gate.verdicts(mean, mean) != verdicts)
         if not whole:  # the stop cannot be undone
             overturned |= (verdicts == "shown") & (later.verdicts(gate) != "shown")
-        belied, refuted = later.drifted | overturned, verdicts == "refuted"
-        # One sound refutation is enough, whatever has become of the others.
-        if (refuted & ~belied).any():
-            return
-        if (spoiled := belied & refuted if refuted.any() else belied).any():
-            at = spoiled.argmax()
+        if (at := _first_spoiled(verdicts, later.drifted | overturned)) is not None:
             cause = DRIFTED if later.drifted[at] else _OVERTURNED.format(mean[at])
             raise self._belied(standing.series()[at], cause)
 
@@ -232,6 +234,24 @@ class Watch:
         if rejection := evidence.first_rejection(tallies, sizes):
             cause = f"{rejection[1]}; state a larger bound"
             raise InputError(self._placed(list(state.arms)[rejection[0]], cause))
+
+    def _refuse_dependent(self, standing: Looks, state: State) -> None:
+        """Where rows are too alike, the mean must clear the gate by a wider margin."""
+        gate, comparing = self._question.gate, self._question.versus is not None
+        later = self._renewed(state)
+        assert later is not None  # it has the standing series, and perhaps more
+        given = standing if self.stopped else self._in_any_order(later)[0]
+        verdicts, later = given.verdicts(gate), later.take(np.arange(given.n.size))
+        if not (decided := verdicts != "undecided").any():
+            return
+        factors = factors_of(later, state.arms, self._roster)
+        wider = later._replace(margin=later.margin * np.sqrt(factors))
+        near = wider.near(self._scheme.reported, comparing)
+        doubted = (factors > 1) & (gate.verdicts(*near) != verdicts)
+        doubted |= comparing & (factors > TOO_LARGE_FOR_TWO_ARMS)
+        if (at := _first_spoiled(verdicts, decided & doubted)) is not None:
+            cause = too_alike(factors[at], comparing)
+            raise InputError(self._placed(later.series()[at], cause))
 
     def _placed(self, key: Key, cause: str) -> str:
         names = self.transform.names
@@ -265,7 +285,16 @@ def _scheme(transform: Transform, question: Question) -> Scheme:
         of_comparisons=of_comparisons,
         fills=transform.missing.fills,
         evidence=VarianceEvidence(variance) if variance and question.gate else None,
+        checks_order=bool(question.gate) and not transform.steps.independent,
     )
+
+
+def _first_spoiled(verdicts: Array, doubted: Array) -> int | None:
+    """One sound refutation is enough, whatever has become of the others."""
+    refuted = verdicts == "refuted"
+    spoiled = doubted & refuted if refuted.any() else doubted
+    sound = (refuted & ~doubted).any()
+    return int(spoiled.argmax()) if spoiled.any() and not sound else None
 
 
 def _marks(looks: Looks, gate: Gate) -> dict[Key, tuple[object, ...]]:

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from catoni_cli import Gate, Observations, metric_intervals
+from catoni_cli import (
+    Gate,
+    InputError,
+    Observations,
+    choose_threshold,
+    metric_intervals,
+)
 from tests.conftest import lines, shell
 
 LINE = "metrics -c p --label t"
@@ -157,6 +163,11 @@ def test_a_file_that_is_sorted_by_class_is_not_doubted(column):
     [
         ("", {"0.7,1": 3, "0.2,0": 3}, "threshold"),
         ("", {f"{score},{score % 2}": 1 for score in range(20)}, "threshold"),
+        ("", {"1,1": 9, "0,0": 9, "0.7,1": 1, "0.2,0": 1}, "threshold"),
+        ("", {"3.1,3.1": 3, "3.1,3.10": 3}, "--literal"),
+        ("", {"1,1": 5, "1,0": 2, "0,0": 4, "7,5": 1}, "total"),
+        ("--by g", {"1,1,a": 3, "0,0,a": 3, "yes,1,b": 3, "no,0,b": 3}, "group 'b'"),
+        ("--by g", {"1,1,a": 3, "0,0,a": 3, "1,1,b": 3, "-1,0,b": 10}, "group 'b'"),
         ("", {"1,0.7": 3, "0,0.2": 3}, "swap"),
         ("", {"1,1": 3, "0,-1": 3}, "'-1'"),
         ("", {"x,a": 3, "y,b": 3, "y,c": 3}, "same labels"),
@@ -168,7 +179,53 @@ def test_a_file_that_is_sorted_by_class_is_not_doubted(column):
     ],
 )
 def test_refusals(catoni, flags, counts, words):
-    assert catoni(f"{LINE} {flags}", table(counts)).refused(words)
+    header = "p,t,g" if "--by" in flags else "p,t"
+    assert catoni(f"{LINE} {flags}", table(counts, header)).refused(words)
+
+
+@pytest.mark.parametrize(
+    ("flags", "counts", "accuracy"),
+    [
+        ("", {"3,3": 7, "2,3": 1, "5,3": 1, "8,3": 1}, 0.7),
+        ("", {"1,1": 2, "2,2": 2, "3,3": 2} | {f"{one},1": 1 for one in "4567"}, 0.6),
+        ("", {"1,1": 3, "2,2": 3, "12,12": 3, "12.5,12": 1}, 0.9),
+        ("", {"1,1": 3, "2,2": 3, "12,12": 3, "12,12.5": 1}, 0.9),
+        ("", {"1,1": 5, "0,0": 3, "7,7": 1, "7,1": 1}, 0.9),
+        ("--literal", {"3,3": 1, "2,3": 1, "5,3": 1, "8,3": 1}, 0.25),
+        ("--literal", {"3.1,3.1": 1, "3.1, 3.1 ": 2, "3.1,3.10": 1}, 0.75),
+        ("--literal", {"1,1": 5, "1,0": 2, "0,0": 2, "7,5": 1}, 0.7),
+    ],
+)
+def test_numbers_that_are_classes(catoni, flags, counts, accuracy):
+    line = f"{LINE} {flags} --metric accuracy --get estimate"
+    assert catoni(line, table(counts)).out == f"{accuracy}\n"
+
+
+def test_a_stray_is_wrong_for_specificity_between_two_classes(catoni):
+    counts = {"1,1": 5, "0,0": 6, "1,0": 1, "ERROR,0": 3, "ERROR,1": 2}
+    line = f"{LINE} --metric specificity --get estimate"
+    assert catoni(line, table(counts)).out == "0.6\n"  # of class 1 alone
+    assert catoni(line, table({"0,0": 3, "ERROR,0": 1})).out == "0.75\n"
+    outcome = catoni(f"{line} --equals 1", table(counts | {"2,2": 10}))
+    assert outcome.out == "0.95\n" and "negative for specificity" in outcome.err
+
+
+def test_a_small_group_may_hold_a_stray():
+    rows = Observations(["1", "0", "1", "ERROR"], by=[*"aabb"])
+    found = metric_intervals(rows, ["1", "0", "1", "0"], "accuracy")
+    assert found.estimate.tolist() == [1, 0.5]
+
+
+def test_spellings_of_a_true_class_are_named():
+    found = metric_intervals(["co", "co", "N"], ["Co", "CO", "N"], "accuracy")
+    assert "where 'CO', 'Co' are one class" in found[0].assumes
+
+
+def test_arguments_of_the_wrong_type():
+    with pytest.raises(InputError, match="metric"):
+        metric_intervals([1, 0], [1, 0], metric=None)
+    with pytest.raises(InputError, match="recall"):
+        choose_threshold([1, 0], [1, 0], recall="90%")
 
 
 def test_the_executable_says_it_explains_it_and_draws_it():

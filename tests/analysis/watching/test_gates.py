@@ -147,3 +147,50 @@ def test_the_library_keeps_the_readers_notices():
     found = watcher.extend(c.Observations(["ok"] * 100, equals="error"))
     assert watcher.stopped
     assert any("error" in notice for notice in found.notices)
+
+
+def spells(rate, length, count):
+    return (np.random.default_rng(3).random(count) < rate).repeat(length).astype(int)
+
+
+def test_spells_are_refused_where_they_could_change_the_verdict(catoni):
+    values = np.tile([0] * 400 + [1] * 8, 10)
+    line, data = "watch --binary --every 1e6 --at-most", lines(values)
+    near = values.mean() + 0.009
+    assert catoni(f"{line} {near}", data).refused(
+        "too alike", "--block", "--independent"
+    )
+    assert shell(f"catoni {line} {near}", data.encode()).refused("too alike")
+    assert catoni(f"{line} {near} --independent", data).code == 0
+    assert catoni(f"{line} 0.2", data).code == 0
+    assert catoni("watch --binary --independent", data).refused("needs a gate")
+
+
+@pytest.mark.parametrize("by", [None, ["p"] * 100])
+def test_the_library_refuses_spells_that_span_batches(by):
+    values = spells(0.5, 10, 100)
+
+    def fed(**more):
+        watcher = c.Watcher(
+            c.Assumptions(binary=True), gate=c.Gate(at_least=values.mean() - 0.07)
+        )
+        for part in values.reshape(-1, 100):
+            if not watcher.stopped:
+                found = watcher.extend(c.Observations(part, by=by, **more))
+        return found
+
+    assert fed(independent=True).passed
+    with pytest.raises(c.InputError, match="too alike"):
+        fed()
+
+
+@pytest.mark.parametrize("baseline", "AB")
+def test_spells_in_either_arm_refuse_a_clear_comparison(catoni, baseline):
+    data = "arm,won\n" + lines(f"A,{one}\nB,1" for one in spells(0.3, 6, 100))
+    line = f"watch --binary --by arm --versus {baseline} --at-least 0 --every 1e6"
+    assert catoni(line, data).refused("too alike", "several runs")
+    assert catoni(f"{line} --independent", data).code == "AB".index(baseline)
+
+
+def test_fail_on_is_not_offered(catoni):
+    assert "--fail-on" not in catoni("watch --help").out

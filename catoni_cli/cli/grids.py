@@ -73,6 +73,10 @@ def grid(
                 f"a comma separates a list; write {text.replace(',', '.')}"
             )
         spans = tuple(span for part in text.split(",") for span in _spans(part, item))
+        if "%" in text and re.search(r"(^|,|\.\.)[1-9][\d.]*(,|\.\.|:|$)", text):
+            raise InputError(
+                "write % after each number or after none, and decimals with a point"
+            )
         found = Grid(spans, whole, "%" in text)
         if found.points > MAX_RECORDS:
             raise InputError("that is more than the limit of 10 million records")

@@ -33,4 +33,7 @@ def tables_required(command: str, files: list[str] | None) -> list[str]:
 
 
 def refuse_without_table(*groups: Any) -> None:
-    refuse("needs a table: give a FILE or pipe one in, without -n or -x", *groups)
+    refuse(
+        "needs a table of values, from a FILE or a pipe, and no parameters such as -n, -x or a law",
+        *groups,
+    )

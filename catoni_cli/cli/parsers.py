@@ -138,7 +138,7 @@ def _checked_eps(value: float) -> float:
     if value > MAX_EPS:
         raise InputError(
             "eps is the failure probability, at most 0.5: for 95% write --confidence 95% "
-            "or --eps 0.05, and for a half-width use --deviation"
+            "or --eps 0.05, and for a half-width, where there is one, use --deviation"
         )
     if value < MIN_EPS:
         raise InputError("the failure probability must be between 1e-300 and 0.5")
@@ -146,6 +146,8 @@ def _checked_eps(value: float) -> float:
 
 
 def confidence(text: str) -> float:
+    if rest := re.fullmatch(r"\s*1\s*-(.+)", text):
+        return failure_probability(rest[1])
     value = _decimal(text, percent=True)
     if not 0.5 <= value < 1:
         raise InputError(
@@ -169,6 +171,12 @@ def _two(text: str, example: str) -> list[str]:
 
 def pair(example: str) -> Callable[[str], TwoNumbers]:
     return lambda text: TwoNumbers(*map(number, _two(text, example)))
+
+
+def split(text: str) -> TwoNumbers:
+    return TwoNumbers(
+        *(number(part, percent=text.count("%") == 2) for part in _two(text, "90:10"))
+    )
 
 
 def value_range(text: str) -> TwoNumbers:

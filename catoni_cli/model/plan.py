@@ -66,7 +66,7 @@ class Plan:
 
     def __str__(self) -> str:
         if self.smallest:
-            truth = f"a true {self.subject.noun} of {self.expect:.12g}"
+            truth = f"a true {self.subject.noun} of {self.expect:.8g}"
             return f"The smallest effect that can be seen is {truth}. {self._bought()}"
         if math.isnan(self.n_low) or self.n_low == self.n_high:
             return self._bought()

@@ -98,7 +98,9 @@ def drawn(
     curves = [line.curve for line in lines]
     for line in references:
         curves.append(
-            line.curve._replace(style="dashed", label=marked(line.curve.label))
+            line.curve._replace(
+                style="dashed", label=f"{line.curve.label} (no guarantee)"
+            )
         )
     picture = Picture(
         curves,
@@ -111,10 +113,6 @@ def drawn(
     shown = list(dict.fromkeys(bound for line in lines for bound in line.bounds))
     eps = np.concatenate([line.eps for line in lines] or [solution.eps])
     return Drawn(picture, shown or list(bounds), eps)
-
-
-def marked(yardstick: str) -> str:
-    return f"{yardstick} (no guarantee)"
 
 
 def _as_chances(line: _Line, powers: bool) -> _Line:

@@ -38,7 +38,7 @@ _CELLS: dict[Field, str] = {
 }
 _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
 _EXTRAS = (
-    Heading("exact", "nearest", "exact tail"),
+    Heading("exact", "up", "exact tail"),
     Heading("distance", "up"),
     Heading("alpha", "nearest"),
 )

@@ -24,6 +24,7 @@ _RANGE = (
     "n_low and n_high are the plans for the 10th and 90th percentiles of 1,000 seeded "
     "resamples of the pilot, ranked by a normal model."
 )
+_LONGEST_EXACT = 10  # characters of a found truth that are shown as they are
 _CURVE_POINTS = 24
 _MOST_CURVES = 8
 
@@ -96,6 +97,8 @@ def plan_report(
     else:
         numbers = [power, deviation, Heading("successes")]
         headings = [*map(Heading, labels), Heading("n"), *map(Heading, beside)]
+        if found and any(len(repr(plan.expect)) > _LONGEST_EXACT for plan in plans):
+            headings[-1] = Heading("expect", "nearest")
         headings += [one for one in numbers if not np.isnan(records[one.field]).all()]
     supposes = first.supposes
     if "expect" in records and varies(records["expect"]):

@@ -9,7 +9,6 @@ from catoni_cli.bounds.chernoff import cumulant_table
 from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.inequality import NOTES, Inequality, eps_from_log
 from catoni_cli.model.law import Law
-from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.model.rounding import rounded
 from catoni_cli.numerics.arrays import Array, floats, shown, texts
 from catoni_cli.numerics.typed import spelled
@@ -22,7 +21,6 @@ from catoni_cli.report.model import (
     Report,
     records_of,
 )
-from catoni_cli.report.parameter_pictures import marked
 from catoni_cli.report.parameters import (
     claim_about_mean,
     filled,
@@ -92,17 +90,24 @@ def cumulant_report(law: Law, tilts: Array) -> Report:
 
 
 def ranking_report(
-    solution: Solution, floor: Inequality | None, *, named: bool
+    solution: Solution, floor: Inequality | None, *, named: bool, caption: bool
 ) -> Report:
-    """Every bound, or those that were `named`, beside the floor and the normal approximation."""
+    """Every bound beside the floor and the normal approximation; or those `named`, beside the floor."""
     report = parameter_report(solution)
-    report.shown = _with_yardsticks(report.records, solution)
+    report.shown = _with_yardsticks(report.records, solution, with_normal=not named)
+    if not caption:  # which would have said what the floor is
+        methods = report.shown["method"]
+        report.shown["method"] = np.where(
+            methods == "floor", "floor (no guarantee)", methods
+        )
     if Heading("method") not in report.headings and report.across != "method":
         report.headings.insert(0, Heading("method"))
+    if np.isnan(report.records["floor"]).all():
+        floor = None
     about_floor = [_FLOOR] if floor else []
     if floor and any(bound.subject != floor.subject for bound in solution.bounds):
         about_floor.append(_CATONI)
-    report.terms = [*about_floor, _NORMAL, *report.terms]
+    report.terms = [*about_floor, *([] if named else [_NORMAL]), *report.terms]
     line = None if solution.swept else floor
     report.picture = lambda: picture_of(
         solution,
@@ -115,7 +120,9 @@ def ranking_report(
     return report
 
 
-def _with_yardsticks(records: Records, solution: Solution) -> Records:
+def _with_yardsticks(
+    records: Records, solution: Solution, *, with_normal: bool
+) -> Records:
     """After each cell's bounds come its floor and its approximation."""
     unknown = solution.axes.unknown
     cells = {
@@ -129,12 +136,12 @@ def _with_yardsticks(records: Records, solution: Solution) -> Records:
             for x in cells["floor"][:, 0].tolist()
         ]
     )
-    if unknown == "eps":  # such a floor has underflowed, and was raised
-        floor[(floor > 0) & (floor < MIN_EPS)] = np.nan
     assert solution.approx_answers is not None
     normal = solution.approx_answers[:: solution.bounds_a_cell]
+    if not with_normal:
+        normal = np.full_like(normal, np.nan)
     for label, values, logs in (
-        (marked("floor"), floor, np.nan),
+        ("floor", floor, np.nan),
         (
             "normal (approximate)",
             eps_from_log(normal) if unknown == "eps" else normal,

@@ -106,3 +106,27 @@ def test_a_tiny_chance_is_rounded_up(log):
     shown = rounded_chance(max(float(exp(log)), 5e-324), log)
     assert re.fullmatch(r"[1-9]\.\d{3}e-\d{3,15}", shown)
     assert mpf(shown) >= exp(log)
+
+
+@pytest.mark.parametrize("text", ["1,2,5%", "2,5%", "1..5%", "5%,10"])
+def test_a_list_has_one_unit(catoni, text):
+    assert catoni(f"hoeffding -x {text}").refused("after each")
+
+
+def test_spellings_that_we_print_or_suggest(catoni):
+    for line, flags in [
+        ("hoeffding -n 99 --get deviation", ("--confidence 1-2^-40", "-e 2^-40")),
+        ("hoeffding --get n", ("-x 0.01,1.5%", "-x 0.01,0.015")),
+        (
+            "plan --expect 0.5 --versus 0.1 --at-least 0 --get n",
+            ("--split 75%:25%", "--split 3:1"),
+        ),
+    ]:
+        first, second = (catoni(f"{line} {one}") for one in flags)
+        assert (first.code, first.out) == (0, second.out)
+
+
+def test_a_floor_that_underflows_is_null(catoni):
+    line = "compare -n 1000 -x 0.5 --range 0:1 --sigma 0.1 --method kl"
+    assert catoni(f"{line} --format json").record["floor"] is None
+    assert "floor" not in catoni(line).out

@@ -30,7 +30,7 @@ def test_two_axes_are_split_only_on_a_terminal(catoni):
     shown, piped = in_terminal(WIDE, NO_COLOR="1"), catoni(WIDE).out
     assert "\x1b" not in shown
     assert max(map(len, shown.splitlines())) <= 80
-    assert (shown.count("\n100000  "), piped.count("\n100000  ")) == (3, 1)
+    assert (shown.count("\n100000  "), piped.count("\n100000  ")) == (2, 1)
     assert sorted(re.findall(r"0\.\d+", shown)) == sorted(re.findall(r"0\.\d+", piped))
 
 

@@ -202,6 +202,8 @@ class Design:
             score += short
             n = self._modelled_size(score, gate, n)
         self.scores[power] = score
+        if n > 0 and self._model_suffices(n, modelled := self.quick_power(n, gate)):
+            return n, max(power, modelled)  # a few values can overshoot it by far
         return n, power
 
     def _size_by(

@@ -93,17 +93,19 @@ def without_pilot(
         "a plan for a ratio needs both true values above 0",
     )
     suppose = partial(_of_rate, gate=gate) if known.binary else _of_mean
-    claims = _bare(question, known)
+    claims = _bare(question, known, len(expected) or 1)  # under --joint, each is an arm
     return [suppose(one, baseline, value) for value in expected for one in claims] or [
         replace(one, at_truth=partial(suppose, one, baseline), baseline_truth=baseline)
         for one in claims
     ]
 
 
-def _bare(question: Question, known: Assumptions) -> list[Supposition]:
+def _bare(
+    question: Question, known: Assumptions, samples: int = 1
+) -> list[Supposition]:
     question.require_gate_fits(of_shares=known.binary)
     values = Subject("rate" if known.binary else "mean")
-    return without_shapes(question, sampling_of(question), known, values)
+    return without_shapes(question, sampling_of(question), known, values, samples)
 
 
 def without_shapes(

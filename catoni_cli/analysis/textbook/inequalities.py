@@ -22,6 +22,7 @@ from catoni_cli.bounds.yardsticks import Floor, NormalApproximation
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Detail, Family, Swept
+from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, require
 
 _NEEDS: dict[Family, str] = {
@@ -108,8 +109,11 @@ def compared(
 
     floor, normal = beside(Floor), beside(NormalApproximation)
     chances = found.axes.unknown == "eps"
+    if chances:  # one that underflows would be rounded up, and so be no floor
+        floor = eps_from_log(floor)
+        floor[(floor > 0) & (floor < MIN_EPS)] = np.nan
     details: dict[Detail, Array] = {
-        "floor": eps_from_log(floor) if chances else floor,
+        "floor": floor,
         "approx_deviation": np.full(found.n.size, np.nan),
         _APPROXIMATE[found.axes.unknown]: eps_from_log(normal) if chances else normal,
     }

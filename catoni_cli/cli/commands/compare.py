@@ -75,4 +75,8 @@ def compare(
     known = sweep[0][0]
     given = common.given(NO_GATES, known, of_sum=of_sum)
     solution, floor = compared(sweep, tail, method, given), Floor.given(known, tail)
-    delivery.send(ranking_report(solution, floor, named=bool(method)))
+    delivery.send(
+        ranking_report(
+            solution, floor, named=bool(method), caption=not output.no_caption
+        )
+    )

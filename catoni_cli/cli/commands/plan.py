@@ -56,7 +56,7 @@ Split = Annotated[
     parsers.TwoNumbers | None,
     COMPARISON.flag(
         "--split A:B",
-        parsers.pair("90:10"),
+        parsers.split,
         "The sizes of the group and the baseline, such as 90:10; n is the group's.",
     ),
 ]

@@ -149,3 +149,20 @@ def test_a_population_holds_a_whole_number_of_ones(catoni):
     assert (
         outcome.record["expect"] == 0.02 and "1 of the 50" in outcome.record["assumes"]
     )
+
+
+def test_each_expected_rate_is_an_arm_of_a_joint_plan(catoni):
+    line = "plan --expect 0.95,0.97 --at-least 0.9 --get n"
+    assert (
+        catoni(f"{line} --joint").out
+        == catoni(f"{line} -e 0.025").out
+        != catoni(line).out
+    )
+
+
+def test_a_plan_that_overshoots_says_so(catoni):
+    rows = "".join(f"{100 + at % 7}\n" for at in range(70))
+    assert (
+        catoni("plan --range 0:inf --at-least 30 --format json", rows).record["power"]
+        > 0.99
+    )

@@ -38,7 +38,7 @@ _FOR_TRIALS = (
     "with a --range; or pass --independent if the trials are"
 )
 UNLESS = "or --independent if their order means nothing"
-_MOST_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
+MOST_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
 _ROWS_A_BLOCK = 10  # for each unit of the variance factor
 
 
@@ -71,7 +71,7 @@ def weigh_order(
         if not gate:
             continue
         verdict = gate.verdict(finding.lower[record], finding.upper[record])
-        if isinstance(units.sampling, TwoArms) and factor > _MOST_FOR_TWO_ARMS:
+        if isinstance(units.sampling, TwoArms) and factor > MOST_FOR_TWO_ARMS:
             cause += ", so two runs can differ by far more than either shows"
         else:
             level = stricter(finding.level, factor)

@@ -19,6 +19,7 @@ PARTS = (
     "widths",
     "fits",
     "ranks",
+    "strata",
     "classifiers",
 )
 

@@ -12,8 +12,6 @@ from catoni_cli.analysis.watching.looks import Key, Looks
 from catoni_cli.analysis.watching.roster import Roster
 from catoni_cli.numerics.arrays import Array, floats
 
-TOO_LARGE_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
-
 
 def factors_of(looks: Looks, arms: Mapping[Key, Arm], roster: Roster) -> Array:
     """Each series' variance factor; for a comparison, the larger of its arms'."""

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from catoni_cli.analysis.doubts import MOST_FOR_TWO_ARMS
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source, Stretch
@@ -16,7 +17,6 @@ from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.looks import Key, Looks
 from catoni_cli.analysis.watching.order import (
-    TOO_LARGE_FOR_TWO_ARMS,
     factors_of,
     too_alike,
 )
@@ -248,7 +248,7 @@ class Watch:
         wider = later._replace(margin=later.margin * np.sqrt(factors))
         near = wider.near(self._scheme.reported, comparing)
         doubted = (factors > 1) & (gate.verdicts(*near) != verdicts)
-        doubted |= comparing & (factors > TOO_LARGE_FOR_TWO_ARMS)
+        doubted |= comparing & (factors > MOST_FOR_TWO_ARMS)
         if (at := _first_spoiled(verdicts, decided & doubted)) is not None:
             cause = too_alike(factors[at], comparing)
             raise InputError(self._placed(later.series()[at], cause))

@@ -1,14 +1,14 @@
 """catoni watch"""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.flag import GATES, OUTPUT, given, group, refuse
+from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, given, group, refuse
 from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
 from catoni_cli.cli.options.output import StreamOptions
-from catoni_cli.cli.options.question import ClaimOptions, Versus
+from catoni_cli.cli.options.question import ClaimOptions, GateOptions, Versus
 from catoni_cli.cli.options.tables import (
     File,
     RowOptions,
@@ -23,6 +23,25 @@ Every = Annotated[
     int | None,
     OUTPUT.flag("--every N", parsers.whole(), "A record every N values; 1 by default."),
 ]
+Independent = Annotated[
+    bool,
+    ROWS.switch(
+        "--independent",
+        "Under a gate: do not check whether neighbouring rows are too alike.",
+    ),
+]
+
+
+@group
+class _StreamGates(GateOptions):
+    """With no --fail-on, which is for a finished sample."""
+
+    fail_on: ClassVar[None] = None  # type: ignore[misc]
+
+
+@group
+class _StreamClaim(ClaimOptions):
+    gates: _StreamGates
 
 
 @group
@@ -55,7 +74,8 @@ def watch(
     file: File = None,
     table: TableOptions,
     rows: RowOptions,
-    claim: ClaimOptions,
+    independent: Independent = False,
+    claim: _StreamClaim,
     alarm: AlarmOptions,
     binary: Binary = False,
     ends: Range = None,
@@ -83,7 +103,9 @@ def watch(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
     known, eps = assumptions(ends, binary, spread.single), claim.level.single
-    sample = SampleOptions(table, rows, TallyOptions())
+    if not claim.gates:
+        refuse("needs a gate: --at-least or --at-most", {"--independent": independent})
+    sample = SampleOptions(table, rows, TallyOptions(independent=independent))
     if not (limit := alarm.alarm_above or alarm.alarm_below):
         question = claim.question(compared([Mean()], versus), known)
         follow(Watch, paths, sample, question, every or 1, output)

@@ -8,7 +8,7 @@ from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions, Pair
-from catoni_cli.cli.options.successes import Successes, refuse_spread
+from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
 from catoni_cli.cli.options.tables import Files, SampleOptions
 from catoni_cli.cli.quick import command
 
@@ -47,19 +47,29 @@ def select(
     --pair matches. A row that lacks one of its values is an error, unless --missing is given.
     """
     from catoni_cli.analysis.question import Question
-    from catoni_cli.analysis.ranking.candidates import candidates_of
+    from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
     from catoni_cli.analysis.ranking.selection import selection
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.selection import selection_report
 
-    paths = modes.tables_required("fit select", files)
+    counts = successes.counts if successes and not files else ()
+    paths = [] if counts else modes.tables_required("fit select", files)
     delivery = Delivery(output, paths)
     refuse_spread(successes, knowledge)
     question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
-    of_columns = len(paths) == 1 and not sample.rows.by and not successes
-    with samples.rows_in(
-        paths, sample, question, pair=pair, successes=successes, all_columns=of_columns
-    ) as source:
-        candidates = candidates_of(source, question)
+    if counts:
+        modes.refuse_without_table(sample, {"--pair": pair})
+        candidates = counted_candidates(counted(counts, None), question)
+    else:
+        of_columns = len(paths) == 1 and not sample.rows.by and not successes
+        with samples.rows_in(
+            paths,
+            sample,
+            question,
+            pair=pair,
+            successes=successes,
+            all_columns=of_columns,
+        ) as source:
+            candidates = candidates_of(source, question)
     delivery.send(selection_report(selection(candidates, question, maximize, ranks)))

@@ -34,8 +34,8 @@ _GROUP_MARKS = str.maketrans("", "", ",. '")
 
 # Any word after a number can be its unit, but only these tell data from a title.
 FAMILIAR_UNIT = (
-    r"[%$£€¥]|(?:n|u|µ|μ|m)?s(?:ecs?)?|mins?|h|(?:[kKMGT]i?)?B|[kmc]?m|[km]?g|°[CF]"
-    r"|[kMG]?(?:Hz|Wh?|bps)|USD|EUR|GBP|CHF|[a-zA-Zµ]+/[a-zA-Z]+"
+    r"[%$£€¥]|(?:n|u|µ|μ|m)?s(?:ecs?)?|mins?|h|B|[kKMGT]i?[Bb]|[kmc]?m|[km]?g|°[CF]"
+    r"|(?:nano|micro|milli)?seconds?|minutes?|hours?|[kKMG]?(?:Hz|Wh?|bps)|USD|EUR|GBP|CHF|[a-zA-Zµ]+/[a-zA-Z]+"
 )
 _FAMILIAR_UNIT = re.compile(f"(?:{FAMILIAR_UNIT})?")
 

@@ -48,7 +48,12 @@ class Scan:
             )
             for column, one in self._by_number
         ]
-        others = [index for index in table.beside(request) if index not in used]
+        # Beside counts, the words that are matched may well label a total.
+        counted = any(rule.kind == "count" for rule in request.numbers)
+        words = {
+            rule.column for rule in request.numbers if counted and rule.text_columns
+        }
+        others = sorted({*table.beside(request)} - used | words)
         self._labelling = (
             [] if settings.skip_footer == 0 else label_columns(table.sample, others)
         )
@@ -176,9 +181,13 @@ class Scan:
                 column.require_at_most(own, numbers[place])
         if self._labelling and self._table.settings.takes_words:
             # What a cell matches says nothing of sums and means.
-            self._summaries.take(
-                rows, np.broadcast_to(np.nan, (len(numbers), len(rows)))
-            )
+            unknown = np.broadcast_to(np.nan, len(rows))
+            kinds = (column.rule.kind for column in self._columns)
+            counts = [
+                own if kind == "count" else unknown
+                for kind, own in zip(kinds, numbers, strict=True)
+            ]
+            self._summaries.take(rows, counts)
         elif self._labelling:
             self._summaries.take(rows, numbers)
         codes = []
@@ -218,9 +227,10 @@ class Scan:
             seen = {
                 f"; column {quoted(one.name)} has {one.sought.seen}": None
                 for _, one in self._by_text
+                if not one.sought.spellings
             }
             raise InputError(
-                f"--where keeps no row{''.join(seen) or '; check its limits'}"
+                f"--where keeps no row{''.join(seen) or '; check its conditions'}"
             )
 
     def _note(self) -> None:

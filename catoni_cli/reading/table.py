@@ -1,5 +1,6 @@
 """What every format of table offers: named columns, filtered and converted in one way."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,7 +9,13 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed, quoted
-from catoni_cli.reading.cells import are_truths, is_missing, name_key
+from catoni_cli.reading.cells import (
+    FAMILIAR_UNIT,
+    are_truths,
+    is_missing,
+    is_word,
+    name_key,
+)
 from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.layout.columns import counts_rows, holds_numbers, shares_a_unit
 from catoni_cli.reading.numbers import NumberColumn
@@ -48,6 +55,10 @@ class Table(ABC):
     ) -> Iterator[Rows]:
         """The cells asked for, and the `watched` columns as text."""
 
+    @property
+    def split_by_spaces(self) -> bool:
+        return False
+
     def trusts_point(self) -> bool:
         """Whether 1.234 is a decimal, if nothing in its column says otherwise."""
         return True
@@ -62,7 +73,29 @@ class Table(ABC):
         return None
 
     def unit_column(self, index: int) -> int | None:
-        """The column that holds this one's units, if any does."""
+        """The column that holds this one's units, if any does.
+
+        It is the next among spaces, as in "900 ms". Elsewhere its name must say so, as that
+        of `unit` after `value` does, or of `time_unit` after `real_time` and `cpu_time`.
+        """
+        for at in range(index + 1, min(index + 3, len(self.names))):
+            kind, unit, _ = (
+                self.names[at].casefold().rpartition(".")[2].partition("unit")
+            )
+            alike = (
+                kind.strip("_ ") in self.names[index].casefold()
+                if kind
+                else at == index + 1
+            )
+            if (unit and alike) or (self.split_by_spaces and at == index + 1):
+                cells = {
+                    row[at].strip() for row in self.sample if not is_word(row[index])
+                }
+                familiar = [
+                    re.fullmatch(FAMILIAR_UNIT, one) for one in cells if is_word(one)
+                ]
+                if familiar and all(familiar):
+                    return at
         return None
 
     def beside(self, request: Request) -> Sequence[int]:

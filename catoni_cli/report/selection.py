@@ -37,7 +37,7 @@ def selection_report(found: Selection) -> Report:
     sure = wording.with_confidence(intervals.eps)
     # Matched rows are judged on their differences, which is a second chance to be wrong.
     held = f"{subject_of(intervals)} lies in every row's interval"
-    apart = f"{sure}, {held}; that is a claim apart from the one above."
+    apart = f"{sure}, {held}; that is a second claim, with a risk of its own."
     key = [apart if found.paired else f"As part of the claim above, {held}.", _EXCESS]
     if found.rank_lower is None or found.rank_upper is None:
         claim = f"{sure}, {_contenders(found, names)}."

@@ -1,7 +1,10 @@
 """What is pooled, subtracted or compared must be comparable."""
 
+import json
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from catoni_cli import Assumptions, allowed_methods
@@ -84,7 +87,29 @@ def test_a_unit_in_its_own_cell(catoni, opening, first, second):
     rows = opening + f"{first}\n" * 40 + f"{second}\n" * 10
     assert catoni("quantile -c 2", rows).refused("one unit", "--by")
     assert catoni("quantile -c 2 --by 3", rows).code == 0
-    assert catoni("quantile -c 2", "a 170 m\na 160 f\n" * 20).code == 0
+
+
+def test_a_column_of_units_in_any_format(catoni):
+    runs = {
+        "real_time": [120, 3] * 9,
+        "cpu_time": [9, 8] * 9,
+        "time_unit": ["ms", "s"] * 9,
+    }
+    pq.write_table(pa.table(runs), "runs.parquet")
+    records = pa.table(runs).to_pylist()
+    assert catoni("quantile -c real_time runs.parquet").refused("one unit")
+    assert catoni("quantile -c real_time", table(**runs)).refused("one unit")
+    nested, line = json.dumps({"runs": records}), "quantile -c runs.real_time"
+    assert catoni(line, nested).refused("one unit")
+    assert catoni(f"{line} --by runs.time_unit", nested).code == 0
+
+
+@pytest.mark.parametrize(
+    "rows", ["170 m\n160 f\n", "10 us\n12 eu\n", "1,US\n2,GB\n", "1,m\n2,g\n"]
+)
+def test_labels_are_no_units(catoni, rows):
+    names = "x,business_unit\n" if "," in rows else "x where\n"
+    assert catoni("quantile -c x", names + rows * 20).code == 0
 
 
 def test_the_only_numbers_may_be_filtered(catoni):

@@ -85,3 +85,31 @@ def test_a_remedy_says_that_it_drops_a_value(catoni):
     assert "--skip-footer 5" not in catoni(READ, table).err
     table = "k,v\na,1\nb,3\nc,4\nd,9,late\n"
     assert catoni(READ, table).refused("--skip-footer 1", "1 line with a number")
+
+
+@pytest.mark.parametrize("label", ["Total", "Grand Total", "All"])
+def test_a_total_among_counted_words(catoni, label):
+    line, rows = (
+        "mean -c status --equals fail --count n --get n",
+        "status,n\nfail,20\npass,180\n",
+    )
+    assert catoni(line, rows).out == "200\n"
+    assert catoni(line, f"{rows}{label},200\n").refused("line 4")
+
+
+def test_a_rollup(catoni):
+    parts = "".join(
+        f"{one},a,1,100\n{one},b,2,150\n{one},NULL,3,250\n" for one in ("East", "West")
+    )
+    rows = f"region,rep,errors,calls\n{parts}NULL,NULL,6,500\n"
+    assert catoni("mean --successes errors/calls", rows).refused("line 8", "total")
+
+
+@pytest.mark.parametrize("rows", [30, 292, 30_000])
+def test_a_row_count_is_no_value(catoni, rows):
+    text = (
+        " ok \n----\n" + " t\n f\n" * (rows // 2) + f"({rows} rows)\n\nTime: 1.234 ms\n"
+    )
+    line = "mean -c ok --equals f --get n"
+    assert catoni(line, text).refused()
+    assert catoni(f"{line} --skip-footer 3", text).out == f"{rows}\n"

@@ -39,12 +39,13 @@ def nearest_truth(
 
     start = allowed(start)
     error = math.sqrt(
-        (start * (1 - start) + 1 / n if known.binary else known.variance or 1) / n
+        (start * (1 - start) + 1 / n if known.variance is None else known.variance or 1)
+        / n
     )
     found = crossing(
         lambda distance: floats(-shortfall(power_at(truth_at(distance)), power)),
         3 * error,
-        limit=1 if known.binary else 1e6 * error,
+        limit=1 if known.variance is None else 1e6 * error,
         tolerance=0.003,
         stride=1.25,
     )

@@ -13,6 +13,7 @@ from catoni_cli.analysis.planning.resamples import lucky_and_unlucky
 from catoni_cli.analysis.planning.suppositions import Supposition, share_needed
 from catoni_cli.analysis.planning.two_rates import TwoRates
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
@@ -97,11 +98,17 @@ def plans_for(
         count <= _MOST_PLANS,
         f"that makes {count} plans, past the limit of {_MOST_PLANS:,}",
     )
-    return [
-        plan
-        for one in suppositions
-        for plan in _Planner(one, question.gate, goal.split).plans(goal)
-    ]
+    plans: list[Plan] = []
+    for one in suppositions:
+        try:
+            plans += _Planner(one, question.gate, goal.split).plans(goal)
+        except _Hopeless as error:
+            if one.group is None:
+                raise
+            raise InputError(
+                f"{placed(one.column, one.group, error.message)}, or leave it out with --where"
+            ) from None
+    return plans
 
 
 class _Planner:

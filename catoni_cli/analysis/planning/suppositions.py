@@ -86,13 +86,15 @@ def without_pilot(
             all(0 <= rate <= 1 for rate in every),
             "an expected rate is between 0 and 1; for a mean, add --sigma S",
         )
-        known = replace(known, binary=True)
+        # A run that says only --range 0:1 has other methods for two arms or a population.
+        if known.says_nothing or (baseline is None and known.population is None):
+            known = replace(known, binary=True)
     require(
         all(one > 0 for one in every)
         or not (question.contrast and question.contrast.ratio),
         "a plan for a ratio needs both true values above 0",
     )
-    suppose = partial(_of_rate, gate=gate) if known.binary else _of_mean
+    suppose = partial(_of_rate, gate=gate) if known.variance is None else _of_mean
     claims = _bare(question, known, len(expected) or 1)  # under --joint, each is an arm
     return [suppose(one, baseline, value) for value in expected for one in claims] or [
         replace(one, at_truth=partial(suppose, one, baseline), baseline_truth=baseline)

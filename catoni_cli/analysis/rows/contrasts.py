@@ -133,7 +133,10 @@ def _paired(
 ) -> Units[PairedSamples]:
     sizes = np.array([one.least.shape[1] for one in pairs])
     present = sizes > 0
-    require(present.any(), "--pair finds no label in both groups")
+    require(
+        present.any(),
+        "--pair finds no label in both groups; spell them alike, since 1 is not 1.0 here",
+    )
     data = PairedSamples(
         np.hstack([one.least for one in pairs]),
         np.hstack([one.most for one in pairs]),

@@ -6,7 +6,6 @@ from itertools import chain
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.cells import (
-    FAMILIAR_UNIT,
     has_decimal_comma,
     is_number,
     is_word,
@@ -150,25 +149,9 @@ class DelimitedTable(Table):
         semicolons = self._layout.dialect.delimiter == ";"
         return not semicolons and not any(map(has_decimal_comma, cells))
 
-    def unit_column(self, index: int) -> int | None:
-        """Among spaces, "900 ms" is two cells. Elsewhere the next column's name must say so."""
-        beside = index + 1
-        if beside == len(self.names) or not (
-            self._layout.dialect.delimiter == " "
-            or "unit" in self.names[beside].casefold()
-        ):
-            return None
-        words = set(
-            filter(
-                is_word,
-                {row[beside].strip() for row in self.sample if is_number(row[index])},
-            )
-        )
-        units = {one for one in words if re.fullmatch(FAMILIAR_UNIT, one)}
-        # A lone letter among others, as in m and f, is no sign of a unit.
-        return (
-            beside if units and (units == words or max(map(len, units)) > 1) else None
-        )
+    @property
+    def split_by_spaces(self) -> bool:
+        return self._layout.dialect.delimiter == " "
 
     def footer_flag(self, place: str) -> str | None:
         kind, _, line = place.partition(" ")

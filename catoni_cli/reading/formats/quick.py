@@ -14,7 +14,7 @@ from catoni_cli.reading.layout.columns import NUMBER_LIKE
 from catoni_cli.reading.layout.dialect import ESCAPED_BAR, Row
 from catoni_cli.reading.layout.head import Layout
 from catoni_cli.reading.layout.quotes import without_padding
-from catoni_cli.reading.layout.roles import Ledger
+from catoni_cli.reading.layout.roles import ROW_COUNT, Ledger
 from catoni_cli.reading.layout.summaries import SUMMARY_LIKE, may_hold_summary
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.rows import Cells, Pool, Rows, Texts
@@ -191,6 +191,8 @@ class QuickParser:
 
     def _only_rows(self, data: bytes, rows: Rows, unbroken: bool) -> bool:
         """Whether the ledger would call every line a row."""
+        if self._width == 1 and b"(" in data and re.search(ROW_COUNT.encode(), data):
+            return False
         # After a blank line, a row of words is another table's header, unless words are values.
         words_pass = self._ledger.takes_words or (
             bool(self._request.where) and unbroken

@@ -25,8 +25,8 @@ from catoni_cli.reading.settings import Request, Settings
 MARKED_NOTE = (
     r"\s*((sources?|notes?|quellen?|stand|remarks?|footnotes?)\s*:|(©|copyright) \S)"
 )
-_ROW_COUNT = r"\s*\(\d+ rows?( affected)?\)"
-_FOOTNOTE = rf"(?i){MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|{_ROW_COUNT}"
+ROW_COUNT = r"\(\d+ rows?( affected)?\)"
+_FOOTNOTE = rf"(?i){MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|\s*{ROW_COUNT}"
 _LONGEST_FOOTER = 100  # lines
 
 
@@ -250,7 +250,7 @@ class Ledger:
         for note in self._notes:
             first = next(cell for cell in note.cells if cell.strip())
             valued = fits(note.cells, self._width) and self._has_value(note.cells)
-            if valued and not re.match(_ROW_COUNT, first):
+            if valued and not re.match(ROW_COUNT, first.strip()):
                 raise self._doubtful(
                     note, "a value", ", or keep it with --skip-footer 0"
                 )
@@ -332,7 +332,8 @@ class Ledger:
                 another = self._last_row and self._is_another_header(note.cells)
                 raise self._another_table(note) if another else self._misfit(note)
             unreadable = self._width == 1 and not self.is_missing(note.cells[0])
-            if unreadable and not self.takes_words:
+            is_value = self.takes_words and not re.match(ROW_COUNT, note.text.strip())
+            if unreadable and not is_value:
                 raise self._doubtful(note, "a failed measurement")
         return notes
 

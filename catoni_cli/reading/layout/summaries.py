@@ -353,7 +353,12 @@ class Summaries:
         self, end: tuple[Rows, int], neighbour: tuple[Rows, int], own: _Tally
     ) -> None:
         """The first or last row is a total, in any language, if it is the sum of the rest."""
-        adds_up = _adds_up(own, self._total.plus(own, -1))
+        rest = self._total.plus(own, -1)
+        adds_up = _adds_up(own, rest)
+        # Beside SQL's subtotals, the rest add up to it once for each label that it lacks.
+        lacking = sum(is_missing(_label(*end, column)) for column in self._columns)
+        for times in (lacking, 2**lacking - 1) if lacking > 1 else ():
+            adds_up |= _adds_up(own._replace(sums=times * own.sums), rest)
         # The counts include the row itself.
         of_two = adds_up & (self._positive + self._negative > 2)
         of_three = adds_up & (self._positive > 3) & (self._negative == 0)

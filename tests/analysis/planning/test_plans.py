@@ -166,3 +166,17 @@ def test_a_plan_that_overshoots_says_so(catoni):
         catoni("plan --range 0:inf --at-least 30 --format json", rows).record["power"]
         > 0.99
     )
+
+
+def test_a_range_is_planned_with_its_own_method(catoni):
+    line = "plan --expect 0.5 --versus 0.2 --at-least 0 --format json"
+    ranged, binary = (
+        catoni(f"{line} {flag}").record for flag in ("--range 0:1", "--binary")
+    )
+    assert (ranged["method"], binary["method"]) == ("combined", "unconditional")
+    assert ranged["n"] > 1.1 * binary["n"]
+
+
+def test_a_hopeless_group_is_named(catoni):
+    rows = "g,x\n" + "a,1\nb,0\na,1\nb,1\n" * 20
+    assert catoni("plan -c x --binary --by g --at-least 0.75", rows).refused("'b'")

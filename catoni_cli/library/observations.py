@@ -169,6 +169,11 @@ def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
             "--sizes needs a label for each column of --strata",
         )
         sizes = dict(enumerate(zip(*table, strict=True)))
+    else:
+        require(
+            all(isinstance(name, str) for name, _ in pairs),
+            "--sizes takes one size for each label, or a table with named columns",
+        )
     return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata)
 
 

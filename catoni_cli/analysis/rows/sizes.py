@@ -41,9 +41,22 @@ def keys_of(labels: Sequence[Label], literal: bool) -> list[object]:
     return list(keys)
 
 
+def _labels_among(
+    columns: list[int], named: list[int | None], table: Table
+) -> list[int]:
+    """A label with no column of its name takes the first that is free, if that is no guess."""
+    free, unnamed = [at for at in columns if at not in named], named.count(None)
+    require(
+        not unnamed
+        or (len(free) == unnamed + 1 and not (table.has_header and unnamed > 1)),
+        "--sizes needs each stratum's label, and then its size; name its columns of labels as --strata does",
+    )
+    return [free.pop(0) if at is None else at for at in named]
+
+
 def _size_among(columns: list[int], table: Table) -> int:
     require(bool(columns), "--sizes needs each stratum's label, and then its size")
-    named = [at for at in columns if name_key(table.names[at]) in ("size", "weight")]
+    named = [at for at in columns if name_key(table.names[at]) == "size"]
     numeric = [
         at for at in columns if table.holds_numbers(at) and not table.counts_rows(at)
     ]
@@ -67,20 +80,16 @@ class Sizes:
     def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
         """The labels are in the columns named as the `strata` are, or else in the first."""
         columns = range(table.unnumbered, len(table.names))
-        named = {name_key(table.title(at)): at for at in columns}
-        labels = [
-            named[key]
-            for key in map(name_key, strata)
-            if key in named and not key.isdecimal()
-        ]
-        if len(labels) < len(strata):
-            labels = list(columns[: len(strata)])
+        titles = {name_key(table.title(at)): at for at in columns}
+        named = {key: at for key, at in titles.items() if key and not key.isdecimal()}
         ends = {
-            at: end
-            for end, key in enumerate(("low", "high"))
-            if (at := named.get(key)) is not None
+            named[key]: end for end, key in enumerate(("low", "high")) if key in named
         }
-        others = [at for at in columns if at not in (*labels, *ends)]
+        others = [at for at in columns if at not in ends]
+        labels = _labels_among(
+            others, [named.get(name_key(one)) for one in strata], table
+        )
+        others = [at for at in others if at not in labels]
         size_unit, unit = Unit(), Unit()
         rules = [
             NumberRule(

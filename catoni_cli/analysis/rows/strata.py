@@ -47,6 +47,9 @@ def stratified(
         _refuse_shared(found, cells, "several strata", remedy)
     if steps.unit_name:
         _clip_averages(found.columns, cells, strata.ends)
+    if unseen := list(map(name_of, strata.labels[strata.seen :])):
+        notice = f"--sizes lists {listed(unseen)}, with no rows"
+        found = replace(found, notices=(*found.notices, notice))
     if not isinstance(quantity, Contrast):
         units = _folded(each_alone(found, sampling), cells, names, strata)
         return _as_totals(units, strata) if isinstance(quantity, Total) else units
@@ -113,7 +116,9 @@ def _strata_of(labels: list[Label], found: Gathered, source: Source) -> _Strata:
         )
     places = table.places(labels, steps.literal)
     unseen = np.setdiff1d(_kept(table, source), places)
-    for at in unseen[np.isclose(2 * table.sizes[unseen], table.sizes.sum(), atol=0)]:
+    for at in unseen[
+        np.isclose(2 * table.sizes[unseen], table.sizes.sum(), rtol=0.01, atol=0)
+    ]:
         require(
             table.sizes.size < 3,
             f"--sizes lists {quoted(name_of(table.labels[at]))}, which has no rows and is the sum of "

@@ -219,6 +219,13 @@ def test_a_gate_spends_eps_on_its_side(catoni):
         ("--range 0:1 --sum", "a,900k\nb,900k\nc,900k\n", "'k'"),
         ("", "task,size,low,high\na,1,0s,1s\nb,1,0s,1s\nc,1,0s,1s\n", "'s'"),
         ("--sum --where x>0.1", RANGED, "own values"),
+        ("--range 0:1", ",name,size\n0,a,1\n1,b,1\n2,c,1\n", "name its columns"),
+        (
+            "--range 0:1",
+            "task,all,weight\na,900,9\nb,900,9\nc,900,9\n",
+            "'all', 'weight'",
+        ),
+        ("--range 0:1", "a,33%\nb,33%\nc,33%\nTotal,100%\n", "'Total'"),
         ("--sum --by m", RANGED, "groups"),
         ("--sum --block 2", RANGED, "averages"),
     ],
@@ -297,3 +304,15 @@ def test_the_library_finds_labels_by_name_and_a_mask_drops_no_stratum():
     seen = Observations(rows.x, strata=rows[["a", "b"]], sizes=sizes, where=rows.a >= 0)
     found = mean_interval(seen, Assumptions(binary=True))
     assert (found.strata, found.estimate) == (4, pytest.approx(7.5 / 11))
+
+
+def test_a_label_that_is_named_keeps_its_column(catoni):
+    rows = table(a=[0, 0, 1, 1] * 9, b=[0, 1, 0, 1] * 9, x=[0, 0, 1, 0] * 9)
+    line = "mean -c x --binary --strata a --strata b --get estimate "
+    listed = "0,0,1\n0,1,7\n1,0,1\n1,1,1\n"
+    assert float(
+        catoni(line + sizes(f"b,is_a,size\n{listed}"), rows).out
+    ) == pytest.approx(0.7)
+    assert catoni(line + sizes(f"is_b,is_a,size\n{listed}"), rows).refused(
+        "name its columns"
+    )

@@ -117,7 +117,7 @@ def test_refused_with_a_remedy(catoni, table, flags, remedy, values):
     [
         ("id,score,n,note\nq1,0.5,100,a, b\nq2,0.7,200,c, d\n", "-c score", "5 fields"),
         ("id,score,note\n1,0.5,a, b\n2,0.7,c, d\n", "-c score", "4 fields"),
-        ("name runs time\na 10 1.5 laps\nb 20 2.5 seconds\n", "-c runs", "4 fields"),
+        ("name runs time\na 10 1.5 laps\nb 20 2.5 laps\n", "-c runs", "4 fields"),
         (WALL_TIME, "-c loss", "--no-header"),
         ('{"0":{"0":1,"1":2},"1":{"0":3,"1":4}}', "-c 1", "orient"),
         ('{"a":{"a":1,"b":2},"b":{"a":3,"b":4}}', "-c a", "orient"),

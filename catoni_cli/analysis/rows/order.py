@@ -38,8 +38,11 @@ def variance_factors(
     """
     samples = sum(part.sizes.size for part in parts)
     longest, found = head_length(samples, gated=gated), []
-    for part in parts:
-        values, sizes = _really_seen(part)
+    seen = list(map(_really_seen, parts))
+    if all(values.size <= longest for values, _ in seen):  # many short columns, as one
+        values, sizes = map(np.concatenate, zip(*seen, strict=True))
+        seen = [(values, sizes)]
+    for values, sizes in seen:
         starts, lengths = np.cumsum(sizes) - sizes, np.minimum(sizes, longest)
         factors = np.ones((len(quantiles), sizes.size))
         for n in set(lengths[lengths >= _FEWEST_VALUES].tolist()):

@@ -155,9 +155,7 @@ def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
     require(bool(strata), "--sizes needs --strata, the labels")
     sizes = rows.sizes
     if hasattr(sizes, "reset_index") and (sizes.ndim == 1 or any(sizes.index.names)):
-        sizes = (
-            sizes.reset_index(name="size") if sizes.ndim == 1 else sizes.reset_index()
-        )
+        sizes = sizes.reset_index(name="") if sizes.ndim == 1 else sizes.reset_index()
     pairs = list(sizes.items()) if isinstance(sizes, Mapping) else []
     if pairs and all(np.ndim(size) == 0 for _, size in pairs):
         table = [

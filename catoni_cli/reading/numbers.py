@@ -184,7 +184,7 @@ class NumberColumn:
             apart = (
                 ""
                 if self.units_beside is None
-                else ", or set the units apart with --by"
+                else ", or add the units' column to --by"
             )
             raise self._fault(
                 cells,

@@ -64,6 +64,8 @@ class Scan:
             len(self._columns),
             table.footer_flag,
             settings.live,
+            all(rule.kind == "count" or rule.text_columns for rule in request.numbers)
+            and counted,
         )
         named = used | {*request.text_columns, *(one.column for one in request.where)}
         self._rivals = [

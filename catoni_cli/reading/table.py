@@ -73,30 +73,32 @@ class Table(ABC):
         return None
 
     def unit_column(self, index: int) -> int | None:
-        """The column that holds this one's units, if any does.
-
-        It is the next among spaces, as in "900 ms". Elsewhere its name must say so, as that
-        of `unit` after `value` does, or of `time_unit` after `real_time` and `cpu_time`.
-        """
-        for at in range(index + 1, min(index + 3, len(self.names))):
-            kind, unit, _ = (
-                self.names[at].casefold().rpartition(".")[2].partition("unit")
-            )
-            alike = (
-                kind.strip("_ ") in self.names[index].casefold()
-                if kind
-                else at == index + 1
-            )
-            if (unit and alike) or (self.split_by_spaces and at == index + 1):
-                cells = {
-                    row[at].strip() for row in self.sample if not is_word(row[index])
-                }
-                familiar = [
-                    re.fullmatch(FAMILIAR_UNIT, one) for one in cells if is_word(one)
-                ]
-                if familiar and all(familiar):
-                    return at
+        """The column that holds this one's units, if any does."""
+        for at in index + 1, index + 2, index - 1:
+            if not (0 <= at < len(self.names) and self._stands_as_unit(at, index)):
+                continue
+            cells = {row[at].strip() for row in self.sample if not is_word(row[index])}
+            words = set(filter(is_word, cells))
+            units = {one for one in words if re.fullmatch(FAMILIAR_UNIT, one)}
+            # Labels such as us and eu may be units in part, and m and g are weak signs.
+            telling = any(len(one) > 1 for one in units)
+            if telling and self._last_name(at) in ("unit", "units"):
+                return at
+            if units and units == words and (telling or self.split_by_spaces):
+                return at
         return None
+
+    def _stands_as_unit(self, at: int, index: int) -> bool:
+        """As in "900 ms", or by its name: beside the value, or as time_unit is to real_time."""
+        kind, named, _ = self._last_name(at).partition("unit")
+        if at == index + 1:
+            return bool(named) or self.split_by_spaces
+        if at > index:
+            return bool(named and kind) and kind.strip("_ ") in self._last_name(index)
+        return bool(named) and not (at and self.holds_numbers(at - 1))
+
+    def _last_name(self, index: int) -> str:
+        return self.names[index].casefold().rpartition(".")[2]
 
     def beside(self, request: Request) -> Sequence[int]:
         """The columns that could label the rows of this request."""

@@ -89,6 +89,20 @@ def test_a_unit_in_its_own_cell(catoni, opening, first, second):
     assert catoni("quantile -c 2 --by 3", rows).code == 0
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "v,unit\n3,timeout\n900,ms\n",
+        "v,unit\n3,lb\n9,kg\n",
+        "unit,v\nms,900\ns,2\n",
+        "v,time_unit\n9,ms\n2,s\n",
+    ],
+)
+def test_a_column_that_is_named_for_units(catoni, rows):
+    assert catoni("quantile -c v", rows).refused("one unit")
+    assert catoni("quantile -c price", "qty,unit,price\n2,kg,5\n9,g,3\n").code == 0
+
+
 def test_a_column_of_units_in_any_format(catoni):
     runs = {
         "real_time": [120, 3] * 9,

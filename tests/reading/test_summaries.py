@@ -87,7 +87,7 @@ def test_a_remedy_says_that_it_drops_a_value(catoni):
     assert catoni(READ, table).refused("--skip-footer 1", "1 line with a number")
 
 
-@pytest.mark.parametrize("label", ["Total", "Grand Total", "All"])
+@pytest.mark.parametrize("label", ["Total", "Grand Total", "All", "Tests run"])
 def test_a_total_among_counted_words(catoni, label):
     line, rows = (
         "mean -c status --equals fail --count n --get n",
@@ -95,6 +95,22 @@ def test_a_total_among_counted_words(catoni, label):
     )
     assert catoni(line, rows).out == "200\n"
     assert catoni(line, f"{rows}{label},200\n").refused("line 4")
+
+
+def test_counts_all_add_up_in_a_total(catoni):
+    line = "mean --successes k/n"
+    assert catoni(line, "day,k,n\nmon,9,100\ntue,12,110\nEveryone,21,210\n").refused(
+        "line 4"
+    )
+    assert catoni(line, "day,k,n\nmon,0,100\ntue,0,110\nEveryone,0,210\n").refused(
+        "line 4"
+    )
+    assert (
+        catoni(
+            line, "arm,k,n\ncontrol,41,300\nred,12,100\nblue,9,100\ntan,14,100\n"
+        ).code
+        == 0
+    )
 
 
 def test_a_rollup(catoni):

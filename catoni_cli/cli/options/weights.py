@@ -1,5 +1,6 @@
 """Flags for a mean that is a weighted sum of others."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 from catoni_cli.cli import parsers
@@ -74,4 +75,9 @@ def _sizes_in(path: str, strata: tuple[str, ...], options: TableOptions) -> "Siz
         with open_table(path, settings) as table:
             return Sizes.read(table, strata)
     except InputError as error:
-        raise InputError(f"--sizes: {error.message.removeprefix('--sizes ')}") from None
+        # The flags that would settle it are for the other table.
+        remedy = "; save it as a plain table, with a header such as band,size"
+        message = re.sub(
+            r";[^;]*--(header|skip|na|encoding|quote|where).*", remedy, error.message
+        )
+        raise InputError(f"--sizes: {message.removeprefix('--sizes ')}") from None

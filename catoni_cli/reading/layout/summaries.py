@@ -168,8 +168,9 @@ class Summaries:
         width: int,
         footer_flag: Callable[[str], str | None],
         live: bool,
+        of_counts: bool,
     ) -> None:
-        self._footer_flag, self._live = footer_flag, live
+        self._footer_flag, self._live, self._of_counts = footer_flag, live, of_counts
         self._names, self._columns, self._sample = names, columns, sample
         self._total = _Tally(0, np.zeros(width), np.zeros(width, dtype=int))
         self._suspects: list[_Suspect] = []
@@ -374,6 +375,13 @@ class Summaries:
                 alone = word and label != beside and in_head <= 1
                 # Of very many columns, one may add up by chance.
                 total = alone and 2 * of_three.sum() >= own.counts.sum()
+                if (
+                    self._of_counts
+                ):  # they all add up in a total, and two rows are usual
+                    every = (adds_up | (own.sums + rest.sums == 0)).all()
+                    total = (
+                        alone and every and (of_three.any() or end is self._latest[1])
+                    )
             if total:
                 cause = "and equals the total of the other rows"
                 raise self._end_refusal(end[0].place_of(end[1]), column, label, cause)

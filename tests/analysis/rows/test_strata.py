@@ -226,6 +226,7 @@ def test_a_gate_spends_eps_on_its_side(catoni):
             "'all', 'weight'",
         ),
         ("--range 0:1", "a,33%\nb,33%\nc,33%\nTotal,100%\n", "'Total'"),
+        ("--range 0:1", "task,2024\na,90\nb,3\nc,1\n", "plain table"),
         ("--sum --by m", RANGED, "groups"),
         ("--sum --block 2", RANGED, "averages"),
     ],

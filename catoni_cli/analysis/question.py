@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     alpha: float | None = None  # the scale of Catoni's estimate, set by hand
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Question:
     quantities: tuple[Quantity, ...] = (Mean(),)  # all of one kind
     # Its range describes the cells, and its spread the final values.

@@ -22,7 +22,7 @@ from catoni_cli.reading.table import Table
 from catoni_cli.reading.tap import Tap
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Loader:
     """`notices` are held back, so that an error stays the only line on stderr."""
 

@@ -41,7 +41,7 @@ INDEPENDENT = "independent values with a common mean"
 IDENTICAL = "independent, identically distributed values"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ends:
     """An estimate and both ends for each sample; NaN is no such number.
 

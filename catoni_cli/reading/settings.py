@@ -20,7 +20,7 @@ MAX_COLUMNS = 100_000
 Array: TypeAlias = NDArray[Any]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Settings:
     """None means "work it out"."""
 

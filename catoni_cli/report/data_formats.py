@@ -1,6 +1,5 @@
 """CSV, TSV, JSON and single fields, at full precision."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -92,6 +91,8 @@ def delimited(
 
 
 def _objects(records: Records, before: str, after: str) -> Iterator[str]:
+    import json  # here, since start-up time counts
+
     first, *others = (f"{json.dumps(name)}: " for name in records)
     openings = [before + "{" + first, *(f", {key}" for key in others)]
     return _lines(records, openings, "}" + after, "null", json.dumps)

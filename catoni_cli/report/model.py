@@ -113,7 +113,7 @@ class Picture(NamedTuple):
     shared: Sequence[str] = ()  # what the rows' names have in common, and so leave out
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Report:
     """For people, the answer comes first, then the table, then its terms."""
 

@@ -22,7 +22,7 @@ from catoni_cli.model.checks import require_few_records
 from catoni_cli.numerics.arrays import Array, require
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Gathered:
     """The values of every column in turn, and within a column, of every group."""
 

@@ -47,7 +47,7 @@ class MissingRule(NamedTuple):
         return remedy if self.asked else f"a gate does not skip it unasked: {remedy}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Columns whose rows are used whole or not at all."""
 

@@ -43,7 +43,7 @@ class Stretch(NamedTuple):
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Source:
     """Rows that are yet to be read. Labels and notices come to be known as they are."""
 

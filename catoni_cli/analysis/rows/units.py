@@ -20,7 +20,7 @@ from catoni_cli.model.sampling import Sampling, caveat_of
 from catoni_cli.numerics.arrays import Array, floats, texts
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Units(Generic[Data]):
     """`data` leaves out the records with no value; the arrays do not."""
 

@@ -35,7 +35,7 @@ _SPOILED_NUMBER = r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]"
 _FIELD_FORMAT = r"\d+[sdn]"  # under the header of a tab-separated RDB file
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Layout:
     dialect: Dialect
     names: list[str]  # empty where a column has none

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from catoni_cli.analysis.rows.sizes import Sizes
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True)
 class Steps:
     """Each has the name of its flag. Columns are named as `Table.find` takes them."""
 

@@ -193,6 +193,8 @@ class Delivery:
                 picture = picture._replace(title=" ".join(report.answer), notes=notes)
             with staged.open(options.plot_file) as stream:
                 to_file(picture, stream, _extension(options.plot_file) or "svg")
+        elif options.plot_file:
+            report.notices.append("wrote no --plot-file, since the gate is not met")
         if not options.plot:
             return []
         from catoni_cli.report.terminal_plot import in_terminal

@@ -108,3 +108,12 @@ def test_a_percentage_needs_values_from_0_to_1(catoni):
         for share in ("45%", "55%")
     ] == [0, 1]
     assert catoni("mean --range 0:2 --at-least 45%", rows).refused("own units")
+
+
+def test_a_failed_gate_says_that_it_wrote_no_picture(catoni, tmp_path):
+    found = catoni("mean --successes 5/10 --at-least 0.9 --plot-file out.png")
+    assert (
+        found.code,
+        "no --plot-file" in found.err,
+        (tmp_path / "out.png").exists(),
+    ) == (1, True, False)

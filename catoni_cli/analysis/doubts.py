@@ -37,6 +37,7 @@ _FOR_TRIALS = (
     "if each row is one independent unit, such as a user, pass -c SUCCESSES --per TRIALS "
     "with a --range; or pass --independent if the trials are"
 )
+ONE_ROW_EACH = "keep one row of each cluster"
 UNLESS = "or --independent if their order means nothing"
 MOST_FOR_TWO_ARMS = 2  # two runs can differ by far more than either shows
 _ROWS_A_BLOCK = 10  # for each unit of the variance factor
@@ -99,7 +100,7 @@ def _remedy(sampling: Sampling, factor: float, by_ranks: bool) -> str:
         return f"measure several runs of each and pass {flag} COL with the run's label"
     sampling = in_each_arm(sampling)
     if isinstance(sampling, Proxy):
-        return "keep one row of each cluster"
+        return ONE_ROW_EACH
     if isinstance(sampling, Pairs):
         return "pass --pair COL for larger units"
     rows = _ROWS_A_BLOCK * factor

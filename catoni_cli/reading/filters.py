@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Sequence
-from decimal import Decimal
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.where import Where
 from catoni_cli.model.wording import counted, listed, quoted
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.matching import Matching, Sought, key_of
+from catoni_cli.reading.matching import Matching, Sought, is_fraction, key_of
 from catoni_cli.reading.rows import Texts
 from catoni_cli.reading.settings import Condition, Unit
 
@@ -39,12 +38,8 @@ class Filter:
 
     def matches(self, texts: Texts, matching: Matching, column: int) -> Array:
         found = self.sought.found_in(texts, matching, column) == 1
-        key, spellings = key_of(self.where.text), list(self.sought.spellings)
-        if (
-            len(spellings) > 1
-            and isinstance(key, Decimal)
-            and key != key.to_integral_value()
-        ):
+        spellings = list(self.sought.spellings)
+        if len(spellings) > 1 and is_fraction(self.where.text):
             raise InputError(
                 f"--where meets {listed(spellings)}, which are one number but may be two "
                 "versions; pass --literal to match as typed, or write them alike"

@@ -44,6 +44,11 @@ def key_of(cell: str, mark: str = ".") -> Decimal | str:
     return Decimal(f"{whole}e{places}")
 
 
+def is_fraction(cell: str) -> bool:
+    key = key_of(cell)
+    return isinstance(key, Decimal) and key != key.to_integral_value()
+
+
 def in_doubt(cell: object, other: object) -> str:
     return (
         f"{quoted(str(cell))} is {quoted(str(other))} only under one decimal mark; "

@@ -25,8 +25,8 @@ def factored(
     if len(labels) > _MOST_LABELS or max(map(len, labels)) > _LONGEST:
         return labels, []
     distinct = list(dict.fromkeys(labels))
-    long = max(map(len, distinct)) > _SHORT
-    for splitter, saving in [(_WORD, _LEAST_SAVING)] * long + [(_PART, 1)]:
+    by_words = [(_WORD, _LEAST_SAVING)] if max(map(len, distinct)) > _SHORT else []
+    for splitter, saving in [*by_words, (_PART, 1)]:
         words = [list(filter(None, re.split(splitter, one))) for one in distinct]
         pieces = list(_pieces(words))
         shared = "".join(piece for piece in pieces if isinstance(piece, str))

@@ -50,7 +50,8 @@ def threshold_report(found: Calibration) -> Report:
         headings.insert(1, Heading("missing"))
     if first.group is not None:
         headings.insert(0, Heading("group"))
-    shared = ", with eps shared among the targets" * (len(first.targets.given) > 1)
+    several = len(first.targets.given) > 1
+    shared = ", with eps shared among the targets" if several else ""
     terms = [
         f"Assumes {max(cells['assumes'], key=len)}.",
         wording.method_line(
@@ -109,5 +110,5 @@ def _picture(found: Calibration) -> Picture:
         "the share of rows accepted",
         "the sample's precision",
         y_marks=marks,
-        left_out=[f"Only the first {len(drawn)} groups are drawn."] * more,
+        left_out=[f"Only the first {len(drawn)} groups are drawn."] if more else [],
     )

@@ -14,8 +14,7 @@ from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import counted, joined, listed, quoted
 from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.reading.cells import tidy_label
-from catoni_cli.reading.matching import key_of
+from catoni_cli.reading.matching import Matching, is_fraction, key_of
 
 Key: TypeAlias = Decimal | str  # labels that match have the same one
 
@@ -55,7 +54,7 @@ class Confusion:
             return []
         wrong = int(np.count_nonzero(self.given >= self.true_classes))
         rows, never = counted(wrong, "prediction"), listed(strays, 3)
-        but = " (but as negative for specificity)" * self.strays_are_negative
+        but = " (but as negative for specificity)" if self.strays_are_negative else ""
         return [f"counted {rows} as wrong{but}, since the truth is never {never}"]
 
     def variance_factors(self, *, gated: bool) -> Array:
@@ -67,9 +66,7 @@ class Confusion:
 
 
 def class_key(label: str, source: Source, mark: int = 0) -> Key:
-    if source.steps.literal:
-        return tidy_label(label)
-    return key_of(label, source.decimal_marks[mark])
+    return Matching(literal=source.steps.literal).key(label, source.decimal_marks[mark])
 
 
 def confusion_of(source: Source) -> Confusion:
@@ -164,7 +161,7 @@ class _Classes:
         found = [[self.names[at], *own] for at, own in self._later_spellings.items()]
         for own in found:
             require(
-                not mistakes.is_fraction(own[0]),
+                not is_fraction(own[0]),
                 f"--label has {listed(own)}, which are one number but may be two "
                 "versions; pass --literal to match as typed, or write them alike",
             )

@@ -8,16 +8,11 @@ from catoni_cli.analysis.rows.stretch import Labelling
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.matching import key_of
+from catoni_cli.reading.matching import is_fraction, key_of
 
 USE_THRESHOLD = "to choose where to cut scores, use catoni threshold"
 _UNLESS = "or pass --literal if they are classes"
 _SAMPLED = 1000
-
-
-def is_fraction(label: str) -> bool:
-    key = key_of(label)
-    return isinstance(key, Decimal) and key != key.to_integral_value()
 
 
 def sampled(rows: Array, labelling: Labelling) -> dict[str, float]:

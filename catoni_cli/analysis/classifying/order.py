@@ -9,8 +9,6 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.order import head_length, variance_factors
 from catoni_cli.numerics.arrays import Array, floats, run_starts
 
-IF_DEPENDENT = "keep one row of each cluster"
-
 
 class Labelled(NamedTuple):
     """The rows of one group, in the file's order."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.classifying.order import IF_DEPENDENT, Labelled, factors_of
+from catoni_cli.analysis.classifying.order import Labelled, factors_of
 from catoni_cli.analysis.classifying.scores import Scores
-from catoni_cli.analysis.doubts import TOO_ALIKE, UNLESS, stricter
+from catoni_cli.analysis.doubts import ONE_ROW_EACH, TOO_ALIKE, UNLESS, stricter
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.group import group_names
@@ -53,8 +53,7 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
     found = gathered(source, transform, keep_order=True)
     (scores,), (labels,) = found.columns, found.companions
     require(scores.least.size > 0, "no row has both a score and a label")
-    cuts = np.cumsum(scores.sizes)[:-1]
-    split, truths = np.split(scores.least, cuts), np.split(labels.least > 0, cuts)
+    split, truths = scores.by_group(scores.least), scores.by_group(labels.least > 0)
     rows = list(map(Labelled, split, truths, split))
     factors = np.ones(len(rows))
     if not steps.independent:
@@ -77,7 +76,7 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
             notes.append(f"{cause}, so this may not hold")
             if shown and not (wary and own.passes(np.array(threshold), targets, wary)):
                 cause += (
-                    f", and that could change the threshold; {IF_DEPENDENT}, {UNLESS}"
+                    f", and that could change the threshold; {ONE_ROW_EACH}, {UNLESS}"
                 )
                 raise InputError(cause if group is None else placed(None, group, cause))
         shares = own.shares(threshold)

@@ -130,10 +130,8 @@ class RatePower:
     def _at_least(self, count: Array, n: Array, rate: float) -> Array:
         if isinstance(self.method, Hypergeometric):
             size = self.method.population
-            ones, draws = (
-                round(rate * size),
-                zip(count.tolist(), n.tolist(), strict=True),
-            )
+            ones = round(rate * size)
+            draws = zip(count.tolist(), n.tolist(), strict=True)
             return floats(
                 [hypergeometric_tail(int(k), int(m), ones, size) for k, m in draws]
             )

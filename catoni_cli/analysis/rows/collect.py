@@ -19,6 +19,15 @@ class Arranged(NamedTuple):
     counts: Array | None = None
     units: Array | None = None
 
+    def by_group(self, cells: Array) -> list[Array]:
+        """`cells` has one for each value."""
+        return np.split(cells, np.cumsum(self.sizes)[:-1])
+
+    def only(self, kept: Array) -> "Arranged":
+        """Just the groups' sizes and `least`, of the values that the mask keeps."""
+        before = np.r_[0, np.cumsum(kept)][np.r_[0, np.cumsum(self.sizes)]]
+        return Arranged(np.diff(before), self.least[kept])
+
 
 class Totals:
     """A running sum for each code, however many codes come."""

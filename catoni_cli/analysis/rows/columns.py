@@ -55,7 +55,9 @@ def places_in(table: Table, steps: Steps) -> Places:
     by += strata
     others = list(map(table.find, steps.other_columns))
     filtered = [table.find(one.column) for one in steps.where]
-    if steps.of_matches or steps.columns or table.numeric(others + filtered):
+    if filtered and (
+        steps.of_matches or steps.columns or table.numeric(others + filtered)
+    ):
         others += filtered  # unless the only numbers are those that are filtered
     if steps.of_matches and not steps.columns:
         values = [index for index in range(len(table.names)) if index not in others]

@@ -163,7 +163,7 @@ def _share_clusters(found: Gathered, comparisons: Comparisons) -> bool:
     for part in found.columns:
         if part.units is None:
             continue
-        units = np.split(part.units, np.cumsum(part.sizes)[:-1])
+        units = part.by_group(part.units)
         for group, baseline in zip(*comparisons[:2], strict=True):
             if baseline != NO_BASELINE and np.isin(units[group], units[baseline]).any():
                 return True

@@ -28,9 +28,8 @@ class Gathered:
 
     transform: Transform
     labels: list[list[str]]  # for each labelling, those of the groups in their order
-    columns: list[
-        Arranged
-    ]  # a quantile's clusters are not averaged, unless it is asked
+    # A quantile's clusters are not averaged, unless it is asked.
+    columns: list[Arranged]
     companions: list[Arranged]  # beside each column, row for row, if there is one
     in_order: list[Arranged]  # at least the first units; none if order means nothing
     missing: Array

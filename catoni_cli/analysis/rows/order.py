@@ -9,7 +9,7 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.normal import normal_quantile
 
-_FALSE_ALARM = 1e-3  # for a whole run
+FALSE_ALARM = 1e-3  # for a whole run
 _FEWEST_VALUES, _FEWEST_UNUSUAL = 30, 10
 _LONGEST_HEAD, _SHORTEST_HEAD = 100_000, 1000
 _VALUES_FOR_A_NOTE = 500_000
@@ -25,7 +25,7 @@ def head_length(samples: int, *, gated: bool) -> int:
 def is_beyond_chance(factors: Array, freedom: Array, samples: int) -> Array:
     """For chi-squares over their degrees of freedom, by Wilson and Hilferty's cube root."""
     variance = 2 / (9 * freedom)
-    score = normal_quantile(_FALSE_ALARM / samples)
+    score = normal_quantile(FALSE_ALARM / samples)
     return np.asarray(np.cbrt(factors) > 1 - variance + score * np.sqrt(variance))
 
 
@@ -56,11 +56,8 @@ def variance_factors(
 
 def _really_seen(part: Arranged) -> tuple[Array, Array]:
     """A value that was filled in is no evidence."""
-    if part.most is None:
-        return part.least, part.sizes
-    seen = part.least == part.most
-    before = np.r_[0, np.cumsum(seen)][np.r_[0, np.cumsum(part.sizes)]]
-    return part.least[seen], np.diff(before)
+    seen = part if part.most is None else part.only(part.least == part.most)
+    return seen.least, seen.sizes
 
 
 @quiet

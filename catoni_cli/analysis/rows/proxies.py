@@ -8,6 +8,7 @@ import numpy as np
 
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
+from catoni_cli.analysis.rows.order import FALSE_ALARM
 from catoni_cli.analysis.rows.units import Units, each_alone, factors_of
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import WeightedSamples
@@ -15,19 +16,15 @@ from catoni_cli.model.sampling import Proxy
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.discrete import hypergeometric_tail
 
-_FALSE_ALARM = 1e-3  # for a whole run
 _CUTS = np.arange(1, 10) / 10
 
 
 def with_proxy(found: Gathered, sampling: Proxy) -> Units[Any]:
     def by_sample(parts: list[Arranged]) -> list[Array]:
-        return [
-            own
-            for part in parts
-            for own in np.split(part.least, np.cumsum(part.sizes)[:-1])
-        ]
+        return [own for part in parts for own in part.by_group(part.least)]
 
-    measured, known = list(map(_measured, found.columns)), found.transform.known
+    measured = [part.only(~np.isnan(part.least)) for part in found.columns]
+    known = found.transform.known
     require(
         any(part.least.size for part in measured),
         "no row has both a value and its proxy",
@@ -43,7 +40,7 @@ def with_proxy(found: Gathered, sampling: Proxy) -> Units[Any]:
                     values[seen], proxies[seen], proxies[~seen], known.low, known.high
                 )
             )
-            if _chance_of_split(proxies, seen) < _FALSE_ALARM / len(samples):
+            if _chance_of_split(proxies, seen) < FALSE_ALARM / len(samples):
                 unlike.append(record)
     in_order = measured if found.in_order else []
     units = each_alone(replace(found, columns=measured, in_order=in_order), sampling)
@@ -64,12 +61,6 @@ def with_proxy(found: Gathered, sampling: Proxy) -> Units[Any]:
             for q, own in units.variance_factors.items()
         },
     )
-
-
-def _measured(part: Arranged) -> Arranged:
-    seen = ~np.isnan(part.least)
-    before = np.r_[0, np.cumsum(seen)][np.r_[0, np.cumsum(part.sizes)]]
-    return Arranged(np.diff(before), part.least[seen])
 
 
 def _chance_of_split(proxies: Array, seen: Array) -> float:

@@ -164,9 +164,8 @@ class Sizes:
         strata = Groups(source.labellings[own])
 
         def stretches() -> "Iterator[Stretch]":
-            places = np.empty(
-                0, dtype=int
-            )  # by the code of a stratum; -1 until it is met
+            # By the code of a stratum; -1 until it is met.
+            places = np.empty(0, dtype=int)
             for stretch in source.stretches:
                 codes = strata.codes(stretch._replace(keys=stretch.keys[own]))
                 assert codes is not None
@@ -176,14 +175,16 @@ class Sizes:
                 if (new := np.unique(codes[places[codes] < 0])).size:
                     labels = list(zip(*strata.labels(new), strict=True))
                     places[new] = self.places(labels, steps.literal)
+                of_rows = places[codes]
+                own_ends = ends[:, of_rows]
                 if not steps.clip:
-                    self._check(stretch, places[codes], ends)
-                yield stretch._replace(ends=ends[:, places[codes]])
+                    self._check(stretch, of_rows, own_ends)
+                yield stretch._replace(ends=own_ends)
 
         return replace(source, stretches=stretches())
 
     def _check(self, stretch: "Stretch", places: Array, ends: Array) -> None:
-        low, high = ends[:, places]
+        low, high = ends
         for cells in stretch.columns + (
             [] if stretch.minus is None else [stretch.minus]
         ):

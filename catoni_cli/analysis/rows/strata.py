@@ -164,7 +164,7 @@ def _refuse_shared(found: Gathered, cells: Array, shared_by: str, remedy: str) -
     """No cluster may be in two cells of one row."""
     for part in found.columns:
         if part.units is not None:
-            units = np.split(part.units, np.cumsum(part.sizes)[:-1])
+            units = part.by_group(part.units)
             for row in cells:
                 together = np.sort(np.concatenate([units[cell] for cell in row]))
                 require(

@@ -56,9 +56,8 @@ class Transform:
             self.averages or not (steps.totals and steps.unit_name),
             "totals give a quantile only of each label's rate; use --average",
         )
-        self.of_words = (
-            source.truths or steps.of_matches or steps.totals
-        )  # none is an average
+        # None of these is an average.
+        self.of_words = source.truths or steps.of_matches or steps.totals
         self.quantiles = [q_of(one) for one in question.quantities]
         spreads = (
             question.known.variance,

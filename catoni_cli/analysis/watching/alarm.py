@@ -167,5 +167,7 @@ class AlarmWatch:
             missing=missing,
             mean=total / n,
             alarm=raised > 0,
-            assumes=texts([assumes, assumes + self.missing_caveat])[(missing > 0) * 1],
+            assumes=texts([assumes, assumes + self.missing_caveat])[
+                (missing > 0).astype(int)
+            ],
         )

@@ -83,9 +83,8 @@ class WithoutReplacement(IntervalMethod):
         rounding = 8 * ULP * samples.magnitude
         lower = np.maximum(lower, mean - below - rounding)
         upper = np.minimum(upper, mean + above + rounding)
-        for at in np.flatnonzero(
-            unseen == 0
-        ).tolist():  # rounding must decide no census
+        # Rounding must decide no census.
+        for at in np.flatnonzero(unseen == 0).tolist():
             total = decimals.total(samples[at].values, samples[at].counts)
             lower[at] = upper[at] = float(total / self.population)
         return Ends(mean, lower, upper)

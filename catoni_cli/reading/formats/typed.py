@@ -16,9 +16,8 @@ def from_python(cells: Any) -> Any:
     """A mask, NaN, NaT and None all become nulls. Cells of mixed types become text."""
     if hasattr(cells, "to_arrow"):  # polars
         cells = cells.to_arrow()
-    if str(getattr(cells, "dtype", "")).startswith(
-        "period"
-    ):  # Arrow would count from 1970
+    # Arrow would count a period from 1970.
+    if str(getattr(cells, "dtype", "")).startswith("period"):
         cells = [_as_text(cell) for cell in cells]
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return arrow.one_chunk(cells)

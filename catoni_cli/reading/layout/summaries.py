@@ -239,9 +239,10 @@ class Summaries:
             )
             column, label = labels[row]
             # A stream cannot wait for its end, so a total of the rows above is refused now.
-            total = _adds_up(own, before) & (before.counts > 1) & (own.sums != 1)
-            if self._live and _is(_CERTAIN, label) and total.any():
-                raise RowError(row, column, "it is a total")
+            if self._live and _is(_CERTAIN, label):
+                total = _adds_up(own, before) & (before.counts > 1) & (own.sums != 1)
+                if total.any():
+                    raise RowError(row, column, "it is a total")
             self._suspects.append(
                 _Suspect(rows.place_of(row), column, label, own, before)
             )
@@ -375,9 +376,8 @@ class Summaries:
                 alone = word and label != beside and in_head <= 1
                 # Of very many columns, one may add up by chance.
                 total = alone and 2 * of_three.sum() >= own.counts.sum()
-                if (
-                    self._of_counts
-                ):  # they all add up in a total, and two rows are usual
+                # Counts all add up in a total, and two rows of them are usual.
+                if self._of_counts:
                     every = (adds_up | (own.sums + rest.sums == 0)).all()
                     total = (
                         alone and every and (of_three.any() or end is self._latest[1])

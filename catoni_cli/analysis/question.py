@@ -8,6 +8,7 @@ from catoni_cli.model.choices import Family, Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.percentage import Percentage, refuse_percentage
 from catoni_cli.model.quantity import (
     Contrast,
     Mean,
@@ -35,7 +36,6 @@ class Question:
     eps: tuple[float, ...] = (DEFAULT_EPS,)
     side: Side | None = None
     gate: Gate = NO_GATE
-    percentages: tuple[str, ...] = ()  # the gate's flags that were typed with %
     joint: bool = False
     choice: Choice | None = None
 
@@ -67,13 +67,35 @@ class Question:
     def side_asked(self) -> Side:
         return self.gate.side if self.gate else self.side or "both"
 
-    def require_gate_fits(self, *, of_shares: bool) -> None:
-        """A ratio of two shares is no share. One of totals may be, or may be above 1."""
-        ratio = self.contrast is not None and self.contrast.ratio
-        own = in_each_sample(self.quantities[0])
-        if isinstance(own, RatioOfTotals) and not ratio:
-            return
-        plain = not (ratio or isinstance(own, Total))
-        in_unit_range = plain and (self.known.low, self.known.high) == (0, 1)
-        percentages = () if in_unit_range else self.percentages
-        self.gate.require_fits(percentages, of_shares=of_shares and plain)
+    def require_gate_fits(self, values: Assumptions, *, of_shares: bool) -> None:
+        """Refuse a gate that cannot mean what its author meant.
+
+        `values` is what is known of the final values, and `of_shares` says that they come
+        from cells that are 0 or 1.
+        """
+        self.known.refuse_percentages()
+        quantity = self.quantities[0]
+        is_ratio = self.contrast is not None and self.contrast.ratio
+        of_each_sample = in_each_sample(quantity)
+        # A ratio of totals, such as errors per word, is often a proportion but may exceed 1.
+        per_unit = isinstance(of_each_sample, RatioOfTotals) and not is_ratio
+        on_values_scale = not (
+            is_ratio or per_unit or isinstance(of_each_sample, Total)
+        )
+        is_rate = on_values_scale and of_shares
+        in_unit_range = on_values_scale and (self.known.low, self.known.high) == (0, 1)
+        for flag, threshold in self.gate.by_flag.items():
+            is_percentage = isinstance(threshold, Percentage)
+            require(
+                not (is_ratio and is_percentage),
+                f"{flag}: a --ratio takes no %; write the ratio itself, such as 1.05 for 5% more",
+            )
+            if not (is_rate or in_unit_range or per_unit):
+                refuse_percentage(flag, threshold)
+            # A bare 85 on a rate was meant as 85%, and so was `--at-most 1` as 1%.
+            lacks_sign = abs(threshold) > 1 or (flag, threshold) == ("--at-most", 1)
+            require(
+                not (is_rate and lacks_sign) or is_percentage,
+                f"{flag}: a rate is between 0 and 1; for a percentage, write {threshold:g}%",
+            )
+        self.gate.require_can_fail(*quantity.possible_values(values))

@@ -92,7 +92,7 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
     if steps.strata:
         from catoni_cli.analysis.rows.strata import stratified
 
-        return stratified(found, source, sampling, quantity)
+        return stratified(found, source, sampling, quantity, question.gate)
     if isinstance(sampling, Proxy):
         from catoni_cli.analysis.rows.proxies import with_proxy
 
@@ -124,7 +124,7 @@ def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
     known = question.known
     if all(isinstance(one, Successes) for one in samples):
         known = replace(known, binary=True)
-    question.require_gate_fits(of_shares=known.binary)
+    question.require_gate_fits(known, of_shares=known.binary)
     units = of_figures(Samples.joined(samples), sampling_of(question), known)
     if not question.contrast:
         return units

@@ -56,7 +56,7 @@ def follow(
             if path is not None:
                 write = partial(write_to, cleanup.enter_context(staged.open(path)))
             source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
-            watch = kind(source, question)
+            watch = kind(source, source.question)
             layout = StreamLayout(watch.transform.names, watch.grouped, question.versus)
             display: Display
             if format_name != "table":

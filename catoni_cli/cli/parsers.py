@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.limits import MAX_EPS, MAX_N, MAX_SCALE, MIN_EPS
+from catoni_cli.model.percentage import Percentage
 from catoni_cli.model.where import Where
 from catoni_cli.numerics.typed import remember
 
@@ -73,11 +74,18 @@ def maybe_share(text: str) -> float:
     return number(text, percent=True)
 
 
+def number_or_percentage(text: str) -> float:
+    """A number that is compared with the data, where only they can say what a % sign means."""
+    exact = _decimal(text, percent=True)
+    value = _float(exact)
+    return Percentage.from_fraction(exact) if "%" in text else value
+
+
 def require_share(flag: str, value: "Grid | Threshold | None", holds: bool) -> None:
     if value and value.percent and not holds:
         raise InputError(
             f"{flag}: % is for a share, as with --binary, --range 0:1 or --relative; "
-            "write the number in the data's own units"
+            "write the number in the data's own units (5% is 0.05 if they are fractions)"
         )
 
 
@@ -87,7 +95,7 @@ class Threshold(NamedTuple):
 
 
 def threshold(text: str) -> Threshold:
-    return Threshold(maybe_share(text), "%" in text)
+    return Threshold(number_or_percentage(text), "%" in text)
 
 
 def share(text: str) -> float:
@@ -184,10 +192,14 @@ def value_range(text: str) -> TwoNumbers:
         infinite = re.fullmatch(
             r"\s*[-+]?inf(inity)?\s*", part, re.IGNORECASE | re.ASCII
         )
-        return float(part) if infinite else number(part)
+        return float(part) if infinite else number_or_percentage(part)
 
     low, high = map(end, _two(text, "0:1 or 0:inf"))
-    if not low < high:
+    # Only a column of percentages takes a % here, so 5:90% runs from 5 to 90.
+    in_points = [
+        end.points if isinstance(end, Percentage) else end for end in (low, high)
+    ]
+    if not in_points[0] < in_points[1]:
         raise InputError("the low end must be below the high end")
     if math.isinf(low) and math.isinf(high):
         raise InputError("a range needs at least one finite end")
@@ -259,7 +271,13 @@ def where(text: str) -> Where:
         return Where(column, relation, value)
     if value.count("/") > 1:  # 2024/01/05 is no quotient
         raise InputError(f"{relation} compares numbers, and no dates")
-    return Where(column, relation, repr(number(value.strip())).removesuffix(".0"))
+    limit = number_or_percentage(value)
+    if isinstance(limit, Percentage):
+        return Where(column, relation, f"{limit.points:.15g}%")
+    # A float would lose the last digits of a long id, or of a time in nanoseconds.
+    exact = _decimal(value)
+    is_whole = exact == exact.to_integral_value() and abs(limit) < 1e40
+    return Where(column, relation, str(int(exact)) if is_whole else repr(limit))
 
 
 def path(text: str) -> str:

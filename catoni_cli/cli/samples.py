@@ -79,7 +79,9 @@ def rows_in(
         missing=missing,
         matches_cells=steps.equals is not None
         or steps.classes
-        or bool(steps.matches or steps.unit or steps.strata or question.contrast),
+        or bool(
+            steps.matches or steps.by or steps.unit or steps.strata or question.contrast
+        ),
         gated=bool(question.gate),
         tap=tap,
     )
@@ -91,7 +93,7 @@ def rows_in(
         equals=steps.equals,
     )
     inputs = [Input(parsers.name(path), partial(open_table, path)) for path in paths]
-    with opened(inputs, steps, question.known) as source:
+    with opened(inputs, steps, question) as source:
         yield source
 
 
@@ -99,5 +101,5 @@ def from_files(
     paths: list[str], sample: SampleOptions, question: Question, **more: Any
 ) -> Intervals:
     with rows_in(paths, sample, question, **more) as source:
-        units = from_rows(source, question)
-    return answer(units, question)
+        units = from_rows(source, source.question)
+    return answer(units, source.question)

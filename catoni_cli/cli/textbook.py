@@ -39,6 +39,8 @@ _TAIL_IS_FOR_PARAMETERS = (
 
 
 def are_shares(known: "Assumptions") -> bool:
+    """Whether a question about parameters is about proportions, so that it may use %."""
+    known.refuse_percentages()
     return known.law.of_shares if known.law else (known.low, known.high) == (0, 1)
 
 
@@ -91,7 +93,7 @@ class TextbookOptions:
         modes.refuse_without_table(
             self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *unread
         )
-        of_shares = relative or (are_shares(known) and not of_sum)
+        of_shares = (are_shares(known) and not of_sum) or relative
         return replace(
             given_of(self.sizes, self.level, gates, of_shares=of_shares),
             of_sum=of_sum,

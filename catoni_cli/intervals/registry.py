@@ -220,7 +220,7 @@ def _needs_of_proxy(quantity: Quantity, known: Assumptions) -> str:
     )
     return (
         f"independent, identically distributed rows{in_range}; the measured rows were "
-        "chosen at random, and the proxy was not fitted on them"
+        "chosen at random, every row had the same chance of being measured, and the proxy was not fitted on them"
     )
 
 
@@ -238,9 +238,12 @@ def _needs_of_strata(quantity: Quantity, strata: Strata, known: Assumptions) -> 
     final = known.of_differences() if paired else known
     in_range = f", {final.range_words()}" if known.has_range else ""
     samples = "two independent samples, each of " if contrast and not paired else ""
+    # Whoever knows a stratum's size is likely to have drawn from it without replacement.
+    is_total = isinstance(quantity, Total)
+    draws = "the draws were made with replacement, and " if is_total else ""
     return (
         f"{samples}independent values, with a common mean within each stratum{in_range}; "
-        "the strata and their weights were fixed beforehand"
+        f"{draws}the strata and their weights were fixed beforehand"
     )
 
 

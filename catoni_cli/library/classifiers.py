@@ -51,7 +51,7 @@ def metric_intervals(
     )
     table, steps = table_of(_checked(predicted, label), question, label)
     own = replace(steps, equals=None, classes=True)
-    with opened([as_input(table)], own, question.known) as source:
+    with opened([as_input(table)], own, question) as source:
         several = isinstance(metric, Iterable) and not isinstance(metric, str)
         asked = [*metric] if several else [str(metric)]
         return metrics(source, question, asked, steps.equals)
@@ -90,7 +90,7 @@ def choose_thresholds(
     targets = targets.checked()
     question = question_for(targets, eps, joint)
     table, steps = table_of(_checked(scores, label, "matches"), question, label)
-    with opened([as_input(table)], steps, question.known) as source:
+    with opened([as_input(table)], steps, question) as source:
         return calibrated(source, question, targets).thresholds
 
 

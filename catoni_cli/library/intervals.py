@@ -231,9 +231,7 @@ def _compare(
     inputs = [as_input(first, "values"), as_input(second, "baseline")]
     if first.holds_truths(0):  # they are truths only if both are
         inputs.reverse()
-    with opened(
-        inputs, replace(steps, independent=independent), question.known
-    ) as source:
+    with opened(inputs, replace(steps, independent=independent), question) as source:
         found = answer(from_rows(source, question), question)[0]
     return replace(found, column=None, group=None, baseline=None)
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.history import ReadingHistory
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.sizes import Sizes
 from catoni_cli.analysis.rows.source import Input, opened
@@ -18,7 +19,6 @@ from catoni_cli.model.where import Where
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.arrays import Columns, columns_of
 from catoni_cli.reading.formats.in_memory import ArrayTable
-from catoni_cli.reading.matching import Sought
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ def as_input(table: ArrayTable, name: str = "") -> Input:
 
 
 def rows_of(
-    data: Any, question: Question, sought: Sought | None = None
+    data: Any, question: Question, history: ReadingHistory | None = None
 ) -> AbstractContextManager[Source]:
     table, steps = table_of(data, question)
-    return opened([as_input(table)], steps, question.known, sought)
+    return opened([as_input(table)], steps, question, history)

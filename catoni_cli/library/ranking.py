@@ -62,5 +62,7 @@ def select(
             counted_candidates([*each], question, names), question, maximize, ranks
         )
     table, steps = table_of(columns, question)
-    with opened([as_input(table)], replace(steps, all_columns=True), known) as source:
+    with opened(
+        [as_input(table)], replace(steps, all_columns=True), question
+    ) as source:
         return selection(candidates_of(source, question), question, maximize, ranks)

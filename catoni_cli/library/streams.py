@@ -6,6 +6,7 @@ from typing import Any, Generic
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.history import ReadingHistory
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
 from catoni_cli.analysis.watching.follower import Follower, Found
@@ -19,7 +20,6 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.quantity import Mean, compared
 from catoni_cli.numerics.arrays import require
-from catoni_cli.reading.matching import Sought
 
 
 class _Batches(Generic[Found]):
@@ -32,7 +32,7 @@ class _Batches(Generic[Found]):
         self._question = question
         self._watch: Follower[Found] | None = None
         self._form: object = None
-        self._sought: Sought | None = None
+        self._history: ReadingHistory | None = None
 
     @property
     def stopped(self) -> bool:
@@ -44,8 +44,8 @@ class _Batches(Generic[Found]):
 
     def _fed(self, values: Any) -> tuple[Found | None, Source]:
         require(not self.stopped, "this watcher has stopped; start a new one")
-        with rows_of(values, self._question, self._sought) as source:
-            self._sought = source.sought
+        with rows_of(values, self._question, self._history) as source:
+            self._history = source.history
             form = source.steps, source.truths
             if self._watch is None:
                 self._watch, self._form = self._kind(source, self._question), form

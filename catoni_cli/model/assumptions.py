@@ -7,6 +7,7 @@ from typing import Self
 from catoni_cli.model.checks import checked_size, require_scale
 from catoni_cli.model.law import Law
 from catoni_cli.model.limits import MAX_SCALE
+from catoni_cli.model.percentage import refuse_percentage
 from catoni_cli.numerics.arrays import require, shown
 
 
@@ -140,6 +141,11 @@ class Assumptions:
         if self.moment and self.moment[1] >= sigma ** self.moment[0]:
             known = replace(known, moment=None)
         return known
+
+    def refuse_percentages(self) -> None:
+        """Refuse a range typed with %, which is only for cells that are percentages."""
+        refuse_percentage("--range", self.low)
+        refuse_percentage("--range", self.high)
 
     def range_words(self) -> str:
         if self.binary:

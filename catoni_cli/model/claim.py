@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from catoni_cli.model.rounding import digits_to_tell_apart, rounded
+from catoni_cli.model.wording import with_unit
 from catoni_cli.numerics.typed import typed
 
 _LONGEST_PERCENTAGE = 8  # digits
@@ -19,6 +20,16 @@ class Subject:
     after: str = ""  # as in " above 200"
     among: str = ""  # as in " for site=north"
     contrast: str = ""  # "difference", "ratio", or empty for one sample
+    cell_unit: str = ""  # such as "ms", if all the values have that unit
+
+    @property
+    def unit(self) -> str:
+        """The unit of the bounded quantity itself, or "" if it has none."""
+        if self.contrast == "ratio":
+            return ""
+        if self.contrast and self.cell_unit == "%":
+            return "percentage points"
+        return self.cell_unit
 
     def words(self, column: str | None = None, group: str | None = None) -> str:
         if column is not None and column.isdecimal():
@@ -83,14 +94,21 @@ def confidence(eps: float) -> str:
 
 
 def ends_in_words(
-    lower: float, upper: float, estimate: float, thresholds: tuple[float, ...] = ()
+    lower: float,
+    upper: float,
+    estimate: float,
+    thresholds: tuple[float, ...] = (),
+    unit: str = "",
 ) -> tuple[str | None, str | None]:
-    """Rounded outwards, to the digits that a table would show."""
+    """Both confidence limits as text, rounded outwards to the digits that a table would show."""
     digits = digits_to_tell_apart((estimate, lower, upper), thresholds)
-    return (
-        rounded(lower, "down", digits) if math.isfinite(lower) else None,
-        rounded(upper, "up", digits) if math.isfinite(upper) else None,
-    )
+
+    def in_words(limit: float, direction: str) -> str | None:
+        if not math.isfinite(limit):
+            return None
+        return with_unit(rounded(limit, direction, digits), unit)
+
+    return in_words(lower, "down"), in_words(upper, "up")
 
 
 def between(lower: str | None, upper: str | None) -> str:

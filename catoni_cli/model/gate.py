@@ -7,7 +7,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side, Verdict
+from catoni_cli.model.wording import with_unit
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.typed import spelled
 
@@ -53,9 +55,13 @@ class Gate:
         return bool(self.thresholds)
 
     def __str__(self) -> str:
+        return self.in_words()
+
+    def in_words(self, unit: str = "") -> str:
+        """The claim's condition, such as "at most 12 ms"."""
         limits = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
-            f"{words} {spelled(limit)}"
+            f"{words} {with_unit(spelled(limit, percent=not unit), unit)}"
             for words, limit in limits.items()
             if limit is not None
         )
@@ -71,18 +77,21 @@ class Gate:
             return "lower"
         return "upper" if self.at_least is None else "both"
 
-    def require_fits(self, percentages: tuple[str, ...], *, of_shares: bool) -> None:
-        """`percentages` are the flags that were typed with %, which only a share takes."""
-        for flag, limit in ("--at-least", self.at_least), ("--at-most", self.at_most):
-            require(
-                of_shares or flag not in percentages,
-                f"{flag}: % is for a share, as with --binary or --range 0:1; "
-                "write the number in the data's own units, or a ratio such as 1.05",
-            )
-            require(
-                not of_shares or abs(limit or 0) <= 1,
-                f"{flag}: a rate is between 0 and 1; for a percentage, write {limit or 0:g}%",
-            )
+    @property
+    def by_flag(self) -> dict[str, float]:
+        """The thresholds that were given, by the names of their flags."""
+        thresholds = {"--at-least": self.at_least, "--at-most": self.at_most}
+        return {flag: value for flag, value in thresholds.items() if value is not None}
+
+    def require_can_fail(self, lowest: float, highest: float) -> None:
+        """Refuse a threshold that every true value from `lowest` to `highest` satisfies.
+
+        Such a gate would pass whatever the data, so it cannot be what its author meant.
+        """
+        if self.at_least is not None and self.at_least <= lowest:
+            raise _never_fails("--at-least", self.at_least, lowest)
+        if self.at_most is not None and self.at_most >= highest:
+            raise _never_fails("--at-most", self.at_most, highest)
 
     def verdicts(self, lower: ArrayLike, upper: ArrayLike) -> Array:
         """From both ends, each at the level of the side that is needed. NaN is no end."""
@@ -112,6 +121,15 @@ class Gate:
     @property
     def _most(self) -> float:
         return math.inf if self.at_most is None else self.at_most
+
+
+def _never_fails(flag: str, threshold: float, extreme: float) -> InputError:
+    is_upper = flag == "--at-most"
+    beyond, inside = ("above", "below") if is_upper else ("below", "above")
+    return InputError(
+        f"{flag} {spelled(threshold)} could never fail, since under these assumptions the "
+        f"true value cannot be {beyond} {extreme:.12g}; give a threshold {inside} that"
+    )
 
 
 NO_GATE = Gate()

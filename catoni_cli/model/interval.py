@@ -93,7 +93,9 @@ class Interval:
         if not self.guaranteed:
             ends = (self.approx_lower, self.approx_upper)
             opening = "Approximately, and with no guarantee, "
-        lower, upper = ends_in_words(*ends, self.estimate, gate.thresholds)
+        lower, upper = ends_in_words(
+            *ends, self.estimate, gate.thresholds, self.subject.unit
+        )
         if not (lower or upper):
             return f"This sample gives no bound on {self.about}."
         if gate or not self.subject.contrast:

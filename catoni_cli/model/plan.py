@@ -7,6 +7,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import Subject, confidence
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.rounding import rounded
+from catoni_cli.model.wording import with_unit
 
 LUCK = "Given the pilot's own luck, the n needed may well be anywhere"
 
@@ -85,14 +86,14 @@ class Plan:
             passing = "" if math.isnan(self.successes) else f" {self._passing()}"
             return (
                 f"With {size}, the chance of showing with {confidence(self.eps)} that "
-                f"{self.about} is {self.gate} is {chance}.{passing}"
+                f"{self.about} is {self.gate.in_words(self.subject.unit)} is {chance}.{passing}"
             )
         if math.isnan(self.deviation):
             ends = "both ends" if self.side == "both" else f"its {self.side} end"
             return f"With {size}, the interval for {self.about} has {ends}, at {confidence(self.eps)}."
         if math.isinf(self.deviation):
             return f"With {size}, there is no bound on {self.about} at {confidence(self.eps)}."
-        within = rounded(self.deviation, "up")
+        within = with_unit(rounded(self.deviation, "up"), self.subject.unit)
         return f"With {size}, {self.about} is known to within {about}{within}, with {confidence(self.eps)}."
 
     def _passing(self) -> str:

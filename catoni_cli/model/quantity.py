@@ -1,10 +1,12 @@
 """What is estimated: its words, and what it needs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 from catoni_cli.errors import InputError
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
 
 
@@ -16,6 +18,10 @@ class Mean:
     def named(self, values: Subject) -> Subject:
         return values
 
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        """The lowest and the highest that its true value can be, whatever the data."""
+        return values.low, values.high
+
 
 @dataclass(frozen=True)
 class Quantile:
@@ -25,6 +31,9 @@ class Quantile:
 
     def named(self, values: Subject) -> Subject:
         return values.of_quantile(self.q)
+
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        return values.low, values.high
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,9 @@ class RatioOfTotals:
     def named(self, values: Subject) -> Subject:
         return replace(values, noun="ratio")
 
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        return _possible_ratios(values.low, values.high)
+
 
 @dataclass(frozen=True)
 class Total:
@@ -45,6 +57,16 @@ class Total:
 
     def named(self, values: Subject) -> Subject:
         return replace(values, noun="total" if values.noun == "mean" else "count")
+
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        if size := values.population:
+            return size * values.low, size * values.high
+        return -math.inf, math.inf  # the strata's sizes will settle it
+
+
+def _possible_ratios(low: float, high: float) -> tuple[float, float]:
+    """The range of x / y, for two numbers from `low` to `high` that are not negative."""
+    return (low / high, high / low) if low > 0 else (0, math.inf)
 
 
 OfOneSample: TypeAlias = Mean | Quantile | RatioOfTotals | Total
@@ -75,6 +97,10 @@ class Contrast:
         contrast = "ratio" if self.ratio else "difference"
         return replace(self.of.named(values), contrast=contrast)
 
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        low, high = self.of.possible_values(values)
+        return _possible_ratios(low, high) if self.ratio else (low - high, high - low)
+
 
 @dataclass(frozen=True)
 class Metrics:
@@ -84,6 +110,9 @@ class Metrics:
 
     def named(self, values: Subject) -> Subject:
         return values.of_metric(None, None)
+
+    def possible_values(self, values: Assumptions) -> tuple[float, float]:
+        return 0, 1
 
 
 Quantity: TypeAlias = OfOneSample | Contrast | Metrics

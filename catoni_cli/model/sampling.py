@@ -123,7 +123,11 @@ def caveat_of(sampling: Sampling) -> str:
         case Proxy(label):
             return f"; the proxy is {label}, and a missing cell was not measured"
         case Population(Clusters() as each):
-            return f"{caveat_of(each)}, and the population counts {what_n_counts(each)}"
+            kind = "block" if each.block else "cluster"
+            return (
+                f"{caveat_of(each)}, every row of each sampled {kind} is present, "
+                f"and the population counts {what_n_counts(each)}"
+            )
         case Population(each) | TwoArms(each):
             return caveat_of(each)
         case _:

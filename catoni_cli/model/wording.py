@@ -4,10 +4,19 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 _LONGEST_QUOTE, _LONGEST_LIST = 120, 400  # characters
+_CURRENCIES = ("$", "£", "€", "¥")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def with_unit(number: str, unit: str) -> str:
+    """A number with the unit of its column's cells, as in "12 ms", "44.7%" or "-$20"."""
+    if unit.startswith(_CURRENCIES):
+        sign = "-" if number.startswith("-") else ""
+        return f"{sign}{unit[0]}{number.removeprefix('-')}{unit[1:]}"
+    return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
 
 
 def quoted(cell: str | float) -> str:

@@ -1,8 +1,10 @@
 """Columns of labels: numbering them, finding the missing ones, and matching two."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from catoni_cli.numerics.coding import Coder
+from catoni_cli.numerics.coding import Coder, PairCoder
 from catoni_cli.reading.cells import tidy_label
 from catoni_cli.reading.matching import Matching, in_doubt
 from catoni_cli.reading.rows import LONGEST_KEY, Pool, RowError, Texts
@@ -10,6 +12,7 @@ from catoni_cli.reading.settings import Array
 
 _BY_NAME = np.uint64(0xFF)  # the first byte of a key that is only a place in a list
 _HIGH_BITS = np.uint64(0x8080808080808080)
+_LOWER_CASE_BIT = np.uint8(0x20)
 _MOST_REMEMBERED = 1 << 20  # distinct cells; free text would otherwise fill the memory
 
 
@@ -25,6 +28,9 @@ class Labels:
         self._places: dict[str, int] = {}
         self._listed: list[str] = []
         self._looked_at, self._missing = 0, list[int]()
+        # The first `_case_checked` labels, in lower case: the short ones, and the listed ones.
+        self._case_checked = 0
+        self._lowered_keys, self._lowered_names = Coder(), set[str]()
 
     def __len__(self) -> int:
         return self._coder.count
@@ -61,6 +67,37 @@ class Labels:
             return None
         return int(absent.argmax())
 
+    def case_variants(self) -> list[str]:
+        """Two labels that differ only in letter case, if there are any among the new ones.
+
+        Each call looks only at the labels that have come since the last one.
+        """
+        new = np.arange(self._case_checked, self._coder.count)
+        self._case_checked = self._coder.count
+        if not new.size:
+            return []
+        key_bytes = np.column_stack(self._coder.words(new)).view(np.uint8)
+        is_listed = key_bytes[:, 0] == _BY_NAME
+        is_letter = (key_bytes | _LOWER_CASE_BIT) - np.uint8(ord("a")) < 26
+        has_letter = is_letter.any(axis=1) & ~is_listed
+        lowered = np.where(is_letter, key_bytes | _LOWER_CASE_BIT, key_bytes)[
+            has_letter
+        ]
+        names = [name.lower() for name in self.names(new[is_listed])]
+        expected = self._count_lowered() + len(lowered) + len(names)
+        self._lowered_keys.codes(list(lowered.view(np.uint64).T))
+        self._lowered_names.update(names)
+        if self._count_lowered() == expected:
+            return []
+        spellings: dict[str, str] = {}
+        for name in sorted(self.names(np.arange(self._coder.count))):
+            if (earlier := spellings.setdefault(name.lower(), name)) != name:
+                return [earlier, name]
+        return []
+
+    def _count_lowered(self) -> int:
+        return self._lowered_keys.count + len(self._lowered_names)
+
     def names(self, codes: Array) -> list[str]:
         words = self._coder.words(codes)
         keys = (
@@ -91,6 +128,28 @@ class Labels:
             self._places[label] = len(self._listed)
             self._listed.append(label)
         return self._places[label]
+
+
+class JointCodes:
+    """Gives one code to each combination of codes from so many columns."""
+
+    def __init__(self, columns: int) -> None:
+        self._coders = [PairCoder() for _ in range(columns - 1)]
+
+    def codes(self, keys: Sequence[Array]) -> Array | None:
+        if not keys:
+            return None
+        codes = keys[0]
+        for coder, more in zip(self._coders, keys[1:], strict=True):
+            codes = coder.codes(codes, more)
+        return codes
+
+    def keys(self, codes: Array) -> list[Array]:
+        parts = []
+        for coder in reversed(self._coders):
+            codes, last = coder.pairs(codes)
+            parts.append(last)
+        return [codes, *reversed(parts)]
 
 
 class Matcher:

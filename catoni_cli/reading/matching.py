@@ -4,6 +4,7 @@ import math
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from catoni_cli.reading.rows import RowError, Texts
 
 _LEADING_ZERO = re.compile(r"[-+]?0\d")
 _LISTED = 12
+_FEWEST_LETTERS_OF_A_STEM = 3
+_LONGEST_STEM = 40  # characters; this keeps a pattern small
 # Patterns that spare most cells a closer look. PyArrow runs them too.
 _NOT_ASCII = r"[^\x00-\x7f]"
 _MAY_BE_MISSING = r"^\s*[^0-9]{0,5}\s*$|^[^0-9a-z]*$"
@@ -88,12 +91,43 @@ def _pattern_for(text: str) -> str:
     return rf"^[^1-9]*{'[^0-9]?'.join(digits)}[^1-9]*(e.*)?$|true|false"
 
 
+def _letters_and_digits(text: str) -> str:
+    return "".join(filter(str.isalnum, tidy_label(text).casefold()))
+
+
+def nearly_spells(cell: str, word: str) -> bool:
+    """Whether a user who typed `word` may have meant this cell.
+
+    That is so if they have the same letters and digits (`warm-up` and `warmup`), or if one
+    begins with the other, which has at least three letters (`fail` and `FAILED`).
+    """
+    shorter, longer = sorted(map(_letters_and_digits, (cell, word)), key=len)
+    is_long_enough = sum(map(str.isalpha, shorter)) >= _FEWEST_LETTERS_OF_A_STEM
+    return bool(shorter) and (
+        shorter == longer or (is_long_enough and longer.startswith(shorter))
+    )
+
+
+def _pattern_for_near_spellings(word: str) -> str:
+    """A pattern that every cell which `nearly_spells` the word has, and few other cells do."""
+    gap, characters = "[^a-z0-9]*", _letters_and_digits(word)[:_LONGEST_STEM]
+    if not characters.isascii():
+        characters = "".join(takewhile(str.isascii, characters))
+    beginnings = [gap.join(characters[:length]) for length in range(1, len(characters))]
+    options = [gap.join(characters), *(f"{start}{gap}$" for start in beginnings)]
+    return f"^{gap}({'|'.join(options)})|{_NOT_ASCII}"
+
+
 class Sought:
     """A text to find, and what has been seen of it and of the other cells, in all tables."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.spellings: dict[str, None] = {}
+        # A cell that nearly spells the text. It is looked for only until a cell matches.
+        self.near_spelling: str | None = None
+        # Whether --literal would change which cells match it, or count as missing.
+        self.needs_loose_matching = False
         self._others: dict[Decimal | str, str] = {}
         # 500,503 reads as a number, but is more likely a list.
         self._among_words = isinstance(key_of(text), str) or "," in text
@@ -111,15 +145,25 @@ class Sought:
                 if (rows := np.flatnonzero(texts.entries == entry)).size:
                     raise RowError(int(rows[0]), column, error.message) from None
             if not verdicts[entry]:
-                verdicts[entry] = math.nan if matching.is_missing(cell) else 0
+                is_gap = matching.is_missing(cell)
+                verdicts[entry] = math.nan if is_gap else 0
+                self.needs_loose_matching |= is_gap and bool(cell.strip())
             elif tidy_label(cell) not in self.spellings and entry in texts.entries:
                 self.spellings[tidy_label(cell)] = None
+                self.needs_loose_matching |= tidy_label(cell) != tidy_label(self.text)
         found: Array = verdicts.take(texts.entries)
         if not self.spellings:
             self._note_others(texts[np.flatnonzero(found == 0)])
         return found
 
     def _note_others(self, texts: Texts) -> None:
+        """Remember enough of the cells that did not match to tell whether the text is a typo."""
+        if self.near_spelling is None and isinstance(key_of(self.text), str):
+            rows = texts.rows_matching(_pattern_for_near_spellings(self.text))
+            candidates = map(str, texts[rows].distinct.cells)
+            self.near_spelling = next(
+                (cell for cell in candidates if nearly_spells(cell, self.text)), None
+            )
         if len(self._others) <= _LISTED:
             for cell in map(str, texts.distinct.cells[: 2 * _LISTED]):
                 self._others.setdefault(key_of(cell), tidy_label(cell))

@@ -78,6 +78,10 @@ class NumberColumn:
             units = [str(one).strip() for one in beside]
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
+        if self.rule.kind == "count" and "%" in units:
+            row = int(np.argmax(indices == units.index("%")))
+            cause = "is a percentage, and not a count; give the number of cases itself"
+            raise self._fault(cells, row, cause)
         self._require_one_unit(cells, values, units, indices)
         self.require_allowed(cells, values)
         return values
@@ -175,23 +179,18 @@ class NumberColumn:
         telling = ~np.isnan(values) & ((own != "") | (values != 0))  # a bare 0 fits any
         if self._shared.name is None and telling.any():
             self._shared.name = str(own[telling.argmax()])
-        if (strays := telling & (own != (self._shared.name or ""))).any():
-            above = (
-                f"are in {quoted(self._shared.name)}"
-                if self._shared.name
-                else "have no unit"
+        if not (strays := telling & (own != (self._shared.name or ""))).any():
+            return
+        row, earlier_unit = int(strays.argmax()), self._shared.name
+        earlier = f"are in {quoted(earlier_unit)}" if earlier_unit else "have no unit"
+        cause = f"is not a number like those before it, which {earlier}"
+        remedy = "write them all in one unit"
+        if self.units_beside is not None:
+            cause = f"is in {quoted(str(own[row]))}, but those before it {earlier}"
+            remedy += (
+                ", or if they measure different things, add the units' column to --by"
             )
-            apart = (
-                ""
-                if self.units_beside is None
-                else ", or add the units' column to --by"
-            )
-            raise self._fault(
-                cells,
-                int(strays.argmax()),
-                f"is not a number like those before it, which {above}; "
-                f"write them all in one unit{apart}",
-            )
+        raise self._fault(cells, row, f"{cause}; {remedy}")
 
     def require_allowed(self, cells: Cells, values: Array) -> None:
         rule = self.rule

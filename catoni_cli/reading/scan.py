@@ -7,23 +7,19 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.filters import kept_by_text
 from catoni_cli.reading.labels import Matcher
 from catoni_cli.reading.layout.columns import refuse_rivals
 from catoni_cli.reading.layout.summaries import Summaries, label_columns
 from catoni_cli.reading.matching import Matching
 from catoni_cli.reading.numbers import NumberColumn, convert_all
 from catoni_cli.reading.rows import Numbers, RowError, Rows
+from catoni_cli.reading.selection import RowSelector
 from catoni_cli.reading.settings import Array, Batch, NumberRule, Request
 
 if TYPE_CHECKING:
     from catoni_cli.reading.table import Table
 
 _ROWS_TO_SETTLE = 100_000  # how far to look for a cell that shows the decimal mark
-_UNKNOWN_ROW = {
-    "error": "--where cannot tell whether to keep its row: fill it in, or pass --missing skip",
-    "worst": "--missing worst cannot tell whether --where keeps its row; fill it in",
-}
 
 
 class Scan:
@@ -37,17 +33,7 @@ class Scan:
         marks = table.decimal_marks
         self._matching = Matching(marks, settings.literal, settings.na_tokens)
         self._matcher = Matcher(self._matching)
-        self._by_text = [one for one in request.where if not one.filter.by_number]
-        self._by_number = [one for one in request.where if one.filter.by_number]
-        remedy = _UNKNOWN_ROW.get(settings.missing)
-        self._limits = [
-            NumberColumn(
-                NumberRule(column, missing_remedy=remedy, kind="limit", unit=one.unit),
-                settings,
-                trust_point,
-            )
-            for column, one in self._by_number
-        ]
+        self._selector = RowSelector(request, settings, self._matching, trust_point)
         # Beside counts, the words that are matched may well label a total.
         counted = any(rule.kind == "count" for rule in request.numbers)
         words = {
@@ -76,9 +62,19 @@ class Scan:
             if index not in named
             and not (table.holds_numbers(index) and table.counts_rows(index))
         ]
-        beside = map(table.unit_column, request.number_columns)
-        self._units = [None if at in request.labels else at for at in beside]
+        self._units = list(map(self._unit_column, request.numbers))
         self._seen = self._kept = 0
+
+    def _unit_column(self, rule: NumberRule) -> int | None:
+        """The column whose cells give the unit that all of this rule's numbers must have."""
+        column = self._table.unit_column(rule.column) if rule.is_measurement else None
+        labels = self._request.labels
+        if column not in labels or column in self._request.filled_labels:
+            return column
+        # It is a --by column, so values in different units are not pooled.
+        if rule.unit is not None:
+            rule.unit.by_group = self._table.labels[labels.index(column)]
+        return None
 
     def batches(self) -> Iterator[Batch]:
         try:
@@ -90,11 +86,12 @@ class Scan:
         watched = [*self._labelling, *self._rivals]
         held: list[Rows] = []
         units = (at for at in self._units if at is not None)
+        tested = self._selector.tested_numbers
         request = self._request._replace(
-            numbers=(*self._request.numbers, *(one.rule for one in self._limits)),
+            numbers=(*self._request.numbers, *(one.rule for one in tested)),
             labels=(*self._request.labels, *units),
         )
-        read = self._table.rows(request, watched, self._columns + self._limits)
+        read = self._table.rows(request, watched, self._columns + tested)
         for rows in map(self._filtered, read):
             if not len(rows):
                 continue
@@ -113,30 +110,11 @@ class Scan:
     def _filtered(self, rows: Rows) -> Rows:
         self._seen += len(rows)
         try:
-            if self._by_text and len(rows):
-                rows = rows[
-                    np.flatnonzero(
-                        kept_by_text(self._by_text, rows.texts, self._matching)
-                    )
-                ]
-            if self._limits and len(rows):
-                rows = self._within_limits(rows)
+            rows = self._selector.select(rows)
         except RowError as error:
             raise self._placed(rows, error) from None
         self._kept += len(rows)
         return rows
-
-    def _within_limits(self, rows: Rows) -> Rows:
-        """Their columns come after the others, and are left behind here."""
-        masks, first = [], len(self._columns)
-        for column, (_, one), cells in zip(
-            self._limits, self._by_number, rows.numbers[first:], strict=True
-        ):
-            column.study(cells)
-            column.stop_waiting()
-            masks.append(one.within_limit(column.convert(cells)))
-        rows.numbers = rows.numbers[:first]
-        return rows[np.flatnonzero(np.logical_and.reduce(masks))]
 
     def _placed(self, rows: Rows, error: RowError) -> InputError:
         cell = self._table.cell_at(rows.place_of(error.row), error.column)
@@ -228,7 +206,7 @@ class Scan:
         if not self._kept:
             seen = {
                 f"; column {quoted(one.name)} has {one.sought.seen}": None
-                for _, one in self._by_text
+                for _, one in self._selector.by_text
                 if not one.sought.spellings
             }
             raise InputError(
@@ -238,7 +216,7 @@ class Scan:
     def _note(self) -> None:
         self._table.notices += [
             f"no row has {quoted(one.where.text)} in column {quoted(one.name)}"
-            for _, one in self._by_text
+            for _, one in self._selector.by_text
             if not one.sought.spellings
         ]
         respelled = [column.respelled for column in self._columns if column.respelled]

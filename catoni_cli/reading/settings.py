@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from catoni_cli.model.choices import Missing
 
 if TYPE_CHECKING:
+    from catoni_cli.reading.dropped_groups import DroppedGroups
     from catoni_cli.reading.filters import Filter
+    from catoni_cli.reading.labels import Labels
     from catoni_cli.reading.matching import Sought
 
 MAX_ROW_BYTES = 16 << 20
@@ -56,6 +58,8 @@ class Unit:
     """That of all the values which are pooled or compared; None until one has come."""
 
     name: str | None = None
+    # Under `--by unit`, each group has a unit of its own. These are the labels of that column.
+    by_group: "Labels | None" = None
 
 
 class NumberRule(NamedTuple):
@@ -78,6 +82,11 @@ class NumberRule(NamedTuple):
             return [self.column, self.matches]
         return [self.column] if self.equals else []
 
+    @property
+    def is_measurement(self) -> bool:
+        """Whether the numbers can have a unit, which 0/1 values and counts cannot."""
+        return self.kind == "any" and not self.text_columns
+
 
 class Condition(NamedTuple):
     column: int
@@ -90,6 +99,10 @@ class Request(NamedTuple):
     where: tuple[Condition, ...] = ()
     filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be missing
     guessed: bool = False  # no number column was named, so no other may rival them
+    # The first so many of `labels` name the groups and the strata. If `dropped_groups` is
+    # given, it is told which of their rows `where` keeps.
+    group_columns: int = 0
+    dropped_groups: "DroppedGroups | None" = None
 
     @property
     def number_columns(self) -> list[int]:
@@ -99,7 +112,7 @@ class Request(NamedTuple):
     def text_columns(self) -> list[int]:
         return [
             *self.labels,
-            *(column for column, one in self.where if not one.by_number),
+            *(column for column, one in self.where if one.needs_text),
             *(column for rule in self.numbers for column in rule.text_columns),
         ]
 

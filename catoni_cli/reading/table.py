@@ -15,15 +15,19 @@ from catoni_cli.reading.cells import (
     is_missing,
     is_word,
     name_key,
+    spelling,
 )
+from catoni_cli.reading.filters import filters_on, meets_all
 from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.layout.columns import counts_rows, holds_numbers, shares_a_unit
+from catoni_cli.reading.matching import Matching
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Rows
 from catoni_cli.reading.scan import Scan
-from catoni_cli.reading.settings import MAX_COLUMNS, Batch, Request, Settings
+from catoni_cli.reading.settings import MAX_COLUMNS, Batch, Condition, Request, Settings
 
 _CELLS_INSPECTED = 100_000
+_UNIT_NAMES = ("unit", "units")
 
 
 class Table(ABC):
@@ -74,19 +78,49 @@ class Table(ABC):
 
     def unit_column(self, index: int) -> int | None:
         """The column that holds this one's units, if any does."""
-        for at in index + 1, index + 2, index - 1:
-            if not (0 <= at < len(self.names) and self._stands_as_unit(at, index)):
-                continue
-            cells = {row[at].strip() for row in self.sample if not is_word(row[index])}
-            words = set(filter(is_word, cells))
-            units = {one for one in words if re.fullmatch(FAMILIAR_UNIT, one)}
-            # Labels such as us and eu may be units in part, and m and g are weak signs.
-            telling = any(len(one) > 1 for one in units)
-            if telling and self._last_name(at) in ("unit", "units"):
-                return at
-            if units and units == words and (telling or self.split_by_spaces):
-                return at
+        neighbours = [
+            other
+            for other in (index + 1, index + 2, index - 1)
+            if 0 <= other < len(self.names) and self._stands_as_unit(other, index)
+        ]
+        # JMH's columns are Score, Score Error, Unit, so such a name counts anywhere.
+        for other in (*neighbours, *self._columns_named_unit):
+            if other != index and self._holds_units_of(other, index):
+                return other
         return None
+
+    @cached_property
+    def _columns_named_unit(self) -> list[int]:
+        indices = range(len(self.names))
+        return [index for index in indices if self._last_name(index) in _UNIT_NAMES]
+
+    def _holds_units_of(self, other: int, index: int) -> bool:
+        cells = {row[other].strip() for row in self.sample if not is_word(row[index])}
+        words = set(filter(is_word, cells))
+        units = {word for word in words if re.fullmatch(FAMILIAR_UNIT, word)}
+        # A single letter, such as m or g, is a weak sign of a unit.
+        has_clear_unit = any(len(unit) > 1 for unit in units)
+        is_named_unit = other in self._columns_named_unit
+        if units != words:  # the labels us and eu are regions, though us is also a unit
+            return has_clear_unit and is_named_unit
+        return bool(units) and (has_clear_unit or is_named_unit or self.split_by_spaces)
+
+    def first_unit(self, index: int, where: Sequence[Condition] = ()) -> str:
+        """The unit of the column's first number, among the first rows that `where` may keep."""
+        unit_column = self.unit_column(index)
+        matching = Matching(literal=self.settings.literal)
+        for row in self.sample:
+            number = spelling(row[index])
+            # A bare 0 fits any unit.
+            if not number.readable or (number.with_point == 0 and not number.unit):
+                continue
+            if all(
+                meets_all(row[column], filters_on(column, where), matching)
+                for column, _ in where
+            ):
+                beside = "" if unit_column is None else row[unit_column].strip()
+                return number.unit or beside
+        return ""
 
     def _stands_as_unit(self, at: int, index: int) -> bool:
         """As in "900 ms", or by its name: beside the value, or as time_unit is to real_time."""

@@ -109,7 +109,10 @@ def interval_report(found: Intervals) -> Report:
     return Report(
         records=records,
         verdict=wording.verdict_sentence(
-            found.gate, found.verdict.tolist() if found.gate else [], subject
+            found.gate,
+            found.verdict.tolist() if found.gate else [],
+            subject,
+            found.subject.unit,
         ),
         passed=found.passed,
         answer=_answer(found, subject),
@@ -164,7 +167,8 @@ def _sides(found: Intervals) -> tuple[str | None, str | None]:
 
 
 def claim_of(found: Intervals, subject: str, when: str = "") -> str:
-    return f"{wording.with_confidence(found.eps)}{when}, {subject} {_ENDS[found.side]}."
+    in_unit = f" (in {found.subject.unit})" if found.subject.unit else ""
+    return f"{wording.with_confidence(found.eps)}{when}, {subject} {_ENDS[found.side]}{in_unit}."
 
 
 def scope_of(joint: bool) -> str:

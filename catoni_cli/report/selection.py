@@ -4,7 +4,7 @@ import numpy as np
 
 from catoni_cli.analysis.ranking.selection import Selection
 from catoni_cli.model.rounding import rounded
-from catoni_cli.model.wording import listed, quoted
+from catoni_cli.model.wording import listed, quoted, with_unit
 from catoni_cli.numerics.arrays import Array, texts
 from catoni_cli.report import wording
 from catoni_cli.report.intervals import interval_report, interval_terms, subject_of
@@ -81,7 +81,8 @@ def _contenders(found: Selection, names: list[str]) -> str:
         return f"none is truly better than {listed(kept)}"
     excess, within = found.excess.item(found.order[0]), ""
     if np.isfinite(excess):
-        within = f"{quoted(names[0])} is within {rounded(excess, 'up')} of the best"
+        margin = with_unit(rounded(excess, "up"), found.intervals.subject.unit)
+        within = f"{quoted(names[0])} is within {margin} of the best"
     if len(kept) == len(names):
         return f"{within}, but none is ruled out" if within else "none is ruled out"
     return f"one of {listed(kept)} is truly best{within and f', and {within}'}"

@@ -117,7 +117,7 @@ def verdict_of(last: Intervals | Alarms) -> tuple[str, bool]:
     if isinstance(last, Alarms):
         return str(last), not last.alarm.any()
     sentence = wording.verdict_sentence(
-        last.gate, last.verdict.tolist(), subject_of(last)
+        last.gate, last.verdict.tolist(), subject_of(last), last.subject.unit
     )
     if sentence and last.baseline is not None and last.passed:
         pairs = zip(last.group, last.baseline, strict=True)

@@ -55,10 +55,13 @@ def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
     ]
 
 
-def verdict_sentence(gate: Gate, verdicts: Sequence[str | None], subject: str) -> str:
+def verdict_sentence(
+    gate: Gate, verdicts: Sequence[str | None], subject: str, unit: str = ""
+) -> str:
     if not gate:
         return ""
-    claim, counts, rows = f"{subject} is {gate}", Counter(verdicts), len(verdicts)
+    claim = f"{subject} is {gate.in_words(unit)}"
+    counts, rows = Counter(verdicts), len(verdicts)
     if counts["shown"] == rows:
         return (
             f"Shown: {claim}." if rows == 1 else f"Shown, in all {rows} rows: {claim}."

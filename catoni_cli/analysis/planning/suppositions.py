@@ -105,7 +105,7 @@ def without_pilot(
 def _bare(
     question: Question, known: Assumptions, samples: int = 1
 ) -> list[Supposition]:
-    question.require_gate_fits(of_shares=known.binary)
+    question.require_gate_fits(known, of_shares=known.binary)
     values = Subject("rate" if known.binary else "mean")
     return without_shapes(question, sampling_of(question), known, values, samples)
 

@@ -142,6 +142,7 @@ def _of_groups(source: Source, question: Question) -> Candidates:
     if pair:  # each candidate's own values are the averages over its labels
         source = replace(source, steps=replace(source.steps, cluster=pair, pair=()))
     found = gathered(source, Transform(source, question))
+    source.history.require_comparable_units()
     sampling = sampling_of(
         question, source.steps, may_be_averages=found.may_be_averages
     )

@@ -1,7 +1,7 @@
 """Groups: their codes, their order, and which is compared with which."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,34 +12,12 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.limits import MAX_GROUPS
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, require, texts
-from catoni_cli.numerics.coding import PairCoder
+from catoni_cli.reading.labels import JointCodes
 from catoni_cli.reading.matching import Matching
 
 NO_BASELINE = -1
 
 _NUMBER = re.compile("0*([0-9]+)")
-
-
-class JointCodes:
-    """Gives one code to each combination of codes from so many columns."""
-
-    def __init__(self, columns: int) -> None:
-        self._coders = [PairCoder() for _ in range(columns - 1)]
-
-    def codes(self, keys: Sequence[Array]) -> Array | None:
-        if not keys:
-            return None
-        codes = keys[0]
-        for coder, more in zip(self._coders, keys[1:], strict=True):
-            codes = coder.codes(codes, more)
-        return codes
-
-    def keys(self, codes: Array) -> list[Array]:
-        parts = []
-        for coder in reversed(self._coders):
-            codes, last = coder.pairs(codes)
-            parts.append(last)
-        return [codes, *reversed(parts)]
 
 
 class Groups:

@@ -143,6 +143,12 @@ class Sizes:
         low, high = self.ends_within(known)
         return known.within(low.min().item(), high.max().item())
 
+    def lists_exactly(self, labels: Sequence[str]) -> bool:
+        """Whether each of these labels that the table lists is spelled there in the same way."""
+        spellings = {part for label in self.labels for part in label}
+        keys = set(map(key_of, spellings))
+        return all(label in spellings or key_of(label) not in keys for label in labels)
+
     def places(self, labels: Sequence[Label], literal: bool) -> Array:
         places = {key: at for at, key in enumerate(keys_of(self.labels, literal))}
         keys = keys_of(labels, literal)

@@ -108,6 +108,12 @@ class Steps:
         return self.classes or (matched and self.label is None)
 
     @property
+    def keeps_unit(self) -> bool:
+        """Whether what is bounded has the cells' unit, as a proportion or a ratio does not."""
+        others = self.above, self.per, self.label
+        return not (self.of_matches or self.totals) and others == (None, None, None)
+
+    @property
     def companion(self) -> str | None:
         """A second column, whose cells stay beside the values."""
         return self.per or self.proxy or self.label

@@ -1,5 +1,7 @@
 """The units of an average over strata. A cell holds one group's rows in one stratum."""
 
+import math
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,14 +12,16 @@ from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted, two_a
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, group_names
 from catoni_cli.analysis.rows.sizes import Label, Sizes, keys_of, name_of
+from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.units import Units, each_alone, for_every_record
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import NO_ROWS, WeightedSamples
 from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Contrast, Quantity, Total
 from catoni_cli.model.sampling import Sampling, TwoArms
-from catoni_cli.model.wording import listed, quoted
+from catoni_cli.model.wording import counted, listed, quoted
 from catoni_cli.numerics.arrays import Array, floats, require, shown
 from catoni_cli.reading.filters import Filter
 from catoni_cli.reading.formats.in_memory import ArrayTable
@@ -36,20 +40,60 @@ class _Strata(NamedTuple):
 
 
 def stratified(
-    found: Gathered, source: Source, sampling: Sampling, quantity: Quantity
+    found: Gathered, source: Source, sampling: Sampling, quantity: Quantity, gate: Gate
 ) -> Units[Any]:
     steps = source.steps
     groups, labels, cells = _cells_of(found.labels, len(steps.strata))
-    strata, names = _strata_of(labels, found, source), group_names(groups)
-    if steps.cluster:
-        flags = " --cluster ".join((*steps.strata, *steps.cluster))
-        remedy = f"if its labels start again in each, pass --cluster {flags}"
-        _refuse_shared(found, cells, "several strata", remedy)
+    strata = _strata_of(labels, found, source)
+    gate.require_can_fail(*_possible_values(strata, quantity))
+    if steps.unit:
+        flag = "--pair" if steps.pair else "--cluster"
+        columns = f" {flag} ".join((*steps.strata, *steps.unit))
+        remedy = f"if its labels start again in each, pass {flag} {columns}"
+        _refuse_shared(found, cells, f"a {flag} has rows in several strata", remedy)
     if steps.unit_name:
         _clip_averages(found.columns, cells, strata.ends)
     if unseen := list(map(name_of, strata.labels[strata.seen :])):
         notice = f"--sizes lists {listed(unseen)}, with no rows"
         found = replace(found, notices=(*found.notices, notice))
+    units = _of_strata(found, sampling, quantity, groups, cells, strata)
+    among = units.subject.among + _in_words(steps, strata)
+    return replace(units, subject=replace(units.subject, among=among))
+
+
+def _possible_values(strata: _Strata, quantity: Quantity) -> tuple[float, float]:
+    """The lowest and the highest true value that the strata's own ranges allow."""
+    weights = strata.sizes if isinstance(quantity, Total) else strata.weights
+    has_weight = weights > 0  # 0 times an infinite endpoint is no number
+    low, high = (
+        math.fsum(ends[has_weight] * weights[has_weight]) for ends in strata.ends
+    )
+    return (low - high, high - low) if isinstance(quantity, Contrast) else (low, high)
+
+
+def _in_words(steps: Steps, strata: _Strata) -> str:
+    """Which strata the claim covers. Without --sizes, one that has no rows is unknown to us."""
+    name, count = "/".join(steps.strata), strata.sizes.size
+    if steps.sizes:
+        return f" over every {name}"
+    # "The 2 subjects" reads well, but "the 2 classs" and "the 2 lang/sites" do not.
+    takes_an_s = re.fullmatch(r"[a-z_ ]*[a-gi-rt-w]", name, re.IGNORECASE)
+    noun = (
+        counted(count, name) if takes_an_s else f"{counted(count, 'value')} of {name}"
+    )
+    return f" averaged over the {noun} present"
+
+
+def _of_strata(
+    found: Gathered,
+    sampling: Sampling,
+    quantity: Quantity,
+    groups: list[list[str]],
+    cells: Array,
+    strata: _Strata,
+) -> Units[Any]:
+    """A weighted sum of the strata's samples for each group, or for each comparison."""
+    steps, names = found.transform.steps, group_names(groups)
     if not isinstance(quantity, Contrast):
         units = _folded(each_alone(found, sampling), cells, names, strata)
         return _as_totals(units, strata) if isinstance(quantity, Total) else units
@@ -60,7 +104,10 @@ def stratified(
     if isinstance(sampling, TwoArms):
         remedy = f"use --pair {' --pair '.join(steps.cluster)} instead"
         _refuse_shared(
-            found, np.hstack([firsts, seconds])[matched], "both groups", remedy
+            found,
+            np.hstack([firsts, seconds])[matched],
+            "a --cluster has rows in both groups",
+            remedy,
         )
         arms = _folded(each_alone(found, sampling), cells, names, strata)
         every = comparisons.in_each_column(len(found.columns), len(cells))
@@ -160,7 +207,7 @@ def _kept(table: Sizes, source: Source) -> Array:
     )
 
 
-def _refuse_shared(found: Gathered, cells: Array, shared_by: str, remedy: str) -> None:
+def _refuse_shared(found: Gathered, cells: Array, cause: str, remedy: str) -> None:
     """No cluster may be in two cells of one row."""
     for part in found.columns:
         if part.units is not None:
@@ -169,7 +216,7 @@ def _refuse_shared(found: Gathered, cells: Array, shared_by: str, remedy: str) -
                 together = np.sort(np.concatenate([units[cell] for cell in row]))
                 require(
                     np.diff(together) > 0,
-                    f"a --cluster has rows in {shared_by}, so they are not independent; {remedy}",
+                    f"{cause}, so they are not independent; {remedy}",
                 )
 
 

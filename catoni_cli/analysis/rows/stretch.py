@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.model.wording import quoted
-from catoni_cli.numerics.arrays import Array, require
+from catoni_cli.numerics.arrays import Array
 
 if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.history import ReadingHistory
     from catoni_cli.reading.filters import Filter
     from catoni_cli.reading.matching import Sought
 
@@ -52,26 +54,20 @@ class Source:
     truths: bool  # the cells are True and False
     labellings: tuple[Labelling, ...]
     notices: list[str]
-    filters: Sequence["Filter"]
-    sought: "Sought | None"  # by --equals
-    column_names: Sequence[str]
+    question: Question  # with its numbers in the cells' unit, if those are percentages
+    history: "ReadingHistory"
     decimal_marks: str = "."
 
+    @property
+    def filters(self) -> Sequence["Filter"]:
+        return self.history.filters
+
+    @property
+    def sought(self) -> "Sought | None":
+        return self.history.equals
+
     def refuse_unmatched(self) -> None:
-        """An --equals that fits no cell may be a slip, which would make every value 0."""
-        sought = self.sought
-        if sought is None or sought.spellings or self.steps.literal:
-            return
-        unmatched = f"no cell equals {quoted(sought.text)}"
-        require(
-            sought.text.strip().casefold() not in map(str.casefold, self.column_names),
-            f"{unmatched}, which is a column's name; to compare with that column, use --matches",
-        )
-        require(
-            not (self.steps.missing.gated and sought.may_be_misspelt),
-            f"{unmatched}, so the gate rests on its spelling; choose from {sought.seen}, "
-            "or pass --literal if it is right",
-        )
+        self.history.refuse_misses()
 
     def closing_notices(self) -> list[str]:
         notices = list(self.notices)

@@ -9,8 +9,9 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
+from catoni_cli.model.percentage import refuse_percentage
 from catoni_cli.model.quantity import RatioOfTotals, in_each_sample, q_of
-from catoni_cli.model.wording import counted
+from catoni_cli.model.wording import counted, with_unit
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
 from catoni_cli.reading.filters import caveat_of, in_words
@@ -75,7 +76,7 @@ class Transform:
             "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
-            of_shares=self.zero_one or self.cells.binary or source.truths
+            self.known, of_shares=self.zero_one or self.cells.binary or source.truths
         )
         require(
             self.known.bounded or not self.missing.fills,
@@ -85,6 +86,7 @@ class Transform:
 
     def _final(self, known: Assumptions) -> Assumptions:
         if self.steps.above is not None:
+            self._require_above_splits(self.steps.above, known)
             known = replace(known, low=0, high=1, binary=True)
         elif self.steps.minus is not None:
             require(
@@ -95,6 +97,17 @@ class Transform:
         if self.steps.unit_name:
             known = known.within(known.low, known.high)
         return known
+
+    def _require_above_splits(self, above: float, cells: Assumptions) -> None:
+        """Refuse an --above whose answer is the same for every value that the range allows."""
+        refuse_percentage("--above", above)
+        values = cells if self.steps.minus is None else cells.of_differences()
+        require(
+            values.low <= above < values.high,
+            f"--above {shown(above)} is true of {'every' if above < values.low else 'no'} value, "
+            f"since they lie in [{shown(values.low)}, {shown(values.high)}]; give a number "
+            "inside that range, or drop --range and any --clip",
+        )
 
     @property
     def names(self) -> list[str | None]:
@@ -107,6 +120,8 @@ class Transform:
     def subject(self) -> Subject:
         steps = self.steps
         after, noun = "", "mean"
+        unit_names = self._source.history.unit_names
+        unit = unit_names.pop() if len(unit_names) == 1 else ""
         if steps.clip:
             after = f" clipped to [{shown(self.cells.low)}, {shown(self.cells.high)}]"
             if steps.sizes and steps.sizes.ranged:
@@ -118,16 +133,15 @@ class Transform:
         if after and steps.minus is not None:
             after = f" (each{' as 1 if' if steps.of_matches else ''}{after})"
         if steps.above is not None:
-            after += f" above {shown(steps.above)}"
+            after += f" above {with_unit(shown(steps.above), unit)}"
         if self.zero_one:
             noun = "share" if after else "rate"
         if steps.per is not None:
             after = f" to {steps.per}" + (f" (each{after})" if after else "")
         kept = in_words(self._source.filters)
         among = kept and f" for {kept}"
-        if steps.strata:
-            among += f" {'' if steps.sizes else 'averaged '}over every {'/'.join(steps.strata)}"
-        return Subject(noun, after=after, among=among)
+        cell_unit = unit if steps.keeps_unit else ""
+        return Subject(noun, after=after, among=among, cell_unit=cell_unit)
 
     @property
     def caveat(self) -> str:

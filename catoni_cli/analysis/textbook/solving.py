@@ -10,8 +10,9 @@ from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.errors import InputError
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Detail, Swept
+from catoni_cli.model.gate import Gate
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.numerics.arrays import Array, floats, padded, quiet, require
+from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
 from catoni_cli.numerics.typed import spelled
 
 Variable: TypeAlias = Literal["n", "eps", "deviation"]
@@ -228,12 +229,28 @@ def _cells(bound: Inequality, axes: Axes, given: Given, with_details: bool) -> _
         details = bound.details(
             np.nan_to_num(n, nan=1), np.maximum(eps, 5e-324), of_mean
         )
+    if given.at_most is not None:
+        largest_deviation = bound.reach / unit_of(given, n)
+        _require_gate_can_fail(given.at_most, details.get("risk", 0), largest_deviation)
     for name, values in details.items():
         unanswered = np.isnan(answers) | ((eps >= 1) & (name == "distance"))
         details[name] = np.where(unanswered, np.nan, values)
     log_eps = answers if axes.unknown == "eps" else np.log(eps)
     notes = _notes(bound, axes, answers)
     return _Cells(n, eps, log_eps, x, np.asarray(vacuous), notes, details)
+
+
+def _require_gate_can_fail(
+    at_most: float, risk: Numbers, largest_deviation: Numbers
+) -> None:
+    """Refuse an --at-most that the assumptions alone satisfy, such as 15 for a loss in [0, 1].
+
+    The gate is on the deviation plus a certificate's empirical `risk`, which is 0 for any other bound.
+    """
+    # Rounding could put risk + largest_deviation just past the endpoint of the loss's range.
+    if np.all(at_most - risk >= largest_deviation):
+        highest = min(float(np.max(risk + largest_deviation)), at_most)
+        Gate(at_most=at_most).require_can_fail(-np.inf, highest)
 
 
 def _notes(bound: Inequality, axes: Axes, answers: Array) -> Array:

@@ -19,6 +19,8 @@ from catoni_cli.intervals.streams.detector import NO_WEALTH, Detector
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import NO_GATE, Gate
+from catoni_cli.model.percentage import refuse_percentage
+from catoni_cli.model.wording import with_unit
 from catoni_cli.numerics.arrays import Array, quiet, require, shown, texts
 
 _ASSUMES = "independent values, whose mean may change, in arrival order"
@@ -47,18 +49,11 @@ class AlarmWatch:
     """`question` is an `alarm_question`. The series share its eps."""
 
     def __init__(self, source: Source, question: Question) -> None:
-        self.transform = Transform(
-            source, replace(question, gate=NO_GATE, percentages=())
-        )
-        require(
-            self.transform.zero_one
-            or question.known.binary
-            or not question.percentages,
-            "% is for a share of 0/1 values, as with --binary; "
-            "write the alarm's limit in the data's own units",
-        )
+        self.transform = Transform(source, replace(question, gate=NO_GATE))
         known, (limit,) = self.transform.known, question.gate.thresholds
         above = question.gate.at_most is not None
+        if (known.low, known.high) != (0, 1) and not self.transform.cells.binary:
+            refuse_percentage("--alarm-above" if above else "--alarm-below", limit)
         self._detector = Detector(known, "above" if above else "below", limit)
         self._roster = Roster(question, source)
         self.grouped = bool(source.labellings)
@@ -153,12 +148,13 @@ class AlarmWatch:
     def _records(self, looks: Array) -> Alarms:
         groups, columns, n, missing, total, raised = looks.T
         detector, transform, roster = self._detector, self.transform, self._roster
+        subject = transform.subject
         assumes = (
             f"{_ASSUMES}, {transform.known.range_words()}{stream_caveat(transform)}"
         )
         return Alarms(
-            past=f"{detector.direction} {shown(detector.limit)}",
-            subject=transform.subject,
+            past=f"{detector.direction} {with_unit(shown(detector.limit), subject.unit)}",
+            subject=subject,
             eps=roster.asked.eps,
             working=detector.working(roster.level(int(groups[0]))),
             column=texts(transform.names)[columns.astype(int)],

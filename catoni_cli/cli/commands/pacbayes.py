@@ -38,6 +38,7 @@ from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import are_shares, given_of
 from catoni_cli.errors import InputError
+from catoni_cli.model.percentage import for_percent_cells, refuse_percentage
 
 if TYPE_CHECKING:
     from catoni_cli.report.model import Report
@@ -240,6 +241,8 @@ def _from_losses(
     level: LevelOptions,
     gates: GateOptions,
 ) -> "Report":
+    from catoni_cli.analysis.rows.history import refuse_misspelt_filters
+    from catoni_cli.analysis.rows.percentages import range_in_points
     from catoni_cli.analysis.textbook.pacbayes import certifiers
     from catoni_cli.analysis.textbook.posterior import best_posterior
     from catoni_cli.cli.loading import Loader
@@ -247,18 +250,23 @@ def _from_losses(
     from catoni_cli.reading.settings import Unit
     from catoni_cli.report.textbook import posterior_report
 
-    known, eps = assumptions(ends), level.single
-    makers = certifiers(known, method, tilt, None)
-    if options.weights and len(makers) > 1:
+    known, eps, at_most = assumptions(ends), level.single, gates.gate.at_most
+    if options.weights and len(certifiers(known, method, tilt, None)) > 1:
         raise InputError(
             "--weights needs a single --method, since each has its own posterior"
         )
     loader = Loader(options=options.table, missing=options.missing, gated=bool(gates))
     with loader.table(path, several=True) as table:
-        names, cells = loader.numbers(
-            table, loader.columns(table, several=True), (known.low, known.high), Unit()
-        )
-    parsers.require_share("--at-most", gates.at_most, are_shares(known))
+        columns = loader.columns(table, several=True)
+        if table.first_unit(columns[0], loader.conditions(table)) == "%":
+            known = range_in_points(known)
+            at_most = at_most and for_percent_cells("--at-most", at_most)
+        elif not are_shares(known):
+            refuse_percentage("--at-most", at_most)
+        makers = certifiers(known, method, tilt, None)
+        names, cells = loader.numbers(table, columns, (known.low, known.high), Unit())
+    if gates and not options.table.literal:
+        refuse_misspelt_filters(loader.filters)
     best = best_posterior(
         names,
         cells,
@@ -267,7 +275,7 @@ def _from_losses(
         eps=eps,
         prior=options.prior.values if options.prior else None,
         missing=options.missing,
-        at_most=gates.gate.at_most,
+        at_most=at_most,
     )
     report = posterior_report(
         replace(best, caveat=caveat_of(loader.filters) + best.caveat)

@@ -128,20 +128,20 @@ def plan(
     question = claim.question(
         compared(asked, versus, ratio), knowledge.assumptions(population)
     )
-    of_rates = question.known.says_nothing and bool(expect or successes)
-    of_shares = of_rates or (question.known.low, question.known.high) == (0, 1)
-    parsers.require_share("-x", sizes.deviation, of_shares and not ratio)
     goal = Goal(
         sizes=grids.short_list(sizes.n),
         deviations=grids.short_list(sizes.deviation),
         powers=grids.short_list(power),
         split=split or (),
     )
+    in_percent = False  # whether a pilot's cells are percentages
     if paths:
         with samples.rows_in(
             paths, sample, question, pair=pair, average=average, successes=successes
         ) as source:
+            question = source.question
             pilot = from_rows(source, question)
+            in_percent = pilot.subject.unit == "%"
         supposed, notices = from_pilot(pilot, question), pilot.notices
     elif counts:
         refuse("needs a pilot FILE", sample, of_rows)
@@ -156,6 +156,11 @@ def plan(
                 "standard input was not read; if it is a pilot, give - as the FILE",
             )
 
+    of_rates = question.known.says_nothing and bool(expect or successes)
+    of_shares = of_rates or (question.known.low, question.known.high) == (0, 1)
+    parsers.require_share(
+        "-x", sizes.deviation, of_shares and not (ratio or in_percent)
+    )
     plans = plans_for(supposed, goal, question)
 
     def at_sizes(others: tuple[float, ...]) -> "list[Plan]":

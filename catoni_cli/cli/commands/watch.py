@@ -1,11 +1,10 @@
 """catoni watch"""
 
-from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, given, group, refuse
+from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, group, refuse
 from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
 from catoni_cli.cli.options.output import StreamOptions
 from catoni_cli.cli.options.question import ClaimOptions, GateOptions, Versus
@@ -106,7 +105,7 @@ def watch(
     if not claim.gates:
         refuse("needs a gate: --at-least or --at-most", {"--independent": independent})
     sample = SampleOptions(table, rows, TallyOptions(independent=independent))
-    if not (limit := alarm.alarm_above or alarm.alarm_below):
+    if not (alarm.alarm_above or alarm.alarm_below):
         question = claim.question(compared([Mean()], versus), known)
         follow(Watch, paths, sample, question, every or 1, output)
         return
@@ -117,7 +116,4 @@ def watch(
     )
     above, below = (one and one.value for one in (alarm.alarm_above, alarm.alarm_below))
     question = alarm_question(known, eps, above, below)
-    question = replace(
-        question, percentages=tuple(given(alarm)) if limit.percent else ()
-    )
     follow(AlarmWatch, paths, sample, question, every or 1, output)

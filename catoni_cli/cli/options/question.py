@@ -180,11 +180,6 @@ class GateOptions:
         )
         return Gate(least, most, self.fail_on or "undecided")
 
-    @property
-    def percentages(self) -> tuple[str, ...]:
-        limits = {"--at-least": self.at_least, "--at-most": self.at_most}
-        return tuple(name for name, one in limits.items() if one and one.percent)
-
 
 @group
 class ClaimOptions:
@@ -206,7 +201,6 @@ class ClaimOptions:
             eps=self.level.values,
             side=self.side,
             gate=self.gates.gate,
-            percentages=self.gates.percentages,
             joint=self.joint,
         )
 

@@ -160,7 +160,9 @@ class RowOptions:
     above: Annotated[
         float | None,
         ROWS.flag(
-            "--above T", parsers.number, "A value is 1 if it is above T, and else 0."
+            "--above T",
+            parsers.number_or_percentage,
+            "A value is 1 if it is above T, and else 0.",
         ),
     ] = None
     missing: MissingOption = None

@@ -71,5 +71,6 @@ def select(
             successes=successes,
             all_columns=of_columns,
         ) as source:
+            question = source.question
             candidates = candidates_of(source, question)
     delivery.send(selection_report(selection(candidates, question, maximize, ranks)))

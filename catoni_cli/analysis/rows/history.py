@@ -1,0 +1,211 @@
+"""What has been seen in the rows so far, and the mistakes that only all of them can reveal.
+
+A flag can miss what its author meant: a word in --where may be misspelt, or a filter may drop a
+whole group. No single row shows that, so the readers record what they meet here, and the checks
+run once the rows are in. Several files, or the batches of a stream, share one history.
+"""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.errors import InputError
+from catoni_cli.model.wording import listed, quoted
+from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.dropped_groups import DroppedGroups
+from catoni_cli.reading.filters import Filter
+from catoni_cli.reading.labels import Labels
+from catoni_cli.reading.matching import Matching, Sought
+from catoni_cli.reading.settings import Unit
+
+
+class LabelColumn(NamedTuple):
+    """A column of labels, such as one that --by or --cluster names."""
+
+    flag: str  # empty for a classifier's classes, which have rules of their own
+    name: str
+    labels: Labels
+    filters: list[Filter]  # the conditions on this column
+
+
+@dataclass(kw_only=True, eq=False)
+class ReadingHistory:
+    """The state that the readers of one run's tables share and add to."""
+
+    steps: Steps
+    versus: str | None
+    header: list[str]  # the names of the first table's columns, if it has any
+    filters: list[Filter]
+    equals: Sought | None
+    label_columns: list[LabelColumn]  # the groups' and the strata's come first
+    value_units: list[Unit]  # for each column of values; several may share one
+    companion_unit: Unit
+    # By the name of the input. Only under a gate, and unless --missing skip is given.
+    dropped_groups: dict[str, DroppedGroups] = field(default_factory=dict)
+
+    @property
+    def group_columns(self) -> list[LabelColumn]:
+        flags = "--by", "--strata"
+        return [column for column in self.label_columns if column.flag in flags]
+
+    @property
+    def unit_names(self) -> set[str]:
+        """The units of the values so far, with "" for none. `--by unit` allows several."""
+        names: set[str] = set()
+        for unit in self.value_units:
+            if unit.by_group is not None and not unit.name:
+                names.update(_all_names(unit.by_group))
+            elif unit.name is not None:
+                names.add(unit.name)
+        return names
+
+    def require_comparable_units(self, baseline: str | None = None) -> None:
+        """Refuse to compare groups that `--by unit` has set apart.
+
+        With a `baseline`, only the groups that differ in the column that holds it are
+        compared. With none, all are.
+        """
+        for unit in self.value_units:
+            names = [] if unit.by_group is None else sorted(_all_names(unit.by_group))
+            is_compared = baseline is None or any(
+                name.casefold() == baseline.casefold() for name in names
+            )
+            require(
+                len(names) < 2 or not is_compared,
+                f"groups in different units ({listed(names)}) cannot be compared; "
+                "write the values in one unit",
+            )
+
+    def refuse_case_variants(self, *, is_complete: bool) -> None:
+        """Refuse labels such as `Control` and `control`, which would be two groups.
+
+        `is_complete` says that no more rows will come.
+        """
+        for flag, name, labels, _ in () if self.steps.literal else self.label_columns:
+            if flag and (variants := labels.case_variants()):
+                can_be_literal = self._offer_literal("they differ", is_complete)
+                raise InputError(
+                    f"{flag}: the labels {listed(variants)} of {quoted(name)} differ only in "
+                    f"letter case; spell them alike{can_be_literal}"
+                )
+
+    def refuse_misses(self) -> None:
+        """Refuse a flag that has missed the cells which it was evidently meant for."""
+        if not self.steps.literal:
+            self._refuse_unmatched_equals()
+            if self.steps.missing.gated:
+                self._refuse_unmatched_filters()
+        self._refuse_dropped_groups()
+
+    def _refuse_unmatched_equals(self) -> None:
+        """An --equals that matches no cell may be a typo, which would make every value 0."""
+        equals = self.equals
+        if equals is None or equals.spellings:
+            return
+        unmatched = f"no cell equals {quoted(equals.text)}"
+        require(
+            equals.text.strip().casefold() not in map(str.casefold, self.header),
+            f"{unmatched}, which is a column's name; to compare with that column, use --matches",
+        )
+        if self.steps.missing.gated and (
+            equals.may_be_misspelt or equals.near_spelling
+        ):
+            choices = quoted(equals.near_spelling) if equals.near_spelling else ""
+            remedy = f"write {choices}" if choices else f"choose from {equals.seen}"
+            raise InputError(
+                f"{unmatched}, so the gate rests on its spelling; {remedy}"
+                f"{self._offer_literal('it is right')}"
+            )
+
+    def _refuse_unmatched_filters(self) -> None:
+        refuse_misspelt_filters(self.filters, self._offer_literal)
+        for condition in (
+            each for column in self.group_columns for each in column.filters
+        ):
+            if condition.where.relation == "=" and not condition.sought.spellings:
+                raise InputError(
+                    f"{_no_row_has(condition)}, so the gate would not cover it; supply its rows, "
+                    f"or choose from {condition.sought.seen}{self._offer_literal('it may be absent')}"
+                )
+
+    def _refuse_dropped_groups(self) -> None:
+        columns = self.group_columns
+        filters = [column.filters for column in columns]
+        matching = Matching(literal=self.steps.literal)
+        for input_name, dropped_groups in self.dropped_groups.items():
+            if not (groups := dropped_groups.unintended(filters, matching)):
+                continue
+            names = listed([" / ".join(labels) for labels in groups])
+            place = f" in {input_name}" if len(self.dropped_groups) > 1 else ""
+            raise InputError(
+                f"--where drops every row of {names}{place}, so the gate would pass without "
+                f"it; if that is meant, {self._how_to_drop(groups[0])}, or pass --missing skip"
+            )
+
+    def _how_to_drop(self, group: tuple[str, ...]) -> str:
+        """The ways to leave a group out on purpose."""
+        columns = self.group_columns
+        on_groups = [each for column in columns for each in column.filters]
+        others = [each for each in self.filters if each not in on_groups]
+        if any(condition.where.words for condition in others):  # the library's mask
+            return "leave its rows out of the data"
+        # Naming one of several labels would drop other groups too.
+        remedies = []
+        if len(columns) == 1 or columns[-1].flag == "--strata":
+            condition = shlex.quote(f"{columns[-1].name}!={group[-1]}")
+            remedies.append(f"add --where {condition}")
+        if columns[-1].flag == "--by":
+            names = dict.fromkeys(shlex.quote(each.name) for each in others)
+            remedies.append(f"add --by {' --by '.join(names)}")
+        return " or ".join(remedies)
+
+    def _offer_literal(self, case: str, is_complete: bool = True) -> str:
+        """The end of a message that offers --literal, unless that could change another match.
+
+        With `--where status=OK` on cells that say `ok`, --literal would drop every row.
+        """
+        steps = self.steps
+        words = [each.sought for each in self.filters if not each.by_number]
+        words += [] if self.equals is None else [self.equals]
+        labels = [
+            name for each in self.group_columns for name in _all_names(each.labels)
+        ]
+        could_change_a_match = (
+            any(word.needs_loose_matching or not is_complete for word in words)
+            or steps.matches is not None
+            or steps.classes
+            or (steps.sizes is not None and not steps.sizes.lists_exactly(labels))
+            or _matches_only_loosely(self.versus, labels)
+        )
+        return "" if could_change_a_match else f", or pass --literal if {case}"
+
+
+def refuse_misspelt_filters(
+    filters: Sequence[Filter], offer_literal: Callable[[str], str] = lambda case: ""
+) -> None:
+    """Refuse `--where phase!=warm-up` if no cell matches it, and some say `warmup`."""
+    for condition in filters:
+        word = condition.sought
+        if word.near_spelling is not None and not word.spellings:
+            raise InputError(
+                f"{_no_row_has(condition)}, but some have {quoted(word.near_spelling)}; write "
+                f"that, or drop the condition{offer_literal('the word is right')}"
+            )
+
+
+def _no_row_has(condition: Filter) -> str:
+    return f"--where: no row has {quoted(condition.where.text)} in column {quoted(condition.name)}"
+
+
+def _all_names(labels: Labels) -> list[str]:
+    return labels.names(np.arange(len(labels))) if len(labels) else []
+
+
+def _matches_only_loosely(text: str | None, labels: list[str]) -> bool:
+    if text is None or text in labels:
+        return False
+    return any(Matching().same(label, text) for label in labels)

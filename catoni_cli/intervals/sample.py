@@ -262,7 +262,7 @@ class Samples:
     def _average(self, term: Callable[[Array, Array | int], Array]) -> Array:
         """For each sample, the mean of a function of its values, a block at a time."""
 
-        def sums(start: int) -> tuple[int, Array]:
+        def sums(start: int) -> tuple[Array, Array]:
             stop = min(start + 2 * BLOCK, self.values.size)
             first = int(np.searchsorted(self.edges, start, side="right")) - 1
             last = int(np.searchsorted(self.edges, stop))
@@ -274,12 +274,15 @@ class Samples:
             terms = term(self.values[start:stop], owners)
             if self.counts is not None:
                 terms = terms * self.counts[start:stop]
-            return first, np.add.reduceat(terms, cuts[:-1])
+            return np.arange(first, last), np.add.reduceat(terms, cuts[:-1])
 
-        totals = np.zeros(len(self), dtype=np.longdouble)
-        for first, part in in_parallel(sums, range(0, self.values.size, 2 * BLOCK)):
-            totals[first : first + part.size] += part
-        return floats(totals / self.n)
+        parts = in_parallel(sums, range(0, self.values.size, 2 * BLOCK))
+        if not parts:
+            return np.zeros(0)
+        sample_numbers, block_sums = map(np.concatenate, zip(*parts, strict=True))
+        # NumPy adds these pairwise, as it did within each block. The rounding error of a
+        # running total would grow with the number of blocks.
+        return floats(np.add.reduceat(block_sums, run_starts(sample_numbers)) / self.n)
 
     def _sort(self, sizes: Array) -> None:
         small = sizes.size * _FEWEST_FOR_A_LOOP > self.values.size

@@ -8,7 +8,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet
+from catoni_cli.numerics.summation import group_means
 
 _EXACT_DIGITS = 15
 _EXACT_POWERS = 22  # 10 to this power is still a float
@@ -54,8 +55,13 @@ def total(values: Array, counts: Array | None) -> Fraction:
 
 
 @quiet
-def average(total: Array, count: Array, size: Array) -> Array:
-    """The mean of 0.1, 0.2 and 0.3 is 0.2. `size` is the mean of the absolute values."""
-    mean, scale = floats(total / count), _scale(size)
-    short = np.round(mean * scale) / scale
-    return np.where(np.abs(short - mean) <= 2 * ULP * size, short, mean)
+def group_averages(values: Array, groups: Array, counts: Array | None) -> Array:
+    """Each group's mean, such that the mean of 0.1, 0.2 and 0.3 is 0.2.
+
+    A mean that is within rounding error of a 15-digit decimal becomes that decimal.
+    The arguments are those of `group_means`.
+    """
+    means, magnitudes = group_means(values, groups, counts)
+    scale = _scale(magnitudes)
+    short = np.round(means * scale) / scale
+    return np.where(np.abs(short - means) <= 2 * ULP * magnitudes, short, means)

@@ -36,8 +36,20 @@ def test_a_contrast_of_ends_is_the_nearest_float(power):
 
 
 def test_an_average_is_moved_by_no_more_than_its_rounding():
-    totals, count = np.array([0.1 + 0.2 + 0.3, 1]), np.array([3, 3])
-    assert decimals.average(totals, count, totals / 3).tolist() == [0.2, 1 / 3]
+    values, groups = np.array([0.1, 0.2, 0.3, 0, 0, 1]), np.arange(6) // 3
+    assert decimals.group_averages(values, groups, None).tolist() == [0.2, 1 / 3]
+
+
+@pytest.mark.parametrize("cells", [[0.3], [0.1, 0.5], [-9.9, 10.5]])
+@pytest.mark.parametrize("flags", ["", "--count times"])
+def test_long_clusters_average_to_the_decimal(catoni, monkeypatch, cells, flags):
+    monkeypatch.setattr(np, "longdouble", np.float64)  # as on Windows and Apple Silicon
+    values = np.tile(np.repeat(cells, 100), 20)
+    runs = np.arange(values.size) // (100 * len(cells))
+    rows = table(x=values, run=runs, times=np.full(values.size, 7))
+    gate = "--at-least 0.3 --at-most 0.3 --format json"
+    record = catoni(f"quantile -c x --average run {flags} {gate}", rows).record
+    assert (record["verdict"], record["lower"], record["upper"]) == ("shown", 0.3, 0.3)
 
 
 @pytest.mark.parametrize(

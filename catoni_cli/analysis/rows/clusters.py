@@ -34,20 +34,14 @@ def numbered(part: Arranged, block: int | None) -> tuple[Array, Array]:
 
 
 def averaged(part: Arranged, clusters: Array, sizes: Array) -> Arranged:
-    """Exact to the last digit, since a quantile of these would show it."""
-    counts = np.ones(clusters.size) if part.counts is None else part.counts
-    rows = np.bincount(clusters, counts)
+    """Each cluster's average, exact to the last digit, since a quantile would show it."""
 
     def averages(values: Array) -> Array:
-        totals = np.zeros(rows.size, dtype=np.longdouble)
-        np.add.at(totals, clusters, values.astype(np.longdouble) * counts)
-        return decimals.average(
-            totals, rows, np.bincount(clusters, np.abs(values) * counts) / rows
-        )
+        return decimals.group_averages(values, clusters, part.counts)
 
     units = None
     if part.units is not None:
-        units = np.empty(rows.size, dtype=part.units.dtype)
+        units = np.empty(sizes.sum(), dtype=part.units.dtype)
         units[clusters] = part.units
     most = None if part.most is None else averages(part.most)
     return Arranged(sizes, floats(averages(part.least)), most, None, units)

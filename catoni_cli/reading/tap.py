@@ -2,9 +2,9 @@
 
 import io
 import os
-import select
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from catoni_cli.errors import InputError
@@ -42,7 +42,7 @@ class Tap:
         if self._pipe is None:
             yield from items
             return
-        self._pipe.allowance = _MOST_BYTES_AT_HAND
+        self._pipe.stop_waiting()
         try:
             yield from items
         except InputError:
@@ -51,10 +51,28 @@ class Tap:
                 raise
 
 
+@contextmanager
+def _non_blocking(descriptor: int) -> Iterator[None]:
+    """Make a read raise BlockingIOError, and not wait, if nothing has arrived.
+
+    Unlike `select`, this works on Windows's pipes. Unlike a reader thread with a timeout,
+    it cannot miss bytes on a busy machine. Other processes may share the mode, so it
+    is put back.
+    """
+    was_blocking = os.get_blocking(descriptor)
+    try:
+        os.set_blocking(descriptor, False)
+        yield
+    finally:
+        os.set_blocking(descriptor, was_blocking)
+
+
 class _Pipe(io.RawIOBase):
+    """An input that is not a regular file. Its reads wait until `stop_waiting` is called."""
+
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self.allowance: int | None = None  # in bytes; None waits for ever
+        self._bytes_left: int | None = None  # None while reads may wait
         self.ended = False
 
     def readable(self) -> bool:
@@ -63,16 +81,31 @@ class _Pipe(io.RawIOBase):
     def fileno(self) -> int:
         return self._descriptor
 
+    def stop_waiting(self) -> None:
+        """Limit later reads to what has already arrived, or refuse if that is impossible."""
+        # Try it first, since an error in a later read passes for the end of what has arrived.
+        try:
+            with _non_blocking(self._descriptor):
+                self._bytes_left = _MOST_BYTES_AT_HAND
+        except (AttributeError, OSError):  # on Windows: Python 3.11, or a console
+            raise InputError(
+                "cannot read ahead in this input to check the verdict; give a FILE, "
+                "or use a pipe with Python 3.12 or later"
+            ) from None
+
     def readinto(self, buffer: Any) -> int:
-        size = len(buffer)
-        if self.allowance is not None:
-            size = min(size, self.allowance)
-            # Not an end of file, which would make a whole line of a partial one.
-            if not (size and select.select([self._descriptor], [], [], 0)[0]):
-                raise InputError("nothing more has arrived")
-        data = os.read(self._descriptor, size)
+        if self._bytes_left is None:
+            data = os.read(self._descriptor, len(buffer))
+        else:
+            data = self._read_arrived(min(len(buffer), self._bytes_left))
+            self._bytes_left -= len(data)
         self.ended = not data
         buffer[: len(data)] = data
-        if self.allowance is not None:
-            self.allowance -= len(data)
         return len(data)
+
+    def _read_arrived(self, size: int) -> bytes:
+        if size:
+            with _non_blocking(self._descriptor), suppress(BlockingIOError):
+                return os.read(self._descriptor, size)
+        # Not an end of file, which would make a whole line of a partial one.
+        raise InputError("nothing more has arrived")

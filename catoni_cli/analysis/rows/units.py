@@ -35,6 +35,8 @@ class Units(Generic[Data]):
     # For each q, or None for a mean: above 1 where a record's rows belie independence.
     variance_factors: dict[float | None, Array] = field(default_factory=dict)
     if_dependent: str = ""  # the remedy, where the rows cannot be clustered
+    # Each record's fraction of eps when all must hold at once; None for equal fractions.
+    eps_fractions: Array | None = None
 
     column: Array
     group: Array

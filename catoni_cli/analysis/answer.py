@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Side
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.level import Level
-from catoni_cli.model.quantity import Quantity
+from catoni_cli.model.level import Level, RecordLevels
+from catoni_cli.model.quantity import Quantity, q_of
 from catoni_cli.model.sampling import RowAverages, Sampling
 from catoni_cli.numerics.arrays import Array, require
 
@@ -102,19 +102,32 @@ def _methods(units: Units[Any], claim: Claim, question: Question) -> Iterator[Se
     yield [(one, np.flatnonzero(np.isin(index, own))) for one, own in served.items()]
 
 
+def _unequal_levels(
+    units: Units[Any], claim: Claim, question: Question
+) -> RecordLevels | None:
+    """Each record's level, if eps is divided and the units say in what fractions."""
+    if units.eps_fractions is None or not question.shares_eps:
+        return None
+    whole = Level(claim.level.total, claim.level.side)
+    return RecordLevels(whole.shared(len(question.quantities)), units.eps_fractions)
+
+
 def found_by(
     served: Served, units: Units[Any], claim: Claim, question: Question
 ) -> Finding:
-    finding, gate = Finding(units, *claim), question.gate
+    unequal = _unequal_levels(units, claim, question)
+    finding, gate = Finding(units, *claim, unequal), question.gate
     records = np.flatnonzero(units.present)
     for method, places in served:
         data = units.data.take(places)
-        ends = method.checked_ends(data, claim.level)
+        # Units may set `eps_fractions` only if their method accepts `RecordLevels`.
+        level = cast(Level, unequal.take(records[places])) if unequal else claim.level
+        ends = method.checked_ends(data, level)
         name = method.name_in(question.choice.family if question.choice else "mean")
         finding.fill(records[places], method, name, ends)
-        finding.workings += method.workings_for(data, claim.level)
+        finding.workings += method.workings_for(data, level)
         if gate and "undecided" in gate.verdicts(ends.lower, ends.upper):
-            sizes = method.size_to_decide(data, ends, gate, claim.level)
+            sizes = method.size_to_decide(data, ends, gate, level)
             finding.approx_n[records[places]] = sizes
 
     def method_of(data: Any, level: Level = claim.level) -> Method[Any]:
@@ -124,6 +137,13 @@ def found_by(
         return method_for(claim.quantity, units.sampling, units.known, sizes, level)
 
     def verdict_at(record: int, level: Level) -> str:
+        if unequal:
+            # `level` is the stricter form of an equal part of eps, which this record lacks.
+            factor = units.variance_factors[q_of(claim.quantity)].item(record)
+            stricter = doubts.stricter(finding.level_of(record), factor)
+            if stricter is None:
+                return "undecided"
+            level = stricter
         data = units.data.take(records.searchsorted([record]))
         ends = method_of(data, level).checked_ends(data, level)
         return gate.verdict(ends.lower.item(), ends.upper.item())

@@ -11,7 +11,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Ends, Method
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.level import Level
+from catoni_cli.model.level import Level, RecordLevels
 from catoni_cli.model.quantity import Quantity, q_of
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, texts
@@ -22,10 +22,21 @@ _OF_THE_UNITS = (
 
 
 class Finding:
-    """One claim about every sample, filled in a method at a time."""
+    """One claim about every sample, filled in a method at a time.
 
-    def __init__(self, units: Units[Any], quantity: Quantity, level: Level) -> None:
+    `level` is a record's level if eps is divided equally. `unequal` overrides it, so ask
+    `level_of` for the level of a given record.
+    """
+
+    def __init__(
+        self,
+        units: Units[Any],
+        quantity: Quantity,
+        level: Level,
+        unequal: RecordLevels | None = None,
+    ) -> None:
         self._units, self.quantity, self.level = units, quantity, level
+        self.levels = RecordLevels.of(unequal or level, units.present.size)
         size = units.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
@@ -40,6 +51,10 @@ class Finding:
         self.workings: list[Working] = []
         self.terms: list[tuple[str, str]] = []  # each method's name and assumptions
         self._term = np.zeros(size, dtype=int)
+
+    def level_of(self, record: int) -> Level:
+        """The level of one record, which must have some part of eps."""
+        return self.levels.at_fraction(self.levels.fractions[record])
 
     def fill(self, records: Array, method: Method[Any], name: str, ends: Ends) -> None:
         self.estimate[records], self.lower[records] = ends.estimate, ends.lower

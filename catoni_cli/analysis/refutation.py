@@ -13,6 +13,7 @@ from catoni_cli.analysis.rows.units import Units
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Method
 from catoni_cli.model.gate import Gate
+from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast
 from catoni_cli.model.sampling import what_n_counts
 from catoni_cli.numerics.arrays import floats
@@ -33,12 +34,16 @@ def refuse_irrefutable(
         raise InputError(
             units.placed(record, f"{finding.note[record]}, {_NEVER_FAILS}")
         )
+    fractions = finding.levels.fractions
+    for record in np.flatnonzero(fractions == 0).tolist():
+        cause = f"{finding.note[record]}, {_NEVER_FAILS}; add rows, or drop --fail-on"
+        raise InputError(units.placed(record, cause))
     low, high = _extremes(finding, units, gate)
 
-    def refutable(data: Any, least: float) -> bool:
+    def refutable(data: Any, level: Level, least: float) -> bool:
         for ends in (low, high), (high, low):
             against = data.constant_at(*ends, least)
-            found = method_of(against).checked_ends(against, finding.level)
+            found = method_of(against).checked_ends(against, level)
             if gate.verdicts(found.lower, found.upper)[0] == "refuted":
                 return True
         return False
@@ -46,12 +51,15 @@ def refuse_irrefutable(
     undecided = np.flatnonzero(
         gate.verdicts(finding.lower, finding.upper) == "undecided"
     )
+    # Of the records of one size, the one with the least eps is the hardest to refute.
+    undecided = undecided[np.argsort(fractions[undecided], kind="stable")]
     _, firsts = np.unique(units.data.sizes[undecided], axis=0, return_index=True)
     for record in undecided[firsts].tolist():
         data = units.data.take(np.array([record]))
-        if refutable(data, 1):
+        level = finding.level_of(record)
+        if refutable(data, level, 1):
             continue
-        needed = _least_size(partial(refutable, data))
+        needed = _least_size(partial(refutable, data, level))
         cause = f"no values could refute the gate, {_NEVER_FAILS}; "
         if needed is None:
             cause += "check the gate against the range, and any q"

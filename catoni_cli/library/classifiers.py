@@ -33,14 +33,19 @@ def metric_intervals(
     """An interval for a classifier's true accuracy, precision, recall, specificity and F1.
 
     Each holds with probability at least 1 - eps, if the rows are independent draws from one
-    law. The positive class is 1; with other labels, each true class gets its intervals.
+    distribution. If every label is 0 or 1, the positive class is 1, and the claim assumes that
+    no other label can occur. With other labels, each true class gets its intervals.
 
     Args:
         predicted: the classes that the model gave; or `Observations` of them, with `where`,
             `by`, `literal`, `independent`, `missing`, and `equals` for the positive class.
         label: the true classes.
         metric: one or several of the names above, in lower case. A gate needs it.
-        eps, side, gate, joint: as for `mean_intervals`.
+        eps, side: as for `mean_intervals`.
+        gate: as for `mean_intervals`. Under a gate on specificity, a prediction that is no
+            true class is an error, unless `literal` is set.
+        joint: divide eps, so that all the intervals hold at once. Except for recall, a
+            common class gets more of it than a rare one.
 
     >>> found = metric_intervals([1, 1, 0, 0, 0] * 20, [1, 0, 0, 0, 0] * 20)
     >>> found["precision"].n, round(found["precision"].lower, 3)

@@ -1,4 +1,7 @@
-"""How often a threshold misses its target, beside the lowest whose own interval looks good."""
+"""How often a classifier's metrics miss their true values, and a threshold its target.
+
+A threshold is compared with the lowest one whose own interval looks good.
+"""
 
 import numpy as np
 from scipy import stats
@@ -8,6 +11,10 @@ from catoni_cli.intervals.metrics import CLOPPER_PEARSON, Hits
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets
 from tests.audit.means import EPS, RUNS, too_many
+from tests.support.classifiers import (
+    miss_rate_with_a_rare_third_class,
+    miss_rate_with_many_rare_classes,
+)
 
 LEVEL, TARGET = Level(EPS, "lower"), 0.9
 FINE = np.linspace(0, 1, 100_000)
@@ -89,6 +96,12 @@ def main():
     rows += [
         (f"F1, n = {n}", f1_misses(n, [0.05, 0.03, 0.92], random), None)
         for n in (30, 2000)
+    ]
+    rare_third = miss_rate_with_a_rare_third_class(RUNS, EPS, random)
+    many_rare = miss_rate_with_many_rare_classes(RUNS, EPS, random)
+    rows += [
+        ("Specificity, with a rare third class", rare_third, None),
+        ("Every precision at once, with thousands of rare classes", many_rare, None),
     ]
     print(
         "\n| A classifier | Ours | The interval at the chosen threshold |\n|---|--:|--:|"

@@ -14,6 +14,7 @@ from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import counted, joined, listed, quoted
 from catoni_cli.numerics.arrays import Array, require
+from catoni_cli.reading.cells import tidy_label
 from catoni_cli.reading.matching import Matching, is_fraction, key_of
 
 Key: TypeAlias = Decimal | str  # labels that match have the same one
@@ -35,11 +36,7 @@ class Confusion:
     names: list[str]  # of the classes
     true_classes: int
     respelled: list[list[str]]  # the spellings of each true word that has several
-
-    @property
-    def strays_are_negative(self) -> bool:
-        """Among many classes, to be called negative is only not to be called positive."""
-        return self.true_classes > 2
+    merges_spellings: bool  # some class is spelled in several ways, in either column
 
     @property
     def caveat(self) -> str:
@@ -54,8 +51,7 @@ class Confusion:
             return []
         wrong = int(np.count_nonzero(self.given >= self.true_classes))
         rows, never = counted(wrong, "prediction"), listed(strays, 3)
-        but = " (but as negative for specificity)" if self.strays_are_negative else ""
-        return [f"counted {rows} as wrong{but}, since the truth is never {never}"]
+        return [f"counted {rows} as wrong, since the truth is never {never}"]
 
     def variance_factors(self, *, gated: bool) -> Array:
         order = np.argsort(self.group, kind="stable")
@@ -122,6 +118,7 @@ def confusion_of(source: Source) -> Confusion:
         names=classes.names,
         true_classes=true_classes,
         respelled=respelled,
+        merges_spellings=classes.merges_spellings(),
     )
     _require_like_labels(table)
     return table
@@ -155,6 +152,14 @@ class _Classes:
             else:
                 self._later_spellings.setdefault(codes[at], []).append(label)
         return _recoded(rows, used, codes)
+
+    def merges_spellings(self) -> bool:
+        """Whether any two labels that were coded so far match without being the same text."""
+        return any(
+            tidy_label(spelling) != tidy_label(self.names[code])
+            for code, spellings in self._later_spellings.items()
+            for spelling in spellings
+        )
 
     def respelled(self) -> list[list[str]]:
         """The words so far that have several spellings. Such a fraction is refused."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import convex_root
@@ -16,35 +16,44 @@ _LEVELS = (2.3, 50.0)
 _LOG_SLACK = 1e-10  # far above the rounding error of a log tail
 
 
-def serves(level: float) -> bool:
-    return _LEVELS[0] <= level <= _LEVELS[1]
+def serves(level: Numbers) -> Array:
+    """Whether `clopper_pearson` may be used at each level."""
+    return np.logical_and(_LEVELS[0] <= level, level <= _LEVELS[1])
 
 
-def clopper_pearson(ones: Array, n: Array, level: float) -> tuple[Array, Array]:
-    """The lower and the upper ends. Each fails with probability at most exp(-level)."""
-    lower = cellwise(partial(_end, level, 1), ones, n - ones)
-    return lower, cellwise(partial(_end, level, -1), n - ones, ones)
+def clopper_pearson(ones: Array, n: Array, level: Numbers) -> tuple[Array, Array]:
+    """The lower and the upper ends. Each fails with probability at most exp(-level).
+
+    `level` is one number, or one for each count.
+    """
+    levels = floats(level)
+    scores = np.vectorize(normal_quantile, otypes=[float])(np.exp(-levels))
+    lower = cellwise(partial(_end, 1), ones, n - ones, levels, scores)
+    return lower, cellwise(partial(_end, -1), n - ones, ones, levels, scores)
 
 
 @quiet
-def _end(level: float, sign: int, hits: Array, misses: Array) -> Array:
+def _end(sign: int, hits: Array, misses: Array, level: Array, z: Array) -> Array:
     """The lower end for the rate of the hits; for sign -1, 1 less that."""
     a, b = np.maximum(hits, 1), misses + 1
-    odds = hits / b * np.exp(-_fall_of_log_odds(a, b, level)) * (1 - 8 * ULP)
+    odds = hits / b * np.exp(-_fall_of_log_odds(a, b, level, z)) * (1 - 8 * ULP)
     own, other = (odds / (1 + odds), 1 / (1 + odds))[::sign]
     # Near 1, only the complement has digits to spare.
     return floats(np.where(other < own, np.nextafter(1 - other, float(sign < 0)), own))
 
 
-def _fall_of_log_odds(a: Array, b: Array, level: float) -> Array:
+def _fall_of_log_odds(a: Array, b: Array, level: Array, z: Array) -> Array:
     """From the mean of Beta(a, b) to its quantile of exp(-level), and never less.
 
+    `z` is the normal score whose tail is exp(-level).
     The log of the odds has a log-concave density, so -log of its tail is convex.
     """
-    total, z = a + b, normal_quantile(math.exp(-level))
+    total = a + b
     log_peak = np.log(a * b / (math.tau * total)) / 2 + stirling_error(total)
     log_peak -= stirling_error(a) + stirling_error(b)
-    depth = math.ceil(55 / z**2) * 2 + 8  # enough for nine digits
+    depth = (
+        math.ceil(55 / z.min(initial=math.inf) ** 2) * 2 + 8
+    )  # enough for nine digits
 
     def step(t: Array) -> Array:
         lowered = a * np.exp(-t)

@@ -42,18 +42,17 @@ def exact(name, given, truth, positive, eps):
     return [n, *(2 * found / (1 + found) if name == "f1" else found)]
 
 
-@pytest.mark.parametrize("joint", [False, True])
-def test_every_group_and_class(joint):
+def test_every_group_and_class():
     random = np.random.default_rng(2)
     truth, group = random.choice([*"abc"], 600), random.choice([*"yx"], 600)
     given = np.where(random.random(600) < 0.6, truth, random.choice([*"abcd"], 600))
-    found = metric_intervals(Observations(given, by=group), truth, eps=0.1, joint=joint)
+    found = metric_intervals(Observations(given, by=group), truth, eps=0.1)
     labels = [(None, "accuracy"), *((one, name) for one in "abc" for name in NAMES[1:])]
     assert [(one.group, one.class_, one.metric) for one in found] == [
         (own, *label) for own in "xy" for label in labels
     ]
     for one in found:
-        rows, eps = group == one.group, 0.05 / (26 if joint else 1)
+        rows, eps = group == one.group, 0.05
         expected = exact(one.metric, given[rows], truth[rows], one.class_, eps)
         assert [one.n, one.estimate, one.lower, one.upper] == pytest.approx(
             expected, rel=1e-6
@@ -199,15 +198,6 @@ def test_refusals(catoni, flags, counts, words):
 def test_numbers_that_are_classes(catoni, flags, counts, accuracy):
     line = f"{LINE} {flags} --metric accuracy --get estimate"
     assert catoni(line, table(counts)).out == f"{accuracy}\n"
-
-
-def test_a_stray_is_wrong_for_specificity_between_two_classes(catoni):
-    counts = {"1,1": 5, "0,0": 6, "1,0": 1, "ERROR,0": 3, "ERROR,1": 2}
-    line = f"{LINE} --metric specificity --get estimate"
-    assert catoni(line, table(counts)).out == "0.6\n"  # of class 1 alone
-    assert catoni(line, table({"0,0": 3, "ERROR,0": 1})).out == "0.75\n"
-    outcome = catoni(f"{line} --equals 1", table(counts | {"2,2": 10}))
-    assert outcome.out == "0.95\n" and "negative for specificity" in outcome.err
 
 
 def test_a_small_group_may_hold_a_stray():

@@ -1,0 +1,36 @@
+"""Divide eps among a classifier's metrics when the sample decides which classes are reported.
+
+An equal division is not valid then, because the number of classes is random. The proof of
+this division is in docs/theorems.md, under "Metrics for every class at once".
+"""
+
+import numpy as np
+
+from catoni_cli.numerics.arrays import Array, floats
+
+
+def eps_fractions(
+    metrics: Array, denominators: Array, group_sizes: Array, true_classes: int
+) -> Array:
+    """Each record's fraction of eps, such that all the intervals hold at once.
+
+    Args:
+        metrics: the name of the metric in each record of a group; shape (records,).
+        denominators: each record's `n`; shape (groups, records).
+        group_sizes: each group's number of rows; shape (groups,).
+        true_classes: the number of classes that the truth has, in all groups together.
+    """
+    # Avoid 0/0 in a group whose rows were all skipped.
+    rows = np.maximum(group_sizes, 1)[:, None]
+    within_metric = {
+        "accuracy": 1.0,
+        "precision": denominators / rows,
+        "recall": 1 / true_classes,
+        "specificity": (rows - denominators) / rows,
+        "f1": denominators / (2 * rows),  # a wrong row counts for two classes
+    }
+    fractions = np.select(
+        [metrics == name for name in within_metric], list(within_metric.values())
+    )
+    parts = group_sizes.size * len(set(metrics))
+    return floats(fractions.ravel() / parts)

@@ -1,9 +1,9 @@
 """Arrays, Series and DataFrames as rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, get_args
+from typing import Any, SupportsFloat, get_args
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from catoni_cli.model.choices import Missing
 from catoni_cli.model.where import Where
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.arrays import Columns, columns_of
-from catoni_cli.reading.formats.in_memory import ArrayTable
+from catoni_cli.reading.formats.in_memory import ArrayTable, label_of
 from catoni_cli.reading.matching import Sought
 
 
@@ -87,8 +87,14 @@ class Observations:
 
     def __post_init__(self) -> None:
         require(
-            self.missing in get_args(Missing), 'missing is "error", "skip" or "worst"'
+            isinstance(self.missing, str) and self.missing in get_args(Missing),
+            'missing is "error", "skip" or "worst"',
         )
+        for name, number in ("above", self.above), ("block", self.block):
+            require(
+                number is None or _is_number(number),
+                f"--{name} takes one number",
+            )
         require(
             self.count is None or self.trials is None,
             "give --count or --trials, not both",
@@ -125,7 +131,7 @@ def table_of(
         by=added(rows.by, "by"),
         strata=(strata := added(rows.strata, "stratum")),
         sizes=_sizes_of(rows, [columns[int(at)][0] for at in strata]),
-        equals=None if rows.equals is None else str(rows.equals),
+        equals=None if rows.equals is None else label_of(rows.equals),
         clip=rows.clip,
         minus=lone("minus", "other"),
         above=rows.above,
@@ -157,7 +163,7 @@ def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
     if hasattr(sizes, "reset_index") and (sizes.ndim == 1 or any(sizes.index.names)):
         sizes = sizes.reset_index(name="") if sizes.ndim == 1 else sizes.reset_index()
     pairs = list(sizes.items()) if isinstance(sizes, Mapping) else []
-    if pairs and all(np.ndim(size) == 0 for _, size in pairs):
+    if pairs and all(_is_scalar(size) for _, size in pairs):
         table = [
             (*(label if isinstance(label, tuple) else [label]), size)
             for label, size in pairs
@@ -173,6 +179,22 @@ def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
             "--sizes takes one size for each label, or a table with named columns",
         )
     return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata)
+
+
+def _is_number(value: object) -> bool:
+    return (
+        isinstance(value, SupportsFloat)
+        and _is_scalar(value)
+        and not isinstance(value, np.timedelta64)
+    )
+
+
+def _is_scalar(value: object) -> bool:
+    return (
+        isinstance(value, str)
+        or not isinstance(value, Sized)
+        or getattr(value, "ndim", 1) == 0
+    )
 
 
 def as_input(table: ArrayTable, name: str = "") -> Input:

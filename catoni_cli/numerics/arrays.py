@@ -19,11 +19,27 @@ PAD = 2.0**-42  # a thousand roundings, yet far inside the promised 1e-9
 quiet = np.errstate(all="ignore")
 
 
+TIMES_TO_NUMBERS = (
+    'convert durations to a unit of your choice, as with x / np.timedelta64(1, "s"), or '
+    "x.dt.total_seconds(fractional=True) in polars; from dates, first subtract a start"
+)
+
+
 def floats(values: ArrayLike) -> Array:
+    """The values as an array of doubles. What NumPy would silently distort is refused."""
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        require(not np.any(values.mask), "a masked cell is a missing value; drop it")
     try:
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+        array = np.asarray(values)
+        if array.dtype.kind not in "mMc":
+            return np.asarray(array, dtype=np.float64)
+    except MemoryError:
+        raise
+    except Exception as error:  # each array library raises classes of its own
         raise InputError(f"expected numbers in a regular array ({error})") from None
+    # NumPy would drop an imaginary part, and count a time in whatever unit stores it.
+    remedy = "pass the real parts" if array.dtype.kind == "c" else TIMES_TO_NUMBERS
+    raise InputError(f"expected real numbers, not {array.dtype}; {remedy}")
 
 
 def padded(values: ArrayLike, pads: float = 1) -> Array:

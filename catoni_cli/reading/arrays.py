@@ -39,22 +39,23 @@ def columns_of(data: Any) -> Columns:
 
 
 def _names_of(data: Any) -> list[Any] | None:
-    if isinstance(data, Mapping):
+    # One of SciPy's sparse formats is a dict too.
+    if isinstance(data, Mapping) and not hasattr(data, "toarray"):
         return list(data)
     if isinstance(data, np.ndarray):
         return list(data.dtype.names) if data.dtype.names else None
-    if hasattr(data, "column_names"):  # PyArrow's `columns` are the arrays
+    if hasattr(type(data), "column_names"):  # PyArrow's `columns` are the arrays
         index = (data.schema.pandas_metadata or {}).get("index_columns", [])
         return [name for name in data.column_names if name not in index]
-    return list(data.columns) if hasattr(data, "columns") else None
+    return list(data.columns) if hasattr(type(data), "columns") else None
 
 
 def _nested_columns(data: Any) -> list[Any] | None:
     """A list of lists holds rows, as it does for NumPy. A list of arrays holds columns."""
     if _dimensions(data) != 2:
         return None
-    if isinstance(data, np.ndarray):
-        return list(data.T)
+    if hasattr(data, "ndim"):  # NumPy's array, or another library's
+        return list(np.asanyarray(data).T)
     require(
         all(_dimensions(one) == 1 and len(one) == len(data[0]) for one in data),
         _ONE_ENTRY_A_ROW,
@@ -70,6 +71,10 @@ def _nested_columns(data: Any) -> list[Any] | None:
 
 
 def _dimensions(data: Any) -> int:
+    require(
+        not hasattr(type(data), "toarray"),
+        "a sparse matrix is not read; convert it with .toarray()",
+    )
     if isinstance(data, list | tuple):
         return 1 + (_dimensions(data[0]) if data else 0)
     ordered = hasattr(data, "__getitem__") and hasattr(data, "__len__")

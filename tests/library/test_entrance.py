@@ -99,7 +99,7 @@ def test_a_file_and_its_arrays_get_the_same_answer(catoni, seed):
         np.ma.array([1.0, 99.0, 3.0], mask=[0, 1, 0]),
         np.ma.array([1, 99, 3], mask=[0, 1, 0]),
         list(np.ma.array([1.0, 99.0, 3.0], mask=[0, 1, 0])),
-        np.array([1, "NaT", 3], dtype="timedelta64[ms]"),
+        np.array([1, "NaT", 3], dtype="timedelta64[ms]") / np.timedelta64(1, "ms"),
         pd.Series([1, None, 3], dtype="Int64"),
         pd.Series([1, pd.NA, 3.0], dtype=object),
         pl.Series([1, None, 3]),

@@ -166,7 +166,7 @@ def as_parquet(columns, names=None, **metadata):
         ),
         (pa.array([one.bytes for one in IDS], pa.uuid()), list(map(str, IDS))),
         (pa.array([False, True]), ["False", "True"]),
-        (pa.array([1, 2], pa.duration("ns")), ["1", "2"]),
+        (pa.array([1, 2], pa.duration("ns")), ["0.000000001s", "0.000000002s"]),
     ],
     ids=lambda value: str(getattr(value, "type", "")),
 )

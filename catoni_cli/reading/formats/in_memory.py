@@ -1,11 +1,15 @@
 """Arrays, Series and lists as a table. Their cells are read as those of a Parquet file are."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Missing
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.arrays import Columns, plain_numbers, require_same_rows
@@ -22,7 +26,8 @@ _HEAD_ROWS = 1000
 class _Column:
     """PyArrow is loaded only for labels, and for cells that are not plain numbers."""
 
-    def __init__(self, cells: Any) -> None:
+    def __init__(self, name: str, cells: Any) -> None:
+        self._description = f"column {quoted(name)}" if name else "the column"
         self._cells = cells
 
     @cached_property
@@ -31,31 +36,59 @@ class _Column:
 
     @cached_property
     def _typed(self) -> Any:
-        from catoni_cli.reading.formats import typed
+        from catoni_cli.reading.formats.python_cells import to_arrow
 
-        return typed.from_python(self._cells)
+        return to_arrow(self._cells)
 
-    def numbers(self, rows: slice) -> Cells:
+    @contextmanager
+    def _arrow_errors_reported(self) -> Iterator[None]:
+        """Arrow has many types, and each of its functions accepts only some."""
+        import pyarrow as pa
+
+        try:
+            yield
+        except pa.ArrowException as error:
+            raise InputError(
+                f"PyArrow cannot read {self._description}; "
+                f"convert it to plain numbers or text ({error})"
+            ) from None
+
+    def numbers(self, rows: slice, only_matched: bool) -> Cells:
+        """A column that is only matched, as by `equals`, may hold labels instead."""
         if self._plain is not None:
             return np.asarray(self._plain[rows])
         from catoni_cli.reading.formats import typed
 
-        return typed.numbers_of(self._typed[rows])
+        with self._arrow_errors_reported():
+            kind = typed.value_type(self._typed.type)
+            if typed.is_bytes(kind) or not (cause := typed.why_not_numbers(kind)):
+                return typed.numbers_of(self._typed[rows])
+        if only_matched:
+            return self.labels(rows)
+        raise InputError(f"{self._description} {cause}")
 
     def labels(self, rows: slice) -> Texts:
         from catoni_cli.reading.formats import typed
 
-        return typed.labels_of(self._typed[rows])
-
-    @property
-    def time_unit(self) -> str:
-        return "" if self._plain is not None else getattr(self._typed.type, "unit", "")
+        with self._arrow_errors_reported():
+            return typed.labels_of(self._typed[rows])
 
     def holds_truths(self) -> bool:
         if self._plain is not None:
             return getattr(self._cells, "dtype", None) == np.dtype(bool)
-        head = self._typed.drop_null()[:_HEAD_ROWS].to_pylist()
-        return are_truths(map(str, head))
+        from catoni_cli.reading.formats import typed
+
+        with self._arrow_errors_reported():
+            kind = typed.value_type(self._typed.type)
+            if not (typed.is_text(kind) or kind == "bool"):
+                return False
+            head = islice(filter(attrgetter("is_valid"), self._typed), _HEAD_ROWS)
+            return are_truths(str(cell.as_py()) for cell in head)
+
+
+def label_of(value: object) -> str:
+    """The text that a cell with this value has, for comparing it with a column's cells."""
+    return str(_Column("the value to match", [value]).labels(slice(1)).at(0))
 
 
 class ArrayTable(Table):
@@ -73,7 +106,7 @@ class ArrayTable(Table):
             [],
             Settings(skip_footer=0, missing=missing, literal=literal),
         )
-        self._columns = [_Column(cells) for _, cells in columns]
+        self._columns = [_Column(name, cells) for name, cells in columns]
         self._height = len(columns[0][1])
 
     def find(self, wanted: str) -> int:
@@ -92,12 +125,13 @@ class ArrayTable(Table):
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
-        for column in columns:
-            column.typed_unit = self._columns[column.rule.column].time_unit
         for start in range(0, self._height, _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             yield Rows.numbered(
-                [self._columns[at].numbers(part) for at in request.number_columns],
+                [
+                    self._columns[rule.column].numbers(part, bool(rule.text_columns))
+                    for rule in request.numbers
+                ],
                 {at: self._columns[at].labels(part) for at in request.text_columns},
                 "position",
                 start,

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -10,15 +11,24 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.formats import pandas_types
 from catoni_cli.reading.formats.ahead import ahead
-from catoni_cli.reading.formats.typed import is_numeric, is_text, labels_of, numbers_of
+from catoni_cli.reading.formats.typed import (
+    is_numeric,
+    is_text,
+    labels_of,
+    numbers_of,
+    value_type,
+    why_not_numbers,
+)
+from catoni_cli.reading.formats.versioned import require_plain_folder
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Cells, Rows, Texts
 from catoni_cli.reading.settings import Request, Settings
@@ -32,15 +42,21 @@ class _Leaf(NamedTuple):
     names: tuple[str, ...]
     positions: tuple[int, ...]  # names may repeat
     type: Any
+    # For periods and intervals that are read as their plain storage type.
+    pandas_field: Any = None
 
 
 def _leaves(fields: Any, above: _Leaf) -> Iterator[_Leaf]:
+    """The columns of a schema, with each struct replaced by its own fields."""
     for position, field in enumerate(fields):
-        kind = (
-            field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-        )
+        kind = value_type(field.type)
         leaf = _Leaf((*above.names, field.name), (*above.positions, position), kind)
-        if pa.types.is_struct(kind):
+        if name := pandas_types.stored_type_name(field):
+            # An opaque type is never taken for an integer or a struct.
+            yield leaf._replace(
+                type=pa.opaque(kind, name, "pandas"), pandas_field=field
+            )
+        elif pa.types.is_struct(kind):
             yield from _leaves(kind, leaf)
         else:
             yield leaf
@@ -79,32 +95,59 @@ def open_folder(path: str, settings: Settings) -> Table:
     """The parts in the order of their paths. A folder named KEY=VALUE gives a column."""
     from pyarrow import dataset
 
-    for log in Path(path).glob("_*/"):  # PyArrow passes over these
-        require(
-            not log.is_dir(),
-            f"{log} may say that some parts are out of date; export the table first",
-        )
     checked = dataset.ParquetFileFormat(page_checksum_verification=True)
-    opened = partial(dataset.dataset, path, format=checked, partitioning="hive")
+    open_dataset = partial(dataset.dataset, path, format=checked)
     with _faults_reported():
-        parts = opened()
-        own = {part.path: part.physical_schema for part in parts.get_fragments()}
-        schemas = [parts.schema, *own.values()]
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        for name, other in own.items():
-            # PyArrow would fill an absent column with nulls, and spoil a float32 0.3.
-            widened = any(
-                field.type == pa.float32() != schema.field(field.name).type
-                for field in other
-            )
-            if widened or set(other.names) != set(schemas[1].names):
-                raise InputError(
-                    f"the columns of {name} differ from those of another part; "
-                    "give the files one by one"
-                )
-        whole = opened(schema=schema)
+        listing = open_dataset(schema=pa.schema([]))  # with a schema, it opens no file
+        require_plain_folder(Path(path), listing.files)
+        stored = _common_schema(
+            {part.path: part.physical_schema for part in listing.get_fragments()}
+        )
+        # Keys are text, or 007 and 7 would be one. If the files hold a key's column too,
+        # as those from polars do, it is read from them, with its own type.
+        keys = pa.schema(
+            (key, pa.string())
+            for key in _partition_keys(path, listing.files)
+            if key not in stored.names
+        )
+        schema = pa.schema([*stored, *keys], stored.metadata)
+        whole = open_dataset(schema=schema, partitioning=dataset.HivePartitioning(keys))
         batches = partial(whole.to_batches, batch_readahead=1, fragment_readahead=1)
         return ParquetTable(schema, batches, settings)
+
+
+def _partition_keys(folder: str, files: list[str]) -> list[str]:
+    """Each KEY of the subfolders named KEY=VALUE, outermost first."""
+    subfolders = (Path(os.path.relpath(file, folder)).parent for file in files)
+    names = (name for subfolder in subfolders for name in subfolder.parts)
+    keys = (unquote(name.partition("=")[0]) for name in names if "=" in name)
+    return list(dict.fromkeys(keys))
+
+
+def _common_schema(schemas: dict[str, Any]) -> Any:
+    """The schema that holds every part's values unchanged, from each file's schema."""
+    if not schemas:
+        return pa.schema([])
+    common = pa.unify_schemas(list(schemas.values()), promote_options="permissive")
+    first = next(iter(schemas.values()))
+    for file, schema in schemas.items():
+        # PyArrow would fill an absent column with nulls, spoil a float32 0.3 by widening
+        # it, and read one part's monthly periods as another's daily ones.
+        if set(schema.names) != set(first.names) or any(
+            field.type == pa.float32() != common.field(field.name).type
+            or _extension_of(field) != _extension_of(first.field(field.name))
+            for field in schema
+        ):
+            raise InputError(
+                f"the columns of {file} differ from those of another part; "
+                "give the files one by one"
+            )
+    return common
+
+
+def _extension_of(field: Any) -> bytes | None:
+    """The parameters of an extension type that PyArrow does not know."""
+    return (field.metadata or {}).get(b"ARROW:extension:metadata") or None
 
 
 class ParquetTable(Table):
@@ -161,12 +204,10 @@ class ParquetTable(Table):
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
         kinds = [self._leaves[index].type for index in request.number_columns]
-        for index, kind in zip(request.number_columns, kinds, strict=True):
-            if not (is_numeric(kind) or is_text(kind) or pa.types.is_null(kind)):
-                raise InputError(
-                    f"column {quoted(self.names[index])} holds {kind}, not numbers; "
-                    "choose another with -c, or save it as numbers"
-                )
+        for rule, kind in zip(request.numbers, kinds, strict=True):
+            # A column that is only matched, as by --equals, may hold any labels.
+            if not rule.text_columns and (cause := why_not_numbers(kind)):
+                raise InputError(f"column {quoted(self.names[rule.column])} {cause}")
         if self.settings.decimal and not any(map(is_text, kinds)):
             raise InputError(
                 "--decimal has no meaning for Parquet's own numbers; drop it"
@@ -180,8 +221,12 @@ class ParquetTable(Table):
             batch: tuple[int, dict[int, Any]],
         ) -> tuple[list[Cells], dict[int, Texts]]:
             arrays = batch[1]
-            numbers = [numbers_of(arrays[index]) for index in request.number_columns]
-            return numbers, {index: labels_of(arrays[index]) for index in as_text}
+            texts = {index: self._labels(index, arrays[index]) for index in as_text}
+            numbers = [
+                texts[index] if why_not_numbers(kind) else numbers_of(arrays[index])
+                for index, kind in zip(request.number_columns, kinds, strict=True)
+            ]
+            return numbers, texts
 
         first = 1
         with _faults_reported():
@@ -189,6 +234,11 @@ class ParquetTable(Table):
             for (height, _), (numbers, texts) in ahead(cells, batches):
                 yield Rows.numbered(numbers, texts, "row", first)
                 first += height
+
+    def _labels(self, index: int, array: Any) -> Texts:
+        if (field := self._leaves[index].pandas_field) is not None:
+            array = pandas_types.restore(array, field)
+        return labels_of(array)
 
     def _batches(
         self, columns: list[int], size: int

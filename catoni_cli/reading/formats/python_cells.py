@@ -1,0 +1,99 @@
+"""Convert a column in memory (a list, or a NumPy, pandas or polars array) to Arrow."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from catoni_cli.errors import InputError
+from catoni_cli.reading.formats import arrow
+
+_MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
+_EXACT_NUMBER_TYPES = {int, float, np.int64, np.float64}
+_ARROW_TIME_UNITS = ("s", "ms", "us", "ns")
+# What PyArrow raises for cells that have no Arrow type.
+_CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+
+
+def to_arrow(cells: Any) -> Any:
+    """The cells as one Arrow array, in which masked cells, NaN, NaT and None are nulls.
+
+    Cells of mixed types, or of a type that Arrow lacks, become the text that they print as.
+    """
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return arrow.one_chunk(cells)
+    dtype = getattr(cells, "dtype", np.dtype(object))
+    if hasattr(cells, "to_arrow"):  # polars
+        # An Object column would export its cells' memory addresses.
+        if str(dtype) != "Object":
+            with suppress(*_CONVERSION_ERRORS):
+                return arrow.one_chunk(cells.to_arrow())
+    elif str(dtype) != "object":
+        with suppress(*_CONVERSION_ERRORS):
+            return _convert(cells)
+    return _from_objects(cells)
+
+
+def _convert(cells: Any) -> Any:
+    """Let PyArrow convert the cells, after giving durations a unit that it has."""
+    is_duration = isinstance(cells, np.ndarray) and cells.dtype.kind == "m"
+    if is_duration and np.datetime_data(cells.dtype)[0] not in _ARROW_TIME_UNITS:
+        cells = cells.astype("timedelta64[s]", casting="safe")
+    return arrow.one_chunk(pa.array(cells, from_pandas=True))
+
+
+def _from_objects(cells: Any) -> Any:
+    """Convert cells that are each a Python object, and so may be of any type."""
+    cells = list(cells)
+    types = set(map(type, cells))
+    if types != {str} and not types <= _EXACT_NUMBER_TYPES:
+        cells = [None if _is_missing(cell) else cell for cell in cells]
+        types = set(map(type, cells)) - {type(None)}
+    # PyArrow would force mixed cells into the first one's type. It reads
+    # [datetime(2020, 1, 1), 5] as two dates, for example.
+    if len(types) <= 1 or types <= _EXACT_NUMBER_TYPES:
+        with suppress(*_CONVERSION_ERRORS):
+            if types == {np.timedelta64}:
+                return _convert(np.array(cells, dtype="timedelta64"))
+            # PyArrow would drop the nanoseconds of a list of pandas's times.
+            if any(kind.__module__.startswith("pandas") for kind in types):
+                return _convert(import_module("pandas").array(cells))
+            return _convert(cells)
+    try:
+        return pa.array(list(map(_cell_text, cells)), pa.string())
+    except InputError:
+        raise
+    except (
+        ValueError
+    ) as error:  # a lone surrogate, or an integer of thousands of digits
+        raise InputError(f"a cell cannot be read as text; fix it ({error})") from None
+
+
+def _is_missing(cell: Any) -> bool:
+    if isinstance(cell, float | np.floating | np.timedelta64 | np.datetime64):
+        return bool(cell != cell)
+    return type(cell).__name__ in _MISSING_TYPES
+
+
+def _cell_text(cell: Any) -> str | None:
+    """The text of one cell, provided that the text stands for a single value."""
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, complex | np.complexfloating):  # 2j would be read as 2, in "j"
+        raise InputError(
+            "a cell holds a complex number; pass the real parts or the absolute values"
+        )
+    text = str(cell)
+    # An object with no text of its own prints its memory address.
+    if isinstance(cell, Collection) or re.search(r" at 0x[0-9a-fA-F]+>", text):
+        raise InputError(
+            f"a cell of type {type(cell).__name__} is not a number or a label; "
+            "convert each cell to one number or one string"
+        )
+    return text

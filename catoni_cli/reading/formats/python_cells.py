@@ -13,7 +13,6 @@ from catoni_cli.errors import InputError
 from catoni_cli.reading.formats import arrow
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
-_EXACT_NUMBER_TYPES = {int, float, np.int64, np.float64}
 _ARROW_TIME_UNITS = ("s", "ms", "us", "ns")
 # What PyArrow raises for cells that have no Arrow type.
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
@@ -49,13 +48,11 @@ def _convert(cells: Any) -> Any:
 def _from_objects(cells: Any) -> Any:
     """Convert cells that are each a Python object, and so may be of any type."""
     cells = list(cells)
-    types = set(map(type, cells))
-    if types != {str} and not types <= _EXACT_NUMBER_TYPES:
+    types = set(map(type, cells)) - {type(None)}
+    if not _mix_safely(types):
         cells = [None if _is_missing(cell) else cell for cell in cells]
         types = set(map(type, cells)) - {type(None)}
-    # PyArrow would force mixed cells into the first one's type. It reads
-    # [datetime(2020, 1, 1), 5] as two dates, for example.
-    if len(types) <= 1 or types <= _EXACT_NUMBER_TYPES:
+    if len(types) == 1 or _mix_safely(types):
         with suppress(*_CONVERSION_ERRORS):
             if types == {np.timedelta64}:
                 return _convert(np.array(cells, dtype="timedelta64"))
@@ -71,6 +68,14 @@ def _from_objects(cells: Any) -> Any:
         ValueError
     ) as error:  # a lone surrogate, or an integer of thousands of digits
         raise InputError(f"a cell cannot be read as text; fix it ({error})") from None
+
+
+def _mix_safely(types: set[type]) -> bool:
+    """Whether PyArrow either converts cells of these types exactly, or raises an error.
+
+    It forces some mixtures into one type: [datetime(2020, 1, 1), 5] becomes two dates.
+    """
+    return types <= {int, float, np.int64, np.float64} or types <= {str, float}
 
 
 def _is_missing(cell: Any) -> bool:

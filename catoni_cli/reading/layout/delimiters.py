@@ -99,6 +99,7 @@ def best_split(head: Piece, settings: Settings) -> Split:
     if "\t" in present and " " not in present:
         present.append(" ")
     splits = [_split_by(head, mark, settings, least_width=2) for mark in present]
+    splits = _without_splits_of_free_text(splits, settings.wanted)
     if named := [one for one in splits if one.row_naming(settings.wanted) is not None]:
         splits = named
         if single.row_naming(settings.wanted) is None:
@@ -112,6 +113,51 @@ def best_split(head: Piece, settings: Settings) -> Split:
         if even and not single.data:
             return even[0]
     return _one_column_or(best, single, settings) if best.data else single
+
+
+def _without_splits_of_free_text(
+    splits: list[Split], wanted: tuple[str, ...]
+) -> list[Split]:
+    """Drop the candidates that only cut up the text inside another delimiter's cells.
+
+    Under "name,result,note", spaces find the name in "Ann,pass,good result here" and
+    a number in "Bo,fail,took 3 tries". But commas give every line the same width.
+    """
+    splits = [split for split in splits if not _names_too_late(split, splits, wanted)]
+    if not any(_is_rectangular(split, wanted) for split in splits):
+        return splits
+    return [
+        split
+        for split in splits
+        if _is_rectangular(split, wanted)
+        # A header such as "name x<tab>y" is split by both spaces and tabs.
+        or (split.evenness == 1 and split.row_naming(wanted) == 0)
+    ]
+
+
+def _is_rectangular(split: Split, wanted: tuple[str, ...]) -> bool:
+    """Whether a delimiter other than spaces gives every line below the titles one width."""
+    rows = split.rows[split.row_naming(wanted) or 0 :]
+    same_width = all(len(row.cells) == split.width for row in rows)
+    return same_width and _is_mostly_delimited(split)
+
+
+def _is_mostly_delimited(split: Split) -> bool:
+    return split.dialect.delimiter != " " and split.evenness > 0.5
+
+
+def _names_too_late(split: Split, rivals: list[Split], wanted: tuple[str, ...]) -> bool:
+    """Whether it finds the names only below the header that another delimiter finds.
+
+    Unlike the test of widths, this still works if there is a footnote or a broken row.
+    """
+    if (index := split.row_naming(wanted)) is None:
+        return False
+    return any(
+        rival.rows[header].line < split.rows[index].line
+        for rival in filter(_is_mostly_delimited, rivals)
+        if (header := rival.row_naming(wanted)) is not None
+    )
 
 
 def _is_even(split: Split, settings: Settings) -> bool:

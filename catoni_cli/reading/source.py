@@ -138,7 +138,10 @@ def _encoding_of(line: bytes) -> str:
 
     whole = line + bytes(-len(line) % 4)  # a line end of UTF-16 has a second byte
     likeliest = ["utf-8", "windows-1252", "latin-1"]
-    return str(UnicodeDammit(whole, user_encodings=likeliest).original_encoding)
+    decoded = UnicodeDammit(whole, user_encodings=likeliest)
+    # A byte order mark decides even if the line does not decode. In UTF-16, the emoji
+    # U+1F60A holds a newline byte, so the line may have been cut inside it.
+    return str(decoded.detector.sniffed_encoding or decoded.original_encoding)
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:

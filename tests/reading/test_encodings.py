@@ -31,3 +31,11 @@ def test_bytes_that_do_not_fit_are_refused(catoni, row, size):
     table = b"k,value\n" * ("{" not in row) + row.encode() * size + row.encode("cp1252")
     assert catoni(READ, table).refused("--encoding")
     assert catoni(f"{READ} --encoding cp1252", table).record["n"] == size + 1
+
+
+# In UTF-16, the first two emoji hold the byte of a newline and of a carriage return.
+@pytest.mark.parametrize("name", ["😊", "how 😍", "🚀", "上", "x" * 1998 + "😀" * 4])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_decides(catoni, name, encoding):
+    table = f"\ufeff{name},value\r\na,1\r\nb,3\r\n".encode(encoding)
+    assert catoni(READ, table).record["mean"] == 2

@@ -17,6 +17,13 @@ from catoni_cli.reading.tap import Tap
 _JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([{\["]|$|[^]]*(null|true|false|,\s*$)))')
 _BEFORE_JSON = re.compile(rb"\s*($|```|//|#)")
 _MOST_LINES_BEFORE_JSON = 100
+# A tag alone proves nothing: <NA> is a missing value, and <DATE>,<CLOSE> is a header.
+# So XML needs a declaration, a comment, an attribute or a closing tag.
+_OPENING_TAGS = re.compile(rb"\A(<[A-Za-z_][\w:.-]*/?>\s*)++")
+_XML = re.compile(
+    rb"(?i)<\?xml|<!doctype|<!--|<[\w:.-]+\s+[\w:.-]+=[\"']|[^<\n]*</[\w:.-]+>"
+)
+_MOST_LINES_OF_BARE_TAGS = 8
 
 
 @contextmanager
@@ -55,6 +62,10 @@ def open_table(
 
             _refuse_flags(settings, "JSON", text=True)
             yield open_json(head, line, settings)
+        elif _is_xml(head):
+            raise InputError(
+                "the input is XML or HTML, not a table; convert it to CSV or JSON"
+            )
         else:
             yield open_delimited(head, settings)
 
@@ -70,6 +81,15 @@ def _first_json_line(head: Head) -> int | None:
         if head.ended:
             break
     return None
+
+
+def _is_xml(head: Head) -> bool:
+    """Whether the text opens with markup. A stream is read no further than needed."""
+    for count in range(1, _MOST_LINES_OF_BARE_TAGS + 1):
+        text = head.lines(count, longest=MAX_DOCUMENT_BYTES).data.lstrip()
+        if rest := _OPENING_TAGS.sub(b"", text):
+            return text.startswith(b"<") and _XML.match(rest) is not None
+    return False
 
 
 def _refuse_flags(settings: Settings, kind: str, *, text: bool) -> None:

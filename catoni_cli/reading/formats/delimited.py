@@ -183,7 +183,12 @@ class DelimitedTable(Table):
             not settings.decimal and self.trusts_point()
         )
         try:
-            if settings.live:
+            if layout.is_go_output:
+                # The fast path would take "FAIL  example.com/m  0.2s" for a result.
+                for piece in pieces:
+                    lines = layout.dialect.rows(piece)
+                    yield from reader.carefully(ledger.rows_among(lines))
+            elif settings.live:
                 yield from reader.as_they_come(pieces)
             elif len(columns) >= _MANY_COLUMNS and pointed and not settings.takes_words:
                 yield from reader.in_blocks(pieces)

@@ -14,6 +14,7 @@ from catoni_cli.reading.cells import (
     is_word,
     name_key,
 )
+from catoni_cli.reading.layout import go_benchmarks
 from catoni_cli.reading.layout.delimiters import Split, best_split
 from catoni_cli.reading.layout.dialect import Dialect, Row
 from catoni_cli.reading.layout.header import carries_a_label, header_index
@@ -48,6 +49,7 @@ class Layout:
     subheaders: list[list[str]] = field(default_factory=list)  # units, or questions
     titles: frozenset[str] = frozenset()
     row_names: bool = False  # the first field has no name, as R writes it
+    is_go_output: bool = False
     notices: list[str] = field(default_factory=list)
 
 
@@ -74,7 +76,9 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
     bare = replace(settings, wanted=tuple(name.lstrip("# ") for name in wanted))
     if uncommented := _with_header_uncommented(head, bare):
         head, settings = uncommented, bare
-    body, comment = head, None
+    is_go_output = go_benchmarks.is_go_output(head.data)
+    body = _below_go_configuration(head) if is_go_output else head
+    first_line, comment = body.line, None
     while settings.header is not False and (found := _OPENING_COMMENT.match(body.data)):
         body, comment = _from_offset(body, found.end()), found["text"].decode()
     split = best_split(body, settings)
@@ -82,10 +86,11 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         return None
     header = header_index(split, settings)
     if header is None:
-        layout = _without_header(split, head.line, settings)
+        layout = _without_header(split, first_line, settings)
         _take_names_from_comment(layout, comment, body.line)
     else:
         layout = _with_header(split, header, settings)
+    layout.is_go_output = is_go_output
     if uncommented:
         layout.header_is_commented, first = True, name_key(layout.names[0])
         as_typed = (name for name in wanted if name_key(name.lstrip("# ")) == first)
@@ -110,6 +115,17 @@ def find_layout(head: Piece, settings: Settings) -> Layout | None:
         cells[:width] for cells in rows if fits(cells, width) and cells != names
     ]
     return layout if rows else None
+
+
+def _below_go_configuration(head: Piece) -> Piece:
+    """Leave out Go's `key: value` lines, which are titles however many words they have.
+
+    "note: hw acceleration disabled" is as wide as a result, and would pass for a header.
+    """
+    # A failure may stand among the titles, where nothing else would look at it.
+    for number, line in enumerate(head.data.decode().split("\n"), head.line):
+        go_benchmarks.refuse_failure(number, line)
+    return _from_offset(head, go_benchmarks.configuration_end(head.data))
 
 
 def _with_header_uncommented(head: Piece, settings: Settings) -> Piece | None:

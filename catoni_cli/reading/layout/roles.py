@@ -17,6 +17,7 @@ from catoni_cli.reading.cells import (
     name_key,
     spelling,
 )
+from catoni_cli.reading.layout import go_benchmarks
 from catoni_cli.reading.layout.delimiters import COMMENT
 from catoni_cli.reading.layout.dialect import Row
 from catoni_cli.reading.layout.head import Layout, filled, fits
@@ -38,6 +39,7 @@ class Role(Enum):
     COMMENT = auto()
     HEADER = auto()  # again, as cat leaves it
     NOTE = auto()  # a margin, if no row follows it
+    GO_STATUS = auto()  # PASS, ok, or the same configuration again in a joined run
 
 
 class Ledger:
@@ -98,6 +100,8 @@ class Ledger:
                 yield from self._join(row)
             elif role is Role.NOTE:
                 self._notes.append(row)
+            elif role is Role.GO_STATUS:
+                self._skipped["go test status line"] += 1
             self._set_apart = role is not Role.ROW
 
     def rows_resume(self, last_line: int) -> Iterable[Row]:
@@ -165,10 +169,18 @@ class Ledger:
 
     def _role(self, row: Row) -> Role:
         cells, text = row.cells, row.text
+        if self._layout.is_go_output:
+            # "ok  example.com/m  1.2s" has the shape of a result, so this comes first.
+            go_benchmarks.refuse_failure(row.line, text)
+            if (
+                go_benchmarks.reports_success(text)
+                or text.strip() in self._layout.titles
+            ):
+                return Role.GO_STATUS
         in_shape = fits(cells, self._width)
         plain = in_shape and is_digits(cells[self._used[0]])
         if plain and not self.names_look_like_data and not text.startswith("#"):
-            return Role.ROW  # by far the commonest case, so it comes first
+            return Role.ROW  # by far the commonest case, so it comes early
         if len(cells) <= 1 and not text.strip():
             return Role.ROW if self._is_printed_null(row) else Role.BLANK
         if not filled(cells):

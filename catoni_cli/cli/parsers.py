@@ -187,6 +187,13 @@ def split(text: str) -> TwoNumbers:
     )
 
 
+def _with_percent_sign(endpoint: float) -> float:
+    """A bare endpoint of size at most 1 stays bare, since it may be a fraction."""
+    if isinstance(endpoint, Percentage) or not 1 < abs(endpoint) < math.inf:
+        return endpoint
+    return Percentage.from_fraction(Decimal(repr(endpoint)) / 100)
+
+
 def value_range(text: str) -> TwoNumbers:
     def end(part: str) -> float:
         infinite = re.fullmatch(
@@ -195,11 +202,9 @@ def value_range(text: str) -> TwoNumbers:
         return float(part) if infinite else number_or_percentage(part)
 
     low, high = map(end, _two(text, "0:1 or 0:inf"))
-    # Only a column of percentages takes a % here, so 5:90% runs from 5 to 90.
-    in_points = [
-        end.points if isinstance(end, Percentage) else end for end in (low, high)
-    ]
-    if not in_points[0] < in_points[1]:
+    if "%" in text:  # in 5:90%, the sign is for both endpoints
+        low, high = map(_with_percent_sign, (low, high))
+    if not low < high:
         raise InputError("the low end must be below the high end")
     if math.isinf(low) and math.isinf(high):
         raise InputError("a range needs at least one finite end")

@@ -323,6 +323,11 @@ class Successes(Samples):
 
     def __init__(self, n: float, successes: float) -> None:
         require(
+            floats(n).ndim == floats(successes).ndim == 0,
+            "n and successes are each one number",
+        )
+        n, successes = float(floats(n)), float(floats(successes))
+        require(
             0 <= successes <= float(checked_size(n)) and successes % 1 == 0,
             "successes must be a whole number from 0 to n",
         )

@@ -32,7 +32,6 @@ class NumberColumn:
         self._trust_point, self._live = trust_point, settings.live
         self._two_way_marks: set[str] = set()
         self._shared = rule.unit or Unit()
-        self.typed_unit = ""  # that of times in memory
         self.units_beside: Texts | None = None  # of the rows about to be converted
 
     @property
@@ -69,7 +68,7 @@ class NumberColumn:
         else:
             plain = None if isinstance(cells, Texts) else cells
         if plain is not None:
-            values, units, indices = plain, [self.typed_unit], np.zeros(1, dtype=int)
+            values, units, indices = plain, [""], np.zeros(1, dtype=int)
         else:
             assert isinstance(cells, Texts)
             values, units, indices = self._by_shape(cells) or self._one_by_one(cells)

@@ -86,7 +86,7 @@ def test_the_claim_names_its_rows(catoni):
 def test_a_unit_in_its_own_cell(catoni, opening, first, second):
     rows = opening + f"{first}\n" * 40 + f"{second}\n" * 10
     assert catoni("quantile -c 2", rows).refused("one unit", "--by")
-    assert catoni("quantile -c 2 --by 3", rows).code == 0
+    assert catoni("quantile -c 2 --by 3 --literal", rows).code == 0
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_unit_in_its_own_cell(catoni, opening, first, second):
 )
 def test_a_column_that_is_named_for_units(catoni, rows):
     assert catoni("quantile -c v", rows).refused("one unit")
-    assert catoni("quantile -c price", "qty,unit,price\n2,kg,5\n9,g,3\n").code == 0
+    assert catoni("quantile -c price", "qty,kind,price\n2,kg,5\n9,g,3\n").code == 0
 
 
 def test_a_column_of_units_in_any_format(catoni):

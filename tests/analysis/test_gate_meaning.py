@@ -124,7 +124,9 @@ def test_ratios_and_proportions_of_percentages_keep_their_own_scale(catoni):
     assert catoni("mean --above 43% --at-least 0.5", PERCENTAGES).code == 0
     assert catoni("mean --above 43% --at-least 50%", PERCENTAGES).code == 0
     table = "arm,acc\n" + "a,42%\nb,43%\n" * 30
-    assert catoni("quantile --by arm --versus a --ratio --at-least 0.95", table).code == 0
+    assert (
+        catoni("quantile --by arm --versus a --ratio --at-least 0.95", table).code == 0
+    )
     scores = "score,ok\n" + "90%,1\n10%,0\n" * 100
     assert catoni("threshold -c score --label ok --precision 0.9", scores).code == 0
 
@@ -146,7 +148,9 @@ def test_a_percent_sign_is_refused_for_plain_numbers(catoni, flags):
     assert catoni(flags, TIMES).refused("5% is 0.05 if they are fractions")
 
 
-@pytest.mark.parametrize("flags", ["--successes a/b", "--successes b/a", "-c b --count a"])
+@pytest.mark.parametrize(
+    "flags", ["--successes a/b", "--successes b/a", "-c b --count a"]
+)
 def test_a_percentage_is_no_count(catoni, flags):
     assert catoni(f"mean {flags}", "a,b\n5%,5\n6%,6\n").refused("'5%' is a percentage")
 
@@ -220,7 +224,9 @@ def test_equals_that_nearly_spells_the_only_word(catoni):
     assert catoni("mean --equals fail --at-most 1%", table).refused("write 'FAILED'")
     assert catoni("mean --equals FAILED --at-most 1%", table).code == 1
     with pytest.raises(InputError, match="FAILED"):
-        mean_interval(Observations(["FAILED"] * 500, equals="fail"), gate=Gate(at_most=0.01))
+        mean_interval(
+            Observations(["FAILED"] * 500, equals="fail"), gate=Gate(at_most=0.01)
+        )
 
 
 def test_literal_is_not_offered_if_it_would_change_another_match(catoni):
@@ -362,7 +368,9 @@ def test_groups_in_different_units_are_never_compared(catoni):
 
 def test_a_pair_lies_in_one_stratum(catoni):
     cells = [(m, lang, id_) for m in "ab" for lang in ("de", "fr") for id_ in range(9)]
-    table = "m,lang,id,ok\n" + "".join(f"{m},{lang},{id_},1\n" for m, lang, id_ in cells)
+    table = "m,lang,id,ok\n" + "".join(
+        f"{m},{lang},{id_},1\n" for m, lang, id_ in cells
+    )
     line = "mean -c ok --binary --by m --versus a --strata lang"
     assert catoni(f"{line} --pair id", table).refused("--pair lang --pair id")
     assert catoni(f"{line} --pair lang --pair id{JSON}", table).record["n"] == 18

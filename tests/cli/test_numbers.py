@@ -81,7 +81,10 @@ def test_refusals(catoni, line, words):
         ("bennett -n 9 --variance 1/3,1/7 --bound 1", "variance <= the variance shown"),
         # One flag's spelling is not lent to another's number.
         ("bennett -n 9 -e 1/4 --variance 0.25 --bound 1", "variance <= 0.25"),
-        ("hoeffding -n 1 --at-most 100%", "each in [0, 1]"),
+        (
+            "hoeffding -n 100 --confidence 99% --observed 100% --range 0:1",
+            "each in [0, 1]",
+        ),
     ],
 )
 def test_people_see_what_they_typed(catoni, line, words):

@@ -79,7 +79,7 @@ def test_a_missing_number_follows_the_policy(mean):
     skipped = mean(flags, gap)
     assert total(skipped) == 5 and "skipped 1 row" in skipped.err
     assert "score>0, and for no row where that is unknown" in skipped.record["assumes"]
-    for stricter in "--missing error", "--missing worst", "--at-most 99":
+    for stricter in "--missing error", "--missing worst", "--at-most 15":
         assert mean(f"{flags} --range 0:16 {stricter}", gap).refused("cannot tell")
 
 

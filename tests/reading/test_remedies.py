@@ -10,7 +10,7 @@ from tests.conftest import shell
 from tests.support.tables import times
 
 READ = "mean --format json"
-GATE = "--range 0:9 --at-least 0"
+GATE = "--range 0:9 --at-least 0.01"
 SWALLOWED = 'k\tv\na\t1\n"b\t2\nc\t3\nd"\t8\n'
 GOOGLE = "name,t\np,1\np,3\np_mean,2\np_median,2\nq,4\nq,8\nq_mean,6\nq_cv,0.5\n"
 

@@ -13,7 +13,7 @@ from catoni_cli.reading.settings import NumberRule, Request, Settings
 from tests.support.tables import times
 
 READ = "mean --format json"
-GATE = "--range 0:9 --at-least 0"
+GATE = "--range 0:9 --at-least 0.01"
 CATONI_MEAN = "catoni-mean --format json"
 
 

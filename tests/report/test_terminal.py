@@ -87,7 +87,7 @@ def test_a_pipe_loads_no_rich():
 
 def test_on_a_terminal(tmp_path):
     (tmp_path / "groups").write_text(GROUPS)
-    line = f"mean {tmp_path}/groups --by g --range 0:1 --at-least 0"
+    line = f"mean {tmp_path}/groups --by g --range 0:1 --at-least 1e-9"
     assert "\x1b[32mshown" in (coloured := in_terminal(line))
     assert "[bold]x[/bold]" in coloured
     assert "\x1b[3" not in in_terminal(line, NO_COLOR="1")

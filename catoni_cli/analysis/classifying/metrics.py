@@ -40,6 +40,7 @@ def metrics(
     )
     steps, transform = source.steps, Transform(source, question)
     table = confusion_of(source)
+    source.refuse_unmatched()
     groups = table.groups.size
     assumes_zero_one = positive is None and _truth_is_zero_one(table, source)
     if assumes_zero_one:

@@ -21,7 +21,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Contrast, Quantity, Total
 from catoni_cli.model.sampling import Sampling, TwoArms
-from catoni_cli.model.wording import counted, listed, quoted
+from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, floats, require, shown
 from catoni_cli.reading.filters import Filter
 from catoni_cli.reading.formats.in_memory import ArrayTable
@@ -76,12 +76,12 @@ def _in_words(steps: Steps, strata: _Strata) -> str:
     name, count = "/".join(steps.strata), strata.sizes.size
     if steps.sizes:
         return f" over every {name}"
+    if count == 1:
+        return f" over the one {name} present"
     # "The 2 subjects" reads well, but "the 2 classs" and "the 2 lang/sites" do not.
     takes_an_s = re.fullmatch(r"[a-z_ ]*[a-gi-rt-w]", name, re.IGNORECASE)
-    noun = (
-        counted(count, name) if takes_an_s else f"{counted(count, 'value')} of {name}"
-    )
-    return f" averaged over the {noun} present"
+    plural = f"{name}s" if takes_an_s else f"values of {name}"
+    return f" averaged over the {count} {'strata' if name == 'stratum' else plural} present"
 
 
 def _of_strata(

@@ -16,6 +16,7 @@ from catoni_cli.cli.parsers import Threshold
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side
 from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.percentage import Percentage
 
 if TYPE_CHECKING:
     from catoni_cli.analysis.question import Question
@@ -178,6 +179,10 @@ class GateOptions:
         least, most = (
             one.value if one else None for one in (self.at_least, self.at_most)
         )
+        # As floats, 30 is above 60%, so such a pair cannot be checked against each other.
+        is_mixed = isinstance(least, Percentage) != isinstance(most, Percentage)
+        if least and most and is_mixed and max(abs(least), abs(most)) > 1:
+            raise InputError("write both --at-least and --at-most with %, or neither")
         return Gate(least, most, self.fail_on or "undecided")
 
 

@@ -71,7 +71,8 @@ def test_two_normal_means_are_split():
     ("line", "words"),
     [
         ("-n 5 --at-least 0.93", "no truth would pass"),
-        ("-n 50 --at-least 0", "no effect at all"),
+        ("-n 50 --at-least 0", "could never fail"),
+        ("-n 500 --versus 0.5 --at-least -0.9", "no effect at all"),
         ("-n 50 --at-least 0.1 --at-most 0.9", "one threshold"),
         ("--at-least 0.1", "give --expect"),
         ("--expect 0.5 -n 50 --at-least 0.1 --power 0.9", "one of -n, -x and --power"),

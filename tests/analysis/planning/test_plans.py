@@ -123,8 +123,8 @@ def test_a_plan_that_cannot_be_made_names_the_cause(catoni, line, words):
     assert catoni(f"plan {line}").refused(words)
 
 
-def test_a_gate_that_the_range_settles_needs_one_value(catoni):
-    assert catoni("plan --range 0:1 --at-least 0 --get n", lines([0] * 4)).out == "1\n"
+def test_a_gate_that_the_range_settles_is_refused(catoni):
+    assert catoni("plan --range 0:1 --at-least 0", lines([0] * 4)).refused("never fail")
 
 
 @pytest.mark.parametrize("least", [-0.5, 0])

@@ -29,7 +29,7 @@ def test_missing_cells(catoni):
     assert [worst["lower"], worst["upper"]] == pytest.approx(
         [stats.beta.ppf(0.025, 90, 21), stats.beta.isf(0.025, 101, 10)], abs=1e-7
     )
-    assert catoni("mean --range 0:1 --at-least 0", table).refused(
+    assert catoni("mean --range 0:1 --at-least 0.01", table).refused(
         "line 102", "--missing"
     )
     assert catoni("mean --sigma 1 --missing worst", table).refused("--range")

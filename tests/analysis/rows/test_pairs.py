@@ -42,7 +42,7 @@ def test_pairs_are_matched_by_label_and_not_by_order():
 def test_a_label_on_one_side_is_missing(catoni):
     rows = "arm,id,x\na,1,1\na,2,1\nb,1,0\nb,3,0\n"
     line = "mean -c x --by arm --versus b --pair id --binary --format json"
-    assert catoni(f"{line} --at-least -1", rows).refused("--missing")
+    assert catoni(f"{line} --at-least -0.99", rows).refused("--missing")
     record = catoni(f"{line} --missing worst", rows).record
     assert (record["n"], record["missing"]) == (3, 2)
 

@@ -57,7 +57,7 @@ def test_missing_cells(catoni):
     assert ends(catoni(f"{PER} --missing worst", rows).record)[1:] == approx(
         [least(filled(x, 2), filled(y, 12)), 1 / least(filled(y, 2), filled(x, 12))]
     )
-    assert catoni(f"{PER} --at-most 9", rows).refused("line 2, column 'y'")
+    assert catoni(f"{PER} --at-most 5", rows).refused("line 2, column 'y'")
 
 
 def test_clip_moves_both_columns(catoni):

@@ -17,9 +17,11 @@ DRIFT = signal.lfilter([1], [1, -0.9], NOISE).round(4)
 
 
 def factor_of(scores):
+    """One-way analysis of variance by batch. The last batch takes what is left over."""
     size = math.isqrt(scores.size)
-    batches = scores[: scores.size // size * size].reshape(-1, size).mean(axis=1)
-    return size * batches.var(ddof=1) / scores.var(ddof=1)
+    batches = np.split(scores, np.arange(1, scores.size // size) * size)
+    between = sum(part.size * (part.mean() - scores.mean()) ** 2 for part in batches)
+    return between / (len(batches) - 1) / scores.var(ddof=1)
 
 
 def factor(values, q=None):

@@ -13,6 +13,7 @@ PARTS = (
     "reading",
     "shaping",
     "totals",
+    "order",
     "contrasts",
     "plans",
     "streams",

@@ -17,6 +17,11 @@ def numbered(part: Arranged, block: int | None) -> tuple[Array, Array]:
     """
     groups = np.repeat(np.arange(part.sizes.size), part.sizes)
     places, starts = np.arange(groups.size), np.cumsum(part.sizes) - part.sizes
+    if block and part.units is not None:
+        # The blocks were numbered before some rows were skipped, so close any gaps.
+        is_first = np.diff(part.units, prepend=-1) > 0
+        counts = np.bincount(groups[is_first], minlength=part.sizes.size)
+        return np.cumsum(is_first) - 1, counts
     if block:
         # A short last block joins the one before.
         counts = np.where(part.sizes > 0, np.maximum(part.sizes // block, 1), 0)

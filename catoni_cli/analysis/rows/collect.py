@@ -18,6 +18,9 @@ class Arranged(NamedTuple):
     most: Array | None = None
     counts: Array | None = None
     units: Array | None = None
+    # For each group, the number of distinct values in the rows that these were made from,
+    # if those rows are known to be sorted; otherwise 0. The check on row order needs it.
+    sorted_levels: Array | None = None
 
     def by_group(self, cells: Array) -> list[Array]:
         """`cells` has one for each value."""
@@ -25,8 +28,10 @@ class Arranged(NamedTuple):
 
     def only(self, kept: Array) -> "Arranged":
         """Just the groups' sizes and `least`, of the values that the mask keeps."""
-        before = np.r_[0, np.cumsum(kept)][np.r_[0, np.cumsum(self.sizes)]]
-        return Arranged(np.diff(before), self.least[kept])
+        dropped = np.flatnonzero(~kept).searchsorted(np.cumsum(self.sizes))
+        sizes = self.sizes - np.diff(dropped, prepend=0)
+        least = self.least[kept] if dropped.any() else self.least
+        return Arranged(sizes, least, sorted_levels=self.sorted_levels)
 
 
 class Totals:
@@ -91,14 +96,16 @@ class Ungrouped(Collector):
         # A bytearray grows in place, so the peak stays near the size of the result.
         self._stores = [bytearray() for _ in range(4)]
         self._filled = filled
+        self._dtype = np.dtype(float)
 
     def add(self, values: Values) -> None:
+        self._dtype = values.least.dtype
         for store, part in zip(self._stores, _kept(values, self._filled), strict=True):
             if part is not None:
                 store += np.ascontiguousarray(part).data
 
     def arranged(self, groups: Array) -> Arranged:
-        least = np.frombuffer(self._stores[0])
+        least = np.frombuffer(self._stores[0], self._dtype)
         most, counts = (
             np.frombuffer(one) if one else None for one in self._stores[1:3]
         )
@@ -115,18 +122,18 @@ class Grouped(Collector):
 
     def add(self, values: Values) -> None:
         assert values.groups is not None
-        few = values.groups.max() < 1 << 16  # NumPy sorts 16-bit keys by radix
-        order = np.argsort(
-            values.groups.astype(np.uint16) if few else values.groups, kind="stable"
-        )
-        codes = values.groups[order]
-        starts = run_starts(codes)
-        sizes = np.diff(starts, append=codes.size).astype(np.int32)
+        # NumPy sorts keys of 8 or 16 bits by radix, with one pass for each byte.
+        keys = values.groups.astype(np.min_scalar_type(values.groups.max()))
+        order = np.argsort(keys, kind="stable")
+        starts = run_starts(keys.take(order))
+        codes = values.groups[order[starts]]
+        sizes = np.diff(starts, append=keys.size).astype(np.int32)
         kept = [
-            None if one is None else one[order] for one in _kept(values, self._filled)
+            None if array is None else array.take(order)
+            for array in _kept(values, self._filled)
         ]
-        self._parts.append((codes[starts], sizes, kept))
-        self._sizes.add(codes[starts], floats(sizes), sizes.size)
+        self._parts.append((codes, sizes, kept))
+        self._sizes.add(codes, floats(sizes), sizes.size)
 
     def arranged(self, groups: Array) -> Arranged:
         sizes, places = self._sizes.of(groups).astype(int), _places(groups)

@@ -14,10 +14,13 @@ from catoni_cli.analysis.rows.collect import (
     Ungrouped,
     ZerosAndOnes,
 )
-from catoni_cli.analysis.rows.group import Groups, natural_order
+from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
 from catoni_cli.analysis.rows.order import head_length
-from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.rows.stretch import Source, Stretch
+from catoni_cli.analysis.rows.totals import MAY_BE_RUNNING, RunningTotals
 from catoni_cli.analysis.rows.transform import Transform, Values
+from catoni_cli.analysis.rows.trends import Trends, values_before_above
+from catoni_cli.errors import InputError
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.numerics.arrays import Array, require
 
@@ -31,7 +34,7 @@ class Gathered:
     # A quantile's clusters are not averaged, unless it is asked.
     columns: list[Arranged]
     companions: list[Arranged]  # beside each column, row for row, if there is one
-    in_order: list[Arranged]  # at least the first units; none if order means nothing
+    in_order: list[Arranged]  # the units to check for order; none if it means nothing
     missing: Array
     rows: Array | None  # where units are made of several rows
     may_be_averages: bool  # a counted value is no multiple of a half
@@ -50,60 +53,110 @@ class _Column:
         )
         in_order = Grouped if source.labellings else Ungrouped
         self._collector: Collector = in_order(fills)
-        self._heads: Collector | None = None
+        self._bits: Collector | None = None  # the order of values that are only counted
         if steps.unit and not transform.exact:
             self._collector = Averages(fills, known.low, known.high)
         elif transform.zero_one and not (
             keep_order or steps.unit_name or steps.companion
         ):
             self._collector = ZerosAndOnes()
-            self._heads = in_order(fills) if self.ordered else None
+            self._bits = in_order(False) if self.ordered else None
+        # After --above or averaging, the values do not show whether the rows were sorted.
+        derived = steps.above is not None or bool(steps.unit_name)
+        self._trends = Trends() if self.ordered and derived else None
+        checks_totals = steps.totals and steps.missing.gated and not steps.independent
+        self.running_totals = RunningTotals() if checks_totals else None
+
+    def follow_trends(self, stretch: Stretch, place: int, groups: Array | None) -> None:
+        """Note whether the rows are sorted. This column is at `place` in the stretch."""
+        if self._trends:
+            cells = values_before_above(stretch, place)
+            self._trends = self._trends.extended(cells, groups)
 
     def add(self, values: Values) -> None:
         steps = self._transform.steps
+        if self.running_totals:
+            self.running_totals.add(values)
         kept = None if values.counts is None else values.counts > 0
         if values.missing is not None:
             absent = values.subset(values.missing)
             self.missing.add_rows(absent, absent.groups)
             if not steps.missing.fills:
                 kept = ~values.missing if kept is None else kept & ~values.missing
+        if steps.block:
+            # A skipped row holds its place, as NaN, until the blocks are numbered.
+            least = (
+                values.least if kept is None else np.where(kept, values.least, np.nan)
+            )
+            self._collector.add(values._replace(least=least))
         if kept is not None:
             values = values.subset(kept)
         if not values.least.size:
             return
-        self._collector.add(values)
+        if not steps.block:
+            self._collector.add(values)
         if steps.unit_name:
             self.rows.add_rows(values, values.groups)
         elif values.counts is not None and not steps.totals:
             self.lines.add(values.groups, 1.0, values.least.size)
             seen = values.least[values.least == values.most]
             self.fractional = self.fractional or bool((seen % 0.5).any())
-        elif self._heads:
-            self._add_heads(self._heads, values)
+        elif self._bits:
+            self._keep_order(self._bits, values)
 
-    def _add_heads(self, heads: Collector, values: Values) -> None:
-        """0/1 values are only counted, but for the first few."""
-        groups = np.zeros(1, dtype=int) if values.groups is None else values.groups
-        gated = self._transform.steps.missing.gated
-        wanted = self.lines.of(groups) < head_length(int(groups.max()) + 1, gated=gated)
-        if wanted.any():
-            own = values if wanted.all() else values.subset(wanted)
-            heads.add(own)
-            self.lines.add(own.groups, 1.0, own.least.size)
+    def _keep_order(self, collector: Collector, values: Values) -> None:
+        """Keep 0/1 values in order: all of them under a gate, and else the first few."""
+        steps = self._transform.steps
+        if values.most is not values.least:  # a filled value is no evidence
+            values = values.subset(values.least == values.most)
+        if not steps.missing.gated:
+            groups = np.zeros(1, dtype=int) if values.groups is None else values.groups
+            longest = head_length(int(groups.max(initial=0)) + 1, gated=False)
+            wanted = self.lines.of(groups) < longest
+            if not wanted.any():
+                return
+            values = values if wanted.all() else values.subset(wanted)
+            self.lines.add(values.groups, 1.0, values.least.size)
+        if values.least.size:
+            # A boolean takes an eighth of the memory, but a row of totals is a rate.
+            least = values.least if steps.totals else values.least > 0
+            collector.add(values._replace(least=least))
 
     def arranged(self, groups: Array) -> tuple[Arranged, Arranged]:
         """The values, and the units in their order."""
         transform, steps = self._transform, self._transform.steps
-        part = self._collector.arranged(groups)
-        if self._heads:
-            return part, self._heads.arranged(groups)
+        levels = self._trends.sorted_levels(groups) if self._trends else None
+        part = self._collector.arranged(groups)._replace(sorted_levels=levels)
+        if self._bits:
+            return part, self._bits.arranged(groups)._replace(sorted_levels=levels)
         if not steps.unit_name or isinstance(self._collector, Averages):
             return part, part
+        if steps.block:
+            part = _without_skipped_rows(part, steps.block)
         averages = clusters.averaged(part, *clusters.numbered(part, steps.block))
+        averages = averages._replace(sorted_levels=levels)
         for values in averages.least, averages.most:
             if values is not None:
                 np.clip(values, transform.known.low, transform.known.high, out=values)
         return (averages if transform.averages else part), averages
+
+
+def _without_skipped_rows(part: Arranged, block: int) -> Arranged:
+    """Drop the rows that are NaN. Each other row is labelled with the block it was in."""
+    kept = ~np.isnan(part.least)
+    if kept.all():
+        return part
+    blocks, _ = clusters.numbered(part, block)
+    most = None if part.most is None else part.most[kept]
+    counts = None if part.counts is None else part.counts[kept]
+    return part.only(kept)._replace(most=most, counts=counts, units=blocks[kept])
+
+
+def _refuse_running_totals(suspected: Array, labels: list[list[str]]) -> None:
+    if suspected.any():
+        group = group_names(labels)[suspected.argmax()]
+        place = "" if group is None else f"in group {group!r}, "
+        raise InputError(place + MAY_BE_RUNNING)
 
 
 def gathered(
@@ -117,8 +170,9 @@ def gathered(
     for stretch in source.stretches:
         codes = groups.codes(stretch)
         seen.add(codes, 1.0, stretch.columns[0].size)
-        for column, own in zip(columns, transform.values(stretch, codes), strict=True):
-            column.add(own)
+        for place, values in enumerate(transform.values(stretch, codes)):
+            columns[place].follow_trends(stretch, place, codes)
+            columns[place].add(values)
     source.refuse_unmatched()
     codes = seen.nonzero
     require(codes.size > 0, "no row has all its values")
@@ -126,6 +180,9 @@ def gathered(
     labels = groups.labels(codes)
     order = natural_order(labels)
     codes = codes[order]
+    labels = [[names[place] for place in order] for names in labels]
+    if running_totals := columns[0].running_totals:
+        _refuse_running_totals(running_totals.suspected(codes), labels)
     missing = np.concatenate([column.missing.of(codes) for column in columns[:width]])
     rows = np.concatenate([column.rows.of(codes) for column in columns[:width]])
     parts, in_order = zip(*(column.arranged(codes) for column in columns), strict=True)
@@ -139,7 +196,7 @@ def gathered(
         )
     return Gathered(
         transform=transform,
-        labels=[[names[place] for place in order] for names in labels],
+        labels=labels,
         columns=list(parts[:width]),
         companions=list(parts[width:]),
         in_order=list(in_order[:width]) if columns[0].ordered else [],

@@ -1,32 +1,36 @@
-"""Whether neighbouring values are too alike to be independent. It only withholds answers."""
+"""Whether neighbouring values are too autocorrelated to be independent.
+
+It only withholds answers. See "Checks on the rows" in docs/theorems.md.
+"""
 
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
+from catoni_cli.analysis.rows.batch_counts import factors_of_long_sample
+from catoni_cli.analysis.rows.batch_means import significant_factors
 from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.normal import normal_quantile
+from catoni_cli.numerics.arrays import Array, floats
 
-FALSE_ALARM = 1e-3  # for a whole run
-_FEWEST_VALUES, _FEWEST_UNUSUAL = 30, 10
-_LONGEST_HEAD, _SHORTEST_HEAD = 100_000, 1000
-_VALUES_FOR_A_NOTE = 500_000
+# Someone sorted 1, 2, 2, 5. But 1, 1, 1, 0, 0 is also what an outage looks like.
+FEWEST_SORTED_LEVELS = 3
+_FEWEST_VALUES = 30
+_LONGEST_HEAD, SHORTEST_HEAD = 100_000, 1000
+_VALUES_RANKED = 500_000  # shared among the samples of a run, since ranking is slow
 _VALUES_AT_ONCE = 1 << 18
 
 
+def longest_ranked(samples: int) -> int:
+    """The size of the longest sample that is scored by its ranks, and not by a few bins."""
+    return min(max(_VALUES_RANKED // max(samples, 1), SHORTEST_HEAD), _LONGEST_HEAD)
+
+
 def head_length(samples: int, *, gated: bool) -> int:
-    """How many of each sample's first values are looked at."""
-    share = _VALUES_FOR_A_NOTE // max(samples, 1)
-    return _LONGEST_HEAD if gated else min(max(share, _SHORTEST_HEAD), _LONGEST_HEAD)
-
-
-def is_beyond_chance(factors: Array, freedom: Array, samples: int) -> Array:
-    """For chi-squares over their degrees of freedom, by Wilson and Hilferty's cube root."""
-    variance = 2 / (9 * freedom)
-    score = normal_quantile(FALSE_ALARM / samples)
-    return np.asarray(np.cbrt(factors) > 1 - variance + score * np.sqrt(variance))
+    """How many of each sample's first values are looked at. Under a gate, all are."""
+    return sys.maxsize if gated else longest_ranked(samples)
 
 
 def variance_factors(
@@ -37,61 +41,99 @@ def variance_factors(
     D is the variance of the means of batches, over what independence would make it.
     """
     samples = sum(part.sizes.size for part in parts)
-    longest, found = head_length(samples, gated=gated), []
-    seen = list(map(_really_seen, parts))
-    if all(values.size <= longest for values, _ in seen):  # many short columns, as one
-        values, sizes = map(np.concatenate, zip(*seen, strict=True))
-        seen = [(values, sizes)]
-    for values, sizes in seen:
-        starts, lengths = np.cumsum(sizes) - sizes, np.minimum(sizes, longest)
-        factors = np.ones((len(quantiles), sizes.size))
-        for n in set(lengths[lengths >= _FEWEST_VALUES].tolist()):
-            alike, step = np.flatnonzero(lengths == n), max(_VALUES_AT_ONCE // n, 1)
-            for own in np.split(alike, range(step, alike.size, step)):
-                heads = values[starts[own, None] + np.arange(n)]
-                factors[:, own] = _of_heads(heads, quantiles, samples)
-        found.append(factors)
-    return np.hstack(found)
+    return np.hstack(
+        [
+            _factors_of_part(part, quantiles, samples, gated)
+            for part in _with_short_parts_joined(list(map(_really_seen, parts)))
+        ]
+    )
 
 
-def _really_seen(part: Arranged) -> tuple[Array, Array]:
+def _really_seen(part: Arranged) -> Arranged:
     """A value that was filled in is no evidence."""
-    seen = part if part.most is None else part.only(part.least == part.most)
-    return seen.least, seen.sizes
+    return part if part.most is None else part.only(part.least == part.most)
 
 
-@quiet
-def _of_heads(heads: Array, quantiles: Sequence[float | None], samples: int) -> Array:
-    """`heads` has a row for each sample."""
+def _with_short_parts_joined(parts: list[Arranged]) -> Iterator[Arranged]:
+    """Many short columns are much quicker to check as one."""
+    for short, run in groupby(parts, lambda part: part.least.size <= _LONGEST_HEAD):
+        neighbours = list(run)
+        if not short:
+            yield from neighbours
+            continue
+        yield Arranged(
+            np.concatenate([part.sizes for part in neighbours]),
+            np.concatenate([part.least for part in neighbours]),
+            sorted_levels=np.concatenate(list(map(_sorted_levels, neighbours))),
+        )
+
+
+def _sorted_levels(part: Arranged) -> Array:
+    levels = part.sorted_levels
+    return np.zeros(part.sizes.size, dtype=int) if levels is None else levels
+
+
+def _factors_of_part(
+    part: Arranged, quantiles: Sequence[float | None], samples: int, gated: bool
+) -> Array:
+    starts = np.cumsum(part.sizes) - part.sizes
+    lengths = np.minimum(part.sizes, np.int64(head_length(samples, gated=gated)))
+
+    def values_of(sample: int) -> Array:
+        return part.least[starts[sample] : starts[sample] + part.sizes[sample]]
+
+    factors = np.ones((len(quantiles), part.sizes.size))
+    too_long = lengths > longest_ranked(samples)
+    for sample in np.flatnonzero(too_long).tolist():
+        factors[:, sample] = factors_of_long_sample(
+            values_of(sample), quantiles, samples
+        )
+    for n in set(lengths[(lengths >= _FEWEST_VALUES) & ~too_long].tolist()):
+        alike, step = np.flatnonzero(lengths == n), max(_VALUES_AT_ONCE // n, 1)
+        for chunk in np.split(alike, range(step, alike.size, step)):
+            heads = floats(part.least[starts[chunk, None] + np.arange(n)])
+            factors[:, chunk] = _factors_of_ranks(heads, quantiles, samples)
+    levels = _sorted_levels(part)
+    for sample in np.flatnonzero((factors > 1).any(axis=0)).tolist():
+        if _was_sorted(values_of(sample), levels[sample]):
+            factors[:, sample] = 1
+    return factors
+
+
+def _was_sorted(values: Array, levels_of_rows: int) -> bool:
+    """Whether sorting explains the order of these values, so that it means nothing.
+
+    If the rows that they were made from are sorted, those rows' distinct values count.
+    So sorted latencies are exempt under --above, and an outage is not exempt under
+    --block, although its averages 1, 1, 0.5, 0 have three values.
+    """
+    rises = np.count_nonzero(values[1:] > values[:-1])
+    falls = np.count_nonzero(values[1:] < values[:-1])
+    levels = levels_of_rows or rises + falls + 1
+    return bool(not (rises and falls) and levels >= FEWEST_SORTED_LEVELS)
+
+
+def _factors_of_ranks(
+    heads: Array, quantiles: Sequence[float | None], samples: int
+) -> Array:
+    """`heads` has a row for each sample, and the result a row for each quantile."""
     n = heads.shape[1]
+    size = math.isqrt(n)
     first, last = _tied_ranks(heads)
-    steps = np.diff(heads)
-    unsorted = (steps > 0).any(axis=1) & (steps < 0).any(axis=1)
 
     def factors(scores: Array, commonest: Array) -> Array:
-        size = math.isqrt(n)
-        batches = scores[:, : n - n % size].reshape(len(scores), -1, size).mean(axis=2)
-        own = size * _variance(batches) / _variance(scores)
-        # Rare events skew D, so take the chi-square that has its third moment too.
-        skew = 1 + n // size * np.maximum(1 / (n - commonest) - 2 / n, 0) / 2
-        freedom = (n // size - 1) / skew**2
-        counts = is_beyond_chance(1 + (own - 1) * skew, freedom, samples)
-        return np.where(counts & unsorted & (n - commonest >= _FEWEST_UNUSUAL), own, 1)
+        sums = np.add.reduceat(scores, np.arange(n // size) * size, axis=1, dtype=float)
+        variance = scores.var(axis=1, ddof=1)
+        return significant_factors(sums, n, size, variance, n - commonest, samples)
 
-    of_ranks, found = factors(first + last, (last - first).max(axis=1) + 1), []
-    for q in quantiles:
-        found.append(of_ranks)
+    of_ranks = factors(first + last, (last - first).max(axis=1) + 1)
+    by_quantile = np.tile(of_ranks, (len(quantiles), 1))
+    for row, q in zip(by_quantile, quantiles, strict=True):
         if q is not None:
             above = first >= math.ceil(n * q)
             count = above.sum(axis=1)
-            found[-1] = np.maximum(
-                of_ranks, factors(above, np.maximum(count, n - count))
-            )
-    return floats(found)
-
-
-def _variance(rows: Array) -> Array:
-    return floats(rows.var(axis=1, ddof=1))
+            np.maximum(row, factors(above, np.maximum(count, n - count)), out=row)
+    return by_quantile
 
 
 def _tied_ranks(heads: Array) -> Array:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from catoni_cli.analysis.rows.batch_means import FALSE_ALARM
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.order import FALSE_ALARM
 from catoni_cli.analysis.rows.units import Units, each_alone, factors_of
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import WeightedSamples

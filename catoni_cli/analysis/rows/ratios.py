@@ -37,16 +37,25 @@ def numerators_and_denominators(found: Gathered) -> tuple[PairedSamples, Array]:
 
 
 @quiet
-def residuals(top: Arranged, bottom: Arranged) -> Arranged:
-    """What the ratio leaves of each sample's first numerators. Its error is their mean's."""
-    sizes = np.minimum(top.sizes, head_length(1, gated=True))
-    owners = np.repeat(np.arange(sizes.size), sizes)
-    left_out = top.sizes - sizes
-    rows = np.arange(owners.size) + (np.cumsum(left_out) - left_out)[owners]
+def residuals(top: Arranged, bottom: Arranged, *, gated: bool) -> Arranged:
+    """Each numerator less the ratio times its denominator, for the check on row order.
+
+    The ratio's error is that of their mean. With no gate, only the first rows are used.
+    """
+    longest = head_length(1, gated=gated)
+    if top.sizes.max() > longest:
+        left_out = np.maximum(top.sizes - longest, 0)
+        runs = np.column_stack([top.sizes - left_out, left_out]).ravel()
+        kept = np.tile([True, False], top.sizes.size).repeat(runs)
+    else:
+        kept = np.ones(top.least.size, dtype=bool)
     if top.most is not None and bottom.most is not None:  # a filling is no evidence
-        seen = top.least[rows] == top.most[rows]
-        seen &= bottom.least[rows] == bottom.most[rows]
-        rows, owners = rows[seen], owners[seen]
-    x, y = top.least[rows], bottom.least[rows]
-    ratios = np.nan_to_num(np.bincount(owners, x) / np.bincount(owners, y), posinf=0)
-    return Arranged(np.bincount(owners, minlength=sizes.size), x - ratios[owners] * y)
+        kept &= (top.least == top.most) & (bottom.least == bottom.most)
+    top, bottom = top.only(kept), bottom.only(kept)
+    sizes = top.sizes[top.sizes > 0]
+    starts = np.cumsum(sizes) - sizes
+    ratios = np.add.reduceat(top.least, starts) / np.add.reduceat(bottom.least, starts)
+    # In place, since there may be many millions.
+    expected = np.nan_to_num(ratios, posinf=0).repeat(sizes)
+    expected *= bottom.least
+    return Arranged(top.sizes, np.subtract(top.least, expected, out=expected))

@@ -1,12 +1,47 @@
-"""Whether rows of successes and trials can share one rate. It only withholds answers."""
+"""Whether rows of successes and trials are separate counts that share one rate.
+
+These checks only withhold answers.
+"""
 
 import numpy as np
 
+from catoni_cli.analysis.rows.batch_means import is_beyond_chance
 from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import is_beyond_chance
+from catoni_cli.analysis.rows.transform import Values
+from catoni_cli.analysis.rows.trends import Trends
 from catoni_cli.numerics.arrays import Array, quiet
 
 _EXPECTED = 5  # successes, and failures, in each cell of Pearson's test
+_FEWEST_RUNNING_ROWS = 5
+MAY_BE_RUNNING = (
+    "the trials always rise and the successes never fall, so the rows may be running "
+    "totals, which count each trial many times; keep only the last row, or pass "
+    "--independent if each row counts separate trials"
+)
+
+
+class RunningTotals:
+    """Notices rows that may be cumulative, such as 9/10, 18/20, 27/30, 35/40, 44/50."""
+
+    def __init__(self) -> None:
+        self._trials, self._successes = Trends(), Trends()
+
+    def add(self, rates: Values) -> None:
+        """`rates` holds each row's rate, with its trials as the count."""
+        assert rates.counts is not None
+        trials = rates.counts
+        if rates.missing is not None:
+            trials = np.where(rates.missing, np.nan, trials)
+        successes = np.round(rates.least * trials)
+        self._trials = self._trials.extended(trials, rates.groups)
+        self._successes = self._successes.extended(successes, rates.groups)
+
+    def suspected(self, groups: Array) -> Array:
+        """Whether the rows of each of these groups may be running totals."""
+        trials = self._trials
+        always_rise = (trials.falls == 0) & (trials.ties == 0)
+        enough = trials.rises + 1 >= _FEWEST_RUNNING_ROWS
+        return np.asarray(always_rise & enough & (self._successes.falls == 0))[groups]
 
 
 @quiet

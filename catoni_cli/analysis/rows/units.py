@@ -10,6 +10,7 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import group_names
 from catoni_cli.analysis.rows.order import variance_factors
+from catoni_cli.analysis.rows.totals import dispersions
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data
@@ -83,7 +84,10 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
     if steps.per is not None:
         from catoni_cli.analysis.rows import ratios
 
-        in_order = list(map(ratios.residuals, in_order, found.companions))
+        in_order = [
+            ratios.residuals(top, bottom, gated=transform.missing.gated)
+            for top, bottom in zip(in_order, found.companions, strict=False)
+        ]
     factors = factors_of(in_order, transform)  # before the values are sorted
     present = np.concatenate([part.sizes > 0 for part in found.columns])
     data: Any
@@ -125,8 +129,6 @@ def factors_of(
     if not in_order:
         return {}
     if transform.steps.totals and not transform.steps.unit_name:
-        from catoni_cli.analysis.rows.totals import dispersions
-
         return dict.fromkeys(transform.quantiles, dispersions(in_order[0]))
     # What is above the estimate says little of averages, when it is one of rows.
     looked_at = [

@@ -16,10 +16,7 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.looks import Key, Looks
-from catoni_cli.analysis.watching.order import (
-    factors_of,
-    too_alike,
-)
+from catoni_cli.analysis.watching.order import OrderHistory, too_alike
 from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
 from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
 from catoni_cli.analysis.watching.stepping import Scheme, State, Step
@@ -61,6 +58,8 @@ class Watch:
         self._scheme = _scheme(self.transform, question)
         self._roster = Roster(question, source)
         self._state = State()
+        checks_order = question.gate and not source.steps.independent
+        self._order = OrderHistory() if checks_order else None
         self._longest_step = max(_MOST_CELLS_A_STEP // len(source.steps.columns), 1)
         self.stopped = False  # by a gate, or because every series has drifted
         self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
@@ -97,7 +96,8 @@ class Watch:
         asked = 1 if self._question.gate else every
         follow = partial(Step, self._scheme, self._roster, self._state)
         transform = copy(self.transform)  # it counts what it clips
-        step = follow(transform.values(stretch), places, asked)
+        values = transform.values(stretch)
+        step = follow(values, places, asked)
         stop = stopping_row(step, self._question.gate, grouped=self.grouped)
         rows = {key: step.due(key, every) for key in step.moved}
         if stop is not None:
@@ -105,10 +105,13 @@ class Watch:
         rows = {key: own for key, own in rows.items() if own.size}
         due = step.looks(rows) if rows else None
         if stop is not None:
-            transform, part = copy(self.transform), slice(stop + 1)
-            step = follow(transform.values(stretch.subset(part)), places[part], NEVER)
-        stopped = stop is not None
-        self._state, self.transform, self.stopped = step.after, transform, stopped
+            stretch, places = stretch.subset(slice(stop + 1)), places[: stop + 1]
+            transform = copy(self.transform)
+            values = transform.values(stretch)
+            step = follow(values, places, NEVER)
+        order = self._order and self._order.extended(stretch, values, places)
+        self._state, self._order, self.transform = step.after, order, transform
+        self.stopped = stop is not None
         return due and due.take(np.lexsort((due.column, due.row)))
 
     def _still(self, state: State) -> Step:
@@ -152,20 +155,21 @@ class Watch:
             return
         if self.stopped and standing.drifted.all():
             return
-        state = self._state
+        state, order = self._state, self._order
         if self.stopped:
-            state, transform = self._skimmed(further, groups)
+            state, order, transform = self._skimmed(further, groups)
             later = self._renewed(state)
             assert later is not None  # it has the standing series, and perhaps more
             self._refuse_belied(standing, later.take(np.arange(standing.n.size)), whole)
             if not whole:
                 self._refuse_new_groups(standing, later)
             elif not self._borne_out(standing, later):
-                self._state, self.transform, self.stopped = state, transform, False
+                self._state, self._order, self.transform = state, order, transform
+                self.stopped = False
         if self._scheme.evidence:
             self._refuse_rejected(state, self._scheme.evidence)
-        if self._scheme.checks_order:
-            self._refuse_dependent(standing, state)
+        if order:
+            self._refuse_dependent(standing, state, order)
 
     def require_all_matched(self) -> None:
         """Under a gate, once the rows have ended, each group needs its counterpart."""
@@ -181,19 +185,21 @@ class Watch:
 
     def _skimmed(
         self, further: Iterable[Stretch], groups: Groups
-    ) -> tuple[State, Transform]:
-        state, transform = self._state, copy(self.transform)
+    ) -> tuple[State, OrderHistory | None, Transform]:
+        state, order, transform = self._state, self._order, copy(self.transform)
         scheme = self._scheme.for_skimming()
         coded = ((one, self._roster.places(one, groups)) for one in further)
         for stretch, places in chain(self._unread, coded):
             self._roster.require_few()
             for start in range(0, places.size, self._longest_step):
                 part = slice(start, start + self._longest_step)
-                values = transform.values(stretch.subset(part))
+                rows = stretch.subset(part)
+                values = transform.values(rows)
+                order = order and order.extended(rows, values, places[part])
                 state = Step(
                     scheme, self._roster, state, values, places[part], NEVER
                 ).after
-        return state, transform
+        return state, order, transform
 
     def _in_any_order(self, looks: Looks) -> tuple[Looks, Array]:
         gate, comparing = self._question.gate, self._question.versus is not None
@@ -235,7 +241,9 @@ class Watch:
             cause = f"{rejection[1]}; state a larger bound"
             raise InputError(self._placed(list(state.arms)[rejection[0]], cause))
 
-    def _refuse_dependent(self, standing: Looks, state: State) -> None:
+    def _refuse_dependent(
+        self, standing: Looks, state: State, order: OrderHistory
+    ) -> None:
         """Where rows are too alike, the mean must clear the gate by a wider margin."""
         gate, comparing = self._question.gate, self._question.versus is not None
         later = self._renewed(state)
@@ -244,7 +252,7 @@ class Watch:
         verdicts, later = given.verdicts(gate), later.take(np.arange(given.n.size))
         if not (decided := verdicts != "undecided").any():
             return
-        factors = factors_of(later, state.arms, self._roster)
+        factors = order.factors(later, self._roster)
         wider = later._replace(margin=later.margin * np.sqrt(factors))
         near = wider.near(self._scheme.reported, comparing)
         doubted = (factors > 1) & (gate.verdicts(*near) != verdicts)
@@ -285,7 +293,7 @@ def _scheme(transform: Transform, question: Question) -> Scheme:
         of_comparisons=of_comparisons,
         fills=transform.missing.fills,
         evidence=VarianceEvidence(variance) if variance and question.gate else None,
-        checks_order=bool(question.gate) and not transform.steps.independent,
+        checks_order=False,
     )
 
 

@@ -143,5 +143,6 @@ def test_residuals_are_of_each_samples_first_whole_rows(monkeypatch):
     monkeypatch.setattr(ratios, "head_length", lambda *_, **__: 3)
     sizes = np.array([4, 0, 2])
     x, y = np.array([[1.0, 0, 5, 99, 2, 7], [2, 3, 1, 0, 1, 2]])
-    found = ratios.residuals(Arranged(sizes, x, x), Arranged(sizes, y, y + (x == 0)))
+    top, bottom = Arranged(sizes, x, x), Arranged(sizes, y, y + (x == 0))
+    found = ratios.residuals(top, bottom, gated=False)
     assert (found.sizes.tolist(), found.least.tolist()) == ([2, 0, 2], [-3, 3, -1, 1])

@@ -178,3 +178,36 @@ def test_a_cluster_of_totals_has_a_rate_and_no_random_row(catoni):
     assert "the per-day rate of won" in found.out
     with pytest.raises(c.InputError, match="average"):
         c.quantile_interval(c.Observations([3, 4], trials=[9, 9], cluster=[1, 2]))
+
+
+RUNNING = {"won": [9, 18, 18, 36, 45], "users": [10, 20, 22, 40, 50]}
+
+
+@pytest.mark.parametrize("flags", ["", "--cluster day", "--block 2"])
+def test_a_gate_on_what_may_be_running_totals_is_refused(catoni, flags):
+    rows, line = table(day=range(5), **RUNNING), f"{MEAN} {flags}"
+    gate = f"{line} --at-least 1%"
+    assert catoni(gate, rows).refused("running totals", "last row", "--independent")
+    assert catoni(f"{gate} --independent", rows).code == 0
+    assert catoni(line, rows).code == 0
+
+
+@pytest.mark.parametrize(
+    ("won", "users"),
+    [
+        ([45], [50]),
+        ([9, 18, 27, 36], [10, 20, 30, 40]),
+        ([9, 18, 18, 36, 45], [10, 20, 20, 40, 50]),
+        ([9, 18, 17, 36, 45], [10, 20, 21, 40, 50]),
+    ],
+)
+def test_other_totals_are_not_taken_for_running_ones(catoni, won, users):
+    assert catoni(f"{MEAN} --at-least 1%", table(won=won, users=users)).code == 0
+
+
+def test_running_totals_are_sought_in_each_group_and_past_gaps():
+    won = np.column_stack([[5] * 6, [9, np.nan, 18, 18, 36, 45]]).ravel()
+    users = np.column_stack([[10] * 6, [10, 15, 20, 22, 40, 50]]).ravel()
+    rows = c.Observations(won, trials=users, by=["a", "b"] * 6, missing="skip")
+    with pytest.raises(c.InputError, match=r"group 'b'.*running totals"):
+        c.mean_interval(rows, gate=c.Gate(at_least=0.01))

@@ -1,0 +1,45 @@
+"""The check on row order covers a whole stream, in bounded memory."""
+
+import pickle
+
+import numpy as np
+
+from catoni_cli.analysis.rows.stretch import Stretch
+from catoni_cli.analysis.rows.transform import Values
+from catoni_cli.analysis.watching.order import OrderHistory
+from tests.conftest import lines
+
+
+def history_of(values, chunk, groups=1):
+    history = OrderHistory()
+    for start in range(0, values.size, chunk):
+        part = values[start : start + chunk]
+        places = (start + np.arange(part.size)) % groups
+        history = history.extended(Stretch([part]), [Values(part, part)], places)
+    return history
+
+
+def test_a_late_outage_refuses_a_gate_that_it_could_change(catoni):
+    random = np.random.default_rng(0)
+    values = np.r_[random.random(150_000) < 0.005, [1] * 600, [0] * 50_000]
+    line, rows = "watch --binary --every 1e6 --at-most 0.9%", lines(values)
+    assert catoni(line, rows).refused("too alike", "--independent")
+    assert catoni(f"{line} --independent", rows).code == 0
+
+
+def test_a_short_stream_of_two_sorted_values_is_not_exempt():
+    outage, ratings = np.repeat([1.0, 0], [960, 40]), np.repeat([1.0, 2, 3], 50_000)
+    assert history_of(outage, 100)._factors_of_arms() > 10
+    assert history_of(ratings, 10_000)._factors_of_arms() == 1
+
+
+def test_the_factors_do_not_depend_on_how_the_rows_arrive():
+    values = np.random.default_rng(1).random(30_000).repeat(24)
+    factors = [history_of(values, n, 8)._factors_of_arms() for n in (5003, 10**6)]
+    assert factors[0].tolist() == factors[1].tolist()
+    assert np.allclose(factors[0], 3, rtol=0.3)  # a group sees each value three times
+
+
+def test_the_history_stays_small():
+    values = np.random.default_rng(2).random(5_000_000)
+    assert len(pickle.dumps(history_of(values, 50_000))) < 1_200_000

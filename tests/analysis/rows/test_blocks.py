@@ -36,9 +36,9 @@ def test_blocks_are_the_clusters_that_the_row_numbers_give(catoni, command):
 
 def test_a_block_with_no_value_is_no_unit():
     values = [np.nan, 1, np.nan, np.nan, 0, 0, 1]
-    rows = c.Observations(values, block=2)
+    rows = c.Observations(values, block=2, missing="skip")
     interval = c.mean_interval(rows, c.Assumptions(low=0, high=1))
-    assert (interval.n, interval.value) == (2, pytest.approx((1 + 1 / 3) / 2))
+    assert (interval.n, interval.estimate) == (2, pytest.approx((1 + 1 / 3) / 2))
 
 
 @pytest.mark.parametrize("command", ["mean --range 0:1", "quantile"])

@@ -93,21 +93,20 @@ def test_independent_rare_events_are_seldom_doubted(rate):
 
 def test_every_kind_of_gate_looks_past_the_first_rows():
     values, noise = late_bursts(), np.random.default_rng(6).random(LONG)
-    unit, arms = c.Assumptions(low=0, high=1), np.tile(["a", "b"], LONG // 2)
+    unit = c.Assumptions(low=0, high=1)
     measured = np.where(np.random.default_rng(7).random(LONG) < 0.01, noise, np.nan)
     cases = [
         (c.mean_interval, {"values": values}, unit),
         (c.mean_interval, {"values": 1 * (values > 0.5)}, BINARY),
-        (c.mean_interval, {"values": values, "above": 0.5, "by": arms}, BINARY),
+        (c.mean_interval, {"values": values, "above": 0.5, "by": ["a"] * LONG}, BINARY),
         (c.mean_interval, {"values": values, "per": 0.5 + noise / 2}, unit),
         (c.mean_interval, {"values": measured, "proxy": values}, unit),
         (c.quantile_interval, {"values": values}, 0.5),
     ]
     for interval, columns, known in cases:
         rows = c.Observations(columns.pop("values"), **columns)
-        notes = np.ravel(interval(rows, known, gate=c.Gate(at_most=0.9)).note)
-        assert all("too alike" in note for note in notes)
-        assert not np.ravel(interval(rows, known).note).any()
+        assert "too alike" in interval(rows, known, gate=c.Gate(at_most=0.9)).note
+        assert interval(rows, known).note is None
 
 
 def test_comparisons_and_classifiers_look_past_the_first_rows(catoni):
@@ -123,7 +122,7 @@ def test_comparisons_and_classifiers_look_past_the_first_rows(catoni):
     compared = "mean -c x --range 0:1 --by arm --versus a --at-most 0.5"
     assert catoni(compared, rows).refused("too alike")
     for line in (
-        "metrics -c guess --label truth --at-least 0.5",
+        "metrics -c guess --label truth --metric accuracy --at-least 0.5",
         "threshold -c score --label truth --precision 0.6",
     ):
         outcome = catoni(line, rows)

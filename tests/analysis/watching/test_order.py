@@ -19,10 +19,12 @@ def history_of(values, chunk, groups=1):
     return history
 
 
-def test_a_late_outage_refuses_a_gate_that_it_could_change(catoni):
+def test_late_bursts_refuse_a_gate_that_they_could_change(catoni):
     random = np.random.default_rng(0)
-    values = np.r_[random.random(150_000) < 0.005, [1] * 600, [0] * 50_000]
-    line, rows = "watch --binary --every 1e6 --at-most 0.9%", lines(values)
+    # The rate is 10% throughout, but from row 120,000 the failures come 20 at a time.
+    values = np.r_[random.random(120_000) < 0.1, np.tile([1] * 20 + [0] * 180, 400)]
+    values[120_000:] = random.permutation(values[120_000:].reshape(-1, 20)).ravel()
+    line, rows = "watch --binary --every 1e6 --at-most 10.4%", lines(values)
     assert catoni(line, rows).refused("too alike", "--independent")
     assert catoni(f"{line} --independent", rows).code == 0
 

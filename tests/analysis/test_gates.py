@@ -12,7 +12,7 @@ from tests.support.records import table
 from tests.support.reference_intervals import assert_interval
 
 JSON = "--format json"
-SCORES = "ok\n" + lines([1] * 90 + [0] * 10)
+SCORES = "ok\n" + lines(([1] * 9 + [0]) * 10)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_the_records_share_eps(catoni):
     most = max(k for k in range(100) if stats.binom.cdf(k, 100, 0.5) < 0.05 / 4)
     for k, code in (most, 1), (most + 1, 0):
         rows = table(g=sorted([*"abcd"] * 100), x=ones(k, 100) + ones(50, 100) * 3)
-        assert catoni(f"{LINE} --by g", rows).code == code
+        assert catoni(f"{LINE} --by g --independent", rows).code == code
 
 
 def test_a_gate_that_could_never_fail_is_an_error(catoni):

@@ -43,7 +43,6 @@ class Arm(NamedTuple):
     first: float | None = None
     evidence: Tally = Tally()  # against a variance; kept only under a gate
     backlog: Queue = Queue()  # a baseline's latest values, for a group yet to come
-    head: Array = NOTHING  # the first values really seen, where their order is checked
 
 
 class Cells(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from catoni_cli.analysis.rows.order import head_length
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.arms import (
     NO_ARRIVALS,
@@ -60,7 +59,6 @@ class Scheme:
     of_comparisons: Rules | None
     fills: bool
     evidence: VarianceEvidence | None
-    checks_order: bool
 
     @property
     def reported(self) -> Rules:
@@ -142,16 +140,13 @@ class Step:
         scheme = self._scheme
         arm = self._arms.get(key) or Arm(self._fresh(scheme.of_arms, key))
         self._cells[key] = cells = cells_of(arm, values, rows, fills=scheme.fills)
-        evidence, backlog, head = arm.evidence, arm.backlog, arm.head
-        if scheme.checks_order:
-            room = head_length(len(self._arms), gated=False) - head.size
-            head = np.concatenate([head, cells.seen[:room]]) if room > 0 else head
+        evidence, backlog = arm.evidence, arm.backlog
         if scheme.evidence:
             evidence = scheme.evidence.extended(evidence, cells.seen)
         if self._roster.is_baseline(key[0]):
             backlog = lengthened(backlog, cells.arrivals)
         sums = cells.sums[:, -1].copy()
-        self._arms[key] = Arm(arm.stream, sums, cells.first, evidence, backlog, head)
+        self._arms[key] = Arm(arm.stream, sums, cells.first, evidence, backlog)
 
     def _fresh(self, rules: Rules, key: Key) -> Stream:
         return Stream.fresh(rules, self._roster.level(key[0]))

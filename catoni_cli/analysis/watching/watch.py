@@ -293,7 +293,6 @@ def _scheme(transform: Transform, question: Question) -> Scheme:
         of_comparisons=of_comparisons,
         fills=transform.missing.fills,
         evidence=VarianceEvidence(variance) if variance and question.gate else None,
-        checks_order=False,
     )
 
 

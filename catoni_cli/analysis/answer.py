@@ -17,7 +17,7 @@ from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Side
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level, RecordLevels
-from catoni_cli.model.quantity import Quantity, q_of
+from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.sampling import RowAverages, Sampling
 from catoni_cli.numerics.arrays import Array, require
 
@@ -137,13 +137,6 @@ def found_by(
         return method_for(claim.quantity, units.sampling, units.known, sizes, level)
 
     def verdict_at(record: int, level: Level) -> str:
-        if unequal:
-            # `level` is the stricter form of an equal part of eps, which this record lacks.
-            factor = units.variance_factors[q_of(claim.quantity)].item(record)
-            stricter = doubts.stricter(finding.level_of(record), factor)
-            if stricter is None:
-                return "undecided"
-            level = stricter
         data = units.data.take(records.searchsorted([record]))
         ends = method_of(data, level).checked_ends(data, level)
         return gate.verdict(ends.lower.item(), ends.upper.item())

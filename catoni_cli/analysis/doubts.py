@@ -75,10 +75,10 @@ def weigh_order(
         if isinstance(units.sampling, TwoArms) and factor > MOST_FOR_TWO_ARMS:
             cause += ", so two runs can differ by far more than either shows"
         else:
-            level = stricter(finding.level, factor)
-            if verdict == "undecided" or (
-                level and verdict_at(record, level) == verdict
-            ):
+            if verdict == "undecided":
+                continue
+            level = stricter(finding.level_of(record), factor)
+            if level and verdict_at(record, level) == verdict:
                 continue
             cause += ", and that could change the verdict"
         remedy = _remedy(units.sampling, factor, finding.quantity.by_ranks)

@@ -392,3 +392,10 @@ def test_the_claim_says_what_was_proved(catoni):
     assert "every row of each sampled cluster is present" in census
     unnamed = mean_intervals(Observations([1, 0], strata=["a", "b"]))
     assert "over the 2 strata present" in str(unnamed)
+
+
+def test_blocks_of_a_selection_count_the_skipped_rows(catoni):
+    rows = ["1,"] * 5 + ["1,1"] * 5 + (["0,0"] * 10 + ["1,1"] * 10) * 9 + ["0,0"] * 10
+    line = f"fit select --range 0:1 --block 10 --missing skip{JSON}"
+    records = catoni(line, "a,b\n" + "\n".join(rows)).records
+    assert [(each["n"], each["mean"]) for each in records] == [(20, 0.5)] * 2

@@ -128,12 +128,13 @@ def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
         if unasked and (error := partial_row_error(names, absent, first)):
             raise error
         first += complete.size
-        if complete.all():
+        counts = np.ones(complete.size) if stretch.counts is None else stretch.counts
+        dropped.append(counts[~complete].sum())
+        if source.steps.block:  # a row with a count of 0 keeps its place in its block
+            yield stretch._replace(counts=counts * complete)
+        elif complete.all():
             yield stretch
-            continue
-        lost = ~complete if stretch.counts is None else stretch.counts[~complete]
-        dropped.append(lost.sum())
-        if complete.any():
+        elif complete.any():
             yield stretch.subset(complete)
 
 

@@ -1,17 +1,20 @@
-"""The only driver: check the question, share eps, get the ends, and judge the gate."""
+"""Answer a question about samples. Every fixed-sample confidence interval is made here.
+
+The steps are: check that the question can be answered, divide eps among the claims, compute the
+confidence limits with the chosen methods, and refuse a gate that the data cast doubt on.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from catoni_cli.analysis import doubts
+from catoni_cli.analysis.method_choice import MethodPicker, method_pickers
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.records import Finding, intervals_of
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.intervals.method import Method
-from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Side
@@ -21,131 +24,145 @@ from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.sampling import RowAverages, Sampling
 from catoni_cli.numerics.arrays import Array, require
 
-Served = list[tuple[Method[Any], Array]]  # methods, each with its places in the data
-
 
 class Claim(NamedTuple):
-    """What is said of each sample, and the share of eps that each has for it."""
+    """A quantity to bound in every sample, and the level at which each sample bounds it."""
 
     quantity: Quantity
     level: Level
 
 
-def side_for(question: Question, sampling: Sampling, known: Assumptions) -> Side:
-    """The side that gets eps. A question that no sample could answer is refused."""
-    asked = question.side_asked
-    if question.choice:
-        from catoni_cli.analysis.textbook.methods import named_methods
+def answer(samples: Units[Any], question: Question) -> Intervals:
+    """Return a record for each sample, quantity, eps and (in `compare`) method."""
+    claims = claims_of(question, samples.sampling, samples.known, samples.present.size)
+    if question.gate:
+        doubts.refuse_rejected(samples)
+    # Only a textbook method asks this, and its data are always plain samples.
+    mean_only = question.choice is not None and (
+        samples.data.mean_only or isinstance(samples.sampling, RowAverages)
+    )
+    findings = [
+        bound_claim(pick_method, samples, claim, question)
+        for claim in claims
+        for pick_method in method_pickers(
+            question,
+            claim.quantity,
+            samples.sampling,
+            samples.known,
+            mean_only=mean_only,
+        )
+    ]
+    return intervals_of(samples, findings, question)
 
-        method: Method[Any] = named_methods(known, question.choice, mean_only=False)[0]
-    else:
-        method = method_for(question.quantities[0], sampling, known)
+
+def side_for(question: Question, sampling: Sampling, assumptions: Assumptions) -> Side:
+    """Return the side that eps is spent on, and refuse a question that no sample could answer."""
+    pickers = method_pickers(question, question.quantities[0], sampling, assumptions)
+    # What is asked of the method here depends on neither the size nor the level.
+    method = pickers[0]((1,), Level())
     require(
         method.guaranteed or not question.gate,
         "a gate needs a guarantee, and so an assumption: use mean with --binary, "
         "--range A:B or (for a plain mean) --sigma S, or bound a quantile, which needs none",
     )
-    if (only := method.only_end) is None:
-        return asked
+    side_asked, only_side = question.side_asked, method.only_end
+    if only_side is None:
+        return side_asked
     require(
-        asked == only or (asked == "both" and not question.gate),
-        f"a half-open --range gives only the {only} end; close the range, or add a variance",
+        side_asked == only_side or (side_asked == "both" and not question.gate),
+        f"a half-open --range gives only the {only_side} end; close the range, or add a variance",
     )
-    return only
+    return only_side
 
 
 def claims_of(
-    question: Question, sampling: Sampling, known: Assumptions, samples: int
+    question: Question, sampling: Sampling, assumptions: Assumptions, sample_count: int
 ) -> list[Claim]:
-    """Under `joint`, each eps is shared among every quantity of every sample."""
-    side = side_for(question, sampling, known)
-    count = samples * len(question.quantities)
-    require_few_records(count * len(question.eps))
+    """Return a claim for each quantity and each eps of the question.
+
+    If they must all hold at once, each eps gets a Bonferroni correction for every quantity of
+    every sample.
+    """
+    side = side_for(question, sampling, assumptions)
+    claim_count = sample_count * len(question.quantities)
+    require_few_records(claim_count * len(question.eps))
+    parts = claim_count if question.shares_eps else 1
     return [
-        Claim(quantity, Level(eps, side).shared(count if question.shares_eps else 1))
+        Claim(quantity, Level(eps, side).shared(parts))
         for quantity in question.quantities
         for eps in question.eps
     ]
 
 
-def answer(units: Units[Any], question: Question) -> Intervals:
-    claims = claims_of(question, units.sampling, units.known, units.present.size)
-    if question.gate:
-        doubts.refuse_rejected(units)
-    findings = [
-        found_by(served, units, claim, question)
-        for claim in claims
-        for served in _methods(units, claim, question)
-    ]
-    return intervals_of(units, findings, question)
+def bound_claim(
+    pick_method: MethodPicker, samples: Units[Any], claim: Claim, question: Question
+) -> Finding:
+    """Compute one claim's confidence limits in every sample, and vet its gate."""
+    gate = question.gate
+    unequal_levels = _unequal_levels(samples, claim, question)
+    finding = Finding(samples, *claim, unequal_levels)
+    # The data leave out the records with no values, so data[i] belongs to records[i].
+    records = np.flatnonzero(samples.present)
+    for method, indices in _batches_by_method(
+        pick_method, samples.data.sizes, claim.level
+    ):
+        batch, batch_records = samples.data.take(indices), records[indices]
+        level = claim.level
+        if unequal_levels:  # samples ask for these only if their method accepts them
+            level = cast(Level, unequal_levels.take(batch_records))
+        limits = method.checked_ends(batch, level)
+        name = method.name_in(question.choice.family if question.choice else "mean")
+        finding.fill(batch_records, method, name, limits)
+        finding.workings += method.workings_for(batch, level)
+        if gate and "undecided" in gate.verdicts(limits.lower, limits.upper):
+            finding.approx_n[batch_records] = method.size_to_decide(
+                batch, limits, gate, level
+            )
+
+    def method_of(sample: Any, level: Level = claim.level) -> Method[Any]:
+        return pick_method(sample.sizes.ravel().tolist(), level)
+
+    def verdict_at(record: int, level: Level) -> str:
+        sample = samples.data.take(records.searchsorted([record]))
+        limits = method_of(sample, level).checked_ends(sample, level)
+        return gate.verdict(limits.lower.item(), limits.upper.item())
+
+    doubts.weigh_order(finding, samples, gate, verdict_at)
+    if gate:
+        doubts.refuse_unweighted_failure(finding, samples, gate)
+    if gate.fail_on == "refuted" and not finding.contradictions:
+        # Imported here, because few runs need it, and start-up time counts.
+        from catoni_cli.analysis.refutation import refuse_irrefutable
+
+        refuse_irrefutable(finding, samples, gate, method_of)
+    return finding
 
 
-def _methods(units: Units[Any], claim: Claim, question: Question) -> Iterator[Served]:
-    """Once for each record of a sample: a textbook's command may give several."""
-    if question.choice:
-        from catoni_cli.analysis.textbook.methods import named_methods
+def _batches_by_method(
+    pick_method: MethodPicker, sizes: Array, level: Level
+) -> list[tuple[Method[Any], Array]]:
+    """Return each method with the indices of its samples, so that it solves them all at once.
 
-        mean_only = units.data.mean_only or isinstance(units.sampling, RowAverages)
-        for named in named_methods(units.known, question.choice, mean_only):
-            yield [(named, np.arange(len(units.data)))]
-        return
-    sizes = units.data.sizes
-    distinct, index = np.unique(
+    `sizes` has each sample's size; in a comparison, a row of two.
+    """
+    distinct_sizes, size_indices = np.unique(
         sizes, return_inverse=True, axis=0 if sizes.ndim > 1 else None
     )
-    served = defaultdict(list)
-    for place, own in enumerate(distinct.reshape(len(distinct), -1).tolist()):
-        method = method_for(
-            claim.quantity, units.sampling, units.known, own, claim.level
-        )
-        served[method].append(place)
-    yield [(one, np.flatnonzero(np.isin(index, own))) for one, own in served.items()]
+    sizes_by_method = defaultdict(list)
+    rows = distinct_sizes.reshape(len(distinct_sizes), -1).tolist()
+    for size_index, arm_sizes in enumerate(rows):
+        sizes_by_method[pick_method(arm_sizes, level)].append(size_index)
+    return [
+        (method, np.flatnonzero(np.isin(size_indices, served)))
+        for method, served in sizes_by_method.items()
+    ]
 
 
 def _unequal_levels(
-    units: Units[Any], claim: Claim, question: Question
+    samples: Units[Any], claim: Claim, question: Question
 ) -> RecordLevels | None:
-    """Each record's level, if eps is divided and the units say in what fractions."""
-    if units.eps_fractions is None or not question.shares_eps:
+    """Each record's level, if eps is divided and the samples say in what fractions."""
+    if samples.eps_fractions is None or not question.shares_eps:
         return None
     whole = Level(claim.level.total, claim.level.side)
-    return RecordLevels(whole.shared(len(question.quantities)), units.eps_fractions)
-
-
-def found_by(
-    served: Served, units: Units[Any], claim: Claim, question: Question
-) -> Finding:
-    unequal = _unequal_levels(units, claim, question)
-    finding, gate = Finding(units, *claim, unequal), question.gate
-    records = np.flatnonzero(units.present)
-    for method, places in served:
-        data = units.data.take(places)
-        # Units may set `eps_fractions` only if their method accepts `RecordLevels`.
-        level = cast(Level, unequal.take(records[places])) if unequal else claim.level
-        ends = method.checked_ends(data, level)
-        name = method.name_in(question.choice.family if question.choice else "mean")
-        finding.fill(records[places], method, name, ends)
-        finding.workings += method.workings_for(data, level)
-        if gate and "undecided" in gate.verdicts(ends.lower, ends.upper):
-            sizes = method.size_to_decide(data, ends, gate, level)
-            finding.approx_n[records[places]] = sizes
-
-    def method_of(data: Any, level: Level = claim.level) -> Method[Any]:
-        if question.choice:
-            return served[0][0]
-        sizes = data.sizes.ravel().tolist()
-        return method_for(claim.quantity, units.sampling, units.known, sizes, level)
-
-    def verdict_at(record: int, level: Level) -> str:
-        data = units.data.take(records.searchsorted([record]))
-        ends = method_of(data, level).checked_ends(data, level)
-        return gate.verdict(ends.lower.item(), ends.upper.item())
-
-    doubts.weigh_order(finding, units, gate, verdict_at)
-    if gate:
-        doubts.refuse_unweighted_failure(finding, units, gate)
-    if gate.fail_on == "refuted" and not finding.contradictions:
-        from catoni_cli.analysis.refutation import refuse_irrefutable
-
-        refuse_irrefutable(finding, units, gate, method_of)
-    return finding
+    return RecordLevels(whole.shared(len(question.quantities)), samples.eps_fractions)

@@ -12,7 +12,7 @@ from catoni_cli.intervals.method import Ends, Method
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level, RecordLevels
-from catoni_cli.model.quantity import Quantity, q_of
+from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, texts
 
@@ -94,8 +94,9 @@ class Finding:
             verdict = gate.verdicts(self.lower, self.upper)
             approx_n = np.where(verdict == "undecided", self.approx_n, np.nan)
             fields |= {"verdict": verdict, "approx_n": approx_n}
-        if (q := q_of(self.quantity)) is not None:
-            fields["q"] = np.full(size, q)
+        for name, value in self.quantity.parameters.items():
+            if value is not None:
+                fields[name] = np.full(size, value)
         if self.arms is not None:
             fields["value"], fields["baseline_value"] = self.arms
         for name in _OF_THE_UNITS:
@@ -122,7 +123,8 @@ def intervals_of(
     fields: dict[str, Any] = first
     found = Intervals(
         side=findings[0].level.side,
-        subject=findings[0].quantity.named(units.subject),
+        quantity=findings[0].quantity,
+        values_subject=units.subject,
         gate=question.gate,
         joint=question.shares_eps,
         workings=tuple(workings.values()),

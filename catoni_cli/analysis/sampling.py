@@ -35,7 +35,8 @@ from catoni_cli.numerics.arrays import require
 def sampling_of(
     question: Question, steps: Steps | None = None, *, may_be_averages: bool = False
 ) -> Sampling:
-    contrast, by_ranks = question.contrast, question.quantities[0].by_ranks
+    contrast = question.contrast
+    can_average_rows = question.quantities[0].can_average_rows
     sampling: Sampling = Rows(None if steps is None else steps.count)
     if steps and steps.count is not None and may_be_averages:
         sampling = RowAverages(steps.count)
@@ -43,9 +44,10 @@ def sampling_of(
         sampling = Trials(steps.count)
     if steps and steps.unit_name:
         require(
-            by_ranks or not steps.average, "--average is for quantiles; use --cluster"
+            not (can_average_rows and steps.average),
+            "--average is for quantiles; use --cluster",
         )
-        averaged = not by_ranks or bool(steps.average)
+        averaged = can_average_rows or bool(steps.average)
         sampling = Clusters(steps.unit_name, steps.block, averaged)
     if steps and steps.pair:
         sampling = Pairs(steps.unit_name, contrast is not None and contrast.ratio)

@@ -109,6 +109,7 @@ def _for_each_arm(
         case Mean():
             return _for_mean(sampling, known, sizes, level)
         case Quantile(q):
+            assert q is not None  # it is None only in the words for several records
             return _for_quantile(q, sampling, known)
         case RatioOfTotals():
             require(
@@ -255,12 +256,14 @@ def _for_contrast(
     level: Level,
 ) -> Method[Any]:
     require(
-        contrast.by_ranks or not known.one_end_only,
+        not (contrast.needs_assumptions and known.one_end_only),
         "a half-open --range bounds neither end of a comparison of means; close it, add a "
         "variance, or compare quantiles",
     )
     require(
-        contrast.by_ranks or known.low >= 0 or known.says_nothing or not contrast.ratio,
+        known.low >= 0
+        or known.says_nothing
+        or not (contrast.ratio and contrast.needs_assumptions),
         "--ratio needs values that cannot be negative; say so with --range 0:B, "
         "--range 0:inf and a variance, or --binary",
     )
@@ -273,7 +276,7 @@ def _for_contrast(
             if independent:
                 return Comparer.of(base, contrast.ratio, max(sizes), level)
             require(
-                contrast.by_ranks,
+                not contrast.can_average_rows,
                 "the groups share clusters, so they are not independent; use --pair instead",
             )
             return Comparer(base, (Union(base, contrast.ratio),), contrast.ratio)

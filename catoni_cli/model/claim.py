@@ -47,21 +47,6 @@ class Subject:
     def of_a_random_row(self, label: str) -> "Subject":
         return replace(self, after=f"{self.after} in a random row of a random {label}")
 
-    def of_quantile(self, q: float | None) -> "Subject":
-        if q is None:
-            return replace(self, noun="q quantile")
-        return replace(
-            self, noun="median" if q == 0.5 else f"{typed(q) or repr(q)} quantile"
-        )
-
-    def of_metric(self, metric: str | None, class_: str | None) -> "Subject":
-        after = "" if class_ is None else f" for class {class_}"
-        return replace(
-            self,
-            noun=(metric or "value of each metric").replace("f1", "F1"),
-            after=after,
-        )
-
     def contrasted(
         self, column: str | None, group: str | None, baseline: str | None
     ) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from catoni_cli.model.choices import Side, Verdict
 from catoni_cli.model.claim import Subject, between, confidence, ends_in_words
 from catoni_cli.model.gate import NO_GATE, Gate
+from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import Array, require
+from catoni_cli.numerics.arrays import Array, require, varies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +139,7 @@ class Intervals:
     Args:
         joint: whether they all hold at once; otherwise each holds on its own.
         gate: the `Gate` that was asked for.
+        quantity, values_subject: what `subject`, and each interval's own, is made from.
         notices: of what was skipped, filled in or moved.
         workings: the theorems, with the first interval's numbers.
         zero_one: nothing was assumed, and the values look like zeros and ones.
@@ -147,7 +150,8 @@ class Intervals:
     """
 
     side: Side
-    subject: Subject
+    quantity: Quantity  # of the first record; the others differ only in its parameters
+    values_subject: Subject  # the words for the values, before a quantity names them
     gate: Gate
     joint: bool
     workings: tuple[Working, ...]
@@ -180,6 +184,15 @@ class Intervals:
     baseline_value: Array | None = None
     approx_n: Array | None = None
     strata: Array | None = None
+
+    @cached_property
+    def subject(self) -> Subject:
+        """What all the intervals are about. A parameter in which they differ is left open."""
+        common = {
+            name: None if varies(values := getattr(self, name)) else values.item(0)
+            for name in self.quantity.parameters
+        }
+        return self.quantity.with_parameters(common).describe(self.values_subject)
 
     @property
     def passed(self) -> bool:
@@ -227,9 +240,7 @@ class Intervals:
             name: values.item(key) for name, values in self.arrays().items()
         }
         own |= {"n": int(own["n"]), "missing": int(own["missing"])}
-        subject = self.subject.of_quantile(own["q"]) if "q" in own else self.subject
-        if "metric" in own:
-            subject = subject.of_metric(own["metric"], own["class_"])
+        subject = self.quantity.with_parameters(own).describe(self.values_subject)
         return Interval(side=self.side, subject=subject, **own)
 
     def __str__(self) -> str:

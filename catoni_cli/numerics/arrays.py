@@ -68,6 +68,13 @@ def as_tuple(numbers: ArrayLike) -> tuple[float, ...]:
     return tuple(np.ravel(floats(numbers)).tolist())
 
 
+def varies(values: Array) -> bool:
+    """Whether an array holds two different values. NaN is no value, so it differs from none."""
+    if values.dtype.kind == "f":
+        return bool(((values != values[0]) & ~np.isnan(values)).any())
+    return bool(values[-1] != values[0] or (values != values[0]).any())
+
+
 def run_starts(values: Array) -> Array:
     """Where each run of equal neighbours begins."""
     return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])

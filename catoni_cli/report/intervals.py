@@ -1,5 +1,6 @@
 """Intervals in words, as a table and as a picture."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from catoni_cli.model.choices import Side
 from catoni_cli.model.claim import percentage
 from catoni_cli.model.interval import Intervals
+from catoni_cli.model.quantity import RatioOfTotals
 from catoni_cli.numerics.typed import spelled
 from catoni_cli.report import wording
 from catoni_cli.report.labels import PARTS, factored
@@ -23,7 +25,7 @@ from catoni_cli.report.model import (
 )
 
 CHOOSE_FIRST = "Choose the method before looking: the narrowest of several intervals carries no guarantee."
-BUY_A_GUARANTEE = (
+_STATE_ASSUMPTIONS = (
     "For a guarantee, state what you know beforehand: --binary, --range A:B, --sigma S, "
     "--moment P:V or --kurtosis K."
 )
@@ -93,9 +95,12 @@ def _several_methods(found: Intervals) -> bool:
     return varies(found.method[head][first])
 
 
-def interval_report(found: Intervals) -> Report:
+def interval_report(
+    found: Intervals, how_to_get_a_guarantee: Sequence[str] = (_STATE_ASSUMPTIONS,)
+) -> Report:
+    """The report for some intervals. The advice on a guarantee is shown if they have none."""
     records, subject = interval_records(found), subject_of(found)
-    advice = [BUY_A_GUARANTEE] if is_approximate(found) else []
+    advice = list(how_to_get_a_guarantee) if is_approximate(found) else []
     if _several_methods(found):
         advice.append(CHOOSE_FIRST)
     headings = interval_headings(records)
@@ -104,7 +109,7 @@ def interval_report(found: Intervals) -> Report:
         headings = [one for one in headings if one.field != "baseline"]
     if found.subject.contrast:
         headings = _retitled(headings, "estimate", found.subject.contrast)
-    elif found.subject.noun == "ratio":  # of totals, which is no mean
+    elif isinstance(found.quantity, RatioOfTotals):  # its estimate is no mean
         headings = _retitled(headings, "mean", "ratio")
     return Report(
         records=records,
@@ -133,16 +138,8 @@ def subject_of(found: Intervals) -> str:
     """What the rows have in common."""
     if len(found) == 1:
         return found[0].about
-    subject = found.subject
-    if found.q is not None:
-        subject = subject.of_quantile(None if varies(found.q) else found.q.item(0))
-    if found.metric is not None and found.class_ is not None:
-        labels = found.metric, found.class_
-        subject = subject.of_metric(
-            *(None if varies(one) else one[0] for one in labels)
-        )
     column = None if varies(found.column) else found.column[0]
-    return subject.contrasted(column, *_sides(found))
+    return found.subject.contrasted(column, *_sides(found))
 
 
 def _sides(found: Intervals) -> tuple[str | None, str | None]:
@@ -300,7 +297,7 @@ def _estimates(records: Records) -> list[Heading]:
             Heading("baseline_value", "nearest", "base"),
             estimate,
         ]
-    if "q" in records or "metric" in records:
+    if "q" in records or "metric" in records:  # the sample's mean is beside the point
         return [estimate]
     if np.array_equal(records["mean"], records["estimate"], equal_nan=True):
         return [Heading("mean", "nearest")]

@@ -9,7 +9,7 @@ import numpy as np
 from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.classifying.confusion import Confusion, class_key, confusion_of
 from catoni_cli.analysis.classifying.joint import eps_fractions
-from catoni_cli.analysis.doubts import ONE_ROW_EACH
+from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
@@ -95,7 +95,7 @@ def metrics(
             *transform.notices(table.missing.sum()),
         ),
         variance_factors=factors,
-        if_dependent=ONE_ROW_EACH,
+        if_dependent=KEEP_ONE_ROW_EACH,
         eps_fractions=fractions,
         column=np.tile(texts(described), groups),  # for the place of an error
         group=table.groups.repeat(len(records)),

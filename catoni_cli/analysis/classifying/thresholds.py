@@ -2,13 +2,14 @@
 
 import math
 from bisect import bisect_left
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from catoni_cli.analysis.classifying.order import Labelled, factors_of
 from catoni_cli.analysis.classifying.scores import Scores
-from catoni_cli.analysis.doubts import ONE_ROW_EACH, TOO_ALIKE, UNLESS, stricter
+from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.group import group_names
@@ -72,12 +73,12 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
             notes += _too_few(own, targets, level)
             notes += _instead(own, targets, level) if len(rows) <= _MOST_ADVISED else []
         if factor > 1:
-            cause, wary = TOO_ALIKE.format(factor), stricter(level, factor)
-            notes.append(f"{cause}, so this may not hold")
-            if shown and not (wary and own.passes(np.array(threshold), targets, wary)):
-                cause += (
-                    f", and that could change the threshold; {ONE_ROW_EACH}, {UNLESS}"
-                )
+            dependence = Dependence(factor)
+            notes.append(dependence.note)
+            stricter_level = dependence.stricter(level)
+            survives = partial(_passes_at, own, threshold, targets, stricter_level)
+            if shown and dependence.voids(survives):
+                cause = dependence.refusal(KEEP_ONE_ROW_EACH, "threshold")
                 raise InputError(cause if group is None else placed(None, group, cause))
         shares = own.shares(threshold)
         thresholds.append(
@@ -97,6 +98,14 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
             )
         )
     return Calibration(thresholds, each, level, question.joint, found.notices)
+
+
+def _passes_at(
+    scores: Scores, threshold: float, targets: Targets, level: Level | None
+) -> bool:
+    return level is not None and bool(
+        scores.passes(np.array(threshold), targets, level)
+    )
 
 
 def _method(targets: Targets) -> str:

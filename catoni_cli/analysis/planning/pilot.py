@@ -36,7 +36,7 @@ _ONLY_ONE_GATE = (
 
 def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
     """One for each claim that the real run would make."""
-    known, by_ranks = units.known, question.quantities[0].by_ranks
+    known, by_ranks = units.known, not question.quantities[0].needs_assumptions
     require(by_ranks or known.has_range or known.has_spread, NEEDS_KNOWLEDGE)
     require(
         not isinstance(in_each_arm(units.sampling), RowAverages),

@@ -56,7 +56,7 @@ def without_pilot(
     question: Question, expected: Sequence[float], baseline: float | None
 ) -> list[Supposition]:
     known, gate = question.known, question.gate
-    if question.quantities[0].by_ranks:
+    if not question.quantities[0].needs_assumptions:
         require(
             not expected and baseline is None,
             "--expect is a rate or a mean; for a quantile, give a pilot FILE",
@@ -123,7 +123,7 @@ def without_shapes(
             claim=claim,
             sampling=sampling,
             known=known,
-            subject=claim.quantity.named(values),
+            subject=claim.quantity.describe(values),
             unit=what_n_counts(sampling),
             q=q_of(claim.quantity),
         )

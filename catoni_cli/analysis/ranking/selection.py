@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.answer import Claim, claims_of, found_by
+from catoni_cli.analysis.answer import Claim, bound_claim, claims_of
+from catoni_cli.analysis.method_choice import always
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.analysis.ranking.ranks import (
@@ -102,7 +103,7 @@ def selection(
         not (ranks and paired and len(samples) > MOST_MATCHED),
         f"--ranks tests every pair, so it takes at most {MOST_MATCHED:,} matched candidates",
     )
-    finding = found_by([(method, np.arange(len(samples)))], units, claim, question)
+    finding = bound_claim(always(method), units, claim, question)
     intervals = intervals_of(units, [finding], question)
 
     losses = _as_losses(Ends(finding.estimate, finding.lower, finding.upper), maximize)

@@ -51,7 +51,7 @@ def contrasted(
     if isinstance(sampling, TwoArms):
         if _share_clusters(found, comparisons):
             require(
-                contrast.by_ranks,
+                not contrast.can_average_rows,
                 "a --cluster has rows in both groups, so they are not independent; "
                 f"use --pair {' --pair '.join(transform.steps.unit)} instead",
             )

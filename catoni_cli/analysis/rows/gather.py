@@ -54,7 +54,7 @@ class _Column:
         in_order = Grouped if source.labellings else Ungrouped
         self._collector: Collector = in_order(fills)
         self._bits: Collector | None = None  # the order of values that are only counted
-        if steps.unit and not transform.exact:
+        if steps.unit and transform.averages and not transform.exact:
             self._collector = Averages(fills, known.low, known.high)
         elif transform.zero_one and not (
             keep_order or steps.unit_name or steps.companion
@@ -186,7 +186,11 @@ def gathered(
     missing = np.concatenate([column.missing.of(codes) for column in columns[:width]])
     rows = np.concatenate([column.rows.of(codes) for column in columns[:width]])
     parts, in_order = zip(*(column.arranged(codes) for column in columns), strict=True)
-    counted = steps.count is not None and not steps.unit_name and not transform.by_ranks
+    counted = (
+        steps.count is not None
+        and not steps.unit_name
+        and transform.quantity.can_average_rows
+    )
     if counted and not transform.of_words:
         lines = max(column.lines.of(codes).max() for column in columns)
         require(

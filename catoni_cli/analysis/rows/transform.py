@@ -48,11 +48,11 @@ class Transform:
             weighs or not (steps.strata or steps.proxy),
             "--strata and --proxy are only for an interval for a mean",
         )
-        self.by_ranks = question.quantities[0].by_ranks
+        self.quantity = question.quantities[0]
         self.cells = steps.known_of_cells(question.known, truths=source.truths)
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
-        self.averages = not self.by_ranks or bool(steps.average)
+        self.averages = self.quantity.can_average_rows or bool(steps.average)
         require(
             self.averages or not (steps.totals and steps.unit_name),
             "totals give a quantile only of each label's rate; use --average",
@@ -65,7 +65,7 @@ class Transform:
             question.known.moment and question.known.moment[1],
         )
         # Whether an end can be a value itself, and so show the last digit of its rounding.
-        self.exact = self.by_ranks or 0 in spreads
+        self.exact = not self.quantity.needs_assumptions or 0 in spreads
         self.missing, self.known = steps.missing, self._final(self.cells)
         self.zero_one = steps.above is not None or (
             self.cells.binary and steps.minus is None and steps.per is None
@@ -90,7 +90,7 @@ class Transform:
             known = replace(known, low=0, high=1, binary=True)
         elif self.steps.minus is not None:
             require(
-                self.by_ranks or not known.one_end_only,
+                not (self.quantity.needs_assumptions and known.one_end_only),
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
             known = known.of_differences()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.doubts import TOO_ALIKE, UNLESS
 from catoni_cli.analysis.rows.batch_counts import BatchCounts, bin_cuts
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.order import (
@@ -107,15 +106,3 @@ class OrderHistory:
             if too_long and levels[place] < FEWEST_SORTED_LEVELS:
                 factors[place] = series.counts().factor_of_bins(count)
         return floats(factors)
-
-
-def too_alike(factor: float, comparing: bool) -> str:
-    remedy = (
-        "--cluster COL, on several runs of each"
-        if comparing
-        else "--block N or --cluster COL"
-    )
-    return (
-        f"{TOO_ALIKE.format(factor)}, and that could change the verdict; "
-        f"use mean with {remedy}, {UNLESS}"
-    )

@@ -53,7 +53,8 @@ def records_at(
     groups, index = np.unique(looks.group, return_inverse=True)
     found = Intervals(
         side=side,
-        subject=transform.subject,
+        quantity=question.quantities[0],
+        values_subject=transform.subject,
         gate=gate,
         joint=question.joint,
         workings=scheme.reported.workings(roster.level(int(looks.group[0]))),
@@ -82,7 +83,6 @@ def records_at(
     baselines = texts([roster.names[roster.baseline(group)] for group in groups])
     return replace(
         found,
-        subject=question.quantities[0].named(transform.subject),
         baseline=np.where(looks.baseline_n > 0, baselines[index], str(question.versus)),
         baseline_n=looks.baseline_n,
         value=looks.value,

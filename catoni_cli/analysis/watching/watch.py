@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from catoni_cli.analysis.doubts import MOST_FOR_TWO_ARMS
+from catoni_cli.analysis.dependence import Dependence
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source, Stretch
@@ -16,7 +16,7 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.analysis.watching.arms import Sums
 from catoni_cli.analysis.watching.looks import Key, Looks
-from catoni_cli.analysis.watching.order import OrderHistory, too_alike
+from catoni_cli.analysis.watching.order import OrderHistory
 from catoni_cli.analysis.watching.records import DRIFTED, FRAGILE, records_at
 from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
 from catoni_cli.analysis.watching.stepping import Scheme, State, Step
@@ -255,10 +255,16 @@ class Watch:
         factors = order.factors(later, self._roster)
         wider = later._replace(margin=later.margin * np.sqrt(factors))
         near = wider.near(self._scheme.reported, comparing)
-        doubted = (factors > 1) & (gate.verdicts(*near) != verdicts)
-        doubted |= comparing & (factors > MOST_FOR_TWO_ARMS)
-        if (at := _first_spoiled(verdicts, decided & doubted)) is not None:
-            cause = too_alike(factors[at], comparing)
+        survives = gate.verdicts(*near) == verdicts
+        is_void = np.zeros(factors.size, dtype=bool)
+        for series in np.flatnonzero(decided & (factors > 1)).tolist():
+            dependence = Dependence(factors[series], comparing)
+            is_void[series] = dependence.voids(partial(survives.item, series))
+        if (at := _first_spoiled(verdicts, is_void)) is not None:
+            remedy = "use mean with --block N or --cluster COL"
+            if comparing:
+                remedy = "use mean with --cluster COL, on several runs of each"
+            cause = Dependence(factors[at], comparing).refusal(remedy)
             raise InputError(self._placed(later.series()[at], cause))
 
     def _placed(self, key: Key, cause: str) -> str:

@@ -77,7 +77,7 @@ def mean(
     from catoni_cli.cli import samples
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.model.quantity import compared, from_means
-    from catoni_cli.report.intervals import BUY_A_GUARANTEE, interval_report
+    from catoni_cli.report.intervals import interval_report
 
     counts = successes.counts if successes else ()
     paths = modes.tables_named(files, {"--successes": counts or None, "-n": n})
@@ -95,14 +95,12 @@ def mean(
             per=per,
             **weights.steps(paths, sample.table),
         )
-        report = interval_report(found)
-        if BUY_A_GUARANTEE in report.advice:
-            plain = per is None and not given(weights)
-            simple = versus is None and plain
-            report.advice = _hints(
-                paths, sample, simple, found.zero_one, spreads=plain and not ratio
-            )
-        delivery.send(report)
+        plain = per is None and not given(weights)
+        simple = versus is None and plain
+        hints = _hints(
+            paths, sample, simple, found.zero_one, spreads=plain and not ratio
+        )
+        delivery.send(interval_report(found, hints))
         return
     if not counts:
         raise InputError(

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.certificate import Certificate, KlCertificate
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
+from catoni_cli.numerics.arrays import ULP, Array, quiet, require
+from catoni_cli.numerics.unmasked import unmasked_floats
 
 
 class Posterior(NamedTuple):
@@ -44,8 +45,12 @@ def gibbs_posterior(
         >>> print(certificate.bound(n=100, eps=0.05).round(4))
         0.2427
     """
-    risks = floats(risks)
-    prior = np.ones_like(risks) if prior is None else floats(prior)
+    risks = unmasked_floats("risks", risks)
+    prior = (
+        np.ones_like(risks)
+        if prior is None
+        else unmasked_floats("prior weights", prior)
+    )
     require(
         prior.shape == risks.shape,
         f"the prior needs one weight for each of the {risks.size} hypotheses",

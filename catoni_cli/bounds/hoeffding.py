@@ -19,6 +19,7 @@ from catoni_cli.numerics.arrays import (
     require,
     shown,
 )
+from catoni_cli.numerics.unmasked import unmasked_floats
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -189,7 +190,7 @@ class UnequalRanges(Hoeffding):
 
     @classmethod
     def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
-        widths = floats(highs) - floats(lows)
+        widths = unmasked_floats("highs", highs) - unmasked_floats("lows", lows)
         require(widths >= 0, "each range needs its low end first")
         widest = widths.max()
         require_scale("the widest range", widest)

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.law import Law
-from catoni_cli.numerics.arrays import Array, floats, require
+from catoni_cli.numerics.arrays import Array, require
 from catoni_cli.numerics.blocks import over_blocks
 from catoni_cli.numerics.special import expm1mx
+from catoni_cli.numerics.unmasked import unmasked_floats
 
 
 class FiniteLaw(Law):
@@ -35,8 +36,12 @@ class FiniteLaw(Law):
         copies: float = 1,
         name: str = "",
     ) -> None:
-        values = floats(values)
-        weights = np.ones_like(values) if weights is None else floats(weights)
+        values = unmasked_floats("values", values)
+        weights = (
+            np.ones_like(values)
+            if weights is None
+            else unmasked_floats("weights", weights)
+        )
         require(
             np.isfinite(values) & (weights >= 0),
             "a finite law needs finite values and weights >= 0",
@@ -110,7 +115,7 @@ class UnequalRates(Law):
     of_shares = True
 
     def __init__(self, rates: ArrayLike) -> None:
-        rates = floats(rates).ravel()
+        rates = unmasked_floats("rates", rates).ravel()
         require(rates.size > 0, "give at least one rate")
         wrong = ~((rates >= 0) & (rates <= 1))
         require(

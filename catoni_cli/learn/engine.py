@@ -11,6 +11,7 @@ from catoni_cli.intervals.influence import influence_root, influence_slope
 from catoni_cli.learn.scale import ScaleRule
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
+from catoni_cli.numerics.unmasked import unmasked_floats
 
 Progress: TypeAlias = Callable[[int], None]
 
@@ -119,7 +120,7 @@ def minimise_catoni(
     rule = ScaleRule.of(eps, variance)
 
     def losses(theta: Array) -> Array:
-        return floats(loss(theta))
+        return unmasked_floats("losses", loss(theta))
 
     def propose(fit: Fit) -> Array:
         # Makes the objective free of the loss's units.
@@ -134,7 +135,8 @@ def minimise_catoni(
             if math.isinf(trial.risk):
                 return 1e10, np.zeros_like(theta)
             weights = trial.weights
-            slopes = floats(gradient(theta)).reshape(weights.size, -1)
+            slopes = unmasked_floats("gradients", gradient(theta))
+            slopes = slopes.reshape(weights.size, -1)
             slope = weights @ slopes / weights.sum()
             return (trial.risk - fit.risk) * unit, slope * unit
 
@@ -145,7 +147,7 @@ def minimise_catoni(
         objective = value if gradient is None else value_and_slope
         return floats(minimize(objective, fit.theta, **how).x)
 
-    theta = np.atleast_1d(floats(start))
+    theta = np.atleast_1d(unmasked_floats("starting values", start))
     first = losses(theta)
     require(
         first.ndim == 1 and first.size > 0 and np.isfinite(first).all(),

@@ -1,4 +1,10 @@
-"""Inequalities: arrays in, arrays out. Each is solved for n, eps or the deviation."""
+"""Concentration inequalities, each in a file of its own.
+
+An inequality relates the sample size n, the failure probability eps and the deviation
+of an estimate from the truth. It is built from assumptions, such as a range or a
+variance, and never from the sample. `inequality.py` has the base class, and this file
+lists the inequalities for a mean and picks those that given assumptions allow.
+"""
 
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
 from catoni_cli.bounds.bentkus import Bentkus
@@ -38,11 +44,12 @@ def allowed_bounds(
         ...     print(bound.method, bound.deviation(n=1000, eps=0.05).round(4))
         hoeffding 0.0429
     """
-    if known.population is not None:  # the others need independence
+    if known.population is not None:  # the other families need independent draws
         family = "hoeffding"
-    kinds = (
+    bound_classes = (
         FAMILIES[family]
         if family
-        else [kind for members in FAMILIES.values() for kind in members]
+        else [member for members in FAMILIES.values() for member in members]
     )
-    return [bound for kind in kinds if (bound := kind.given(known, tail)) is not None]
+    bounds = (bound_class.given(known, tail) for bound_class in bound_classes)
+    return [bound for bound in bounds if bound is not None]

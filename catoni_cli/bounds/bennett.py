@@ -1,4 +1,12 @@
-"""Bounds from a variance v and a limit b on X - EX: Bennett's three forms, and Hoeffding's kl form."""
+"""Bounds on the sample mean from a variance and a limit on how far one value can stray.
+
+These are Bennett's inequality, its two relaxations (`Bernstein` and `Explicit`), and
+Hoeffding's kl form, which is the tightest of the four. In the formulas, M is the mean of
+n independent values, m is the true mean, v bounds each variance, b bounds X - EX, and a
+deviation of x has probability at most exp(-L). The code calls L `level`.
+
+See "Tails of the sample mean" in docs/theorems.md.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -24,7 +32,12 @@ from catoni_cli.numerics.special import bennett_h, bennett_h_inverse, kl_shifted
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VarianceAndBound(Inequality):
-    """Subclasses work in units of b, where the variance is w = v / b^2 and the deviation y = x / b."""
+    """The base of the inequalities that assume a variance v and a bound b.
+
+    It divides every value by b, so that subclasses see only two numbers: the scaled
+    variance w = v / b^2 and the scaled deviation y = x / b. It also deals with constant
+    values (v = 0 or b = 0), so that subclasses may take w to be positive.
+    """
 
     variance: Numbers
     bound: Numbers
@@ -34,17 +47,19 @@ class VarianceAndBound(Inequality):
     def validate(self) -> None:
         require_scale("a variance", self.variance, zero=True, power=2)
         require_scale("a bound", self.bound, zero=True)
-        ratio = self._unit_variance
+        ratio = self._scaled_variance
         require(
             (ratio >= 1e-200) & (ratio <= 1e200),
             "sigma and the bound must be within a factor of 1e100",
         )
 
     @classmethod
-    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        if known.implied_variance is None or np.isinf(known.reach):
+    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+        if assumptions.implied_variance is None or np.isinf(assumptions.reach):
             return None
-        return cls(variance=known.implied_variance, bound=known.reach, tail=tail)
+        return cls(
+            variance=assumptions.implied_variance, bound=assumptions.reach, tail=tail
+        )
 
     @property
     def assumes(self) -> str:
@@ -57,43 +72,49 @@ class VarianceAndBound(Inequality):
 
     @property
     def reach(self) -> Numbers:
-        return np.where(self._constant, 0.0, self.bound)
+        return np.where(self._is_constant, 0.0, self.bound)
 
-    def impossible(self, n: Array, x: Array) -> Array:
+    def is_impossible(self, n: Array, x: Array) -> Array:
+        # A deviation of exactly b can occur, so rounding must not rule it out.
         return np.asarray(x > padded(self.reach, 0.01))
 
     @property
-    def _constant(self) -> Array:
+    def _is_constant(self) -> Array:
+        """True where the assumptions force every value to equal its mean."""
         return np.asarray((floats(self.variance) == 0) | (floats(self.bound) == 0))
 
     @property
     @quiet
-    def _unit_variance(self) -> Array:
+    def _scaled_variance(self) -> Array:
+        """w = v / b^2, or a placeholder of 1 where the values are constant."""
         return np.where(
-            self._constant, 1.0, floats(self.variance) / floats(self.bound) ** 2
+            self._is_constant, 1.0, floats(self.variance) / floats(self.bound) ** 2
         )
 
     @abstractmethod
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array: ...
+    def scaled_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        """The L for which a scaled deviation of y has probability <= exp(-L)."""
 
-    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+    def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
+        """The scaled deviation y at which the exponent reaches `level`, rounded up."""
+        normal_guess = np.sqrt(2 * w * level / n)
         return crossing(
-            lambda y: self.unit_exponent(n, y, w) - level, np.sqrt(2 * w * level / n)
+            lambda y: self.scaled_exponent(n, y, w) - level, normal_guess
         ).above
 
     def exponent(self, n: Array, x: Array) -> Array:
-        y = np.where(self._constant, 1.0, x / self.bound)
-        w = self._unit_variance
+        y = np.where(self._is_constant, 1.0, x / self.bound)
+        w = self._scaled_variance
         # Lowering y is safe, and keeps y / w finite.
         return np.where(
-            self._constant, np.inf, self.unit_exponent(n, np.minimum(y, 1e100), w)
+            self._is_constant, np.inf, self.scaled_exponent(n, np.minimum(y, 1e100), w)
         )
 
     def radius(self, n: Array, level: Array) -> Array:
         return np.where(
-            self._constant,
+            self._is_constant,
             0.0,
-            self.bound * self.unit_radius(n, level, self._unit_variance),
+            self.bound * self.scaled_radius(n, level, self._scaled_variance),
         )
 
 
@@ -121,10 +142,10 @@ class Bennett(VarianceAndBound):
     method = "bennett"
     statement = "P(M - m >= {x}) <= exp(-{n} * {v}/{b}^2 * h({b} * {x}/{v})), h(u) = (1 + u) log(1 + u) - u"
 
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+    def scaled_exponent(self, n: Array, y: Array, w: Array) -> Array:
         return floats(n * (w * bennett_h(y / w)))
 
-    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+    def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
         return floats(w * bennett_h_inverse(level / (n * w)))
 
 
@@ -152,10 +173,11 @@ class Bernstein(VarianceAndBound):
     method = "bernstein"
     statement = "P(M - m >= {x}) <= exp(-{n} * {x}^2 / (2 * {v} + 2 * {b} * {x}/3))"
 
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
+    def scaled_exponent(self, n: Array, y: Array, w: Array) -> Array:
         return floats(n * y / (2 * w / y + 2 / 3))
 
-    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+    def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
+        # The positive root of the quadratic n y^2 = L (2 w + 2 y / 3).
         linear = level / (3 * n)
         return floats(linear + np.sqrt(linear**2 + 2 * w * level / n))
 
@@ -184,12 +206,14 @@ class Explicit(VarianceAndBound):
     method = "explicit"
     statement = "x = t / sqrt(1 - {b} * t/(3 * {v})), t = sqrt(2 * {v} * {L}/{n}), if {n} > 2 * {b}^2 * {L}/(9 * {v})"
 
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
-        half = y / (6 * w)
-        t = y / (half + np.hypot(half, 1))
+    def scaled_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        # Solve y = t / sqrt(1 - t / (3 w)) for t, in a form with no subtraction.
+        # Then L = n t^2 / (2 w).
+        half_ratio = y / (6 * w)
+        t = y / (half_ratio + np.hypot(half_ratio, 1))
         return floats(n * t * (t / (2 * w)))
 
-    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
+    def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
         t = np.sqrt(2 * w * level / n)
         return np.where(t < 3 * w, t / np.sqrt(1 - t / (3 * w)), np.inf)
 
@@ -197,7 +221,8 @@ class Explicit(VarianceAndBound):
 class HoeffdingKl(VarianceAndBound):
     """The sample mean is within `deviation` of the mean with probability >= 1 - eps.
 
-    The best Chernoff bound for independent values, which a two-point law attains.
+    The best Chernoff bound for independent values, which a two-point distribution
+    attains.
 
     Args:
         variance: an upper bound on each value's variance.
@@ -216,13 +241,17 @@ class HoeffdingKl(VarianceAndBound):
     source = "W. Hoeffding (1963), cited second-hand"
     statement = "P(M - m >= {x}) <= exp(-{n} * kl(({v} + {b} * {x})/({v} + {b}^2) || {v}/({v} + {b}^2)))"
 
-    def unit_exponent(self, n: Array, y: Array, w: Array) -> Array:
-        divergence = kl_shifted(w / (1 + w), 1 / (1 + w), np.minimum(y, 1) / (1 + w))
+    def scaled_exponent(self, n: Array, y: Array, w: Array) -> Array:
+        # The worst case is 1 with probability w / (1 + w), and otherwise -w. Its sample mean
+        # is y when the proportion of ones is too high by y / (1 + w).
+        p_high, p_low = w / (1 + w), 1 / (1 + w)
+        divergence = kl_shifted(p_high, p_low, np.minimum(y, 1) / (1 + w))
         return np.where(y > padded(1.0, 0.01), np.inf, n * divergence)
 
-    def unit_radius(self, n: Array, level: Array, w: Array) -> Array:
-        start = np.sqrt(2 * w * level / n)
-        inside = crossing(
-            lambda y: self.unit_exponent(n, y, w) - level, start, limit=1.0
+    def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
+        normal_guess = np.sqrt(2 * w * level / n)
+        bracket = crossing(
+            lambda y: self.scaled_exponent(n, y, w) - level, normal_guess, limit=1.0
         )
-        return floats(np.minimum(inside.above, 1.0))
+        # No deviation exceeds y = 1, so that is the answer if there is no crossing.
+        return floats(np.minimum(bracket.above, 1.0))

@@ -1,4 +1,13 @@
-"""Deviations of Catoni's estimator, which need a variance and nothing else."""
+"""Deviation bounds for Catoni's robust estimate of a mean, which need only a variance.
+
+Catoni's estimate is the mu that solves sum phi(alpha (X_i - mu)) = 0, where phi grows
+only logarithmically, so that far values have little influence. This file gives the
+scale alpha and the deviation x; `intervals/` computes the estimate from data.
+
+In the formulas, n is the sample size, m the true mean, v = sigma^2 the bound on the
+variance, and exp(-L) one side's failure probability. The code calls L `level`. See
+"`sharp` and `fixed-alpha`" in docs/theorems.md.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -14,15 +23,17 @@ from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class VarianceOnly(Inequality):
+class VarianceOnlyBound(Inequality):
+    """The base of the inequalities that assume only a bound on the variance."""
+
     variance: Numbers
 
     def validate(self) -> None:
         require_scale("a variance", self.variance, zero=True, power=2)
 
     @classmethod
-    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        variance = known.implied_variance
+    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+        variance = assumptions.implied_variance
         return None if variance is None else cls(variance=variance, tail=tail)
 
     @property
@@ -40,29 +51,34 @@ class VarianceOnly(Inequality):
         return {"v": self.variance}
 
 
-class CatoniBound(VarianceOnly):
-    """The radius is sigma sqrt(s / (1 - s)), where s < 1 is a function of L / n."""
+class CatoniBound(VarianceOnlyBound):
+    """The base of the bounds on Catoni's estimate.
+
+    They all have the radius x = sigma sqrt(s / (1 - s)), so that s = x^2 / (v + x^2).
+    They differ in how s depends on the rate L / n. There is no bound unless s < 1.
+    """
 
     subject = "Catoni's estimate"
 
     @abstractmethod
-    def share(self, rate: Array) -> Array: ...
+    def s_from_rate(self, rate: Array) -> Array:
+        """The s that this bound gives at the rate L / n."""
 
     @abstractmethod
-    def rate(self, share: Array) -> Array: ...
+    def rate_from_s(self, s: Array) -> Array:
+        """The inverse of `s_from_rate`."""
 
     def alpha(self, n: Array, level: Array) -> Array:
         """The scale at which the estimate must be computed for the radius to hold."""
-        s = self.share(level / n)
+        s = self.s_from_rate(level / n)
         return floats(np.sqrt(s * (1 - s)) / self.sigma)
 
     def exponent(self, n: Array, x: Array) -> Array:
-        return np.where(
-            self.sigma > 0, n * self.rate(1 / (1 + (self.sigma / x) ** 2)), np.inf
-        )
+        s = 1 / (1 + (self.sigma / x) ** 2)
+        return np.where(self.sigma > 0, n * self.rate_from_s(s), np.inf)
 
     def radius(self, n: Array, level: Array) -> Array:
-        s = self.share(level / n)
+        s = self.s_from_rate(level / n)
         return np.where(
             self.sigma > 0,
             np.where(s < 1, self.sigma * np.sqrt(s / (1 - s)), np.inf),
@@ -98,11 +114,11 @@ class Catoni(CatoniBound):
         "with alpha = sqrt(2 * {L}/({n} * ({v} + x^2))), if {n} > 2 * {L}"
     )
 
-    def share(self, rate: Array) -> Array:
+    def s_from_rate(self, rate: Array) -> Array:
         return 2 * rate
 
-    def rate(self, share: Array) -> Array:
-        return share / 2
+    def rate_from_s(self, s: Array) -> Array:
+        return s / 2
 
 
 class Sharp(CatoniBound):
@@ -130,11 +146,11 @@ class Sharp(CatoniBound):
     source = DERIVED
     statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/{v}), if s < 1"
 
-    def share(self, rate: Array) -> Array:
+    def s_from_rate(self, rate: Array) -> Array:
         return floats(-2 * np.expm1(-rate))
 
-    def rate(self, share: Array) -> Array:
-        return floats(-np.log1p(-share / 2))
+    def rate_from_s(self, s: Array) -> Array:
+        return floats(-np.log1p(-s / 2))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -177,13 +193,16 @@ class FixedScale(Sharp):
         return floats(self.scale)
 
     def exponent(self, n: Array, x: Array) -> Array:
+        # The bracket in `statement` is 1 - s/2, where s = u (2 - u) - (alpha sigma)^2 and
+        # u = alpha x. It is smallest at u = 1, and that bound covers any larger x too.
         u = np.minimum(self.scale * x, 1)
-        return floats(
-            n * self.rate(u * (2 - u) * (1 - 8 * ULP) - (self.scale * self.sigma) ** 2)
-        )
+        s = u * (2 - u) * (1 - 8 * ULP) - (self.scale * self.sigma) ** 2  # rounded down
+        return floats(n * self.rate_from_s(s))
 
     def radius(self, n: Array, level: Array) -> Array:
-        used = ((self.scale * self.sigma) ** 2 + self.share(level / n)) * (1 + 16 * ULP)
-        return np.where(
-            used <= 1, used / (self.scale * (1 + np.sqrt(1 - used))), np.inf
-        )
+        # Solve u (2 - u) = target for u = alpha x, with the target rounded up. The smaller
+        # root, 1 - sqrt(1 - target), is written so that it does not cancel.
+        s = self.s_from_rate(level / n)
+        target = ((self.scale * self.sigma) ** 2 + s) * (1 + 16 * ULP)
+        x = target / (self.scale * (1 + np.sqrt(1 - target)))
+        return np.where(target <= 1, x, np.inf)

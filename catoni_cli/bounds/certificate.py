@@ -1,4 +1,15 @@
-"""PAC-Bayes certificates: a bound on the true risk of a randomised predictor."""
+"""PAC-Bayes certificates: upper bounds on the true risk of a randomised predictor.
+
+The predictor is about_draws from a "posterior" distribution over hypotheses, which may depend
+on the n training examples. Its risk is its mean loss. A certificate adds a penalty to
+the empirical risk r, and the penalty grows with KL, the divergence of the posterior from
+a prior that was chosen without the examples.
+
+In the formulas, L = log(1/eps), which the code calls `level`, and kl(q || p) is the
+divergence between two Bernoulli distributions. The subclasses of `BoundedLoss` need a
+loss in a known range, and `CumulantCertificate` needs only a bound on its lower tail.
+See "PAC-Bayes" in docs/theorems.md.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -23,28 +34,42 @@ from catoni_cli.numerics.arrays import (
 )
 from catoni_cli.numerics.special import expm1mx, kl_gap
 
-_DRAWS_SHARE = 0.1  # of eps, spent on the Monte Carlo estimate of the empirical risk
-_LAMBDAS = 2.0 ** (np.arange(-52, 12) / 2)  # fixed in advance; wide enough for any n
+# The fraction of eps that covers the Monte Carlo error of an estimated empirical risk.
+_MONTE_CARLO_FRACTION = 0.1
+# The 64 values of lambda that are tried, with a union bound over them. They must be
+# fixed before the data, so they span a range that is wide enough for any n.
+_LAMBDA_GRID = 2.0 ** (np.arange(-52, 12) / 2)
 
 
-def xi(n: Array) -> Array:
-    """Never below the worst E exp(n kl(M || m)), which is 1 + sum_j prod_{i<j} (1 - i/n)."""
+def _pac_bayes_kl_constant(n: Array) -> Array:
+    """The constant xi(n) of the PAC-Bayes-kl bound, rounded up.
 
-    def summed(size: float) -> float:
+    It is the largest possible E exp(n kl(M || m)), where M is the mean of n losses in
+    [0, 1] and m is their true mean. That equals 1 + sum_j prod_{i<j} (1 - i/n).
+    """
+
+    def xi(size: float) -> float:
         if size > 1e6:
+            # The asymptotic series, stopped before a negative term.
             return float(
                 np.sqrt(np.pi * size / 2) + 2 / 3 + np.sqrt(np.pi / (2 * size)) / 12
             )
-        terms = min(size, 10 * np.sqrt(size) // 1)  # the rest is under exp(-45)
-        return float(1 + np.cumprod(1 - np.arange(terms) / size).sum())
+        term_count = min(size, 10 * np.sqrt(size) // 1)  # the rest is under exp(-45)
+        return float(1 + np.cumprod(1 - np.arange(term_count) / size).sum())
 
-    sizes, index = np.unique(n, return_inverse=True)
-    return padded(floats([summed(size) for size in sizes])[index].reshape(np.shape(n)))
+    distinct_sizes, indices = np.unique(n, return_inverse=True)
+    constants = floats([xi(size) for size in distinct_sizes])
+    return padded(constants[indices].reshape(np.shape(n)))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Certificate(Inequality):
-    """The deviation is the true risk's bound less `risk`."""
+    """The base of the certificates, which bound a posterior's true risk.
+
+    `risk` is its empirical risk, `kl` its divergence from the prior in nats, and every
+    loss lies in [low, high]. As an `Inequality`, its deviation is the most by which the
+    true risk may exceed `risk`, and `bound` adds the two.
+    """
 
     risk: Numbers
     kl: Numbers
@@ -56,9 +81,10 @@ class Certificate(Inequality):
         "The further the posterior is from the prior, the more of its fit may be luck."
     )
     source = f"from {NOTES}, Proposition 2.1"
-    one_sided = sized_by_radius = True
+    one_sided = solve_n_from_radius = True
 
     def validate(self) -> None:
+        """Refuse another tail, a negative KL, or a risk outside the range of the loss."""
         require(self.tail == "lower", "a certificate is one-sided")
         require_scale("kl", self.kl, zero=True)
         require(
@@ -70,28 +96,31 @@ class Certificate(Inequality):
 
     @property
     @abstractmethod
-    def of_loss(self) -> str:
+    def loss_assumption(self) -> str:
         """What is assumed of the loss."""
 
     @property
     def assumes(self) -> str:
         return (
-            f"independent, identically distributed examples, {self.of_loss}, "
+            f"independent, identically distributed examples, {self.loss_assumption}, "
             "a prior chosen without these examples, KL in nats"
         )
 
     @property
     def reach(self) -> Numbers:
+        """How far the true risk can exceed `risk` at all: up to the largest loss."""
         return self.high - floats(self.risk)
 
     def vacuous(self, x: Array) -> Array:
         return np.asarray(x >= self.reach)
 
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+        """The inputs, and the bound risk + x, rounded up and capped at the largest loss."""
         bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
         return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
 
     def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
+        """The most by which the true risk may exceed `risk`, with probability >= 1 - eps."""
         return floats(np.minimum(super().deviation(n, eps), self.reach))
 
     def bound(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
@@ -101,11 +130,15 @@ class Certificate(Inequality):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoundedLoss(Certificate):
-    """Subclasses work with a loss in [0, 1]."""
+    """The base of the certificates for a loss in a finite range.
+
+    It rescales the loss to [0, 1], so that a subclass gives only the `penalty` there.
+    """
 
     low: float = 0.0
     high: float = 1.0
-    draws: float | None = None  # from the posterior, of which `risk` is the average
+    # The number of draws from the posterior that `risk` averages; None if it is exact.
+    draws: float | None = None
 
     def validate(self) -> None:
         require_scale("the width of a range", self.high - self.low)
@@ -114,32 +147,42 @@ class BoundedLoss(Certificate):
             checked_size(self.draws)
 
     @property
-    def of_loss(self) -> str:
+    def loss_assumption(self) -> str:
         return f"a loss in [{shown(self.low)}, {shown(self.high)}]"
 
     @property
     def assumes(self) -> str:
-        drawn = f", a risk averaged over {shown(self.draws or 0)} independent draws from the posterior"
-        return super().assumes + (drawn if self.draws else "")
+        about_draws = f", a risk averaged over {shown(self.draws or 0)} independent draws from the posterior"
+        return super().assumes + (about_draws if self.draws else "")
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {"r": self._unit_risk, "KL": self.kl}
+        return {"r": self._scaled_risk, "KL": self.kl}
 
     @property
-    def _unit_risk(self) -> Array:
+    def _scaled_risk(self) -> Array:
+        """The empirical risk r, once the loss is rescaled to [0, 1]."""
         return (floats(self.risk) - self.low) / (self.high - self.low)
 
     @abstractmethod
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        """The bound less r, where budget = KL + log(1/eps)."""
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        """The most by which the true risk may exceed r, for a loss in [0, 1].
+
+        `complexity` is KL + log(1/eps).
+        """
 
     def radius(self, n: Array, level: Array) -> Array:
-        r, sampling = self._unit_risk, floats(0)
+        """The penalty in the loss's own units, plus any Monte Carlo error of `risk`."""
+        r = self._scaled_risk
+        monte_carlo_error = floats(0)
         if self.draws is not None:
-            sampling = kl_gap(r, (level - np.log(_DRAWS_SHARE)) / self.draws)
-            level = level - np.log1p(-_DRAWS_SHARE)
-        gap = sampling + self.gap(np.minimum(r + sampling, 1), n, self.kl + level)
+            # First bound the exact empirical risk from its estimate, with a fraction of eps.
+            # The certificate then gets the rest of eps (a union bound).
+            monte_carlo_level = level - np.log(_MONTE_CARLO_FRACTION)
+            monte_carlo_error = kl_gap(r, monte_carlo_level / self.draws)
+            level = level - np.log1p(-_MONTE_CARLO_FRACTION)
+        highest_r = np.minimum(r + monte_carlo_error, 1)
+        gap = monte_carlo_error + self.penalty(highest_r, n, self.kl + level)
         return floats(np.minimum((self.high - self.low) * gap, self.reach))
 
 
@@ -167,12 +210,13 @@ class KlCertificate(BoundedLoss):
     method = "kl"
     statement = "kl({r} || true risk) <= ({KL} + log xi({n}) + {L})/{n}, xi(n) = 1 + sum_j prod_(i<j) (1 - i/n)"
 
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        return kl_gap(r, (budget + np.log(xi(n))) / n)
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        return kl_gap(r, (complexity + np.log(_pac_bayes_kl_constant(n))) / n)
 
 
-def _maurer_level(n: Array, budget: Array) -> Array:
-    return floats((budget + np.log(2 * np.sqrt(n))) / n)
+def _maurer_divergence(n: Array, complexity: Array) -> Array:
+    """B: Maurer's bound on kl(r || true risk), where `complexity` is KL + log(1/eps)."""
+    return floats((complexity + np.log(2 * np.sqrt(n))) / n)
 
 
 class Maurer(BoundedLoss):
@@ -199,8 +243,8 @@ class Maurer(BoundedLoss):
     method = "maurer"
     statement = "kl({r} || true risk) <= ({KL} + log(2 sqrt({n})) + {L})/{n}"
 
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        return kl_gap(r, _maurer_level(n, budget))
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        return kl_gap(r, _maurer_divergence(n, complexity))
 
 
 class McAllester(BoundedLoss):
@@ -227,8 +271,8 @@ class McAllester(BoundedLoss):
     method = "mcallester"
     statement = "true risk <= {r} + sqrt(B/2), B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
 
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        return floats(np.sqrt(_maurer_level(n, budget) / 2))
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        return floats(np.sqrt(_maurer_divergence(n, complexity) / 2))
 
 
 class Quadratic(BoundedLoss):
@@ -255,9 +299,10 @@ class Quadratic(BoundedLoss):
     method = "quadratic"
     statement = "true risk <= (sqrt({r} + B/2) + sqrt(B/2))^2, B = ({KL} + log(2 sqrt({n})) + {L})/{n}"
 
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        level = _maurer_level(n, budget)
-        return floats(level + np.sqrt(level * (2 * r + level)))
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        # The square in `statement`, expanded, less r.
+        divergence = _maurer_divergence(n, complexity)
+        return floats(divergence + np.sqrt(divergence * (2 * r + divergence)))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -270,8 +315,8 @@ class CatoniCertificate(BoundedLoss):
     Args:
         risk: the posterior's mean loss on the examples.
         kl: its KL divergence from the prior, in nats.
-        tilt: lambda, which must not be tuned on the risk or on KL. Without it, a fixed
-            grid of values shares eps.
+        tilt: lambda, which must not be tuned on the risk or on KL. Without it, the best
+            of a fixed grid of values is taken, with a union bound over them.
         low: no loss is below this.
         high: no loss is above this.
         draws: the number of independent draws from the posterior that `risk` averages,
@@ -309,27 +354,36 @@ class CatoniCertificate(BoundedLoss):
 
     @property
     def _tilts(self) -> Array:
-        return _LAMBDAS if self.tilt is None else floats([self.tilt])
+        """The values of lambda to try: the one that was given, or else the fixed grid."""
+        return _LAMBDA_GRID if self.tilt is None else floats([self.tilt])
 
-    def gap(self, r: Array, n: Array, budget: Array) -> Array:
-        gained = -np.expm1(-(budget + np.log(self._tilts.size)) / n)
+    def penalty(self, r: Array, n: Array, complexity: Array) -> Array:
+        """The smallest penalty over the values of lambda, rounded up."""
+        # With t for lambda and c = (complexity + log G) / n, the bound less r is
+        #   (exp(-t r) (1 - exp(-c)) + concavity) / (1 - exp(-t)),
+        # where concavity = 1 - exp(-t r) - r (1 - exp(-t)). Neither term is negative, so
+        # their sum does not cancel.
+        complexity_term = -np.expm1(-(complexity + np.log(self._tilts.size)) / n)
+        # The G values of lambda go along a new first axis, in front of the axes of r.
         t = self._tilts.reshape(-1, *[1] * max(r.ndim, 1))
-        # 1 - exp(-t r) - r (1 - exp(-t)), without the terms that cancel.
-        bend = np.where(
+        # For a small t, the terms that are linear in t cancel, so they are left out.
+        concavities = np.where(
             t < 1,
             r * expm1mx(-t) - expm1mx(-t * r),
             r * np.expm1(-t) - np.expm1(-t * r),
         )
-        bend += 64 * ULP * r * np.minimum(t, t * t).clip(max=40)
-        best = np.full(np.broadcast(r, gained).shape, np.inf)
-        for tilt, own_bend, decay in zip(
-            self._tilts, bend, np.exp(-t * r), strict=True
+        # Raise it past the rounding error of that subtraction.
+        concavities += 64 * ULP * r * np.minimum(t, t * t).clip(max=40)
+        decays = np.exp(-t * r)
+        smallest = np.full(np.broadcast(r, complexity_term).shape, np.inf)
+        for tilt, concavity, decay in zip(
+            self._tilts, concavities, decays, strict=True
         ):
-            gap = (
-                decay.reshape(r.shape) * gained + own_bend.reshape(r.shape)
-            ) / -np.expm1(-tilt)
-            best = np.minimum(best, gap)
-        return best
+            numerator = decay.reshape(r.shape) * complexity_term + concavity.reshape(
+                r.shape
+            )
+            smallest = np.minimum(smallest, numerator / -np.expm1(-tilt))
+        return smallest
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -344,7 +398,8 @@ class CumulantCertificate(Certificate):
         kl: its KL divergence from the prior, in nats.
         cumulant: a function of lambda that bounds the posterior's average of
             log E exp(lambda (true risk - loss)). It may be infinite.
-        tilts: the values of lambda, fixed before the data. They share eps.
+        tilts: the values of lambda, fixed before the data. The best is taken, with a
+            union bound over them.
         low, high: the losses' range, if it is known.
         tail: only "lower": the empirical risk falls short of the true one.
 
@@ -374,7 +429,7 @@ class CumulantCertificate(Certificate):
         )
 
     @property
-    def of_loss(self) -> str:
+    def loss_assumption(self) -> str:
         return "a loss whose cumulant below its mean is at most the one given"
 
     @property
@@ -382,6 +437,8 @@ class CumulantCertificate(Certificate):
         return {"r": self.risk, "KL": self.kl, "G": np.size(self.tilts)}
 
     def radius(self, n: Array, level: Array) -> Array:
+        """The smallest penalty over the values of lambda."""
+        # log G pays for taking the best of the G values of lambda.
         cost = (self.kl + level + np.log(np.size(self.tilts))) / n
         best = floats(self.reach)
         for tilt in as_tuple(self.tilts):
@@ -395,7 +452,7 @@ class CumulantCertificate(Certificate):
 class BennettCertificate(CumulantCertificate):
     """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
 
-    `CumulantCertificate` with Bennett's cumulant, for losses that need no upper end.
+    `CumulantCertificate` with Bennett's cumulant, for losses with no upper limit.
 
     Args:
         risk: the posterior's mean loss on the examples.
@@ -424,18 +481,21 @@ class BennettCertificate(CumulantCertificate):
     )
 
     def __post_init__(self) -> None:
+        """Fill in the base class's `cumulant` and `tilts` from Bennett's assumptions."""
         require_scale("a variance", self.variance, zero=True, power=2)
-        require_scale("a bound", b := self.shortfall)
+        b = self.shortfall
+        require_scale("a bound", b)
         ratio = floats(self.variance) / b / b
+        # The dataclass is frozen, so plain assignment would raise.
         object.__setattr__(self, "cumulant", lambda t: ratio * expm1mx(floats(t * b)))
-        object.__setattr__(self, "tilts", _LAMBDAS / b)
+        object.__setattr__(self, "tilts", _LAMBDA_GRID / b)
         super().__post_init__()
 
     @property
-    def of_loss(self) -> str:
-        capped = f" or above {shown(self.high)}" if np.isfinite(self.high) else ""
+    def loss_assumption(self) -> str:
+        about_cap = f" or above {shown(self.high)}" if np.isfinite(self.high) else ""
         return (
-            f"no loss more than {shown(self.shortfall)} below its own mean{capped} (fixed before the data), "
+            f"no loss more than {shown(self.shortfall)} below its own mean{about_cap} (fixed before the data), "
             f"a true variance <= {shown(self.variance)} on average over the posterior (a sample's will not do)"
         )
 
@@ -444,6 +504,7 @@ class BennettCertificate(CumulantCertificate):
         return {**super().symbols, "V": self.variance, "b": self.shortfall}
 
 
+# The certificates that need only a range for the loss, which --method chooses among.
 CERTIFICATES: tuple[type[BoundedLoss], ...] = (
     KlCertificate,
     Maurer,

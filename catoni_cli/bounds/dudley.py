@@ -1,4 +1,10 @@
-"""Dudley's bound on the supremum of a sub-Gaussian process."""
+"""Dudley's chaining bound on the supremum of a sub-Gaussian process.
+
+The process X_t is indexed by a set that N(u) balls of radius u can cover. The supremum
+of X_t - X_t0 is bounded through the entropy integral of sqrt(log N(u)), over u from 0 to
+half of the set's radius around t0. See "Dudley's bound and `chaining`" in
+docs/theorems.md.
+"""
 
 from collections.abc import Callable
 
@@ -9,7 +15,11 @@ from catoni_cli.model.checks import log_level, require_scale
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, require
 
 
-def chained(integral: Numbers, radius: Numbers, level: Numbers) -> Array:
+def chaining_bound(integral: Numbers, radius: Numbers, level: Numbers) -> Array:
+    """Dudley's bound, given the entropy integral and the radius of the index set.
+
+    It fails with probability at most exp(-level). At level 0 it bounds the expectation.
+    """
     return floats(4 * np.sqrt(2) * integral + 2 * radius * np.sqrt(2 * level))
 
 
@@ -30,20 +40,24 @@ def dudley_bound(
         >>> print(dudley_bound(lambda u: np.log(1 + 2 / u), radius=1).round(4))
         4.4102
     """
+    # Imported here because SciPy would slow the start-up of every command.
     from scipy.integrate import quad
 
     require_scale("radius", radius)
 
-    def height(share: float) -> float:
-        return float(np.sqrt(log_covering(share * radius)))
+    def integrand(fraction: float) -> float:
+        """sqrt(log N(u)), where u is this fraction of the radius."""
+        return float(np.sqrt(log_covering(fraction * radius)))
 
-    value, error, *_ = quad(
-        height, 0, 0.5, epsabs=0, epsrel=1e-11, limit=2000, full_output=True
+    integral, error, *_ = quad(
+        integrand, 0, 0.5, epsabs=0, epsrel=1e-11, limit=2000, full_output=True
     )
     require(
-        0 <= error <= 0.01 * value < np.inf, "the entropy integral does not converge"
+        0 <= error <= 0.01 * integral < np.inf, "the entropy integral does not converge"
     )
-    # The proof needs only this sum, which the integral exceeds. It guards against a step that quad missed.
-    dyadic = sum(2.0 ** -(j + 1) * height(2.0**-j) for j in range(1, 61))
+    # The proof needs only this sum over halving radii, which the true integral exceeds.
+    # Taking the larger of the two guards against a jump in N(u) that `quad` missed.
+    dyadic_sum = sum(2.0 ** -(j + 1) * integrand(2.0**-j) for j in range(1, 61))
+    entropy_integral = radius * max(integral + error, dyadic_sum)
     level = 0.0 if eps is None else log_level(eps)
-    return padded(chained(radius * max(value + error, dyadic), radius, level))
+    return padded(chaining_bound(entropy_integral, radius, level))

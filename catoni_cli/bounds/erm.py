@@ -1,11 +1,24 @@
-"""Excess risk of the empirical minimiser: the slow, chaining, fast and margin rates."""
+"""Bounds on the excess risk of empirical risk minimisation (ERM).
+
+ERM picks the parameter theta with the smallest mean loss on n examples. Its excess risk
+is its true risk less the best true risk of any parameter. Each class bounds that under
+different assumptions:
+
+- `Slow`, `SlowTuned` and `Chaining`: a Lipschitz loss, with theta in a ball.
+- `Entropy`: any class of bounded losses whose covering numbers are known.
+- `Fast` and `Margin`: also a smooth loss, and a risk that grows away from its minimum.
+
+In the formulas, the loss is g-Lipschitz in theta, the ball has radius R in dimension d,
+B is the width of the losses' range, and L = log(1/eps), which the code calls `level`.
+"The notes" are Catoni's lecture notes. See "Excess risk" in docs/theorems.md.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.bounds.dudley import chained
+from catoni_cli.bounds.dudley import chaining_bound
 from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.choices import Detail
@@ -30,14 +43,15 @@ _LOG_SLACK = 1e-12  # covers the rounding of a sum of logs of that size
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ExcessRisk(Inequality):
-    """The deviation is the minimiser's true risk less the best true risk."""
+    """The base of the bounds whose deviation is an excess risk."""
 
     tail: Tail = "upper"
 
     subject = "the minimiser of the sample mean"
-    one_sided = sized_by_radius = True
+    one_sided = solve_n_from_radius = True
 
     def validate(self) -> None:
+        """Refuse any field that is not a positive number; chi and a variance may be 0."""
         require(self.tail == "upper", "an excess risk is one-sided")
         for name, value in vars(self).items():
             if name != "tail":
@@ -48,7 +62,9 @@ class ExcessRisk(Inequality):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class OnBall(ExcessRisk):
+class LipschitzOnBall(ExcessRisk):
+    """The base of the bounds for a loss that is Lipschitz in a parameter in a ball."""
+
     dim: Numbers
     lipschitz: Numbers
     ball_radius: Numbers = 1.0
@@ -66,11 +82,12 @@ class OnBall(ExcessRisk):
 
     @property
     def reach(self) -> Array:
+        """2 g R: no two parameters in the ball differ in risk by more than this."""
         return floats(2 * self.lipschitz * self.ball_radius)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Slow(OnBall):
+class Slow(LipschitzOnBall):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the empirical minimiser's true risk less the best in the ball, for
@@ -111,17 +128,26 @@ class Slow(OnBall):
     def symbols(self) -> dict[str, Numbers]:
         return {**super().symbols, "B": self.loss_range}
 
-    def blur(self, n: Array) -> Array:
-        """The notes' radius for the posterior, as a share of the ball's."""
+    def default_blur(self, n: Array) -> Array:
+        """The notes' choice of the blur, which is t in `statement`.
+
+        The proof replaces each parameter by a distribution on a small ball around it.
+        The blur is the radius of that ball, as a fraction of R.
+        """
         return floats(self.loss_range * np.sqrt(self.dim / (2 * n)) / (2 * self.reach))
 
-    def at_blur(self, n: Array, level: Array, blur: Array) -> Array:
+    def radius_at_blur(self, n: Array, level: Array, blur: Array) -> Array:
+        """The bound on the excess risk at a given blur. Every blur gives a valid one."""
+        # Two events get half of eps each: one for all the blurred parameters at once,
+        # and one for the best parameter.
         level = level + np.log(2)
-        roots = np.sqrt(self.dim * np.log1p(1 / blur) + level) + np.sqrt(level)
-        return floats(self.loss_range * roots / np.sqrt(2 * n) + self.reach * blur)
+        kl = self.dim * np.log1p(1 / blur)
+        roots = np.sqrt(kl + level) + np.sqrt(level)
+        sampling_error = self.loss_range * roots / np.sqrt(2 * n)
+        return floats(sampling_error + self.reach * blur)
 
     def radius(self, n: Array, level: Array) -> Array:
-        return self.at_blur(n, level, self.blur(n))
+        return self.radius_at_blur(n, level, self.default_blur(n))
 
 
 class SlowTuned(Slow):
@@ -148,15 +174,18 @@ class SlowTuned(Slow):
     statement = Slow.statement.partition(", at t")[0] + ", at the best t"
 
     def radius(self, n: Array, level: Array) -> Array:
-        start = np.log(self.blur(n))
-        return minimise(
-            lambda s: self.at_blur(n, level, np.exp(s)),
-            np.minimum(start, 0) - 30,
-            start + 5,
-        )[1]
+        """The bound at the blur that makes it smallest."""
+        # Search a wide range of log blur that contains the default.
+        log_default = np.log(self.default_blur(n))
+        _, smallest_radius = minimise(
+            lambda log_blur: self.radius_at_blur(n, level, np.exp(log_blur)),
+            np.minimum(log_default, 0) - 30,
+            log_default + 5,
+        )
+        return smallest_radius
 
 
-class Chaining(OnBall):
+class Chaining(LipschitzOnBall):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the empirical minimiser's true risk less the best in the ball, for
@@ -184,8 +213,11 @@ class Chaining(OnBall):
     statement = "excess <= {g} * {R}/sqrt({n}) * (4 sqrt(2) * 1.3526 * sqrt({d}) + 4 sqrt(2 * {L}))"
 
     def radius(self, n: Array, level: Array) -> Array:
-        unit = self.lipschitz * self.ball_radius / np.sqrt(n)
-        return chained(unit * _BALL_ENTROPY * np.sqrt(self.dim), 2 * unit, level)
+        # The ball's radius, in the distance for which the sample means are sub-Gaussian.
+        scaled_radius = self.lipschitz * self.ball_radius / np.sqrt(n)
+        entropy_integral = scaled_radius * _BALL_ENTROPY * np.sqrt(self.dim)
+        # The best parameter may be a whole diameter away from another.
+        return chaining_bound(entropy_integral, 2 * scaled_radius, level)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -244,16 +276,23 @@ class Entropy(ExcessRisk):
         return floats(2 * self.loss_range)
 
     def radius(self, n: Array, level: Array) -> Array:
-        (c, p), half = self.entropy, self.loss_range / 2
-        integral = half * (c / half) ** (p / 2) / (1 - p / 2)
-        return floats(chained(integral, self.loss_range, level) / np.sqrt(n))
+        c, p = self.entropy
+        half_range = self.loss_range / 2
+        # The integral of sqrt((c/u)^p) over u from 0 to B/2.
+        integral = half_range * (c / half_range) ** (p / 2) / (1 - p / 2)
+        return floats(chaining_bound(integral, self.loss_range, level) / np.sqrt(n))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Smooth(OnBall):
-    """The notes take a ball of radius 1. Rescaling to it turns g, H and h into g R, H R^2 and h R^2.
+class SmoothLoss(LipschitzOnBall):
+    """The base of the fast rates, for a loss whose gradient is H-Lipschitz.
 
-    R then cancels, from the excess and from the distance once that is scaled back.
+    They need a curvature h and a slack chi such that every parameter's excess risk is at
+    least h/2 * distance^2 - chi, where the distance is from the best parameter.
+
+    The notes take a ball of radius 1. Rescaling to it turns g, H and h into g R, H R^2
+    and h R^2. R then cancels from the excess risk, and from the distance once that is
+    scaled back, so it appears in neither formula.
     """
 
     smoothness: Numbers
@@ -276,26 +315,29 @@ class Smooth(OnBall):
         return {**super().symbols, "H": self.smoothness}
 
     @abstractmethod
-    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]: ...
+    def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
+        """The pair (h, chi) at which to apply the bound."""
 
-    def excess(self, n: Array, level: Array, h: Array, chi: Array) -> Array:
+    def excess_risk(self, n: Array, level: Array, h: Array, chi: Array) -> Array:
+        """The bound on the excess risk, given a valid pair (h, chi)."""
         complexity = (8 * self.smoothness / h + 1) * self.dim + 2 * level
         return floats(4 * self.lipschitz * (self.lipschitz / h) * complexity / n + chi)
 
     def radius(self, n: Array, level: Array) -> Array:
-        return self.excess(n, level, *self.curvature_and_chi(n, level))
+        return self.excess_risk(n, level, *self.curvature_and_chi(n, level))
 
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+        """A bound on the distance from the fitted parameter to the best, rounded up."""
         level = -np.log(eps)
         h, chi = self.curvature_and_chi(n, level)
-        return {
-            "distance": padded(np.sqrt(2 * (self.excess(n, level, h, chi) + chi) / h))
-        }
+        excess_risk = self.excess_risk(n, level, h, chi)
+        # Solve excess risk >= h/2 * distance^2 - chi for the distance.
+        return {"distance": padded(np.sqrt(2 * (excess_risk + chi) / h))}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Fast(Smooth):
+class Fast(SmoothLoss):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the empirical minimiser's true risk less the best in the ball, for
@@ -340,7 +382,7 @@ class Fast(Smooth):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Margin(Smooth):
+class Margin(SmoothLoss):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the empirical minimiser's true risk less the best in the ball, for
@@ -388,22 +430,30 @@ class Margin(Smooth):
         return {**super().symbols, "c": self.margin[0], "a": self.margin[1]}
 
     def _log_chi(self, log_h: Array) -> Array:
+        """The log of the slack chi that the margin implies at curvature h, rounded up.
+
+        chi is the maximum of h r^2 / 2 - c r^a over the distances r from 0 to 2 R.
+        """
         c, a = self.margin
-        log_r = np.minimum(
-            (log_h - np.log(c * a)) / (a - 2), np.log(2 * self.ball_radius)
-        )
-        share = np.exp(np.log(c) + (a - 2) * log_r - log_h)  # c r^a over h r^2
-        return floats(log_h + 2 * log_r + np.log(0.5 - share + _LOG_SLACK))
+        log_stationary_r = (log_h - np.log(c * a)) / (a - 2)
+        log_r = np.minimum(log_stationary_r, np.log(2 * self.ball_radius))
+        ratio = np.exp(np.log(c) + (a - 2) * log_r - log_h)  # c r^a over h r^2
+        return floats(log_h + 2 * log_r + np.log(0.5 - ratio + _LOG_SLACK))
 
     def curvature_and_chi(self, n: Array, level: Array) -> tuple[Array, Array]:
-        # The best h may be of any size, so the search is in logs, where `excess` cannot overflow.
-        def log_excess(log_h: Array) -> Array:
-            complexity = np.logaddexp(
+        """The pair (h, chi) with the smallest bound. Every h is valid with its own chi."""
+
+        # The best h may be of any size, so the search is in logs, where the bound cannot overflow.
+        def log_excess_risk(log_h: Array) -> Array:
+            """The log of `excess_risk` at this h, with its own chi."""
+            log_complexity = np.logaddexp(
                 np.log(8.0 * self.smoothness * self.dim) - log_h,
                 np.log(self.dim + 2 * level),
             )
-            rate = 2 * np.log(2 * self.lipschitz) + complexity - log_h - np.log(n)
-            return floats(np.logaddexp(rate, self._log_chi(log_h)))
+            log_first_term = (
+                2 * np.log(2 * self.lipschitz) + log_complexity - log_h - np.log(n)
+            )
+            return floats(np.logaddexp(log_first_term, self._log_chi(log_h)))
 
-        log_h = minimise(log_excess, -_LOG_LARGEST, _LOG_LARGEST)[0]
+        log_h, _ = minimise(log_excess_risk, -_LOG_LARGEST, _LOG_LARGEST)
         return np.exp(log_h), np.exp(self._log_chi(log_h))

@@ -1,4 +1,14 @@
-"""Excess risk of the minimiser of Catoni's estimate, when losses have only a variance."""
+"""Bounds on the excess risk when losses are heavy-tailed, with only a known variance v.
+
+The learner minimises Catoni's robust estimate of the mean loss, in place of the sample
+mean. If that estimate is within eta of the true risk for each of K candidates (a union
+bound), the minimiser's true risk is within 2 eta of the best. A ball of parameters, of
+radius R in dimension d, is first replaced by a net: K points such that every parameter
+is within r of one of them. For a g-Lipschitz loss, that adds 2 g r.
+
+n is the number of examples, and `level` is L = log(1/eps). See "Excess risk" and
+"`heavy` and `kmeans`" in docs/theorems.md.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
@@ -6,18 +16,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from catoni_cli.bounds.catoni import Sharp
-from catoni_cli.bounds.erm import ExcessRisk, OnBall
+from catoni_cli.bounds.erm import ExcessRisk, LipschitzOnBall
 from catoni_cli.model.choices import Detail
 from catoni_cli.model.working import DERIVED
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, shown
 from catoni_cli.numerics.solve import minimise
 
 _SUBJECT = "the global minimiser of Catoni's estimate, at the scale alpha that is given with the bound"
-_RADIUS = "eta = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-(log(K + 1) + {L})/{n}))"
+_ETA_FORMULA = "eta = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-(log(K + 1) + {L})/{n}))"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeavyTailed(ExcessRisk):
+    """The base of the bounds for the minimiser of Catoni's estimate."""
+
     variance: Numbers
 
     idea = (
@@ -30,13 +42,19 @@ class HeavyTailed(ExcessRisk):
 
     @abstractmethod
     def union_level(self, n: Array, level: Array) -> Array:
-        """L, once shared among the losses whose estimates must all be close."""
+        """L + log(K + 1): the level for each estimate, after the union bound.
 
-    def two_radii(self, n: Array, union_level: Array) -> Array:
+        The events are one side for each of the K candidates, and the other side for
+        the best one.
+        """
+
+    def twice_eta(self, n: Array, union_level: Array) -> Array:
+        """Twice the deviation of Catoni's estimate of one candidate's risk."""
         return 2 * Sharp(variance=self.variance).radius(n, padded(union_level, 0.25))
 
     @quiet
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+        """The scale alpha at which the estimate must be computed for the bound to hold."""
         level = self.union_level(n, -np.log(eps))
         return {"alpha": Sharp(variance=self.variance).alpha(n, level)}
 
@@ -62,7 +80,7 @@ class HeavyFinite(HeavyTailed):
 
     classes: Numbers
 
-    statement = f"excess <= 2 eta, {_RADIUS}, K = {{K}}"
+    statement = f"excess <= 2 eta, {_ETA_FORMULA}, K = {{K}}"
 
     @property
     def assumes(self) -> str:
@@ -79,11 +97,11 @@ class HeavyFinite(HeavyTailed):
         return floats(level + np.log1p(self.classes))
 
     def radius(self, n: Array, level: Array) -> Array:
-        return self.two_radii(n, self.union_level(n, level))
+        return self.twice_eta(n, self.union_level(n, level))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class HeavyBall(HeavyTailed, OnBall):
+class HeavyBall(HeavyTailed, LipschitzOnBall):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the true risk of the global minimiser of Catoni's estimate less the best in
@@ -103,7 +121,7 @@ class HeavyBall(HeavyTailed, OnBall):
         0.3271
     """
 
-    statement = f"excess <= min over r of 2 eta + 2 * {{g}} * r, {_RADIUS}, K = (1 + 2 * {{R}}/r)^{{d}}"
+    statement = f"excess <= min over r of 2 eta + 2 * {{g}} * r, {_ETA_FORMULA}, K = (1 + 2 * {{R}}/r)^{{d}}"
 
     @property
     def assumes(self) -> str:
@@ -111,32 +129,36 @@ class HeavyBall(HeavyTailed, OnBall):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {**super().symbols, "d": self.net_dim, "v": self.variance}
+        return {**super().symbols, "d": self.parameter_dim, "v": self.variance}
 
     @property
-    def net_dim(self) -> Numbers:
+    def parameter_dim(self) -> Numbers:
+        """The dimension of the parameter space that the net must cover."""
         return self.dim
 
-    def _net_level(self, level: Array, log_mesh: Array) -> Array:
-        return floats(
-            level + np.logaddexp(0, self.net_dim * np.log1p(2 * np.exp(-log_mesh)))
-        )
+    def _net_level(self, level: Array, log_spacing: Array) -> Array:
+        """L + log(K + 1) for a net of K = (1 + 2 R/r)^d points, given log(r / R)."""
+        log_net_size = self.parameter_dim * np.log1p(2 * np.exp(-log_spacing))
+        return floats(level + np.logaddexp(0, log_net_size))
 
-    def _best_mesh(self, n: Array, level: Array) -> tuple[Array, Array]:
-        """log(r / R) at the best net, and the bound there."""
-        return minimise(
-            lambda s: (
-                self.two_radii(n, self._net_level(level, s)) + self.reach * np.exp(s)
-            ),
-            -150,
-            20,
-        )
+    def _best_net(self, n: Array, level: Array) -> tuple[Array, Array]:
+        """log(r / R) for the net with the smallest bound, and that bound."""
+
+        def excess_risk(log_spacing: Array) -> Array:
+            estimation_error = self.twice_eta(n, self._net_level(level, log_spacing))
+            approximation_error = self.reach * np.exp(log_spacing)  # 2 g r
+            return floats(estimation_error + approximation_error)
+
+        # Every spacing gives a valid bound, so the search only has to be wide.
+        return minimise(excess_risk, -150, 20)
 
     def union_level(self, n: Array, level: Array) -> Array:
-        return self._net_level(level, self._best_mesh(n, level)[0])
+        log_spacing, _ = self._best_net(n, level)
+        return self._net_level(level, log_spacing)
 
     def radius(self, n: Array, level: Array) -> Array:
-        return self._best_mesh(n, level)[1]
+        _, excess_risk = self._best_net(n, level)
+        return excess_risk
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -160,7 +182,7 @@ class KMeansRate(HeavyBall):
     """
 
     clusters: Numbers
-    lipschitz: float = field(default=1.0, init=False)  # that of a distance
+    lipschitz: float = field(default=1.0, init=False)  # a distance is 1-Lipschitz
 
     method = "kmeans"
 
@@ -173,6 +195,6 @@ class KMeansRate(HeavyBall):
         )
 
     @property
-    def net_dim(self) -> Numbers:
+    def parameter_dim(self) -> Numbers:
         # In floats: a product of Python integers can outgrow NumPy's.
         return floats(self.dim) * self.clusters

@@ -1,4 +1,10 @@
-"""Hoeffding's inequality: values in known ranges."""
+"""Hoeffding's inequality, for values that lie in known ranges.
+
+For n independent values in a range of width w, the sample mean M exceeds the true mean
+m by x with probability at most exp(-L), where L = 2 n x^2 / w^2. The code calls L
+`level`. Two variants cover draws without replacement, and a different range for each
+value. See "Tails of the sample mean" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -55,10 +61,10 @@ class Hoeffding(Inequality):
         require_scale("the width of a range", self.width)
 
     @classmethod
-    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        if not known.bounded or known.population is not None:
+    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+        if not assumptions.bounded or assumptions.population is not None:
             return None
-        return cls(low=known.low, high=known.high, tail=tail)
+        return cls(low=assumptions.low, high=assumptions.high, tail=tail)
 
     @property
     def width(self) -> Array:
@@ -76,18 +82,19 @@ class Hoeffding(Inequality):
     def reach(self) -> Numbers:
         return self.width
 
-    def impossible(self, n: Array, x: Array) -> Array:
+    def is_impossible(self, n: Array, x: Array) -> Array:
+        # The padding keeps rounding from ruling out a deviation at the limit itself.
         return np.asarray(x > padded(self.reach, 0.01))
 
-    def spread(self, n: Array) -> Array:
-        """The deviation at L = 1."""
+    def radius_at_level_one(self, n: Array) -> Array:
+        """The deviation at L = 1. At any other L, it is sqrt(L) times this."""
         return floats(self.width / np.sqrt(2 * n))
 
     def exponent(self, n: Array, x: Array) -> Array:
-        return floats((x / self.spread(n)) ** 2)
+        return floats((x / self.radius_at_level_one(n)) ** 2)
 
     def radius(self, n: Array, level: Array) -> Array:
-        return floats(self.spread(n) * np.sqrt(level))
+        return floats(self.radius_at_level_one(n) * np.sqrt(level))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -122,11 +129,14 @@ class WithoutReplacement(Hoeffding):
         checked_size(self.population)
 
     @classmethod
-    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
-        if not known.bounded or known.population is None:
+    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+        if not assumptions.bounded or assumptions.population is None:
             return None
         return cls(
-            low=known.low, high=known.high, population=known.population, tail=tail
+            low=assumptions.low,
+            high=assumptions.high,
+            population=assumptions.population,
+            tail=tail,
         )
 
     @property
@@ -144,17 +154,16 @@ class WithoutReplacement(Hoeffding):
     def largest_size(self) -> float:
         return min(self.population, MAX_N)
 
-    def impossible(self, n: Array, x: Array) -> Array:
+    def is_impossible(self, n: Array, x: Array) -> Array:
         # Only the values left undrawn can move m away from M. That limit is attained, so forgive its rounding.
         width = self.width + 4 * ULP * (np.abs(self.low) + np.abs(self.high))
         return np.asarray(x > width * (self.population - n) / self.population)
 
-    def spread(self, n: Array) -> Array:
-        left = self.population - n
-        return floats(
-            super().spread(n)
-            * np.sqrt(np.minimum(left + 1, left * (1 + 1 / n)) / self.population)
-        )
+    def radius_at_level_one(self, n: Array) -> Array:
+        undrawn = self.population - n
+        # The finite-population correction, which is r in `statement`.
+        correction = np.minimum(undrawn + 1, undrawn * (1 + 1 / n)) / self.population
+        return floats(super().radius_at_level_one(n) * np.sqrt(correction))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -190,13 +199,18 @@ class UnequalRanges(Hoeffding):
 
     @classmethod
     def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
+        """Build the bound for values of which the i-th lies in [lows[i], highs[i]]."""
         widths = unmasked_floats("highs", highs) - unmasked_floats("lows", lows)
         require(widths >= 0, "each range needs its low end first")
         widest = widths.max()
         require_scale("the widest range", widest)
-        quadratic_mean = widest * np.sqrt(np.mean((widths / widest) ** 2))
+        # Dividing by the widest range first keeps the squares from overflowing.
+        root_mean_square = widest * np.sqrt(np.mean((widths / widest) ** 2))
         return cls(
-            high=quadratic_mean, count=widths.size, mean_width=widths.mean(), tail=tail
+            high=root_mean_square,
+            count=widths.size,
+            mean_width=widths.mean(),
+            tail=tail,
         )
 
     @property

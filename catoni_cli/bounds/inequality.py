@@ -1,4 +1,14 @@
-"""A relation among n, eps and the deviation x, solved on the safe side for any one of them."""
+"""The base class of every concentration inequality.
+
+An inequality relates three numbers: the sample size n, the failure probability eps, and
+the deviation x of an estimate from the truth. `Inequality` solves for any one of them
+from the other two, on NumPy arrays that broadcast. Every answer is padded past its
+rounding error in the direction that weakens the claim, so it remains a guarantee.
+
+Probabilities are handled in logs. `level` is L = log(1 / probability), so that one tail
+has probability at most exp(-L). The "exponent" is L as a function of n and x, and the
+"radius" is x as a function of n and L. See the opening of docs/theorems.md.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,8 +25,10 @@ from catoni_cli.model.limits import DEFAULT_EPS, MAX_N
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
 from catoni_cli.numerics.solve import crossing, smallest_integer
 
+# Which errors count: "upper" (the estimate is too high), "lower", or "both".
 Tail: TypeAlias = Side
 
+# The citation that most of the inequalities give as their source.
 NOTES = "O. Catoni, Concentration et inegalites de marge (2013)"
 
 
@@ -42,14 +54,16 @@ class Inequality(ABC):
 
     tail: Tail = "both"
 
-    method: ClassVar[str]
-    idea: ClassVar[str]  # in one plain sentence
-    source: ClassVar[str]
+    method: ClassVar[str]  # the name that --method takes
+    idea: ClassVar[str]  # why the theorem holds, in one plain sentence
+    source: ClassVar[str]  # where it is proved
     statement: ClassVar[str]  # a template over n, x, L and the keys of `symbols`
-    subject: ClassVar[str] = "the sample mean"
-    one_sided: ClassVar[bool] = False  # by nature, so that no tail is to be chosen
-    # The radius is the direct form, or the only monotone one.
-    sized_by_radius: ClassVar[bool] = False
+    subject: ClassVar[str] = "the sample mean"  # the estimator that it is about
+    # True if the theorem has only one side, so that there is no tail to choose.
+    one_sided: ClassVar[bool] = False
+    # True if `sample_size` must search on `radius` instead of `exponent`, because the
+    # radius is the form with a formula, or the only form that is monotone in n.
+    solve_n_from_radius: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")
@@ -59,16 +73,18 @@ class Inequality(ABC):
         """Refuse parameters outside the theorem."""
 
     @classmethod
-    def given(cls, known: Assumptions, tail: Tail) -> Self | None:
+    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         """This inequality under the assumptions, or None if they do not suffice."""
         return None
 
     @property
     @abstractmethod
-    def assumes(self) -> str: ...
+    def assumes(self) -> str:
+        """The assumptions of the theorem in words, with their numbers filled in."""
 
     @property
     def about_sample_mean(self) -> bool:
+        """Whether the estimator is the plain sample mean."""
         return self.subject == Inequality.subject
 
     @property
@@ -82,42 +98,58 @@ class Inequality(ABC):
 
     @property
     def symbols(self) -> dict[str, Numbers]:
+        """The value of each symbol in `statement`, apart from n, x and L."""
         return {}
 
     @property
     def reach(self) -> Numbers:
-        """The deviation that the assumptions alone rule out exceeding; a bound past it is vacuous."""
+        """The largest deviation that the assumptions allow, whatever n is."""
         return np.inf
 
     @property
     def size_step(self) -> int:
+        """The number of which every valid sample size is a multiple."""
         return 1
 
     @property
     def largest_size(self) -> float:
+        """The largest valid sample size, such as the size of a finite population."""
         return MAX_N
 
     @property
     def unreached(self) -> str:
-        """Why `sample_size` may have no answer."""
+        """The message to show when `sample_size` has no answer."""
         return f"no n up to {self.largest_size:g} reaches this deviation"
 
     @property
     def sides(self) -> int:
+        """The number of tails that count as a failure."""
         return 2 if self.tail == "both" else 1
 
     def exponent(self, n: Array, x: Array) -> Array:
-        """L, given n and x."""
-        return crossing(
-            lambda level: np.nan_to_num(self.radius(n, level) / x - 1, nan=1e9), 1.0
-        ).below
+        """The L for which a deviation of x on one side has probability <= exp(-L).
+
+        By default this inverts `radius`, and takes the lower endpoint of the solver's
+        bracket, since a smaller L claims less.
+        """
+
+        def relative_excess(level: Array) -> Array:
+            # An undefined radius counts as far too wide, which keeps L below it.
+            return np.nan_to_num(self.radius(n, level) / x - 1, nan=1e9)
+
+        return crossing(relative_excess, 1.0).below
 
     def radius(self, n: Array, level: Array) -> Array:
-        """x, given n and L; infinite where the theorem says nothing."""
+        """The deviation x that has probability <= exp(-level) on one side.
+
+        It is infinite where the theorem says nothing. By default this inverts
+        `exponent`, and takes the upper endpoint of the solver's bracket, since a larger
+        x claims less.
+        """
         return crossing(lambda x: self.exponent(n, x) - level, np.sqrt(level / n)).above
 
     def total_exponent(self, n: Array, x: Array) -> Array:
-        """-log eps over the tails asked for."""
+        """-log eps, where eps adds up the tails that count (a union bound)."""
         return floats(padded(self.exponent(n, x), -1) - np.log(self.sides))
 
     def total_radius(self, n: Array, level: Array) -> Array:
@@ -125,30 +157,35 @@ class Inequality(ABC):
         return self.radius(n, level + np.log(self.sides))
 
     def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
-        """Further results that belong to a solved question."""
+        """Extra output fields for a solved (n, eps, x), such as the estimator's scale."""
         return {}
 
-    def impossible(self, n: Array, x: Array) -> Array:
-        """Where the assumptions leave the sample mean no chance of a deviation of x or more."""
+    def is_impossible(self, n: Array, x: Array) -> Array:
+        """True where the assumptions leave no chance of a deviation of x or more."""
         return np.asarray(False)
 
     def vacuous(self, x: Array) -> Array:
+        """True where the bound x says no more than the assumptions alone do."""
         return np.asarray((x >= self.reach) & (x > 0))
 
     @quiet
     def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
-        """Never below the smallest x that fails with probability at most eps; NaN if there is none."""
-        x = self._padded_radius(self._checked(n), log_level(eps))
+        """The deviation that is exceeded with probability at most eps, rounded up.
+
+        It is NaN where the theorem gives none, as when n is too small.
+        """
+        x = self._safe_total_radius(self._checked_sample_size(n), log_level(eps))
         return np.where(np.isfinite(x), x, np.nan)
 
     @quiet
     def log_eps(self, n: ArrayLike, deviation: ArrayLike) -> Array:
-        """Never below the log of the bound on the failure probability; at most 0."""
+        """The log of the bound on the failure probability, rounded up; at most 0."""
         require_scale("a deviation", deviation)
-        n, x = self._checked(n), floats(deviation)
+        n, x = self._checked_sample_size(n), floats(deviation)
         # Only an impossible event has probability 0. Any other infinity is an overflow.
         exponent = np.minimum(np.fmax(self.total_exponent(n, x), 0.0), 1e300)
-        return np.where(self.impossible(n, x), -np.inf, 0.0 - exponent)
+        # Subtracting from 0.0 gives 0.0 where a minus sign would give -0.0.
+        return np.where(self.is_impossible(n, x), -np.inf, 0.0 - exponent)
 
     @quiet
     def eps(self, n: ArrayLike, deviation: ArrayLike) -> Array:
@@ -157,13 +194,14 @@ class Inequality(ABC):
 
     @quiet
     def sample_size(self, deviation: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
-        """The n that reaches the deviation where the n before it does not; NaN past the largest n."""
+        """The smallest n that achieves the deviation; NaN if no valid n does."""
         require_scale("a deviation", deviation)
         x, level, step = floats(deviation), log_level(eps), self.size_step
+        # The search is over k, where n = step * k.
         limit = self.largest_size // step
-        if self.sized_by_radius:
+        if self.solve_n_from_radius:
             return step * smallest_integer(
-                lambda k: self._padded_radius(step * k, level) <= x, limit
+                lambda k: self._safe_total_radius(step * k, level) <= x, limit
             )
         # Most exponents are linear in n, which makes this guess the answer.
         guess = (level + np.log(self.sides)) / self.exponent(floats(step), x)
@@ -173,11 +211,12 @@ class Inequality(ABC):
 
     @quiet
     def smallest_size(self, eps: ArrayLike = DEFAULT_EPS) -> Array:
-        """The first n at which there is any deviation to give; NaN if there is none."""
+        """The smallest n at which the theorem gives any deviation; NaN if there is none."""
         return self.smallest_size_at(log_level(eps, self.sides))
 
     @quiet
     def smallest_size_at(self, level: Array) -> Array:
+        """`min_sample_size`, given one side's L instead of eps."""
         level, step = padded(level, 0.25), self.size_step
         return step * smallest_integer(
             lambda k: np.isfinite(self.radius(step * k, level)),
@@ -188,10 +227,12 @@ class Inequality(ABC):
         """`radius`, raised past any rounding error."""
         return _with_padding(self.radius, n, level)
 
-    def _padded_radius(self, n: Array, level: Array) -> Array:
+    def _safe_total_radius(self, n: Array, level: Array) -> Array:
+        """`total_radius`, raised past any rounding error."""
         return _with_padding(self.total_radius, n, level)
 
-    def _checked(self, n: ArrayLike) -> Array:
+    def _checked_sample_size(self, n: ArrayLike) -> Array:
+        """Return n as floats, and refuse a size that this inequality cannot take."""
         n = checked_size(n)
         require(
             n <= self.largest_size,
@@ -207,12 +248,14 @@ class Inequality(ABC):
 def _with_padding(
     radius: Callable[[Array, Array], Array], n: Array, level: Array
 ) -> Array:
+    """Evaluate `radius` at a slightly raised level, and raise the result as well."""
     # More than the exponent's padding, so that solving back for n returns the same n.
     return padded(radius(n, padded(level, 0.25)), 2)
 
 
 @quiet
 def eps_from_log(log_eps: Array) -> Array:
+    """Turn log eps into eps, rounded up so that an underflow never reads as 0."""
     return np.where(
         log_eps == -np.inf, 0.0, np.minimum(np.nextafter(np.exp(log_eps), 2), 1.0)
     )

@@ -1,4 +1,16 @@
-"""Laws on finitely many values, and mixtures of laws."""
+"""Distributions that are built from the user's numbers, for Chernoff's bound.
+
+These are a distribution on finitely many values, a set of events with unequal
+probabilities, and an average of other distributions. What the bound needs of each is the
+cumulant generating function of the centred variable, psi(t) = log E exp(t (X - EX)).
+`cumulants` returns psi and its first two derivatives, here called its slope and its
+curvature. They are the mean and the variance of X - EX once the distribution is
+"tilted", that is, reweighted by exp(t X).
+
+Each distribution also records, as pairs (below the mean, above it), the distance to the
+endpoint of its support and -log P(X = that endpoint). See "Tails of the sample mean" in
+docs/theorems.md.
+"""
 
 from collections.abc import Sequence
 
@@ -14,13 +26,13 @@ from catoni_cli.numerics.unmasked import unmasked_floats
 
 
 class FiniteLaw(Law):
-    """A law on finitely many values, whose tails `Legendre` bounds from above.
+    """A distribution on finitely many values, whose tails `Legendre` bounds from above.
 
     Args:
         values: the possible values.
         weights: their probabilities, up to a common factor; equal by default.
         copies: take the sum of this many independent draws.
-        name: what the law is called in a bound's assumptions.
+        name: what the distribution is called in a bound's assumptions.
 
     Example:
         >>> two_dice = FiniteLaw([1, 2, 3, 4, 5, 6], copies=2)
@@ -47,61 +59,79 @@ class FiniteLaw(Law):
             "a finite law needs finite values and weights >= 0",
         )
         require(weights.sum() > 0, "a finite law needs a value of positive weight")
-        support, index = np.unique(values[weights > 0], return_inverse=True)
+        # Merge equal values, and drop those of weight 0. `support` is sorted.
+        support, indices = np.unique(values[weights > 0], return_inverse=True)
         require_scale("the spread of a law", support[-1] - support[0], zero=True)
-        self._mass = np.bincount(index, weights[weights > 0]) / weights.sum()
-        # Centre on a value first, so that a large common offset costs no digits.
-        origin = support[self._mass.argmax()]
-        offset = self._mass @ (support - origin)
+        self._probabilities = np.bincount(indices, weights[weights > 0]) / weights.sum()
+        # Centre on the likeliest value first, so that a large common offset costs no digits.
+        origin = support[self._probabilities.argmax()]
+        offset = self._probabilities @ (support - origin)
         self._centred = support - origin - offset
         self._copies = copies
         self.name = name or f"a law on {support.size} values"
         self.mean = copies * float(origin + offset)
-        self.variance = copies * float(self._mass @ self._centred**2)
+        self.variance = copies * float(self._probabilities @ self._centred**2)
         self.reach = (
             copies * float(abs(self._centred[0])),
             copies * float(abs(self._centred[-1])),
         )
-        self.end_exponent = (self._end_exponent(0), self._end_exponent(-1))
+        self.end_exponent = (
+            self._neg_log_probability(0),
+            self._neg_log_probability(-1),
+        )
 
-    def _end_exponent(self, end: int) -> float:
-        others = np.delete(self._mass, end).sum()
+    def _neg_log_probability(self, index: int) -> float:
+        """-log of the probability that every copy takes the value at this index."""
+        p_others = np.delete(self._probabilities, index).sum()
+        # A probability near 1 is more precise as 1 less the others.
         return self._copies * float(
-            -np.log1p(-others) if others < 0.5 else -np.log(self._mass[end])
+            -np.log1p(-p_others)
+            if p_others < 0.5
+            else -np.log(self._probabilities[index])
         )
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
-        tilts = max(1, 100_000 // self._mass.size)
-        rows = self._copies * np.concatenate(
-            over_blocks(self._cumulants, t.ravel(), tilts), axis=1
-        )
-        psi, slope, curvature = rows.reshape(3, *t.shape)
+        # Work in blocks, so that each (tilts, values) array has about 100,000 entries.
+        block_size = max(1, 100_000 // self._probabilities.size)
+        blocks = over_blocks(self._single_draw_cumulants, t.ravel(), block_size)
+        # The cumulants of a sum of independent copies add up.
+        stacked = self._copies * np.concatenate(blocks, axis=1)
+        psi, slope, curvature = stacked.reshape(3, *t.shape)
         return psi, slope, curvature
 
-    def _cumulants(self, t: Array) -> Array:
-        c, mass = self._centred, self._mass
-        exponents = t[:, None] * c
-        top = np.maximum(exponents[:, 0], exponents[:, -1])
-        tilted = mass * np.exp(exponents - top[:, None])
-        total = tilted.sum(axis=1)
-        # Sums of non-negative terms, exact near t = 0; the shifted form takes over before they overflow.
-        rest = expm1mx(exponents)
-        growth = rest @ mass
-        psi = np.where(top < 300, np.log1p(growth), top + np.log(total))
+    def _single_draw_cumulants(self, t: Array) -> Array:
+        """psi, its slope and its curvature for one draw, with the shape (3, tilts)."""
+        values, probabilities = self._centred, self._probabilities
+        exponents = t[:, None] * values  # (tilts, values)
+        # The log-sum-exp form takes out the largest exponent, so it cannot overflow.
+        max_exponent = np.maximum(exponents[:, 0], exponents[:, -1])
+        tilted_weights = probabilities * np.exp(exponents - max_exponent[:, None])
+        total_weight = tilted_weights.sum(axis=1)
+        # That form cancels near t = 0. There, use E exp(t X) - 1 = E(exp(t X) - 1 - t X),
+        # which holds for a centred X, and is a sum of non-negative terms.
+        remainders = expm1mx(exponents)
+        mgf_minus_one = remainders @ probabilities
+        far_from_overflow = max_exponent < 300
+        psi = np.where(
+            far_from_overflow,
+            np.log1p(mgf_minus_one),
+            max_exponent + np.log(total_weight),
+        )
         slope = np.where(
-            top < 300,
-            (rest + exponents) @ (mass * c) / (1 + growth),
-            tilted @ c / total,
+            far_from_overflow,
+            (remainders + exponents) @ (probabilities * values) / (1 + mgf_minus_one),
+            tilted_weights @ values / total_weight,
         )
-        return np.stack(
-            [psi, slope, (tilted * (c - slope[:, None]) ** 2).sum(axis=1) / total]
-        )
+        squared_deviations = (values - slope[:, None]) ** 2
+        curvature = (tilted_weights * squared_deviations).sum(axis=1) / total_weight
+        return np.stack([psi, slope, curvature])
 
 
 class UnequalRates(Law):
-    """Independent events, each with its own chance, whose share `Legendre` bounds.
+    """Independent events, each with its own probability.
 
-    Ask the bound at n = len(rates). Its deviation, times n, is that of their number.
+    `Legendre` bounds the proportion of them that occur. Ask the bound at
+    n = len(rates). Its deviation, times n, is that of the number that occur.
 
     Args:
         rates: each event's probability.
@@ -117,11 +147,12 @@ class UnequalRates(Law):
     def __init__(self, rates: ArrayLike) -> None:
         rates = unmasked_floats("rates", rates).ravel()
         require(rates.size > 0, "give at least one rate")
-        wrong = ~((rates >= 0) & (rates <= 1))
+        invalid = ~((rates >= 0) & (rates <= 1))
         require(
-            ~wrong,
-            f"a chance is between 0 and 1, and number {wrong.argmax() + 1} is {rates[wrong.argmax()]:.12g}",
+            ~invalid,
+            f"a chance is between 0 and 1, and number {invalid.argmax() + 1} is {rates[invalid.argmax()]:.12g}",
         )
+        # A rate of 0 or 1 is a constant, which adds to the mean and to nothing else.
         p, counts = np.unique(rates[(rates > 0) & (rates < 1)], return_counts=True)
         self._p, self._weights = p, counts / rates.size
         self.shares, self.mean = rates.size, float(rates.mean())
@@ -132,36 +163,37 @@ class UnequalRates(Law):
         self.end_exponent = (-self._average(np.log1p(-p)), -self._average(np.log(p)))
 
     def _average(self, values: Array) -> float:
+        """The mean over all the events, given a value for each distinct rate in (0, 1)."""
         return float((self._weights * values).sum())
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
-        psi, slope, curvature = np.vectorize(self._at, otypes=[float] * 3)(t)
+        psi, slope, curvature = np.vectorize(self._cumulants_at, otypes=[float] * 3)(t)
         return psi, slope, curvature
 
-    def _at(self, t: float) -> tuple[float, float, float]:
-        # The chances of the outcome that the tilt favours, and of the other.
+    def _cumulants_at(self, t: float) -> tuple[float, float, float]:
+        """psi, its slope and its curvature at one tilt, averaged over the events."""
+        # p is the probability of the outcome that the tilt favours, and q of the other.
         p, q = (self._p, 1 - self._p) if t > 0 else (1 - self._p, self._p)
-        size = abs(t)
-        total = p + q * np.exp(-size)
-        gentle = np.log1p(p * expm1mx(size * q) + q * expm1mx(-size * p))
-        # As for a finite law, the shifted form takes over before that overflows.
-        psi = gentle if size < 700 else size * q + np.log(total)
-        spread = p * q / total
-        return (
-            self._average(psi),
-            self._average(spread) * np.copysign(np.expm1(-size), t),
-            self._average(spread * (np.exp(-size) / total)),
-        )
+        abs_t = abs(t)
+        total_weight = p + q * np.exp(-abs_t)
+        # This sum of non-negative terms is precise near t = 0. The log-sum-exp form takes
+        # over before it overflows.
+        precise_psi = np.log1p(p * expm1mx(abs_t * q) + q * expm1mx(-abs_t * p))
+        psi = precise_psi if abs_t < 700 else abs_t * q + np.log(total_weight)
+        common_factor = p * q / total_weight
+        slope = self._average(common_factor) * np.copysign(np.expm1(-abs_t), t)
+        curvature = self._average(common_factor * (np.exp(-abs_t) / total_weight))
+        return self._average(psi), slope, curvature
 
 
 class Mixture(Law):
-    """Equal shares of unlike laws, whose sample mean `Legendre` bounds.
+    """Equally many draws from several distributions, whose mean `Legendre` bounds.
 
-    The values are independent, and exactly n / len(laws) of them come from each law:
-    the law is not picked at random. So psi is the average of the laws' own.
+    The values are independent, and exactly n / len(laws) of them come from each
+    distribution: it is not picked at random. So psi is the average of their psi.
 
     Args:
-        laws: one law for each share; n must be a multiple of their number.
+        laws: the distributions; n must be a multiple of their number.
 
     Example:
         >>> law = Mixture([named_law("normal", 0, 1), named_law("normal", 5, 3)])
@@ -171,16 +203,19 @@ class Mixture(Law):
     """
 
     def __init__(self, laws: Sequence[Law]) -> None:
-        def averaged(pairs: list[tuple[float, float]]) -> tuple[float, float]:
-            below, above = np.mean(pairs, axis=0)
-            return float(below), float(above)
+        def mean_of_pairs(pairs: list[tuple[float, float]]) -> tuple[float, float]:
+            first, second = np.mean(pairs, axis=0)
+            return float(first), float(second)
 
-        self._laws = laws
+        self._components = laws
         self.shares = len(laws)
         self.name = "equal shares of " + " and ".join(law.name for law in laws)
-        self.mean, self.variance = averaged([(law.mean, law.variance) for law in laws])
-        self.reach = averaged([law.reach for law in laws])
-        self.end_exponent = averaged([law.end_exponent for law in laws])
+        self.mean, self.variance = mean_of_pairs(
+            [(law.mean, law.variance) for law in laws]
+        )
+        self.reach = mean_of_pairs([law.reach for law in laws])
+        self.end_exponent = mean_of_pairs([law.end_exponent for law in laws])
+        # The average psi is finite only where every distribution's is.
         self.tilt_limit = (
             min(law.tilt_limit[0] for law in laws),
             min(law.tilt_limit[1] for law in laws),
@@ -188,6 +223,6 @@ class Mixture(Law):
 
     def cumulants(self, t: Array) -> tuple[Array, Array, Array]:
         psi, slope, curvature = np.mean(
-            [law.cumulants(t) for law in self._laws], axis=0
+            [component.cumulants(t) for component in self._components], axis=0
         )
         return psi, slope, curvature

@@ -1,4 +1,11 @@
-"""PAC-Bayes: one deviation that holds for every posterior within a KL budget."""
+"""Extend a bound on one sample mean to many hypotheses at once (PAC-Bayes).
+
+Suppose that an inequality bounds each hypothesis's deviation with probability
+1 - exp(-L). With L + kl in place of L, it bounds the average deviation under every
+posterior distribution whose KL divergence from a fixed prior is at most `kl`. For K
+hypotheses and kl = log K, that is the union bound. The code calls L `level`. See
+"PAC-Bayes" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass, field
 
@@ -20,7 +27,8 @@ from catoni_cli.numerics.arrays import (
     shown,
 )
 
-# The argument needs a bound on psi. It is false for Bentkus's inequality, among others.
+# The inequalities that can be extended. The proof needs a bound on the cumulant
+# generating function, and the result is false for Bentkus's inequality, among others.
 FROM_CUMULANTS: tuple[type[Inequality], ...] = (
     Legendre,
     VarianceForm,
@@ -60,9 +68,10 @@ class UniformDeviation(Inequality):
         "A bound for one hypothesis holds for all posteriors at once, "
         "if their distance from the prior is added to L."
     )
-    sized_by_radius = True
+    solve_n_from_radius = True
 
     def __post_init__(self) -> None:
+        """Check the arguments, and take the tail, name and statement from `base`."""
         require(
             type(self.base) in FROM_CUMULANTS,
             f"{self.base.method} has no PAC-Bayes form",
@@ -71,6 +80,7 @@ class UniformDeviation(Inequality):
         statement = (
             f"x is where this falls to exp(-({{kl}} + {{L}})): {self.base.statement}"
         )
+        # The dataclass is frozen, so plain assignment would raise.
         for name, value in (
             ("tail", self.base.tail),
             ("method", self.base.method),
@@ -97,10 +107,11 @@ class UniformDeviation(Inequality):
     def size_step(self) -> int:
         return self.base.size_step
 
-    def impossible(self, n: Array, x: Array) -> Array:
-        return self.base.impossible(n, x)
+    def is_impossible(self, n: Array, x: Array) -> Array:
+        return self.base.is_impossible(n, x)
 
     def exponent(self, n: Array, x: Array) -> Array:
+        # Round down before subtracting, since the difference may have few digits left.
         return floats(padded(self.base.exponent(n, x), -0.1) - self.kl)
 
     def radius(self, n: Array, level: Array) -> Array:
@@ -108,6 +119,11 @@ class UniformDeviation(Inequality):
 
     @quiet
     def expected(self, n: ArrayLike) -> Array:
-        """Never below the expected supremum of the deviation; NaN where the theorem says nothing."""
-        x = padded(self.radius(self._checked(n), padded(np.log(self.sides))), 2)
+        """An upper bound on the expected largest deviation; NaN where there is none.
+
+        It is the radius at L = 0, or at L = log 2 for both tails.
+        """
+        x = padded(
+            self.radius(self._checked_sample_size(n), padded(np.log(self.sides))), 2
+        )
         return np.where(np.isfinite(x), x, np.nan)

@@ -59,3 +59,8 @@ def test_fits_treat_a_masked_cell_as_missing():
         c.regress(masked, VALUES)
     with pytest.raises(c.InputError, match="missing"):
         c.regress(VALUES, masked)
+
+
+def test_a_list_of_masked_rows_is_refused():
+    with pytest.raises(c.InputError, match="the rates have masked cells"):
+        c.UnequalRates([VALUES, np.ma.masked_greater(VALUES, 0.5)])

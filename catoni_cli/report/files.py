@@ -1,4 +1,8 @@
-"""Replace output files all together, and only once everything has succeeded."""
+"""Write output files so that a failed command leaves the old ones as they were.
+
+Each file is first written as a draft beside its target. The drafts are renamed into place
+only once everything has succeeded.
+"""
 
 import os
 import shutil
@@ -8,17 +12,23 @@ from typing import IO, Self
 
 from catoni_cli.errors import InputError
 
-_MOST_LINKS = 40
+# Stop after this many symbolic links, so that a loop of links cannot hang the command.
+_MAX_SYMLINKS = 40
 
 
 def open_descriptor(path: str) -> int | None:
-    """The number, if the path is one of our own open files, as /dev/stdout and - are."""
+    """Return the file descriptor that a path refers to, or None if it refers to none.
+
+    For example, "-" and "/dev/stdout" give 1, and "/dev/fd/3" gives 3.
+    """
     if path == "-":
         return 1
-    own = {os.path.realpath(folder) for folder in ("/dev/fd", "/proc/self/fd")}
-    for _ in range(_MOST_LINKS):
+    descriptor_folders = {
+        os.path.realpath(folder) for folder in ("/dev/fd", "/proc/self/fd")
+    }
+    for _ in range(_MAX_SYMLINKS):
         folder, name = os.path.split(path)
-        if name.isdecimal() and os.path.realpath(folder) in own:
+        if name.isdecimal() and os.path.realpath(folder) in descriptor_folders:
             return int(name)
         if not os.path.islink(path):
             break
@@ -27,17 +37,23 @@ def open_descriptor(path: str) -> int | None:
 
 
 def is_replaced(path: str) -> bool:
-    """A device, a pipe or an open file is written in place."""
+    """Whether the path is a regular file or does not exist, so that a draft can replace it.
+
+    A device, a pipe or an open file descriptor must be written in place instead.
+    """
     return open_descriptor(path) is None and (
         os.path.isfile(path) or not os.path.exists(path)
     )
 
 
 class StagedFiles:
-    """Files are written beside their targets. Leaving the block without `commit` removes them."""
+    """A context manager that holds drafts of output files until `commit` puts them in place.
+
+    Leaving the block without `commit` removes the drafts.
+    """
 
     def __init__(self) -> None:
-        self._staged: list[tuple[str, str]] = []
+        self._staged: list[tuple[str, str]] = []  # (draft path, target path)
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +65,8 @@ class StagedFiles:
 
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
-        with _reported(path):
+        """Open a draft of `path` for writing, or `path` itself if it cannot be replaced."""
+        with _reporting_write_errors(path):
             if not is_replaced(path):
                 # Opening /dev/stdout afresh would erase a log that it is appending to.
                 descriptor = open_descriptor(path)
@@ -67,13 +84,15 @@ class StagedFiles:
                 yield stream
 
     def commit(self) -> None:
+        """Rename every draft to its target."""
         for draft, target in self._staged:
-            with _reported(target):
+            with _reporting_write_errors(target):
                 os.replace(draft, target)
 
 
 @contextmanager
-def _reported(path: str) -> Iterator[None]:
+def _reporting_write_errors(path: str) -> Iterator[None]:
+    """Turn an operating-system error in the block into a one-line message that names `path`."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,9 @@
-"""A regression or a clustering in words, as a table and as a picture."""
+"""Build the reports of `catoni fit regress` and `catoni fit kmeans`.
+
+Both fits minimise Catoni's robust estimate of the mean loss, so that outliers count for
+less. They are estimates, with no guarantee. Throughout, `matrix` is the input data, stored
+with one array for each column, and `loss` is the name of the loss function.
+"""
 
 from collections.abc import Mapping
 
@@ -13,9 +18,9 @@ from catoni_cli.report.model import (
     Curve,
     Field,
     Heading,
-    OwnField,
     Picture,
     Report,
+    UserField,
     records_of,
 )
 
@@ -23,13 +28,19 @@ _UNCONVERGED = (
     "the fit did not converge, so its figures may be far from a minimum; "
     "try another --loss or fewer columns"
 )
+# A row whose weight is below this is reported as down-weighted.
 _LOW_WEIGHT = 0.9
-_CLUSTERS_COLOURED = 8
+_MAX_ROWS_LISTED = 5
+_CLUSTERS_COLOURED = 8  # any further clusters are drawn together, as "others"
 
 
 @quiet
 def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) -> Report:
-    """The matrix's last column is the target."""
+    """Build the report of a linear fit, with a row for each coefficient.
+
+    The matrix's last column is the target. The side records give each input row's
+    prediction, residual and weight.
+    """
     *names, target = matrix.names
     fields: dict[Field, Array] = {
         "term": texts(["intercept", *names]),
@@ -44,11 +55,12 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
         Heading("coefficient", "nearest"),
         Heading("least_squares", "nearest"),
     ]
-    report.terms.insert(0, _down_weighted(fit, np.flatnonzero(matrix.complete) + 1))
-    terms = report.terms[1:]
-    report.picture = lambda: _line_picture(
+    plot_notes = report.terms.copy()
+    row_numbers = np.flatnonzero(matrix.complete) + 1
+    report.terms.insert(0, _down_weighted_sentence(fit, row_numbers))
+    report.picture = lambda: _regression_picture(
         fit, matrix.kept()[:-1].T, matrix.kept()[-1], matrix.names
-    )._replace(notes=terms)
+    )._replace(notes=plot_notes)
     predicted = fit.predict(matrix.cells[:-1].T)
     report.side_records = records_of(
         {
@@ -62,9 +74,13 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
 
 
 def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) -> Report:
+    """Build the report of a clustering, with a row for each cluster's size and centre.
+
+    The side records give each input row's cluster, counted from 1.
+    """
     k = fit.sizes.size
     centres = [
-        Heading(OwnField(f"center.{name}"), "nearest", name) for name in matrix.names
+        Heading(UserField(f"center.{name}"), "nearest", name) for name in matrix.names
     ]
     fields: dict[Field, Array] = {"cluster": np.arange(1, k + 1), "size": fit.sizes}
     fields |= {
@@ -91,6 +107,10 @@ def _fit_report(
     eps: float,
     fields: Mapping[Field, Array],
 ) -> Report:
+    """Build what the two reports share. The caller adds the headings and the plot.
+
+    `subject` opens the answer, and `fields` are the record fields particular to the fit.
+    """
     n = matrix.n
     assumes = f"independent, identically distributed rows; an estimate, with no guarantee{matrix.caveat}"
     note = texts([None if fit.converged else _UNCONVERGED])
@@ -129,32 +149,41 @@ def _fit_report(
     )
 
 
-def _down_weighted(fit: Regression, rows: Array) -> str:
+def _down_weighted_sentence(fit: Regression, row_numbers: Array) -> str:
+    """Name the rows with the lowest weights. `row_numbers` maps fitted rows to input rows."""
     if np.isnan(fit.alpha):
         return "The fit is perfect: every residual is 0, to rounding."
-    low = np.flatnonzero(fit.weights < _LOW_WEIGHT)
-    if not low.size:
+    low_indices = np.flatnonzero(fit.weights < _LOW_WEIGHT)
+    if not low_indices.size:
         return f"No row has a weight below {_LOW_WEIGHT}."
-    lowest = low[np.argsort(fit.weights[low])[:5]]
-    listed = ", ".join(f"{rows[index]} ({fit.weights[index]:.2g})" for index in lowest)
+    lowest = low_indices[np.argsort(fit.weights[low_indices])[:_MAX_ROWS_LISTED]]
+    listed = ", ".join(
+        f"{row_numbers[index]} ({fit.weights[index]:.2g})" for index in lowest
+    )
     return f"Most down-weighted data rows (weight): {listed}."
 
 
-def _scatter(groups: Mapping[str, Array], x: Array, y: Array) -> list[Curve]:
-    """Far rows are drawn at the edge, or they would squash the rest into a corner."""
+def _scatter_curves(
+    masks_by_label: Mapping[str, Array], x: Array, y: Array
+) -> list[Curve]:
+    """Return a scatter of dots for each label, and a last curve for the outliers.
 
-    def framed(values: Array) -> Array:
+    Outliers are moved to the edge, or they would squash the other points into a corner. The
+    edge lies beyond the 5th and 95th percentiles by half the distance between them.
+    """
+
+    def clip_to_frame(values: Array) -> Array:
         low, high = np.quantile(values, [0.05, 0.95])
         margin = (high - low) / 2
         return (
             floats(np.clip(values, low - margin, high + margin)) if margin else values
         )
 
-    framed_x, framed_y = framed(x), framed(y)
+    framed_x, framed_y = clip_to_frame(x), clip_to_frame(y)
     far = (framed_x != x) | (framed_y != y)
     near = [
         Curve(name, x[rows & ~far], y[rows & ~far], "dots")
-        for name, rows in groups.items()
+        for name, rows in masks_by_label.items()
     ]
     return [
         *near,
@@ -162,39 +191,54 @@ def _scatter(groups: Mapping[str, Array], x: Array, y: Array) -> list[Curve]:
     ]
 
 
-def _line_picture(fit: Regression, x: Array, y: Array, names: list[str]) -> Picture:
-    """Against the predictor if there is only one, else against the prediction."""
-    across = x[:, 0] if x.shape[1] == 1 else fit.predict(x)
-    dots = _scatter({"data": np.ones(y.size, dtype=bool)}, across, y)
+def _regression_picture(
+    fit: Regression, x: Array, y: Array, names: list[str]
+) -> Picture:
+    """Plot the target against the predictor, or against the prediction if there are several.
+
+    `x` has shape (rows, predictors). `names` are those of the predictors and then the
+    target.
+    """
+    horizontal = x[:, 0] if x.shape[1] == 1 else fit.predict(x)
+    dots = _scatter_curves({"data": np.ones(y.size, dtype=bool)}, horizontal, y)
     near = np.asarray(dots[0].x)
-    span = np.quantile(near if near.size else across, [0, 1])
+    x_range = np.quantile(near if near.size else horizontal, [0, 1])
     if x.shape[1] > 1:
-        return Picture([*dots, Curve("fit", span, span)], "the prediction", names[-1])
+        return Picture(
+            [*dots, Curve("fit", x_range, x_range)], "the prediction", names[-1]
+        )
     intercept, slope = fit.least_squares
-    plain = Curve("least squares", span, intercept + slope * span, "dashed")
+    least_squares = Curve(
+        "least squares", x_range, intercept + slope * x_range, "dashed"
+    )
     return Picture(
-        [*dots, plain, Curve("fit", span, fit.predict(span[:, None]))],
+        [*dots, least_squares, Curve("fit", x_range, fit.predict(x_range[:, None]))],
         names[0],
         names[-1],
     )
 
 
 def _cluster_picture(fit: Clustering, points: Array, names: list[str]) -> Picture:
-    """The first two columns; a single column is drawn against the cluster."""
+    """Plot the first two columns by cluster. A single column is plotted against the cluster.
+
+    `points` has shape (rows, columns).
+    """
     if len(names) == 1:
-        heights = fit.labels + 1
-        levels = np.arange(1, fit.sizes.size + 1)
-        name = "cluster"
+        point_ys = fit.labels + 1
+        centre_ys = np.arange(1, fit.sizes.size + 1)
+        y_label = "cluster"
     else:
-        heights, levels, name = points[:, 1], fit.centers[:, 1], names[1]
+        point_ys = points[:, 1]
+        centre_ys = fit.centers[:, 1]
+        y_label = names[1]
     groups = {
         f"cluster {index + 1}": fit.labels == index
         for index in range(_CLUSTERS_COLOURED)
     }
     groups["others"] = fit.labels >= _CLUSTERS_COLOURED
-    centres = Curve("centres", fit.centers[:, 0], levels, "marks")
-    curves = [*_scatter(groups, points[:, 0], heights), centres]
-    others = (
+    centres = Curve("centres", fit.centers[:, 0], centre_ys, "marks")
+    curves = [*_scatter_curves(groups, points[:, 0], point_ys), centres]
+    omissions = (
         [f"Only 2 of the {len(names)} columns are drawn."] if len(names) > 2 else []
     )
-    return Picture(curves, names[0], name, left_out=others)
+    return Picture(curves, names[0], y_label, left_out=omissions)

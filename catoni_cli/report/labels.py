@@ -1,77 +1,119 @@
-"""Say once what all the labels share."""
+"""Shorten a table's labels by stating once the text that they all share.
+
+For example, "nightly.csv / alpha" and "nightly.csv / beta" become "alpha" and "beta", and a
+line above the table gives the pattern "nightly.csv / *".
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 PARTS = " / "  # between a group's file and its label in each --by column
-_HOLE = "*"
-_PART = f"({PARTS})"
-# Punctuation, unless it is a decimal point, and the humps of CamelCase.
-_WORD = rf"({PARTS}|(?!(?<=\d)\.\d)[\W_])|(?<=[a-z])(?=[A-Z])"
-_SHORT = 30  # such a label is read at a glance, so only its whole parts are left out
-_LEAST_SAVING = 12  # characters, for which a reader will look above the table
-_SHORTEST_ANCHOR = 4
-_MOST_LABELS, _LONGEST = 2000, 400
+_WILDCARD = "*"
+# Splits a label into its parts, keeping the separators.
+_SPLIT_INTO_PARTS = f"({PARTS})"
+# Splits a label into words: at punctuation (but not at the decimal point in "lr_0.01"), and
+# between the words of "CamelCase".
+_SPLIT_INTO_WORDS = rf"({PARTS}|(?!(?<=\d)\.\d)[\W_])|(?<=[a-z])(?=[A-Z])"
+# A label of at most this length is read at a glance, so only whole parts are removed from it.
+_SHORT_LABEL_LENGTH = 30
+# Removing words must save this many characters to be worth a look above the table.
+_MIN_CHARACTERS_SAVED = 12
+_MIN_ANCHOR_LENGTH = 4
+# Beyond these sizes, labels are left as they are, which bounds the work.
+_MAX_LABEL_COUNT = 2000
+_MAX_LABEL_LENGTH = 400
 
 
 def factored(
     labels: list[str], title: str, compared: str | None = None
 ) -> tuple[list[str], list[str]]:
-    """What is each label's own, and a line that gives the rest, if that is worth it.
+    """Return the labels without their shared text, and the lines (one or none) that give it.
 
-    The group that is `compared` needs no line, since the sentences name it.
+    The labels come back unchanged if shortening them would save little or be ambiguous.
+
+    Args:
+        title: The name of the labels' column, with which the line begins.
+        compared: A part of the labels that the report's sentences already name. If nothing
+            else is shared, no line is needed.
     """
-    if len(labels) > _MOST_LABELS or max(map(len, labels)) > _LONGEST:
+    if len(labels) > _MAX_LABEL_COUNT or max(map(len, labels)) > _MAX_LABEL_LENGTH:
         return labels, []
     distinct = list(dict.fromkeys(labels))
-    by_words = [(_WORD, _LEAST_SAVING)] if max(map(len, distinct)) > _SHORT else []
-    for splitter, saving in [*by_words, (_PART, 1)]:
-        words = [list(filter(None, re.split(splitter, one))) for one in distinct]
-        pieces = list(_pieces(words))
+    # Each attempt is a way to split the labels, with the characters that it must save.
+    attempts = [(_SPLIT_INTO_PARTS, 1)]
+    if max(map(len, distinct)) > _SHORT_LABEL_LENGTH:
+        attempts.insert(0, (_SPLIT_INTO_WORDS, _MIN_CHARACTERS_SAVED))
+    for splitter, min_saving in attempts:
+        words = [list(filter(None, re.split(splitter, label))) for label in distinct]
+        pieces = list(_split_shared_and_differing(words))
         shared = "".join(piece for piece in pieces if isinstance(piece, str))
-        holes = [piece for piece in pieces if not isinstance(piece, str)]
-        own = list(map(", ".join, zip(*holes, strict=True)))
-        clear = _HOLE not in shared and len(set(own)) == len(distinct)
-        if clear and len(shared.replace(PARTS, "")) >= saving:
-            pattern = "".join(one if isinstance(one, str) else _HOLE for one in pieces)
-            shorter = dict(zip(distinct, own, strict=True))
-            line = f"{title.capitalize()} names in full (a row fills in each {_HOLE}): {pattern}"
-            rest = [part for part in pattern.split(PARTS) if part != _HOLE]
-            lines = [] if rest == [compared] else [line]
-            return [shorter[label] for label in labels], lines
+        differing = [piece for piece in pieces if not isinstance(piece, str)]
+        short_labels = list(map(", ".join, zip(*differing, strict=True)))
+        still_distinct = len(set(short_labels)) == len(distinct)
+        unambiguous = still_distinct and _WILDCARD not in shared
+        if unambiguous and len(shared.replace(PARTS, "")) >= min_saving:
+            pattern = "".join(
+                piece if isinstance(piece, str) else _WILDCARD for piece in pieces
+            )
+            short_by_label = dict(zip(distinct, short_labels, strict=True))
+            line = f"{title.capitalize()} names in full (a row fills in each {_WILDCARD}): {pattern}"
+            shared_parts = [text for text in pattern.split(PARTS) if text != _WILDCARD]
+            lines = [] if shared_parts == [compared] else [line]
+            return [short_by_label[label] for label in labels], lines
     return labels, []
 
 
-def _pieces(labels: Sequence[list[str]]) -> Iterator[str | list[str]]:
-    """In order: a text that all have, or a text for each, which is never empty."""
-    first, spare = labels[0], min(map(len, labels)) - 1
+def _split_shared_and_differing(
+    labels: Sequence[list[str]],
+) -> Iterator[str | list[str]]:
+    """Split labels, each given as a list of words, into shared and differing pieces, in order.
+
+    A shared piece is one string. A differing piece is a list with a non-empty string for
+    each label. A common prefix is taken first, then a common suffix. Failing those, the
+    labels are cut at a word that they all contain, and each half is split in the same way.
+    """
+    first = labels[0]
+    # Every label must keep at least one word, or its row would have an empty name.
+    removable = min(map(len, labels)) - 1
     if all(label == first for label in labels):
         yield "".join(first)
-    elif spare > 0 and (start := _alike(labels, range(spare))):
-        yield "".join(first[:start])
-        yield from _pieces([label[start:] for label in labels])
-    elif spare > 0 and (end := _alike(labels, range(-1, -1 - spare, -1))):
-        yield from _pieces([label[:-end] for label in labels])
-        yield "".join(first[-end:])
-    elif anchor := _anchor(labels):
+    elif removable > 0 and (
+        prefix_length := _count_matching_words(labels, range(removable))
+    ):
+        yield "".join(first[:prefix_length])
+        yield from _split_shared_and_differing(
+            [label[prefix_length:] for label in labels]
+        )
+    elif removable > 0 and (
+        suffix_length := _count_matching_words(labels, range(-1, -1 - removable, -1))
+    ):
+        yield from _split_shared_and_differing(
+            [label[:-suffix_length] for label in labels]
+        )
+        yield "".join(first[-suffix_length:])
+    elif anchor := _find_anchor(labels):
         cuts = [(label, label.index(anchor, 1)) for label in labels]
-        yield from _pieces([label[:cut] for label, cut in cuts])
-        yield from _pieces([label[cut:] for label, cut in cuts])
+        yield from _split_shared_and_differing([label[:cut] for label, cut in cuts])
+        yield from _split_shared_and_differing([label[cut:] for label, cut in cuts])
     else:
         yield list(map("".join, labels))
 
 
-def _alike(labels: Sequence[list[str]], places: range) -> int:
-    """How many of these places in a row hold the same word in every label."""
-    same = (len({label[place] for label in labels}) == 1 for place in places)
+def _count_matching_words(labels: Sequence[list[str]], positions: range) -> int:
+    """Count the positions at which every label has the same word, up to the first that differs."""
+    same = (len({label[position] for label in labels}) == 1 for position in positions)
     return sum(takewhile(bool, same))
 
 
-def _anchor(labels: Sequence[list[str]]) -> str | None:
-    """A word that is inside every label."""
+def _find_anchor(labels: Sequence[list[str]]) -> str | None:
+    """Find a word at which to cut the labels: one that they all hold, but not first or last.
+
+    It must be a separator of parts or a long word, such as "batch" in "a_batch_1" and
+    "b_batch_2". A short one, such as "_", could match by coincidence.
+    """
     common = set.intersection(*(set(label[1:-1]) for label in labels))
-    long = (
-        word for word in labels[0] if len(word) >= _SHORTEST_ANCHOR or word == PARTS
+    candidates = (
+        word for word in labels[0] if len(word) >= _MIN_ANCHOR_LENGTH or word == PARTS
     )
-    return next((word for word in long if word in common), None)
+    return next((word for word in candidates if word in common), None)

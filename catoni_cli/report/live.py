@@ -1,4 +1,8 @@
-"""Render a stream's records as they come."""
+"""Print the records of `catoni watch` as they arrive, one line for each.
+
+A display is given a new `Report` for each batch of records. The two here only append text,
+so they suit a file or a pipe. The table that a terminal redraws is in `redrawn_table.py`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeAlias
@@ -7,79 +11,101 @@ from catoni_cli.errors import InputError
 from catoni_cli.report import data_formats
 from catoni_cli.report.formats import DELIMITERS
 from catoni_cli.report.model import Field, Heading, Records, Report, record_count
-from catoni_cli.report.sheet import cells_of
-from catoni_cli.report.tables import aligned, wrapped
+from catoni_cli.report.sheet import format_cells
+from catoni_cli.report.tables import align_row, wrapped
 from catoni_cli.report.text import printable
 
+# Sends chunks of text to the output.
 Write: TypeAlias = Callable[[Iterable[str]], None]
 
-# A stream's table cannot wait to measure its cells.
+# The widths are fixed, since the first rows are printed before the later ones exist.
 _WIDTHS: dict[Field, int] = {"n": 9, "baseline_n": 9, "verdict": 9}
-_USUAL_WIDTH = 10
-_WORDS: tuple[Field, ...] = ("column", "group", "verdict", "alarm")
+_DEFAULT_WIDTH = 10
+_TEXT_FIELDS: tuple[Field, ...] = ("column", "group", "verdict", "alarm")
 
 
 class Display(Protocol):
+    """Anything that can show a stream's reports, one batch of records after another."""
+
     def show(self, report: Report) -> None: ...
 
 
-def heading_of(report: Report, explain: bool) -> list[str]:
+def introduction_lines(report: Report, explain: bool) -> list[str]:
+    """Return the sentences that come once, above a stream's table."""
     lines = [*report.answer, *report.terms, *(report.explain() if explain else ())]
     return list(map(printable, lines))
 
 
 def is_numeric(heading: Heading) -> bool:
-    return heading.field not in _WORDS
+    return heading.field not in _TEXT_FIELDS
 
 
-def rows_of(records: Records, report: Report) -> list[list[str]]:
-    cells = cells_of(records, report.headings, report.thresholds)
+def format_rows(records: Records, report: Report) -> list[list[str]]:
+    """Format the records under the report's headings, and return a list of cells for each row."""
+    cells = format_cells(records, report.headings, report.thresholds)
     return [list(row) for row in zip(*cells, strict=True)]
 
 
 class PlainTable:
-    """A line for each record."""
+    """A text table that grows by one line for each record."""
 
     def __init__(self, explain: bool, write: Write) -> None:
-        self._explain, self._write, self._started = explain, write, False
+        self._explain = explain
+        self._write = write
+        self._started = False
 
     def show(self, report: Report) -> None:
-        headings, rows = report.headings, rows_of(report.records, report)
-        widths = [_WIDTHS.get(one.field, _USUAL_WIDTH) for one in headings]
-        numeric, text = list(map(is_numeric, headings)), ""
+        """Append the report's rows. The first call also writes the sentences and the titles."""
+        headings = report.headings
+        rows = format_rows(report.records, report)
+        widths = [_WIDTHS.get(heading.field, _DEFAULT_WIDTH) for heading in headings]
+        numeric = list(map(is_numeric, headings))
+        text = ""
         if not self._started:
-            text = wrapped(heading_of(report, self._explain)) + "\n"
-            titles = [one.title or one.field for one in headings]
+            text = wrapped(introduction_lines(report, self._explain)) + "\n"
+            titles = [heading.title or heading.field for heading in headings]
             rows = [titles, ["-" * width for width in widths], *rows]
-        text += "".join(aligned(row, widths, numeric) + "\n" for row in rows)
+        text += "".join(align_row(row, widths, numeric) + "\n" for row in rows)
         self._started = True
         self._write([text])
 
 
 class DataLines:
-    """JSON lines, CSV or TSV; or one field of each record."""
+    """A stream for other programs: JSON Lines, CSV or TSV, or just one `field` of each record."""
 
     def __init__(self, format_name: str, field: str | None, write: Write) -> None:
-        self._format, self._field, self._write = format_name, field, write
+        self._format = format_name
+        self._field = field
+        self._write = write
         self._started = False
 
     def show(self, report: Report) -> None:
+        """Append the report's records. Only the first call writes a CSV or TSV header."""
         records = report.records
-        first, self._started = not self._started, True
+        is_first_batch = not self._started
+        self._started = True
         if self._field is not None:
-            self._write(_up_to_a_null(records, self._field))
+            self._write(_values_until_null(records, self._field))
         elif self._format == "json":
             self._write(data_formats.json_lines(records))
         else:
             delimiter = DELIMITERS[self._format]
-            self._write(data_formats.delimited(records, delimiter, header=first))
+            self._write(
+                data_formats.delimited(records, delimiter, header=is_first_batch)
+            )
 
 
-def _up_to_a_null(records: Records, field: str) -> Iterator[str]:
-    """The values before a null come out first, as they would from a slow pipe."""
+def _values_until_null(records: Records, field: str) -> Iterator[str]:
+    """Yield one field of each record, and raise the usual error on reaching a null.
+
+    The values before the null still come out, so the output does not depend on how the
+    records happened to be batched.
+    """
     try:
         yield from data_formats.one_field(records, field)
     except InputError:
-        for place in range(record_count(records)):
-            one = {name: values[place : place + 1] for name, values in records.items()}
-            yield from data_formats.one_field(one, field)
+        for index in range(record_count(records)):
+            record = {
+                name: values[index : index + 1] for name, values in records.items()
+            }
+            yield from data_formats.one_field(record, field)

@@ -1,12 +1,16 @@
-"""Find the mathematics in our own sentences, and spell it for LaTeX or Markdown."""
+"""Find the mathematics in a report's sentences, and typeset it for LaTeX or Markdown.
+
+The sentences are written in ASCII, as in "variance <= 1e-3". Regular expressions find the
+formulas in them, and all the other text is escaped as prose.
+"""
 
 import re
 from collections.abc import Callable, Iterable
 
 from catoni_cli.numerics.typed import SPELLING
-from catoni_cli.report.text import for_latex, for_markdown
+from catoni_cli.report.text import escape_latex, escape_markdown
 
-_LETTERS = {
+_LATEX_SYMBOLS = {
     "eps": r"\varepsilon",
     "kl": r"\mathrm{KL}",
     "KL": r"\mathrm{KL}",
@@ -17,14 +21,17 @@ _LETTERS = {
     "v_bar": r"\bar v",
     "v_sup": r"v_{\sup}",
 } | {name: f"\\{name}" for name in ("alpha", "lambda", "psi", "sigma", "theta")}
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "*": r"\cdot", "E|": r"\mathrm{E}|"}
+_LATEX_OPERATORS = {"<=": r"\le", ">=": r"\ge", "*": r"\cdot", "E|": r"\mathrm{E}|"}
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
-# On its own, "kl" is a method's name.
-_NAME = "|".join(name if name != "kl" else "kl(?==)" for name in _LETTERS)
+# "kl" is a symbol in "kl=5", but on its own it is the name of a method.
+_NAME = "|".join(name if name != "kl" else "kl(?==)" for name in _LATEX_SYMBOLS)
 _POWER = rf"\^{_NUMBER}"
 _RANGE = rf"\[{SPELLING}, {SPELLING}\]"
+# One operand, with an optional power: "0.5", "[0, 1]", "E|X - m|", "eps", "n" or "sigma^2".
 _TERM = rf"(?:{_NUMBER}|{_RANGE}|E?\|[A-Z] - \w+\||{_NAME}|[nxqmMX])(?:{_POWER})?"
+# Terms joined by operators, such as "1 - eps" or "<= 5%", that are not part of a longer
+# word (like the 99 in "p99"). Failing that, a lone operator or power.
 _FORMULA = re.compile(
     rf"(?<![\w.'-])(?:[<>]= )?{_TERM}(?:(?: [<>]= | [-=*] |[=/]){_TERM})*%?(?![\w']|\.\d)"
     rf"|[<>]=|(?<= )[-*](?= )|{_POWER}"
@@ -34,24 +41,29 @@ _SCIENTIFIC = re.compile(r"(\d+(?:\.\d+)?)e([-+]?\d+)")
 _SYMBOL = re.compile(r"[<>]=|\*|E\||[A-Za-z]\w*")
 
 
-def _power_of_ten(found: re.Match[str]) -> str:
-    power = f"10^{{{int(found[2])}}}"
-    return power if found[1] == "1" else rf"{found[1]} \times {power}"
+def _power_of_ten(match: re.Match[str]) -> str:
+    """Typeset a number such as 2e-5 as a multiple of a power of ten."""
+    power = f"10^{{{int(match[2])}}}"
+    return power if match[1] == "1" else rf"{match[1]} \times {power}"
 
 
 def formula_in_latex(formula: str) -> str:
+    """Typeset one formula in LaTeX's math mode. A plain number or percentage stays text."""
     if _ORDINARY_NUMBER.fullmatch(formula.removesuffix("%")):
-        return for_latex(formula)
-    spelling = _LETTERS | _SIGNS
-    formula = _SYMBOL.sub(lambda found: spelling.get(found[0], found[0]), formula)
+        return escape_latex(formula)
+    latex_by_symbol = _LATEX_SYMBOLS | _LATEX_OPERATORS
+    formula = _SYMBOL.sub(
+        lambda match: latex_by_symbol.get(match[0], match[0]), formula
+    )
     formula = re.sub(rf"\^({_NUMBER})", r"^{\1}", formula)
     return f"${_SCIENTIFIC.sub(_power_of_ten, formula)}$".replace("%", r"\%")
 
 
 def _formula_in_markdown(formula: str) -> str:
+    """Write one formula for Markdown, with the Unicode signs for <= and >=."""
     if re.fullmatch(_RANGE, formula):  # no link, so its brackets need no escape
         return formula
-    return for_markdown(formula.replace("<=", "≤").replace(">=", "≥"))
+    return escape_markdown(formula.replace("<=", "≤").replace(">=", "≥"))
 
 
 def _typeset(
@@ -60,25 +72,34 @@ def _typeset(
     as_text: Callable[[str], str],
     as_formula: Callable[[str], str],
 ) -> str:
-    """Whatever looks like mathematics inside one of the user's labels stays text."""
-    users = [
-        found.span()
+    """Convert a sentence, applying `as_formula` to its formulas and `as_text` to all else.
+
+    `labels` are the user's own words. Whatever looks like mathematics inside one, as in a
+    group named "n=5", stays text.
+    """
+    label_spans = [
+        match.span()
         for label in labels
         if label in text and not _ORDINARY_NUMBER.fullmatch(label)
-        for found in re.finditer(rf"(?<!\w){re.escape(label)}(?!\w)", text)
+        for match in re.finditer(rf"(?<!\w){re.escape(label)}(?!\w)", text)
     ]
-    parts, done = [], 0
-    for found in _FORMULA.finditer(text):
-        start, end = found.span()
-        if not any(first < end and start < last for first, last in users):
-            parts += [as_text(text[done:start]), as_formula(found[0])]
-            done = end
-    return "".join([*parts, as_text(text[done:])])
+    pieces, position = [], 0
+    for match in _FORMULA.finditer(text):
+        start, end = match.span()
+        if not any(
+            label_start < end and start < label_end
+            for label_start, label_end in label_spans
+        ):
+            pieces += [as_text(text[position:start]), as_formula(match[0])]
+            position = end
+    return "".join([*pieces, as_text(text[position:])])
 
 
 def sentence_in_latex(text: str, labels: Iterable[str]) -> str:
-    return _typeset(text, labels, for_latex, formula_in_latex)
+    """Typeset a sentence for LaTeX, keeping the user's `labels` as plain text."""
+    return _typeset(text, labels, escape_latex, formula_in_latex)
 
 
 def sentence_in_markdown(text: str, labels: Iterable[str]) -> str:
-    return _typeset(text, labels, for_markdown, _formula_in_markdown)
+    """Typeset a sentence for Markdown, keeping the user's `labels` as plain text."""
+    return _typeset(text, labels, escape_markdown, _formula_in_markdown)

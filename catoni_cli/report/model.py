@@ -1,4 +1,9 @@
-"""What an answer becomes before it has a format."""
+"""The data model of a report: what a command has to say, before any format is chosen.
+
+The files in `builders/` make a `Report` from an answer, and those in `renderers/` and
+`plots/` show it. A report holds records (the rows of CSV or JSON output, stored by column),
+sentences for people, the headings of its table, and a function that describes its plot.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from catoni_cli.model.choices import Detail, Swept
 
-OwnField = NewType("OwnField", str)  # named after one of the user's columns
+# A field that is named after one of the user's columns, such as "center.height".
+UserField = NewType("UserField", str)
+# The name of a field of a record. It is also the CSV column name and the JSON key.
 Field: TypeAlias = (
     Literal["method", "n", "eps", "assumes", "note", "verdict"]
     | Literal["deviation", "tail", "vacuous", "log_eps"]
@@ -26,11 +33,12 @@ Field: TypeAlias = (
     | Literal["row", "prediction", "residual", "weight"]
     | Detail
     | Swept
-    | OwnField
+    | UserField
 )
 # One array for each field: floats with NaN for null, booleans, or objects.
 Records: TypeAlias = dict[Field, NDArray[Any]]
 
+# Counts and ranks. They may be stored as floats, but are printed without a decimal point.
 WHOLE_NUMBERS: frozenset[Field] = frozenset(
     {
         "n",
@@ -53,7 +61,10 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
 
 
 def records_of(fields: Mapping[Field, Any]) -> Records:
-    """Flat records from fields that broadcast against each other. None leaves a field out."""
+    """Build records from scalars and arrays, by broadcasting them together and flattening.
+
+    A field whose value is None is left out.
+    """
     arrays = {
         name: np.asarray(value, dtype=object if isinstance(value, str) else None)
         for name, value in fields.items()
@@ -71,19 +82,29 @@ def record_count(records: Records) -> int:
 
 
 def varies(values: NDArray[Any]) -> bool:
-    """NaN is no value, and so differs from nothing."""
+    """Whether a field's values are not all the same.
+
+    NaN stands for a null, so a NaN after the first value does not count as a difference.
+    """
     if values.dtype.kind == "f":
         return bool(((values != values[0]) & ~np.isnan(values)).any())
+    # Comparing the last value first often saves a slow pass over an array of objects.
     return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
 def varying(records: Records, names: Sequence[Field]) -> list[Field]:
-    """Those of these fields that tell some records from others."""
+    """Return those of the named fields that are present and differ between records."""
     return [name for name in names if name in records and varies(records[name])]
 
 
 class Heading(NamedTuple):
-    """A field as a table shows it. A guarantee is rounded away from what it claims."""
+    """One column of a report's table: which field it shows, and how.
+
+    Attributes:
+        rounding: A bound is rounded outwards (a lower limit down, an upper limit up), so
+        that the printed number is still a valid bound.
+        title: The text above the column. If it is empty, the field's name is used.
+    """
 
     field: Field
     rounding: Literal["up", "down", "nearest", "exact"] = "exact"
@@ -91,47 +112,89 @@ class Heading(NamedTuple):
 
 
 class Curve(NamedTuple):
+    """One series of points in a plot, with its label for the legend.
+
+    The styles are:
+
+    - "line" and "dashed": the points are joined.
+    - "dots": a scatter plot.
+    - "far": outliers that have been moved to the edge of the plot.
+    - "marks": a few prominent points, such as estimates.
+    - "spans": horizontal bars, such as confidence intervals. Each consecutive pair of
+      points gives a bar's endpoints. An infinite endpoint is drawn as an arrow.
+    """
+
     label: str
     x: ArrayLike
     y: ArrayLike
-    # Spans join pairs of points. An infinite end runs off the edge, with an arrow.
     style: Literal["line", "dashed", "dots", "far", "marks", "spans"] = "line"
 
 
 class Picture(NamedTuple):
+    """A description of a plot, which can be drawn in the terminal or in an image file.
+
+    Attributes:
+        row_names: In a plot with one row for each interval, the names of y = 1, 2, ...
+        x_marks, y_marks: Reference lines across the plot, as (label, position).
+        title, notes: The claim that the curves support, and its assumptions. If there is no
+        title, an image file takes the report's answer as its title.
+        omissions: Sentences that say what is in the table but is not drawn.
+        shared_label_lines: Lines that give the common text removed from the row names.
+    """
+
     curves: list[Curve]
     x_label: str
     y_label: str
     log_axes: Literal["", "x", "xy"] = ""
-    rows: Sequence[str] = ()  # names for y = 1, 2, ...
-    x_marks: Sequence[tuple[str, float]] = ()  # labelled lines across the picture
+    rows: Sequence[str] = ()
+    x_marks: Sequence[tuple[str, float]] = ()
     y_marks: Sequence[tuple[str, float]] = ()
-    # What holds of the curves drawn. With no title, a file has the report's answer and terms.
     title: str = ""
     notes: Sequence[str] = ()
-    left_out: Sequence[str] = ()  # sentences on what only the table has
-    shared: Sequence[str] = ()  # what the rows' names have in common, and so leave out
+    left_out: Sequence[str] = ()
+    shared: Sequence[str] = ()
 
 
 @dataclass(kw_only=True, eq=False)
 class Report:
-    """For people, the answer comes first, then the table, then its terms."""
+    """Everything that a command has to say about one answer, in no particular format.
+
+    CSV, TSV and JSON show the records. The formats for people show the verdict and the
+    answer, then the table, then the warnings, footnotes and advice.
+
+    Attributes:
+        answer: The sentences above the table.
+        footnotes: The sentences below the table, such as the assumptions and the method.
+        headings: The columns of the table.
+        pivot_field: If given, the table has one column for each value of this field, and
+        the last heading supplies the cells of those columns.
+        table_records: The rows of the table, if they differ from `records`.
+        gate_thresholds: Limits are printed with enough digits to tell them from these.
+        user_labels: The user's own words that occur in the sentences but in no record. They
+        must not be typeset as mathematics.
+        compared_label: The part of every group's label that the answer already names.
+        advice: Suggestions for what to do next.
+        warnings: Sentences that are shown whatever the format.
+        notices: Remarks for standard error, such as which input was skipped.
+        verdict, passed: The outcome of the gate (the pass/fail test), if there is one.
+        explain, picture: Functions that build the `--explain` text and the plot on demand.
+        side_records: What `--weights`, `--predictions` or `--labels` writes to its file.
+    """
 
     records: Records
     answer: list[str]
-    terms: list[str]  # the assumptions and the method
+    terms: list[str]
     headings: list[Heading]
-    # Its values head the columns, which the last heading fills.
     across: Field | None = None
-    shown: Records | None = None  # the table's rows, where they are not the records
-    thresholds: tuple[float, ...] = ()  # the ends shown must be told apart from these
-    names: Sequence[str] = ()  # users' words in the sentences that no record holds
-    compared: str | None = None  # the part of every group's label that the answer names
+    shown: Records | None = None
+    thresholds: tuple[float, ...] = ()
+    names: Sequence[str] = ()
+    compared: str | None = None
     advice: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # shown in every format
-    notices: list[str] = field(default_factory=list)  # of what was skipped, for stderr
+    warnings: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     verdict: str = ""
     passed: bool = True
     explain: Callable[[], list[str]] = list
     picture: Callable[[], Picture] | None = None
-    side_records: Records | None = None  # for --weights, --predictions or --labels
+    side_records: Records | None = None

@@ -1,4 +1,14 @@
-"""A solved question about parameters in words, as a table and as a picture."""
+"""Build the report of an inequality that was solved from parameters alone, with no data.
+
+Commands such as `hoeffding` relate three numbers: the sample size n, the deviation x of an
+estimate from the truth, and the probability eps of a larger deviation. The user gives two,
+and a `Solution` holds the third for each bound, over a grid of the given values. A further
+parameter with several values, as in `--sigma 1,2`, is said to be swept.
+
+A claim is the statement that holds with probability at least 1 - eps. It is passed around
+as a template with the placeholders {n}, {x} and {bound}; the last is a PAC-Bayes bound on a
+risk.
+"""
 
 from collections.abc import Sequence
 
@@ -22,51 +32,58 @@ from catoni_cli.report.model import (
     records_of,
     varies,
 )
-from catoni_cli.report.parameter_pictures import drawn, result_field
-from catoni_cli.report.sweeps import in_general
+from catoni_cli.report.parameter_pictures import plot_solution, result_field
+from catoni_cli.report.sweeps import merge_assumptions
 
-_MISSES = {
+# How the estimate relates to the truth, for each tail.
+_RELATION_BY_TAIL = {
     "both": "within {x} of",
     "upper": "at most {x} above",
     "lower": "at most {x} below",
 }
-_CELLS: dict[Field, str] = {
+# What the cells of a pivoted table hold, for each unknown.
+_CELL_DESCRIPTIONS: dict[Field, str] = {
     "deviation": "Each cell is the deviation x.",
     "bound": "Each cell is a bound on that risk.",
     "n": "Each cell is the sample size n that this takes, for the deviation x.",
     "eps": "Each cell is eps, a bound on the chance that this fails.",
 }
 _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
-_EXTRAS = (
+# Further columns, which are shown if they have values and the table is not pivoted.
+_EXTRA_HEADINGS = (
     Heading("exact", "up", "exact tail"),
     Heading("distance", "up"),
     Heading("alpha", "nearest"),
 )
 
 
-def filled(
+def fill_claim(
     claim: str, n: str = "n", x: str = "x", bound: str = "the number shown"
 ) -> str:
-    """A claim is what holds with probability 1 - eps: a template over n, x and a certificate's bound."""
+    """Fill in a claim's placeholders, by default with words that refer to the table."""
     return claim.format(n=n, x=x, bound=bound)
 
 
 def claim_about_mean(solution: Solution, truth: str = "the true mean") -> str:
-    given, misses = solution.given, _MISSES[solution.bounds[-1].tail]
-    subjects = {bound.subject for bound in _used(solution)}
+    """Return the usual claim, such as "the mean of {n} values is within {x} of the true mean"."""
+    given = solution.given
+    relation = _RELATION_BY_TAIL[solution.bounds[-1].tail]
+    subjects = {bound.subject for bound in _bounds_used(solution)}
     subject = (
         f"{subjects.pop()} of" if len(subjects) == 1 else "each method's estimate from"
     )
     if given.of_sum:
         subject, truth = "the sum of", f"{{n}} times {truth}"
     if given.relative_to is not None:
-        misses = misses.replace("{x}", "a share {x}")
-    return f"{subject} {{n}} values is {misses} {truth}"
+        relation = relation.replace("{x}", "a share {x}")
+    return f"{subject} {{n}} values is {relation} {truth}"
 
 
 def solution_records(solution: Solution, caveat: str = "") -> Records:
+    """Return a solution's records. `caveat` is appended to each record's assumptions."""
     bounds, unknown = solution.bounds, solution.axes.unknown
-    shown, scale = solution.shown, _scale_words(solution.given)
+    passes = solution.shown
+    scale = _scale_clause(solution.given)
     fields: dict[Field, object] = {
         "method": texts([bound.method for bound in bounds])[solution.bound],
         "n": solution.n,
@@ -82,12 +99,13 @@ def solution_records(solution: Solution, caveat: str = "") -> Records:
     fields["assumes"] = conditions[solution.bound]
     fields["note"] = solution.note
     fields["verdict"] = (
-        None if shown is None else texts(["undecided", "shown"])[shown.astype(int)]
+        None if passes is None else texts(["undecided", "shown"])[passes.astype(int)]
     )
     return records_of(fields)
 
 
-def _scale_words(given: Given) -> str:
+def _scale_clause(given: Given) -> str:
+    """Return a clause for the assumptions, if the deviation is relative or is that of a sum."""
     if given.relative_to is not None:
         return "; the deviation is a share of the mean"
     return "; the deviation is the sum's" if given.of_sum else ""
@@ -100,73 +118,97 @@ def parameter_report(
     sentence: str = "",
     preamble: Sequence[str] = (),
 ) -> Report:
+    """Build the report of a solved inequality.
+
+    Args:
+        claim: What holds with probability 1 - eps. The default is a claim about the mean.
+        caveat: Text to append to the assumptions.
+        sentence: An answer to use in place of the one made from the claim.
+        preamble: Lines to put before the assumptions.
+    """
     records = solution_records(solution, caveat)
     claim = claim or claim_about_mean(solution)
     result = result_field(solution)
-    headings, across = _layout(solution, records)
-    if across is None:
-        extras = [one for one in _EXTRAS if one.field in records]
-        headings += [one for one in extras if np.isfinite(records[one.field]).any()]
+    headings, pivot_field = _choose_layout(solution, records)
+    if pivot_field is None:
+        extras = [heading for heading in _EXTRA_HEADINGS if heading.field in records]
+        headings += [
+            heading for heading in extras if np.isfinite(records[heading.field]).any()
+        ]
     if sentence:
         answer = [sentence]
     elif solution.n.size == 1 and np.isfinite(solution.n + solution.deviation).all():
-        answer = [_in_one_sentence(solution, claim)]
+        answer = [_answer_in_numbers(solution, claim)]
     else:
-        answer = _in_symbols(solution, claim, two_axes=across is not None)
+        answer = _answer_in_symbols(solution, claim, two_axes=pivot_field is not None)
     return Report(
         records=records,
         answer=answer,
-        terms=[*preamble, *_terms(solution, _used(solution), caveat)],
+        terms=[*preamble, *_footnotes(solution, _bounds_used(solution), caveat)],
         headings=[*headings, Heading(result, "up")],
-        across=across,
-        verdict=_verdict(solution, result),
+        across=pivot_field,
+        verdict=_verdict_sentence(solution, result),
         passed=solution.shown is None or bool(solution.shown.all()),
-        explain=lambda: _explained(solution),
-        picture=lambda: picture_of(solution, claim, caveat, preamble),
+        explain=lambda: _explanation_lines(solution),
+        picture=lambda: solution_picture(solution, claim, caveat, preamble),
     )
 
 
-def _layout(solution: Solution, records: Records) -> tuple[list[Heading], Field | None]:
-    """With two axes or more, the last runs across the table."""
+def _choose_layout(
+    solution: Solution, records: Records
+) -> tuple[list[Heading], Field | None]:
+    """Return the headings that identify a row, and the field to pivot on, if any.
+
+    The table's dimensions are the two given variables, the swept parameters and the method.
+    If several of them vary, the last runs across the table. So does the second given
+    variable whenever it varies.
+    """
     axes = solution.axes
     methods: list[Field] = ["method"] if solution.bounds_a_cell > 1 else []
     across: list[Field] = [axes.across] if axes.columns.size > 1 else []
     down: list[Field] = [axes.down] if axes.rows.size > 1 else []
-    varying: list[Field] = [*down, *solution.swept, *methods, *across]
+    dimensions: list[Field] = [*down, *solution.swept, *methods, *across]
     if solution.swept and down and not (methods or across):
-        settings = solution.n.size // axes.rows.size
-        if settings > axes.rows.size:  # the longer one runs down
-            varying = [*solution.swept, *down]
-    last = varying[-1] if len(varying) > 1 or across else None
+        setting_count = solution.n.size // axes.rows.size
+        if setting_count > axes.rows.size:  # the longer one runs down
+            dimensions = [*solution.swept, *down]
+    pivot_field = dimensions[-1] if len(dimensions) > 1 or across else None
     keys: list[Field] = [*solution.swept, axes.down]  # as the records are ordered
-    if varies(records["method"]) and (methods or last is None):
+    if varies(records["method"]) and (methods or pivot_field is None):
         keys.append("method")
-    in_the_sentence = last is not None and axes.across == "eps"
-    if np.isfinite(axes.columns).all() and not in_the_sentence:
+    # In a pivoted table, eps is either in the column titles or in the answer.
+    eps_shown_elsewhere = pivot_field is not None and axes.across == "eps"
+    if np.isfinite(axes.columns).all() and not eps_shown_elsewhere:
         keys.append(axes.across)
-    return [Heading(key) for key in keys if key != last], last
+    return [Heading(key) for key in keys if key != pivot_field], pivot_field
 
 
-def _opening(solution: Solution, eps: Array) -> str:
+def _claim_opening(solution: Solution, eps: Array) -> str:
+    """Return the words that open a claim, such as "With 95% confidence"."""
     if solution.axes.unknown == "eps":
         return "Except with probability at most eps"
     return wording.with_confidence(eps)
 
 
-def _in_symbols(solution: Solution, claim: str, *, two_axes: bool) -> list[str]:
+def _answer_in_symbols(solution: Solution, claim: str, *, two_axes: bool) -> list[str]:
+    """Return the answer for a table of results: the claim in symbols, and how to read the table."""
     axes, result = solution.axes, result_field(solution)
-    key = []
+    explanations = []
     if two_axes:
-        key.append(_CELLS[result])
+        explanations.append(_CELL_DESCRIPTIONS[result])
     elif "{x}" in claim:
-        key.append("In the table, x is the deviation.")
+        explanations.append("In the table, x is the deviation.")
     if axes.unknown != "eps" and varies(axes.columns):
-        key.append(wording.WHAT_EPS_IS)
-    sentence = f"{_opening(solution, axes.columns)}, {filled(claim)}."
-    return [sentence, " ".join(key)] if key else [sentence]
+        explanations.append(wording.WHAT_EPS_IS)
+    sentence = f"{_claim_opening(solution, axes.columns)}, {fill_claim(claim)}."
+    return [sentence, " ".join(explanations)] if explanations else [sentence]
 
 
-def _in_one_sentence(solution: Solution, claim: str) -> str:
+def _answer_in_numbers(solution: Solution, claim: str) -> str:
+    """Return the answer for a single result, with its numbers filled in.
+
+    A number that was solved for is rounded up, so that the sentence stays true.
+    """
     n, eps, x = (
         values.item() for values in (solution.n, solution.eps, solution.deviation)
     )
@@ -175,97 +217,125 @@ def _in_one_sentence(solution: Solution, claim: str) -> str:
     bound = rounded(solution.gated.item(), "up")
     if deviation.endswith("%") and solution.given.relative_to is None:
         deviation = f"{deviation[:-1]} percentage points"
-    held = filled(claim, size := rounded(n, "exact"), deviation, bound)
+    size = rounded(n, "exact")
+    statement = fill_claim(claim, size, deviation, bound)
     if unknown == "n":
-        return f"It takes {size} values: with {confidence(eps)}, {held}."
+        return f"It takes {size} values: with {confidence(eps)}, {statement}."
     if unknown == "deviation":
-        return f"With {confidence(eps)}, {held}."
+        return f"With {confidence(eps)}, {statement}."
     if eps == 0:
-        return f"It is certain that {held}."
+        return f"It is certain that {statement}."
     chance = rounded_chance(eps, solution.log_eps.item())
-    return f"Except with probability at most {chance}, {held}."
+    return f"Except with probability at most {chance}, {statement}."
 
 
-def _used(solution: Solution) -> list[Inequality]:
+def _bounds_used(solution: Solution) -> list[Inequality]:
+    """Return the bounds that at least one record uses."""
     return [
-        solution.bounds[place] for place in np.flatnonzero(np.bincount(solution.bound))
+        solution.bounds[index] for index in np.flatnonzero(np.bincount(solution.bound))
     ]
 
 
-def _assumptions(solution: Solution, used: list[Inequality], caveat: str) -> list[str]:
-    """True of every cell: a swept parameter appears by name, or else each value has a line."""
-    cases: dict[str, list[tuple[str, dict[Swept, float]]]] = {
+def _assumption_lines(
+    solution: Solution, used: list[Inequality], caveat: str
+) -> list[str]:
+    """Return lines of assumptions that are true of every cell of the table.
+
+    A swept parameter appears by name if it can. Otherwise each of its values gets a line.
+    """
+    cases_by_method: dict[str, list[tuple[str, dict[Swept, float]]]] = {
         bound.method: [] for bound in used
     }
     for bound, setting in zip(solution.bounds, solution.swept_at, strict=True):
-        if bound.method in cases:
-            cases[bound.method].append((bound.conditions + caveat, setting))
+        if bound.method in cases_by_method:
+            cases_by_method[bound.method].append((bound.conditions + caveat, setting))
     pairs = []
-    for method, own in cases.items():
-        conditions, settings = zip(*own, strict=True)
-        if general := in_general(conditions, settings):
-            pairs.append((method, general))
+    for method, method_cases in cases_by_method.items():
+        conditions, settings = zip(*method_cases, strict=True)
+        if merged := merge_assumptions(conditions, settings):
+            pairs.append((method, merged))
         else:
-            pairs += [(f"{method}{_at(setting)}", text) for text, setting in own]
+            pairs += [
+                (f"{method}{_setting_phrase(setting)}", text)
+                for text, setting in method_cases
+            ]
     return wording.assumption_lines(pairs)
 
 
-def _at(setting: dict[Swept, float]) -> str:
+def _setting_phrase(setting: dict[Swept, float]) -> str:
+    """Return a phrase such as " at sigma = 2", or nothing if no parameter is swept."""
     values = " and ".join(
         f"{name} = {spelled(value)}" for name, value in setting.items()
     )
     return f" at {values}" if values else ""
 
 
-def _terms(solution: Solution, used: list[Inequality], caveat: str) -> list[str]:
+def _footnotes(solution: Solution, used: list[Inequality], caveat: str) -> list[str]:
+    """Return the lines below the table: the assumptions, and then the methods."""
     first = solution.bounds[0]
     sides = "one-sided" if first.one_sided else wording.sidedness(first.tail)
     if first.tail != "both" and not first.one_sided:
         sides += f" ({first.tail} tail)"
     return [
-        *_assumptions(solution, used, caveat),
+        *_assumption_lines(solution, used, caveat),
         wording.method_line((bound.method for bound in used), sides),
     ]
 
 
-def _verdict(solution: Solution, result: Field) -> str:
-    if (shown := solution.shown) is None:
+def _verdict_sentence(solution: Solution, result: Field) -> str:
+    """Return the verdict on `--at-most`, or nothing if there is no such gate.
+
+    It is never "refuted", since an upper bound cannot show that a quantity is large.
+    """
+    if (passes := solution.shown) is None:
         return ""
     limit = f"at most {spelled(solution.given.at_most or 0)}"
-    if shown.all():
+    if passes.all():
         return f"Shown: the {result} is {limit}."
-    where = "" if shown.size == 1 else f" in {(~shown).sum()} of {shown.size} cases"
+    where = "" if passes.size == 1 else f" in {(~passes).sum()} of {passes.size} cases"
     return f"Undecided: the {result} is not shown to be {limit}{where}; more samples may show it."
 
 
-def _explained(solution: Solution) -> list[str]:
-    """Each method once, in the first cell where it has an answer."""
-    lines, answered = [], np.isfinite(solution.n + solution.deviation)
-    methods = texts([bound.method for bound in solution.bounds])[solution.bound]
+def _explanation_lines(solution: Solution) -> list[str]:
+    """Return the `--explain` lines: each method once, at the first record where it has an answer."""
     mirrored = solution.bounds[0].tail == "lower" and not solution.bounds[0].one_sided
-    for method in dict.fromkeys(bound.method for bound in _used(solution)):
-        own = methods == method
-        index = int(np.argmax(own & answered if (own & answered).any() else own))
+    lines = [_MIRRORED] if mirrored else []
+    answered = np.isfinite(solution.n + solution.deviation)
+    methods = texts([bound.method for bound in solution.bounds])[solution.bound]
+    for method in dict.fromkeys(bound.method for bound in _bounds_used(solution)):
+        uses_method = methods == method
+        index = int(
+            np.argmax(
+                uses_method & answered
+                if (uses_method & answered).any()
+                else uses_method
+            )
+        )
         bound = solution.bounds[solution.bound[index]]
         numbers = {
             **bound.symbols,
             "n": solution.n[index],
             "x": solution.of_mean[index],
+            # L = log(sides/eps), where a bound that covers both tails may count 2 sides.
             "L": np.log(bound.sides) - solution.log_eps[index],
         }
         if mirrored and "m" in numbers:
             numbers["m"] = -numbers["m"]
-        lines += wording.explanation(Working(bound, numbers), _result(solution, index))
-    return [*[_MIRRORED] * mirrored, *lines, wording.NOTATION]
+        lines += wording.explanation(
+            Working(bound, numbers), _result_sentence(solution, index)
+        )
+    return [*lines, wording.NOTATION]
 
 
-def _result(solution: Solution, index: int) -> str:
+def _result_sentence(solution: Solution, index: int) -> str:
+    """Return the sentence that concludes an explanation, or nothing if the record has no answer."""
     n, eps, x = (
         values.item(index) for values in (solution.n, solution.eps, solution.deviation)
     )
     if not np.isfinite(n + x + eps):
         return ""
-    unknown, bound = solution.axes.unknown, solution.bounds[solution.bound[index]]
+    unknown = solution.axes.unknown
+    bound = solution.bounds[solution.bound[index]]
     name = "deviation"
     if result_field(solution) == "bound":
         name, x = "bound", solution.gated.item(index)
@@ -273,12 +343,14 @@ def _result(solution: Solution, index: int) -> str:
     if unknown == "eps":
         chance = rounded_chance(eps, solution.log_eps.item(index))
     size = rounded(x, "up" if unknown == "deviation" else "exact")
-    where = _at({name: values.item(index) for name, values in solution.swept.items()})
+    where = _setting_phrase(
+        {name: values.item(index) for name, values in solution.swept.items()}
+    )
     tails = ", counting both tails" if bound.sides == 2 else ""
     return f"So for n = {n:.0f}{where}, the {name} is {size} and eps = {chance}{tails}."
 
 
-def picture_of(
+def solution_picture(
     solution: Solution,
     claim: str,
     caveat: str = "",
@@ -287,10 +359,16 @@ def picture_of(
     *,
     thinned: bool = False,
 ) -> Picture:
-    """With a title and notes that speak only of the curves that are drawn."""
+    """Plot a solution, with a title and notes that speak only of the curves that are drawn.
+
+    `reference` is drawn dashed, as no guarantee. With `thinned`, curves may be left out to
+    keep the plot legible. The other arguments are those of `parameter_report`.
+    """
     records = solution_records(solution)
-    picture, bounds, eps = drawn(solution, records, _used(solution), reference, thinned)
+    picture, bounds, eps = plot_solution(
+        solution, records, _bounds_used(solution), reference, thinned
+    )
     return picture._replace(
-        title=f"{_opening(solution, eps)}, {filled(claim)}.",
-        notes=[*preamble, *_terms(solution, bounds, caveat)],
+        title=f"{_claim_opening(solution, eps)}, {fill_claim(claim)}.",
+        notes=[*preamble, *_footnotes(solution, bounds, caveat)],
     )

@@ -1,4 +1,9 @@
-"""Plans in words, as a table and as a curve."""
+"""Build the report of `catoni plan`: how many samples a future interval or gate will need.
+
+A plan for a gate (a pass/fail test) relates the sample size n to the power, which is the
+chance of passing. A plan for a confidence interval relates n to the deviation, its
+half-width. The user gives one of the two, and the report shows the other.
+"""
 
 from collections.abc import Callable
 
@@ -19,36 +24,41 @@ from catoni_cli.report.model import (
     varying,
 )
 
-_LABELS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
-_RANGE = (
+# The fields that can tell one plan from another.
+_LABEL_FIELDS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
+_PILOT_RANGE_EXPLANATION = (
     "n_low and n_high are the plans for the 10th and 90th percentiles of 1,000 seeded "
     "resamples of the pilot, ranked by a normal model."
 )
-_LONGEST_EXACT = 10  # characters of a found truth that are shown as they are
+_LONGEST_EXACT = 10  # a solved-for true value with more characters than this is rounded
 _CURVE_POINTS = 24
-_MOST_CURVES = 8
+_MAX_CURVES = 8
 
 
 def plan_records(plans: list[Plan]) -> Records:
-    def optional(values: list[float]) -> object:
+    """Return a record for each plan. An optional field that no plan has is left out."""
+
+    def unless_all_nan(values: list[float]) -> object:
         return None if np.isnan(values).all() else floats(values)
 
-    n_low = optional([plan.n_low for plan in plans])
+    n_low = unless_all_nan([plan.n_low for plan in plans])
     n_high = None if n_low is None else floats([plan.n_high for plan in plans])
-    assumes = [f"{plan.assumes}; {_status(plan)} {plan.supposes}" for plan in plans]
+    assumes = [
+        f"{plan.assumes}; {_status_clause(plan)} {plan.supposes}" for plan in plans
+    ]
     return records_of(
         {
             "method": texts([plan.method for plan in plans]),
             "n": floats([plan.n for plan in plans]),
-            "baseline_n": optional([plan.baseline_n for plan in plans]),
+            "baseline_n": unless_all_nan([plan.baseline_n for plan in plans]),
             "n_low": n_low,
             "n_high": n_high,
             "eps": floats([plan.eps for plan in plans]),
             "power": floats([plan.power for plan in plans]),
             "deviation": floats([plan.deviation for plan in plans]),
             "successes": floats([plan.successes for plan in plans]),
-            "expect": optional([plan.expect for plan in plans]),
-            "q": optional([plan.q for plan in plans]),
+            "expect": unless_all_nan([plan.expect for plan in plans]),
+            "q": unless_all_nan([plan.q for plan in plans]),
             "column": texts([plan.column for plan in plans]),
             "group": texts([plan.group for plan in plans]),
             "side": plans[0].side,
@@ -58,7 +68,8 @@ def plan_records(plans: list[Plan]) -> Records:
     )
 
 
-def _status(plan: Plan) -> str:
+def _status_clause(plan: Plan) -> str:
+    """Say whether a plan is exact, in a clause that leads into what it supposes."""
     return f"this plan is {'exact' if plan.exact else 'an estimate'}, and supposes"
 
 
@@ -68,67 +79,107 @@ def plan_report(
     *,
     sized: bool,
 ) -> Report:
-    """`at_sizes` gives the same plans at other sizes. `sized` says that the user gave them."""
-    first, records = plans[0], plan_records(plans)
-    shown = records.copy()
-    found = first.smallest
-    shown["power"] = floats(
-        [plan.power if sized and not found else plan.target for plan in plans]
+    """Build the report, with a row or a cell for each plan.
+
+    Args:
+        at_sizes: Computes the same plans at other sample sizes, for the plot.
+        sizes_given: Whether the user gave n, rather than asking for it.
+    """
+    first = plans[0]
+    records = plan_records(plans)
+    # Unless the power is what was solved for, a pivoted table shows the power asked for.
+    solved_for_power = sized and not first.smallest
+    table_records = records.copy()
+    table_records["power"] = floats(
+        [plan.power if solved_for_power else plan.target for plan in plans]
     )
-    labels = [
-        name for name in varying(records, _LABELS) if not found or name != "expect"
-    ]
-    power, deviation = Heading("power", "down"), Heading("deviation", "up")
-    goal = power if first.gate else deviation
-    given, result = (
-        (Heading("n"), goal) if sized else (Heading(goal.field), Heading("n"))
+    headings, pivot_field = _choose_columns(
+        plans, records, table_records, sizes_given=sized
     )
-    # What goes with n has no place in a grid of cells.
-    beside: list[Field] = (
-        ["n_low", "n_high"] if "n_low" in records else ["expect"] if found else []
-    )
-    if any(plan.baseline_n > 0 and plan.baseline_n != plan.n for plan in plans):
-        beside.insert(0, "baseline_n")
-    across = (
-        labels[-1] if labels and varies(shown[given.field]) and not beside else None
-    )
-    if across:
-        headings = [*map(Heading, labels[:-1]), given, result]
-    else:
-        numbers = [power, deviation, Heading("successes")]
-        headings = [*map(Heading, labels), Heading("n"), *map(Heading, beside)]
-        if found and any(len(repr(plan.expect)) > _LONGEST_EXACT for plan in plans):
-            headings[-1] = Heading("expect", "nearest")
-        headings += [one for one in numbers if not np.isnan(records[one.field]).all()]
-    supposes = first.supposes
-    if "expect" in records and varies(records["expect"]):
-        normal, _, own = supposes.rpartition("of true mean")
-        supposes = f"{normal}of the true mean" if normal else "the true rate"
-        supposes += " under expect" + "".join(own.partition(" and, in")[1:])
-    status = f"{_status(first).capitalize()} {supposes}. It is no guarantee."
+    supposes = _supposition(first, records)
+    status = f"{_status_clause(first).capitalize()} {supposes}. It is no guarantee."
     answer = (
-        str(first) if len(plans) == 1 else _several(plans, result if across else None)
+        str(first)
+        if len(plans) == 1
+        else _answer_for_several(plans, headings[-1] if pivot_field else None)
     )
-    methods, sides = [plan.method for plan in plans], wording.sidedness(first.side)
+    methods = [plan.method for plan in plans]
+    sides = wording.sidedness(first.side)
     return Report(
         records=records,
-        shown=shown if across else None,
+        shown=table_records if pivot_field else None,
         answer=[answer, status],
         headings=headings,
-        across=across,
+        across=pivot_field,
         terms=[
             *wording.assumption_lines((plan.method, plan.assumes) for plan in plans),
             wording.method_line(methods, sides),
         ],
-        explain=lambda: [_how(first), *([] if np.isnan(first.n_low) else [_RANGE])],
-        picture=lambda: _picture(plans, at_sizes, sized),
+        explain=lambda: [
+            _explain_plan(first),
+            *([] if np.isnan(first.n_low) else [_PILOT_RANGE_EXPLANATION]),
+        ],
+        picture=lambda: _plan_picture(plans, at_sizes, sized),
     )
 
 
-def _several(plans: list[Plan], cells: Heading | None) -> str:
+def _choose_columns(
+    plans: list[Plan], records: Records, table_records: Records, *, sizes_given: bool
+) -> tuple[list[Heading], Field | None]:
+    """Return the table's headings, and the field to pivot on if the plans form a grid."""
+    # Whether `expect` was solved for, as the minimum detectable effect.
+    solved_for_effect = plans[0].smallest
+    labels = varying(records, _LABEL_FIELDS)
+    if solved_for_effect:
+        labels = [name for name in labels if name != "expect"]
+    power, deviation = Heading("power", "down"), Heading("deviation", "up")
+    goal = power if plans[0].gate else deviation
+    if sizes_given:
+        given, result = Heading("n"), goal
+    else:
+        given, result = Heading(goal.field), Heading("n")
+
+    # These fields stand next to n. A grid has one number in a cell, and so no room for them.
+    extra_fields: list[Field] = []
+    if any(plan.baseline_n > 0 and plan.baseline_n != plan.n for plan in plans):
+        extra_fields.append("baseline_n")
+    if "n_low" in records:
+        extra_fields += ["n_low", "n_high"]
+    elif solved_for_effect:
+        extra_fields.append("expect")
+    if labels and varies(table_records[given.field]) and not extra_fields:
+        return [*map(Heading, labels[:-1]), given, result], labels[-1]
+
+    headings = [*map(Heading, labels), Heading("n"), *map(Heading, extra_fields)]
+    if solved_for_effect and any(
+        len(repr(plan.expect)) > _LONGEST_EXACT for plan in plans
+    ):
+        headings[-1] = Heading("expect", "nearest")
+    for heading in (power, deviation, Heading("successes")):
+        if not np.isnan(records[heading.field]).all():
+            headings.append(heading)
+    return headings, None
+
+
+def _supposition(first: Plan, records: Records) -> str:
+    """Say what the plans suppose of the data, in words that are true of every row.
+
+    If the rows suppose different true values, the first plan's number is replaced by a
+    reference to the table's `expect` column.
+    """
+    if "expect" not in records or not varies(records["expect"]):
+        return first.supposes
+    distribution, _, remainder = first.supposes.rpartition("of true mean")
+    quantity = f"{distribution}of the true mean" if distribution else "the true rate"
+    last_clause = "".join(remainder.partition(" and, in")[1:])
+    return f"{quantity} under expect{last_clause}"
+
+
+def _answer_for_several(plans: list[Plan], cell_heading: Heading | None) -> str:
+    """Return the answer for several plans. `cell_heading` fills the cells of a pivoted table."""
     first = plans[0]
-    alike = all(plan.about == first.about for plan in plans)
-    subject = first.about if alike else "each row's true value"
+    same_subject = all(plan.about == first.about for plan in plans)
+    subject = first.about if same_subject else "each row's true value"
     opening = wording.with_confidence(floats([plan.eps for plan in plans]))
     if first.gate:
         claim = f"n {first.unit} can show that {subject} is {first.gate}; power is the chance that they do"
@@ -140,10 +191,13 @@ def _several(plans: list[Plan], cells: Heading | None) -> str:
         claim += ", and expect is the truth nearest the gate that has that power"
     if not np.isnan(first.n_low):
         claim += f". {LUCK} from n_low to n_high"
-    return f"{opening}, {claim}." + (f" Each cell is {cells.field}." if cells else "")
+    return f"{opening}, {claim}." + (
+        f" Each cell is {cell_heading.field}." if cell_heading else ""
+    )
 
 
-def _how(plan: Plan) -> str:
+def _explain_plan(plan: Plan) -> str:
+    """Say how a plan was computed, for `--explain`."""
     if not plan.gate and np.isnan(plan.deviation):
         return "An end exists once it is rarer than eps for every value to fall on one side of the quantile."
     if not plan.gate:
@@ -165,26 +219,30 @@ def _how(plan: Plan) -> str:
     )
 
 
-def _picture(
-    plans: list[Plan], at_sizes: Callable[[tuple[float, ...]], list[Plan]], sized: bool
+def _plan_picture(
+    plans: list[Plan],
+    at_sizes: Callable[[tuple[float, ...]], list[Plan]],
+    sizes_given: bool,
 ) -> Picture:
+    """Plot the power or the deviation against n, over a range around the planned sizes."""
     sizes = sorted({float(plan.n) for plan in plans})
     low, high = sizes[0], sizes[-1]
-    if not sized or low == high:
+    if not sizes_given or low == high:
         low, high = low / 10, high * 3
     grid = np.unique(
         np.round(np.geomspace(max(low, 1), min(high, 1e15), _CURVE_POINTS))
     )
     records = plan_records(at_sizes(tuple(grid.tolist())))
     grid = np.unique(records["n"])
-    labels = varying(records, _LABELS)
-    height: Field = "power" if plans[0].gate else "deviation"
+    labels = varying(records, _LABEL_FIELDS)
+    y_field: Field = "power" if plans[0].gate else "deviation"
     curves = []
-    for start in range(0, records["n"].size, grid.size)[:_MOST_CURVES]:
-        label = " ".join(f"{name}={records[name][start]}" for name in labels) or height
-        curves.append(Curve(label, grid, records[height][start : start + grid.size]))
-    if height == "deviation":
-        return Picture(curves, "n", height, log_axes="xy")
+    # The records of each curve are consecutive, with one for each size in the grid.
+    for start in range(0, records["n"].size, grid.size)[:_MAX_CURVES]:
+        label = " ".join(f"{name}={records[name][start]}" for name in labels) or y_field
+        curves.append(Curve(label, grid, records[y_field][start : start + grid.size]))
+    if y_field == "deviation":
+        return Picture(curves, "n", y_field, log_axes="xy")
     targets = sorted({plan.target for plan in plans if not np.isnan(plan.target)})
-    marks = [(f"power {one:g}", one) for one in targets]
-    return Picture(curves, "n", height, log_axes="x", y_marks=marks)
+    marks = [(f"power {target:g}", target) for target in targets]
+    return Picture(curves, "n", y_field, log_axes="x", y_marks=marks)

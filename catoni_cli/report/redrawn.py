@@ -1,4 +1,7 @@
-"""A stream's table on a terminal. Only a terminal pays for importing this."""
+"""The table that `catoni watch` redraws in place on a terminal.
+
+Only output to a terminal imports this file, since Rich is slow to load.
+"""
 
 from contextlib import ExitStack
 
@@ -9,7 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from catoni_cli.report.live import heading_of, is_numeric, rows_of
+from catoni_cli.report.live import format_rows, introduction_lines, is_numeric
 from catoni_cli.report.model import Heading, Report
 from catoni_cli.report.tables import wrapped
 
@@ -20,28 +23,38 @@ _SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
 
 
 class RedrawnTable:
-    """The latest record of each series, redrawn in place until `cleanup` closes."""
+    """A table with the latest record of each group and column, redrawn until `cleanup` closes."""
 
     def __init__(self, explain: bool, cleanup: ExitStack) -> None:
-        self._explain, self._cleanup, self._console = explain, cleanup, Console()
+        self._explain = explain
+        self._cleanup = cleanup
+        self._console = Console()
         self._headings: list[Heading] = []
+        # The latest cells of each series, by (group, column).
         self._rows: dict[tuple[str | None, str | None], list[str]] = {}
         self._closing = False
 
     def show(self, report: Report) -> None:
-        first, records = not self._headings, report.records
+        """Update the rows from a batch of records. Rich's thread draws them at its next refresh."""
+        is_first_batch = not self._headings
+        records = report.records
         self._headings = report.headings
         series = zip(records["group"].tolist(), records["column"].tolist(), strict=True)
-        latest = {key: place for place, key in enumerate(series)}
-        places = np.array(list(latest.values()))
-        rows = rows_of({name: own[places] for name, own in records.items()}, report)
+        last_index_by_series = {key: index for index, key in enumerate(series)}
+        indices = np.array(list(last_index_by_series.values()))
+        rows = format_rows(
+            {name: values[indices] for name, values in records.items()}, report
+        )
         # A new dict, since Rich's thread may be reading the old one.
-        self._rows = self._rows | dict(zip(latest, rows, strict=True))
-        if first:
+        self._rows = self._rows | dict(zip(last_index_by_series, rows, strict=True))
+        if is_first_batch:
             self._start(report)
 
     def _start(self, report: Report) -> None:
-        heading = wrapped(heading_of(report, self._explain), self._console.width)
+        """Print the sentences above the table, and start Rich's redrawing thread."""
+        heading = wrapped(
+            introduction_lines(report, self._explain), self._console.width
+        )
         self._console.print(self._text(heading), soft_wrap=True)
         live = Live(
             console=self._console,
@@ -50,12 +63,13 @@ class RedrawnTable:
             redirect_stdout=False,
             redirect_stderr=False,
         )
+        # Callbacks run in reverse order, so `_close` comes before the final drawing.
         self._cleanup.callback(live.stop)
         self._cleanup.callback(self._close)
         live.start(refresh=True)
 
     def _text(self, text: str, style: str = "") -> Text:
-        """Never read as markup, and escaped where the locale cannot show it."""
+        """Return text that Rich will not read as markup, escaped where the encoding lacks it."""
         encoding = self._console.encoding
         return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
@@ -63,24 +77,29 @@ class RedrawnTable:
         self._closing = True
 
     def _table(self) -> Table:
-        """What scrolls off cannot be redrawn, so only the last drawing has every row."""
+        """Build the table for one refresh.
+
+        Lines that scroll off the screen cannot be redrawn, so only the final drawing has
+        all the rows.
+        """
         rows = list(self._rows.values())
-        room = len(rows) if self._closing else self._console.height - _SPARE_LINES
+        max_rows = len(rows) if self._closing else self._console.height - _SPARE_LINES
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        if len(rows) > room:
-            table.caption = f"and {len(rows) - room} more"
-        for one in self._headings:
+        if len(rows) > max_rows:
+            table.caption = f"and {len(rows) - max_rows} more"
+        for heading in self._headings:
             # A long label folds; a number is never cut.
             table.add_column(
-                one.title or one.field,
-                justify="right" if is_numeric(one) else "left",
-                no_wrap=one.field not in ("group", "column"),
+                heading.title or heading.field,
+                justify="right" if is_numeric(heading) else "left",
+                no_wrap=heading.field not in ("group", "column"),
                 overflow="fold",
             )
-        for row in rows[:room]:
+        for row in rows[:max_rows]:
             table.add_row(*map(self._cell, row, self._headings))
         return table
 
     def _cell(self, text: str, heading: Heading) -> Text:
+        """Return one cell, coloured if it is a verdict or an alarm."""
         coloured = heading.field in ("verdict", "alarm")
         return self._text(text, _COLOURS[text] if coloured else "")

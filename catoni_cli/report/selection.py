@@ -1,4 +1,9 @@
-"""A selection in words, as a table and as a picture."""
+"""Build the report of `catoni fit select`: which of several candidates is best.
+
+It extends the report of the candidates' confidence intervals, sorted best first. It adds
+which candidate is selected, which are ruled out (or the range of each one's true rank), and
+the excess: the most by which each can be worse than the best.
+"""
 
 import numpy as np
 
@@ -17,39 +22,57 @@ _MAY_TIE = "One that is ruled out may still tie with the best."
 _RANKS_HOLD = "every candidate's true rank is in the range shown, where 1 is best"
 
 
-def selection_report(found: Selection) -> Report:
-    intervals, order = found.intervals.take(found.order), found.order
-    report, guaranteed = interval_report(intervals), found.method.guaranteed
+def selection_report(selection: Selection) -> Report:
+    """Build the report, with a row for each candidate, the best estimate first."""
+    order = selection.order
+    intervals = selection.intervals.take(order)
+    report = interval_report(intervals)
+    guaranteed = selection.method.guaranteed
     records = report.records
+    # "assumes" and "note" are put back below, so that they follow the new fields. With no
+    # gate, "verdict" is all null, which is what "ruled_out" must be without a guarantee.
     verdict, assumes, note = (
         records.pop(name) for name in ("verdict", "assumes", "note")
     )
-    records["selected"] = (np.arange(order.size) == 0) & (not found.tied)
-    records["ruled_out"] = found.ruled_out[order] if guaranteed else verdict
-    records |= {"excess": found.excess[order], "assumes": assumes, "note": note}
+    records["selected"] = (np.arange(order.size) == 0) & (not selection.tied)
+    records["ruled_out"] = selection.ruled_out[order] if guaranteed else verdict
+    records |= {"excess": selection.excess[order], "assumes": assumes, "note": note}
     names = (intervals.group if varies(intervals.group) else intervals.column).tolist()
-    report.headings = [one for one in report.headings if one.field != "missing"]
+    report.headings = [
+        heading for heading in report.headings if heading.field != "missing"
+    ]
     report.terms.append("The order of the rows is only an estimate.")
     if not guaranteed:
-        report.answer = [_choice(found, names), _APPROXIMATE]
+        report.answer = [_choice_sentence(selection, names), _APPROXIMATE]
         return report
 
-    sure = wording.with_confidence(intervals.eps)
+    opening = wording.with_confidence(intervals.eps)
     # Matched rows are judged on their differences, which is a second chance to be wrong.
-    held = f"{subject_of(intervals)} lies in every row's interval"
-    apart = f"{sure}, {held}; that is a second claim, with a risk of its own."
-    key = [apart if found.paired else f"As part of the claim above, {held}.", _EXCESS]
-    if found.rank_lower is None or found.rank_upper is None:
-        claim = f"{sure}, {_contenders(found, names)}."
+    coverage = f"{subject_of(intervals)} lies in every row's interval"
+    separate_claim = (
+        f"{opening}, {coverage}; that is a second claim, with a risk of its own."
+    )
+    column_notes = [
+        separate_claim
+        if selection.paired
+        else f"As part of the claim above, {coverage}.",
+        _EXCESS,
+    ]
+    if selection.rank_lower is None or selection.rank_upper is None:
+        claim = f"{opening}, {_contenders_clause(selection, names)}."
         report.headings.append(Heading("ruled_out"))
-        key += [_MAY_TIE] if found.paired and found.ruled_out.any() else []
+        column_notes += (
+            [_MAY_TIE] if selection.paired and selection.ruled_out.any() else []
+        )
     else:
-        lower, upper = found.rank_lower[order], found.rank_upper[order]
-        firsts = listed(texts(names)[lower == 1].tolist())
-        who = "Any" if (lower == 1).all() else f"Only {firsts}"
-        claim = f"{sure}, {_RANKS_HOLD}. {who} can be first."
+        lower, upper = selection.rank_lower[order], selection.rank_upper[order]
+        possible_winners = listed(texts(names)[lower == 1].tolist())
+        who = "Any" if (lower == 1).all() else f"Only {possible_winners}"
+        claim = f"{opening}, {_RANKS_HOLD}. {who} can be first."
         records |= {"rank_lower": lower, "rank_upper": upper}
-        report.shown = records | {"rank_lower": texts(list(map(_span, lower, upper)))}
+        report.shown = records | {
+            "rank_lower": texts(list(map(_format_rank_range, lower, upper)))
+        }
         report.headings.append(Heading("rank_lower", title="rank"))
         rows, shared = factored([name or "(blank)" for name in names], "candidate")
         report.picture = lambda: Picture(
@@ -58,43 +81,52 @@ def selection_report(found: Selection) -> Report:
             "",
             rows=rows,
             shared=shared,
-            title=" ".join([f"{sure}, {_RANKS_HOLD}.", *shared]),
-            notes=interval_terms(intervals)[:-1],  # whose method is the intervals'
+            title=" ".join([f"{opening}, {_RANKS_HOLD}.", *shared]),
+            notes=interval_terms(intervals)[:-1],  # without the intervals' method line
         )
-    report.answer = [_choice(found, names), claim]
+    report.answer = [_choice_sentence(selection, names), claim]
     report.headings.append(Heading("excess", "up"))
-    report.terms = [*key, *report.terms]
+    report.terms = [*column_notes, *report.terms]
     return report
 
 
-def _choice(found: Selection, names: list[str]) -> str:
-    best, goal = quoted(names[0]), "largest" if found.maximize else "smallest"
-    if found.tied:
+def _choice_sentence(selection: Selection, names: list[str]) -> str:
+    """Say which candidate is selected, or that two tie. `names` are sorted best first."""
+    best = quoted(names[0])
+    goal = "largest" if selection.maximize else "smallest"
+    if selection.tied:
         return f"A tie: {best} and {quoted(names[1])} share the {goal} estimate, so none is selected."
     return f"Selected {best}, which has the {goal} estimate."
 
 
-def _contenders(found: Selection, names: list[str]) -> str:
-    """Only one of several that tie for best is sure to be kept."""
-    kept = texts(names)[~found.ruled_out[found.order]].tolist()
+def _contenders_clause(selection: Selection, names: list[str]) -> str:
+    """Say which candidates may truly be best, as a clause. `names` are sorted best first.
+
+    If several truly tie for best, only one of them is sure not to be ruled out. So the
+    clause never says that a candidate is the only best one.
+    """
+    kept = texts(names)[~selection.ruled_out[selection.order]].tolist()
     if len(kept) == 1:
         return f"none is truly better than {listed(kept)}"
-    excess, within = found.excess.item(found.order[0]), ""
+    excess = selection.excess.item(selection.order[0])
+    within = ""
     if np.isfinite(excess):
-        margin = with_unit(rounded(excess, "up"), found.intervals.subject.unit)
+        margin = with_unit(rounded(excess, "up"), selection.intervals.subject.unit)
         within = f"{quoted(names[0])} is within {margin} of the best"
     if len(kept) == len(names):
         return f"{within}, but none is ruled out" if within else "none is ruled out"
     return f"one of {listed(kept)} is truly best{within and f', and {within}'}"
 
 
-def _span(lower: int, upper: int) -> str:
+def _format_rank_range(lower: int, upper: int) -> str:
     return str(lower) if lower == upper else f"{lower} to {upper}"
 
 
 def _rank_curves(lower: Array, upper: Array) -> list[Curve]:
-    places, ends = np.arange(1, lower.size + 1), np.column_stack([lower, upper])
+    """Return a bar for each candidate's range of ranks, and a point at its estimated rank."""
+    positions = np.arange(1, lower.size + 1)
+    endpoints = np.column_stack([lower, upper])
     return [
-        Curve("true rank", ends.ravel(), places.repeat(2), "spans"),
-        Curve("estimate", places, places, "marks"),
+        Curve("true rank", endpoints.ravel(), positions.repeat(2), "spans"),
+        Curve("estimate", positions, positions, "marks"),
     ]

@@ -1,4 +1,9 @@
-"""A stream's records as reports. The heading follows from the first record alone."""
+"""Build the reports of `catoni watch`, one for each batch of records from a stream.
+
+The records are either a confidence sequence (intervals that are valid however often one
+looks) or the state of an alarm. The sentences and columns are printed once, before later
+records exist, so they depend only on the options and on the first record.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,108 +26,130 @@ from catoni_cli.report.intervals import (
 )
 from catoni_cli.report.model import Heading, Report, records_of
 
-_FIRST = np.zeros(1, dtype=int)
+_FIRST_ROW = np.zeros(1, dtype=int)
 
 
 class StreamLayout(NamedTuple):
+    """Builds a stream's reports, with the same columns for every batch.
+
+    Attributes:
+        columns: The names of the input columns that are watched.
+        grouped: Whether each record belongs to a group.
+        versus: The name of the baseline, if groups are compared with one.
+    """
+
     columns: Sequence[str | None]
     grouped: bool
     versus: str | None
 
-    def report(self, found: Intervals | Alarms) -> Report:
-        if isinstance(found, Alarms):
-            return self._of_alarms(found)
-        return self._of_intervals(found)
+    def report(self, batch: Intervals | Alarms) -> Report:
+        """Build the report for one batch of records."""
+        if isinstance(batch, Alarms):
+            return self._alarm_report(batch)
+        return self._interval_report(batch)
 
     @property
-    def _column(self) -> str | None:
+    def _only_column(self) -> str | None:
+        """The name of the watched column, or None if there are several."""
         return self.columns[0] if len(self.columns) == 1 else None
 
     @property
-    def _labels(self) -> list[Heading]:
+    def _label_headings(self) -> list[Heading]:
+        """The headings that tell one series from another. There are none for a single series."""
         headings = [Heading("column")] if len(self.columns) > 1 else []
         return [*headings, Heading("group")] if self.grouped else headings
 
     @property
-    def _whose_numbers(self) -> list[str]:
-        return [wording.OF_THE_FIRST_ROW] if self._labels else []
+    def _first_row_note(self) -> list[str]:
+        """With several series, a sentence that says whose numbers `--explain` uses."""
+        return [wording.OF_THE_FIRST_ROW] if self._label_headings else []
 
-    def _of_intervals(self, found: Intervals) -> Report:
-        first = found.take(_FIRST)
-        subject = first.subject.contrasted(self._column, None, self.versus)
+    def _interval_report(self, intervals: Intervals) -> Report:
+        """Build the report for a batch of confidence intervals."""
+        first = intervals.take(_FIRST_ROW)
+        subject = first.subject.contrasted(self._only_column, None, self.versus)
         claim = claim_of(first, subject, " at all times at once")
-        headings = [*self._labels, Heading("n")]
+        headings = [*self._label_headings, Heading("n")]
         if self.versus is None:
             headings.append(Heading("mean", "nearest"))
         else:
             headings.append(Heading("baseline_n", title="n base"))
             headings.append(Heading("estimate", "nearest"))
-        if found.side != "upper":
+        if intervals.side != "upper":
             headings.append(Heading("lower", "down"))
-        if found.side != "lower":
+        if intervals.side != "lower":
             headings.append(Heading("upper", "up"))
-        if found.gate:
+        if intervals.gate:
             headings.append(Heading("verdict"))
         return Report(
-            records=interval_records(found),
-            answer=[f"{claim} {scope_of(first.joint)}" if self._labels else claim],
+            records=interval_records(intervals),
+            answer=[
+                f"{claim} {scope_of(first.joint)}" if self._label_headings else claim
+            ],
             terms=interval_terms(first),
             headings=headings,
-            thresholds=found.gate.thresholds,
-            explain=lambda: [*explained(first), *self._whose_numbers],
+            thresholds=intervals.gate.thresholds,
+            explain=lambda: [*explained(first), *self._first_row_note],
         )
 
-    def _of_alarms(self, found: Alarms) -> Report:
-        method = found.working.theorem.method
-        subject = found.subject.words(self._column)
-        where = "".join(f", in any {one.field}" for one in self._labels)
+    def _alarm_report(self, alarms: Alarms) -> Report:
+        """Build the report for a batch of alarm states."""
+        method = alarms.working.theorem.method
+        subject = alarms.subject.words(self._only_column)
+        where = "".join(f", in any {heading.field}" for heading in self._label_headings)
         return Report(
             records=records_of(
                 {
                     "method": method,
-                    "n": found.n,
-                    "eps": found.eps,
-                    "column": found.column,
-                    "group": found.group,
-                    "missing": found.missing,
-                    "mean": found.mean,
-                    "alarm": found.alarm,
-                    "assumes": found.assumes,
+                    "n": alarms.n,
+                    "eps": alarms.eps,
+                    "column": alarms.column,
+                    "group": alarms.group,
+                    "missing": alarms.missing,
+                    "mean": alarms.mean,
+                    "alarm": alarms.alarm,
+                    "assumes": alarms.assumes,
                 }
             ),
             answer=[
-                f"The alarm is raised once {subject} is shown to have gone {found.past}{where}. "
-                f"The chance of a false alarm is at most {shown(found.eps)}, however long this runs."
+                f"The alarm is raised once {subject} is shown to have gone {alarms.past}{where}. "
+                f"The chance of a false alarm is at most {shown(alarms.eps)}, however long this runs."
             ],
             terms=[
-                f"Assumes {found.assumes[0]}.",
+                f"Assumes {alarms.assumes[0]}.",
                 f"Method: {method}. Each mean is of all the values so far.",
             ],
             headings=[
-                *self._labels,
+                *self._label_headings,
                 Heading("n"),
                 Heading("mean", "nearest"),
                 Heading("alarm"),
             ],
             explain=lambda: [
-                *wording.explanation(found.working),
+                *wording.explanation(alarms.working),
                 "V is the limit, a the range's far end, and L = log(1/eps).",
-                *self._whose_numbers,
+                *self._first_row_note,
             ],
         )
 
 
-def verdict_of(last: Intervals | Alarms) -> tuple[str, bool]:
-    """In words, and whether it passes. Comparisons are named, since more might have come."""
-    if isinstance(last, Alarms):
-        return str(last), not last.alarm.any()
+def verdict_of(final_records: Intervals | Alarms) -> tuple[str, bool]:
+    """Return the verdict on a stream's final records as a sentence, and whether it passes.
+
+    A pass names the comparisons that it covers, since more groups might have arrived later.
+    """
+    if isinstance(final_records, Alarms):
+        return str(final_records), not final_records.alarm.any()
     sentence = wording.verdict_sentence(
-        last.gate, last.verdict.tolist(), subject_of(last), last.subject.unit
+        final_records.gate,
+        final_records.verdict.tolist(),
+        subject_of(final_records),
+        final_records.subject.unit,
     )
-    if sentence and last.baseline is not None and last.passed:
-        pairs = zip(last.group, last.baseline, strict=True)
+    if sentence and final_records.baseline is not None and final_records.passed:
+        pairs = zip(final_records.group, final_records.baseline, strict=True)
         names = dict.fromkeys(f"{group} - {baseline}" for group, baseline in pairs)
         sentence += f" The comparisons seen so far: {listed(list(names))}."
-    if last.side != "both" and (last.verdict == "refuted").any():
+    if final_records.side != "both" and (final_records.verdict == "refuted").any():
         sentence += f" {OTHER_END}"
-    return sentence, last.passed
+    return sentence, final_records.passed

@@ -1,4 +1,9 @@
-"""Assumptions in words that are true at every value of a swept parameter."""
+"""State assumptions in one sentence that is true at every value of a swept parameter.
+
+A parameter is swept when the user lists several values for it. With `--sigma 1,2`, one row
+assumes a variance of at most 1 and the next of at most 4. The two texts are merged by
+writing "sigma^2" where their numbers differ.
+"""
 
 import math
 import re
@@ -9,7 +14,8 @@ from catoni_cli.numerics.arrays import shown
 from catoni_cli.numerics.typed import SPELLING
 
 _NUMBER = re.compile(f"({SPELLING})")
-# How a swept parameter appears among the assumptions, and the words that stand for it.
+# For each parameter: the function that gives the number printed in the assumptions, and the
+# words that can replace that number.
 _STAND_INS: dict[Swept, tuple[Callable[[float], float], str]] = {
     "sigma": (lambda sigma: sigma * sigma, "sigma^2"),
     "variance": (float, "the variance shown"),
@@ -19,32 +25,39 @@ _STAND_INS: dict[Swept, tuple[Callable[[float], float], str]] = {
 }
 
 
-def in_general(
+def merge_assumptions(
     texts: Sequence[str], settings: Sequence[dict[Swept, float]]
 ) -> str | None:
-    """The texts as one, with a parameter's name where their numbers differ, if that can be."""
+    """Merge the texts into one, with a parameter's name where their numbers differ.
+
+    `settings` gives the values of the swept parameters for each text. Return None if the
+    texts differ in a way that no swept parameter accounts for.
+    """
     if len(set(texts)) == 1:
         return texts[0]
     pieces = [_NUMBER.split(text) for text in texts]
     if len(set(map(len, pieces))) > 1:
         return None
-    general = []
+    merged = []
     for versions in zip(*pieces, strict=True):
         words = (
-            versions[0] if len(set(versions)) == 1 else _stand_in(versions, settings)
+            versions[0]
+            if len(set(versions)) == 1
+            else _find_stand_in(versions, settings)
         )
         if words is None:
             return None
-        general.append(words)
-    return "".join(general)
+        merged.append(words)
+    return "".join(merged)
 
 
-def _stand_in(
+def _find_stand_in(
     numbers: Sequence[str], settings: Sequence[dict[Swept, float]]
 ) -> str | None:
-    for name, (stated, words) in _STAND_INS.items():
+    """Return the words for the swept parameter that accounts for all these numbers, if any does."""
+    for name, (printed_value, words) in _STAND_INS.items():
         if name in settings[0] and all(
-            number == shown(stated(setting[name]))
+            number == shown(printed_value(setting[name]))
             for number, setting in zip(numbers, settings, strict=True)
         ):
             return words

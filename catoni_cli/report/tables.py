@@ -1,29 +1,40 @@
-"""Tables in plain text, and on a terminal."""
+"""Render a laid-out table (a `Sheet`) as text: plain for a file or a pipe, or styled for a terminal.
 
-import os
+Plain output has the same layout wherever it is run. On a terminal, the table is fitted to
+the width, and verdicts are coloured.
+"""
+
 import re
 import shutil
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import repeat
 
-from catoni_cli.report.sheet import GAP, VACUOUS_MARK, Sheet, SheetColumn
-from catoni_cli.report.text import folded, showable, width_of
+from catoni_cli.report.renderers.cell_style import (
+    VERDICT_COLOURS,
+    cell_style,
+    pad_cells,
+)
+from catoni_cli.report.renderers.cell_style import wants_colour as wants_colour
+from catoni_cli.report.sheet import COLUMN_GAP, VACUOUS_MARK, Sheet, SheetColumn
+from catoni_cli.report.text import escape_for_encoding, wrap_label
 
 _PROSE_WIDTH = 80
-_WIDEST_PROSE = 100
+_MAX_PROSE_WIDTH = 100
 _ROWS_AT_ONCE = 20_000
-_MOST_RICH_ROWS = 200  # Rich takes about a millisecond a row
+_MAX_RICH_ROWS = 200  # Rich takes about a millisecond a row
 _RULE = "─"
-_COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow", "not met": "red"}
-_OPENING = re.compile("|".join(_COLOURS), re.IGNORECASE)
+_VERDICT_WORD = re.compile("|".join(VERDICT_COLOURS), re.IGNORECASE)
 
-Paint = Callable[[str, str], str]  # a text, in one of Rich's styles
+# Takes a text and the name of one of Rich's styles, and returns the text in that style.
+Paint = Callable[[str, str], str]
 
 
 def wrapped(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
-    """Paragraphs broken at spaces only. An indented one is a command or a formula, and stays whole."""
+    """Wrap paragraphs to a width, breaking only at spaces.
+
+    An indented paragraph is a command or a formula, and stays on one line.
+    """
     wrapper = textwrap.TextWrapper(
         width, break_long_words=False, break_on_hyphens=False
     )
@@ -33,79 +44,74 @@ def wrapped(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
     )
 
 
-def padded(cells: list[str], width: int, right: bool) -> list[str]:
-    pad = str.rjust if right else str.ljust
-    if "".join(cells).isascii():
-        return list(map(pad, cells, repeat(width)))
-    return [pad(cell, width + len(cell) - width_of(cell)) for cell in cells]
-
-
-def aligned(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
-    return GAP.join(
-        padded([cell], width, right)[0]
-        for cell, width, right in zip(cells, widths, numeric, strict=True)
+def align_row(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
+    """Join one row's cells into a line, with numbers aligned right and words aligned left."""
+    return COLUMN_GAP.join(
+        pad_cells([cell], width, align_right)[0]
+        for cell, width, align_right in zip(cells, widths, numeric, strict=True)
     ).rstrip()
 
 
-def _titles(columns: list[SheetColumn]) -> str:
-    return aligned(
+def _title_line(columns: list[SheetColumn]) -> str:
+    return align_row(
         [column.title for column in columns],
         [column.width for column in columns],
         [column.numeric for column in columns],
     )
 
 
-def _rule(columns: list[SheetColumn], stroke: str) -> str:
-    return GAP.join(stroke * column.width for column in columns)
+def _rule_line(columns: list[SheetColumn], stroke: str) -> str:
+    """Return the line under the titles, drawn with the character `stroke`."""
+    return COLUMN_GAP.join(stroke * column.width for column in columns)
 
 
-def _rows(columns: list[SheetColumn], paint: Paint | None = None) -> Iterator[str]:
+def _body_lines(
+    columns: list[SheetColumn], paint: Paint | None = None
+) -> Iterator[str]:
+    """Yield the body of the table, many lines at a time, styled if `paint` is given."""
     for start in range(0, len(columns[0].cells), _ROWS_AT_ONCE):
-        parts = []
+        cells_by_column = []
         for column in columns:
             cells = column.cells[start : start + _ROWS_AT_ONCE]
-            cells = padded(cells, column.width, column.numeric)
-            parts.append(_painted(column, cells, paint) if paint else cells)
-        lines = map(GAP.join, zip(*parts, strict=True))
+            cells = pad_cells(cells, column.width, column.numeric)
+            cells_by_column.append(
+                _paint_cells(column, cells, paint) if paint else cells
+            )
+        lines = map(COLUMN_GAP.join, zip(*cells_by_column, strict=True))
         yield "\n".join(map(str.rstrip, lines)) + "\n"
 
 
-def style_of(column: SheetColumn, cell: str) -> str:
-    if column.field == "verdict":
-        return _COLOURS.get(cell.strip(), "")
-    return "dim" if column.numeric and VACUOUS_MARK in cell else ""
-
-
-def _painted(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
+def _paint_cells(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
+    """Style a column's cells. Only verdicts and vacuous bounds have a style."""
     if column.field != "verdict" and VACUOUS_MARK not in "".join(cells):
         return cells
-    painted = {cell: paint(cell, style_of(column, cell)) for cell in set(cells)}
+    painted = {cell: paint(cell, cell_style(column, cell)) for cell in set(cells)}
     return list(map(painted.__getitem__, cells))
 
 
-def _painted_verdict(text: str, paint: Paint) -> str:
-    if not (opening := _OPENING.match(text)):
+def _paint_verdict(text: str, paint: Paint) -> str:
+    """Style the verdict sentence in bold, with its first word, such as "Shown", in colour."""
+    if not (opening := _VERDICT_WORD.match(text)):
         return paint(text, "bold")
     word = opening[0]
-    colour = _COLOURS[word.lower()]
+    colour = VERDICT_COLOURS[word.lower()]
     return paint(word, f"bold {colour}") + paint(text[len(word) :], "bold")
 
 
-def plain(sheet: Sheet) -> Iterator[str]:
+def render_plain(sheet: Sheet) -> Iterator[str]:
+    """Yield the sheet as plain text, for a file or a pipe."""
     yield wrapped(sheet.heading) + "\n"
-    yield f"{_titles(sheet.columns)}\n{_rule(sheet.columns, '-')}\n"
-    yield from _rows(sheet.columns)
+    yield f"{_title_line(sheet.columns)}\n{_rule_line(sheet.columns, '-')}\n"
+    yield from _body_lines(sheet.columns)
     if sheet.footer:
         yield "\n" + wrapped(sheet.footer)
 
 
-def wants_colour() -> bool:
-    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def _painter() -> Paint:
+def _make_painter() -> Paint:
+    """Return the function that styles text. It changes nothing if colour is turned off."""
     if not wants_colour():
         return lambda text, _: text
+    # Imported here, so that uncoloured output does not pay for Rich in start-up time.
     from rich.color import ColorSystem
     from rich.style import Style
 
@@ -115,26 +121,31 @@ def _painter() -> Paint:
     )
 
 
-def for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
-    room, paint = shutil.get_terminal_size().columns, _painter()
-    width = min(room, _WIDEST_PROSE)
+def render_for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
+    """Yield the sheet for a terminal, in colour and fitted to its width.
+
+    Rich draws a short table, and wraps its labels. A long table has one line for each row.
+    """
+    terminal_width, paint = shutil.get_terminal_size().columns, _make_painter()
+    prose_width = min(terminal_width, _MAX_PROSE_WIDTH)
     if sheet.verdict:
-        verdict = wrapped([sheet.verdict], width).rstrip()
-        yield _painted_verdict(verdict, paint) + "\n"
+        verdict = wrapped([sheet.verdict], prose_width).rstrip()
+        yield _paint_verdict(verdict, paint) + "\n"
     if sheet.answer:
-        yield paint(wrapped(sheet.answer[:1], width).rstrip(), "bold") + "\n"
-        yield wrapped(sheet.answer[1:], width)
-    for line in sheet.shared:
-        yield "\n".join(folded(line, room)) + "\n"
-    stroke = _RULE if showable(_RULE, encoding) == _RULE else "-"
-    if len(sheet.columns[0].cells) <= _MOST_RICH_ROWS:
+        yield paint(wrapped(sheet.answer[:1], prose_width).rstrip(), "bold") + "\n"
+        yield wrapped(sheet.answer[1:], prose_width)
+    for line in sheet.shared_label_lines:
+        yield "\n".join(wrap_label(line, terminal_width)) + "\n"
+    stroke = _RULE if escape_for_encoding(_RULE, encoding) == _RULE else "-"
+    if len(sheet.columns[0].cells) <= _MAX_RICH_ROWS:
+        # Imported here, since it loads Rich, which costs start-up time.
         from catoni_cli.report.rich_table import rich_tables
 
-        for table in rich_tables(sheet, room):
+        for table in rich_tables(sheet, terminal_width):
             yield "\n" + table.replace(_RULE, stroke)
     else:
-        for columns in sheet.blocks(room):
-            yield f"\n{_titles(columns)}\n{paint(_rule(columns, stroke), 'dim')}\n"
-            yield from _rows(columns, paint)
+        for columns in sheet.blocks(terminal_width):
+            yield f"\n{_title_line(columns)}\n{paint(_rule_line(columns, stroke), 'dim')}\n"
+            yield from _body_lines(columns, paint)
     if sheet.footer:
-        yield "\n" + wrapped(sheet.footer, width)
+        yield "\n" + wrapped(sheet.footer, prose_width)

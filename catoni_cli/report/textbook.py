@@ -1,4 +1,10 @@
-"""The reports that each parameter command adds to the usual one."""
+"""Build the reports of `chernoff`, `compare` and `pacbayes`, which extend `parameter_report`.
+
+These commands solve an inequality for one of the sample size n, the deviation x and the
+failure probability eps. Most functions here take that `Solution`, supply a claim (a
+template for what holds with probability 1 - eps, with the placeholders {n}, {x} and
+{bound}), and adjust the standard report.
+"""
 
 import numpy as np
 
@@ -23,28 +29,31 @@ from catoni_cli.report.model import (
 )
 from catoni_cli.report.parameters import (
     claim_about_mean,
-    filled,
+    fill_claim,
     parameter_report,
-    picture_of,
+    solution_picture,
 )
 
-CERTIFIED = (
+_RISK_CLAIM = (
     "after {n} examples, the randomised predictor's true risk is at most {bound}"
 )
-_CERTIFIED_GAP = "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
+_RISK_GAP_CLAIM = "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
 EXCESS = "the model fitted to {n} examples has a true risk at most {x} above the best model's"
 
-_FLOOR = (
+_MAX_WEIGHTS_LISTED = 5
+
+_FLOOR_NOTE = (
     "floor: a distribution on two values meets the assumptions and does this badly, "
     "so no bound on the sample mean can be lower. It is no guarantee."
 )
-_NORMAL = (
+_NORMAL_NOTE = (
     "normal (approximate): the central limit theorem at the largest variance allowed. "
     "It is no guarantee."
 )
-_CATONI = (
+_CATONI_NOTE = (
     "Bounds on Catoni's estimate, which is not the sample mean, may be below the floor."
 )
+# The generalisation gap that is bounded, for each tail.
 _GAPS = {
     "both": "the gap between the empirical risk on {n} examples and the true risk",
     "upper": "the empirical risk on {n} examples less the true risk",
@@ -52,10 +61,11 @@ _GAPS = {
 }
 
 
-def law_report(solution: Solution, law: Law) -> Report:
-    exact = [one for one in solution.bounds if isinstance(one, ExactTail)]
+def law_report(solution: Solution, distribution: Law) -> Report:
+    """Build the report of `chernoff`, for the mean of draws from a known distribution."""
+    exact = [bound for bound in solution.bounds if isinstance(bound, ExactTail)]
     whose = "population's" if exact and exact[0].population else "law's"
-    truth = f"the {whose} mean, {spelled(law.mean, percent=law.of_shares)}"
+    truth = f"the {whose} mean, {spelled(distribution.mean, percent=distribution.of_shares)}"
     report = parameter_report(solution, claim_about_mean(solution, truth))
     if exact and solution.axes.unknown == "n":
         report.terms.append(
@@ -64,13 +74,14 @@ def law_report(solution: Solution, law: Law) -> Report:
     return report
 
 
-def cumulant_report(law: Law, tilts: Array) -> Report:
-    table = cumulant_table(law, tilts)
+def cumulant_report(distribution: Law, tilts: Array) -> Report:
+    """Tabulate a distribution's cumulant generating function at each lambda in `tilts`."""
+    table = cumulant_table(distribution, tilts)
     fields: tuple[Field, ...] = ("lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup")
     curves = [Curve(name, tilts, table[name]) for name in ("v_bar", "v_sup")]
     return Report(
         records={name: table[name] for name in fields},
-        answer=[f"The cumulant function of {law.name}."],
+        answer=[f"The cumulant function of {distribution.name}."],
         terms=[
             "psi = log E exp(lambda X); dpsi and d2psi are the mean and variance of the tilted "
             "law; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
@@ -82,7 +93,7 @@ def cumulant_report(law: Law, tilts: Array) -> Report:
             Heading("v_sup", "up"),
         ],
         explain=lambda: [
-            f"The mean is m = {law.mean:.12g} and the variance {law.variance:.12g}.",
+            f"The mean is m = {distribution.mean:.12g} and the variance {distribution.variance:.12g}.",
             f"Source: {NOTES}, Propositions 1.2 to 1.4.",
         ],
         picture=lambda: Picture(curves, "lambda", "V"),
@@ -92,9 +103,17 @@ def cumulant_report(law: Law, tilts: Array) -> Report:
 def ranking_report(
     solution: Solution, floor: Inequality | None, *, named: bool, caption: bool
 ) -> Report:
-    """Every bound beside the floor and the normal approximation; or those `named`, beside the floor."""
+    """Build the report of `compare` without data: several bounds side by side.
+
+    Args:
+        floor: What a two-point distribution that meets the assumptions attains. No bound on
+        the sample mean can be lower, so it shows how tight the bounds are.
+        methods_named: Whether the user chose the methods. If not, the normal approximation
+        is shown too, and the plot may leave out curves.
+        caption: Whether the sentences around the table will be printed.
+    """
     report = parameter_report(solution)
-    report.shown = _with_yardsticks(report.records, solution, with_normal=not named)
+    report.shown = _add_reference_rows(report.records, solution, with_normal=not named)
     if not caption:  # which would have said what the floor is
         methods = report.shown["method"]
         report.shown["method"] = np.where(
@@ -104,27 +123,31 @@ def ranking_report(
         report.headings.insert(0, Heading("method"))
     if np.isnan(report.records["floor"]).all():
         floor = None
-    about_floor = [_FLOOR] if floor else []
+    floor_notes = [_FLOOR_NOTE] if floor else []
     if floor and any(bound.subject != floor.subject for bound in solution.bounds):
-        about_floor.append(_CATONI)
-    report.terms = [*about_floor, *([] if named else [_NORMAL]), *report.terms]
-    line = None if solution.swept else floor
-    report.picture = lambda: picture_of(
+        floor_notes.append(_CATONI_NOTE)
+    report.terms = [*floor_notes, *([] if named else [_NORMAL_NOTE]), *report.terms]
+    reference = None if solution.swept else floor
+    report.picture = lambda: solution_picture(
         solution,
         claim_about_mean(solution),
         "",
-        about_floor if line else (),
-        line,
+        floor_notes if reference else (),
+        reference,
         thinned=not named,
     )
     return report
 
 
-def _with_yardsticks(
+def _add_reference_rows(
     records: Records, solution: Solution, *, with_normal: bool
 ) -> Records:
-    """After each cell's bounds come its floor and its approximation."""
+    """Add rows for the floor and the normal approximation after the bounds of each cell.
+
+    A cell is one combination of the given values, such as one n and one eps.
+    """
     unknown = solution.axes.unknown
+    # Each field gets the shape (cells, bounds per cell), so a new row is one more column.
     cells = {
         name: values.reshape(-1, solution.bounds_a_cell)
         for name, values in records.items()
@@ -140,51 +163,61 @@ def _with_yardsticks(
     normal = solution.approx_answers[:: solution.bounds_a_cell]
     if not with_normal:
         normal = np.full_like(normal, np.nan)
+    normal_answers = eps_from_log(normal) if unknown == "eps" else normal
     for label, values, logs in (
         ("floor", floor, np.nan),
-        (
-            "normal (approximate)",
-            eps_from_log(normal) if unknown == "eps" else normal,
-            normal,
-        ),
+        ("normal (approximate)", normal_answers, normal),
     ):
         if np.isfinite(values).any():
-            own: dict[Field, object] = {
+            # Copy each cell's first record, and replace what is particular to its bound.
+            fields: dict[Field, object] = {
                 name: column[:, 0] for name, column in cells.items()
             }
-            own |= {
+            fields |= {
                 "method": label,
                 "vacuous": False,
                 "note": np.array(None),
                 "log_eps": logs,
             }
-            row = records_of(own | {unknown: values})
+            new_records = records_of(fields | {unknown: values})
             cells = {
-                name: np.column_stack([column, row[name]])
+                name: np.column_stack([column, new_records[name]])
                 for name, column in cells.items()
             }
     return {name: values.ravel() for name, values in cells.items()}
 
 
-def _among(of_classes: bool) -> str:
+def _class_in_words(of_classes: bool) -> str:
+    """Name the class of predictors over which a uniform bound holds."""
     return "hypotheses" if of_classes else "posteriors within the KL budget"
 
 
 def uniform_report(solution: Solution, of_classes: bool) -> Report:
+    """Build the report of a generalisation bound that holds for a whole class of predictors.
+
+    `of_classes` says that the class is a finite set of hypotheses, rather than all the
+    posteriors within a budget of KL divergence.
+    """
     gap = _GAPS[solution.bounds[0].tail]
-    claim = f"for all the {_among(of_classes)} at once, {gap} is at most {{x}}"
+    claim = f"for all the {_class_in_words(of_classes)} at once, {gap} is at most {{x}}"
     return parameter_report(solution, claim)
 
 
 def expectation_report(solution: Solution, of_classes: bool) -> Report:
+    """Build the report of `pacbayes --expected`, which bounds the worst gap on average.
+
+    `of_classes` is as in `uniform_report`. There is no eps, and no plot.
+    """
     claim = (
-        f"Take {_GAPS[solution.bounds[0].tail]}, at its largest among the {_among(of_classes)}. "
+        f"Take {_GAPS[solution.bounds[0].tail]}, at its largest among the {_class_in_words(of_classes)}. "
         "On average over samples, that is at most {x}."
     )
     n, x = solution.n, solution.deviation
-    sentence = filled(claim, x="the number shown")
+    sentence = fill_claim(claim, x="the number shown")
     if x.size == 1 and np.isfinite(x).all():
-        sentence = filled(claim, rounded(n.item(), "exact"), rounded(x.item(), "up"))
+        sentence = fill_claim(
+            claim, rounded(n.item(), "exact"), rounded(x.item(), "up")
+        )
     report = parameter_report(solution, claim, sentence=sentence)
     report.answer.append(
         "That is no guarantee for any one sample: for one, drop --expected."
@@ -195,6 +228,7 @@ def expectation_report(solution: Solution, of_classes: bool) -> Report:
 
 
 def certificate_report(solution: Solution) -> Report:
+    """Build the report of a PAC-Bayes bound on the true risk, from a stated risk and KL divergence."""
     first = solution.bounds[0]
     assert isinstance(first, Certificate)
     risk, kl = first.risk, first.kl
@@ -206,22 +240,30 @@ def certificate_report(solution: Solution) -> Report:
     stated = [words for name, words in fixed.items() if name not in swept]
     preamble = [f"From {' and '.join(stated)}."] if stated else []
     # Where x is given, a table has no column for the bound.
-    claim = CERTIFIED if solution.axes.unknown == "deviation" else _CERTIFIED_GAP
+    claim = _RISK_CLAIM if solution.axes.unknown == "deviation" else _RISK_GAP_CLAIM
     return parameter_report(solution, claim, preamble=preamble)
 
 
 def posterior_report(best: BestPosterior) -> Report:
-    report = parameter_report(best.solution, CERTIFIED, best.caveat)
+    """Build the report of a PAC-Bayes bound for the posterior that was fitted to a table of losses.
+
+    The side records give each hypothesis's empirical risk and posterior weight.
+    """
+    report = parameter_report(best.solution, _RISK_CLAIM, best.caveat)
     report.headings[-1:-1] = [Heading("risk", "nearest"), Heading("kl", "nearest")]
-    heaviest = np.argsort(-best.weights, kind="stable")[:5]
-    weights = ", ".join(f"{best.names[at]} {best.weights[at]:.3g}" for at in heaviest)
+    heaviest = np.argsort(-best.weights, kind="stable")[:_MAX_WEIGHTS_LISTED]
+    weights = ", ".join(
+        f"{best.names[index]} {best.weights[index]:.3g}" for index in heaviest
+    )
     method = best.solution.bounds[0].method
     report.answer.append(
         f"The {method} posterior's largest weights, of {len(best.names)}: {weights}."
     )
     report.names = best.names
-    held = ["At any other n, a curve assumes the same empirical risk and KL."]
-    report.picture = lambda: picture_of(best.solution, CERTIFIED, best.caveat, held)
+    plot_notes = ["At any other n, a curve assumes the same empirical risk and KL."]
+    report.picture = lambda: solution_picture(
+        best.solution, _RISK_CLAIM, best.caveat, plot_notes
+    )
     report.notices += best.notices
     report.side_records = records_of(
         {"column": texts(best.names), "risk": best.risks, "weight": best.weights}

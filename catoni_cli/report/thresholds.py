@@ -1,4 +1,9 @@
-"""Thresholds in words, as a table and as a picture."""
+"""Build the report of `catoni threshold`: where to cut a classifier's score.
+
+A `Calibration` holds a threshold for each group, chosen so that the true precision, recall
+or specificity reaches its target with confidence 1 - eps. The rates in the table and in the
+plot are those of the sample.
+"""
 
 import numpy as np
 
@@ -8,107 +13,156 @@ from catoni_cli.model.threshold import typed_percentage
 from catoni_cli.numerics.arrays import texts
 from catoni_cli.report import wording
 from catoni_cli.report.intervals import scope_of
-from catoni_cli.report.model import Curve, Field, Heading, Picture, Report, records_of
+from catoni_cli.report.model import (
+    Curve,
+    Field,
+    Heading,
+    Picture,
+    Records,
+    Report,
+    records_of,
+)
 
-_SHARES: tuple[Field, ...] = ("accepted", "precision", "recall", "specificity")
+_RATE_FIELDS: tuple[Field, ...] = ("accepted", "precision", "recall", "specificity")
 _FIELDS: tuple[Field, ...] = (
-    "method", "n", "eps", "column", "group", "missing", "threshold", *_SHARES,
+    "method", "n", "eps", "column", "group", "missing", "threshold", *_RATE_FIELDS,
     "verdict", "assumes", "note",
 )  # fmt: skip
-_OWN_FIGURES = "The claim is about the true rates; the table has the sample's own."
+_SAMPLE_RATES_NOTE = (
+    "The claim is about the true rates; the table has the sample's own."
+)
 _NO_SECOND_LOOK = "A target that is picked after looking holds only on a fresh sample."
-_BY_RANKS = {
+_QUANTILE_EXPLANATIONS = {
     "recall": "A recall of R holds up to the lower end for the positives' 1 - R quantile.",
     "specificity": "A specificity of S holds above the upper end for the negatives' S quantile.",
 }
-_MOST_CURVES, _POINTS_A_CLASS = 6, 300
+_MAX_CURVES, _POINTS_PER_CLASS = 6, 300
 
 
-def threshold_report(found: Calibration) -> Report:
-    each, first = found.thresholds, found.thresholds[0]
-    cells = {name: [getattr(one, name) for one in each] for name in _FIELDS}
+def threshold_report(calibration: Calibration) -> Report:
+    """Build the report, with a row for each group. It passes only if each has a threshold."""
+    thresholds = calibration.thresholds
+    first = thresholds[0]
+    values_by_field = {
+        name: [getattr(threshold, name) for threshold in thresholds] for name in _FIELDS
+    }
     records = records_of(
         {
-            name: np.array(own) if isinstance(own[0], int | float) else texts(own)
-            for name, own in cells.items()
+            name: np.array(values)
+            if isinstance(values[0], int | float)
+            else texts(values)
+            for name, values in values_by_field.items()
         }
     )
-    lacking = cells["verdict"].count("undecided")
+    undecided_count = values_by_field["verdict"].count("undecided")
     answer, verdict = [first.sentence()], ""
-    if len(each) > 1:
+    if len(thresholds) > 1:
         answer = [
             f"In each group, accept the scores from its threshold up. With {confidence(first.eps)}, "
             f"{first.targets.promise()}.",
-            scope_of(found.joint),
+            scope_of(calibration.joint),
         ]
-    if lacking:
-        where = f" in {lacking} of {len(each)} groups" if len(each) > 1 else ""
+    if undecided_count:
+        where = (
+            f" in {undecided_count} of {len(thresholds)} groups"
+            if len(thresholds) > 1
+            else ""
+        )
         verdict = f"Undecided: no threshold is shown to reach {first.targets}{where}."
-    headings = [Heading("n"), Heading("threshold")]
-    headings += [Heading(name, "nearest") for name in _SHARES]
-    if records["missing"].any():
-        headings.insert(1, Heading("missing"))
-    if first.group is not None:
-        headings.insert(0, Heading("group"))
-    several = len(first.targets.given) > 1
-    shared = ", with eps shared among the targets" if several else ""
-    terms = [
-        f"Assumes {max(cells['assumes'], key=len)}.",
+    several_targets = len(first.targets.given) > 1
+    correction = ", with eps shared among the targets" if several_targets else ""
+    footnotes = [
+        f"Assumes {max(values_by_field['assumes'], key=len)}.",
         wording.method_line(
-            first.method.split("+"), f"at {confidence(first.eps)}{shared}"
+            first.method.split("+"), f"at {confidence(first.eps)}{correction}"
         ),
     ]
-    none = lacking == len(each)
+    all_undecided = undecided_count == len(thresholds)
     return Report(
         records=records,
         verdict=verdict,
-        passed=not lacking,
-        answer=[] if none else answer,
-        headings=headings,
-        terms=terms if none else [_OWN_FIGURES, *terms],
-        advice=[_NO_SECOND_LOOK] if lacking else [],
-        notices=list(found.notices),
-        explain=lambda: _explained(found),
-        picture=lambda: _picture(found)._replace(notes=terms),
+        passed=not undecided_count,
+        answer=[] if all_undecided else answer,
+        headings=_headings(records, grouped=first.group is not None),
+        terms=footnotes if all_undecided else [_SAMPLE_RATES_NOTE, *footnotes],
+        advice=[_NO_SECOND_LOOK] if undecided_count else [],
+        notices=list(calibration.notices),
+        explain=lambda: _explanation_lines(calibration),
+        picture=lambda: _precision_picture(calibration)._replace(notes=footnotes),
     )
 
 
-def _explained(found: Calibration) -> list[str]:
-    first = found.thresholds[0]
-    workings = found.scores[0].workings(first.threshold, first.targets, found.level)
-    lines = [line for working in workings for line in wording.explanation(working)]
-    lines += [_BY_RANKS[name] for name in first.targets.given if name in _BY_RANKS]
-    if len(found.thresholds) > 1:
+def _headings(records: Records, *, grouped: bool) -> list[Heading]:
+    """Choose the table's columns. The count of missing values appears only if there are any."""
+    headings = [Heading("group")] if grouped else []
+    headings.append(Heading("n"))
+    if records["missing"].any():
+        headings.append(Heading("missing"))
+    headings.append(Heading("threshold"))
+    return headings + [Heading(name, "nearest") for name in _RATE_FIELDS]
+
+
+def _explanation_lines(calibration: Calibration) -> list[str]:
+    """Return the `--explain` lines, with the numbers of the first group."""
+    first = calibration.thresholds[0]
+    applied_theorems = calibration.scores[0].workings(
+        first.threshold, first.targets, calibration.level
+    )
+    lines = [
+        line for applied in applied_theorems for line in wording.explanation(applied)
+    ]
+    lines += [
+        _QUANTILE_EXPLANATIONS[name]
+        for name in first.targets.given
+        if name in _QUANTILE_EXPLANATIONS
+    ]
+    if len(calibration.thresholds) > 1:
         lines.append(wording.OF_THE_FIRST_ROW)
     return lines
 
 
-def _picture(found: Calibration) -> Picture:
-    targets, curves, passing = found.thresholds[0].targets, [], []
-    drawn = found.thresholds[:_MOST_CURVES]
-    for one, scores in zip(drawn, found.scores, strict=False):
-        steps = [
-            own[:: own.size // _POINTS_A_CLASS + 1]
-            for own in (scores.positives, scores.negatives)
+def _precision_picture(calibration: Calibration) -> Picture:
+    """Plot the precision against the proportion of rows accepted, as the threshold varies.
+
+    Each group has a curve, on which the thresholds that pass and the chosen one are marked.
+    """
+    targets = calibration.thresholds[0].targets
+    curves, passing = [], []
+    drawn = calibration.thresholds[:_MAX_CURVES]
+    for threshold, scores in zip(drawn, calibration.scores, strict=False):
+        # A subsample of each class's scores gives enough thresholds for a smooth curve.
+        subsamples = [
+            class_scores[:: class_scores.size // _POINTS_PER_CLASS + 1]
+            for class_scores in (scores.positives, scores.negatives)
         ]
-        tried = np.unique(np.concatenate(steps))
-        shares = scores.shares(tried)
-        points = np.array([shares["accepted"], shares["precision"]])
-        label = "each threshold" if one.group is None else one.group or "(blank)"
+        tried = np.unique(np.concatenate(subsamples))
+        rates = scores.shares(tried)
+        # Shape (2, thresholds tried): the x and y coordinates.
+        points = np.array([rates["accepted"], rates["precision"]])
+        label = (
+            "each threshold"
+            if threshold.group is None
+            else threshold.group or "(blank)"
+        )
         curves.append(Curve(label, points[0], points[1]))
-        passing.append(points[:, scores.passes(tried, targets, found.level)])
+        passing.append(points[:, scores.passes(tried, targets, calibration.level)])
     x, y = np.hstack(passing)
-    chosen = [one.accepted for one in drawn], [one.precision for one in drawn]
+    chosen = (
+        [threshold.accepted for threshold in drawn],
+        [threshold.precision for threshold in drawn],
+    )
     marks = []
     if targets.precision is not None:
         marks.append(
             (f"target: {typed_percentage(targets.precision)}", targets.precision)
         )
-    more = len(found.thresholds) > len(drawn)
+    some_omitted = len(calibration.thresholds) > len(drawn)
     return Picture(
         [*curves, Curve("passes", x, y, "dots"), Curve("chosen", *chosen, "marks")],
         "the share of rows accepted",
         "the sample's precision",
         y_marks=marks,
-        left_out=[f"Only the first {len(drawn)} groups are drawn."] if more else [],
+        left_out=[f"Only the first {len(drawn)} groups are drawn."]
+        if some_omitted
+        else [],
     )

@@ -1,4 +1,8 @@
-"""Sentences that several reports share."""
+"""Sentences that several kinds of report share: confidence, assumptions, verdicts and `--explain`.
+
+Here eps is the probability that a claim fails (often written alpha), and a gate is a
+pass/fail test whose verdict for each row is "shown", "refuted" or "undecided".
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,15 +21,18 @@ NOTATION = (
 )
 OF_THE_FIRST_ROW = "The numbers are those of the first row."
 WHAT_EPS_IS = "An eps of 0.05 means 95% confidence."
-_MOST_METHODS_NAMED = 3
+_MAX_METHODS_NAMED = 3
 
 
-class _Letters(dict[str, str]):
+class _SymbolValues(dict[str, str]):
+    """Values for `str.format_map`, in which a symbol with no value stays as its own name."""
+
     def __missing__(self, key: str) -> str:
         return key
 
 
 def with_confidence(eps: Array) -> str:
+    """Return the opening of a claim, such as "With 95% confidence", given each row's eps."""
     if (eps != eps[0]).any():
         return "With confidence 1 - eps"
     return f"With {confidence(float(eps[0]))}"
@@ -35,73 +42,87 @@ def sidedness(side: Side) -> str:
     return "two-sided" if side == "both" else "one-sided"
 
 
-def method_line(methods: Iterable[str], rest: str) -> str:
+def method_line(methods: Iterable[str], description: str) -> str:
+    """Return the line that names the methods, followed by a description such as "two-sided"."""
     names = list(dict.fromkeys(methods))
-    if len(names) > _MOST_METHODS_NAMED:
-        return f"All {len(names)} methods are {rest}."
-    return f"{'Method' if len(names) == 1 else 'Methods'}: {', '.join(names)}, {rest}."
+    if len(names) > _MAX_METHODS_NAMED:
+        return f"All {len(names)} methods are {description}."
+    return f"{'Method' if len(names) == 1 else 'Methods'}: {', '.join(names)}, {description}."
 
 
 def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """One line for each distinct set of assumptions, from (method, assumptions) pairs."""
-    owners: dict[str, dict[str, None]] = {}
+    """Return one line for each distinct set of assumptions, from (method, assumptions) pairs."""
+    # The inner dicts serve as sets that keep their order.
+    methods_by_assumptions: dict[str, dict[str, None]] = {}
     for method, assumes in pairs:
-        owners.setdefault(assumes, {})[method] = None
-    if len(owners) == 1:
-        return [f"Assumes {assumes}." for assumes in owners]
+        methods_by_assumptions.setdefault(assumes, {})[method] = None
+    if len(methods_by_assumptions) == 1:
+        return [f"Assumes {assumes}." for assumes in methods_by_assumptions]
     return [
         f"For {', '.join(names)}: assumes {assumes}."
-        for assumes, names in owners.items()
+        for assumes, names in methods_by_assumptions.items()
     ]
 
 
 def verdict_sentence(
     gate: Gate, verdicts: Sequence[str | None], subject: str, unit: str = ""
 ) -> str:
+    """Sum up the rows' verdicts on a gate in one sentence, which is empty if there is no gate.
+
+    `subject` is what the gate is about, such as "the true mean", and `unit` is its unit of
+    measurement.
+    """
     if not gate:
         return ""
     claim = f"{subject} is {gate.in_words(unit)}"
-    counts, rows = Counter(verdicts), len(verdicts)
-    if counts["shown"] == rows:
+    counts, row_count = Counter(verdicts), len(verdicts)
+    if counts["shown"] == row_count:
         return (
-            f"Shown: {claim}." if rows == 1 else f"Shown, in all {rows} rows: {claim}."
+            f"Shown: {claim}."
+            if row_count == 1
+            else f"Shown, in all {row_count} rows: {claim}."
         )
     if gate.fail_on == "refuted" and not counts["refuted"]:
-        where = "" if rows == 1 else f", in any of the {rows} rows"
+        where = "" if row_count == 1 else f", in any of the {row_count} rows"
         return f"Not refuted{where}: the data do not rule out that {claim}. That is no proof of it."
-    if rows > 1:
-        outcomes = [f"shown in {counts['shown']} of {rows} rows"]
+    if row_count > 1:
+        outcomes = [f"shown in {counts['shown']} of {row_count} rows"]
         if counts["refuted"]:
             outcomes.append(f"shown false in {counts['refuted']}")
         if counts["undecided"]:
             outcomes.append(
                 f"undecided in {counts['undecided']} (too few samples to tell)"
             )
-        told = f"{', '.join(outcomes[:-1])} and {outcomes[-1]}"
-        return f"Not met: the claim that {claim} is {told}."
+        summary = f"{', '.join(outcomes[:-1])} and {outcomes[-1]}"
+        return f"Not met: the claim that {claim} is {summary}."
     if counts["refuted"]:
         return f"Refuted: it is shown false that {claim}."
     return f"Undecided: too few samples to tell whether {claim}."
 
 
-def _in_formula(value: float) -> str:
-    """Bracketed if negative, since it may follow a minus sign or be squared."""
+def _format_operand(value: float) -> str:
+    """Format a number for a formula, in brackets if negative: it may follow a minus or be squared."""
     return f"({value:.10g})" if value < 0 else f"{value:.10g}"
 
 
-def explanation(working: Working, result: str = "") -> list[str]:
-    theorem = working.theorem
+def explanation(applied: Working, result: str = "") -> list[str]:
+    """Return the `--explain` lines for one theorem: its idea, its statement and its source.
+
+    The statement is given in symbols, then with the user's numbers, and then comes any
+    `result` sentence.
+    """
+    theorem = applied.theorem
     finite = {
-        key: value for key, value in working.numbers.items() if np.isfinite(value)
+        key: value for key, value in applied.numbers.items() if np.isfinite(value)
     }
-    numbers = _Letters(
-        {key: _in_formula(float(value)) for key, value in finite.items()}
+    numbers = _SymbolValues(
+        {key: _format_operand(float(value)) for key, value in finite.items()}
     )
-    general = theorem.statement.format_map(_Letters())
-    own = theorem.statement.format_map(numbers)
-    lines = [f"Method {theorem.method}. {theorem.idea}", f"In symbols: {general}."]
-    if own != general:
-        lines.append(f"With your numbers: {own}.")
+    in_symbols = theorem.statement.format_map(_SymbolValues())
+    with_numbers = theorem.statement.format_map(numbers)
+    lines = [f"Method {theorem.method}. {theorem.idea}", f"In symbols: {in_symbols}."]
+    if with_numbers != in_symbols:
+        lines.append(f"With your numbers: {with_numbers}.")
     if result:
         lines.append(result)
     return [*lines, f"Source: {theorem.source}.", ""]

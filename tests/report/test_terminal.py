@@ -8,7 +8,7 @@ import pytest
 from catoni_cli.report.formats import render
 from catoni_cli.report.model import Curve, Heading, Picture, Report, records_of
 from catoni_cli.report.terminal_plot import in_terminal as plotted
-from catoni_cli.report.text import width_of
+from catoni_cli.report.text import display_width
 from tests.conftest import shell
 from tests.support.terminal import GROUPS, in_terminal
 
@@ -23,7 +23,7 @@ def test_no_label_widens_a_terminal_plot(rows, encoding, monkeypatch):
     curve = Curve(long, [1e-140, 1e140], [1, 2], "marks")
     picture = Picture([curve], long, long, rows=[long] * rows, x_marks=[(long, 0)])
     text = plotted(picture, colour=False, encoding=encoding)
-    assert max(map(width_of, text.splitlines())) <= 80
+    assert max(map(display_width, text.splitlines())) <= 80
 
 
 def test_two_axes_are_split_only_on_a_terminal(catoni):
@@ -65,7 +65,7 @@ def test_labels_wrap_and_numbers_are_never_cut(room, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(room))
     monkeypatch.setenv("TERM", "dumb")
     text = "".join(render(table_of(LABELS), "table", terminal=True))
-    assert max(map(width_of, text.splitlines())) <= max(room, 30)
+    assert max(map(display_width, text.splitlines())) <= max(room, 30)
     assert [text.split().count(number) for number in ENDS.values()] == [3, 3, 3]
     for table in text.split("\n\n")[1:]:
         rows = table.split("\n", 2)[2]

@@ -1,0 +1,13 @@
+"""Turn each kind of answer into a `Report`: its records, sentences, table columns and plot.
+
+- `intervals.py`: confidence intervals (`mean`, `quantile`, `metrics`).
+- `streams.py`: confidence sequences and alarms (`watch`).
+- `plans.py`: sample sizes and power (`plan`).
+- `selection.py`: the best of several candidates (`fit select`).
+- `fits.py`: regressions and clusterings (`fit regress`, `fit kmeans`).
+- `thresholds.py`: where to cut a classifier's score (`threshold`).
+- `parameters.py`: an inequality solved for n, eps or the deviation (`hoeffding` and the like).
+  `parameter_plots.py` makes its curves, `swept_assumptions.py` words its assumptions, and
+  `textbook.py` has what particular commands add to it.
+- `wording.py`: the sentences that several of these share.
+"""

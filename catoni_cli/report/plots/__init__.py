@@ -1,0 +1,6 @@
+"""Draw a report's `Picture`.
+
+- `terminal_plot.py`: with characters, for `--plot`.
+- `image_file.py`: with Matplotlib, for `--plot-file`.
+- `traces.py` and `ticks.py`: the drawable points and the axis ticks, which both use.
+"""

@@ -316,7 +316,7 @@ def _explanation_lines(solution: Solution) -> list[str]:
             **bound.symbols,
             "n": solution.n[index],
             "x": solution.of_mean[index],
-            # L = log(sides/eps), where a bound that covers both tails may count 2 sides.
+            # L = log(sides/eps), where sides is 2 for a bound on both tails, and otherwise 1.
             "L": np.log(bound.sides) - solution.log_eps[index],
         }
         if mirrored and "m" in numbers:

@@ -105,9 +105,8 @@ def in_terminal(picture: Picture, *, colour: bool, encoding: str) -> str:
         title = f"{picture.y_label} against {picture.x_label}"
         layers, lines = _draw_curves(picture, traces, marks, plot_width, colour)
     title += {"": "", "x": " (log x axis)", "xy": " (log axes)"}[picture.log_axes]
-    heading = wrapped(
-        [escape_for_encoding(title, encoding).strip()], plot_width
-    ).splitlines()
+    title = escape_for_encoding(title, encoding).strip()
+    heading = wrapped([title], plot_width).splitlines()
     for line in picture.shared:
         heading += wrap_label(escape_for_encoding(line, encoding), plot_width)
     entries = [f"{layer.marker} {layer.label}" for layer in layers if layer.label]
@@ -250,9 +249,8 @@ def _draw_curves(
     layers = reference_lines + (curves[::-1] if log_y else curves)
     label_by_row = y_axis.tick_labels(_HEIGHT)
     labels = [label_by_row.get(row, "") for row in reversed(range(_HEIGHT))]
-    return curves + reference_lines, _draw_layers(
-        layers, x_axis, y_axis, labels, plot_width, colour
-    )
+    lines = _draw_layers(layers, x_axis, y_axis, labels, plot_width, colour)
+    return curves + reference_lines, lines
 
 
 def _span_layers(

@@ -1,4 +1,8 @@
-"""The library's public names. Anything else may change between releases."""
+"""The public names of the Python library, gathered from the modules that define them.
+
+Users import them from `catoni_cli` itself, and `docs/python.md` describes them. Any name
+that is not in `__all__` may change between releases.
+"""
 
 from catoni_cli.analysis.textbook.methods import allowed_methods
 from catoni_cli.bounds import allowed_bounds

@@ -1,4 +1,10 @@
-"""What each command has in common: flags in groups, given once, and help that can be scanned."""
+"""What every command has in common: flags that come in groups, checks on them, and help.
+
+A command is a function whose parameters are flags, or dataclasses of flags (see
+`cli/options/flag.py`). `flatten_flag_groups` presents it to Typer as a flat list of
+flags. `Command` refuses repeated and inapplicable flags, and writes -h and --help. `ctx`
+and `formatter` are Typer's context and help formatter throughout.
+"""
 
 import inspect
 import re
@@ -13,8 +19,12 @@ from typer.core import TyperCommand
 from catoni_cli.cli.options.flag import EVERYDAY, PANELS, Refusal
 from catoni_cli.errors import InputError
 
-_TERM_WIDTH = 18
-_BRIEF_FLAGS = 12
+# A line of help: a command's name or a flag's usage, and its description.
+HelpRow = tuple[str, str]
+
+_USAGE_WIDTH = 18  # of the column that holds "-e, --eps P"
+_BRIEF_FLAG_COUNT = 12  # keeps -h on one screen
+
 _NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
 _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
 _NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
@@ -22,7 +32,7 @@ _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower sid
 _ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"
 _ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
 # Flags that a user may well try, and why a command has none.
-_ABSENT = {
+_REASONS_FOR_ABSENT_FLAGS = {
     "mean": {"--tail": _TAKES_SIDE, "--average": "averages each --cluster already"},
     "quantile": {
         "--tail": _TAKES_SIDE,
@@ -44,99 +54,149 @@ _ABSENT = {
 }
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each field of a parameter that is a dataclass as a flag of its own."""
+def flatten_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that Typer sees each field of its dataclass parameters as a flag.
 
-    def flags(name: str, annotation: Any, default: Any) -> Iterator[inspect.Parameter]:
-        if not is_dataclass(annotation):
-            kind = inspect.Parameter.KEYWORD_ONLY
-            yield inspect.Parameter(name, kind, default=default, annotation=annotation)
-            return
-        for field in fields(annotation):
-            yield from flags(field.name, field.type, field.default)
-
-    def value(name: str, annotation: Any, given: dict[str, Any]) -> Any:
-        if not (is_dataclass(annotation) and isinstance(annotation, type)):
-            return given[name]
-        return annotation(
-            **{one.name: value(one.name, one.type, given) for one in fields(annotation)}
-        )
-
-    own = inspect.signature(command).parameters.values()
+    The wrapper takes one keyword argument for each flag, rebuilds the dataclasses and calls
+    the command. Groups may nest, and the names of all the fields must be distinct.
+    """
+    parameters = inspect.signature(command).parameters.values()
 
     @wraps(command)
-    def run(**given: Any) -> None:
+    def run(**flag_values: Any) -> None:
+        """Call the command with its groups rebuilt, and make bad input a usage error."""
         try:
-            command(**{one.name: value(one.name, one.annotation, given) for one in own})
+            arguments = {
+                parameter.name: _build_argument(
+                    parameter.name, parameter.annotation, flag_values
+                )
+                for parameter in parameters
+            }
+            command(**arguments)
         except InputError as error:
             raise Refusal(error.message) from None
 
-    flat = [
-        flag for one in own for flag in flags(one.name, one.annotation, one.default)
+    flags = [
+        flag
+        for parameter in parameters
+        for flag in _flags_in(parameter.name, parameter.annotation, parameter.default)
     ]
-    vars(run)["__signature__"] = inspect.Signature(flat)
+    vars(run)["__signature__"] = inspect.Signature(flags)
+    # `wraps` copied the annotations of the grouped parameters, which no flag should get.
     run.__annotations__ = {}
     return run
 
 
+def _flags_in(name: str, annotation: Any, default: Any) -> Iterator[inspect.Parameter]:
+    """Yield a keyword parameter for a flag, or one for each flag in a group."""
+    if not is_dataclass(annotation):
+        kind = inspect.Parameter.KEYWORD_ONLY
+        yield inspect.Parameter(name, kind, default=default, annotation=annotation)
+        return
+    for field in fields(annotation):
+        yield from _flags_in(field.name, field.type, field.default)
+
+
+def _build_argument(name: str, annotation: Any, flag_values: dict[str, Any]) -> Any:
+    """Return a flag's value, or a group filled with the values of its flags."""
+    if not (is_dataclass(annotation) and isinstance(annotation, type)):
+        return flag_values[name]
+    field_values = {
+        field.name: _build_argument(field.name, field.type, flag_values)
+        for field in fields(annotation)
+    }
+    return annotation(**field_values)
+
+
 class Command(TyperCommand):
-    """Its epilog is its examples, one to a line."""
+    """A command with our checks on its flags, and our layout of the help.
+
+    Typer's `epilog` holds its examples, one to a line.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Check the flags, and let Typer convert them. Shell completion skips the checks."""
         if not ctx.resilient_parsing:
-            self.split(ctx, args)
+            self.split_arguments(ctx, args)
         return super().parse_args(ctx, args)
 
-    def split(self, ctx: Any, args: list[str]) -> tuple[dict[str, Any], list[str]]:
-        """Each flag's text, and any words left over. Typer would keep the last of a repeated flag."""
-        absent = _ABSENT.get(self.name or "", {})
+    def split_arguments(
+        self, ctx: Any, args: list[str]
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Return each flag's unconverted text by parameter name, and any words left over.
+
+        A flag that this command lacks on purpose is refused with the reason. So is a
+        repeated flag that takes one value, of which Typer would silently keep the last.
+        """
+        reasons = _REASONS_FOR_ABSENT_FLAGS.get(self.name or "", {})
         if self.name != "mean":
-            absent = absent | _ONLY_FOR_MEAN
-        for name, reason in absent.items():
+            reasons = reasons | _ONLY_FOR_MEAN
+        for name, reason in reasons.items():
             if name in (word.partition("=")[0] for word in args):
                 raise Refusal(f"{name}: {self.name} {reason}")
-        texts, extra, order = self.make_parser(ctx).parse_args(list(args))
-        for flag, times in Counter(order).items():
+        texts, extra_words, typed_flags = self.make_parser(ctx).parse_args(list(args))
+        for flag, times in Counter(typed_flags).items():
             if times > 1 and not flag.multiple and flag.name != "help":
                 names = "/".join([flag.opts[-1], *flag.secondary_opts])
                 raise Refusal(
                     f"{names} takes one value, and is given {times} times; keep one"
                 )
-        return texts, extra
+        return texts, extra_words
 
     def description(self) -> str:
-        """With the methods that the registry has for this command."""
+        """Return the command's docstring, with `{methods}` replaced by the names of its methods."""
         text = self.help or ""
         if "{methods}" not in text:
             return text
+        # This loads NumPy, so it waits until some help needs it.
         from catoni_cli.analysis.textbook.names import method_names
 
         return text.replace("{methods}", ", ".join(method_names(self.name or "")))
 
-    def panels(self, ctx: Any) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-        for (panel,) in PANELS:
-            own = [
+    def panels(self, ctx: Any) -> Iterator[tuple[str, list[HelpRow]]]:
+        """Yield each heading of the help that this command has flags for, with their rows."""
+        for panel in PANELS:
+            flags = [
                 flag
                 for flag in self.params
-                if getattr(flag, "rich_help_panel", None) == panel
+                if getattr(flag, "rich_help_panel", None) == panel.title
             ]
-            if own:
-                yield panel, [(flag_term(one), getattr(one, "help", "")) for one in own]
+            if flags:
+                yield (
+                    panel.title,
+                    [(flag_usage(flag), getattr(flag, "help", "")) for flag in flags],
+                )
 
-    def everyday_flags(self, ctx: Any) -> list[tuple[str, str]]:
-        """The FILE and the examples' flags, made up to a dozen with those that most people need."""
-        terms = {name: flag_term(flag) for flag in self.params for name in flag.opts}
-        typed = " ".join(re.findall(r"catoni [^|\n]*", self.epilog or ""))
-        used = {terms[word] for word in re.split("[ =]", typed) if word in terms}
+    def everyday_flags(self, ctx: Any) -> list[HelpRow]:
+        """Return the rows that -h shows: the FILE, and about a dozen flags.
+
+        The flags of the command's examples come first, and `EVERYDAY` makes up the
+        number.
+        """
+        usage_by_name = {
+            name: flag_usage(flag) for flag in self.params for name in flag.opts
+        }
+        # In "seq 9 | head -n 5 | catoni mean", the -n is not ours.
+        example_text = " ".join(re.findall(r"catoni [^|\n]*", self.epilog or ""))
+        chosen = {
+            usage_by_name[word]
+            for word in re.split("[ =]", example_text)
+            if word in usage_by_name
+        }
         for name in EVERYDAY:
-            if name in terms and len(used) < _BRIEF_FLAGS:
-                used.add(terms[name])
-        rows = (row for _, own in self.panels(ctx) for row in own)
-        return [row for row in rows if row[0] in used or row[0][0] != "-"]
+            if name in usage_by_name and len(chosen) < _BRIEF_FLAG_COUNT:
+                chosen.add(usage_by_name[name])
+        rows = (row for _, panel_rows in self.panels(ctx) for row in panel_rows)
+        return [
+            (usage, text)
+            for usage, text in rows
+            if usage in chosen or not usage.startswith("-")
+        ]
 
     def format_help(self, ctx: Any, formatter: Any, *, brief: bool = False) -> None:
+        """Write the help. The `brief` form, for -h, has one paragraph and the usual flags."""
         files = [
-            flag_term(flag)
+            flag_usage(flag)
             for flag in self.params
             if flag.param_type_name == "argument"
         ]
@@ -153,24 +213,28 @@ class Command(TyperCommand):
         write_examples(formatter, (self.epilog or "").splitlines())
         for panel, rows in panels:
             with formatter.section(panel):
-                terms = [(term.ljust(_TERM_WIDTH), text) for term, text in rows]
-                formatter.write_dl(terms, _TERM_WIDTH)
+                padded_rows = [
+                    (usage.ljust(_USAGE_WIDTH), text) for usage, text in rows
+                ]
+                formatter.write_dl(padded_rows, _USAGE_WIDTH)
 
 
-def help_of(ctx: Any, *, brief: bool) -> str:
-    """What -h shows, on one screen, or else --help."""
+def render_help(ctx: Any, *, brief: bool) -> str:
+    """Return the text of -h (if `brief`) or --help, for the context's command or group."""
     formatter = ctx.make_formatter()
     ctx.command.format_help(ctx, formatter, brief=brief)
-    more = f"\n\nThere is more in {ctx.command_path} --help." if brief else ""
-    return f"{formatter.getvalue().rstrip()}{more}"
+    pointer = f"\n\nThere is more in {ctx.command_path} --help." if brief else ""
+    return f"{formatter.getvalue().rstrip()}{pointer}"
 
 
 def write_examples(formatter: Any, lines: Sequence[str]) -> None:
+    """Write the section of examples, unwrapped so that each can be copied."""
     with formatter.section("Examples"):
         formatter.write("".join(f"  {line}\n" for line in lines))
 
 
-def flag_term(flag: Any) -> str:
+def flag_usage(flag: Any) -> str:
+    """Return a flag or an argument as the help shows it, such as "-e, --eps P" or "FILE"."""
     if flag.param_type_name == "argument":
         return str(flag.metavar)
     return (

@@ -1,10 +1,10 @@
-"""Shell completion, where Typer's own falls short."""
+"""Repair Typer's completion script for zsh, in which the first Tab does nothing."""
 
 from typer import _completion_shared
 
 # zsh autoloads this file as the body of the completer, on the first Tab. Typer's script only
 # defines the function then, so that Tab does nothing. Sourced by hand, it registers it.
-_ZSH = """
+_ZSH_SCRIPT = """
 #compdef %(prog_name)s
 
 %(complete_func)s() {
@@ -18,6 +18,9 @@ fi
 """
 
 
-def mend_zsh_script() -> None:
-    """For --install-completion and --show-completion. Typer has no public way to do this."""
-    _completion_shared._completion_scripts["zsh"] = _ZSH
+def patch_zsh_script() -> None:
+    """Make --install-completion and --show-completion use our script.
+
+    Typer has no public way to replace it.
+    """
+    _completion_shared._completion_scripts["zsh"] = _ZSH_SCRIPT

@@ -1,4 +1,9 @@
-"""Follow a stream, and print its records as they come."""
+"""Run `catoni watch`: read a stream, and print its records as they are computed.
+
+The statistics are done by a `Follower`, which turns chunks of rows into confidence
+intervals or alarms. This module connects it to the input and to a display, and sets the
+exit code. A series is one column of one group, and has records of its own.
+"""
 
 import signal
 import sys
@@ -16,12 +21,12 @@ from catoni_cli.analysis.watching.follower import Follower, Found
 from catoni_cli.analysis.watching.watch import Watch
 from catoni_cli.cli.delivery import (
     check_paths,
-    format_of,
+    choose_format,
     output_file,
-    write_out,
-    write_to,
+    write_file,
+    write_stdout,
 )
-from catoni_cli.cli.messages import aside, tell, tell_notices
+from catoni_cli.cli.messages import print_message, print_notices, write_stderr
 from catoni_cli.cli.options.output import TextOptions
 from catoni_cli.cli.options.tables import SampleOptions
 from catoni_cli.cli.samples import rows_in
@@ -36,108 +41,125 @@ from catoni_cli.report.text import printable
 
 
 def follow(
-    kind: Callable[[Source, Question], Follower[Found]],
+    make_follower: Callable[[Source, Question], Follower[Found]],
     paths: list[str],
     sample: SampleOptions,
     question: Question,
     every: int,
     output: TextOptions,
 ) -> None:
-    if (format_name := format_of(output, streaming=True)) in ("markdown", "latex"):
+    """Print a record after each `every` values, until the stream ends or the follower stops.
+
+    If the gate is not met or an alarm goes off, this exits 1 and the file of -o is not
+    kept.
+    """
+    if (format_name := choose_format(output, streaming=True)) in ("markdown", "latex"):
         raise InputError(
             "watch prints as it goes; choose the format table, csv, tsv or json"
         )
     check_paths([output.output], paths)
-    path, tap = output_file(output), Tap()
+    path = output_file(output)
+    tap = Tap()  # hands over the rows as they arrive
     on_screen = format_name == "table" and path is None
-    with _closed_pipe_unwinds(), StagedFiles() as staged:
+    with _unwind_on_closed_pipe(), StagedFiles() as staged:
         with ExitStack() as cleanup:
-            write: Write = partial(write_out, data=not on_screen)
+            write: Write = partial(write_stdout, data=not on_screen)
             if path is not None:
-                write = partial(write_to, cleanup.enter_context(staged.open(path)))
+                write = partial(write_file, cleanup.enter_context(staged.open(path)))
             source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
-            watch = kind(source, source.question)
-            layout = StreamLayout(watch.transform.names, watch.grouped, question.versus)
+            follower = make_follower(source, source.question)
+            layout = StreamLayout(
+                follower.transform.names, follower.grouped, question.versus
+            )
             display: Display
             if format_name != "table":
                 display = DataLines(format_name, output.get, write)
             elif on_screen and sys.stdout.isatty():
+                # This loads Rich, which only a terminal needs.
                 from catoni_cli.report.redrawn import RedrawnTable
 
                 display = RedrawnTable(output.explain, cleanup)
             else:
                 display = PlainTable(output.explain, write)
 
-            def show(found: Found) -> None:
-                display.show(layout.report(found))
+            def show(records: Found) -> None:
+                display.show(layout.report(records))
 
-            last = watch.conclude(_show_records(watch, source, tap, every, show))
-        tell_notices(source.closing_notices() + list(last.notices))
-        if last.missing.any() and format_name == "table":
-            tell(watch.missing_caveat.removeprefix("; "))
-        report, (verdict, passed) = layout.report(last), verdict_of(last)
+            final = follower.conclude(_show_records(follower, source, tap, every, show))
+        print_notices(source.closing_notices() + list(final.notices))
+        if final.missing.any() and format_name == "table":
+            print_message(follower.missing_caveat.removeprefix("; "))
+        report = layout.report(final)
+        verdict, passed = verdict_of(final)
         for note in notes_of(report.records):
-            tell(note)
+            print_message(note)
         if output.explain and format_name != "table":
-            aside(wrapped(report.explain()))
+            write_stderr(wrapped(report.explain()))
         if verdict and on_screen:
             write(["\n" + wrapped([printable(verdict)])])
         elif verdict:
-            tell(printable(verdict))
+            print_message(printable(verdict))
         if not passed:
             raise typer.Exit(1)
         staged.commit()
 
 
 def _show_records(
-    watch: Follower[Found],
+    follower: Follower[Found],
     source: Source,
     tap: Tap,
     every: int,
     show: Callable[[Found], None],
 ) -> Found | None:
-    """Returns each series as it stands at the end."""
-    stretches, groups = iter(source.stretches), Groups(source.labellings)
+    """Feed the rows to the follower and show its records. Return the last one of each series."""
+    chunks = iter(source.stretches)
+    groups = Groups(source.labellings)
     try:
-        for stretch in stretches:
-            for found in watch.take(stretch, groups, every):
-                show(found)
-            if watch.stopped:
+        for chunk in chunks:
+            for records in follower.take(chunk, groups, every):
+                show(records)
+            if follower.stopped:
                 break
-        watch.check(tap.at_hand(stretches), groups, whole=tap.regular)
+        # The verdict must also stand up to the rows that can be read without waiting: the
+        # rest of a file, or what is already in the pipe.
+        follower.check(tap.at_hand(chunks), groups, whole=tap.regular)
         source.refuse_unmatched()
-        if isinstance(watch, Watch) and watch.rows and tap.ended:
-            watch.require_all_matched()
+        if isinstance(follower, Watch) and follower.rows and tap.ended:
+            follower.require_all_matched()
     except KeyboardInterrupt:
-        if not watch.stopped:  # a verdict is not given unchecked
-            _show_last(watch, show)
+        # After Ctrl-C, show where things stand. If the follower has stopped, that would
+        # show a verdict whose checks were interrupted.
+        if not follower.stopped:
+            _show_last(follower, show)
         raise
-    return _show_last(watch, show)
+    return _show_last(follower, show)
 
 
-def _show_last(watch: Follower[Found], show: Callable[[Found], None]) -> Found | None:
-    """A last record for each series, unless it would repeat the one before."""
-    if (last := watch.last()) is None:
+def _show_last(
+    follower: Follower[Found], show: Callable[[Found], None]
+) -> Found | None:
+    """Return the last record of each series, and show those that have not been shown yet."""
+    if (final := follower.last()) is None:
         return None
-    found, news = last
-    if news.any():
-        show(found.take(news))
-    return found
+    records, is_new = final
+    if is_new.any():
+        show(records.take(is_new))
+    return records
 
 
 @contextmanager
-def _closed_pipe_unwinds() -> Iterator[None]:
-    """SIGPIPE would end the process on the spot, and leave a draft of -o behind."""
+def _unwind_on_closed_pipe() -> Iterator[None]:
+    """Turn SIGPIPE into an exception, since dying at once would leave the draft of -o behind."""
 
-    def leave(number: int, frame: object) -> NoReturn:
-        signal.signal(number, signal.SIG_IGN)
-        raise SystemExit(128 + number)
+    def exit_on_signal(signal_number: int, frame: object) -> NoReturn:
+        signal.signal(signal_number, signal.SIG_IGN)
+        raise SystemExit(128 + signal_number)
 
     if not hasattr(signal, "SIGPIPE"):
         yield
         return
-    previous = signal.signal(signal.SIGPIPE, leave)
+    previous_handler = signal.signal(signal.SIGPIPE, exit_on_signal)
     try:
         yield
     finally:
-        signal.signal(signal.SIGPIPE, previous)
+        signal.signal(signal.SIGPIPE, previous_handler)

@@ -1,4 +1,12 @@
-"""Flags that take a list or a range of numbers, and sweeps over several of them."""
+"""Flags that take a list or a range of numbers, and sweeps over several such flags.
+
+100,200         a list
+1e2..1e5        a point for each power of ten: 100, 1000, 10000, 100000
+1e2..1e5:7      seven points, evenly spaced on a log scale
+
+Such text is parsed into a `Grid`. A sweep answers the question once for each value of an
+assumption, as in `--sigma 1,2`, and labels each record with that value.
+"""
 
 import math
 import re
@@ -15,11 +23,11 @@ from catoni_cli.model.limits import MAX_RECORDS
 if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
 
-_MOST_SWEPT = 10_000  # each value is solved on its own
-_TIDIED_POINTS = 10_000
+_MAX_SWEEP_POINTS = 10_000  # each value is solved on its own
+_MAX_ROUNDED_POINTS = 10_000  # rounding goes through text, one value at a time
 
 
-class Span(NamedTuple):
+class LogRange(NamedTuple):
     """`points` values from `first` to `last`, evenly spaced on a log scale."""
 
     first: float
@@ -28,100 +36,136 @@ class Span(NamedTuple):
 
 
 class Grid(NamedTuple):
-    spans: tuple[Span, ...]
-    whole: bool
+    """The numbers given to one flag. A single number is a range of one point."""
+
+    ranges: tuple[LogRange, ...]
+    whole: bool  # the values are rounded to whole numbers
     percent: bool = False  # some value was typed with %
 
     @property
     def points(self) -> int:
-        return sum(span.points for span in self.spans)
+        """The number of values, before any that round to the same whole number are dropped."""
+        return sum(log_range.points for log_range in self.ranges)
 
     def values(self) -> "Array":
+        """Return all the values, in the order in which they were typed."""
+        # Imported here so that help and completion do not load NumPy.
         import numpy as np
 
-        parts = []
-        for first, last, points in self.spans:
-            part = (
+        pieces = []
+        for first, last, points in self.ranges:
+            values = (
                 np.geomspace(first, last, points)
                 if points > 1
                 else np.full(1, first, float)
             )
-            if 2 < points <= _TIDIED_POINTS:  # so that 0.01 is not 0.010000000000000002
-                part[1:-1] = [float(f"{value:.12g}") for value in part[1:-1]]
+            # Round the inner points, so that 0.01 is not 0.010000000000000002.
+            if 2 < points <= _MAX_ROUNDED_POINTS:
+                values[1:-1] = [float(f"{value:.12g}") for value in values[1:-1]]
             if self.whole:
-                part = np.round(part)
-                part = part[np.r_[True, part[1:] != part[:-1]]]
-            parts.append(part)
-        return np.concatenate(parts)
+                values = np.round(values)
+                differs_from_previous = np.r_[True, values[1:] != values[:-1]]
+                values = values[differs_from_previous]
+            pieces.append(values)
+        return np.concatenate(pieces)
 
 
 def grid(
-    item: Callable[[str], float], *, whole: bool = False, from_zero: bool = False
+    parse_number: Callable[[str], float],
+    *,
+    whole: bool = False,
+    from_zero: bool = False,
 ) -> Callable[[str], Grid]:
-    """With `from_zero`, "0,1" is a list of two and no decimal comma."""
+    """Return a parser of lists and ranges, whose numbers are each read by `parse_number`.
+
+    `whole` rounds the points of a range. With `from_zero`, "0,1" is a list of two
+    numbers, and is not refused as a decimal comma.
+    """
 
     def parse(text: str) -> Grid:
-        thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
-        if thousands and re.search(r",0|^\d,(?!100$)\d+$", text):
-            plain = text.replace(",", "")
-            short = f"{Decimal(plain).normalize():e}".replace("+", "")
-            raise InputError(
-                f"a comma separates a list, and is no thousands mark; write {short} or {plain}"
-            )
-        if re.fullmatch(r"\d+,0\d+" if from_zero else r"0,\d+|\d+,0\d+", text):
-            raise InputError(
-                f"a comma separates a list; write {text.replace(',', '.')}"
-            )
-        spans = tuple(span for part in text.split(",") for span in _spans(part, item))
+        _refuse_comma_inside_number(text, from_zero)
+        ranges = tuple(
+            log_range
+            for item in text.split(",")
+            for log_range in _parse_ranges(item, parse_number)
+        )
+        # In "1,5%", the 1 may be 1%, 100% or the start of 1.5%.
         if "%" in text and re.search(r"(^|,|\.\.)[1-9][\d.]*(,|\.\.|:|$)", text):
             raise InputError(
                 "write % after each number or after none, and decimals with a point"
             )
-        found = Grid(spans, whole, "%" in text)
-        if found.points > MAX_RECORDS:
+        parsed = Grid(ranges, whole, "%" in text)
+        if parsed.points > MAX_RECORDS:
             raise InputError("that is more than the limit of 10 million records")
-        return found
+        return parsed
 
     return parse
 
 
-def _spans(text: str, item: Callable[[str], float]) -> list[Span]:
-    start, dots, rest = text.partition("..")
-    first = item(start)
+def _refuse_comma_inside_number(text: str, from_zero: bool) -> None:
+    """Refuse a list that was probably meant as one number with a comma in it."""
+    # "1,000" and "2,500" are refused. "1,100", "10,500" and "100,200" are likely lists.
+    like_thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
+    if like_thousands and re.search(r",0|^\d,(?!100$)\d+$", text):
+        plain = text.replace(",", "")
+        scientific = f"{Decimal(plain).normalize():e}".replace("+", "")
+        raise InputError(
+            f"a comma separates a list, and is no thousands mark; write {scientific} or {plain}"
+        )
+    # "0,5" and "1,05" have decimal commas.
+    if re.fullmatch(r"\d+,0\d+" if from_zero else r"0,\d+|\d+,0\d+", text):
+        raise InputError(f"a comma separates a list; write {text.replace(',', '.')}")
+
+
+def _parse_ranges(text: str, parse_number: Callable[[str], float]) -> list[LogRange]:
+    """Parse one item of a list: a number, FIRST..LAST, or FIRST..LAST:POINTS."""
+    first_text, dots, after_dots = text.partition("..")
+    first = parse_number(first_text)
     if not dots:
-        return [Span(first, first, 1)]
-    end, colon, how_many = rest.partition(":")
-    last = item(end)
+        return [LogRange(first, first, 1)]
+    last_text, colon, points_text = after_dots.partition(":")
+    last = parse_number(last_text)
     if first * math.copysign(1, last) <= 0 or last == 0:
         raise InputError(
             "a log range cannot reach or cross 0; write a list such as 0,1,2"
         )
-    if colon:
-        points = parsers.whole(2)(how_many)
-        # Between two powers, such as 2^-20..2^-80:4, the values are spelled as powers too.
-        powers = re.fullmatch(r"(\d+)\^(-?\d{1,4})\.\.\1\^(-?\d{1,4}):.*", text)
-        if powers and first != last:
-            base, low, high = powers[1], int(powers[2]), int(powers[3])
-            step, uneven = divmod(high - low, points - 1)
-            if not uneven:
-                each = (item(f"{base}^{low + step * at}") for at in range(points))
-                return [Span(value, value, 1) for value in each]
-        return [Span(first, last, points)]
+    if not colon:
+        return _ranges_by_decades(first, last)
+    points = parsers.whole(2)(points_text)
+    # Between two powers, such as 2^-20..2^-80:4, each value is parsed as a power too, so
+    # that it is exact and is shown as one.
+    powers = re.fullmatch(r"(\d+)\^(-?\d{1,4})\.\.\1\^(-?\d{1,4}):.*", text)
+    if powers and first != last:
+        base, first_exponent, last_exponent = powers[1], int(powers[2]), int(powers[3])
+        step, remainder = divmod(last_exponent - first_exponent, points - 1)
+        if not remainder:
+            exponents = (first_exponent + step * index for index in range(points))
+            values = (parse_number(f"{base}^{exponent}") for exponent in exponents)
+            return [LogRange(value, value, 1) for value in values]
+    return [LogRange(first, last, points)]
+
+
+def _ranges_by_decades(first: float, last: float) -> list[LogRange]:
+    """Step from `first` by factors of ten, and end on `last`: 100..5000 is 100, 1000, 5000."""
+    # The 1e-9 stops a rounding error in the logarithms from repeating the last value.
     decades = math.log10(abs(last)) - math.log10(abs(first))
     steps = [
         int(math.copysign(step, decades))
         for step in range(math.ceil(abs(decades) - 1e-9))
     ]
+    # Decimal shifts the point exactly, where multiplying floats by ten would round.
     values = [*(float(Decimal(repr(first)).scaleb(step)) for step in steps), last]
-    return [Span(value, value, 1) for value in values]
+    return [LogRange(value, value, 1) for value in values]
 
 
-Fields: TypeAlias = dict[Swept, float]
-Sweep: TypeAlias = list[tuple[float | None, Fields]]
+# The fields that label a record with its swept values, such as {"sigma": 2.0}.
+SweptFields: TypeAlias = dict[Swept, float]
+# Each value of one flag, with its label. The value is None if the flag was not given.
+Sweep: TypeAlias = list[tuple[float | None, SweptFields]]
 
 
-def swept(name: Swept, values: Grid | None) -> Sweep:
-    """Each value, and the field that names it if there are several."""
+def sweep_over(name: Swept, values: Grid | None) -> Sweep:
+    """Return the sweep over a flag's values. They are labelled `name` only if there are several."""
     if values is None:
         return [(None, {})]
     return [
@@ -130,20 +174,26 @@ def swept(name: Swept, values: Grid | None) -> Sweep:
     ]
 
 
-def together(*sweeps: Sweep) -> list[tuple[tuple[float | None, ...], Fields]]:
-    """Every combination of their values."""
+def combine_sweeps(
+    *sweeps: Sweep,
+) -> list[tuple[tuple[float | None, ...], SweptFields]]:
+    """Return every combination of one value from each sweep, with the labels merged."""
     _require_short_sweep(math.prod(map(len, sweeps)))
     return [
         (
-            tuple(value for value, _ in points),
-            {name: value for _, fields in points for name, value in fields.items()},
+            tuple(value for value, _ in combination),
+            {
+                name: value
+                for _, fields in combination
+                for name, value in fields.items()
+            },
         )
-        for points in product(*sweeps)
+        for combination in product(*sweeps)
     ]
 
 
 def short_list(grid: Grid | None) -> tuple[float, ...]:
-    """Its values, for work that is done a point at a time."""
+    """Return a flag's values, if any, as a list short enough to solve one point at a time."""
     if not grid:
         return ()
     _require_short_sweep(grid.points)
@@ -151,5 +201,8 @@ def short_list(grid: Grid | None) -> tuple[float, ...]:
 
 
 def _require_short_sweep(points: int) -> None:
-    if points > _MOST_SWEPT:
-        raise InputError(f"a sweep has at most {_MOST_SWEPT:,} points; ask for fewer")
+    """Refuse a sweep with too many points to solve one by one."""
+    if points > _MAX_SWEEP_POINTS:
+        raise InputError(
+            f"a sweep has at most {_MAX_SWEEP_POINTS:,} points; ask for fewer"
+        )

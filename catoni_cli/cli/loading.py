@@ -1,4 +1,8 @@
-"""Open the user's tables, and choose their columns."""
+"""Open the user's tables as the reading flags say, and read columns of numbers from them.
+
+This is where flags such as --delimiter, --where and --missing become the settings of
+`catoni_cli.reading`. It imports NumPy and the readers, so commands import it lazily.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,22 +28,35 @@ from catoni_cli.reading.tap import Tap
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Loader:
-    """`notices` are held back, so that an error stays the only line on stderr."""
+    """Opens and reads tables for one command.
+
+    Attributes:
+        options: The flags that say how to read, and which rows and columns to keep.
+        missing: The choice of --missing, if it was given.
+        gated: Whether there is a pass/fail test, under which a missing cell is an error
+            by default.
+        matches_cells: Whether a flag other than --where compares cells with text or with
+            each other, so that --literal has an effect.
+        tap: For a stream, what hands over its rows as they arrive.
+        notices: Remarks collected while reading. They are printed with the report, so that
+            an error stays the only line on stderr.
+    """
 
     options: TableOptions
     missing: Missing | None = None
     gated: bool = False
-    matches_cells: bool = False  # by more than --where
-    tap: Tap | None = None  # for a stream, whose rows are handed over as they arrive
+    matches_cells: bool = False
+    tap: Tap | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
-    def _rule(self) -> MissingRule:
+    def _missing_rule(self) -> MissingRule:
         return MissingRule(self.missing, self.gated)
 
     @cached_property
     def filters(self) -> list[Filter]:
-        return [Filter(one) for one in self.options.where or ()]
+        """The filters of --where. They are made once, since they collect notices as they run."""
+        return [Filter(where) for where in self.options.where or ()]
 
     @contextmanager
     def table(
@@ -51,7 +68,13 @@ class Loader:
         words: bool = False,
         equals: str | None = None,
     ) -> Iterator[Table]:
-        """`named` are further columns that will be asked for."""
+        """Open the table at `path`, showing progress if reading it is slow.
+
+        The arguments help the reader to work out the layout. `named` are the columns that
+        will be asked for besides those of -c and --where. `several` says that more than
+        one column of values is expected, `words` that the values may be text, and
+        `equals` is the text of --equals.
+        """
         options = self.options
         if options.decimal == options.delimiter == ".":
             raise InputError("--delimiter and --decimal cannot both be a point")
@@ -59,8 +82,8 @@ class Loader:
             raise InputError(
                 "--literal says how cells match, and nothing here matches any; drop it"
             )
-        filtered = [one.column for one in options.where or ()]
-        wanted = [*(options.column or ()), *named, *filtered]
+        filter_columns = [where.column for where in options.where or ()]
+        wanted = [*(options.column or ()), *named, *filter_columns]
         settings = Settings(
             delimiter=options.delimiter,
             decimal=options.decimal,
@@ -75,50 +98,67 @@ class Loader:
             takes_words=words,
             equals=equals,
             literal=options.literal,
-            missing=self._rule.policy,
+            missing=self._missing_rule.policy,
             gated=self.gated,
             live=self.tap is not None,
         )
         with (
-            progress("reading: {:.0f} MB", 1e6, enabled=not settings.live) as shown,
-            open_table(path, settings, shown, self.tap) as table,
+            progress(
+                "reading: {:.0f} MB", 1e6, enabled=not settings.live
+            ) as show_progress,
+            open_table(path, settings, show_progress, self.tap) as table,
         ):
             yield table
 
     def conditions(self, table: Table) -> tuple[Condition, ...]:
+        """Return the filters of --where, with their columns located in this table."""
         return conditions(table, self.filters)
 
     def columns(
-        self, table: Table, besides: Sequence[int] = (), *, several: bool = False
+        self, table: Table, excluded: Sequence[int] = (), *, several: bool = False
     ) -> list[int]:
-        besides = [*besides, *(one.column for one in self.conditions(table))]
+        """Return the indices of the columns of values: those of -c, or else a guess.
+
+        A guess avoids the `excluded` columns, and those that --where tests.
+        """
+        excluded = [
+            *excluded,
+            *(condition.column for condition in self.conditions(table)),
+        ]
         return number_columns(
-            table, self.options.column or (), besides, several=several
+            table, self.options.column or (), excluded, several=several
         )
 
     def numbers(
         self,
         table: Table,
         columns: Sequence[int],
-        ends: tuple[float, float] = (-math.inf, math.inf),
+        value_range: tuple[float, float] = (-math.inf, math.inf),
         unit: Unit | None = None,
         remedy: str | None = None,
     ) -> tuple[list[str], Array]:
-        """The columns' names, and a row of the array for each. A `remedy` is for a missing cell."""
-        can_fill = math.isfinite(ends[1] - ends[0])
-        if self._rule.fills and not can_fill:
+        """Read these columns, and return their names and an array of shape (columns, rows).
+
+        Missing cells that are allowed become NaN. Every value must lie in `value_range`.
+        `unit` records the cells' unit of measurement, and `remedy` replaces the usual
+        advice in the error for a missing cell.
+        """
+        can_fill = math.isfinite(value_range[1] - value_range[0])
+        if self._missing_rule.fills and not can_fill:
             raise InputError(
                 "--missing worst has no range to fill in from here; use skip or error"
             )
-        remedy = remedy or self._rule.remedy(can_fill=can_fill)
+        remedy = remedy or self._missing_rule.remedy(can_fill=can_fill)
         request = Request(
             numbers=tuple(
-                NumberRule(index, *ends, remedy, unit=unit) for index in columns
+                NumberRule(index, *value_range, remedy, unit=unit) for index in columns
             ),
             where=self.conditions(table),
             guessed=not self.options.column,
         )
         cells = np.array(table.read(request).numbers)
         self.notices.extend(table.notices)
-        self.notices.extend(notice for one in self.filters for notice in one.notices)
+        self.notices.extend(
+            notice for row_filter in self.filters for notice in row_filter.notices
+        )
         return [table.names[index] for index in columns], cells

@@ -1,4 +1,8 @@
-"""Write the man pages from the application itself: python -m catoni_cli.cli.manual FOLDER"""
+"""Generate the man pages from the application's own commands, flags and examples.
+
+`make man` runs this module, with the folder to write to as its argument. The pages are in
+roff: `.SH` starts a section, `.TP` a term with its description, and `.PP` a paragraph.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,7 +14,7 @@ import typer
 from catoni_cli import __version__
 from catoni_cli.cli.app import build_app
 
-_EXITS = {
+_EXIT_CODES = {
     "0": "Done; any gate is met.",
     "1": "A gate is not met.",
     "2": "Bad usage or input, or data that contradict an assumption.",
@@ -19,22 +23,29 @@ _EXITS = {
 }
 
 
-def _roff(text: str) -> str:
+def _escape(text: str) -> str:
+    """Escape text for roff, which would restyle - and ^, and read a leading . or ' as a request."""
     text = text.replace("\\", "\\e").replace("-", "\\-").replace("^", "\\(ha")
     return f"\\&{text}" if text.startswith((".", "'")) else text
 
 
-def _section(title: str, entries: dict[str, str]) -> list[str]:
+def _term_section(title: str, entries: dict[str, str]) -> list[str]:
+    """Return the lines of a section of terms and descriptions, or none if it is empty."""
     lines = [
         line
         for term, text in entries.items()
-        for line in (".TP", f"\\fB{_roff(term)}\\fR", _roff(text))
+        for line in (".TP", f"\\fB{_escape(term)}\\fR", _escape(text))
     ]
     return [f".SH {title}", *lines] if lines else []
 
 
-def _pages(command: Any, path: Sequence[str]) -> Iterator[tuple[str, str]]:
-    name, children = "-".join(path), getattr(command, "commands", {})
+def _render_pages(command: Any, path: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield the file name and text of the page for a command, and for each of its subcommands.
+
+    `path` is the words that invoke the command, such as ["catoni", "fit"].
+    """
+    name = "-".join(path)
+    children = getattr(command, "commands", {})
     takes_file = any(
         parameter.param_type_name == "argument" for parameter in command.params
     )
@@ -44,38 +55,39 @@ def _pages(command: Any, path: Sequence[str]) -> Iterator[tuple[str, str]]:
     related = [f"{name}-{child}" for child in children] or ["catoni"]
     description = command.help if children else command.description()
     lines = [
-        f'.TH {_roff(name.upper())} 1 "" "catoni {__version__}"',
-        ".nh",
-        ".ad l",
+        f'.TH {_escape(name.upper())} 1 "" "catoni {__version__}"',
+        ".nh",  # no hyphenation
+        ".ad l",  # no justification
         ".SH NAME",
-        f"{_roff(name)} \\- {_roff(summary)}",
+        f"{_escape(name)} \\- {_escape(summary)}",
         ".SH SYNOPSIS",
-        f".B {_roff(' '.join(path))}",
+        f".B {_escape(' '.join(path))}",
         f"{'COMMAND ' * bool(children)}[OPTIONS]{' [FILE]' * takes_file}",
         ".SH DESCRIPTION",
         "\n.PP\n".join(
-            _roff(" ".join(text.split())) for text in description.split("\n\n")
+            _escape(" ".join(text.split())) for text in description.split("\n\n")
         ),
         *(
             line
             for panel, rows in command.panels(None)
-            for line in _section(panel.upper(), dict(rows))
+            for line in _term_section(panel.upper(), dict(rows))
         ),
         ".SH EXAMPLES",
-        ".nf",
-        *(_roff(line.strip()) for line in command.epilog.splitlines()),
+        ".nf",  # no wrapping, until .fi
+        *(_escape(line.strip()) for line in command.epilog.splitlines()),
         ".fi",
-        *_section("EXIT STATUS", _EXITS),
+        *_term_section("EXIT STATUS", _EXIT_CODES),
         ".SH SEE ALSO",
-        ", ".join(f"\\fB{_roff(page)}\\fR(1)" for page in related),
+        ", ".join(f"\\fB{_escape(page)}\\fR(1)" for page in related),
     ]
     yield f"{name}.1", "\n".join(lines) + "\n"
-    for key, child in children.items():
-        yield from _pages(child, [*path, key])
+    for child_name, child in children.items():
+        yield from _render_pages(child, [*path, child_name])
 
 
 def man_pages() -> dict[str, str]:
-    return dict(_pages(typer.main.get_command(build_app()), ["catoni"]))
+    """Return the text of every man page, by its file name."""
+    return dict(_render_pages(typer.main.get_command(build_app()), ["catoni"]))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,31 @@
-"""What the commands named after an inequality share: they take parameters, or a sample."""
+"""What the commands that are named after an inequality share, such as `hoeffding`.
+
+Each can be asked in two ways. With parameters, two of the sample size (-n), the failure
+probability (--eps) and the deviation (-x) give the third. With a sample, or its
+--observed mean, the answer is a confidence interval for the true mean. This module turns
+the flags into either question, and refuses those that belong to the other.
+
+The analysis is imported inside the functions, so that help does not load NumPy.
+"""
 
 import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from catoni_cli.cli import grids, modes, parsers
+from catoni_cli.cli import grids, modes
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.question import (
     ClaimOptions,
     GateOptions,
-    Joint,
+    JointFlag,
     LevelOptions,
-    SideOption,
+    SideFlag,
     SizeOptions,
-    Tail,
+    TailFlag,
 )
 from catoni_cli.cli.options.tables import SampleOptions
-from catoni_cli.cli.parsers import Threshold
+from catoni_cli.cli.parsers import ComparisonValue
+from catoni_cli.cli.parsing.percent_signs import check_percent_sign
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Family
 
@@ -38,115 +47,140 @@ _TAIL_IS_FOR_PARAMETERS = (
 )
 
 
-def are_shares(known: "Assumptions") -> bool:
+def is_about_proportions(assumptions: "Assumptions") -> bool:
     """Whether a question about parameters is about proportions, so that it may use %."""
-    known.refuse_percentages()
-    return known.law.of_shares if known.law else (known.low, known.high) == (0, 1)
+    assumptions.refuse_percentages()
+    return (
+        assumptions.law.of_shares
+        if assumptions.law
+        else (assumptions.low, assumptions.high) == (0, 1)
+    )
 
 
-def given_of(
+def build_parameters(
     sizes: SizeOptions,
     level: LevelOptions,
     gates: GateOptions,
     *,
-    of_shares: bool = False,
+    allows_percent: bool = False,
 ) -> "Given":
-    """With `of_shares`, the deviation and its gate may be typed with %."""
+    """Return the values of -n, --eps, -x and --at-most, for a question about parameters.
+
+    With `allows_percent`, the deviation and its gate may be typed with %.
+    """
     from catoni_cli.analysis.textbook.solving import Given
     from catoni_cli.model.checks import require_few_records
 
     gate = gates.gate
     gate.refuse_fail_on("needs a sample")
-    parsers.require_share("-x", sizes.deviation, of_shares)
-    parsers.require_share("--at-most", gates.at_most, of_shares)
+    check_percent_sign("-x", sizes.deviation, allows_percent)
+    check_percent_sign("--at-most", gates.at_most, allows_percent)
     refuse(
         "needs a sample: a bound or a deviation can only be gated with --at-most",
         {"--at-least": gate.at_least},
     )
-    grids = (sizes.n, level.grid, sizes.deviation)
-    require_few_records(math.prod(grid.points for grid in grids if grid))
-    n, eps, deviations = (grid.values() if grid else None for grid in grids)
+    typed_grids = (sizes.n, level.grid, sizes.deviation)
+    require_few_records(math.prod(grid.points for grid in typed_grids if grid))
+    n, eps, deviations = (grid.values() if grid else None for grid in typed_grids)
     return Given(sizes=n, eps=eps, deviations=deviations, at_most=gate.at_most)
 
 
 @dataclass(frozen=True)
 class TextbookOptions:
+    """The flags that all these commands have, and the two kinds of question that they ask."""
+
     sizes: SizeOptions
     level: LevelOptions
     sample: SampleOptions
-    tail: Tail = None
-    side: SideOption = None
-    joint: Joint = False
+    tail: TailFlag = None
+    side: SideFlag = None
+    joint: JointFlag = False
 
-    def given(
+    def parameters(
         self,
         gates: GateOptions,
-        known: "Assumptions",
+        assumptions: "Assumptions",
         *,
         of_sum: bool = False,
         relative: bool = False,
         reads_a_table: bool = False,
     ) -> "Given":
-        """With parameters. `reads_a_table` allows the flags that say how."""
+        """Return the parameters to solve with, refusing any flag that needs a sample.
+
+        `of_sum` and `relative` are --sum and --relative. `reads_a_table` allows the flags
+        for reading a file, when the parameters themselves come from one, as with
+        --ranges.
+        """
         refuse(_SIDE_IS_FOR_A_SAMPLE, {"--side": self.side})
-        unread = () if reads_a_table else (self.sample.table,)
+        table_flags = () if reads_a_table else (self.sample.table,)
         modes.refuse_without_table(
-            self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *unread
+            self.sample.rows, self.sample.tallies, {"--joint": self.joint}, *table_flags
         )
-        of_shares = (are_shares(known) and not of_sum) or relative
+        allows_percent = (is_about_proportions(assumptions) and not of_sum) or relative
         return replace(
-            given_of(self.sizes, self.level, gates, of_shares=of_shares),
+            build_parameters(
+                self.sizes, self.level, gates, allows_percent=allows_percent
+            ),
             of_sum=of_sum,
-            relative_to=known.law.mean if relative and known.law else None,
+            relative_to=assumptions.law.mean if relative and assumptions.law else None,
         )
 
-    def report(
+    def sample_report(
         self,
         paths: list[str],
-        observed: Threshold | None,
-        known: "Assumptions",
+        observed: ComparisonValue | None,
+        assumptions: "Assumptions",
         family: Family,
         method: str | None,
         gates: GateOptions,
-        *parameters: Any,
+        *parameter_flags: Any,
         alpha: float | None = None,
     ) -> "Report":
+        """Return the report of `sample_intervals`, by a `method` of the command `family`."""
         from catoni_cli.analysis.question import Choice
         from catoni_cli.report.intervals import interval_report
 
         choice = Choice(family, method, alpha)
         return interval_report(
-            self.intervals(paths, observed, known, choice, gates, *parameters)
+            self.sample_intervals(
+                paths, observed, assumptions, choice, gates, *parameter_flags
+            )
         )
 
-    def intervals(
+    def sample_intervals(
         self,
         paths: list[str],
-        observed: Threshold | None,
-        known: "Assumptions",
+        observed: ComparisonValue | None,
+        assumptions: "Assumptions",
         choice: "Choice",
         gates: GateOptions,
-        *parameters: Any,
+        *parameter_flags: Any,
     ) -> "Intervals":
-        """With tables, or with an observed mean. The flags in `parameters` are refused."""
+        """Return confidence intervals for the mean of the files at `paths`, or around `observed`.
+
+        Any of the `parameter_flags` that was typed is refused.
+        """
         from catoni_cli.analysis.answer import answer
         from catoni_cli.analysis.sampling import from_figures
         from catoni_cli.cli import samples
         from catoni_cli.intervals.sample import Summary
         from catoni_cli.model.quantity import Mean
 
-        if known.variance is None:
-            refuse("needs a variance (--variance or --sigma)", {"--bound": known.bound})
+        if assumptions.variance is None:
+            refuse(
+                "needs a variance (--variance or --sigma)",
+                {"--bound": assumptions.bound},
+            )
         refuse(_TAIL_IS_FOR_PARAMETERS, {"--tail": self.tail})
-        unused = {"--deviation": self.sizes.deviation}, *parameters
-        refuse("is for parameters, and does not go with a sample", *unused)
+        unused_flags = {"--deviation": self.sizes.deviation}, *parameter_flags
+        refuse("is for parameters, and does not go with a sample", *unused_flags)
         claim = ClaimOptions(self.level, gates, self.side, self.joint)
-        question = replace(claim.question((Mean(),), known), choice=choice)
+        question = replace(claim.question((Mean(),), assumptions), choice=choice)
         if observed is None:
             return samples.from_files(paths, self.sample, question)
         modes.refuse_without_table(self.sample, {"--joint": self.joint})
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
-        parsers.require_share("--observed", observed, are_shares(known))
-        figures = [Summary(n, observed.value) for n in grids.short_list(self.sizes.n)]
-        return answer(from_figures([*figures], question), question)
+        check_percent_sign("--observed", observed, is_about_proportions(assumptions))
+        summaries = [Summary(n, observed.value) for n in grids.short_list(self.sizes.n)]
+        return answer(from_figures([*summaries], question), question)

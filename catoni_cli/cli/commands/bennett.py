@@ -1,18 +1,31 @@
-"""catoni bennett"""
+"""`catoni bennett`: Bennett's inequality and its relatives, for bounded values of known variance.
+
+It can be asked in two ways. With parameters, two of the sample size, the failure
+probability and the deviation give the third. With a sample, it gives a confidence
+interval for the true mean.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated
 
 from catoni_cli.cli import modes
-from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.framework.command_group import TEXTBOOK
 from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Bound,
-    Range,
+    BinaryFlag,
+    BoundFlag,
+    RangeFlag,
     VarianceOptions,
-    assumptions,
+    build_assumptions,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    ObservedFlag,
+    SumFlag,
+    method_flag,
+)
 from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
@@ -29,14 +42,14 @@ from catoni_cli.cli.textbook import TextbookOptions
 def bennett(
     *,
     files: Files = None,
-    common: TextbookOptions,
-    of_sum: Sum = False,
-    observed: Observed = None,
+    textbook: TextbookOptions,
+    of_sum: SumFlag = False,
+    observed: ObservedFlag = None,
     method: Annotated[str | None, method_flag("bennett")] = None,
     spread: VarianceOptions,
-    bound: Bound = None,
-    ends: Range = None,
-    binary: Binary = False,
+    bound: BoundFlag = None,
+    value_range: RangeFlag = None,
+    binary: BinaryFlag = False,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
@@ -49,20 +62,23 @@ def bennett(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
-    paths = modes.tables_named(files, common.sizes, {"--observed": observed})
+    paths = modes.tables_named(files, textbook.sizes, {"--observed": observed})
     delivery = Delivery(output, paths)
     if paths or observed is not None:
-        known = assumptions(ends, binary, spread.single, bound=bound)
-        refused = {"--sum": of_sum}
-        report = common.report(
-            paths, observed, known, "bennett", method, gates, refused
+        assumptions = build_assumptions(value_range, binary, spread.single, bound=bound)
+        parameter_flags = {"--sum": of_sum}
+        report = textbook.sample_report(
+            paths, observed, assumptions, "bennett", method, gates, parameter_flags
         )
     else:
-        given = common.given(gates, assumptions(ends, binary), of_sum=of_sum)
+        parameters = textbook.parameters(
+            gates, build_assumptions(value_range, binary), of_sum=of_sum
+        )
+        # One set of assumptions for each value of --sigma or --variance.
         sweep = [
-            (assumptions(ends, binary, variance, bound=bound), swept)
-            for variance, swept in spread.sweep()
+            (build_assumptions(value_range, binary, variance, bound=bound), label)
+            for variance, label in spread.sweep()
         ]
-        tail = common.tail or "both"
-        report = parameter_report(solved_by("bennett", method, sweep, tail, given))
+        tail = textbook.tail or "both"
+        report = parameter_report(solved_by("bennett", method, sweep, tail, parameters))
     delivery.send(report)

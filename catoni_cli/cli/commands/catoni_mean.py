@@ -1,16 +1,24 @@
-"""catoni catoni-mean"""
+"""`catoni catoni-mean`: Catoni's robust estimator of a mean, for heavy-tailed values.
+
+It can be asked in two ways. With parameters, two of the sample size, the failure
+probability and the deviation give the third. With a sample, it gives a confidence
+interval for the true mean.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import TEXTBOOK
-from catoni_cli.cli.options.flag import QUESTION, at_most_one, refuse
+from catoni_cli.cli.framework.command_group import TEXTBOOK
+from catoni_cli.cli.options.flag import QUESTION, allow_at_most_one, refuse
 from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Moment,
-    Range,
+    BinaryFlag,
+    MomentFlag,
+    RangeFlag,
     VarianceOptions,
-    assumptions,
+    build_assumptions,
 )
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, method_flag
@@ -18,11 +26,11 @@ from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
 
-Alpha = Annotated[
+AlphaFlag = Annotated[
     float | None,
     QUESTION.flag(
         "--alpha A",
-        parsers.size(),
+        parsers.positive_number_parser(),
         "Set the estimator's scale, before seeing the data.",
     ),
 ]
@@ -36,13 +44,13 @@ Alpha = Annotated[
 def catoni_mean(
     *,
     files: Files = None,
-    common: TextbookOptions,
+    textbook: TextbookOptions,
     method: Annotated[str | None, method_flag("catoni-mean")] = None,
-    alpha: Alpha = None,
+    alpha: AlphaFlag = None,
     spread: VarianceOptions,
-    moment: Moment = None,
-    ends: Range = None,
-    binary: Binary = False,
+    moment: MomentFlag = None,
+    value_range: RangeFlag = None,
+    binary: BinaryFlag = False,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
@@ -55,21 +63,30 @@ def catoni_mean(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.parameters import parameter_report
 
-    paths = modes.tables_named(files, common.sizes)
+    paths = modes.tables_named(files, textbook.sizes)
     delivery = Delivery(output, paths)
-    at_most_one({"--alpha": alpha, "--moment": moment})
-    at_most_one({"--alpha": alpha, "--method": method})
+    allow_at_most_one({"--alpha": alpha, "--moment": moment})
+    allow_at_most_one({"--alpha": alpha, "--method": method})
     if paths:
-        known = assumptions(ends, binary, spread.single, moment=moment)
+        assumptions = build_assumptions(
+            value_range, binary, spread.single, moment=moment
+        )
         delivery.send(
-            common.report(paths, None, known, "catoni-mean", method, gates, alpha=alpha)
+            textbook.sample_report(
+                paths, None, assumptions, "catoni-mean", method, gates, alpha=alpha
+            )
         )
         return
     refuse(
         "needs a sample, since its interval's width depends on the data",
         {"--moment": moment},
     )
-    given, tail = common.given(gates, assumptions(ends, binary)), common.tail or "both"
-    sweep = [(assumptions(ends, binary, one), swept) for one, swept in spread.sweep()]
-    solution = solved_by("catoni-mean", method, sweep, tail, given, alpha)
+    parameters = textbook.parameters(gates, build_assumptions(value_range, binary))
+    tail = textbook.tail or "both"
+    # One set of assumptions for each value of --sigma or --variance.
+    sweep = [
+        (build_assumptions(value_range, binary, variance), label)
+        for variance, label in spread.sweep()
+    ]
+    solution = solved_by("catoni-mean", method, sweep, tail, parameters, alpha)
     delivery.send(parameter_report(solution))

@@ -1,22 +1,35 @@
-"""catoni chernoff"""
+"""`catoni chernoff`: Chernoff's bound, for the mean of draws from a known distribution.
+
+The distribution is named (--dist), is that of a file's values (--law), or is that of
+independent events with unequal probabilities (--rates). --cumulant tabulates its cumulant
+generating function instead. Given a sample, the command gives a confidence interval.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import grids, modes, parsers
-from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.framework.command_group import TEXTBOOK
 from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, at_most_one, refuse
+from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, allow_at_most_one, refuse
 from catoni_cli.cli.options.knowledge import (
-    Binary,
-    Dist,
+    BinaryFlag,
+    DistFlag,
     Population,
-    Range,
-    assumptions,
-    law_of,
+    RangeFlag,
+    build_assumptions,
+    build_distribution,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    ObservedFlag,
+    SumFlag,
+    method_flag,
+)
 from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import TextbookOptions
@@ -26,13 +39,13 @@ if TYPE_CHECKING:
     from catoni_cli.model.law import Law
 
 
-OwnLaw = Annotated[
+LawFileFlag = Annotated[
     str | None,
     KNOWLEDGE.flag(
         "--law FILE", parsers.path, "Draws from the values in a column of this file."
     ),
 ]
-Rates = Annotated[
+RatesFileFlag = Annotated[
     str | None,
     KNOWLEDGE.flag(
         "--rates FILE",
@@ -40,10 +53,10 @@ Rates = Annotated[
         "Independent events, with a row for each one's chance.",
     ),
 ]
-Relative = Annotated[
+RelativeFlag = Annotated[
     bool, QUESTION.switch("--relative", "The deviation is a share of the law's mean.")
 ]
-Cumulant = Annotated[
+CumulantFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--cumulant LAMBDAS",
@@ -66,18 +79,18 @@ Cumulant = Annotated[
 def chernoff(
     *,
     files: Files = None,
-    common: TextbookOptions,
-    of_sum: Sum = False,
-    relative: Relative = False,
-    observed: Observed = None,
-    cumulant: Cumulant = None,
+    textbook: TextbookOptions,
+    of_sum: SumFlag = False,
+    relative: RelativeFlag = False,
+    observed: ObservedFlag = None,
+    cumulant: CumulantFlag = None,
     method: Annotated[str | None, method_flag("chernoff")] = None,
-    dist: Dist = None,
-    law: OwnLaw = None,
-    rates: Rates = None,
+    dist: DistFlag = None,
+    law: LawFileFlag = None,
+    rates: RatesFileFlag = None,
     population: Population = None,
-    ends: Range = None,
-    binary: Binary = False,
+    value_range: RangeFlag = None,
+    binary: BinaryFlag = False,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
@@ -98,54 +111,77 @@ def chernoff(
     from catoni_cli.numerics.arrays import floats
     from catoni_cli.report.textbook import cumulant_report, law_report
 
-    laws = {"--dist": dist, "--law": law, "--rates": rates}
-    scales = {"--sum": of_sum, "--relative": relative}
+    distribution_flags = {"--dist": dist, "--law": law, "--rates": rates}
+    scale_flags = {"--sum": of_sum, "--relative": relative}
     paths = modes.tables_named(
-        files, common.sizes, laws, {"--observed": observed, "--cumulant": cumulant}
+        files,
+        textbook.sizes,
+        distribution_flags,
+        {"--observed": observed, "--cumulant": cumulant},
     )
     delivery = Delivery(output, [*paths, law, rates])
     if paths or observed is not None:
-        refused = laws | scales | {"--cumulant": cumulant, "--population": population}
-        stated = assumptions(ends, binary)
+        parameter_flags = (
+            distribution_flags
+            | scale_flags
+            | {"--cumulant": cumulant, "--population": population}
+        )
+        assumptions = build_assumptions(value_range, binary)
         delivery.send(
-            common.report(paths, observed, stated, "chernoff", method, gates, refused)
+            textbook.sample_report(
+                paths, observed, assumptions, "chernoff", method, gates, parameter_flags
+            )
         )
         return
-    at_most_one(laws)
+    allow_at_most_one(distribution_flags)
     if rates:
         refuse(
             "does not go with --rates, which has a row for each event",
-            {"-n": common.sizes.n},
+            {"-n": textbook.sizes.n},
         )
-    known, notices = law_of(dist), list[str]()
+    distribution = build_distribution(dist)
+    notices: list[str] = []
     if path := law or rates:
-        if len(common.sample.table.column or ()) > 1:
+        if len(textbook.sample.table.column or ()) > 1:
             raise InputError(
                 f"{'--law' if law else '--rates'} takes one column; give -c once"
             )
-        known, notices = (_read_law if law else _read_rates)(path, common.sample.table)
-    stated = assumptions(None, law=known, population=population if known else None)
-    given = common.given(
-        gates, stated, of_sum=of_sum, relative=relative, reads_a_table=bool(path)
+        read = _read_empirical_distribution if law else _read_rates
+        distribution, notices = read(path, textbook.sample.table)
+    assumptions = build_assumptions(
+        None, law=distribution, population=population if distribution else None
     )
-    bounds = bounds_of(stated, common.tail or "both", "chernoff", method)
-    assert known is not None
+    parameters = textbook.parameters(
+        gates, assumptions, of_sum=of_sum, relative=relative, reads_a_table=bool(path)
+    )
+    bounds = bounds_of(assumptions, textbook.tail or "both", "chernoff", method)
+    assert distribution is not None  # or the line above would have refused
     refuse(
         "is for a sample; a known law has its own",
-        {"--range": ends, "--binary": binary},
+        {"--range": value_range, "--binary": binary},
     )
     if cumulant:
-        others = {"--tail": common.tail, "--method": method, "--population": population}
-        unused = common.sizes, common.level, gates, scales, others
-        refuse("does not go with --cumulant", *unused)
-        delivery.send(cumulant_report(known, cumulant.values()), notices)
+        other_flags = {
+            "--tail": textbook.tail,
+            "--method": method,
+            "--population": population,
+        }
+        unused_flags = textbook.sizes, textbook.level, gates, scale_flags, other_flags
+        refuse("does not go with --cumulant", *unused_flags)
+        delivery.send(cumulant_report(distribution, cumulant.values()), notices)
         return
     if rates:
-        given = replace(given, sizes=floats([known.shares]))
-    delivery.send(law_report(solved([Setting(bounds, {})], given), known), notices)
+        # The sample size is the number of events in the file.
+        parameters = replace(parameters, sizes=floats([distribution.shares]))
+    delivery.send(
+        law_report(solved([Setting(bounds, {})], parameters), distribution), notices
+    )
 
 
-def _read_law(path: str, options: TableOptions) -> tuple["Law", list[str]]:
+def _read_empirical_distribution(
+    path: str, options: TableOptions
+) -> tuple["Law", list[str]]:
+    """Read --law: return the distribution of a draw from a column's values, and any notices."""
     from catoni_cli.analysis.rows.missing import Matrix
     from catoni_cli.bounds.laws import FiniteLaw
     from catoni_cli.cli.loading import Loader
@@ -161,11 +197,13 @@ def _read_law(path: str, options: TableOptions) -> tuple["Law", list[str]]:
 
 
 def _read_rates(path: str, options: TableOptions) -> tuple["Law", list[str]]:
+    """Read --rates: return the distribution of events with these probabilities, and any notices."""
     from catoni_cli.bounds.laws import UnequalRates
     from catoni_cli.cli.loading import Loader
     from catoni_cli.reading.settings import Unit
 
-    loader, unit = Loader(options=options, missing="error"), Unit()
+    loader = Loader(options=options, missing="error")
+    unit = Unit()  # reading fills in its name
     with loader.table(path) as table:
         _, (rates,) = loader.numbers(
             table,

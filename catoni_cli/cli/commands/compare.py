@@ -1,20 +1,28 @@
-"""catoni compare"""
+"""`catoni compare`: every bound that the assumptions allow, side by side.
+
+With a sample, it lists each method's confidence interval. With parameters, it ranks the
+inequalities, beside a floor that no valid bound can beat. It compares methods, not
+samples.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from dataclasses import replace
 from typing import Annotated
 
 from catoni_cli.cli import modes
-from catoni_cli.cli.app import PLANNING
+from catoni_cli.cli.framework.command_group import PLANNING
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.knowledge import (
-    Bound,
-    Dist,
+    BoundFlag,
+    DistFlag,
     KnowledgeOptions,
-    assumptions,
-    law_of,
+    build_assumptions,
+    build_distribution,
 )
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import Sum, method_flag
+from catoni_cli.cli.options.question import SumFlag, method_flag
 from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
@@ -32,12 +40,12 @@ from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
 def compare(
     *,
     files: Files = None,
-    common: TextbookOptions,
-    of_sum: Sum = False,
+    textbook: TextbookOptions,
+    of_sum: SumFlag = False,
     method: Annotated[str | None, method_flag("compare", "the rows' names")] = None,
     knowledge: KnowledgeOptions,
-    bound: Bound = None,
-    dist: Dist = None,
+    bound: BoundFlag = None,
+    dist: DistFlag = None,
     output: OutputOptions,
 ) -> None:
     """Every bound that the assumptions allow, the tightest first.
@@ -52,29 +60,44 @@ def compare(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.textbook import ranking_report
 
-    paths = modes.tables_named(files, common.sizes, {"--dist": dist})
+    paths = modes.tables_named(files, textbook.sizes, {"--dist": dist})
     delivery = Delivery(output, paths)
     if paths:
         from catoni_cli.analysis.question import Choice
         from catoni_cli.report.intervals import comparison_report
 
-        known = replace(knowledge.assumptions(), bound=bound)
-        found = common.intervals(
-            paths, None, known, Choice("compare", method), NO_GATES, {"--sum": of_sum}
+        assumptions = replace(knowledge.assumptions(), bound=bound)
+        intervals = textbook.sample_intervals(
+            paths,
+            None,
+            assumptions,
+            Choice("compare", method),
+            NO_GATES,
+            {"--sum": of_sum},
         )
-        delivery.send(comparison_report(found))
+        delivery.send(comparison_report(intervals))
         return
-    others = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
-    refuse("needs a sample, since its interval's width depends on the data", others)
-    law, tail = law_of(dist), common.tail or "both"
-    ends, binary = knowledge.range, knowledge.binary
+    other_flags = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
+    refuse(
+        "needs a sample, since its interval's width depends on the data", other_flags
+    )
+    distribution = build_distribution(dist)
+    tail = textbook.tail or "both"
+    value_range, binary = knowledge.range, knowledge.binary
     sweep = [
-        (assumptions(ends, binary, variance, bound=bound, law=law), swept)
-        for variance, swept in knowledge.spread.sweep()
+        (
+            build_assumptions(
+                value_range, binary, variance, bound=bound, law=distribution
+            ),
+            label,
+        )
+        for variance, label in knowledge.spread.sweep()
     ]
-    known = sweep[0][0]
-    given = common.given(NO_GATES, known, of_sum=of_sum)
-    solution, floor = compared(sweep, tail, method, given), Floor.given(known, tail)
+    # The sets of assumptions differ only in their variance. The floor is for the first.
+    assumptions = sweep[0][0]
+    parameters = textbook.parameters(NO_GATES, assumptions, of_sum=of_sum)
+    solution = compared(sweep, tail, method, parameters)
+    floor = Floor.given(assumptions, tail)
     delivery.send(
         ranking_report(
             solution, floor, named=bool(method), caption=not output.no_caption

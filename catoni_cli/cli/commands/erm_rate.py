@@ -1,15 +1,23 @@
-"""catoni erm-rate"""
+"""`catoni erm-rate`: bounds on the excess risk of empirical risk minimisation (ERM).
+
+The excess risk is how much more true risk the fitted model has than the best one of its
+class. The command takes only parameters, which describe the loss and the class, and no
+data.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated
 
 from catoni_cli.cli import grids, parsers
-from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.framework.command_group import LEARNING
 from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import KNOWLEDGE, group
-from catoni_cli.cli.options.knowledge import Classes, VarianceOptions
+from catoni_cli.cli.options.knowledge import ClassesFlag, VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
-    AtMost,
+    AtMostFlag,
     GateOptions,
     LevelOptions,
     SizeOptions,
@@ -17,62 +25,76 @@ from catoni_cli.cli.options.question import (
 )
 from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import given_of
+from catoni_cli.cli.textbook import build_parameters
 
-_SIZE = parsers.size()
+_parse_positive = parsers.positive_number_parser()
 
 
 @group
 class LossOptions:
+    """What is known of the loss and the model. Each field is a keyword argument of the rates."""
+
     lipschitz: Annotated[
         float | None,
         KNOWLEDGE.flag(
-            "--lipschitz G", _SIZE, "The loss is G-Lipschitz in the parameter."
+            "--lipschitz G",
+            _parse_positive,
+            "The loss is G-Lipschitz in the parameter.",
         ),
     ] = None
     ball_radius: Annotated[
         float | None,
         KNOWLEDGE.flag(
             "--radius R",
-            _SIZE,
+            _parse_positive,
             "The parameter is in a ball of this radius; 1 by default.",
         ),
     ] = None
     loss_range: Annotated[
         float | None,
         KNOWLEDGE.flag(
-            "--loss-range B", _SIZE, "For each parameter, losses differ by at most B."
+            "--loss-range B",
+            _parse_positive,
+            "For each parameter, losses differ by at most B.",
         ),
     ] = None
     entropy: Annotated[
         TwoNumbers | None,
         KNOWLEDGE.flag(
             "--entropy C:P",
-            parsers.pair("3:1"),
+            parsers.pair_parser("3:1"),
             "exp((C/u)^P) balls of radius u, in the sup norm, cover the losses; P < 2.",
         ),
     ] = None
     smoothness: Annotated[
         float | None,
         KNOWLEDGE.flag(
-            "--smoothness H", _SIZE, "The loss is within H/2 distance^2 of its tangent."
+            "--smoothness H",
+            _parse_positive,
+            "The loss is within H/2 distance^2 of its tangent.",
         ),
     ] = None
     curvature: Annotated[
         float | None,
         KNOWLEDGE.flag(
-            "--curvature H", _SIZE, "The excess risk is at least H/2 distance^2 - chi."
+            "--curvature H",
+            _parse_positive,
+            "The excess risk is at least H/2 distance^2 - chi.",
         ),
     ] = None
     chi: Annotated[
         float | None,
-        KNOWLEDGE.flag("--chi C", parsers.size(zero=True), "That slack; 0 by default."),
+        KNOWLEDGE.flag(
+            "--chi C",
+            parsers.positive_number_parser(zero=True),
+            "That slack; 0 by default.",
+        ),
     ] = None
     margin: Annotated[
         TwoNumbers | None,
         KNOWLEDGE.flag(
             "--margin C:A",
-            parsers.pair("1:3"),
+            parsers.pair_parser("1:3"),
             "The excess risk is at least C distance^A, A > 2.",
         ),
     ] = None
@@ -84,7 +106,7 @@ class LossOptions:
     ] = None
 
 
-Dim = Annotated[
+DimFlag = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--dim D",
@@ -108,11 +130,11 @@ def erm_rate(
     sizes: SizeOptions,
     level: LevelOptions,
     method: Annotated[str | None, method_flag("erm-rate")] = None,
-    dim: Dim = None,
+    dim: DimFlag = None,
     losses: LossOptions,
-    classes: Classes = None,
+    classes: ClassesFlag = None,
     spread: VarianceOptions,
-    at_most: AtMost = None,
+    at_most: AtMostFlag = None,
     output: OutputOptions,
 ) -> None:
     """How much more risk the model that fits the sample best can have than the truly best one.
@@ -130,12 +152,26 @@ def erm_rate(
     from catoni_cli.report.textbook import EXCESS
 
     delivery = Delivery(output)
-    sweep = grids.together(
-        grids.swept("dim", dim), grids.swept("classes", classes), spread.sweep()
+    sweep = grids.combine_sweeps(
+        grids.sweep_over("dim", dim),
+        grids.sweep_over("classes", classes),
+        spread.sweep(),
     )
     settings = [
-        Setting(excess_rates(method, dim=d, classes=k, variance=v, **vars(losses)), at)
-        for (d, k, v), at in sweep
+        Setting(
+            excess_rates(
+                method,
+                dim=dimension,
+                classes=class_count,
+                variance=variance,
+                **vars(losses),
+            ),
+            label,
+        )
+        for (dimension, class_count, variance), label in sweep
     ]
-    solution = solved(settings, given_of(sizes, level, GateOptions(at_most=at_most)))
+    solution = solved(
+        settings, build_parameters(sizes, level, GateOptions(at_most=at_most))
+    )
+    # Without --method, keep only the tightest rate for each setting.
     delivery.send(parameter_report(solution if method else solution.ranked(1), EXCESS))

@@ -1,13 +1,31 @@
-"""catoni hoeffding"""
+"""`catoni hoeffding`: Hoeffding's inequality, for the mean of bounded values.
+
+It can be asked in two ways. With parameters, two of the sample size, the failure
+probability and the deviation give the third. With a sample, it gives a confidence
+interval for the true mean. --ranges gives each variable a range of its own.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import TEXTBOOK
+from catoni_cli.cli.framework.command_group import TEXTBOOK
 from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
-from catoni_cli.cli.options.knowledge import Binary, Population, Range, assumptions
+from catoni_cli.cli.options.knowledge import (
+    BinaryFlag,
+    Population,
+    RangeFlag,
+    build_assumptions,
+)
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import GateOptions, Observed, Sum, method_flag
+from catoni_cli.cli.options.question import (
+    GateOptions,
+    ObservedFlag,
+    SumFlag,
+    method_flag,
+)
 from catoni_cli.cli.options.tables import Files, TableOptions
 from catoni_cli.cli.parsers import TwoNumbers
 from catoni_cli.cli.quick import command
@@ -18,7 +36,7 @@ if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
 
 
-Ranges = Annotated[
+RangesFlag = Annotated[
     str | None,
     KNOWLEDGE.flag(
         "--ranges FILE", parsers.path, "A table with one a,b row for each variable."
@@ -38,13 +56,13 @@ Ranges = Annotated[
 def hoeffding(
     *,
     files: Files = None,
-    common: TextbookOptions,
-    of_sum: Sum = False,
-    observed: Observed = None,
+    textbook: TextbookOptions,
+    of_sum: SumFlag = False,
+    observed: ObservedFlag = None,
     method: Annotated[str | None, method_flag("hoeffding")] = None,
-    ends: Range = None,
-    binary: Binary = False,
-    ranges: Ranges = None,
+    value_range: RangeFlag = None,
+    binary: BinaryFlag = False,
+    ranges: RangesFlag = None,
     population: Population = None,
     gates: GateOptions,
     output: OutputOptions,
@@ -59,40 +77,56 @@ def hoeffding(
     from catoni_cli.report.parameters import parameter_report
 
     paths = modes.tables_named(
-        files, common.sizes, {"--ranges": ranges, "--observed": observed}
+        files, textbook.sizes, {"--ranges": ranges, "--observed": observed}
     )
     delivery = Delivery(output, [*paths, ranges])
     if paths or observed is not None:
-        known = assumptions(ends, binary, population=population)
-        refused = {"--ranges": ranges, "--sum": of_sum}
+        assumptions = build_assumptions(value_range, binary, population=population)
+        parameter_flags = {"--ranges": ranges, "--sum": of_sum}
         delivery.send(
-            common.report(paths, observed, known, "hoeffding", method, gates, refused)
+            textbook.sample_report(
+                paths,
+                observed,
+                assumptions,
+                "hoeffding",
+                method,
+                gates,
+                parameter_flags,
+            )
         )
         return
-    unit = None if ranges else TwoNumbers(0, 1)
-    known = assumptions(ends or unit, binary, population=population)
-    given = common.given(gates, known, of_sum=of_sum, reads_a_table=bool(ranges))
-    tail = common.tail or "both"
+    default_range = None if ranges else TwoNumbers(0, 1)
+    assumptions = build_assumptions(
+        value_range or default_range, binary, population=population
+    )
+    parameters = textbook.parameters(
+        gates, assumptions, of_sum=of_sum, reads_a_table=bool(ranges)
+    )
+    tail = textbook.tail or "both"
     if ranges is None:
-        solution = solved_by("hoeffding", method, [(known, {})], tail, given)
+        solution = solved_by("hoeffding", method, [(assumptions, {})], tail, parameters)
         delivery.send(parameter_report(solution))
         return
-    others = {
-        "-n": common.sizes.n,
-        "--range": ends,
+    other_flags = {
+        "-n": textbook.sizes.n,
+        "--range": value_range,
         "--binary": binary,
         "--population": population,
     }
-    refuse("does not go with --ranges, which has a row for each variable", others)
-    lows, highs, notices = _read_ranges(ranges, common.sample.table)
+    refuse("does not go with --ranges, which has a row for each variable", other_flags)
+    lows, highs, notices = _read_ranges(ranges, textbook.sample.table)
     delivery.send(
-        parameter_report(with_own_ranges(lows, highs, tail, method, given)), notices
+        parameter_report(with_own_ranges(lows, highs, tail, method, parameters)),
+        notices,
     )
 
 
 def _read_ranges(
     path: str, options: TableOptions
 ) -> tuple["Array", "Array", list[str]]:
+    """Read --ranges: return the variables' lower endpoints, their upper endpoints, and any
+    notices.
+    """
     from catoni_cli.cli.loading import Loader
     from catoni_cli.reading.settings import NumberRule, Request
 
@@ -105,8 +139,8 @@ def _read_ranges(
                 "--ranges needs two columns of numbers, a and b; name them with -c a -c b"
             )
         rules = tuple(
-            NumberRule(at, missing_remedy="each variable needs both ends")
-            for at in columns
+            NumberRule(index, missing_remedy="each variable needs both ends")
+            for index in columns
         )
         lows, highs = table.read(
             Request(numbers=rules, where=loader.conditions(table))

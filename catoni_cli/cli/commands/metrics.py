@@ -1,9 +1,15 @@
-"""catoni metrics"""
+"""`catoni metrics`: confidence intervals for a classifier's accuracy, precision, recall and F1.
+
+Each row holds a predicted class and a true class.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated, get_args
 
 from catoni_cli.cli import modes
-from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.framework.command_group import LEARNING
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.output import OutputOptions
@@ -17,7 +23,7 @@ EXAMPLES = [
     "yes 1 1 | head -99 | catoni metrics -c 1 --label 2 --metric f1 --at-least 90%",
 ]
 
-Metric = Annotated[
+MetricFlag = Annotated[
     list[str] | None,
     QUESTION.flag(
         "--metric NAME",
@@ -33,7 +39,7 @@ def metrics(
     *,
     files: Files = None,
     rows: LabelledOptions,
-    metric: Metric = None,
+    metric: MetricFlag = None,
     claim: ClaimOptions,
     output: OutputOptions,
 ) -> None:
@@ -50,12 +56,13 @@ def metrics(
     from catoni_cli.model.quantity import Metrics
     from catoni_cli.report.intervals import interval_report
 
-    paths = modes.tables_required("metrics", files)
+    paths = modes.require_input_paths("metrics", files)
     delivery = Delivery(output, paths)
     question = claim.question((Metrics(),), NOTHING_KNOWN)
-    asked = [name.strip() for names in metric or () for name in names.split(",")]
+    # --metric may be repeated, and each value may be a list.
+    metric_names = [name.strip() for names in metric or () for name in names.split(",")]
     with samples.rows_in(
-        paths, rows.sample(), question, label=rows.label, classes=True
+        paths, rows.sample_options(), question, label=rows.label, classes=True
     ) as source:
-        found = analysis.metrics(source, question, asked, rows.equals)
-    delivery.send(interval_report(found))
+        intervals = analysis.metrics(source, question, metric_names, rows.equals)
+    delivery.send(interval_report(intervals))

@@ -1,42 +1,55 @@
-"""catoni pacbayes"""
+"""`catoni pacbayes`: PAC-Bayes bounds on the true risk of a randomised predictor.
+
+The predictor is drawn from a posterior distribution over hypotheses, and the bounds grow
+with its KL divergence from a prior. The flags choose among three questions:
+
+a FILE of losses   the best posterior, and its certificate (a bound on its true risk)
+--risk             the certificate for a given empirical risk and divergence
+neither            a bound on the gap between empirical and true risk, which holds
+                   for all posteriors within that divergence
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import grids, modes, parsers
-from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.framework.command_group import LEARNING
 from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import (
     KNOWLEDGE,
     OUTPUT,
     QUESTION,
-    at_most_one,
+    allow_at_most_one,
     group,
     refuse,
 )
 from catoni_cli.cli.options.knowledge import (
-    Bound,
-    Classes,
-    Dist,
-    Range,
+    BoundFlag,
+    ClassesFlag,
+    DistFlag,
+    RangeFlag,
     VarianceOptions,
-    assumptions,
-    law_of,
+    build_assumptions,
+    build_distribution,
 )
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
-    AtMost,
+    AtMostFlag,
     GateOptions,
     LevelOptions,
     SizeOptions,
-    Tail,
+    TailFlag,
     method_flag,
 )
-from catoni_cli.cli.options.tables import File, MissingOption, TableOptions
+from catoni_cli.cli.options.tables import FileArgument, MissingFlag, TableOptions
 from catoni_cli.cli.parsers import TwoNumbers
+from catoni_cli.cli.parsing.percent_signs import check_percent_sign
 from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import are_shares, given_of
+from catoni_cli.cli.textbook import build_parameters, is_about_proportions
 from catoni_cli.errors import InputError
 from catoni_cli.model.percentage import for_percent_cells, refuse_percentage
 
@@ -44,29 +57,31 @@ if TYPE_CHECKING:
     from catoni_cli.report.model import Report
 
 
-Kl = Annotated[
+KlFlag = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--kl K",
-        grids.grid(parsers.size(zero=True)),
+        grids.grid(parsers.positive_number_parser(zero=True)),
         "KL(posterior || prior) in nats; also a list.",
     ),
 ]
-Risk = Annotated[
+RiskFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--risk R",
-        grids.grid(parsers.maybe_share),
+        grids.grid(parsers.number_or_proportion),
         "The posterior's empirical risk; also a list.",
     ),
 ]
-Tilt = Annotated[
+LambdaFlag = Annotated[
     float | None,
     QUESTION.flag(
-        "--lambda L", parsers.size(), "For method catoni: a lambda chosen beforehand."
+        "--lambda L",
+        parsers.positive_number_parser(),
+        "For method catoni: a lambda chosen beforehand.",
     ),
 ]
-Draws = Annotated[
+DrawsFlag = Annotated[
     int | None,
     KNOWLEDGE.flag(
         "--mc-draws N",
@@ -78,24 +93,28 @@ Draws = Annotated[
 
 @group
 class UniformOptions:
+    """Flags for the bound on the gap. A certificate takes only the variance and --bound."""
+
     spread: VarianceOptions
-    tail: Tail = None
+    tail: TailFlag = None
     expected: Annotated[
         bool,
         QUESTION.switch(
             "--expected", "Bound the largest gap's average over samples instead."
         ),
     ] = False
-    bound: Bound = None
-    dist: Dist = None
+    bound: BoundFlag = None
+    dist: DistFlag = None
 
 
 @group
 class LossTableOptions:
+    """Flags for a FILE with a column of losses for each hypothesis."""
+
     table: TableOptions
-    missing: MissingOption = None
+    missing: MissingFlag = None
     prior: Annotated[
-        parsers.Numbers | None,
+        parsers.NumberList | None,
         KNOWLEDGE.flag(
             "--prior W1,W2,...",
             parsers.weights,
@@ -122,19 +141,19 @@ class LossTableOptions:
 )
 def pacbayes(
     *,
-    file: File = None,
+    file: FileArgument = None,
     sizes: SizeOptions,
-    risk: Risk = None,
+    risk: RiskFlag = None,
     level: LevelOptions,
     method: Annotated[str | None, method_flag("pacbayes")] = None,
-    tilt: Tilt = None,
-    kl: Kl = None,
-    classes: Classes = None,
-    draws: Draws = None,
-    ends: Range = None,
+    fixed_lambda: LambdaFlag = None,
+    kl: KlFlag = None,
+    classes: ClassesFlag = None,
+    draws: DrawsFlag = None,
+    value_range: RangeFlag = None,
     uniform: UniformOptions,
     losses: LossTableOptions,
-    at_most: AtMost = None,
+    at_most: AtMostFlag = None,
     output: OutputOptions,
 ) -> None:
     """How high the true risk of a trained, randomised predictor can be.
@@ -150,9 +169,9 @@ def pacbayes(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.report.textbook import certificate_report
 
-    budgets = {"--kl": kl, "--classes": classes}
-    parameters = sizes, budgets, {"--risk": risk, "--dist": uniform.dist}
-    paths = modes.tables_named([file] if file else None, *parameters)
+    divergence_flags = {"--kl": kl, "--classes": classes}
+    parameter_flags = sizes, divergence_flags, {"--risk": risk, "--dist": uniform.dist}
+    paths = modes.tables_named([file] if file else None, *parameter_flags)
     delivery = Delivery(output, paths, losses.weights)
     gates = GateOptions(at_most=at_most)
     if paths or risk:
@@ -167,80 +186,112 @@ def pacbayes(
     if paths:
         refuse("does not go with a table, which needs only the loss's --range", uniform)
         refuse("does not go with a table, whose risks are exact", {"--mc-draws": draws})
-        delivery.send(_from_losses(paths[0], losses, ends, method, tilt, level, gates))
+        delivery.send(
+            _best_posterior_report(
+                paths[0], losses, value_range, method, fixed_lambda, level, gates
+            )
+        )
         return
     modes.refuse_without_table(losses)
-    at_most_one(budgets)
+    allow_at_most_one(divergence_flags)
     if not (kl or classes):
         raise InputError("pacbayes needs --kl K or --classes K, or a table of losses")
-    logs: grids.Sweep = [
-        (math.log(count or 1), swept)
-        for count, swept in grids.swept("classes", classes)
+    # Under a uniform prior on K hypotheses, no posterior has a divergence above log K.
+    log_class_counts: grids.Sweep = [
+        (math.log(count or 1), label)
+        for count, label in grids.sweep_over("classes", classes)
     ]
-    budget = grids.swept("kl", kl) if kl else logs
+    divergences = grids.sweep_over("kl", kl) if kl else log_class_counts
     if risk is None:
         refuse(
             "is for a certificate, which needs --risk",
-            {"--lambda": tilt, "--mc-draws": draws},
+            {"--lambda": fixed_lambda, "--mc-draws": draws},
         )
         delivery.send(
-            _uniform(budget, uniform, ends, method, sizes, level, gates, bool(classes))
+            _uniform_gap_report(
+                divergences,
+                uniform,
+                value_range,
+                method,
+                sizes,
+                level,
+                gates,
+                bool(classes),
+            )
         )
         return
+    # Without a variance, the loss is taken to be in [0, 1] unless --range says otherwise.
     if not (uniform.spread.sigma or uniform.spread.variance):
-        ends = ends or TwoNumbers(0, 1)
-    of_shares = are_shares(assumptions(ends))
-    parsers.require_share("--risk", risk, of_shares)
+        value_range = value_range or TwoNumbers(0, 1)
+    allows_percent = is_about_proportions(build_assumptions(value_range))
+    check_percent_sign("--risk", risk, allows_percent)
     settings = []
-    for (r, k, variance), swept in grids.together(
-        grids.swept("risk", risk), budget, uniform.spread.sweep()
+    for (empirical_risk, divergence, variance), label in grids.combine_sweeps(
+        grids.sweep_over("risk", risk), divergences, uniform.spread.sweep()
     ):
-        known = assumptions(ends, False, variance, bound=uniform.bound)
-        makers = certifiers(known, method, tilt, draws)
-        settings.append(Setting([make(risk=r, kl=k) for make in makers], swept))
-    given = given_of(sizes, level, gates, of_shares=of_shares)
-    delivery.send(certificate_report(solved(settings, given)))
+        assumptions = build_assumptions(
+            value_range, False, variance, bound=uniform.bound
+        )
+        certificate_makers = certifiers(assumptions, method, fixed_lambda, draws)
+        certificates = [
+            make(risk=empirical_risk, kl=divergence) for make in certificate_makers
+        ]
+        settings.append(Setting(certificates, label))
+    parameters = build_parameters(sizes, level, gates, allows_percent=allows_percent)
+    delivery.send(certificate_report(solved(settings, parameters)))
 
 
-def _uniform(
-    budget: grids.Sweep,
+def _uniform_gap_report(
+    divergences: grids.Sweep,
     options: UniformOptions,
-    ends: TwoNumbers | None,
+    value_range: TwoNumbers | None,
     method: str | None,
     sizes: SizeOptions,
     level: LevelOptions,
     gates: GateOptions,
     of_classes: bool,
 ) -> "Report":
+    """Bound the gap between empirical and true risk, for all posteriors within each divergence.
+
+    `of_classes` says that the divergences came from --classes, which changes the wording.
+    """
     from catoni_cli.analysis.textbook.pacbayes import in_expectation, uniform_bounds
     from catoni_cli.analysis.textbook.solving import Setting, solved
     from catoni_cli.report.textbook import expectation_report, uniform_report
 
-    law, settings = law_of(options.dist), []
-    for (kl, variance), swept in grids.together(budget, options.spread.sweep()):
-        known = assumptions(ends, False, variance, bound=options.bound, law=law)
-        bounds = uniform_bounds(known, options.tail or "both", method, kl or 0)
-        settings.append(Setting(bounds, swept))
-    given = given_of(sizes, level, gates, of_shares=are_shares(known))
+    distribution = build_distribution(options.dist)
+    settings = []
+    for (kl, variance), label in grids.combine_sweeps(
+        divergences, options.spread.sweep()
+    ):
+        assumptions = build_assumptions(
+            value_range, False, variance, bound=options.bound, law=distribution
+        )
+        bounds = uniform_bounds(assumptions, options.tail or "both", method, kl or 0)
+        settings.append(Setting(bounds, label))
+    parameters = build_parameters(
+        sizes, level, gates, allows_percent=is_about_proportions(assumptions)
+    )
     if not options.expected:
-        return uniform_report(solved(settings, given), of_classes)
+        return uniform_report(solved(settings, parameters), of_classes)
     refuse(
         "does not go with --expected, which takes only -n",
         level,
         {"--deviation": sizes.deviation},
     )
-    return expectation_report(in_expectation(settings, given), of_classes)
+    return expectation_report(in_expectation(settings, parameters), of_classes)
 
 
-def _from_losses(
+def _best_posterior_report(
     path: str,
     options: LossTableOptions,
-    ends: TwoNumbers | None,
+    value_range: TwoNumbers | None,
     method: str | None,
-    tilt: float | None,
+    fixed_lambda: float | None,
     level: LevelOptions,
     gates: GateOptions,
 ) -> "Report":
+    """Read a table of losses, and report the posterior that has the best certificate."""
     from catoni_cli.analysis.rows.history import refuse_misspelt_filters
     from catoni_cli.analysis.rows.percentages import range_in_points
     from catoni_cli.analysis.textbook.pacbayes import certifiers
@@ -250,28 +301,34 @@ def _from_losses(
     from catoni_cli.reading.settings import Unit
     from catoni_cli.report.textbook import posterior_report
 
-    known, eps, at_most = assumptions(ends), level.single, gates.gate.at_most
-    if options.weights and len(certifiers(known, method, tilt, None)) > 1:
+    assumptions = build_assumptions(value_range)
+    eps = level.single
+    at_most = gates.gate.at_most
+    if options.weights and len(certifiers(assumptions, method, fixed_lambda, None)) > 1:
         raise InputError(
             "--weights needs a single --method, since each has its own posterior"
         )
     loader = Loader(options=options.table, missing=options.missing, gated=bool(gates))
     with loader.table(path, several=True) as table:
         columns = loader.columns(table, several=True)
+        # A cell such as 12% is read as 12, so the range and the gate must be on that
+        # scale.
         if table.first_unit(columns[0], loader.conditions(table)) == "%":
-            known = range_in_points(known)
+            assumptions = range_in_points(assumptions)
             at_most = at_most and for_percent_cells("--at-most", at_most)
-        elif not are_shares(known):
+        elif not is_about_proportions(assumptions):
             refuse_percentage("--at-most", at_most)
-        makers = certifiers(known, method, tilt, None)
-        names, cells = loader.numbers(table, columns, (known.low, known.high), Unit())
+        certificate_makers = certifiers(assumptions, method, fixed_lambda, None)
+        names, cells = loader.numbers(
+            table, columns, (assumptions.low, assumptions.high), Unit()
+        )
     if gates and not options.table.literal:
         refuse_misspelt_filters(loader.filters)
     best = best_posterior(
         names,
         cells,
-        known,
-        makers,
+        assumptions,
+        certificate_makers,
         eps=eps,
         prior=options.prior.values if options.prior else None,
         missing=options.missing,

@@ -1,9 +1,17 @@
-"""catoni plan"""
+"""`catoni plan`: the sample size for a confidence interval or a gate (a pass/fail test).
+
+Given the size, it finds the half-width, the power or the minimum detectable effect
+instead. A plan must suppose something about the data to come. That is taken from a pilot
+sample, from a pilot's counts (--successes), or from a stated true value (--expect).
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import grids, modes, parsers
-from catoni_cli.cli.app import PLANNING
+from catoni_cli.cli.framework.command_group import PLANNING
 from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, given, refuse
 from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
@@ -11,12 +19,13 @@ from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
     Pair,
-    Quantiles,
+    QuantilesFlag,
     Ratio,
     SizeOptions,
 )
 from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
-from catoni_cli.cli.options.tables import Average, Files, SampleOptions
+from catoni_cli.cli.options.tables import AverageFlag, Files, SampleOptions
+from catoni_cli.cli.parsing.percent_signs import check_percent_sign
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
@@ -24,27 +33,28 @@ if TYPE_CHECKING:
     from catoni_cli.model.plan import Plan
 
 
-def _true_value(text: str) -> float:
-    return parsers.threshold(text).value
+def _parse_true_value(text: str) -> float:
+    """Parse a supposed true rate or mean, such as 0.12 or 12%."""
+    return parsers.comparison_value(text).value
 
 
-Expect = Annotated[
+ExpectFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--expect V",
-        grids.grid(_true_value),
+        grids.grid(_parse_true_value),
         "In place of a pilot: the true rate of 0/1 data, or with --sigma, the true mean.",
     ),
 ]
-Power = Annotated[
+PowerFlag = Annotated[
     Grid | None,
     GATES.flag(
         "--power P",
-        grids.grid(parsers.share),
+        grids.grid(parsers.proportion),
         "The chance of passing the gate: 0.8 by default; also a list.",
     ),
 ]
-PlannedVersus = Annotated[
+PlannedVersusFlag = Annotated[
     str | None,
     COMPARISON.flag(
         "--versus V",
@@ -52,11 +62,11 @@ PlannedVersus = Annotated[
         "The baseline's true rate or mean, or its label in a pilot.",
     ),
 ]
-Split = Annotated[
+SplitFlag = Annotated[
     parsers.TwoNumbers | None,
     COMPARISON.flag(
         "--split A:B",
-        parsers.split,
+        parsers.allocation,
         "The sizes of the group and the baseline, such as 90:10; n is the group's.",
     ),
 ]
@@ -78,17 +88,17 @@ def plan(
     files: Files = None,
     sample: SampleOptions,
     successes: Successes = None,
-    average: Average = None,
-    expect: Expect = None,
+    average: AverageFlag = None,
+    expect: ExpectFlag = None,
     sizes: SizeOptions,
-    q: Quantiles = None,
+    q: QuantilesFlag = None,
     claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
-    power: Power = None,
-    versus: PlannedVersus = None,
+    power: PowerFlag = None,
+    versus: PlannedVersusFlag = None,
     ratio: Ratio = False,
-    split: Split = None,
+    split: SplitFlag = None,
     pair: Pair = None,
     output: OutputOptions,
 ) -> None:
@@ -114,19 +124,24 @@ def plan(
             "supposes a true value, and a pilot its own data; give one of them",
             {"--expect": expect},
         )
-    # Standard input is left alone unless the question needs a pilot, or speaks of its rows.
-    of_rows = {"--pair": pair, "--average": average}
-    # With -n, a gate needs none: the question is then the smallest effect.
-    gated = bool(claim.gates) and expect is None
-    one_column = not (power or versus)
-    wants_pilot = expect is None and bool(successes or given(sample, of_rows))
-    wants_pilot |= gated and bool(q or not sizes.n or (one_column and given(knowledge)))
-    figures = {"--successes": counts or None}
-    paths = modes.tables_named(files, figures) if files or wants_pilot else []
+    # Standard input is read only if the question seems to need a pilot, so that a script's
+    # own input is not swallowed.
+    row_flags = {"--pair": pair, "--average": average}
+    gate_lacks_true_value = bool(claim.gates) and expect is None
+    may_be_one_column = not (power or versus)
+    # A flag about rows, as in "plan --by arm", implies a pilot.
+    wants_pilot = expect is None and bool(successes or given(sample, row_flags))
+    # So does a gate with no true value, as in "plan --at-least 0.9". With -n it may not:
+    # "plan --versus 18% -n 45000 --at-least 0" asks for the minimum detectable effect.
+    wants_pilot |= gate_lacks_true_value and bool(
+        q or not sizes.n or (may_be_one_column and given(knowledge))
+    )
+    count_flags = {"--successes": counts or None}
+    paths = modes.tables_named(files, count_flags) if files or wants_pilot else []
     delivery = Delivery(output, paths)
-    asked: list[OfOneSample] = [*map(Quantile, q.values)] if q else [Mean()]
+    quantities: list[OfOneSample] = [*map(Quantile, q.values)] if q else [Mean()]
     question = claim.question(
-        compared(asked, versus, ratio), knowledge.assumptions(population)
+        compared(quantities, versus, ratio), knowledge.assumptions(population)
     )
     goal = Goal(
         sizes=grids.short_list(sizes.n),
@@ -142,41 +157,50 @@ def plan(
             question = source.question
             pilot = from_rows(source, question)
             in_percent = pilot.subject.unit == "%"
-        supposed, notices = from_pilot(pilot, question), pilot.notices
+        suppositions, notices = from_pilot(pilot, question), pilot.notices
     elif counts:
-        refuse("needs a pilot FILE", sample, of_rows)
+        refuse("needs a pilot FILE", sample, row_flags)
         pilot = from_figures(counted(counts, versus), question)
-        supposed, notices = from_pilot(pilot, question), ()
+        suppositions, notices = from_pilot(pilot, question), ()
     else:
-        refuse("needs a pilot FILE", sample, of_rows, {"--successes": successes})
-        rates, notices = grids.short_list(expect), ()
-        supposed = without_pilot(question, rates, _baseline_rate(versus))
-        if gated and one_column and modes.tables_named(None):
+        refuse("needs a pilot FILE", sample, row_flags, {"--successes": successes})
+        expected_values, notices = grids.short_list(expect), ()
+        suppositions = without_pilot(question, expected_values, _parse_baseline(versus))
+        if gate_lacks_true_value and may_be_one_column and modes.tables_named(None):
             notices = (
                 "standard input was not read; if it is a pilot, give - as the FILE",
             )
 
-    of_rates = question.known.says_nothing and bool(expect or successes)
-    of_shares = of_rates or (question.known.low, question.known.high) == (0, 1)
-    parsers.require_share(
-        "-x", sizes.deviation, of_shares and not (ratio or in_percent)
+    is_rate = question.known.says_nothing and bool(expect or successes)
+    is_proportion = is_rate or (question.known.low, question.known.high) == (0, 1)
+    check_percent_sign(
+        "-x", sizes.deviation, is_proportion and not (ratio or in_percent)
     )
-    plans = plans_for(supposed, goal, question)
+    plans = plans_for(suppositions, goal, question)
 
-    def at_sizes(others: tuple[float, ...]) -> "list[Plan]":
-        within = tuple(dict.fromkeys(min(n, population or n) for n in others))
-        truths = supposed
+    def plans_at_sizes(other_sizes: tuple[float, ...]) -> "list[Plan]":
+        """Return the same plans at other sample sizes, for the curve of a plot."""
+        capped_sizes = tuple(
+            dict.fromkeys(min(n, population or n) for n in other_sizes)
+        )
+        curve_suppositions = suppositions
+        # If the effect was solved for, the curve is for that effect.
         if plans[0].smallest:
-            found = [*dict.fromkeys(plan.expect for plan in plans)]
-            truths = without_pilot(question, found, _baseline_rate(versus))
-        return plans_for(truths, Goal(sizes=within, split=goal.split), question)
+            detectable_values = [*dict.fromkeys(plan.expect for plan in plans)]
+            curve_suppositions = without_pilot(
+                question, detectable_values, _parse_baseline(versus)
+            )
+        return plans_for(
+            curve_suppositions, Goal(sizes=capped_sizes, split=goal.split), question
+        )
 
-    delivery.send(plan_report(plans, at_sizes, sized=bool(goal.sizes)), notices)
+    delivery.send(plan_report(plans, plans_at_sizes, sized=bool(goal.sizes)), notices)
 
 
-def _baseline_rate(versus: str | None) -> float | None:
+def _parse_baseline(versus: str | None) -> float | None:
+    """Parse --versus as the baseline's true value, which is its meaning when there is no pilot."""
     try:
-        return None if versus is None else _true_value(versus)
+        return None if versus is None else _parse_true_value(versus)
     except InputError:
         raise InputError(
             "without a pilot, --versus is the baseline's true rate or mean, such as 0.1"

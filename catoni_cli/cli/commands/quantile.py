@@ -1,11 +1,17 @@
-"""catoni quantile"""
+"""`catoni quantile`: a distribution-free confidence interval for a median or another quantile.
+
+With --versus, it bounds the difference or the ratio of two groups' quantiles.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from catoni_cli.cli import modes
-from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.knowledge import Binary, Range, assumptions
+from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
+from catoni_cli.cli.options.knowledge import BinaryFlag, RangeFlag, build_assumptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import ClaimOptions, Quantiles, Ratio, Versus
-from catoni_cli.cli.options.tables import Average, Files, SampleOptions
+from catoni_cli.cli.options.question import ClaimOptions, QuantilesFlag, Ratio, Versus
+from catoni_cli.cli.options.tables import AverageFlag, Files, SampleOptions
 from catoni_cli.cli.quick import command
 
 
@@ -21,11 +27,11 @@ def quantile(
     *,
     files: Files = None,
     sample: SampleOptions,
-    average: Average = None,
-    q: Quantiles = None,
+    average: AverageFlag = None,
+    q: QuantilesFlag = None,
     claim: ClaimOptions,
-    ends: Range = None,
-    binary: Binary = False,
+    value_range: RangeFlag = None,
+    binary: BinaryFlag = False,
     versus: Versus = None,
     ratio: Ratio = False,
     output: OutputOptions,
@@ -40,10 +46,12 @@ def quantile(
     from catoni_cli.model.quantity import Quantile, compared
     from catoni_cli.report.intervals import interval_report
 
-    paths = modes.tables_required("quantile", files)
+    paths = modes.require_input_paths("quantile", files)
     delivery = Delivery(output, paths)
-    asked = [Quantile(one) for one in (q.values if q else [0.5])]
-    question = claim.question(compared(asked, versus, ratio), assumptions(ends, binary))
+    quantities = [Quantile(probability) for probability in (q.values if q else [0.5])]
+    question = claim.question(
+        compared(quantities, versus, ratio), build_assumptions(value_range, binary)
+    )
     delivery.send(
         interval_report(samples.from_files(paths, sample, question, average=average))
     )

@@ -1,16 +1,23 @@
-"""catoni threshold"""
+"""`catoni threshold`: choose the cut-off for a classifier's score.
+
+The cut-off is shown, with high probability, to reach a target precision, recall or
+specificity. Each row holds a score and a true label.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated
 
 import typer
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import LEARNING
-from catoni_cli.cli.messages import tell
+from catoni_cli.cli.framework.command_group import LEARNING
+from catoni_cli.cli.messages import print_message
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import Joint, LevelOptions
+from catoni_cli.cli.options.question import JointFlag, LevelOptions
 from catoni_cli.cli.options.tables import Files
 from catoni_cli.cli.quick import command
 
@@ -19,25 +26,29 @@ EXAMPLES = [
     "seq 99 | sed 's/$/ 1/' | catoni threshold -c 1 --label 2 --recall 90%",
 ]
 
-Precision = Annotated[
+PrecisionFlag = Annotated[
     float | None,
     QUESTION.flag(
-        "--precision P", parsers.share, "This share of accepted rows must be right."
+        "--precision P",
+        parsers.proportion,
+        "This share of accepted rows must be right.",
     ),
 ]
-Recall = Annotated[
+RecallFlag = Annotated[
     float | None,
     QUESTION.flag(
-        "--recall R", parsers.share, "This share of positives must be accepted."
+        "--recall R", parsers.proportion, "This share of positives must be accepted."
     ),
 ]
-Specificity = Annotated[
+SpecificityFlag = Annotated[
     float | None,
     QUESTION.flag(
-        "--specificity S", parsers.share, "This share of negatives must be rejected."
+        "--specificity S",
+        parsers.proportion,
+        "This share of negatives must be rejected.",
     ),
 ]
-Matches = Annotated[
+MatchesFlag = Annotated[
     str | None,
     QUESTION.flag(
         "--matches COL",
@@ -52,12 +63,12 @@ def threshold(
     *,
     files: Files = None,
     rows: LabelledOptions,
-    matches: Matches = None,
-    precision: Precision = None,
-    recall: Recall = None,
-    specificity: Specificity = None,
+    matches: MatchesFlag = None,
+    precision: PrecisionFlag = None,
+    recall: RecallFlag = None,
+    specificity: SpecificityFlag = None,
     level: LevelOptions,
-    joint: Joint = False,
+    joint: JointFlag = False,
     output: OutputOptions,
 ) -> None:
     """Choose t for "accept if the score is at least t", on the same rows that vouch for it.
@@ -73,17 +84,18 @@ def threshold(
     from catoni_cli.report.sheet import notes_of
     from catoni_cli.report.thresholds import threshold_report
 
-    paths = modes.tables_required("threshold", files)
+    paths = modes.require_input_paths("threshold", files)
     delivery = Delivery(output, paths)
     targets = Targets(precision, recall, specificity).checked()
     question = question_for(targets, level.single, joint)
-    sample = rows.sample(equals=rows.equals, matches=matches)
+    sample = rows.sample_options(equals=rows.equals, matches=matches)
     with samples.rows_in(paths, sample, question, label=rows.label) as source:
-        found = calibrated(source, question, targets)
-    report = threshold_report(found)
-    # Having no threshold to print is a failed gate, and no bad usage.
+        thresholds = calibrated(source, question, targets)
+    report = threshold_report(thresholds)
+    # If no threshold reaches the targets, --get has nothing to print. That is a failed
+    # test (exit 1), and must not be reported as bad usage (exit 2).
     if output.text.get == "threshold" and not report.passed:
         for message in notes_of(report.records):
-            tell(message)
+            print_message(message)
         raise typer.Exit(1)
     delivery.send(report)

@@ -1,15 +1,27 @@
-"""catoni watch"""
+"""`catoni watch`: anytime-valid confidence intervals, or an alarm, for the mean of a stream.
+
+The intervals form a confidence sequence, so the user may stop at any time. An alarm
+instead detects that the mean has moved past a limit.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated, ClassVar
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import ABOUT_A_SAMPLE
+from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
 from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, group, refuse
-from catoni_cli.cli.options.knowledge import Binary, Range, VarianceOptions, assumptions
+from catoni_cli.cli.options.knowledge import (
+    BinaryFlag,
+    RangeFlag,
+    VarianceOptions,
+    build_assumptions,
+)
 from catoni_cli.cli.options.output import StreamOptions
 from catoni_cli.cli.options.question import ClaimOptions, GateOptions, Versus
 from catoni_cli.cli.options.tables import (
-    File,
+    FileArgument,
     RowOptions,
     SampleOptions,
     TableOptions,
@@ -18,11 +30,11 @@ from catoni_cli.cli.options.tables import (
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
-Every = Annotated[
+EveryFlag = Annotated[
     int | None,
     OUTPUT.flag("--every N", parsers.whole(), "A record every N values; 1 by default."),
 ]
-Independent = Annotated[
+StreamIndependentFlag = Annotated[
     bool,
     ROWS.switch(
         "--independent",
@@ -33,29 +45,36 @@ Independent = Annotated[
 
 @group
 class _StreamGates(GateOptions):
-    """With no --fail-on, which is for a finished sample."""
+    """The flags of a gate without --fail-on, which is for a finished sample."""
 
+    # A class variable is not a field of the dataclass, and so is not a flag.
     fail_on: ClassVar[None] = None  # type: ignore[misc]
 
 
 @group
 class _StreamClaim(ClaimOptions):
+    """The flags of a claim, with the gates of a stream."""
+
     gates: _StreamGates
 
 
 @group
 class AlarmOptions:
+    """The limits whose crossing by the true mean sets off an alarm."""
+
     alarm_above: Annotated[
-        parsers.Threshold | None,
+        parsers.ComparisonValue | None,
         GATES.flag(
             "--alarm-above V",
-            parsers.threshold,
+            parsers.comparison_value,
             "Exit 1 as soon as the mean is shown to have gone above V.",
         ),
     ] = None
     alarm_below: Annotated[
-        parsers.Threshold | None,
-        GATES.flag("--alarm-below V", parsers.threshold, "The same, for below V."),
+        parsers.ComparisonValue | None,
+        GATES.flag(
+            "--alarm-below V", parsers.comparison_value, "The same, for below V."
+        ),
     ] = None
 
 
@@ -70,17 +89,17 @@ class AlarmOptions:
 )
 def watch(
     *,
-    file: File = None,
+    file: FileArgument = None,
     table: TableOptions,
     rows: RowOptions,
-    independent: Independent = False,
+    independent: StreamIndependentFlag = False,
     claim: _StreamClaim,
     alarm: AlarmOptions,
-    binary: Binary = False,
-    ends: Range = None,
+    binary: BinaryFlag = False,
+    value_range: RangeFlag = None,
     spread: VarianceOptions,
     versus: Versus = None,
-    every: Every = None,
+    every: EveryFlag = None,
     output: StreamOptions,
 ) -> None:
     """Bound a stream's true mean or rate as the lines arrive, and stop when you like.
@@ -101,12 +120,13 @@ def watch(
         raise InputError(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
-    known, eps = assumptions(ends, binary, spread.single), claim.level.single
+    assumptions = build_assumptions(value_range, binary, spread.single)
+    eps = claim.level.single
     if not claim.gates:
         refuse("needs a gate: --at-least or --at-most", {"--independent": independent})
     sample = SampleOptions(table, rows, TallyOptions(independent=independent))
     if not (alarm.alarm_above or alarm.alarm_below):
-        question = claim.question(compared([Mean()], versus), known)
+        question = claim.question(compared([Mean()], versus), assumptions)
         follow(Watch, paths, sample, question, every or 1, output)
         return
     refuse(
@@ -114,6 +134,8 @@ def watch(
         claim.gates,
         {"--side": claim.side, "--versus": versus},
     )
-    above, below = (one and one.value for one in (alarm.alarm_above, alarm.alarm_below))
-    question = alarm_question(known, eps, above, below)
+    above, below = (
+        limit and limit.value for limit in (alarm.alarm_above, alarm.alarm_below)
+    )
+    question = alarm_question(assumptions, eps, above, below)
     follow(AlarmWatch, paths, sample, question, every or 1, output)

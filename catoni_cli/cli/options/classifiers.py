@@ -1,15 +1,17 @@
-"""Flags for rows that hold what a model gave beside the truth."""
+"""The flags that `metrics` and `threshold` share, for rows that hold a model's output and the
+truth.
+"""
 
 from typing import Annotated
 
 from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import QUESTION, ROWS, group
 from catoni_cli.cli.options.tables import (
-    By,
-    Independent,
-    NoFilling,
+    ByFlag,
+    IndependentFlag,
     RowOptions,
     SampleOptions,
+    SkipOrErrorChoice,
     TableOptions,
     TallyOptions,
 )
@@ -18,6 +20,8 @@ from catoni_cli.errors import InputError
 
 @group
 class LabelledOptions:
+    """The flags for reading a classifier's outputs (-c) and the true classes (--label)."""
+
     table: TableOptions
     label: Annotated[
         str | None, QUESTION.flag("--label COL", parsers.name, "The truth.")
@@ -28,16 +32,22 @@ class LabelledOptions:
             "--equals TEXT", parsers.name, "The positive class, if it is not 1."
         ),
     ] = None
-    by: By = None
+    by: ByFlag = None
     missing: Annotated[
-        NoFilling | None,
-        ROWS.choice("--missing", NoFilling, "A missing cell is an error by default."),
+        SkipOrErrorChoice | None,
+        ROWS.choice(
+            "--missing", SkipOrErrorChoice, "A missing cell is an error by default."
+        ),
     ] = None
-    independent: Independent = False
+    independent: IndependentFlag = False
 
-    def sample(
+    def sample_options(
         self, *, equals: str | None = None, matches: str | None = None
     ) -> SampleOptions:
+        """Return these flags as the general ones for reading a sample, and require --label.
+
+        `equals` or `matches` turns the labels into zeros and ones as they are read.
+        """
         if self.label is None:
             raise InputError("--label is needed: the column that holds the truth")
         rows = RowOptions(

@@ -1,4 +1,13 @@
-"""How a flag is declared, and refused."""
+"""Declare flags and groups of flags, and refuse those that do not apply.
+
+A flag is declared as an annotation, under a heading of the help:
+
+    SeedFlag = Annotated[int | None, QUESTION.flag("--seed S", parser, "Its help.")]
+    def my_command(*, seed: SeedFlag = None) -> None: ...
+
+Every flag defaults to None, or a switch to False, so a command can tell which ones the
+user typed. No typed flag may be ignored: one that does not apply is passed to `refuse`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
@@ -8,18 +17,23 @@ import typer
 
 from catoni_cli.errors import InputError
 
-_Group = TypeVar("_Group")
+_FlagGroup = TypeVar("_FlagGroup")
+_MAX_QUOTED_LENGTH = 60  # of a bad value, in its error message
 
 
 @dataclass_transform()
-def group(kind: type[_Group]) -> type[_Group]:
-    """Flags that travel together: a dataclass, less what is slow to generate at start-up."""
-    kind.__doc__ = kind.__doc__ or kind.__name__
-    return dataclass(eq=False, repr=False)(kind)
+def group(cls: type[_FlagGroup]) -> type[_FlagGroup]:
+    """Make a class of flags a dataclass, which a command can take as one parameter.
+
+    It gets no `__eq__`, no `__repr__` and no generated docstring, since making those for
+    every group costs start-up time (about 2 ms in all).
+    """
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    return dataclass(eq=False, repr=False)(cls)
 
 
 class Refusal(typer.BadParameter):
-    """Exit 2, with this message alone."""
+    """A usage error that exits 2 with its message alone, without the prefix that Typer adds."""
 
     def format_message(self) -> str:
         return self.message
@@ -34,43 +48,52 @@ class Panel(NamedTuple):
         self,
         usage: str,
         parse: Callable[[str], object],
-        text: str,
-        choices: Callable[[], Sequence[str]] | None = None,
+        help_text: str,
+        completions: Callable[[], Sequence[str]] | None = None,
     ) -> Any:
-        """`usage` has its names and then its value, as in "-e --eps P"."""
+        """Declare a flag that takes a value, which `parse` converts from text.
+
+        `usage` has its names and then its placeholder, as in "-e --eps P". `completions`
+        returns the words that the shell offers for the value.
+        """
         *names, metavar = usage.split()
 
         def parser(typed: str) -> object:
+            """Parse the value, and put the flag and the text before any error."""
             try:
                 return parse(typed)
             except InputError as error:
-                typed = f"{_usual_name(names)} {typed[:60]}"
-                raise Refusal(f"{typed}: {error.message}") from None
+                quoted = f"{_usual_name(names)} {typed[:_MAX_QUOTED_LENGTH]}"
+                raise Refusal(f"{quoted}: {error.message}") from None
 
         return typer.Option(
             *names,
             metavar=metavar,
             parser=parser,
-            help=text,
+            help=help_text,
             rich_help_panel=self.title,
             show_default=False,
-            autocompletion=choices,
+            autocompletion=completions,
         )
 
-    def switch(self, names: str, text: str) -> Any:
+    def switch(self, names: str, help_text: str) -> Any:
+        """Declare a flag that takes no value, such as "--binary" or "--header/--no-header"."""
         return typer.Option(
-            names, help=text, rich_help_panel=self.title, show_default=False
+            names, help=help_text, rich_help_panel=self.title, show_default=False
         )
 
-    def choice(self, name: str, literal: Any, text: str) -> Any:
-        words: tuple[str, ...] = get_args(literal)
+    def choice(self, name: str, literal_type: Any, help_text: str) -> Any:
+        """Declare a flag whose value is one of the words of a `Literal` type, in any case."""
+        words: tuple[str, ...] = get_args(literal_type)
 
         def parse(typed: str) -> str:
             if typed.lower() not in words:
                 raise InputError(f"choose from {' '.join(words)}")
             return typed.lower()
 
-        return self.flag(f"{name} {'|'.join(words)}", parse, text, lambda: list(words))
+        return self.flag(
+            f"{name} {'|'.join(words)}", parse, help_text, lambda: list(words)
+        )
 
 
 QUESTION = Panel("The question")
@@ -81,7 +104,8 @@ ROWS = Panel("From rows to values")
 READING = Panel("Reading a file (usually worked out)")
 OUTPUT = Panel("Output")
 PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
-# After the flags in a command's examples, -h shows those of these that it has, in this order of need.
+# The most used flags, the most needed first. A command's -h shows the flags of its
+# examples, and then fills the screen with those of these that the command has.
 EVERYDAY = (
     *("--column", "--eps", "--deviation", "--range", "--binary", "--by", "--sigma"),
     *("--format", "--at-least", "--at-most", "--versus", "--maximize", "--n"),
@@ -90,36 +114,45 @@ EVERYDAY = (
 
 
 def _usual_name(names: Sequence[str]) -> str:
+    """Return the name that messages use for a flag: the long one, except for -n, -k and -q."""
     return names[0] if names[0] in ("-n", "-k", "-q") else names[-1]
 
 
 def given(*groups: Any) -> list[str]:
-    """The flags that were typed, from groups of options or from {name: value}."""
+    """Return the names of the flags that the user typed, among these.
+
+    Each argument is an instance of a `@group` class, or a mapping such as {"--sum":
+    value}.
+    """
     names = []
-    for group in groups:
-        if isinstance(group, Mapping):
+    for flags in groups:
+        if isinstance(flags, Mapping):
             names += [
                 name
-                for name, value in group.items()
+                for name, value in flags.items()
                 if value is not None and value is not False
             ]
             continue
-        for field in fields(group):
-            value = getattr(group, field.name)
+        for field in fields(flags):
+            value = getattr(flags, field.name)
             if is_dataclass(field.type):
                 names += given(value)
             elif value is not field.default:
-                declared = get_args(field.type)[1]
-                names.append(_usual_name([declared.default, *declared.param_decls]))
+                # Inside `Annotated`, Typer's Option holds the flag's first name in
+                # `default`.
+                option = get_args(field.type)[1]
+                names.append(_usual_name([option.default, *option.param_decls]))
     return names
 
 
 def refuse(reason: str, *groups: Any) -> None:
+    """Raise "FLAG reason" if any flag of these groups or mappings was typed."""
     if names := given(*groups):
         raise InputError(f"{names[0]} {reason}")
 
 
-def at_most_one(*groups: Any) -> None:
+def allow_at_most_one(*groups: Any) -> None:
+    """Refuse two or more typed flags among these groups or mappings."""
     if len(names := given(*groups)) > 1:
         raise InputError(
             f"{names[0]} and {names[1]} do not go together; give one of them"

@@ -1,19 +1,24 @@
-"""Flags that state assumptions."""
+"""Flags that state what is known before seeing the data, such as a range or a variance.
+
+Every guarantee rests on these assumptions. This module declares the flags, and turns
+their values into an `Assumptions`. The model and the analysis are imported inside
+functions, so that help does not load NumPy.
+"""
 
 import math
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli import grids, parsers
 from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import KNOWLEDGE, at_most_one, group
-from catoni_cli.cli.parsers import NamedLaw, TwoNumbers
+from catoni_cli.cli.options.flag import KNOWLEDGE, allow_at_most_one, group
+from catoni_cli.cli.parsers import DistributionSpec, TwoNumbers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.model.assumptions import Assumptions
     from catoni_cli.model.law import Law
 
-Range = Annotated[
+RangeFlag = Annotated[
     TwoNumbers | None,
     KNOWLEDGE.flag(
         "--range A:B",
@@ -21,25 +26,29 @@ Range = Annotated[
         "Every possible value is in [A, B]; 0:inf is half-open. Never take it from the data.",
     ),
 ]
-Binary = Annotated[bool, KNOWLEDGE.switch("--binary", "Every value is 0 or 1.")]
-Bound = Annotated[
+BinaryFlag = Annotated[bool, KNOWLEDGE.switch("--binary", "Every value is 0 or 1.")]
+BoundFlag = Annotated[
     float | None,
     KNOWLEDGE.flag(
         "--bound B",
-        parsers.size(zero=True),
+        parsers.positive_number_parser(zero=True),
         "No value is further than B from the mean (with one --tail, on that side).",
     ),
 ]
-Moment = Annotated[
+MomentFlag = Annotated[
     TwoNumbers | None,
     KNOWLEDGE.flag(
-        "--moment P:V", parsers.pair("1.5:10"), "E|X - EX|^P <= V, for 1 < P <= 2."
+        "--moment P:V",
+        parsers.pair_parser("1.5:10"),
+        "E|X - EX|^P <= V, for 1 < P <= 2.",
     ),
 ]
-Kurtosis = Annotated[
+KurtosisFlag = Annotated[
     float | None,
     KNOWLEDGE.flag(
-        "--kurtosis K", parsers.size(), "E(X - EX)^4 <= K sigma^4; a normal law has 3."
+        "--kurtosis K",
+        parsers.positive_number_parser(),
+        "E(X - EX)^4 <= K sigma^4; a normal law has 3.",
     ),
 ]
 Population = Annotated[
@@ -50,19 +59,19 @@ Population = Annotated[
         "The values are drawn without replacement from N.",
     ),
 ]
-Classes = Annotated[
+ClassesFlag = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--classes K",
-        grids.grid(parsers.count, whole=True),
+        grids.grid(parsers.large_count, whole=True),
         "The number of hypotheses, fixed before the data; also a list.",
     ),
 ]
-Dist = Annotated[
-    list[NamedLaw] | None,
+DistFlag = Annotated[
+    list[DistributionSpec] | None,
     KNOWLEDGE.flag(
         "--dist LAW",
-        parsers.law,
+        parsers.distribution,
         "The law is known: poisson:3 or poisson:rate=3. Repeat it for equal shares of several.",
     ),
 ]
@@ -70,11 +79,13 @@ Dist = Annotated[
 
 @group
 class VarianceOptions:
+    """An upper bound on the variance, given as either --sigma or --variance."""
+
     sigma: Annotated[
         Grid | None,
         KNOWLEDGE.flag(
             "--sigma S",
-            grids.grid(parsers.size(zero=True)),
+            grids.grid(parsers.positive_number_parser(zero=True)),
             "The standard deviation is at most S.",
         ),
     ] = None
@@ -82,23 +93,24 @@ class VarianceOptions:
         Grid | None,
         KNOWLEDGE.flag(
             "--variance V",
-            grids.grid(parsers.size(zero=True, power=2)),
+            grids.grid(parsers.positive_number_parser(zero=True, power=2)),
             "The variance is at most V.",
         ),
     ] = None
 
     def sweep(self) -> grids.Sweep:
-        """Each variance, and the field that names it if there are several."""
-        at_most_one(self)
+        """Return each variance with the label for its records, or one None if there is no bound."""
+        allow_at_most_one(self)
         if self.sigma:
             return [
-                ((sigma or 0) ** 2, swept)
-                for sigma, swept in grids.swept("sigma", self.sigma)
+                ((sigma or 0) ** 2, label)
+                for sigma, label in grids.sweep_over("sigma", self.sigma)
             ]
-        return grids.swept("variance", self.variance)
+        return grids.sweep_over("variance", self.variance)
 
     @property
     def single(self) -> float | None:
+        """The bound on the variance, if any, where a list of them is not allowed."""
         if any(grid and grid.points > 1 for grid in (self.sigma, self.variance)):
             raise InputError("with a sample, the variance is one number and not a list")
         return self.sweep()[0][0]
@@ -106,16 +118,17 @@ class VarianceOptions:
 
 @group
 class KnowledgeOptions:
-    """Everything that can be known of a sample's values."""
+    """All the flags that state assumptions about a sample's values."""
 
     spread: VarianceOptions
-    binary: Binary = False
-    range: Range = None
-    moment: Moment = None
-    kurtosis: Kurtosis = None
+    binary: BinaryFlag = False
+    range: RangeFlag = None
+    moment: MomentFlag = None
+    kurtosis: KurtosisFlag = None
 
     def assumptions(self, population: int | None = None) -> "Assumptions":
-        return assumptions(
+        """Return what these flags assume. `population` is the value of --population."""
+        return build_assumptions(
             self.range,
             self.binary,
             self.spread.single,
@@ -125,8 +138,8 @@ class KnowledgeOptions:
         )
 
 
-def assumptions(
-    ends: TwoNumbers | None,
+def build_assumptions(
+    value_range: TwoNumbers | None,
     binary: bool = False,
     variance: float | None = None,
     *,
@@ -136,9 +149,10 @@ def assumptions(
     population: int | None = None,
     law: "Law | None" = None,
 ) -> "Assumptions":
+    """Return the `Assumptions` for the values of these flags. No range means an infinite one."""
     from catoni_cli.model.assumptions import Assumptions
 
-    low, high = ends or (-math.inf, math.inf)
+    low, high = value_range or (-math.inf, math.inf)
     return Assumptions(
         low=low,
         high=high,
@@ -152,14 +166,17 @@ def assumptions(
     )
 
 
-def law_of(named: list[NamedLaw] | None) -> "Law | None":
-    if not named:
+def build_distribution(specs: list[DistributionSpec] | None) -> "Law | None":
+    """Return the distribution that --dist names, or an equal mixture if the flag is repeated."""
+    if not specs:
         return None
     from catoni_cli.bounds.laws import Mixture
     from catoni_cli.bounds.named_laws import named_law
 
     try:
-        laws = [named_law(one.name, *one.in_order, **one.by_name) for one in named]
+        distributions = [
+            named_law(spec.name, *spec.in_order, **spec.by_name) for spec in specs
+        ]
     except InputError as error:
         raise InputError(f"--dist: {error.message}") from None
-    return laws[0] if len(laws) == 1 else Mixture(laws)
+    return distributions[0] if len(distributions) == 1 else Mixture(distributions)

@@ -1,4 +1,8 @@
-"""Flags that say where an answer goes, and in what form."""
+"""Flags that say where an answer goes, and in what form. `cli/outputs/` acts on them.
+
+Each `Annotated` alias declares one flag, and each `@group` class a set of flags, for a
+command to take as a parameter.
+"""
 
 from typing import Annotated, Literal
 
@@ -6,11 +10,13 @@ from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import OUTPUT, group
 from catoni_cli.model.choices import Format
 
-_Streamed = Literal["table", "csv", "tsv", "json"]
+_StreamFormat = Literal["table", "csv", "tsv", "json"]
 
 
 @group
 class TextOptions:
+    """The format and the destination of the records."""
+
     format: Annotated[
         Format | None, OUTPUT.choice("--format", Format, "A table by default.")
     ] = None
@@ -34,13 +40,18 @@ class TextOptions:
 
 @group
 class StreamOptions(TextOptions):
+    """The same for `watch`, with only the formats that can be written a record at a time."""
+
     format: Annotated[
-        _Streamed | None, OUTPUT.choice("--format", _Streamed, "A table by default.")
+        _StreamFormat | None,
+        OUTPUT.choice("--format", _StreamFormat, "A table by default."),
     ] = None
 
 
 @group
 class OutputOptions:
+    """All the output flags of a command that prints one report: its text and its plots."""
+
     text: TextOptions
     plot: Annotated[
         bool, OUTPUT.switch("--plot", "Also draw the result in the terminal.")

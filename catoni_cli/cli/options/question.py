@@ -1,4 +1,12 @@
-"""Flags that say what is asked."""
+"""Flags that say what is asked: how sure, of what size, on which side, and against what.
+
+eps is the probability that a bound is wrong, often called alpha. A gate is a pass/fail
+test, such as --at-least, that sets the exit code.
+
+Each `Annotated` alias declares one flag, and each `@group` class a set of flags, for a
+command to take as a parameter. The model and the analysis are imported inside functions,
+so that help does not load NumPy.
+"""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,11 +16,11 @@ from catoni_cli.cli.options.flag import (
     COMPARISON,
     GATES,
     QUESTION,
-    at_most_one,
+    allow_at_most_one,
     group,
     refuse,
 )
-from catoni_cli.cli.parsers import Threshold
+from catoni_cli.cli.parsers import ComparisonValue
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side
 from catoni_cli.model.limits import DEFAULT_EPS
@@ -24,16 +32,18 @@ if TYPE_CHECKING:
     from catoni_cli.model.gate import Gate
     from catoni_cli.model.quantity import Quantity
 
-_LEVELS = grids.grid(parsers.failure_probability)
+_parse_eps_grid = grids.grid(parsers.failure_probability)
 
 
 @group
 class LevelOptions:
+    """Three ways to give eps. The parser of --confidence has already converted it to eps."""
+
     eps: Annotated[
         Grid | None,
         QUESTION.flag(
             "-e --eps P",
-            _LEVELS,
+            _parse_eps_grid,
             "The chance of being wrong: 0.05 by default. Also 1%, 2^-40, 0.05/20 or a list.",
         ),
     ] = None
@@ -44,31 +54,35 @@ class LevelOptions:
         ),
     ] = None
     delta: Annotated[
-        Grid | None, QUESTION.flag("--delta P", _LEVELS, "Another name for --eps.")
+        Grid | None,
+        QUESTION.flag("--delta P", _parse_eps_grid, "Another name for --eps."),
     ] = None
 
     @property
     def grid(self) -> Grid | None:
+        """The values of eps from whichever flag gave them, or None if none did."""
         if self.eps and self.delta:
             raise InputError(
                 "--eps and --delta both mean the failure probability here; "
                 "the half-width that many texts call epsilon is --deviation"
             )
-        at_most_one(self)
+        allow_at_most_one(self)
         return self.eps or self.delta or self.confidence
 
     @property
     def values(self) -> tuple[float, ...]:
+        """The values of eps, or the default."""
         return tuple(self.grid.values().tolist()) if self.grid else (DEFAULT_EPS,)
 
     @property
     def single(self) -> float:
+        """The value of eps, where a list of them is not allowed."""
         if self.grid and self.grid.points > 1:
             raise InputError("--eps takes a single value here, not a list")
         return self.values[0]
 
 
-Sizes = Annotated[
+SizesFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
@@ -76,15 +90,15 @@ Sizes = Annotated[
         "Sample size: 1e6, a list 100,1e3, or a log range 1e2..1e6 (:9 for nine points).",
     ),
 ]
-Deviations = Annotated[
+DeviationsFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "-x --deviation X",
-        grids.grid(parsers.size(percent=True)),
+        grids.grid(parsers.positive_number_parser(percent=True)),
         "How far the estimate may be from the truth; also a list or a range.",
     ),
 ]
-Tail = Annotated[
+TailFlag = Annotated[
     Side | None,
     QUESTION.choice(
         "--tail",
@@ -92,72 +106,81 @@ Tail = Annotated[
         "With parameters: a sample mean that is too high, too low, or either (the default).",
     ),
 ]
-SideOption = Annotated[
+SideFlag = Annotated[
     Side | None,
     QUESTION.choice(
         "--side", Side, "With a sample: which end to bound; both by default."
     ),
 ]
-Sum = Annotated[
+SumFlag = Annotated[
     bool, QUESTION.switch("--sum", "The deviation is the sum's, not the mean's.")
 ]
-Observed = Annotated[
-    Threshold | None,
+ObservedFlag = Annotated[
+    ComparisonValue | None,
     QUESTION.flag(
         "--observed M",
-        parsers.threshold,
+        parsers.comparison_value,
         "With -n: the interval around this sample mean.",
     ),
 ]
-Joint = Annotated[
+JointFlag = Annotated[
     bool, QUESTION.switch("--joint", "Share eps, so that all the rows hold at once.")
 ]
-Quantiles = Annotated[
-    parsers.Numbers | None,
+QuantilesFlag = Annotated[
+    parsers.NumberList | None,
     QUESTION.flag(
         "-q --quantile Q", parsers.quantiles, "0.99, 99% or p99; also a list."
     ),
 ]
 
 
-def method_flag(command: str, which: str = "the methods above") -> Any:
+def method_flag(command: str, methods_phrase: str = "the methods above") -> Any:
+    """Declare --method for a command, with the names of that command's methods as completions."""
+
     def names() -> list[str]:
         from catoni_cli.analysis.textbook.names import method_names
 
         return [*method_names(command), "all"]
 
     return QUESTION.flag(
-        "--method NAME", str.lower, f"One of {which}, a list of them, or all.", names
+        "--method NAME",
+        str.lower,
+        f"One of {methods_phrase}, a list of them, or all.",
+        names,
     )
 
 
 @group
 class SizeOptions:
-    """With eps, two of the three give the third."""
+    """The sample size and the deviation. Any two of these and eps give the third."""
 
-    n: Sizes = None
-    deviation: Deviations = None
+    n: SizesFlag = None
+    deviation: DeviationsFlag = None
 
 
-AtMost = Annotated[
-    Threshold | None,
+AtMostFlag = Annotated[
+    ComparisonValue | None,
     GATES.flag(
-        "--at-most V", parsers.threshold, "Exit 0 only if it is shown to be at most V."
+        "--at-most V",
+        parsers.comparison_value,
+        "Exit 0 only if it is shown to be at most V.",
     ),
 ]
 
 
 @group
 class GateOptions:
+    """The flags of a pass/fail test. The group is truthy if it has a limit to test."""
+
     at_least: Annotated[
-        Threshold | None,
+        ComparisonValue | None,
         GATES.flag(
             "--at-least V",
-            parsers.threshold,
+            parsers.comparison_value,
             "Exit 0 only if it is shown to be at least V.",
         ),
     ] = None
-    at_most: AtMost = None
+    at_most: AtMostFlag = None
     fail_on: Annotated[
         FailOn | None,
         GATES.choice(
@@ -172,37 +195,39 @@ class GateOptions:
 
     @property
     def gate(self) -> "Gate":
+        """The test that these flags ask for, which is empty if they give no limit."""
         from catoni_cli.model.gate import Gate
 
         if not self:
             refuse("needs a gate: --at-least or --at-most", self)
-        least, most = (
-            one.value if one else None for one in (self.at_least, self.at_most)
+        at_least, at_most = (
+            limit.value if limit else None for limit in (self.at_least, self.at_most)
         )
         # As floats, 30 is above 60%, so such a pair cannot be checked against each other.
-        is_mixed = isinstance(least, Percentage) != isinstance(most, Percentage)
-        if least and most and is_mixed and max(abs(least), abs(most)) > 1:
+        is_mixed = isinstance(at_least, Percentage) != isinstance(at_most, Percentage)
+        if at_least and at_most and is_mixed and max(abs(at_least), abs(at_most)) > 1:
             raise InputError("write both --at-least and --at-most with %, or neither")
-        return Gate(least, most, self.fail_on or "undecided")
+        return Gate(at_least, at_most, self.fail_on or "undecided")
 
 
 @group
 class ClaimOptions:
-    """How sure the claims about a sample are, and what they must show."""
+    """How sure the claims about a sample must be, on which side, and what they must show."""
 
     level: LevelOptions
     gates: GateOptions
-    side: SideOption = None
-    joint: Joint = False
+    side: SideFlag = None
+    joint: JointFlag = False
 
     def question(
-        self, quantities: "tuple[Quantity, ...]", known: "Assumptions"
+        self, quantities: "tuple[Quantity, ...]", assumptions: "Assumptions"
     ) -> "Question":
+        """Return the question that asks for these quantities under these assumptions."""
         from catoni_cli.analysis.question import Question
 
         return Question(
             quantities=quantities,
-            known=known,
+            known=assumptions,
             eps=self.level.values,
             side=self.side,
             gate=self.gates.gate,

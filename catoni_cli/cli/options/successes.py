@@ -1,4 +1,8 @@
-"""--successes: counts that stand in for a sample, or the two columns that hold them."""
+"""The flag --successes, which gives a sample of zeros and ones by its counts.
+
+`--successes 950/1000` stands in for a file. With a file, `--successes won/users` names
+the two columns that hold such counts on each row.
+"""
 
 import re
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -11,37 +15,44 @@ from catoni_cli.errors import InputError
 if TYPE_CHECKING:
     from catoni_cli.intervals.sample import Samples
 
-_NUMBER = re.compile(r"\s*[-+]?[\d.][\d_.e^+-]*\s*")
+_LOOKS_NUMERIC = re.compile(r"\s*[-+]?[\d.][\d_.e^+-]*\s*")
 
 
-class Count(NamedTuple):
+class SuccessCount(NamedTuple):
+    """K successes in n trials. n is None if only K was typed, and then comes from -n."""
+
     successes: int
     n: int | None
 
 
 class Tallies(NamedTuple):
-    """One of the two is empty."""
+    """The value of --successes: either counts, or two columns' names. The other is empty."""
 
-    counts: tuple[Count, ...] = ()
+    counts: tuple[SuccessCount, ...] = ()
     columns: tuple[str, ...] = ()
 
 
-def _count(text: str) -> Count:
+def _parse_count(text: str) -> SuccessCount:
+    """Parse K/N, or a bare K."""
     successes, slash, n = text.partition("/")
     if "/" in n:
         raise InputError("write K/N, with one slash")
-    return Count(parsers.whole(0)(successes), parsers.whole()(n) if slash else None)
+    return SuccessCount(
+        parsers.whole(0)(successes), parsers.whole()(n) if slash else None
+    )
 
 
-def _tallies(text: str) -> Tallies:
-    if all(map(_NUMBER.fullmatch, re.split("[/,]", text))):
-        counts = tuple(map(_count, text.split(",")))
-        if len(counts) > 1 and any(one.n is None for one in counts):
+def _parse_successes(text: str) -> Tallies:
+    """Parse a list of counts if every part looks like a number, or else two names."""
+    if all(map(_LOOKS_NUMERIC.fullmatch, re.split("[/,]", text))):
+        counts = tuple(map(_parse_count, text.split(",")))
+        # "1,000/2,000" would otherwise be a list of three counts.
+        if len(counts) > 1 and any(item.n is None for item in counts):
             raise InputError("write each as K/N, with no thousands separator")
         return Tallies(counts=counts)
     names = parsers.name(text).split("/")
     if len(names) != 2 or any(
-        not one.strip() or _NUMBER.fullmatch(one) for one in names
+        not item.strip() or _LOOKS_NUMERIC.fullmatch(item) for item in names
     ):
         raise InputError("write K/N, or the names of two columns, as in won/users")
     return Tallies(columns=tuple(names))
@@ -51,7 +62,7 @@ Successes = Annotated[
     Tallies | None,
     QUESTION.flag(
         "--successes K/N",
-        _tallies,
+        _parse_successes,
         "In place of a FILE: K of N values are 1, and the rest 0; also a list. "
         "With a FILE: the names of two columns of such totals.",
     ),
@@ -59,19 +70,24 @@ Successes = Annotated[
 
 
 def refuse_spread(successes: Tallies | None, knowledge: KnowledgeOptions) -> None:
+    """Refuse a variance, a moment or a kurtosis together with --successes."""
     if successes:
-        others = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
+        moment_flags = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
         refuse(
             "does not go with --successes, whose values are 0 or 1",
             knowledge.spread,
-            others,
+            moment_flags,
         )
 
 
 def counted(
-    counts: tuple[Count, ...], versus: str | None, sizes: tuple[float, ...] = ()
+    counts: tuple[SuccessCount, ...], versus: str | None, sizes: tuple[float, ...] = ()
 ) -> "list[Samples]":
-    """The samples, and then any baseline. A bare K takes each of the `sizes`."""
+    """Return a sample for each count, followed by one for the K/N of --versus, if it is given.
+
+    A bare K gives a sample for each of the `sizes`, which are the values of -n.
+    """
+    # Imported here so that help does not load NumPy.
     from catoni_cli.intervals.sample import Successes
 
     if sizes and counts[0].n is not None:
@@ -83,9 +99,9 @@ def counted(
             raise InputError(
                 "with --successes, --versus is the baseline's own K/N, such as 100/1000"
             )
-        counts += (_count(versus),)
+        counts += (_parse_count(versus),)
     return [
-        Successes(n, one.successes)
-        for one in counts
-        for n in ([one.n] if one.n else sizes)
+        Successes(n, count.successes)
+        for count in counts
+        for n in ([count.n] if count.n else sizes)
     ]

@@ -1,4 +1,8 @@
-"""Flags that say how a file is read, and how its rows become values."""
+"""Flags that say which files are read, how they are read, and how their rows become values.
+
+Each `Annotated` alias declares one flag, and each `@group` class a set of flags, for a
+command to take as a parameter. `cli/inputs/` acts on them.
+"""
 
 from typing import Annotated, Literal
 
@@ -9,9 +13,10 @@ from catoni_cli.cli.options.flag import QUESTION, READING, ROWS, group
 from catoni_cli.model.choices import Missing
 from catoni_cli.model.where import Where
 
-Quote = Literal['"', "none"]
+QuoteChoice = Literal['"', "none"]
 DecimalMark = Literal[".", ","]
-NoFilling = Literal["skip", "error"]
+# The choices of --missing where there is no range to fill a cell from.
+SkipOrErrorChoice = Literal["skip", "error"]
 
 Files = Annotated[
     list[str] | None,
@@ -22,7 +27,7 @@ Files = Annotated[
         rich_help_panel=QUESTION.title,
     ),
 ]
-File = Annotated[
+FileArgument = Annotated[
     str | None,
     typer.Argument(
         metavar="FILE",
@@ -31,7 +36,7 @@ File = Annotated[
         rich_help_panel=QUESTION.title,
     ),
 ]
-MissingOption = Annotated[
+MissingFlag = Annotated[
     Missing | None,
     ROWS.choice(
         "--missing",
@@ -39,26 +44,30 @@ MissingOption = Annotated[
         "Missing cells are skipped, or under a gate an error. worst fills in the range's ends.",
     ),
 ]
-By = Annotated[
+ByFlag = Annotated[
     list[str] | None,
     ROWS.flag("--by COL", parsers.name, "A group for each label here. Repeatable."),
 ]
-Independent = Annotated[
+IndependentFlag = Annotated[
     bool,
     ROWS.switch(
         "--independent", "The order of the rows means nothing: do not check it."
     ),
 ]
-SkipOrError = Annotated[
-    NoFilling | None,
+SkipOrErrorFlag = Annotated[
+    SkipOrErrorChoice | None,
     ROWS.choice(
-        "--missing", NoFilling, "A row with a missing cell is skipped by default."
+        "--missing",
+        SkipOrErrorChoice,
+        "A row with a missing cell is skipped by default.",
     ),
 ]
 
 
 @group
 class TableOptions:
+    """How a file is laid out, and which of its columns and rows are kept."""
+
     column: Annotated[
         list[str] | None,
         QUESTION.flag(
@@ -92,9 +101,9 @@ class TableOptions:
         READING.choice("--decimal", DecimalMark, "The decimal mark."),
     ] = None
     quote: Annotated[
-        Quote | None,
+        QuoteChoice | None,
         READING.choice(
-            "--quote", Quote, "Whether quotes enclose cells, or are plain text."
+            "--quote", QuoteChoice, "Whether quotes enclose cells, or are plain text."
         ),
     ] = None
     encoding: Annotated[
@@ -131,7 +140,9 @@ class TableOptions:
 
 @group
 class RowOptions:
-    by: By = None
+    """How each row becomes a value, and which group it belongs to."""
+
+    by: ByFlag = None
     equals: Annotated[
         str | None,
         ROWS.flag(
@@ -165,11 +176,13 @@ class RowOptions:
             "A value is 1 if it is above T, and else 0.",
         ),
     ] = None
-    missing: MissingOption = None
+    missing: MissingFlag = None
 
 
 @group
 class TallyOptions:
+    """How rows relate to independent observations: one row may be many, or many rows one."""
+
     count: Annotated[
         str | None,
         ROWS.flag(
@@ -192,10 +205,10 @@ class TallyOptions:
             "Each N consecutive rows of a group are a cluster.",
         ),
     ] = None
-    independent: Independent = False
+    independent: IndependentFlag = False
 
 
-Average = Annotated[
+AverageFlag = Annotated[
     list[str] | None,
     ROWS.flag(
         "--average COL",
@@ -207,6 +220,8 @@ Average = Annotated[
 
 @group
 class SampleOptions:
+    """All the flags that turn a file into samples."""
+
     table: TableOptions
     rows: RowOptions
     tallies: TallyOptions

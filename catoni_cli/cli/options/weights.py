@@ -1,4 +1,9 @@
-"""Flags for a mean that is a weighted sum of others."""
+"""Flags of `catoni mean` for a mean that is a weighted sum of other means.
+
+That covers stratified samples (--strata, --sizes) and prediction-powered inference
+(--proxy). The readers are imported only when --sizes is given, so that help does not load
+NumPy.
+"""
 
 import re
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,6 +26,8 @@ Sum = Annotated[
 
 @group
 class WeightOptions:
+    """The flags for strata and their sizes, and for a proxy."""
+
     strata: Annotated[
         list[str] | None,
         ROWS.flag(
@@ -47,6 +54,10 @@ class WeightOptions:
     ] = None
 
     def steps(self, paths: list[str], table: TableOptions) -> dict[str, Any]:
+        """Return these flags as keyword arguments of `RowSteps`, with the file of --sizes read.
+
+        `paths` and `table` are the main input and its flags.
+        """
         if not self.strata:
             refuse("needs --strata, the column of its labels", {"--sizes": self.sizes})
         if self.sizes == "-" and "-" in paths:
@@ -54,28 +65,36 @@ class WeightOptions:
                 "--sizes and the rows cannot both come from standard input"
             )
         strata = tuple(self.strata or ())
-        sizes = None if self.sizes is None else _sizes_in(self.sizes, strata, table)
+        sizes = (
+            None
+            if self.sizes is None
+            else _read_stratum_sizes(self.sizes, strata, table)
+        )
         return {"strata": strata, "sizes": sizes, "proxy": self.proxy}
 
 
-def _sizes_in(path: str, strata: tuple[str, ...], options: TableOptions) -> "Sizes":
+def _read_stratum_sizes(
+    path: str, strata: tuple[str, ...], options: TableOptions
+) -> "Sizes":
+    """Read the file of --sizes. Of the main table's flags, only --decimal and --literal apply."""
     from catoni_cli.analysis.rows.sizes import Sizes
     from catoni_cli.reading.opening import open_table
     from catoni_cli.reading.settings import Settings
 
-    # One stratum may well be as large as all the others, and is then no total.
+    # skip_footer=0 keeps a last row that looks like a total, since with sizes 10, 20 and 30
+    # the 30 is a stratum.
     settings = Settings(
         decimal=options.decimal,
         skip_footer=0,
         several_columns=True,
         literal=options.literal,
-        na=("inf", "-inf"),  # like an empty cell, it is no end
+        na=("inf", "-inf"),  # like an empty cell, it leaves that side unbounded
     )
     try:
         with open_table(path, settings) as table:
             return Sizes.read(table, strata)
     except InputError as error:
-        # The flags that would settle it are for the other table.
+        # A remedy such as --header would act on the main table, so give one that works here.
         remedy = "; save it as a plain table, with a header such as band,size"
         message = re.sub(
             r";[^;]*--(header|skip|na|encoding|quote|where).*", remedy, error.message

@@ -1,9 +1,9 @@
-"""catoni fit"""
+"""`catoni fit`: the group of the commands `select`, `regress` and `kmeans`, one in each module."""
 
-from catoni_cli.cli.app import new_group
 from catoni_cli.cli.commands.fit import kmeans, regress, select
+from catoni_cli.cli.framework.command_group import new_command_group
 
-fit = new_group(
+fit = new_command_group(
     "Choose or fit a model, when its losses may have heavy tails.",
     (select.EXAMPLE, regress.EXAMPLE, kmeans.EXAMPLE),
     name="fit",

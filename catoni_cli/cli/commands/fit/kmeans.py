@@ -1,35 +1,42 @@
-"""catoni fit kmeans"""
+"""`catoni fit kmeans`: k-means clustering that is robust to outliers.
+
+It reads the points from a table's columns, and minimises Catoni's estimate of the mean
+loss in place of the average loss.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated, Literal
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.framework.command_group import LEARNING
 from catoni_cli.cli.options.flag import OUTPUT, QUESTION
 from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
-from catoni_cli.cli.options.tables import File, SkipOrError, TableOptions
+from catoni_cli.cli.options.tables import FileArgument, SkipOrErrorFlag, TableOptions
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
 EXAMPLE = "(seq 20; seq 101 120; echo 9999) | catoni fit kmeans -k 2"
 
-Loss = Literal["squared", "distance"]
-Clusters = Annotated[
+KMeansLossChoice = Literal["squared", "distance"]
+ClustersFlag = Annotated[
     int | None, QUESTION.flag("-k --k K", parsers.whole(), "The number of clusters.")
 ]
-Seed = Annotated[
+SeedFlag = Annotated[
     int | None,
     QUESTION.flag("--seed S", parsers.whole(0), "For the random starts; 0 by default."),
 ]
-Standardize = Annotated[
+StandardizeFlag = Annotated[
     bool,
     QUESTION.switch(
         "--standardize",
         "Divide each column by its standard deviation, extremes clipped.",
     ),
 ]
-Labels = Annotated[
+LabelsFlag = Annotated[
     str | None, OUTPUT.flag("--labels OUT", parsers.path, "Write each row's cluster.")
 ]
 
@@ -37,18 +44,19 @@ Labels = Annotated[
 @command(LEARNING, "Clusters that outliers cannot capture.", [EXAMPLE])
 def kmeans(
     *,
-    file: File = None,
-    k: Clusters = None,
+    file: FileArgument = None,
+    k: ClustersFlag = None,
     table: TableOptions,
     loss: Annotated[
-        Loss | None, QUESTION.choice("--loss", Loss, "squared by default.")
+        KMeansLossChoice | None,
+        QUESTION.choice("--loss", KMeansLossChoice, "squared by default."),
     ] = None,
-    standardize: Standardize = False,
-    seed: Seed = None,
+    standardize: StandardizeFlag = False,
+    seed: SeedFlag = None,
     level: LevelOptions,
     spread: VarianceOptions,
-    missing: SkipOrError = None,
-    labels: Labels = None,
+    missing: SkipOrErrorFlag = None,
+    labels: LabelsFlag = None,
     output: OutputOptions,
 ) -> None:
     """k-means that minimises Catoni's estimate of the loss.
@@ -59,33 +67,33 @@ def kmeans(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.cli.loading import Loader
     from catoni_cli.cli.messages import progress
-    from catoni_cli.learn.kmeans import kmeans as fitted
+    from catoni_cli.learn.kmeans import kmeans as fit_kmeans
     from catoni_cli.report.fits import clustering_report
 
-    (path,) = modes.tables_required("fit kmeans", [file] if file else None)
+    (path,) = modes.require_input_paths("fit kmeans", [file] if file else None)
     if k is None:
         raise InputError("fit kmeans needs -k, the number of clusters")
     delivery = Delivery(output, [path], labels)
     eps = level.single
     variance = spread.single
-    loader, loss = Loader(options=table, missing=missing), loss or "squared"
-    with loader.table(path, several=True) as opened:
-        matrix = Matrix.of(
-            *loader.numbers(opened, loader.columns(opened, several=True))
-        )
+    loss = loss or "squared"
+    loader = Loader(options=table, missing=missing)
+    with loader.table(path, several=True) as input_table:
+        columns = loader.columns(input_table, several=True)
+        matrix = Matrix.of(*loader.numbers(input_table, columns))
     if len(set(matrix.names)) < len(matrix.names):
         raise InputError(
             "two of the columns have the same name; rename one, or choose with -c"
         )
-    with progress("fitting: step {:.0f}") as shown:
-        fit = fitted(
-            matrix.kept().T,
+    with progress("fitting: step {:.0f}") as show_progress:
+        fit = fit_kmeans(
+            matrix.kept().T,  # shape (complete rows, columns)
             k,
             loss=loss,
             seed=seed or 0,
             standardize=standardize,
             variance=variance,
             eps=eps,
-            progress=shown,
+            progress=show_progress,
         )
     delivery.send(clustering_report(fit, matrix, loss, eps), loader.notices)

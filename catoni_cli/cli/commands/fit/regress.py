@@ -1,25 +1,32 @@
-"""catoni fit regress"""
+"""`catoni fit regress`: linear regression that is robust to outliers.
+
+It predicts the --target column from the others, and minimises Catoni's estimate of the
+mean loss in place of the average loss.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated, Literal
 
 from catoni_cli.cli import modes, parsers
-from catoni_cli.cli.app import LEARNING
+from catoni_cli.cli.framework.command_group import LEARNING
 from catoni_cli.cli.options.flag import OUTPUT, QUESTION
 from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
-from catoni_cli.cli.options.tables import File, SkipOrError, TableOptions
+from catoni_cli.cli.options.tables import FileArgument, SkipOrErrorFlag, TableOptions
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed
 
 EXAMPLE = "seq 50 | awk '{print $1, 2*$1 + $1%3}' | catoni fit regress --target 2 -c 1"
 
-Loss = Literal["squared", "absolute"]
-Target = Annotated[
+RegressionLossChoice = Literal["squared", "absolute"]
+TargetFlag = Annotated[
     str | None, QUESTION.flag("--target COL", parsers.name, "The column to predict.")
 ]
-Predictions = Annotated[
+PredictionsFlag = Annotated[
     str | None,
     OUTPUT.flag(
         "--predictions OUT",
@@ -32,16 +39,17 @@ Predictions = Annotated[
 @command(LEARNING, "A line that outliers cannot drag.", [EXAMPLE])
 def regress(
     *,
-    file: File = None,
-    target: Target = None,
+    file: FileArgument = None,
+    target: TargetFlag = None,
     table: TableOptions,
     loss: Annotated[
-        Loss | None, QUESTION.choice("--loss", Loss, "squared by default.")
+        RegressionLossChoice | None,
+        QUESTION.choice("--loss", RegressionLossChoice, "squared by default."),
     ] = None,
     level: LevelOptions,
     spread: VarianceOptions,
-    missing: SkipOrError = None,
-    predictions: Predictions = None,
+    missing: SkipOrErrorFlag = None,
+    predictions: PredictionsFlag = None,
     output: OutputOptions,
 ) -> None:
     """Linear regression that minimises Catoni's estimate of the loss, beside least squares.
@@ -52,35 +60,37 @@ def regress(
     from catoni_cli.cli.delivery import Delivery
     from catoni_cli.cli.loading import Loader
     from catoni_cli.cli.messages import progress
-    from catoni_cli.learn.regress import regress as fitted
+    from catoni_cli.learn.regress import regress as fit_regression
     from catoni_cli.report.fits import regression_report
 
-    (path,) = modes.tables_required("fit regress", [file] if file else None)
+    (path,) = modes.require_input_paths("fit regress", [file] if file else None)
     delivery = Delivery(output, [path], predictions)
     eps = level.single
     variance = spread.single
     loader = Loader(options=table, missing=missing)
-    with loader.table(path, [target], several=True) as opened:
+    with loader.table(path, [target], several=True) as input_table:
         if target is None:
             raise InputError(
-                f"fit regress needs --target, the column to predict; choose from {listed(opened.names)}"
+                f"fit regress needs --target, the column to predict; choose from {listed(input_table.names)}"
             )
-        place = opened.find(target)
-        predictors = loader.columns(opened, [place], several=True)
-        if place in predictors:
+        target_index = input_table.find(target)
+        predictors = loader.columns(input_table, [target_index], several=True)
+        if target_index in predictors:
             raise InputError(
-                f"the target {opened.names[place]!r} cannot also be a predictor; drop it from -c"
+                f"the target {input_table.names[target_index]!r} cannot also be a predictor; drop it from -c"
             )
-        matrix = Matrix.of(*loader.numbers(opened, [*predictors, place]))
-    cells, names, loss = matrix.kept(), matrix.names[:-1], loss or "squared"
-    with progress("fitting: step {:.0f}") as shown:
-        fit = fitted(
+        matrix = Matrix.of(*loader.numbers(input_table, [*predictors, target_index]))
+    cells = matrix.kept()  # shape (predictors + 1, complete rows); the target is last
+    names = matrix.names[:-1]
+    loss = loss or "squared"
+    with progress("fitting: step {:.0f}") as show_progress:
+        fit = fit_regression(
             cells[:-1].T,
             cells[-1],
             loss=loss,
             variance=variance,
             eps=eps,
             names=names,
-            progress=shown,
+            progress=show_progress,
         )
     delivery.send(regression_report(fit, matrix, loss, eps), loader.notices)

@@ -1,9 +1,16 @@
-"""catoni fit select"""
+"""`catoni fit select`: find the candidate with the best true mean, and rule out others.
+
+The candidates, such as models, are a table's columns, groups of its rows, several files,
+or the counts of --successes.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
 
 from typing import Annotated
 
 from catoni_cli.cli import modes
-from catoni_cli.cli.app import COMPARING
+from catoni_cli.cli.framework.command_group import COMPARING
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
@@ -14,11 +21,11 @@ from catoni_cli.cli.quick import command
 
 EXAMPLE = "seq 99 | awk '{print $1%2, $1%9==0}' | catoni fit select --binary"
 
-Maximize = Annotated[
+MaximizeFlag = Annotated[
     bool,
     QUESTION.switch("--maximize", "The values are scores: choose the largest mean."),
 ]
-Ranks = Annotated[
+RanksFlag = Annotated[
     bool,
     QUESTION.switch("--ranks", "Bound every candidate's true rank, where 1 is best."),
 ]
@@ -34,8 +41,8 @@ def select(
     files: Files = None,
     sample: SampleOptions,
     successes: Successes = None,
-    maximize: Maximize = False,
-    ranks: Ranks = False,
+    maximize: MaximizeFlag = False,
+    ranks: RanksFlag = False,
     level: LevelOptions,
     knowledge: KnowledgeOptions,
     pair: Pair = None,
@@ -54,7 +61,7 @@ def select(
     from catoni_cli.report.selection import selection_report
 
     counts = successes.counts if successes and not files else ()
-    paths = [] if counts else modes.tables_required("fit select", files)
+    paths = [] if counts else modes.require_input_paths("fit select", files)
     delivery = Delivery(output, paths)
     refuse_spread(successes, knowledge)
     question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
@@ -62,14 +69,16 @@ def select(
         modes.refuse_without_table(sample, {"--pair": pair})
         candidates = counted_candidates(counted(counts, None), question)
     else:
-        of_columns = len(paths) == 1 and not sample.rows.by and not successes
+        candidates_are_columns = (
+            len(paths) == 1 and not sample.rows.by and not successes
+        )
         with samples.rows_in(
             paths,
             sample,
             question,
             pair=pair,
             successes=successes,
-            all_columns=of_columns,
+            all_columns=candidates_are_columns,
         ) as source:
             question = source.question
             candidates = candidates_of(source, question)

@@ -1,0 +1,1 @@
+"""Sending results to the screen and to files, and messages to stderr."""

@@ -1,0 +1,1 @@
+"""From the text of a flag to its value: single values, lists and ranges."""

@@ -1,4 +1,7 @@
-"""The answer about a sample that is yet to be taken."""
+"""The result of `catoni plan`: a sample size, what it achieves, and that as a sentence.
+
+`analysis/planning/` computes these records. See "Plans" in docs/gates.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,30 +12,34 @@ from catoni_cli.model.gate import Gate
 from catoni_cli.model.rounding import rounded
 from catoni_cli.model.wording import with_unit
 
+# The start of the sentence that gives a plan's range of sizes.
 LUCK = "Given the pilot's own luck, the n needed may well be anywhere"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A sample size `n`, and what it buys if the data are as the plan `supposes`.
+    """A sample size `n`, and what it achieves if the data are as the plan `supposes`.
 
     NaN means that there is no such number. `str` gives the plan as a sentence.
 
     Args:
-        method, eps, side, gate, assumes: those of the run that is planned.
-        subject, column, group, baseline, q: what it is about.
+        method, assumes: the name of the planned run's method, and what it assumes.
+        eps, side: that run's error probability, and which confidence limits it computes.
+        gate: that run's pass/fail test, which is falsy if it has none.
+        subject, column, group, baseline: the quantity in words, and the labels of its data.
+        q: the level of the quantile, if the quantity is one.
         n, unit, baseline_n: the size, what it counts, and the size of a second arm.
         n_low, n_high: the 10th and 90th percentiles of n over resamples of a pilot.
         supposes, expect: what the data are taken to be like, and any true rate or mean.
-        smallest: `expect` was solved for, as the smallest effect that can be seen.
-        exact: otherwise the figures are estimates.
-        power, target: the chance that the gate passes, and the one asked for.
-        deviation: the interval's half-width.
-        successes: the count that just passes.
+        smallest: whether `expect` was solved for, as the minimum detectable effect.
+        exact: whether the figures are exact, and not estimates.
+        power, target: the chance that the gate passes, and the chance that was asked for.
+        deviation: the half-width of the confidence interval.
+        successes: the count of ones that just passes the gate.
         note: anything that limits the plan.
 
-    >>> found = plan(expect=0.95, gate=Gate(at_least=0.93))[0]
-    >>> found.n, found.exact, round(found.power, 2)
+    >>> result = plan(expect=0.95, gate=Gate(at_least=0.93))[0]
+    >>> result.n, result.exact, round(result.power, 2)
     (961, True, 0.83)
     """
 
@@ -63,39 +70,50 @@ class Plan:
 
     @property
     def about(self) -> str:
+        """The quantity as a phrase, such as "the true rate"."""
         return self.subject.contrasted(self.column, self.group, self.baseline)
 
     def __str__(self) -> str:
+        outcome = self._describe_power() if self.gate else self._describe_interval()
         if self.smallest:
             truth = f"a true {self.subject.noun} of {self.expect:.8g}"
-            return f"The smallest effect that can be seen is {truth}. {self._bought()}"
+            return f"The smallest effect that can be seen is {truth}. {outcome}"
         if math.isnan(self.n_low) or self.n_low == self.n_high:
-            return self._bought()
+            return outcome
         high = f"to {self.n_high:.0f}"
         if math.isnan(self.n_high):
             high = "upwards, and perhaps no n would do"
-        return f"{self._bought()} {LUCK} from {self.n_low:.0f} {high}."
+        return f"{outcome} {LUCK} from {self.n_low:.0f} {high}."
 
-    def _bought(self) -> str:
+    def _describe_size(self) -> str:
+        """Return a phrase such as "900 values and 100 in the baseline"."""
         size = f"{self.n} {self.unit}"
         if self.baseline_n > 0 and not self.unit.endswith("each arm"):
             size += f" and {self.baseline_n:.0f} in the baseline"
-        about = "" if self.exact else "about "
-        if self.gate:
-            chance = f"{about}{math.floor(1000 * self.power + 1e-9) / 10:g}%"
-            passing = "" if math.isnan(self.successes) else f" {self._passing()}"
-            return (
-                f"With {size}, the chance of showing with {confidence(self.eps)} that "
-                f"{self.about} is {self.gate.in_words(self.subject.unit)} is {chance}.{passing}"
-            )
+        return size
+
+    def _describe_power(self) -> str:
+        """Say how likely the gate is to pass, and what count would pass it."""
+        hedge = "" if self.exact else "about "
+        # The power is rounded down, but not for a mere floating-point error.
+        percent = math.floor(1000 * self.power + 1e-9) / 10
+        sentence = (
+            f"With {self._describe_size()}, the chance of showing with {confidence(self.eps)} that "
+            f"{self.about} is {self.gate.in_words(self.subject.unit)} is {hedge}{percent:g}%."
+        )
+        if math.isnan(self.successes):
+            return sentence
+        direction = "at most" if self.gate.at_least is None else "at least"
+        return f"{sentence} Passing takes {direction} {self.successes:.0f} ones."
+
+    def _describe_interval(self) -> str:
+        """Say how narrow the confidence interval will be, or only that it will exist."""
+        size = self._describe_size()
         if math.isnan(self.deviation):
-            ends = "both ends" if self.side == "both" else f"its {self.side} end"
-            return f"With {size}, the interval for {self.about} has {ends}, at {confidence(self.eps)}."
+            limits = "both ends" if self.side == "both" else f"its {self.side} end"
+            return f"With {size}, the interval for {self.about} has {limits}, at {confidence(self.eps)}."
         if math.isinf(self.deviation):
             return f"With {size}, there is no bound on {self.about} at {confidence(self.eps)}."
-        within = with_unit(rounded(self.deviation, "up"), self.subject.unit)
-        return f"With {size}, {self.about} is known to within {about}{within}, with {confidence(self.eps)}."
-
-    def _passing(self) -> str:
-        limit = "at most" if self.gate.at_least is None else "at least"
-        return f"Passing takes {limit} {self.successes:.0f} ones."
+        hedge = "" if self.exact else "about "
+        half_width = with_unit(rounded(self.deviation, "up"), self.subject.unit)
+        return f"With {size}, {self.about} is known to within {hedge}{half_width}, with {confidence(self.eps)}."

@@ -1,1 +1,10 @@
-"""How many values an interval or a gate will need. A plan is never a guarantee."""
+"""Sample-size planning: how many values a confidence interval or a gate will need.
+
+A gate is a pass/fail test on a confidence limit, and its power is the chance that it
+passes. A plan rests on what is supposed of data not yet collected, so it is never a
+guarantee. See "Plans" in docs/gates.md.
+
+`scenarios` and `pilot` say what is supposed of the data, and `plans` turns each such
+scenario into plans. The power comes from `rates` for one rate, from `two_rates` for two,
+and from `design` for everything else.
+"""

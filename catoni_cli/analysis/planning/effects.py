@@ -1,59 +1,80 @@
-"""The smallest effect that a sample of a given size can show."""
+"""The minimum detectable effect: the least that a sample of a given size can show.
+
+It answers `catoni plan --versus 18% -n 45000 --at-least 0`, where n and a gate (a
+pass/fail test) are given, and the true value is not. See "Plans" in docs/gates.md.
+"""
 
 import math
 from collections.abc import Callable
 from decimal import Decimal
 
-from catoni_cli.analysis.planning.search import shortfall
-from catoni_cli.analysis.planning.suppositions import Supposition
+from catoni_cli.analysis.planning.search import power_shortfall
+from catoni_cli.analysis.planning.suppositions import Scenario
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.solve import crossing
 
 
-def nearest_truth(
-    supposed: Supposition,
+def nearest_detectable_truth(
+    scenario: Scenario,
     gate: Gate,
     n: float,
-    power: float,
+    target_power: float,
     power_at: Callable[[float], float],
 ) -> float:
-    """That has this power, to three digits of its distance from the gate's one threshold."""
-    known, (start,) = supposed.known, gate.thresholds
-    sign = 1 if gate.at_most is None else -1
-    if (baseline := supposed.baseline_truth) is not None:
-        start = (
-            baseline * start
-            if supposed.subject.contrast == "ratio"
-            else baseline + start
-        )
+    """Return the true rate or mean, nearest to failing, that passes with `target_power`.
 
-    def allowed(truth: float) -> float:
-        return min(max(truth, known.low), known.high)
+    `power_at(truth)` is the gate's chance of passing with n values. The gate must have one
+    threshold. The answer keeps three significant digits of its distance from that threshold.
+    """
+    assumptions = scenario.assumptions
+    direction = 1 if gate.at_most is None else -1  # in which the gate gets easier
+
+    def clip_to_range(truth: float) -> float:
+        return min(max(truth, assumptions.low), assumptions.high)
+
+    borderline = clip_to_range(_truth_at_threshold(scenario, gate))
 
     def truth_at(distance: Array) -> float:
-        digit = Decimal(1).scaleb(math.floor(math.log10(distance.item())) - 2)
-        return allowed(
-            float(round(Decimal(start + sign * distance.item()) / digit) * digit)
-        )
+        # Rounding before the power is computed makes it the power of the number printed.
+        last_digit = Decimal(1).scaleb(math.floor(math.log10(distance.item())) - 2)
+        unrounded = Decimal(borderline + direction * distance.item())
+        return clip_to_range(float(round(unrounded / last_digit) * last_digit))
 
-    start = allowed(start)
-    error = math.sqrt(
-        (start * (1 - start) + 1 / n if known.variance is None else known.variance or 1)
-        / n
-    )
-    found = crossing(
-        lambda distance: floats(-shortfall(power_at(truth_at(distance)), power)),
-        3 * error,
-        limit=1 if known.variance is None else 1e6 * error,
+    def spare_power(distance: Array) -> Array:
+        return floats(-power_shortfall(power_at(truth_at(distance)), target_power))
+
+    # The standard error only sets the scale of the search, and must not be 0.
+    if assumptions.variance is None:  # the values are zeros and ones
+        standard_error = math.sqrt((borderline * (1 - borderline) + 1 / n) / n)
+        max_distance = 1.0
+    else:
+        standard_error = math.sqrt((assumptions.variance or 1) / n)
+        max_distance = 1e6 * standard_error
+    bracket = crossing(
+        spare_power,
+        3 * standard_error,
+        limit=max_distance,
         tolerance=0.003,
         stride=1.25,
     )
     require(
-        found.below > 0, "this gate passes that often with no effect at all; change it"
+        bracket.below > 0,
+        "this gate passes that often with no effect at all; change it",
     )
     require(
-        found.above < math.inf,
+        bracket.above < math.inf,
         f"with n = {n:.0f}, no truth would pass that often; raise -n, or change the gate",
     )
-    return truth_at(found.above)
+    return truth_at(bracket.above)
+
+
+def _truth_at_threshold(scenario: Scenario, gate: Gate) -> float:
+    """Return the group's true value that puts the gated quantity exactly on its threshold."""
+    (threshold,) = gate.thresholds
+    baseline = scenario.baseline_truth
+    if baseline is None:
+        return threshold
+    if scenario.subject.contrast == "ratio":
+        return baseline * threshold
+    return baseline + threshold

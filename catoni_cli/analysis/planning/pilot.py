@@ -1,4 +1,9 @@
-"""What a plan supposes of the data when it has a pilot: that they will be like it."""
+"""Build a plan's scenarios from a pilot sample, supposing that the data will be like it.
+
+A scenario is one claim of the planned run, with a supposed distribution for each arm.
+Paired arms, and quantiles of clustered rows, are first turned into an equivalent question
+about the mean of one sample. See "Plans" in docs/gates.md.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.analysis.doubts import refuse_rejected
-from catoni_cli.analysis.planning.shapes import Shape
+from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.analysis.planning.suppositions import (
-    NEEDS_KNOWLEDGE,
-    Supposition,
-    share_needed,
-    without_shapes,
+    NEEDS_ASSUMPTION,
+    Scenario,
+    blank_scenarios,
+    gate_on_proportion,
 )
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
@@ -28,118 +33,153 @@ from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm
 from catoni_cli.numerics.arrays import require, shown
 
 _LIKE_THE_PILOT = "that the data are like the pilot's"
-_ONLY_ONE_GATE = (
+_CLUSTERED_QUANTILE_REFUSAL = (
     "a quantile of rows in clusters is planned only for one sample and one threshold; "
     "otherwise, plan for --average"
 )
 
 
-def from_pilot(units: Units[Any], question: Question) -> list[Supposition]:
-    """One for each claim that the real run would make."""
-    known, by_ranks = units.known, question.quantities[0].by_ranks
-    require(by_ranks or known.has_range or known.has_spread, NEEDS_KNOWLEDGE)
-    require(
-        not isinstance(in_each_arm(units.sampling), RowAverages),
-        "these rows look like averages, which hide the spread that a plan needs; "
-        "give the values, or --successes COL/COL",
+def from_pilot(pilot: Units[Any], question: Question) -> list[Scenario]:
+    """Return a scenario for each claim that the real run would make of each column or group."""
+    for_quantiles = question.quantities[0].by_ranks
+    _require_plannable(pilot, for_quantiles=for_quantiles)
+    blanks = blank_scenarios(
+        question, pilot.sampling, pilot.known, pilot.subject, pilot.present.size
     )
-    require(
-        not isinstance(getattr(units.data, "arms", units.data), WeightedSamples),
-        "there is no plan for strata or a proxy; plan for a plain random sample",
-    )
-    bare = without_shapes(
-        question, units.sampling, known, units.subject, units.present.size
-    )
-    bare = [replace(one, words=_LIKE_THE_PILOT, caveat=units.caveat) for one in bare]
-    side = bare[0].claim.level.side
-    refuse_rejected(units)
-    data = units.data
+    blanks = [
+        replace(blank, description=_LIKE_THE_PILOT, caveat=pilot.caveat)
+        for blank in blanks
+    ]
+    side = blanks[0].claim.level.side
+    refuse_rejected(pilot)
+
+    data = pilot.data
     if isinstance(data, PairedSamples):
-        data, bare = _as_one_sample(data, bare, question)
+        data, blanks = _reduce_pairs_to_mean(data, blanks, question)
     elif isinstance(data, ClusteredSamples):
-        data, bare = _as_shares(data, bare, question.gate)
-        by_ranks = False
-    found = []
-    for record, arms in zip(np.flatnonzero(units.present), _arms(data), strict=True):
+        data, blanks = _reduce_clusters_to_mean(data, blanks, question.gate)
+        for_quantiles = False
+
+    scenarios = []
+    records = np.flatnonzero(pilot.present)
+    for record, arms in zip(records, _arms_of_each_record(data), strict=True):
         require(
             side != "both" or not arms[0].filled,
             "with --missing worst, plan one side at a time",
         )
-        pilots = [arm.low if side == "lower" else arm.high for arm in arms]
-        shapes = tuple(
-            Shape.of_pilot(one[0], question.gate, for_quantiles=by_ranks)
-            for one in pilots
-        )
-        found += [
-            replace(
-                one,
-                shapes=shapes,
-                pilot_sizes=tuple(one.n.item() for one in pilots),
-                column=units.column[record],
-                group=units.group[record],
-                baseline=None if units.baseline is None else units.baseline[record],
-                caveat=one.caveat
-                + (units.missing_caveat if units.missing[record] else ""),
+        # Any missing values are filled with the worst case for the side that is tested.
+        arms = [arm.low if side == "lower" else arm.high for arm in arms]
+        distributions = tuple(
+            SupposedDistribution.from_pilot(
+                arm[0], question.gate, for_quantiles=for_quantiles
             )
-            for one in bare
+            for arm in arms
+        )
+        missing_caveat = pilot.missing_caveat if pilot.missing[record] else ""
+        scenarios += [
+            replace(
+                blank,
+                distributions=distributions,
+                pilot_sizes=tuple(arm.n.item() for arm in arms),
+                column=pilot.column[record],
+                group=pilot.group[record],
+                baseline=None if pilot.baseline is None else pilot.baseline[record],
+                caveat=blank.caveat + missing_caveat,
+            )
+            for blank in blanks
         ]
-    return found
+    return scenarios
 
 
-def _arms(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
+def _require_plannable(pilot: Units[Any], *, for_quantiles: bool) -> None:
+    """Refuse a pilot whose assumptions or kind of sampling allow no plan."""
+    assumptions = pilot.known
+    require(
+        for_quantiles or assumptions.has_range or assumptions.has_spread,
+        NEEDS_ASSUMPTION,
+    )
+    require(
+        not isinstance(in_each_arm(pilot.sampling), RowAverages),
+        "these rows look like averages, which hide the spread that a plan needs; "
+        "give the values, or --successes COL/COL",
+    )
+    samples = getattr(pilot.data, "arms", pilot.data)
+    require(
+        not isinstance(samples, WeightedSamples),
+        "there is no plan for strata or a proxy; plan for a plain random sample",
+    )
+
+
+def _arms_of_each_record(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
+    """Iterate over a batch, giving [sample] or [group, baseline], each as a batch of one."""
     if isinstance(data, Samples):
-        return ([data.take(at)] for at in np.arange(len(data))[:, None])
-    require(isinstance(data.arms, Samples), _ONLY_ONE_GATE)
+        return ([data.take(index)] for index in np.arange(len(data))[:, None])
+    require(isinstance(data.arms, Samples), _CLUSTERED_QUANTILE_REFUSAL)
     require(
         not data.arms.filled,
         "a plan for two arms does not fill in missing values; use --missing skip",
     )
-    pairs = np.column_stack([data.firsts, data.seconds])
-    return ([data.arms.take(at) for at in pair[:, None]] for pair in pairs)
+    index_pairs = np.column_stack([data.firsts, data.seconds])
+    return ([data.arms.take(index) for index in pair[:, None]] for pair in index_pairs)
 
 
-def _of_a_mean(one: Supposition) -> Supposition:
-    return replace(one, claim=one.claim._replace(quantity=Mean()), sampling=Rows())
+def _as_mean_of_rows(scenario: Scenario) -> Scenario:
+    """Make a scenario about a plain mean, while it keeps the words of the original claim."""
+    claim = scenario.claim._replace(quantity=Mean())
+    return replace(scenario, claim=claim, sampling=Rows())
 
 
-def _as_shares(
-    clusters: ClusteredSamples, bare: list[Supposition], asked: Gate
-) -> tuple[Samples, list[Supposition]]:
-    """A quantile clears a threshold just when the mean of the clusters' shares does."""
-    require(len(asked.thresholds) == 1, _ONLY_ONE_GATE)
-    sign = 1 if asked.at_most is None else -1
-    return clusters.shares_beyond(asked.thresholds[0], sign).low, [
+def _reduce_clusters_to_mean(
+    clusters: ClusteredSamples, scenarios: list[Scenario], gate: Gate
+) -> tuple[Samples, list[Scenario]]:
+    """Restate a gate on a quantile of clustered rows, as a gate on the mean of new values.
+
+    Each cluster's value is its proportion of rows that clear the threshold. The quantile
+    clears it just when those are large enough on average (`cluster-shares` in docs/theorems.md).
+    """
+    require(len(gate.thresholds) == 1, _CLUSTERED_QUANTILE_REFUSAL)
+    sign = 1 if gate.at_most is None else -1
+    proportions = clusters.shares_beyond(gate.thresholds[0], sign).low
+    return proportions, [
         replace(
-            _of_a_mean(one),
-            known=Assumptions(low=0, high=1),
-            gate=share_needed(one.q or 0, asked),
-            caveat=f"{one.caveat}; a value is its share of rows that are {asked}, as cluster-shares tests it",
+            _as_mean_of_rows(scenario),
+            assumptions=Assumptions(low=0, high=1),
+            equivalent_gate=gate_on_proportion(scenario.q or 0, gate),
+            caveat=f"{scenario.caveat}; a value is its share of rows that are {gate}, as cluster-shares tests it",
         )
-        for one in bare
+        for scenario in scenarios
     ]
 
 
-def _as_one_sample(
-    pairs: PairedSamples, bare: list[Supposition], question: Question
-) -> tuple[Samples, list[Supposition]]:
-    """A ratio clears r just when the mean of X - r Y clears 0."""
-    bare = [*map(_of_a_mean, bare)]
-    known, asked = bare[0].known, question.gate
+def _reduce_pairs_to_mean(
+    pairs: PairedSamples, scenarios: list[Scenario], question: Question
+) -> tuple[Samples, list[Scenario]]:
+    """Restate a comparison of pairs (X, Y), as a question about the mean of new values.
+
+    For a difference, those are X - Y. A ratio of means clears a threshold r just when the
+    mean of X - r Y clears 0 (`gaffke-ratio` in docs/theorems.md).
+    """
+    scenarios = [*map(_as_mean_of_rows, scenarios)]
+    assumptions, gate = scenarios[0].assumptions, question.gate
     if not (question.contrast and question.contrast.ratio):
         return pairs.differences, [
-            replace(one, known=known.of_differences()) for one in bare
+            replace(scenario, assumptions=assumptions.of_differences())
+            for scenario in scenarios
         ]
     require(
-        len(asked.thresholds) == 1 and asked.thresholds[0] > 0,
+        len(gate.thresholds) == 1 and gate.thresholds[0] > 0,
         "a plan for a paired ratio needs one gate, above 0",
     )
-    (r,) = asked.thresholds
+    (r,) = gate.thresholds
+    low, high = assumptions.low, assumptions.high
     return pairs.less(r), [
         replace(
-            one,
-            known=known.within(known.low - r * known.high, known.high - r * known.low),
-            gate=Gate(at_least=0) if asked.at_most is None else Gate(at_most=0),
+            scenario,
+            assumptions=assumptions.within(low - r * high, high - r * low),
+            equivalent_gate=Gate(at_least=0)
+            if gate.at_most is None
+            else Gate(at_most=0),
             caveat=f"; a value is the group's less {shown(r)} times the baseline's, as gaffke-ratio tests it",
         )
-        for one in bare
+        for scenario in scenarios
     ]

@@ -1,4 +1,10 @@
-"""From a question about a sample that is yet to be taken, to its plans."""
+"""Turn scenarios and a goal into the plans that `catoni plan` prints.
+
+A scenario says what is supposed of the data. The goal says what to solve for: the sample
+size n, the deviation (the half-width of the confidence interval), the power of a gate (the
+chance that a pass/fail test passes), or the minimum detectable effect. This module picks
+the calculation for each, and assembles the answers. See "Plans" in docs/gates.md.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -7,11 +13,11 @@ from functools import cache, cached_property
 from itertools import product
 
 from catoni_cli.analysis.planning.design import Design
-from catoni_cli.analysis.planning.effects import nearest_truth
+from catoni_cli.analysis.planning.effects import nearest_detectable_truth
 from catoni_cli.analysis.planning.rates import RatePower
-from catoni_cli.analysis.planning.resamples import lucky_and_unlucky
-from catoni_cli.analysis.planning.suppositions import Supposition, share_needed
-from catoni_cli.analysis.planning.two_rates import TwoRates
+from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
+from catoni_cli.analysis.planning.suppositions import Scenario, gate_on_proportion
+from catoni_cli.analysis.planning.two_rates import TwoRatesDesign
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
@@ -26,30 +32,31 @@ from catoni_cli.model.sampling import TwoArms
 from catoni_cli.numerics.arrays import floats, require
 
 DEFAULT_POWER = 0.8
-_MOST_PLANS = 10_000
-_MOST_SIMULATED = 8  # sizes on one curve; the normal model serves a longer list
+_MAX_PLANS = 10_000
+_MAX_SIMULATED_SIZES = 8  # a longer list of sizes gets the normal model's power
+
 _ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
-_NO_END = "at this n, the interval lacks an end"
+_NO_LIMIT_NOTE = "at this n, the interval lacks an end"
 _LUCK_IGNORED = ", whose own luck it ignores"
-_NO_LUCK_SEEN = (
+_CONSTANT_PILOT_NOTE = (
     "the pilot's values do not vary, so n_low and n_high cannot show its luck"
 )
-_NEARLY_LEAST = (
+_NEARLY_SMALLEST_NOTE = (
     "so large an n is not searched to the last unit; the power holds from it on"
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """Sizes to assess; or else the deviations or the powers to reach.
+    """What a plan is asked for: sample sizes to assess, or deviations or powers to reach.
 
-    Sizes and powers together ask for the smallest effect that can be seen.
+    Sizes and powers together ask for the minimum detectable effect.
     """
 
     sizes: tuple[float, ...] = ()
     deviations: tuple[float, ...] = ()
     powers: tuple[float, ...] = ()
-    split: tuple[float, ...] = ()  # the group's part, and the baseline's
+    split: tuple[float, ...] = ()  # the relative sizes of the group and the baseline
 
     def __post_init__(self) -> None:
         checked_size(self.sizes)
@@ -59,25 +66,37 @@ class Goal:
             "--power is the chance of passing, from 0.01 to 0.999999",
         )
         require(not (self.deviations and (self.sizes or self.powers)), _ONE_GOAL)
-        require(
-            not self.split
-            or (
+        if self.split:
+            require(
                 len(self.split) == 2
-                and 0 < max(self.split) <= 1e6 * min(self.split) < math.inf
-            ),
-            "--split takes the group's part and the baseline's, as in 90:10, within a million to one",
-        )
+                and 0 < max(self.split) <= 1e6 * min(self.split) < math.inf,
+                "--split takes the group's part and the baseline's, as in 90:10, within a million to one",
+            )
 
 
-class _Hopeless(InputError):
-    """No n would do."""
+class _UnreachableGoalError(InputError):
+    """No sample size would reach the goal."""
 
 
-def plans_for(
-    suppositions: list[Supposition], goal: Goal, question: Question
-) -> list[Plan]:
-    question.gate.refuse_fail_on("is not planned; a plan is for showing a gate")
-    if question.gate:
+def plans_for(scenarios: list[Scenario], goal: Goal, question: Question) -> list[Plan]:
+    """Return a plan for each scenario, at each size, deviation or power of the goal."""
+    _require_goal_fits(scenarios, goal, question.gate)
+    plans: list[Plan] = []
+    for scenario in scenarios:
+        try:
+            plans += _Planner(scenario, question.gate, goal.split).plans(goal)
+        except _UnreachableGoalError as error:
+            if scenario.group is None:
+                raise
+            message = placed(scenario.column, scenario.group, error.message)
+            raise InputError(f"{message}, or leave it out with --where") from None
+    return plans
+
+
+def _require_goal_fits(scenarios: list[Scenario], goal: Goal, gate: Gate) -> None:
+    """Refuse a goal that contradicts the gate or the sampling, or makes too many plans."""
+    gate.refuse_fail_on("is not planned; a plan is for showing a gate")
+    if gate:
         require(
             not goal.deviations,
             "-x plans a half-width, and a gate a verdict; give one of them",
@@ -88,231 +107,283 @@ def plans_for(
             "--power is a gate's chance of passing; add --at-least or --at-most",
         )
     require(
-        not goal.split or isinstance(suppositions[0].sampling, TwoArms),
+        not goal.split or isinstance(scenarios[0].sampling, TwoArms),
         "--split is for two independent arms: it needs --versus, and no --pair",
     )
-    count = len(suppositions) * math.prod(
-        len(one) or 1 for one in (goal.sizes, goal.deviations, goal.powers)
+    plan_count = len(scenarios) * math.prod(
+        len(values) or 1 for values in (goal.sizes, goal.deviations, goal.powers)
     )
     require(
-        count <= _MOST_PLANS,
-        f"that makes {count} plans, past the limit of {_MOST_PLANS:,}",
+        plan_count <= _MAX_PLANS,
+        f"that makes {plan_count} plans, past the limit of {_MAX_PLANS:,}",
     )
-    plans: list[Plan] = []
-    for one in suppositions:
-        try:
-            plans += _Planner(one, question.gate, goal.split).plans(goal)
-        except _Hopeless as error:
-            if one.group is None:
-                raise
-            raise InputError(
-                f"{placed(one.column, one.group, error.message)}, or leave it out with --where"
-            ) from None
-    return plans
 
 
 class _Planner:
+    """Makes the plans of one scenario.
+
+    `_asked_gate` is the user's gate, which the plans report. `_gate` is the one that is
+    computed with, and differs only where the scenario has transformed the values.
+    """
+
     def __init__(
-        self, supposed: Supposition, gate: Gate, split: tuple[float, ...]
+        self, scenario: Scenario, gate: Gate, split: tuple[float, ...]
     ) -> None:
-        self._supposed, self._level = supposed, supposed.claim.level
-        self._gate = gate if supposed.gate is None else supposed.gate
-        self._asked, self._q, self._split = gate, supposed.q, split
-        known, arms = supposed.known, len(supposed.shapes)
-        of_rates = known.binary and not (known.without_implied().has_spread or self._q)
-        self._of_one_rate = of_rates and arms == 1
-        self._kind = TwoRates if of_rates and arms == 2 else Design
+        self._scenario, self._split = scenario, split
+        self._level, self._q = scenario.claim.level, scenario.q
+        self._asked_gate = gate
+        self._gate = (
+            gate if scenario.equivalent_gate is None else scenario.equivalent_gate
+        )
+
+        # The power can be summed over counts if the run's method sees nothing but counts.
+        assumptions, arm_count = scenario.assumptions, len(scenario.distributions)
+        of_rates = assumptions.binary and not (
+            assumptions.without_implied().has_spread or self._q
+        )
+        self._of_one_rate = of_rates and arm_count == 1
+        self._of_two_rates = of_rates and arm_count == 2
 
     @cached_property
     def _design(self) -> Design:
-        own, baseline = self._split or (1, 1)
-        return self._kind(self._supposed, baseline / own)
+        """The model of the planned run. Only a scenario with distributions has one."""
+        group_weight, baseline_weight = self._split or (1, 1)
+        design_type = TwoRatesDesign if self._of_two_rates else Design
+        return design_type(self._scenario, baseline_weight / group_weight)
 
-    def _with(self, supposed: Supposition) -> "_Planner":
-        return _Planner(supposed, self._asked, self._split)
+    def _planner_for(self, scenario: Scenario) -> "_Planner":
+        """Return a planner for the same question, in another scenario."""
+        return _Planner(scenario, self._asked_gate, self._split)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
+        """Yield the plans for a goal, solving for whatever it and the scenario leave open."""
+        scenario = self._scenario
         has_goal = bool(self._gate or goal.sizes or goal.deviations)
-        if self._supposed.at_truth:
+        if scenario.with_truth:
             require(
                 bool(goal.sizes) and len(self._gate.thresholds) == 1,
                 "a gate's chance of passing depends on the truth; give --expect or a pilot FILE, "
                 "or -n and one threshold for the smallest effect that can be seen",
             )
             for power, n in product(goal.powers or (DEFAULT_POWER,), goal.sizes):
-                yield self._smallest_effect(self._supposed.at_truth, n, power)
-        elif not self._supposed.shapes or (self._q and not has_goal):
+                yield self._plan_minimum_effect(scenario.with_truth, n, power)
+        elif not scenario.distributions or (self._q and not has_goal):
             require(
                 not has_goal,
                 "how close a quantile's ends are depends on the data; give a pilot FILE",
             )
-            yield self._for_ends()
+            yield self._plan_for_quantile_limits()
         elif goal.sizes:
             require(not goal.powers, _ONE_GOAL)
-            quick = len(goal.sizes) > _MOST_SIMULATED
-            luck = _LUCK_IGNORED if self._supposed.pilot_sizes else ""
-            for n in goal.sizes:  # such a plan has no range to show the luck
-                plan = self._with_margin(self._at(n, quick=quick))
-                yield replace(plan, supposes=plan.supposes + luck)
+            quick = len(goal.sizes) > _MAX_SIMULATED_SIZES
+            # With n given, there is no range of sizes to show a pilot's luck.
+            warning = _LUCK_IGNORED if scenario.pilot_sizes else ""
+            for n in goal.sizes:
+                plan = self._add_deviation(self._plan_at_size(n, quick=quick))
+                yield replace(plan, supposes=plan.supposes + warning)
         else:
             require(
                 has_goal,
                 "plan needs a goal: a half-width (-x), a size (-n), or a gate (--at-least, --at-most)",
             )
             for target in goal.deviations or goal.powers or (DEFAULT_POWER,):
-                plan = self._reaching(target)
-                plan = self._with_margin(plan) if self._gate else plan
-                yield self._with_range(plan, target)
+                plan = self._plan_for_target(target)
+                if self._gate:
+                    plan = self._add_deviation(plan)
+                yield self._add_size_range(plan, target)
 
-    def _plan(self, n: float, *, exact: bool = False) -> Plan:
-        supposed, sizes = self._supposed, [n]
+    def _base_plan(self, n: float, *, exact: bool = False) -> Plan:
+        """Describe the run at size n, with no power or deviation yet.
+
+        A search that found no size passes NaN, which is refused here.
+        """
+        scenario = self._scenario
         if math.isnan(n):
-            largest = supposed.known.population or 1e15
-            raise _Hopeless(
-                f"no sample of up to {largest:g} values would do; ask for less"
+            max_size = scenario.assumptions.population or 1e15
+            raise _UnreachableGoalError(
+                f"no sample of up to {max_size:g} values would do; ask for less"
             )
-        method = "order-statistics"
-        assumes = "independent, identically distributed values"
-        if supposed.shapes:
-            terms, sizes = self._design.method(n), self._design.sizes(n)
-            method, assumes = terms.method, terms.assumes
+        if scenario.distributions:
+            method = self._design.method(n)
+            method_name, assumes = method.method, method.assumes
+            arm_sizes = self._design.arm_sizes(n)
+        else:  # a quantile with no pilot
+            method_name = "order-statistics"
+            assumes = "independent, identically distributed values"
+            arm_sizes = [n]
         if self._level.share < 1:
             assumes += f"; {round(1 / self._level.share)} claims share eps"
         return Plan(
-            method=method,
+            method=method_name,
             n=int(n),
-            baseline_n=sizes[1] if sizes[1:] else math.nan,
+            baseline_n=arm_sizes[1] if len(arm_sizes) > 1 else math.nan,
             eps=self._level.total,
             side=self._level.side,
-            gate=self._asked,
-            subject=supposed.subject,
-            column=supposed.column,
-            group=supposed.group,
-            baseline=supposed.baseline,
-            expect=supposed.expect,
+            gate=self._asked_gate,
+            subject=scenario.subject,
+            column=scenario.column,
+            group=scenario.group,
+            baseline=scenario.baseline,
+            expect=scenario.expect,
             q=self._q or math.nan,
-            unit=supposed.unit.removesuffix(" in each arm" if self._split else ""),
-            exact=exact and not supposed.pilot_sizes,
-            supposes=supposed.words,
-            assumes=assumes + supposed.caveat,
+            unit=scenario.unit.removesuffix(" in each arm" if self._split else ""),
+            exact=exact and not scenario.pilot_sizes,
+            supposes=scenario.description,
+            assumes=assumes + scenario.caveat,
         )
 
-    def _for_ends(self) -> Plan:
+    def _plan_for_quantile_limits(self) -> Plan:
+        """Plan the smallest sample in which the quantile has its confidence limits at all."""
         signs = {"lower": [1], "upper": [-1], "both": [1, -1]}[self._level.side]
         n = max(size_for_end(self._q or 0.5, sign, self._level) for sign in signs)
-        return replace(
-            self._plan(n if n <= 1e15 else math.nan),
-            exact=True,
-            supposes="nothing of the data",
-        )
+        plan = self._base_plan(n if n <= 1e15 else math.nan)
+        return replace(plan, exact=True, supposes="nothing of the data")
 
-    def _at(self, n: float, *, quick: bool = False) -> Plan:
+    def _plan_at_size(self, n: float, *, quick: bool = False) -> Plan:
+        """Plan a sample of size n, with the power of any gate. `quick` avoids simulation."""
         design = self._design
-        require(
-            not n > design.largest,
-            "the sample is larger than its population"
-            if design.known.population
-            else "the baseline would pass 1e15 values",
-        )
+        if n > design.max_size:
+            raise InputError(
+                "the sample is larger than its population"
+                if design.assumptions.population
+                else "the baseline would pass 1e15 values"
+            )
         if not self._gate:
-            return self._plan(n, exact=self._of_one_rate)
-        rates = self._as_one_rate(design)
-        if rates is None:
-            power = design.quick_power if quick else design.power
-            return replace(self._plan(n), power=power(n, self._gate))
-        plan = self._plan(n, exact=True)
-        ones, zeros = (counts.item() for counts in rates.passing(floats([n])))
-        successes = n - zeros if self._gate.at_least is None else ones
-        if design.q is not None or ones + zeros > n or self._gate.side == "both":
-            successes = math.nan
-        return replace(plan, power=rates.power(floats([n])).item(), successes=successes)
+            return self._base_plan(n, exact=self._of_one_rate)
+        rate_power = self._exact_rate_power()
+        if rate_power is None:
+            power_at = design.quick_power if quick else design.power
+            return replace(self._base_plan(n), power=power_at(n, self._gate))
+        plan = self._base_plan(n, exact=True)
+        successes = self._count_that_just_passes(rate_power, n)
+        power = rate_power.power(floats([n])).item()
+        return replace(plan, power=power, successes=successes)
 
-    def _reaching(self, target: float) -> Plan:
-        """The target is a gate's power, or else a deviation."""
+    def _count_that_just_passes(self, rate_power: RatePower, n: float) -> float:
+        """Return the fewest ones in n that pass --at-least, or the most that pass --at-most.
+
+        It is NaN for a quantile, for two thresholds, and where no count passes.
+        """
+        ones, zeros = (count.item() for count in rate_power.needed_counts(floats([n])))
+        if self._design.q is not None or ones + zeros > n or self._gate.side == "both":
+            return math.nan
+        return float(n - zeros if self._gate.at_least is None else ones)
+
+    def _plan_for_target(self, target: float) -> Plan:
+        """Plan the size that reaches a target: the gate's power, or with no gate, a deviation."""
         design = self._design
         if not self._gate:
             n = design.size_for_deviation(target, exact=self._of_one_rate)
-            return replace(self._at(n), deviation=target)
-        rates = self._as_one_rate(design)
-        self._refuse_hopeless(design, rates)
-        if rates is None:
+            return replace(self._plan_at_size(n), deviation=target)
+        rate_power = self._exact_rate_power()
+        self._require_truth_clears_gate(rate_power)
+        if rate_power is None:
             n, power = design.size_for_power(target, self._gate)
-            return replace(self._plan(n), power=power, target=target)
-        n, least = rates.size_for(target)
-        return replace(
-            self._at(n), target=target, note=None if least else _NEARLY_LEAST
-        )
+            return replace(self._base_plan(n), power=power, target=target)
+        n, is_smallest = rate_power.size_for_power(target)
+        note = None if is_smallest else _NEARLY_SMALLEST_NOTE
+        return replace(self._plan_at_size(n), target=target, note=note)
 
-    def _with_margin(self, plan: Plan) -> Plan:
-        if self._supposed.gate:
-            return plan
+    def _add_deviation(self, plan: Plan) -> Plan:
+        """Return the plan with the deviation that its size gives."""
+        if self._scenario.equivalent_gate:
+            return plan  # it would be that of the transformed values, and so mislead
         plan = replace(plan, deviation=self._design.deviation(plan.n))
-        lacks_an_end = math.isinf(plan.deviation) and not self._gate
-        return replace(plan, note=_NO_END) if lacks_an_end else plan
+        lacks_a_limit = math.isinf(plan.deviation) and not self._gate
+        return replace(plan, note=_NO_LIMIT_NOTE) if lacks_a_limit else plan
 
-    def _with_range(self, plan: Plan, target: float) -> Plan:
-        if not self._supposed.pilot_sizes:
+    def _add_size_range(self, plan: Plan, target: float) -> Plan:
+        """Return the plan with `n_low` and `n_high`, from resamples of any pilot."""
+        scenario = self._scenario
+        if not scenario.pilot_sizes:
             return plan
-        design, sizes = self._design, []
-        for one in lucky_and_unlucky(
-            self._supposed, self._gate, design.sizes(plan.n), ratio=design.ratio
-        ):
-            other = self._with(one)
-            other._design.scores = dict(design.scores)  # spares it a simulation
-            try:
-                sizes.append(float(other._reaching(target).n))
-            except _Hopeless:
-                sizes.append(math.inf)
-        if all(shape.points.size == 1 for shape in self._supposed.shapes):
-            plan = replace(plan, note=_NO_LUCK_SEEN)
+        design = self._design
+        resamples = lucky_and_unlucky_resamples(
+            scenario, self._gate, design.arm_sizes(plan.n), ratio=design.is_ratio
+        )
+        sizes = [self._size_for_resample(resample, target) for resample in resamples]
+        if all(arm.points.size == 1 for arm in scenario.distributions):
+            plan = replace(plan, note=_CONSTANT_PILOT_NOTE)
         low, high = min(plan.n, *sizes), max(plan.n, *sizes)
         return replace(plan, n_low=low, n_high=high if high < math.inf else math.nan)
 
-    def _smallest_effect(
-        self, at_truth: Callable[[float], Supposition], n: float, power: float
+    def _size_for_resample(self, resample: Scenario, target: float) -> float:
+        """Return the size that a resampled pilot calls for; infinite if none would do."""
+        planner = self._planner_for(resample)
+        # Reusing the pilot's own calibration spares a simulation.
+        planner._design.calibrated_z = dict(self._design.calibrated_z)
+        try:
+            return float(planner._plan_for_target(target).n)
+        except _UnreachableGoalError:
+            return math.inf
+
+    def _plan_minimum_effect(
+        self, with_truth: Callable[[float], Scenario], n: float, power: float
     ) -> Plan:
+        """Plan for the true value nearest the threshold that has this power at size n."""
+
         @cache
         def plan_at(truth: float) -> Plan:
-            return self._with(at_truth(truth))._at(n)
+            return self._planner_for(with_truth(truth))._plan_at_size(n)
 
-        truth = nearest_truth(
-            self._supposed, self._gate, n, power, lambda one: plan_at(one).power
+        truth = nearest_detectable_truth(
+            self._scenario, self._gate, n, power, lambda trial: plan_at(trial).power
         )
-        plan = self._with(at_truth(truth))._with_margin(plan_at(truth))
+        plan = self._planner_for(with_truth(truth))._add_deviation(plan_at(truth))
         return replace(plan, target=power, smallest=True)
 
-    def _as_one_rate(self, design: Design) -> RatePower | None:
-        gate, shape = self._gate, design.shape
+    def _exact_rate_power(self) -> RatePower | None:
+        """Return the exact power calculation if the gate depends on a single count, or None.
+
+        It does for one rate. It also does for one quantile against one threshold, where the
+        count is of the values that clear the threshold.
+        """
+        design, gate = self._design, self._gate
+        distribution = design.distribution
         if design.baseline is not None:
             return None
         if design.q is None:
             method = design.method(1)
             if self._of_one_rate and isinstance(method, Gaffke | Hypergeometric):
-                return RatePower(method, shape.mean, gate, self._level)
+                return RatePower(method, distribution.mean, gate, self._level)
             return None
         if gate.side == "both":
             return None
-        passing = gate.verdicts(shape.points, shape.points) == "shown"
-        share = shape.masses[passing].sum() / shape.masses.sum()
-        counting = Gaffke(Assumptions(binary=True))
+        points, masses = distribution
+        clears = gate.verdicts(points, points) == "shown"
         return RatePower(
-            counting, float(share), share_needed(design.q, gate), self._level
+            Gaffke(Assumptions(binary=True)),
+            float(masses[clears].sum() / masses.sum()),
+            gate_on_proportion(design.q, gate),
+            self._level,
         )
 
-    def _refuse_hopeless(self, design: Design, rates: RatePower | None) -> None:
-        truth, gate = (rates.rate, rates.gate) if rates else (design.truth, self._gate)
-        low, high = (0, 1) if rates else (design.known.low, design.known.high)
-        if design.baseline is not None:
+    def _require_truth_clears_gate(self, rate_power: RatePower | None) -> None:
+        """Refuse a gate that the supposed true value fails, since no size would then help."""
+        design = self._design
+        low: float
+        high: float
+        if rate_power:
+            truth, gate = rate_power.rate, rate_power.gate
+            low, high = 0, 1
+        else:
+            truth, gate = design.truth, self._gate
+            low, high = design.assumptions.low, design.assumptions.high
+        if design.baseline is not None:  # the values' range is not the contrast's
             low, high = -math.inf, math.inf
+        # A truth on the threshold is not enough, unless the range alone meets the threshold.
         above = gate.at_least is None or truth > gate.at_least or gate.at_least <= low
         below = gate.at_most is None or truth < gate.at_most or gate.at_most >= high
-        # Under ties, a quantile's end can be the quantile itself.
-        tied = (
-            design.q is not None and not rates and gate.verdict(truth, truth) == "shown"
+        # Or unless there are ties, where a quantile's limit can be the quantile itself.
+        passes_by_ties = (
+            design.q is not None
+            and not rate_power
+            and gate.verdict(truth, truth) == "shown"
         )
-        if not ((above and below) or tied):
-            supposed = "" if self._supposed.gate else f", {design.truth:.6g},"
-            raise _Hopeless(
-                f"no n can show it to be {self._asked}: the supposed truth{supposed} "
-                "does not clear that; change the gate"
-            )
+        if (above and below) or passes_by_ties:
+            return
+        value = "" if self._scenario.equivalent_gate else f", {design.truth:.6g},"
+        raise _UnreachableGoalError(
+            f"no n can show it to be {self._asked_gate}: the supposed truth{value} "
+            "does not clear that; change the gate"
+        )

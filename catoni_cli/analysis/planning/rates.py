@@ -1,11 +1,19 @@
-"""The exact power of a gate on one rate: a binomial sum over the counts that pass."""
+"""The exact power of a gate (a pass/fail test) on one rate, and the size that reaches it.
+
+With n zeros and ones, an --at-least gate passes just when there are enough ones, and an
+--at-most gate when there are enough zeros. So the power is a binomial tail, or for a
+finite population a hypergeometric one. See "Plans" in docs/gates.md.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.analysis.planning.search import least_passing, least_size
+from catoni_cli.analysis.planning.search import (
+    smallest_passing_counts,
+    smallest_sufficient_size,
+)
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
 from catoni_cli.model.gate import Gate
@@ -15,139 +23,199 @@ from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.discrete import hypergeometric_tail
 from catoni_cli.numerics.normal import normal_quantile
 
-_SPARE_COUNTS = 2  # with this many to spare, no later n falls short
-_PARTS = 8
-_MOST_STRETCHES = 20_000
+_SPARE_COUNTS = 2  # if the power holds with this many to spare, no later n falls short
+_PIECES = 8  # into which a range of sizes is split, in each round of the search
+_MAX_RANGES = 20_000  # in one round; with more, the search settles for a larger n
 
 
 @dataclass(frozen=True)
 class RatePower:
+    """The chance that `method` passes `gate` at `level`, if the true rate is `rate`."""
+
     method: Gaffke | Hypergeometric
     rate: float
     gate: Gate
     level: Level
 
     @property
-    def largest(self) -> float:
+    def max_size(self) -> float:
+        """The largest sample that could be taken."""
         return self.method.known.population or MAX_N
 
-    def passing(self, n: Array) -> tuple[Array, Array]:
-        """The fewest ones that pass, and the fewest zeros."""
-        least, most = self.gate.at_least, self.gate.at_most
-        of_zeros = 0 if most is None else 1 - most
-        return self._fewest(n, least or 0), self._fewest(n, of_zeros)
+    def needed_counts(self, n: Array) -> tuple[Array, Array]:
+        """Return, for each size, the fewest ones and the fewest zeros that the gate needs."""
+        rate_of_ones = self.gate.at_least or 0
+        rate_of_zeros = 0 if self.gate.at_most is None else 1 - self.gate.at_most
+        return (
+            self._count_to_show(n, rate_of_ones),
+            self._count_to_show(n, rate_of_zeros),
+        )
 
     def power(self, n: Array) -> Array:
-        ones, zeros = self.passing(n)
-        return self._chance(n, ones, n, zeros)
+        """Return the gate's chance of passing at each size."""
+        ones, zeros = self.needed_counts(n)
+        return self._chance_of_enough(n, ones, n, zeros)
 
-    def size_for(self, power: float) -> tuple[float, bool]:
-        """The least n from which on the power holds, and whether it is exactly the least.
+    def size_for_power(self, target: float) -> tuple[float, bool]:
+        """Return a size that reaches the target power, as every larger size does too.
 
-        Power is not monotone in n. But no n in a stretch does worse than its first n would
-        with its last n's demands, so most stretches are cleared whole.
+        The second result says whether it is the smallest such size, which it is unless the
+        search grew too large. The size is NaN if the largest sample falls short.
         """
-        top = least_size(
-            lambda n: self._shortfall(n, power), self._guess(power), self.largest, 1e-5
+        safe_size = smallest_sufficient_size(
+            lambda n: self._ratio_to_target(n, target),
+            self._guess_size(target),
+            self.max_size,
+            1e-5,
         )
-        if math.isnan(top):
-            if self.power(floats([self.largest]))[0] < power:
+        if math.isnan(safe_size):
+            if self.power(floats([self.max_size]))[0] < target:
                 return math.nan, True
-            top = self.largest
-        failing, starts, stops = 0.0, floats([1]), floats([top])
-        most = _MOST_STRETCHES
-        if isinstance(self.method, Hypergeometric):  # a tail sums about sqrt(n) terms
-            most = min(most, int(3e4 / math.sqrt(top)))
+            safe_size = self.max_size
+        return self._size_after_last_failure(target, safe_size)
+
+    def _size_after_last_failure(
+        self, target: float, safe_size: float
+    ) -> tuple[float, bool]:
+        """Search the sizes up to `safe_size`, and answer as `size_for_power` does.
+
+        Power is a sawtooth in n, so bisection would not do. This is a branch and bound:
+        it splits ranges of sizes, and drops each in which no size can fall short.
+        """
+        max_ranges = _MAX_RANGES
+        if isinstance(self.method, Hypergeometric):  # a tail sums about √n terms
+            max_ranges = min(max_ranges, int(3e4 / math.sqrt(safe_size)))
+        last_failure = 0.0
+        starts, stops = floats([1]), floats([safe_size])  # both are inclusive
         while starts.size:
-            if starts.size > most:
+            if starts.size > max_ranges:
                 return float(stops.max() + 1), False
-            starts, stops = _divided(starts, stops)
-            sizes, index = np.unique(np.r_[starts, stops], return_inverse=True)
-            ones, zeros = self.passing(sizes)
-            failing = max(
-                failing,
-                sizes[self._chance(sizes, ones, sizes, zeros) < power].max(initial=0),
-            )
-            first, last = np.split(index, 2)
-            by_ones = self._chance(
-                starts, ones[last], stops, stops - starts + zeros[first]
-            )
-            by_zeros = self._chance(
-                stops, stops - starts + ones[first], starts, zeros[last]
-            )
-            direct = self._chance(starts, ones[last], starts, zeros[last])
-            doubtful = np.maximum.reduce([by_ones, by_zeros, direct]) < power
-            doubtful &= (stops > failing + 1) & (stops - starts > 1)
-            starts, stops = np.maximum(starts[doubtful], failing), stops[doubtful]
-        return failing + 1, True
+            starts, stops = _split_ranges(starts, stops)
+            sizes, indices = np.unique(np.r_[starts, stops], return_inverse=True)
+            ones, zeros = self.needed_counts(sizes)
+            falls_short = self._chance_of_enough(sizes, ones, sizes, zeros) < target
+            last_failure = max(last_failure, sizes[falls_short].max(initial=0))
 
-    def _guess(self, power: float) -> float:
-        nearest = min(self.gate.thresholds, key=lambda limit: abs(limit - self.rate))
-        scores = normal_quantile(self.level.per_end) + max(
-            normal_quantile(1 - power), 0
+            # The last axis of these is the range, and the first is (start, stop).
+            by_endpoint = indices.reshape(2, -1)
+            lowest_power = self._power_lower_bound(
+                starts, stops, ones[by_endpoint], zeros[by_endpoint]
+            )
+            in_doubt = lowest_power < target
+            in_doubt &= (stops > last_failure + 1) & (stops - starts > 1)
+            starts, stops = np.maximum(starts[in_doubt], last_failure), stops[in_doubt]
+        return last_failure + 1, True
+
+    def _power_lower_bound(
+        self, starts: Array, stops: Array, ones: Array, zeros: Array
+    ) -> Array:
+        """Bound from below the power at every size from each start to its stop.
+
+        `ones` and `zeros` are the needed counts, at the starts and at the stops: (2, ranges).
+        Think of one sample that grows. Neither of its counts can fall, so each of the three
+        events below makes the gate pass all through the range.
+        """
+        (ones_at_start, ones_at_stop), (zeros_at_start, zeros_at_stop) = ones, zeros
+        growth = stops - starts
+        # At the start it has the ones that the stop needs, and at the stop it has no more
+        # ones than the start allows.
+        by_ones = self._chance_of_enough(
+            starts, ones_at_stop, stops, growth + zeros_at_start
         )
-        return (scores / 2 / max(abs(nearest - self.rate), 1e-9)) ** 2
+        # The same, of its zeros.
+        by_zeros = self._chance_of_enough(
+            stops, growth + ones_at_start, starts, zeros_at_stop
+        )
+        # At the start it has both of the counts that the stop needs.
+        by_both = self._chance_of_enough(starts, ones_at_stop, starts, zeros_at_stop)
+        return floats(np.maximum.reduce([by_ones, by_zeros, by_both]))
 
-    def _shortfall(self, n: float, power: float) -> float:
-        """Above 1 while the power, with counts to spare, is short. It falls with n."""
+    def _guess_size(self, target: float) -> float:
+        """Return the normal approximation's size, at the largest standard deviation, 1/2."""
+        distance = min(abs(threshold - self.rate) for threshold in self.gate.thresholds)
+        power_z = max(normal_quantile(1 - target), 0)
+        total_z = normal_quantile(self.level.per_end) + power_z
+        return (total_z / 2 / max(distance, 1e-9)) ** 2
+
+    def _ratio_to_target(self, n: float, target: float) -> float:
+        """Return a number that is above 1 while n falls short with `_SPARE_COUNTS` to spare.
+
+        It compares the z-scores of the target and the power, and so falls as n grows.
+        """
         sizes = floats([n])
         ones, zeros = (
             np.where(needed > 0, needed + _SPARE_COUNTS, 0)
-            for needed in self.passing(sizes)
+            for needed in self.needed_counts(sizes)
         )
-        reached = min(
-            max(self._chance(sizes, ones, sizes, zeros).item(), 1e-9), 1 - 1e-15
-        )
-        base = normal_quantile(self.level.per_end) + 7  # keeps both scores positive
-        wanted, got = (base + normal_quantile(1 - one) for one in (power, reached))
-        return math.exp(3 * wanted / got - 3)
+        power = self._chance_of_enough(sizes, ones, sizes, zeros).item()
+        power = min(max(power, 1e-9), 1 - 1e-15)  # 0 and 1 have no z-score
+        shift = normal_quantile(self.level.per_end) + 7  # keeps both scores positive
+        target_score = shift + normal_quantile(1 - target)
+        reached_score = shift + normal_quantile(1 - power)
+        return math.exp(3 * target_score / reached_score - 3)
 
-    def _fewest(self, n: Array, rate: float) -> Array:
+    def _count_to_show(self, n: Array, rate: float) -> Array:
+        """Return the fewest successes in n whose lower confidence limit is at least `rate`.
+
+        It is n + 1 where no count would do.
+        """
         if rate <= 0:
             return np.zeros(n.size)
-        score = normal_quantile(self.level.per_end)
-        spread = np.sqrt(n * rate * max(1 - rate, 0) * (1 - n / self.largest))
-        guess = np.ceil(
-            n * rate + score * spread + (score**2 - 1) * (1 - 2 * rate) / 6 + 0.5
-        )
-        return least_passing(
-            lambda rows, ones: self.method.shows_rate(ones, n[rows], rate, self.level),
-            guess,
-            n,
-        )
+        # The search starts at the normal quantile of the count, with corrections for a
+        # finite population, for skewness (Cornish-Fisher) and for continuity.
+        z = normal_quantile(self.level.per_end)
+        sd = np.sqrt(n * rate * max(1 - rate, 0) * (1 - n / self.max_size))
+        skew_correction = (z**2 - 1) * (1 - 2 * rate) / 6
+        guesses = np.ceil(n * rate + z * sd + skew_correction + 0.5)
 
-    def _chance(
+        def passes(indices: Array, counts: Array) -> Array:
+            return self.method.shows_rate(counts, n[indices], rate, self.level)
+
+        return smallest_passing_counts(passes, guesses, n)
+
+    def _chance_of_enough(
         self, n_for_ones: Array, ones: Array, n_for_zeros: Array, zeros: Array
     ) -> Array:
-        """That there are enough ones and enough zeros. Both cannot fall short, unless none passes."""
+        """Return the chance of at least so many ones, and so many zeros, each in its own n.
+
+        This is the union bound. At a single n it is exact, since a sample cannot be short
+        of both unless no sample passes.
+        """
         enough_ones = enough_zeros = floats(1)
         if self.gate.at_least is not None:
-            enough_ones = self._at_least(ones, n_for_ones, self.rate)
+            enough_ones = self._upper_tail(ones, n_for_ones, self.rate)
         if self.gate.at_most is not None:
-            enough_zeros = self._at_least(zeros, n_for_zeros, 1 - self.rate)
+            enough_zeros = self._upper_tail(zeros, n_for_zeros, 1 - self.rate)
         return floats(np.maximum(enough_ones + enough_zeros - 1, 0))
 
-    def _at_least(self, count: Array, n: Array, rate: float) -> Array:
-        if isinstance(self.method, Hypergeometric):
-            size = self.method.population
-            ones = round(rate * size)
-            draws = zip(count.tolist(), n.tolist(), strict=True)
-            return floats(
-                [hypergeometric_tail(int(k), int(m), ones, size) for k, m in draws]
-            )
-        return binomial_tail(count, n, rate)
+    def _upper_tail(self, counts: Array, n: Array, rate: float) -> Array:
+        """Return the chance of `counts` or more successes in n draws at this true rate."""
+        if not isinstance(self.method, Hypergeometric):
+            return binomial_tail(counts, n, rate)
+        population = self.method.population
+        successes = round(rate * population)
+        return floats(
+            [
+                hypergeometric_tail(int(count), int(draws), successes, population)
+                for count, draws in zip(counts.tolist(), n.tolist(), strict=True)
+            ]
+        )
 
 
 @quiet
-def binomial_tail(count: Array, n: Array | float, rate: float) -> Array:
-    from scipy.special import betainc
+def binomial_tail(counts: Array, n: Array | float, rate: float) -> Array:
+    """Return P(X >= count) for each count, where X is Binomial(n, rate)."""
+    from scipy.special import betainc  # imported here to save start-up time
 
-    tail = betainc(count, n - count + 1, rate)
-    return np.where(count <= 0, 1.0, np.where(count > n, 0.0, tail))
+    tail = betainc(counts, n - counts + 1, rate)
+    return np.where(counts <= 0, 1.0, np.where(counts > n, 0.0, tail))
 
 
-def _divided(starts: Array, stops: Array) -> tuple[Array, Array]:
-    cuts = np.round(np.linspace(starts, stops, _PARTS + 1, axis=1))
+def _split_ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Split each range of whole numbers into up to `_PIECES`, which share their endpoints."""
+    cuts = np.round(np.linspace(starts, stops, _PIECES + 1, axis=1))
     starts, stops = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
-    distinct = (stops > starts) | (np.arange(starts.size) % _PARTS == 0)
-    return starts[distinct], stops[distinct]
+    # Keeping every first piece saves a range of one number from vanishing.
+    is_first_piece = np.arange(starts.size) % _PIECES == 0
+    kept = (stops > starts) | is_first_piece
+    return starts[kept], stops[kept]

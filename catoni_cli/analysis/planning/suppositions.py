@@ -1,4 +1,10 @@
-"""What a plan supposes of the data when it has no pilot: a rate, a normal law, or the widest case."""
+"""What a plan supposes about data that are yet to be collected.
+
+A `Scenario` pairs one claim of the planned run with a supposed distribution. This module
+builds scenarios from flags alone: a true rate, a normal distribution, or the distribution
+with the widest spread. `pilot.py` builds them from a pilot sample instead. See "Plans" in
+docs/gates.md.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.analysis.answer import Claim, claims_of
-from catoni_cli.analysis.planning.shapes import Shape
+from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.sampling import sampling_of
 from catoni_cli.model.assumptions import Assumptions
@@ -18,52 +24,82 @@ from catoni_cli.model.quantity import q_of
 from catoni_cli.model.sampling import Sampling, what_n_counts
 from catoni_cli.numerics.arrays import require, shown
 
-NEEDS_KNOWLEDGE = (
+NEEDS_ASSUMPTION = (
     "plan needs an assumption, as a guarantee does: --binary, --range A:B or --sigma S"
 )
+_NORMAL_KURTOSIS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Supposition:
-    """One claim of the run that is planned, and the data that it is supposed to meet."""
+class Scenario:
+    """One claim of the run that is planned, and the data that it is supposed to meet.
+
+    Attributes:
+        claim: the quantity to be estimated, and its part of eps (the error probability).
+        sampling, assumptions: how the run's values arise, and what it assumes of them.
+        subject: the quantity in words.
+        unit: what n counts, such as "values".
+        description: what is supposed, in words that can follow "this plan supposes".
+        distributions: that of the sample or group, then that of any baseline. There are
+            none for a quantile with no pilot, or where the true value is to be solved for.
+        expect: the true rate or mean that was supposed, if one was.
+        pilot_sizes: the size of each arm of the pilot, if there is one.
+        with_truth: set when the true value is to be solved for. It returns the scenario in
+            which the sample or group has a given true rate or mean.
+        baseline_truth: the baseline's true rate or mean, in that case.
+        q: the level of the quantile that was asked about, or None for a mean.
+        equivalent_gate: set when the values were transformed. It is the pass/fail test on
+            them that passes just when the user's gate does.
+        column, group, baseline: the labels of the pilot's data.
+        caveat: text to append to the method's own assumptions.
+    """
 
     claim: Claim
     sampling: Sampling
-    known: Assumptions
+    assumptions: Assumptions
     subject: Subject
     unit: str
-    words: str = ""
-    shapes: tuple[Shape, ...] = ()  # of each arm; none for a quantile with no pilot
+    description: str = ""
+    distributions: tuple[SupposedDistribution, ...] = ()
     expect: float = math.nan
-    pilot_sizes: tuple[float, ...] = ()  # of each arm
-    # In place of shapes, where the truth is to be found.
-    at_truth: Callable[[float], "Supposition"] | None = None
+    pilot_sizes: tuple[float, ...] = ()
+    with_truth: Callable[[float], "Scenario"] | None = None
     baseline_truth: float | None = None
     q: float | None = None
-    gate: Gate | None = None  # on these values, where it is not the one asked for
+    equivalent_gate: Gate | None = None
     column: str | None = None
     group: str | None = None
     baseline: str | None = None
     caveat: str = ""
 
 
-def share_needed(q: float, gate: Gate) -> Gate:
-    """A quantile's end clears one threshold just when enough of the values do."""
+def gate_on_proportion(q: float, gate: Gate) -> Gate:
+    """Turn a gate on the q-quantile into one on the proportion of values that clear it.
+
+    For example, the 0.9-quantile is at most t just when at least 90% of values are at most t.
+    The gate must have one threshold.
+    """
     return Gate(at_least=1 - q if gate.at_most is None else q)
 
 
 def without_pilot(
     question: Question, expected: Sequence[float], baseline: float | None
-) -> list[Supposition]:
-    known, gate = question.known, question.gate
+) -> list[Scenario]:
+    """Build the scenarios of a plan that has no pilot sample.
+
+    `expected` holds the true rates or means to plan for (--expect), and `baseline` that of
+    the baseline (--versus). If nothing is expected, a gate's scenarios leave the true value
+    to be solved for, and those with no gate suppose the widest spread.
+    """
+    assumptions, gate = question.known, question.gate
     if question.quantities[0].by_ranks:
         require(
             not expected and baseline is None,
             "--expect is a rate or a mean; for a quantile, give a pilot FILE",
         )
-        return _bare(question, known)
+        return _blank_scenarios_from_flags(question, assumptions)
     require(
-        not (known.has_spread and known.binary),
+        not (assumptions.has_spread and assumptions.binary),
         "a rate fixes its own variance, so this plan takes no other bound; drop it",
     )
     if not expected and not gate:
@@ -71,125 +107,178 @@ def without_pilot(
             baseline is None,
             "--versus is the baseline's rate, and needs --expect for the other arm",
         )
-        shape, words = _widest(known)
+        distribution, description = _widest_distribution(assumptions)
         return [
-            replace(one, shapes=(shape,), words=words) for one in _bare(question, known)
+            replace(blank, distributions=(distribution,), description=description)
+            for blank in _blank_scenarios_from_flags(question, assumptions)
         ]
-    every = [*expected, *([] if baseline is None else [baseline])]
-    if known.variance is None:
-        require(
-            not known.has_spread
-            and (known.says_nothing or (known.low, known.high) == (0, 1)),
-            "a plan for values other than 0 and 1 needs their spread: give --sigma S or a pilot FILE",
+
+    truths = [*expected] if baseline is None else [*expected, baseline]
+    of_rates = assumptions.variance is None
+    if of_rates:
+        assumptions = _assumptions_for_rates(
+            assumptions, truths, two_arms=baseline is not None
         )
+    if question.contrast and question.contrast.ratio:
         require(
-            all(0 <= rate <= 1 for rate in every),
-            "an expected rate is between 0 and 1; for a mean, add --sigma S",
+            all(truth > 0 for truth in truths),
+            "a plan for a ratio needs both true values above 0",
         )
-        # A run that says only --range 0:1 has other methods for two arms or a population.
-        if known.says_nothing or (baseline is None and known.population is None):
-            known = replace(known, binary=True)
-    require(
-        all(one > 0 for one in every)
-        or not (question.contrast and question.contrast.ratio),
-        "a plan for a ratio needs both true values above 0",
-    )
-    suppose = partial(_of_rate, gate=gate) if known.variance is None else _of_mean
-    claims = _bare(question, known, len(expected) or 1)  # under --joint, each is an arm
-    return [suppose(one, baseline, value) for value in expected for one in claims] or [
-        replace(one, at_truth=partial(suppose, one, baseline), baseline_truth=baseline)
-        for one in claims
+    suppose = partial(_suppose_rate, gate=gate) if of_rates else _suppose_normal
+    # Under --joint, each expected value counts as a sample of the one run.
+    blanks = _blank_scenarios_from_flags(question, assumptions, len(expected) or 1)
+    if expected:
+        return [
+            suppose(blank, baseline, truth) for truth in expected for blank in blanks
+        ]
+    return [
+        replace(
+            blank, with_truth=partial(suppose, blank, baseline), baseline_truth=baseline
+        )
+        for blank in blanks
     ]
 
 
-def _bare(
-    question: Question, known: Assumptions, samples: int = 1
-) -> list[Supposition]:
-    question.require_gate_fits(known, of_shares=known.binary)
-    values = Subject("rate" if known.binary else "mean")
-    return without_shapes(question, sampling_of(question), known, values, samples)
+def _assumptions_for_rates(
+    assumptions: Assumptions, rates: list[float], *, two_arms: bool
+) -> Assumptions:
+    """Check that the true values can be rates, and return the assumptions to plan under."""
+    in_unit_range = (assumptions.low, assumptions.high) == (0, 1)
+    require(
+        not assumptions.has_spread and (assumptions.says_nothing or in_unit_range),
+        "a plan for values other than 0 and 1 needs their spread: give --sigma S or a pilot FILE",
+    )
+    require(
+        all(0 <= rate <= 1 for rate in rates),
+        "an expected rate is between 0 and 1; for a mean, add --sigma S",
+    )
+    # With two arms or a population, --range 0:1 selects other methods than --binary does.
+    binary_changes_method = two_arms or assumptions.population is not None
+    if binary_changes_method and not assumptions.says_nothing:
+        return assumptions
+    return replace(assumptions, binary=True)
 
 
-def without_shapes(
+def _blank_scenarios_from_flags(
+    question: Question, assumptions: Assumptions, sample_count: int = 1
+) -> list[Scenario]:
+    """Return `blank_scenarios` where no data say how the values are sampled or named."""
+    question.require_gate_fits(assumptions, of_shares=assumptions.binary)
+    values_subject = Subject("rate" if assumptions.binary else "mean")
+    return blank_scenarios(
+        question, sampling_of(question), assumptions, values_subject, sample_count
+    )
+
+
+def blank_scenarios(
     question: Question,
     sampling: Sampling,
-    known: Assumptions,
-    values: Subject,
-    samples: int = 1,
-) -> list[Supposition]:
-    """One for each claim that the real run would make of each of its samples."""
+    assumptions: Assumptions,
+    values_subject: Subject,
+    sample_count: int = 1,
+) -> list[Scenario]:
+    """Return a scenario, with no distributions yet, for each claim about one sample.
+
+    The claims are those of the real run, so they include any Bonferroni correction for its
+    `sample_count` samples.
+    """
     return [
-        Supposition(
+        Scenario(
             claim=claim,
             sampling=sampling,
-            known=known,
-            subject=claim.quantity.named(values),
+            assumptions=assumptions,
+            subject=claim.quantity.named(values_subject),
             unit=what_n_counts(sampling),
             q=q_of(claim.quantity),
         )
-        for claim in claims_of(question, sampling, known, samples)
+        for claim in claims_of(question, sampling, assumptions, sample_count)
     ]
 
 
-def _of_rate(
-    bare: Supposition, baseline: float | None, rate: float, gate: Gate
-) -> Supposition:
-    words = f"a true rate of {shown(rate)}"
-    if size := bare.known.population:
+def _suppose_rate(
+    blank: Scenario, baseline: float | None, rate: float, gate: Gate
+) -> Scenario:
+    """Fill in a scenario with zeros and ones at a true rate, and any baseline's rate."""
+    description = f"a true rate of {shown(rate)}"
+    if population := blank.assumptions.population:
         # A population holds a whole number of ones. Take the one that is nearer to failing.
-        whole: dict[str, Callable[[float], int]] = {
+        rounding_by_side: dict[str, Callable[[float], int]] = {
             "lower": math.floor,
             "upper": math.ceil,
             "both": round,
         }
-        ones = whole[gate.side if gate else "both"](round(rate * size, 6))
-        rate, words = ones / size, f"that {ones} of the {size:.0f} values are ones"
-    shapes = [Shape.of_rate(rate)]
+        to_whole = rounding_by_side[gate.side if gate else "both"]
+        ones = to_whole(round(rate * population, 6))  # 0.07 * 100 is just above 7
+        rate = ones / population
+        description = f"that {ones} of the {population:.0f} values are ones"
+    rates = [rate]
     if baseline is not None:
-        words = f"true rates of {shown(rate)} and, in the baseline, {shown(baseline)}"
-        shapes.append(Shape.of_rate(baseline))
-    return replace(bare, words=words, shapes=tuple(shapes), expect=rate)
+        description = (
+            f"true rates of {shown(rate)} and, in the baseline, {shown(baseline)}"
+        )
+        rates.append(baseline)
+    distributions = tuple(map(SupposedDistribution.bernoulli, rates))
+    return replace(
+        blank, description=description, distributions=distributions, expect=rate
+    )
 
 
-def _of_mean(bare: Supposition, baseline: float | None, mean: float) -> Supposition:
-    known, means = bare.known, [mean] if baseline is None else [mean, baseline]
-    sd = math.sqrt(known.variance or 0)
+def _suppose_normal(blank: Scenario, baseline: float | None, mean: float) -> Scenario:
+    """Fill in a scenario with normal values of a true mean, and any baseline's mean."""
+    assumptions = blank.assumptions
+    means = [mean] if baseline is None else [mean, baseline]
+    sd = math.sqrt(assumptions.variance or 0)
     require(
         sd > 1e-9 * max(map(abs, means)),
         "sigma is too small beside the mean to plan with",
     )
-    room = min(min(means) - known.low, known.high - max(means), known.reach) / sd
+    # The distribution is cut off to fit any range or bound, which must leave it most of its mass.
+    room = min(
+        min(means) - assumptions.low, assumptions.high - max(means), assumptions.reach
+    )
+    room_in_sds = room / sd
+    allows_kurtosis = (assumptions.kurtosis or _NORMAL_KURTOSIS) >= _NORMAL_KURTOSIS
     require(
-        room >= 3 and not known.moment and (known.kurtosis or 3) >= 3,
+        room_in_sds >= 3 and not assumptions.moment and allows_kurtosis,
         f"a normal law with mean {shown(mean)} and that sigma does not fit the other assumptions; give a pilot FILE",
     )
-    words = (
+    description = (
         f"normal values with standard deviation {sd:.6g}, of true mean {shown(mean)}"
     )
     if baseline is not None:
-        words += f" and, in the baseline, {shown(baseline)}"
-    shapes = tuple(Shape.normal(one, sd, min(0.999 * room, 5)) for one in means)
-    return replace(bare, words=words, shapes=shapes, expect=mean)
-
-
-def _widest(known: Assumptions) -> tuple[Shape, str]:
-    """Half the values at each of two points, as far apart as the assumptions allow."""
-    reach = min(
-        known.width / 2,
-        math.sqrt(known.variance) if known.variance is not None else math.inf,
-        known.moment[1] ** (1 / known.moment[0]) if known.moment else math.inf,
+        description += f" and, in the baseline, {shown(baseline)}"
+    cutoff = min(0.999 * room_in_sds, 5)
+    distributions = tuple(
+        SupposedDistribution.normal(arm_mean, sd, cutoff) for arm_mean in means
     )
+    return replace(
+        blank, description=description, distributions=distributions, expect=mean
+    )
+
+
+def _widest_distribution(assumptions: Assumptions) -> tuple[SupposedDistribution, str]:
+    """Return the most spread-out distribution that is allowed, and its description.
+
+    It has half of its values at each of two points, as far apart as the assumptions allow.
+    """
+    low, high = assumptions.low, assumptions.high
+    half_gap = assumptions.width / 2
+    if assumptions.variance is not None:
+        half_gap = min(half_gap, math.sqrt(assumptions.variance))
+    if assumptions.moment:
+        order, moment_bound = assumptions.moment
+        half_gap = min(half_gap, moment_bound ** (1 / order))
     require(
-        math.isfinite(reach),
-        f"{NEEDS_KNOWLEDGE}; a kurtosis or a half-open range also needs a pilot",
+        math.isfinite(half_gap),
+        f"{NEEDS_ASSUMPTION}; a kurtosis or a half-open range also needs a pilot",
     )
-    centre = (
-        known.low + known.width / 2
-        if known.bounded
-        else min(max(0, known.low + 1e3 * reach), known.high - 1e3 * reach)
-    )
-    points = np.unique(np.clip([centre - reach, centre + reach], known.low, known.high))
-    shape = Shape(points, np.full(points.size, 1 / points.size))
-    if known.binary:
-        return shape, "the rate that gives the widest interval"
-    return shape, "values as spread out as is allowed"
+    if assumptions.bounded:
+        centre = low + assumptions.width / 2
+    else:
+        # Stay far from a finite endpoint, at which the interval would be cut short.
+        centre = min(max(0, low + 1e3 * half_gap), high - 1e3 * half_gap)
+    points = np.unique(np.clip([centre - half_gap, centre + half_gap], low, high))
+    distribution = SupposedDistribution(points, np.full(points.size, 1 / points.size))
+    if assumptions.binary:
+        return distribution, "the rate that gives the widest interval"
+    return distribution, "values as spread out as is allowed"

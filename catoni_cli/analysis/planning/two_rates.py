@@ -1,4 +1,13 @@
-"""The power of a gate on two rates: a sum along the edge of the pairs of counts that pass."""
+"""The power of a gate (a pass/fail test) on the difference or the ratio of two rates.
+
+An outcome is a pair of counts of ones. Fix the count of one arm, called the outer arm.
+The counts of the other, inner, arm that pass then form a range, whose chance is a
+difference of binomial tails. The power is the sum of those chances over the outer counts.
+
+So the work is to find the boundary of the pairs that pass. The real method's confidence
+limits are costly, so where there are many counts, a cheap approximation draws the
+boundary and a few real limits correct it. See "Plans" in docs/gates.md.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,8 +16,8 @@ import numpy as np
 
 from catoni_cli.analysis.planning.design import Design
 from catoni_cli.analysis.planning.rates import binomial_tail
-from catoni_cli.analysis.planning.search import least_passing
-from catoni_cli.analysis.planning.shapes import Shape
+from catoni_cli.analysis.planning.search import smallest_passing_counts
+from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.intervals.comparing.comparer import Comparer
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.unconditional.binomial import likely_counts
@@ -19,13 +28,18 @@ from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.normal import normal_quantile
 
 _NEGLIGIBLE = 1e-9  # a chance that is left out of the sum
-_RARE = 3e-5  # a count whose place on the edge is left to the guide
-_MOST_TERMS = 1024  # beyond them, neighbouring counts share a term
-_WORK = 400  # real ends for one edge, times the spread of a count, which is their cost
-_ROUNDS = 4
+_RARE = 3e-5  # an outer count this unlikely is left to the approximation
+_MAX_TERMS = 1024  # with more outer counts, neighbours share a term of the sum
+# The real limits computed for one boundary, times the standard deviation of the inner
+# count, with which the cost of each grows.
+_WORK_BUDGET = 400
+_CORRECTION_ROUNDS = 4
+_CONVERGED = 0.005  # a correction that moves the power by less than this is the last
 
 
-class _Arm(NamedTuple):
+class _BinomialArm(NamedTuple):
+    """The distribution of one arm's count of ones: Binomial(n, rate)."""
+
     n: float
     rate: float
 
@@ -34,144 +48,235 @@ class _Arm(NamedTuple):
         return float(np.sqrt(self.n * self.rate * (1 - self.rate)))
 
     @property
-    def likely(self) -> range:
+    def likely_range(self) -> range:
+        """The counts outside of which the probability is negligible."""
         n, rate = floats([[self.n], [self.rate]])
         return likely_counts(n, rate, rate, _NEGLIGIBLE)[0]
 
-    def tail(self, counts: Array) -> Array:
+    def upper_tail(self, counts: Array) -> Array:
+        """Return the chance of each count or more."""
         return binomial_tail(counts, self.n, self.rate)
 
 
-class TwoRates(Design):
+class TwoRatesDesign(Design):
+    """A design for two arms of zeros and ones, whose power is summed and not simulated."""
+
     def power(self, n: float, gate: Gate) -> float:
-        return self._sum(n, gate, checked=True)
+        return self._sum_power(n, gate, corrected=True)
 
     def quick_power(self, n: float, gate: Gate) -> float:
         return self.power(n, gate)
 
-    def size_for_power(self, power: float, gate: Gate) -> tuple[float, float]:
-        reached = {}
+    def size_for_power(self, target: float, gate: Gate) -> tuple[float, float]:
+        """Return a size that just reaches the target, and its power; NaN if none does.
 
-        def checked(n: float) -> float:
-            reached[n] = self.power(n, gate)
-            return reached[n]
+        A search with the approximation alone tells the costly search where to start.
+        """
+        power_by_size: dict[float, float] = {}
 
-        guess = self._size_by(lambda n: self._sum(n, gate, checked=False), power, 100)
-        n = self._size_by(checked, power, np.fmin(guess, self.largest))
-        return n, reached.get(n, np.nan)
+        def approximate_power(n: float) -> float:
+            return self._sum_power(n, gate, corrected=False)
+
+        def corrected_power(n: float) -> float:
+            power_by_size[n] = self.power(n, gate)
+            return power_by_size[n]
+
+        guess = self._search_size(approximate_power, target, 100)
+        n = self._search_size(corrected_power, target, np.fmin(guess, self.max_size))
+        return n, power_by_size.get(n, np.nan)
 
     @quiet
-    def _sum(self, n: float, gate: Gate, *, checked: bool) -> float:
-        """Over the counts of the arm that has fewer, the chance that the other's lies between the edges."""
-        method, rates = self.method(n), (shape.mean for shape in self._shapes)
+    def _sum_power(self, n: float, gate: Gate, *, corrected: bool) -> float:
+        """Sum the chances of the pairs of counts that pass.
+
+        Unless `corrected`, the boundaries come from the approximation alone.
+        """
+        method = self.method(n)
         assert isinstance(method, Comparer)
-        arms = [*map(_Arm, self.sizes(n), rates)]
-        order = 1 if arms[0].sd >= arms[1].sd else -1
-        inner, outer = arms[::order]
-        edges = _Edges(method, self.level, inner, outer, order)
-        # The chances of reaching the counts that pass, and of going beyond them.
-        tails = {1: np.ones(1), -1: np.zeros(1)}
-        for sign, limit in (1, gate.at_least), (-1, gate.at_most):
-            if limit is not None and not (self.ratio and sign > 0 >= limit):
-                find = edges.checked if checked else edges.guided
-                tails[sign * order] = inner.tail(find(sign, limit))
-        return min(float((edges.masses * (tails[1] - tails[-1]).clip(0)).sum()), 1)
+        rates = (distribution.mean for distribution in self._distributions)
+        group, baseline = map(_BinomialArm, self.arm_sizes(n), rates)
+        finder = _BoundaryFinder(method, self.level, group, baseline)
+        find_boundary = finder.corrected if corrected else finder.approximate
+
+        # For each outer count, the chances that the inner count reaches the range that
+        # passes, and that it goes beyond that range.
+        reaches_range, exceeds_range = np.ones(1), np.zeros(1)
+        for sign, threshold in (1, gate.at_least), (-1, gate.at_most):
+            if threshold is None:
+                continue
+            if self.is_ratio and sign > 0 and threshold <= 0:
+                continue  # every ratio of rates is at least 0
+            tail = finder.inner.upper_tail(find_boundary(sign, threshold))
+            if finder.more_ones_help(sign):
+                reaches_range = tail
+            else:
+                exceeds_range = tail
+        within_range = (reaches_range - exceeds_range).clip(0)
+        return min(float((finder.outer_masses * within_range).sum()), 1)
 
 
-class _Edges:
-    """For each count of the `outer` arm, the `inner` count at which an end crosses a limit.
+class _BoundaryFinder:
+    """Finds where a confidence limit crosses a threshold, among the pairs of counts.
 
-    `order` is 1 if the inner arm is the group, and `sign` is 1 for a lower end.
+    A boundary is an array with, for each outer count, the first inner count past the
+    crossing. In every method, `sign` is 1 for the lower limit and -1 for the upper one, and
+    `indices` picks some of the outer counts.
     """
 
     def __init__(
-        self, method: Comparer, level: Level, inner: _Arm, outer: _Arm, order: int
+        self,
+        method: Comparer,
+        level: Level,
+        group: _BinomialArm,
+        baseline: _BinomialArm,
     ) -> None:
-        self._method, self._level, self._order = method, level, order
-        self.inner, self._outer, self._likely = inner, outer, inner.likely
-        self._scaled = (RATIO if method.ratio else DIFFERENCE).of_rate
-        likely = outer.likely
-        cuts = np.unique(np.linspace(likely.start, likely.stop, _MOST_TERMS).round())
-        self._counts = (cuts[:-1] + cuts[1:] - 1) // 2
-        self.masses = -np.diff(outer.tail(cuts))
+        self._method, self._level = method, level
+        # The outer arm is the one whose count varies less, so that the sum is shorter.
+        self._group_is_inner = group.sd >= baseline.sd
+        self.inner = group if self._group_is_inner else baseline
+        self._outer = baseline if self._group_is_inner else group
+        self._inner_range = self.inner.likely_range
+        # The scale on which the contrast is a difference: for a ratio, the logarithm.
+        self._to_scale = (RATIO if method.ratio else DIFFERENCE).of_rate
 
-    def guided(self, sign: int, limit: float, errors: Array | float = 0) -> Array:
-        """By the guide, once its `errors` are added to it."""
-        limits = np.zeros_like(self._counts) + self._scaled(limit) - errors
+        # Each bin of outer counts is represented by its middle.
+        likely = self._outer.likely_range
+        cuts = np.unique(np.linspace(likely.start, likely.stop, _MAX_TERMS).round())
+        self._outer_counts = (cuts[:-1] + cuts[1:] - 1) // 2
+        self.outer_masses = -np.diff(self._outer.upper_tail(cuts))
 
-        def passes(at: Array, inner: Array) -> Array:
-            return np.asarray(sign * self._guide(sign, at, inner) >= sign * limits[at])
+    def more_ones_help(self, sign: int) -> bool:
+        """Say whether a larger inner count moves this limit towards passing."""
+        return (sign > 0) == self._group_is_inner
 
-        every = np.arange(limits.size)
-        return self._crossings(sign, passes, every, np.full(every.size, -np.inf))
+    def approximate(
+        self, sign: int, threshold: float, corrections: Array | float = 0
+    ) -> Array:
+        """Return the boundary by the approximate limits, with `corrections` added to them."""
+        thresholds = np.zeros_like(self._outer_counts) + self._to_scale(threshold)
+        thresholds = thresholds - corrections
 
-    def checked(self, sign: int, limit: float) -> Array:
-        """By the real ends where counts are few. Otherwise some of those correct the guide."""
-        edge, common = self.guided(sign, limit), np.flatnonzero(self.masses > _RARE)
-        affordable = _WORK / (self.inner.sd + 5)
-        if common.size <= affordable:
-            edge[common] = self._crossings(
-                sign,
-                lambda at, inner: sign * self._ends(sign, at, inner) >= sign * limit,
-                common,
-                edge[common],
-            )
-            return edge
-        errors = np.full(edge.size, np.nan)
-        for _ in range(_ROUNDS):
-            before = self.inner.tail(edge)
-            at = self._most_telling(before, int(np.clip(affordable, 2, 24)))
-            inner = edge[at].clip(1, self.inner.n)
-            errors[at] = self._scaled(self._ends(sign, at, inner))
-            errors[at] -= self._guide(sign, at, inner)
-            known = np.isfinite(errors)  # a count of 0 leaves a ratio with no end
-            between = (
-                np.interp(self._counts, self._counts[known], errors[known])
-                if known.any()
-                else 0
-            )
-            edge = self.guided(sign, limit, np.where(np.isinf(errors), errors, between))
-            if self.masses @ np.abs(self.inner.tail(edge) - before) < 0.005:
+        def passes(indices: Array, inner_counts: Array) -> Array:
+            limits = self._approximate_limits(sign, indices, inner_counts)
+            return np.asarray(sign * limits >= sign * thresholds[indices])
+
+        no_guesses = np.full(thresholds.size, -np.inf)
+        return self._search(sign, passes, np.arange(thresholds.size), no_guesses)
+
+    def corrected(self, sign: int, threshold: float) -> Array:
+        """Return the boundary by the real limits, or by as many of them as can be afforded."""
+        boundary = self.approximate(sign, threshold)
+        common = np.flatnonzero(self.outer_masses > _RARE)
+        affordable = _WORK_BUDGET / (self.inner.sd + 5)
+        if common.size > affordable:
+            probe_count = int(np.clip(affordable, 2, 24))
+            return self._correct_by_probes(sign, threshold, boundary, probe_count)
+
+        def passes(indices: Array, inner_counts: Array) -> Array:
+            limits = self._real_limits(sign, indices, inner_counts)
+            return np.asarray(sign * limits >= sign * threshold)
+
+        boundary[common] = self._search(sign, passes, common, boundary[common])
+        return boundary
+
+    def _correct_by_probes(
+        self, sign: int, threshold: float, boundary: Array, probe_count: int
+    ) -> Array:
+        """Improve a boundary, by measuring the approximation's error at a few points of it."""
+        errors = np.full(boundary.size, np.nan)  # real less approximate, where measured
+        for _ in range(_CORRECTION_ROUNDS):
+            old_tails = self.inner.upper_tail(boundary)
+            probes = self._choose_probes(old_tails, probe_count)
+            inner_counts = boundary[probes].clip(1, self.inner.n)
+            real_limits = self._to_scale(self._real_limits(sign, probes, inner_counts))
+            approximations = self._approximate_limits(sign, probes, inner_counts)
+            errors[probes] = real_limits - approximations
+            boundary = self.approximate(sign, threshold, self._interpolate(errors))
+            tail_changes = np.abs(self.inner.upper_tail(boundary) - old_tails)
+            if self.outer_masses @ tail_changes < _CONVERGED:
                 break
-        return edge
+        return boundary
 
-    def _most_telling(self, tails: Array, count: int) -> Array:
-        """Places among the outer counts, spread as the power's doubt is."""
-        doubt = tails * (1 - tails) + np.abs(np.gradient(tails)) + _NEGLIGIBLE
-        running = np.cumsum(self.masses * doubt)
-        shares = (np.arange(count) + 0.5) / count
-        return np.unique(running.searchsorted(shares * running[-1]))
+    def _interpolate(self, errors: Array) -> Array:
+        """Fill in the errors that were not measured (NaN), from the finite ones.
 
-    def _crossings(
+        An infinite error stays, and does not spread: a count of 0 leaves a ratio with no limit.
+        """
+        counts, finite = self._outer_counts, np.isfinite(errors)
+        filled = (
+            np.interp(counts, counts[finite], errors[finite]) if finite.any() else 0
+        )
+        return np.where(np.isinf(errors), errors, filled)
+
+    def _choose_probes(self, tails: Array, probe_count: int) -> Array:
+        """Return indices of outer counts, densest where an error would most change the power.
+
+        That is where the outer count is likely, and its chance of passing (from `tails`) is
+        far from 0 and 1, or changes quickly.
+        """
+        sensitivity = tails * (1 - tails) + np.abs(np.gradient(tails)) + _NEGLIGIBLE
+        cumulative = np.cumsum(self.outer_masses * sensitivity)
+        fractions = (np.arange(probe_count) + 0.5) / probe_count
+        return np.unique(cumulative.searchsorted(fractions * cumulative[-1]))
+
+    def _search(
         self,
         sign: int,
         passes: Callable[[Array, Array], Array],
-        at: Array,
-        guess: Array,
+        indices: Array,
+        guesses: Array,
     ) -> Array:
-        first, rising = self._likely.start, sign == self._order
-        return first + least_passing(
-            lambda rows, past: passes(at[rows], first + past) == rising,
-            guess - first,
-            np.full(at.size, len(self._likely) - 1.0),
+        """Search the likely inner counts for where `passes(indices, inner_counts)` changes."""
+        first_count = self._inner_range.start
+        passes_beyond = self.more_ones_help(sign)
+
+        def is_past_crossing(searches: Array, steps: Array) -> Array:
+            passed = passes(indices[searches], first_count + steps)
+            return np.asarray(passed == passes_beyond)
+
+        max_steps = np.full(indices.size, len(self._inner_range) - 1.0)
+        steps = smallest_passing_counts(
+            is_past_crossing, guesses - first_count, max_steps
         )
+        return first_count + steps
 
-    def _ends(self, sign: int, at: Array, inner: Array) -> Array:
-        sides = (self.inner.n, inner), (self._outer.n, self._counts[at])
-        arms = [Shape.of_rate(0.5).samples(np.c_[n - ones, ones]) for n, ones in sides]
+    def _outcomes(
+        self, indices: Array, inner_counts: Array
+    ) -> list[tuple[float, Array]]:
+        """Return the size and the counts of ones of the group, and then of the baseline."""
+        inner = self.inner.n, inner_counts
+        outer = self._outer.n, self._outer_counts[indices]
+        return [inner, outer] if self._group_is_inner else [outer, inner]
+
+    def _real_limits(self, sign: int, indices: Array, inner_counts: Array) -> Array:
+        """Return the confidence limit that the real method gives for each pair of counts."""
+        zero_and_one = SupposedDistribution.bernoulli(0.5)  # only its points are used
+        arms = [
+            zero_and_one.samples_with_counts(np.c_[n - ones, ones])
+            for n, ones in self._outcomes(indices, inner_counts)
+        ]
         (contrast,) = self._method.contrasts
-        ends = contrast.lower_ends if sign > 0 else contrast.upper_ends
-        return ends(TwoSamples.of(*arms[:: self._order]), self._level)
+        compute_limits = contrast.lower_ends if sign > 0 else contrast.upper_ends
+        return compute_limits(TwoSamples.of(*arms), self._level)
 
-    def _guide(self, sign: int, at: Array, inner: Array) -> Array:
-        """A cheap likeness of the real end, on its scale: Wilson's margins, added in squares."""
+    def _approximate_limits(
+        self, sign: int, indices: Array, inner_counts: Array
+    ) -> Array:
+        """Approximate `_real_limits` cheaply; for a ratio, approximate their logarithms.
+
+        Each arm's margin comes from Wilson's score interval, and the two are added in squares.
+        """
         z = normal_quantile(self._level.per_end)
-        sides = (self.inner.n, inner), (self._outer.n, self._counts[at])
+        # A lower limit takes the group's rate down and the baseline's up.
+        directions = -sign, sign
         centres, margins = [], []
-        for (n, ones), way in zip(sides[:: self._order], (-sign, sign), strict=True):
-            rate = (ones + 1 / 3) / (n + 2 / 3)
-            reach = z * np.sqrt(n * rate * (1 - rate) + z * z / 4)
-            end = (n * rate + z * z / 2 + way * reach) / (n + z * z)
-            centres.append(self._scaled(rate))
-            margins.append(self._scaled(end) - centres[-1])
+        for (n, ones), direction in zip(
+            self._outcomes(indices, inner_counts), directions, strict=True
+        ):
+            rate = (ones + 1 / 3) / (n + 2 / 3)  # never 0, so it has a logarithm
+            half_width = z * np.sqrt(n * rate * (1 - rate) + z * z / 4)
+            wilson_limit = (n * rate + z * z / 2 + direction * half_width) / (n + z * z)
+            centre = self._to_scale(rate)
+            centres.append(centre)
+            margins.append(self._to_scale(wilson_limit) - centre)
         return floats(centres[0] - centres[1] - sign * np.hypot(*margins))

@@ -1,4 +1,10 @@
-"""Choose the candidate with the smallest mean, and say which rivals are ruled out."""
+"""Choose the candidate with the best mean, and say which of its rivals are ruled out.
+
+This is the calculation behind `catoni fit select`. Each of the K candidates gets a
+confidence interval at eps/K (a Bonferroni correction), where eps is the chance of being
+wrong. Candidates with bounded values on the same rows are also compared by their
+row-by-row differences. See "fit select", under "Two samples" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -9,14 +15,18 @@ from catoni_cli.analysis.answer import Claim, claims_of, found_by
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.analysis.ranking.ranks import (
-    MOST_MATCHED,
+    MAX_PAIRED_CANDIDATES,
     Holm,
     Overlap,
-    Ranks,
+    RankLimits,
     ranks_by_differences,
     ranks_by_intervals,
 )
-from catoni_cli.analysis.ranking.standings import Standing, by_differences, by_intervals
+from catoni_cli.analysis.ranking.standings import (
+    Standings,
+    standings_by_differences,
+    standings_by_intervals,
+)
 from catoni_cli.analysis.records import intervals_of
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.bounds.catoni import Sharp
@@ -35,24 +45,39 @@ from catoni_cli.numerics.arrays import ULP, Array, require
 
 
 class Candidate(NamedTuple):
-    position: int
-    mean: float
+    """The result for one candidate of a `Selection`."""
+
+    position: int  # in the order given, from 0
+    mean: float  # of its sample
     interval: Interval
-    selected: bool  # the best estimate, with no tie
-    ruled_out: bool | None  # None where there is no guarantee
-    excess: float  # its true mean is within this of the best one
-    rank_lower: int | None  # None unless ranks were asked for
+    selected: bool  # it has the best estimate, with no tie
+    ruled_out: bool | None  # shown not to be the best; None where there is no guarantee
+    excess: float  # its true mean is within this of the best true mean
+    rank_lower: int | None  # 1 is best; None unless ranks were asked for
     rank_upper: int | None
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The intervals hold together. With an eps of its own, a best candidate is not ruled out,
-    and every excess holds. With ranks, every rank holds too, and no best one is ruled out."""
+    """The comparison of several candidates' means. `candidates` lists them, best first.
+
+    With probability at least 1 - eps, all the intervals hold. Separately, with probability
+    at least 1 - eps, a best candidate is not ruled out and every excess holds. With ranks,
+    that second event also has every rank hold, and no best candidate ruled out.
+
+    Attributes:
+        method: the method of the confidence intervals.
+        intervals: one for each candidate, in the order given.
+        order: the candidates' positions, best estimate first.
+        tied: whether the two best estimates are equal, to within numerical error.
+        ruled_out, excess, rank_lower, rank_upper: as in `Candidate`, in the order given.
+        maximize: whether a larger mean is better.
+        paired: whether the candidates were compared by their row-by-row differences.
+    """
 
     method: IntervalMethod
-    intervals: Intervals  # in the order given, as are the arrays
-    order: Array  # best first
+    intervals: Intervals
+    order: Array
     tied: bool
     ruled_out: Array
     excess: Array
@@ -63,11 +88,11 @@ class Selection:
 
     @property
     def candidates(self) -> list[Candidate]:
-        """Best first."""
-        return [self._candidate(position) for position in self.order.tolist()]
+        """The result for each candidate, best estimate first."""
+        return [self._candidate_at(position) for position in self.order.tolist()]
 
-    def _candidate(self, position: int) -> Candidate:
-        def own(values: Array | None) -> Any:
+    def _candidate_at(self, position: int) -> Candidate:
+        def entry(values: Array | None) -> Any:
             return None if values is None else values.item(position)
 
         interval = self.intervals[position]
@@ -76,128 +101,171 @@ class Selection:
             interval.mean,
             interval,
             selected=position == self.order[0] and not self.tied,
-            ruled_out=own(self.ruled_out) if self.method.guaranteed else None,
-            excess=own(self.excess),
-            rank_lower=own(self.rank_lower),
-            rank_upper=own(self.rank_upper),
+            ruled_out=entry(self.ruled_out) if self.method.guaranteed else None,
+            excess=entry(self.excess),
+            rank_lower=entry(self.rank_lower),
+            rank_upper=entry(self.rank_upper),
         )
 
 
 def selection(
-    candidates: Candidates, question: Question, maximize: bool, ranks: bool
+    candidates: Candidates, question: Question, maximize: bool, with_ranks: bool
 ) -> Selection:
-    """`question` is a joint one, so that the candidates share eps."""
-    units, samples = candidates.units, candidates.units.data
-    (claim,) = claims_of(question, units.sampling, units.known, len(samples))
+    """Compare the candidates' means. The smallest is best, or with `maximize`, the largest.
+
+    `question` must be a joint one, so that eps is divided among the candidates.
+    `with_ranks` adds a confidence interval for each candidate's rank.
+    """
+    labelled, samples = candidates.units, candidates.units.data
+    count = len(samples)
+    (claim,) = claims_of(question, labelled.sampling, labelled.known, count)
     claim = claim._replace(level=claim.level.on("both"))
-    method = _method(units, claim)
-    parts = parts_of(method)
-    by_range = units.known.bounded and any(isinstance(part, Gaffke) for part in parts)
-    paired = by_range and candidates.matched is not None
+    method = _method_for_all(labelled, claim)
+    # Under several assumptions, the method is an intersection of one component for each.
+    components = parts_of(method)
+    has_gaffke = any(isinstance(component, Gaffke) for component in components)
+    paired = labelled.known.bounded and has_gaffke and candidates.matched is not None
     require(
-        method.guaranteed or not ranks,
+        method.guaranteed or not with_ranks,
         "--ranks needs a guarantee, and so an assumption: --binary, --range A:B or --sigma S",
     )
     require(
-        not (ranks and paired and len(samples) > MOST_MATCHED),
-        f"--ranks tests every pair, so it takes at most {MOST_MATCHED:,} matched candidates",
+        not (with_ranks and paired and count > MAX_PAIRED_CANDIDATES),
+        f"--ranks tests every pair, so it takes at most {MAX_PAIRED_CANDIDATES:,} matched candidates",
     )
-    finding = found_by([(method, np.arange(len(samples)))], units, claim, question)
-    intervals = intervals_of(units, [finding], question)
-
+    finding = found_by([(method, np.arange(count))], labelled, claim, question)
+    intervals = intervals_of(labelled, [finding], question)
     losses = _as_losses(Ends(finding.estimate, finding.lower, finding.upper), maximize)
-    order = np.argsort(losses.estimate, kind="stable")
-    best, second = losses.estimate[order[:2]]
-    blur = 1e-12 * samples.sd.max() + 8 * ULP * abs(best)
-    standing, total = by_intervals(losses), Level(claim.level.total)
-    places = ranks_by_intervals(losses) if ranks else None
+
+    whole_level = Level(claim.level.total)
     if not method.guaranteed:
-        standing = Standing(
-            np.zeros(len(samples), dtype=bool), np.full(len(samples), np.nan)
-        )
+        standings = Standings(np.zeros(count, dtype=bool), np.full(count, np.nan))
+        ranks = None
     elif paired:
-        standing, places = _by_pairs(candidates, parts, losses, total, maximize, ranks)
-    if places:
-        standing = standing._replace(ruled_out=places.lower > 1)
-        standing.excess[places.upper == 1] = 0
-        working = _rank_working(len(samples), paired, total.shared(len(parts)))
-        intervals = replace(intervals, workings=(*intervals.workings, working))
+        standings, ranks = _compare_paired(
+            candidates, components, losses, whole_level, maximize, with_ranks
+        )
+    else:
+        standings = standings_by_intervals(losses)
+        ranks = ranks_by_intervals(losses) if with_ranks else None
+    if ranks is not None:
+        # Agree with the ranks: rule out just what cannot be first, and a sure first has no excess.
+        standings = standings._replace(ruled_out=ranks.lower > 1)
+        standings.excess[ranks.upper == 1] = 0
+        theorem = _rank_theorem(count, paired, whole_level.shared(len(components)))
+        intervals = replace(intervals, workings=(*intervals.workings, theorem))
+
+    order = np.argsort(losses.estimate, kind="stable")
+    best, second_best = losses.estimate[order[:2]]
+    # The same values in another order can give a slightly different estimate.
+    tie_tolerance = 1e-12 * samples.sd.max() + 8 * ULP * abs(best)
     return Selection(
         method,
         intervals,
         order,
-        tied=bool(second - best <= blur),
-        ruled_out=standing.ruled_out,
-        excess=standing.excess,
-        rank_lower=places.lower if places else None,
-        rank_upper=places.upper if places else None,
+        tied=bool(second_best - best <= tie_tolerance),
+        ruled_out=standings.ruled_out,
+        excess=standings.excess,
+        rank_lower=None if ranks is None else ranks.lower,
+        rank_upper=None if ranks is None else ranks.upper,
         maximize=maximize,
         paired=paired,
     )
 
 
-def _as_losses(ends: Ends, maximize: bool) -> Ends:
-    return Ends(-ends.estimate, -ends.upper, -ends.lower) if maximize else ends
-
-
-def _by_pairs(
-    candidates: Candidates,
-    parts: tuple[IntervalMethod, ...],
-    losses: Ends,
-    total: Level,
-    maximize: bool,
-    ranks: bool,
-) -> tuple[Standing, Ranks | None]:
-    """Gaffke's part works on differences. Any other part has only its own intervals."""
-    samples, share = candidates.units.data, total.shared(len(parts))
-    standings, ranges = [], []
-    for part in parts:
-        paired = isinstance(part, Gaffke)
-        # At the level of Holm's first step, the excesses hold whenever the ranks do.
-        level = share.shared(len(samples)) if paired and ranks else share
-        own = losses
-        if level != total:
-            own = _as_losses(
-                part.checked_ends(samples, level.shared(len(samples))), maximize
-            )
-        if paired:
-            standings.append(by_differences(candidates, own, level, maximize))
-        else:
-            standings.append(by_intervals(own))
-        if ranks:
-            ranges.append(
-                ranks_by_differences(candidates, share, maximize)
-                if paired
-                else ranks_by_intervals(own)
-            )
-    # Parts can disagree, by chance or by a false assumption. To claim less is always valid.
-    ruled_out = np.logical_or.reduce([one.ruled_out for one in standings])
-    standing = Standing(
-        ruled_out & ~ruled_out.all(), np.fmin.reduce([one.excess for one in standings])
+def _method_for_all(labelled: Units[Samples], claim: Claim) -> IntervalMethod:
+    """Choose the one interval method by which every candidate is judged."""
+    assumptions, samples, level = labelled.known, labelled.data, claim.level
+    smallest_n = samples.n.min()
+    method = method_for(
+        claim.quantity, labelled.sampling, assumptions, [smallest_n], level
     )
-    if not ranks:
-        return standing, None
-    lowers, uppers = np.swapaxes(ranges, 0, 1)
-    met = Ranks(lowers.max(axis=0), uppers.min(axis=0))
-    if (met.lower > met.upper).any() or met.lower.min() > 1:
-        return standing, Ranks(lowers.min(axis=0), uppers.max(axis=0))
-    return standing, met
+    assert isinstance(method, IntervalMethod)
+    if isinstance(method, CatoniGaffke):
+        return CatoniInterval(assumptions, Sharp(variance=method.variance))
+    if isinstance(method, PluginCatoni):
+        # Alpha is the scale of Catoni's estimator. It is the same for all, or the candidates
+        # would be judged by different rules.
+        alpha = np.sqrt(2 * level.log / smallest_n) / (samples.sd.max() or 1.0)
+        return PluginCatoni(assumptions, float(alpha))
+    return method
 
 
-def _rank_working(count: int, paired: bool, level: Level) -> Working:
+def _as_losses(limits: Ends, maximize: bool) -> Ends:
+    """Negate the estimates and confidence limits of scores, so that smaller is always better."""
+    return Ends(-limits.estimate, -limits.upper, -limits.lower) if maximize else limits
+
+
+def _compare_paired(
+    candidates: Candidates,
+    components: tuple[IntervalMethod, ...],
+    losses: Ends,
+    whole_level: Level,
+    maximize: bool,
+    with_ranks: bool,
+) -> tuple[Standings, RankLimits | None]:
+    """Compare candidates on the same rows by each component of the method, and combine those.
+
+    The components get equal parts of eps. Gaffke's works on the row-by-row differences, and
+    any other has only its separate intervals. `losses` are the whole method's intervals.
+    """
+    samples = candidates.units.data
+    component_level = whole_level.shared(len(components))
+    standings: list[Standings] = []
+    ranks: list[RankLimits] = []
+
+    def losses_by(component: IntervalMethod, level: Level) -> Ends:
+        if level == whole_level:  # the only component, at the level already computed
+            return losses
+        limits = component.checked_ends(samples, level.shared(len(samples)))
+        return _as_losses(limits, maximize)
+
+    for component in components:
+        if isinstance(component, Gaffke):
+            # At the level of Holm's first step, the excesses hold whenever the ranks do.
+            level = (
+                component_level.shared(len(samples)) if with_ranks else component_level
+            )
+            limits = losses_by(component, level)
+            standings.append(
+                standings_by_differences(candidates, limits, level, maximize)
+            )
+            if with_ranks:
+                ranks.append(
+                    ranks_by_differences(candidates, component_level, maximize)
+                )
+        else:
+            limits = losses_by(component, component_level)
+            standings.append(standings_by_intervals(limits))
+            if with_ranks:
+                ranks.append(ranks_by_intervals(limits))
+    return _combine_standings(standings), _combine_ranks(ranks) if with_ranks else None
+
+
+def _combine_standings(by_component: list[Standings]) -> Standings:
+    """Rule out what any component does, and take each candidate's smallest excess."""
+    ruled_out = np.logical_or.reduce(
+        [standings.ruled_out for standings in by_component]
+    )
+    excess = np.fmin.reduce([standings.excess for standings in by_component])
+    # By chance or by a false assumption, the components can rule out everyone between them.
+    # Then none is ruled out, since to claim less is always valid.
+    return Standings(ruled_out & ~ruled_out.all(), excess)
+
+
+def _combine_ranks(by_component: list[RankLimits]) -> RankLimits:
+    """Intersect the components' intervals of ranks; or if they contradict, span them all."""
+    lowers, uppers = np.swapaxes(by_component, 0, 1)  # each is (components, candidates)
+    intersection = RankLimits(lowers.max(axis=0), uppers.min(axis=0))
+    has_empty_interval = (intersection.lower > intersection.upper).any()
+    nobody_can_be_first = intersection.lower.min() > 1
+    if has_empty_interval or nobody_can_be_first:
+        return RankLimits(lowers.min(axis=0), uppers.max(axis=0))
+    return intersection
+
+
+def _rank_theorem(count: int, paired: bool, level: Level) -> Working:
+    """Return what --explain shows about the ranks of `count` candidates."""
     if paired:
         return Working(Holm(), {"P": count * (count - 1), "eps": level.eps})
     return Working(Overlap(), {"K": count})
-
-
-def _method(units: Units[Samples], claim: Claim) -> IntervalMethod:
-    known, samples, level = units.known, units.data, claim.level
-    method = method_for(claim.quantity, units.sampling, known, [samples.n.min()], level)
-    assert isinstance(method, IntervalMethod)
-    if isinstance(method, CatoniGaffke):
-        return CatoniInterval(known, Sharp(variance=method.variance))
-    if isinstance(method, PluginCatoni):
-        # One alpha for all, or the candidates would be judged by different rules.
-        alpha = np.sqrt(2 * level.log / samples.n.min()) / (samples.sd.max() or 1.0)
-        return PluginCatoni(known, float(alpha))
-    return method

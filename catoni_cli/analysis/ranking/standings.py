@@ -1,4 +1,9 @@
-"""Which candidates are ruled out, and how far each can be from the best. Smaller is better."""
+"""Which candidates cannot have the best true mean, and how far from the best each can be.
+
+Everything here is in terms of losses, so a smaller mean is better. A candidate's excess is
+an upper confidence limit on its true mean less the best true mean. See "fit select", under
+"Two samples" in docs/theorems.md.
+"""
 
 from typing import NamedTuple
 
@@ -10,74 +15,116 @@ from catoni_cli.intervals.method import Ends
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
-_PAIRS = 1000  # worked out at most, or one for each candidate; the intervals stand in for the rest
+# The most paired comparisons to compute, though each candidate gets at least one.
+_MAX_PAIRS = 1000
 
 
-class Standing(NamedTuple):
+class Standings(NamedTuple):
+    """For each candidate, whether it is shown not to be the best, and its excess (or NaN)."""
+
     ruled_out: Array
     excess: Array
 
 
-def _least_of_others(values: Array) -> Array:
-    first, second = np.argsort(values)[:2]
-    return floats(
-        np.where(np.arange(values.size) == first, values[second], values[first])
+@quiet
+def standings_by_intervals(losses: Ends) -> Standings:
+    """Judge the candidates by confidence intervals for their means, which all hold at once."""
+    # A missing limit is NaN, which fmax and fmin turn into an infinite one.
+    lower, upper = np.fmax(losses.lower, -np.inf), np.fmin(losses.upper, np.inf)
+    ruled_out = lower > upper.min()
+    return Standings(ruled_out, _as_excess(upper - _smallest_of_the_others(lower)))
+
+
+@quiet
+def standings_by_differences(
+    candidates: Candidates, losses: Ends, level: Level, maximize: bool
+) -> Standings:
+    """Judge candidates that were measured on the same rows, by their row-by-row differences.
+
+    Each candidate is compared with each leader: those with the best estimates, as many as
+    `_MAX_PAIRS` allows. The remaining pairs are judged by `losses`, which must be Gaffke's
+    confidence limits for each mean. `maximize` says that the raw values are scores.
+    """
+    count = losses.estimate.size
+    leaders = np.argsort(losses.estimate, kind="stable")[: max(1, _MAX_PAIRS // count)]
+    is_leader = np.isin(np.arange(count), leaders)
+    behind, ahead = _gaps_to_leaders(candidates, losses, leaders, level, maximize)
+
+    # The best candidate is either a leader or one of the followers.
+    best_other_follower = _smallest_of_the_others(
+        np.where(is_leader, np.inf, losses.lower)
     )
+    largest_gaps = np.maximum(behind.max(axis=1), losses.upper - best_other_follower)
+    largest_gaps[leaders] = ahead.max(axis=0)  # a leader was compared with everyone
+
+    # A negative upper limit on a difference shows which of the two is better.
+    ruled_out = (ahead < 0).any(axis=1) | (losses.lower > losses.upper.min())
+    ruled_out[leaders] |= (behind < 0).any(axis=0)
+    return Standings(ruled_out, _as_excess(largest_gaps))
 
 
-def _excess(gaps: Array) -> Array:
-    return np.where(np.isfinite(gaps), np.maximum(gaps, 0.0) * (1 + 2 * ULP), np.nan)
+def _gaps_to_leaders(
+    candidates: Candidates, losses: Ends, leaders: Array, level: Level, maximize: bool
+) -> tuple[Array, Array]:
+    """Bound how far each candidate can be behind each leader, and how far ahead of it.
 
+    Both results have shape (candidates, leaders). behind[s, j] is an upper confidence limit
+    on the mean loss of candidate s less that of leader j, and ahead[s, j] on the reverse.
+    """
+    count = losses.estimate.size
+    # Start from the separate intervals, and replace the pairs that are worth computing.
+    behind = losses.upper[:, None] - losses.lower[leaders]
+    ahead = losses.upper[leaders] - losses.lower[:, None]
 
-@quiet
-def by_intervals(ends: Ends) -> Standing:
-    """From intervals that hold together."""
-    lower, upper = np.fmax(ends.lower, -np.inf), np.fmin(ends.upper, np.inf)
-    return Standing(lower > upper.min(), _excess(upper - _least_of_others(lower)))
-
-
-@quiet
-def by_differences(
-    candidates: Candidates, ends: Ends, level: Level, maximize: bool
-) -> Standing:
-    """Each candidate's paired difference from each leader. `ends` are Gaffke's, and stand in elsewhere."""
-    count = ends.estimate.size
-    leaders = np.argsort(ends.estimate, kind="stable")[: max(1, _PAIRS // count)]
-    leads = np.isin(np.arange(count), leaders)
-    # gaps[s, j] bounds mean s - mean j, and back[s, j] the reverse, for each leader j.
-    gaps = ends.upper[:, None] - ends.lower[leaders]
-    back = ends.upper[leaders] - ends.lower[:, None]
-    itself = np.arange(count)[:, None] == leaders
-    matters = ~itself if count <= _PAIRS else ~itself & (back >= 0)
-    mirrored = leads[:, None] & (np.arange(count)[:, None] < leaders)
-    rows, places = np.nonzero(matters & ~mirrored)
+    indices = np.arange(count)[:, None]
+    is_itself = indices == leaders
+    # Two leaders meet twice in these arrays, and are compared only once.
+    is_repeat = np.isin(indices, leaders) & (indices < leaders)
+    to_compute = ~is_itself & ~is_repeat
+    if count > _MAX_PAIRS:  # skip the candidates that the intervals already rule out
+        to_compute &= ahead >= 0
+    rows, columns = np.nonzero(to_compute)
     if rows.size:
-        firsts, seconds = (
-            (leaders[places], rows) if maximize else (rows, leaders[places])
-        )
-        lower, upper = _differences(
-            candidates, firsts, seconds, level.on("upper").shared(count - 1)
-        )
-        gaps[rows, places], back[rows, places] = upper, -lower
-    # Two leaders' difference was worked out once, for both.
-    gaps[leaders], back[leaders] = (
-        np.minimum(gaps[leaders], back[leaders].T),
-        np.minimum(back[leaders], gaps[leaders].T),
+        # The difference of two losses is that of the scores, taken the other way round.
+        firsts, seconds = rows, leaders[columns]
+        if maximize:
+            firsts, seconds = seconds, firsts
+        # Only the count - 1 limits against one best candidate have to hold together.
+        pair_level = level.on("upper").shared(count - 1)
+        lower, upper = _limits_of_differences(candidates, firsts, seconds, pair_level)
+        behind[rows, columns], ahead[rows, columns] = upper, -lower
+
+    # Give each comparison of two leaders to its repeat.
+    behind[leaders], ahead[leaders] = (
+        np.minimum(behind[leaders], ahead[leaders].T),
+        np.minimum(ahead[leaders], behind[leaders].T),
     )
-    gaps[itself], back[itself] = 0, 0
-    followers = _least_of_others(np.where(leads, np.inf, ends.lower))
-    worst = np.maximum(gaps.max(axis=1), ends.upper - followers)
-    worst[leaders] = back.max(axis=0)
-    ruled_out = (back < 0).any(axis=1) | (ends.lower > ends.upper.min())
-    ruled_out[leaders] |= (gaps < 0).any(axis=0)
-    return Standing(ruled_out, _excess(worst))
+    behind[is_itself], ahead[is_itself] = 0, 0
+    return behind, ahead
 
 
-def _differences(
+def _limits_of_differences(
     candidates: Candidates, firsts: Array, seconds: Array, level: Level
 ) -> tuple[Array, Array]:
+    """Return Gaffke's lower and upper limits for each first's mean less its second's."""
     method = Gaffke(candidates.units.known.of_differences())
-    batches = candidates.differences(firsts, seconds)
-    found = (method.checked_ends(samples, level) for samples in batches)
-    lower, upper = np.concatenate([[one.lower, one.upper] for one in found], axis=1)
+    limits_by_batch = (
+        method.checked_ends(differences, level)
+        for differences in candidates.differences(firsts, seconds)
+    )
+    lower, upper = np.concatenate(
+        [[limits.lower, limits.upper] for limits in limits_by_batch], axis=1
+    )
     return lower, upper
+
+
+def _smallest_of_the_others(values: Array) -> Array:
+    """Return, for each position, the smallest value at any other position."""
+    smallest, runner_up = np.argsort(values)[:2]
+    is_smallest = np.arange(values.size) == smallest
+    return floats(np.where(is_smallest, values[runner_up], values[smallest]))
+
+
+def _as_excess(gaps: Array) -> Array:
+    """Raise each gap to at least 0, and past its rounding error. An infinite one becomes NaN."""
+    return np.where(np.isfinite(gaps), np.maximum(gaps, 0.0) * (1 + 2 * ULP), np.nan)

@@ -1,29 +1,35 @@
-"""Pick among methods by name."""
+"""Interpret the --method flag, which holds one name, several with commas between, or "all"."""
 
 from collections.abc import Sequence
 from typing import TypeVar
 
 from catoni_cli.errors import InputError
 
-Method = TypeVar("Method")
+MethodT = TypeVar("MethodT")
 
 
-def names_in(listed: str | None) -> list[str]:
-    """Those of a --method such as "catoni,bennett", each once."""
-    names = [] if listed is None else map(str.strip, listed.split(","))
+def split_method_names(method_flag: str | None) -> list[str]:
+    """Return the distinct names in a --method such as "catoni,bennett", in their order."""
+    names = [] if method_flag is None else map(str.strip, method_flag.split(","))
     return list(dict.fromkeys(names))
 
 
 def chosen(
-    methods: Sequence[Method], listed: str | None, names: Sequence[str]
-) -> list[Method]:
-    """Those of the listed names, or "all" of them; the first by default."""
-    if listed in (None, "all"):
-        return list(methods if listed else methods[:1])
-    for name in names_in(listed):
+    methods: Sequence[MethodT], method_flag: str | None, names: Sequence[str]
+) -> list[MethodT]:
+    """Return the methods that --method asks for, or the first one if the flag is absent.
+
+    `names` holds the name of each of the available `methods`. Any other name is refused.
+    """
+    if method_flag is None:
+        return list(methods[:1])
+    if method_flag == "all":
+        return list(methods)
+    requested = split_method_names(method_flag)
+    for name in requested:
         if name not in names:
             raise InputError(
-                f"--method {name or repr(listed)} is not available with these flags; "
+                f"--method {name or repr(method_flag)} is not available with these flags; "
                 f"choose from {', '.join(dict.fromkeys(names))}, or all on its own"
             )
-    return [methods[names.index(name)] for name in names_in(listed)]
+    return [methods[names.index(name)] for name in requested]

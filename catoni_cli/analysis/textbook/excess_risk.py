@@ -1,9 +1,15 @@
-"""Which rates bound the excess risk of a minimiser, given what is known of its losses."""
+"""Choose the bounds that `catoni erm-rate` can apply, from the flags that it was given.
 
+The excess risk of a fitted model is its true risk less that of the best model in its class.
+Each bound on it, called a rate, is a dataclass whose fields are the facts that it needs,
+such as `dim` and `lipschitz`. See "Excess risk" in docs/theorems.md.
+"""
+
+from collections.abc import Collection
 from dataclasses import MISSING, fields
 from typing import Any
 
-from catoni_cli.analysis.textbook.by_name import chosen, names_in
+from catoni_cli.analysis.textbook.by_name import chosen, split_method_names
 from catoni_cli.bounds.erm import (
     Chaining,
     Entropy,
@@ -29,11 +35,17 @@ RATES: tuple[type[ExcessRisk], ...] = (
     KMeansRate,
 )
 
+# For each kind of rate, the facts that it requires and that were not stated.
+_MissingFacts = dict[type[ExcessRisk], list[str]]
 
-def excess_rates(name: str | None, **facts: Any) -> list[ExcessRisk]:
-    """The rates that the facts allow. Each is named as a rate's field is, and must serve one."""
-    stated = {key: value for key, value in facts.items() if value is not None}
-    kinds = [kind for kind in RATES if (kind is KMeansRate) == ("clusters" in stated)]
+
+def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
+    """Build every rate that the facts allow, or those of them that --method names.
+
+    Each fact is named as a rate's field is, and is None if it was not stated. A stated fact
+    that no allowed rate uses is refused, so that no flag is ignored.
+    """
+    stated = {fact: value for fact, value in facts.items() if value is not None}
     require(
         not {"clusters", "lipschitz"} <= stated.keys(),
         "--lipschitz does not go with --clusters, which fixes the loss",
@@ -42,40 +54,65 @@ def excess_rates(name: str | None, **facts: Any) -> list[ExcessRisk]:
         not {"classes", "dim"} <= stated.keys(),
         "--dim describes a ball, and --classes a finite set; give one of them",
     )
-    takes = {kind: {one.name for one in fields(kind)} for kind in kinds}
-    lacks = {
-        kind: [
-            one.name
-            for one in fields(kind)
-            if one.default is MISSING and one.name not in stated
-        ]
-        for kind in kinds
-    }
-    allowed = [kind for kind in kinds if not lacks[kind]]
-    for method in names_in(name):
-        asked = [lacks[kind] for kind in kinds if kind.method == method]
-        if asked and all(asked):
-            raise InputError(f"--method {method} needs {_flags(min(asked, key=len))}")
+    # With --clusters only the k-means rate applies, and without it only the others do.
+    kinds = [kind for kind in RATES if (kind is KMeansRate) == ("clusters" in stated)]
+    missing = {kind: _missing_facts(kind, stated) for kind in kinds}
+    _require_facts_for_named_methods(method_flag, missing)
+    allowed = [kind for kind in kinds if not missing[kind]]
     require(
         bool(allowed),
         "erm-rate needs --dim and --lipschitz, or --entropy and --loss-range, "
         "or --classes and a variance, or --clusters, --dim and a variance",
     )
-    for fact in stated.keys() - {key for kind in allowed for key in takes[kind]}:
-        wanting = [lacks[kind] for kind in kinds if fact in takes[kind]]
-        cause = (
-            f"also needs {_flags(min(wanting, key=len))}"
-            if wanting
-            else "has no use here"
-        )
-        raise InputError(f"{_flags([fact])} {cause}")
+    used_facts = {fact for kind in allowed for fact in _accepted_facts(kind)}
+    if unused_facts := stated.keys() - used_facts:
+        raise _unused_fact_error(next(iter(unused_facts)), missing)
     rates = [
-        kind(**{key: stated[key] for key in takes[kind] & stated.keys()})
+        kind(**{fact: stated[fact] for fact in _accepted_facts(kind) & stated.keys()})
         for kind in allowed
     ]
-    return chosen(rates, name or "all", [rate.method for rate in rates])
+    return chosen(rates, method_flag or "all", [rate.method for rate in rates])
 
 
-def _flags(facts: list[str]) -> str:
+def _accepted_facts(kind: type[ExcessRisk]) -> set[str]:
+    """Return the facts that a kind of rate can use, whether required or optional."""
+    return {field.name for field in fields(kind)}
+
+
+def _missing_facts(kind: type[ExcessRisk], stated: Collection[str]) -> list[str]:
+    """Return the facts that a kind of rate requires, and that were not stated."""
+    return [
+        field.name
+        for field in fields(kind)
+        if field.default is MISSING and field.name not in stated
+    ]
+
+
+def _require_facts_for_named_methods(
+    method_flag: str | None, missing: _MissingFacts
+) -> None:
+    """Refuse a --method that lacks a fact, and name the fewest flags that would complete it."""
+    for name in split_method_names(method_flag):
+        # Kinds can have the same name: `heavy` is for a ball, or for a finite set.
+        remedies = [facts for kind, facts in missing.items() if kind.method == name]
+        if remedies and all(remedies):
+            raise InputError(
+                f"--method {name} needs {_as_flags(min(remedies, key=len))}"
+            )
+
+
+def _unused_fact_error(fact: str, missing: _MissingFacts) -> InputError:
+    """Return the refusal of an unused fact, with the fewest flags that would put it to use."""
+    remedies = [
+        facts for kind, facts in missing.items() if fact in _accepted_facts(kind)
+    ]
+    flag = _as_flags([fact])
+    if not remedies:
+        return InputError(f"{flag} has no use here")
+    return InputError(f"{flag} also needs {_as_flags(min(remedies, key=len))}")
+
+
+def _as_flags(facts: list[str]) -> str:
+    """Spell facts as flags: ["ball_radius", "loss_range"] is "--radius and --loss-range"."""
     names = (fact.removeprefix("ball_").replace("_", "-") for fact in facts)
     return " and ".join(f"--{name}" for name in names)

@@ -1,16 +1,22 @@
-"""Which inequalities answer each question about parameters."""
+"""Choose and solve the inequalities for `hoeffding`, `bennett`, `chernoff`, `catoni-mean` and `compare`.
+
+This is for questions with no sample, which relate the sample size n, the deviation of an
+estimate from the true mean, and the probability eps of exceeding that deviation. A family
+is the set of inequalities that one command offers, and `compare` offers them all. See
+"Tails of the sample mean" in docs/theorems.md.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from catoni_cli.analysis.textbook.by_name import chosen, names_in
+from catoni_cli.analysis.textbook.by_name import chosen, split_method_names
 from catoni_cli.analysis.textbook.solving import (
     Given,
     Setting,
     Solution,
-    reference,
+    reference_answers,
     solved,
 )
 from catoni_cli.bounds import allowed_bounds
@@ -25,111 +31,138 @@ from catoni_cli.model.choices import Detail, Family, Swept
 from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, require
 
-_NEEDS: dict[Family, str] = {
+_ASSUMPTIONS_NEEDED: dict[Family, str] = {
     "hoeffding": "a --range with two finite ends, such as 0:1",
     "bennett": "a variance (--variance or --sigma) and a --bound or --range",
     "chernoff": "a law, such as --dist poisson:3 or --law FILE, or a sample with --range",
     "catoni-mean": "a sample (a FILE or a pipe), or a variance (--variance or --sigma)",
     "compare": "an assumption: a finite --range A:B, a variance (with a --bound, if known) or --dist",
 }
-_APPROXIMATE: dict[str, Detail] = {
+# The record field for the normal approximation, by the variable that is solved for.
+_APPROXIMATION_FIELDS: dict[str, Detail] = {
     "n": "approx_n",
     "eps": "approx_eps",
     "deviation": "approx_deviation",
 }
 
-# At one point of a sweep.
-Knowledge = tuple[Assumptions, dict[Swept, float]]
+# The assumptions at one point of a sweep, such as --variance 0.01,0.1, and the values that
+# the swept parameters have there.
+SweptAssumptions = tuple[Assumptions, dict[Swept, float]]
 
 
 def bounds_of(
-    known: Assumptions,
+    assumptions: Assumptions,
     tail: Tail,
     family: Family,
-    name: str | None,
+    method_flag: str | None,
     alpha: float | None = None,
     *,
     of_sum: bool = False,
 ) -> list[Inequality]:
-    """The true tail is no inequality, so it comes only by name, or for a population."""
-    bounds = allowed_bounds(known, tail, None if family == "compare" else family)
-    if known.law and known.population:
+    """Return the family's default inequality under the assumptions, or those that --method names.
+
+    `alpha` fixes the scale of Catoni's estimator. `of_sum` says that the deviation is that of
+    a sum. The exact tail of a known distribution is no inequality, so it is given only by
+    name, or for a finite population.
+    """
+    distribution, population = assumptions.law, assumptions.population
+    bounds = allowed_bounds(assumptions, tail, None if family == "compare" else family)
+    if distribution and population:
         require(
-            name in (None, "all", "exact"),
+            method_flag in (None, "all", "exact"),
             "--population is for --method exact; no other method here gains from it",
         )
-        return [ExactTail(law=known.law, population=known.population, tail=tail)]
+        return [ExactTail(law=distribution, population=population, tail=tail)]
     if not bounds:
-        raise InputError(f"{family} needs {_NEEDS[family]}")
-    if alpha is not None and (variance := known.implied_variance) is not None:
+        raise InputError(f"{family} needs {_ASSUMPTIONS_NEEDED[family]}")
+    if alpha is not None and (variance := assumptions.implied_variance) is not None:
         return [FixedScale(variance=variance, scale=alpha, tail=tail)]
-    if known.law and "exact" in names_in(name):
-        bounds.append(ExactTail(law=known.law, tail=tail))
-    if of_sum:  # n times Catoni's estimate is no sum
-        bounds = [one for one in bounds if one.about_sample_mean]
-    return chosen(bounds, name, [bound.method for bound in bounds])
+    if distribution and "exact" in split_method_names(method_flag):
+        bounds.append(ExactTail(law=distribution, tail=tail))
+    if of_sum:  # n times Catoni's estimate is not the sum of the values
+        bounds = [bound for bound in bounds if bound.about_sample_mean]
+    return chosen(bounds, method_flag, [bound.method for bound in bounds])
 
 
 def solved_by(
     family: Family,
-    name: str | None,
-    sweep: Sequence[Knowledge],
+    method_flag: str | None,
+    sweep: Sequence[SweptAssumptions],
     tail: Tail,
     given: Given,
     alpha: float | None = None,
 ) -> Solution:
-    """By a command's default bound, or those named, at each point of the sweep."""
-    settings = [
-        Setting(bounds_of(known, tail, family, name, alpha, of_sum=given.of_sum), swept)
-        for known, swept in sweep
-    ]
-    return solved(settings, given, with_details=family != "compare")
+    """Solve a family's default inequality, or those named, at each point of the sweep."""
+    sweep_points = []
+    for assumptions, swept in sweep:
+        bounds = bounds_of(
+            assumptions, tail, family, method_flag, alpha, of_sum=given.of_sum
+        )
+        sweep_points.append(Setting(bounds, swept))
+    return solved(sweep_points, given, with_details=family != "compare")
 
 
-def require_law_alone(known: Assumptions) -> None:
-    stated = known.has_range or known.variance is not None or known.bound is not None
+def require_distribution_alone(assumptions: Assumptions) -> None:
+    """Refuse a range, a variance or a bound beside a known distribution, which fixes them."""
+    states_more = (
+        assumptions.has_range
+        or assumptions.variance is not None
+        or assumptions.bound is not None
+    )
     require(
-        known.law is None or not stated,
+        assumptions.law is None or not states_more,
         "--dist fixes the range and the variance; give one kind of assumption",
     )
 
 
 def compared(
-    sweep: Sequence[Knowledge], tail: Tail, name: str | None, given: Given
+    sweep: Sequence[SweptAssumptions], tail: Tail, method_flag: str | None, given: Given
 ) -> Solution:
-    """Every bound, or those named, tightest first, beside the floor and the normal approximation."""
-    require_law_alone(sweep[0][0])
-    found = solved_by("compare", name or "all", sweep, tail, given).ranked()
+    """Solve every inequality that the assumptions allow, or those named, tightest first.
 
-    def beside(kind: type[Floor] | type[NormalApproximation]) -> Array:
-        cells = [
-            reference(kind.given(known, tail), found.axes, given) for known, _ in sweep
+    Each record also gets two reference values, which are not guarantees: the normal
+    approximation, and the floor, below which no valid bound on the sample mean can lie.
+    """
+    first_assumptions, _ = sweep[0]
+    require_distribution_alone(first_assumptions)
+    solution = solved_by("compare", method_flag or "all", sweep, tail, given).ranked()
+
+    def reference_by_record(kind: type[Floor] | type[NormalApproximation]) -> Array:
+        by_sweep_point = [
+            reference_answers(kind.given(assumptions, tail), solution.axes, given)
+            for assumptions, _ in sweep
         ]
-        return np.repeat(np.concatenate(cells), found.bounds_a_cell)
+        return np.repeat(np.concatenate(by_sweep_point), solution.bounds_a_cell)
 
-    floor, normal = beside(Floor), beside(NormalApproximation)
-    chances = found.axes.unknown == "eps"
-    if chances:  # one that underflows would be rounded up, and so be no floor
-        floor = eps_from_log(floor)
+    floor = reference_by_record(Floor)
+    normal_answers = reference_by_record(NormalApproximation)
+    approximation, unknown = normal_answers, solution.axes.unknown
+    if unknown == "eps":  # the answers are logarithms
+        floor, approximation = eps_from_log(floor), eps_from_log(normal_answers)
+        # A probability that underflows is rounded up, and so would not be a floor.
         floor[(floor > 0) & (floor < MIN_EPS)] = np.nan
     details: dict[Detail, Array] = {
         "floor": floor,
-        "approx_deviation": np.full(found.n.size, np.nan),
-        _APPROXIMATE[found.axes.unknown]: eps_from_log(normal) if chances else normal,
+        "approx_deviation": np.full(solution.n.size, np.nan),  # unless replaced below
+        _APPROXIMATION_FIELDS[unknown]: approximation,
     }
-    return replace(found, details=details, approx_answers=normal)
+    return replace(solution, details=details, approx_answers=normal_answers)
 
 
 def with_own_ranges(
-    lows: Array, highs: Array, tail: Tail, name: str | None, given: Given
+    lows: Array, highs: Array, tail: Tail, method_flag: str | None, given: Given
 ) -> Solution:
-    """Hoeffding's bound with a range for each variable, and so with one n."""
-    if (lows >= highs).all():  # the columns came as b, a
+    """Solve Hoeffding's inequality for variables that each have their own range (--ranges).
+
+    The number of ranges fixes n.
+    """
+    # A file whose rows are "1,0" and "5,2" has its columns in the order high, low.
+    if (lows >= highs).all():
         lows, highs = highs, lows
-    if (backwards := lows > highs).any():
+    if (is_backwards := lows > highs).any():
         raise InputError(
-            f"--ranges: data row {backwards.argmax() + 1} has its high end first; swap the two"
+            f"--ranges: data row {is_backwards.argmax() + 1} has its high end first; swap the two"
         )
     bound = UnequalRanges.of(lows, highs, tail)
-    bounds = chosen([bound], name, [bound.method])
+    bounds = chosen([bound], method_flag, [bound.method])
     return solved([Setting(bounds, {})], replace(given, sizes=floats([bound.count])))

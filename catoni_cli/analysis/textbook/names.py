@@ -1,4 +1,4 @@
-"""Everything that a command's --method can be, for help and completion."""
+"""List the values that a command's --method flag can take, for help and shell completion."""
 
 from catoni_cli.analysis.textbook.excess_risk import RATES
 from catoni_cli.analysis.textbook.methods import allowed_methods
@@ -9,21 +9,27 @@ from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.bounds.uniform import FROM_CUMULANTS
 from catoni_cli.model.assumptions import Assumptions
 
-_BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
-    **{str(family): kinds for family, kinds in FAMILIES.items()},
+# The bounds that each command offers when it is given parameters, and no sample.
+_BOUNDS_BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
+    **{str(family): bounds for family, bounds in FAMILIES.items()},
     "chernoff": (*FAMILIES["chernoff"], ExactTail),
-    "compare": (*(kind for kinds in FAMILIES.values() for kind in kinds), ExactTail),
+    "compare": (
+        *(bound for bounds in FAMILIES.values() for bound in bounds),
+        ExactTail,
+    ),
     "pacbayes": (*CERTIFICATES, *FROM_CUMULANTS),
     "erm-rate": RATES,
 }
 
 
 def method_names(command: str) -> list[str]:
-    for_parameters = [kind.method for kind in _BY_COMMAND.get(command, ())]
-    known = Assumptions(low=0, high=1, variance=0.1)
+    """Return the names of a command's methods: those for parameters, then those for a sample."""
+    for_parameters = [bound.method for bound in _BOUNDS_BY_COMMAND.get(command, ())]
+    # The numbers are arbitrary. Stating both a range and a variance admits the methods of each.
+    assumptions = Assumptions(low=0, high=1, variance=0.1)
     for_samples = [
-        one.method if command == "compare" else one.name_in(one.family)
-        for one in allowed_methods(known)
-        if command in (one.family, "compare")
+        method.method if command == "compare" else method.name_in(method.family)
+        for method in allowed_methods(assumptions)
+        if command in (method.family, "compare")
     ]
     return list(dict.fromkeys(for_parameters + for_samples))

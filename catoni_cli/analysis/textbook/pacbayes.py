@@ -1,4 +1,11 @@
-"""Which PAC-Bayes bound answers a question about a trained model."""
+"""Choose the bounds that `catoni pacbayes` applies, from its assumptions and flags.
+
+A posterior is a distribution over hypotheses, and KL is its Kullback-Leibler divergence
+from a prior. There are two kinds of bound. A certificate is an upper confidence limit on
+one posterior's true risk, given its empirical risk. A uniform deviation bounds the gap
+between those two risks, for every posterior within a given KL at once. See "PAC-Bayes" in
+docs/theorems.md.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.analysis.textbook.by_name import chosen
-from catoni_cli.analysis.textbook.inequalities import require_law_alone
+from catoni_cli.analysis.textbook.inequalities import require_distribution_alone
 from catoni_cli.analysis.textbook.solving import Given, Setting, Solution, solved
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.certificate import (
@@ -25,86 +32,128 @@ from catoni_cli.model.choices import Family
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, padded, require
 
-_BOUND_ALONE = "--bound needs a variance (--variance or --sigma)"
+_BOUND_NEEDS_VARIANCE = "--bound needs a variance (--variance or --sigma)"
 
 
 def certifiers(
-    known: Assumptions, name: str | None, tilt: float | None, draws: float | None
+    assumptions: Assumptions,
+    method_flag: str | None,
+    tilt: float | None,
+    draws: float | None,
 ) -> list[Callable[..., Certificate]]:
-    """Each makes a certificate from a risk and a KL."""
+    """Return, for each method asked for, a function from a risk and a KL to its certificate.
+
+    `tilt` is --lambda, the free parameter of Catoni's certificate. `draws` is --mc-draws:
+    the number of draws from the posterior by which the risk was estimated, if it was.
+    """
+    makers = _available_makers(assumptions, tilt, draws)
+    if method_flag is None and tilt is not None and assumptions.variance is None:
+        method_flag = "catoni"  # the only method that takes a tilt
+    names = chosen(list(makers), method_flag, list(makers))
+    require(tilt is None or "catoni" in names, "--lambda is for --method catoni")
+    require(
+        assumptions.variance is None or "bennett" in names,
+        "a variance is for --method bennett",
+    )
+    return [makers[name] for name in names]
+
+
+def _available_makers(
+    assumptions: Assumptions, tilt: float | None, draws: float | None
+) -> dict[str, Callable[..., Certificate]]:
+    """Return a maker for each certificate that the assumptions allow. The default is first."""
+    low, high = assumptions.low, assumptions.high
     makers: dict[str, Callable[..., Certificate]] = {}
-    if known.variance is None:
-        require(known.bound is None, _BOUND_ALONE)
+    if assumptions.variance is None:
+        require(assumptions.bound is None, _BOUND_NEEDS_VARIANCE)
         require(
-            known.bounded,
+            assumptions.bounded,
             "pacbayes needs the loss's --range, with two finite ends, or --risk with a variance and a --bound",
         )
     else:
-        require(known.reach < np.inf, "a variance needs a --bound, or a finite --range")
+        require(
+            assumptions.reach < np.inf,
+            "a variance needs a --bound, or a finite --range",
+        )
         require(
             draws is None, "--mc-draws does not go with a variance; give the exact risk"
         )
         makers["bennett"] = partial(
             BennettCertificate,
-            variance=known.variance,
-            shortfall=known.reach,
-            low=known.low,
-            high=known.high,
+            variance=assumptions.variance,
+            shortfall=assumptions.reach,
+            low=low,
+            high=high,
         )
-    for kind in CERTIFICATES if known.bounded else ():
-        own: dict[str, Any] = {"tilt": tilt} if kind is CatoniCertificate else {}
-        makers[kind.method] = partial(
-            kind, low=known.low, high=known.high, draws=draws, **own
-        )
-    default = "catoni" if tilt is not None and known.variance is None else None
-    names = chosen(list(makers), default if name is None else name, list(makers))
-    require(tilt is None or "catoni" in names, "--lambda is for --method catoni")
-    require(
-        known.variance is None or "bennett" in names,
-        "a variance is for --method bennett",
-    )
-    return [makers[one] for one in names]
+    if assumptions.bounded:
+        for kind in CERTIFICATES:
+            options: dict[str, Any] = (
+                {"tilt": tilt} if kind is CatoniCertificate else {}
+            )
+            makers[kind.method] = partial(
+                kind, low=low, high=high, draws=draws, **options
+            )
+    return makers
 
 
 def uniform_bounds(
-    known: Assumptions, tail: Tail, name: str | None, kl: float
+    assumptions: Assumptions, tail: Tail, method_flag: str | None, kl: float
 ) -> list[UniformDeviation]:
-    family: Family = "hoeffding" if known.variance is None else "bennett"
-    require_law_alone(known)
-    require(known.bound is None or known.variance is not None, _BOUND_ALONE)
-    bases = [
-        base
-        for base in allowed_bounds(known, tail, "chernoff" if known.law else family)
-        if type(base) in FROM_CUMULANTS
+    """Return the bounds asked for on the deviation of every posterior with at most this KL."""
+    require_distribution_alone(assumptions)
+    require(
+        assumptions.bound is None or assumptions.variance is not None,
+        _BOUND_NEEDS_VARIANCE,
+    )
+    family: Family = "hoeffding" if assumptions.variance is None else "bennett"
+    if assumptions.law:
+        family = "chernoff"
+    # The theorem extends only the inequalities that come from a cumulant generating function.
+    inequalities = [
+        inequality
+        for inequality in allowed_bounds(assumptions, tail, family)
+        if type(inequality) in FROM_CUMULANTS
     ]
     require(
-        bool(bases),
+        bool(inequalities),
         "pacbayes needs --risk R for a certificate, or else a --range, "
         "a variance with a --bound, or --dist",
     )
-    bases = chosen(bases, name, [base.method for base in bases])
-    return [UniformDeviation(base, float(padded(kl, 0.01))) for base in bases]
+    names = [inequality.method for inequality in inequalities]
+    # The KL may be a rounded logarithm, and a larger one errs on the safe side.
+    return [
+        UniformDeviation(inequality, float(padded(kl, 0.01)))
+        for inequality in chosen(inequalities, method_flag, names)
+    ]
 
 
-class _Expected(UniformDeviation):
+class _ExpectedDeviation(UniformDeviation):
+    """Gives the expected largest deviation as its `deviation`, so that a grid can be solved."""
+
     def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
         return self.expected(n)
 
 
-def in_expectation(settings: list[Setting], given: Given) -> Solution:
-    """The expected supremum of each uniform deviation. There is no eps."""
-    averaged = []
-    for bounds, swept in settings:
-        uniform = [one for one in bounds if isinstance(one, UniformDeviation)]
-        averaged.append(
-            Setting([_Expected(one.base, one.kl) for one in uniform], swept)
-        )
-    found = solved(averaged, replace(given, eps=floats([DEFAULT_EPS])))
+def in_expectation(sweep: list[Setting], given: Given) -> Solution:
+    """Solve for the mean, over samples, of the largest deviation of any posterior (--expected).
+
+    The bounds in `sweep` are those of `uniform_bounds`. An expectation has no error
+    probability, so the grid is solved at a placeholder eps, which is then blanked out.
+    """
+    expected_sweep = []
+    for bounds, swept in sweep:
+        expected_bounds = [
+            _ExpectedDeviation(bound.base, bound.kl)
+            for bound in bounds
+            if isinstance(bound, UniformDeviation)
+        ]
+        expected_sweep.append(Setting(expected_bounds, swept))
+    solution = solved(expected_sweep, replace(given, eps=floats([DEFAULT_EPS])))
     note = np.array("no bound at so small an n; use --method legendre", dtype=object)
     return replace(
-        found,
-        axes=found.axes._replace(columns=floats([np.nan])),
-        eps=np.full_like(found.eps, np.nan),
-        log_eps=np.zeros_like(found.eps),
-        note=np.where(np.isnan(found.deviation), note, np.array(None)),
+        solution,
+        axes=solution.axes._replace(columns=floats([np.nan])),
+        eps=np.full_like(solution.eps, np.nan),
+        log_eps=np.zeros_like(solution.eps),
+        note=np.where(np.isnan(solution.deviation), note, np.array(None)),
     )

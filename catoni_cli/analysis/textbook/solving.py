@@ -1,4 +1,11 @@
-"""Given two of n, eps and the deviation, the third: for each bound, over a grid."""
+"""Solve concentration inequalities over a grid, for one of n, eps and the deviation.
+
+An inequality says that with n values, an estimate is off by more than the deviation with
+probability at most eps. The user gives lists of values for two of the three, which become
+the rows and the columns of a grid, and each bound is solved for the third in every cell.
+A sweep over other parameters, such as --variance 0.01,0.1, repeats the whole grid.
+See "Tails of the sample mean" in docs/theorems.md.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,32 +26,36 @@ Variable: TypeAlias = Literal["n", "eps", "deviation"]
 
 _OVERVIEW_SIZES = (1e2, 1e3, 1e4, 1e5, 1e6)
 _OVERVIEW_EPS = (0.1, 0.05, 0.01, 1e-3, 1e-6)
+_SMALLEST_FLOAT = 5e-324
 
 
 @dataclass(frozen=True, kw_only=True)
 class Given:
-    """With neither sizes nor deviations, the answer is an overview."""
+    """The values that the user gave for n, eps and the deviation; None for any left out.
+
+    With neither sizes nor deviations, the answer is an overview at some standard sizes.
+    """
 
     sizes: Array | None = None
     eps: Array | None = None
     deviations: Array | None = None
     of_sum: bool = False  # the deviation is the sum's, not the mean's
-    relative_to: float | None = None  # it is a share of this mean
-    at_most: float | None = None  # a gate on the deviation, or on a certificate's bound
+    relative_to: float | None = None  # the deviation is a fraction of this true mean
+    at_most: float | None = None  # the threshold of a gate: a pass/fail test
 
 
 class Axes(NamedTuple):
-    """What runs down a table, what runs across it, and the unknown."""
+    """The layout of a grid: which variables are given, at which values, and which is not."""
 
-    down: Variable
-    rows: Array
-    across: Variable
-    columns: Array
-    unknown: Variable
+    down: Variable  # the variable that changes from row to row
+    rows: Array  # its value in each row
+    across: Variable  # the variable that changes from column to column
+    columns: Array  # its value in each column
+    unknown: Variable  # the variable to solve for
 
 
 class Setting(NamedTuple):
-    """The bounds at one value of each swept parameter."""
+    """One point of a sweep: the bounds to solve, and the value of each swept parameter."""
 
     bounds: Sequence[Inequality]
     swept: dict[Swept, float]
@@ -52,13 +63,31 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Solution:
-    """A record for each setting, row, column and bound, in that order. NaN is no answer."""
+    """The answers for a whole grid, as flat arrays with one entry for each record.
+
+    There is a record for each sweep point, row, column and bound, nested in that order.
+    NaN means that there is no answer.
+
+    Attributes:
+        given, axes: the question, and the layout of its grid.
+        bounds: the bounds of all the sweep points, one point after another.
+        swept_by_bound: for each of `bounds`, the values of the swept parameters.
+        bound_index: each record's index in `bounds`.
+        n, eps, deviation: each record's two given values, and its answer.
+        log_eps: the logarithm of eps, which stays accurate where eps underflows.
+        vacuous: whether the record says no more than the assumptions alone do.
+        note: why the record has no answer, or None.
+        swept: for each swept parameter, its value in each record.
+        details: any further fields, such as a certificate's "risk" and "bound".
+        bounds_per_cell: the number of bounds at one sweep point.
+        approx_answers: the normal approximation's counterpart of `answers`, if wanted.
+    """
 
     given: Given
     axes: Axes
     bounds: list[Inequality]
-    swept_at: list[dict[Swept, float]]  # for each of `bounds`
-    bound: Array  # each record's place in `bounds`
+    swept_at: list[dict[Swept, float]]
+    bound: Array
     n: Array
     eps: Array
     deviation: Array
@@ -68,35 +97,42 @@ class Solution:
     swept: dict[Swept, Array]
     details: dict[Detail, Array] = field(default_factory=dict)
     bounds_a_cell: int
-    approx_answers: Array | None = None  # the normal approximation's, as in `answers`
+    approx_answers: Array | None = None
 
     @property
     def answers(self) -> Array:
-        """For eps, its logarithm."""
-        return {"n": self.n, "eps": self.log_eps, "deviation": self.deviation}[
-            self.axes.unknown
-        ]
+        """The values of the variable that was solved for; for eps, their logarithms."""
+        by_variable = {"n": self.n, "eps": self.log_eps, "deviation": self.deviation}
+        return by_variable[self.axes.unknown]
 
     @property
     def of_mean(self) -> Array:
-        return floats(self.deviation * unit_of(self.given, self.n))
+        """The deviations as those of the mean, even where they are a sum's or are relative."""
+        return floats(self.deviation * _deviation_scale(self.given, self.n))
 
     @property
     def gated(self) -> Array:
-        """An upper bound can show that a quantity is small, and never that it is large."""
+        """The values that --at-most tests: a certificate's bound on the risk, or the deviation."""
         return self.details.get("bound", self.deviation)
 
     @property
     def shown(self) -> Array | None:
-        limit = self.given.at_most
-        return None if limit is None else np.asarray(self.gated <= limit)
+        """Whether each record passes --at-most; None if there is no such gate.
+
+        One that does not is undecided, since an upper bound never shows that a value is large.
+        """
+        threshold = self.given.at_most
+        return None if threshold is None else np.asarray(self.gated <= threshold)
 
     def ranked(self, keep: int | None = None) -> "Solution":
-        """Each cell's bounds, tightest first. None sees data, so the tightest is a bound too."""
-        answers = self.answers.reshape(-1, self.bounds_a_cell)
-        order = np.argsort(answers, axis=1, kind="stable")[:, :keep]
-        starts = np.arange(0, answers.size, self.bounds_a_cell)[:, None]
-        records = (starts + order).ravel()
+        """Sort each cell's records, tightest bound first, and keep the first `keep` of them.
+
+        No bound here depends on data, so choosing the tightest keeps the guarantee.
+        """
+        answers = self.answers.reshape(-1, self.bounds_a_cell)  # (cells, bounds)
+        order_in_cell = np.argsort(answers, axis=1, kind="stable")[:, :keep]
+        cell_offsets = np.arange(0, answers.size, self.bounds_a_cell)[:, None]
+        records = (cell_offsets + order_in_cell).ravel()
         return replace(
             self,
             bound=self.bound[records],
@@ -108,21 +144,25 @@ class Solution:
             note=self.note[records],
             swept={name: values[records] for name, values in self.swept.items()},
             details={name: values[records] for name, values in self.details.items()},
-            bounds_a_cell=order.shape[1],
+            bounds_a_cell=order_in_cell.shape[1],
         )
 
 
 def axes_of(given: Given, bound: Inequality) -> Axes:
+    """Lay out the grid from the variables that were given, and fill in any defaults.
+
+    `bound` is used only to fit an overview's sizes to those that it accepts.
+    """
     sizes, eps, deviations = given.sizes, given.eps, given.deviations
     if sizes is None and deviations is None:
         sizes = np.ceil(floats(_OVERVIEW_SIZES) / bound.size_step) * bound.size_step
         sizes = np.unique(np.minimum(sizes, bound.largest_size))
-        levels = floats(_OVERVIEW_EPS) if eps is None else eps
-        return Axes("n", sizes, "eps", levels, "deviation")
-    levels = floats([DEFAULT_EPS]) if eps is None else eps
+        eps_values = floats(_OVERVIEW_EPS) if eps is None else eps
+        return Axes("n", sizes, "eps", eps_values, "deviation")
+    eps_values = floats([DEFAULT_EPS]) if eps is None else eps
     if deviations is None:
         assert sizes is not None
-        return Axes("n", sizes, "eps", levels, "deviation")
+        return Axes("n", sizes, "eps", eps_values, "deviation")
     require(
         given.at_most is None,
         "--at-most gates the deviation, so it does not go with -x",
@@ -132,7 +172,7 @@ def axes_of(given: Given, bound: Inequality) -> Axes:
             not given.of_sum or given.relative_to is not None,
             "--sum cannot solve for n, since a sum strays further the more terms it has; give -n",
         )
-        return Axes("deviation", deviations, "eps", levels, "n")
+        return Axes("deviation", deviations, "eps", eps_values, "n")
     if eps is not None:
         raise InputError(
             "n, eps and the deviation are all given; leave out the one that you want to know"
@@ -140,8 +180,8 @@ def axes_of(given: Given, bound: Inequality) -> Axes:
     return Axes("n", sizes, "deviation", deviations, "eps")
 
 
-def unit_of(given: Given, n: Array) -> Array:
-    """The mean's deviation that counts as 1."""
+def _deviation_scale(given: Given, n: Array) -> Array:
+    """Return the factor that turns the user's deviation, relative or of a sum, into the mean's."""
     if given.relative_to is not None:
         return floats(abs(given.relative_to))
     return floats(1 / n if given.of_sum else 1)
@@ -149,62 +189,74 @@ def unit_of(given: Given, n: Array) -> Array:
 
 @quiet
 def unknown_of(bound: Inequality, axes: Axes, given: Given) -> Array:
-    """The answers, a row for each of the axes' rows. For eps, its logarithm."""
-    rows, unit = axes.rows[:, None], unit_of(given, axes.rows[:, None])
-    rescaled = given.of_sum or given.relative_to is not None
+    """Solve one bound for the unknown, as a (rows, columns) array; for eps, its logarithm."""
+    rows = axes.rows[:, None]
+    # The scale depends on n only for a sum, and then the rows are sizes.
+    scale = _deviation_scale(given, rows)
     if axes.unknown == "deviation":
         answers = bound.deviation(rows, axes.columns)
-        answers = padded(answers / unit, 0.01) if rescaled else answers
+        if given.of_sum or given.relative_to is not None:
+            answers = padded(answers / scale, 0.01)  # the division could round down
     elif axes.unknown == "n":
-        answers = bound.sample_size(rows * unit, axes.columns)
+        answers = bound.sample_size(rows * scale, axes.columns)
     else:
-        answers = bound.log_eps(rows, axes.columns * unit)
+        answers = bound.log_eps(rows, axes.columns * scale)
     return np.broadcast_to(answers, (axes.rows.size, axes.columns.size))
 
 
 @quiet
 def solved(
-    settings: Sequence[Setting], given: Given, *, with_details: bool = True
+    sweep: Sequence[Setting], given: Given, *, with_details: bool = True
 ) -> Solution:
-    """Every setting must have as many bounds as the first."""
+    """Solve every bound of every sweep point, in every cell of the grid.
+
+    Every point must have as many bounds as the first. `with_details` also collects the
+    further fields that a bound reports.
+    """
     require(given.relative_to != 0, "--relative needs a law whose mean is not 0")
-    bounds = [bound for setting in settings for bound in setting.bounds]
-    axes, per_cell = axes_of(given, bounds[0]), len(settings[0].bounds)
-    cells = axes.rows.size * axes.columns.size
-    require_few_records(cells * len(bounds))
-    shape = (len(settings), axes.rows.size, axes.columns.size, per_cell)
+    bounds = [bound for point in sweep for bound in point.bounds]
+    bounds_per_cell = len(sweep[0].bounds)
+    axes = axes_of(given, bounds[0])
+    grid_shape = axes.rows.size, axes.columns.size
+    cell_count = axes.rows.size * axes.columns.size
+    require_few_records(cell_count * len(bounds))
 
-    def records(by_bound: Sequence[Array]) -> Array:
-        whole = np.stack([np.broadcast_to(one, shape[1:3]) for one in by_bound])
-        return np.moveaxis(whole.reshape(len(settings), per_cell, cells), 1, 2).ravel()
+    def as_records(by_bound: Sequence[Array]) -> Array:
+        """Flatten a grid of values for each bound, into the order of the records."""
+        stacked = np.stack([np.broadcast_to(values, grid_shape) for values in by_bound])
+        by_point = stacked.reshape(len(sweep), bounds_per_cell, cell_count)
+        return np.moveaxis(by_point, 1, 2).ravel()
 
-    parts = [_cells(bound, axes, given, with_details) for bound in bounds]
-    details = dict.fromkeys(name for part in parts for name in part.details)
+    grids = [_solve_bound(bound, axes, given, with_details) for bound in bounds]
+    detail_names = dict.fromkeys(name for grid in grids for name in grid.details)
+    records_per_point = cell_count * bounds_per_cell
     return Solution(
         given=given,
         axes=axes,
         bounds=bounds,
-        swept_at=[setting.swept for setting in settings for _ in setting.bounds],
-        bound=records(list(map(np.array, range(len(bounds))))),
-        n=records([part.n for part in parts]),
-        eps=records([part.eps for part in parts]),
-        deviation=records([part.deviation for part in parts]),
-        log_eps=records([part.log_eps for part in parts]),
-        vacuous=records([part.vacuous for part in parts]),
-        note=records([part.note for part in parts]),
+        swept_at=[point.swept for point in sweep for _ in point.bounds],
+        bound=as_records([np.array(index) for index in range(len(bounds))]),
+        n=as_records([grid.n for grid in grids]),
+        eps=as_records([grid.eps for grid in grids]),
+        deviation=as_records([grid.deviation for grid in grids]),
+        log_eps=as_records([grid.log_eps for grid in grids]),
+        vacuous=as_records([grid.vacuous for grid in grids]),
+        note=as_records([grid.note for grid in grids]),
         swept={
-            name: np.repeat([one.swept[name] for one in settings], cells * per_cell)
-            for name in settings[0].swept
+            name: np.repeat([point.swept[name] for point in sweep], records_per_point)
+            for name in sweep[0].swept
         },
         details={
-            name: records([part.details.get(name, floats(np.nan)) for part in parts])
-            for name in details
+            name: as_records([grid.details.get(name, floats(np.nan)) for grid in grids])
+            for name in detail_names
         },
-        bounds_a_cell=per_cell,
+        bounds_a_cell=bounds_per_cell,
     )
 
 
-class _Cells(NamedTuple):
+class _GridOfOneBound(NamedTuple):
+    """One bound's part of a `SolvedGrid`. Each array broadcasts to (rows, columns)."""
+
     n: Array
     eps: Array
     log_eps: Array
@@ -214,30 +266,42 @@ class _Cells(NamedTuple):
     details: dict[Detail, Array]
 
 
-def _cells(bound: Inequality, axes: Axes, given: Given, with_details: bool) -> _Cells:
+def _solve_bound(
+    bound: Inequality, axes: Axes, given: Given, with_details: bool
+) -> _GridOfOneBound:
+    """Solve one bound over the grid, and work out the other fields of its records."""
     answers = unknown_of(bound, axes, given)
-    known: dict[Variable, Array] = {
+    solves_for_eps = axes.unknown == "eps"
+    variables: dict[Variable, Array] = {
         axes.down: axes.rows[:, None],
         axes.across: axes.columns,
+        axes.unknown: eps_from_log(answers) if solves_for_eps else answers,
     }
-    known[axes.unknown] = eps_from_log(answers) if axes.unknown == "eps" else answers
-    n, eps, x = known["n"], known["eps"], known["deviation"]
-    of_mean = x * unit_of(given, n)
-    vacuous = eps >= 1 if axes.unknown == "eps" else bound.vacuous(of_mean)
+    n, eps, deviation = variables["n"], variables["eps"], variables["deviation"]
+    scale = _deviation_scale(given, n)
+    deviation_of_mean = deviation * scale
+    vacuous = eps >= 1 if solves_for_eps else bound.vacuous(deviation_of_mean)
+
     details = {}
     if with_details:
-        details = bound.details(
-            np.nan_to_num(n, nan=1), np.maximum(eps, 5e-324), of_mean
+        # A bound needs a valid n and a positive eps, even in a cell that has no answer.
+        valid_n, positive_eps = (
+            np.nan_to_num(n, nan=1),
+            np.maximum(eps, _SMALLEST_FLOAT),
         )
+        details = bound.details(valid_n, positive_eps, deviation_of_mean)
     if given.at_most is not None:
-        largest_deviation = bound.reach / unit_of(given, n)
+        largest_deviation = bound.reach / scale
         _require_gate_can_fail(given.at_most, details.get("risk", 0), largest_deviation)
     for name, values in details.items():
         unanswered = np.isnan(answers) | ((eps >= 1) & (name == "distance"))
         details[name] = np.where(unanswered, np.nan, values)
-    log_eps = answers if axes.unknown == "eps" else np.log(eps)
-    notes = _notes(bound, axes, answers)
-    return _Cells(n, eps, log_eps, x, np.asarray(vacuous), notes, details)
+
+    log_eps = answers if solves_for_eps else np.log(eps)
+    notes = _explain_missing_answers(bound, axes, answers)
+    return _GridOfOneBound(
+        n, eps, log_eps, deviation, np.asarray(vacuous), notes, details
+    )
 
 
 def _require_gate_can_fail(
@@ -253,35 +317,40 @@ def _require_gate_can_fail(
         Gate(at_most=at_most).require_can_fail(-np.inf, highest)
 
 
-def _notes(bound: Inequality, axes: Axes, answers: Array) -> Array:
-    unanswered = answers == -np.inf if axes.unknown == "eps" else np.isnan(answers)
-    if not unanswered.any():
+def _explain_missing_answers(bound: Inequality, axes: Axes, answers: Array) -> Array:
+    """Return a note for each cell that has no answer or an eps of 0, and None for the others."""
+    needs_note = answers == -np.inf if axes.unknown == "eps" else np.isnan(answers)
+    if not needs_note.any():
         return np.array(None)
     if axes.unknown == "eps":
         notes = ["so large a deviation is impossible under the assumptions"]
     elif axes.unknown == "n":
         notes = [bound.unreached]
-    else:
+    else:  # each column has its own eps, and so its own note
         sizes = np.broadcast_to(bound.smallest_size(axes.columns), axes.columns.shape)
-        notes = list(map(_too_few, axes.columns, sizes))
-    return np.where(unanswered, np.array(notes, dtype=object), np.array(None))
+        notes = list(map(_small_sample_note, axes.columns, sizes))
+    return np.where(needs_note, np.array(notes, dtype=object), np.array(None))
 
 
-def _too_few(eps: float, size: float) -> str:
-    if np.isnan(size):
+def _small_sample_note(eps: float, smallest_size: float) -> str:
+    """Say that n is too small for a bound at this eps, and what size would do, if any."""
+    if np.isnan(smallest_size):
         return f"no n gives a bound at eps = {spelled(eps)} with these settings"
     return (
         f"no bound at eps = {spelled(eps)} for so small a sample; "
-        f"the smallest n that works is {size:.0f}"
+        f"the smallest n that works is {smallest_size:.0f}"
     )
 
 
-def reference(yardstick: Inequality | None, axes: Axes, given: Given) -> Array:
-    """A yardstick's own answer in each cell; NaN where it has none. For eps, its logarithm."""
-    if yardstick is None:
+def reference_answers(reference: Inequality | None, axes: Axes, given: Given) -> Array:
+    """Solve a reference, such as the normal approximation, in each cell of the flattened grid.
+
+    For eps, the answers are logarithms. They are NaN if there is no reference, and at sizes
+    beyond the largest that it accepts.
+    """
+    if reference is None:
         return np.full(axes.rows.size * axes.columns.size, np.nan)
-    largest = yardstick.largest_size if axes.down == "n" else np.inf
-    values = unknown_of(
-        yardstick, axes._replace(rows=np.minimum(axes.rows, largest)), given
-    )
-    return np.where(axes.rows[:, None] > largest, np.nan, values).ravel()
+    largest_row = reference.largest_size if axes.down == "n" else np.inf
+    accepted_axes = axes._replace(rows=np.minimum(axes.rows, largest_row))
+    answers = unknown_of(reference, accepted_axes, given)
+    return np.where(axes.rows[:, None] > largest_row, np.nan, answers).ravel()

@@ -6,7 +6,7 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.analysis.planning.pilot import from_pilot
-from catoni_cli.analysis.planning.resamples import lucky_and_unlucky
+from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
 from catoni_cli.analysis.question import Question
 from catoni_cli.library.intervals import units_of
 from catoni_cli.model.quantity import Mean, compared
@@ -85,10 +85,14 @@ def test_each_arm_is_resampled_at_its_own_size(ratio):
     gate = c.Gate(at_least=3 if ratio else 0.2)
     question = Question(gate=gate, quantities=compared([Mean()], "A", ratio))
     (supposed,) = from_pilot(units_of(rows, question), question)
-    pilots = lucky_and_unlucky(supposed, gate, [40, 40], ratio=ratio)
+    pilots = lucky_and_unlucky_resamples(supposed, gate, [40, 40], ratio=ratio)
     rates = stats.binom.ppf([0.9, 0.1], 50, 0.6) / 50
-    assert [one.shapes[0].mean for one in pilots] == pytest.approx(rates, abs=0.021)
-    assert [one.shapes[1].mean for one in pilots] == pytest.approx([0.1] * 2, abs=1e-4)
+    assert [one.distributions[0].mean for one in pilots] == pytest.approx(
+        rates, abs=0.021
+    )
+    assert [one.distributions[1].mean for one in pilots] == pytest.approx(
+        [0.1] * 2, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(

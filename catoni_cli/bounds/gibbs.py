@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.certificate import Certificate, KlCertificate
 from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.numerics.arrays import ULP, Array, quiet, require
-from catoni_cli.numerics.unmasked import unmasked_floats
+from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 
 
 class Posterior(NamedTuple):
@@ -54,12 +53,8 @@ def gibbs_posterior(
         >>> print(certificate.bound(n=100, eps=0.05).round(4))
         0.2427
     """
-    risks = unmasked_floats("risks", risks)
-    prior = (
-        np.ones_like(risks)
-        if prior is None
-        else unmasked_floats("prior weights", prior)
-    )
+    risks = floats(risks)
+    prior = np.ones_like(risks) if prior is None else floats(prior)
     require(
         prior.shape == risks.shape,
         f"the prior needs one weight for each of the {risks.size} hypotheses",

@@ -25,7 +25,6 @@ from catoni_cli.numerics.arrays import (
     require,
     shown,
 )
-from catoni_cli.numerics.unmasked import unmasked_floats
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -200,7 +199,7 @@ class UnequalRanges(Hoeffding):
     @classmethod
     def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
         """Build the bound for values of which the i-th lies in [lows[i], highs[i]]."""
-        widths = unmasked_floats("highs", highs) - unmasked_floats("lows", lows)
+        widths = floats(highs) - floats(lows)
         require(widths >= 0, "each range needs its low end first")
         widest = widths.max()
         require_scale("the widest range", widest)

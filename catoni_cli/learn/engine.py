@@ -20,7 +20,6 @@ from catoni_cli.intervals.influence import influence_root, influence_slope
 from catoni_cli.learn.scale import ScaleRule
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
-from catoni_cli.numerics.unmasked import unmasked_floats
 
 # Called with the number of each step, so that a command can show its progress.
 ProgressCallback: TypeAlias = Callable[[int], None]
@@ -155,7 +154,7 @@ def minimise_catoni(
     rule = ScaleRule.from_variance(eps, variance)
 
     def losses(theta: Array) -> Array:
-        return unmasked_floats("losses", loss(theta))
+        return floats(loss(theta))
 
     def propose(fit: Fit) -> Array:
         """The theta at which SciPy's optimiser stops, with alpha held fixed."""
@@ -175,7 +174,7 @@ def minimise_catoni(
                 # A large finite value sends the line search back.
                 return 1e10, np.zeros_like(theta)
             weights = trial.weights
-            row_gradients = unmasked_floats("gradients", gradient(theta))
+            row_gradients = floats(gradient(theta))
             row_gradients = row_gradients.reshape(weights.size, -1)  # (rows, theta)
             # Differentiating the equation for the risk gives this weighted mean.
             risk_gradient = weights @ row_gradients / weights.sum()
@@ -188,7 +187,7 @@ def minimise_catoni(
         function = objective if gradient is None else objective_and_gradient
         return floats(minimize(function, fit.theta, **settings).x)
 
-    theta = np.atleast_1d(unmasked_floats("starting values", start))
+    theta = np.atleast_1d(floats(start))
     start_losses = losses(theta)
     require(
         start_losses.ndim == 1

@@ -35,7 +35,7 @@ CALLS = {
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_masked_cell_is_refused(name):
-    with pytest.raises(c.InputError, match=f"the {name} have masked cells"):
+    with pytest.raises(c.InputError, match="a masked cell"):
         CALLS[name](np.ma.masked_greater(VALUES, 0.5))
 
 
@@ -62,5 +62,5 @@ def test_fits_treat_a_masked_cell_as_missing():
 
 
 def test_a_list_of_masked_rows_is_refused():
-    with pytest.raises(c.InputError, match="the rates have masked cells"):
+    with pytest.raises(c.InputError, match="a masked cell"):
         c.UnequalRates([VALUES, np.ma.masked_greater(VALUES, 0.5)])

@@ -14,7 +14,7 @@ from catoni_cli import (
     mean_intervals,
     quantile_intervals,
 )
-from catoni_cli.intervals.comparing.combined import arcs_for
+from catoni_cli.intervals.comparing.arcs import solve_arcs
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
@@ -40,7 +40,7 @@ def test_exact_coverage_on_two_points_is_close_to_eps():
 
 @pytest.mark.parametrize(("n1", "n2", "offset"), [(1, 1, 3), (1, 9, 3), (50, 2, 1)])
 def test_the_arc_leaves_out_eps(n1, n2, offset):
-    arc = arcs_for(*np.c_[[n1, n2, offset]], 0.05)
+    arc = solve_arcs(*np.c_[[n1, n2, offset]], 0.05)
     across = (np.arange(400_000) + 0.5) / 400_000
     first = np.maximum(stats.norm.ppf(across) + arc.first_offset, 0)
     room = np.sqrt(np.maximum(arc.radius**2 - first**2, 0))
@@ -185,7 +185,7 @@ def test_two_assumptions_get_half_of_eps_each(interval):
 @pytest.mark.parametrize("eps", [0.4, 1e-6, 1e-200])
 @pytest.mark.parametrize(("n1", "n2"), [(1, 1), (1, 1e6), (30, 1)])
 def test_the_arc_leaves_out_eps_at_any_depth(n1, n2, eps):
-    d1, d2, r = np.ravel(arcs_for(*np.c_[[n1, n2, 3]], eps))
+    d1, d2, r = np.ravel(solve_arcs(*np.c_[[n1, n2, 3]], eps))
 
     def density(x):
         return stats.norm.pdf(x - d1) * stats.norm.sf(np.sqrt(r * r - x * x) - d2) / eps

@@ -9,7 +9,8 @@ from scipy import optimize, stats
 
 from catoni_cli import Assumptions
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.comparing.combined import Combined, arcs_for
+from catoni_cli.intervals.comparing.arcs import solve_arcs
+from catoni_cli.intervals.comparing.combined import Combined
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.delta import DeltaRatio
 from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
@@ -155,7 +156,7 @@ def test_a_paired_ratio_is_covered_exactly():
 
 @pytest.mark.parametrize("ratio", [False, True])
 def test_two_ratios_are_compared_along_the_arc(ratio):
-    arcs = arcs_for(np.array([60.0]), np.array([90.0]), np.array([3.0]), 0.025)
+    arcs = solve_arcs(np.array([60.0]), np.array([90.0]), np.array([3.0]), 0.025)
 
     def contrast(angle):
         first, second = stats.norm.sf(arcs.scores(angle)).ravel()

@@ -1,4 +1,9 @@
-"""Compare two samples, by each assumption that helps."""
+"""The method that the registry returns for a comparison of two samples (arms).
+
+`Comparer` chooses how to bound the contrast, which is the difference or ratio of the arms'
+true values. Around that, it checks each arm against the assumptions, and adds the estimates
+and the notes. The second arm is the baseline. See "Two samples" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,43 +26,55 @@ from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-_NO_ENDS = "the samples are too small, or too constant, to bound this"
-_IN_BASELINE = "in the baseline, "
-_OPPOSITE: dict[Side, Side] = {"lower": "upper", "upper": "lower", "both": "both"}
+_NO_LIMITS_NOTE = "the samples are too small, or too constant, to bound this"
+_BASELINE_PREFIX = "in the baseline, "
+_OPPOSITE_SIDE: dict[Side, Side] = {"lower": "upper", "upper": "lower", "both": "both"}
 
 
 @dataclass(frozen=True)
 class Comparer(Method[TwoSamples]):
-    """`base` is the method for one sample. With several assumptions, the contrasts share eps."""
+    """Finds confidence intervals for first - second or, with `ratio`, first / second.
 
+    There is one contrast method for each assumption that helps, such as a range and a
+    variance. With several, eps is divided equally and their intervals are intersected.
+    """
+
+    # The method for one arm alone. The type of its data is that of `TwoSamples.arms`.
     base: ArmMethod[Any]
     contrasts: tuple[ContrastMethod, ...]
     ratio: bool
 
     def __post_init__(self) -> None:
-        names = dict.fromkeys(contrast.method for contrast in self.contrasts)
-        object.__setattr__(self, "method", "+".join(names))
+        # Other methods fix these two in the class. Here they depend on the fields, and
+        # a frozen dataclass allows no plain assignment.
+        distinct_names = dict.fromkeys(method.method for method in self.contrasts)
+        object.__setattr__(self, "method", "+".join(distinct_names))
         object.__setattr__(self, "guaranteed", self.base.guaranteed)
 
     @classmethod
     def of(
-        cls, base: ArmMethod[Any], ratio: bool, largest: float, level: Level
+        cls, base: ArmMethod[Any], ratio: bool, largest_size: float, level: Level
     ) -> "Comparer":
+        """Choose the contrast methods for two independent arms, without seeing any value."""
         if not base.guaranteed:
             return cls(base, (Welch(base, ratio),), ratio)
-        if isinstance(base, OrderStatistics) and largest <= ExactRanks.LARGEST_SAMPLE:
+        if (
+            isinstance(base, OrderStatistics)
+            and largest_size <= ExactRanks.LARGEST_SAMPLE
+        ):
             return cls(base, (ExactRanks(base, ratio),), ratio)
-        parts = base.parts if isinstance(base, Shared) else (base,)
-        exact = base.known.binary and Unconditional.serves(
-            largest, level.shared(len(parts))
+        arm_methods = base.parts if isinstance(base, Shared) else (base,)
+        exact_test_applies = base.known.binary and Unconditional.supports(
+            largest_size, level.shared(len(arm_methods))
         )
-        contrasts = tuple(
-            Unconditional(part, ratio)
-            if exact and isinstance(part, Gaffke)
-            else Combined(part, ratio)
-            for part in parts
+        # Gaffke's method uses only the range. For 0/1 values the exact test replaces it.
+        contrast_methods = tuple(
+            Unconditional(arm_method, ratio)
+            if exact_test_applies and isinstance(arm_method, Gaffke)
+            else Combined(arm_method, ratio)
+            for arm_method in arm_methods
         )
-        return cls(base, contrasts, ratio)
+        return cls(base, contrast_methods, ratio)
 
     @property
     def assumes(self) -> str:
@@ -66,92 +83,126 @@ class Comparer(Method[TwoSamples]):
         return f"two independent samples, each of {self.base.assumes}"
 
     def workings_for(self, data: TwoSamples, level: Level) -> list[Working]:
-        share = level.shared(len(self.contrasts))
-        return [contrast.working(data, share) for contrast in self.contrasts]
+        """Return each contrast method's theorem, for --explain."""
+        method_level = level.shared(len(self.contrasts))
+        return [method.working(data, method_level) for method in self.contrasts]
 
     def checked_ends(self, data: TwoSamples, level: Level) -> Ends:
-        alone = self._alone(data, level)
-        arms = alone.estimate[data.firsts], alone.estimate[data.seconds]
-        estimate = contrast_of(*arms, self.ratio)
-        notes = _of_both_arms(alone.notes, data)
-        belied = {at: notes[at] for at in _of_both_arms(alone.contradictions, data)}
+        """Return each comparison's estimate, confidence limits and notes.
+
+        A comparison gets no limits if either of its arms contradicts the assumptions.
+        """
+        arm_results = self._analyse_arms(data, level)
+        arm_estimates = (
+            arm_results.estimate[data.firsts],
+            arm_results.estimate[data.seconds],
+        )
+        estimate = contrast_of(*arm_estimates, self.ratio)
+        notes = _notes_by_comparison(arm_results.notes, data)
+        contradicted = _notes_by_comparison(arm_results.contradictions, data)
+        contradictions = {index: notes[index] for index in contradicted}
         if isinstance(self.base, OfQuantile):
-            notes = self._too_few(self.base, data, level)
-        sound = np.setdiff1d(np.arange(len(data)), list(belied))
-        each = np.full((len(self.contrasts), 2, len(data)), np.nan)
-        if sound.size:
-            each[..., sound] = self._ends_of_each(
-                data.take(sound), level.shared(len(each))
-            )
-        found = intersection([Ends(estimate, *ends) for ends in each])
-        lower = np.where(found.lower == -np.inf, np.nan, found.lower)
-        upper = np.where(found.upper == np.inf, np.nan, found.upper)
-        notes = wherever(np.isnan(lower) & np.isnan(upper), _NO_ENDS) | notes
+            notes = self._notes_on_small_arms(self.base, data, level)
+
+        limits_by_method = self._limits_by_method(data, list(contradictions), level)
+        intersected = intersection(
+            [Ends(estimate, *limits) for limits in limits_by_method]
+        )
+        lower = np.where(intersected.lower == -np.inf, np.nan, intersected.lower)
+        upper = np.where(intersected.upper == np.inf, np.nan, intersected.upper)
+        # Move the estimate into its interval. Unlike np.clip, this ignores a NaN limit.
         estimate = np.where(
             estimate < lower, lower, np.where(estimate > upper, upper, estimate)
         )
-        notes = merged_notes(notes, found.notes)
-        return Ends(estimate, lower, upper, notes, belied, floats(arms))
 
-    def _alone(self, data: TwoSamples, level: Level) -> Ends:
-        """Each arm's own estimate, and what it says against the assumptions."""
-        if not self.guaranteed:
-            centres = self.base.centre(data.arms)
-            return Ends(centres, centres, centres)
-        return self.base.checked_ends(data.arms, self.contrasts[0].for_each_arm(level))
-
-    def _too_few(
-        self, base: OfQuantile, data: TwoSamples, level: Level
-    ) -> dict[int, str]:
-        """An upper end takes the group's upper end, and the baseline's lower one."""
-        each = self.contrasts[0].for_each_arm(level)
-        own = base.too_few(data.sizes[:, 0], each)
-        other = base.too_few(data.sizes[:, 1], each.on(_OPPOSITE[level.side]))
-        notes = merged_notes(own, {at: _IN_BASELINE + other[at] for at in other})
-        bears = self.contrasts[0].rests_on_own_ends(data, level)
-        return {at: note for at, note in notes.items() if bears[at]}
-
-    def _ends_of_each(self, data: TwoSamples, share: Level) -> Array:
-        return floats(
-            [
-                [one.lower_ends(data, share), one.upper_ends(data, share)]
-                for one in self.contrasts
-            ]
+        # The general note is only for a comparison that has no more specific one.
+        notes = wherever(np.isnan(lower) & np.isnan(upper), _NO_LIMITS_NOTE) | notes
+        notes = merged_notes(notes, intersected.notes)
+        return Ends(
+            estimate, lower, upper, notes, contradictions, floats(arm_estimates)
         )
 
+    def _analyse_arms(self, data: TwoSamples, level: Level) -> Ends:
+        """Treat each arm alone, for its estimate and for any evidence against the assumptions."""
+        if not self.guaranteed:
+            estimates = self.base.centre(data.arms)
+            return Ends(estimates, estimates, estimates)
+        return self.base.checked_ends(data.arms, self.contrasts[0].arm_level(level))
+
+    def _notes_on_small_arms(
+        self, base: OfQuantile, data: TwoSamples, level: Level
+    ) -> dict[int, str]:
+        """Return a note for each comparison that has an arm too small to bound its quantile."""
+        arm_level = self.contrasts[0].arm_level(level)
+        # An upper limit needs the first arm's upper limit, but the baseline's lower one.
+        baseline_level = arm_level.on(_OPPOSITE_SIDE[level.side])
+        first_notes = base.too_few(data.sizes[:, 0], arm_level)
+        baseline_notes = base.too_few(data.sizes[:, 1], baseline_level)
+        notes = merged_notes(
+            first_notes,
+            {index: _BASELINE_PREFIX + note for index, note in baseline_notes.items()},
+        )
+        relevant = self.contrasts[0].needs_arm_limits(data, level)
+        return {index: note for index, note in notes.items() if relevant[index]}
+
+    def _limits_by_method(
+        self, data: TwoSamples, skipped: list[int], level: Level
+    ) -> Array:
+        """Return every contrast method's lower and upper limits, each at its part of eps.
+
+        The shape is (methods, 2, comparisons). The `skipped` comparisons get NaN.
+        """
+        limits = np.full((len(self.contrasts), 2, len(data)), np.nan)
+        indices = np.setdiff1d(np.arange(len(data)), skipped)
+        if indices.size:
+            comparisons = data.take(indices)
+            method_level = level.shared(len(self.contrasts))
+            for method, (lower, upper) in zip(self.contrasts, limits, strict=True):
+                lower[indices] = method.lower_ends(comparisons, method_level)
+                upper[indices] = method.upper_ends(comparisons, method_level)
+        return limits
+
     def passes(self, data: TwoSamples, gate: Gate, level: Level) -> Array:
-        """Only the ends that the gate needs are worked out."""
-        share = level.shared(len(self.contrasts))
+        """Return whether each comparison passes the gate, computing only the limits it needs."""
+        method_level = level.shared(len(self.contrasts))
         lower, upper = np.full((2, len(data)), np.nan)
-        for contrast in self.contrasts:
+        for method in self.contrasts:
             if gate.at_least is not None:
-                lower = np.fmax(lower, contrast.lower_ends(data, share))
+                lower = np.fmax(lower, method.lower_ends(data, method_level))
             if gate.at_most is not None:
-                upper = np.fmin(upper, contrast.upper_ends(data, share))
+                upper = np.fmin(upper, method.upper_ends(data, method_level))
         return np.asarray(gate.verdicts(lower, upper) == "shown")
 
     @quiet
     def size_to_decide(
         self, data: TwoSamples, ends: Ends, gate: Gate, level: Level
     ) -> Array:
+        """Estimate the first arm's size that would decide the gate, if both arms grew alike.
+
+        There is no estimate (NaN) when missing values have been filled in.
+        """
         if data.arms.filled:
             return np.full(len(data), np.nan)
-        errors = self.base.standard_errors(data.arms)
-        if self.ratio:
-            errors = errors / self.base.centre(data.arms)
-        error = np.hypot(errors[data.firsts], errors[data.seconds])
-        n, adapts = data.arms.n[data.firsts], self.base.adapts
+        arm_errors = self.base.standard_errors(data.arms)
+        if self.ratio:  # a ratio is a difference of logs, whose errors are relative
+            arm_errors = arm_errors / self.base.centre(data.arms)
+        errors = np.hypot(arm_errors[data.firsts], arm_errors[data.seconds])
+        n = data.arms.n[data.firsts]
         return size_to_decide(
-            n, ends, error, gate, level, adapts=adapts, ratio=self.ratio
+            n, ends, errors, gate, level, adapts=self.base.adapts, ratio=self.ratio
         )
 
 
-def _of_both_arms(notes: dict[int, str], data: TwoSamples) -> dict[int, str]:
-    def of_arms(arms: Array, opening: str) -> dict[int, str]:
+def _notes_by_comparison(arm_notes: dict[int, str], data: TwoSamples) -> dict[int, str]:
+    """Turn notes that are keyed by arm into notes keyed by comparison, naming the baseline."""
+
+    def notes_from(arm_indices: Array, prefix: str) -> dict[int, str]:
         return {
-            at: opening + notes[arm]
-            for at, arm in enumerate(arms.tolist())
-            if arm in notes
+            comparison: prefix + arm_notes[arm]
+            for comparison, arm in enumerate(arm_indices.tolist())
+            if arm in arm_notes
         }
 
-    return merged_notes(of_arms(data.firsts, ""), of_arms(data.seconds, _IN_BASELINE))
+    return merged_notes(
+        notes_from(data.firsts, ""), notes_from(data.seconds, _BASELINE_PREFIX)
+    )

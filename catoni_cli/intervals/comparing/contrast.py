@@ -1,4 +1,11 @@
-"""What every way of comparing two samples has in common."""
+"""The interface of the methods that compare two samples, and the two shortest such methods.
+
+A contrast is the first sample's true value minus the second's, or the first over the
+second. Each of the two samples is called an arm. A method only has to find lower confidence
+limits: an upper limit follows from the lower limit with the arms exchanged.
+
+See "Two samples" in docs/theorems.md.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -16,27 +23,34 @@ from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 
 
 @quiet
-def rough_contrast(first: Numbers, second: Numbers, ratio: bool) -> Array:
-    """Of a lower end and an upper one, where NaN is no end. It may be off by rounding."""
-    first, second = np.fmax(first, -np.inf), np.fmin(second, np.inf)
+def float_contrast(first_lower: Numbers, second_upper: Numbers, ratio: bool) -> Array:
+    """Return the contrast of the first arm's lower limit and the second's upper limit.
+
+    NaN stands for an absent limit, and a ratio is never below 0. This is for searches:
+    it is quick, but may be off by a rounding error.
+    """
+    first_lower = np.fmax(first_lower, -np.inf)
+    second_upper = np.fmin(second_upper, np.inf)
     if not ratio:
-        return floats(first - second)
-    return np.where(first > 0, first / np.maximum(second, 0), 0.0)
+        return floats(first_lower - second_upper)
+    return np.where(first_lower > 0, first_lower / np.maximum(second_upper, 0), 0.0)
 
 
 @quiet
-def inverse(lower: Array) -> Array:
-    """The upper end of a ratio, from the lower end of its reciprocal."""
+def reciprocal_rounded_up(lower: Array) -> Array:
+    """Turn a lower confidence limit for b / a into an upper one for a / b."""
     return floats((1 + 2 * ULP) / lower)
 
 
 @dataclass(frozen=True)
 class ContrastMethod(ABC):
-    """Bounds first - second, or first / second. `base` is the method for one sample."""
+    """A way to find confidence limits for first - second or, with `ratio`, first / second."""
 
+    # The method for one arm alone. The type of its data is that of `TwoSamples.arms`.
     base: ArmMethod[Any]
     ratio: bool
 
+    # The name in the output, and the three texts that --explain prints.
     method: ClassVar[str]
     idea: ClassVar[str]
     statement: ClassVar[str]
@@ -44,59 +58,80 @@ class ContrastMethod(ABC):
 
     @abstractmethod
     def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        """Each fails with probability at most `level.per_end`."""
+        """Return each comparison's lower confidence limit.
+
+        Each is wrong with probability at most `level.per_end`.
+        """
 
     def upper_ends(self, data: TwoSamples, level: Level) -> Array:
-        """The lower ends of the opposite contrasts, turned round."""
-        opposite = self.lower_ends(_swapped(data), level)
-        return inverse(opposite) if self.ratio else floats(0.0 - opposite)
+        """Return each comparison's upper limit, from the lower limit with its arms exchanged."""
+        swapped_lower = self.lower_ends(data.swapped(), level)
+        if self.ratio:
+            return reciprocal_rounded_up(swapped_lower)
+        return floats(0.0 - swapped_lower)  # plain negation would turn 0 into -0
 
-    def for_each_arm(self, level: Level) -> Level:
-        """The level of an arm's own ends, if a contrast is to follow from them alone."""
+    def arm_level(self, level: Level) -> Level:
+        """Return the level for each arm at which both arms' limits hold together at `level`."""
         return level.for_each_of_two()
 
-    def rests_on_own_ends(self, data: TwoSamples, level: Level) -> Array:
-        """Where it needs them, so that the lack of one is worth a note."""
+    def needs_arm_limits(self, data: TwoSamples, level: Level) -> Array:
+        """Return a mask of the comparisons that need each arm to have a limit of its own.
+
+        Only these get a note when an arm is too small to have one.
+        """
         return np.ones(len(data), dtype=bool)
 
     def working(self, data: TwoSamples, level: Level) -> Working:
+        """Return the theorem with the numbers of the first comparison, for --explain."""
         n1, n2 = data.sizes[0]
         return Working(
             self, {"n1": n1, "n2": n2, "eps1": level.per_end, "L": level.log}
         )
 
 
-def _swapped(data: TwoSamples) -> TwoSamples:
-    return TwoSamples(data.arms, data.seconds, data.firsts)
+class ContrastOfLimits(ContrastMethod):
+    """A method whose confidence limit is the contrast of one limit from each arm.
 
-
-class FromEnds(ContrastMethod):
-    """Each end is a contrast of two arms' ends, which are taken as the decimals typed."""
+    A subclass chooses the two limits. They are then subtracted or divided in decimal
+    arithmetic, since they are often values that the user typed, such as order statistics.
+    """
 
     @abstractmethod
-    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
-        """Two rows: the first's lower ends, and the second's upper ends, that go together."""
+    def worst_case_limits(self, data: TwoSamples, level: Level) -> Array:
+        """Return the arms' limits whose contrast is each comparison's lower limit.
 
-    def own_ends(self, data: TwoSamples, level: Level) -> Array:
-        ends = self.base.checked_ends(data.arms, self.for_each_arm(level))
-        return floats([ends.lower[data.firsts], ends.upper[data.seconds]])
+        The shape is (2, comparisons). Row 0 has the first arms' lower limits, and row 1
+        the second arms' upper limits. NaN stands for an absent limit.
+        """
+
+    def separate_limits(self, data: TwoSamples, level: Level) -> Array:
+        """Return the simplest valid `worst_case_limits`: each arm's limit at `arm_level`."""
+        limits = self.base.checked_ends(data.arms, self.arm_level(level))
+        return floats([limits.lower[data.firsts], limits.upper[data.seconds]])
 
     def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        lower, upper = self._filled_in(self.worst_ends(data, level))
-        ends = contrast_of(lower, upper, self.ratio)
-        return np.where(self.ratio & (lower == 0), 0.0, ends)
+        """Set the first arm's lower limit against the second's upper limit."""
+        first_lower, second_upper = self._limits_to_contrast(data, level)
+        limits = contrast_of(first_lower, second_upper, self.ratio)
+        # A ratio is at least 0, even where the division was 0/0.
+        return np.where(self.ratio & (first_lower == 0), 0.0, limits)
 
     def upper_ends(self, data: TwoSamples, level: Level) -> Array:
-        lower, upper = self._filled_in(self.worst_ends(_swapped(data), level))
-        return contrast_of(upper, lower, self.ratio)  # 0/0 is NaN, and so no end
+        """Set the first arm's upper limit against the second's lower limit."""
+        second_lower, first_upper = self._limits_to_contrast(data.swapped(), level)
+        # Here 0/0 stays NaN, which means that there is no upper limit.
+        return contrast_of(first_upper, second_lower, self.ratio)
 
-    def _filled_in(self, ends: Array) -> Array:
-        """An absent end is infinite, and a ratio's ends are cut at 0."""
-        ends = np.where(np.isnan(ends), [[-np.inf], [np.inf]], ends)
-        return np.where(self.ratio & (ends <= 0), 0.0, ends)
+    def _limits_to_contrast(self, data: TwoSamples, level: Level) -> Array:
+        """Return `worst_case_limits` with absent ones infinite and, for a ratio, none below 0."""
+        limits = self.worst_case_limits(data, level)
+        limits = np.where(np.isnan(limits), [[-np.inf], [np.inf]], limits)
+        return np.where(self.ratio & (limits <= 0), 0.0, limits)
 
 
-class Union(FromEnds):
+class Union(ContrastOfLimits):
+    """Compares two arms that may be dependent, with a Bonferroni correction."""
+
     method = "union"
     idea = "The two samples may depend on each other, so each gets half of the risk."
     statement = (
@@ -105,14 +140,19 @@ class Union(FromEnds):
     )
     source = "the union bound"
 
-    def for_each_arm(self, level: Level) -> Level:
+    def arm_level(self, level: Level) -> Level:
         return level.shared(2)
 
-    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
-        return self.own_ends(data, level)
+    def worst_case_limits(self, data: TwoSamples, level: Level) -> Array:
+        return self.separate_limits(data, level)
 
 
 class Unconditional(ContrastMethod):
+    """Compares the rates of two independent 0/1 samples by an exact unconditional test.
+
+    The computation is in the package `intervals.unconditional`.
+    """
+
     method = "unconditional"
     idea = (
         "Rank all the pairs of counts that could have come up, and rule out each pair "
@@ -128,27 +168,36 @@ class Unconditional(ContrastMethod):
         "Buehler's bound with Berger and Boos's restriction, both cited second-hand"
     )
 
+    # The computation's accuracy has been checked up to this size, and down to this
+    # failure probability for one limit.
     LARGEST_SAMPLE = 1e7
-    # Nearer 1/2 the interval is all but a point, and slow to pin down.
-    LEVELS = (1e-12, 0.25)
+    SMALLEST_EPS = 1e-12
+    # Nearer 1/2 the interval is almost a single point, and slow to find.
+    LARGEST_EPS = 0.25
 
     @classmethod
-    def serves(cls, largest: float, level: Level) -> bool:
+    def supports(cls, largest_size: float, level: Level) -> bool:
+        """Return whether the method can be used at this sample size and level."""
         return (
-            largest <= cls.LARGEST_SAMPLE
-            and cls.LEVELS[0] <= level.per_end <= cls.LEVELS[1]
+            largest_size <= cls.LARGEST_SAMPLE
+            and cls.SMALLEST_EPS <= level.per_end <= cls.LARGEST_EPS
         )
 
     def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        arms = _counts(data.arms)
-        pairs = [
-            (arms[i], arms[j]) for i, j in zip(data.firsts, data.seconds, strict=True)
+        """Reduce each arm to its counts, and find the exact lower limits from those."""
+        arm_counts = _count_ones(data.arms)
+        count_pairs = [
+            (arm_counts[first], arm_counts[second])
+            for first, second in zip(data.firsts, data.seconds, strict=True)
         ]
-        return lower_ends(pairs, level.per_end, ratio=self.ratio)
+        return lower_ends(count_pairs, level.per_end, ratio=self.ratio)
 
 
-def _counts(samples: Samples) -> list[Counts]:
+def _count_ones(samples: Samples) -> list[Counts]:
+    """Return each 0/1 sample's size, its number of ones, and its number of missing values."""
     n = samples.n
-    least, most = (np.rint(n * bound.mean) for bound in (samples.low, samples.high))
-    rows = np.column_stack([n, least, most - least]).astype(int)
+    # `low` has every missing value filled in with 0, and `high` with 1.
+    fewest_ones = np.rint(n * samples.low.mean)
+    most_ones = np.rint(n * samples.high.mean)
+    rows = np.column_stack([n, fewest_ones, most_ones - fewest_ones]).astype(int)
     return [Counts(*row) for row in rows.tolist()]

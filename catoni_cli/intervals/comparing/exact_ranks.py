@@ -1,4 +1,15 @@
-"""Compare the quantiles of two independent samples, by the exact law of two counts."""
+"""Compare the q-quantiles of two independent samples, using exact binomial probabilities.
+
+Let K count the first sample's values at or below its true quantile, and J the second
+sample's values at or above its own. At worst, K ~ Binomial(n1, q) and J ~ Binomial(n2, 1 - q).
+The first sample's K-th smallest value minus (or over) the second's J-th largest is never
+above the true difference (or ratio) of the quantiles.
+
+K and J are unknown. So each pair (k, j) gets a score that is high when the counts are
+unusually small, and the highest-scoring pairs are dropped, up to a total probability of
+eps. The lower confidence limit is the worst case over the pairs that are kept. See
+"`combined`, by exact counts" in docs/theorems.md.
+"""
 
 import math
 from functools import lru_cache
@@ -7,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.batches import places_of_each
-from catoni_cli.intervals.comparing.contrast import FromEnds, rough_contrast
+from catoni_cli.intervals.comparing.contrast import ContrastOfLimits, float_contrast
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import ARC_OFFSET
 from catoni_cli.intervals.quantiles.quantile import OrderStatistics
@@ -19,77 +30,111 @@ from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.normal import normal_quantile, normal_tail
 from catoni_cli.numerics.special import log_binomial_mass
 
-_SLACK = 1e-9  # relative, and far above the rounding of a chance or a score
-_NEGLIGIBLE = 1e-12  # of eps: counts this rare are merged with the count 0
+_SLACK = (
+    1e-9  # a relative allowance, far above the rounding of a probability or a score
+)
+# Small counts whose total probability is below this fraction of eps are treated as 0.
+_NEGLIGIBLE = 1e-12
 
 
-class Counts(NamedTuple):
-    """A binomial law, from the count 0 up. The first and last stand for all beyond them."""
+class _ScoredCounts(NamedTuple):
+    """The values that one sample's binomial count can take, in rising order, with their scores.
+
+    The first entry is the count 0, which also stands for the negligible counts just above
+    it. The last entry also stands for all larger counts.
+    """
 
     counts: Array
-    up_to: Array  # the chance of each count or less
-    squares: Array  # of the scores, which fall from infinity
+    cumulative: Array  # the probability of this entry or an earlier one
+    squared_scores: Array  # these fall, from infinity at the count 0
 
 
 @quiet
-def _counts(n: float, p: float, rest: float, offset: float, eps: float) -> Counts:
-    masses = np.exp(log_binomial_mass(np.arange(n + 1), n, p, rest))
-    up_to = np.cumsum(masses)
-    middles = up_to - masses / 2
-    first = max(int(np.searchsorted(up_to, eps * _NEGLIGIBLE)), 1)
-    # From here on, every score is 0.
-    last = int(np.searchsorted(middles, normal_tail(floats(-offset))))
-    counts = np.arange(first, max(first, min(last, int(n))) + 1)
-    scores = floats(
-        [normal_quantile(one) for one in middles[counts].clip(max=1 - _SLACK).tolist()]
+def _score_counts(
+    n: float, p: float, one_minus_p: float, offset: float, eps: float
+) -> _ScoredCounts:
+    """Score each count of a Binomial(n, p) by max(z + offset, 0), z being its mid-p normal score."""
+    masses = np.exp(log_binomial_mass(np.arange(n + 1), n, p, one_minus_p))
+    cumulative = np.cumsum(masses)
+    mid_p_values = cumulative - masses / 2
+    first_count = max(int(np.searchsorted(cumulative, eps * _NEGLIGIBLE)), 1)
+    # From this count on z <= -offset, so every score is 0 and one entry will do.
+    last_count = int(np.searchsorted(mid_p_values, normal_tail(floats(-offset))))
+    last_count = max(first_count, min(last_count, int(n)))
+    counts = np.arange(first_count, last_count + 1)
+    below_one = mid_p_values[counts].clip(max=1 - _SLACK)  # which keeps z finite
+    z = floats([normal_quantile(mid_p) for mid_p in below_one.tolist()])
+    return _ScoredCounts(
+        counts=np.r_[0, counts],
+        cumulative=np.r_[cumulative[counts - 1], 1.0],
+        squared_scores=np.r_[np.inf, np.maximum(z + offset, 0) ** 2],
     )
-    return Counts(
-        np.r_[0, counts],
-        np.r_[up_to[counts - 1], 1.0],
-        np.r_[np.inf, np.maximum(scores + offset, 0) ** 2],
-    )
 
 
-def _offsets(n1: float, n2: float, q: float) -> tuple[float, float]:
-    spread = math.sqrt(min(n1, n2) * q * (1 - q))
-    offset = min(max(spread / 3, 1), ARC_OFFSET)
-    return offset * math.sqrt(n2 / (n1 + n2)), offset * math.sqrt(n1 / (n1 + n2))
+def _score_offsets(n1: float, n2: float, q: float) -> tuple[float, float]:
+    """Return the offsets d1 and d2 of the two scores. They affect only the interval's width."""
+    count_sd = math.sqrt(min(n1, n2) * q * (1 - q))
+    length = min(max(count_sd / 3, 1), ARC_OFFSET)
+    return length * math.sqrt(n2 / (n1 + n2)), length * math.sqrt(n1 / (n1 + n2))
 
 
-def _keeps_zero(sizes: Array, q: float, eps: float) -> Array:
-    """Whether a count of 0, in either sample, is too likely to be dropped."""
-    first, second = np.exp(sizes * [math.log1p(-q), math.log(q)]).T
-    return np.asarray((first + second - first * second) * (1 + _SLACK) > eps)
+def _zero_count_is_likely(sizes: Array, q: float, eps: float) -> Array:
+    """Return, for each row (n1, n2), whether P(K = 0 or J = 0) is too large to be dropped.
+
+    There is no 0-th smallest value, so order statistics then give no limit.
+    """
+    k_is_zero, j_is_zero = np.exp(sizes * [math.log1p(-q), math.log(q)]).T
+    either_is_zero = k_is_zero + j_is_zero - k_is_zero * j_is_zero
+    return np.asarray(either_is_zero * (1 + _SLACK) > eps)
 
 
 @lru_cache(maxsize=4096)
-def _edge_of_kept(n1: float, n2: float, q: float, eps: float) -> Array:
-    """The least pairs of counts (k, j) that are kept, in two rows, where 0 is not."""
-    rest, (d1, d2) = complement(q), _offsets(n1, n2, q)
-    first, second = _counts(n1, q, rest, d1, eps), _counts(n2, rest, q, d2, eps)
-    masses, rising = np.diff(first.up_to), -second.squares
+def _smallest_kept_pairs(n1: float, n2: float, q: float, eps: float) -> Array:
+    """Return the kept pairs (k, j) in which neither count can be lowered, as rows k and j.
 
-    def dropped_beside(square: float) -> Array:
-        """For each of the first's counts but 0, how many of the second's score above this."""
-        return rising.searchsorted(first.squares[1:] - square)
+    Lowering a count can only lower the contrast, so the worst case is one of these. The
+    caller has checked that counts of 0 are rare enough to be dropped.
+    """
+    one_minus_q = complement(q)
+    d1, d2 = _score_offsets(n1, n2, q)
+    first = _score_counts(n1, q, one_minus_q, d1, eps)
+    second = _score_counts(n2, one_minus_q, q, d2, eps)
+    first_masses = np.diff(first.cumulative)  # of each k but 0
+    negated_second = -second.squared_scores  # rising, as searchsorted needs
 
-    def rare(square: float) -> bool:
-        chance = first.up_to[0] + masses @ second.up_to[dropped_beside(square) - 1]
-        return bool(chance * (1 + _SLACK) <= eps)
+    def count_dropped(cutoff: float) -> Array:
+        """For each k but 0, count the entries j for which the pair's squared score is above `cutoff`."""
+        return negated_second.searchsorted(first.squared_scores[1:] - cutoff)
 
-    # At first, only the counts of 0 are dropped.
-    low, high = 0.0, first.squares.item(1) + second.squares.item(1) + 1
+    def dropped_pairs_are_rare(cutoff: float) -> bool:
+        j_is_dropped = second.cumulative[count_dropped(cutoff) - 1]
+        probability = first.cumulative[0] + first_masses @ j_is_dropped
+        return bool(probability * (1 + _SLACK) <= eps)
+
+    # Bisect for the lowest valid cutoff. `high` is always valid: at first it is above every
+    # finite score, so that only the counts of 0 are dropped.
+    low = 0.0
+    high = first.squared_scores.item(1) + second.squared_scores.item(1) + 1
     while high - low > _SLACK * (1 + high):
         middle = (low + high) / 2
-        low, high = (low, middle) if rare(middle) else (middle, high)
-    # Equal scores stay together, whatever their rounding.
-    dropped = dropped_beside(high * (1 + _SLACK))
-    steps = np.flatnonzero(np.diff(dropped, prepend=second.counts.size))
-    return floats([first.counts[1:][steps], second.counts[dropped[steps]]])
+        if dropped_pairs_are_rare(middle):
+            high = middle
+        else:
+            low = middle
+    # The slack keeps pairs with equal scores together, whatever their rounding.
+    dropped = count_dropped(high * (1 + _SLACK))
+    # The boundary of the kept pairs is a staircase, with a corner at each k that keeps
+    # a smaller j than the k before it.
+    corners = np.flatnonzero(np.diff(dropped, prepend=second.counts.size))
+    return floats([first.counts[1:][corners], second.counts[dropped[corners]]])
 
 
-class _Theorem:
-    """It has a name of its own, so that --explain can show it beside the arc's."""
+class _ExactCountsTheorem:
+    """The texts that --explain prints for `ExactRanks`.
+
+    The records call that method "combined". The theorem has a longer name, so that --explain
+    can show it next to the theorem of `Combined` when both are used.
+    """
 
     method = "combined, by exact counts"
     idea = (
@@ -107,44 +152,61 @@ class _Theorem:
     source = DERIVED
 
 
-class ExactRanks(FromEnds):
-    """`Combined` for order statistics, with exact sums in place of its normal arc."""
+class ExactRanks(ContrastOfLimits):
+    """Compares two quantiles by the contrast of one order statistic from each sample."""
 
     base: OrderStatistics
 
     method = "combined"
-    LARGEST_SAMPLE = 10_000  # beyond it, the arc is as good
+    LARGEST_SAMPLE = (
+        10_000  # beyond this size, the general method `Combined` is as good
+    )
 
-    def worst_ends(self, data: TwoSamples, level: Level) -> Array:
-        ends, sizes, arms = np.empty((2, len(data))), data.sizes, data.arms
-        lacking = _keeps_zero(sizes, self.base.q, level.per_end)
-        if lacking.any():  # a range may still give an end
-            ends[:, lacking] = self.own_ends(data.take(np.flatnonzero(lacking)), level)
-        for at in places_of_each(sizes @ [1, 1j]):  # complex numbers sort as pairs
-            if lacking[at[0]]:
+    def worst_case_limits(self, data: TwoSamples, level: Level) -> Array:
+        """Return the two order statistics with the smallest contrast, over the kept pairs."""
+        limits = np.empty((2, len(data)))
+        sizes, arms = data.sizes, data.arms
+        too_small = _zero_count_is_likely(sizes, self.base.q, level.per_end)
+        if too_small.any():  # a stated range may still give a limit
+            limits[:, too_small] = self.separate_limits(
+                data.take(np.flatnonzero(too_small)), level
+            )
+        # Comparisons with the same sizes keep the same pairs, so they are solved together.
+        # The complex number n1 + n2 i is a label for both sizes.
+        for comparisons in places_of_each(sizes @ [1, 1j]):
+            if too_small[comparisons[0]]:
                 continue
-            n1, n2 = sizes[at[0]].tolist()
-            k, j = _edge_of_kept(n1, n2, self.base.q, level.per_end)
-            lower = _ranked(arms.low, data.firsts[at], k)
-            upper = _ranked(arms.high, data.seconds[at], n2 + 1 - j)
-            worst = rough_contrast(lower, upper, self.ratio).argmin(axis=1)
-            ends[:, at] = floats([lower, upper])[:, np.arange(at.size), worst]
-        return ends
+            n1, n2 = sizes[comparisons[0]].tolist()
+            k, j = _smallest_kept_pairs(n1, n2, self.base.q, level.per_end)
+            # Both have shape (comparisons, pairs). Missing values are filled in against
+            # the contrast: low in the first sample, and high in the second.
+            lower = _order_statistics(arms.low, data.firsts[comparisons], k)
+            upper = _order_statistics(arms.high, data.seconds[comparisons], n2 + 1 - j)
+            worst_pairs = float_contrast(lower, upper, self.ratio).argmin(axis=1)
+            rows = np.arange(comparisons.size)
+            limits[:, comparisons] = floats([lower, upper])[:, rows, worst_pairs]
+        return limits
 
-    def rests_on_own_ends(self, data: TwoSamples, level: Level) -> Array:
-        lower, upper = (
-            _keeps_zero(sizes, self.base.q, level.per_end)
-            for sizes in (data.sizes, data.sizes[:, ::-1])
-        )
+    def needs_arm_limits(self, data: TwoSamples, level: Level) -> Array:
+        """Return a mask of the comparisons too small for exact counts, on a side that is asked for."""
+        q, eps = self.base.q, level.per_end
+        lower = _zero_count_is_likely(data.sizes, q, eps)
+        upper = _zero_count_is_likely(data.sizes[:, ::-1], q, eps)
         return {"lower": lower, "upper": upper, "both": lower | upper}[level.side]
 
     def working(self, data: TwoSamples, level: Level) -> Working:
+        """Return the theorem with the numbers of the first comparison, for --explain."""
         n1, n2 = data.sizes[0]
-        d1, d2 = _offsets(n1, n2, self.base.q)
+        d1, d2 = _score_offsets(n1, n2, self.base.q)
         numbers = super().working(data, level).numbers
-        return Working(_Theorem(), {**numbers, "q": self.base.q, "d1": d1, "d2": d2})
+        return Working(
+            _ExactCountsTheorem(), {**numbers, "q": self.base.q, "d1": d1, "d2": d2}
+        )
 
 
-def _ranked(arms: Samples, wanted: Array, ranks: Array) -> Array:
-    used, index = np.unique(wanted, return_inverse=True)
-    return floats(arms.take(used).ranked(np.tile(ranks, (used.size, 1)))[index])
+def _order_statistics(arms: Samples, arm_indices: Array, ranks: Array) -> Array:
+    """Return the values at these ranks (from 1), in a row for each of the arms named."""
+    # A baseline may be named many times, but is searched only once.
+    distinct_arms, row_of_arm = np.unique(arm_indices, return_inverse=True)
+    values = arms.take(distinct_arms).ranked(np.tile(ranks, (distinct_arms.size, 1)))
+    return floats(values[row_of_arm])

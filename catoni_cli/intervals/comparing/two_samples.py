@@ -1,4 +1,8 @@
-"""The data of comparisons of independent arms, side by side."""
+"""The data for a batch of two-sample comparisons, such as several groups against a baseline.
+
+Each sample in a comparison is called an arm. The quantity of interest is the contrast:
+the first arm's true value minus the second's, or the first over the second.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,38 +14,62 @@ from catoni_cli.numerics.decimals import PRECISE, of_each
 
 
 def contrast_of(first: Array, second: Array, ratio: bool) -> Array:
-    """Of the decimals typed: 0.4 - 0.3 is 0.1, and 0.3 / 0.1 is 3."""
+    """Return first - second, or first / second, computed in decimal arithmetic.
+
+    The answer is then the one that the user expects from the numbers as typed: 0.4 - 0.3
+    is 0.1, and 0.3 / 0.1 is 3. Floating-point arithmetic gives neither.
+    """
     operation = PRECISE.divide if ratio else PRECISE.subtract
     return of_each(operation, first, second)
 
 
 @dataclass(frozen=True, eq=False)
 class TwoSamples:
-    """Comparison i is of `arms` firsts[i] and seconds[i], so that many can share a baseline."""
+    """A batch of comparisons, each between two samples of the batch `arms`.
 
-    arms: Any  # `Samples`, or whatever else the base method takes
+    Comparison i sets arm `first_indices[i]` against arm `second_indices[i]`, its baseline.
+    Arms are referred to by index so that many comparisons can share one baseline.
+    """
+
+    # `Samples`, `PairedSamples` or `ClusteredSamples`: whichever the arms' method takes.
+    arms: Any
     firsts: Array
     seconds: Array
 
     @classmethod
-    def of(cls, firsts: Any, seconds: Any) -> "TwoSamples":
-        places = np.arange(len(firsts))
-        return cls(firsts.joined([firsts, seconds]), places, places + places.size)
+    def of(cls, first_arms: Any, second_arms: Any) -> "TwoSamples":
+        """Compare sample i of one batch with sample i of another, for every i."""
+        indices = np.arange(len(first_arms))
+        arms = first_arms.joined([first_arms, second_arms])
+        return cls(arms, indices, indices + indices.size)
 
     def __len__(self) -> int:
         return self.firsts.size
 
     @property
     def sizes(self) -> Array:
+        """The sample sizes, as one row (n1, n2) for each comparison."""
         return np.column_stack([self.arms.n[self.firsts], self.arms.n[self.seconds]])
 
     def take(self, indices: Array) -> "TwoSamples":
-        wanted = np.r_[self.firsts[indices], self.seconds[indices]]
-        used, places = np.unique(wanted, return_inverse=True)
-        return TwoSamples(self.arms.take(used), *np.split(places, 2))
+        """Return the comparisons at these indices, with only the arms that they use."""
+        arm_indices = np.r_[self.firsts[indices], self.seconds[indices]]
+        used_arms, renumbered = np.unique(arm_indices, return_inverse=True)
+        return TwoSamples(self.arms.take(used_arms), *np.split(renumbered, 2))
 
-    def constant_at(self, value: float, opposite: float, least: float) -> "TwoSamples":
+    def swapped(self) -> "TwoSamples":
+        """Return the same comparisons, with the first and second arms exchanged."""
+        return TwoSamples(self.arms, self.seconds, self.firsts)
+
+    def constant_at(
+        self, value: float, opposite: float, min_size: float
+    ) -> "TwoSamples":
+        """Return an extreme version of a single comparison, to see if a gate can be refuted.
+
+        The first arm is constant at `value` and the second at `opposite`. An arm with
+        fewer than `min_size` values is enlarged to that size.
+        """
         return TwoSamples.of(
-            self.arms.take(self.firsts).constant_at(value, opposite, least),
-            self.arms.take(self.seconds).constant_at(opposite, value, least),
+            self.arms.take(self.firsts).constant_at(value, opposite, min_size),
+            self.arms.take(self.seconds).constant_at(opposite, value, min_size),
         )

@@ -1,4 +1,8 @@
-"""The difference of two means, from matched values: their differences are one sample."""
+"""A confidence interval for the difference of two means, from matched pairs (X, Y).
+
+The differences X - Y form one sample, whose true mean is E X - E Y. So any method for
+a single mean applies, and this module only adapts such a method to paired data.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -12,24 +16,30 @@ from catoni_cli.numerics.arrays import Array
 
 @dataclass(frozen=True)
 class PairedDifference(Method[PairedSamples]):
-    base: IntervalMethod
+    """Applies a method for one mean to the differences within the pairs."""
+
+    base: IntervalMethod  # its assumptions describe the differences
 
     def __post_init__(self) -> None:
-        for name in ("method", "guaranteed"):
-            object.__setattr__(self, name, getattr(self.base, name))
+        # Take on the base's name and guarantee. A frozen dataclass allows no plain assignment.
+        object.__setattr__(self, "method", self.base.method)
+        object.__setattr__(self, "guaranteed", self.base.guaranteed)
 
     @property
     def assumes(self) -> str:
         return self.base.assumes
 
     def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
-        ends = self.base.checked_ends(data.differences, level)
-        return replace(ends, arms=data.middles)
+        """Return the confidence limits of the mean difference, with the means of X and of Y."""
+        limits = self.base.checked_ends(data.differences, level)
+        return replace(limits, arms=data.middles)
 
     def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
+        """Return the base's theorems, for --explain."""
         return self.base.workings_for(data.differences, level)
 
     def size_to_decide(
         self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
     ) -> Array:
+        """Estimate the number of pairs that would decide the gate."""
         return self.base.size_to_decide(data.differences, ends, gate, level)

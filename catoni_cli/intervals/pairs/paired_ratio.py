@@ -1,10 +1,15 @@
-"""The ratio of two means, from matched values in a range."""
+"""A confidence interval for E X / E Y, from independent pairs (X, Y) in a range [a, b], a >= 0.
+
+This serves both `--pair --ratio` and the ratio of totals of `--per`. At the true ratio r,
+X - r Y has mean 0, so the interval is the set of r at which Gaffke's test of that mean does
+not reject. `ratio_inversion.py` finds its limits. See `gaffke-ratio` in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.comparing.contrast import inverse
+from catoni_cli.intervals.comparing.contrast import reciprocal_rounded_up
 from catoni_cli.intervals.inversion import FINE, SOURCE
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
@@ -24,12 +29,20 @@ from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.normal import level_of
 
-_COARSE = 2e-4  # a relative tolerance, far inside that of a comparison
+# The relative tolerance of a limit within a comparison of two ratios, whose own
+# tolerance is far looser.
+_TOLERANCE_IN_COMPARISON = 2e-4
+# A comparison asks for limits at smaller failure probabilities than its own. Their -log is
+# at most a few times its own, and this much is added to that to prepare for them.
+_EXTRA_LOG_LEVEL = 10
 
 
 @dataclass(frozen=True)
 class RatioMethod(ArmMethod[PairedSamples]):
-    """A way to bound the first values' true mean over the second's."""
+    """What the methods for E X / E Y share: the estimate, and its standard error.
+
+    The subclasses are `PairedRatio` and, with no guarantee, the delta method.
+    """
 
     adapts = True
 
@@ -46,6 +59,7 @@ class RatioMethod(ArmMethod[PairedSamples]):
     def size_to_decide(
         self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
     ) -> Array:
+        """Estimate the number of pairs that would decide the gate; NaN if any were filled in."""
         if data.filled:
             return np.full(len(data), np.nan)
         errors = data.ratio_errors
@@ -53,6 +67,8 @@ class RatioMethod(ArmMethod[PairedSamples]):
 
 
 class PairedRatio(RatioMethod):
+    """Bounds E X / E Y with a guarantee, by inverting Gaffke's test."""
+
     method = "gaffke-ratio"
     idea = "At the true ratio r, the differences X - r Y have mean 0, so test that for each r."
     statement = (
@@ -67,34 +83,48 @@ class PairedRatio(RatioMethod):
         return f"independent pairs with common means, {self.known.range_words()}"
 
     def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
-        ends = {"a": self.known.low, "b": self.known.high}
-        return [Working(self, {**ends, "n": data.sizes[0], "L": level.log})]
+        """Return the theorem with the numbers of the first sample, for --explain."""
+        endpoints = {"a": self.known.low, "b": self.known.high}
+        return [Working(self, {**endpoints, "n": data.sizes[0], "L": level.log})]
 
     @quiet
     def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
+        """Return each sample's ratio and its confidence limits, after checking the range."""
         extremes = floats([data.least.min(), data.most.max()])
         require_in_range(Samples(extremes), self.known)
-        low = high = RatioInversion(data.low, self.known, level.log)
+        # Each limit has the missing values filled in so as to push it outwards.
+        for_lower = RatioInversion(data.low, self.known, level.log)
+        for_upper = for_lower
         if data.filled:
-            high = RatioInversion(data.high, self.known, level.log)
-        every, levels = np.arange(len(data)), np.full(len(data), level.log)
-        lower = low.lower_ends(every, 1, levels, FINE)
-        upper = inverse(high.lower_ends(every, -1, levels, FINE))
+            for_upper = RatioInversion(data.high, self.known, level.log)
+        all_samples = np.arange(len(data))
+        log_levels = np.full(len(data), level.log)
+        lower = for_lower.lower_limits(all_samples, 1, log_levels, FINE)
+        reciprocal_lower = for_upper.lower_limits(all_samples, -1, log_levels, FINE)
+        upper = reciprocal_rounded_up(reciprocal_lower)
+        upper[np.isinf(upper)] = np.nan
+        denominator_means = for_upper.data.middles[1]
         notes = wherever(
-            high.data.middles[1] == 0,
+            denominator_means == 0,
             "no denominator is known to be above 0, so the ratio of the totals has no upper end",
         )
-        upper[np.isinf(upper)] = np.nan
         return Ends(data.ratios, lower, upper, notes, arms=data.middles)
 
     def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
-        """The lower ends of sign * ratio at any levels, all from one p-value for each sample."""
-        # The far end of an arc is at most a few times as deep as its level.
-        own = data.low if sign > 0 else data.high
-        inversion = RatioInversion(own, self.known, level.log + 10)
+        """Return a function for the lower limits of sign * ratio at any normal scores.
 
-        def ends(members: Array, scores: Array) -> Array:
-            found = inversion.lower_ends(members, sign, level_of(scores), _COARSE)
-            return found if sign > 0 else -inverse(found)
+        It is what a comparison of two ratios needs. All of one sample's limits come from
+        the same p-value.
+        """
+        filled_data = data.low if sign > 0 else data.high
+        inversion = RatioInversion(
+            filled_data, self.known, level.log + _EXTRA_LOG_LEVEL
+        )
 
-        return ends
+        def signed_lower_limits(sample_indices: Array, scores: Array) -> Array:
+            limits = inversion.lower_limits(
+                sample_indices, sign, level_of(scores), _TOLERANCE_IN_COMPARISON
+            )
+            return limits if sign > 0 else -reciprocal_rounded_up(limits)
+
+        return signed_lower_limits

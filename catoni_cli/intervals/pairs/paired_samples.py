@@ -1,4 +1,8 @@
-"""Samples of matched pairs, side by side."""
+"""The data for a batch of samples of matched pairs (X, Y), and their summary statistics.
+
+A pair may be two models' scores on one question, or one row's clicks and views. The samples
+of a batch are stored end to end, so that a method can treat them all at once.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +17,11 @@ from catoni_cli.numerics.arrays import Array, floats, quiet
 
 @dataclass(frozen=True, eq=False)
 class PairedSamples:
-    """Sample i is columns edges[i]:edges[i + 1]. Each column bounds the two values of a pair.
+    """Several samples of pairs. Sample i is the columns offsets[i]:offsets[i + 1].
 
-    It stands for `counts` equal pairs, or for one.
+    `lowest` and `highest` have shape (2, columns), with X in row 0 and Y in row 1. They
+    differ only where a value is missing: there they hold the least and the most that it
+    could be. Each column stands for `counts` equal pairs, or for one if that is None.
     """
 
     least: Array
@@ -23,100 +29,120 @@ class PairedSamples:
     edges: Array
     counts: Array | None = None
 
+    # Other kinds of batch say here whether their values look like 0/1 data.
     zero_one = False
 
     @classmethod
     def joined(cls, parts: Sequence["PairedSamples"]) -> "PairedSamples":
+        """Return one batch with the samples of several, in order."""
         if len(parts) == 1:
             return parts[0]
-        least = most = np.hstack([part.least for part in parts])
-        if any(part.filled for part in parts):
-            most = np.hstack([part.most for part in parts])
-        return cls(least, most, *edges_and_counts(parts))
+        lowest = np.hstack([batch.least for batch in parts])
+        highest = lowest
+        if any(batch.filled for batch in parts):
+            highest = np.hstack([batch.most for batch in parts])
+        return cls(lowest, highest, *edges_and_counts(parts))
 
     def __len__(self) -> int:
         return self.edges.size - 1
 
     @cached_property
     def n(self) -> Array:
+        """The number of pairs in each sample."""
         if self.counts is None:
             return floats(np.diff(self.edges))
         return floats(np.add.reduceat(self.counts, self.edges[:-1]))
 
     @property
     def sizes(self) -> Array:
+        """The same as `n`, under the name that every kind of batch has."""
         return self.n
 
     @cached_property
     def filled(self) -> bool:
+        """Whether any value is missing, and so known only to lie between two bounds."""
         return self.most is not self.least and not np.array_equal(self.least, self.most)
 
     @property
     def low(self) -> "PairedSamples":
-        """The filling that makes the first values least, beside the second."""
-        return self._filling(self.least, self.most)
+        """The samples with each missing X at its lowest and each missing Y at its highest."""
+        return self._fill_missing(x_from=self.least, y_from=self.most)
 
     @property
     def high(self) -> "PairedSamples":
-        return self._filling(self.most, self.least)
+        """The samples with each missing X at its highest and each missing Y at its lowest."""
+        return self._fill_missing(x_from=self.most, y_from=self.least)
 
     @cached_property
     def middles(self) -> Array:
-        """The means of the first values, and those of the second."""
-        pairs = self._midway if self.counts is None else self._midway * self.counts
+        """The means of X and of Y, with shape (2, samples). A missing value counts as its midpoint."""
+        pairs = self._midpoints
+        if self.counts is not None:
+            pairs = pairs * self.counts
         return floats(np.add.reduceat(pairs, self.edges[:-1], axis=1) / self.n)
 
     @property
     @quiet
     def ratios(self) -> Array:
-        """The first total over the second; NaN if that is no number."""
+        """Each sample's mean of X over its mean of Y, or NaN if that is not finite."""
         ratios = self.middles[0] / self.middles[1]
         return np.where(np.isfinite(ratios), ratios, np.nan)
 
     @property
     @quiet
     def ratio_errors(self) -> Array:
-        """The standard errors of `ratios`, by the delta method."""
-        first, second = self._midway
+        """The standard error of each ratio R by the delta method: sd(X - R Y) / (sqrt(n) |mean Y|)."""
+        x, y = self._midpoints
+        # X - R Y is built in place, since the arrays may be very long.
         residuals = np.repeat(-np.nan_to_num(self.ratios), np.diff(self.edges))
-        residuals *= second
-        residuals += first
-        spread = Samples(residuals, self.edges, self.counts).sd
-        errors = spread / np.sqrt(self.n) / np.abs(self.middles[1])
+        residuals *= y
+        residuals += x
+        residual_sd = Samples(residuals, self.edges, self.counts).sd
+        errors = residual_sd / np.sqrt(self.n) / np.abs(self.middles[1])
         return np.where(np.isnan(self.ratios), np.nan, errors)
 
     @cached_property
     def differences(self) -> Samples:
+        """The samples of X - Y."""
         return self.less(1.0)
 
-    def less(self, times: float) -> Samples:
-        """Each first value, less so many times the second."""
-        least = decimals.difference(self.least[0], times * self.most[1])
-        most = decimals.difference(self.most[0], times * self.least[1])
-        return Samples.between(least, most, self.edges, self.counts)
+    def less(self, factor: float) -> Samples:
+        """Return the samples of X - factor * Y, for a factor that is not negative.
+
+        The subtraction is in decimal arithmetic, so that 0.4 - 0.3 is 0.1.
+        """
+        lowest = decimals.difference(self.least[0], factor * self.most[1])
+        highest = decimals.difference(self.most[0], factor * self.least[1])
+        return Samples.between(lowest, highest, self.edges, self.counts)
 
     def take(self, indices: Array) -> "PairedSamples":
+        """Return the batch of the samples at these indices."""
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        rows, edges = rows_of(self.edges, indices)
-        least = self.least[:, rows]
-        most = self.most[:, rows] if self.filled else least
-        counts = None if self.counts is None else self.counts[rows]
-        return PairedSamples(least, most, edges, counts)
+        columns, offsets = rows_of(self.edges, indices)
+        lowest = self.least[:, columns]
+        highest = self.most[:, columns] if self.filled else lowest
+        counts = None if self.counts is None else self.counts[columns]
+        return PairedSamples(lowest, highest, offsets, counts)
 
     def constant_at(
-        self, value: float, opposite: float, least: float
+        self, value: float, opposite: float, min_size: float
     ) -> "PairedSamples":
-        """For one sample: another, no smaller than `least`, in which every pair is this."""
-        pair = floats([[value], [opposite]])
-        return PairedSamples(pair, pair, np.array([0, 1]), np.maximum(self.n, least))
+        """Return an extreme version of a single sample, to see if a gate can be refuted.
 
-    def _filling(self, firsts: Array, seconds: Array) -> "PairedSamples":
+        Every pair in it is (value, opposite), and it has at least `min_size` pairs.
+        """
+        pair = floats([[value], [opposite]])
+        return PairedSamples(pair, pair, np.array([0, 1]), np.maximum(self.n, min_size))
+
+    def _fill_missing(self, x_from: Array, y_from: Array) -> "PairedSamples":
+        """Return samples with nothing missing, taking X from one bound and Y from the other."""
         if not self.filled:
             return self
-        pairs = np.stack([firsts[0], seconds[1]])
+        pairs = np.stack([x_from[0], y_from[1]])
         return PairedSamples(pairs, pairs, self.edges, self.counts)
 
     @property
-    def _midway(self) -> Array:
+    def _midpoints(self) -> Array:
+        """The pairs, with each missing value halfway between its bounds."""
         return (self.least + self.most) / 2 if self.filled else self.least

@@ -1,4 +1,12 @@
-"""Invert Gaffke's test of X - r Y for r, in many samples at once."""
+"""Find lower confidence limits for E X / E Y in many samples of pairs at once.
+
+The values lie in [a, b], with a >= 0. If the true ratio is r, then X - r Y has mean 0 and is
+at least a - r b. Gaffke's p-value for that is the probability that a random weighted average
+of the X_i - r Y_i, together with one extra term a - r b, is at most 0. It rises with r, and
+the lower limit is the r at which it reaches the failure probability.
+
+A log level is -log of a failure probability. See `gaffke-ratio` in docs/theorems.md.
+"""
 
 from typing import NamedTuple
 
@@ -18,103 +26,161 @@ from catoni_cli.numerics.blocks import blocks, in_parallel
 from catoni_cli.numerics.exponential_sums import log_chance_negative
 from catoni_cli.numerics.pair_cells import PairCells, condensed_pairs
 
-_RARITY_PER_LEVEL = 1000  # so the test is all but linear across any cell
-# A share of log p. Gauss's rule loses part of each cell's fourth moment, which raises
-# -log p by about 1e-6 of itself if all the spread lies at the edges of one cell.
+# A long sample is condensed: its pairs of high leverage are kept, and the others are
+# summarised in the cells of a grid. The grid gets finer with its "rarity", which is this
+# times the log level, so that the test is almost linear across any cell.
+_RARITY_PER_LOG_LEVEL = 1000
+# The fraction of -log p that is given up for that approximation. It loses part of each cell's
+# fourth moment, which raises -log p by about 1e-6 of itself if all the spread lies at the
+# edges of one cell.
 _CELL_SLACK = 1e-5
+_LONG_LIMITS_AT_ONCE = 16  # limits of one long sample, in one parallel job
+_SMALLEST_START = 1e-305  # the smallest distance that the solver tries
 
 
-class _Tests(NamedTuple):
-    """One row for each end sought. Pairs of zeros pad a short row."""
+class _PairTable(NamedTuple):
+    """The pairs behind a batch of limits, with one row for each limit."""
 
+    # The shape is (2, rows, columns), X before Y. Short rows are padded with (0, 0), which
+    # changes no p-value. A condensed sample has a single row, which serves all its limits.
     pairs: Array
-    counts: Array | None
-    cells: PairCells | None = None  # the rest of a long sample, which all rows share
+    counts: Array | None  # how many equal pairs each entry stands for; None for one
+    cells: PairCells | None = None  # the other pairs of a condensed sample
 
 
 class RatioInversion:
-    """For samples with nothing filled, at levels up to about `deepest`."""
+    """Samples of pairs, prepared so that their limits can be found at many levels.
 
-    def __init__(self, data: PairedSamples, known: Assumptions, deepest: float) -> None:
-        self.data, self.low, self.high = data, known.low, known.high
-        self.widths = np.diff(data.edges)
-        rarity = _RARITY_PER_LEVEL * max(deepest, 4)
-        self.long = self.widths > 2 * rarity
-        self.condensed = {}
-        for at in np.flatnonzero(self.long)[:, None]:
-            one = data.take(at)
-            exact, cells = condensed_pairs(one.least, one.counts, rarity)
-            counts = np.ones(exact.size) if one.counts is None else one.counts[exact]
-            self.condensed[at.item()] = _Tests(
-                one.least[:, None, exact], counts[None], cells
-            )
+    No value may be missing. `max_log_level` is roughly the largest log level that will be
+    asked for, and sets how finely long samples are condensed.
+    """
+
+    def __init__(
+        self, data: PairedSamples, assumptions: Assumptions, max_log_level: float
+    ) -> None:
+        self.data = data
+        self._low, self._high = assumptions.low, assumptions.high
+        self._column_counts = np.diff(data.edges)
+        rarity = _RARITY_PER_LOG_LEVEL * max(max_log_level, 4)
+        self._is_long = self._column_counts > 2 * rarity
+        self._condensed = {
+            index: _condense(data.take(np.array([index])), rarity)
+            for index in np.flatnonzero(self._is_long).tolist()
+        }
 
     @quiet
-    def lower_ends(
-        self, members: Array, sign: int, levels: Array, tolerance: float
+    def lower_limits(
+        self, sample_indices: Array, sign: int, log_levels: Array, tolerance: float
     ) -> Array:
-        """Of each member's ratio for sign 1, and of its reciprocal for -1."""
-        ends = np.empty(members.size)
+        """Return lower limits for E X / E Y if `sign` is 1, and for E Y / E X if it is -1.
 
-        def fill(at: Array) -> None:
-            ends[at] = self._solved(members[at], sign, levels[at], tolerance)
+        There is one for each entry of `sample_indices`, at its own log level. A sample may
+        be named more than once. `tolerance` is the solver's relative tolerance.
+        """
+        limits = np.empty(sample_indices.size)
 
-        short, long = (np.flatnonzero(self.long[members] == it) for it in (False, True))
-        jobs = [short[at] for at in batches(self.widths[members[short]])]
-        for alike in places_of_each(members[long]):
-            jobs += blocks(long[alike], 16)
-        in_parallel(fill, jobs)
-        return ends
-
-    def _tests(self, members: Array) -> _Tests:
-        if self.long[members[0]]:
-            return self.condensed[members.item(0)]
-        data, columns = self.data, np.arange(self.widths[members].max())
-        used = columns < self.widths[members, None]
-        rows = (data.edges[members, None] + columns) * used
-        counts = None if data.counts is None else data.counts[rows] * used
-        return _Tests(data.least[:, rows] * used, counts)
-
-    def _terms(self, tests: _Tests, sign: int, r: Array) -> tuple[Array, Array | None]:
-        """Each X - r Y, and last the least that it could be; with their counts."""
-        top, bottom = tests.pairs[::sign]
-        floor = (self.low - r * self.high)[:, None]
-        terms, counts = top - r[:, None] * bottom, tests.counts
-        if counts is None:
-            return np.hstack([terms, floor]), None
-        counts = np.broadcast_to(counts, terms.shape)
-        if tests.cells is not None:
-            p, q = (np.ones(r.size), -r)[::sign]
-            points, weights = tests.cells.rule(p, q, floor)
-            terms = np.hstack([terms, points])
-            counts = np.hstack([counts, weights])
-        return np.hstack([terms, floor]), np.hstack([counts, np.ones_like(floor)])
-
-    def _solved(
-        self, members: Array, sign: int, levels: Array, tolerance: float
-    ) -> Array:
-        tests, n = self._tests(members), self.data.n[members]
-        kept = 1 if tests.cells is None else 1 - _CELL_SLACK
-        top, bottom = self.data.middles[::sign, members]
-        # The ratio with the added pair (low, high), and the standard error of its log.
-        top, bottom = top + self.low / n, bottom + self.high / n
-        terms, counts = self._terms(tests, sign, top / bottom)
-        squares = (terms / top[:, None]) ** 2 * (1 if counts is None else counts)
-        error = np.sqrt(1 + np.nan_to_num(squares.sum(axis=1))) / n
-        beyond = np.where(levels < ABOVE_ONE_HALF, FURTHEST, 1) * error
-        origin = top / bottom * np.exp(beyond)
-
-        def log_p_values(t: Array) -> Array:
-            terms, counts = self._terms(tests, sign, origin * np.exp(-t))
-            possible = terms[:, -1] < 0
-            terms[~possible] = -1
-            return np.where(
-                possible, kept * log_chance_negative(terms, counts), -np.inf
+        def run_job(positions: Array) -> None:
+            limits[positions] = self._solve(
+                sample_indices[positions], sign, log_levels[positions], tolerance
             )
 
-        outwards = np.where(levels < ABOVE_ONE_HALF, 0, rough_score(levels) * error)
-        start = beyond + outwards + 1 / n
-        t = rejection_point(
-            log_p_values, levels, np.where(top > 0, start, 1e-305), tolerance
+        # A job has either short samples of similar length, or one long sample.
+        is_long = self._is_long[sample_indices]
+        short_positions = np.flatnonzero(~is_long)
+        long_positions = np.flatnonzero(is_long)
+        short_lengths = self._column_counts[sample_indices[short_positions]]
+        jobs = [short_positions[batch] for batch in batches(short_lengths)]
+        for same_sample in places_of_each(sample_indices[long_positions]):
+            jobs += blocks(long_positions[same_sample], _LONG_LIMITS_AT_ONCE)
+        in_parallel(run_job, jobs)
+        return limits
+
+    def _pair_table(self, sample_indices: Array) -> _PairTable:
+        """Return the pairs of one job's samples."""
+        if self._is_long[sample_indices[0]]:
+            return self._condensed[sample_indices.item(0)]
+        data = self.data
+        lengths = self._column_counts[sample_indices, None]
+        columns = np.arange(lengths.max())
+        # The padding reads the batch's first pair, and is then multiplied by 0.
+        is_real = columns < lengths
+        sources = (data.edges[sample_indices, None] + columns) * is_real
+        counts = None if data.counts is None else data.counts[sources] * is_real
+        return _PairTable(data.least[:, sources] * is_real, counts)
+
+    def _test_terms(
+        self, table: _PairTable, sign: int, r: Array
+    ) -> tuple[Array, Array | None]:
+        """Return the terms of the test in a row for each r, and their counts.
+
+        They are the X - r Y, followed by the extra term a - r b. If `sign` is -1, X and Y
+        change places.
+        """
+        numerators, denominators = table.pairs[::sign]
+        extra_term = (self._low - r * self._high)[:, None]
+        terms = numerators - r[:, None] * denominators
+        if table.counts is None:
+            return np.hstack([terms, extra_term]), None
+        counts = np.broadcast_to(table.counts, terms.shape)
+        if table.cells is not None:
+            x_factor, y_factor = (np.ones(r.size), -r)[::sign]
+            cell_terms, cell_counts = table.cells.rule(x_factor, y_factor, extra_term)
+            terms = np.hstack([terms, cell_terms])
+            counts = np.hstack([counts, cell_counts])
+        terms = np.hstack([terms, extra_term])
+        return terms, np.hstack([counts, np.ones_like(extra_term)])
+
+    def _solve(
+        self, sample_indices: Array, sign: int, log_levels: Array, tolerance: float
+    ) -> Array:
+        """Return the lower limits of one job.
+
+        The search is over t > 0, where r = origin * exp(-t) and the origin is above the
+        estimate. It stops at an r that the test rejects, which is on the safe side.
+        """
+        table = self._pair_table(sample_indices)
+        n = self.data.n[sample_indices]
+
+        # The estimate counts the extra pair (a, b), which keeps its denominator above 0.
+        numerator, denominator = self.data.middles[::sign, sample_indices]
+        numerator = numerator + self._low / n
+        denominator = denominator + self._high / n
+        estimate = numerator / denominator
+        # A rough standard error of its log, which only guides the search.
+        residuals, counts = self._test_terms(table, sign, estimate)
+        weights = 1 if counts is None else counts
+        squares = (residuals / numerator[:, None]) ** 2 * weights
+        log_error = np.sqrt(1 + np.nan_to_num(squares.sum(axis=1))) / n
+
+        # At a failure probability above 1/2, a lower limit lies above the estimate, so the
+        # origin must be well above that.
+        above_one_half = log_levels < ABOVE_ONE_HALF
+        origin_to_estimate = np.where(above_one_half, FURTHEST, 1) * log_error
+        origin = estimate * np.exp(origin_to_estimate)
+        estimate_to_limit = np.where(
+            above_one_half, 0, rough_score(log_levels) * log_error
         )
-        return floats(np.fmax(origin * np.exp(-t), self.low / self.high))
+        guess = origin_to_estimate + estimate_to_limit + 1 / n
+        # A numerator of 0 makes r = 0 at every t, so there is nothing to search for.
+        guess = np.where(numerator > 0, guess, _SMALLEST_START)
+
+        slack_factor = 1 if table.cells is None else 1 - _CELL_SLACK
+
+        def log_p_values(t: Array) -> Array:
+            terms, counts = self._test_terms(table, sign, origin * np.exp(-t))
+            # The range alone rules out r <= a / b. Such a row has no negative term, which
+            # `log_chance_negative` needs, so it gets dummy terms and a p-value of 0.
+            possible = terms[:, -1] < 0
+            terms[~possible] = -1
+            log_p = slack_factor * log_chance_negative(terms, counts)
+            return np.where(possible, log_p, -np.inf)
+
+        t = rejection_point(log_p_values, log_levels, guess, tolerance)
+        return floats(np.fmax(origin * np.exp(-t), self._low / self._high))
+
+
+def _condense(sample: PairedSamples, rarity: float) -> _PairTable:
+    """Reduce one long sample to its pairs of high leverage, and grid cells for the others."""
+    kept, cells = condensed_pairs(sample.least, sample.counts, rarity)
+    counts = np.ones(kept.size) if sample.counts is None else sample.counts[kept]
+    return _PairTable(sample.least[:, None, kept], counts[None], cells)

@@ -11,8 +11,8 @@ from scipy import integrate, optimize, stats
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import NO_ROWS, Pooled, Satterthwaite, WeightedSamples
-from catoni_cli.intervals.pooled.bound import prefactor
-from catoni_cli.intervals.pooled.ends import budget_at, programmes
+from catoni_cli.intervals.pooled.least_sum import prefactor
+from catoni_cli.intervals.pooled.problems import build_problems, region_budget
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
@@ -48,7 +48,7 @@ def ends(data, method=POOLED, level=LEVEL):
 
 @quiet
 def lower_programme(data):
-    return programmes(data, LEVEL)[0]
+    return build_problems(data, LEVEL)[0]
 
 
 def cost(mean, ones, n, missing=0):
@@ -95,31 +95,31 @@ def test_the_end_is_never_inside_the_exact_one(ones, n, weights, slack):
 @pytest.mark.parametrize("level", [LEVEL, Level(0.1, "lower"), Level(1e-200)])
 def test_the_shares_of_eps(level):
     gamma = level.per_end / 20
-    few = programmes(rates((30, 20, 9), (50, 40, 30), 1), level)[0]
-    assert math.exp(-few.level) / level.per_end == approx(0.95, rel=1e-9)
+    few = build_problems(rates((30, 20, 9), (50, 40, 30), 1), level)[0]
+    assert math.exp(-few.log_level) / level.per_end == approx(0.95, rel=1e-9)
     assert 1 <= few.budget / stats.gamma.isf(gamma, 3) <= 1 + 1e-8
-    assert budget_at(3, level).each == few.budget
-    many = budget_at(2000, level)
+    assert region_budget(3, level).per_sample == few.budget
+    many = region_budget(2000, level)
     assert 1 <= many.total / stats.gamma.isf(gamma / 2, 2000) <= 1 + 1e-8
-    assert 2000 * math.exp(-many.each) / gamma == approx(0.5)
+    assert 2000 * math.exp(-many.per_sample) / gamma == approx(0.5)
 
 
 @pytest.mark.parametrize("missing", [0, 4])
 @pytest.mark.parametrize("copies", [2, 15])
-def test_the_cells_their_costs_and_the_largest_step(missing, copies):
+def test_the_cells_their_costs_and_the_residual_bound(missing, copies):
     ones, n, weights = (
         np.tile(one, copies)[:, None] for one in ([30, 12, 60], [50, 40, 90], [3, 4, 3])
     )
     found = lower_programme(rates(ones[:, 0], n[:, 0], weights[:, 0], missing))
-    assert found.budget == budget_at(3 * copies, LEVEL).total
-    tail = math.exp(-budget_at(3 * copies, LEVEL).each) / 2
+    assert found.budget == region_budget(3 * copies, LEVEL).total
+    tail = math.exp(-region_budget(3 * copies, LEVEL).per_sample) / 2
     least = stats.beta.ppf(tail, ones, n - ones + 1)
     most = stats.beta.isf(tail, ones + missing + 1, n - ones - missing)
     most = np.minimum(most, least + (weights * (ones / n - least)).sum() / weights)
     edges = found.cells.edges / weights
     assert (least - edges[:, :1] >= 0).all() and (least - edges[:, :1] < 0.01).all()
     assert (edges[:, -1:] - most >= 0).all() and (edges[:, -1:] - most < 0.02).all()
-    assert 1 <= found.largest_step / (weights * most / n).max() <= 1.02
+    assert 1 <= found.residual_bound / (weights * most / n).max() <= 1.02
     at_edges = cost(edges, ones, n, missing)
     cheapest = np.minimum(at_edges[:, :-1], at_edges[:, 1:])
     assert found.cells.costs == approx(cheapest, abs=1e-6)
@@ -132,7 +132,7 @@ def test_cells_that_the_estimate_cuts_short():
     edges = found.cells.edges / weights
     others = 45 / 50 - edges[1, 0]
     assert edges[0, -1] == approx(2 / 20 + others / 9)
-    assert found.largest_step == approx(9 * edges[0, -1] / 20)
+    assert found.residual_bound == approx(9 * edges[0, -1] / 20)
     at_edges = cost(edges, ones, n)
     assert (
         found.cells.costs <= np.minimum(at_edges[:, :-1], at_edges[:, 1:]) + 1e-9
@@ -150,7 +150,7 @@ def parts_from_every_value(found, groups, s):
     def integrand(u):
         logs = sum(np.log1p((u * s * rho) ** 2).sum(axis=1).min() for rho in slopes)
         z = s * (1 + 1j * u)
-        return s * math.exp(-logs / 2) / abs(z * (1 - z * found.largest_step))
+        return s * math.exp(-logs / 2) / abs(z * (1 - z * found.residual_bound))
 
     area = integrate.quad(integrand, 0, np.inf, epsrel=1e-5)[0]
     return np.array(exponents), min(area / math.pi, 1)
@@ -163,7 +163,7 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
     random = np.random.default_rng(size)
     groups = [random.beta(a, 1, size) for a in (0.5, 1, 2)]
     found = lower_programme(WeightedSamples.of(samples_of(*groups), 1, 0, 1))
-    s, rows = sb / found.largest_step, np.arange(3)
+    s, rows = sb / found.residual_bound, np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
     ours, our_area = found.exponents(s, rows), prefactor(found.decay(s, rows), sb)
     assert (ours >= exponents - 1e-9).all()
@@ -186,10 +186,10 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
 
 @quiet
 def test_coarse_bins_err_on_the_safe_side(monkeypatch):
-    monkeypatch.setattr("catoni_cli.intervals.pooled.ends._BINS", 4)
+    monkeypatch.setattr("catoni_cli.intervals.pooled.problems._BINS", 4)
     groups = np.random.default_rng(0).random((3, 400))
     found = lower_programme(WeightedSamples.of(samples_of(*groups), 1, 0, 1))
-    s, rows = 0.2 / found.largest_step, np.arange(3)
+    s, rows = 0.2 / found.residual_bound, np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
     assert (found.exponents(s, rows) > exponents).all()
     # Each value may be anywhere in its bin, even at the point nearest the cell.
@@ -326,7 +326,7 @@ def test_a_batch_answers_as_its_records_do():
     ("changes", "message"),
     [
         ({"high": [9, 2]}, r"3 contradicts the range \(each in \[0, 2\]\)"),
-        ({"members": [0, 0]}, "samples of their own"),
+        ({"sample_indices": [0, 0]}, "samples of their own"),
         ({"weights": [1, np.nan]}, "finite"),
     ],
 )

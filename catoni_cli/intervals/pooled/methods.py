@@ -1,6 +1,10 @@
-"""The intervals for a weighted sum of means: with a guarantee, and without."""
+"""The two methods for a weighted sum of the means of independent samples, such as strata.
 
-import math
+`Pooled` gives a guaranteed confidence interval, and needs a range for the values. `Satterthwaite`
+needs no range, and gives only the usual normal approximation. The numerical work of `Pooled`
+is in `sum_limits.py`, and its proof is under `pooled` in docs/theorems.md.
+"""
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,36 +12,39 @@ import numpy as np
 
 from catoni_cli.intervals.inversion import SOURCE
 from catoni_cli.intervals.means.approximate import student_quantile, why_no_radius
-from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import Ends, Method, wherever
-from catoni_cli.intervals.pooled.ends import budget_at, level_of_test, programmes
+from catoni_cli.intervals.pooled.problems import pooled_log_level, region_budget
+from catoni_cli.intervals.pooled.sum_limits import (
+    compute_sum_limits,
+    hoeffding_radius,
+    prefers_hoeffding,
+    single_term_method,
+)
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
 from catoni_cli.intervals.sample_size import size_to_decide
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
-from catoni_cli.numerics.arrays import PAD, ULP, Array, floats, quiet
-
-_FEWEST_A_TERM = 5  # values, in a weighted sense; with fewer, Hoeffding's is narrower
-_FIRST = np.zeros(1, dtype=int)
+from catoni_cli.numerics.arrays import Array, floats, quiet
 
 
-class _Case(NamedTuple):
+class _SpecialCase(NamedTuple):
+    """The texts that --explain prints when `Pooled` uses a simpler argument than its own."""
+
     method: str
     idea: str
     statement: str
     source: str
 
 
-_NO_VALUES = _Case(
+_NO_VALUES = _SpecialCase(
     "pooled",
     "No value bears on the sum, so only the ranges bound it.",
     "each term is put at an end of its range",
     "the assumptions themselves",
 )
-_FEW_VALUES = _Case(
+_FEW_VALUES = _SpecialCase(
     "hoeffding",
     "The samples are too small to show their spreads, so use their ranges alone.",
     "x = sqrt({L}/2 * sum w_k^2 (b_k - a_k)^2/n_k) = {x}, over {K} samples "
@@ -47,24 +54,31 @@ _FEW_VALUES = _Case(
 
 
 @dataclass(frozen=True)
-class _OfWeightedSum(Method[WeightedSamples]):
-    needs: str  # the caller knows what the terms are, and so has the words
+class _WeightedSumMethod(Method[WeightedSamples]):
+    """What both methods share."""
+
+    # The assumptions, as printed. The caller words them, since it knows what the terms are.
+    assumptions_text: str
 
     def size_to_decide(
         self, data: WeightedSamples, ends: Ends, gate: Gate, level: Level
     ) -> Array:
-        """Of all the samples together, if each grows in proportion."""
+        """Estimate the total size that would decide the gate, if every sample grew in proportion.
+
+        It is NaN where the missing values alone could put the sum on either side of the gate.
+        """
         errors = data.standard_errors
         sizes = size_to_decide(data.sizes, ends, errors, gate, level, adapts=True)
-        left_open = gate.verdicts(*data.extreme_estimates) == "undecided"
-        return np.where(left_open, np.nan, sizes)
+        never_decided = gate.verdicts(*data.estimate_bounds) == "undecided"
+        return np.where(never_decided, np.nan, sizes)
 
 
 @dataclass(frozen=True)
-class Pooled(_OfWeightedSum):
-    """`one_end` says that the ranges are half-open, and which end they leave."""
+class Pooled(_WeightedSumMethod):
+    """A guaranteed confidence interval, from one test of all the samples' values together."""
 
-    one_end: Side | None = None
+    # If the ranges are half-open, this is the only side that can have a limit.
+    only_side: Side | None = None
 
     method = "pooled"
     idea = (
@@ -82,104 +96,56 @@ class Pooled(_OfWeightedSum):
 
     @property
     def assumes(self) -> str:
-        return self.needs
+        return self.assumptions_text
 
     @property
     def only_end(self) -> Side | None:
-        return self.one_end
+        return self.only_side
 
     def workings_for(self, data: WeightedSamples, level: Level) -> list[Working]:
-        record = data.take(_FIRST)
-        n = record.n[record.random]
+        """Return the theorem that `compute_sum_limits` applies to the first sum, for --explain."""
+        first_sum = data.take(np.array([0]))
+        n = first_sum.n[first_sum.is_estimated]
         numbers = {"K": n.size, "n": n.sum(), "L": level.log}
         if n.size == 0:
             return [Working(_NO_VALUES, numbers)]
         if n.size == 1:
-            return _gaffke(record).workings(n.item(), level)
-        if _has_few_values(record):
-            return [Working(_FEW_VALUES, numbers | {"x": _radius(record, level)})]
-        budget = budget_at(n.size, level)
-        shares = {"C": budget.total, "G": budget.each, "T": level_of_test(level)}
-        return [Working(self, numbers | shares)]
+            return single_term_method(first_sum).workings(n.item(), level)
+        if prefers_hoeffding(first_sum):
+            radius = hoeffding_radius(first_sum, level)
+            return [Working(_FEW_VALUES, numbers | {"x": radius})]
+        budget = region_budget(n.size, level)
+        thresholds = {
+            "C": budget.total,
+            "G": budget.per_sample,
+            "T": pooled_log_level(level),
+        }
+        return [Working(self, numbers | thresholds)]
 
     @quiet
     def checked_ends(self, data: WeightedSamples, level: Level) -> Ends:
-        data.check()
-        records = (data.take(_FIRST + index) for index in range(len(data)))
-        ends = floats([_ends(record, level) for record in records]).T
-        lower, upper = np.where(np.isfinite(ends), np.clip(ends, *data.within), np.nan)
-        empty = data.totals(floats((data.n == 0) & (data.weights != 0)))
+        """Return each sum's estimate and confidence limits, and a note if a term has no values."""
+        data.validate()
+        sums = (data.take(np.array([index])) for index in range(len(data)))
+        limits = floats([compute_sum_limits(single, level) for single in sums]).T
+        lower, upper = np.where(
+            np.isfinite(limits), np.clip(limits, *data.within), np.nan
+        )
+        empty_counts = data.sum_over_terms(floats((data.n == 0) & (data.weights != 0)))
         notes = wherever(
-            empty > 0,
-            lambda at: (
-                f"no values in {empty[at]:.0f} of the strata, whose means may be "
+            empty_counts > 0,
+            lambda index: (
+                f"no values in {empty_counts[index]:.0f} of the strata, whose means may be "
                 "anywhere in their ranges"
             ),
         )
         return Ends(data.estimates, lower, upper, notes)
 
 
-def _ends(record: WeightedSamples, level: Level) -> tuple[float, float]:
-    """Each starts with every term at an end of its range, and moves in as the values allow."""
-    least, most = record.extreme_terms(record.low, record.high)
-    random = record.random
-    if random.sum() == 1:
-        sample = record.samples.take(record.members[random])
-        if (gaffke := _gaffke(record)).known.has_range:
-            found = gaffke.checked_ends(sample, level)
-            ends = np.fmax(found.lower, record.low), np.fmin(found.upper, record.high)
-            least[random], most[random] = record.extreme_terms(*ends)[:, random]
-    elif _has_few_values(record):
-        lower, upper = record.extreme_terms(
-            record.by_term(record.samples.low.mean, record.low),
-            record.by_term(record.samples.high.mean, record.high),
-        )
-        radius = _radius(record, level) * (1 + PAD)
-        return (
-            max(_sum_below(lower, -radius), _sum_below(least)),
-            -max(_sum_below(-upper, -radius), _sum_below(-most)),
-        )
-    elif random.any():
-        rise, fall = (
-            min(one.least_sum(), float(one.bins.mean.sum())) * (1 - PAD) if one else 0
-            for one in programmes(record, level)
-        )
-        return _sum_below(least, rise), -_sum_below(-most, fall)
-    return _sum_below(least), -_sum_below(-most)
-
-
-def _sum_below(terms: Array, more: float = 0) -> float:
-    """Below the true sum, however the terms and their weights were rounded."""
-    size = float(np.abs(terms).sum()) + abs(more)
-    if not math.isfinite(size):
-        return -math.inf
-    return math.fsum([*terms, more, -4 * ULP * size]) + 0.0
-
-
-def _gaffke(record: WeightedSamples) -> Gaffke:
-    """For the one random term."""
-    low, high = record.low[record.random].item(), record.high[record.random].item()
-    return Gaffke(Assumptions(low=low, high=high))
-
-
-def _has_few_values(record: WeightedSamples) -> bool:
-    random = record.random
-    if not (random.any() and np.isfinite((record.high - record.low)[random]).all()):
-        return False
-    weights, n = np.abs(record.weights[random]), record.n[random]
-    squares = (weights / weights.max()) ** 2
-    # Equal sizes at the threshold must not be left to rounding.
-    return bool((squares * (n - _FEWEST_A_TERM) / n**2).sum() < 0)
-
-
-def _radius(record: WeightedSamples, level: Level) -> float:
-    random = record.random
-    widths = record.weights[random] * (record.high[random] - record.low[random])
-    return math.sqrt(level.log / 2) * math.hypot(*widths / np.sqrt(record.n[random]))
-
-
 @dataclass(frozen=True)
-class Satterthwaite(_OfWeightedSum):
+class Satterthwaite(_WeightedSumMethod):
+    """Student's t interval with Satterthwaite's degrees of freedom. It has no guarantee."""
+
     method = "approximate"
     guaranteed = False
     idea = "Act as if each sample's values were normal."
@@ -191,32 +157,45 @@ class Satterthwaite(_OfWeightedSum):
 
     @property
     def assumes(self) -> str:
-        return (
-            f"{self.needs}, and an estimate close to normal, which nothing guarantees"
-        )
+        return f"{self.assumptions_text}, and an estimate close to normal, which nothing guarantees"
 
     def workings_for(self, data: WeightedSamples, level: Level) -> list[Working]:
-        numbers = {"S": data.standard_errors.item(0), "df": _freedom(data).item(0)}
-        return [Working(self, numbers | {"L": level.log})]
+        """Return the formula with the numbers of the first sum, for --explain."""
+        numbers = {
+            "S": data.standard_errors.item(0),
+            "df": _degrees_of_freedom(data).item(0),
+            "L": level.log,
+        }
+        return [Working(self, numbers)]
 
     @quiet
     def checked_ends(self, data: WeightedSamples, level: Level) -> Ends:
-        data.check()
+        """Return each sum's estimate and approximate limits, or a note on why it has none."""
+        data.validate()
         errors = data.standard_errors
-        matter = (data.weights != 0) & (data.low < data.high)
-        short = data.totals(floats(matter & (data.n < 2))) > 0
-        radii = errors * student_quantile(_freedom(data), level)
-        radii[short | (errors == 0)] = np.nan
-        sameness = "each sample's values are all equal"
+        lacks_variance = data.is_uncertain & (data.n < 2)
+        too_small = data.sum_over_terms(floats(lacks_variance)) > 0
+        constant = errors == 0
+        radii = errors * student_quantile(_degrees_of_freedom(data), level)
+        radii[too_small | constant] = np.nan
         notes = why_no_radius(
-            radii, errors == 0, sameness, short, "n >= 2 in each sample"
+            radii,
+            constant,
+            "each sample's values are all equal",
+            too_small,
+            "n >= 2 in each sample",
         )
-        least, most = data.extreme_estimates
-        lower, upper = np.clip([least - radii, most + radii], *data.within)
+        lowest, highest = data.estimate_bounds
+        lower, upper = np.clip([lowest - radii, highest + radii], *data.within)
         return Ends(data.estimates, lower, upper, notes)
 
 
 @quiet
-def _freedom(data: WeightedSamples) -> Array:
-    shares = data.term_errors / np.repeat(data.standard_errors, np.diff(data.edges))
-    return 1 / data.totals(shares**4 / np.maximum(data.n - 1, 1))
+def _degrees_of_freedom(data: WeightedSamples) -> Array:
+    """Return Satterthwaite's S^4 / sum_k (S_k^4 / (n_k - 1)) for each sum.
+
+    S is the standard error of the sum, and S_k that of its term k.
+    """
+    sum_errors = np.repeat(data.standard_errors, np.diff(data.edges))
+    relative_errors = data.term_errors / sum_errors
+    return 1 / data.sum_over_terms(relative_errors**4 / np.maximum(data.n - 1, 1))

@@ -1,4 +1,13 @@
-"""Where the true means can be together: each sample's own test, joined by Fisher's rule."""
+"""A joint confidence region for the true means of K independent samples.
+
+A candidate mean for sample k has the cost -log q_k, where q_k is its two-sided p-value in
+Gaffke's test on that sample alone. As in Fisher's method of combining p-values, the region
+holds the vectors of means whose costs add up to at most a budget. For the search in
+`least_sum.py`, each mean's range is cut into cells, each with a lower bound on its cost.
+
+The values here have been weighted, and shifted so that none is negative. See "The region"
+in the proof of `pooled` in docs/theorems.md.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,102 +22,138 @@ from catoni_cli.numerics.arrays import ULP, Array, floats, padded
 from catoni_cli.numerics.blocks import blocks, in_parallel
 from catoni_cli.numerics.solve import crossing
 
-STEPS = 12  # cells on each side of a sample's centre
-_POINTS_AT_ONCE = 2000
-_FROM_ZERO = Gaffke(Assumptions(low=0))
+CELLS_PER_SIDE = 12  # on each side of a sample's mean
+_BINS_AT_ONCE = 2000  # in one parallel job
+_REACH_TOLERANCE = 1e-2  # relative; the solver errs outwards, so it can be loose
+_NON_NEGATIVE_GAFFKE = Gaffke(Assumptions(low=0))
 
 
-class Budget(NamedTuple):
-    """The most that the means' costs, -log q, may be in the region."""
+class CostBudget(NamedTuple):
+    """The largest costs that the means of the region may have."""
 
-    total: float  # C
-    each: float  # G
+    total: float  # for their sum; C in the proof
+    per_sample: float  # for any one of them; G in the proof
 
     @classmethod
-    def of(cls, samples: int, level: float) -> "Budget":
-        """The true means exceed it with probability at most exp(-level)."""
-        total, half = gamma_quantile(samples, level), level + math.log(2)
-        each = half + math.log(samples)
-        if total < 2 * each:
+    def for_samples(cls, sample_count: int, log_level: float) -> "CostBudget":
+        """Return a budget that the true means exceed with probability at most exp(-log_level).
+
+        At the true means, each cost is at worst a unit exponential, so their sum is at worst
+        a Gamma(sample_count) variable.
+        """
+        total = _gamma_upper_quantile(sample_count, log_level)
+        halved_log_level = log_level + math.log(2)
+        per_sample = halved_log_level + math.log(sample_count)  # by the union bound
+        if total < 2 * per_sample:
             return cls(total, total)
-        # Otherwise one small sample could spend the allowance of all the others.
-        return cls(gamma_quantile(samples, half), each)
+        # With many samples, one small sample could spend the budget of all the others. So
+        # half of the failure probability pays for a cap on each cost.
+        return cls(_gamma_upper_quantile(sample_count, halved_log_level), per_sample)
 
 
-def gamma_quantile(shape: int, level: float) -> float:
-    """What a Gamma(shape) variable exceeds with probability at most exp(-level)."""
+def _gamma_upper_quantile(shape: int, log_level: float) -> float:
+    """Return a value that a Gamma(shape) variable exceeds with probability at most exp(-log_level)."""
     orders = np.arange(shape)
     log_factorials = floats([math.lgamma(order + 1) for order in range(shape)])
 
     def excess(c: Array) -> Array:
+        # For a whole shape, P(Gamma > c) = exp(-c) * (the sum of c^j / j! over j < shape).
         log_tail = np.logaddexp.reduce(orders * np.log(c) - log_factorials) - c
-        return floats(-log_tail - level)
+        return floats(-log_tail - log_level)
 
-    return float(padded(crossing(excess, shape + level, tolerance=1e-9).above, 1e3))
+    quantile = crossing(excess, shape + log_level, tolerance=1e-9).above
+    return float(padded(quantile, 1e3))  # raised past the rounding of a long sum
 
 
-class Flank(NamedTuple):
-    """One side of each sample's centre. No mean in the region is further out than `reach`.
+class CostProfile(NamedTuple):
+    """How the cost grows as a candidate mean moves to one side of each sample's mean."""
 
-    A mean j / STEPS of that way out, or more, has a cost -log q of at least costs[:, j].
-    """
-
+    # The shape is (samples,). No mean in the region is further from the sample's mean.
     reach: Array
+    # The shape is (samples, CELLS_PER_SIDE). A mean that is j / CELLS_PER_SIDE of the reach
+    # away, or more, costs at least costs[:, j].
     costs: Array
 
 
-def flank_towards_zero(bins: Bins, centres: Array, most_cost: float) -> Flank:
-    """For values that are not negative. Rounding them down only raises a p-value."""
+def cost_profile_towards_zero(
+    bins: Bins, sample_means: Array, max_cost: float
+) -> CostProfile:
+    """Return the costs of means below each sample's mean, out to where they pass `max_cost`.
 
-    def solve(rows: Array) -> tuple[Array, Array]:
-        own, centre = bins.take(rows), centres[rows]
-        mean = (own.least * (own.counts / own.n[:, None])).sum(axis=1)
-        atoms = [
+    `bins` has a row for each sample. Each value is rounded down to the bottom of its bin,
+    which is safe: it can only raise a p-value, and so lower a cost.
+    """
+
+    def profile_of(rows: Array) -> tuple[Array, Array]:
+        row_bins, means = bins.take(rows), sample_means[rows]
+        proportions = row_bins.counts / row_bins.n[:, None]
+        rounded_means = (row_bins.least * proportions).sum(axis=1)
+        rounded_samples = [
             (points[counts > 0], counts[counts > 0])
-            for points, counts in zip(own.least, own.counts, strict=True)
+            for points, counts in zip(row_bins.least, row_bins.counts, strict=True)
         ]
-        tests = tests_of(atoms, own.n, mean, np.ones(1))
-        least = _FROM_ZERO.lower_ends(tests, most_cost + math.log(2), 1e-2)
-        reach = np.maximum(centre - least, 0)
-        costs = np.zeros((rows.size, STEPS))
-        for step in range(1, STEPS):
-            edge = centre - reach * step / STEPS
-            floor = np.where(edge > 0, -edge, -1.0)
-            log_p = tests.log_p_value(tests.points - edge[:, None], floor)
-            costs[:, step] = np.where(edge > 0, -log_p - math.log(2), 0)
-        return reach + 8 * STEPS * ULP * centre, np.clip(costs, 0, most_cost)
+        tests = tests_of(rounded_samples, row_bins.n, rounded_means, np.ones(1))
+        # Here and below, log 2 converts between a one-sided and a two-sided p-value.
+        lower_limits = _NON_NEGATIVE_GAFFKE.lower_ends(
+            tests, max_cost + math.log(2), _REACH_TOLERANCE
+        )
+        reach = np.maximum(means - lower_limits, 0)
+        costs = np.zeros((rows.size, CELLS_PER_SIDE))
+        for step in range(1, CELLS_PER_SIDE):
+            candidates = means - reach * step / CELLS_PER_SIDE
+            # The test needs a candidate above 0. Any other gets a dummy, and the cost 0.
+            testable = candidates > 0
+            log_p = tests.log_p_value(
+                tests.points - candidates[:, None],
+                np.where(testable, -candidates, -1.0),
+            )
+            costs[:, step] = np.where(testable, -log_p - math.log(2), 0)
+        # Lengthening the reach moves each cell's edge outwards, past its rounding error.
+        padded_reach = reach + 8 * CELLS_PER_SIDE * ULP * means
+        return padded_reach, np.clip(costs, 0, max_cost)
 
-    size = _POINTS_AT_ONCE // bins.counts.shape[1]
-    found = in_parallel(solve, blocks(np.arange(centres.size), size))
-    return Flank(*map(np.concatenate, zip(*found, strict=True)))
+    rows_at_once = _BINS_AT_ONCE // bins.counts.shape[1]
+    jobs = blocks(np.arange(sample_means.size), rows_at_once)
+    reaches, costs = zip(*in_parallel(profile_of, jobs), strict=True)
+    return CostProfile(np.concatenate(reaches), np.concatenate(costs))
 
 
-class Cells(NamedTuple):
-    """Row k's cell j runs from edges[k, j] to edges[k, j + 1], and costs at least costs[k, j]."""
+class MeanCells(NamedTuple):
+    """The possible means of each sample, cut into 2 * CELLS_PER_SIDE intervals.
+
+    Cell j of sample k runs from edges[k, j] to edges[k, j + 1], and every mean in it costs
+    at least costs[k, j].
+    """
 
     edges: Array
     costs: Array
 
     @classmethod
-    def between(
-        cls, below: Flank, centres: Array, above: Flank, total: float
-    ) -> "Cells":
-        """They hold every vector of means in the region whose sum is at most `total`."""
-        shares = np.arange(STEPS + 1) / STEPS
-        lower = np.maximum(centres[:, None] - below.reach[:, None] * shares[::-1], 0)
-        least = lower[:, 0]
-        caps = padded(least + max(total - least.sum(), 0))
-        # A flank that the cap cuts short still gets all its cells.
-        room = np.clip(caps - centres, 0, above.reach)
-        upper = centres[:, None] + room[:, None] * shares[1:]
-        kept = np.where(room < above.reach, room / above.reach, 1)
-        passed = (kept[:, None] * np.arange(STEPS)).astype(int)
-        costs = below.costs[:, ::-1], np.take_along_axis(above.costs, passed, axis=1)
-        edges = np.minimum(np.hstack([lower, upper]), caps[:, None])
-        return cls(edges, np.hstack(costs))
+    def from_profiles(
+        cls, below: CostProfile, sample_means: Array, above: CostProfile, max_sum: float
+    ) -> "MeanCells":
+        """Return cells that cover every vector of means in the region with a sum up to `max_sum`."""
+        fractions = np.arange(CELLS_PER_SIDE + 1) / CELLS_PER_SIDE
+        lower_edges = sample_means[:, None] - below.reach[:, None] * fractions[::-1]
+        lower_edges = np.maximum(lower_edges, 0)
+
+        # A mean can be no higher than `max_sum` allows when all the others are at their lowest.
+        lowest_means = lower_edges[:, 0]
+        caps = padded(lowest_means + max(max_sum - lowest_means.sum(), 0))
+        upper_reach = np.clip(caps - sample_means, 0, above.reach)
+        upper_edges = sample_means[:, None] + upper_reach[:, None] * fractions[1:]
+
+        # Where the cap shortens the reach, the cells are narrower than the profile's steps.
+        # Each takes the cost of the last step at or before its inner edge, which is no higher.
+        shrinkage = np.where(upper_reach < above.reach, upper_reach / above.reach, 1)
+        steps = (shrinkage[:, None] * np.arange(CELLS_PER_SIDE)).astype(int)
+        upper_costs = np.take_along_axis(above.costs, steps, axis=1)
+
+        edges = np.minimum(np.hstack([lower_edges, upper_edges]), caps[:, None])
+        return cls(edges, np.hstack([below.costs[:, ::-1], upper_costs]))
 
     @property
     def edge_costs(self) -> Array:
-        """An edge belongs to two cells, and the cheaper one counts."""
+        """A cost for each edge: that of the cheaper of the cells on either side of it."""
         costs = np.pad(self.costs, ((0, 0), (1, 1)), mode="edge")
         return floats(np.minimum(costs[:, :-1], costs[:, 1:]))

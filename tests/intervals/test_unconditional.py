@@ -10,16 +10,16 @@ from scipy.stats import beta, binom
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.unconditional import Counts, lower_ends
-from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, Box
-from catoni_cli.intervals.unconditional.ceiling import ceilings
-from catoni_cli.intervals.unconditional.ordering import Ordering
+from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, RateBox
+from catoni_cli.intervals.unconditional.cell_bounds import bound_tail_on_cells
+from catoni_cli.intervals.unconditional.ordering import OutcomeOrdering
 from catoni_cli.intervals.unconditional.quantiles import (
     QUANTILE_ERROR,
-    highest_rate,
-    jeffreys,
-    lowest_rate,
+    clopper_pearson_lower,
+    clopper_pearson_upper,
+    jeffreys_quantiles,
 )
-from catoni_cli.intervals.unconditional.tail import Tail
+from catoni_cli.intervals.unconditional.tail import TailProbability
 from tests.support.two_rates import plain_masses, worst_failure
 
 LARGEST = 10**7
@@ -132,7 +132,7 @@ def test_mirror_images_are_tied(eps):
     """With equal sizes, (k1, k2) and (n - k2, n - k1) have the same T for a difference."""
     n = 14
     for k1, k2 in itertools.product(range(n + 1), repeat=2):
-        ordering = Ordering(Counts(n, k1), Counts(n, k2), eps, DIFFERENCE)
+        ordering = OutcomeOrdering(Counts(n, k1), Counts(n, k2), eps, DIFFERENCE)
         thresholds = ordering.thresholds(range(n + 1), range(n + 1))
         assert thresholds[k2] == k1
         assert thresholds[n - k1] == n - k2
@@ -143,17 +143,18 @@ def test_a_ceiling_holds_between_the_ends_of_its_cell(ratio):
     rng = np.random.default_rng(3)
     scale = RATIO if ratio else DIFFERENCE
     least = 1e-4 if ratio else 0.0
-    box = Box(scale, *np.c_[[least, 1.0, least, 1.0]])
+    box = RateBox(scale, *np.c_[[least, 1.0, least, 1.0]])
     for _ in range(60):
         first, second = random_counts(rng), random_counts(rng)
-        tail = Tail([Ordering(first, second, 0.025, scale)], box)
+        tail = TailProbability([OutcomeOrdering(first, second, 0.025, scale)], box)
         exact = reference_tail(first, second, 0.025, ratio)
         contrast = rng.uniform(-0.9, 0.9)
         cells = np.sort(rng.choice(np.linspace(0, 1, 21), size=(2, 12)), axis=0)
         places = np.linspace(cells[0], cells[1], 40)
         inside = exact(*box.curve(contrast, places.ravel())).reshape(places.shape)
         assert (
-            inside <= ceilings(tail, np.zeros(12, dtype=int), contrast, cells)
+            inside
+            <= bound_tail_on_cells(tail, np.zeros(12, dtype=int), contrast, cells)
         ).all()
 
 
@@ -298,17 +299,17 @@ def test_quantiles_against_mpmath(n, tail):
     for k in {min(k, n) for k in (0, 1, 5, 999, 1000, n // 3, n - 1, n)}:
         counts = range(max(k - 700, 0), min(k + 700, n) + 1)
         for upper in (False, True):
-            x = jeffreys(n, counts, tail, upper=upper)[counts.index(k)]
+            x = jeffreys_quantiles(n, counts, tail, upper=upper)[counts.index(k)]
             below, above = (
                 beta_below(k + 0.5, n - k + 0.5, x * (1 + sign * QUANTILE_ERROR / 10))
                 for sign in (-1, 1)
             )
             assert below < (1 - mpmath.mpf(tail) if upper else tail) < above
         if k > 0:
-            low = lowest_rate(n, k, tail).item()
+            low = clopper_pearson_lower(n, k, tail).item()
             assert 0.999 * tail < beta_below(k, n - k + 1, low) <= tail
         if k < n:
-            high = highest_rate(n, k, tail).item()
+            high = clopper_pearson_upper(n, k, tail).item()
             assert 1 - beta_below(k + 1, n - k, high) <= tail
             assert 1 - beta_below(k + 1, n - k, high * (1 - 1e-6)) > tail
 
@@ -316,8 +317,10 @@ def test_quantiles_against_mpmath(n, tail):
 @pytest.mark.parametrize("eps", [0.025, 1e-12])
 def test_the_largest_sums_keep_their_digits(eps):
     first, second = Counts(LARGEST, 5_000_000), Counts(LARGEST, 3_000_000)
-    ordering = Ordering(first, second, eps, DIFFERENCE)
-    tail = Tail([ordering], Box(DIFFERENCE, *np.c_[[0.498, 0.502, 0.298, 0.302]]))
+    ordering = OutcomeOrdering(first, second, eps, DIFFERENCE)
+    tail = TailProbability(
+        [ordering], RateBox(DIFFERENCE, *np.c_[[0.498, 0.502, 0.298, 0.302]])
+    )
     counts2 = range(2_975_000, 3_025_000)
     thresholds = ordering.thresholds(range(4_960_000, 5_040_000), counts2)
     rate1 = 0.4996 if eps > 1e-3 else 0.4985

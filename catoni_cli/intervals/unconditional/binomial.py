@@ -1,4 +1,9 @@
-"""The likely counts of a binomial law, and their chances."""
+"""The counts of a binomial distribution that are not negligible, and their probabilities.
+
+A sum over all the counts from 0 to n would be slow for large n, and nearly all its terms are
+tiny. So sums are cut off at a distance from the mode beyond which each tail is known to have
+a probability under `negligible`. Every function works on many (n, rate) at once.
+"""
 
 import math
 
@@ -6,48 +11,63 @@ import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-# Stands in for the odds of a rate of 1. That moves no chance by more than n / 1e100.
-_LONGEST_ODDS = 1e100
+# This stands in for the infinite odds of a rate of 1, and its reciprocal for those of a rate
+# of 0. That changes no probability by more than n / 1e100.
+_LARGEST_ODDS = 1e100
 
 
-def spread(n: Array, rates: Array, cut: float) -> Array:
-    """A distance from the mode that a count passes, either way, with chance under `cut`."""
-    variance, log_cut = n * rates * (1 - rates), -math.log(cut)
-    bernstein = log_cut / 3 + np.sqrt((log_cut / 3) ** 2 + 2 * variance * log_cut)
-    # The mode is within 1 of the mean.
-    return np.asarray(np.minimum(np.ceil(bernstein) + 1, n), dtype=int)
+def cutoff_distance(n: Array, rates: Array, negligible: float) -> Array:
+    """Return a distance from the mode beyond which each tail has probability under `negligible`."""
+    variance = n * rates * (1 - rates)
+    log_level = -math.log(negligible)
+    # Bernstein's inequality gives a distance from the mean, and the mode is within 1 of that.
+    from_mean = log_level / 3 + np.sqrt((log_level / 3) ** 2 + 2 * variance * log_level)
+    return np.asarray(np.minimum(np.ceil(from_mean) + 1, n), dtype=int)
 
 
-def likely_counts(n: Array, low: Array, high: Array, cut: float) -> list[range]:
-    """For each sample, the counts that matter at some rate between `low` and `high`."""
-    least = np.maximum(np.floor(n * low) - spread(n, low, cut), 0)
-    most = np.minimum(np.ceil(n * high) + spread(n, high, cut), n)
-    return [range(int(a), int(b) + 1) for a, b in zip(least, most, strict=True)]
+def likely_counts(
+    n: Array, low_rates: Array, high_rates: Array, negligible: float
+) -> list[range]:
+    """Return, for each sample size, the counts that matter at any rate between two bounds."""
+    lowest = np.floor(n * low_rates) - cutoff_distance(n, low_rates, negligible)
+    highest = np.ceil(n * high_rates) + cutoff_distance(n, high_rates, negligible)
+    return [
+        range(int(first), int(last) + 1)
+        for first, last in zip(
+            np.maximum(lowest, 0), np.minimum(highest, n), strict=True
+        )
+    ]
 
 
 @quiet
-def masses(n: Array, rates: Array, distance: Array) -> tuple[Array, Array]:
-    """For each rate, a count, and a row of chances from that count on.
+def truncated_masses(n: Array, rates: Array, distances: Array) -> tuple[Array, Array]:
+    """Return, for each rate, a first count and a row of the probabilities of the counts from it on.
 
-    A row is 0 beyond its `distance` from the mode. It is scaled to sum to 1, which only
-    raises it.
+    The rows have the mode in the middle, and all have length 2 * max(distances) + 1, so a
+    first count may be negative. A row is 0 beyond its own distance from the mode. It is
+    scaled to sum to 1, which can only raise the probabilities that it keeps.
     """
     mode = np.minimum(np.floor((n + 1) * rates), n)
-    odds = np.clip(rates / (1 - rates), 1 / _LONGEST_ODDS, _LONGEST_ODDS)
-    above = _past_mode(n, mode, odds, distance)
-    below = _past_mode(n, n - mode, 1 / odds, distance)
-    rows = np.hstack([below[:, ::-1], np.ones((len(rates), 1)), above])
-    rows /= rows.sum(axis=1, keepdims=True)
-    return mode.astype(np.int64) - distance.max(), rows
+    odds = np.clip(rates / (1 - rates), 1 / _LARGEST_ODDS, _LARGEST_ODDS)
+    above = _relative_masses_above(n, mode, odds, distances)
+    # Fewer successes are more failures, which have the opposite odds.
+    below = _relative_masses_above(n, n - mode, 1 / odds, distances)
+    masses = np.hstack([below[:, ::-1], np.ones((len(rates), 1)), above])
+    masses /= masses.sum(axis=1, keepdims=True)
+    return mode.astype(np.int64) - distances.max(), masses
 
 
-def _past_mode(n: Array, mode: Array, odds: Array, distance: Array) -> Array:
-    """The chances of the next counts, over that of the mode; 0 past n.
+def _relative_masses_above(
+    n: Array, mode: Array, odds: Array, distances: Array
+) -> Array:
+    """Return P(k) / P(mode) for k = mode + 1, mode + 2, ..., in a row for each distribution.
 
-    Products of neighbours' ratios neither overflow nor cancel, as log-factorials would.
+    These are running products of P(k) / P(k - 1), which neither overflow nor lose digits by
+    cancellation, as log-factorials would.
     """
-    k = mode[:, None] + np.arange(1.0, distance.max() + 1)
-    ratios = (n[:, None] + 1.0 - k) / k * odds[:, None]
-    short = np.flatnonzero(distance < distance.max())
-    ratios[short, distance[short]] = 0
+    k = mode[:, None] + np.arange(1.0, distances.max() + 1)
+    ratios = (n[:, None] + 1.0 - k) / k * odds[:, None]  # 0 at k = n + 1
+    # A single zero ends a row at its own distance, since the products after it are 0 too.
+    short_rows = np.flatnonzero(distances < distances.max())
+    ratios[short_rows, distances[short_rows]] = 0
     return floats(np.cumprod(ratios, axis=1))

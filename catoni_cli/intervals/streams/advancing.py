@@ -1,6 +1,15 @@
-"""Advance many streams at once. No state is changed in place, so a step can be undone.
+"""Feed new values to many streams at once, and update their confidence sequences.
 
-A pair of ends is held as (lower, -upper): the tighter of two is then always the larger.
+The types come first, and then `advance_streams`, which works in two stages. It counts each
+stream's new values on a grid, and then finds the confidence limits of all the streams together.
+No state is changed in place, so a caller can undo a step by keeping the old state.
+
+- A look is a sample size at which the limits are recomputed (see `rules.py`).
+- A sign is 1 for the lower limit, and -1 for the upper.
+- Signed limits are a pair (lower, -upper). Of two such limits the larger is always the tighter,
+  so the intersection of two intervals is their elementwise maximum.
+
+See "Streams" in docs/theorems.md.
 """
 
 import math
@@ -10,276 +19,431 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from catoni_cli.intervals.streams.bets import Bets
-from catoni_cli.intervals.streams.rules import DRIFT, DRIFT_LOOKS, LOOKS, Rules
-from catoni_cli.intervals.streams.tallies import NOTHING, Tallies, Tally
-from catoni_cli.intervals.streams.wealth import ends_of, followed, surplus_at
+from catoni_cli.intervals.streams.martingale import (
+    follow_martingale,
+    log_excess,
+    solve_signed_limits,
+)
+from catoni_cli.intervals.streams.rules import DRIFT_LEVEL, DRIFT_LOOKS, LOOKS, Rules
+from catoni_cli.intervals.streams.tallies import NOTHING, GridSplit, Tally, TallyBatch
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, quiet
 
-SIGNS = (1, -1)
-Flank: TypeAlias = tuple[Bets, int]  # one of the mixtures, and a sign
-_STREAMS_AT_ONCE = 256  # their looks are all in memory together
+_SIGNS = (1, -1)
+_STREAMS_AT_ONCE = 256  # the tallies at all their looks are in memory together
 
-
-class RunningEnds(NamedTuple):
-    """Each is a pair of ends, or a row of such pairs for several moments."""
-
-    kept: Array  # the intersection of all the looks so far
-    current: Array  # of the last look
-    wide: Array  # the intersection at the level for drift
-
-    @property
-    def drifted(self) -> Array:
-        return _crossed(self.wide)
-
-    @property
-    def emptied(self) -> Array:
-        return _crossed(self.kept)
-
-    def shown(self, mean: Array | float) -> "ShownEnds":
-        """The intersection, or the current ends where that leaves out the running mean.
-
-        Those are widened if they leave it out too. Either step only adds means, so
-        the guarantee stands.
-        """
-        point = np.stack([mean, np.negative(mean)], axis=-1)
-        replaced = self.emptied | (self.kept > point).any(axis=-1)
-        current = np.fmin(self.current, point)
-        ends = np.where(replaced[..., None], current, self.kept)
-        widened = replaced & (self.current > point).any(axis=-1)
-        return ShownEnds(*self._apart(ends), *self._apart(current), replaced, widened)
-
-    def _apart(self, ends: Array) -> tuple[Array, Array]:
-        ends = np.where(self.drifted[..., None], np.nan, ends)
-        return ends[..., 0], 0 - ends[..., 1]
+# A mixture of bets and a sign, which together give one confidence limit.
+SignedBets: TypeAlias = tuple[Bets, int]
+# Signed bets, and the threshold that they are testing as a mean.
+ThresholdTest: TypeAlias = tuple[SignedBets, float]
 
 
 class ShownEnds(NamedTuple):
-    """They hold the running mean, or are NaN after drift."""
+    """Confidence limits as they are reported. They contain the running mean, or are NaN after drift."""
 
     lower: Array
     upper: Array
-    current_lower: Array
+    current_lower: Array  # from the last look alone
     current_upper: Array
-    replaced: Array  # by the current ones
-    widened: Array
+    replaced: Array  # whether the current limits stand in for the running intersection
+    widened: Array  # whether they also had to be stretched to reach the running mean
 
 
-def _crossed(ends: Array) -> Array:
-    return np.asarray(ends[..., 0] > -ends[..., 1])
+class RunningEnds(NamedTuple):
+    """A stream's three intervals, as signed limits.
+
+    Each has shape (2,), or (moments, 2) when they describe several moments.
+    """
+
+    intersection: Array  # of the intervals at all the looks so far
+    current: Array  # the interval at the last look
+    drift_intersection: Array  # of much wider intervals, at DRIFT_LEVEL
+
+    @property
+    def drifted(self) -> Array:
+        """Whether even the wide intervals have no mean in common."""
+        return _is_empty(self.drift_intersection)
+
+    @property
+    def intersection_is_empty(self) -> Array:
+        return _is_empty(self.intersection)
+
+    def shown(self, mean: Array | float) -> ShownEnds:
+        """Return the limits to report beside the running mean.
+
+        They are the running intersection, unless that leaves out the running mean. Then they
+        are the current limits, widened to reach the mean if need be. Both changes only add
+        means to the interval, so the guarantee stands.
+        """
+        signed_mean = np.stack([mean, np.negative(mean)], axis=-1)
+        outside_intersection = (self.intersection > signed_mean).any(axis=-1)
+        outside_current = (self.current > signed_mean).any(axis=-1)
+        replaced = self.intersection_is_empty | outside_intersection
+        current = np.fmin(self.current, signed_mean)
+        reported = np.where(replaced[..., None], current, self.intersection)
+        return ShownEnds(
+            *self._lower_and_upper(reported),
+            *self._lower_and_upper(current),
+            replaced,
+            replaced & outside_current,
+        )
+
+    def _lower_and_upper(self, signed_limits: Array) -> tuple[Array, Array]:
+        """Turn signed limits into plain ones, which are NaN after drift."""
+        signed_limits = np.where(self.drifted[..., None], np.nan, signed_limits)
+        # Plain negation would turn 0 into -0.
+        return signed_limits[..., 0], 0 - signed_limits[..., 1]
+
+
+def _is_empty(signed_limits: Array) -> Array:
+    """Return whether the lower limit is above the upper one."""
+    return np.asarray(signed_limits[..., 0] > -signed_limits[..., 1])
+
+
+def _whole_range(rules: Rules) -> Array:
+    """Return the signed limits that hold before any value is seen."""
+    return np.array([rules.known.low, -rules.known.high], dtype=float)
 
 
 class Stream(NamedTuple):
-    """All that is remembered of the values so far."""
+    """All that is remembered of one stream's values so far."""
 
-    log: float  # L
+    log_level: float  # a mean is ruled out when its log martingale reaches this
     n: int
-    looked_at: int  # n at the last look
+    last_look: int  # n when the limits were last computed
     ends: RunningEnds
-    tallies: dict[Flank, Tally]
-    wealths: dict[tuple[Flank, float], Array]  # against thresholds not yet ruled out
-    variance_shares: float = 0.0  # their sum, if its feeds give them
+    tallies: dict[SignedBets, Tally]
+    # For each threshold not yet ruled out: the log of each betting fraction's part of its martingale.
+    threshold_martingales: dict[ThresholdTest, Array]
+    relative_variance_sum: float = 0.0  # over all the values, if the feeds give these
 
     @staticmethod
     def fresh(rules: Rules, level: Level) -> "Stream":
-        flanks = [(bets, sign) for bets in rules.bets for sign in SIGNS]
-        whole = np.array([rules.known.low, -rules.known.high], dtype=float)
-        wealths = {
-            (flank, threshold): flank[0].log_weights
-            for flank in flanks
-            for threshold in rules.thresholds
-        }
-        tallies = dict.fromkeys(flanks, Tally())
+        """Return the state of a stream that has no values yet."""
+        all_bets = [(bets, sign) for bets in rules.bets for sign in _SIGNS]
+        whole_range = _whole_range(rules)
         return Stream(
-            rules.log(level), 0, 0, RunningEnds(whole, whole, whole), tallies, wealths
+            log_level=rules.log_level(level),
+            n=0,
+            last_look=0,
+            ends=RunningEnds(whole_range, whole_range, whole_range),
+            tallies=dict.fromkeys(all_bets, Tally()),
+            threshold_martingales={
+                ((bets, sign), threshold): bets.log_weights
+                for bets, sign in all_bets
+                for threshold in rules.thresholds
+            },
         )
 
 
 class Feed(NamedTuple):
-    """A stream's next values. The lower end bets on `least`, and the upper on `most`."""
+    """A stream's state, and its next values."""
 
     stream: Stream
+    # The values, with each missing one filled in low for the lower limit, and high for the
+    # upper. If none is missing, passing the same array twice saves work.
     least: Array = NOTHING
     most: Array = NOTHING
-    asked: Array | None = None  # the sizes at which the ends are wanted; None for all
-    variance_shares: Array | None = None  # of the variance, for each value; else 1
+    asked: Array | None = (
+        None  # the sizes at which the limits will be read; None for all
+    )
+    # Each value's variance, over the one that the bets assume; None means 1. It is less for
+    # a difference that averages several values.
+    variance_shares: Array | None = None
 
 
 class Course(NamedTuple):
-    """A stream after its feed, and its ends before the feed and at each look."""
+    """The result of a feed: the stream's new state, and how its limits changed on the way."""
 
     stream: Stream
     looks: Array
-    ends: RunningEnds
+    limits: RunningEnds  # a row for before the feed, and then one for each look
 
     @staticmethod
     def still(stream: Stream) -> "Course":
-        return Course(stream, NOTHING, RunningEnds(*(one[None] for one in stream.ends)))
+        """Return the result of a feed that reached no look."""
+        single_row = RunningEnds(*(interval[None] for interval in stream.ends))
+        return Course(stream, NOTHING, single_row)
 
     def at(self, sizes: Array) -> RunningEnds:
-        """Only for sizes that were asked for, and the last."""
-        places = self.looks.searchsorted(sizes, side="right")
-        return RunningEnds(*(one[places] for one in self.ends))
+        """Return the limits at these sample sizes, each of which was asked for or is the last."""
+        rows = self.looks.searchsorted(sizes, side="right")
+        return RunningEnds(*(interval[rows] for interval in self.limits))
 
 
-class _Counted(NamedTuple):
-    """A feed once its values are counted. The arrays have an entry for each look."""
+class _RuledOut(NamedTuple):
+    """A threshold that was ruled out as the mean, from the side `sign`, at sample size `size`."""
 
-    stream: Stream
+    size: int
+    sign: int
+    threshold: float
+
+
+class _CountedFeed(NamedTuple):
+    """A feed whose values have been counted, and whose limits are still to be found."""
+
+    stream: Stream  # up to date, except for its limits
     looks: Array
-    wanted: Array
-    for_drift: Array
-    tallies: dict[Flank, Tallies]
-    ruled_out: list[tuple[int, int, float]]  # the size, the sign and the threshold
+    is_requested: Array  # for each look, whether its limits will be read
+    checks_drift: Array  # for each look, whether it also checks for drift
+    tallies: dict[SignedBets, TallyBatch]  # one tally for each look
+    ruled_out: list[_RuledOut]
 
 
 @quiet
 def advance(
     rules: Rules, feeds: Sequence[Feed], *, renew: bool = False
 ) -> list[Course]:
-    """With `renew`, each stream gets a look at its last value, due or not."""
-    courses = []
+    """Give each stream its new values, and return the results in the order of the feeds.
+
+    With `renew`, each stream also gets a look at its last value, even if none is scheduled.
+    """
+    results = []
     for start in range(0, len(feeds), _STREAMS_AT_ONCE):
-        pack = feeds[start : start + _STREAMS_AT_ONCE]
-        counted = [_counted(rules, feed, renew) for feed in pack]
-        solved = iter(_solved(rules, [one for one in counted if one.looks.size]))
-        courses += [
-            next(solved) if one.looks.size else Course.still(one.stream)
-            for one in counted
+        batch = feeds[start : start + _STREAMS_AT_ONCE]
+        counted = [_count_feed(rules, feed, renew) for feed in batch]
+        with_looks = [feed for feed in counted if feed.looks.size]
+        solved = iter(_solve_feeds(rules, with_looks))
+        results += [
+            next(solved) if feed.looks.size else Course.still(feed.stream)
+            for feed in counted
         ]
-    return courses
+    return results
 
 
-def _between(schedule: Array, after: int, last: int) -> Array:
-    start, stop = schedule.searchsorted((after, last), side="right")
-    return schedule[start:stop]
+def _count_feed(rules: Rules, feed: Feed, renew: bool) -> _CountedFeed:
+    """Count one feed's values, test its thresholds, and decide where it needs looks."""
+    stream = feed.stream
+    n = stream.n + feed.least.size
+    # With no value since the last look, another would find nothing new. The exception is an
+    # empty intersection, behind which there may be drift that the last look did not check for.
+    needs_renewal = renew and (
+        n > stream.last_look or bool(stream.ends.intersection_is_empty)
+    )
+    if not (feed.least.size or needs_renewal) or stream.ends.drifted:
+        return _CountedFeed(stream._replace(n=n), NOTHING, NOTHING, NOTHING, {}, [])
+
+    splits = _split_values(rules, feed)
+    martingales, ruled_out = _test_thresholds(rules, feed, splits)
+    looks, checks_drift = _choose_looks(rules, stream.n, n, ruled_out, renew)
+    tallies, tallies_at_looks = _update_tallies(feed, splits, looks)
+
+    if feed.variance_shares is not None or stream.relative_variance_sum:
+        new_variances = (
+            NOTHING if feed.variance_shares is None else feed.variance_shares
+        )
+        running_sums = np.r_[stream.relative_variance_sum, new_variances].cumsum()
+        averages = running_sums[looks.astype(int) - stream.n] / looks
+        tallies_at_looks = {
+            signed_bets: batch._replace(relative_variances=averages)
+            for signed_bets, batch in tallies_at_looks.items()
+        }
+        stream = stream._replace(relative_variance_sum=float(running_sums[-1]))
+
+    stream = stream._replace(n=n, tallies=tallies, threshold_martingales=martingales)
+    is_requested = _mark_requested_looks(looks, feed.asked)
+    return _CountedFeed(
+        stream, looks, is_requested, checks_drift, tallies_at_looks, ruled_out
+    )
 
 
-def _counted(rules: Rules, feed: Feed, renew: bool) -> _Counted:
-    stream, n = feed.stream, feed.stream.n + feed.least.size
-    # With no new value, a look finds nothing new, unless it is drift behind crossed ends.
-    stale = renew and (n > stream.looked_at or bool(stream.ends.emptied))
-    if not (feed.least.size or stale) or stream.ends.drifted:
-        return _Counted(stream._replace(n=n), NOTHING, NOTHING, NOTHING, {}, [])
-
+def _split_values(rules: Rules, feed: Feed) -> dict[SignedBets, GridSplit]:
+    """Split the feed's values on each mixture's grid, for the lower limit and for the upper."""
     splits = {}
     for bets in rules.bets:
-        splits[bets, 1] = splits[bets, -1] = bets.split(feed.least)
-        if feed.most is not feed.least:
-            splits[bets, -1] = bets.split(feed.most)
-    wealths, ruled_out = {}, []
-    tested = stream.wealths if rules.thresholds else {}
-    for (flank, threshold), wealth in tested.items():
-        bets, sign = flank
-        wealth, size = followed(
+        splits[bets, 1] = bets.split_on_grid(feed.least)
+        if feed.most is feed.least:
+            splits[bets, -1] = splits[bets, 1]
+        else:
+            splits[bets, -1] = bets.split_on_grid(feed.most)
+    return splits
+
+
+def _test_thresholds(
+    rules: Rules, feed: Feed, splits: dict[SignedBets, GridSplit]
+) -> tuple[dict[ThresholdTest, Array], list[_RuledOut]]:
+    """Test each threshold after every new value.
+
+    Returns the martingales of the thresholds that survive, and a list of those ruled out.
+    """
+    stream = feed.stream
+    # A caller can turn these tests off part of the way through, by passing rules without them.
+    martingales = stream.threshold_martingales if rules.thresholds else {}
+    surviving, ruled_out = {}, []
+    for (signed_bets, threshold), log_components in martingales.items():
+        bets, sign = signed_bets
+        log_components, size = follow_martingale(
             bets,
-            wealth,
-            splits[flank],
+            log_components,
+            splits[signed_bets],
             feed.variance_shares,
             threshold,
             sign,
-            stream.log,
+            stream.log_level,
             stream.n,
         )
         if size is None:
-            wealths[flank, threshold] = wealth
+            surviving[signed_bets, threshold] = log_components
         else:
-            ruled_out.append((size, sign, threshold))
+            ruled_out.append(_RuledOut(size, sign, threshold))
+    return surviving, ruled_out
 
-    drift_looks = _between(DRIFT_LOOKS, stream.n, n)
-    looks = drift_looks if rules.drift_only else _between(LOOKS, stream.n, n)
-    if extra := [size for size, _, _ in ruled_out] + ([n] if renew else []):
-        looks = np.union1d(looks, extra)
-    for_drift = np.zeros(looks.size, dtype=bool)
-    for_drift[looks.searchsorted(drift_looks)] = True
-    for_drift[-1:] |= renew
 
-    tallies: dict[Flank, Tally] = {}
-    at_looks: dict[Flank, Tallies] = {}
+def _choose_looks(
+    rules: Rules, old_n: int, new_n: int, ruled_out: list[_RuledOut], renew: bool
+) -> tuple[Array, Array]:
+    """Return the looks as n grows from `old_n` to `new_n`, and a mask of those that check for drift.
+
+    Besides the scheduled looks, there is one wherever a threshold was ruled out.
+    """
+
+    def scheduled(schedule: Array) -> Array:
+        start, stop = schedule.searchsorted((old_n, new_n), side="right")
+        return schedule[start:stop]
+
+    drift_looks = scheduled(DRIFT_LOOKS)
+    looks = drift_looks if rules.drift_only else scheduled(LOOKS)
+    extra_looks = [event.size for event in ruled_out]
+    if renew:
+        extra_looks.append(new_n)
+    if extra_looks:
+        looks = np.union1d(looks, extra_looks)
+    checks_drift = np.zeros(looks.size, dtype=bool)
+    checks_drift[looks.searchsorted(drift_looks)] = True
+    if renew:
+        checks_drift[-1] = True
+    return looks, checks_drift
+
+
+def _update_tallies(
+    feed: Feed, splits: dict[SignedBets, GridSplit], looks: Array
+) -> tuple[dict[SignedBets, Tally], dict[SignedBets, TallyBatch]]:
+    """Return the stream's tallies after the feed, and as they stood at each look."""
+    stream = feed.stream
+    after: dict[SignedBets, Tally] = {}
+    at_looks: dict[SignedBets, TallyBatch] = {}
     for (bets, sign), tally in stream.tallies.items():
-        twin = bets, 1
-        if sign < 0 and feed.most is feed.least and tally is stream.tallies[twin]:
-            tallies[bets, sign], at_looks[bets, sign] = tallies[twin], at_looks[twin]
+        # Until a value is missing, the upper limit shares the lower limit's tally.
+        if sign < 0 and feed.most is feed.least and tally is stream.tallies[bets, 1]:
+            after[bets, sign] = after[bets, 1]
+            at_looks[bets, sign] = at_looks[bets, 1]
         else:
-            tallies[bets, sign], at_looks[bets, sign] = tally.extended(
+            after[bets, sign], at_looks[bets, sign] = tally.add_values(
                 splits[bets, sign], stream.n, looks
             )
-    if feed.variance_shares is not None or stream.variance_shares:
-        new = NOTHING if feed.variance_shares is None else feed.variance_shares
-        sums = np.r_[stream.variance_shares, new].cumsum()
-        averages = sums[looks.astype(int) - stream.n] / looks
-        for flank, own in at_looks.items():
-            at_looks[flank] = own._replace(variance_shares=averages)
-        stream = stream._replace(variance_shares=float(sums[-1]))
-    stream = stream._replace(n=n, tallies=tallies, wealths=wealths)
-    wanted = _wanted(looks, feed.asked)
-    return _Counted(stream, looks, wanted, for_drift, at_looks, ruled_out)
+    return after, at_looks
 
 
-def _wanted(looks: Array, asked: Array | None) -> Array:
-    """The last look, and the last one up to each size that is asked for."""
-    wanted = np.full(looks.size + 1, asked is None)
-    wanted[-1] = True
-    if asked is not None:
-        wanted[looks.searchsorted(asked, side="right")] = True
-    return wanted[1:]
+def _mark_requested_looks(looks: Array, requested_sizes: Array | None) -> Array:
+    """Return a mask of the last look, and of the latest look at or before each requested size."""
+    # Entry 0 is for sizes before the first look, and is dropped.
+    is_requested = np.full(looks.size + 1, requested_sizes is None)
+    is_requested[-1] = True
+    if requested_sizes is not None:
+        is_requested[looks.searchsorted(requested_sizes, side="right")] = True
+    return is_requested[1:]
 
 
-def _solved(rules: Rules, counted: list[_Counted]) -> list[Course]:
-    if not counted:
+def _solve_feeds(rules: Rules, feeds: list[_CountedFeed]) -> list[Course]:
+    """Find the limits at the looks of all these feeds together. Each feed has at least one look."""
+    if not feeds:
         return []
-    sizes = [one.looks.size for one in counted]
-    logs = np.repeat([one.stream.log for one in counted], sizes)
-    kept = np.repeat([one.stream.ends.kept for one in counted], sizes, axis=0)
-    wanted = np.concatenate([one.wanted for one in counted])
-    for_drift = np.concatenate([one.for_drift for one in counted])
-    drift_logs = np.full(np.count_nonzero(for_drift), rules.log(DRIFT))
-    whole = rules.known.low, -rules.known.high
-    own, wide = (np.full((logs.size, 2), whole, dtype=float) for _ in range(2))
+    # These arrays have a row for each look, with the feeds end to end.
+    look_counts = [feed.looks.size for feed in feeds]
+    log_levels = np.repeat([feed.stream.log_level for feed in feeds], look_counts)
+    intersections = [feed.stream.ends.intersection for feed in feeds]
+    earlier_limits = np.repeat(intersections, look_counts, axis=0)
+    is_requested = np.concatenate([feed.is_requested for feed in feeds])
+    checks_drift = np.concatenate([feed.checks_drift for feed in feeds])
+    limits = np.full((log_levels.size, 2), _whole_range(rules))
+    drift_limits = limits.copy()
+
+    drift_levels = np.full(np.count_nonzero(checks_drift), rules.log_level(DRIFT_LEVEL))
+    # Each mixture of bets narrows the intervals further.
     for bets in rules.bets:
-        for side, sign in enumerate(SIGNS):
-            tallies = Tallies.joined([one.tallies[bets, sign] for one in counted])
-            found = ends_of(bets, tallies.take(for_drift), drift_logs, sign)
-            wide[for_drift, side] = np.maximum(wide[for_drift, side], found)
+        for side, sign in enumerate(_SIGNS):
+            tallies = TallyBatch.concatenate(
+                [feed.tallies[bets, sign] for feed in feeds]
+            )
+            new_drift_limits = solve_signed_limits(
+                bets, tallies.take(checks_drift), drift_levels, sign
+            )
+            drift_limits[checks_drift, side] = np.maximum(
+                drift_limits[checks_drift, side], new_drift_limits
+            )
             if not rules.drift_only:
-                found = _telling_ends(bets, tallies, logs, sign, wanted, kept[:, side])
-                own[:, side] = np.maximum(own[:, side], found)
-    stops = np.cumsum(sizes).tolist()
+                new_limits = _solve_useful_looks(
+                    bets,
+                    tallies,
+                    log_levels,
+                    sign,
+                    is_requested,
+                    earlier_limits[:, side],
+                )
+                limits[:, side] = np.maximum(limits[:, side], new_limits)
+
+    stops = np.cumsum(look_counts).tolist()
     return [
-        _course(one, own[stop - size : stop], wide[stop - size : stop])
-        for one, size, stop in zip(counted, sizes, stops, strict=True)
+        _finish_feed(
+            feed, limits[stop - count : stop], drift_limits[stop - count : stop]
+        )
+        for feed, count, stop in zip(feeds, look_counts, stops, strict=True)
     ]
 
 
-def _telling_ends(
-    bets: Bets, tallies: Tallies, logs: Array, sign: int, wanted: Array, kept: Array
+def _solve_useful_looks(
+    bets: Bets,
+    tallies: TallyBatch,
+    log_levels: Array,
+    sign: int,
+    is_requested: Array,
+    earlier_limits: Array,
 ) -> Array:
-    """The ends at the wanted looks, and at any other that tightens the intersection.
+    """Return one side's signed limit at each look that matters, and -inf at the others.
 
-    One evaluation shows whether a look beats the next wanted one, and most do not.
+    A look that was not requested matters only if it tightens the running intersection. For
+    that it must beat both the intersection before the feed (`earlier_limits`) and the next
+    requested look. One evaluation of the martingale shows whether it does, and most do not.
     """
-    ends = np.full(logs.size, -np.inf)
-    ends[wanted] = ends_of(bets, tallies.take(wanted), logs[wanted], sign)
-    others = ~wanted
-    to_beat = np.maximum(kept, ends[wanted][wanted.cumsum() - wanted])[others]
-    surplus = surplus_at(bets, tallies.take(others), sign * to_beat, logs[others], sign)
-    others[others] = ~(surplus < 0)
-    ends[others] = ends_of(bets, tallies.take(others), logs[others], sign)
-    return ends
+    limits = np.full(log_levels.size, -np.inf)
+
+    def solve(mask: Array) -> None:
+        limits[mask] = solve_signed_limits(
+            bets, tallies.take(mask), log_levels[mask], sign
+        )
+
+    solve(is_requested)
+    # Every feed's last look is requested, so the next requested look is in the same feed.
+    next_requested = is_requested.cumsum() - is_requested
+    to_beat = np.maximum(earlier_limits, limits[is_requested][next_requested])
+    others = ~is_requested
+    excess = log_excess(
+        bets, tallies.take(others), sign * to_beat[others], log_levels[others], sign
+    )
+    may_tighten = others.copy()
+    may_tighten[others] = ~(excess < 0)  # so a NaN counts as a reason to solve
+    solve(may_tighten)
+    return limits
 
 
-def _course(counted: _Counted, own: Array, wide: Array) -> Course:
-    for size, sign, threshold in counted.ruled_out:
-        place = counted.looks.searchsorted(size), SIGNS.index(sign)
-        own[place] = max(own[place], math.nextafter(sign * threshold, math.inf))
-    before = counted.stream.ends
-    ends = RunningEnds(
-        np.maximum.accumulate(np.concatenate([before.kept[None], own])),
-        np.concatenate([before.current[None], own]),
-        np.maximum.accumulate(np.concatenate([before.wide[None], wide])),
+def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> Course:
+    """Combine one feed's signed limits, each of shape (looks, 2), with those from before it."""
+    # The solver errs outwards, so its limit may not yet exclude a threshold that was ruled
+    # out directly. Move the limit just past the threshold.
+    for size, sign, threshold in feed.ruled_out:
+        entry = feed.looks.searchsorted(size), _SIGNS.index(sign)
+        limits[entry] = max(limits[entry], math.nextafter(sign * threshold, math.inf))
+
+    def running_intersection(earlier: Array, at_looks: Array) -> Array:
+        return np.maximum.accumulate(np.concatenate([earlier[None], at_looks]))
+
+    before = feed.stream.ends
+    history = RunningEnds(
+        running_intersection(before.intersection, limits),
+        np.concatenate([before.current[None], limits]),
+        running_intersection(before.drift_intersection, drift_limits),
     )
-    stream = counted.stream._replace(
-        looked_at=int(counted.looks[-1]),
-        ends=RunningEnds(*(one[-1].copy() for one in ends)),
-    )
-    return Course(stream, counted.looks, ends)
+    # The last rows are copied, so that the state does not keep the whole history in memory.
+    latest = RunningEnds(*(interval[-1].copy() for interval in history))
+    stream = feed.stream._replace(last_look=int(feed.looks[-1]), ends=latest)
+    return Course(stream, feed.looks, history)

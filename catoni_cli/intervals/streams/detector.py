@@ -1,4 +1,15 @@
-"""Evidence that a stream's mean has passed a limit, from any row on."""
+"""Raise an alarm when a stream's mean has passed a limit V, even if it did so only late on.
+
+This serves `watch --alarm-above` and `--alarm-below`. A single bet from the first value would
+lose so much while the mean is acceptable that it could not recover. So a reserve of 1 is paid
+out gradually, and each value X_t adds a deposit w_t from it to the bet:
+
+    R_t = (R_(t-1) + w_t) (1 + c (X_t - V) / (V - a)),    R_0 = 0
+
+Here c is a betting fraction, and a is the endpoint of the range at which the bet loses most.
+The alarm is raised when the average of R_t over 12 betting fractions reaches 1 / eps. If the mean
+never passes V, that has probability at most eps. See "The alarm" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,21 +22,26 @@ from catoni_cli.model.level import Level
 from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet, require, shown
 
-# As shares of the most that can be staked. Small ones catch small changes, slowly.
-_STAKES = 2 ** (-(3 * np.arange(12)[:, None] + 1) / 4)
-NO_WEALTH = np.zeros(_STAKES.size)
-# After t values, (1 + t/1000)^(-1/4) of the purse is left, so a late change is still seen soon.
-_HORIZON, _DECAY = 1000, 0.25
-_VALUES_AT_ONCE = 256  # the top stake can lose so often in a row, and not underflow
-_LARGEST_GAIN = 1e300
-_PAD = 1 + 1e-9
+# The betting fractions c, as a column. The small ones detect small changes, slowly.
+_FRACTIONS = 2 ** (-(3 * np.arange(12)[:, None] + 1) / 4)
+NO_WEALTH = np.zeros(_FRACTIONS.size)  # R_0 for each of them
+# After t values, (1 + t / _HORIZON)^(-_DECAY) of the reserve is left. That falls so slowly that
+# a late change is still detected soon.
+_HORIZON = 1000
+_DECAY = 0.25
+# The largest fraction can lose this many times in a row without underflow.
+_VALUES_AT_ONCE = 256
+_MAX_RETURN = 1e300  # which keeps a factor finite; capping it can only delay the alarm
+_ROUNDING_ALLOWANCE = 1 + 1e-9
 
 
 @dataclass(frozen=True)
 class Detector:
+    """The settings of one alarm. The caller keeps each stream's statistics R_t."""
+
     known: Assumptions
-    direction: Literal["above", "below"]
-    limit: float
+    direction: Literal["above", "below"]  # the side of the limit that raises the alarm
+    limit: float  # V
 
     method = "alarm"
     idea = (
@@ -40,59 +56,76 @@ class Detector:
     source = DERIVED
 
     def __post_init__(self) -> None:
-        known, flag = self.known, f"--alarm-{self.direction}"
-        needed = "low" if self.direction == "above" else "high"
+        """Refuse assumptions that an alarm cannot use, and a limit outside the range."""
+        low, high, binary = self.known.low, self.known.high, self.known.binary
+        flag = f"--alarm-{self.direction}"
+        needed_endpoint = "low" if self.direction == "above" else "high"
         require(
-            math.isfinite(self._end),
-            f"{flag} needs --binary, or a --range with a finite {needed} end",
+            math.isfinite(self._losing_endpoint),
+            f"{flag} needs --binary, or a --range with a finite {needed_endpoint} end",
         )
         require(
-            known == Assumptions(low=known.low, high=known.high, binary=known.binary),
+            self.known == Assumptions(low=low, high=high, binary=binary),
             f"{flag} uses only the range; drop the variance, or what else is stated",
         )
-        slip = known.binary and 1 < self.limit < 100
+        # `--binary --alarm-above 30` probably means 30%. The guess only adds a hint.
+        looks_like_percentage = binary and 1 < self.limit < 100
+        hint = f"; for a percentage, write {self.limit:g}%"
         require(
-            known.low < self.limit < known.high,
-            f"{flag} needs a limit strictly between {shown(known.low)} and {shown(known.high)}"
-            + (f"; for a percentage, write {self.limit:g}%" if slip else ""),
+            low < self.limit < high,
+            f"{flag} needs a limit strictly between {shown(low)} and {shown(high)}"
+            + (hint if looks_like_percentage else ""),
         )
 
     @property
-    def _end(self) -> float:
-        """The end of the range at which a bet loses most."""
+    def _losing_endpoint(self) -> float:
+        """The endpoint a of the range, at which a bet loses most."""
         return self.known.low if self.direction == "above" else self.known.high
 
     def working(self, level: Level) -> Working:
-        return Working(self, {"V": self.limit, "a": self._end, "L": level.log})
+        """Return the theorem with this alarm's numbers, for --explain."""
+        numbers = {"V": self.limit, "a": self._losing_endpoint, "L": level.log}
+        return Working(self, numbers)
 
     @quiet
     def advance(
-        self, wealth: Array, n: float, values: Array, level: Level
+        self, statistics: Array, n: float, values: Array, level: Level
     ) -> tuple[Array, int | None]:
-        """From each stake's wealth after n values: that after these, or which raises the alarm."""
-        gains = np.minimum(
-            (values - self.limit) / (self.limit - self._end), _LARGEST_GAIN
-        )
-        # Each stake's part of what leaves the purse, in a form that does not cancel.
-        times = n + _HORIZON + np.arange(values.size)
-        deposits = -np.expm1(-_DECAY * np.log1p(1 / times))
-        deposits *= (times / _HORIZON) ** -_DECAY / _STAKES.size
+        """Feed new values to a stream that has had `n`, stopping if the alarm is raised.
+
+        `statistics` has R_n for each betting fraction, divided by the number of fractions.
+        Returns the updated statistics and None, or else the index in `values` at which the
+        alarm is raised. In that case the statistics are of no further use.
+        """
+        returns = (values - self.limit) / (self.limit - self._losing_endpoint)
+        returns = np.minimum(returns, _MAX_RETURN)
+        # A deposit is the reserve times the proportion by which it falls at this value. As
+        # a difference of two reserves, it would lose its digits to cancellation.
+        shifted_times = n + _HORIZON + np.arange(values.size)
+        reserves = (shifted_times / _HORIZON) ** -_DECAY
+        proportions_paid = -np.expm1(-_DECAY * np.log1p(1 / shifted_times))
+        deposits = proportions_paid * (reserves / _FRACTIONS.size)
         for start in range(0, values.size, _VALUES_AT_ONCE):
-            part = slice(start, start + _VALUES_AT_ONCE)
-            course = _wealths(wealth, deposits[part], 1 + _STAKES * gains[part])
-            raised = course.sum(axis=0) >= _PAD / level.eps
+            block = slice(start, start + _VALUES_AT_ONCE)
+            factors = 1 + _FRACTIONS * returns[block]
+            paths = _solve_recurrence(statistics, deposits[block], factors)
+            raised = paths.sum(axis=0) >= _ROUNDING_ALLOWANCE / level.eps
             if raised.any():
-                return wealth, start + int(raised.argmax())
-            wealth = course[:, -1].copy()
-        return wealth, None
+                return statistics, start + int(raised.argmax())
+            statistics = paths[:, -1].copy()
+        return statistics, None
 
 
-def _wealths(wealth: Array, deposits: Array, factors: Array) -> Array:
-    """R_t = (R_(t-1) + deposit_t) factor_t, as the first holding's growth times the shares held.
+def _solve_recurrence(initial: Array, deposits: Array, factors: Array) -> Array:
+    """Return R_t = (R_(t-1) + deposit_t) * factor_t at every t, without a Python loop.
 
-    That growth is at most R_t, so it overflows only once the alarm is due.
+    `factors`, which gets overwritten, and the result have shape (betting fractions, values).
+    Let P_t be what the initial amount and the first deposit alone have grown to. Each later
+    deposit then adds deposit_t / P_(t-1) to the multiple R_t / P_t. Since P_t is at most R_t,
+    it can overflow only once the alarm is due.
     """
-    factors[:, 0] *= wealth + deposits[0]
-    growth, shares = factors.cumprod(axis=1), np.ones_like(factors)
-    np.divide(deposits[1:], growth[:, :-1], out=shares[:, 1:])
-    return floats(growth * shares.cumsum(axis=1))
+    factors[:, 0] *= initial + deposits[0]
+    growth = factors.cumprod(axis=1)
+    added_multiples = np.ones_like(factors)
+    np.divide(deposits[1:], growth[:, :-1], out=added_multiples[:, 1:])
+    return floats(growth * added_multiples.cumsum(axis=1))

@@ -1,4 +1,9 @@
-"""What is settled before the first value: the bets, their levels, and when to look."""
+"""The settings of a confidence sequence, which are all fixed before its first value.
+
+They are the bets to make, which follow from the assumptions, and the schedule of looks. A look
+is a sample size at which the confidence limits are recomputed. The limits are valid at every
+size, so looking less often only saves time. See "Streams" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -14,85 +19,105 @@ from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, require, shown
 
-DRIFT = Level(1e-6, "both")
-_GROWTH = 1.02
+# A stream is said to have drifted when its intervals at this level have no mean in common.
+DRIFT_LEVEL = Level(1e-6, "both")
+_GROWTH_BETWEEN_LOOKS = 1.02
 
 
-def _schedule() -> Array:
+def _schedule_looks() -> Array:
+    """Return every sample size up to 50, and then each size at which n has grown by 2%."""
     sizes = [1]
     while sizes[-1] < MAX_N:
-        sizes.append(math.floor(sizes[-1] * _GROWTH) + 1)
+        sizes.append(math.floor(sizes[-1] * _GROWTH_BETWEEN_LOOKS) + 1)
     return np.array(sizes)
 
 
-# The sizes at which the ends are renewed: each at first, then whenever n has grown by 2%.
-LOOKS = _schedule()
-# Drift is gross when it shows at all, so every eighth look from the 24th will do.
+LOOKS = _schedule_looks()
+# Drift is large by the time that it shows at all, so every eighth look from the 24th will do.
 DRIFT_LOOKS = LOOKS[23::8]
 
 
 @dataclass(frozen=True)
 class Rules:
-    """With `drift_only`, no interval is worked out, which is much quicker."""
+    """What to compute for each stream that is being followed."""
 
     known: Assumptions
-    bets: tuple[Bets, ...]
-    thresholds: tuple[float, ...] = ()  # means that are tested at every value
+    bets: tuple[Bets, ...]  # one mixture for a finite range, and one for a variance
+    # Means that are tested after every value and not only at looks, such as those of a gate.
+    thresholds: tuple[float, ...] = ()
+    # Whether to check only for drift, which is much quicker than finding the intervals too.
     drift_only: bool = False
 
     @classmethod
     def of(
         cls,
-        known: Assumptions,
+        assumptions: Assumptions,
         thresholds: tuple[float, ...] = (),
         *,
         differences: bool = False,
     ) -> Self:
-        """With `differences`, for those between two arms that are each as `known` says."""
-        require(isinstance(known, Assumptions), "known must be an Assumptions")
+        """Choose the bets that the assumptions allow, or raise InputError if there are none.
+
+        With `differences`, the stream is of differences between two arms, and the assumptions
+        describe each arm. Thresholds outside the range need no test, and are dropped.
+        """
+        require(isinstance(assumptions, Assumptions), "known must be an Assumptions")
         require(
-            known.bounded or bool(known.variance),
+            assumptions.bounded or bool(assumptions.variance),
             "watch needs --binary, a --range with two finite ends, or a variance above 0",
         )
         require(
-            known.population is None,
+            assumptions.population is None,
             "a stream's values must be independent, so it takes no population",
         )
-        known = known.with_variance(known.without_implied().variance or None)
+        # A variance that the range implies would cost half of eps, and add nothing.
+        useful_variance = assumptions.without_implied().variance or None
+        assumptions = assumptions.with_variance(useful_variance)
         if differences:
-            variance = known.variance and 2 * known.variance
-            known = known.of_differences().with_variance(variance)
+            doubled_variance = assumptions.variance and 2 * assumptions.variance
+            assumptions = assumptions.of_differences().with_variance(doubled_variance)
         bets: list[Bets] = []
-        if known.bounded:
-            bets.append(RangeBets(known, differences=differences))
-        if known.variance:
-            bets.append(VarianceBets(known.variance, differences=differences))
-        inside = (one for one in thresholds if known.low <= one <= known.high)
-        return cls(known, tuple(bets), tuple(dict.fromkeys(inside)))
+        if assumptions.bounded:
+            bets.append(RangeBets(assumptions, differences=differences))
+        if assumptions.variance:
+            bets.append(VarianceBets(assumptions.variance, differences=differences))
+        distinct_thresholds = dict.fromkeys(
+            threshold
+            for threshold in thresholds
+            if assumptions.low <= threshold <= assumptions.high
+        )
+        return cls(assumptions, tuple(bets), tuple(distinct_thresholds))
 
     def for_drift(self) -> "Rules":
+        """Return rules with the same bets that only check for drift."""
         return Rules(self.known, self.bets, drift_only=True)
 
     def within_range(self, means: Array | float) -> Array:
-        """Rounding can take a running mean just outside."""
+        """Clip running means to the range, since rounding can take them just outside it."""
         return floats(np.clip(means, self.known.low, self.known.high))
 
-    def log(self, level: Level) -> float:
-        """L for each of the bets, which share eps."""
+    def log_level(self, level: Level) -> float:
+        """Return L, the -log of one limit's failure probability, for each mixture of bets.
+
+        The mixtures divide eps equally, by the Bonferroni correction.
+        """
         return level.shared(len(self.bets)).log
 
     def workings(self, level: Level) -> tuple[Working, ...]:
-        return tuple(Working(bets, {"L": self.log(level)}) for bets in self.bets)
+        """Return each mixture's theorem with its L, for --explain."""
+        return tuple(Working(bets, {"L": self.log_level(level)}) for bets in self.bets)
 
     @property
     def method(self) -> str:
+        """The method's name in the output, such as "betting+catoni-sequence"."""
         return "+".join(bets.method for bets in self.bets)
 
     @property
     def assumes(self) -> str:
-        parts = [INDEPENDENT, "in arrival order"]
+        """The assumptions, as they are printed beside the interval."""
+        phrases = [INDEPENDENT, "in arrival order"]
         if self.known.variance:
-            parts.append(f"variance <= {shown(self.known.variance)}")
+            phrases.append(f"variance <= {shown(self.known.variance)}")
         if self.known.has_range:
-            parts.append(self.known.range_words())
-        return ", ".join(parts)
+            phrases.append(self.known.range_words())
+        return ", ".join(phrases)

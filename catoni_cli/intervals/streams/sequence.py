@@ -1,4 +1,9 @@
-"""One stream, for the library."""
+"""The public Python interface to a confidence sequence for the mean of one stream.
+
+A confidence sequence is a confidence interval that is anytime-valid: it may be read after every
+value. This module checks the user's values and holds the state, and `advancing.py` does the
+work. See "Streams" in docs/theorems.md.
+"""
 
 import math
 from collections.abc import Sized
@@ -6,75 +11,95 @@ from collections.abc import Sized
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.intervals.streams.advancing import Feed, Stream, advance
+from catoni_cli.intervals.streams.advancing import Feed, ShownEnds, Stream, advance
 from catoni_cli.intervals.streams.rules import Rules
 from catoni_cli.intervals.streams.tallies import NOTHING
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_VALUE
-from catoni_cli.numerics.arrays import require
+from catoni_cli.numerics.arrays import Array, require
 from catoni_cli.numerics.blocks import BLOCK
 from catoni_cli.reading.arrays import sample_of
 
 
 class ConfidenceSequence:
-    """What `confidence_sequence` returns."""
+    """An anytime-valid confidence interval for a stream's mean, made by `confidence_sequence`.
+
+    Pass values to `extend`, and read `lower` and `upper` whenever you like. `method` names the
+    method, and `assumes` says what its guarantee rests on.
+    """
 
     def __init__(self, known: Assumptions, level: Level) -> None:
         self._rules = Rules.of(known)
-        self._stream, self._total = Stream.fresh(self._rules, level), 0.0
-        self.method, self.assumes = self._rules.method, self._rules.assumes
+        self._stream = Stream.fresh(self._rules, level)
+        self._total = 0.0
+        self.method = self._rules.method
+        self.assumes = self._rules.assumes
 
     def extend(self, values: ArrayLike) -> None:
-        """Take more values, in arrival order, and renew the ends."""
-        cells = values if isinstance(values, Sized) else [values]
-        if not len(cells):
+        """Add one value or several, in arrival order, and update the confidence limits."""
+        sequence = values if isinstance(values, Sized) else [values]
+        if not len(sequence):
             return
-        values, known = sample_of(cells), self._rules.known
-        low, high = max(known.low, -MAX_VALUE), min(known.high, MAX_VALUE)
+        values = sample_of(sequence)
+        self._check_values(values)
+        # The object changes only at the end, so an interrupt leaves it as it was.
+        stream = self._stream
+        for start in range(0, values.size, BLOCK):
+            block = values[start : start + BLOCK]
+            is_last_block = start + BLOCK >= values.size
+            feed = Feed(stream, block, block, asked=NOTHING)
+            stream = advance(self._rules, [feed], renew=is_last_block)[0].stream
+        self._stream, self._total = stream, self._total + float(values.sum())
+
+    def _check_values(self, values: Array) -> None:
+        """Raise InputError if a value contradicts the assumptions."""
+        assumptions = self._rules.known
+        low, high = max(assumptions.low, -MAX_VALUE), min(assumptions.high, MAX_VALUE)
         require(
             (values >= low) & (values <= high),
             "a value is not a finite number within the stated range",
         )
-        require(not known.binary or np.isin(values, (0, 1)), "a value is not 0 or 1")
-        stream = self._stream
-        for start in range(0, values.size, BLOCK):
-            part, last = values[start : start + BLOCK], start + BLOCK >= values.size
-            feed = Feed(stream, part, part, asked=NOTHING)
-            stream = advance(self._rules, [feed], renew=last)[0].stream
-        self._stream, self._total = stream, self._total + float(values.sum())
+        require(
+            not assumptions.binary or np.isin(values, (0, 1)), "a value is not 0 or 1"
+        )
 
     @property
     def n(self) -> int:
+        """The number of values so far."""
         return self._stream.n
 
     @property
     def mean(self) -> float:
+        """The mean of the values so far, or NaN if there are none."""
         return self._total / self.n if self.n else math.nan
 
     @property
-    def _mean_in_range(self) -> float:
-        return float(self._rules.within_range(self.mean))
+    def _reported_limits(self) -> ShownEnds:
+        mean_in_range = float(self._rules.within_range(self.mean))
+        return self._stream.ends.shown(mean_in_range)
 
     @property
     def lower(self) -> float:
-        return float(self._stream.ends.shown(self._mean_in_range).lower)
+        """The lower confidence limit for the true mean."""
+        return float(self._reported_limits.lower)
 
     @property
     def upper(self) -> float:
-        return float(self._stream.ends.shown(self._mean_in_range).upper)
+        """The upper confidence limit for the true mean."""
+        return float(self._reported_limits.upper)
 
     @property
     def drifted(self) -> bool:
-        """Whether no single mean fits the values. The ends are then NaN."""
+        """Whether no single mean fits the values. Both limits are then NaN."""
         return bool(self._stream.ends.drifted)
 
 
 def confidence_sequence(
     known: Assumptions, eps: float = DEFAULT_EPS, side: Side = "both"
 ) -> ConfidenceSequence:
-    """An interval for a stream's true mean that holds at all times at once.
+    """Start an anytime-valid confidence interval for a stream's true mean.
 
     With probability at least 1 - eps, the true mean lies between `lower` and `upper` after
     every call of `extend`, if the values are independent, share a mean, come in arrival
@@ -83,9 +108,9 @@ def confidence_sequence(
 
     Args:
         known: `Assumptions` with a finite range, a variance above 0, or both.
-        eps: the chance that the interval ever misses.
-        side: "both" by default. With "lower" or "upper", each end is at all of eps, and
-            the guarantee is for the one named.
+        eps: the probability that the interval ever misses the true mean.
+        side: "both" by default. With "lower" or "upper", each limit is computed with all
+            of eps, and the guarantee is only for the one named.
 
     >>> stream = confidence_sequence(Assumptions(binary=True))
     >>> stream.extend([1, 0, 1, 1] * 50)

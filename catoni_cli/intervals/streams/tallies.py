@@ -1,6 +1,12 @@
-"""Count a stream's values on a grid, which keeps its memory constant.
+"""Count a stream's values on a grid, so that the values themselves need not be stored.
 
-Every sum here runs in arrival order, so that not even its last bit depends on batches.
+Each value is split between the two grid points around it, with weights that keep its mean,
+so the counts are fractional. A tally is the counts of one stream. A look is a sample size at
+which the confidence limits are recomputed from the tally. See "The grid", under "Streams" in
+docs/theorems.md.
+
+Every sum here runs in arrival order and is grouped only at the looks. So not even its last
+bit depends on how the values were divided into batches.
 """
 
 from collections.abc import Sequence
@@ -14,82 +20,114 @@ from catoni_cli.numerics.arrays import Array, floats
 NOTHING: Array = np.empty(0)
 
 
-class GridShares(NamedTuple):
-    """Each value, shared between two grid points so as to keep its mean."""
+class GridSplit(NamedTuple):
+    """Some values, each split between the grid points on its left and on its right."""
 
     left: Array
     right: Array
-    share: Array  # of the right one
+    right_weight: Array  # from 0 to 1; the left point gets the remainder
 
 
-class Tallies(NamedTuple):
-    """Several tallies end to end. None is empty."""
+class TallyBatch(NamedTuple):
+    """Several tallies that are ready to be solved together. None of them is empty.
+
+    `points` and `counts` hold the tallies end to end. The other fields have an entry for each tally.
+    """
 
     points: Array
     counts: Array
-    sizes: Array  # in points
-    n: Array
-    variance_shares: Array  # on average; see `Bets.log_costs`
+    lengths: Array  # the number of points
+    n: Array  # the number of values
+    relative_variances: (
+        Array  # the values' average variance, over the one that the bets assume
+    )
 
     @staticmethod
-    def joined(parts: Sequence["Tallies"]) -> "Tallies":
-        return Tallies(*map(np.concatenate, zip(*parts, strict=True)))
+    def concatenate(batches: Sequence["TallyBatch"]) -> "TallyBatch":
+        return TallyBatch(*map(np.concatenate, zip(*batches, strict=True)))
 
     @property
-    def edges(self) -> Array:
-        return np.concatenate([[0], self.sizes.cumsum()])
+    def offsets(self) -> Array:
+        """Tally i has the points offsets[i]:offsets[i + 1]."""
+        return np.concatenate([[0], self.lengths.cumsum()])
 
-    def take(self, wanted: Array) -> "Tallies":
-        """Those under a mask."""
-        kept = wanted.repeat(self.sizes)
-        return Tallies(
-            self.points[kept], self.counts[kept], *(one[wanted] for one in self[2:])
+    def take(self, mask: Array) -> "TallyBatch":
+        """Return the tallies that a boolean mask selects."""
+        point_mask = mask.repeat(self.lengths)
+        return TallyBatch(
+            self.points[point_mask],
+            self.counts[point_mask],
+            self.lengths[mask],
+            self.n[mask],
+            self.relative_variances[mask],
         )
 
-    def average(self, values: Array) -> Array:
-        """Of a value for each point."""
-        return floats(np.add.reduceat(values * self.counts, self.edges[:-1]) / self.n)
+    def average(self, per_point: Array) -> Array:
+        """Average a number for each point within each tally, weighting by the counts."""
+        totals = np.add.reduceat(per_point * self.counts, self.offsets[:-1])
+        return floats(totals / self.n)
 
     def medians(self) -> Array:
-        places = [
+        """Return each tally's first point at which the cumulative count reaches n / 2."""
+        indices = [
             start + self.counts[start:stop].cumsum().searchsorted(n / 2)
-            for (start, stop), n in zip(pairwise(self.edges), self.n, strict=True)
+            for (start, stop), n in zip(pairwise(self.offsets), self.n, strict=True)
         ]
-        return floats(self.points[places])
+        return floats(self.points[indices])
 
 
 class Tally(NamedTuple):
-    """The counts at each point in use: up to the last look, and since."""
+    """One stream's counts, at the grid points that it has used, in rising order."""
 
     points: Array = NOTHING
-    settled: Array = NOTHING
-    recent: Array = NOTHING
+    settled: Array = NOTHING  # the counts up to the last look
+    recent: Array = NOTHING  # the counts since then
 
-    def extended(
-        self, split: GridShares, n: int, looks: Array
-    ) -> tuple["Tally", Tallies]:
-        """With more values after its n, and as it stood at each of these later sizes."""
-        neighbours = np.array([split.left, split.right]).T.ravel()
-        shares = np.array([1 - split.share, split.share]).T.ravel()
-        points, places = np.unique(
-            np.concatenate([self.points, neighbours]), return_inverse=True
+    def add_values(
+        self, split: GridSplit, n: int, looks: Array
+    ) -> tuple["Tally", TallyBatch]:
+        """Return the tally with new values added, and a copy of it as it stood at each look.
+
+        The tally holds `n` values so far, and `looks` are sample sizes that the new values reach.
+        """
+        # Each value's left and right points are adjacent, which keeps the arrival order.
+        new_points = np.array([split.left, split.right]).T.ravel()
+        new_counts = np.array([1 - split.right_weight, split.right_weight]).T.ravel()
+        points, columns = np.unique(
+            np.concatenate([self.points, new_points]), return_inverse=True
         )
-        # A row for what is settled, one for each look, and one for what comes after.
-        rows = 1 + looks.searchsorted(np.arange(n + 1, n + 1 + split.left.size))
-        old, new = places[: self.points.size], places[self.points.size :]
+        old_columns = columns[: self.points.size]
+        new_columns = columns[self.points.size :]
+
+        # Build a table with a column for each point. Row 0 has the settled counts, the next
+        # rows what arrived in time for each look, and the last row what came after them all.
+        # The recent counts begin row 1.
+        arrival_sizes = np.arange(n + 1, n + 1 + split.left.size)
+        new_rows = 1 + looks.searchsorted(arrival_sizes).repeat(2)
+        flat_indices = np.concatenate(
+            [
+                old_columns,
+                old_columns + points.size,
+                new_columns + points.size * new_rows,
+            ]
+        )
         table = np.bincount(
-            np.concatenate(
-                [old, old + points.size, new + points.size * rows.repeat(2)]
-            ),
-            np.concatenate([self.settled, self.recent, shares]),
+            flat_indices,
+            np.concatenate([self.settled, self.recent, new_counts]),
             minlength=(looks.size + 2) * points.size,
         ).reshape(-1, points.size)
-        totals = table[:-1].cumsum(axis=0)
-        used, used_then = totals[-1] + table[-1] > 0, totals[1:] > 0
-        return Tally(points[used], totals[-1][used], table[-1][used]), Tallies(
-            points[used_then.nonzero()[1]],
-            totals[1:][used_then],
-            used_then.sum(axis=1),
-            looks,
-            np.ones(looks.size),
+        cumulative = table[:-1].cumsum(axis=0)
+
+        settled, recent = cumulative[-1], table[-1]
+        in_use = settled + recent > 0
+        tally = Tally(points[in_use], settled[in_use], recent[in_use])
+
+        counts_at_looks = cumulative[1:]  # the shape is (looks, points)
+        in_use_at_looks = counts_at_looks > 0
+        return tally, TallyBatch(
+            points=points[in_use_at_looks.nonzero()[1]],
+            counts=counts_at_looks[in_use_at_looks],
+            lengths=in_use_at_looks.sum(axis=1),
+            n=looks,
+            relative_variances=np.ones(looks.size),
         )

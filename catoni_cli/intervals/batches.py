@@ -1,28 +1,40 @@
-"""Sort rows of many widths into batches that need little padding."""
+"""Group rows of different widths into batches that can each be stacked into one array.
+
+Solving many samples at once means padding the short ones to the width of the longest. Batching
+rows of similar width keeps that padding small.
+"""
 
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.numerics.blocks import blocks
 
-_CELLS_AT_ONCE = 15_000  # which keeps a batch in the cache
+_CELLS_PER_BATCH = 15_000  # few enough for a batch to stay in the CPU cache
+_ROW_OVERHEAD = 8  # a row's fixed cost, counted as this many more cells
 
 
 def places_of_each(labels: Array) -> list[Array]:
-    """For each distinct label, the places where it stands."""
+    """Return, for each distinct label in increasing order, the indices at which it occurs.
+
+    For example, the labels [7, 3, 7] give the arrays [1] and [0, 2].
+    """
     order = np.argsort(labels, kind="stable")
     starts = np.unique(labels[order], return_index=True)[1]
     return np.split(order, starts)[1:]
 
 
 def width_class(widths: Array) -> Array:
-    return np.asarray(2 * np.log2(widths + 8), dtype=int)
+    """Label each width, so that rows with one label differ in cost by under a factor of sqrt(2)."""
+    return np.asarray(2 * np.log2(widths + _ROW_OVERHEAD), dtype=int)
 
 
-def batches(widths: Array, cells: int = _CELLS_AT_ONCE) -> list[Array]:
-    """The places of the rows, in batches of like width."""
-    return [
-        batch
-        for alike in places_of_each(width_class(widths))
-        for batch in blocks(alike, max(cells // (widths[alike].max() + 8), 1))
-    ]
+def batches(widths: Array, max_cells: int = _CELLS_PER_BATCH) -> list[Array]:
+    """Return the indices of the rows, split into batches of similar width.
+
+    A batch has at most `max_cells` cells once it is padded, unless it is a single row.
+    """
+    index_batches = []
+    for indices in places_of_each(width_class(widths)):
+        rows_per_batch = max(max_cells // (widths[indices].max() + _ROW_OVERHEAD), 1)
+        index_batches += blocks(indices, rows_per_batch)
+    return index_batches

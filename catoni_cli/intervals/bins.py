@@ -1,4 +1,9 @@
-"""Stand in for a long sample by a few bins, with which a sum can be bounded on either side."""
+"""Summarise a long sample by a few bins, from which a sum over its values can be bounded safely.
+
+Binning is usually an approximation. Here each bin keeps its smallest value, its largest and its
+mean, which is enough to bound the sum of a convex function from above, and that of a concave
+function from below. So a confidence limit computed from the bins is still valid.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,63 +15,88 @@ from catoni_cli.numerics.arrays import Array, floats, run_starts
 
 
 class Bins(NamedTuple):
-    """Each holds `counts` values from `least` to `most`.
+    """The bins of one sample, as arrays of shape (bins,), or of several, as (samples, bins).
 
-    Move `raised` of them to `most` and the rest to `least`, and their mean is unchanged.
-    That can only raise the sum of a convex function.
+    Attributes:
+        lowest: the smallest value in each bin.
+        highest: the largest value in each bin.
+        counts: the number of values in each bin.
+        counts_at_highest: how many of them to move to `highest`, with the others moved to
+            `lowest`, so that the bin keeps its mean. It need not be a whole number.
     """
 
     least: Array
     most: Array
     counts: Array
-    raised: Array
+    counts_at_highest: Array
 
     @classmethod
-    def of_distances(cls, sample: Sample, sign: int, end: float, bins: int) -> "Bins":
-        """Of sign * (X - end), in this many bins or one more. Fewer distinct values stay exact."""
-        values = sign * (sample.in_order()[::sign] - end)
+    def of_distances(
+        cls, sample: Sample, sign: int, endpoint: float, bin_count: int
+    ) -> "Bins":
+        """Bin the distances sign * (X - endpoint) of the values from an endpoint of their range.
+
+        `sign` is 1 for the lower endpoint and -1 for the upper. There are at most bin_count + 1
+        bins. A sample with no more than `bin_count` distinct values is kept exactly.
+        """
+        # A step of -1 reverses the order, so the distances increase for either sign.
+        values = sign * (sample.in_order()[::sign] - endpoint)
         counts = (
             np.ones(values.size) if sample.counts is None else sample.counts[::sign]
         )
         starts = run_starts(values)
         values, counts = values[starts], np.add.reduceat(counts, starts)
-        if values.size <= bins:
+        if values.size <= bin_count:
             return cls(values, values, counts, np.zeros(values.size))
-        # Bins as dense as the root of the values' density move the values least.
-        steps = np.sqrt(np.diff(values)) * np.sqrt(counts[1:] + counts[:-1])
-        places = np.r_[0, np.cumsum(steps)]
-        starts = run_starts(np.floor(bins * places / places[-1]))
+        # The values move least if the density of bins follows the square root of the values'
+        # density. So integrate that square root, and cut the integral into equal parts.
+        increments = np.sqrt(np.diff(values)) * np.sqrt(counts[1:] + counts[:-1])
+        integral = np.r_[0, np.cumsum(increments)]
+        starts = run_starts(np.floor(bin_count * integral / integral[-1]))
         sizes = np.diff(starts, append=values.size)
-        least, most = values[starts], values[starts + sizes - 1]
-        widths = np.repeat(np.where(most > least, most - least, 1), sizes)
-        raised = counts * ((values - np.repeat(least, sizes)) / widths)
-        return cls(least, most, *np.add.reduceat([counts, raised], starts, axis=1))
+        lowest, highest = values[starts], values[starts + sizes - 1]
+        # A value that is a fraction f of the way up its bin sends f of its count to the top.
+        widths = np.repeat(np.where(highest > lowest, highest - lowest, 1), sizes)
+        moved_up = counts * ((values - np.repeat(lowest, sizes)) / widths)
+        return cls(
+            lowest, highest, *np.add.reduceat([counts, moved_up], starts, axis=1)
+        )
 
     @classmethod
     def stacked(cls, rows: Sequence["Bins"]) -> "Bins":
-        """A row for each sample; empty bins at 0 pad the short ones."""
+        """Stack several samples' bins, one to a row. Short rows are padded with empty bins at 0."""
         table = np.zeros((4, len(rows), max(row.counts.size for row in rows)))
         for index, row in enumerate(rows):
             table[:, index, : row.counts.size] = row
         return cls(*table)
 
     def take(self, rows: Array) -> "Bins":
+        """Return the stacked bins of the samples at these indices."""
         return Bins(*(table[rows] for table in self))
 
     def times(self, scales: Array) -> "Bins":
+        """Return the bins of the values multiplied by `scales`, which must not be negative."""
         return self._replace(least=self.least * scales, most=self.most * scales)
 
     @property
     def spread_out(self) -> tuple[Array, Array]:
-        """Points and their counts, with every value moved to an edge of its bin."""
+        """Points and their counts, with every value moved to an edge of its bin.
+
+        The mean is unchanged, so by Jensen's inequality the sum of a convex function can only
+        rise, and that of a concave function can only fall.
+        """
         points = np.concatenate([self.least, self.most], axis=-1)
-        return points, np.concatenate([self.counts - self.raised, self.raised], axis=-1)
+        return points, np.concatenate(
+            [self.counts - self.counts_at_highest, self.counts_at_highest], axis=-1
+        )
 
     @property
     def n(self) -> Array:
+        """The number of values in each sample."""
         return floats(self.counts.sum(axis=-1))
 
     @property
     def mean(self) -> Array:
+        """The mean of each sample's binned values."""
         points, counts = self.spread_out
         return floats((points * (counts / self.n[..., None])).sum(axis=-1))

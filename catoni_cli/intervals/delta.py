@@ -1,4 +1,9 @@
-"""Ratios and contrasts with no assumption, and so with no guarantee: the delta method."""
+"""Approximate confidence intervals for a ratio of totals, and for a comparison of two samples.
+
+They are used when the user states no assumption, so they carry no guarantee. Each treats its
+estimate as normal, takes its standard error from the delta method, and uses Student's t.
+See the end of "`gaffke-ratio`" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 
@@ -18,6 +23,8 @@ _SPREAD = "the sd of (X - R Y)/mean(Y), at the ratio R of the totals"
 
 
 class DeltaRatio(RatioMethod):
+    """The delta method's interval for the ratio of the totals of paired values (X, Y)."""
+
     method = "approximate"
     guaranteed = False
     idea = "Act as if the ratio of the totals were normal, with the spread that the pairs suggest."
@@ -35,17 +42,21 @@ class DeltaRatio(RatioMethod):
         )
 
     def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
+        """Return the formula for --explain, with the numbers of the first sample."""
         spread = data.ratio_errors[0] * np.sqrt(data.n[0])
         return [Working(self, {"S": spread, "n": data.n[0], "L": level.log})]
 
     @quiet
     def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
+        """Return each ratio plus or minus t standard errors, or a note that says why not."""
         ratios, errors = data.ratios, data.ratio_errors
-        in_proportion = errors * np.sqrt(data.n) <= 8 * ULP * np.abs(ratios)
+        # Pairs such as (1, 3) and (2, 6) have no spread beyond rounding error, and an interval
+        # of no width would mislead.
+        proportional = errors * np.sqrt(data.n) <= 8 * ULP * np.abs(ratios)
         radii = student_quantile(data.n - 1, level) * errors
-        radii[in_proportion] = np.nan
+        radii[proportional] = np.nan
         notes = why_no_radius(
-            radii, in_proportion, "the pairs all have one ratio", data.n < 2, "n >= 2"
+            radii, proportional, "the pairs all have one ratio", data.n < 2, "n >= 2"
         )
         notes |= wherever(
             np.isnan(ratios), "the denominators add up to 0, so there is no ratio"
@@ -55,7 +66,11 @@ class DeltaRatio(RatioMethod):
 
 @dataclass(frozen=True)
 class Welch(ContrastMethod):
-    """For any two estimates that have standard errors. A ratio is a difference of logs."""
+    """Welch's t interval for the difference of two independent estimates, or for their ratio.
+
+    `base` is the method for one sample, which supplies its estimate and standard error. A ratio
+    is treated as a difference of logs.
+    """
 
     method = "approximate"
     idea = "Act as if both sample means were normal, with the samples' own spreads."
@@ -66,38 +81,48 @@ class Welch(ContrastMethod):
     source = "no theorem"
 
     def __post_init__(self) -> None:
-        statement, normal = self.statement, "sample means"
+        """Adapt the words of --explain, if the estimates are ratios or are compared by one."""
+        statement, assumed_normal = self.statement, "sample means"
         if isinstance(self.base, RatioMethod):
-            statement, normal = f"{statement}; a spread is {_SPREAD}", "ratios"
+            statement = f"{statement}; a spread is {_SPREAD}"
+            assumed_normal = "ratios"
         if self.ratio:
             statement += "; each spread is divided by its estimate, and the ends are the ratio times exp(-x) and exp(x)"
-            normal += "' logs"
+            assumed_normal += "' logs"
+        idea = self.idea.replace("sample means", assumed_normal)
         object.__setattr__(self, "statement", statement)
-        object.__setattr__(self, "idea", self.idea.replace("sample means", normal))
+        object.__setattr__(self, "idea", idea)
 
     def working(self, data: TwoSamples, level: Level) -> Working:
-        arms = [data.firsts[0], data.seconds[0]]
-        s1, s2 = (self._errors(data) * np.sqrt(data.arms.n))[arms]
+        """Return the formula for --explain, with the spreads of the first comparison's samples."""
+        arm_indices = [data.firsts[0], data.seconds[0]]
+        s1, s2 = (self._standard_errors(data) * np.sqrt(data.arms.n))[arm_indices]
         numbers = super().working(data, level).numbers
         return Working(self, {**numbers, "S1": s1, "S2": s2})
 
     @quiet
     def lower_ends(self, data: TwoSamples, level: Level) -> Array:
-        both = np.stack([data.firsts, data.seconds])
-        first, second = self.base.centre(data.arms)[both]
-        errors = self._errors(data)[both]
-        error = np.hypot(*errors)
-        freedom = 1 / ((errors / error) ** 4 / (data.arms.n[both] - 1)).sum(axis=0)
-        radius = student_quantile(freedom, level) * error
+        """Return each comparison's lower confidence limit."""
+        arm_indices = np.stack([data.firsts, data.seconds])  # (2, comparisons)
+        first, second = self.base.centre(data.arms)[arm_indices]
+        arm_errors = self._standard_errors(data)[arm_indices]
+        error = np.hypot(*arm_errors)
+        # This is the Welch-Satterthwaite formula, scaled so that no fourth power overflows.
+        arm_terms = (arm_errors / error) ** 4 / (data.arms.n[arm_indices] - 1)
+        degrees_of_freedom = 1 / arm_terms.sum(axis=0)
+        radius = student_quantile(degrees_of_freedom, level) * error
         if self.ratio:
             return floats(first / second * np.exp(-radius))
         return floats(first - second - radius)
 
     @quiet
-    def _errors(self, data: TwoSamples) -> Array:
-        """Of each arm's estimate or, for a ratio, of its log; NaN if it has none."""
+    def _standard_errors(self, data: TwoSamples) -> Array:
+        """Return the standard error of each sample's estimate or, for a ratio, of its log.
+
+        An estimate that is not positive has no log, and gets NaN.
+        """
         errors = self.base.standard_errors(data.arms)
         if not self.ratio:
             return errors
-        centres = self.base.centre(data.arms)
-        return np.where(centres > 0, errors / centres, np.nan)
+        estimates = self.base.centre(data.arms)
+        return np.where(estimates > 0, errors / estimates, np.nan)

@@ -1,8 +1,17 @@
-"""Invert Gaffke's test for many samples, and both ends of each, at once."""
+"""Turn Gaffke's test into confidence limits, for many samples at once.
+
+For non-negative values Y_i, and random weights D that are uniform on the simplex of n + 1
+coordinates, K(Y, mu) = P(sum D_i Y_i <= mu) is a p-value for "the mean of Y is at most mu". The
+extra weight belongs to an added value of 0. A lower confidence limit is the largest mean that the
+test rejects. An upper limit is the negated lower limit of the negated sample.
+
+Each method supplies its own Y, and this module stacks the samples and runs the search. A `level`
+L stands for the failure probability exp(-L). See "Intervals from a sample" in docs/theorems.md.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,41 +26,64 @@ SOURCE = (
     "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas "
     "(arXiv:2607.08415); both cited second-hand"
 )
-FINE = 2e-8  # a relative tolerance
-ABOVE_ONE_HALF = 0.69  # -log of the least such failure probability
-FURTHEST = 8  # standard errors past the estimate; an end cut there is only safer
+# The relative tolerance of a limit that is shown to the user.
+FINE = 2e-8
+# About log 2. A smaller level means a failure probability above 1/2, at which a lower limit may
+# lie above the estimate.
+ABOVE_ONE_HALF = 0.69
+# Such a limit is sought up to this many standard errors past the estimate. Stopping there can
+# only lower it, which is safe.
+FURTHEST = 8
 _SAMPLES_AT_ONCE = 20_000
+
+# The sorted points that stand for a sample in the test, and their counts (None if all are 1).
+_Atoms: TypeAlias = tuple[Array, Array | None]
 
 
 class Tests(NamedTuple):
-    """One row for each end sought. An upper end is the lower end of the negated sample."""
+    """A stack of samples to test, with one row for each confidence limit that is sought.
+
+    Attributes:
+        sign: 1 for a lower limit. For an upper limit it is -1, and the sample is negated.
+        n: the size of each row's sample.
+        mean: its mean, times `sign`.
+        points: its values, times `sign`, of shape (rows, width).
+        counts: how many times each point occurs, in the same shape, or None for once.
+        used: in the same shape, False where a short row is padded.
+    """
 
     sign: Array
     n: Array
     mean: Array
     points: Array
     counts: Array | None
-    used: Array  # False on the padding of a short row
+    used: Array
 
     def take(self, rows: Array) -> "Tests":
-        return Tests._make(None if part is None else part[rows] for part in self)
+        """Return the stack of the rows at these indices."""
+        return Tests._make(None if field is None else field[rows] for field in self)
 
     @property
     def largest(self) -> Array:
+        """The largest point in each row."""
         return floats(np.where(self.used, self.points, -np.inf).max(axis=1))
 
-    def log_p_value(self, excess: Array, at_zero: Array) -> Array:
-        """log K(Y, mu), given Y - mu at each point, and 0 - mu."""
-        terms = np.column_stack([np.where(self.used, excess, 0.0), at_zero])
+    def log_p_value(self, excess: Array, excess_at_zero: Array) -> Array:
+        """Return log K(Y, mu) for each row, rounded up.
+
+        `excess` is Y - mu at each point. `excess_at_zero` is 0 - mu for each row, and must be
+        negative. Multiplying both by a positive number changes nothing.
+        """
+        terms = np.column_stack([np.where(self.used, excess, 0.0), excess_at_zero])
         if self.counts is None:
             return log_chance_negative(terms, None)
         return log_chance_negative(
-            terms, np.column_stack([self.counts, np.ones_like(at_zero)])
+            terms, np.column_stack([self.counts, np.ones_like(excess_at_zero)])
         )
 
 
 def rough_score(level: Numbers) -> Array:
-    """About the normal quantile of exp(-level), to start a search from."""
+    """Return roughly the z with P(Z > z) = exp(-level), and at least 0.1, to start a search from."""
     return floats(np.sqrt(np.maximum(2 * level - np.log1p(4 * np.pi * level), 0.01)))
 
 
@@ -61,44 +93,50 @@ def rejection_point(
     start: Array,
     tolerance: float,
 ) -> Array:
-    """A distance at which the p-value is at most exp(-level), nearly the least one."""
+    """Return, for each row, nearly the smallest distance t > 0 at which the test rejects.
 
-    def score(surprise: Array) -> Array:
-        # Close to the normal quantile of the p-value, which is nearly linear in the distance.
-        root = np.sqrt(2 * np.minimum(surprise, 1e300))
+    `log_p_value(t)` must fall as t grows. The p-value at the result is at most exp(-level),
+    whatever the `tolerance`, which is relative. `start` is a guess.
+    """
+
+    def score(minus_log_p: Array) -> Array:
+        # This is close to the p-value's normal score, which is nearly linear in the distance, so
+        # the solver needs few steps. Any increasing function would give the same root.
+        root = np.sqrt(2 * np.minimum(minus_log_p, 1e300))
         return floats(root - 2.3 / (1 + root))
 
     target = score(floats(level))
-    found = crossing(
+    bracket = crossing(
         lambda t: score(-log_p_value(t)) - target,
         start,
         tolerance=tolerance,
-        stride=1.15,
+        stride=1.15,  # a short first step, since the guess is usually close
     )
-    return found.above
+    return bracket.above
 
 
-def tests_of(
-    atoms: Sequence[tuple[Array, Array | None]], n: Array, mean: Array, signs: Array
-) -> Tests:
-    """Every sample under the first sign, then under the next."""
+def tests_of(atoms: Sequence[_Atoms], n: Array, mean: Array, signs: Array) -> Tests:
+    """Stack samples into rows: every sample with the first sign, then every one with the next.
+
+    `atoms` has each sample's points and counts. Either all the samples have counts, or none.
+    """
     lengths = np.array([points.size for points, _ in atoms])
     used = np.arange(lengths.max()) < lengths[:, None]
 
-    def stacked(parts: Sequence[Array]) -> Array:
+    def stack(arrays: Sequence[Array]) -> Array:
         table = np.zeros(used.shape)
-        table[used] = np.concatenate(parts)
+        table[used] = np.concatenate(arrays)
         return np.tile(table, (signs.size, 1))
 
-    weights = [counts for _, counts in atoms if counts is not None]
+    all_counts = [counts for _, counts in atoms if counts is not None]
     sign = np.repeat(signs, len(atoms))
     return Tests(
-        sign,
-        np.tile(n, signs.size),
-        sign * np.tile(mean, signs.size),
-        sign[:, None] * stacked([points for points, _ in atoms]),
-        stacked(weights) if weights else None,
-        np.tile(used, (signs.size, 1)),
+        sign=sign,
+        n=np.tile(n, signs.size),
+        mean=sign * np.tile(mean, signs.size),
+        points=sign[:, None] * stack([points for points, _ in atoms]),
+        counts=stack(all_counts) if all_counts else None,
+        used=np.tile(used, (signs.size, 1)),
     )
 
 
@@ -106,38 +144,59 @@ def both_ends(
     samples: Samples,
     level: float,
     signs: Sequence[int],
-    lower_ends: Callable[[Tests], Array],
+    lower_limits: Callable[[Tests], Array],
 ) -> tuple[Array, Array]:
-    """The lower ends for sign 1 and the upper for -1; NaN for a sign not asked for."""
-    ends = np.full((2, len(samples)), np.nan)
-    rows = [(1 - sign) // 2 for sign in signs]
+    """Return every sample's lower and upper confidence limits, solved in batches.
 
-    def solve(batch: dict[int, tuple[Array, Array | None]]) -> None:
-        members = list(batch)
+    `signs` holds 1 if the lower limits are wanted, and -1 if the upper are. The others are NaN.
+    `lower_limits` gives the limit for each row of a stack. `level` only decides how finely a
+    long sample is summarised.
+    """
+    limits = np.full((2, len(samples)), np.nan)
+    sides = [(1 - sign) // 2 for sign in signs]  # row 0 for lower, and 1 for upper
+
+    def solve(batch: dict[int, _Atoms]) -> None:
+        indices = list(batch)
         tests = tests_of(
             list(batch.values()),
-            samples.n[members],
-            samples.mean[members],
+            samples.n[indices],
+            samples.mean[indices],
             np.array(signs),
         )
-        found = tests.sign * lower_ends(tests)
-        ends[np.ix_(rows, members)] = found.reshape(len(signs), -1)
+        solved = tests.sign * lower_limits(tests)
+        limits[np.ix_(sides, indices)] = solved.reshape(len(signs), -1)
 
     for start in range(0, len(samples), _SAMPLES_AT_ONCE):
-        indices = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))
-        # Small groups of 0/1 data are often the very same sample.
-        firsts: dict[tuple[bytes, bytes], int] = {}
-        twins, alike = [], defaultdict(list)
-        for index in indices:
-            points, counts = samples[index].atoms(level)
-            key = points.tobytes(), b"" if counts is None else counts.tobytes()
-            twins.append(firsts.setdefault(key, index))
-            if twins[-1] == index:
-                alike[counts is None].append((index, (points, counts)))
-        jobs = []
-        for members in alike.values():
-            widths = np.array([points.size for _, (points, _) in members])
-            jobs += [dict(members[at] for at in batch) for batch in batches(widths)]
+        chunk = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))
+        jobs, originals = _batch_distinct_samples(samples, chunk, level)
         in_parallel(solve, jobs)
-        ends[:, indices] = ends[:, twins]
-    return ends[0] + 0.0, ends[1] + 0.0
+        limits[:, chunk] = limits[:, originals]
+    # Adding 0 turns the -0.0 of a negated limit into 0.0.
+    return limits[0] + 0.0, limits[1] + 0.0
+
+
+def _batch_distinct_samples(
+    samples: Samples, indices: range, level: float
+) -> tuple[list[dict[int, _Atoms]], list[int]]:
+    """Split the samples at these indices into batches that can be stacked, without duplicates.
+
+    Small groups of 0/1 data are often the very same sample, which need be solved only once.
+    Returns the batches, each keyed by the samples' indices, and for every index that of the
+    first sample with the same values.
+    """
+    first_index: dict[tuple[bytes, bytes], int] = {}
+    originals = []
+    # Samples with counts cannot share a stack with those that have none.
+    by_lack_of_counts = defaultdict(list)
+    for index in indices:
+        points, counts = samples[index].atoms(level)
+        key = points.tobytes(), b"" if counts is None else counts.tobytes()
+        originals.append(first_index.setdefault(key, index))
+        if originals[-1] == index:
+            by_lack_of_counts[counts is None].append((index, (points, counts)))
+    jobs = []
+    for entries in by_lack_of_counts.values():
+        widths = np.array([points.size for _, (points, _) in entries])
+        for batch in batches(widths):
+            jobs.append(dict(entries[position] for position in batch))
+    return jobs, originals

@@ -1,4 +1,8 @@
-"""Work on long arrays in cache-sized blocks, on several cores."""
+"""Process long arrays in blocks that fit the CPU cache, on several cores.
+
+NumPy makes a temporary array for each operation, so a long formula is faster on small blocks
+than on the whole array. It also releases the interpreter lock, so threads can share the blocks.
+"""
 
 import math
 import os
@@ -9,70 +13,90 @@ import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-BLOCK = 1 << 15
-_GUIDE_STEP = 127
+BLOCK = 1 << 15  # elements, which is 256 KiB of float64
+_MIN_ITEMS_FOR_THREADS = 8
+_MAX_THREADS = 4
+_SUBSAMPLE_STEP = 127
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each item, in order. NumPy releases the interpreter lock, so threads pay."""
-    if len(items) < 8:
+    """Return `work(item)` for each item, in order, using threads if there are many items."""
+    if len(items) < _MIN_ITEMS_FOR_THREADS:
         return [work(item) for item in items]
+    # Imported here to save start-up time, since a small input never gets this far.
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        # A new thread does not inherit the setting that silences NumPy's warnings.
         return list(pool.map(quiet(work), items))
 
 
 def sort(values: Array) -> None:
-    """In place. NumPy would take as long again over values that are in order already."""
+    """Sort the values in place, unless they are sorted already.
+
+    The check is worth its cost because NumPy's sort is no faster on sorted input.
+    """
     if (values[1:] < values[:-1]).any():
         values.sort()
 
 
 def blocks(values: Array, size: int = 2 * BLOCK) -> list[Array]:
+    """Split an array along its first axis into views of at most `size` rows."""
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
 def over_blocks(
     work: Callable[[Array], Result], values: Array, size: int = 2 * BLOCK
 ) -> list[Result]:
+    """Return `work(block)` for each block of at most `size` rows, in order."""
     return in_parallel(work, blocks(values, size))
 
 
-def select(values: Array, places: Array) -> Array:
-    """What `values[places]` would be after a sort. The values may get reordered.
+def select(values: Array, indices: Array) -> Array:
+    """Return `np.sort(values)[indices]`, usually without a full sort. It may reorder the values.
 
-    A sorted few bracket the places, and only what lies in the bracket is sorted.
-    NumPy's `partition` uses one core, and is 20 times slower where most values tie.
+    A sorted subsample gives two values that probably bracket the wanted ones, and only what
+    lies between them is sorted. If the bracket misses, everything is sorted, so the result is
+    always exact. NumPy's `partition` uses one core, and is 20 times slower where most values tie.
     """
-    guide = np.r_[-np.inf, np.sort(values[::_GUIDE_STEP]), np.inf]
-    margin = 3 * math.isqrt(guide.size)  # six standard errors, in a random order
-    ends = [places.min() // _GUIDE_STEP - margin, places.max() // _GUIDE_STEP + margin]
-    low, high = guide.take(ends, mode="clip")
+    subsample = np.r_[-np.inf, np.sort(values[::_SUBSAMPLE_STEP]), np.inf]
+    # This is six standard errors of a rank in the subsample, if the values are in random order.
+    margin = 3 * math.isqrt(subsample.size)
+    first = indices.min() // _SUBSAMPLE_STEP - margin
+    last = indices.max() // _SUBSAMPLE_STEP + margin
+    low, high = subsample.take([first, last], mode="clip")
 
-    def within(block: Array) -> Array:
+    def in_bracket(block: Array) -> Array:
         return np.asarray(block[(low <= block) & (block <= high)])
 
-    if 8 * within(guide).size < guide.size:  # else the copy would be large
-        parts = over_blocks(
-            lambda block: (np.count_nonzero(block < low), within(block)), values
+    # A bracket that holds an eighth of the values or more would make a large copy.
+    if 8 * in_bracket(subsample).size < subsample.size:
+        per_block = over_blocks(
+            lambda block: (np.count_nonzero(block < low), in_bracket(block)), values
         )
-        near = np.sort(np.concatenate([inside for _, inside in parts]))
-        among_near: Array = places - sum(below for below, _ in parts)
-        if among_near.min() >= 0 and among_near.max() < near.size:
-            return floats(near[among_near])
+        bracketed = np.sort(np.concatenate([inside for _, inside in per_block]))
+        count_below = sum(count for count, _ in per_block)
+        shifted_indices: Array = indices - count_below
+        if shifted_indices.min() >= 0 and shifted_indices.max() < bracketed.size:
+            return floats(bracketed[shifted_indices])
     sort(values)
-    return floats(values[places])
+    return floats(values[indices])
 
 
 def cellwise(work: Callable[..., Array], *arrays: Array) -> Array:
-    """An elementwise function of broadcast arrays, a block at a time."""
-    cells = np.broadcast_arrays(*arrays)
-    flat = [cell.ravel() for cell in cells]
-    starts = range(0, max(flat[0].size, 1), BLOCK)
-    parts = in_parallel(
-        lambda start: work(*(cell[start : start + BLOCK] for cell in flat)), starts
+    """Apply an elementwise function to arrays, a block at a time.
+
+    The arrays are broadcast together, and the result has their common shape. `work` receives
+    one-dimensional slices of equal length, one from each array.
+    """
+    broadcast = np.broadcast_arrays(*arrays)
+    flattened = [array.ravel() for array in broadcast]
+    # Empty input still gets one block, so that there is something to concatenate.
+    starts = range(0, max(flattened[0].size, 1), BLOCK)
+    results = in_parallel(
+        lambda start: work(*(array[start : start + BLOCK] for array in flattened)),
+        starts,
     )
-    return floats(np.concatenate(parts).reshape(cells[0].shape))
+    return floats(np.concatenate(results).reshape(broadcast[0].shape))

@@ -1,138 +1,196 @@
-"""The chance that a weighted sum of independent unit exponentials is negative."""
+"""The probability that a weighted sum of independent unit exponentials is negative.
+
+This is the p-value of Gaffke's test (see "Intervals from a sample" in docs/theorems.md), whose
+random weights are unit exponentials divided by their sum. A coefficient a_i that is repeated
+counts_i times multiplies a Gamma(counts_i) variable.
+
+The sum has the Laplace transform M(z) = prod (1 + z a_i)^(-counts_i), and the probability is
+the integral of M(z) / (2 pi i z) along a vertical line Re z = t > 0. We take the line through
+the saddle point of M(z) / z, where the integrand neither cancels nor underflows.
+
+Throughout, coefficients and counts have the shape (rows, terms), with one sum in each row.
+Counts of None are all 1.
+"""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
+# Takes indices of rows, and y of shape (those rows, nodes). Returns prod (1 + i y beta)^(-counts),
+# in the shape of y.
+_Transform: TypeAlias = Callable[[Array, Array], Array]
+
 # The trapezoid rule's two errors are each about exp(-24) of the result.
 _LOG_ACCURACY = 24.0
+# Added to the log of the result, to cover the error of the integral.
+_LOG_SLACK = 1e-8
+# A row's integral stops once y times the size of its integrand is below this.
 _NEGLIGIBLE = 1e-10
-_FADE = 2e4  # an integrand still alive out here only oscillates, and a smooth fade sums that exactly
+# An integrand that has not died out by this y only oscillates, so it is faded out smoothly,
+# which keeps the value of its integral.
+_FADE = 2e4
+# A probability below exp(-1500) is far smaller than any eps, so it needs no integral.
+_MIN_LOG_BOUND_TO_INTEGRATE = -1500
 
 
 @quiet
 def log_chance_negative(a: Array, counts: Array | None) -> Array:
-    """log P(sum_i a_i G_i <= 0) for each row, from above, where G_i ~ Gamma(counts_i), or Gamma(1).
+    """Return log P(sum_i a_i G_i <= 0) for each row, rounded up, where G_i ~ Gamma(counts_i).
 
-    Each row needs a negative entry of count at least 1. Zeros change nothing, so they pad short rows.
-    The Laplace transform is prod (1 + z a_i)^(-counts_i). It is inverted on the vertical line through
-    the saddle point of transform / z, where the integrand neither cancels nor underflows.
+    Each row needs a negative coefficient whose count is at least 1. Zeros change nothing, so
+    they can pad short rows.
     """
-    # Lowering an entry raises the chance.
+    # Scale each row so that its smallest coefficient is -1, which puts the nearest pole of M
+    # at z = 1. The cap avoids overflow, and lowering a coefficient only raises the probability.
     a = np.minimum(a / -a.min(axis=1, keepdims=True), 1e300)
-    t = _saddle(a, counts)
+    t = _saddle_point(a, counts)
     tilted = a * t[:, None]
     logs = np.log1p(tilted)
-    log_height = -_total(logs, counts) + 2 * ULP * _total(np.abs(logs), counts)
+    # This is log M(t), plus a bound on its rounding error. M(t) is Chernoff's bound.
+    log_chernoff = -_row_sums(logs, counts) + 2 * ULP * _row_sums(np.abs(logs), counts)
+    # Substitute z = t (1 + i y / scale), so that the integrand's peak has a width of about 1.
     slopes = tilted / (1 + tilted)
-    curvature = np.sqrt(_total(slopes * slopes, counts) + 1)
-    # Further out, no eps can tell the difference.
-    near = log_height > -1500
-    area = np.full_like(t, np.inf)
-    if near.any():
-        beta = (slopes / curvature[:, None])[near]
-        area[near] = _line_integral(
-            beta, None if counts is None else counts[near], 1 / curvature[near]
+    scale = np.sqrt(_row_sums(slopes * slopes, counts) + 1)
+    wanted = log_chernoff > _MIN_LOG_BOUND_TO_INTEGRATE
+    integral = np.full_like(t, np.inf)
+    if wanted.any():
+        beta = (slopes / scale[:, None])[wanted]
+        integral[wanted] = _line_integral(
+            beta, None if counts is None else counts[wanted], 1 / scale[wanted]
         )
-    log_chance = log_height + np.log(area / (np.pi * curvature)) + 1e-8
-    # Chernoff's bound, the height alone, holds whatever happens to the integral.
-    return np.where(
-        a.max(axis=1) > 0, np.minimum(np.fmin(log_chance, log_height), 0), 0.0
-    )
+    log_probability = log_chernoff + np.log(integral / (np.pi * scale)) + _LOG_SLACK
+    # Chernoff's bound holds whatever happened to the integral, and `fmin` ignores a NaN.
+    log_probability = np.minimum(np.fmin(log_probability, log_chernoff), 0)
+    # With no positive coefficient, the sum is certain to be negative.
+    return np.where(a.max(axis=1) > 0, log_probability, 0.0)
 
 
-def _total(terms: Array, counts: Array | None) -> Array:
+def _row_sums(terms: Array, counts: Array | None) -> Array:
+    """Sum along the last axis, with each term repeated by its count."""
     return floats((terms if counts is None else terms * counts).sum(axis=-1))
 
 
-def _saddle(a: Array, counts: Array | None) -> Array:
-    """Near the t in (0, 1) at which sum counts * t a / (1 + t a) = -1. Any t there gives the same integral."""
-    drift, energy = _total(a, counts), _total(np.minimum(a * a, 1 + np.abs(a)), counts)
-    t = np.clip(
-        (drift + np.sqrt(drift * drift + 4 * energy)) / (2 * energy), 1e-12, 0.8
-    )
+def _saddle_point(a: Array, counts: Array | None) -> Array:
+    """Return, for each row, a t near the root in (0, 1) of sum counts * t a / (1 + t a) = -1.
+
+    Any t in (0, 1) gives the same integral, so a rough root is enough.
+    """
+    # Start from the root of the equation's expansion, linear * t - quadratic * t^2 = -1.
+    linear = _row_sums(a, counts)
+    quadratic = _row_sums(np.minimum(a * a, 1 + np.abs(a)), counts)
+    t = (linear + np.sqrt(linear * linear + 4 * quadratic)) / (2 * quadratic)
+    t = np.clip(t, 1e-12, 0.8)
     low, high = np.zeros_like(t), np.ones_like(t)
     for _ in range(80):
         slopes = a * t[:, None]
         slopes /= 1 + slopes
-        excess = _total(slopes, counts) + 1
-        curvature = _total(slopes * slopes, counts) + 1
-        moving = excess * excess > 0.01 * curvature
+        residual = _row_sums(slopes, counts) + 1
+        curvature = _row_sums(slopes * slopes, counts) + 1
+        # A row is done once it is within a tenth of the peak's width from the saddle point.
+        moving = residual * residual > 0.01 * curvature
         if not moving.any():
             break
-        low, high = np.where(excess > 0, t, low), np.where(excess > 0, high, t)
-        # Newton's step in t / (1 - t), in which the pole at t = 1 is linear.
-        odds = t / (1 - t) * (1 + excess / (curvature * (1 - t)))
+        low, high = np.where(residual > 0, t, low), np.where(residual > 0, high, t)
+        # Take Newton's step in t / (1 - t), in which the pole at t = 1 is linear. If that
+        # leaves the bracket, bisect instead.
+        odds = t / (1 - t) * (1 + residual / (curvature * (1 - t)))
         trial = odds / (1 + odds)
         trial = np.where((trial > low) & (trial < high), trial, (low + high) / 2)
         t = np.where(moving, np.minimum(trial, 1 - 4 * ULP), t)
     return floats(t)
 
 
-def _line_integral(beta: Array, counts: Array | None, own: Array) -> Array:
-    """The integral over y > 0 of Re 1 / ((1 + i y own) prod (1 + i y beta)^counts), with sum beta^2 = 1."""
-    # The step follows the distance to the nearest pole. The sinh substitution lengthens it only past
-    # sqrt(N) steps, where N factors can no longer make the integrand oscillate.
-    clearance = np.minimum(0.85 / np.maximum(np.abs(beta).max(axis=1), own), 4)
-    step = 2 * np.pi * clearance / (_LOG_ACCURACY + 1.5 * clearance**2)
-    straight = 1.5 * np.sqrt(_total(floats(beta != 0), counts)) + 5
-    transform_at = (
-        _by_products(beta) if counts is None else _by_logarithms(beta, counts)
+def _line_integral(beta: Array, counts: Array | None, beta_0: Array) -> Array:
+    """Integrate Re 1 / ((1 + i y beta_0) prod (1 + i y beta)^counts) over y > 0, for each row.
+
+    `beta_0` has one entry for each row, and comes from the factor 1/z. The rows are scaled so
+    that beta_0^2 + sum counts * beta^2 = 1. The method is the trapezoid rule in u, where y is
+    proportional to sinh(u).
+    """
+    # The rule's error depends on the distance to the nearest pole, 1 / max |beta|.
+    pole_distance = np.minimum(0.85 / np.maximum(np.abs(beta).max(axis=1), beta_0), 4)
+    step = 2 * np.pi * pole_distance / (_LOG_ACCURACY + 1.5 * pole_distance**2)
+    # With N factors, the steps in y stay about equal for sqrt(N) steps, during which the
+    # integrand may oscillate. After that, sinh makes them grow.
+    even_steps = 1.5 * np.sqrt(_row_sums(floats(beta != 0), counts)) + 5
+    transform = (
+        _transform_by_products(beta)
+        if counts is None
+        else _transform_by_logarithms(beta, counts)
     )
-    area, rows, done = step / 2, np.arange(len(beta)), 0
+    integral = step / 2  # the node y = 0, where the integrand is 1
+    rows, nodes_done = np.arange(len(beta)), 0  # `rows` are those not yet finished
     while rows.size:
-        fitting = 100_000 // (rows.size * beta.shape[1])
-        batch = int(np.clip(fitting, 12 + min(done // 4, 4000), 24 + done))
-        u = np.arange(done + 1, done + batch + 1) / straight[rows, None]
-        y = (step * straight)[rows, None] * np.sinh(u)
-        transform = transform_at(rows, y)
+        # Take as many nodes as fit in about 100,000 factors, within limits that grow as we go.
+        affordable = 100_000 // (rows.size * beta.shape[1])
+        fewest_nodes = 12 + min(nodes_done // 4, 4000)
+        node_count = int(np.clip(affordable, fewest_nodes, 24 + nodes_done))
+        node_numbers = np.arange(nodes_done + 1, nodes_done + node_count + 1)
+        u = node_numbers / even_steps[rows, None]  # (rows, nodes), as is y
+        y = (step * even_steps)[rows, None] * np.sinh(u)
+        product = transform(rows, y)
         integrand = (
-            transform * np.exp(-((y / _FADE) ** 8)) / (1 + 1j * y * own[rows, None])
+            product * np.exp(-((y / _FADE) ** 8)) / (1 + 1j * y * beta_0[rows, None])
         )
-        area[rows] += step[rows] * (integrand.real * np.cosh(u)).sum(axis=1)
+        integral[rows] += step[rows] * (integrand.real * np.cosh(u)).sum(axis=1)
         rows = rows[np.abs(integrand[:, -1]) * y[:, -1] > _NEGLIGIBLE]
-        done += batch
-    return floats(area)
+        nodes_done += node_count
+    return floats(integral)
 
 
-def _by_logarithms(beta: Array, counts: Array) -> Callable[[Array, Array], Array]:
+def _transform_by_logarithms(beta: Array, counts: Array) -> _Transform:
+    """Return a function that evaluates prod (1 + i y beta)^(-counts), by summing logarithms."""
+
     def transform(rows: Array, y: Array) -> Array:
-        own, weights = beta[rows], counts[rows]
-        # A factor that has barely turned by the last node joins a power series, whose cost is per row and node.
-        near = (np.abs(own) * y[:, -1:] < 0.02).all(axis=0) & (own.shape[1] > 32)
-        angles = y[:, :, None] * own[:, None, ~near]
-        far_weights = weights[:, None, ~near]
-        shrunk = _total(np.log1p(angles * angles), far_weights)
-        exponent = -shrunk / 2 - 1j * _total(np.arctan(angles), far_weights)
-        if near.any():
-            moments, power = weights[:, near], np.ones(y.shape, dtype=complex)
+        row_beta, row_counts = beta[rows], counts[rows]
+        # Terms with a small y * beta at every node share one power series, whose cost does not
+        # grow with nodes times terms. That pays only if there are many terms.
+        in_series = (np.abs(row_beta) * y[:, -1:] < 0.02).all(axis=0)
+        in_series &= row_beta.shape[1] > 32
+        # For the others, log(1 + i x) = log(1 + x^2)/2 + i arctan(x). x is (rows, nodes, terms).
+        x = y[:, :, None] * row_beta[:, None, ~in_series]
+        direct_counts = row_counts[:, None, ~in_series]
+        log_squared_modulus = _row_sums(np.log1p(x * x), direct_counts)
+        angle = _row_sums(np.arctan(x), direct_counts)
+        exponent = -log_squared_modulus / 2 - 1j * angle
+        if in_series.any():
+            # -log(1 + i y beta) is the sum over orders k of (-i y beta)^k / k.
+            moments, power = row_counts[:, in_series], np.ones(y.shape, dtype=complex)
             for order in range(1, 8):
-                moments, power = moments * own[:, near], power * (-1j * y)
+                moments, power = moments * row_beta[:, in_series], power * (-1j * y)
                 exponent += power * moments.sum(axis=1, keepdims=True) / order
         return np.asarray(np.exp(exponent))
 
     return transform
 
 
-def _by_products(beta: Array) -> Callable[[Array, Array], Array]:
-    """With unit counts no logarithm is needed: multiply the factors out, eight to a polynomial in i y."""
-    eights = np.pad(beta, ((0, 0), (0, -beta.shape[1] % 8))).reshape(len(beta), 8, -1)
-    coefficients = np.zeros((9, len(beta), eights.shape[2]))
+def _transform_by_products(beta: Array) -> _Transform:
+    """Return a function that evaluates 1 / prod (1 + i y beta), for counts that are all 1.
+
+    No logarithm is needed. Each group of eight factors is multiplied out once, into a polynomial
+    in y, and one matrix product then evaluates every polynomial at every node.
+    """
+    padding = -beta.shape[1] % 8
+    # (rows, 8, groups)
+    grouped = np.pad(beta, ((0, 0), (0, padding))).reshape(len(beta), 8, -1)
+    # The coefficients of (i y)^0 to (i y)^8, of shape (9, rows, groups).
+    coefficients = np.zeros((9, len(beta), grouped.shape[2]))
     coefficients[0] = 1
     for degree in range(8):
-        coefficients[1 : degree + 2] += coefficients[: degree + 1] * eights[:, degree]
-    coefficients = (
-        (coefficients * 1j ** np.arange(9)[:, None, None]).transpose(1, 2, 0).copy()
-    )
+        coefficients[1 : degree + 2] += coefficients[: degree + 1] * grouped[:, degree]
+    # Take in the powers of i, and reorder to (rows, groups, 9).
+    powers_of_i = 1j ** np.arange(9)[:, None, None]
+    coefficients = (coefficients * powers_of_i).transpose(1, 2, 0).copy()
 
     def transform(rows: Array, y: Array) -> Array:
         powers = np.ones((len(rows), 9, y.shape[1]))
         for degree in range(8):
             powers[:, degree + 1] = powers[:, degree] * y
         inverse = 1 / (coefficients[rows] @ powers.astype(complex)).prod(axis=1)
-        # The product overflows only where this is negligible.
+        # The product overflows only where its inverse is negligible.
         return np.where(np.isfinite(inverse), inverse, 0)
 
     return transform

@@ -1,4 +1,13 @@
-"""Stand in for many pairs (x, y) by a few points, for every p x + q y at once."""
+"""Summarise many pairs (x, y) by a few weighted points, for every combination p x + q y at once.
+
+The confidence limits for a ratio of means test x - rho y at many ratios rho. To avoid a pass
+over all the pairs for each one, the pairs are put on a grid once, and each cell keeps its
+moments up to the third. Pairs of high leverage, which could dominate some p x + q y, are left
+out of the grid and kept exact. See "`gaffke-ratio`" in docs/theorems.md.
+
+The grid's coordinates (u, v) are a linear map of (x, y), in which each cell is a unit square.
+An array of pairs has the shape (2, pairs).
+"""
 
 from math import comb
 from typing import NamedTuple
@@ -8,53 +17,68 @@ import numpy as np
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.blocks import BLOCK, in_parallel
 
-_STEPS = 16  # of the grid, from 0 to the furthest that a pair may lie on each axis
-_SHAPE = (2 * _STEPS + 1, _STEPS + 1)
-_CELLS = _SHAPE[0] * _SHAPE[1]
-_LEAST_VARIANCE = 1e-12  # of a step squared; above what rounding leaves
-_TINY = 1e-300
+# The grid covers |u| <= _GRID_RADIUS and 0 <= v <= _GRID_RADIUS.
+_GRID_RADIUS = 16
+_GRID_SHAPE = (2 * _GRID_RADIUS + 1, _GRID_RADIUS + 1)
+_CELL_COUNT = _GRID_SHAPE[0] * _GRID_SHAPE[1]
+# A floor on the variance within a cell, in the grid's units. It is above what rounding leaves.
+_MIN_VARIANCE = 1e-12
+_TINY = 1e-300  # added to a divisor that may be 0
 
 
 class PairCells(NamedTuple):
-    """The cells of a grid in (u, v), where (x, y) = `axes` @ (u, v)."""
+    """The cells of the grid that hold any pairs.
+
+    Attributes:
+        axes: the (2, 2) matrix with (x, y) = axes @ (u, v).
+        centres: each cell's centre (u, v), of shape (2, cells).
+        counts: the number of pairs in each cell.
+        moments: of shape (4, 4, cells). Entry [i, j] is the mean of du^i dv^j, for i + j <= 3,
+            where du and dv are measured from the cell's centre.
+    """
 
     axes: Array
     centres: Array
     counts: Array
-    moments: Array  # [i, j] is the mean of du^i dv^j, about each cell's centre
+    moments: Array
 
     @quiet
-    def rule(self, p: Array, q: Array, least: Array) -> tuple[Array, Array]:
-        """Points and weights, a row for each p and q, at which no p x + q y is below `least`.
+    def rule(self, p: Array, q: Array, floor: Array) -> tuple[Array, Array]:
+        """Return points and weights that stand in for the values of p x + q y.
 
-        Each cell gives the two that share the first three moments of p x + q y (Gauss's rule).
+        Each cell gives the two points that match its first three moments of p x + q y, which
+        is the two-point Gauss rule. Both results have a row for each (p, q), and two columns
+        for each cell. `floor` is the smallest value that p x + q y can take in each row.
         """
+        # p x + q y = unit * (u_slope * u + v_slope * v), with the larger slope of size 1.
         slopes = np.column_stack([p, q]) @ self.axes
-        step = np.abs(slopes).max(axis=1, keepdims=True) + _TINY
-        by_u, by_v = np.hsplit(slopes / step, 2)
+        unit = np.abs(slopes).max(axis=1, keepdims=True) + _TINY
+        u_slope, v_slope = np.hsplit(slopes / unit, 2)
+        # The moments of u_slope * du + v_slope * dv, by the binomial theorem: (rows, cells).
         mean, second, third = (
             sum(
                 comb(order, i)
-                * by_u**i
-                * by_v ** (order - i)
+                * u_slope**i
+                * v_slope ** (order - i)
                 * self.moments[i, order - i]
                 for i in range(order + 1)
             )
             for order in (1, 2, 3)
         )
-        variance = np.maximum(second - mean**2, _LEAST_VARIANCE)
-        skew = (third - 3 * mean * second + 2 * mean**3) / (2 * variance)
-        half_gap = np.sqrt(skew**2 + variance)
-        upper_share = (1 - skew / half_gap) / 2
-        middle = slopes @ self.centres + step * (mean + skew)
-        lower, upper = middle - step * half_gap, middle + step * half_gap
-        # Rounding can put a point too low. Raise it, but keep the cell's mean.
-        upper -= (
-            np.maximum(least - lower, 0) * (1 - upper_share) / (upper_share + _TINY)
-        )
+        # The two points are mean + shift - half_gap and mean + shift + half_gap.
+        variance = np.maximum(second - mean**2, _MIN_VARIANCE)
+        shift = (third - 3 * mean * second + 2 * mean**3) / (2 * variance)
+        half_gap = np.sqrt(shift**2 + variance)
+        upper_weight = (1 - shift / half_gap) / 2
+        middle = slopes @ self.centres + unit * (mean + shift)
+        lower, upper = middle - unit * half_gap, middle + unit * half_gap
+        # Rounding can put the lower point below the floor. It is raised to the floor, so the
+        # upper point comes down to keep the cell's mean.
+        shortfall = np.maximum(floor - lower, 0)
+        upper -= shortfall * (1 - upper_weight) / (upper_weight + _TINY)
         return (
-            np.maximum(np.hstack([lower, upper]), least),
-            np.hstack([self.counts * (1 - upper_share), self.counts * upper_share]),
+            np.maximum(np.hstack([lower, upper]), floor),
+            np.hstack([self.counts * (1 - upper_weight), self.counts * upper_weight]),
         )
 
 
@@ -62,82 +86,108 @@ class PairCells(NamedTuple):
 def condensed_pairs(
     pairs: Array, counts: Array | None, rarity: float
 ) -> tuple[Array, PairCells]:
-    """For pairs that are not negative: the places of those to keep exact, and cells for the rest.
+    """Return the indices of the pairs to keep exact, and grid cells that summarise the others.
 
-    Whatever p and q are, no pair in a cell has over 4 / `rarity` of the cells' sum of (p x + q y)^2.
+    No x or y may be negative. `counts` says how many times each pair occurs, or is None for once.
+    A larger `rarity` keeps more pairs exact: whatever p and q are, no pair in a cell has over
+    4 / `rarity` of the cells' sum of (p x + q y)^2.
     """
     exact = np.empty(0, dtype=int)
     while True:
-        found, share, cells = _one_round(pairs, counts, exact, rarity)
-        exact = np.union1d(exact, found)
-        # Otherwise those just found had set the scale, and the rest need their own.
-        if not share > 0.5:
+        outliers, leverage, cells = _fill_grid(pairs, counts, exact, rarity)
+        exact = np.union1d(exact, outliers)
+        # With more leverage than this, the new outliers had set the grid's scale, and the
+        # other pairs need a grid of their own.
+        if not leverage > 0.5:
             return exact, cells
 
 
-def _one_round(
+def _fill_grid(
     pairs: Array, counts: Array | None, exact: Array, rarity: float
 ) -> tuple[Array, float, PairCells]:
-    """The pairs of high leverage, their leverages' sum, and the cells of the others."""
+    """Fit a grid to the pairs, leaving out those at the sorted indices `exact`.
+
+    Returns the indices of the pairs that fall outside the grid, the sum of their leverages, and
+    the cells of those inside.
+    """
     starts = range(0, pairs.shape[1], BLOCK)
 
-    def block(start: int) -> tuple[Array, Array | None, Array]:
-        """Its pairs, with 0 for the exact ones; its counts; and where the exact ones are."""
-        own = pairs[:, start : start + BLOCK]
-        gone = exact[slice(*np.searchsorted(exact, [start, start + BLOCK]))] - start
-        if gone.size:
-            own = own.copy()
-            own[:, gone] = 0
-        return own, None if counts is None else counts[start : start + BLOCK], gone
+    def read_block(start: int) -> tuple[Array, Array | None, Array]:
+        """Return a block's pairs with the exact ones zeroed, its counts, and where those are."""
+        block = pairs[:, start : start + BLOCK]
+        first, stop = np.searchsorted(exact, [start, start + BLOCK])
+        excluded = exact[first:stop] - start
+        if excluded.size:
+            block = block.copy()
+            block[:, excluded] = 0
+        weights = None if counts is None else counts[start : start + BLOCK]
+        return block, weights, excluded
 
-    def triangle(start: int) -> Array:
-        own, weights, _ = block(start)
-        return _triangle(own if weights is None else own * np.sqrt(weights))
+    def factor_block(start: int) -> Array:
+        block, weights, _ = read_block(start)
+        return _triangular_factor(
+            block if weights is None else block * np.sqrt(weights)
+        )
 
-    # In u and v, the sum of products is 0, and each sum of squares is rarity * _STEPS^2.
-    axes = _triangle(np.hstack(in_parallel(triangle, starts)))
-    axes /= _STEPS * np.sqrt(rarity)
-    (x_by_u, x_by_v), (_, y_by_v) = axes
+    # Choose the axes so that the sum of u v is 0, and the sums of u^2 and of v^2 are each
+    # rarity * _GRID_RADIUS^2. A pair's leverage is then u^2 + v^2 divided by that number.
+    axes = _triangular_factor(np.hstack(in_parallel(factor_block, starts)))
+    axes /= _GRID_RADIUS * np.sqrt(rarity)
+    (x_per_u, x_per_v), (_, y_per_v) = axes
 
-    def tally(start: int) -> tuple[Array, float, Array]:
-        (x, y), weights, gone = block(start)
-        v = y / (y_by_v + _TINY)
-        u = (x - x_by_v * v) / (x_by_u + _TINY)
-        far = np.flatnonzero((np.abs(u) > _STEPS) | (v > _STEPS))
-        squares = (u[far] ** 2 + v[far] ** 2) * (1 if weights is None else weights[far])
+    def tally_block(start: int) -> tuple[Array, float, Array]:
+        """Return a block's outliers, their total leverage, and each cell's sums of du^i dv^j."""
+        (x, y), weights, excluded = read_block(start)
+        v = y / (y_per_v + _TINY)
+        u = (x - x_per_v * v) / (x_per_u + _TINY)
+        outside = np.flatnonzero((np.abs(u) > _GRID_RADIUS) | (v > _GRID_RADIUS))
+        outside_weights = 1 if weights is None else weights[outside]
+        squares = (u[outside] ** 2 + v[outside] ** 2) * outside_weights
         row, column = np.rint(u), np.rint(v)
-        cell = ((row + _STEPS) * _SHAPE[1] + column).astype(int)
-        cell[far] = cell[gone] = _CELLS
+        cell = ((row + _GRID_RADIUS) * _GRID_SHAPE[1] + column).astype(int)
+        # Pairs that stay exact go to one extra cell, which is dropped below.
+        cell[outside] = cell[excluded] = _CELL_COUNT
         u -= row
         v -= column
-        sums, by_u = np.zeros((4, 4, _CELLS)), weights
+        power_sums = np.zeros((4, 4, _CELL_COUNT))
+        u_terms = weights  # weights * du^i
         for i in range(4):
-            terms = by_u = _times(by_u, u) if i else by_u
+            if i:
+                u_terms = _weighted(u_terms, u)
+            terms = u_terms  # weights * du^i * dv^j
             for j in range(4 - i):
-                terms = _times(terms, v) if j else terms
-                sums[i, j] = np.bincount(cell, terms, _CELLS + 1)[:-1]
-        return start + far, squares.sum() / (rarity * _STEPS**2), sums
+                if j:
+                    terms = _weighted(terms, v)
+                power_sums[i, j] = np.bincount(cell, terms, _CELL_COUNT + 1)[:-1]
+        leverage = squares.sum() / (rarity * _GRID_RADIUS**2)
+        return start + outside, leverage, power_sums
 
-    found, shares, each = zip(*in_parallel(tally, starts), strict=True)
-    sums = np.sum(each, axis=0)
-    held = np.flatnonzero(sums[0, 0])
-    centres = floats(np.unravel_index(held, _SHAPE)) - [[_STEPS], [0]]
-    sizes = sums[0, 0, held]
-    cells = PairCells(axes, centres, sizes, sums[..., held] / sizes)
-    return np.concatenate(found), sum(shares), cells
+    outliers, leverages, block_sums = zip(
+        *in_parallel(tally_block, starts), strict=True
+    )
+    sums = np.sum(block_sums, axis=0)
+    occupied = np.flatnonzero(sums[0, 0])
+    centres = floats(np.unravel_index(occupied, _GRID_SHAPE)) - [[_GRID_RADIUS], [0]]
+    sizes = sums[0, 0, occupied]
+    cells = PairCells(axes, centres, sizes, sums[..., occupied] / sizes)
+    return np.concatenate(outliers), sum(leverages), cells
 
 
-def _times(weights: Array | None, values: Array) -> Array:
+def _weighted(weights: Array | None, values: Array) -> Array:
     return values if weights is None else weights * values
 
 
-def _triangle(pairs: Array) -> Array:
-    """The upper triangular T with T T' = pairs pairs'. Nothing overflows, and no squares cancel."""
+def _triangular_factor(pairs: Array) -> Array:
+    """Return the upper triangular (2, 2) matrix T with T T' = pairs pairs'.
+
+    It uses one Gram-Schmidt step on rescaled rows, so nothing overflows and no squares cancel.
+    """
     scales = np.abs(pairs).max(axis=1, keepdims=True) + _TINY
     x, y = pairs / scales
-    length = np.sqrt(np.einsum("i,i", y, y))
-    along = np.einsum("i,i", x, y) / (length + _TINY)
-    x -= along / (length + _TINY) * y
-    # The floor keeps what is only rounding inside the grid.
-    across = np.sqrt(np.einsum("i,i", x, x)) + 1e-10 * along
-    return floats(scales * [[across, along], [0, length]])
+    y_length = np.sqrt(np.einsum("i,i", y, y))
+    x_along_y = np.einsum("i,i", x, y) / (y_length + _TINY)
+    x -= x_along_y / (y_length + _TINY) * y
+    # If x is proportional to y, only rounding error is left of it. The added term stops the
+    # grid from magnifying that error until pairs look like outliers.
+    x_across_y = np.sqrt(np.einsum("i,i", x, x)) + 1e-10 * x_along_y
+    return floats(scales * [[x_across_y, x_along_y], [0, y_length]])

@@ -1,4 +1,12 @@
-"""Functions whose textbook forms cancel, accurate to about 1e-14."""
+"""Special functions whose textbook formulas lose digits to cancellation, accurate to about 1e-14.
+
+We keep our own special functions because importing `scipy.special` would cost about twice
+NumPy's own import at start-up.
+
+kl(q || p) = q log(q/p) + (1 - q) log((1 - q)/(1 - p)) is the Kullback-Leibler divergence between
+two Bernoulli distributions. Some functions take both p and 1 - p, because subtracting would
+lose digits when p is near 1.
+"""
 
 import math
 
@@ -9,8 +17,10 @@ from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, re
 from catoni_cli.numerics.blocks import cellwise
 from catoni_cli.numerics.solve import convex_root
 
+# For smaller arguments the direct formulas cancel, and a power series is used.
 _SERIES_BELOW = 0.05
-_STIRLING = floats(
+# The error of Stirling's formula for 1! to 30!, where its asymptotic series is too rough.
+_SMALL_STIRLING_ERRORS = floats(
     [
         math.lgamma(j + 1) - (j + 0.5) * math.log(j) + j - math.log(math.tau) / 2
         for j in range(1, 31)
@@ -19,7 +29,7 @@ _STIRLING = floats(
 
 
 def polynomial(x: Array, *coefficients: float) -> Array:
-    """Horner's rule, constant term first."""
+    """Evaluate a polynomial by Horner's rule. The constant term comes first."""
     total = np.full_like(x, coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         total *= x
@@ -29,7 +39,8 @@ def polynomial(x: Array, *coefficients: float) -> Array:
 
 @quiet
 def log1pmx(u: Array) -> Array:
-    """log(1 + u) - u."""
+    """Return log(1 + u) - u."""
+    # With this t, log(1 + u) = 2 (t + t^3/3 + t^5/5 + ...), and 2 t - u = -t u.
     t = u / (2 + u)
     square = t * t
     series = t * (square * polynomial(square, 2 / 3, 2 / 5, 2 / 7, 2 / 9) - u)
@@ -39,7 +50,7 @@ def log1pmx(u: Array) -> Array:
 
 @quiet
 def expm1mx(x: Array) -> Array:
-    """exp(x) - 1 - x."""
+    """Return exp(x) - 1 - x."""
     series = x * x * polynomial(x, *(1 / math.factorial(k) for k in range(2, 10)))
     small = np.abs(x) < _SERIES_BELOW
     return floats(series) if small.all() else np.where(small, series, np.expm1(x) - x)
@@ -47,9 +58,9 @@ def expm1mx(x: Array) -> Array:
 
 @quiet
 def bennett_h(u: Array) -> Array:
-    """(1 + u) log(1 + u) - u, for u >= -1."""
-    rest = log1pmx(np.minimum(u, 1))
-    value = (1 + u) * rest + u * u
+    """Return h(u) = (1 + u) log(1 + u) - u, the function in Bennett's inequality, for u >= -1."""
+    # This form keeps its digits near 0, but would cancel for a large u.
+    value = (1 + u) * log1pmx(np.minimum(u, 1)) + u * u
     if (u > 1).any():
         value = np.where(u > 1, (1 + u) * (np.log1p(u) - 1) + 1, value)
     return np.where(u <= -1, 1.0, value)
@@ -57,63 +68,69 @@ def bennett_h(u: Array) -> Array:
 
 @quiet
 def bennett_h_inverse(level: Array) -> Array:
-    """The u >= 0 with h(u) = level, from above."""
+    """Return the u >= 0 with bennett_h(u) = level, approached from above."""
 
-    def solve(c: Array) -> Array:
-        root = np.sqrt(2 * c)
-        start = root + c / 3 / (1 + np.log1p(root / 12))
-        return np.where(
-            c > 0, convex_root(lambda u: (bennett_h(u) - c) / np.log1p(u), start), 0.0
-        )
+    def solve(target: Array) -> Array:
+        # For a small target, the root is about sqrt(2 target) + target/3.
+        leading_term = np.sqrt(2 * target)
+        start = leading_term + target / 3 / (1 + np.log1p(leading_term / 12))
+        root = convex_root(lambda u: (bennett_h(u) - target) / np.log1p(u), start)
+        return np.where(target > 0, root, 0.0)
 
     return cellwise(solve, level)
 
 
 @quiet
-def kl_shifted(p: Numbers, rest: Numbers, shift: Array) -> Array:
-    """kl(p + shift || p). `rest` is 1 - p, passed apart because p may be near 1."""
-    return floats(p * bennett_h(shift / p) + rest * bennett_h(-shift / rest))
+def kl_shifted(p: Numbers, one_minus_p: Numbers, shift: Array) -> Array:
+    """Return kl(p + shift || p), as a sum of two terms that are never negative."""
+    return floats(
+        p * bennett_h(shift / p) + one_minus_p * bennett_h(-shift / one_minus_p)
+    )
 
 
 @quiet
-def _kl_log_ratio(q: Array, rest: Array, level: Array) -> Array:
-    """t = log((1 - q) / (1 - p)) at the largest p with kl(q || p) <= level, from above.
+def _kl_log_ratio(q: Array, one_minus_q: Array, level: Array) -> Array:
+    """Return t = log((1 - q) / (1 - p)), rounded up, at the largest p with kl(q || p) <= level.
 
-    In t the divergence is convex and asymptotically linear, and both p and 1 - p keep their digits.
+    We solve for t because the divergence is convex and asymptotically linear in it, which suits
+    Newton's method, and because both p and 1 - p follow from it without losing digits.
     """
 
-    def solve(q: Array, rest: Array, level: Array) -> Array:
+    def solve(q: Array, one_minus_q: Array, level: Array) -> Array:
         q = np.maximum(q, 1e-300)
 
-        def step(t: Array) -> Array:
-            gap = -rest * np.expm1(-t)
-            return floats(
-                (rest * expm1mx(-t) - q * log1pmx(gap / q) - level) * (1 + q / gap)
-            )
+        def newton_step(t: Array) -> Array:
+            gap = -one_minus_q * np.expm1(-t)  # p - q
+            divergence = one_minus_q * expm1mx(-t) - q * log1pmx(gap / q)
+            # The divergence's slope in t is gap / p.
+            return floats((divergence - level) * (1 + q / gap))
 
-        linear = level / rest
-        t = convex_root(step, np.sqrt(2 * linear * q) + linear * (2 - q) / 3)
+        scaled_level = level / one_minus_q
+        start = np.sqrt(2 * scaled_level * q) + scaled_level * (2 - q) / 3
+        t = convex_root(newton_step, start)
+        # NaN arises where q = 1 or the level is infinite. Then p = 1.
         return np.where(level > 0, np.where(np.isnan(t), np.inf, t), 0.0)
 
-    require((q >= 0) & (rest >= 0), "q must be between 0 and 1")
+    require((q >= 0) & (one_minus_q >= 0), "q must be between 0 and 1")
     require(level >= 0, "a divergence cannot be negative")
-    return padded(cellwise(solve, q, rest, level), 0.25)
+    return padded(cellwise(solve, q, one_minus_q, level), 0.25)
 
 
 def kl_gap(q: ArrayLike, level: ArrayLike) -> Array:
-    """kl_upper(q, level) - q, without the cancellation."""
+    """Return kl_upper(q, level) - q, without the cancellation of that subtraction."""
     q = floats(q)
     return floats((q - 1) * np.expm1(-_kl_log_ratio(q, 1 - q, floats(level))))
 
 
 def kl_upper(q: ArrayLike, level: ArrayLike) -> Array:
-    """Never below the largest p with kl(q || p) <= level.
+    """Return the largest p with kl(q || p) <= level, rounded up.
 
-    Here kl is the divergence between two coins. At level = log(1/eps) / n, the result
-    is an upper bound on the chance of success, with probability >= 1 - eps.
+    Here kl is the Kullback-Leibler divergence between two Bernoulli distributions. At
+    level = log(1/eps) / n, the result is an upper confidence limit for the probability of
+    success, which holds with probability >= 1 - eps.
 
     Args:
-        q: a frequency in [0, 1], such as the share of successes in n trials.
+        q: a frequency in [0, 1], such as the proportion of successes in n trials.
         level: the largest divergence, in nats.
 
     Example:
@@ -125,13 +142,14 @@ def kl_upper(q: ArrayLike, level: ArrayLike) -> Array:
 
 @quiet
 def kl_lower(q: ArrayLike, level: ArrayLike) -> Array:
-    """Never above the smallest p with kl(q || p) <= level.
+    """Return the smallest p with kl(q || p) <= level, rounded down.
 
-    Here kl is the divergence between two coins. At level = log(1/eps) / n, the result
-    is a lower bound on the chance of success, with probability >= 1 - eps.
+    Here kl is the Kullback-Leibler divergence between two Bernoulli distributions. At
+    level = log(1/eps) / n, the result is a lower confidence limit for the probability of
+    success, which holds with probability >= 1 - eps.
 
     Args:
-        q: a frequency in [0, 1], such as the share of successes in n trials.
+        q: a frequency in [0, 1], such as the proportion of successes in n trials.
         level: the largest divergence, in nats.
 
     Example:
@@ -139,23 +157,36 @@ def kl_lower(q: ArrayLike, level: ArrayLike) -> Array:
         0.0424
     """
     q = floats(q)
+    # kl(q || p) = kl(1 - q || 1 - p), so the same solver gives log(q / p).
     lower = padded(q * np.exp(-_kl_log_ratio(1 - q, q, floats(level))), -0.01)
+    # Near underflow a relative padding does not cover the rounding, and 0 is always safe.
     return np.where(lower < 1e-305, 0.0, lower)
 
 
 @quiet
 def stirling_error(k: Array) -> Array:
-    """log k! less Stirling's formula, for k that is above 30, or whole and at least 1."""
+    """Return log k! minus Stirling's formula, (k + 1/2) log k - k + log(2 pi)/2.
+
+    Each k must be above 30, or a whole number of at least 1.
+    """
     series = polynomial(1 / (k * k), 1 / 12, -1 / 360, 1 / 1260, -1 / 1680) / k
-    return np.where(k > 30, series, _STIRLING.take(k.astype(int) - 1, mode="clip"))
+    tabulated = _SMALL_STIRLING_ERRORS.take(k.astype(int) - 1, mode="clip")
+    return np.where(k > 30, series, tabulated)
 
 
 @quiet
-def log_binomial_mass(k: Array, n: Numbers, p: float, rest: float) -> Array:
-    """log P(Bin(n, p) = k) in saddle-point form, which does not cancel at large n."""
-    shift = k / n - p if p < 0.5 else rest - (n - k) / n
-    spread = stirling_error(floats(n)) - stirling_error(k) - stirling_error(n - k)
-    spread -= np.log(math.tau * k * (n - k) / n) / 2
-    return floats(
-        np.where((k > 0) & (k < n), spread, 0.0) - n * kl_shifted(p, rest, shift)
+def log_binomial_mass(k: Array, n: Numbers, p: float, one_minus_p: float) -> Array:
+    """Return log P(Bin(n, p) = k).
+
+    It is computed as the log of Stirling's prefactor, minus n kl(k/n || p). Unlike a difference
+    of log factorials, that does not cancel at a large n.
+    """
+    # This is k/n - p, from whichever of p and 1 - p is smaller and so has more digits.
+    shift = k / n - p if p < 0.5 else one_minus_p - (n - k) / n
+    log_prefactor = (
+        stirling_error(floats(n)) - stirling_error(k) - stirling_error(n - k)
     )
+    log_prefactor -= np.log(math.tau * k * (n - k) / n) / 2
+    # At k = 0 and k = n, the divergence alone is exact.
+    log_prefactor = np.where((k > 0) & (k < n), log_prefactor, 0.0)
+    return floats(log_prefactor - n * kl_shifted(p, one_minus_p, shift))

@@ -1,45 +1,66 @@
-"""How the command line's numbers were typed, so that people see 2^-40 and not 9.094947017729282e-13.
+"""Remember how numbers were typed on the command line, so that output can repeat them that way.
 
-Only the parsers of flags add to this, so the library spells every number in decimals. A spelling
-is looked up by its value, and so is never that of another number. This stays free of NumPy.
+A user who typed 2^-40 should see 2^-40, and not 9.094947017729282e-13. The parsers of flags
+record each spelling here, and nothing else does, so the Python library writes every number in
+decimals. A spelling is looked up by its value, so it is never that of another number.
+
+This module does not import NumPy, so that the help can be printed without loading it.
 """
 
 import re
 
 _DECIMAL = r"-?\d+(?:\.\d+)?"
 _TERM = rf"{_DECIMAL}(?:e[-+]?\d+|\^{_DECIMAL})?"
-SPELLING = rf"{_TERM}(?:/{_TERM})*"  # what reads well in a sentence, and in LaTeX
-_LONGEST = 24
+# The spellings that read well both in a sentence and in LaTeX, such as 1e-6, 2^-40 and 1/3.
+SPELLING = rf"{_TERM}(?:/{_TERM})*"
+_MAX_LENGTH = 24
 
+# None means that the value is written in decimals.
 _spellings: dict[float, str | None] = {}
 
 
 def remember(value: float, text: str) -> None:
-    """A whole number is written out unless it is a power, and so is one typed in two ways."""
-    kept = (
-        len(text) <= _LONGEST
+    """Record that the user typed `text` for this value, if that spelling is worth repeating.
+
+    Fractions, powers, percentages and exponents are kept: 1/3, 2^-40, 5% and 1e-6. A whole
+    number is kept only as a power, so 2^20 stays, and 1e3 is written as 1000. A value that was
+    typed in two ways, such as 5% and 1/20, is written in decimals.
+    """
+    notable_characters = r"[\^/%e]" if value % 1 else r"\^"
+    worth_keeping = (
+        len(text) <= _MAX_LENGTH
         and re.fullmatch(rf"{SPELLING}%?", text)
-        and re.search(r"[\^/%e]" if value % 1 else r"\^", text)
+        and re.search(notable_characters, text)
     )
-    spelling = text if kept else None
-    _spellings[value] = spelling if _spellings.get(value, text) == text else None
+    spelling = text if worth_keeping else None
+    agrees_with_earlier = _spellings.get(value, text) == text
+    _spellings[value] = spelling if agrees_with_earlier else None
 
 
 def forget() -> None:
+    """Drop every spelling, so that one command's do not show in the next."""
     _spellings.clear()
 
 
 def typed(value: float, *, percent: bool = True) -> str | None:
-    """Without `percent`, for a number that may be no share."""
+    """Return the spelling that was recorded for this value, or None.
+
+    Pass `percent=False` for a number that may not be a proportion. Otherwise `--eps 5%` would
+    make a variance of 0.05 appear as 5% too.
+    """
     spelling = _spellings.get(value)
     return spelling if percent or "%" not in (spelling or "") else None
 
 
 def spelled(value: float, *, percent: bool = True) -> str:
+    """Return the value as it was typed, or else in decimals. `percent` is as above."""
     return typed(value, percent=percent) or f"{value:.12g}"
 
 
 def operand(value: float) -> str:
-    """For an exponent, or beside a slash: x^(3/2) is not x^3/2."""
+    """Spell a value for use as an exponent, or beside a slash, in parentheses if it needs them.
+
+    For example, x^(3/2) is not x^3/2.
+    """
     text = spelled(value, percent=False)
     return f"({text})" if "/" in text or "^" in text else text

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from catoni_cli.intervals.precision import boundary_for, crossing_chance
+from catoni_cli.intervals.precision import boundary_for, crossing_probability
 
 
 def walked(errors, rights, precision):
@@ -42,7 +42,7 @@ def test_a_boundary_spends_nearly_all_of_eps_and_no_more(n, precision, eps):
 def test_the_chance_is_bounded_where_the_steps_are_long(limits):
     errors, rights = np.array(limits)
     exact = walked(errors, rights, 0.5)
-    assert exact <= crossing_chance(errors, rights, 0.5, 0.05) <= 1.01 * exact
+    assert exact <= crossing_probability(errors, rights, 0.5, 0.05) <= 1.01 * exact
 
 
 def test_a_size_that_is_rounded_keeps_all_its_rows():

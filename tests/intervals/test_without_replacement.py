@@ -10,8 +10,8 @@ from scipy import special, stats
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.without_replacement import (
     WithoutReplacement,
-    price,
-    stakes_for,
+    betting_mixture,
+    distinct_draws_penalty,
 )
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -47,7 +47,7 @@ def test_what_it_takes():
 @pytest.mark.parametrize(("n", "size"), [(1, 9), (7, 20), (100, 3500), (10**6, 10**15)])
 def test_the_price_of_distinct_draws(n, size):
     exact = -math.fsum(np.log1p(-np.arange(n) / size))
-    assert 0 <= price(n, size) - exact <= n / (10 * size**2) + 1e-12
+    assert 0 <= distinct_draws_penalty(n, size) - exact <= n / (10 * size**2) + 1e-12
 
 
 def test_a_small_draw_is_gaffkes_at_a_smaller_eps():
@@ -59,7 +59,7 @@ def test_a_small_draw_is_gaffkes_at_a_smaller_eps():
 @pytest.mark.parametrize(("n", "size"), [(100, 2400), (3000, 10_000)])
 def test_a_large_draw_ends_where_the_wealth_is_one_over_eps(n, size):
     values = 2 + 3 * np.random.default_rng(0).beta(0.5, 3, n)
-    stakes, shares = stakes_for(n, LEVEL)
+    stakes, shares = betting_mixture(n, LEVEL)
     assert shares.sum() == approx(1) and (shares > 0).all()
     assert stakes.max() == 1 and stakes.min() > 0
     for mean, end in zip(ends(values, size, 2, 5), (2, 5), strict=True):

@@ -1,4 +1,9 @@
-"""Intervals with no assumption, and so with no guarantee."""
+"""Approximate confidence intervals for a mean, for when the user states no assumption.
+
+They take the sample's own standard deviation for the true one, and treat the estimate as
+normal, so they carry no guarantee. In the formulas, S is that standard deviation, and
+L = log(1/eps'), where eps' is the failure probability of one confidence limit.
+"""
 
 import math
 from abc import abstractmethod
@@ -7,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.means.catoni import estimates_of
+from catoni_cli.intervals.means.catoni import catoni_estimates
 from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, wherever
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -17,16 +22,18 @@ from catoni_cli.numerics.arrays import Array, floats
 NEARLY_NORMAL = (
     f"{INDEPENDENT}, and an estimate close to normal, which nothing guarantees"
 )
-_SMALLEST_T_TAIL = 1e-100  # SciPy's quantile is off beyond this
+_SMALLEST_T_TAIL = 1e-100  # SciPy's quantile is inaccurate for smaller tails
 
 
 class Approximation(IntervalMethod):
+    """The base of the intervals that are an estimate plus or minus a multiple of S."""
+
     family = "compare"
     guaranteed = False
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known)]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        return [cls(assumptions)]
 
     @property
     def needs(self) -> str:
@@ -36,32 +43,40 @@ class Approximation(IntervalMethod):
     def assumes(self) -> str:
         return self.needs
 
-    def fewest(self, level: Level) -> int:
+    def min_size(self, level: Level) -> int:
+        """Return the smallest sample size that gets an interval."""
         return 2
 
-    def centres(self, samples: Samples, level: Level) -> Array:
+    def estimates(self, samples: Samples, level: Level) -> Array:
+        """Return the centre of each sample's interval."""
         return samples.mean
 
     @abstractmethod
-    def radius_per_sd(self, n: Array, level: Level) -> Array: ...
+    def radius_per_sd(self, n: Array, level: Level) -> Array:
+        """Return the interval's half-width at each sample size, divided by S."""
 
     def ends(self, samples: Samples, level: Level) -> Ends:
-        centres, fewest = self.centres(samples, level), self.fewest(level)
+        """Return the limits. A sample that is constant or too small gets a note instead."""
+        estimates, min_size = self.estimates(samples, level), self.min_size(level)
+        too_small = samples.n < min_size
         radii = samples.sd * self.radius_per_sd(samples.n, level)
-        radii = np.where(samples.constant | (samples.n < fewest), np.nan, radii)
+        radii = np.where(samples.constant | too_small, np.nan, radii)
         notes = why_no_radius(
             radii,
             samples.constant,
             "the values are all equal",
-            samples.n < fewest,
-            f"n >= {fewest}",
+            too_small,
+            f"n >= {min_size}",
         )
-        return Ends(centres, centres - radii, centres + radii, notes)
+        return Ends(estimates, estimates - radii, estimates + radii, notes)
 
 
 @dataclass(frozen=True, eq=False)
 class PluginCatoni(Approximation):
-    """Catoni's interval with the sample variance in place of a known one."""
+    """Catoni's interval, with the sample variance in place of a known one.
+
+    `alpha` is the scale of Catoni's estimate, if the user fixed it.
+    """
 
     alpha: float | None = None
 
@@ -75,14 +90,16 @@ class PluginCatoni(Approximation):
     )
     source = "no theorem"
 
-    def fewest(self, level: Level) -> int:
+    def min_size(self, level: Level) -> int:
+        """The radius is finite only for n > 2L."""
         return math.floor(2 * level.log) + 1
 
-    def centres(self, samples: Samples, level: Level) -> Array:
-        alphas = np.sqrt(2 * level.log / samples.n) / np.where(
-            samples.sd > 0, samples.sd, 1
-        )
-        return estimates_of(
+    def estimates(self, samples: Samples, level: Level) -> Array:
+        """Return Catoni's estimates, at the user's scale, or else at sqrt(2L/n) / S."""
+        # A constant sample has the same estimate at any scale.
+        nonzero_sd = np.where(samples.sd > 0, samples.sd, 1)
+        alphas = np.sqrt(2 * level.log / samples.n) / nonzero_sd
+        return catoni_estimates(
             samples, np.full(len(samples), self.alpha) if self.alpha else alphas
         )
 
@@ -91,6 +108,8 @@ class PluginCatoni(Approximation):
 
 
 class Student(Approximation):
+    """Student's t interval, which is exact for normal data only."""
+
     method = "student"
     idea = "Act as if the values were normal."
     statement = "x = t * {S}/sqrt({n}), where t is Student's quantile of exp(-{L})"
@@ -100,20 +119,38 @@ class Student(Approximation):
         return floats(student_quantile(n - 1, level) / np.sqrt(n))
 
 
-def student_quantile(freedom: Array, level: Level) -> Array:
+def student_quantile(degrees_of_freedom: Array, level: Level) -> Array:
+    """Return the critical value of Student's t for one limit, or NaN if eps is too small."""
+    # Imported here to save start-up time, since most commands never need SciPy.
     from scipy.special import stdtrit
 
     if level.per_end < _SMALLEST_T_TAIL:
-        return np.full_like(freedom, np.nan)
-    return floats(np.abs(stdtrit(freedom, level.per_end)))
+        return np.full_like(degrees_of_freedom, np.nan)
+    return floats(np.abs(stdtrit(degrees_of_freedom, level.per_end)))
 
 
 def why_no_radius(
-    radii: Array, constant: Array, sameness: str, short: Array, needed: str
+    radii: Array,
+    constant: Array,
+    constant_words: str,
+    too_small: Array,
+    size_words: str,
 ) -> dict[int, str]:
-    """For each radius that is NaN, the plainest reason."""
+    """Return a note, by the sample's index, for each approximate interval that is missing.
+
+    Where several reasons apply, the plainest is given: too few values, then no spread.
+
+    Args:
+        radii: the half-widths, with NaN for those that are missing.
+        constant: whether each sample has no spread.
+        constant_words: how to say that, such as "the values are all equal".
+        too_small: whether each sample has too few values.
+        size_words: how many it needs, such as "n >= 2".
+    """
     return (
         wherever(np.isnan(radii), "eps is too small for this approximation")
-        | wherever(constant, f"{sameness}, so they say nothing of the spread")
-        | wherever(short, f"too few values: an approximate interval needs {needed}")
+        | wherever(constant, f"{constant_words}, so they say nothing of the spread")
+        | wherever(
+            too_small, f"too few values: an approximate interval needs {size_words}"
+        )
     )

@@ -1,4 +1,10 @@
-"""Catoni's estimate, and its interval from a moment of order below 2."""
+"""Catoni's robust estimate of a mean, and the confidence interval for a known moment of order p.
+
+The estimate is the root mu of sum phi(alpha (x - mu)) = 0, where alpha is a scale and phi is an
+influence function that grows only as a logarithm (see intervals/influence.py). The interval needs
+only E|X - EX|^p <= v for some p above 1, so it serves tails too heavy to have a variance.
+See "`moment`" in docs/theorems.md, where L = log(1/eps') and eps' is one limit's failure probability.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +13,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.intervals.influence import easy_roots, influence_root, moment_constant
+from catoni_cli.intervals.influence import (
+    batched_influence_roots,
+    influence_root,
+    moment_constant,
+)
 from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, around
 from catoni_cli.intervals.sample import Sample, Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -27,19 +37,22 @@ from catoni_cli.numerics.arrays import (
 from catoni_cli.numerics.blocks import over_blocks
 from catoni_cli.numerics.typed import operand
 
-_SMALL_SAMPLE = 200  # below this, a call for each sample costs more than its sums
-ROOT_SLACK = 1 + 1e-10  # covers the root's own error, which is far smaller
+# Below this average size, a Python call for each sample costs more than the sums themselves.
+_SMALL_SAMPLE = 200
+# A factor that widens an interval to cover the root finder's error, which is far smaller.
+ROOT_SLACK = 1 + 1e-10
 
 
-def estimates_of(samples: Samples, alphas: Array) -> Array:
-    estimates, settled = samples.mean.copy(), samples.constant
+def catoni_estimates(samples: Samples, alphas: Array) -> Array:
+    """Return Catoni's estimate for each sample, at its own scale in `alphas`."""
+    estimates, solved = samples.mean.copy(), samples.constant
     if samples.values.size < _SMALL_SAMPLE * len(samples):
-        roots = easy_roots(
+        roots = batched_influence_roots(
             samples.values, samples.counts, samples.edges, samples.mean, alphas
         )
-        settled = settled | np.isfinite(roots)
+        solved = solved | np.isfinite(roots)
         estimates = np.where(np.isfinite(roots), roots, estimates)
-    for index in np.flatnonzero(~settled).tolist():
+    for index in np.flatnonzero(~solved).tolist():
         sample = samples[index]
         estimates[index] = influence_root(
             sample.values, alphas.item(index), counts=sample.counts, mean=sample.mean
@@ -51,7 +64,8 @@ def estimates_of(samples: Samples, alphas: Array) -> Array:
 def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     """Catoni's estimate of the mean: the root mu of sum phi(alpha (x - mu)) = 0.
 
-    It comes with no guarantee of its own; `Sharp` and `FixedScale` give its deviation.
+    Here phi(u) = sign(u) log(1 + |u| + u^2/2). The estimate comes with no guarantee of its own;
+    `Sharp` and `FixedScale` give its deviation.
 
     Args:
         values: the sample, in one dimension.
@@ -61,6 +75,7 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     13.533
     """
     require_scale("alpha", alpha)
+    # Imported here to save start-up time, since the command line never calls this function.
     from catoni_cli.reading.arrays import sample_of
 
     values = sample_of(values)
@@ -74,6 +89,8 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class MomentInterval(IntervalMethod):
+    """The confidence interval for a mean, given that E|X - EX|^order <= moment."""
+
     order: float
     moment: float
 
@@ -90,8 +107,8 @@ class MomentInterval(IntervalMethod):
     source = f"Catoni's argument with a moment of order p, {DERIVED}"
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known, *known.moment)] if known.moment else []
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        return [cls(assumptions, *assumptions.moment)] if assumptions.moment else []
 
     @property
     def needs(self) -> str:
@@ -102,22 +119,33 @@ class MomentInterval(IntervalMethod):
         return {"p": self.order, "v": self.moment, "C": moment_constant(self.order)}
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return each sample's estimate and limits. A moment of 0 leaves no uncertainty."""
         if self.moment == 0:
             return around(samples.mean, np.zeros(len(samples)))
-        centres, lowers, uppers = floats([self._roots(one, level) for one in samples]).T
-        return Ends(centres, lowers, uppers)
+        rows = [self._estimate_and_limits(sample, level) for sample in samples]
+        estimates, lower, upper = floats(rows).T
+        return Ends(estimates, lower, upper)
 
-    def _roots(self, sample: Sample, level: Level) -> tuple[float, float, float]:
+    def _estimate_and_limits(
+        self, sample: Sample, level: Level
+    ) -> tuple[float, float, float]:
+        """Return one sample's estimate, lower limit and upper limit.
+
+        They are the means at which the sum of phi is 0, `max_sum` and -`max_sum`. At the true
+        mean, the sum passes each of those bounds with probability at most exp(-L).
+        """
         values, counts, order = sample.values, sample.counts, self.order
-        share = level.log / ((order - 1) * sample.n)  # C alpha^p v
-        alpha = (share / (moment_constant(order) * self.moment)) ** (1 / order)
-        budget = (sample.n * math.log1p(share) + level.log) * ROOT_SLACK
-        centre = influence_root(values, alpha, counts=counts, order=order)
+        # The scale alpha is chosen so that C alpha^p v has this value.
+        moment_term = level.log / ((order - 1) * sample.n)
+        alpha = (moment_term / (moment_constant(order) * self.moment)) ** (1 / order)
+        max_sum = (sample.n * math.log1p(moment_term) + level.log) * ROOT_SLACK
+        estimate = influence_root(values, alpha, counts=counts, order=order)
         lower, upper = (
             influence_root(
-                values, alpha, counts=counts, start=centre, target=target, order=order
+                values, alpha, counts=counts, start=estimate, target=target, order=order
             )
-            for target in (budget, -budget)
+            for target in (max_sum, -max_sum)
         )
+        # Widen by the rounding of the limits, and by the root finder's tolerance.
         slack = 4 * ULP * max(abs(lower), abs(upper)) + 1e-12 / alpha
-        return centre, lower - slack, upper + slack
+        return estimate, lower - slack, upper + slack

@@ -1,4 +1,13 @@
-"""The tightest interval for values of known variance."""
+"""The tightest confidence interval for a mean, given a bound v on the variance.
+
+At the true mean m, the values Y = max(X - m + c, 0)^2 are non-negative, with a mean of at most
+c^2 + v. So Gaffke's test (see intervals/inversion.py) applies to them, and the lower confidence
+limit is the largest m that it rejects. The upper limit mirrors it.
+
+Any shift c that is fixed without the data is valid. We take c = sqrt(v/s), where
+s = 2 (1 - exp(-L/n)) and exp(-L) is one limit's failure probability. The interval is then never
+wider than Catoni's. See "`catoni-gaffke`" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +16,6 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.inversion import (
     FINE,
     SOURCE,
@@ -15,7 +23,8 @@ from catoni_cli.intervals.inversion import (
     both_ends,
     rejection_point,
 )
-from catoni_cli.intervals.means.catoni import estimates_of
+from catoni_cli.intervals.limit_family import build_limit_family
+from catoni_cli.intervals.means.catoni import catoni_estimates
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
@@ -36,7 +45,7 @@ from catoni_cli.numerics.normal import normal_quantile
 
 @dataclass(frozen=True, eq=False)
 class CatoniGaffke(IntervalMethod):
-    """Gaffke's test on Y = (X - m + c)+^2. It is never wider than Catoni's interval."""
+    """The confidence interval for a mean, given that the variance is at most `variance`."""
 
     variance: float
 
@@ -54,8 +63,9 @@ class CatoniGaffke(IntervalMethod):
     source = f"{DERIVED}. It rests on {SOURCE}"
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [] if known.variance is None else [cls(known, known.variance)]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        variance = assumptions.variance
+        return [] if variance is None else [cls(assumptions, variance)]
 
     @property
     def needs(self) -> str:
@@ -66,10 +76,15 @@ class CatoniGaffke(IntervalMethod):
         return {"v": self.variance}
 
     def outdone_by_range(self, n: float, level: Level) -> bool:
-        """Once the range's own cost is below a standard error, it knows the spread better."""
+        """Whether a stated range makes this method not worth a part of eps.
+
+        The range's method follows the sample's own spread, at an extra cost of about
+        width * L / n. It wins once that is below the standard error, sqrt(v/n).
+        """
         return self.known.width * level.log <= math.sqrt(self.variance * n)
 
     def outdoes(self, other: IntervalMethod, n: float, level: Level) -> bool:
+        """Whether the other is the range's method, and its narrowest interval is above our widest."""
         if not (
             isinstance(other, Gaffke) and self.known.bounded and level.side == "both"
         ):
@@ -81,101 +96,125 @@ class CatoniGaffke(IntervalMethod):
         return not self.outdone_by_range(n, level)
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return the test's limits, widened if they are narrower than the data suggest."""
         if self.variance == 0:
             return around(samples.mean, np.zeros(len(samples)))
-        found = self.unwidened(samples, level)
-        extra = self.widening(samples, level, found)
-        return replace(found, lower=found.lower - extra, upper=found.upper + extra)
+        limits = self.unwidened_limits(samples, level)
+        extra = self.widening(samples, level, limits)
+        return replace(limits, lower=limits.lower - extra, upper=limits.upper + extra)
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+        """Missing values need no separate path, since `unwidened_limits` handles them."""
         return self.ends(samples, level)
 
-    def unwidened(self, samples: Samples, level: Level) -> Ends:
-        """One side needs both ends too: only their crossing reveals an understated variance."""
+    def unwidened_limits(self, samples: Samples, level: Level) -> Ends:
+        """Return Catoni's estimates, and the limits from inverting the test.
 
-        def lower_ends(tests: Tests) -> Array:
-            return self.lower_ends(tests, level.log, level.log)
+        Both limits are computed even for a one-sided question, because only their crossing
+        reveals that the stated variance is too small. That is reported as a contradiction.
+        """
 
-        if samples.filled:
-            lower = both_ends(samples.low, level.log, [1], lower_ends)[0]
-            upper = both_ends(samples.high, level.log, [-1], lower_ends)[1]
+        def solve(tests: Tests) -> Array:
+            return self.lower_limits(tests, level.log, level.log)
+
+        if samples.filled:  # each limit fills missing values in the way that widens it
+            lower = both_ends(samples.low, level.log, [1], solve)[0]
+            upper = both_ends(samples.high, level.log, [-1], solve)[1]
         else:
-            lower, upper = both_ends(samples, level.log, [1, -1], lower_ends)
+            lower, upper = both_ends(samples, level.log, [1, -1], solve)
 
-        def cause(index: int) -> str:
+        def describe_contradiction(index: int) -> str:
             return (
                 f"the data contradict a variance <= {shown(self.variance)} (their own is "
                 f"{samples.sd[index] ** 2:.4g}); raise it, or run catoni-mean with no "
                 "variance for an estimate"
             )
 
-        estimates = estimates_of(
-            samples, np.sqrt(_share(samples.n, level.log) / self.variance)
+        alphas = np.sqrt(
+            _variance_over_shift_squared(samples.n, level.log) / self.variance
         )
-        return Ends(
-            estimates, lower, upper, contradictions=wherever(lower > upper, cause)
-        )
+        estimates = catoni_estimates(samples, alphas)
+        contradictions = wherever(lower > upper, describe_contradiction)
+        return Ends(estimates, lower, upper, contradictions=contradictions)
 
-    def widening(self, samples: Samples, level: Level, found: Ends) -> Array:
-        """An understated variance shrinks the interval, so keep it as wide as the data suggest."""
-        usual = normal_quantile(level.per_end) * samples.sd / np.sqrt(samples.n)
-        least = np.minimum(self._widest_radius(samples.n, level), usual)
-        shortfall = np.maximum(least - (found.upper - found.lower) / 2, 0)
-        return floats(shortfall + 2 * ULP * np.abs(found.estimate))
+    def widening(self, samples: Samples, level: Level, limits: Ends) -> Array:
+        """Return how far to move each limit outwards, which is always valid.
+
+        An understated variance would shrink the interval. So its half-width is raised to the
+        normal approximation's, but never past the largest that this method can give.
+        """
+        normal_radius = normal_quantile(level.per_end) * samples.sd / np.sqrt(samples.n)
+        min_radius = np.minimum(self._widest_radius(samples.n, level), normal_radius)
+        shortfall = np.maximum(min_radius - (limits.upper - limits.lower) / 2, 0)
+        rounding = 2 * ULP * np.abs(limits.estimate)
+        return floats(shortfall + rounding)
 
     def _widest_radius(self, n: Array, level: Level) -> Array:
-        return floats(
-            np.exp(level.log / n) * np.sqrt(self.variance * _share(n, level.log))
-        )
+        """Return exp(L/n) sqrt(v s), which bounds the half-width whatever the data."""
+        s = _variance_over_shift_squared(n, level.log)
+        return floats(np.exp(level.log / n) * np.sqrt(self.variance * s))
 
     def arc_offset(self, n: float) -> float | None:
+        """With a variance of 0 there is no test, and so no p-value for a comparison to use."""
         return ARC_OFFSET if self.variance else None
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
-        """One c serves every level, and every end moves out by the same widening."""
-        extra = self.widening(samples, level, self.unwidened(samples, level))
-        limit = self.known.low if sign > 0 else -self.known.high
-        ends = family_of(
+        """Return a function that gives the lower limits of sign * X at any levels.
+
+        They must all come from one test, so c stays tuned for `level`, and every limit moves
+        out by the same widening.
+        """
+        extra = self.widening(samples, level, self.unwidened_limits(samples, level))
+        floor = self.known.low if sign > 0 else -self.known.high
+        unwidened = build_limit_family(
             samples,
             sign,
             level,
-            partial(self.lower_ends, tuned_at=level.log),
-            partial(self.log_p_values, tuned_at=level.log),
+            partial(self.lower_limits, tuning_level=level.log),
+            partial(self.log_p_values, tuning_level=level.log),
         )
-        return lambda members, scores: np.maximum(
-            ends(members, scores) - extra[members], limit
+        return lambda sample_indices, scores: np.maximum(
+            unwidened(sample_indices, scores) - extra[sample_indices], floor
         )
 
-    def log_p_values(self, tests: Tests, m: Array, tuned_at: float) -> Array:
-        """Of each row, against a mean of at most m."""
-        s = _share(tests.n, tuned_at)
+    def log_p_values(self, tests: Tests, m: Array, tuning_level: float) -> Array:
+        """Return each row's log p-value for a mean of at most m, with c set for `tuning_level`."""
+        s = _variance_over_shift_squared(tests.n, tuning_level)
         c = math.sqrt(self.variance) / np.sqrt(s)
+        # Y = c^2 (1 + u)^2. The cap avoids overflow, and can only raise the p-value.
         u = np.clip((tests.points - m[:, None]) / c[:, None], -1, 1e100)
-        return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)  # (Y - mu) / c^2
+        # These are Y and 0, less the bound c^2 + v on their mean, in units of c^2.
+        return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)
 
-    def lower_ends(
-        self, tests: Tests, level: Numbers, tuned_at: float, tolerance: float = FINE
+    def lower_limits(
+        self, tests: Tests, level: Numbers, tuning_level: float, tolerance: float = FINE
     ) -> Array:
-        """Where each row's p-value, with c set for the level `tuned_at`, falls to exp(-level)."""
-        s = _share(tests.n, tuned_at)
+        """Return, for each row, the m at which the p-value falls to exp(-level), rounded down.
+
+        c is set for `tuning_level`. The search goes down from an origin that is not rejected.
+        """
+        s = _variance_over_shift_squared(tests.n, tuning_level)
         c = math.sqrt(self.variance) / np.sqrt(s)
         # No m is rejected past the largest value, and in ordinary data none far past the mean.
-        top = tests.largest
+        # The median guards against a mean that an outlier has dragged upwards.
+        largest = tests.largest
         halfway = tests.used.sum(axis=1, keepdims=True) // 2
-        middle = np.take_along_axis(tests.points, halfway, axis=1)[:, 0]
-        origin = np.minimum(top, np.minimum(tests.mean, middle + c) + c * s / 4)
-        log_p_value = partial(self.log_p_values, tests, tuned_at=tuned_at)
-        # With outliers on one side, the end may lie above the origin. Move up until it does not.
-        lift = c * s
-        while (rejected := (origin < top) & (log_p_value(origin) <= -level)).any():
-            origin = np.where(rejected, np.minimum(origin + lift, top), origin)
-            lift = lift * np.maximum(4, lift / c)
+        median = np.take_along_axis(tests.points, halfway, axis=1)[:, 0]
+        origin = np.minimum(largest, np.minimum(tests.mean, median + c) + c * s / 4)
+        log_p_value = partial(self.log_p_values, tests, tuning_level=tuning_level)
+        # With outliers on one side, the limit may lie above the origin. Raise the origin by
+        # growing steps until it does not.
+        step = c * s
+        while (rejected := (origin < largest) & (log_p_value(origin) <= -level)).any():
+            origin = np.where(rejected, np.minimum(origin + step, largest), origin)
+            step = step * np.maximum(4, step / c)
+        # The distance is in units of c. Catoni's radius is about c s, so s is a good guess.
         distance = rejection_point(
             lambda t: log_p_value(origin - c * t), level, s, tolerance
         )
         return floats(origin - c * distance)
 
 
-def _share(n: Array, level: float) -> Array:
-    """s, in docs/theorems.md."""
+def _variance_over_shift_squared(n: Array, level: float) -> Array:
+    """Return s = v / c^2 = 2 (1 - exp(-L/n)), which is about 2L/n in a large sample."""
     return floats(-2 * np.expm1(-level / n))

@@ -1,4 +1,9 @@
-"""Textbook intervals around the sample mean, or around Catoni's estimate."""
+"""Textbook confidence intervals for a mean: Hoeffding's, Bennett's, Chernoff's and the like.
+
+`compare` and the commands named after an inequality offer them. `mean` prefers tighter methods.
+In the formulas, M is the sample mean, S its standard deviation, m the true mean, [a, b] the range,
+and exp(-L) one limit's failure probability. See "Intervals from a sample" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,7 +14,7 @@ import numpy as np
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
 from catoni_cli.bounds.inequality import NOTES, Inequality
-from catoni_cli.intervals.means.catoni import ROOT_SLACK, estimates_of
+from catoni_cli.intervals.means.catoni import ROOT_SLACK, catoni_estimates
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     EndFamily,
@@ -40,13 +45,18 @@ from catoni_cli.numerics.special import kl_lower, kl_upper
 
 @dataclass(frozen=True, eq=False)
 class FromInequality(IntervalMethod):
-    """An estimate, plus or minus the deviation of a two-sided inequality."""
+    """The sample mean, plus or minus the deviation that a two-sided inequality allows.
+
+    `bound` is the inequality, which also lends the method its name and its words for --explain.
+    `offered_by` is the command that offers it.
+    """
 
     bound: Inequality
     offered_by: Family = "compare"
 
     from_mean_alone = True
-    about_catoni: ClassVar[bool] = False
+    # Whether this class takes the bounds on Catoni's estimate, or those on the sample mean.
+    around_catoni_estimate: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require(
@@ -57,17 +67,18 @@ class FromInequality(IntervalMethod):
         object.__setattr__(self, "family", self.offered_by)
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        """Return a method for each inequality that the assumptions allow."""
         # For a sample, the variance that a range implies never counts as a stated one.
         families: list[Family] = (
-            ["hoeffding"] if known.variance is None else list(FAMILIES)
+            ["hoeffding"] if assumptions.variance is None else list(FAMILIES)
         )
         return [
-            cls(known, bound, family)
+            cls(assumptions, bound, family)
             for family in families
-            for kind in FAMILIES[family]
-            if (bound := kind.given(replace(known, law=None), "both"))
-            and isinstance(bound, CatoniBound) == cls.about_catoni
+            for inequality in FAMILIES[family]
+            if (bound := inequality.given(replace(assumptions, law=None), "both"))
+            and isinstance(bound, CatoniBound) == cls.around_catoni_estimate
         ]
 
     @property
@@ -76,29 +87,37 @@ class FromInequality(IntervalMethod):
 
     @quiet
     def workings(self, n: float, level: Level) -> list[Working]:
+        """Return the inequality for --explain, with its deviation x at this n."""
         x = self.bound.radius(floats(n), floats(level.log))
         return [Working(self, {**self.bound.symbols, "n": n, "L": level.log, "x": x})]
 
     def radii(self, samples: Samples, level: Level) -> Array:
-        sizes, index = np.unique(samples.n, return_inverse=True)
+        """Return each interval's half-width, which is computed once for each distinct size."""
+        sizes, size_indices = np.unique(samples.n, return_inverse=True)
         require(
             sizes <= self.bound.largest_size, "the sample is larger than its population"
         )
-        return floats(self.bound.safe_radius(sizes, floats(level.log))[index])
+        return floats(self.bound.safe_radius(sizes, floats(level.log))[size_indices])
 
-    def centred(self, samples: Samples, level: Level) -> Ends:
+    def symmetric_limits(self, samples: Samples, level: Level) -> Ends:
+        """Return the estimate plus or minus the radius, widened for the mean's rounding error."""
         rounding = np.where(samples.constant, 0, 16 * ULP * samples.magnitude)
         return around(samples.mean, self.radii(samples, level) + rounding)
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return the limits. A sample too small for the inequality gets a note instead."""
         return too_few(
-            self.centred(samples, level),
+            self.symmetric_limits(samples, level),
             lambda: float(self.bound.smallest_size_at(floats(level.log))),
         )
 
 
 class ChernoffKl(InRange):
-    """`chernoff` calls it kl, a name that one of Bennett's family has too."""
+    """Chernoff's interval for values in a range: every m with n kl(M || m) <= L, scaled to [0, 1].
+
+    kl is the divergence between two Bernoulli distributions. The `chernoff` command calls this
+    method `kl`. Elsewhere it has a prefix, since one of Bennett's family is called `kl` too.
+    """
 
     method = "chernoff-kl"
     family = "chernoff"
@@ -109,31 +128,37 @@ class ChernoffKl(InRange):
 
     def ends(self, samples: Samples, level: Level) -> Ends:
         mean, n = samples.mean, samples.n
-        lower, upper = (self._ends(mean, n, sign, level.log) for sign in (1, -1))
+        lower, upper = (self._one_limit(mean, n, sign, level.log) for sign in (1, -1))
         return Ends(mean, lower, upper)
 
     def arc_offset(self, n: float) -> float:
-        """Gaffke's, so that a comparison contains the one that his test gives."""
+        """This is the same as Gaffke's, so a comparison's interval contains the one from his test."""
         return ARC_OFFSET
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+        """Return a function from samples' indices and normal scores to lower limits of sign * X."""
         means = (samples.low if sign > 0 else samples.high).mean
-        return lambda members, scores: (
-            sign
-            * self._ends(means[members], samples.n[members], sign, level_of(scores))
-        )
 
-    def _ends(self, mean: Array, n: Array, sign: int, level: Numbers) -> Array:
-        """The lower ends (sign 1), or the upper."""
+        def limits_at(sample_indices: Array, scores: Array) -> Array:
+            mean, n = means[sample_indices], samples.n[sample_indices]
+            return sign * self._one_limit(mean, n, sign, level_of(scores))
+
+        return limits_at
+
+    def _one_limit(self, mean: Array, n: Array, sign: int, level: Numbers) -> Array:
+        """Return the lower limits (sign 1) or the upper (sign -1), rounded outwards at each step."""
         low, width = self.known.low, self.known.width
-        noise = 32 * ULP * (np.abs(mean) + abs(low)) / width  # the mean's own rounding
-        share = np.clip((mean - low) / width - sign * noise, 0, 1)
-        end = (kl_lower if sign > 0 else kl_upper)(share, padded(level) / n)
-        end = low + width * end - sign * 2 * ULP * abs(low)
-        return floats(np.clip(end, low, self.known.high))
+        mean_rounding = 32 * ULP * (np.abs(mean) + abs(low)) / width
+        scaled_mean = np.clip((mean - low) / width - sign * mean_rounding, 0, 1)
+        invert_kl = kl_lower if sign > 0 else kl_upper
+        scaled_limit = invert_kl(scaled_mean, padded(level) / n)
+        limit = low + width * scaled_limit - sign * 2 * ULP * abs(low)
+        return floats(np.clip(limit, low, self.known.high))
 
 
 class EmpiricalBernstein(InRange):
+    """Maurer and Pontil's interval for values in a range, which uses the sample's own variance."""
+
     method = "empirical-bernstein"
     family = "bennett"
     idea = "Use the sample's own spread, and pay a little for not knowing the true one."
@@ -144,38 +169,48 @@ class EmpiricalBernstein(InRange):
     source = "A. Maurer and M. Pontil (2009), cited second-hand"
 
     def ends(self, samples: Samples, level: Level) -> Ends:
-        ends = around(samples.mean, self._radii(samples.n, samples.sd, level))
-        return too_few(ends, lambda: 2)
+        limits = around(samples.mean, self._radii(samples.n, samples.sd, level))
+        return too_few(limits, lambda: 2)
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
-        """Its ends do not rise with each value, so take the largest spread of any filling."""
-        n, low, high = samples.n, samples.low.mean, samples.high.mean
-        # No value is further than the range's width from its stand-in.
-        unknown = np.sqrt(self.known.width * (high - low) * n / np.maximum(n - 1, 1))
-        radii = self._radii(n, samples.sd + unknown, level)
-        ends = Ends(samples.middle, around(low, radii).lower, around(high, radii).upper)
-        return too_few(ends, lambda: 2)
+        """Return limits that hold whatever the missing values are.
+
+        Raising a value can widen this interval, so filling low and high is not enough. We also
+        bound the standard deviation over every possible filling.
+        """
+        n, low_mean, high_mean = samples.n, samples.low.mean, samples.high.mean
+        # No value is further than the range's width from its stand-in, and those distances
+        # average at most high_mean - low_mean. That bounds what they can add to the sd.
+        extra_sd = np.sqrt(
+            self.known.width * (high_mean - low_mean) * n / np.maximum(n - 1, 1)
+        )
+        radii = self._radii(n, samples.sd + extra_sd, level)
+        lower, upper = around(low_mean, radii).lower, around(high_mean, radii).upper
+        return too_few(Ends(samples.middle, lower, upper), lambda: 2)
 
     def _radii(self, n: Array, sd: Array, level: Level) -> Array:
-        budget, width = level.log + math.log(2), self.known.width
-        radii = sd * np.sqrt(2 * budget / n) + 7 * width * budget / (3 * (n - 1))
+        """Return the half-widths in `statement`, rounded up. They are infinite for n = 1."""
+        l2, width = level.log + math.log(2), self.known.width
+        radii = sd * np.sqrt(2 * l2 / n) + 7 * width * l2 / (3 * (n - 1))
         return floats(radii * (1 + PAD) + 16 * ULP * width)
 
 
 @dataclass(frozen=True, eq=False)
 class CatoniInterval(FromInequality):
-    """Catoni's estimate, plus or minus the bound's radius."""
+    """Catoni's robust estimate, plus or minus the radius of one of the bounds on it."""
 
     bound: CatoniBound
 
     from_mean_alone = False
-    about_catoni = True
+    around_catoni_estimate = True
 
-    def centred(self, samples: Samples, level: Level) -> Ends:
+    def symmetric_limits(self, samples: Samples, level: Level) -> Ends:
+        """Return the limits around Catoni's estimate, at the scale that the bound prescribes."""
         radii = self.radii(samples, level) * ROOT_SLACK
         if not self.bound.sigma > 0:
             return around(samples.mean, radii)
         alphas = self.bound.alpha(samples.n, floats(level.log))
         # With too few values for an interval, the estimate still gets a sensible scale.
-        usual = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
-        return around(estimates_of(samples, np.where(alphas > 0, alphas, usual)), radii)
+        default_alphas = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
+        alphas = np.where(alphas > 0, alphas, default_alphas)
+        return around(catoni_estimates(samples, alphas), radii)

@@ -1,11 +1,17 @@
-"""The tightest interval for values in a range."""
+"""The tightest confidence interval for the mean of values in a known range [a, b].
+
+Gaffke's test adds one value at a, and gives all n + 1 values random weights that are uniform on
+the simplex. The probability that their weighted mean is at most m is a p-value for "the true mean
+is at most m". The lower confidence limit is the m at which that falls to exp(-L), the failure
+probability of one limit. The upper limit mirrors it, with b.
+See "Intervals from a sample" in docs/theorems.md.
+"""
 
 import math
 from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.end_family import family_of
 from catoni_cli.intervals.inversion import (
     ABOVE_ONE_HALF,
     FINE,
@@ -16,6 +22,7 @@ from catoni_cli.intervals.inversion import (
     rejection_point,
     rough_score,
 )
+from catoni_cli.intervals.limit_family import build_limit_family
 from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, serves
 from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
 from catoni_cli.intervals.sample import Samples
@@ -27,7 +34,10 @@ from catoni_cli.numerics.exponential_sums import log_chance_negative
 
 
 class Gaffke(InRange):
-    """On 0/1 data this is Clopper and Pearson's interval. A half-open range gives one end."""
+    """The confidence interval from Gaffke's test. On 0/1 data it is the Clopper-Pearson interval.
+
+    Each limit needs only the range's endpoint on its own side, so a half-open range gives one.
+    """
 
     method = "gaffke"
     family = "mean"
@@ -44,88 +54,112 @@ class Gaffke(InRange):
     source = SOURCE
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known)] if known.has_range else []
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        return [cls(assumptions)] if assumptions.has_range else []
 
     @property
     def only_end(self) -> Side | None:
+        """The only limit that a half-open range gives, or None if both exist."""
         if not self.known.one_end_only:
             return None
         return "lower" if math.isfinite(self.known.low) else "upper"
 
     def helps(self, n: float, level: Level) -> bool:
-        absent = "upper" if math.isfinite(self.known.low) else "lower"
-        return self.known.bounded or level.side != absent
+        """It helps unless the only limit asked for is the one that a half-open range lacks."""
+        missing_side = "upper" if math.isfinite(self.known.low) else "lower"
+        return self.known.bounded or level.side != missing_side
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return the limits on each side where the range is finite, and NaN on any other."""
+        # Zeros and ones need only their counts, and have a faster route at the usual levels.
         if self.known.binary and serves(level.log):
             ones = np.rint(samples.n * samples.mean)
             return Ends(samples.mean, *clopper_pearson(ones, samples.n, level.log))
-        limits = {1: self.known.low, -1: self.known.high}
-        signs = [sign for sign, limit in limits.items() if math.isfinite(limit)]
-        ends = both_ends(
+        endpoints = {1: self.known.low, -1: self.known.high}
+        signs = [sign for sign, value in endpoints.items() if math.isfinite(value)]
+        lower, upper = both_ends(
             samples, level.log, signs, lambda tests: self.lower_ends(tests, level.log)
         )
-        return Ends(samples.mean, *ends)
+        return Ends(samples.mean, lower, upper)
 
     def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
-        """Whether each count of ones among n zeros and ones gives a lower end of `rate` or more."""
+        """Whether each count of ones, among n zeros and ones, has a lower limit of at least `rate`.
+
+        This takes one p-value, where solving for the limit would take several.
+        """
         if rate >= 1:
             return np.zeros(n.size, dtype=bool)
         excess = np.broadcast_to([1 - rate, -rate], (n.size, 2))
-        log_p = log_chance_negative(excess, np.column_stack([ones, n - ones + 1]))
+        counts = np.column_stack([ones, n - ones + 1])  # the test adds one 0
+        log_p = log_chance_negative(excess, counts)
         return np.asarray((log_p <= -level.log) & (ones > 0))
 
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
-        return family_of(samples, sign, level, self.lower_ends, self.log_p_values)
+        """Return a function from samples' indices and normal scores to lower limits of sign * X."""
+        return build_limit_family(
+            samples, sign, level, self.lower_ends, self.log_p_values
+        )
 
-    def _lows(self, tests: Tests) -> Array:
+    def _range_floors(self, tests: Tests) -> Array:
+        """Return the smallest value that each row can hold: a, or -b for a negated sample."""
         return np.where(tests.sign > 0, self.known.low, -self.known.high)
 
     def log_p_values(self, tests: Tests, m: Array) -> Array:
-        """Of each row, against a mean of at most m."""
-        low = self._lows(tests)
-        possible = m > low
-        found = tests.log_p_value(
-            tests.points - m[:, None], np.where(possible, low - m, -1.0)
+        """Return each row's log p-value for a mean of at most m, or -inf unless m is above its floor."""
+        floor = self._range_floors(tests)
+        above_floor = m > floor
+        # The test needs a negative excess at the floor. Other rows get -1, and are discarded.
+        log_p = tests.log_p_value(
+            tests.points - m[:, None], np.where(above_floor, floor - m, -1.0)
         )
-        return np.where(possible, found, -np.inf)
+        return np.where(above_floor, log_p, -np.inf)
 
     def lower_ends(
         self, tests: Tests, level: Numbers, tolerance: float = FINE
     ) -> Array:
-        """Where each row's p-value falls to exp(-level)."""
-        low = self._lows(tests)
-        error = _relative_error(tests, low)
-        # At failure probabilities above 1/2, an end may pass the mean.
-        beyond = tests.mean + FURTHEST * error * (tests.mean - low)
-        beyond = np.minimum(tests.largest, beyond)
-        origin = np.where(level < ABOVE_ONE_HALF, beyond, tests.mean)
-        room = origin - low
+        """Return, for each row, the m at which the p-value falls to exp(-level), rounded down.
 
-        def end(t: Array) -> Array:
-            """low + room exp(-t), to full precision at both extremes."""
+        The search runs over t > 0, where m = floor + room * exp(-t). So m goes down from an
+        origin, `room` above the range's floor, and never leaves the range.
+        """
+        floor = self._range_floors(tests)
+        relative_error = _relative_standard_error(tests, floor)
+        # The origin is the mean, except at failure probabilities above 1/2, where the limit
+        # may lie above it.
+        above_mean = tests.mean + FURTHEST * relative_error * (tests.mean - floor)
+        above_mean = np.minimum(tests.largest, above_mean)
+        origin = np.where(level < ABOVE_ONE_HALF, above_mean, tests.mean)
+        room = origin - floor
+
+        def mean_at(t: Array) -> Array:
+            """Return m, measured from the nearer of the origin and the floor, to keep its digits."""
             return floats(
-                np.where(t < 1, origin + room * np.expm1(-t), low + room * np.exp(-t))
+                np.where(t < 1, origin + room * np.expm1(-t), floor + room * np.exp(-t))
             )
 
-        quantile = rough_score(level)
-        start = 1 / (tests.n + 1) + quantile * error + np.log(room / (tests.mean - low))
+        # Guess from the added value's pull, the normal margin, and the way down to the mean.
+        normal_margin = rough_score(level) * relative_error
+        guess = 1 / (tests.n + 1) + normal_margin + np.log(room / (tests.mean - floor))
         t = rejection_point(
-            lambda t: self.log_p_values(tests, end(t)),
+            lambda t: self.log_p_values(tests, mean_at(t)),
             level,
-            np.where(room > 0, start, 1e-305),
+            # With no room the limit is the floor, and the smallest start ends the search at once.
+            np.where(room > 0, guess, 1e-305),
             tolerance,
         )
-        return floats(np.maximum(end(t), low))
+        return floats(np.maximum(mean_at(t), floor))
 
 
-def _relative_error(tests: Tests, low: Array) -> Array:
-    """The standard error, as a share of the way from the mean to the range's end."""
-    gaps = (tests.points - tests.mean[:, None]) / (tests.mean - low)[:, None]
-    squares = np.where(tests.used, np.minimum(gaps, 1e100), 0) ** 2
-    spread = (squares * (1 if tests.counts is None else tests.counts)).sum(axis=1)
-    return floats(np.sqrt(1 + np.nan_to_num(spread)) / (tests.n + 1))
+def _relative_standard_error(tests: Tests, floor: Array) -> Array:
+    """Return each row's standard error, as a fraction of the distance from its mean to its floor.
+
+    It counts the value that the test adds at the floor, whose own relative deviation is 1.
+    """
+    deviations = (tests.points - tests.mean[:, None]) / (tests.mean - floor)[:, None]
+    squares = np.where(tests.used, np.minimum(deviations, 1e100), 0) ** 2
+    counts = 1 if tests.counts is None else tests.counts
+    sum_of_squares = (squares * counts).sum(axis=1)
+    return floats(np.sqrt(1 + np.nan_to_num(sum_of_squares)) / (tests.n + 1))

@@ -1,4 +1,9 @@
-"""The exact interval for 0/1 values drawn without replacement."""
+"""The exact confidence interval for a rate, from 0/1 values drawn without replacement.
+
+If a population of N values holds K ones, the number of ones among n draws is hypergeometric.
+The interval holds each K/N under which the observed count k is in neither tail of probability
+exp(-L), the failure probability of one limit. See "Intervals from a sample" in docs/theorems.md.
+"""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -13,11 +18,13 @@ from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats, require
 from catoni_cli.numerics.discrete import log_hypergeometric_tail
 
-_LARGEST_SAMPLE = 1e9  # its tails are summed term by term
+_LARGEST_SAMPLE = 1e9  # since the tails are summed term by term
 
 
 @dataclass(frozen=True, eq=False)
 class Hypergeometric(IntervalMethod):
+    """The exact confidence interval for the proportion of ones among `population` 0/1 values."""
+
     population: int
 
     method = "hypergeometric"
@@ -33,9 +40,9 @@ class Hypergeometric(IntervalMethod):
     source = "the hypergeometric law itself"
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        if known.binary and known.population:
-            return [cls(known, int(known.population))]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        if assumptions.binary and assumptions.population:
+            return [cls(assumptions, int(assumptions.population))]
         return []
 
     @property
@@ -47,6 +54,7 @@ class Hypergeometric(IntervalMethod):
         return {"N": self.population}
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return the limits. The upper comes from the lower limit for the number of zeros."""
         require(
             samples.n <= self.population, "the sample is larger than its population"
         )
@@ -56,31 +64,40 @@ class Hypergeometric(IntervalMethod):
         )
         ones = np.round(samples.n * samples.mean).astype(int).tolist()
         draws = list(zip(ones, samples.n.astype(int).tolist(), strict=True))
-        lower = [self._fewest(k, n, level) for k, n in draws]
-        upper = [self.population - self._fewest(n - k, n, level) for k, n in draws]
+        lower = [self._min_plausible_ones(k, n, level) for k, n in draws]
+        upper = [
+            self.population - self._min_plausible_ones(n - k, n, level)
+            for k, n in draws
+        ]
         return Ends(samples.mean, *floats([lower, upper]) / self.population)
 
     def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
-        """Whether each count of ones among n gives a lower end of `rate` or more."""
-        size = self.population
-        enough = bisect_left(range(size + 1), True, key=lambda k: k / size >= rate)
-        short = enough - 1
+        """Whether each count of ones, among n draws, has a lower limit of at least `rate`.
 
-        def shows(k: int, drawn: int) -> bool:
-            if k * size <= short * drawn:  # not above the mean
+        It has if it rejects the largest number of ones in the population that falls short.
+        """
+        population = self.population
+        min_reaching = bisect_left(
+            range(population + 1), True, key=lambda count: count / population >= rate
+        )
+        max_short = min_reaching - 1
+
+        def rejects(k: int, drawn: int) -> bool:
+            if k * population <= max_short * drawn:  # k is not above its mean
                 return False
-            return log_hypergeometric_tail(k, drawn, short, size) <= -level.log
+            log_p = log_hypergeometric_tail(k, drawn, max_short, population)
+            return log_p <= -level.log
 
         return np.array(
-            list(map(shows, ones.astype(int).tolist(), n.astype(int).tolist()))
+            list(map(rejects, ones.astype(int).tolist(), n.astype(int).tolist()))
         )
 
-    def _fewest(self, k: int, n: int, level: Level) -> int:
-        """The least number of ones in the population that k in the sample leave plausible."""
+    def _min_plausible_ones(self, k: int, n: int, level: Level) -> int:
+        """Return the fewest ones in the population under which k ones in n draws are not rare."""
 
-        def plausible(marked: int) -> bool:
+        def is_plausible(marked: int) -> bool:
             return log_hypergeometric_tail(k, n, marked, self.population) > -level.log
 
-        return k + bisect_left(
-            range(k, -(-k * self.population // n)), True, key=plausible
-        )
+        # The answer lies between the k ones that were seen and the estimate k N / n, rounded up.
+        estimate = -(-k * self.population // n)
+        return k + bisect_left(range(k, estimate), True, key=is_plausible)

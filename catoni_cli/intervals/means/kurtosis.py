@@ -1,4 +1,10 @@
-"""An interval from a bound on the kurtosis, with the variance unknown."""
+"""A confidence interval for a mean from a bound kappa on the kurtosis, with the variance unknown.
+
+It splits eps between two events. Except with probability e1, the sample variance S^2 is above
+a fraction u of the true variance. Except with probability e2 = eps - e1, the sample mean is within
+t true standard errors of the true mean. Together they give a half-width of t S / sqrt(u n).
+See "`kurtosis`" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,7 +31,10 @@ NOT_WHEN_FILLED = (
 
 @dataclass(frozen=True, eq=False)
 class KurtosisInterval(IntervalMethod):
-    """Two-sided by nature: one side gets the two-sided width."""
+    """The confidence interval for a mean, given that the kurtosis is at most `kurtosis`.
+
+    The theorem bounds both sides at once, so a one-sided question gets the two-sided width.
+    """
 
     kurtosis: float
 
@@ -42,8 +51,9 @@ class KurtosisInterval(IntervalMethod):
     source = DERIVED
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [] if known.kurtosis is None else [cls(known, known.kurtosis)]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        kurtosis = assumptions.kurtosis
+        return [] if kurtosis is None else [cls(assumptions, kurtosis)]
 
     @property
     def needs(self) -> str:
@@ -57,31 +67,42 @@ class KurtosisInterval(IntervalMethod):
         return n >= _smallest_size(self.kurtosis, level.eps)
 
     def ends(self, samples: Samples, level: Level) -> Ends:
-        sizes, index = np.unique(samples.n, return_inverse=True)
-        radii = _radius_per_sd(self.kurtosis, sizes, level.eps)[index]
-        ends = around(samples.mean, samples.sd * radii)
-        return too_few(ends, lambda: _smallest_size(self.kurtosis, level.eps))
+        """Return the limits. A sample that is too small gets a note instead."""
+        sizes, size_indices = np.unique(samples.n, return_inverse=True)
+        radii_per_sd = _radius_per_sd(self.kurtosis, sizes, level.eps)[size_indices]
+        limits = around(samples.mean, samples.sd * radii_per_sd)
+        return too_few(limits, lambda: _smallest_size(self.kurtosis, level.eps))
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+        """Refuse missing values, since no way of filling them is the worst for this interval."""
         raise InputError(NOT_WHEN_FILLED)
 
 
 @quiet
 def _radius_per_sd(kurtosis: float, n: Array, eps: float) -> Array:
-    """Each u fixes the split of eps, so search over u. The search does not see the data."""
+    """Return t / sqrt(u n) at the best u, rounded up, or infinity where n is too small.
+
+    Each u fixes the split of eps. The search does not see the data, so any u is valid.
+    """
     q = 2 / (kurtosis + 3)
 
     def radius(logit: Array) -> Array:
-        u, shortfall = 1 / (1 + np.exp(logit)), 1 / (1 + np.exp(-logit))
-        rest = eps - np.exp(-padded(n // 2 * kl_shifted(q, 1 - q, -q * shortfall), -1))
-        t_squared = 1 + np.sqrt((2 + (kurtosis - 3) / n) * (1 - rest) / rest)
-        return np.where(rest > 0, np.sqrt(t_squared / (u * n)), np.inf)
+        # Searching the logit of 1 - u keeps the digits of both u and 1 - u.
+        u, one_minus_u = 1 / (1 + np.exp(logit)), 1 / (1 + np.exp(-logit))
+        # e1 = exp(-floor(n/2) kl(u q || q)). It is rounded up, which leaves less for e2.
+        exponent = n // 2 * kl_shifted(q, 1 - q, -q * one_minus_u)
+        e2 = eps - np.exp(-padded(exponent, -1))
+        # This is Cantelli's inequality, for the squared error of the mean.
+        t_squared = 1 + np.sqrt((2 + (kurtosis - 3) / n) * (1 - e2) / e2)
+        return np.where(e2 > 0, np.sqrt(t_squared / (u * n)), np.inf)
 
-    return padded(minimise(radius, -25, 25)[1], 100)
+    _, smallest_radius = minimise(radius, -25, 25)
+    return padded(smallest_radius, 100)
 
 
 @lru_cache(maxsize=64)
 def _smallest_size(kurtosis: float, eps: float) -> float:
+    """Return the smallest n that gets a finite interval, or NaN if there is none."""
     return float(
         smallest_integer(lambda n: np.isfinite(_radius_per_sd(kurtosis, n, eps)), MAX_N)
     )

@@ -1,4 +1,8 @@
-"""The methods for one mean, and the tightest of them. The choice never sees the data."""
+"""Choose the method that gives the tightest confidence interval for a mean.
+
+The choice sees only the assumptions, the sample size and eps. It never sees the values, because
+picking the narrowest interval after seeing them would void the guarantee.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +21,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import require
 
+# The best method that we have for each kind of assumption.
 METHODS: tuple[type[IntervalMethod], ...] = (
     Hypergeometric,
     WithoutReplacement,
@@ -28,57 +33,76 @@ METHODS: tuple[type[IntervalMethod], ...] = (
 
 
 def methods_given(
-    known: Assumptions, kinds: Sequence[type[IntervalMethod]]
+    assumptions: Assumptions, classes: Sequence[type[IntervalMethod]]
 ) -> list[IntervalMethod]:
-    methods = [method for kind in kinds for method in kind.given(known)]
-    if known.population is not None:  # the others need independence
+    """Return the methods of these classes that are valid under the assumptions."""
+    methods = [
+        method for method_class in classes for method in method_class.given(assumptions)
+    ]
+    # Draws from a finite population are not independent, as the other methods need them to be.
+    if assumptions.population is not None:
         return [method for method in methods if "without replacement" in method.needs]
     return methods
 
 
-def tightest(known: Assumptions, n: float, level: Level) -> IntervalMethod:
-    """What `mean` uses. A further assumption costs no more than sharing eps with it."""
-    candidates = _candidates(known)
+def tightest(assumptions: Assumptions, n: float, level: Level) -> IntervalMethod:
+    """Return the method that the `mean` command uses for one sample of size n.
+
+    With several assumptions, their methods split eps and the intervals are intersected. A method
+    that cannot help at this n, or that another beats, is dropped so that it takes none of eps.
+    """
+    candidates = _candidates(assumptions)
     if len(candidates) > 1:
-        trial = level.shared(len(candidates))
-        useful = [one for one in candidates if one.helps(n, trial)] or candidates[-1:]
+        split_level = level.shared(len(candidates))
+        useful = [method for method in candidates if method.helps(n, split_level)]
+        # If none helps, one is still needed, to give an estimate and say what is lacking.
+        kept = useful or candidates[-1:]
         candidates = tuple(
-            one
-            for one in useful
-            if not any(other.outdoes(one, n, level) for other in useful)
+            method
+            for method in kept
+            if not any(other.outdoes(method, n, level) for other in kept)
         )
-    return _together(known, candidates)
+    return _combine(assumptions, candidates)
 
 
 def tightest_for_two(
-    known: Assumptions, n1: float, n2: float, level: Level
+    assumptions: Assumptions, n1: float, n2: float, level: Level
 ) -> IntervalMethod:
-    """One method for both samples of a comparison, which needs both ends of each."""
-    chosen = [tightest(known, n, level.on("both")) for n in (n1, n2)]
-    used = [part for one in chosen for part in parts_of(one)]
-    two_ended = [
-        one
-        for one in _candidates(known)
-        if known.bounded or not isinstance(one, Gaffke)
+    """Return one method to use for both samples of a comparison, whose sizes are n1 and n2.
+
+    It combines whatever either sample would use alone. A comparison needs both limits of each
+    sample, so the method for a half-open range is left out.
+    """
+    chosen = [tightest(assumptions, n, level.on("both")) for n in (n1, n2)]
+    used = [component for method in chosen for component in parts_of(method)]
+    two_sided = [
+        method
+        for method in _candidates(assumptions)
+        if assumptions.bounded or not isinstance(method, Gaffke)
     ]
-    return _together(
-        known, tuple([one for one in two_ended if one in used] or two_ended)
-    )
+    used_and_two_sided = [method for method in two_sided if method in used]
+    return _combine(assumptions, tuple(used_and_two_sided or two_sided))
 
 
+# Methods compare by identity. These two caches return the same object for the same choice, so
+# that samples of different sizes can be recognised as sharing a method.
 @lru_cache(maxsize=64)
-def _candidates(known: Assumptions) -> tuple[IntervalMethod, ...]:
-    methods = methods_given(known.without_implied(), METHODS)
+def _candidates(assumptions: Assumptions) -> tuple[IntervalMethod, ...]:
+    """Return a method for each assumption that the others do not already imply."""
+    methods = methods_given(assumptions.without_implied(), METHODS)
     require(
-        bool(methods) or known.population is None,
+        bool(methods) or assumptions.population is None,
         "--population needs --binary, or a --range with two finite ends",
     )
     # Each still checks the sample against everything that was stated.
-    return tuple(replace(method, known=known) for method in methods)
+    return tuple(replace(method, known=assumptions) for method in methods)
 
 
 @lru_cache(maxsize=64)
-def _together(known: Assumptions, parts: tuple[IntervalMethod, ...]) -> IntervalMethod:
-    if not parts:
-        return PluginCatoni(known)
-    return parts[0] if len(parts) == 1 else Shared(known, parts)
+def _combine(
+    assumptions: Assumptions, methods: tuple[IntervalMethod, ...]
+) -> IntervalMethod:
+    """Return the one method, the intersection of several, or an approximation if there is none."""
+    if not methods:
+        return PluginCatoni(assumptions)
+    return methods[0] if len(methods) == 1 else Shared(assumptions, methods)

@@ -1,4 +1,4 @@
-"""A finite population's total, from its mean."""
+"""The confidence interval for a finite population's total: that for its mean, times its size."""
 
 from dataclasses import dataclass, replace
 
@@ -15,45 +15,59 @@ from catoni_cli.numerics.arrays import ULP, Array
 
 @dataclass(frozen=True)
 class TimesPopulation(Method[Samples]):
-    of_mean: IntervalMethod
-    size: float
+    """Bounds the total of `population` values, by scaling the interval from `mean_method`."""
+
+    mean_method: IntervalMethod
+    population: float
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "method", self.of_mean.method)
+        object.__setattr__(self, "method", self.mean_method.method)
 
     @property
     def assumes(self) -> str:
-        return f"{self.of_mean.assumes}; the total is {self.size:.0f} times their mean"
+        return f"{self.mean_method.assumes}; the total is {self.population:.0f} times their mean"
 
     def workings_for(self, samples: Samples, level: Level) -> list[Working]:
-        return self.of_mean.workings_for(samples, level)
+        return self.mean_method.workings_for(samples, level)
 
     def checked_ends(self, samples: Samples, level: Level) -> Ends:
-        found = _times(self.of_mean.checked_ends(samples, level), self.size)
-        lower = found.lower - 2 * ULP * np.abs(found.lower)
-        upper = found.upper + 2 * ULP * np.abs(found.upper)
-        if self.of_mean.known.binary:  # the total is a whole number
+        """Return the limits for each total, widened for the rounding of the product."""
+        limits = _scale_limits(
+            self.mean_method.checked_ends(samples, level), self.population
+        )
+        lower = limits.lower - 2 * ULP * np.abs(limits.lower)
+        upper = limits.upper + 2 * ULP * np.abs(limits.upper)
+        if self.mean_method.known.binary:  # the total is a whole number
             lower, upper = np.ceil(lower), np.floor(upper)
         elif not samples.filled:
-            for at in np.flatnonzero(samples.n == self.size).tolist():
-                lower[at] = upper[at] = decimals.total(
-                    samples[at].values, samples[at].counts
+            # A census has an exact total. It is summed in decimals, so that 0.1 + 0.2 is 0.3.
+            for index in np.flatnonzero(samples.n == self.population).tolist():
+                census = samples[index]
+                lower[index] = upper[index] = decimals.total(
+                    census.values, census.counts
                 )
-        return replace(found, lower=lower, upper=upper)
+        return replace(limits, lower=lower, upper=upper)
 
     def size_to_decide(
-        self, samples: Samples, ends: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: Ends, gate: Gate, level: Level
     ) -> Array:
-        least, most = (one and one / self.size for one in (gate.at_least, gate.at_most))
-        return self.of_mean.size_to_decide(
-            samples, _times(ends, 1 / self.size), Gate(least, most), level
+        """Return roughly the n that would decide the gate, by restating it for the mean."""
+        # A threshold of None stays None.
+        at_least, at_most = (
+            threshold and threshold / self.population
+            for threshold in (gate.at_least, gate.at_most)
+        )
+        mean_limits = _scale_limits(limits, 1 / self.population)
+        return self.mean_method.size_to_decide(
+            samples, mean_limits, Gate(at_least, at_most), level
         )
 
 
-def _times(ends: Ends, factor: float) -> Ends:
+def _scale_limits(limits: Ends, factor: float) -> Ends:
+    """Multiply the estimates and both limits by a positive factor."""
     return replace(
-        ends,
-        estimate=factor * ends.estimate,
-        lower=factor * ends.lower,
-        upper=factor * ends.upper,
+        limits,
+        estimate=factor * limits.estimate,
+        lower=factor * limits.lower,
+        upper=factor * limits.upper,
     )

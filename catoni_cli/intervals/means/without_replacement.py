@@ -1,4 +1,13 @@
-"""The interval for values in a range, drawn without replacement."""
+"""The confidence interval for the mean of N values in a range [a, b], from n drawn without replacement.
+
+With replacement, n draws are all distinct with some probability D, and are then a draw without
+replacement. So while D is not small, Gaffke's interval is valid at D times the failure probability.
+
+A larger draw uses a betting test. A bet of a fraction s against the mean m multiplies the capital
+by 1 - s + s (X - a)/(m - a) at each value, and m is rejected if a fixed mixture of such bets grows
+to exp(L), where exp(-L) is one limit's failure probability.
+See "`without-replacement`" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -19,13 +28,18 @@ from catoni_cli.numerics.arrays import ULP, Array, floats, padded, require
 from catoni_cli.numerics.solve import crossing
 from catoni_cli.numerics.special import log1pmx
 
-_DEAREST = 2.0  # the largest log(1/D) at which Gaffke's test still beats the stakes
-_FULL_STAKE_SHARE = 0.25  # it decides when nearly all the values are at one end
-_BINS = 512
+# The largest log(1/D) at which Gaffke's test is still tighter than the betting test.
+_MAX_PENALTY_FOR_GAFFKE = 2.0
+# The mixture's weight on betting everything, which decides the limit when nearly all the values
+# are at one endpoint of the range.
+_FULL_BET_WEIGHT = 0.25
+_BIN_COUNT = 512
 
 
 @dataclass(frozen=True, eq=False)
 class WithoutReplacement(IntervalMethod):
+    """The confidence interval for the mean of `population` bounded values, from a uniform draw."""
+
     population: int
 
     method = "without-replacement"
@@ -47,9 +61,10 @@ class WithoutReplacement(IntervalMethod):
     )
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        if known.population and known.bounded and not known.binary:
-            return [cls(known, int(known.population))]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        """Zeros and ones are left to the hypergeometric interval, which is exact."""
+        if assumptions.population and assumptions.bounded and not assumptions.binary:
+            return [cls(assumptions, int(assumptions.population))]
         return []
 
     @property
@@ -58,72 +73,102 @@ class WithoutReplacement(IntervalMethod):
         return f"{drawn}, {self.known.range_words()}"
 
     def workings(self, n: float, level: Level) -> list[Working]:
-        sizes = {"n": n, "N": self.population, "d": price(n, self.population)}
-        ends = {"a": self.known.low, "b": self.known.high}
-        return [Working(self, {**sizes, **ends, "L": level.log})]
+        """Return the theorem for --explain, with d = log(1/D) at this n."""
+        penalty = distinct_draws_penalty(n, self.population)
+        sizes = {"n": n, "N": self.population, "d": penalty}
+        endpoints = {"a": self.known.low, "b": self.known.high}
+        return [Working(self, {**sizes, **endpoints, "L": level.log})]
 
     def ends(self, samples: Samples, level: Level) -> Ends:
+        """Return the test's limits, narrowed to what the unseen values make possible."""
         require(
             samples.n <= self.population, "the sample is larger than its population"
         )
+        lower, upper = self._limits_from_tests(samples, level)
+        # The population's mean is certain to lie between its values with all the unseen ones at
+        # the bottom of the range, and with all of them at the top.
+        mean = samples.mean
+        unseen_fraction = (self.population - samples.n) / self.population
+        max_fall = padded(unseen_fraction * (mean - self.known.low))
+        max_rise = padded(unseen_fraction * (self.known.high - mean))
+        rounding = 8 * ULP * samples.magnitude
+        lower = np.maximum(lower, mean - max_fall - rounding)
+        upper = np.minimum(upper, mean + max_rise + rounding)
+        # A census has an exact mean. It is summed in decimals, so that rounding decides no gate.
+        for index in np.flatnonzero(unseen_fraction == 0).tolist():
+            total = decimals.total(samples[index].values, samples[index].counts)
+            lower[index] = upper[index] = float(total / self.population)
+        return Ends(mean, lower, upper)
+
+    def _limits_from_tests(self, samples: Samples, level: Level) -> tuple[Array, Array]:
+        """Return the lower and upper limits, from whichever test suits each sample's size."""
         low, high = self.known.low, self.known.high
         lower, upper = np.empty((2, len(samples)))
         for n in set(samples.n.tolist()):
             indices = np.flatnonzero(samples.n == n)
-            own, paid = samples.take(indices), price(n, self.population)
-            if paid <= _DEAREST:
-                stricter = replace(level, share=level.share * math.exp(-paid))
-                found = Gaffke(self.known).checked_ends(own, stricter)
-                lower[indices], upper[indices] = found.lower, found.upper
+            same_size = samples.take(indices)
+            penalty = distinct_draws_penalty(n, self.population)
+            if penalty <= _MAX_PENALTY_FOR_GAFFKE:
+                stricter = replace(level, share=level.share * math.exp(-penalty))
+                limits = Gaffke(self.known).checked_ends(same_size, stricter)
+                lower[indices], upper[indices] = limits.lower, limits.upper
             else:
-                lower[indices] = [_by_stakes(one, 1, low, level) for one in own]
-                upper[indices] = [_by_stakes(one, -1, high, level) for one in own]
-        mean, unseen = samples.mean, (self.population - samples.n) / self.population
-        below, above = padded(unseen * (mean - low)), padded(unseen * (high - mean))
-        rounding = 8 * ULP * samples.magnitude
-        lower = np.maximum(lower, mean - below - rounding)
-        upper = np.minimum(upper, mean + above + rounding)
-        # Rounding must decide no census.
-        for at in np.flatnonzero(unseen == 0).tolist():
-            total = decimals.total(samples[at].values, samples[at].counts)
-            lower[at] = upper[at] = float(total / self.population)
-        return Ends(mean, lower, upper)
+                lower[indices] = [
+                    _betting_limit(sample, 1, low, level) for sample in same_size
+                ]
+                upper[indices] = [
+                    _betting_limit(sample, -1, high, level) for sample in same_size
+                ]
+        return lower, upper
 
 
-def price(n: float, population: float) -> float:
-    """log(1/D) = -sum of log(1 - i/N) over i < n, from above.
+def distinct_draws_penalty(n: float, population: float) -> float:
+    """Return log(1/D), rounded up, where D is the probability that n draws with replacement all differ.
 
-    The terms are convex in i, so each is at most the integral from i - 1/2 to i + 1/2.
+    It is the sum of -log(1 - i/N) over i < n. The terms are convex in i, so each is at most the
+    integral from i - 1/2 to i + 1/2, and the sum is at most the integral from 1/2 to n - 1/2.
     """
     u = floats([0.5 - n, -0.5]) / population
-    areas = (1 + u) * log1pmx(u) + u * u  # (1 + u) log(1 + u) - u
-    return float(padded(population * (areas[0] - areas[1])))
+    antiderivative = (1 + u) * log1pmx(u) + u * u  # (1 + u) log(1 + u) - u
+    return float(padded(population * (antiderivative[0] - antiderivative[1])))
 
 
-def stakes_for(n: float, level: Level) -> tuple[Array, Array]:
-    """Stakes from 1 to about 1/n, and their shares. Only rare large values need the small ones."""
-    stakes = 2 ** -(np.arange(2 * math.log2(n) + 2) / 2)
-    shares = np.minimum(stakes[1:] / math.sqrt(2 * level.log / n), 1) ** 0.75
-    rest = (1 - _FULL_STAKE_SHARE) * shares / shares.sum()
-    return stakes, np.r_[_FULL_STAKE_SHARE, rest]
+def betting_mixture(n: float, level: Level) -> tuple[Array, Array]:
+    """Return the betting fractions, from 1 down to about 1/n, and their weights, which add up to 1.
+
+    The weights do not see the data, so they affect only the width. Fractions below sqrt(2L/n)
+    get less weight, since only samples with rare large values need them.
+    """
+    fractions = 2 ** -(np.arange(2 * math.log2(n) + 2) / 2)
+    weights = np.minimum(fractions[1:] / math.sqrt(2 * level.log / n), 1) ** 0.75
+    weights = (1 - _FULL_BET_WEIGHT) * weights / weights.sum()
+    return fractions, np.r_[_FULL_BET_WEIGHT, weights]
 
 
-def _by_stakes(sample: Sample, sign: int, end: float, level: Level) -> float:
-    """The mean nearest the sample's, on the side of this end of the range, that is rejected."""
-    bins = Bins.of_distances(sample, sign, end, _BINS)
+def _betting_limit(sample: Sample, sign: int, endpoint: float, level: Level) -> float:
+    """Return one confidence limit from the betting test, rounded outwards.
+
+    For the lower limit, `sign` is 1 and `endpoint` is the bottom of the range. For the upper,
+    they are -1 and the top. Values and means are measured as distances from that endpoint.
+    """
+    bins = Bins.of_distances(sample, sign, endpoint, _BIN_COUNT)
     mean = float(bins.mean)
     if mean == 0:
-        return end
-    # The logarithm is concave, so spreading a bin out only lowers the wealth.
+        return endpoint
+    # The logarithm is concave, so moving values to their bins' edges only lowers the capital.
     points, counts = bins.spread_out
     points, counts = points[counts > 0], counts[counts > 0]
-    stakes, shares = stakes_for(sample.n, level)
+    fractions, weights = betting_mixture(sample.n, level)
 
-    def excess(t: Array) -> Array:
+    def log_capital_over_target(t: Array) -> Array:
+        """At the mean m = mean / (1 + t). It rises with t, and m is rejected where it reaches 0."""
         m = mean / (1 + t)
-        logs = np.log1p(stakes[:, None] * ((points - m) / m)) @ counts
-        return floats(np.logaddexp.reduce(np.log(shares) + logs) - level.log)
+        # (fractions, points) @ (points,)
+        log_capitals = np.log1p(fractions[:, None] * ((points - m) / m)) @ counts
+        return floats(np.logaddexp.reduce(np.log(weights) + log_capitals) - level.log)
 
-    found = crossing(excess, 1 / math.sqrt(sample.n), limit=1e100, tolerance=1e-9)
-    distance = float(padded(mean / (1 + found.above), -1))
-    return end + sign * max(distance - 2 * ULP * abs(end), 0)
+    bracket = crossing(
+        log_capital_over_target, 1 / math.sqrt(sample.n), limit=1e100, tolerance=1e-9
+    )
+    distance = float(padded(mean / (1 + bracket.above), -1))
+    return endpoint + sign * max(distance - 2 * ULP * abs(endpoint), 0)

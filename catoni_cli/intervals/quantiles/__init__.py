@@ -1,1 +1,5 @@
-"""The methods for a quantile, of independent values or of clustered rows."""
+"""The methods that give a confidence interval for a quantile.
+
+`quantile.py` is for independent values. `cluster_shares.py` is for rows that come in clusters,
+with its samples in `clustered.py` and its searches in `cuts.py`.
+"""

@@ -1,4 +1,10 @@
-"""A quantile of rows that come in clusters, from each cluster's share of rows beyond a value."""
+"""The confidence interval for a quantile of rows that come in clusters, such as requests by user.
+
+Rows in one cluster may be dependent, so the independent units are the n clusters. For a value x,
+let S_i(x) be the proportion of cluster i's rows that are at most x. If Gaffke's test shows that the
+mean of the S_i(x) is above q, then x is at or above the q quantile. The upper confidence limit is
+the smallest such x, and the lower limit mirrors it. See "`cluster-shares`" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 
@@ -8,7 +14,7 @@ from catoni_cli.intervals.inversion import SOURCE
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import ArmMethod, EndFamily, Ends
 from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
-from catoni_cli.intervals.quantiles.cuts import ShareTests
+from catoni_cli.intervals.quantiles.cuts import ProportionTests
 from catoni_cli.intervals.quantiles.quantile import OfQuantile
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
@@ -18,17 +24,22 @@ from catoni_cli.numerics.arrays import ULP, Array, floats
 from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.normal import level_of
 
-_SCORE_SLACK = 0.005  # how much deeper than asked an end on an arc may be
+# In a comparison, a limit may have a normal score this much larger than was asked. That makes
+# it slightly wider, and lets its search stop early.
+_SCORE_SLACK = 0.005
 
 
 @dataclass(frozen=True, eq=False)
 class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
-    """With one row in each cluster, this is `order-statistics`."""
+    """The confidence interval for the q quantile of a random row of a random cluster.
+
+    With one row in each cluster, it is the same as the method `order-statistics`.
+    """
 
     q: float
 
     method = "cluster-shares"
-    units = "clusters"
+    unit_name = "clusters"
     idea = (
         "A value is above the true quantile if, on average, more than a share q of a "
         "cluster's rows lie at or below it, so test that average."
@@ -42,11 +53,11 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
 
     @property
     def assumes(self) -> str:
-        words = (
+        range_clause = (
             f" of values, {self.known.range_words()}" if self.known.has_range else ""
         )
         return (
-            f"independent, identically distributed clusters{words}; "
+            f"independent, identically distributed clusters{range_clause}; "
             "the quantile is that of a random row of a random cluster"
         )
 
@@ -54,53 +65,69 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
         return [Working(self, {"n": data.n[0], "q": self.q, "L": level.log})]
 
     def checked_ends(self, data: ClusteredSamples, level: Level) -> Ends:
-        every, levels = np.arange(len(data)), np.full(len(data), level.log)
+        """Return each sample's estimate and limits.
+
+        With too few clusters for a limit, it is the endpoint of a stated range, or else NaN.
+        """
+        all_samples, levels = np.arange(len(data)), np.full(len(data), level.log)
         lower, upper = (
-            self._tests(data, sign, level).ends(every, levels) for sign in (1, -1)
+            self._build_tests(data, sign, level).limits(all_samples, levels)
+            for sign in (1, -1)
         )
         notes = self.too_few(data.n, level)
-        ends = np.clip([lower, upper], self.known.low, self.known.high)
-        lower, upper = np.where(np.isinf(ends), np.nan, ends)
+        limits = np.clip([lower, upper], self.known.low, self.known.high)
+        lower, upper = np.where(np.isinf(limits), np.nan, limits)
         estimate = self.centre(data.low)
-        if data.filled:
+        if data.filled:  # go midway between filling the missing values low and high
             estimate += (self.centre(data.high) - estimate) / 2
         return Ends(np.fmin(np.fmax(estimate, lower), upper), lower, upper, notes)
 
     def centre(self, samples: ClusteredSamples) -> Array:
-        """The least value at which the clusters' shares average q."""
-        cuts, every = samples.cuts, np.arange(len(samples))
-        totals = self.q * samples.n * (1 - ULP * (cuts.rows + 2))  # less their rounding
-        return cuts.value_at(every, cuts.reaching(every, totals, -1), -1)
+        """Return each sample's estimate: the smallest x at which the S_i(x) average at least q."""
+        cuts, all_samples = samples.cuts, np.arange(len(samples))
+        # Lower the target by a bound on the sum's rounding error, so that an exact tie counts.
+        totals = self.q * samples.n * (1 - ULP * (cuts.row_counts + 2))
+        cut_sizes = cuts.smallest_cut_reaching(all_samples, totals, -1)
+        return cuts.innermost_value(all_samples, cut_sizes, -1)
 
     def end_family(
         self, samples: ClusteredSamples, sign: int, level: Level
     ) -> EndFamily:
-        tests = self._tests(samples, sign, level)
+        """Return a function from samples' indices and normal scores to lower limits of sign * X."""
+        tests = self._build_tests(samples, sign, level)
 
-        def ends(members: Array, scores: Array) -> Array:
-            levels, deepest = level_of(scores), level_of(scores + _SCORE_SLACK)
-            return sign * tests.ends(members, levels, deepest - levels)
+        def limits_at(sample_indices: Array, scores: Array) -> Array:
+            levels, max_levels = level_of(scores), level_of(scores + _SCORE_SLACK)
+            return sign * tests.limits(sample_indices, levels, max_levels - levels)
 
-        return ends
+        return limits_at
 
-    def _tests(self, samples: ClusteredSamples, sign: int, level: Level) -> ShareTests:
-        """Those that give the lower ends (sign 1), or the upper."""
+    def _build_tests(
+        self, samples: ClusteredSamples, sign: int, level: Level
+    ) -> ProportionTests:
+        """Return the tests that give the lower limits (sign 1), or the upper (sign -1)."""
         cuts = (samples.low if sign > 0 else samples.high).cuts
-        return ShareTests(cuts, sign, self._share(sign), level)
+        return ProportionTests(cuts, sign, self._proportion_beyond(sign), level)
 
-    def _share(self, sign: int) -> float:
-        """The most that lies strictly above the quantile (sign 1), or strictly below."""
+    def _proportion_beyond(self, sign: int) -> float:
+        """Return the most probability that lies strictly above the quantile (sign 1), or below it."""
         return complement(self.q) if sign > 0 else self.q
 
     def size_to_decide(
-        self, data: ClusteredSamples, ends: Ends, gate: Gate, level: Level
+        self, data: ClusteredSamples, limits: Ends, gate: Gate, level: Level
     ) -> Array:
-        """That is a question about the mean of the shares on the threshold's side."""
+        """Return roughly how many clusters would decide the gate.
+
+        A gate on the quantile is one on a mean: that of each cluster's proportion of rows on
+        the passing side of the threshold.
+        """
         gaffke, sizes = Gaffke(Assumptions(low=0, high=1)), []
         for threshold, sign in (gate.at_least, 1), (gate.at_most, -1):
             if threshold is not None:
-                shares = data.shares_beyond(threshold, sign)
-                own = gaffke.checked_ends(shares, level)
-                needed = Gate(at_least=self._share(sign))
-                sizes.append(gaffke.size_to_decide(shares, own, needed, level))
+                proportions = data.shares_beyond(threshold, sign)
+                mean_limits = gaffke.checked_ends(proportions, level)
+                mean_gate = Gate(at_least=self._proportion_beyond(sign))
+                sizes.append(
+                    gaffke.size_to_decide(proportions, mean_limits, mean_gate, level)
+                )
         return floats(np.max(sizes, axis=0))

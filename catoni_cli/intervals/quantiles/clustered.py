@@ -1,4 +1,8 @@
-"""Samples whose rows are kept in their clusters, side by side."""
+"""A batch of samples in which each row remembers its cluster, such as the user who made a request.
+
+For a mean, each cluster is simply averaged into one value. A quantile needs the rows themselves,
+so it takes this type, which offers the same operations on a batch as `Samples` does.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,23 +10,29 @@ from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.intervals.quantiles.cuts import Cuts
-from catoni_cli.intervals.quantiles.quantile import own_quantiles
+from catoni_cli.intervals.quantiles.cuts import ClusterCuts
+from catoni_cli.intervals.quantiles.quantile import sample_quantiles
 from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
 from catoni_cli.numerics.arrays import Array, floats
 
 
 @dataclass(frozen=True, eq=False)
 class ClusteredSamples:
-    """Sample i is rows edges[i]:edges[i + 1], in n[i] clusters, which are numbered from 0.
+    """Several samples of clustered rows, stored one after another.
 
-    `most` is `least` itself unless missing values are filled in.
+    Attributes:
+        lowest: each row's value, with a missing one filled as low as it could be.
+        highest: the same, filled high. If none is missing, it is the very same array.
+        counts: how many equal values each row stands for, or None for one.
+        clusters: each row's cluster, numbered from 0 within its sample.
+        offsets: sample i is the rows offsets[i]:offsets[i + 1].
+        n: the number of clusters in each sample.
     """
 
     least: Array
     most: Array
     counts: Array | None
-    clusters: Array  # each row's
+    clusters: Array
     edges: Array
     n: Array
 
@@ -31,84 +41,105 @@ class ClusteredSamples:
 
     @property
     def sizes(self) -> Array:
+        """The numbers of clusters, which are all that the choice of a method may see."""
         return self.n
 
     @property
     def filled(self) -> bool:
+        """Whether any value is missing, and so is known only to lie between two bounds."""
         return self.most is not self.least
 
     @property
     def low(self) -> "ClusteredSamples":
+        """The samples with every missing value filled low."""
         return self._fillings[0] if self.filled else self
 
     @property
     def high(self) -> "ClusteredSamples":
+        """The samples with every missing value filled high."""
         return self._fillings[1] if self.filled else self
 
     @cached_property
     def _fillings(self) -> list["ClusteredSamples"]:
-        return [replace(self, least=own, most=own) for own in (self.least, self.most)]
+        return [
+            replace(self, least=values, most=values)
+            for values in (self.least, self.most)
+        ]
 
     @cached_property
-    def cuts(self) -> Cuts:
-        return Cuts(self.least, self.counts, self.numbers, self.edges)
+    def cuts(self) -> ClusterCuts:
+        """The rows, filled low, sorted and indexed for the search for a confidence limit."""
+        return ClusterCuts(self.least, self.counts, self.global_clusters, self.edges)
 
     @property
-    def cluster_edges(self) -> Array:
-        """Where each sample's clusters start, once all are numbered in one series."""
+    def cluster_offsets(self) -> Array:
+        """Where each sample's clusters start, once those of all the samples are numbered in turn."""
         return np.asarray(np.r_[0, np.cumsum(self.n)], dtype=np.int64)
 
     @property
-    def numbers(self) -> Array:
-        """Each row's cluster, in that series."""
-        starts = np.repeat(self.cluster_edges[:-1], np.diff(self.edges))
+    def global_clusters(self) -> Array:
+        """Each row's cluster, in that numbering across all the samples."""
+        starts = np.repeat(self.cluster_offsets[:-1], np.diff(self.edges))
         return np.asarray(starts + self.clusters)
 
-    def shares_beyond(self, value: float, sign: int) -> Samples:
-        """Each cluster's share of rows that are at least the value (sign 1), or at most."""
-        numbers, weights = self.numbers, 1.0 if self.counts is None else self.counts
-        shares = [
-            np.bincount(numbers, weights * (sign * own >= sign * value))
-            for own in (self.least, self.most)[::sign]
+    def shares_beyond(self, threshold: float, sign: int) -> Samples:
+        """Return each cluster's proportion of rows at or above the threshold (sign 1), or at or below.
+
+        The result has one value for each cluster. Missing rows leave it between two bounds.
+        """
+        clusters = self.global_clusters
+        weights = 1.0 if self.counts is None else self.counts
+        # For sign -1, filling high gives the smaller proportion, so the order is reversed.
+        counts_beyond = [
+            np.bincount(clusters, weights * (sign * values >= sign * threshold))
+            for values in (self.least, self.most)[::sign]
         ]
-        least, most = floats(shares) / np.bincount(numbers, self.counts)
-        return Samples.between(least, most, self.cluster_edges, None)
+        lowest, highest = floats(counts_beyond) / np.bincount(clusters, self.counts)
+        return Samples.between(lowest, highest, self.cluster_offsets, None)
 
     def quantiles_of_rows(self, q: float) -> Array:
-        """As if each row weighed the same."""
+        """Return each sample's q quantile with the clusters ignored, so that every row weighs the same."""
+        # The values are copied because `Samples` reorders them.
         rows = Samples.between(
             self.least.copy(), self.most.copy(), self.edges, self.counts
         )
-        return own_quantiles(rows, q)
+        return sample_quantiles(rows, q)
 
     def take(self, indices: Array) -> "ClusteredSamples":
+        """Return the batch of the samples at these indices."""
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        rows, edges = rows_of(self.edges, indices)
-        least = self.least[rows]
-        most = self.most[rows] if self.filled else least
+        rows, offsets = rows_of(self.edges, indices)
+        lowest = self.least[rows]
+        highest = self.most[rows] if self.filled else lowest
         counts = None if self.counts is None else self.counts[rows]
         clusters, n = self.clusters[rows], self.n[indices]
-        return ClusteredSamples(least, most, counts, clusters, edges, n)
+        return ClusteredSamples(lowest, highest, counts, clusters, offsets, n)
 
     def constant_at(
-        self, value: float, opposite: float, least: float
+        self, value: float, opposite: float, min_size: float
     ) -> "ClusteredSamples":
-        n = int(max(self.n.item(), least))
+        """For a batch of one sample, return another in which every row has this value.
+
+        It has as many clusters, and at least `min_size`, with one row in each. Such extreme data
+        show whether a gate could ever fail. Only samples with two sides use `opposite`.
+        """
+        n = int(max(self.n.item(), min_size))
         values = np.full(n, float(value))
         return ClusteredSamples(
             values, values, None, np.arange(n), np.array([0, n]), floats([n])
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["ClusteredSamples"]) -> "ClusteredSamples":
-        if len(parts) == 1:
-            return parts[0]
+    def joined(cls, batches: Sequence["ClusteredSamples"]) -> "ClusteredSamples":
+        """Concatenate several batches of samples into one."""
+        if len(batches) == 1:
+            return batches[0]
 
-        least = most = np.concatenate([part.least for part in parts])
-        if any(part.filled for part in parts):
-            most = np.concatenate([part.most for part in parts])
-        edges, counts = edges_and_counts(parts)
-        clusters = np.concatenate([part.clusters for part in parts])
-        n = np.concatenate([part.n for part in parts])
-        return cls(least, most, counts, clusters, edges, n)
+        lowest = highest = np.concatenate([batch.least for batch in batches])
+        if any(batch.filled for batch in batches):
+            highest = np.concatenate([batch.most for batch in batches])
+        offsets, counts = edges_and_counts(batches)
+        clusters = np.concatenate([batch.clusters for batch in batches])
+        n = np.concatenate([batch.n for batch in batches])
+        return cls(lowest, highest, counts, clusters, offsets, n)

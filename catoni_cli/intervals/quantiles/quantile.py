@@ -1,4 +1,12 @@
-"""Intervals for a quantile, between two of the sample's own values."""
+"""The distribution-free confidence interval for a quantile, between two of the sample's own values.
+
+Of n independent values, the number below the true q quantile is at most a Binomial(n, q) count,
+and the number at or below it is at least one. So two ranks of the sorted sample enclose the
+quantile, and they depend only on n, q and eps. See `order-statistics` in docs/theorems.md.
+
+Ranks count from 1. `sign` is 1 for the lower confidence limit, and -1 for the upper. A level
+that is a number L stands for the failure probability exp(-L).
+"""
 
 import math
 from collections.abc import Sized
@@ -26,87 +34,108 @@ from catoni_cli.model.level import Level
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.decimals import complement
-from catoni_cli.numerics.discrete import rare_low_counts
+from catoni_cli.numerics.discrete import binomial_critical_counts
 from catoni_cli.numerics.normal import level_of
 from catoni_cli.numerics.solve import smallest_integer
 
 
-def end_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
-    """The ranks of the lower end (sign 1) or the upper; 0 or n + 1 if the sample lacks one."""
-    rest = complement(q)
+def limit_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
+    """Return the rank of one confidence limit at each level: 0 or n + 1 if n is too small for it."""
+    one_minus_q = complement(q)
     if sign > 0:
-        return rare_low_counts(n, q, rest, levels)
-    return n + 1 - rare_low_counts(n, rest, q, levels)
+        return binomial_critical_counts(n, q, one_minus_q, levels)
+    return n + 1 - binomial_critical_counts(n, one_minus_q, q, levels)
 
 
 @lru_cache(maxsize=4096)
 def end_rank(n: float, q: float, sign: int, level: float) -> int:
-    return int(end_ranks(n, q, sign, floats([level]))[0])
+    """Return `limit_ranks` for a single level."""
+    return int(limit_ranks(n, q, sign, floats([level]))[0])
 
 
-def own_rank(n: float, q: float) -> int:
-    """For q as typed: 0.07 of 100 is 7."""
+def sample_quantile_rank(n: float, q: float) -> int:
+    """Return ceil(n q), the rank of the sample's own q quantile.
+
+    q is taken as the decimal that was typed. In floats, 100 * 0.07 is just above 7, and would give 8.
+    """
     return math.ceil(int(n) * Fraction(repr(q)))
 
 
-def own_quantiles(samples: Samples, q: float) -> Array:
-    return samples.ranked(floats([[own_rank(n, q)] for n in samples.n.tolist()]))[:, 0]
+def sample_quantiles(samples: Samples, q: float) -> Array:
+    """Return each sample's own q quantile, which is one of its values."""
+    ranks = floats([[sample_quantile_rank(n, q)] for n in samples.n.tolist()])
+    return samples.ranked(ranks)[:, 0]
 
 
 def size_for_end(q: float, sign: int, level: Level) -> int:
-    """The smallest sample that has this end."""
-    # The chance that one value falls short.
-    log_chance = math.log1p(-q) if sign > 0 else math.log(q)
-    guess = math.ceil(-level.log / log_chance)
+    """Return the smallest sample size at which this confidence limit exists."""
+    # The most extreme value is a valid limit once it is rare for all n to fall on the wrong side.
+    log_wrong_side = math.log1p(-q) if sign > 0 else math.log(q)
+    guess = math.ceil(-level.log / log_wrong_side)
 
-    def has_end(n: Array) -> Array:
+    def limit_exists(n: Array) -> Array:
         return np.asarray(1 <= end_rank(float(n), q, sign, level.log) <= n)
 
-    return guess if guess > 1e15 else int(smallest_integer(has_end, 2e15, guess))
+    # The ranks are rounded to the safe side, so check the formula against them where n allows.
+    return guess if guess > 1e15 else int(smallest_integer(limit_exists, 2e15, guess))
 
 
 class OfQuantile:
-    """What is the same whether n counts values or clusters."""
+    """A mixin for the methods that bound the q quantile, whether n counts values or clusters.
+
+    It comes first among a method's bases, so that it overrides their defaults.
+    """
 
     q: float
-    units: ClassVar[str]  # what n counts
+    unit_name: ClassVar[str]  # what n counts, as a message says it
 
     def __post_init__(self) -> None:
         require(1e-15 <= self.q <= 1 - 1e-15, "a quantile's q must be between 0 and 1")
 
     def arc_offset(self, n: float) -> float | None:
-        """Few ranks lie near an extreme quantile, and a long arc would waste them."""
-        spread = math.sqrt(n * self.q * (1 - self.q))
-        return None if spread < 2 else min(ARC_OFFSET, spread / 3)
+        """Return how widely a comparison should vary its split of eps, or None for a fixed split.
+
+        Few ranks lie near an extreme quantile, and a wide search would waste them.
+        See "`combined`" in docs/theorems.md.
+        """
+        rank_sd = math.sqrt(n * self.q * (1 - self.q))
+        return None if rank_sd < 2 else min(ARC_OFFSET, rank_sd / 3)
 
     def has_end(self, n: float, sign: int, level: float) -> bool:
+        """Whether a sample of size n is large enough to have this confidence limit."""
         return 1 <= end_rank(n, self.q, sign, level) <= n
 
     def standard_errors(self, samples: Sized) -> Array:
+        """Return NaN, since a quantile's standard error depends on a density that is unknown."""
         return np.full(len(samples), np.nan)
 
     def too_few(self, sizes: Array, level: Level) -> dict[int, str]:
-        """For the samples that lack an end which was asked for: the larger n that it takes."""
-        needs = [
+        """Return a note, by index, for each sample that is too small for a limit that was asked for.
+
+        The note gives the n that it takes. If both limits are missing, that is the larger n.
+        """
+        requirements = [
             (size_for_end(self.q, sign, level), side)
             for side, sign in (("lower", 1), ("upper", -1))
             if level.side in (side, "both")
             and not self.has_end(float(sizes.min()), sign, level.log)
         ]
         notes: dict[int, str] = {}
-        for needed, side in sorted(needs):
-            note = f"too few {self.units} for the {side} end of this quantile: it takes n >= {needed}"
+        for needed, side in sorted(requirements):
+            note = f"too few {self.unit_name} for the {side} end of this quantile: it takes n >= {needed}"
             notes |= wherever(sizes < needed, note)
         return notes
 
 
 @dataclass(frozen=True, eq=False)
 class OrderStatistics(OfQuantile, IntervalMethod):
+    """The confidence interval for the q quantile of independent, identically distributed values."""
+
     q: float = 0.5
 
     method = "order-statistics"
     family = "mean"
-    units = "values"
+    unit_name = "values"
     idea = (
         "The number of values below the true quantile is a count of coin flips, "
         "so two ranks of the sorted sample enclose it."
@@ -119,51 +148,61 @@ class OrderStatistics(OfQuantile, IntervalMethod):
     source = "the classical sign test; ties only make it safer"
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known)]
+    def given(cls, assumptions: Assumptions) -> list[Self]:
+        return [cls(assumptions)]
 
     @property
     def needs(self) -> str:
         return IDENTICAL
 
     def _ranks(self, n: float, level: Level) -> list[int]:
+        """Return the ranks of the lower limit and of the upper."""
         return [end_rank(n, self.q, sign, level.log) for sign in (1, -1)]
 
     def workings(self, n: float, level: Level) -> list[Working]:
+        """Return the theorem for --explain, with the two ranks at this n."""
         k, j = self._ranks(n, level)
         return [Working(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})]
 
     def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
-        own = samples.low if sign > 0 else samples.high
-        each = list(own)
-        for one in each:
-            one.in_order()  # once, and not a selection for each batch of ranks
+        """Return a function from samples' indices and normal scores to lower limits of sign * X."""
+        # Missing values are filled in the way that widens this limit.
+        filling = samples.low if sign > 0 else samples.high
+        sorted_samples = list(filling)
+        # One sort in place costs less than a selection for each batch of ranks.
+        for sample in sorted_samples:
+            sample.in_order()
 
-        def ends(members: Array, scores: Array) -> Array:
-            levels, sizes = level_of(scores), own.n[members]
-            ranks, values = np.empty((2, members.size))
-            for at in places_of_each(sizes):
-                ranks[at] = end_ranks(sizes.item(at[0]), self.q, sign, levels[at])
-            if own.counts is None:
-                return sign * floats(
-                    own.values[own.edges[members] + ranks.astype(int) - 1]
-                )
-            for at in places_of_each(members):
-                values[at] = each[members[at[0]]].ranked(ranks[at])
+        def limits_at(sample_indices: Array, scores: Array) -> Array:
+            levels, sizes = level_of(scores), filling.n[sample_indices]
+            ranks, values = np.empty((2, sample_indices.size))
+            for same_size in places_of_each(sizes):
+                n = sizes.item(same_size[0])
+                ranks[same_size] = limit_ranks(n, self.q, sign, levels[same_size])
+            if filling.counts is None:  # a rank is then just an index
+                rows = filling.edges[sample_indices] + ranks.astype(int) - 1
+                return sign * floats(filling.values[rows])
+            for same_sample in places_of_each(sample_indices):
+                sample = sorted_samples[sample_indices[same_sample[0]]]
+                values[same_sample] = sample.ranked(ranks[same_sample])
             return sign * floats(values)
 
-        return ends
+        return limits_at
 
     def size_to_decide(
-        self, samples: Samples, ends: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: Ends, gate: Gate, level: Level
     ) -> Array:
         return size_for_quantile(samples, self.q, gate, level)
 
     def centre(self, samples: Samples) -> Array:
-        return own_quantiles(samples, self.q)
+        return sample_quantiles(samples, self.q)
 
     def ends(self, samples: Samples, level: Level) -> Ends:
-        sizes, index = np.unique(samples.n, return_inverse=True)
-        ranks = [(own_rank(n, self.q), *self._ranks(n, level)) for n in sizes.tolist()]
-        estimate, lower, upper = samples.ranked(floats(ranks)[index]).T
+        """Return each sample's quantile and limits. A limit that it is too small for is infinite."""
+        sizes, size_indices = np.unique(samples.n, return_inverse=True)
+        ranks = [
+            (sample_quantile_rank(n, self.q), *self._ranks(n, level))
+            for n in sizes.tolist()
+        ]
+        estimate, lower, upper = samples.ranked(floats(ranks)[size_indices]).T
         return Ends(estimate, lower, upper, self.too_few(samples.n, level))

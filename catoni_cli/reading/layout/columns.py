@@ -1,4 +1,9 @@
-"""Which columns to use when none is named."""
+"""Judge which columns hold measurements, for when the user names none with -c.
+
+A column is then chosen only if it alone holds numbers, not counting a row counter. The
+choice is made from the first rows, and `refuse_rivals` checks it against the others.
+See "Choosing the column" in docs/tables.md.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,65 +18,78 @@ from catoni_cli.reading.cells import (
 )
 from catoni_cli.reading.rows import RowError, Rows
 
+# "doc_id", "run", "No." or pandas's "Unnamed: 0"
 _COUNTER_NAME = re.compile(
     r"(.*[ _.])?(id|index|idx)|rows?|rownames|row[ _]?(num|number)|runs?|step|trial"
     r"|iteration|no\.?|nr\.?|#|unnamed: 0(\.\d)?"
 )
-# Every number matches this, and few labels do.
+# A coarse filter for whole columns: every number matches this, and few labels do.
 NUMBER_LIKE = r"^[^a-z0-9]*([0-9][^a-z:/-]*(e[-+]?[0-9]+)?[^0-9]*|(true|false)\s*)$"
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
-    """One plain number is enough, since the rest may be spoiled; a unit must be shared."""
+    """Whether a column's first cells make it a column of numbers."""
+    # One plain number is enough, since the others may have failed: timeout, timeout, 5.
     if any(map(_is_plain_number, cells)):
         return True
+    # A number with a unit may be a label, as "7B" is among names, so most must be such.
     present = [cell for cell in cells if not is_missing(cell)]
     return bool(present) and 2 * sum(map(is_number, present)) > len(present)
 
 
 def shares_a_unit(cells: Sequence[str]) -> bool:
+    """Whether all the values are numbers with one unit, however rare: "3 hits", "5 hits"."""
     units = {spelling(cell).unit for cell in cells if not is_missing(cell)}
     return len(units) == 1 and "" not in units
 
 
 def counts_rows(name: str, cells: Sequence[str], has_header: bool) -> bool:
-    """Whether a column is a row counter: only its name, or the lack of one, can say so."""
+    """Whether a column only numbers the rows.
+
+    Its name, or the lack of one, must say so: 1, 2, 3 under "errors" are measurements.
+    """
     if has_header and name and not names_a_counter(name):
         return False
     numbers = [spelling(cell).with_point for cell in cells if _is_plain_number(cell)]
     if not has_header:
         return is_counter(numbers)
+    # Under "id", any whole numbers will do, since rows may be filtered or shuffled.
     return all(number is not None and number % 1 == 0 for number in numbers)
 
 
 def names_a_counter(name: str) -> bool:
+    """Whether a column's name is one that row counters usually have."""
     return _COUNTER_NAME.fullmatch(name_key(name)) is not None
 
 
 def is_counter(numbers: Sequence[float | None]) -> bool:
+    """Whether the numbers are 0, 1, 2, ... or 1, 2, 3, ..."""
     return any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
 
 
 def refuse_rivals(rows: Rows, columns: Sequence[int]) -> None:
-    """A column that was passed over must not turn out to hold numbers."""
+    """Raise an error if one of the columns that were not chosen holds a number after all."""
     for column in columns:
         if column not in rows.texts:
             continue
-        matches = rows.texts[column].rows_matching(NUMBER_LIKE)
-        cells, first_rows, _ = rows.texts[column][matches].blurred.distinct
-        for cell, row in zip(cells, matches[first_rows].tolist(), strict=True):
+        texts = rows.texts[column]
+        matching_rows = texts.rows_matching(NUMBER_LIKE)
+        # Cells that differ only in their digits need to be parsed only once.
+        cells, first_indices, _ = texts[matching_rows].blurred.distinct
+        for cell, row in zip(cells, matching_rows[first_indices].tolist(), strict=True):
             if _is_plain_number(str(cell)):
                 raise RowError(
                     row,
                     column,
-                    f"{quoted(rows.texts[column].at(row))} is a number, so this column "
+                    f"{quoted(texts.at(row))} is a number, so this column "
                     "holds numbers too; choose with -c",
                 )
 
 
 def _is_plain_number(cell: str) -> bool:
+    """Whether a cell is a finite number with no unit but a percent or currency sign."""
     if is_digits(cell):
         return True
-    found = spelling(cell)
-    finite = found.with_point != float("inf")
-    return is_number(cell) and finite and not found.unit.strip("%$£€¥")
+    number = spelling(cell)
+    is_finite = number.with_point != float("inf")
+    return is_number(cell) and is_finite and not number.unit.strip("%$£€¥")

@@ -1,123 +1,66 @@
-"""Work out which character separates the cells."""
+"""Work out which character separates the cells of a text table.
 
-import re
-from collections import Counter
-from functools import cached_property
+The head (the first lines) is split with each candidate, and also left as one column. The
+trial that finds the names the user asked for, and explains the most rows, is chosen.
+In the examples, " / " separates lines.
+"""
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_number, is_word, name_key, spelling
-from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect, Row, with_plain_bars
+from catoni_cli.reading.cells import is_number, is_word
+from catoni_cli.reading.layout.dialect import ONE_COLUMN, with_plain_bars
+from catoni_cli.reading.layout.splits import HeaderFit, TrialSplit, split_head
 from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import Settings
 
-COMMENT = re.compile(r"#([ #]|\s*$)")
-
 _CANDIDATES = "\t;|, "  # likeliest first, among those that fit equally well
-_DATA_ROWS = 200
-_NEARLY_ALL = 0.7  # of the rows that the best delimiter explains
-_COLUMNS_INSPECTED = 300
+# A trial stays in the running if it finds this proportion of the best one's data rows.
+_NEARLY_ALL = 0.7
 
 
-class Split:
-    """The head of the input under one dialect."""
-
-    def __init__(
-        self,
-        head: Piece,
-        dialect: Dialect,
-        rows: list[Row],  # without blank rows, rules and comments
-        width: int,
-        data: list[Row],  # the rows of that width that hold a number
-        above: list[str],  # the row above the first one that holds a number
-    ) -> None:
-        self.head, self.dialect, self.rows = head, dialect, rows
-        self.width, self.data, self.above = width, data, above
-
-    @property
-    def first_data(self) -> int:
-        return self.rows.index(self.data[0]) if self.data else len(self.rows)
-
-    @property
-    def header_fit(self) -> int:
-        """2 if the row above is as wide as the data; 1 if it lacks only a row name."""
-        if len(self.above) == self.width:
-            return 2
-        return int(self.width > 2 and len(self.above) == self.width - 1)
-
-    @property
-    def all_numbers(self) -> bool:
-        return all(map(is_number, self.data[0].cells))
-
-    @property
-    def evenness(self) -> float:
-        """The share of the rows that have the table's several cells."""
-        if self.width < 2:
-            return 0
-        return sum(len(row.cells) == self.width for row in self.rows) / len(self.rows)
-
-    @property
-    def numbered_by_pandas(self) -> bool:
-        """Whether the first row with numbers is ,0,1,2 above an index."""
-        cells = [cell.strip() for cell in self.data[0].cells]
-        if self.width < 2 or cells[0] or len(self.data) < 2:
-            return False
-        counts = cells[1:] == [*map(str, range(self.width - 1))]
-        return counts and self.data[1].cells[0].strip() != ""
-
-    @cached_property
-    def numeric(self) -> list[int]:
-        """The columns that mostly hold numbers."""
-        body = [row.cells for row in self.data[1:40] or self.data]
-        columns = list(
-            zip(*(cells[:_COLUMNS_INSPECTED] for cells in body), strict=True)
-        )
-        return [
-            index
-            for index, cells in enumerate(columns)
-            if sum(map(is_number, cells)) > sum(map(is_word, cells))
-        ]
-
-    def row_naming(self, wanted: tuple[str, ...], start: int = 0) -> int | None:
-        """The first row that holds every wanted name."""
-        # A small number may be a position, so it marks nothing.
-        positions = {str(at + 1) for at in range(self.width if wanted else 0)}
-        names = {name_key(name) for name in wanted} - positions
-        for index, row in enumerate(self.rows[start:] if names else [], start):
-            wide_enough = len(row.cells) >= self.width - 1
-            if wide_enough and names <= set(map(name_key, row.cells)):
-                return index
-        return None
-
-
-def best_split(head: Piece, settings: Settings) -> Split:
+def choose_split(head: Piece, settings: Settings) -> TrialSplit:
+    """Return the head as split by the user's delimiter, or else by the likeliest one."""
     if settings.delimiter:
-        return _split_by(head, settings.delimiter, settings)
-    single = _split_by(head, ONE_COLUMN, settings)
+        return split_head(head, settings.delimiter, settings)
+    wanted = settings.wanted
+    one_column = split_head(head, ONE_COLUMN, settings)
+    splits = [
+        split_head(head, delimiter, settings, min_width=2)
+        for delimiter in _delimiters_present(head)
+    ]
+    splits = _without_splits_of_free_text(splits, wanted)
+    if named := [split for split in splits if split.find_names(wanted) is not None]:
+        splits = named
+        if one_column.find_names(wanted) is None:
+            return _best_fitting(named)
+    if not splits:
+        return one_column
+    best = _best_fitting(splits)
+    # In "Ann,pass / Bo,took 3 tries", spaces find only a number inside prose. With no
+    # better number in sight, rows of equal width are the only clue.
+    may_be_prose = best.dialect.delimiter == " " and best.header_fit == HeaderFit.NONE
+    if may_be_prose or not best.data_rows:
+        even_splits = [split for split in splits if _has_even_rows(split, settings)]
+        if even_splits and not one_column.data_rows:
+            return even_splits[0]
+    if not best.data_rows:
+        return one_column
+    return _split_or_one_column(best, one_column, settings)
+
+
+def _delimiters_present(head: Piece) -> list[str]:
+    """Return the candidates that occur in the head. " " stands for any run of blanks."""
     text = with_plain_bars(head.data)
-    present = [mark for mark in _CANDIDATES if mark.encode() in text]
+    present = [delimiter for delimiter in _CANDIDATES if delimiter.encode() in text]
+    # Columns may be aligned with runs of tabs: "a<tab><tab>1 / longer<tab>2".
     if "\t" in present and " " not in present:
         present.append(" ")
-    splits = [_split_by(head, mark, settings, least_width=2) for mark in present]
-    splits = _without_splits_of_free_text(splits, settings.wanted)
-    if named := [one for one in splits if one.row_naming(settings.wanted) is not None]:
-        splits = named
-        if single.row_naming(settings.wanted) is None:
-            return _fullest(named)
-    if not splits:
-        return single
-    best = _fullest(splits)
-    if (best.dialect.delimiter == " " and not best.header_fit) or not best.data:
-        # With no number in sight, even rows are the only clue.
-        even = [one for one in splits if _is_even(one, settings)]
-        if even and not single.data:
-            return even[0]
-    return _one_column_or(best, single, settings) if best.data else single
+    return present
 
 
 def _without_splits_of_free_text(
-    splits: list[Split], wanted: tuple[str, ...]
-) -> list[Split]:
+    splits: list[TrialSplit], wanted: tuple[str, ...]
+) -> list[TrialSplit]:
     """Drop the candidates that only cut up the text inside another delimiter's cells.
 
     Under "name,result,note", spaces find the name in "Ann,pass,good result here" and
@@ -131,126 +74,95 @@ def _without_splits_of_free_text(
         for split in splits
         if _is_rectangular(split, wanted)
         # A header such as "name x<tab>y" is split by both spaces and tabs.
-        or (split.evenness == 1 and split.row_naming(wanted) == 0)
+        or (split.evenness == 1 and split.find_names(wanted) == 0)
     ]
 
 
-def _is_rectangular(split: Split, wanted: tuple[str, ...]) -> bool:
+def _is_rectangular(split: TrialSplit, wanted: tuple[str, ...]) -> bool:
     """Whether a delimiter other than spaces gives every line below the titles one width."""
-    rows = split.rows[split.row_naming(wanted) or 0 :]
+    rows = split.rows[split.find_names(wanted) or 0 :]
     same_width = all(len(row.cells) == split.width for row in rows)
     return same_width and _is_mostly_delimited(split)
 
 
-def _is_mostly_delimited(split: Split) -> bool:
+def _is_mostly_delimited(split: TrialSplit) -> bool:
+    """Whether a delimiter other than spaces gives most rows the same width."""
     return split.dialect.delimiter != " " and split.evenness > 0.5
 
 
-def _names_too_late(split: Split, rivals: list[Split], wanted: tuple[str, ...]) -> bool:
-    """Whether it finds the names only below the header that another delimiter finds.
+def _names_too_late(
+    split: TrialSplit, rivals: list[TrialSplit], wanted: tuple[str, ...]
+) -> bool:
+    """Whether a trial finds the names only below the header that a rival finds.
 
     Unlike the test of widths, this still works if there is a footnote or a broken row.
     """
-    if (index := split.row_naming(wanted)) is None:
+    if (index := split.find_names(wanted)) is None:
         return False
     return any(
-        rival.rows[header].line < split.rows[index].line
+        rival.rows[rival_index].line < split.rows[index].line
         for rival in filter(_is_mostly_delimited, rivals)
-        if (header := rival.row_naming(wanted)) is not None
+        if (rival_index := rival.find_names(wanted)) is not None
     )
 
 
-def _is_even(split: Split, settings: Settings) -> bool:
-    if split.dialect.delimiter == " ":  # any prose has spaces
-        asked_for = set(settings.wanted) & {str(at + 1) for at in range(1, split.width)}
-        return settings.takes_words and bool(asked_for) and split.evenness == 1
+def _has_even_rows(split: TrialSplit, settings: Settings) -> bool:
+    """Whether the rows are even enough in width to show the delimiter without numbers."""
+    if split.dialect.delimiter == " ":
+        # Any prose has spaces. "not ok / all good" is split only if words are values and
+        # the user asks for a later column, as with -c 2.
+        later_positions = {str(column + 1) for column in range(1, split.width)}
+        asked_for = bool(set(settings.wanted) & later_positions)
+        return settings.takes_words and asked_for and split.evenness == 1
     return split.evenness > 0.5 if settings.takes_words else split.evenness == 1
 
 
-def _fullest(splits: list[Split]) -> Split:
-    most = max(len(split.data) for split in splits)
+def _best_fitting(splits: list[TrialSplit]) -> TrialSplit:
+    """Return the trial that explains the head best, or the earliest of several that tie."""
+    most_data_rows = max(len(split.data_rows) for split in splits)
 
-    def merit(split: Split) -> tuple[bool, int, int, bool]:
-        explains_most = len(split.data) >= _NEARLY_ALL * most
-        numbers_only = bool(split.data) and split.all_numbers
-        return explains_most, split.header_fit, len(split.data), numbers_only
+    def merit(split: TrialSplit) -> tuple[bool, int, int, bool]:
+        """The criteria, most important first."""
+        rows = split.data_rows
+        explains_most = len(rows) >= _NEARLY_ALL * most_data_rows
+        # In "Title / 1,5 2,5 / 3,5 4,5", spaces give numbers where commas give "5 2".
+        only_numbers = bool(rows) and all(map(is_number, rows[0].cells))
+        return explains_most, split.header_fit, len(rows), only_numbers
 
     return max(splits, key=merit)
 
 
-def _one_column_or(best: Split, single: Split, settings: Settings) -> Split:
-    delimiter = best.dialect.delimiter
-    if len(single.data) < len(best.data) or (best.header_fit == 2 and delimiter != " "):
-        return best
-    if len(single.data) > len(best.data) or any(map(is_word, best.data[0].cells)):
-        return single
-    # Every row is one number with a comma or a space in it, or else two numbers.
+def _split_or_one_column(
+    split: TrialSplit, one_column: TrialSplit, settings: Settings
+) -> TrialSplit:
+    """Choose between the best delimiter and none, or refuse if a guess would matter."""
+    delimiter = split.dialect.delimiter
+    if len(one_column.data_rows) < len(split.data_rows):
+        return split
+    # "a,b / 1,5" has two columns. But "wait time / 12 ms" may have one.
+    if split.header_fit == HeaderFit.EXACT and delimiter != " ":
+        return split
+    if len(one_column.data_rows) > len(split.data_rows):
+        return one_column
+    if any(map(is_word, split.data_rows[0].cells)):  # the "ms" of "12 ms"
+        return one_column
+
+    # Every row is like "1,5" or "1 500": one number, or else two.
     if delimiter == settings.decimal:
-        return single
-    if best.header_fit or settings.several_columns or "2" in settings.wanted:
-        return best
-    if best.numbered_by_pandas:
-        return best
-    first_cells = [row.cells[0] for row in best.data]
+        return one_column
+    needs_two_columns = settings.several_columns or "2" in settings.wanted
+    if split.header_fit != HeaderFit.NONE or needs_two_columns:
+        return split
+    if split.has_pandas_default_header:
+        return split
+    # "time / 1,5 / 1,7" has one name, and its first cells cannot be the names of rows.
+    first_cells = [row.cells[0] for row in split.data_rows]
     could_be_row_names = len(set(first_cells)) == len(first_cells)
-    if settings.decimal or (best.above and not could_be_row_names):
-        return single
-    example = single.data[0]
+    if settings.decimal or (split.cells_above_numbers and not could_be_row_names):
+        return one_column
+    example = one_column.data_rows[0]
     raise InputError(
         f"line {example.line}: {quoted(example.cells[0])} may be one number or several "
         "cells; pass --decimal , (or --decimal .) for one number, "
         f"or --delimiter {delimiter!r} for cells"
     )
-
-
-def _split_by(
-    head: Piece, delimiter: str, settings: Settings, least_width: int = 1
-) -> Split:
-    dialect = Dialect(delimiter, quoted=settings.quote != "none")
-    split = _split(head, dialect, least_width)
-    if delimiter == "|" and _has_left_border(split):
-        bordered = Dialect("|", quoted=settings.quote == '"', bordered=True)
-        return _split(head, bordered, least_width)
-    if delimiter == " " and split.above and split.header_fit < 2:
-        joined = _split(head, dialect._replace(spaced_units=True), least_width)
-        if joined.header_fit == 2:
-            return joined
-    return split
-
-
-def _has_left_border(split: Split) -> bool:
-    rows = [row for row in split.rows if len(row.cells) > 1]
-    return bool(rows) and all(row.text.lstrip().startswith("|") for row in rows)
-
-
-def _split(head: Piece, dialect: Dialect, least_width: int) -> Split:
-    rows: list[Row] = []
-    numeric: list[Row] = []
-    for row in dialect.rows(head):
-        margin = COMMENT.match(row.text) or dialect.is_rule(row.text)
-        if margin or not any(map(str.strip, row.cells)):
-            continue
-        rows.append(row)
-        if any(map(is_number, row.cells)):
-            numeric.append(row)
-        if len(numeric) == _DATA_ROWS:
-            break
-    if not numeric:
-        numeric = _with_one_unit(rows)
-    widths = Counter(len(row.cells) for row in numeric if len(row.cells) >= least_width)
-    if not widths:
-        common = Counter(len(row.cells) for row in reversed(rows)).most_common(1)
-        return Split(head, dialect, rows, common[0][0] if rows else 0, [], [])
-    first = rows.index(numeric[0])
-    above = rows[first - 1].cells if first else []
-    width = max(widths, key=lambda size: (widths[size], size == len(above)))
-    data = [row for row in numeric if len(row.cells) == width]
-    return Split(head, dialect, rows, width, data, above)
-
-
-def _with_one_unit(rows: list[Row]) -> list[Row]:
-    """An unfamiliar unit shows itself by being the same in several rows."""
-    units = [spelling(row.cells[-1]).unit for row in rows]
-    if len(set(filter(None, units))) != 1 or sum(map(bool, units)) < 2:
-        return []
-    return [row for row, unit in zip(rows, units, strict=True) if unit]

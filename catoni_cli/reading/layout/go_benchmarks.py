@@ -25,7 +25,7 @@ def is_go_output(text: bytes) -> bool:
 
 
 def configuration_end(text: bytes) -> int:
-    """The offset just past the last configuration line above the first result."""
+    """Return the offset just past the last configuration line above the first result."""
     result = _RESULT.search(text)
     lines = _CONFIGURATION.finditer(text, 0, result.start() if result else len(text))
     return max((line.end() for line in lines), default=0)

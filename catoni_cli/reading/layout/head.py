@@ -1,120 +1,159 @@
-"""Work out, from the head of a table, its columns and where its rows start."""
+"""Work out a text table's layout from its head, which is its first lines.
+
+From the top, a file may have titles or comments, a header, subheaders such as a row of
+units, and then the data. `find_layout` puts together the answers of the other modules in
+this folder. The rules are listed under "Lines" in docs/tables.md. In the examples, " / "
+separates lines.
+"""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import islice
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import counted, quoted
-from catoni_cli.reading.cells import (
-    SPREADSHEET_ERROR,
-    is_missing,
-    is_number,
-    is_word,
-    name_key,
-)
+from catoni_cli.reading.cells import SPREADSHEET_ERROR, is_number, is_word, name_key
 from catoni_cli.reading.layout import go_benchmarks
-from catoni_cli.reading.layout.delimiters import Split, best_split
-from catoni_cli.reading.layout.dialect import Dialect, Row
-from catoni_cli.reading.layout.header import carries_a_label, header_index
+from catoni_cli.reading.layout.delimiters import choose_split
+from catoni_cli.reading.layout.dialect import (
+    Dialect,
+    Row,
+    fits_width,
+    without_trailing_blanks,
+)
+from catoni_cli.reading.layout.header import find_header
 from catoni_cli.reading.layout.row_names import has_row_names, refuse_shifted_names
-from catoni_cli.reading.layout.words import FAILURE, reads_as_value
+from catoni_cli.reading.layout.splits import TrialSplit
+from catoni_cli.reading.layout.subheaders import announce_subheaders, find_subheaders
 from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.matching import key_of
 from catoni_cli.reading.settings import Settings
 
-HEADER_ROWS = 3  # at most, under the names
+HEADER_ROWS = 3  # the most subheaders that may stand under the names
 
-_COMMENTS_TRIED = 10
+_COMMENTS_TRIED = 10  # as the header; each try splits the whole head again
+# Excel's way to declare the delimiter, on a first line of its own: "sep=;"
 _SEPARATOR_LINE = re.compile(rb'\s*"?sep=([\t -~])"?[,;\t]*\r?\n')
+# "# text" or "#text", but not the cells "#N/A" and "#12", nor a column named "#"
 _OPENING_COMMENT = re.compile(
     rb"\s*(?!%s)#(?![\d,;\t|])(?P<text>.*)\n" % SPREADSHEET_ERROR.encode()
 )
-# "about 12" or "#DIV/0!", but not "m2" or "8s"
-_SPOILED_NUMBER = r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]"
-_FIELD_FORMAT = r"\d+[sdn]"  # under the header of a tab-separated RDB file
 
 
 @dataclass(kw_only=True, eq=False)
 class Layout:
+    """How to read a text table: its dialect, its columns, and where its rows start."""
+
     dialect: Dialect
-    names: list[str]  # empty where a column has none
-    first_line: int  # below the header and any units
-    sample: list[list[str]]
-    fields: int  # in most lines; a trailing separator makes it more than the width
+    names: list[str]  # one for each column, and "" where a column has none
+    first_line: int  # the number of the first line below the header and subheaders
+    sample: list[list[str]]  # the cells of the first rows
+    # The cells in most lines. A trailing separator makes it more than the columns.
+    fields: int
     header: Row | None = None
-    header_is_guessed: bool = True
-    header_is_commented: bool = False
+    header_is_guessed: bool = True  # neither --header nor a wanted name pointed to it
+    header_is_commented: bool = False  # it was found behind a "#" by a wanted name
     subheaders: list[list[str]] = field(default_factory=list)  # units, or questions
+    # The lines above the table, which come again if files are joined.
     titles: frozenset[str] = frozenset()
-    row_names: bool = False  # the first field has no name, as R writes it
-    is_go_output: bool = False
-    notices: list[str] = field(default_factory=list)
-
-
-def filled(cells: list[str]) -> list[str]:
-    """Without the blank cells at the end, which a trailing separator leaves."""
-    end = len(cells)
-    while end and not cells[end - 1].strip():
-        end -= 1
-    return cells[:end]
-
-
-def fits(cells: list[str], width: int) -> bool:
-    return len(cells) == width or len(filled(cells)) <= width < len(cells)
+    row_names: bool = False  # the header leaves out the first column, as R writes it
+    is_go_output: bool = False  # of `go test -bench`
+    notices: list[str] = field(default_factory=list)  # what to tell the user
 
 
 def find_layout(head: Piece, settings: Settings) -> Layout | None:
-    """None while the head shows no row."""
-    if declared := _SEPARATOR_LINE.match(head.data):
-        settings = replace(
-            settings, delimiter=settings.delimiter or declared[1].decode()
-        )
-        head = _from_offset(head, declared.end())
-    wanted = settings.wanted
-    bare = replace(settings, wanted=tuple(name.lstrip("# ") for name in wanted))
-    if uncommented := _with_header_uncommented(head, bare):
-        head, settings = uncommented, bare
+    """Return the layout of the table that starts with `head`, or None if no row shows yet."""
+    if separator_line := _SEPARATOR_LINE.match(head.data):
+        delimiter = settings.delimiter or separator_line[1].decode()
+        settings = replace(settings, delimiter=delimiter)
+        head = _from_offset(head, separator_line.end())
+
+    names_as_typed = settings.wanted
+    bare_names = tuple(name.lstrip("# ") for name in names_as_typed)
+    bare_settings = replace(settings, wanted=bare_names)
+    if uncommented_head := _uncomment_header(head, bare_settings):
+        head, settings = uncommented_head, bare_settings
+
     is_go_output = go_benchmarks.is_go_output(head.data)
-    body = _below_go_configuration(head) if is_go_output else head
-    first_line, comment = body.line, None
-    while settings.header is not False and (found := _OPENING_COMMENT.match(body.data)):
-        body, comment = _from_offset(body, found.end()), found["text"].decode()
-    split = best_split(body, settings)
+    table_head = _below_go_configuration(head) if is_go_output else head
+    body, last_comment = _below_opening_comments(table_head, settings)
+    split = choose_split(body, settings)
     if not split.rows:
         return None
-    header = header_index(split, settings)
-    if header is None:
-        layout = _without_header(split, first_line, settings)
-        _take_names_from_comment(layout, comment, body.line)
+
+    header_index = find_header(split, settings)
+    if header_index is None:
+        layout = _layout_without_header(split, table_head.line, settings)
+        if last_comment is not None and layout.first_line <= body.line:
+            _take_names_from_comment(layout, last_comment)
     else:
-        layout = _with_header(split, header, settings)
+        layout = _layout_with_header(split, header_index, settings)
     layout.is_go_output = is_go_output
-    if uncommented:
-        layout.header_is_commented, first = True, name_key(layout.names[0])
-        as_typed = (name for name in wanted if name_key(name.lstrip("# ")) == first)
-        layout.names[0] = next(as_typed, layout.names[0])
-    top = layout.header.line if layout.header else layout.first_line
-    if settings.cautious:
-        _refuse_numbers_above(split, top)
-    above = Piece(head.line, b"\n".join(head.data.split(b"\n")[: top - head.line]))
-    texts = [row.text for row in split.dialect.rows(above)]
-    if titles := [
-        text for text in texts if text.strip() and not split.dialect.is_rule(text)
-    ]:
-        layout.notices.insert(
-            0, f"skipped {counted(len(titles), 'line')} above the table"
-        )
-    if declared:
-        titles.append(declared[0].decode())
-    layout.titles = frozenset(map(str.strip, titles))
+    if uncommented_head:
+        layout.header_is_commented = True
+        layout.names[0] = _name_as_typed(layout.names[0], names_as_typed)
+
+    _record_titles(layout, head, split, settings)
+    if separator_line:
+        layout.titles |= {separator_line[0].decode().strip()}
+
     rows = [row.cells for row in split.rows if row.line >= layout.first_line]
-    width, names = len(layout.names), layout.header and layout.header.cells
+    width = len(layout.names)
+    header_cells = layout.header.cells if layout.header else None
     layout.sample = [
-        cells[:width] for cells in rows if fits(cells, width) and cells != names
+        cells[:width]
+        for cells in rows
+        if fits_width(cells, width) and cells != header_cells
     ]
     return layout if rows else None
+
+
+def _from_offset(piece: Piece, offset: int) -> Piece:
+    """Return the text from a byte offset on, with its lines numbered as before."""
+    return Piece(piece.line + piece.data.count(b"\n", 0, offset), piece.data[offset:])
+
+
+def _uncomment_header(head: Piece, settings: Settings) -> Piece | None:
+    """Return the head without its header's "#", or None if the header is no comment.
+
+    With -c x, the header of "# n,x / 1,5" is the comment. But a plain line that has the
+    wanted names is preferred, as in "# x,y / y,x / 1,5".
+    """
+    names = [name_key(name) for name in settings.wanted if not name.isdecimal()]
+    if settings.header is False or not names or not all(names):
+        return None
+    # A "#" right before a delimiter is the name of a column: "#,time".
+    comments = re.finditer(rb"(?m)^#[# ]*+(?![,;\t|])(.*)", head.data)
+    likely_comments = (
+        comment for comment in comments if names[0] in name_key(comment[1].decode())
+    )
+    for comment in islice(likely_comments, _COMMENTS_TRIED):
+        text = head.data[: comment.start()] + head.data[comment.start(1) :]
+        uncommented = Piece(head.line, text)
+        line = _from_offset(head, comment.start()).line
+        with suppress(InputError):
+            if _is_only_header(line, choose_split(uncommented, settings), settings):
+                return uncommented
+    return None
+
+
+def _is_only_header(line: int, split: TrialSplit, settings: Settings) -> bool:
+    """Whether this line has the wanted names and fits the data, and no plain line rivals it."""
+    index = split.find_names(settings.wanted)
+    if index is None or split.rows[index].line != line:
+        return False
+    next_index = split.find_names(settings.wanted, index + 1)
+    if next_index is not None and not split.rows[next_index].text.startswith("#"):
+        return False
+    return fits_width(split.rows[index].cells, split.filled_width)
+
+
+def _name_as_typed(name: str, names_as_typed: tuple[str, ...]) -> str:
+    """Return the user's spelling of a name whose "#" was removed, such as "# of runs"."""
+    for typed in names_as_typed:
+        if name_key(typed.lstrip("# ")) == name_key(name):
+            return typed
+    return name
 
 
 def _below_go_configuration(head: Piece) -> Piece:
@@ -123,62 +162,43 @@ def _below_go_configuration(head: Piece) -> Piece:
     "note: hw acceleration disabled" is as wide as a result, and would pass for a header.
     """
     # A failure may stand among the titles, where nothing else would look at it.
-    for number, line in enumerate(head.data.decode().split("\n"), head.line):
-        go_benchmarks.refuse_failure(number, line)
+    for line_number, line in enumerate(head.data.decode().split("\n"), head.line):
+        go_benchmarks.refuse_failure(line_number, line)
     return _from_offset(head, go_benchmarks.configuration_end(head.data))
 
 
-def _with_header_uncommented(head: Piece, settings: Settings) -> Piece | None:
-    """Without the # of the line that has the names wanted, if no plain line has them."""
-    names = [name_key(name) for name in settings.wanted if not name.isdecimal()]
-    if settings.header is False or not names or not all(names):
-        return None
-    comments = re.finditer(rb"(?m)^#[# ]*+(?![,;\t|])(.*)", head.data)
-    likely = (one for one in comments if names[0] in name_key(one[1].decode()))
-    for comment in islice(likely, _COMMENTS_TRIED):
-        start = comment.start()
-        bare = Piece(head.line, head.data[:start] + head.data[comment.start(1) :])
-        with suppress(InputError):
-            split = best_split(bare, settings)
-            if (index := split.row_naming(settings.wanted)) is None:
-                continue
-            row = split.rows[index]
-            again = split.row_naming(settings.wanted, index + 1)
-            alone = again is None or split.rows[again].text.startswith("#")
-            here = row.line == _from_offset(head, start).line
-            if here and alone and fits(row.cells, _filled_width(split)):
-                return bare
-    return None
+def _below_opening_comments(
+    head: Piece, settings: Settings
+) -> tuple[Piece, str | None]:
+    """Return the head without the comments that open it, and the text of the last one."""
+    last_comment = None
+    if settings.header is not False:  # under --no-header, "#a,1" may be the first row
+        while comment := _OPENING_COMMENT.match(head.data):
+            head = _from_offset(head, comment.end())
+            last_comment = comment["text"].decode()
+    return head, last_comment
 
 
-def _refuse_numbers_above(split: Split, top: int) -> None:
-    for row in split.rows:
-        if row.line < top and any(map(is_number, row.cells)):
-            raise InputError(
-                f"line {row.line}: {quoted(row.text)} may be a title or a measurement; fix "
-                f"the row, or if the lines above line {top} are titles, pass --skip {top - 1}"
-            )
+def _layout_without_header(
+    split: TrialSplit, first_line: int, settings: Settings
+) -> Layout:
+    """Lay out unnamed columns, which start at `first_line` or below the titles there.
 
-
-def _from_offset(piece: Piece, offset: int) -> Piece:
-    return Piece(piece.line + piece.data.count(b"\n", 0, offset), piece.data[offset:])
-
-
-def _filled_width(split: Split) -> int:
-    return max((len(filled(row.cells)) for row in split.data), default=split.width)
-
-
-def _without_header(split: Split, first_line: int, settings: Settings) -> Layout:
-    """Titles are the lines of words, in another shape, that come before the first row."""
+    A title is a line with words that does not fit the table: "My results / 1;2 / 3;4".
+    """
     width = split.width
-    if _filled_width(split) < width and str(width) not in settings.wanted:
+    # "1,2, / 3,4," has two columns, unless the user asks for the third.
+    if split.filled_width < width and str(width) not in settings.wanted:
         width -= 1
     for row in split.rows:
-        # Among spaces, a title is split like a row, and may well hold a number.
-        worded = settings.takes_words and len(filled(row.cells)) > 1
-        valued = worded or any(map(is_number, row.cells))
-        broken_row = split.dialect.delimiter != " " and valued
-        if fits(row.cells, width) or broken_row or not any(map(is_word, row.cells)):
+        several_cells = len(without_trailing_blanks(row.cells)) > 1
+        has_word_value = settings.takes_words and several_cells
+        has_value = has_word_value or any(map(is_number, row.cells))
+        # "a,1" above "b,2,3" is a broken row. But among spaces, a title is split like a
+        # row, and may well hold a number: "Run 3 of May".
+        is_broken_row = split.dialect.delimiter != " " and has_value
+        has_words = any(map(is_word, row.cells))
+        if fits_width(row.cells, width) or is_broken_row or not has_words:
             break
         first_line = row.line + 1
     return Layout(
@@ -190,145 +210,79 @@ def _without_header(split: Split, first_line: int, settings: Settings) -> Layout
     )
 
 
-def _take_names_from_comment(layout: Layout, comment: str | None, line: int) -> None:
-    """numpy.savetxt writes the header as a comment."""
-    if comment is None or layout.first_line > line:
-        return
-    cells = layout.dialect.cells(
-        " ".join(comment.split()) if layout.dialect.delimiter == " " else comment
-    )
+def _take_names_from_comment(layout: Layout, comment: str) -> None:
+    """Name the columns from a comment with a word for each, as numpy.savetxt writes it."""
+    if layout.dialect.delimiter == " ":
+        comment = " ".join(comment.split())
+    cells = layout.dialect.cells(comment)
     if len(cells) == len(layout.names) and all(map(is_word, cells)):
         layout.names = [" ".join(cell.split()) for cell in cells]
 
 
-def _with_header(split: Split, index: int, settings: Settings) -> Layout:
+def _layout_with_header(split: TrialSplit, index: int, settings: Settings) -> Layout:
+    """Lay out the columns that the row at this index of `split.rows` names."""
     header = split.rows[index]
     refuse_shifted_names(header, split)
     names = [" ".join(name.split()) for name in header.cells]
-    names = names[: max(len(filled(names)), _filled_width(split))]
-    layout = Layout(
+    # In "a,b, / 1,2,", a last column with neither name nor values is no column.
+    names = names[: max(len(without_trailing_blanks(names)), split.filled_width)]
+    notices = []
+    if any(map(is_number, names)):
+        notices.append(f"took the numbers on line {header.line} for names")
+
+    lacks_one_name = bool(split.data_rows) and len(names) == split.filled_width - 1
+    row_names = lacks_one_name and has_row_names(header, split)
+    if row_names:
+        names = ["rownames", *names]
+        notices.append("took the first field of each row for its name")
+
+    # The last row is never a subheader, since no data would be left under it.
+    candidates = split.rows[index + 1 : -1][:HEADER_ROWS]
+    subheaders = find_subheaders(header, candidates, names, split, settings)
+    if subheaders:
+        notices.append(announce_subheaders(subheaders, names, settings))
+
+    last_header_row = subheaders[-1] if subheaders else header
+    is_guessed = not settings.header and split.find_names(settings.wanted) is None
+    return Layout(
         dialect=split.dialect,
         names=names,
-        first_line=_line_below(header),
+        first_line=last_header_row.last_line + 1,
         sample=[],
         fields=split.width,
         header=header,
-        header_is_guessed=not settings.header
-        and split.row_naming(settings.wanted) is None,
-    )
-    if any(map(is_number, names)):
-        layout.notices.append(f"took the numbers on line {header.line} for names")
-    if (
-        split.data
-        and len(names) == _filled_width(split) - 1
-        and has_row_names(header, split)
-    ):
-        layout.names, layout.row_names = ["rownames", *names], True
-        layout.notices.append("took the first field of each row for its name")
-    for row in split.rows[index + 1 : -1][:HEADER_ROWS]:
-        if not _continues_header(row, layout, split, settings):
-            break
-        layout.first_line = _line_below(row)
-        layout.subheaders.append(row.cells)
-    if layout.subheaders:
-        _announce_subheaders(layout, split.rows[index + 1], settings)
-    return layout
-
-
-def _line_below(row: Row) -> int:
-    return row.line + 1 + sum(cell.count("\n") for cell in row.cells)
-
-
-def _announce_subheaders(layout: Layout, first: Row, settings: Settings) -> None:
-    last, text = layout.first_line - 1, quoted(first.text.strip())
-    lines = f"line {last}" if last == first.line else f"lines {first.line} to {last}"
-    if not settings.cautious:
-        layout.notices.append(f"skipped {lines} as units or titles ({text})")
-        return
-    positions = ", ".join(
-        f"{at + 1} for {quoted(layout.names[at])}" for at in _named(layout, settings)
-    )
-    raise InputError(
-        f"{lines}: {text} may be units or titles, or a failed measurement; to drop "
-        f"{lines}, pass --skip {last} --no-header and a column's position"
-        + (f" ({positions})" if positions else "")
+        header_is_guessed=is_guessed,
+        subheaders=[row.cells for row in subheaders],
+        row_names=row_names,
+        notices=notices,
     )
 
 
-def _named(layout: Layout, settings: Settings) -> list[int]:
-    """The columns asked for, by name or by position."""
-    wanted = set(map(name_key, settings.wanted))
-    return [
-        at
-        for at, name in enumerate(layout.names)
-        if wanted & {name_key(name), str(at + 1)}
+def _record_titles(
+    layout: Layout, head: Piece, split: TrialSplit, settings: Settings
+) -> None:
+    """Store in the layout the lines above the table, and a notice that counts them."""
+    top_line = layout.header.line if layout.header else layout.first_line
+    if settings.cautious:
+        _refuse_numbers_above(split, top_line)
+    lines_above = head.data.split(b"\n")[: top_line - head.line]
+    rows_above = split.dialect.rows(Piece(head.line, b"\n".join(lines_above)))
+    titles = [
+        row.text
+        for row in rows_above
+        if row.text.strip() and not split.dialect.is_rule(row.text)
     ]
+    if titles:
+        notice = f"skipped {counted(len(titles), 'line')} above the table"
+        layout.notices.insert(0, notice)
+    layout.titles = frozenset(map(str.strip, titles))
 
 
-def _are_formats(cells: list[str]) -> bool:
-    return all(re.fullmatch(_FIELD_FORMAT, cell) for cell in cells)
-
-
-def _continues_header(
-    row: Row, layout: Layout, split: Split, settings: Settings
-) -> bool:
-    """Whether a row under the names has words above the numbers, and is no measurement."""
-    cells = row.cells
-    if not split.data:
-        return False
-    if split.dialect.delimiter == "\t" and _are_formats(cells):
-        return not _are_formats(split.data[-1].cells)
-    # One row of units may have gaps. Any other has a word above all the numbers.
-    gaps = not (layout.subheaders or settings.takes_words)
-    if split.dialect.delimiter == " " and len(cells) < split.width:
-        words = cells  # blanks leave no cells among spaces
-        if not gaps or any(one.cells[0] == cells[0] for one in split.data):
-            return False
-    elif fits(cells, _filled_width(split)):
-        words = [cells[at] for at in split.numeric if is_word(cells[at])]
-        if not gaps and len(words) < len(split.numeric):
-            return False
-    else:
-        return False
-    return not (
-        (settings.takes_words and _holds_an_answer(cells, layout, split, settings))
-        or any(map(is_number, cells))
-        or _tell_of_failure(words, settings)
-        or any(cell.strip(" -") and is_missing(cell) for cell in cells)
-        or carries_a_label(row, split)
-        or _comes_again(row, layout, split)
-    )
-
-
-def _holds_an_answer(
-    cells: list[str], layout: Layout, split: Split, settings: Settings
-) -> bool:
-    """Whether a used cell fits --equals or another used cell, or is FAIL above PASS."""
-    used = [at for at in _named(layout, settings) if at < len(cells)]
-    texts = [cells[at] for at in used or range(len(cells))]
-    texts += [] if settings.equals is None else [settings.equals]
-    return len(set(map(key_of, texts))) < len(texts) or any(
-        reads_as_value(cells[at], [one.cells[at] for one in split.data]) for at in used
-    )
-
-
-def _tell_of_failure(words: list[str], settings: Settings) -> bool:
-    """A long title may hold any number, and one among many may speak of errors."""
-    short = [word for word in words if word.count(" ") < 3 and not settings.takes_words]
-    return (
-        2 * sum(bool(re.search(FAILURE, word)) for word in words) >= len(words)
-        or any(re.search(_SPOILED_NUMBER, word) for word in short)
-        or any(word.strip().casefold() in settings.na_tokens for word in words)
-    )
-
-
-def _comes_again(row: Row, layout: Layout, split: Split) -> bool:
-    """Whether it is the names again, or has a word that does, before the names do."""
-    assert layout.header
-    names = layout.header.cells
-    below = (one.cells for one in split.rows if one.line > row.line)
-    return row.cells == names or any(
-        cell == other and is_word(cell)
-        for cells in takewhile(lambda cells: cells != names, below)
-        for cell, other in zip(row.cells, cells, strict=False)
-    )
+def _refuse_numbers_above(split: TrialSplit, top_line: int) -> None:
+    """Raise an error if a title holds a number, since it may be a broken row."""
+    for row in split.rows:
+        if row.line < top_line and any(map(is_number, row.cells)):
+            raise InputError(
+                f"line {row.line}: {quoted(row.text)} may be a title or a measurement; fix the "
+                f"row, or if the lines above line {top_line} are titles, pass --skip {top_line - 1}"
+            )

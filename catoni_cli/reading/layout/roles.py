@@ -1,4 +1,14 @@
-"""The role of each line below the header. No other code decides that a line is not data."""
+"""Give each line below a table's header its role: data, comment, footnote and so on.
+
+No other code decides that a line of delimited text is not data. The fast parser takes
+only those stretches of text in which every line would be called data here.
+
+A line's role can depend on what follows it. Prose is a footnote only if no data come
+after it, so such lines are held back until that is known. When `settings.cautious` is
+set, as under a pass/fail gate, a line that may be a failed measurement is refused and
+not skipped. The rules are listed under "Lines" in docs/tables.md. In the examples,
+" / " separates lines, and a "used" column is one whose values were asked for.
+"""
 
 import re
 from collections import Counter
@@ -7,7 +17,7 @@ from enum import Enum, auto
 from itertools import repeat
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted, quoted
+from catoni_cli.model.wording import counted
 from catoni_cli.reading.cells import (
     SPREADSHEET_ERROR,
     is_digits,
@@ -17,35 +27,46 @@ from catoni_cli.reading.cells import (
     name_key,
     spelling,
 )
-from catoni_cli.reading.layout import go_benchmarks
-from catoni_cli.reading.layout.delimiters import COMMENT
-from catoni_cli.reading.layout.dialect import Row
-from catoni_cli.reading.layout.head import Layout, filled, fits
+from catoni_cli.reading.layout import go_benchmarks, line_errors
+from catoni_cli.reading.layout.dialect import (
+    COMMENT,
+    Row,
+    fits_width,
+    without_trailing_blanks,
+)
+from catoni_cli.reading.layout.footnotes import (
+    ROW_COUNT,
+    first_doubtful_note,
+    is_marked_note,
+)
+from catoni_cli.reading.layout.head import Layout
+from catoni_cli.reading.layout.json_lines import RecordLedger
 from catoni_cli.reading.settings import Request, Settings
 
-MARKED_NOTE = (
-    r"\s*((sources?|notes?|quellen?|stand|remarks?|footnotes?)\s*:|(©|copyright) \S)"
-)
-ROW_COUNT = r"\(\d+ rows?( affected)?\)"
-_FOOTNOTE = rf"(?i){MARKED_NOTE}|\s*([*†]+ |\(?\d\) )[^\W\d]|\s*{ROW_COUNT}"
-_LONGEST_FOOTER = 100  # lines
+__all__ = ["ROW_COUNT", "Ledger", "RecordLedger"]
+
+_MAX_FOOTER_LINES = 100  # that an error offers to drop
 
 
-class Role(Enum):
-    ROW = auto()  # a value, a missing value, or a cell to refuse
+class LineRole(Enum):
+    """What a line below the header is."""
+
+    DATA = auto()  # it has a value, a missing value, or a cell that will be refused
     BLANK = auto()
-    EMPTY = auto()  # nothing but separators
-    RULE = auto()
+    EMPTY_ROW = auto()  # nothing but separators, as in ",,"
+    RULE = auto()  # "-----" or a border; also the units under a repeated header
     COMMENT = auto()
-    HEADER = auto()  # again, as cat leaves it
-    NOTE = auto()  # a margin, if no row follows it
+    REPEATED_HEADER = auto()  # as left by joining files with cat
+    NOTE = auto()  # a footnote or a repeated title, if no data follow it
     GO_STATUS = auto()  # PASS, ok, or the same configuration again in a joined run
 
 
 class Ledger:
-    """Takes lines in order, gives out the rows among them, and counts the rest.
+    """Takes a table's lines in order, gives out the data rows, and counts the others.
 
-    `lines_from` gives the text from a line to the end, where that is known.
+    Pass lines to `data_rows`, or report with `resume_data` those that the fast parser
+    has read, and call `finish` at the end. `lines_from` takes a line number and returns
+    the lines from there to the end of the input, or None if they are not known.
     """
 
     def __init__(
@@ -55,376 +76,413 @@ class Ledger:
         settings: Settings,
         lines_from: Callable[[int], list[bytes] | None],
     ) -> None:
-        self._layout, self._settings, self._lines_from = layout, settings, lines_from
-        self.takes_words = settings.takes_words
-        # Under --where, these alone are searched for names, as the fast path reads no more.
-        self._searched = (
+        self._layout = layout
+        self._settings = settings
+        self._lines_from = lines_from
+        self._width = len(layout.names)
+        self._used_columns = request.number_columns
+        self._needs_labels = bool(request.text_columns)
+        # Under --where, the fast parser reads only these columns. The search for another
+        # table's header keeps to them, so that the two ways of reading agree.
+        self._columns_searched_for_names = (
             {0, *request.number_columns, *request.text_columns}
             if request.where
             else None
         )
-        self._used, self._labelled = request.number_columns, bool(request.text_columns)
-        self._width = len(layout.names)
-        self._names = _names_of(layout.header.cells) if layout.header else []
-        # Under pandas's lone 0, or its 0,1,2, the same line again is a value.
-        if all(map(str.isdecimal, self._names)) and (
-            self._width == 1 or "0" in self._names
-        ):
-            self._names = []
-        self.names_look_like_data = any(spelling(name).readable for name in self._names)
-        self._skipped = Counter[str]()
-        self._last_row = 0  # its line; 0 until this table, or this part of it, has one
-        self._set_apart, self._under_header = False, layout.header is not None
-        self._rules: list[int] = []  # the lines of those since the last row
-        self._ruled = False  # a rule stands under the header
-        self._first_blank = self._blanks = 0  # in one column, since the last row
-        self._notes: list[Row] = []
+        self._header_keys = _recognisable_header_keys(layout)
+        # Whether any word is a value, as under --equals.
+        self.takes_words = settings.takes_words
+        # Under "name,2020,2021", a line with numbers may still be a header.
+        self.names_look_like_data = any(
+            spelling(name).readable for name in self._header_keys
+        )
+
+        self._skipped_counts = Counter[str]()  # by the noun that the notice uses
+        self._last_data_line = 0  # 0 until data follow the latest header
+        self._after_gap = False  # the previous line was not data
+        self._under_header = layout.header is not None  # and no data have come since
+        self._header_is_underlined = False
+        # These cover the lines since the last data row.
+        self._rule_lines: list[int] = []
+        self._held_notes: list[Row] = []
+        self._held_blank_count = 0  # blank lines are held only in a table of one column
+        self._first_held_blank_line = 0
 
     def rows_among(self, lines: Iterable[Row]) -> Iterator[Row]:
+        """Yield the data rows among the table's next lines."""
         for row in lines:
-            role = self._role(row)
-            if role is Role.ROW:
+            role = self._classify(row)
+            if role is LineRole.DATA:
                 yield from self.rows_resume(row.line)
                 yield row if row.cells else row._replace(cells=[""])
-            elif role is Role.BLANK and self._width == 1:
-                self._first_blank = self._first_blank if self._blanks else row.line
-                self._blanks += 1
-            elif role is Role.EMPTY:
-                yield from self._empty_rows(row.line, 1)
-            elif role is Role.RULE:
-                self._rules.append(row.line)
-                self._ruled = self._ruled or self._under_header
-            elif role is Role.COMMENT:
-                self._count_comment(row)
-            elif role is Role.HEADER:
-                yield from self._join(row)
-            elif role is Role.NOTE:
-                self._notes.append(row)
-            elif role is Role.GO_STATUS:
-                self._skipped["go test status line"] += 1
-            self._set_apart = role is not Role.ROW
+            elif role is LineRole.BLANK and self._width == 1:
+                if not self._held_blank_count:
+                    self._first_held_blank_line = row.line
+                self._held_blank_count += 1
+            elif role is LineRole.EMPTY_ROW:
+                yield from self._apply_missing_policy(row.line, 1)
+            elif role is LineRole.RULE:
+                self._rule_lines.append(row.line)
+                self._header_is_underlined |= self._under_header
+            elif role is LineRole.COMMENT:
+                self._skip_comment(row)
+            elif role is LineRole.REPEATED_HEADER:
+                yield from self._start_joined_file(row)
+            elif role is LineRole.NOTE:
+                self._held_notes.append(row)
+            elif role is LineRole.GO_STATUS:
+                self._skipped_counts["go test status line"] += 1
+            self._after_gap = role is not LineRole.DATA
 
     def rows_resume(self, last_line: int) -> Iterable[Row]:
-        """Rows follow, down to this line. Returns those that were held back before them."""
-        held: Iterable[Row] = ()
-        if self._notes or self._blanks:
-            held = self._released_notes() or self._released_blanks()
-        self._last_row, self._set_apart, self._under_header = last_line, False, False
-        self._rules.clear()
-        return held
+        """Record that data follow, down to this line, and return the rows held before them."""
+        held_rows: Iterable[Row] = ()
+        if self._held_notes or self._held_blank_count:
+            held_rows = self._release_notes() or self._release_blanks()
+        self._last_data_line = last_line
+        self._after_gap = False
+        self._under_header = False
+        self._rule_lines.clear()
+        return held_rows
 
     def vet_first(self, row: Row) -> None:
-        """The fast path cannot know that a margin came just before its first row."""
-        if self._set_apart:
-            self._role(row)
+        """Check the first row that the fast parser read, in case it starts another table.
+
+        That parser cannot know that a blank line or a rule came just before the row.
+        """
+        if self._after_gap:
+            self._classify(row)
 
     def finish(self) -> Iterator[Row]:
-        """The table ends here."""
+        """End the table: skip its footnotes, and return any held blanks that count as rows."""
         self._refuse_doubtful_notes()
-        self._skipped["footnote line"] += len(self._notes)
-        self._notes, self._last_row = [], 0
-        return self._released_blanks()
+        self._skipped_counts["footnote line"] += len(self._held_notes)
+        self._held_notes = []
+        self._last_data_line = 0
+        return self._release_blanks()
 
     @property
     def notices(self) -> list[str]:
-        counts = self._skipped.items()
-        return [f"skipped {counted(count, kind)}" for kind, count in counts if count]
+        """What to tell the user about the lines that were skipped."""
+        counts = self._skipped_counts.items()
+        return [f"skipped {counted(count, noun)}" for noun, count in counts if count]
 
     def is_missing(self, cell: str) -> bool:
+        """Whether a cell means "no value", counting the words given with --na."""
         return is_missing(cell) or cell.strip().casefold() in self._settings.na_tokens
 
     def could_be_note(self, first_cell: str) -> bool:
-        """Whether a row with this label and no values might be a margin."""
+        """Whether a row with this first cell and no values might be a footnote or title."""
         titles = (self._layout.dialect.cells(title) for title in self._layout.titles)
         is_title = any(cells[:1] == [first_cell] for cells in titles)
-        prose = " " in first_cell.strip() and not (self.takes_words and 0 in self._used)
-        return is_title or prose or _is_marked(first_cell)
+        is_value = self.takes_words and 0 in self._used_columns
+        is_prose = " " in first_cell.strip() and not is_value
+        return is_title or is_prose or is_marked_note(first_cell)
 
     def footer_flag(self, line: int) -> str | None:
-        """The flag that drops this line and those below, if it would drop no other row."""
+        """Return the flag that drops this line and those below, unless data are below."""
         lines = self._lines_from(line)
-        if not lines or len(lines) > _LONGEST_FOOTER:
+        if not lines or len(lines) > _MAX_FOOTER_LINES:
             return None
         dropped = [self._layout.dialect.cells(text.decode()) for text in lines]
-        if any(fits(one, self._width) and self._has_value(one) for one in dropped[1:]):
+        if any(map(self._looks_like_data, dropped[1:])):
             return None
         flag = f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
-        valued = sum(any(map(is_number, cells)) for cells in dropped)
-        return (
-            f"{flag} (which drops {counted(valued, 'line')} with a number)"
-            if valued
-            else flag
-        )
+        if with_numbers := sum(any(map(is_number, cells)) for cells in dropped):
+            return f"{flag} (which drops {counted(with_numbers, 'line')} with a number)"
+        return flag
 
     def are_rows(self, record: bytes) -> bool:
-        """Whether the lines of a quoted record would be rows, were the quotes plain text."""
+        """Whether the lines of a quoted record would be rows, were the quotes plain text.
+
+        Ditto marks pair up like quotes, so that ",1 / ",2 parses as a single record.
+        """
         dialect = self._layout.dialect
         lines = [line.decode() for line in dialect.tidied(record).splitlines() if line]
-        split = (dialect.cells(line.replace('"', "'")) for line in lines)
-        wide = [cells for cells in split if fits(cells, self._width)]
-        if len(wide) == len(lines) and dialect.delimiter not in ", ":
-            return True  # prose has commas and spaces, but hardly tabs or bars in step
-        valued = sum(not is_word(cells[self._used[0]]) for cells in wide)
-        return valued > 1 and 2 * valued >= len(lines)
+        unquoted = (dialect.cells(line.replace('"', "'")) for line in lines)
+        full_rows = [cells for cells in unquoted if fits_width(cells, self._width)]
+        # Prose has commas and spaces, but hardly the right number of tabs on every line.
+        if len(full_rows) == len(lines) and dialect.delimiter not in ", ":
+            return True
+        column = self._used_columns[0]
+        with_values = sum(not is_word(cells[column]) for cells in full_rows)
+        return with_values > 1 and 2 * with_values >= len(lines)
 
-    def _role(self, row: Row) -> Role:
+    # The role of one line.
+
+    def _classify(self, row: Row) -> LineRole:
+        """Return a line's role, by the first rule that fits, or raise an error."""
         cells, text = row.cells, row.text
+        # "ok  example.com/m  1.2s" has the shape of a result, so this comes first.
         if self._layout.is_go_output:
-            # "ok  example.com/m  1.2s" has the shape of a result, so this comes first.
             go_benchmarks.refuse_failure(row.line, text)
-            if (
-                go_benchmarks.reports_success(text)
-                or text.strip() in self._layout.titles
-            ):
-                return Role.GO_STATUS
-        in_shape = fits(cells, self._width)
-        plain = in_shape and is_digits(cells[self._used[0]])
-        if plain and not self.names_look_like_data and not text.startswith("#"):
-            return Role.ROW  # by far the commonest case, so it comes early
-        if len(cells) <= 1 and not text.strip():
-            return Role.ROW if self._is_printed_null(row) else Role.BLANK
-        if not filled(cells):
-            # "" is how pandas writes a missing value in a single column.
-            return Role.ROW if len(cells) == self._width == 1 else Role.EMPTY
-        if self._layout.dialect.is_rule(text) or self._underlines_header(text):
-            return Role.RULE
-        if self._names[:1] == [_name_of(cells[0])] and _names_of(cells) == self._names:
-            return Role.HEADER
-        if self._under_header and cells in self._layout.subheaders:
-            return Role.RULE
-        if self._is_comment(row, in_shape):
-            return Role.COMMENT
-        if in_shape and self.takes_words and self._has_value(cells):
-            return self._role_of_words(row)
-        if in_shape and self._has_value(cells):
-            if self.names_look_like_data and self._starts_like_header(cells):
-                raise self._another_table(row)
-            return Role.ROW
-        if text.strip() in self._layout.titles or self._is_footnote(cells, in_shape):
-            return Role.NOTE
+            if go_benchmarks.reports_success(text) or self._repeats_title(row):
+                return LineRole.GO_STATUS
+        fits = fits_width(cells, self._width)
+        has_digits = fits and is_digits(cells[self._used_columns[0]])
+        if has_digits and not self.names_look_like_data and not text.startswith("#"):
+            return LineRole.DATA  # by far the commonest case, so it comes early
+        if role := self._structural_role(row, fits):
+            return role
+        if fits and self._has_value(cells):
+            return self._role_with_value(row)
+        if self._repeats_title(row) or self._is_footnote(cells, fits):
+            return LineRole.NOTE
         if self._is_another_header(cells):
-            raise self._another_table(row)
-        if not in_shape:
-            self._released_notes()  # a line above may be the true cause
-            raise self._misfit(row)
-        return Role.ROW
+            raise self._another_table_error(row)
+        if not fits:
+            self._release_notes()  # raises if a line above is the true cause
+            raise self._wrong_width_error(row)
+        return LineRole.DATA
 
-    def _role_of_words(self, row: Row) -> Role:
-        if self._names and sorted(_names_of(row.cells)) == sorted(self._names):
-            raise self._another_table(row)
-        alone = len(filled(row.cells)) == 1 and self._settings.skip_footer != 0
-        return Role.NOTE if alone and _is_marked(row.cells[0]) else Role.ROW
+    def _structural_role(self, row: Row, fits: bool) -> LineRole | None:
+        """Return the role of a blank line, a rule, a repeated header or a comment."""
+        cells, text = row.cells, row.text
+        if len(cells) <= 1 and not text.strip():
+            return LineRole.DATA if self._is_printed_null(row) else LineRole.BLANK
+        if not without_trailing_blanks(cells):
+            # "" is how pandas writes a missing value in a single column.
+            is_single_cell = len(cells) == self._width == 1
+            return LineRole.DATA if is_single_cell else LineRole.EMPTY_ROW
+        if self._layout.dialect.is_rule(text) or self._underlines_header(text):
+            return LineRole.RULE
+        # The first cell is compared first, since that rules out most lines quickly.
+        starts_alike = self._header_keys[:1] == [_header_key(cells[0])]
+        if starts_alike and _header_keys(cells) == self._header_keys:
+            return LineRole.REPEATED_HEADER
+        if self._under_header and cells in self._layout.subheaders:
+            return LineRole.RULE
+        return LineRole.COMMENT if self._is_comment(row, fits) else None
+
+    def _role_with_value(self, row: Row) -> LineRole:
+        """Return the role of a line that fits the table and has a value. Most are data."""
+        cells, header_keys = row.cells, self._header_keys
+        if not self.takes_words:
+            # With -c 2020, "name,2022,2023" below the rows of "name,2020,2021".
+            if (
+                self.names_look_like_data
+                and is_word(cells[0])
+                and _header_key(cells[0]) == header_keys[0]
+            ):
+                raise self._another_table_error(row)
+            return LineRole.DATA
+        # Where any word is a value, the header "status,id" below the rows of "id,status"
+        # would pass for data.
+        if header_keys and sorted(_header_keys(cells)) == sorted(header_keys):
+            raise self._another_table_error(row)
+        # So would "(4 rows)". But --skip-footer 0 says that there is no footer.
+        is_lone_cell = len(without_trailing_blanks(cells)) == 1
+        may_be_footer = is_lone_cell and self._settings.skip_footer != 0
+        if may_be_footer and is_marked_note(cells[0]):
+            return LineRole.NOTE
+        return LineRole.DATA
 
     def _has_value(self, cells: list[str]) -> bool:
+        """Whether some used column holds a value. The cells must fit the table."""
+        columns = self._used_columns
         if self.takes_words:
-            return not all(self.is_missing(cells[column]) for column in self._used)
-        return any(spelling(cells[column]).readable for column in self._used)
+            return not all(self.is_missing(cells[column]) for column in columns)
+        return any(spelling(cells[column]).readable for column in columns)
+
+    def _looks_like_data(self, cells: list[str]) -> bool:
+        return fits_width(cells, self._width) and self._has_value(cells)
+
+    def _repeats_title(self, row: Row) -> bool:
+        return row.text.strip() in self._layout.titles
 
     def _is_printed_null(self, row: Row) -> bool:
-        """Under its rule, a database prints a lone NULL as spaces, or as nothing."""
-        if self._width > 1 or not self._ruled or self._notes:
+        """Whether a blank line is a NULL, in a single column that a database printed.
+
+        In " x / --- /  1 /    /  2", psql's NULL is a line of spaces. A line with nothing
+        on it counts only right under the rule, since one also ends the output.
+        """
+        if self._width > 1 or not self._header_is_underlined or self._held_notes:
             return False
-        right_under = self._under_header and row.line - 1 in self._rules
-        return right_under or " " in row.text
+        right_under_rule = self._under_header and row.line - 1 in self._rule_lines
+        return right_under_rule or " " in row.text
 
     def _underlines_header(self, text: str) -> bool:
-        """sqlite's rule, and Markdown's, may be as short as the columns are."""
-        drawn = self._layout.dialect.delimiter == " " or self._layout.dialect.bordered
-        first = self._under_header and not self._rules
-        return drawn and first and not text.strip("-| \r\n")
+        """Whether a line such as "-  -" is the header's rule, and not missing values.
 
-    def _starts_like_header(self, cells: list[str]) -> bool:
-        return is_word(cells[0]) and _name_of(cells[0]) == self._names[0]
+        sqlite's rule, and Markdown's, may be as short as the columns are.
+        """
+        dialect = self._layout.dialect
+        is_drawn_table = dialect.delimiter == " " or dialect.bordered
+        is_first_rule = self._under_header and not self._rule_lines
+        return is_drawn_table and is_first_rule and not text.strip("-| \r\n")
 
-    def _is_comment(self, row: Row, in_shape: bool) -> bool:
+    def _is_comment(self, row: Row, fits: bool) -> bool:
+        """Whether a line is a comment. "#N/A,5" and "#12,5" are rows."""
         if not row.text.startswith("#") or re.match(SPREADSHEET_ERROR, row.text):
             return False
-        if COMMENT.match(row.text) or not in_shape:
+        if COMMENT.match(row.text) or not fits:
             return True
-        opening = not self._last_row and self._layout.header is None
-        return opening and is_word(row.cells[self._used[0]].lstrip("#"))
+        # "#latency" has no space, but is a comment above the first of some bare values.
+        opens_table = not self._last_data_line and self._layout.header is None
+        return opens_table and is_word(row.cells[self._used_columns[0]].lstrip("#"))
 
-    def _is_footnote(self, cells: list[str], in_shape: bool) -> bool:
-        """The more a line looks like a failed measurement, the more evidence it needs."""
-        words = [cell for cell in cells if cell.strip()]
-        marked = _is_marked(words[0])
-        length = 0 if self._settings.cautious else len(" ".join(words).split())
-        if in_shape:
-            prose = length > 2 and self._set_apart and self._width > 1
-            return words == cells[:1] and (marked or prose)
-        if marked or any(map(is_number, words)):
-            return marked
-        return self._set_apart or (length > 1 and len(words) == 1)
+    def _is_footnote(self, cells: list[str], fits: bool) -> bool:
+        """Whether a line without a value may be a footnote.
 
-    def _refuse_doubtful_notes(self) -> None:
-        """The notes that end a table are margins, unless they may be measurements."""
-        vouched = set(self._rules)
-        for note in self._notes:
-            first = next(cell for cell in note.cells if cell.strip())
-            valued = fits(note.cells, self._width) and self._has_value(note.cells)
-            if valued and not re.match(ROW_COUNT, first.strip()):
-                raise self._doubtful(
-                    note, "a value", ", or keep it with --skip-footer 0"
-                )
-            if _is_marked(first) or note.text.strip() in self._layout.titles:
-                vouched.add(note.line)
-        if not self._settings.cautious:
-            return
-        # A rule vouches for the prose under it, and a marked note for that beside it.
-        for note in self._notes:
-            if note.line - 1 in vouched:
-                vouched.add(note.line)
-        vouched -= set(self._rules)
-        for note in reversed(self._notes):
-            if note.line + 1 in vouched:
-                vouched.add(note.line)
-        for note in self._notes:
-            if note.line not in vouched:
-                raise self._doubtful(note, "a failed measurement")
-
-    def _doubtful(self, note: Row, other: str, more: str = "") -> InputError:
-        flag = self.footer_flag(note.line) or "--skip-footer"
-        return InputError(
-            f"line {note.line}: {quoted(note.text)} may be a footnote or {other}; "
-            f"delete it, or drop a footer with {flag}{more}"
-        )
+        The more it looks like a failed measurement, the more evidence that takes.
+        """
+        filled_cells = [cell for cell in cells if cell.strip()]
+        is_marked = is_marked_note(filled_cells[0])
+        # To a cautious reading, the length of a text is no evidence.
+        word_count = len(" ".join(filled_cells).split())
+        if self._settings.cautious:
+            word_count = 0
+        if fits:
+            # "Figures are provisional,," after a blank line; but "New York,," is a row.
+            is_prose = word_count > 2 and self._after_gap and self._width > 1
+            return filled_cells == cells[:1] and (is_marked or is_prose)
+        if is_marked:
+            return True
+        if any(map(is_number, filled_cells)):
+            return False  # "c,4" among rows of three cells is a broken row
+        # "Provisional figures" is prose anywhere; "timeout" only after a blank line.
+        return self._after_gap or (word_count > 1 and len(filled_cells) == 1)
 
     def _is_another_header(self, cells: list[str]) -> bool:
-        names = _names_of(cells)
-        words = names if names[0] else names[1:]  # an index has no name
-        if len(words) < 2 or any(
-            is_number(one) or self.is_missing(one) for one in words
-        ):
-            return False
-        if self._searched and fits(cells, self._width):
-            names = [_name_of(cells[column]) for column in self._searched]
-        known = set(names) & set(self._names)
-        return bool(self._last_row) and (self._set_apart or bool(known - {""}))
+        """Whether a line of several words, below some data, starts another table.
 
-    def _count_comment(self, row: Row) -> None:
+        It must follow a gap or share a name with the header, as "k,w" does with "k,v".
+        Otherwise it is a row with a bad value, such as "c,timeout".
+        """
+        keys = _header_keys(cells)
+        names = keys if keys[0] else keys[1:]  # pandas's index has no name
+        if len(names) < 2:
+            return False
+        if any(is_number(name) or self.is_missing(name) for name in names):
+            return False
+        if self._columns_searched_for_names and fits_width(cells, self._width):
+            columns = self._columns_searched_for_names
+            keys = [_header_key(cells[column]) for column in columns]
+        shared_names = (set(keys) & set(self._header_keys)) - {""}
+        return bool(self._last_data_line) and (self._after_gap or bool(shared_names))
+
+    # What is done with the lines that are not data.
+
+    def _skip_comment(self, row: Row) -> None:
+        """Count a comment, unless it hides another table's header or, under a gate, a row."""
         cells = self._layout.dialect.cells(row.text.lstrip("# "))
-        in_shape = fits(cells, self._width)
-        if in_shape and self._renames_columns(cells):
-            raise self._another_table(row)
-        if self._settings.gated and in_shape:
-            valued = self.takes_words and self._has_value(cells)
-            if valued or any(is_number(cells[at]) for at in self._used):
-                raise _commented_out(row.line, row.text)
-        self._skipped["comment line"] += 1
+        fits = fits_width(cells, self._width)
+        if fits and self._comment_renames_columns(cells):
+            raise self._another_table_error(row)
+        # Commenting out a failure, as in "# b,0", must not make a gate pass.
+        if self._settings.gated and fits:
+            has_word = self.takes_words and self._has_value(cells)
+            used_cells = (cells[column] for column in self._used_columns)
+            if has_word or any(map(is_number, used_cells)):
+                raise line_errors.commented_out_error(row.line, row.text)
+        self._skipped_counts["comment line"] += 1
 
-    def _renames_columns(self, cells: list[str]) -> bool:
-        """Whether a comment is a header like the one that named the columns, but not it."""
-        plain_header = self._layout.header and not self._layout.header_is_commented
-        if plain_header or not self._last_row or not all(map(is_word, cells)):
-            return False
-        names, own = _names_of(cells), _names_of(self._layout.names)
-        return names != own and bool(set(names) & set(own))
-
-    def _join(self, row: Row) -> Iterator[Row]:
+    def _comment_renames_columns(self, cells: list[str]) -> bool:
+        """Whether a comment is a second header, as "# y,x" is below the rows of "# x,y"."""
         layout = self._layout
-        doubting = self._settings.cautious or self.takes_words
-        if self._width == 1 and layout.header_is_guessed and doubting:
-            raise InputError(
-                f"line {row.line}: {quoted(row.text)} may be the header again, or a failed "
-                "measurement; pass --header or --no-header"
-            )
-        titles = (
-            layout.dialect.cells(title) for title in layout.titles if title[0] != "#"
-        )
-        if any(fits(cells, self._width) and self._has_value(cells) for cells in titles):
-            raise self._another_table(row)  # its titles would have passed for rows
-        self._skipped["repeated header"] += 1
+        has_plain_header = layout.header and not layout.header_is_commented
+        if has_plain_header or not self._last_data_line or not all(map(is_word, cells)):
+            return False
+        new_names, old_names = _header_keys(cells), _header_keys(layout.names)
+        return new_names != old_names and bool(set(new_names) & set(old_names))
+
+    def _start_joined_file(self, header: Row) -> Iterator[Row]:
+        """Skip a repeat of the header, and finish the part of the table above it."""
+        layout = self._layout
+        # In "slow / 1 / slow / 2", the supposed header may be a failure that came twice.
+        words_matter = self._settings.cautious or self.takes_words
+        if self._width == 1 and layout.header_is_guessed and words_matter:
+            raise line_errors.doubtful_header_error(header)
+        # If a title has the shape of data, as "Year,2020" above "k,v" does, then the
+        # title of this part has just been taken for a row.
+        titles = (title for title in layout.titles if title[0] != "#")
+        if any(self._looks_like_data(layout.dialect.cells(title)) for title in titles):
+            raise self._another_table_error(header)
+        self._skipped_counts["repeated header"] += 1
         self._under_header = True
         return self.finish()
 
-    def _released_notes(self) -> list[Row]:
-        notes, self._notes = self._notes, []
+    def _refuse_doubtful_notes(self) -> None:
+        """Raise an error if a note at the end of the table may be a measurement."""
+        marked_lines = set()
+        for note in self._held_notes:
+            first_cell = next(cell for cell in note.cells if cell.strip())
+            # Under --equals, "Note: retried" in a single column may be a value.
+            is_row_count = re.match(ROW_COUNT, first_cell.strip())
+            if self._looks_like_data(note.cells) and not is_row_count:
+                raise self._doubtful_note_error(note, has_value=True)
+            if is_marked_note(first_cell) or self._repeats_title(note):
+                marked_lines.add(note.line)
+        if not self._settings.cautious:
+            return
+        notes = {note.line: note for note in self._held_notes}
+        line = first_doubtful_note(list(notes), marked_lines, set(self._rule_lines))
+        if line is not None:
+            raise self._doubtful_note_error(notes[line], has_value=False)
+
+    def _release_notes(self) -> list[Row]:
+        """Return the held notes as rows, since data follow them; or raise an error."""
+        notes, self._held_notes = self._held_notes, []
         for note in notes:
-            if not fits(note.cells, self._width):
-                another = self._last_row and self._is_another_header(note.cells)
-                raise self._another_table(note) if another else self._misfit(note)
-            unreadable = self._width == 1 and not self.is_missing(note.cells[0])
+            if not fits_width(note.cells, self._width):
+                if self._last_data_line and self._is_another_header(note.cells):
+                    raise self._another_table_error(note)
+                raise self._wrong_width_error(note)
+            # In a single column, the note itself is the cell: 1 / Note: retried / 2.
+            is_lone_word = self._width == 1 and not self.is_missing(note.cells[0])
             is_value = self.takes_words and not re.match(ROW_COUNT, note.text.strip())
-            if unreadable and not is_value:
-                raise self._doubtful(note, "a failed measurement")
+            if is_lone_word and not is_value:
+                raise self._doubtful_note_error(note, has_value=False)
         return notes
 
-    def _released_blanks(self) -> Iterator[Row]:
-        """Between values they are missing values. At either end, the first is a margin."""
-        line, count, self._blanks = self._first_blank, self._blanks, 0
-        if self._last_row:
-            return repeat(Row(line, [""], ""), count)
-        return self._empty_rows(line + 1, max(count - 1, 0))
+    def _release_blanks(self) -> Iterator[Row]:
+        """Return the rows that the held blank lines of a single column stand for.
 
-    def _empty_rows(self, line: int, count: int) -> Iterator[Row]:
+        Between values, each is a missing value. Before or after the values, one blank
+        line is ignored, and more count as empty rows.
+        """
+        line, count = self._first_held_blank_line, self._held_blank_count
+        self._held_blank_count = 0
+        if self._last_data_line:
+            return repeat(Row(line, [""], ""), count)
+        return self._apply_missing_policy(line + 1, max(count - 1, 0))
+
+    def _apply_missing_policy(self, line: int, count: int) -> Iterator[Row]:
+        """Skip, return or refuse `count` empty rows from this line on, as --missing says."""
         policy = self._settings.missing
         if policy == "skip" or not count:
-            self._skipped["empty row"] += count
+            self._skipped_counts["empty row"] += count
             return iter(())
-        if policy == "worst" and not self._labelled:
+        if policy == "worst" and not self._needs_labels:
             return repeat(Row(line, [""] * self._width, ""), count)
-        if self._labelled:
-            remedy = "it has no label, so delete it, or pass --missing skip"
-        else:
-            remedy = "delete it, or pass --missing skip or --missing worst"
-        raise InputError(
-            f"line {line} is an empty row, which may be a failed measurement; {remedy}"
-        )
+        raise line_errors.empty_row_error(line, needs_label=self._needs_labels)
 
-    def _another_table(self, row: Row) -> InputError:
-        return InputError(
-            f"line {row.line}: {quoted(row.text)} starts another table, and the first ends "
-            f"at line {self._last_row}; pipe in head -n {self._last_row} for the first, "
-            f"or pass --skip {row.line - 1} for the next"
-        )
+    def _doubtful_note_error(self, note: Row, *, has_value: bool) -> InputError:
+        flag = self.footer_flag(note.line)
+        return line_errors.doubtful_note_error(note, flag, has_value=has_value)
 
-    def _misfit(self, row: Row) -> InputError:
-        first = self._notes[0] if self._notes else row
-        if self._last_row and (flag := self.footer_flag(first.line)):
-            remedy = f"drop the footer with {flag}"
-        else:
-            remedy = "drop titles with --skip and a footer with --skip-footer"
-        return InputError(
-            f"line {row.line}: {quoted(row.text)} has {counted(len(row.cells), 'field')} "
-            f"where the table has {self._width}; fix the row, or {remedy}"
-        )
+    def _another_table_error(self, row: Row) -> InputError:
+        return line_errors.another_table_error(row, self._last_data_line)
+
+    def _wrong_width_error(self, row: Row) -> InputError:
+        footer_start = self._held_notes[0] if self._held_notes else row
+        flag = self.footer_flag(footer_start.line) if self._last_data_line else None
+        return line_errors.wrong_width_error(row, self._width, flag)
 
 
-class RecordLedger:
-    """The same for JSON Lines, whose only margins are blanks, fences and comments."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._gated, self._comments = settings.gated, 0
-
-    def is_record(self, line: int, text: bytes) -> bool:
-        text = text.strip()
-        if text.startswith((b"#", b"//")):
-            if self._gated and text.lstrip(b"#/ \t").startswith(b"{"):
-                raise _commented_out(line, text.decode())
-            self._comments += 1
-            return False
-        return bool(text) and not text.startswith(b"```")
-
-    @property
-    def notices(self) -> list[str]:
-        count = self._comments
-        return [f"skipped {counted(count, 'comment line')}"] if count else []
+def _recognisable_header_keys(layout: Layout) -> list[str]:
+    """Return the keys by which a repeat of the header is known, or [] if it cannot be."""
+    keys = _header_keys(layout.header.cells) if layout.header else []
+    # Under pandas's default header, "0" or "0,1,2", the same line again is data.
+    if all(map(str.isdecimal, keys)) and (len(layout.names) == 1 or "0" in keys):
+        return []
+    return keys
 
 
-def _commented_out(line: int, text: str) -> InputError:
-    return InputError(
-        f"line {line}: {quoted(text)} is a row that was commented out, "
-        "and a gate does not skip it unasked; restore the row, or delete the line"
-    )
+def _header_keys(cells: list[str]) -> list[str]:
+    return [_header_key(cell) for cell in without_trailing_blanks(cells)]
 
 
-def _is_marked(cell: str) -> bool:
-    return re.match(_FOOTNOTE, cell) is not None
-
-
-def _names_of(cells: list[str]) -> list[str]:
-    return [_name_of(cell) for cell in filled(cells)]
-
-
-def _name_of(cell: str) -> str:
+def _header_key(cell: str) -> str:
+    """Return a form for comparing names, in which "# Time" equals "time"."""
     return name_key(cell.lstrip("# ") or cell)

@@ -1,4 +1,9 @@
-"""Cut blocks of text at line ends: the head, the footer, and the pieces between."""
+"""Cut blocks of text at line ends, and keep count of the line numbers.
+
+A block is whatever bytes one read gave, so it may end in the middle of a line. From the
+blocks come the head, which is the first lines and shows the format and layout, and then
+pieces of whole rows, each of which can be parsed by itself.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,18 +15,21 @@ from catoni_cli.errors import InputError
 from catoni_cli.reading.settings import MAX_ROW_BYTES
 from catoni_cli.reading.source import count_lines
 
-SMALL_PIECE = 1 << 15  # below this, Python is done before PyArrow has started
+SMALL_PIECE = 1 << 15  # bytes; below this, Python is done before PyArrow has started
 UNCLOSED_QUOTE = "a quote is never closed; close it, or pass --quote none if quotes are plain text here"
 
+# A head is cut short if its lines are longer than this on average, but keeps a few.
 _USUAL_LINE_BYTES = 4096
-_FEWEST_LINES = 8  # of a head whose lines are longer than that
+_MIN_HEAD_LINES = 8
+_PIECES_READ_AHEAD = 3  # in search of the end of the input, for an error's remedy
 
 
 class Piece:
-    """Whole lines, and the number of the first."""
+    """Whole lines of UTF-8 text. `line` is the number of the first, counting from 1."""
 
     def __init__(self, line: int, data: bytes) -> None:
-        self.line, self.data = line, data
+        self.line = line
+        self.data = data
 
     @cached_property
     def last_line(self) -> int:
@@ -29,65 +37,73 @@ class Piece:
 
 
 class RowsEnd(NamedTuple):
-    """How much of some text is whole rows, and any fault that stops them there."""
+    """How many bytes of some text are whole rows, and any fault that stops them there."""
 
     length: int
     fault: str = ""
 
 
 def row_too_long(line: int) -> InputError:
+    """Return the error for a row of more than `MAX_ROW_BYTES`."""
     return InputError(
         f"line {line}: a row is longer than the limit of 16 MiB; look for an unclosed quote"
     )
 
 
 class Head:
-    """The start of a text, read no further than it is asked for.
+    """Shows the first lines of a text without using them up, and reads no further.
 
-    What it gives depends on the bytes alone, and not on how they arrived.
+    What it gives depends on the bytes alone, and not on how they arrived, so a slow pipe
+    is read as a file is. `first_line` is the number of the text's first line.
     """
 
     def __init__(self, blocks: Iterator[bytes], first_line: int) -> None:
-        self._blocks, self.first_line = blocks, first_line
-        self._seen = bytearray()
-        self.ended = False
+        self._blocks = blocks
+        self._buffer = bytearray()
+        self.first_line = first_line
+        self.ended = False  # whether a call of `lines` has run into the end of the text
 
     def lines(self, count: int, longest: int = MAX_ROW_BYTES) -> Piece:
-        """The first `count` lines; fewer if they are very long, or the text ends."""
-        end = 0
-        for taken in range(count):
-            if taken >= _FEWEST_LINES and end > count * _USUAL_LINE_BYTES:
+        """Return the first `count` lines; fewer if they are very long, or the text ends.
+
+        It is an error to wait for the end of a line for more than `longest` bytes.
+        """
+        end = 0  # of the lines taken so far
+        for lines_taken in range(count):
+            if lines_taken >= _MIN_HEAD_LINES and end > count * _USUAL_LINE_BYTES:
                 break
             searched = end
-            while (found := self._seen.find(b"\n", searched)) < 0:
-                searched = len(self._seen)
+            while (newline := self._buffer.find(b"\n", searched)) < 0:
+                searched = len(self._buffer)
                 if searched - end > longest:
-                    raise row_too_long(self.first_line + taken)
+                    raise row_too_long(self.first_line + lines_taken)
                 if (block := next(self._blocks, None)) is None:
                     self.ended = True
-                    rest = b"\n" if searched > end else b""
-                    return Piece(self.first_line, bytes(self._seen) + rest)
-                self._seen += block
-            end = found + 1
-        return Piece(self.first_line, bytes(self._seen[:end]))
+                    final_newline = b"\n" if searched > end else b""
+                    return Piece(self.first_line, bytes(self._buffer) + final_newline)
+                self._buffer += block
+            end = newline + 1
+        return Piece(self.first_line, bytes(self._buffer[:end]))
 
     def blocks_from(self, line: int) -> Iterator[bytes]:
-        everything = chain([bytes(self._seen)], self._blocks)
-        return after_lines(everything, line - self.first_line)
+        """Return all the text from the line with this number on, in blocks."""
+        all_blocks = chain([bytes(self._buffer)], self._blocks)
+        return without_first_lines(all_blocks, line - self.first_line)
 
 
-def after_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
+def without_first_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    """Drop the first `count` lines."""
     for block in blocks:
         if count:
-            parts = block.split(b"\n", count)
-            count -= len(parts) - 1
-            block = b"" if count else parts[-1]
+            *dropped_lines, remainder = block.split(b"\n", count)
+            count -= len(dropped_lines)
+            block = b"" if count else remainder
         yield block
 
 
 def without_footer(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
     """Drop the last `count` lines, not counting blank ones at the very end."""
-    held = b""
+    held = b""  # the lines that would be the footer if the text ended here
     for block in blocks:
         held += block
         end = len(held.rstrip())
@@ -99,6 +115,7 @@ def without_footer(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
 
 
 def last_line_end(data: bytes) -> RowsEnd:
+    """Find where the whole rows end, in text whose every line is a row."""
     return RowsEnd(data.rfind(b"\n") + 1)
 
 
@@ -107,11 +124,15 @@ def whole_rows(
     line: int,
     rows_end: Callable[[bytes], RowsEnd] = last_line_end,
 ) -> Iterator[Piece]:
-    rest = b""
-    for block in chain(blocks, [None]):
-        data = rest + (b"\n" if block is None else block)
-        if block is None and not rest:
+    """Regroup blocks into pieces of whole rows, whose lines are numbered from `line`.
+
+    `rows_end` finds where the rows end, which is not at every line if cells are quoted.
+    """
+    partial_row = b""
+    for block in chain(blocks, [None]):  # None marks the end of the text
+        if block is None and not partial_row:
             return
+        data = partial_row + (b"\n" if block is None else block)
         end, fault = rows_end(data)
         if len(data) > MAX_ROW_BYTES and not rows_end(data[: MAX_ROW_BYTES + 1]).length:
             raise row_too_long(line)
@@ -119,16 +140,21 @@ def whole_rows(
             piece = Piece(line, data[:end])
             line = piece.last_line + 1
             yield piece
-        rest = data[end:]
-        if fault or (block is None and rest):
+        partial_row = data[end:]
+        # If even the final newline did not end the row, it stands inside quotes.
+        if fault or (block is None and partial_row):
             raise InputError(f"line {line}: {fault or UNCLOSED_QUOTE}")
 
 
 class Pieces(Iterator[Piece]):
-    """Remembers the last few, so that an error can say how long the footer is."""
+    """Passes pieces on and remembers the last two, so an error can measure the footer.
+
+    `live` says that the input is a stream, whose next piece must not be waited for.
+    """
 
     def __init__(self, pieces: Iterator[Piece], live: bool) -> None:
-        self._pieces, self._live = pieces, live
+        self._pieces = pieces
+        self._live = live
         self._latest = deque[Piece](maxlen=2)
         self._ended = False
 
@@ -140,13 +166,19 @@ class Pieces(Iterator[Piece]):
         return piece
 
     def lines_from(self, line: int) -> list[bytes] | None:
-        """Down to the last that is not blank, if that is near. Reading cannot go on after."""
-        try:
-            more = [] if self._live else list(islice(self._pieces, 3))
-        except InputError:
-            return None
-        pieces = [*self._latest, *more]
-        ended = self._ended if self._live else len(more) < 3
+        """Return the lines from this one to the last that is not blank, if that is near.
+
+        This uses up pieces, so it is only for wording an error.
+        """
+        pieces = list(self._latest)
+        ended = self._ended
+        if not self._live:
+            try:
+                pieces_ahead = list(islice(self._pieces, _PIECES_READ_AHEAD))
+            except InputError:
+                return None
+            pieces += pieces_ahead
+            ended = len(pieces_ahead) < _PIECES_READ_AHEAD
         if not ended or not pieces or line < pieces[0].line:
             return None
         lines = b"".join(piece.data for piece in pieces).rstrip().split(b"\n")

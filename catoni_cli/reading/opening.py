@@ -1,4 +1,9 @@
-"""Open a file or a pipe as a table, whatever its format."""
+"""Open a file or a pipe as a table, whatever its format.
+
+A file's format is told from its content and never from its name: Parquet by its first
+bytes, JSON by its first line, and anything else is delimited text. The readers of Parquet
+and JSON are imported only when they are needed, to save start-up time.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,60 +12,71 @@ from pathlib import Path
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.formats.delimited import open_delimited
-from catoni_cli.reading.lines import Head, after_lines, without_footer
+from catoni_cli.reading.lines import Head, without_first_lines, without_footer
 from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Settings
-from catoni_cli.reading.source import PARQUET, first_bytes, open_bytes, text_blocks
+from catoni_cli.reading.source import (
+    PARQUET_SIGNATURE,
+    open_bytes,
+    read_signature,
+    text_blocks,
+)
 from catoni_cli.reading.table import Table
 from catoni_cli.reading.tap import Tap
 
-# An object, or an array other than a bare list of numbers on one line.
+# The start of an object, or of an array. But "[1, 2, 3]" is read as numbers on one line,
+# and "[INFO] 12" is text.
 _JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([{\["]|$|[^]]*(null|true|false|,\s*$)))')
+# A blank line, a Markdown code fence or a comment.
 _BEFORE_JSON = re.compile(rb"\s*($|```|//|#)")
-_MOST_LINES_BEFORE_JSON = 100
+_MAX_LINES_BEFORE_JSON = 100
+_LINE_BYTES_INSPECTED = 1000
 # A tag alone proves nothing: <NA> is a missing value, and <DATE>,<CLOSE> is a header.
 # So XML needs a declaration, a comment, an attribute or a closing tag.
 _OPENING_TAGS = re.compile(rb"\A(<[A-Za-z_][\w:.-]*/?>\s*)++")
 _XML = re.compile(
     rb"(?i)<\?xml|<!doctype|<!--|<[\w:.-]+\s+[\w:.-]+=[\"']|[^<\n]*</[\w:.-]+>"
 )
-_MOST_LINES_OF_BARE_TAGS = 8
+_MAX_LINES_OF_BARE_TAGS = 8
 
 
 @contextmanager
 def open_table(
     path: str,
     settings: Settings,
-    progress: Callable[[int], None] = lambda done: None,
+    progress: Callable[[int], None] = lambda bytes_read: None,
     tap: Tap | None = None,
 ) -> Iterator[Table]:
-    """The table in a file, or on standard input for "-". `progress` hears of the bytes read."""
+    """Open the table in a file, in a folder of Parquet files, or on standard input for "-".
+
+    `progress` is called with the number of bytes of text read so far. `tap` is attached to
+    the input, so that the caller can later read ahead without waiting.
+    """
     if path not in ("", "-") and any(Path(path).glob("**/*.parquet")):
         from catoni_cli.reading.formats.parquet import open_folder
 
-        _refuse_flags(settings, "Parquet", text=False)
+        _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
         yield open_folder(path, settings)
         return
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
         if tap is not None:
             stream = tap.attached(stream)
-        start = first_bytes(stream.read1)
-        if start.startswith(PARQUET):
+        start = read_signature(stream.read1)
+        if start.startswith(PARQUET_SIGNATURE):
             from catoni_cli.reading.formats.parquet import open_file
 
-            _refuse_flags(settings, "Parquet", text=False)
+            _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
             yield open_file(start, stream, settings, cleanup)
             return
-        blocks = after_lines(
-            text_blocks(start, stream, settings, progress), settings.skip
-        )
+        blocks = text_blocks(start, stream, settings, progress)
+        blocks = without_first_lines(blocks, settings.skip)
         if settings.skip_footer:
             blocks = without_footer(blocks, settings.skip_footer)
         head = Head(blocks, 1 + settings.skip)
         if line := _first_json_line(head):
             from catoni_cli.reading.formats.json_text import open_json
 
-            _refuse_flags(settings, "JSON", text=True)
+            _refuse_inapplicable_flags(settings, "JSON", is_text=True)
             yield open_json(head, line, settings)
         elif _is_xml(head):
             raise InputError(
@@ -71,11 +87,12 @@ def open_table(
 
 
 def _first_json_line(head: Head) -> int | None:
-    """Its number, if the first line past any comments starts JSON."""
+    """Return the number of the first line past any comments, if it starts JSON."""
     offset = 0
-    for count in range(1, _MOST_LINES_BEFORE_JSON):
+    for count in range(1, _MAX_LINES_BEFORE_JSON):
         data = head.lines(count, longest=MAX_DOCUMENT_BYTES).data
-        line, offset = data[offset : offset + 1000], len(data)
+        line = data[offset : offset + _LINE_BYTES_INSPECTED]
+        offset = len(data)
         if not _BEFORE_JSON.match(line):
             return head.first_line + count - 1 if _JSON.match(line) else None
         if head.ended:
@@ -85,22 +102,25 @@ def _first_json_line(head: Head) -> int | None:
 
 def _is_xml(head: Head) -> bool:
     """Whether the text opens with markup. A stream is read no further than needed."""
-    for count in range(1, _MOST_LINES_OF_BARE_TAGS + 1):
+    for count in range(1, _MAX_LINES_OF_BARE_TAGS + 1):
         text = head.lines(count, longest=MAX_DOCUMENT_BYTES).data.lstrip()
-        if rest := _OPENING_TAGS.sub(b"", text):
-            return text.startswith(b"<") and _XML.match(rest) is not None
+        if after_tags := _OPENING_TAGS.sub(b"", text):
+            return text.startswith(b"<") and _XML.match(after_tags) is not None
     return False
 
 
-def _refuse_flags(settings: Settings, kind: str, *, text: bool) -> None:
+def _refuse_inapplicable_flags(
+    settings: Settings, format_name: str, *, is_text: bool
+) -> None:
+    """Raise an error for a flag that this format would ignore. `is_text` is true of JSON."""
     given = {
         "--delimiter": settings.delimiter is not None,
         "--quote": settings.quote is not None,
         "--header" if settings.header else "--no-header": settings.header is not None,
-        "--encoding": not text and settings.encoding is not None,
-        "--skip": not text and settings.skip > 0,
-        "--skip-footer": not text and bool(settings.skip_footer),
+        "--encoding": not is_text and settings.encoding is not None,
+        "--skip": not is_text and settings.skip > 0,
+        "--skip-footer": not is_text and bool(settings.skip_footer),
     }
     for flag, is_given in given.items():
         if is_given:
-            raise InputError(f"{flag} has no meaning for {kind}; drop it")
+            raise InputError(f"{flag} has no meaning for {format_name}; drop it")

@@ -1,6 +1,8 @@
-"""From a file or a pipe to blocks of text with newline line ends.
+"""Turn a file or a pipe into blocks of UTF-8 text in which a newline ends every line.
 
-A block stays bytes, in UTF-8, until its cells are needed.
+The steps are to decompress, to refuse formats that are not text, to convert the encoding,
+and to convert the line ends. A block may end anywhere in a line, and stays `bytes` until
+its cells are needed. With `settings.live`, each block is handed on as soon as it arrives.
 """
 
 import codecs
@@ -20,17 +22,20 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.reading.settings import Settings
 
-Read: TypeAlias = Callable[[int], bytes]
+# Returns at most so many bytes, and b"" at the end of the input.
+ReadBytes: TypeAlias = Callable[[int], bytes]
 
 BLOCK_BYTES = 2 << 20
-PARQUET = b"PAR1\x15"
+
+# A format is known by its signature, the bytes with which its files start.
+PARQUET_SIGNATURE = b"PAR1\x15"
 
 _COMPRESSIONS = {
     b"\x1f\x8b": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
     **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
 }
-_EXPORT = "export it as CSV or Parquet"
+_EXPORT_ADVICE = "export it as CSV or Parquet"
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive; save the sheet as CSV, or unzip it",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls); save the sheet as CSV",
@@ -38,13 +43,14 @@ _OTHER_FORMATS = {
     b"%PDF": "a PDF; export its table as CSV",
     b"\x93NUMPY": "a NumPy array; write it with numpy.savetxt",
     b"SQLite format": "an SQLite database; pipe in a query with sqlite3 -csv -header",
-    b"ARROW1": f"an Arrow or Feather file; {_EXPORT}",
-    b"\x89HDF": f"an HDF5 file; {_EXPORT}",
-    b"\x80\x04\x95": f"a Python pickle; {_EXPORT}",
-    b"\x80\x05\x95": f"a Python pickle; {_EXPORT}",
-    PARQUET: "a Parquet file inside an archive; unpack it first",
+    b"ARROW1": f"an Arrow or Feather file; {_EXPORT_ADVICE}",
+    b"\x89HDF": f"an HDF5 file; {_EXPORT_ADVICE}",
+    b"\x80\x04\x95": f"a Python pickle; {_EXPORT_ADVICE}",
+    b"\x80\x05\x95": f"a Python pickle; {_EXPORT_ADVICE}",
+    PARQUET_SIGNATURE: "a Parquet file inside an archive; unpack it first",
 }
-# To the end of its line, or in a long one, to the end of a character far enough along.
+# Group 1 runs from the first byte that is not ASCII to the end of its line. In a long
+# line, it stops after 4000 bytes and whatever completes the character there.
 _FIRST_BEYOND_ASCII = re.compile(
     rb"(?s)[\0-\x7f]*+(.{0,4000}?[\r\n]|.{4000}[\x80-\xff]*+.)"
 )
@@ -52,27 +58,29 @@ _LONGEST_SIGNATURE = max(map(len, _OTHER_FORMATS))
 
 
 def count_lines(data: bytes) -> int:
+    """Count the newlines in some text."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def without_marks(data: bytes) -> bytes:
-    """Joined files have a byte order mark at the start of each part."""
+    """Remove byte order marks, which joined files have at the start of each part."""
     return data.replace(codecs.BOM_UTF8, b"") if b"\xef" in data else data
 
 
 def open_bytes(path: str) -> io.BufferedReader:
+    """Open a file, or standard input for "-", which closing the result leaves open."""
     if path == "-" and sys.stdin is None:
         raise InputError("standard input is closed; give a FILE")
     try:
-        source = sys.stdin.fileno() if path == "-" else path
-        return open(source, "rb", closefd=path != "-")
+        file = sys.stdin.fileno() if path == "-" else path
+        return open(file, "rb", closefd=path != "-")
     except OSError as error:
         cause = (error.strerror or "unreadable").lower()
         raise InputError(f"cannot read {path}: {cause}; check the path") from None
 
 
-def first_bytes(read: Read) -> bytes:
-    """Enough to tell the format, however slowly it comes."""
+def read_signature(read: ReadBytes) -> bytes:
+    """Read enough to tell the format, however slowly it comes, or up to a line end."""
     start = b""
     while len(start) < _LONGEST_SIGNATURE and b"\n" not in start:
         if not (more := read(_LONGEST_SIGNATURE - len(start))):
@@ -87,22 +95,33 @@ def text_blocks(
     settings: Settings,
     progress: Callable[[int], None],
 ) -> Iterator[bytes]:
-    """`start` has been read from the stream already."""
+    """Yield the stream's text in blocks. `start` is the bytes already read from it.
+
+    `progress` is called with the number of bytes read so far, after decompression.
+    """
     _widen_pipe(stream)
     compression = next(
-        (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None
+        (
+            name
+            for signature, name in _COMPRESSIONS.items()
+            if start.startswith(signature)
+        ),
+        None,
     )
     try:
         if compression:
-            read = _unpacker(compression, _Resumed(start, stream), settings.live)
-            start = first_bytes(read)
+            read = _open_decompressor(
+                compression, _RewoundStream(start, stream), settings.live
+            )
+            start = read_signature(read)
         else:
-            read = stream.read1 if settings.live else partial(_whole_lines, stream)
-        for magic, kind in _OTHER_FORMATS.items():
-            if start.startswith(magic):
+            read = stream.read1 if settings.live else partial(_read_whole_lines, stream)
+        for signature, kind in _OTHER_FORMATS.items():
+            if start.startswith(signature):
                 raise InputError(f"the input is {kind}")
-        blocks = chain([start.removeprefix(codecs.BOM_UTF8)], _blocks(read, progress))
-        yield from _with_newlines(_in_utf8(blocks, settings.encoding))
+        first_block = start.removeprefix(codecs.BOM_UTF8)
+        blocks = chain([first_block], _read_blocks(read, progress))
+        yield from _convert_line_ends(_convert_to_utf8(blocks, settings.encoding))
     except (OSError, EOFError, zlib.error) as error:
         if compression:
             cause = f"the {compression} archive is truncated or damaged; fetch it again"
@@ -110,8 +129,12 @@ def text_blocks(
         raise InputError(f"reading failed ({error})") from None
 
 
-def _in_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
-    """The first line that is not ASCII shows the encoding, however the bytes arrive."""
+def _convert_to_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+    """Convert blocks to UTF-8.
+
+    If no encoding is given, the first line that is not ASCII shows it. That line is held
+    until it is complete, so that the result does not depend on how the bytes arrive.
+    """
     held = b""
     while encoding is None:
         block = next(blocks, None)
@@ -122,51 +145,56 @@ def _in_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
         elif not held:
             return
         elif line := _FIRST_BEYOND_ASCII.match(held + b"\n" * (block is None)):
-            encoding = _encoding_of(line[1])
+            encoding = _detect_encoding(line[1])
     try:
         for text in codecs.iterdecode(chain([held], blocks), encoding):
             yield text.removeprefix("\ufeff").encode()
     except UnicodeError:
         raise InputError(
             f"the input is a binary file, or not all valid {encoding}; "
-            f"{_EXPORT}, or name its --encoding"
+            f"{_EXPORT_ADVICE}, or name its --encoding"
         ) from None
 
 
-def _encoding_of(line: bytes) -> str:
+def _detect_encoding(line: bytes) -> str:
+    """Return the name of the encoding in which a line is most likely written."""
+    # Imported here to save start-up time, since most inputs are ASCII.
     from bs4.dammit import UnicodeDammit
 
-    whole = line + bytes(-len(line) % 4)  # a line end of UTF-16 has a second byte
+    # The line was cut at a newline byte, but a newline has 2 bytes in UTF-16 and 4 in UTF-32.
+    padded = line + bytes(-len(line) % 4)
     likeliest = ["utf-8", "windows-1252", "latin-1"]
-    decoded = UnicodeDammit(whole, user_encodings=likeliest)
+    decoded = UnicodeDammit(padded, user_encodings=likeliest)
     # A byte order mark decides even if the line does not decode. In UTF-16, the emoji
     # U+1F60A holds a newline byte, so the line may have been cut inside it.
     return str(decoded.detector.sniffed_encoding or decoded.original_encoding)
 
 
 def _widen_pipe(stream: io.BufferedReader) -> None:
-    """Linux lets a pipe hold more, so that its writer need not wait while we parse."""
+    """Enlarge a pipe, where Linux allows it, so that its writer need not wait while we parse."""
     with suppress(ImportError, AttributeError, OSError):
-        import fcntl
+        import fcntl  # Windows has none
 
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def _whole_lines(stream: io.BufferedReader, size: int) -> bytes:
-    """Ending on a line end saves two copies downstream."""
+def _read_whole_lines(stream: io.BufferedReader, size: int) -> bytes:
+    """Read `size` bytes and the rest of their last line, which saves two copies later."""
     # One `read` would not notice a signal that came between two of its system calls.
-    parts, left = [], size
-    while left and (part := stream.read1(left)):
-        parts.append(part)
-        left -= len(part)
-    return b"".join([*parts, stream.readline(size)])
+    chunks = []
+    bytes_left = size
+    while bytes_left and (chunk := stream.read1(bytes_left)):
+        chunks.append(chunk)
+        bytes_left -= len(chunk)
+    return b"".join([*chunks, stream.readline(size)])
 
 
-class _Resumed(io.RawIOBase):
+class _RewoundStream(io.RawIOBase):
     """A stream with its first bytes put back. A read returns whatever has arrived."""
 
     def __init__(self, start: bytes, stream: io.BufferedReader) -> None:
-        self._start, self._stream = io.BytesIO(start), stream
+        self._start = io.BytesIO(start)
+        self._stream = stream
 
     def readable(self) -> bool:
         return True
@@ -175,19 +203,23 @@ class _Resumed(io.RawIOBase):
         return self._start.read(size) or self._stream.read1(size)
 
 
-def _unpacker(compression: str, stream: _Resumed, live: bool) -> Read:
+def _open_decompressor(
+    compression: str, stream: _RewoundStream, live: bool
+) -> ReadBytes:
+    """Return a function that reads the stream's decompressed bytes."""
     if live and compression != "zstd":
         # PyArrow is quicker, but waits until it has a full block.
-        return cast("Read", import_module(compression).open(stream).read1)
-    import pyarrow
+        return cast("ReadBytes", import_module(compression).open(stream).read1)
+    import pyarrow  # here, to save start-up time for the inputs that do not need it
 
-    unpacked = pyarrow.CompressedInputStream(
+    decompressed = pyarrow.CompressedInputStream(
         pyarrow.PythonFile(stream, "r"), compression
     )
-    return cast("Read", unpacked.read)
+    return cast("ReadBytes", decompressed.read)
 
 
-def _blocks(read: Read, progress: Callable[[int], None]) -> Iterator[bytes]:
+def _read_blocks(read: ReadBytes, progress: Callable[[int], None]) -> Iterator[bytes]:
+    """Yield blocks to the end of the input, and report the bytes read so far."""
     total = 0
     while block := read(BLOCK_BYTES):
         total += len(block)
@@ -195,20 +227,30 @@ def _blocks(read: Read, progress: Callable[[int], None]) -> Iterator[bytes]:
         yield block
 
 
-def _with_newlines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """CR CR LF ends one line, and so does a lone CR. CRLF is left to the parsers."""
-    returns = b""  # at the end of the last block; one line end has been sent for them
+def _convert_line_ends(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Turn a lone carriage return (CR), or several before a newline (LF), into one LF.
+
+    A block whose line ends are all CRLF is left as it is, since the parsers accept that.
+    """
+    # CRs at the end of a block may or may not be followed by an LF. A stream cannot wait
+    # to see, so one LF is sent for them at once, and they are read again with the next block.
+    carried_returns = b""
     for block in blocks:
-        if returns or _has_lone_return(block):
-            data = returns + block
+        if carried_returns or _has_lone_return(block):
+            data = carried_returns + block
             body = data.rstrip(b"\r")
-            block = re.sub(rb"(?<!\r)\r++\n", b"\n", body)
-            block = block.replace(b"\r", b"\n") + b"\n" * (len(body) < len(data))
-            block, returns = block[bool(returns) :], data[len(body) :]
+            final_returns = data[len(body) :]
+            block = re.sub(rb"(?<!\r)\r++\n", b"\n", body).replace(b"\r", b"\n")
+            if final_returns:
+                block += b"\n"
+            if carried_returns:
+                block = block[1:]  # this LF has been sent already
+            carried_returns = final_returns
         yield block
 
 
 def _has_lone_return(block: bytes) -> bool:
+    """Whether the block has a carriage return that no newline follows."""
     if b"\r" not in block:
         return False
     raw = np.frombuffer(block, np.uint8)

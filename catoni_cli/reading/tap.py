@@ -1,4 +1,9 @@
-"""Read a pipe patiently at first, and later only for what has already arrived."""
+"""Read ahead in an input without waiting for more of it.
+
+When `watch` reaches a verdict, it checks the verdict against the rows that follow. A file
+can be read to its end for that. A pipe may stay open for ever, so its reads wait as usual
+until the verdict, and afterwards take only what has already arrived.
+"""
 
 import io
 import os
@@ -11,34 +16,40 @@ from catoni_cli.errors import InputError
 
 Item = TypeVar("Item")
 
-_MOST_BYTES_AT_HAND = 1 << 20  # a full pipe; an endless writer must not keep us
+_MAX_BYTES_READ_AHEAD = 1 << 20  # a full pipe; an endless writer must not keep us
 
 
 class Tap:
-    """Stands between one input and its reader."""
+    """Stands between one input and its reader, so that reading can stop waiting.
+
+    Call `attach` before the first read, and `without_waiting` to read ahead.
+    """
 
     def __init__(self) -> None:
         self._pipe: _Pipe | None = None
 
     @property
     def regular(self) -> bool:
-        """Whether the input is a file, so that all of it is at hand."""
+        """Whether the input is a regular file, all of which can be read without waiting."""
         return self._pipe is None
 
     @property
     def ended(self) -> bool:
-        """After `at_hand`: whether the input was read to its end."""
+        """Whether `without_waiting`, once it is used up, read the input to its end."""
         return self._pipe is None or self._pipe.ended
 
     def attached(self, stream: io.BufferedReader) -> io.BufferedReader:
-        """What to read in place of this stream, which must be unread."""
+        """Return the stream to read in place of this one, which must be unread."""
         if stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
             return stream
         self._pipe = _Pipe(stream.fileno())
         return io.BufferedReader(self._pipe)
 
     def at_hand(self, items: Iterable[Item]) -> Iterator[Item]:
-        """Those made from the rest of a regular file, or from a pipe without waiting."""
+        """Yield those items that can be made without waiting for more input.
+
+        `items` must be made lazily from the attached stream, as chunks of rows are.
+        """
         if self._pipe is None:
             yield from items
             return
@@ -46,7 +57,8 @@ class Tap:
         try:
             yield from items
         except InputError:
-            # A faulty line might as well not have arrived; a finished table's fault counts.
+            # This is how the pipe says that nothing more has arrived. A faulty line is
+            # ignored too, as it might as well have come later, unless the input has ended.
             if self._pipe.ended:
                 raise
 
@@ -86,7 +98,7 @@ class _Pipe(io.RawIOBase):
         # Try it first, since an error in a later read passes for the end of what has arrived.
         try:
             with _non_blocking(self._descriptor):
-                self._bytes_left = _MOST_BYTES_AT_HAND
+                self._bytes_left = _MAX_BYTES_READ_AHEAD
         except (AttributeError, OSError):  # on Windows: Python 3.11, or a console
             raise InputError(
                 "cannot read ahead in this input to check the verdict; give a FILE, "
@@ -94,6 +106,7 @@ class _Pipe(io.RawIOBase):
             ) from None
 
     def readinto(self, buffer: Any) -> int:
+        """Fill the start of the buffer, and return how many bytes that was."""
         if self._bytes_left is None:
             data = os.read(self._descriptor, len(buffer))
         else:
@@ -104,6 +117,7 @@ class _Pipe(io.RawIOBase):
         return len(data)
 
     def _read_arrived(self, size: int) -> bytes:
+        """Read up to `size` bytes without waiting, or raise an error if none has come."""
         if size:
             with _non_blocking(self._descriptor), suppress(BlockingIOError):
                 return os.read(self._descriptor, size)

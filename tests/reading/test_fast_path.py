@@ -5,7 +5,7 @@ import pytest
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading import source
-from catoni_cli.reading.formats import pieces
+from catoni_cli.reading.formats.delimited_text import pieces
 from tests.conftest import lines
 from tests.support.tables import read, short
 
@@ -43,11 +43,11 @@ def test_the_fast_path_agrees_with_the_ledger(catoni, monkeypatch, flags, line):
     ids=short,
 )
 def test_words_and_padded_quotes_take_the_fast_path(catoni, monkeypatch, table, flags):
-    slow, by_column = [], pieces.PieceReader._by_column
+    slow, to_columns = [], pieces.PieceReader._to_columns
     monkeypatch.setattr(
         pieces.PieceReader,
-        "_by_column",
-        lambda reader, rows: slow.extend(rows) or by_column(reader, rows),
+        "_to_columns",
+        lambda reader, rows: slow.extend(rows) or to_columns(reader, rows),
     )
     assert catoni(f"{READ} {flags}", table).record
     assert len(slow) < 2000

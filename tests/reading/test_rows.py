@@ -7,7 +7,7 @@ import pytest
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading import source
-from catoni_cli.reading.formats import pieces
+from catoni_cli.reading.formats.delimited_text import pieces
 from catoni_cli.reading.opening import open_table
 from catoni_cli.reading.settings import NumberRule, Request, Settings
 from tests.support.tables import times

@@ -1,4 +1,9 @@
-"""Read delimited text: PyArrow for ordinary pieces, and line by line for the rest."""
+"""Open CSV or other delimited text as a table.
+
+Opening reads the first lines, called the head, until they show the layout: the delimiter,
+the header, and where the data start. The rest is cut into pieces of whole rows, which
+`pieces.py` parses. The rules are in docs/tables.md, under "Formats", "Lines" and "Streams".
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +15,10 @@ from catoni_cli.reading.cells import (
     is_number,
     is_word,
 )
-from catoni_cli.reading.formats.pieces import FIRST_BYTES, PieceReader
+from catoni_cli.reading.formats.delimited_text.pieces import (
+    FIRST_PIECE_BYTES,
+    PieceReader,
+)
 from catoni_cli.reading.layout.dialect import ONE_COLUMN, Dialect
 from catoni_cli.reading.layout.head import HEADER_ROWS, Layout, find_layout
 from catoni_cli.reading.layout.quotes import QuotedRows
@@ -18,6 +26,7 @@ from catoni_cli.reading.layout.roles import Ledger
 from catoni_cli.reading.lines import (
     SMALL_PIECE,
     Head,
+    Piece,
     Pieces,
     last_line_end,
     row_too_long,
@@ -29,35 +38,37 @@ from catoni_cli.reading.settings import MAX_ROW_BYTES, Request, Settings
 from catoni_cli.reading.source import count_lines
 from catoni_cli.reading.table import Table
 
-_HEAD_LINES = (256, 2048, 16_384)  # the later ones if the earlier show no number
+# The lengths of head to try, in lines. A live stream should not wait for lines that it does
+# not need, so its head starts by growing one line at a time.
+_HEAD_LINES = (256, 2048, 16_384)
 _LIVE_HEAD_LINES = (*range(1, 33), 48, 64, 96, 128, 192, *_HEAD_LINES)
-_PATIENCE = 32  # rows to wait for a header that was asked for, or a first number
-_MANY_COLUMNS = 1000  # from here, the work for each column outweighs that for each cell
+# How many rows to wait for a header that was asked for, or for a first number.
+_MAX_ROWS_TO_WAIT = 32
+# From this many number columns, the work for each column outweighs that for each cell.
+_WIDE_TABLE_COLUMNS = 1000
+# These limit the work of guessing on a very long line.
+_LINE_VALUES_INSPECTED = 1000
+_LINE_VALUES_SAMPLED = 200
+_COLUMNS_INSPECTED = 100
 
 
 def open_delimited(head: Head, settings: Settings) -> Table:
-    """Read a longer and longer head, until its layout is evident or there is no more."""
-    for lines in _LIVE_HEAD_LINES if settings.live else _HEAD_LINES:
-        piece = head.lines(lines)
-        if len(piece.data) > MAX_ROW_BYTES * max(count_lines(piece.data) - 1, 1):
-            raise row_too_long(piece.line + count_lines(piece.data) - 1)
-        if b"\0" in piece.data.lstrip().partition(b"\n")[0]:
-            raise InputError(
-                "the input is a binary file, not a table; "
-                "export it as CSV or Parquet, or name its --encoding"
-            )
-        if head.ended and (values := _values_on_one_line(piece.data, settings)):
-            return _one_to_a_line(values, settings)
-        final = head.ended or lines == _HEAD_LINES[-1]
+    """Open the text as a table, reading a longer and longer head until its layout is clear."""
+    for line_count in _LIVE_HEAD_LINES if settings.live else _HEAD_LINES:
+        piece = head.lines(line_count)
+        _require_lines_of_text(piece)
+        if head.ended and (values := _split_line_of_values(piece.data, settings)):
+            return _single_column_table(values, settings)
+        is_last_try = head.ended or line_count == _HEAD_LINES[-1]
         try:
             layout = find_layout(piece, settings)
         except InputError:
-            if final or lines >= _HEAD_LINES[0]:
+            if is_last_try or line_count >= _HEAD_LINES[0]:
                 raise
-            continue  # the next lines may settle it
-        if layout and (final or _is_evident(layout, settings)):
+            continue  # the stream's next lines may settle it
+        if layout and (is_last_try or _is_layout_settled(layout, settings)):
             return DelimitedTable(layout, head.blocks_from(layout.first_line), settings)
-        if final:
+        if is_last_try:
             break
     if piece.data.strip():
         raise InputError("the input has no data rows; check the step that made it")
@@ -65,135 +76,192 @@ def open_delimited(head: Head, settings: Settings) -> Table:
     raise InputError(f"the input is empty{skipped}; check the step that made it")
 
 
-def _is_evident(layout: Layout, settings: Settings) -> bool:
+def _require_lines_of_text(piece: Piece) -> None:
+    """Refuse a head whose lines are too long, or whose first line has a NUL byte."""
+    line_count = count_lines(piece.data)
+    if len(piece.data) > MAX_ROW_BYTES * max(line_count - 1, 1):
+        raise row_too_long(piece.line + line_count - 1)
+    if b"\0" in piece.data.lstrip().partition(b"\n")[0]:
+        raise InputError(
+            "the input is a binary file, not a table; "
+            "export it as CSV or Parquet, or name its --encoding"
+        )
+
+
+def _is_layout_settled(layout: Layout, settings: Settings) -> bool:
+    """Whether the head has shown enough rows to trust the layout that was found from it."""
     sample = layout.sample
-    valued = sum(settings.takes_words or any(map(is_number, cells)) for cells in sample)
-    if settings.takes_words and layout.header and 0 < len(sample) <= HEADER_ROWS:
-        # Only numbers below can show that rows of words are part of the header.
-        cells = [cell.strip() for row in sample for cell in row]
-        telling = settings.equals in cells or any(map(is_number, cells))
-        if layout.fields > 1 and not telling and len(set(cells)) == len(cells):
-            return False
-    if layout.row_names and valued < 3:
-        return False  # the next rows may lack the extra field
+    rows_with_values = sum(
+        settings.takes_words or any(map(is_number, cells)) for cells in sample
+    )
+    if settings.takes_words and _rows_may_continue_header(layout, settings):
+        return False
+    # Under the header "a,b", the row "1,5,6" may start with a row name, as R writes it. Or
+    # it may be a bad row, which shows if the next rows lack the extra field.
+    if layout.row_names and rows_with_values < 3:
+        return False
     if layout.header and not layout.header_is_guessed:
-        # A first row of words may be units, which only numbers below it can show.
-        settled = valued or (sample and not any(map(is_word, sample[0])))
-        return bool(settled) or len(sample) >= _PATIENCE or not settings.live
+        # Under "time,size", the row "ms,kB" may be units, which only numbers below can show.
+        has_data = rows_with_values or (sample and not any(map(is_word, sample[0])))
+        return bool(has_data) or len(sample) >= _MAX_ROWS_TO_WAIT or not settings.live
+    # With -c time, the lines "run 1", "run 2" may be titles above a header that is yet to come.
     asked_by_name = any(not name.isdecimal() for name in settings.wanted)
     if asked_by_name and (
         not any(layout.names) or (settings.takes_words and layout.header)
     ):
-        return valued >= _PATIENCE  # the header that was asked for may yet come
-    # Without a header, the first lines may be titles, or names that look like numbers.
-    return valued >= (1 if layout.header else 2 if len(layout.names) == 1 else 3)
+        return rows_with_values >= _MAX_ROWS_TO_WAIT
+    if layout.header:
+        return rows_with_values >= 1
+    # Without a header so far, a first line such as "2024" or "0,1" may yet be a title or names.
+    return rows_with_values >= (2 if len(layout.names) == 1 else 3)
 
 
-def _values_on_one_line(data: bytes, settings: Settings) -> list[bytes] | None:
+def _rows_may_continue_header(layout: Layout, settings: Settings) -> bool:
+    """Whether the few rows so far, in a table whose values are words, may be more header.
+
+    A survey has "Q1,Q2" and then "Your age?,Did it work?". Such a row is known to be data
+    only if it has a number, the word given to --equals, or a cell that comes again.
+    """
+    if not (layout.header and 0 < len(layout.sample) <= HEADER_ROWS):
+        return False
+    cells = [cell.strip() for row in layout.sample for cell in row]
+    has_value = settings.equals in cells or any(map(is_number, cells))
+    has_repeat = len(set(cells)) < len(cells)
+    return layout.fields > 1 and not has_value and not has_repeat
+
+
+def _split_line_of_values(data: bytes, settings: Settings) -> list[bytes] | None:
+    """Return the values if the whole input is one line of them, as "1 2 3" or "[1, 2, 3]" is."""
     line = data.strip().removeprefix(b"[").removesuffix(b"]")
-    as_columns = (
+    # With a flag such as -c 2 or --header, "1,2,3" is one row of three columns.
+    wants_columns = (
         settings.several_columns or settings.header or set(settings.wanted) - {"1"}
     )
-    if b"\n" in line or as_columns:
+    if b"\n" in line or wants_columns:
         return None
     if settings.delimiter:
         separator = re.escape(settings.delimiter.encode())
-    elif re.search(rb"[;|]", line):
+    elif re.search(rb"[;|]", line):  # "1,5;2,5"
         separator = rb"[;|]"
-    elif re.search(rb"\s", line) or settings.decimal == ",":
+    elif re.search(rb"\s", line) or settings.decimal == ",":  # "1, 2, 3" or "1,5 2,5"
         separator = rb",?\s+"
     elif b"," in line and is_number(line.decode().strip('"')):
-        return None  # perhaps one number; the layout says so
-    else:
+        return None  # "1,234" may be one number, which is for the layout to decide
+    else:  # "1,2,3"
         separator = rb","
     cells = re.split(separator, line)
-    first = [cell.decode().strip('" ') for cell in cells[:1000]]
-    mostly_numbers = 2 * sum(map(is_number, first)) > len(first)
+    # "1,NA,3" is a line of values, but "name,time" is a header without rows.
+    inspected = [cell.decode().strip('" ') for cell in cells[:_LINE_VALUES_INSPECTED]]
+    mostly_numbers = 2 * sum(map(is_number, inspected)) > len(inspected)
     return cells if len(cells) > 1 and mostly_numbers else None
 
 
-def _one_to_a_line(values: list[bytes], settings: Settings) -> Table:
+def _single_column_table(values: list[bytes], settings: Settings) -> Table:
+    """Return a table with one unnamed column, as if each value were on a line of its own."""
     layout = Layout(
         dialect=Dialect(ONE_COLUMN, quoted=settings.quote != "none"),
         names=[""],
         first_line=1,
-        sample=[[value.decode()] for value in values[:200]],
+        sample=[[value.decode()] for value in values[:_LINE_VALUES_SAMPLED]],
         fields=1,
     )
-    return DelimitedTable(layout, iter([b"\n".join(values)]), settings, place="value")
+    blocks = iter([b"\n".join(values)])
+    return DelimitedTable(layout, blocks, settings, row_noun="value")
 
 
-def _small_first(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _with_small_first_block(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Cut a few rows off a large first block, to show the decimal marks before the rest."""
     first = next(blocks, b"")
-    size = FIRST_BYTES if len(first) > SMALL_PIECE else len(first)
+    size = FIRST_PIECE_BYTES if len(first) > SMALL_PIECE else len(first)
     return chain([first[:size], first[size:]], blocks)
 
 
 class DelimitedTable(Table):
+    """Delimited text whose layout is known. It can be read only once.
+
+    `blocks` is the text below the header. `row_noun` is what messages call a row.
+    """
+
     def __init__(
         self,
         layout: Layout,
         blocks: Iterator[bytes],
         settings: Settings,
-        place: str = "line",
+        row_noun: str = "line",
     ) -> None:
-        self.has_header, self.unnumbered = any(layout.names), int(layout.row_names)
+        self.has_header = any(layout.names)
+        self.unnumbered = int(layout.row_names)
         super().__init__(layout.names, layout.sample, settings)
         self.notices += layout.notices
-        self._layout, self._blocks, self._place = layout, blocks, place
-        self._ledger: Ledger | None = None
+        self._layout, self._blocks, self._row_noun = layout, blocks, row_noun
+        self._classifier: Ledger | None = None  # set once reading has started
 
     def trusts_point(self) -> bool:
-        """A point in another column is no evidence: 01.02 may be a date."""
-        cells = (cell for cells in self.sample for cell in cells[:100])
-        semicolons = self._layout.dialect.delimiter == ";"
-        return not semicolons and not any(map(has_decimal_comma, cells))
+        """Whether 1.234 is a decimal, if nothing in its own column says otherwise.
+
+        Files such as "a;1.234", or with a cell "2,5", come from locales where it means 1234.
+        A point in another column is no evidence against that, since 01.02 may be a date.
+        """
+        cells = (cell for row in self.sample for cell in row[:_COLUMNS_INSPECTED])
+        has_semicolons = self._layout.dialect.delimiter == ";"
+        return not has_semicolons and not any(map(has_decimal_comma, cells))
 
     @property
     def split_by_spaces(self) -> bool:
         return self._layout.dialect.delimiter == " "
 
     def footer_flag(self, place: str) -> str | None:
-        kind, _, line = place.partition(" ")
-        if kind != "line" or self._ledger is None:
+        """Return the --skip-footer flag that drops "line N" and no other data row, if any does."""
+        row_noun, _, line = place.partition(" ")
+        if row_noun != "line" or self._classifier is None:
             return None
-        return self._ledger.footer_flag(int(line))
+        return self._classifier.footer_flag(int(line))
 
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
+        """Yield the data rows, by the quickest strategy that suits this table."""
         layout, settings = self._layout, self.settings
-        ledger = self._ledger = Ledger(
+        # The classifier tells data rows from other lines. It and `pieces` need each other,
+        # so the lambda puts off looking up `pieces` until that exists.
+        classifier = Ledger(
             layout, request, settings, lambda line: pieces.lines_from(line)
         )
-        rows_end = last_line_end
-        if layout.dialect.quoted:
-            are_rows = None if settings.quote else ledger.are_rows
-            rows_end = QuotedRows(
+        self._classifier = classifier
+        find_rows_end = last_line_end
+        if layout.dialect.quoted:  # then a cell may hold line breaks
+            # Unless --quote was given, check that a stray quote does not swallow rows.
+            are_rows = None if settings.quote else classifier.are_rows
+            quoted_rows = QuotedRows(
                 layout.dialect.delimiter, len(self.names), are_rows
-            ).rows_end
-        blocks = _small_first(self._blocks)
+            )
+            find_rows_end = quoted_rows.rows_end
+        blocks = _with_small_first_block(self._blocks)
         pieces: Pieces = Pieces(
-            whole_rows(blocks, layout.first_line, rows_end), settings.live
+            whole_rows(blocks, layout.first_line, find_rows_end), settings.live
         )
         reader = PieceReader(
-            layout, request, watched, columns, ledger, self._place, rows_end
-        )
-        pointed = settings.decimal == "." or (
-            not settings.decimal and self.trusts_point()
+            layout, request, watched, columns, classifier, self._row_noun, find_rows_end
         )
         try:
             if layout.is_go_output:
                 # The fast path would take "FAIL  example.com/m  0.2s" for a result.
                 for piece in pieces:
                     lines = layout.dialect.rows(piece)
-                    yield from reader.carefully(ledger.rows_among(lines))
+                    yield from reader.batch_rows(classifier.rows_among(lines))
             elif settings.live:
-                yield from reader.as_they_come(pieces)
-            elif len(columns) >= _MANY_COLUMNS and pointed and not settings.takes_words:
-                yield from reader.in_blocks(pieces)
+                yield from reader.read_serially(pieces)
+            elif self._suits_wide_reader(len(columns)):
+                yield from reader.read_wide(pieces)
             else:
-                yield from reader.working_ahead(pieces)
-            yield from reader.carefully(ledger.finish())
+                yield from reader.read_in_parallel(pieces)
+            yield from reader.batch_rows(classifier.finish())
         finally:  # a stream may be left before its end
-            self.notices += ledger.notices
+            self.notices += classifier.notices
+
+    def _suits_wide_reader(self, number_column_count: int) -> bool:
+        """Whether very many columns are to be read as numbers with a decimal point."""
+        if number_column_count < _WIDE_TABLE_COLUMNS or self.settings.takes_words:
+            return False
+        decimal_mark = self.settings.decimal
+        return decimal_mark == "." if decimal_mark else self.trusts_point()

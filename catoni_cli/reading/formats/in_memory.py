@@ -1,4 +1,9 @@
-"""Arrays, Series and lists as a table. Their cells are read as those of a Parquet file are."""
+"""Present the arrays, Series and lists given to the Python API as a table.
+
+They then go through the same code as a file does, so labels, missing values and matching
+follow the same rules. Plain numbers are used as they are. Any other column is converted to
+Arrow, and read as a Parquet file's would be.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,37 +17,43 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Missing
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.arrays import Columns, plain_numbers, require_same_rows
 from catoni_cli.reading.cells import are_truths
+from catoni_cli.reading.formats.memory.columns import as_plain_floats, require_same_rows
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Cells, Rows, Texts
 from catoni_cli.reading.settings import Request, Settings
 from catoni_cli.reading.table import Table
 
 _ROWS_AT_ONCE = 1 << 18
-_HEAD_ROWS = 1000
+_CELLS_INSPECTED = 1000  # to see whether a column of text holds only True and False
 
 
-class _Column:
-    """PyArrow is loaded only for labels, and for cells that are not plain numbers."""
+class _MemoryColumn:
+    """One column in memory, which is converted when it is first read.
+
+    PyArrow is slow to load, so it is imported inside the methods: it is needed only for
+    labels, and for cells that are not plain numbers.
+    """
 
     def __init__(self, name: str, cells: Any) -> None:
         self._description = f"column {quoted(name)}" if name else "the column"
         self._cells = cells
 
     @cached_property
-    def _plain(self) -> Any:
-        return plain_numbers(self._cells)
+    def _plain_floats(self) -> Any:
+        """The cells as a NumPy array of floats, or None if they are not plain numbers."""
+        return as_plain_floats(self._cells)
 
     @cached_property
-    def _typed(self) -> Any:
-        from catoni_cli.reading.formats.python_cells import to_arrow
+    def _arrow_array(self) -> Any:
+        """The cells as an Arrow array."""
+        from catoni_cli.reading.formats.memory.arrow_conversion import to_arrow
 
         return to_arrow(self._cells)
 
     @contextmanager
     def _arrow_errors_reported(self) -> Iterator[None]:
-        """Arrow has many types, and each of its functions accepts only some."""
+        """Turn PyArrow's errors into one line. Each of its functions accepts only some types."""
         import pyarrow as pa
 
         try:
@@ -53,86 +64,109 @@ class _Column:
                 f"convert it to plain numbers or text ({error})"
             ) from None
 
-    def numbers(self, rows: slice, only_matched: bool) -> Cells:
-        """A column that is only matched, as by `equals`, may hold labels instead."""
-        if self._plain is not None:
-            return np.asarray(self._plain[rows])
-        from catoni_cli.reading.formats import typed
+    def read_numbers(self, rows: slice, only_matched: bool) -> Cells:
+        """Return these rows as floats, or as text that is still to be parsed as numbers.
+
+        A type such as dates is refused, unless the column is `only_matched`, as by `equals`.
+        """
+        if self._plain_floats is not None:
+            return np.asarray(self._plain_floats[rows])
+        from catoni_cli.reading.formats.common import typed_columns
 
         with self._arrow_errors_reported():
-            kind = typed.value_type(self._typed.type)
-            if typed.is_bytes(kind) or not (cause := typed.why_not_numbers(kind)):
-                return typed.numbers_of(self._typed[rows])
+            cell_type = typed_columns.value_type(self._arrow_array.type)
+            if typed_columns.is_bytes(cell_type) or not (
+                cause := typed_columns.why_not_numbers(cell_type)
+            ):
+                return typed_columns.to_numbers(self._arrow_array[rows])
         if only_matched:
-            return self.labels(rows)
+            return self.read_labels(rows)
         raise InputError(f"{self._description} {cause}")
 
-    def labels(self, rows: slice) -> Texts:
-        from catoni_cli.reading.formats import typed
+    def read_labels(self, rows: slice) -> Texts:
+        """Return these rows as text."""
+        from catoni_cli.reading.formats.common import typed_columns
 
         with self._arrow_errors_reported():
-            return typed.labels_of(self._typed[rows])
+            return typed_columns.to_labels(self._arrow_array[rows])
 
-    def holds_truths(self) -> bool:
-        if self._plain is not None:
+    def holds_booleans(self) -> bool:
+        """Whether the column is boolean, or is text that starts with only True and False."""
+        if self._plain_floats is not None:
             return getattr(self._cells, "dtype", None) == np.dtype(bool)
-        from catoni_cli.reading.formats import typed
+        from catoni_cli.reading.formats.common import typed_columns
 
         with self._arrow_errors_reported():
-            kind = typed.value_type(self._typed.type)
-            if not (typed.is_text(kind) or kind == "bool"):
+            cell_type = typed_columns.value_type(self._arrow_array.type)
+            if not (typed_columns.is_text(cell_type) or cell_type == "bool"):
                 return False
-            head = islice(filter(attrgetter("is_valid"), self._typed), _HEAD_ROWS)
-            return are_truths(str(cell.as_py()) for cell in head)
+            non_null = filter(attrgetter("is_valid"), self._arrow_array)
+            first_cells = islice(non_null, _CELLS_INSPECTED)
+            return are_truths(str(cell.as_py()) for cell in first_cells)
 
 
 def label_of(value: object) -> str:
-    """The text that a cell with this value has, for comparing it with a column's cells."""
-    return str(_Column("the value to match", [value]).labels(slice(1)).at(0))
+    """Return the text of a cell with this value, for comparing it with a column's cells."""
+    return str(_MemoryColumn("the value to match", [value]).read_labels(slice(1)).at(0))
 
 
 class ArrayTable(Table):
-    """Names may repeat, so a column is found by its index, as a string."""
+    """A table made of (name, cells) columns in memory. A name may be empty, or repeat.
+
+    `missing` and `literal` have the meanings of the flags --missing and --literal.
+    """
 
     has_header = False  # so two samples' names need not agree
 
     def __init__(
-        self, columns: Columns, missing: Missing = "error", literal: bool = False
+        self,
+        columns: list[tuple[str, Any]],
+        missing: Missing = "error",
+        literal: bool = False,
     ) -> None:
         require_same_rows(columns)
-        # Nothing in memory is a footer.
+        # skip_footer=0 turns off the search for summary rows, so "Total" is just a label.
         super().__init__(
             [name for name, _ in columns],
             [],
             Settings(skip_footer=0, missing=missing, literal=literal),
         )
-        self._columns = [_Column(name, cells) for name, cells in columns]
-        self._height = len(columns[0][1])
+        self._columns = [_MemoryColumn(name, cells) for name, cells in columns]
+        self._row_count = len(columns[0][1])
 
     def find(self, wanted: str) -> int:
+        """Return the column that `wanted` means. Names may repeat, so it is an index, as "0"."""
         return int(wanted)
 
     def title(self, index: int) -> str:
+        """Return the column's name for a result, which is empty if it was given none."""
         return self._given_names[index]
 
     def cell_at(self, place: str, index: int) -> str:
+        """Describe a cell for a message, as in "position 3 of 'time'"."""
         name = self.title(index)
         return f"{place} of {quoted(name)}" if name else place
 
     def holds_truths(self, index: int) -> bool:
-        return self._columns[index].holds_truths()
+        return self._columns[index].holds_booleans()
 
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
-        for start in range(0, self._height, _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
+        """Yield the requested columns in batches. Positions count from 0, as in Python."""
+        for start in range(0, self._row_count, _ROWS_AT_ONCE):
+            window = slice(start, start + _ROWS_AT_ONCE)
             yield Rows.numbered(
                 [
-                    self._columns[rule.column].numbers(part, bool(rule.text_columns))
+                    self._columns[rule.column].read_numbers(
+                        window, bool(rule.text_columns)
+                    )
                     for rule in request.numbers
                 ],
-                {at: self._columns[at].labels(part) for at in request.text_columns},
+                {
+                    index: self._columns[index].read_labels(window)
+                    for index in request.text_columns
+                },
                 "position",
                 start,
             )

@@ -1,318 +1,340 @@
-"""Read JSON Lines and JSON documents. A nested field is named a.b."""
+"""Open JSON Lines or a JSON document as a table.
+
+Each field is a column, and a nested field is named by its path, as in `a.b`. The columns are
+discovered from the first records. A document is parsed whole when it is opened, while JSON
+Lines is read a piece (a run of whole lines) at a time. See "Formats" in docs/tables.md.
+"""
 
 import io
-import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.reading.cells import name_key
-from catoni_cli.reading.formats.json_frames import frame_of, is_frame
-from catoni_cli.reading.formats.json_paths import (
-    Path,
-    as_cell,
-    as_cells,
-    as_text,
-    leaves,
-    spellings,
-    spread,
+from catoni_cli.reading.formats.json_files.documents import (
+    extract_records,
+    may_be_whole_table,
+)
+from catoni_cli.reading.formats.json_files.parsing import (
+    NumberedRecords,
+    parse_documents,
+    parse_each_line,
+    parse_lines_at_once,
+    parse_record,
+)
+from catoni_cli.reading.formats.json_files.paths import (
+    FieldPath,
+    candidate_paths,
+    flatten_records,
+    to_cell,
+    to_raw_column,
+    to_text,
+    walk_leaves,
 )
 from catoni_cli.reading.layout.roles import RecordLedger
 from catoni_cli.reading.lines import SMALL_PIECE, Head, Piece, whole_rows
 from catoni_cli.reading.numbers import NumberColumn
 from catoni_cli.reading.rows import Cells, Rows, Texts
 from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Request, Settings
-from catoni_cli.reading.source import without_marks
 from catoni_cli.reading.table import Table, no_such_column
 
-_BETWEEN_DOCUMENTS = re.compile(r"(\s+|```.*)*")
+# The columns are discovered from this many records, or fewer if they have very many values.
 _HEAD_RECORDS = 200
+_VALUES_INSPECTED = 20_000
 _RECORDS_AT_ONCE = 100_000
-_FIELDS_INSPECTED = 20_000
-
-
-class _Records(NamedTuple):
-    values: list[Any]
-    places: Sequence[int]
-    unnumbered: int = 0
 
 
 def open_json(head: Head, line: int, settings: Settings) -> Table:
-    """`line` is where the JSON starts. An object that is whole there makes JSON Lines."""
-    count = line - head.first_line + 1
-    first = head.lines(count, longest=MAX_DOCUMENT_BYTES).data.split(b"\n", count - 1)[
-        -1
-    ]
-    blocks = head.blocks_from(line)
-    if first.lstrip().startswith(b"{") and first.rstrip().endswith(b"}"):
-        # A stream waits for its second line only if its first may be a whole table.
-        if settings.live and not is_frame(_record(first, line)):
-            return JsonTable(
-                _lines_of(head.lines(count), settings), "line", head, line, settings
-            )
-        piece = head.lines(
-            count + (1 if settings.live else _HEAD_RECORDS), MAX_DOCUMENT_BYTES
-        )
-        if not head.ended or piece.data.split(b"\n", count)[-1].strip():
-            return JsonTable(_lines_of(piece, settings), "line", head, line, settings)
-        blocks = head.blocks_from(line)
-    ledger = _ledger_at(line, head, settings)
-    documents = _documents(blocks, line)
+    """Open the JSON that starts on this line of the text, below any comments."""
+    if (piece := _head_of_json_lines(head, line, settings)) is None:
+        return _open_documents(head, line, settings)
+    numbered = list(parse_each_line(piece, RecordLedger(settings)))
+    records = NumberedRecords(
+        [record for _, record in numbered], [number for number, _ in numbered]
+    )
+    return JsonTable(records, "line", head, line, settings)
+
+
+def _head_of_json_lines(
+    head: Head, first_line: int, settings: Settings
+) -> Piece | None:
+    """Return the first lines if the text is JSON Lines, and None if it is a document."""
+    line_count = first_line - head.first_line + 1
+    through_first_line = head.lines(line_count, longest=MAX_DOCUMENT_BYTES).data
+    first_text = through_first_line.split(b"\n", line_count - 1)[-1]
+    # An array, or a pretty-printed object whose first line is just "{", is a document.
+    if not (
+        first_text.lstrip().startswith(b"{") and first_text.rstrip().endswith(b"}")
+    ):
+        return None
+    # A live stream can start from {"x": 1} at once. But {"x": {"0": 1, "1": 2}} may be a
+    # whole table from pandas, so it waits to see whether a second line follows.
+    if settings.live and not may_be_whole_table(parse_record(first_text, first_line)):
+        return head.lines(line_count)
+    further_lines = 1 if settings.live else _HEAD_RECORDS
+    piece = head.lines(line_count + further_lines, MAX_DOCUMENT_BYTES)
+    is_only_line = head.ended and not piece.data.split(b"\n", line_count)[-1].strip()
+    return None if is_only_line else piece
+
+
+def _open_documents(head: Head, first_line: int, settings: Settings) -> Table:
+    """Parse the rest of the text as one or more documents, and make a table of their records."""
+    blocks = head.blocks_from(first_line)
+    classifier = _classify_lines_above(first_line, head, settings)
+    documents = parse_documents(blocks, first_line)
     if len(documents) == 1:
-        records, unnumbered = frame_of(documents[0], settings.wanted)
+        values, index_fields = extract_records(documents[0], settings.wanted)
     else:
-        arrays = (one if isinstance(one, list) else [one] for one in documents)
-        records, unnumbered = frame_of([*chain.from_iterable(arrays)], ())
-    found = _Records(records, range(1, len(records) + 1), unnumbered)
-    table = JsonTable(found, "record", None, line, settings)
-    table.notices += ledger.notices
+        # The output of `jq .` is a run of records, and `cat` may join arrays of them.
+        arrays = (
+            document if isinstance(document, list) else [document]
+            for document in documents
+        )
+        values, index_fields = extract_records([*chain.from_iterable(arrays)], ())
+    records = NumberedRecords(values, range(1, len(values) + 1), index_fields)
+    table = JsonTable(records, "record", None, first_line, settings)
+    table.notices += classifier.notices
     return table
 
 
-def _ledger_at(line: int, head: Head, settings: Settings) -> RecordLedger:
-    """One that has seen the margins above the JSON."""
-    ledger, above = RecordLedger(settings), head.lines(line - head.first_line)
-    for number, text in enumerate(io.BytesIO(above.data), above.line):
-        ledger.is_record(number, text)
-    return ledger
+def _classify_lines_above(
+    first_line: int, head: Head, settings: Settings
+) -> RecordLedger:
+    """Return a line classifier that has checked and counted the comments above the JSON."""
+    classifier = RecordLedger(settings)
+    above = head.lines(first_line - head.first_line)
+    for line, text in enumerate(io.BytesIO(above.data), above.line):
+        classifier.is_record(line, text)
+    return classifier
 
 
-def _record(text: bytes, line: int) -> Any:
-    try:
-        record = json.loads(text.decode())
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "too large or too deep")
-        raise InputError(
-            f"line {line} is not one whole JSON object ({cause}); fix or delete it"
-        ) from None
-    if not isinstance(record, dict):
-        raise InputError(f"line {line} is not a JSON object; fix or delete it")
-    return record
-
-
-def _each_line(piece: Piece, ledger: RecordLedger) -> Iterator[tuple[int, Any]]:
-    for line, text in enumerate(io.BytesIO(without_marks(piece.data)), piece.line):
-        if ledger.is_record(line, text):
-            yield line, _record(text, line)
-
-
-def _lines_of(piece: Piece, settings: Settings) -> _Records:
-    found = list(_each_line(piece, RecordLedger(settings)))
-    return _Records([record for _, record in found], [line for line, _ in found])
-
-
-def _all_at_once(piece: Piece) -> _Records | None:
-    """One call is far quicker than one a line. None unless each line is one object."""
-    lines = range(piece.line, piece.last_line + 1)
-    data = piece.data.replace(b"\r\n", b"\n")
-    if data.count(b"}\n{") != len(lines) - 1:
-        return None
-    try:
-        values = json.loads("[" + data.decode().replace("}\n{", "},\n{") + "]")
-    except (ValueError, RecursionError):
-        return None
-    whole = len(values) == len(lines) and set(map(type, values)) == {dict}
-    return _Records(values, lines) if whole else None
-
-
-def _documents(blocks: Iterator[bytes], first_line: int) -> list[Any]:
-    """One document, or several as cat and jq leave them."""
-    data = bytearray()
-    for block in blocks:
-        data += block
-        if len(data) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                "the JSON document is past the limit of 256 MiB; write it as JSON Lines"
-            )
-    text = without_marks(bytes(data)).decode()
-    documents, end = [], 0
-    while (start := _skip(text, end)) < len(text):
-        try:
-            document, end = json.JSONDecoder().raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            line = first_line + getattr(error, "lineno", 1) - 1
-            cause = getattr(error, "msg", "too large or too deep")
-            raise InputError(
-                f"line {line} is not valid JSON ({cause}); fix it"
-            ) from None
-        documents.append(document)
-    return documents
-
-
-def _skip(text: str, place: int) -> int:
-    between = _BETWEEN_DOCUMENTS.match(text, place)
-    return between.end() if between else place
+def _collect_examples(records: list[Any]) -> dict[FieldPath, list[Any]]:
+    """Return each field of the first records with its values, in order of first appearance."""
+    examples: dict[FieldPath, list[Any]] = {}
+    value_count = 0
+    for record in records[:_HEAD_RECORDS]:
+        for path, value in walk_leaves(record):
+            examples.setdefault(path, []).append(value)
+            value_count += 1
+        if value_count > _VALUES_INSPECTED:
+            break
+    return examples
 
 
 class JsonTable(Table):
-    """`records` are the whole of a document, or the first lines of the text in `head`."""
+    """A table whose columns are the fields of JSON records.
+
+    For a document, `records` holds all of it and `head` is None. For JSON Lines, `records`
+    holds only the first few, and the rows are read from `head`, starting at `first_line`.
+    `row_noun` is what messages call a record: "record" or "line".
+    """
 
     def __init__(
         self,
-        records: _Records,
-        place: str,
+        records: NumberedRecords,
+        row_noun: str,
         head: Head | None,
-        line: int,
+        first_line: int,
         settings: Settings,
     ) -> None:
-        self._records, self._place, self._head, self._line = records, place, head, line
-        self._examples: dict[Path, list[Any]] = {}
-        fields = 0
-        for record in records.values[:_HEAD_RECORDS]:
-            for path, value in leaves(record):
-                self._examples.setdefault(path, []).append(value)
-                fields += 1
-            if fields > _FIELDS_INSPECTED:
-                break
+        self._records, self._row_noun = records, row_noun
+        self._head, self._first_line = head, first_line
+        self._examples = _collect_examples(records.values)
         if not self._examples:
             raise InputError("the JSON has no data rows; check the step that made it")
-        # A field may first appear far down, so a name that the head lacks is sought as typed.
-        seen = {name_key(".".join(path)) for path in self._examples}
-        names = [
+        # A field such as "error" may first appear far down. So a name that the user gave is
+        # a column even if the first records lack it, and is refused only at the end.
+        seen_names = {name_key(".".join(path)) for path in self._examples}
+        unseen_names = [
             name
             for name in dict.fromkeys(settings.wanted)
-            if name_key(name) not in seen and not name.isdecimal()
+            if name_key(name) not in seen_names and not name.isdecimal()
         ]
-        self._unseen = dict(enumerate(names, len(self._examples)))
-        self._paths = [*self._examples, *(spellings(name)[0] for name in names)]
-        self.unnumbered = records.unnumbered
+        self._unseen_by_column = dict(enumerate(unseen_names, len(self._examples)))
+        self._paths = [
+            *self._examples,
+            *(candidate_paths(name)[0] for name in unseen_names),
+        ]
+        self.unnumbered = records.index_fields
+        names = [".".join(path) for path in self._paths]
+        super().__init__(names, self._examples_as_rows(), settings)
+
+    def _examples_as_rows(self) -> list[list[str]]:
+        """Return each column's first values as rows of text, padded with empty cells."""
         columns = [self._examples.get(path, [])[:_HEAD_RECORDS] for path in self._paths]
-        height = max(map(len, columns))
+        row_count = max(map(len, columns))
         padded = (
-            [*map(as_text, column), *[""] * (height - len(column))]
+            [*map(to_text, column), *[""] * (row_count - len(column))]
             for column in columns
         )
-        sample = [list(row) for row in zip(*padded, strict=True)]
-        super().__init__([".".join(path) for path in self._paths], sample, settings)
+        return [list(row) for row in zip(*padded, strict=True)]
 
     def numeric(self, besides: Sequence[int] = ()) -> list[int]:
-        """In a stream, a lone counter is no answer: the value may be in the next record."""
-        found = super().numeric(besides)
-        return [at for at in found if not (self.settings.live and self.counts_rows(at))]
+        """Return the columns that hold numbers. In a live stream, a row counter never counts.
+
+        After {"step": 1}, the value may be in the next record: {"step": 2, "loss": 0.5}.
+        """
+        return [
+            index
+            for index in super().numeric(besides)
+            if not (self.settings.live and self.counts_rows(index))
+        ]
 
     def beside(self, request: Request) -> Sequence[int]:
-        """The plain text fields of the records that hold the values."""
+        """Return the columns that could label a row: the text fields next to the values.
+
+        For `runs.time`, that includes `runs.name`, but not `machine.name`.
+        """
         parent = self._paths[request.number_columns[0]][:-1]
         return [
             index
             for index, path in enumerate(self._paths)
             if path[:-1] == parent
-            and any(isinstance(one, str) for one in self._examples.get(path, []))
+            and any(isinstance(value, str) for value in self._examples.get(path, []))
         ]
 
     def rows(
         self, request: Request, watched: list[int], columns: list[NumberColumn]
     ) -> Iterator[Rows]:
+        """Yield the requested columns, and the `watched` ones as text, a batch at a time."""
         if self._head is None:
-            values, places, _ = self._records
-            self._note_fields(values)
-            self._require_fields()
-            for start in range(0, len(values), _RECORDS_AT_ONCE):
-                window = slice(start, start + _RECORDS_AT_ONCE)
-                yield self._carefully(
-                    _Records(values[window], places[window]), request, watched
-                )
+            yield from self._read_document(request, watched)
             return
-        ledger = _ledger_at(self._line, self._head, self.settings)
-        pieces = whole_rows(self._head.blocks_from(self._line), self._line)
+        classifier = _classify_lines_above(self._first_line, self._head, self.settings)
+        pieces = whole_rows(self._head.blocks_from(self._first_line), self._first_line)
         try:
-            yield from self._lines(pieces, ledger, request, watched)
+            for piece in pieces:
+                yield from self._read_piece(piece, classifier, request, watched)
+            self._refuse_unseen_fields()
         finally:  # a stream may be left before its end
-            self.notices += ledger.notices
+            self.notices += classifier.notices
 
-    def _lines(
+    def _read_document(self, request: Request, watched: list[int]) -> Iterator[Rows]:
+        """Yield the rows of a document, which has been parsed already."""
+        values, positions, _ = self._records
+        self._look_for_unseen_fields(values)
+        self._refuse_unseen_fields()
+        for start in range(0, len(values), _RECORDS_AT_ONCE):
+            window = slice(start, start + _RECORDS_AT_ONCE)
+            batch = NumberedRecords(values[window], positions[window])
+            yield self._to_rows(batch, request, watched)
+
+    def _read_piece(
         self,
-        pieces: Iterator[Piece],
-        ledger: RecordLedger,
+        piece: Piece,
+        classifier: RecordLedger,
         request: Request,
         watched: list[int],
     ) -> Iterator[Rows]:
-        for piece in pieces:
-            if len(piece.data) > SMALL_PIECE and not self._unseen:
-                from catoni_cli.reading.formats.json_quick import quick_rows
+        """Yield the rows of a piece of JSON Lines, by the quickest parser that accepts it."""
+        # PyArrow needs each column's path, and an unseen "a.b" may be one key or two.
+        if len(piece.data) > SMALL_PIECE and not self._unseen_by_column:
+            # Imported late, since loading PyArrow would slow the start-up for small files.
+            from catoni_cli.reading.formats.json_files.fast_path import parse_with_arrow
 
-                examples = self._examples
-                if rows := quick_rows(piece, self._paths, examples, request, watched):
-                    yield rows
-                    continue
-            if records := _all_at_once(piece):
-                self._note_fields(records.values)
-                yield self._carefully(records, request, watched)
-                continue
-            records = _Records([], lines := [])
+            rows = parse_with_arrow(
+                piece, self._paths, self._examples, request, watched
+            )
+            if rows:
+                yield rows
+                return
+        records = parse_lines_at_once(piece)
+        if records is None:
+            lines: list[int] = []
+            records = NumberedRecords([], lines)
             try:
-                for line, record in _each_line(piece, ledger):
+                for line, record in parse_each_line(piece, classifier):
                     lines.append(line)
                     records.values.append(record)
             except InputError:
-                # The rows before the fault.
-                yield self._carefully(records, request, watched)
+                # The rows above a bad line come out first, as they would from a slow pipe.
+                yield self._to_rows(records, request, watched)
                 raise
-            self._note_fields(records.values)
-            yield self._carefully(records, request, watched)
-        self._require_fields()
+        self._look_for_unseen_fields(records.values)
+        yield self._to_rows(records, request, watched)
 
-    def _note_fields(self, records: list[Any]) -> None:
-        for index, name in list(self._unseen.items()):
-            for path in spellings(name):
-                values = spread(records, [path]).columns[0]
-                if any(one is not None and not isinstance(one, dict) for one in values):
+    def _look_for_unseen_fields(self, records: list[Any]) -> None:
+        """Settle the path of each requested field that has its first value in these records."""
+        for index, name in list(self._unseen_by_column.items()):
+            for path in candidate_paths(name):
+                (values,) = flatten_records(records, [path]).columns
+                if any(
+                    value is not None and not isinstance(value, dict)
+                    for value in values
+                ):
                     self._paths[index] = path
-                    del self._unseen[index]
+                    del self._unseen_by_column[index]
                     break
 
-    def _require_fields(self) -> None:
-        for name in self._unseen.values():
+    def _refuse_unseen_fields(self) -> None:
+        """Once all records have been seen, refuse a requested field that none of them had."""
+        for name in self._unseen_by_column.values():
             raise no_such_column(name, self.names[: len(self._examples)])
 
-    def _carefully(
-        self, records: _Records, request: Request, watched: list[int]
+    def _to_rows(
+        self, records: NumberedRecords, request: Request, watched: list[int]
     ) -> Rows:
-        needed = list(dict.fromkeys([*request.number_columns, *request.text_columns]))
+        """Convert records that Python has parsed to columns."""
         if request.guessed:
-            self._refuse_new_numbers(records)
-        found = spread(
-            records.values, [self._paths[index] for index in needed + watched]
-        )
-        plain = found
-        if watched and not isinstance(found.owners, range):
-            plain = spread(records.values, [self._paths[index] for index in needed])
-        if len(found.owners) != len(plain.owners):  # a watched column must not add rows
-            found, watched = plain, []
-        values = dict(zip(needed + watched, found.columns, strict=True))
-        for index in (rule.column for rule in request.numbers if rule.kind != "limit"):
-            if needed.index(index) in plain.repeated:
-                raise InputError(
-                    f"{quoted(self.names[index])} would be repeated for each item of an "
-                    "array, and counted as many values; use it without that array"
-                )
+            self._refuse_new_number_fields(records)
+        values, record_indices, watched = self._flatten(records, request, watched)
 
-        def cells(index: int) -> Cells:
+        def number_column(index: int) -> Cells:
             # A few cells stay text, so that a message can quote them as they are.
             if self.settings.takes_words or len(values[index]) <= _HEAD_RECORDS:
-                return Texts.of(map(as_cell, values[index]))
-            return as_cells(values[index])
+                return Texts.of(map(to_cell, values[index]))
+            return to_raw_column(values[index])
 
         return Rows(
-            [cells(index) for index in request.number_columns],
+            [number_column(index) for index in request.number_columns],
             {
-                at: Texts.of(map(as_text, values[at]))
-                for at in (*request.text_columns, *watched)
+                index: Texts.of(map(to_text, values[index]))
+                for index in (*request.text_columns, *watched)
             },
-            lambda row: f"{self._place} {records.places[found.owners[row]]}",
-            lambda row, column: (
-                as_text(values[column][row]) if column in values else "?"
-            ),
+            lambda row: f"{self._row_noun} {records.positions[record_indices[row]]}",
+            lambda row, index: to_text(values[index][row]) if index in values else "?",
         )
 
-    def _refuse_new_numbers(self, records: _Records) -> None:
-        for record, place in zip(records.values, records.places, strict=True):
-            for path, value in leaves(record):
+    def _flatten(
+        self, records: NumberedRecords, request: Request, watched: list[int]
+    ) -> tuple[dict[int, list[Any]], Sequence[int], list[int]]:
+        """Return each column's values, each row's record, and the watched columns that were kept."""
+        needed = list(dict.fromkeys([*request.number_columns, *request.text_columns]))
+        needed_paths = [self._paths[index] for index in needed]
+        watched_paths = [self._paths[index] for index in watched]
+        flattened = flatten_records(records.values, needed_paths + watched_paths)
+        # With -c x, watching the tags of {"x": 1, "tags": ["a", "b"]} must not make two rows.
+        without_watched = flattened
+        met_array = not isinstance(flattened.record_indices, range)
+        if watched and met_array:
+            without_watched = flatten_records(records.values, needed_paths)
+        if len(flattened.record_indices) != len(without_watched.record_indices):
+            flattened, watched = without_watched, []
+        # With -c x --by tags, that record would count its one value twice. A column that
+        # --where merely compares with a limit may be repeated.
+        for rule in request.numbers:
+            if (
+                rule.kind != "limit"
+                and needed.index(rule.column) in without_watched.repeated_columns
+            ):
+                raise InputError(
+                    f"{quoted(self.names[rule.column])} would be repeated for each item of an "
+                    "array, and counted as many values; use it without that array"
+                )
+        values = dict(zip(needed + watched, flattened.columns, strict=True))
+        return values, flattened.record_indices, watched
+
+    def _refuse_new_number_fields(self, records: NumberedRecords) -> None:
+        """Refuse a number in a field that the first records lacked, such as a late "y": 2.
+
+        The number column was guessed because it was the only one, which no record may contradict.
+        """
+        for record, position in zip(records.values, records.positions, strict=True):
+            for path, value in walk_leaves(record):
                 if path not in self._examples and isinstance(value, int | float):
                     raise InputError(
-                        f"{self._place} {place}: the field {quoted('.'.join(path))} holds "
+                        f"{self._row_noun} {position}: the field {quoted('.'.join(path))} holds "
                         "numbers too; choose with -c"
                     )

@@ -20,16 +20,18 @@ _LOG_PATTERNS = {
 
 def require_plain_folder(folder: Path, files: Iterable[str]) -> None:
     """Refuse if any of the folder's files lies in a versioned table, at any depth."""
-    homes = {folder, *(Path(file).parent for file in files)}
-    real_homes = {home.resolve() for home in homes}
-    for root in sorted(real_homes.union(*(home.parents for home in real_homes))):
-        for kind, pattern in _LOG_PATTERNS.items():
+    folders = {folder, *(Path(file).parent for file in files)}
+    resolved = {path.resolve() for path in folders}
+    possible_roots = resolved.union(*(path.parents for path in resolved))
+    for root in sorted(possible_roots):
+        for description, pattern in _LOG_PATTERNS.items():
             if any(root.glob(pattern)):
                 raise InputError(
-                    f"{root} is {kind}, so some of its files may be out of date; "
+                    f"{root} is {description}, so some of its files may be out of date; "
                     "export the table to one file first"
                 )
-    # PyArrow silently skips these, whether they hold rows or another format's log.
+    # PyArrow silently skips a subfolder such as _log/, whether it holds rows or the log of
+    # a format that is not listed above.
     for skipped in folder.glob("**/_*/"):
         if skipped.is_dir():
             raise InputError(

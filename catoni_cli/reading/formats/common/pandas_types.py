@@ -11,28 +11,29 @@ import numpy as np
 import pyarrow as pa
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.formats import arrow
+from catoni_cli.reading.formats.common import arrow
 from catoni_cli.reading.rows import Pool, Texts
 
-_NAMES = ("pandas.period", "pandas.interval")
+_EXTENSION_NAMES = ("pandas.period", "pandas.interval")
 
 
-def type_name(kind: Any) -> str | None:
-    """The name of an Arrow type, if it is pandas's period or interval."""
-    name = getattr(kind, "extension_name", None)
-    return name if name in _NAMES else None
+def type_name(arrow_type: Any) -> str | None:
+    """Return the name of an Arrow type if it is pandas's period or interval, and else None."""
+    name = getattr(arrow_type, "extension_name", None)
+    return name if name in _EXTENSION_NAMES else None
 
 
 def stored_type_name(field: Any) -> str | None:
-    """The same for a field of a file that was opened before pandas registered its types.
+    """Return the name of pandas's period or interval type, if a field's metadata has one.
 
-    Such a field has a plain type, and names the extension type in its metadata.
+    In a file that was opened before pandas registered its types with PyArrow, such a field
+    has a plain type, and names the extension type only in its metadata.
     """
     name = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode("latin-1")
-    return name if name in _NAMES else None
+    return name if name in _EXTENSION_NAMES else None
 
 
-def restore(array: Any, field: Any) -> Any:
+def restore_extension_type(array: Any, field: Any) -> Any:
     """Give a plain array the extension type that its field's metadata describes."""
     try:
         pandas = import_module("pandas")
@@ -43,16 +44,18 @@ def restore(array: Any, field: Any) -> Any:
         ) from None
     # pandas registers both types with PyArrow when it first converts either one.
     pa.array(pandas.interval_range(0, 1).array)
+    # Reading the field back from its serialised form then gives it the registered type.
     schema = pa.ipc.read_schema(pa.schema([field]).serialize())
     return schema.field(0).type.wrap_array(array)
 
 
-def labels_of(array: Any) -> Texts:
-    """The labels of an array of periods or intervals. A null is an empty cell."""
+def to_labels(array: Any) -> Texts:
+    """Return an array of periods or intervals as text. A null becomes an empty cell."""
     if pa.types.is_dictionary(array.type):  # as from pandas.cut
         distinct = array.dictionary.to_pandas()
-        codes = arrow.view(array.indices.cast(pa.int32()), np.int32, -1)
+        codes = arrow.to_numpy(array.indices.cast(pa.int32()), np.int32, -1)
     else:
         codes, distinct = array.to_pandas().factorize()
+    # A null has the code -1, and is pointed at an extra, empty label.
     labels = [*map(str, distinct), ""]
     return Texts(Pool(labels), np.where(codes < 0, len(distinct), codes))

@@ -1,0 +1,1 @@
+"""What several formats share: reading PyArrow's arrays, and working on other cores."""

@@ -1,0 +1,1 @@
+"""Read CSV and other delimited text. Start at `table.py`."""

@@ -1,0 +1,1 @@
+"""Read the lists, arrays and data frames given to the Python API. Start at `table.py`."""

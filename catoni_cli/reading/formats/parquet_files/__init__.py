@@ -1,0 +1,1 @@
+"""Read a Parquet file, or a folder of them. Start at `table.py`."""

@@ -96,8 +96,8 @@ def _is_layout_settled(layout: Layout, settings: Settings) -> bool:
     )
     if settings.takes_words and _rows_may_continue_header(layout, settings):
         return False
-    # Under the header "a,b", the row "1,5,6" may start with a row name, as R writes it. Or
-    # it may be a bad row, which shows if the next rows lack the extra field.
+    # Under the header `"a","b"`, the row `"1",5,6` may start with a row name, as R writes it.
+    # Or it may be a bad row, which shows if the next rows lack the extra field.
     if layout.row_names and rows_with_values < 3:
         return False
     if layout.header and not layout.header_is_guessed:

@@ -329,7 +329,7 @@ class JsonTable(Table):
     def _refuse_new_number_fields(self, records: NumberedRecords) -> None:
         """Refuse a number in a field that the first records lacked, such as a late "y": 2.
 
-        The number column was guessed because it was the only one, which no record may contradict.
+        The number column was guessed because it was the only one, so a second one undoes the guess.
         """
         for record, position in zip(records.values, records.positions, strict=True):
             for path, value in walk_leaves(record):

@@ -86,7 +86,7 @@ class PieceReader:
 
     def _try_fast_path(self, piece: Piece) -> Rows | None:
         """Return the piece's rows as PyArrow parses them, or None if it is not suitable."""
-        # In the space-separated line "a 12 ms", PyArrow would cut "12 ms" into two cells.
+        # Under the header "name time", PyArrow would cut the "12 ms" of "a 12 ms" in two.
         if len(piece.data) <= SMALL_PIECE or self._layout.dialect.spaced_units:
             return None
         # Imported late, since loading PyArrow would slow the start-up for small files.

@@ -1,204 +1,208 @@
-"""Columns of labels: numbering them, finding the missing ones, and matching two."""
+"""Encode columns of labels, such as those of --by and --cluster, as small integers.
+
+Labels that differ only in outer spaces, Unicode normal form or line endings get one code.
+
+A column may have millions of distinct labels, so most never become Python strings. Each
+label has a key, made of 64-bit words, which a NumPy hash table maps to its code:
+
+- The key of a short label in plain ASCII is its own bytes, padded with zeros.
+- Any other label is kept in an overflow list. Its key is one word, whose first byte is
+  0xFF, which no ASCII text has, and whose other bytes are its index in that list.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.numerics.coding import Coder, PairCoder
 from catoni_cli.reading.cells import tidy_label
-from catoni_cli.reading.matching import Matching, in_doubt
-from catoni_cli.reading.rows import LONGEST_KEY, Pool, RowError, Texts
-from catoni_cli.reading.settings import Array
+from catoni_cli.reading.rows import LONGEST_KEY, Pool, Texts
+from catoni_cli.reading.values.matching import Matching
 
-_BY_NAME = np.uint64(0xFF)  # the first byte of a key that is only a place in a list
-_HIGH_BITS = np.uint64(0x8080808080808080)
-_LOWER_CASE_BIT = np.uint8(0x20)
-_MOST_REMEMBERED = 1 << 20  # distinct cells; free text would otherwise fill the memory
+_OVERFLOW_TAG = np.uint64(0xFF)
+_TAG_BITS = np.uint64(8)
+_NON_ASCII_BITS = np.uint64(0x8080808080808080)  # the top bit of each of eight bytes
+_LOWER_CASE_BIT = np.uint8(0x20)  # setting it turns an ASCII capital into lower case
 
 
 class Labels:
-    """Gives each label of a column a code. Codes are small, but in no order.
+    """Gives each distinct label of a column a code, and turns codes back into labels.
 
-    A short label in plain ASCII is its own key, so that millions never become Python
-    strings. Any other is tidied, and then is a key like that, or has a place in a list.
+    The codes are 0, 1, 2 and so on, in no particular order. A label keeps its code from
+    one call to the next, so one encoder can serve several tables.
     """
 
     def __init__(self) -> None:
         self._coder = Coder()
-        self._places: dict[str, int] = {}
-        self._listed: list[str] = []
-        self._looked_at, self._missing = 0, list[int]()
-        # The first `_case_checked` labels, in lower case: the short ones, and the listed ones.
-        self._case_checked = 0
-        self._lowered_keys, self._lowered_names = Coder(), set[str]()
+        self._overflow_labels: list[str] = []
+        self._overflow_indices: dict[str, int] = {}
+        # Which of the first `_checked_for_missing` codes stand for a missing value.
+        self._checked_for_missing = 0
+        self._missing_codes: list[int] = []
+        # The first `_checked_for_case` labels in lower case, the overflow ones apart.
+        self._checked_for_case = 0
+        self._lowered_keys = Coder()
+        self._lowered_overflow: set[str] = set()
 
     def __len__(self) -> int:
         return self._coder.count
 
     def codes(self, texts: Texts) -> Array:
-        pool = texts.pool
+        """Return the code of each row's label. A label not seen before gets a new code."""
+        pool = texts.pool  # the cells that the rows point to
         if not len(pool):
             return np.empty(0, dtype=np.int32)
-        odd = _needs_tidying(pool)
-        if not odd.any():
+        is_irregular = _cannot_be_own_key(pool)
+        if not is_irregular.any():
             return np.asarray(self._coder.codes(pool.words)[texts.entries])
-        codes = np.empty(len(pool), dtype=np.int32)
-        codes[~odd] = self._coder.codes([word[~odd] for word in pool.words])
-        codes[odd] = self._codes_of(
-            [str(cell) for cell in pool.cells(np.flatnonzero(odd))]
-        )
-        return np.asarray(codes[texts.entries])
-
-    def first_missing(self, codes: Array, matching: Matching) -> int | None:
-        """The first row whose label is a missing value. Each label is looked at once."""
-        new = np.arange(self._looked_at, self._coder.count)
-        self._looked_at = self._coder.count
-        if not matching.na_tokens and new.size:  # no other missing value has a digit
-            first = self._coder.words(new)[0].view(np.uint8).reshape(-1, 8)
-            digits = (first - np.uint8(ord("0")) < 10).any(axis=1)
-            new = new[~digits | (first[:, 0] == _BY_NAME)]
-        names = self.names(new) if new.size else []
-        self._missing += [
-            code
-            for code, name in zip(new.tolist(), names, strict=True)
-            if matching.is_missing(name)
+        pool_codes = np.empty(len(pool), dtype=np.int32)
+        plain_keys = [word[~is_irregular] for word in pool.words]
+        pool_codes[~is_irregular] = self._coder.codes(plain_keys)
+        irregular_cells = [
+            str(cell) for cell in pool.cells(np.flatnonzero(is_irregular))
         ]
-        if not self._missing or not (absent := np.isin(codes, self._missing)).any():
-            return None
-        return int(absent.argmax())
+        pool_codes[is_irregular] = self._encode_irregular(irregular_cells)
+        return np.asarray(pool_codes[texts.entries])
 
-    def case_variants(self) -> list[str]:
-        """Two labels that differ only in letter case, if there are any among the new ones.
+    def _encode_irregular(self, cells: list[str]) -> Array:
+        """Return the codes of cells that cannot be their own keys as they are written.
 
-        Each call looks only at the labels that have come since the last one.
+        Once it is normalized, ` north` can be. `Zürich` goes in the overflow list.
         """
-        new = np.arange(self._case_checked, self._coder.count)
-        self._case_checked = self._coder.count
-        if not new.size:
-            return []
-        key_bytes = np.column_stack(self._coder.words(new)).view(np.uint8)
-        is_listed = key_bytes[:, 0] == _BY_NAME
-        is_letter = (key_bytes | _LOWER_CASE_BIT) - np.uint8(ord("a")) < 26
-        has_letter = is_letter.any(axis=1) & ~is_listed
-        lowered = np.where(is_letter, key_bytes | _LOWER_CASE_BIT, key_bytes)[
-            has_letter
+        normalized = Pool(list(map(tidy_label, cells)))
+        overflows = _cannot_be_own_key(normalized)
+        key_words = [
+            np.where(overflows, np.uint64(0), word) for word in normalized.words
         ]
-        names = [name.lower() for name in self.names(new[is_listed])]
-        expected = self._count_lowered() + len(lowered) + len(names)
-        self._lowered_keys.codes(list(lowered.view(np.uint64).T))
-        self._lowered_names.update(names)
-        if self._count_lowered() == expected:
-            return []
-        spellings: dict[str, str] = {}
-        for name in sorted(self.names(np.arange(self._coder.count))):
-            if (earlier := spellings.setdefault(name.lower(), name)) != name:
-                return [earlier, name]
-        return []
+        indices = [
+            self._overflow_index(str(label))
+            for label in normalized.cells(np.flatnonzero(overflows))
+        ]
+        overflow_keys = np.array(indices, dtype=np.uint64) << _TAG_BITS | _OVERFLOW_TAG
+        key_words[0][overflows] = overflow_keys
+        return self._coder.codes(key_words)
 
-    def _count_lowered(self) -> int:
-        return self._lowered_keys.count + len(self._lowered_names)
+    def _overflow_index(self, label: str) -> int:
+        """Return the label's index in the overflow list, adding it if it is new."""
+        if label not in self._overflow_indices:
+            self._overflow_indices[label] = len(self._overflow_labels)
+            self._overflow_labels.append(label)
+        return self._overflow_indices[label]
 
     def names(self, codes: Array) -> list[str]:
-        words = self._coder.words(codes)
-        keys = (
-            np.column_stack(words)
-            .astype("<u8")
-            .view(f"S{8 * len(words)}")
-            .ravel()
-            .tolist()
-        )
-        places = (words[0] >> np.uint64(8)).tolist()
+        """Return the label that each code stands for."""
+        key_words = self._coder.words(codes)
+        # Each key's words are read as one byte string, which drops the zeros at its end.
+        key_matrix = np.column_stack(key_words).astype("<u8")  # shape (codes, words)
+        keys = key_matrix.view(f"S{8 * len(key_words)}").ravel().tolist()
+        overflow_indices = (key_words[0] >> _TAG_BITS).tolist()
         return [
-            key.decode() if key.isascii() else self._listed[place]
-            for key, place in zip(keys, places, strict=True)
+            key.decode() if key.isascii() else self._overflow_labels[index]
+            for key, index in zip(keys, overflow_indices, strict=True)
         ]
 
-    def _codes_of(self, cells: list[str]) -> Array:
-        tidied = Pool(list(map(tidy_label, cells)))
-        odd = _needs_tidying(tidied)
-        words = [np.where(odd, np.uint64(0), word) for word in tidied.words]
-        places = [
-            self._place(str(label)) for label in tidied.cells(np.flatnonzero(odd))
-        ]
-        words[0][odd] = np.array(places, dtype=np.uint64) << np.uint64(8) | _BY_NAME
-        return self._coder.codes(words)
+    def first_missing_row(self, codes: Array, matching: Matching) -> int | None:
+        """Return the index of the first of `codes` whose label is a missing value, or None.
 
-    def _place(self, label: str) -> int:
-        if label not in self._places:
-            self._places[label] = len(self._listed)
-            self._listed.append(label)
-        return self._places[label]
+        Each distinct label is looked at only once, however often this is called.
+        """
+        new_codes = np.arange(self._checked_for_missing, self._coder.count)
+        self._checked_for_missing = self._coder.count
+        if not matching.na_tokens and new_codes.size:
+            # Only --na can make a label with a digit missing, so ids such as `u1234` need
+            # not be decoded. Bytes below "0" wrap round, and so fail the comparison too.
+            first_bytes = self._coder.words(new_codes)[0].view(np.uint8).reshape(-1, 8)
+            has_digit = (first_bytes - np.uint8(ord("0")) < 10).any(axis=1)
+            is_overflow = first_bytes[:, 0] == _OVERFLOW_TAG
+            new_codes = new_codes[~has_digit | is_overflow]
+        new_labels = self.names(new_codes) if new_codes.size else []
+        self._missing_codes += [
+            code
+            for code, label in zip(new_codes.tolist(), new_labels, strict=True)
+            if matching.is_missing(label)
+        ]
+        if not self._missing_codes:
+            return None
+        is_missing = np.isin(codes, self._missing_codes)
+        return int(is_missing.argmax()) if is_missing.any() else None
+
+    def case_variants(self) -> list[str]:
+        """Return two labels that differ only in letter case, as `Control` and `control` do.
+
+        The list is empty unless a label that has come since the last call has such a twin.
+        """
+        new_codes = np.arange(self._checked_for_case, self._coder.count)
+        self._checked_for_case = self._coder.count
+        if not new_codes.size or not self._collides_in_lower_case(new_codes):
+            return []
+        first_spellings: dict[str, str] = {}
+        for label in sorted(self.names(np.arange(self._coder.count))):
+            if (earlier := first_spellings.setdefault(label.lower(), label)) != label:
+                return [earlier, label]
+        return []
+
+    def _collides_in_lower_case(self, new_codes: Array) -> bool:
+        """Add new labels to the sets of lower-case ones, and say whether any was a repeat."""
+        # The shape is (labels, bytes). Bytes below "a" wrap round, and so are not letters.
+        key_bytes = np.column_stack(self._coder.words(new_codes)).view(np.uint8)
+        is_letter = (key_bytes | _LOWER_CASE_BIT) - np.uint8(ord("a")) < 26
+        is_overflow = key_bytes[:, 0] == _OVERFLOW_TAG
+        has_letter = is_letter.any(axis=1) & ~is_overflow
+        lowered_bytes = np.where(is_letter, key_bytes | _LOWER_CASE_BIT, key_bytes)
+        lowered_keys = lowered_bytes[has_letter].view(np.uint64)
+        lowered_overflow = [
+            label.lower() for label in self.names(new_codes[is_overflow])
+        ]
+        count_before = self._count_lowered()
+        self._lowered_keys.codes(list(lowered_keys.T))
+        self._lowered_overflow.update(lowered_overflow)
+        added = self._count_lowered() - count_before
+        return added != len(lowered_keys) + len(lowered_overflow)
+
+    def _count_lowered(self) -> int:
+        return self._lowered_keys.count + len(self._lowered_overflow)
 
 
 class JointCodes:
-    """Gives one code to each combination of codes from so many columns."""
+    """Gives one code to each combination of codes from several columns, as for two --by."""
 
-    def __init__(self, columns: int) -> None:
-        self._coders = [PairCoder() for _ in range(columns - 1)]
+    def __init__(self, column_count: int) -> None:
+        # The first two columns are coded as a pair, that code with the third, and so on.
+        self._pair_coders = [PairCoder() for _ in range(column_count - 1)]
 
-    def codes(self, keys: Sequence[Array]) -> Array | None:
-        if not keys:
+    def codes(self, codes_by_column: Sequence[Array]) -> Array | None:
+        """Return each row's joint code, or None if there are no columns."""
+        if not codes_by_column:
             return None
-        codes = keys[0]
-        for coder, more in zip(self._coders, keys[1:], strict=True):
-            codes = coder.codes(codes, more)
-        return codes
+        joint_codes = codes_by_column[0]
+        for coder, codes in zip(self._pair_coders, codes_by_column[1:], strict=True):
+            joint_codes = coder.codes(joint_codes, codes)
+        return joint_codes
 
-    def keys(self, codes: Array) -> list[Array]:
-        parts = []
-        for coder in reversed(self._coders):
-            codes, last = coder.pairs(codes)
-            parts.append(last)
-        return [codes, *reversed(parts)]
-
-
-class Matcher:
-    """Compares two columns row by row. Each distinct cell is read once."""
-
-    def __init__(self, matching: Matching) -> None:
-        self._matching = matching
-        self._forget()
-
-    def matches(self, cells: Texts, others: Texts, column: int) -> Array:
-        """1 where the two cells match, 0 where they do not, and NaN if either is missing."""
-        if len(self._labels) > _MOST_REMEMBERED:
-            self._forget()
-        gaps = self._numbered(cells) - self._numbered(others)
-        found = 1 - np.minimum(np.abs(gaps), 1)
-        if len(found) > 1 and (doubtful := np.abs(found[0] - found[1]) == 1).any():
-            row = int(doubtful.argmax())
-            raise RowError(row, column, in_doubt(cells.at(row), others.at(row)))
-        return np.asarray(found[0])
-
-    def _forget(self) -> None:
-        self._labels, self._places = Labels(), dict[object, int]()
-        self._numbers = np.empty((len(self._matching.marks), 0))
-
-    def _numbered(self, texts: Texts) -> Array:
-        """A row for each decimal mark, in which cells that match have the same number."""
-        rule, places = self._matching, self._places
-        codes = self._labels.codes(texts)
-        if (new := np.arange(self._numbers.shape[1], len(self._labels))).size:
-            names = self._labels.names(new)
-            numbers = [
-                [places.setdefault(rule.key(name, mark), len(places)) for name in names]
-                for mark in rule.marks
-            ]
-            own = np.where(list(map(rule.is_missing, names)), np.nan, numbers)
-            self._numbers = np.hstack([self._numbers, own])
-        return self._numbers.take(codes, axis=1)
+    def keys(self, joint_codes: Array) -> list[Array]:
+        """Return, for each column, the codes that these joint codes stand for."""
+        later_columns = []
+        for coder in reversed(self._pair_coders):
+            joint_codes, last_column = coder.pairs(joint_codes)
+            later_columns.append(last_column)
+        return [joint_codes, *reversed(later_columns)]
 
 
-def _needs_tidying(pool: Pool) -> Array:
-    """Whether each cell is long, not ASCII, or has spaces or control characters to mind."""
-    ends, raw = pool.packed()
-    lengths = np.diff(ends)
-    odd: Array = lengths > LONGEST_KEY
-    if not raw.size or (raw.min() > ord(" ") and raw.max() < 0x80):
-        return odd
+def _cannot_be_own_key(pool: Pool) -> Array:
+    """Mark the cells that are long, not ASCII, or have outer spaces or control characters."""
+    # The cells' bytes are run together: cell i is data[offsets[i] : offsets[i + 1]].
+    offsets, data = pool.packed()
+    lengths = np.diff(offsets)
+    is_irregular: Array = lengths > LONGEST_KEY
+    if not data.size or (data.min() > ord(" ") and data.max() < 0x80):
+        return is_irregular
     for word in pool.words:
-        odd |= word & _HIGH_BITS != 0
-    outer = np.minimum(raw[np.minimum(ends[:-1], raw.size - 1)], raw[ends[1:] - 1])
-    odd |= (outer <= ord(" ")) & (lengths > 0)
-    odd[np.searchsorted(ends, np.flatnonzero(raw < ord(" ")), side="right") - 1] = True
-    return odd
+        is_irregular |= word & _NON_ASCII_BITS != 0
+    # An empty cell borrows a neighbour's bytes here, which its length then rules out.
+    first_bytes = data[np.minimum(offsets[:-1], data.size - 1)]
+    last_bytes = data[offsets[1:] - 1]
+    is_irregular |= (np.minimum(first_bytes, last_bytes) <= ord(" ")) & (lengths > 0)
+    control_positions = np.flatnonzero(data < ord(" "))
+    is_irregular[np.searchsorted(offsets, control_positions, side="right") - 1] = True
+    return is_irregular

@@ -1,223 +1,321 @@
-"""One pass over a table: filter, look for summaries and rivals, and convert."""
+"""One pass over a table of any format, which turns its raw rows into checked columns.
+
+Each run of rows goes through these steps:
+
+1. --where drops the rows that are not wanted.
+2. The rows are held back while a decimal mark is ambiguous, as it is in `1,234`.
+3. A summary row, such as "Total", is refused, since it is not a measurement.
+4. The cells are converted to numbers and to the codes of labels, and are checked.
+
+The first bad row ends the pass, with an error that gives its location.
+"""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.labels import Matcher
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.layout.columns import refuse_rivals
 from catoni_cli.reading.layout.summaries import Summaries, label_columns
-from catoni_cli.reading.matching import Matching
-from catoni_cli.reading.numbers import NumberColumn, convert_all
+from catoni_cli.reading.numbers import NumberColumn, convert_columns
+from catoni_cli.reading.raw_table import RawTable
+from catoni_cli.reading.request import Batch, NumberRule, Request
 from catoni_cli.reading.rows import Numbers, RowError, Rows
 from catoni_cli.reading.selection import RowSelector
-from catoni_cli.reading.settings import Array, Batch, NumberRule, Request
+from catoni_cli.reading.values.column_matcher import ColumnMatcher
+from catoni_cli.reading.values.matching import Matching
+from catoni_cli.reading.values.unit_columns import UnitColumnFinder
 
-if TYPE_CHECKING:
-    from catoni_cli.reading.table import Table
+# How many rows to hold back while looking for a cell that shows the decimal mark.
+_MAX_HELD_ROWS = 100_000
+_MAX_FORMAT_NOTICES = 2  # so that a wide table does not print one for every column
 
-_ROWS_TO_SETTLE = 100_000  # how far to look for a cell that shows the decimal mark
 
+class TableScan:
+    """Carries out one request on one table.
 
-class Scan:
-    def __init__(self, table: "Table", request: Request) -> None:
-        self._table, self._request = table, request
-        settings, used = table.settings, set(request.number_columns)
+    `label_encoders` has an encoder for each of the request's columns of labels.
+    """
+
+    def __init__(
+        self, table: RawTable, request: Request, label_encoders: list[Labels]
+    ) -> None:
+        self._table = table
+        self._request = request
+        self._label_encoders = label_encoders
+        settings = table.settings
         trust_point = table.trusts_point()
-        self._columns = [
+        self._converters = [
             NumberColumn(rule, settings, trust_point) for rule in request.numbers
         ]
-        marks = table.decimal_marks
-        self._matching = Matching(marks, settings.literal, settings.na_tokens)
-        self._matcher = Matcher(self._matching)
-        self._selector = RowSelector(request, settings, self._matching, trust_point)
-        # Beside counts, the words that are matched may well label a total.
-        counted = any(rule.kind == "count" for rule in request.numbers)
-        words = {
-            rule.column for rule in request.numbers if counted and rule.text_columns
-        }
-        others = sorted({*table.beside(request)} - used | words)
-        self._labelling = (
-            [] if settings.skip_footer == 0 else label_columns(table.sample, others)
+        self._matching = Matching(
+            table.decimal_marks, settings.literal, settings.na_tokens
         )
-        self._summaries = Summaries(
+        self._column_matcher = ColumnMatcher(self._matching)
+        self._selector = RowSelector(request, settings, self._matching, trust_point)
+
+        has_counts = any(rule.kind == "count" for rule in request.numbers)
+        has_only_counts = has_counts and all(
+            rule.kind == "count" or rule.text_columns for rule in request.numbers
+        )
+        self._summary_label_columns = self._find_summary_label_columns(has_counts)
+        self._summary_detector = Summaries(
             table.names,
-            self._labelling,
+            self._summary_label_columns,
             table.sample,
-            len(self._columns),
+            len(self._converters),
             table.footer_flag,
             settings.live,
-            all(rule.kind == "count" or rule.text_columns for rule in request.numbers)
-            and counted,
+            has_only_counts,
         )
-        named = used | {*request.text_columns, *(one.column for one in request.where)}
-        self._rivals = [
+
+        self._passed_over_columns = self._find_passed_over_columns()
+        finder = UnitColumnFinder(table)
+        self._unit_columns = [
+            self._find_unit_column(rule, finder) for rule in request.numbers
+        ]
+        self._rows_read = 0
+        self._rows_kept = 0
+
+    def _find_summary_label_columns(self, has_counts: bool) -> list[int]:
+        """Return the columns in which to look for a label such as "Total"."""
+        table, request = self._table, self._request
+        candidates = set(table.beside(request)) - set(request.number_columns)
+        if has_counts:
+            # With `--equals pass --count n`, the rows `pass,90`, `fail,10` and `Total,100`
+            # have that label in the very column that gives the values.
+            candidates |= {rule.column for rule in request.numbers if rule.text_columns}
+        if table.settings.skip_footer == 0:  # the user says that every row is data
+            return []
+        return label_columns(table.sample, sorted(candidates))
+
+    def _find_passed_over_columns(self) -> list[int]:
+        """Return the columns that must hold no number, if the values' column was guessed.
+
+        The guess saw only the first rows. Under the header `old,new`, `new` may be empty
+        for a million rows and then have a number, which makes the choice ambiguous.
+        """
+        table, request = self._table, self._request
+        if not request.guessed:
+            return []
+        columns_in_use = {
+            *request.number_columns,
+            *request.text_columns,
+            *(condition.column for condition in request.where),
+        }
+        return [
             index
-            for index in range(
-                table.unnumbered, len(table.names) if request.guessed else 0
-            )
-            if index not in named
+            for index in range(table.unnumbered, len(table.names))
+            if index not in columns_in_use
             and not (table.holds_numbers(index) and table.counts_rows(index))
         ]
-        self._units = list(map(self._unit_column, request.numbers))
-        self._seen = self._kept = 0
 
-    def _unit_column(self, rule: NumberRule) -> int | None:
-        """The column whose cells give the unit that all of this rule's numbers must have."""
-        column = self._table.unit_column(rule.column) if rule.is_measurement else None
+    def _find_unit_column(
+        self, rule: NumberRule, finder: UnitColumnFinder
+    ) -> int | None:
+        """Return the column of units that must be the same in all of this rule's rows.
+
+        If that is a --by column, values in different units are not pooled. The result is
+        then None, and the rule's unit is told where to find each group's own.
+        """
+        column = finder.find(rule.column) if rule.is_measurement else None
         labels = self._request.labels
         if column not in labels or column in self._request.filled_labels:
             return column
-        # It is a --by column, so values in different units are not pooled.
         if rule.unit is not None:
-            rule.unit.by_group = self._table.labels[labels.index(column)]
+            rule.unit.by_group = self._label_encoders[labels.index(column)]
         return None
 
     def batches(self) -> Iterator[Batch]:
+        """Yield the converted rows, a run at a time, and then add to the table's notices."""
         try:
-            yield from self._batches()
+            yield from self._convert_table()
+            self._check_whole_table()
         finally:  # a stream may be left before its end
-            self._note()
+            self._add_notices()
 
-    def _batches(self) -> Iterator[Batch]:
-        watched = [*self._labelling, *self._rivals]
-        held: list[Rows] = []
-        units = (at for at in self._units if at is not None)
-        tested = self._selector.tested_numbers
-        request = self._request._replace(
-            numbers=(*self._request.numbers, *(one.rule for one in tested)),
-            labels=(*self._request.labels, *units),
-        )
-        read = self._table.rows(request, watched, self._columns + tested)
-        for rows in map(self._filtered, read):
+    def _convert_table(self) -> Iterator[Batch]:
+        """Yield the rows that --where keeps, as soon as their decimal marks are known."""
+        held_rows: list[Rows] = []
+        for rows in map(self._apply_filters, self._read_raw_rows()):
             if not len(rows):
                 continue
-            for column, cells in zip(self._columns, rows.numbers, strict=True):
-                column.study(cells)
-            held.append(rows)
-            waiting = any(column.in_doubt for column in self._columns)
-            patient = (
-                not self._table.settings.live and sum(map(len, held)) < _ROWS_TO_SETTLE
+            for converter, cells in zip(self._converters, rows.numbers, strict=True):
+                converter.infer_decimal_mark(cells)
+            held_rows.append(rows)
+            is_ambiguous = any(converter.in_doubt for converter in self._converters)
+            can_wait = (
+                not self._table.settings.live
+                and sum(map(len, held_rows)) < _MAX_HELD_ROWS
             )
-            if not (waiting and patient):
-                yield from self._released(held)
-        yield from self._released(held)
-        self._conclude()
+            if not (is_ambiguous and can_wait):
+                yield from self._convert_held_rows(held_rows)
+        yield from self._convert_held_rows(held_rows)
 
-    def _filtered(self, rows: Rows) -> Rows:
-        self._seen += len(rows)
+    def _read_raw_rows(self) -> Iterator[Rows]:
+        """Ask the table for the requested columns, and for those that the checks need."""
+        filter_converters = self._selector.converters
+        filter_rules = (converter.rule for converter in filter_converters)
+        unit_columns = (column for column in self._unit_columns if column is not None)
+        request = self._request._replace(
+            numbers=(*self._request.numbers, *filter_rules),
+            labels=(*self._request.labels, *unit_columns),
+        )
+        watched = [*self._summary_label_columns, *self._passed_over_columns]
+        return self._table.rows(request, watched, self._converters + filter_converters)
+
+    def _apply_filters(self, rows: Rows) -> Rows:
+        """Return the rows that --where keeps, and count them."""
+        self._rows_read += len(rows)
         try:
             rows = self._selector.select(rows)
         except RowError as error:
-            raise self._placed(rows, error) from None
-        self._kept += len(rows)
+            raise self._with_location(rows, error) from None
+        self._rows_kept += len(rows)
         return rows
 
-    def _placed(self, rows: Rows, error: RowError) -> InputError:
-        cell = self._table.cell_at(rows.place_of(error.row), error.column)
-        return InputError(f"{cell}: {error.message}")
+    def _with_location(self, rows: Rows, error: RowError) -> InputError:
+        """Return the error with its row and column in front of its message."""
+        location = self._table.cell_at(rows.place_of(error.row), error.column)
+        return InputError(f"{location}: {error.message}")
 
-    def _released(self, held: list[Rows]) -> Iterator[Batch]:
-        for column in self._columns:
-            column.stop_waiting()
-        while held:
-            yield from self._up_to_fault(held.pop(0))
+    def _convert_held_rows(self, held_rows: list[Rows]) -> Iterator[Batch]:
+        """Stop waiting for decimal marks, and empty `held_rows` by converting them."""
+        for converter in self._converters:
+            converter.assume_point_if_safe()
+        while held_rows:
+            yield from self._convert_until_error(held_rows.pop(0))
 
-    def _up_to_fault(self, rows: Rows) -> Iterator[Batch]:
-        """The rows before a fault come out first, as they would from a slow pipe."""
-        found = self._summaries.first_certain(rows)
-        if found is None:
+    def _convert_until_error(self, rows: Rows) -> Iterator[Batch]:
+        """Yield the rows up to the first bad one, and then raise the error for that one.
+
+        So the result is the same whether the rows come at once, or slowly from a pipe.
+        """
+        failure = self._summary_detector.first_certain(rows)
+        if failure is None:
             try:
-                batch = self._converted(rows)
+                batch = self._convert(rows)
             except RowError as error:
-                summary = self._summaries.behind_fault(rows, error.row)
-                found = error.row, summary or self._placed(rows, error)
+                # A total may be outside --range, and is better reported as a total.
+                summary_error = self._summary_detector.behind_fault(rows, error.row)
+                failure = error.row, summary_error or self._with_location(rows, error)
             else:
                 yield batch
                 return
-        row, fault = found
-        if row:
-            yield from self._up_to_fault(rows[np.arange(row)])
-        raise fault
+        bad_row, located_error = failure
+        if bad_row > 0:
+            # The checks go column by column, so an earlier row may be bad too.
+            yield from self._convert_until_error(rows[np.arange(bad_row)])
+        raise located_error
 
-    def _converted(self, rows: Rows) -> Batch:
-        refuse_rivals(rows, self._rivals)
-        for column, at in zip(self._columns, self._units, strict=True):
-            column.units_beside = None if at is None else rows.texts[at]
-        if any(column.rule.text_columns for column in self._columns):
+    def _convert(self, rows: Rows) -> Batch:
+        """Convert and check some rows. A bad one raises a RowError."""
+        refuse_rivals(rows, self._passed_over_columns)
+        numbers = self._convert_numbers(rows)
+        if self._summary_label_columns:
+            self._summary_detector.take(rows, self._summable_numbers(rows, numbers))
+        return Batch(list(numbers), self._encode_labels(rows))
+
+    def _convert_numbers(self, rows: Rows) -> Numbers:
+        """Return the checked values for each of the request's number rules."""
+        converters = self._converters
+        for converter, column in zip(converters, self._unit_columns, strict=True):
+            converter.unit_cells = None if column is None else rows.texts[column]
+        if any(converter.rule.text_columns for converter in converters):
             numbers: Numbers = [
-                self._matched(column, rows)
-                if column.rule.text_columns
-                else column.convert(cells)
-                for column, cells in zip(self._columns, rows.numbers, strict=True)
+                self._match_cells(converter, rows)
+                if converter.rule.text_columns
+                else converter.convert(cells)
+                for converter, cells in zip(converters, rows.numbers, strict=True)
             ]
         else:
-            numbers = convert_all(self._columns, rows.numbers)
-        for column, own in zip(self._columns, numbers, strict=True):
-            if (place := column.rule.at_most) is not None:
-                column.require_at_most(own, numbers[place])
-        if self._labelling and self._table.settings.takes_words:
-            # What a cell matches says nothing of sums and means.
-            unknown = np.broadcast_to(np.nan, len(rows))
-            kinds = (column.rule.kind for column in self._columns)
-            counts = [
-                own if kind == "count" else unknown
-                for kind, own in zip(kinds, numbers, strict=True)
-            ]
-            self._summaries.take(rows, counts)
-        elif self._labelling:
-            self._summaries.take(rows, numbers)
-        codes = []
-        for labels, index in zip(self._table.labels, self._request.labels, strict=True):
-            codes.append(labels.codes(rows.texts[index]))
-            if index not in self._request.filled_labels:
-                continue
-            if (row := labels.first_missing(codes[-1], self._matching)) is not None:
-                label = str(rows.texts[index].at(row))
-                cause = f"{quoted(label)} is a missing label; fill it in, or pass --literal if it is a real one"
-                raise RowError(
-                    row,
-                    index,
-                    cause if label.strip() else "the label is empty; fill it in",
-                )
-        return Batch(list(numbers), codes)
+            numbers = convert_columns(converters, rows.numbers)
+        for converter, values in zip(converters, numbers, strict=True):
+            if (trials_index := converter.rule.at_most) is not None:
+                converter.require_within_trials(values, numbers[trials_index])
+        return numbers
 
-    def _matched(self, column: NumberColumn, rows: Rows) -> Array:
-        rule, cells = column.rule, rows.texts[column.rule.column]
+    def _match_cells(self, converter: NumberColumn, rows: Rows) -> Array:
+        """Return the values under --equals or --matches: 1, 0, or NaN for a missing cell."""
+        rule = converter.rule
+        cells = rows.texts[rule.column]
         if rule.equals:
-            values = rule.equals.found_in(cells, self._matching, rule.column)
+            values = rule.equals.match(cells, self._matching, rule.column)
         else:
             assert rule.matches is not None
-            values = self._matcher.matches(cells, rows.texts[rule.matches], rule.column)
-            gaps = np.flatnonzero(np.isnan(values) & bool(rule.missing_remedy))
-            if gaps.size and not self._matching.is_missing(str(cells.at(gaps[0]))):
+            other_cells = rows.texts[rule.matches]
+            values = self._column_matcher.match(cells, other_cells, rule.column)
+            refused_rows = np.flatnonzero(np.isnan(values) & bool(rule.missing_remedy))
+            # The converter would blame its own column, even if the other has the gap.
+            if refused_rows.size and not self._matching.is_missing(
+                str(cells.at(refused_rows[0]))
+            ):
                 cause = f"the cell is a missing value; {rule.missing_remedy}"
-                raise RowError(int(gaps[0]), rule.matches, cause)
-        column.require_allowed(cells, values)
+                raise RowError(int(refused_rows[0]), rule.matches, cause)
+        converter.require_allowed(cells, values)
         return values
 
-    def _conclude(self) -> None:
-        self._summaries.finish()
-        if not self._seen:
+    def _summable_numbers(self, rows: Rows, numbers: Numbers) -> Numbers:
+        """Return the numbers, with NaN in the columns that a summary row would not add up.
+
+        Whether a cell matches a word says nothing of sums and means, but a count does.
+        """
+        if not self._table.settings.takes_words:
+            return numbers
+        unknown = np.broadcast_to(np.nan, len(rows))
+        return [
+            values if converter.rule.kind == "count" else unknown
+            for converter, values in zip(self._converters, numbers, strict=True)
+        ]
+
+    def _encode_labels(self, rows: Rows) -> list[Array]:
+        """Return the codes for each column of labels, refusing a gap where none may be."""
+        codes_by_column = []
+        for encoder, column in zip(
+            self._label_encoders, self._request.labels, strict=True
+        ):
+            codes = encoder.codes(rows.texts[column])
+            codes_by_column.append(codes)
+            if column not in self._request.filled_labels:
+                continue
+            if (row := encoder.first_missing_row(codes, self._matching)) is not None:
+                label = str(rows.texts[column].at(row))
+                if not label.strip():
+                    raise RowError(row, column, "the label is empty; fill it in")
+                raise RowError(
+                    row,
+                    column,
+                    f"{quoted(label)} is a missing label; fill it in, or pass --literal "
+                    "if it is a real one",
+                )
+        return codes_by_column
+
+    def _check_whole_table(self) -> None:
+        """Raise the errors that show only at the end: a last summary row, or no rows."""
+        self._summary_detector.finish()
+        if not self._rows_read:
             raise InputError("the table has no data rows; check the step that made it")
-        if not self._kept:
-            seen = {
-                f"; column {quoted(one.name)} has {one.sought.seen}": None
-                for _, one in self._selector.by_text
-                if not one.sought.spellings
-            }
+        if not self._rows_kept:
+            hints = dict.fromkeys(
+                f"; column {quoted(row_filter.name)} has {row_filter.sought.seen}"
+                for row_filter in self._selector.unmatched_filters
+            )
             raise InputError(
-                f"--where keeps no row{''.join(seen) or '; check its conditions'}"
+                f"--where keeps no row{''.join(hints) or '; check its conditions'}"
             )
 
-    def _note(self) -> None:
+    def _add_notices(self) -> None:
+        """Tell the user of --where texts that no cell had, and of unusual number formats."""
         self._table.notices += [
-            f"no row has {quoted(one.where.text)} in column {quoted(one.name)}"
-            for _, one in self._selector.by_text
-            if not one.sought.spellings
+            f"no row has {quoted(row_filter.where.text)} in column {quoted(row_filter.name)}"
+            for row_filter in self._selector.unmatched_filters
         ]
-        respelled = [column.respelled for column in self._columns if column.respelled]
-        self._table.notices += respelled[:2]
+        format_notices = [
+            converter.format_notice
+            for converter in self._converters
+            if converter.format_notice
+        ]
+        self._table.notices += format_notices[:_MAX_FORMAT_NOTICES]

@@ -10,9 +10,9 @@ import pytest
 from pyarrow import parquet
 
 import catoni_cli as c
-from catoni_cli.reading import labels
 from catoni_cli.reading.matching import Matching
 from catoni_cli.reading.rows import Texts
+from catoni_cli.reading.values import column_matcher
 from tests.support.records import table
 
 # Each value is a power of two, so a total says which rows were kept.
@@ -125,15 +125,15 @@ def test_a_match_that_rests_on_the_decimal_mark_is_refused(catoni):
 )
 @pytest.mark.parametrize("remembered", [3, 1000])
 def test_whole_columns_match_as_their_cells_do(rule, remembered, monkeypatch):
-    monkeypatch.setattr(labels, "_MOST_REMEMBERED", remembered)
-    matcher = labels.Matcher(rule)
+    monkeypatch.setattr(column_matcher, "_MAX_REMEMBERED_CELLS", remembered)
+    matcher = column_matcher.ColumnMatcher(rule)
     for cells in CELLS[:9], CELLS[::-1], CELLS[5:]:
         pairs = list(product(cells, repeat=2))
         expected = [
             np.nan if any(map(rule.is_missing, pair)) else rule.same(*pair)
             for pair in pairs
         ]
-        found = matcher.matches(*map(Texts.of, zip(*pairs, strict=True)), 0)
+        found = matcher.match(*map(Texts.of, zip(*pairs, strict=True)), 0)
         np.testing.assert_array_equal(found, expected)
 
 

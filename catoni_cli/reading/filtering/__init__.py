@@ -1,0 +1,1 @@
+"""Apply --where: test the cells, select the rows, and notice groups that lose every row."""

@@ -2,10 +2,12 @@
 
 The steps are: check that the question can be answered, divide eps among the claims, compute the
 confidence limits with the chosen methods, and refuse a gate that the data cast doubt on.
+eps is the probability that a guarantee fails, a gate is a pass/fail test of the true value, and a
+record is one row of the output.
 """
 
 from collections import defaultdict
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,7 +16,8 @@ from catoni_cli.analysis.method_choice import MethodPicker, method_pickers
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.records import Finding, intervals_of
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.intervals.method import Method
+from catoni_cli.intervals.method import Data, Method
+from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import Side
@@ -32,14 +35,14 @@ class Claim(NamedTuple):
     level: Level
 
 
-def answer(samples: Units[Any], question: Question) -> Intervals:
+def answer(samples: Units[Data], question: Question) -> Intervals:
     """Return a record for each sample, quantity, eps and (in `compare`) method."""
     claims = claims_of(question, samples.sampling, samples.known, samples.present.size)
     if question.gate:
         doubts.refuse_rejected(samples)
-    # Only a textbook method asks this, and its data are always plain samples.
-    mean_only = question.choice is not None and (
-        samples.data.mean_only or isinstance(samples.sampling, RowAverages)
+    # This matters only to the textbook methods, whose data are always plain samples.
+    mean_only = isinstance(samples.sampling, RowAverages) or (
+        isinstance(samples.data, Samples) and samples.data.mean_only
     )
     findings = [
         bound_claim(pick_method, samples, claim, question)
@@ -95,7 +98,10 @@ def claims_of(
 
 
 def bound_claim(
-    pick_method: MethodPicker, samples: Units[Any], claim: Claim, question: Question
+    pick_method: MethodPicker[Data],
+    samples: Units[Data],
+    claim: Claim,
+    question: Question,
 ) -> Finding:
     """Compute one claim's confidence limits in every sample, and vet its gate."""
     gate = question.gate
@@ -119,10 +125,12 @@ def bound_claim(
                 batch, limits, gate, level
             )
 
-    def method_of(sample: Any, level: Level = claim.level) -> Method[Any]:
+    def method_of(sample: Data, level: Level = claim.level) -> Method[Data]:
+        """The method for a batch of one sample."""
         return pick_method(sample.sizes.ravel().tolist(), level)
 
     def verdict_at(record: int, level: Level) -> str:
+        """The verdict that one record would get at another level."""
         sample = samples.data.take(records.searchsorted([record]))
         limits = method_of(sample, level).checked_ends(sample, level)
         return gate.verdict(limits.lower.item(), limits.upper.item())
@@ -139,8 +147,8 @@ def bound_claim(
 
 
 def _batches_by_method(
-    pick_method: MethodPicker, sizes: Array, level: Level
-) -> list[tuple[Method[Any], Array]]:
+    pick_method: MethodPicker[Data], sizes: Array, level: Level
+) -> list[tuple[Method[Data], Array]]:
     """Return each method with the indices of its samples, so that it solves them all at once.
 
     `sizes` has each sample's size; in a comparison, a row of two.
@@ -159,7 +167,7 @@ def _batches_by_method(
 
 
 def _unequal_levels(
-    samples: Units[Any], claim: Claim, question: Question
+    samples: Units[Data], claim: Claim, question: Question
 ) -> RecordLevels | None:
     """Each record's level, if eps is divided and the samples say in what fractions."""
     if samples.eps_fractions is None or not question.shares_eps:

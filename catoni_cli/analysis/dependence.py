@@ -23,9 +23,8 @@ class Dependence(NamedTuple):
 
     factor: float  # above 1
     compares_two_arms: bool = False
-    of_trials: bool = (
-        False  # the rows are counts of successes, whose rates differ too much
-    )
+    # Whether the rows are counts of successes, whose rates differ too much.
+    of_trials: bool = False
 
     @property
     def note(self) -> str:
@@ -68,6 +67,7 @@ class Dependence(NamedTuple):
 
     @property
     def _evidence(self) -> str:
+        """What the check found, as the opening of a note or of a refusal."""
         excess = f"vary {self.factor:.1f} times as much as they should"
         if self.of_trials:
             return f"the rows' rates are too unlike for independent trials with one rate (they {excess})"

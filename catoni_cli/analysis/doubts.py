@@ -1,4 +1,9 @@
-"""Evidence in the data against their assumptions. No gate passes on it."""
+"""Refuse a gate (a pass/fail test) when the data cast doubt on what its verdict would rest on.
+
+There are three checks: that a stated variance is plausible, that the rows look independent, and
+that a quantile does not pass only because of how clusters are weighted. They only ever withhold
+an answer, so no guarantee rests on them. See "Checks on the rows" in docs/theorems.md.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +15,7 @@ from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.records import Finding
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.errors import InputError
+from catoni_cli.intervals.method import Data
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Quantile, Quantity, in_each_sample, q_of
@@ -24,25 +30,30 @@ from catoni_cli.model.sampling import (
 )
 from catoni_cli.numerics.arrays import Array
 
-_ROWS_A_BLOCK = 10  # for each unit of the variance factor
+_BLOCK_ROWS_PER_FACTOR = (
+    10  # the --block to suggest, as a multiple of the variance factor
+)
 
 
-def refuse_rejected(units: Units[Any]) -> None:
-    """A variance, a moment or a kurtosis that its own sample shows to be false."""
-    own = units.described or units
-    if not own.known.has_spread:
+def refuse_rejected(samples: Units[Any]) -> None:
+    """Refuse an assumed variance, moment or kurtosis that a sample shows to be false."""
+    # In a comparison, the assumptions describe the samples behind it, and not the comparison.
+    described = samples.described or samples
+    if not described.known.has_spread:
         return
+    # Imported here, because few runs need it, and start-up time counts.
     from catoni_cli.intervals.means.evidence import first_rejection
 
-    if rejection := first_rejection(own.data, own.known):
-        record, cause = np.flatnonzero(own.present)[rejection[0]], rejection[1]
+    if rejection := first_rejection(described.data, described.known):
+        index, cause = rejection
+        record = np.flatnonzero(described.present)[index]
         cause += "; state a larger bound, or run catoni-mean with none for an estimate"
-        raise InputError(own.placed(record, cause))
+        raise InputError(described.placed(record, cause))
 
 
 def weigh_order(
     finding: Finding,
-    units: Units[Any],
+    samples: Units[Data],
     gate: Gate,
     verdict_at: Callable[[int, Level], str],
 ) -> None:
@@ -50,11 +61,12 @@ def weigh_order(
 
     `verdict_at` gives a record's verdict at another level.
     """
-    factors = units.variance_factors.get(q_of(finding.quantity), np.ones(0))
-    of_trials = isinstance(in_each_arm(units.sampling), Trials)
-    compares_two_arms = isinstance(units.sampling, TwoArms)
+    factors = samples.variance_factors.get(q_of(finding.quantity), np.ones(0))
+    of_trials = isinstance(in_each_arm(samples.sampling), Trials)
+    compares_two_arms = isinstance(samples.sampling, TwoArms)
 
     def survives(record: int, dependence: Dependence) -> bool:
+        """Whether a record's verdict would stand if its interval allowed for the dependence."""
         verdict = gate.verdict(finding.lower[record], finding.upper[record])
         if verdict == "undecided":
             return True
@@ -65,13 +77,17 @@ def weigh_order(
         dependence = Dependence(factors.item(record), compares_two_arms, of_trials)
         finding.add_note(record, dependence.note)
         if gate and dependence.voids(partial(survives, record, dependence)):
-            remedy = units.if_dependent or _remedy(
-                units.sampling, dependence.factor, finding.quantity
+            remedy = samples.if_dependent or _dependence_remedy(
+                samples.sampling, dependence.factor, finding.quantity
             )
-            raise InputError(units.placed(record, dependence.refusal(remedy)))
+            raise InputError(samples.placed(record, dependence.refusal(remedy)))
 
 
-def _remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
+def _dependence_remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
+    """Suggest the flags that would make dependent rows into independent units.
+
+    `factor` is how many times as much the mean varies as it would for independent rows.
+    """
     if isinstance(sampling, TwoArms):
         flag = "--cluster" if quantity.can_average_rows else "--average"
         return f"measure several runs of each and pass {flag} COL with the run's label"
@@ -80,35 +96,50 @@ def _remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
         return KEEP_ONE_ROW_EACH
     if isinstance(sampling, Pairs):
         return "pass --pair COL for larger units"
-    rows = _ROWS_A_BLOCK * factor
+    block_rows = _BLOCK_ROWS_PER_FACTOR * factor
     if isinstance(sampling, Clusters):
         if not sampling.block:
             return "pass --cluster COL for larger units"
-        rows *= sampling.block
-    return f"pass --block {float(f'{rows:.1g}'):.0f}, --cluster COL"
+        block_rows *= sampling.block
+    round_number = float(f"{block_rows:.1g}")
+    return f"pass --block {round_number:.0f}, --cluster COL"
 
 
-def refuse_unweighted_failure(finding: Finding, units: Units[Any], gate: Gate) -> None:
-    """Small clusters can outvote the large ones, where most of the rows are."""
-    two_arms = isinstance(units.sampling, TwoArms)
-    each = in_each_arm(units.sampling)
+def refuse_unweighted_failure(
+    finding: Finding, samples: Units[Any], gate: Gate
+) -> None:
+    """Refuse a gate on a quantile that passes by cluster, but fails over all the rows.
+
+    Each cluster weighs the same in the quantile, so many small clusters can outvote a few large
+    ones that hold most of the rows: a hundred users with one fast request each would hide one
+    user with a thousand slow ones.
+    """
+    two_arms = isinstance(samples.sampling, TwoArms)
+    unit_sampling = in_each_arm(samples.sampling)
     q = q_of(finding.quantity)
     is_quantile = isinstance(in_each_sample(finding.quantity), Quantile)
-    if not (is_quantile and isinstance(each, Clusters)) or each.averaged:
+    if (
+        not (is_quantile and isinstance(unit_sampling, Clusters))
+        or unit_sampling.averaged
+    ):
         return
+    # Imported here, because few runs need it, and start-up time counts.
     from catoni_cli.intervals.comparing.two_samples import contrast_of
 
-    data = units.data
-    plain: Array = (data.arms if two_arms else data).quantiles_of_rows(q)
+    data = samples.data
+    row_quantiles: Array = (data.arms if two_arms else data).quantiles_of_rows(q)
     if isinstance(finding.quantity, Contrast):
-        plain = contrast_of(
-            plain[data.firsts], plain[data.seconds], finding.quantity.ratio
+        row_quantiles = contrast_of(
+            row_quantiles[data.firsts],
+            row_quantiles[data.seconds],
+            finding.quantity.ratio,
         )
-    records = np.flatnonzero(units.present)
-    shown = gate.verdicts(finding.lower, finding.upper)[records] == "shown"
-    for at in np.flatnonzero(shown & (gate.verdicts(plain, plain) == "refuted")):
+    records = np.flatnonzero(samples.present)
+    is_shown = gate.verdicts(finding.lower, finding.upper)[records] == "shown"
+    fails_over_rows = gate.verdicts(row_quantiles, row_quantiles) == "refuted"
+    for index in np.flatnonzero(is_shown & fails_over_rows):
         cause = (
-            f"the gate passes only because each {each.label} weighs the same: over all the "
-            f"rows the figure is {plain[at]:.6g}; gate the large clusters apart, with --where"
+            f"the gate passes only because each {unit_sampling.label} weighs the same: over all the "
+            f"rows the figure is {row_quantiles[index]:.6g}; gate the large clusters apart, with --where"
         )
-        raise InputError(units.placed(records[at], cause))
+        raise InputError(samples.placed(records[index], cause))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.intervals.method import Method
+from catoni_cli.intervals.method import Data, Method
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
@@ -18,7 +18,7 @@ from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.sampling import Sampling
 
 # From the size of each arm of a sample, and its level, to the method for it.
-MethodPicker: TypeAlias = Callable[[Sequence[float], Level], Method[Any]]
+MethodPicker: TypeAlias = Callable[[Sequence[float], Level], Method[Data]]
 
 
 def method_pickers(
@@ -28,19 +28,21 @@ def method_pickers(
     assumptions: Assumptions,
     *,
     mean_only: bool = False,
-) -> list[MethodPicker]:
+) -> list[MethodPicker[Any]]:
     """One picker for each record that a sample gets for this quantity.
 
     `mean_only` says that nothing is known of a sample but its size and its mean.
+    The kind of batch that the methods take follows from `sampling`, so it is typed as `Any`.
     """
     if question.choice is None:
         return [partial(method_for, quantity, sampling, assumptions)]
     # Imported here, because it loads every inequality, and start-up time counts.
     from catoni_cli.analysis.textbook.methods import named_methods
 
-    return list(map(always, named_methods(assumptions, question.choice, mean_only)))
+    methods = named_methods(assumptions, question.choice, mean_only)
+    return [always(method) for method in methods]
 
 
-def always(method: Method[Any]) -> MethodPicker:
+def always(method: Method[Data]) -> MethodPicker[Data]:
     """A picker that gives the same method at every size and level."""
     return lambda sizes, level: method

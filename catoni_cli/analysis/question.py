@@ -1,4 +1,8 @@
-"""A question about samples, as it stands before any value is seen."""
+"""A question about samples, as it stands before any value is seen.
+
+The command line and the library both build a `Question`, so its checks apply to both. eps is
+the probability that a guarantee fails, and a gate is a pass/fail test of the true value.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,29 +25,32 @@ from catoni_cli.numerics.arrays import require
 
 
 class Choice(NamedTuple):
-    """A textbook command's methods, in place of the tightest."""
+    """The methods that a command named after an inequality uses, in place of the tightest."""
 
-    family: Family
-    name: str | None = None  # or "all"
+    family: Family  # the command
+    name: str | None = None  # what --method says: a method's name, or "all"
     alpha: float | None = None  # the scale of Catoni's estimate, set by hand
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Question:
+    """What to bound, under which assumptions, at which values of eps, and against which gate."""
+
     quantities: tuple[Quantity, ...] = (Mean(),)  # all of one kind
-    # Its range describes the cells, and its spread the final values.
+    # The range describes the cells as they are read. A variance, a moment or a kurtosis describes
+    # the final values, after any subtracting or averaging.
     known: Assumptions = NOTHING_KNOWN
     eps: tuple[float, ...] = (DEFAULT_EPS,)
     side: Side | None = None
     gate: Gate = NO_GATE
-    joint: bool = False
-    choice: Choice | None = None
+    joint: bool = False  # whether all the intervals must hold at once
+    choice: Choice | None = None  # None leaves the choice of a method to the registry
 
     def __post_init__(self) -> None:
         require(isinstance(self.known, Assumptions), "known must be an Assumptions")
         require(bool(self.quantities), "give at least one q")
         for eps in self.eps:
-            Level(eps, self.side or "both")
+            Level(eps, self.side or "both")  # this refuses a bad eps or side
         require(
             not self.gate or self.side in (None, self.gate.side),
             f"this gate sets the side to {self.gate.side}; drop --side",
@@ -51,26 +58,33 @@ class Question:
 
     @property
     def contrast(self) -> Contrast | None:
+        """The first quantity if it is a comparison with a baseline, and otherwise None."""
         first = self.quantities[0]
         return first if isinstance(first, Contrast) else None
 
     @property
     def versus(self) -> str | None:
+        """The baseline's label, if this is a comparison."""
         return self.contrast.baseline if self.contrast else None
 
     @property
     def shares_eps(self) -> bool:
-        """One false refutation among many records would fail a build."""
+        """Whether eps gets a Bonferroni correction, so that all the records hold at once.
+
+        --fail-on refuted implies that, because one false refutation among many records would
+        fail the run.
+        """
         return self.joint or self.gate.fail_on == "refuted"
 
     @property
     def side_asked(self) -> Side:
+        """The side that the gate needs, or else the one that was given, or else both."""
         return self.gate.side if self.gate else self.side or "both"
 
     def require_gate_fits(self, values: Assumptions, *, of_shares: bool) -> None:
         """Refuse a gate that cannot mean what its author meant.
 
-        `values` is what is known of the final values, and `of_shares` says that they come
+        `values` is what is known of the final values, and `of_zero_one` says that they come
         from cells that are 0 or 1.
         """
         self.known.refuse_percentages()
@@ -78,9 +92,9 @@ class Question:
         is_ratio = self.contrast is not None and self.contrast.ratio
         of_each_sample = in_each_sample(quantity)
         # A ratio of totals, such as errors per word, is often a proportion but may exceed 1.
-        per_unit = isinstance(of_each_sample, RatioOfTotals) and not is_ratio
+        is_ratio_of_totals = isinstance(of_each_sample, RatioOfTotals) and not is_ratio
         on_values_scale = not (
-            is_ratio or per_unit or isinstance(of_each_sample, Total)
+            is_ratio or is_ratio_of_totals or isinstance(of_each_sample, Total)
         )
         is_rate = on_values_scale and of_shares
         in_unit_range = on_values_scale and (self.known.low, self.known.high) == (0, 1)
@@ -90,12 +104,15 @@ class Question:
                 not (is_ratio and is_percentage),
                 f"{flag}: a --ratio takes no %; write the ratio itself, such as 1.05 for 5% more",
             )
-            if not (is_rate or in_unit_range or per_unit):
+            if not (is_rate or in_unit_range or is_ratio_of_totals):
                 refuse_percentage(flag, threshold)
             # A bare 85 on a rate was meant as 85%, and so was `--at-most 1` as 1%.
-            lacks_sign = abs(threshold) > 1 or (flag, threshold) == ("--at-most", 1)
+            lacks_percent_sign = abs(threshold) > 1 or (flag, threshold) == (
+                "--at-most",
+                1,
+            )
             require(
-                not (is_rate and lacks_sign) or is_percentage,
+                not (is_rate and lacks_percent_sign) or is_percentage,
                 f"{flag}: a rate is between 0 and 1; for a percentage, write {threshold:g}%",
             )
         self.gate.require_can_fail(*quantity.possible_values(values))

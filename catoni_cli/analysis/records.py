@@ -1,4 +1,9 @@
-"""From ends to records: verdicts, the side asked for, and the assumptions beside each number."""
+"""Turn the methods' confidence limits into the records of an answer.
+
+A record is one row of the output. Besides its limits, it has its sample's labels, its method
+and assumptions, any note, and the verdict of the gate (the pass/fail test). A `ClaimResults`
+collects the records for one quantity and one eps, and `build_intervals` joins those.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +13,7 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units, placed
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.method import Ends, Method
+from catoni_cli.intervals.method import Data, Ends, Method
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level, RecordLevels
@@ -16,77 +21,97 @@ from catoni_cli.model.quantity import Quantity
 from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, texts
 
-_OF_THE_UNITS = (
+# The fields of a record that are copied from the samples, whatever the method.
+_FIELDS_FROM_SAMPLES = (
     "column", "group", "n", "mean", "missing", "rows", "baseline", "baseline_n", "strata",
 )  # fmt: skip
 
 
 class Finding:
-    """One claim about every sample, filled in a method at a time.
+    """The results of one claim (a quantity at a level), as arrays with an entry for each sample.
 
-    `level` is a record's level if eps is divided equally. `unequal` overrides it, so ask
-    `level_of` for the level of a given record.
+    Samples of different sizes may use different methods, so `fill` is called once for each
+    method. `level` is a record's level if eps is divided equally. `unequal` overrides it, so
+    ask `level_of` for the level of a given record.
     """
 
     def __init__(
         self,
-        units: Units[Any],
+        samples: Units[Data],
         quantity: Quantity,
         level: Level,
         unequal: RecordLevels | None = None,
     ) -> None:
-        self._units, self.quantity, self.level = units, quantity, level
-        self.levels = RecordLevels.of(unequal or level, units.present.size)
-        size = units.present.size
+        self._samples, self.quantity, self.level = samples, quantity, level
+        self.levels = RecordLevels.of(unequal or level, samples.present.size)
+        size = samples.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
-        self.arms = units.arms
-        if units.baseline is not None and units.arms is None:
+        # In a comparison, two rows: the groups' estimates and the baselines'.
+        self.arms = samples.arms
+        if samples.baseline is not None and samples.arms is None:
             self.arms = np.full((2, size), np.nan)
+        # These notes remain only on the records that no method fills in.
         self.note = np.full(size, "there are no values", dtype=object)
-        if units.lacks_baseline is not None:
-            self.note[units.lacks_baseline] = "it has no baseline to be compared with"
+        if samples.lacks_baseline is not None:
+            self.note[samples.lacks_baseline] = "it has no baseline to be compared with"
         self.guaranteed = True
         self.contradictions: dict[int, str] = {}
         self.workings: list[Working] = []
-        self.terms: list[tuple[str, str]] = []  # each method's name and assumptions
-        self._term = np.zeros(size, dtype=int)
+        self.methods_used: list[
+            tuple[str, str]
+        ] = []  # each method's name and assumptions
+        self._method_indices = np.zeros(size, dtype=int)  # each record's, in that list
 
     def level_of(self, record: int) -> Level:
         """The level of one record, which must have some part of eps."""
         return self.levels.at_fraction(self.levels.fractions[record])
 
-    def fill(self, records: Array, method: Method[Any], name: str, ends: Ends) -> None:
-        self.estimate[records], self.lower[records] = ends.estimate, ends.lower
-        self.upper[records], self.note[records] = ends.upper, None
-        self.note[records[list(ends.notes)]] = list(ends.notes.values())
-        if self.arms is not None and ends.arms is not None:
-            self.arms[:, records] = ends.arms
+    def fill(
+        self, records: Array, method: Method[Data], name: str, limits: Ends
+    ) -> None:
+        """Store one method's results. Entry i of `limits` belongs to record records[i]."""
+        self.estimate[records] = limits.estimate
+        self.lower[records], self.upper[records] = limits.lower, limits.upper
+        self.note[records] = None
+        self.note[records[list(limits.notes)]] = list(limits.notes.values())
+        if self.arms is not None and limits.arms is not None:
+            self.arms[:, records] = limits.arms
         self.contradictions |= {
-            int(records[at]): why for at, why in ends.contradictions.items()
+            int(records[index]): cause for index, cause in limits.contradictions.items()
         }
-        self.guaranteed, self._term[records] = method.guaranteed, len(self.terms)
-        self.terms.append((name, method.assumes + self._units.caveat))
+        self.guaranteed = method.guaranteed
+        self._method_indices[records] = len(self.methods_used)
+        self.methods_used.append((name, method.assumes + self._samples.caveat))
 
     def add_note(self, record: int, note: str) -> None:
+        """Append a note to any that the record already has."""
         self.note[record] = "; ".join(filter(None, [self.note[record], note]))
 
     def fields(self, gate: Gate) -> dict[str, Array]:
-        units, size = self._units, self.note.size
-        names, assumes = texts(self.terms).T
-        with_caveat = np.array([assumes, assumes + units.missing_caveat])
-        nothing = np.broadcast_to(np.nan, size)
-        lower = nothing if self.level.side == "upper" else self.lower
-        upper = nothing if self.level.side == "lower" else self.upper
+        """Return the arrays that `Intervals` takes, by field name.
+
+        A limit on the side that was not asked for is hidden, though the verdict uses it. Limits
+        with no guarantee go in `approx_lower` and `approx_upper`.
+        """
+        samples, size = self._samples, self.note.size
+        names, assumes = texts(self.methods_used).T
+        # Shape (2, methods). The second row is for the records that have missing values.
+        assumes_table = np.array([assumes, assumes + samples.missing_caveat])
+        all_nan = np.broadcast_to(np.nan, size)
+        lower = all_nan if self.level.side == "upper" else self.lower
+        upper = all_nan if self.level.side == "lower" else self.upper
         fields = {
-            "method": names[self._term],
-            "assumes": with_caveat[(units.missing > 0).astype(int), self._term],
+            "method": names[self._method_indices],
+            "assumes": assumes_table[
+                (samples.missing > 0).astype(int), self._method_indices
+            ],
             "eps": np.full(size, self.level.total),
             "estimate": self.estimate,
-            "lower": lower if self.guaranteed else nothing,
-            "upper": upper if self.guaranteed else nothing,
-            "approx_lower": nothing if self.guaranteed else lower,
-            "approx_upper": nothing if self.guaranteed else upper,
+            "lower": lower if self.guaranteed else all_nan,
+            "upper": upper if self.guaranteed else all_nan,
+            "approx_lower": all_nan if self.guaranteed else lower,
+            "approx_upper": all_nan if self.guaranteed else upper,
             "note": self.note,
             "verdict": np.broadcast_to(np.array(None), size),
         }
@@ -99,49 +124,58 @@ class Finding:
                 fields[name] = np.full(size, value)
         if self.arms is not None:
             fields["value"], fields["baseline_value"] = self.arms
-        for name in _OF_THE_UNITS:
-            if (values := getattr(units, name)) is not None:
+        for name in _FIELDS_FROM_SAMPLES:
+            if (values := getattr(samples, name)) is not None:
                 fields[name] = values
         return fields
 
 
 def intervals_of(
-    units: Units[Any], findings: list[Finding], question: Question
+    samples: Units[Any], findings: list[Finding], question: Question
 ) -> Intervals:
-    """A sample's records stand together."""
-    _refuse_contradictions(units, findings, question.gate)
+    """Join the results of every claim into one `Intervals`, with each sample's records together."""
+    _refuse_contradictions(samples, findings, question.gate)
     first, *others = (finding.fields(question.gate) for finding in findings)
-    if others:
-        first = {
-            name: np.column_stack([values, *(one[name] for one in others)]).ravel()
+    fields: dict[str, Any] = first
+    if others:  # interleave the findings, sample by sample
+        fields = {
+            name: np.column_stack([values, *(other[name] for other in others)]).ravel()
             for name, values in first.items()
         }
-    workings: dict[str, Working] = {}
+    # --explain shows each theorem once, with the numbers of its first use.
+    theorems_by_method: dict[str, Working] = {}
     for finding in findings:
-        for working in finding.workings:
-            workings.setdefault(working.theorem.method, working)
-    fields: dict[str, Any] = first
-    found = Intervals(
+        for applied in finding.workings:
+            theorems_by_method.setdefault(applied.theorem.method, applied)
+    intervals = Intervals(
         side=findings[0].level.side,
         quantity=findings[0].quantity,
-        values_subject=units.subject,
+        values_subject=samples.subject,
         gate=question.gate,
         joint=question.shares_eps,
-        workings=tuple(workings.values()),
-        notices=units.notices,
+        workings=tuple(theorems_by_method.values()),
+        notices=samples.notices,
         **fields,
     )
     if findings[0].guaranteed:
-        return found
-    return replace(found, zero_one=(units.described or units).data.zero_one)
+        return intervals
+    # With no guarantee, the report suggests --binary if the values look like zeros and ones.
+    return replace(intervals, zero_one=(samples.described or samples).data.zero_one)
 
 
 def _refuse_contradictions(
-    units: Units[Any], findings: list[Finding], gate: Gate
+    samples: Units[Data], findings: list[Finding], gate: Gate
 ) -> None:
-    """Among several records and with no gate, one gets a note and the rest go on."""
-    alone = units.present.size == 1 and len({one.terms[0] for one in findings}) == 1
-    for finding in findings if alone or gate else ():
+    """Raise an error for a sample that is impossible under the assumptions, unless a note will do.
+
+    A note will do when there is no gate and there are other samples or methods, whose results
+    are still worth having.
+    """
+    methods = {finding.methods_used[0] for finding in findings}
+    is_only_result = samples.present.size == 1 and len(methods) == 1
+    if not (is_only_result or gate):
+        return
+    for finding in findings:
         for record, cause in finding.contradictions.items():
-            where = placed(units.column[record], units.group[record], cause)
-            raise InputError(cause if alone else where)
+            with_location = placed(samples.column[record], samples.group[record], cause)
+            raise InputError(cause if is_only_result else with_location)

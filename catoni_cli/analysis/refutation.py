@@ -1,50 +1,60 @@
-"""A gate that fails only when refuted must be one that could have been."""
+"""Refuse a gate with --fail-on refuted that no data could have failed.
+
+A gate is a pass/fail test. With that flag it passes unless its claim is refuted, so a sample
+too small to refute anything would pass whatever its values. To detect that, the method is run
+on the most extreme sample of the same size.
+"""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from catoni_cli.analysis.records import Finding
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.method import Method
+from catoni_cli.intervals.method import Data, Method
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast
 from catoni_cli.model.sampling import what_n_counts
 from catoni_cli.numerics.arrays import floats
 
-_LARGEST_TRIED = 1 << 22
-_FAR = 1e9  # times every scale in the question: as good as infinite
+_MAX_SIZE_TRIED = 1 << 22
+_FAR_FACTOR = 1e9  # this many times the question's largest scale is as good as infinite
 _NEVER_FAILS = "so --fail-on refuted could never fail it"
 
 
 def refuse_irrefutable(
     finding: Finding,
-    units: Units[Any],
+    samples: Units[Data],
     gate: Gate,
-    method_of: Callable[[Any], Method[Any]],
+    method_of: Callable[[Data], Method[Data]],
 ) -> None:
-    """The data most against the gate, at each undecided record's size, must refute it."""
-    for record in np.flatnonzero(~units.present).tolist():
+    """Raise an error if an undecided record could not have been refuted by any values.
+
+    The message says how large a sample it would take. `method_of` gives the method for a batch
+    of one sample.
+    """
+    # A record with no values, or with no part of eps, can never be refuted.
+    for record in np.flatnonzero(~samples.present).tolist():
         raise InputError(
-            units.placed(record, f"{finding.note[record]}, {_NEVER_FAILS}")
+            samples.placed(record, f"{finding.note[record]}, {_NEVER_FAILS}")
         )
     fractions = finding.levels.fractions
     for record in np.flatnonzero(fractions == 0).tolist():
         cause = f"{finding.note[record]}, {_NEVER_FAILS}; add rows, or drop --fail-on"
-        raise InputError(units.placed(record, cause))
-    low, high = _extremes(finding, units, gate)
+        raise InputError(samples.placed(record, cause))
+    low, high = _extreme_values(finding, samples, gate)
 
-    def refutable(data: Any, level: Level, least: float) -> bool:
-        for ends in (low, high), (high, low):
-            against = data.constant_at(*ends, least)
-            found = method_of(against).checked_ends(against, level)
-            if gate.verdicts(found.lower, found.upper)[0] == "refuted":
+    def is_refutable(sample: Data, level: Level, min_size: float) -> bool:
+        """Whether an all-low or an all-high sample refutes the gate, at this size or `min_size`."""
+        for value, opposite in (low, high), (high, low):
+            extreme_sample = sample.constant_at(value, opposite, min_size)
+            limits = method_of(extreme_sample).checked_ends(extreme_sample, level)
+            if gate.verdicts(limits.lower, limits.upper)[0] == "refuted":
                 return True
         return False
 
@@ -53,41 +63,48 @@ def refuse_irrefutable(
     )
     # Of the records of one size, the one with the least eps is the hardest to refute.
     undecided = undecided[np.argsort(fractions[undecided], kind="stable")]
-    _, firsts = np.unique(units.data.sizes[undecided], axis=0, return_index=True)
-    for record in undecided[firsts].tolist():
-        data = units.data.take(np.array([record]))
+    _, first_of_each_size = np.unique(
+        samples.data.sizes[undecided], axis=0, return_index=True
+    )
+    # Every record has values by this point, so its index is also its index in the data.
+    for record in undecided[first_of_each_size].tolist():
+        sample = samples.data.take(np.array([record]))
         level = finding.level_of(record)
-        if refutable(data, level, 1):
+        if is_refutable(sample, level, 1):
             continue
-        needed = _least_size(partial(refutable, data, level))
+        needed_size = _smallest_sufficient_size(partial(is_refutable, sample, level))
         cause = f"no values could refute the gate, {_NEVER_FAILS}; "
-        if needed is None:
+        if needed_size is None:
             cause += "check the gate against the range, and any q"
         else:
-            cause = f"with so few rows, {cause}it takes {needed} {what_n_counts(units.sampling)}"
-        raise InputError(units.placed(record, cause))
+            cause = f"with so few rows, {cause}it takes {needed_size} {what_n_counts(samples.sampling)}"
+        raise InputError(samples.placed(record, cause))
 
 
-def _extremes(finding: Finding, units: Units[Any], gate: Gate) -> tuple[float, float]:
-    known = units.known
+def _extreme_values(
+    finding: Finding, samples: Units[Data], gate: Gate
+) -> tuple[float, float]:
+    """The lowest and the highest value to try: the range's endpoints, or far out if it has none."""
+    assumptions = samples.known
     scales = [
         1,
         *gate.thresholds,
-        known.low,
-        known.high,
-        math.sqrt(known.variance or 0),
+        assumptions.low,
+        assumptions.high,
+        math.sqrt(assumptions.variance or 0),
     ]
-    if known.moment:
-        scales.append(known.moment[1] ** (1 / known.moment[0]))
-    sizes = np.abs(floats(scales))
-    far = _FAR * sizes[np.isfinite(sizes)].max()
-    ratio = isinstance(finding.quantity, Contrast) and finding.quantity.ratio
-    return max(known.low, 0 if ratio else -far), min(known.high, far)
+    if assumptions.moment:
+        scales.append(assumptions.moment[1] ** (1 / assumptions.moment[0]))
+    magnitudes = np.abs(floats(scales))
+    far = _FAR_FACTOR * magnitudes[np.isfinite(magnitudes)].max()
+    is_ratio = isinstance(finding.quantity, Contrast) and finding.quantity.ratio
+    return max(assumptions.low, 0 if is_ratio else -far), min(assumptions.high, far)
 
 
-def _least_size(suffices: Callable[[int], bool]) -> int | None:
+def _smallest_sufficient_size(suffices: Callable[[int], bool]) -> int | None:
+    """Find the smallest size that suffices, by doubling and bisection. None if it is too large."""
     enough = 2
     while not suffices(enough):
-        if (enough := 2 * enough) > _LARGEST_TRIED:
+        if (enough := 2 * enough) > _MAX_SIZE_TRIED:
             return None
     return bisect_left(range(enough), True, enough // 2, key=suffices)

@@ -1,10 +1,20 @@
-"""What every way of making an interval from a sample has in common."""
+"""The base classes of the methods that compute confidence intervals.
+
+- `Method` is all that the analysis needs: confidence limits for a whole batch of samples at once.
+- `ArmMethod` is a method for one sample that can also serve each arm of a comparison.
+- `IntervalMethod` is an `ArmMethod` for plain values. It does the checks that those share.
+
+eps is the probability that an interval fails, and a `Level` says how much of it each limit may
+spend. A gate is a pass/fail test of the true value against a threshold. In the formulas, n is
+the sample's size, M its mean, S its standard deviation, and L = log(1 / one limit's eps). See
+"Intervals from a sample" in docs/theorems.md.
+"""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import ClassVar, Generic, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,22 +40,46 @@ from catoni_cli.numerics.arrays import (
     shown,
 )
 
-# Many samples, comparisons or paired samples, with `len`, `sizes`, `take` and `constant_at`.
-Data = TypeVar("Data")
-# From places among the samples, and a normal score z for each, to ends that fail with chance Phi(-z).
+
+class SampleBatch(Protocol):
+    """What the analysis needs of a method's data: many samples, comparisons or paired samples."""
+
+    @property
+    def sizes(self) -> Array:
+        """Each sample's size, or in a comparison a row of two. A method is chosen from these alone."""
+
+    def take(self, indices: Array, /) -> Self:
+        """The batch of the samples at these indices."""
+
+    def constant_at(self, value: float, opposite: float, min_size: float, /) -> Self:
+        """For a batch of one sample: an imaginary one in which every value is `value`.
+
+        It is as large as the real one, and at least `min_size`. In a comparison or a pair, the
+        other side's values are all `opposite`. This tests whether any data could refute a gate.
+        """
+
+
+# The kind of batch that a method takes.
+Data = TypeVar("Data", bound=SampleBatch)
+# A function that gives confidence limits at any level. It takes indices of samples and a normal
+# score z for each, and returns limits that fail with probability Phi(-z).
 EndFamily: TypeAlias = Callable[[Array, Array], Array]
 
-# This makes the arc nearly as good as a straight line, yet keeps its ends in reach.
+# The `combined` comparison splits eps between two samples along a circular arc of normal scores,
+# and this sets how far the circle's centre is from the origin (see docs/theorems.md). At 3, the
+# arc is nearly as good as a straight line, and its endpoints are still at levels within reach.
 ARC_OFFSET = 3.0
+# The two usual openings of a method's printed assumptions.
 INDEPENDENT = "independent values with a common mean"
 IDENTICAL = "independent, identically distributed values"
 
 
 @dataclass(frozen=True, eq=False)
 class Ends:
-    """An estimate and both ends for each sample; NaN is no such number.
+    """An estimate and both confidence limits for each sample of a batch. NaN is no such number.
 
-    `notes` and `contradictions` are by the sample's index.
+    `notes` are warnings, and `contradictions` say why a sample is impossible under the
+    assumptions. Both are keyed by the sample's index.
     """
 
     estimate: Array
@@ -53,133 +87,167 @@ class Ends:
     upper: Array
     notes: dict[int, str] = field(default_factory=dict)
     contradictions: dict[int, str] = field(default_factory=dict)
-    # In a comparison, the groups' estimates and the baselines'.
+    # In a comparison, two rows: the groups' estimates and the baselines'.
     arms: Array | None = None
 
 
 def around(centre: Array, radius: Array) -> Ends:
-    """An infinite radius gives no ends."""
-    padded = np.where(radius > 0, radius + 8 * ULP * np.abs(centre), radius)
-    padded = np.where(np.isfinite(padded), padded, np.nan)
-    return Ends(centre, centre - padded, centre + padded)
+    """Return the limits centre - radius and centre + radius. An infinite radius gives NaN."""
+    # The padding covers the rounding error of the centre, and of adding the radius to it.
+    padded_radius = np.where(radius > 0, radius + 8 * ULP * np.abs(centre), radius)
+    padded_radius = np.where(np.isfinite(padded_radius), padded_radius, np.nan)
+    return Ends(centre, centre - padded_radius, centre + padded_radius)
 
 
 def wherever(mask: Array, text: str | Callable[[int], str]) -> dict[int, str]:
+    """Make a note for each sample where `mask` is true. `text` may be a function of its index."""
     indices = np.flatnonzero(mask).tolist()
     return {index: text if isinstance(text, str) else text(index) for index in indices}
 
 
-def too_few(ends: Ends, smallest_size: Callable[[], float]) -> Ends:
-    """Says, where there are no ends, how many values they would take."""
-    absent = np.isnan(ends.lower)
+def too_few(limits: Ends, smallest_size: Callable[[], float]) -> Ends:
+    """Note, for each sample that has no limits, how many values the method needs.
+
+    `smallest_size` computes that number, and is called only if some sample lacks its limits.
+    """
+    absent = np.isnan(limits.lower)
     if not absent.any():
-        return ends
+        return limits
     note = "no sample size gives a bound with these settings"
     if math.isfinite(needed := smallest_size()):
         note = f"too few values: this method needs n >= {needed:.0f}"
-    return replace(ends, notes=wherever(absent, note))
+    return replace(limits, notes=wherever(absent, note))
 
 
 def merged_notes(*notes: dict[int, str]) -> dict[int, str]:
+    """Combine several sets of notes. One sample's notes are joined by "; ", without repeats."""
     merged: dict[int, str] = {}
-    for own in notes:
-        for index, note in own.items():
+    for notes_by_sample in notes:
+        for index, note in notes_by_sample.items():
             earlier = merged.get(index, note)
             merged[index] = earlier if note in earlier else f"{earlier}; {note}"
     return merged
 
 
 class Method(ABC, Generic[Data]):
-    """What the registry gives. It answers for a whole batch at once."""
+    """A way to compute confidence intervals, for a whole batch of samples at once."""
 
-    method: ClassVar[str]
-    guaranteed: ClassVar[bool] = True
+    method: ClassVar[str]  # its name in the output
+    guaranteed: ClassVar[bool] = True  # False for an approximation, such as Student's
 
     @property
     @abstractmethod
-    def assumes(self) -> str: ...
+    def assumes(self) -> str:
+        """The assumptions that are printed beside its results."""
 
     @abstractmethod
     def checked_ends(self, data: Data, level: Level, /) -> Ends:
-        """Both ends, whatever the side. Each fails with probability at most `level.per_end`."""
+        """Compute both confidence limits for each sample, whichever side was asked for.
+
+        Each limit fails with probability at most `level.per_limit`.
+        """
 
     @abstractmethod
     def workings_for(self, data: Data, level: Level, /) -> list[Working]:
-        """What --explain shows, with the numbers of the first in the batch."""
+        """Return the theorems that --explain shows, with the first sample's numbers."""
 
     @abstractmethod
     def size_to_decide(
-        self, data: Data, ends: Ends, gate: Gate, level: Level, /
+        self, data: Data, limits: Ends, gate: Gate, level: Level, /
     ) -> Array:
-        """Roughly the n that would decide the gate; NaN if none would."""
+        """Estimate, for each sample, the n that would decide the gate; NaN if none would."""
 
     @property
     def only_end(self) -> Side | None:
-        """If it has just one, which then gets all of eps."""
+        """The only side that it can bound, which then gets all of eps; None if it bounds both."""
         return None
 
     def name_in(self, family: Family) -> str:
+        """Its name in a command's output: `chernoff-kl` is plain `kl` in `chernoff`."""
         return self.method.removeprefix(f"{family}-")
 
     def passes(self, data: Data, gate: Gate, level: Level, /) -> Array:
-        ends = self.checked_ends(data, level)
-        return np.asarray(gate.verdicts(ends.lower, ends.upper) == "shown")
+        """Whether each sample's verdict is "shown". A method may override this to be quicker."""
+        limits = self.checked_ends(data, level)
+        return np.asarray(gate.verdicts(limits.lower, limits.upper) == "shown")
 
 
 @dataclass(frozen=True, eq=False)
 class ArmMethod(Method[Data]):
-    """A method for one sample, with what a comparison of two asks of it.
+    """A method for one sample that can also serve each arm of a comparison of two.
 
-    Its samples also need `n`, `filled`, `low`, `high` and `joined`.
+    For that, its batch must also have `n`, `filled`, `low`, `high` and `joined`, as `Samples`
+    does.
     """
 
     known: Assumptions
 
-    adapts: ClassVar[bool] = False  # in a large sample, its margin is the normal one
+    adapts: ClassVar[bool] = (
+        False  # whether, in a large sample, it is about as narrow as the normal interval
+    )
 
     @abstractmethod
-    def centre(self, data: Data, /) -> Array: ...
+    def centre(self, data: Data, /) -> Array:
+        """Each sample's point estimate."""
 
     @abstractmethod
-    def standard_errors(self, data: Data, /) -> Array: ...
+    def standard_errors(self, data: Data, /) -> Array:
+        """The standard error of each estimate, or NaN if the method has none."""
 
     def arc_offset(self, n: float) -> float | None:
-        """For `combined`, on samples this small or larger. None if there is no `end_family`."""
+        """The offset of the arc (see ARC_OFFSET) for samples of size n or more.
+
+        It is None if the method has no `limit_family` for them, so that eps is split equally.
+        """
         return None
 
     def has_end(self, n: float, sign: int, level: float) -> bool:
+        """Whether n values give a lower limit (sign 1) or an upper limit (sign -1) at this level."""
         return True
 
     def end_family(self, data: Data, sign: int, level: Level, /) -> EndFamily:
-        """The lower ends of sign * X at any levels, all from one p-value for each sample."""
+        """Return a function that gives the lower confidence limits of sign * X at any level.
+
+        All of a sample's limits must come from inverting one p-value.
+        """
         raise TypeError(f"{self.method} gives no p-value")
 
 
 class IntervalMethod(ArmMethod[Samples]):
-    """A way to bound a true value from a sample. `interval` applies it."""
+    """A method for samples of plain values. `interval` applies it to one sample.
 
-    family: ClassVar[Family]
-    idea: ClassVar[str]  # in one plain sentence
-    statement: ClassVar[str]  # a template over n, L and the keys of `symbols`
-    source: ClassVar[str]
-    from_mean_alone: ClassVar[bool] = False  # it needs only n and M
+    A subclass gives the class attributes below, `from_assumptions`, `needs` and `raw_limits`.
+    """
+
+    family: ClassVar[Family]  # the command that offers it
+    # These three are printed by --explain.
+    idea: ClassVar[str]  # why it works, in one plain sentence
+    statement: ClassVar[
+        str
+    ]  # a template over n, L, eps, M, S and the keys of `symbols`
+    source: ClassVar[str]  # where it is proved
+    from_mean_alone: ClassVar[bool] = False  # it needs only the sample's size and mean
 
     @classmethod
     @abstractmethod
     def given(cls, known: Assumptions) -> Sequence[Self]:
-        """The method under these assumptions; nothing if they do not suffice."""
+        """Return the forms of this method that the assumptions allow; none if they do not suffice."""
 
     @property
     @abstractmethod
     def needs(self) -> str:
-        """The assumptions that the theorem rests on."""
+        """The assumptions that the theorem rests on, in words."""
 
     @abstractmethod
     def ends(self, samples: Samples, level: Level) -> Ends:
-        """As `checked_ends`, before they are checked and cut."""
+        """Compute the theorem's limits, which `compute_limits` then checks and clips to the range."""
 
     def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
-        """For values that are only bounded. This is right for ends that rise with each value."""
+        """Compute `raw_limits` where some values are missing, and known only to lie between bounds.
+
+        The lower limit comes from filling them all low, and the upper from filling them all
+        high. That is valid only if the limits rise with every value; otherwise, override this.
+        """
         low, high = self.ends(samples.low, level), self.ends(samples.high, level)
         estimate = low.estimate + (high.estimate - low.estimate) / 2
         return Ends(
@@ -193,82 +261,97 @@ class IntervalMethod(ArmMethod[Samples]):
         return floats(samples.sd / np.sqrt(samples.n))
 
     def size_to_decide(
-        self, samples: Samples, ends: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: Ends, gate: Gate, level: Level
     ) -> Array:
-        error = self.standard_errors(samples)
-        sizes = size_to_decide(samples.n, ends, error, gate, level, adapts=self.adapts)
+        standard_errors = self.standard_errors(samples)
+        sizes = size_to_decide(
+            samples.n, limits, standard_errors, gate, level, adapts=self.adapts
+        )
         if samples.filled:  # no sample decides what the missing values leave open
             left_open = (
                 gate.verdicts(samples.low.mean, samples.high.mean) == "undecided"
             )
             sizes = np.where(left_open, np.nan, sizes)
-        if population := self.known.population:
+        if population := self.known.population:  # the finite population correction
             sizes = np.ceil(sizes / (1 + sizes / population))
             return floats(np.minimum(np.maximum(sizes, samples.n + 1), population))
         return sizes
 
     def helps(self, n: float, level: Level) -> bool:
-        """Whether it has the ends asked for, and so deserves a share of eps."""
+        """Whether n values give the limits that were asked for, so that it deserves a part of eps."""
         return True
 
     def outdoes(self, other: "IntervalMethod", n: float, level: Level) -> bool:
-        """Whether it all but always beats the other, whatever the data."""
+        """Whether it is almost always narrower than the other method, whatever the data."""
         return False
 
     @property
     def symbols(self) -> dict[str, Numbers]:
+        """The method's own numbers for the fields of `statement`, such as the range's endpoints."""
         return {}
 
     def workings(self, n: float, level: Level) -> list[Working]:
+        """Return the theorems for --explain, with the numbers that do not depend on the values."""
         return [
             Working(self, {**self.symbols, "n": n, "L": level.log, "eps": level.eps})
         ]
 
     def workings_for(self, samples: Samples, level: Level) -> list[Working]:
-        """For the first sample, with its own mean and sd among the numbers."""
-        workings = self.workings(samples.n.item(0), level)
-        own = {"M": samples.mean.item(0)}
-        if any("{S}" in one.theorem.statement for one in workings):
-            own["S"] = samples.sd.item(0)
-        return [Working(one.theorem, {**one.numbers, **own}) for one in workings]
+        """Return `applied_theorems` for the first sample, with its mean and sd among the numbers."""
+        theorems = self.workings(samples.n.item(0), level)
+        statistics = {"M": samples.mean.item(0)}
+        if any("{S}" in applied.theorem.statement for applied in theorems):
+            statistics["S"] = samples.sd.item(0)
+        return [
+            Working(applied.theorem, {**applied.numbers, **statistics})
+            for applied in theorems
+        ]
 
     @property
     def assumes(self) -> str:
-        """`needs`, and the range too where it only cuts the interval."""
-        words = self.known.range_words()
-        if self.known.has_range and words not in self.needs:
-            return f"{self.needs}, {words}"
+        """`needs`, and also the range if the theorem does not need it but the limits are clipped to it."""
+        range_text = self.known.range_words()
+        if self.known.has_range and range_text not in self.needs:
+            return f"{self.needs}, {range_text}"
         return self.needs
 
     @quiet
     def checked_ends(self, samples: Samples, level: Level) -> Ends:
-        """Both ends, checked against the assumptions and cut to the range."""
-        known = self.known
-        require_in_range(samples, known)
-        find = self.ends_when_filled if samples.filled else self.ends
-        found = find(samples, level)
-        contradictions = found.contradictions | _contradictions(samples, known)
-        lower, upper = found.lower.copy(), found.upper.copy()
-        for end in lower, upper:
-            np.clip(end, known.low, known.high, out=end)
-            end[list(contradictions)] = end[np.isinf(end)] = np.nan
-        estimate = found.estimate
-        if self.guaranteed:
+        """Compute both limits, check the samples against the assumptions, and clip to the range.
+
+        A value outside the range is an error. A sample that contradicts another assumption gets
+        no limits, and a note that says why.
+        """
+        assumptions = self.known
+        require_in_range(samples, assumptions)
+        compute = self.ends_when_filled if samples.filled else self.ends
+        raw = compute(samples, level)
+        contradictions = raw.contradictions | _find_contradictions(samples, assumptions)
+        lower, upper = raw.lower.copy(), raw.upper.copy()
+        for limits in lower, upper:
+            np.clip(limits, assumptions.low, assumptions.high, out=limits)
+            limits[np.isinf(limits)] = np.nan
+            limits[list(contradictions)] = np.nan
+        estimate = raw.estimate
+        if self.guaranteed:  # keep the estimate inside its interval
             estimate = np.fmin(np.fmax(estimate, lower), upper)
-        notes = merged_notes(found.notes, _doubts(samples, known)) | contradictions
+        warnings = _excess_spread_notes(samples, assumptions)
+        notes = merged_notes(raw.notes, warnings) | contradictions
         return Ends(estimate, lower, upper, notes, contradictions)
 
     def interval(
         self, values: ArrayLike | Samples, eps: float = DEFAULT_EPS, side: Side = "both"
     ) -> Interval:
         """An interval that holds the true mean with probability at least 1 - eps."""
+        # Imported here, because only the library calls this, and start-up time counts.
         from catoni_cli.reading.arrays import sample_of
 
+        # The values are copied because `Samples` sorts them in place.
         samples = (
             values if isinstance(values, Samples) else Samples(sample_of(values).copy())
         )
-        found = self.checked_ends(samples, Level(eps, side))
-        require(not found.contradictions, found.notes.get(0, ""))
+        limits = self.checked_ends(samples, Level(eps, side))
+        require(not limits.contradictions, limits.notes.get(0, ""))
         interval = Interval(
             method=self.method,
             n=int(samples.n[0]),
@@ -277,17 +360,19 @@ class IntervalMethod(ArmMethod[Samples]):
             assumes=self.assumes,
             subject=Subject(),
             mean=samples.mean.item(),
-            estimate=found.estimate.item(),
-            note=found.notes.get(0),
+            estimate=limits.estimate.item(),
+            note=limits.notes.get(0),
         )
-        lower = math.nan if side == "upper" else found.lower.item()
-        upper = math.nan if side == "lower" else found.upper.item()
+        lower = math.nan if side == "upper" else limits.lower.item()
+        upper = math.nan if side == "lower" else limits.upper.item()
         if self.guaranteed:
             return replace(interval, lower=lower, upper=upper)
         return replace(interval, approx_lower=lower, approx_upper=upper)
 
 
 class InRange(IntervalMethod):
+    """A base for the methods that assume only independent values in a finite range [a, b]."""
+
     @classmethod
     def given(cls, known: Assumptions) -> list[Self]:
         return [cls(known)] if known.bounded else []
@@ -301,54 +386,64 @@ class InRange(IntervalMethod):
         return {"a": self.known.low, "b": self.known.high}
 
 
-def require_in_range(samples: Samples, known: Assumptions) -> None:
-    strays = [samples.smallest.min(), samples.largest.max()]
-    strays = [value for value in strays if not known.low <= value <= known.high]
-    if known.binary and not samples.mean_only:
+def require_in_range(samples: Samples, assumptions: Assumptions) -> None:
+    """Refuse a value outside the assumed range, or one that is not 0 or 1 if they all must be."""
+    extremes = [samples.smallest.min(), samples.largest.max()]
+    outside = [
+        value for value in extremes if not assumptions.low <= value <= assumptions.high
+    ]
+    if assumptions.binary and not samples.mean_only:
         values = samples.low.values
-        strays += values[(values != 0) & (values != 1)][:1].tolist()
-    if strays:
+        outside += values[(values != 0) & (values != 1)][:1].tolist()
+    if outside:
         raise InputError(
-            f"{shown(strays[0])} contradicts the range ({known.range_words()})"
+            f"{shown(outside[0])} contradicts the range ({assumptions.range_words()})"
         )
 
 
-def _contradictions(samples: Samples, known: Assumptions) -> dict[int, str]:
-    spread = samples.largest - samples.smallest - 4 * ULP * samples.magnitude
-    if known.variance == 0 or (known.moment and known.moment[1] == 0):
+def _find_contradictions(samples: Samples, assumptions: Assumptions) -> dict[int, str]:
+    """Say why, for each sample whose values are too far apart to be possible at all."""
+    # Allow for rounding, so that it alone never contradicts an assumption.
+    spans = samples.largest - samples.smallest - 4 * ULP * samples.magnitude
+    if assumptions.variance == 0 or (assumptions.moment and assumptions.moment[1] == 0):
         return wherever(
-            spread > 0, "the values differ, which contradicts a variance or moment of 0"
+            spans > 0, "the values differ, which contradicts a variance or moment of 0"
         )
-    if known.bound is None:
+    if assumptions.bound is None:
         return {}
-    stated = f"|X - EX| <= {shown(known.bound)}"
+    stated = f"|X - EX| <= {shown(assumptions.bound)}"
     return wherever(
-        spread > 2 * known.bound,
-        lambda at: (
-            f"the values span {spread[at]:.6g}, which contradicts {stated}; raise the bound"
+        spans > 2 * assumptions.bound,
+        lambda index: (
+            f"the values span {spans[index]:.6g}, which contradicts {stated}; raise the bound"
         ),
     )
 
 
-def _doubts(samples: Samples, known: Assumptions) -> dict[int, str]:
-    """A true bound is exceeded by a sample now and then, so this is a note and no error."""
-    doubts: dict[int, str] = {}
-    if (kurtosis := known.kurtosis) is not None:
-        own = samples.kurtosis
-        doubts |= wherever(
-            own > kurtosis, lambda at: above_stated("kurtosis", own[at], kurtosis)
+def _excess_spread_notes(samples: Samples, assumptions: Assumptions) -> dict[int, str]:
+    """Warn of each sample whose variance or kurtosis is above the assumed bound.
+
+    A sample exceeds a true bound now and then, so this is a note and not an error.
+    """
+    notes: dict[int, str] = {}
+    if (kurtosis := assumptions.kurtosis) is not None:
+        sample_kurtoses = samples.kurtosis
+        notes |= wherever(
+            sample_kurtoses > kurtosis,
+            lambda index: above_stated("kurtosis", sample_kurtoses[index], kurtosis),
         )
-    if (variance := known.variance) is not None:
-        squares = samples.sd**2
-        doubts |= wherever(
-            squares > variance,
-            lambda at: above_stated("variance", squares[at], variance),
+    if (variance := assumptions.variance) is not None:
+        sample_variances = samples.sd**2
+        notes |= wherever(
+            sample_variances > variance,
+            lambda index: above_stated("variance", sample_variances[index], variance),
         )
-    return doubts
+    return notes
 
 
-def above_stated(quantity: str, own: float, stated: float) -> str:
+def above_stated(statistic: str, observed: float, stated: float) -> str:
+    """The warning that a statistic of the sample is above the bound that was assumed for it."""
     return (
-        f"the sample's own {quantity} ({own:.4g}) is above the stated {shown(stated)}; "
+        f"the sample's own {statistic} ({observed:.4g}) is above the stated {shown(stated)}; "
         "check that bound"
     )

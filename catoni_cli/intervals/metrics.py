@@ -1,4 +1,9 @@
-"""Intervals for a classifier's metrics, each of which is a binomial count given its denominator."""
+"""Confidence intervals for a classifier's accuracy, precision, recall, specificity and F1.
+
+Given its denominator, each of the first four is a binomial proportion. So is J = TP / (TP + FP
++ FN), where TP, FP and FN count true positives, false positives and false negatives, and F1 is
+a function of J. See "Classifiers" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass
 
@@ -23,21 +28,26 @@ _NO_EPS = "it gets none of eps, since this group has no row of the class"
 
 @dataclass(frozen=True)
 class Hits:
-    """So many right among `sizes` rows, which may be 0. For F1, TP among TP + FP + FN."""
+    """For each record, how many rows are `right` among the `sizes` that count towards its metric.
+
+    A size may be 0. For F1, the counts are TP and TP + FP + FN. The methods are those of
+    `SampleBatch`.
+    """
 
     right: Array
     sizes: Array
-    of_f1: Array
+    of_f1: Array  # whether each record is an F1
 
     def __len__(self) -> int:
         return self.sizes.size
 
-    def take(self, places: Array) -> "Hits":
-        return Hits(self.right[places], self.sizes[places], self.of_f1[places])
+    def take(self, indices: Array) -> "Hits":
+        return Hits(self.right[indices], self.sizes[indices], self.of_f1[indices])
 
-    def constant_at(self, value: float, opposite: float, least: float) -> "Hits":
+    def constant_at(self, value: float, opposite: float, min_size: float) -> "Hits":
+        """The counts if every row were right (`value` 1) or wrong (0), among at least `min_size`."""
         # With no row there is nothing to refute a gate, until more are supposed.
-        sizes = np.maximum(self.sizes, least) if least > 1 else self.sizes
+        sizes = np.maximum(self.sizes, min_size) if min_size > 1 else self.sizes
         return Hits(value * sizes, sizes, self.of_f1)
 
 
@@ -60,55 +70,70 @@ class ClopperPearson(Method[Hits]):
         return IDENTICAL_ROWS
 
     @quiet
-    def checked_ends(self, hits: Hits, level: Level | RecordLevels) -> Ends:
-        levels = RecordLevels.of(level, len(hits))
-        lower, upper = _binomial_limits(hits, levels)
-        f1 = hits.of_f1
-        lower[f1] = padded(2 * lower / (1 + lower), -1)[f1]
-        upper[f1] = np.minimum(padded(2 * upper / (1 + upper)), 1)[f1]
-        estimate = (1 + f1) * hits.right / (hits.sizes + f1 * hits.right)
+    def checked_ends(self, counts: Hits, level: Level | RecordLevels) -> Ends:
+        levels = RecordLevels.of(level, len(counts))
+        lower, upper = _binomial_limits(counts, levels)
+        is_f1 = counts.of_f1
+        # F1 = 2J / (1 + J) rises with J, so J's limits map to F1's. The padding is outwards.
+        lower[is_f1] = padded(2 * lower / (1 + lower), -1)[is_f1]
+        upper[is_f1] = np.minimum(padded(2 * upper / (1 + upper)), 1)[is_f1]
+        # This is right / sizes, or for F1, 2 TP / (2 TP + FP + FN).
+        estimate = (1 + is_f1) * counts.right / (counts.sizes + is_f1 * counts.right)
         notes = wherever(levels.fractions == 0, _NO_EPS)
-        notes |= wherever(hits.sizes == 0, _NO_ROWS)
+        notes |= wherever(counts.sizes == 0, _NO_ROWS)
         return Ends(estimate, lower, upper, notes)
 
-    def workings_for(self, hits: Hits, level: Level | RecordLevels) -> list[Working]:
-        log = RecordLevels.of(level, len(hits)).log.item(0)
-        numbers = {"n": hits.sizes.item(0), "k": hits.right.item(0), "L": log}
+    def workings_for(self, counts: Hits, level: Level | RecordLevels) -> list[Working]:
+        log = RecordLevels.of(level, len(counts)).log.item(0)
+        numbers = {"n": counts.sizes.item(0), "k": counts.right.item(0), "L": log}
         return [Working(self, numbers)]
 
     @quiet
     def size_to_decide(
-        self, hits: Hits, ends: Ends, gate: Gate, level: Level | RecordLevels
+        self, counts: Hits, limits: Ends, gate: Gate, level: Level | RecordLevels
     ) -> Array:
-        share = hits.right / hits.sizes
-        slope = np.where(hits.of_f1, 2 / (1 + share) ** 2, 1)
-        error = slope * np.sqrt(share * (1 - share) / hits.sizes)
-        levels = RecordLevels.of(level, len(hits))
-        undecided = gate.verdicts(ends.lower, ends.upper) == "undecided"
+        """Estimate the denominator that would decide each undecided record; NaN for the others."""
+        proportion = counts.right / counts.sizes
+        # The delta method: F1's standard error is J's, times the slope of 2J / (1 + J).
+        slope = np.where(counts.of_f1, 2 / (1 + proportion) ** 2, 1)
+        standard_errors = slope * np.sqrt(proportion * (1 - proportion) / counts.sizes)
+        levels = RecordLevels.of(level, len(counts))
+        undecided = gate.verdicts(limits.lower, limits.upper) == "undecided"
         decidable = np.flatnonzero(undecided & (levels.fractions > 0))
-        needed = np.full(len(hits), np.nan)
+        needed = np.full(len(counts), np.nan)
         for batch_level, batch in levels.batches(decidable):
-            limits = Ends(ends.estimate[batch], ends.lower[batch], ends.upper[batch])
+            batch_limits = Ends(
+                limits.estimate[batch], limits.lower[batch], limits.upper[batch]
+            )
             needed[batch] = size_to_decide(
-                hits.sizes[batch], limits, error[batch], gate, batch_level, adapts=True
+                counts.sizes[batch],
+                batch_limits,
+                standard_errors[batch],
+                gate,
+                batch_level,
+                adapts=True,
             )
         return needed
 
 
-def _binomial_limits(hits: Hits, levels: RecordLevels) -> tuple[Array, Array]:
+def _binomial_limits(counts: Hits, levels: RecordLevels) -> tuple[Array, Array]:
     """Confidence limits for each proportion of right rows; [0, 1] with no rows or no eps."""
-    lower, upper = np.zeros(len(hits)), np.ones(len(hits))
-    informative = (hits.sizes > 0) & (levels.fractions > 0)
-    quick = informative & serves(levels.log)
-    lower[quick], upper[quick] = clopper_pearson(
-        hits.right[quick], hits.sizes[quick], levels.log[quick]
+    lower, upper = np.zeros(len(counts)), np.ones(len(counts))
+    informative = (counts.sizes > 0) & (levels.fractions > 0)
+    has_quick_route = informative & serves(levels.log)
+    lower[has_quick_route], upper[has_quick_route] = clopper_pearson(
+        counts.right[has_quick_route],
+        counts.sizes[has_quick_route],
+        levels.log[has_quick_route],
     )
     # Gaffke's general solver gives the same limits at a very large or very small eps.
-    for level, batch in levels.batches(np.flatnonzero(informative & ~quick)):
-        right = hits.right[batch]
-        counts = np.column_stack([hits.sizes[batch] - right, right])
-        edges = np.r_[0, np.cumsum(np.count_nonzero(counts, axis=1))]
-        samples = Samples(floats(np.nonzero(counts)[1]), edges, counts[counts > 0])
+    for level, batch in levels.batches(np.flatnonzero(informative & ~has_quick_route)):
+        right = counts.right[batch]
+        # A row for each record: how many zeros and how many ones. A count of 0 is left out.
+        value_counts = np.column_stack([counts.sizes[batch] - right, right])
+        offsets = np.r_[0, np.cumsum(np.count_nonzero(value_counts, axis=1))]
+        values = floats(np.nonzero(value_counts)[1])
+        samples = Samples(values, offsets, value_counts[value_counts > 0])
         limits = Gaffke(Assumptions(binary=True)).checked_ends(samples, level)
         lower[batch], upper[batch] = limits.lower, limits.upper
     return lower, upper

@@ -1,16 +1,19 @@
-"""For a quantity, a sampling and the assumptions: one method, or one refusal that says why.
+"""Choose the method for a quantity, a sampling design and the assumptions.
 
-The choice sees the samples' sizes and the level, and never a value.
+A combination that no theorem covers is refused here, with a message that says why. The choice
+sees the samples' sizes and the level (the failure probability), but never a value: choosing a
+method from the data would void its guarantee.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, assert_never
+from typing import TYPE_CHECKING, Any, assert_never
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.tightest import tightest, tightest_for_two
-from catoni_cli.intervals.method import ArmMethod, Method
+from catoni_cli.intervals.method import ArmMethod, Data, Method
+from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import (
@@ -38,11 +41,16 @@ from catoni_cli.model.sampling import (
 )
 from catoni_cli.numerics.arrays import require
 
-# Most methods are imported where they are chosen, since start-up time counts.
+# Most methods are imported where they are chosen, since a run needs few of them, and loading
+# them all would slow down start-up.
+if TYPE_CHECKING:
+    from catoni_cli.intervals.pairs.paired_samples import PairedSamples
+    from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
+    from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 
-_ANY_LEVEL = Level()
-_PAIR_WITH_WHAT = "--pair needs --versus, the group to match the others with"
-_SUM_OF_WHAT = (
+_DEFAULT_LEVEL = Level()
+_PAIR_NEEDS_VERSUS = "--pair needs --versus, the group to match the others with"
+_SUM_NEEDS_SIZE = (
     "--sum needs to know how many values there are in all: give --population or --sizes"
 )
 _SUM_OF_AVERAGES = (
@@ -53,98 +61,123 @@ _SUM_OF_AVERAGES = (
 def method_for(
     quantity: Quantity,
     sampling: Sampling,
-    known: Assumptions,
+    assumptions: Assumptions,
     sizes: Sequence[float] = (1,),
-    level: Level = _ANY_LEVEL,
+    level: Level = _DEFAULT_LEVEL,
 ) -> Method[Any]:
-    """`sizes` has the n of each arm. Whether it refuses depends on neither them nor the level."""
+    """Return the method for this question, or raise `InputError` if there is none.
+
+    `sizes` has the sample's size, or in a comparison each arm's. Whether a question is refused
+    depends on neither the sizes nor the level, so a caller that only checks may leave them out.
+
+    The kind of batch that the method takes depends on the arguments' values, so it is typed as
+    `Any`. Each branch below states its own kind where it has just one.
+    """
     if isinstance(quantity, Metrics):
         from catoni_cli.intervals.metrics import CLOPPER_PEARSON
 
         return CLOPPER_PEARSON
     arm = sampling.each if isinstance(sampling, TwoArms) else sampling
     if isinstance(arm, Strata | Proxy):
-        return _for_weighted_sum(quantity, arm, known)
+        return _for_weighted_sum(quantity, arm, assumptions)
     if isinstance(quantity, Contrast):
-        return _for_contrast(quantity, sampling, known, sizes, level)
+        return _for_contrast(quantity, sampling, assumptions, sizes, level)
     match sampling:
         case Rows() | RowAverages() | Trials() | Clusters():
-            return _for_each_arm(quantity, sampling, known, sizes, level)
-        case Population(each):
-            require(
-                isinstance(quantity, Mean | Total),
-                "--population is only for a mean or its --sum; a quantile and --per need independent draws",
-            )
-            require(
-                not known.has_spread,
-                "--population takes no variance, moment or kurtosis",
-            )
-            require(
-                not isinstance(each, Strata | Proxy),
-                "--population goes with neither --strata, which take --sizes, nor --proxy",
-            )
-            if isinstance(quantity, Mean):
-                return method_for(quantity, each, known, sizes, level)
-            from catoni_cli.intervals.means.total import TimesPopulation
-
-            require(isinstance(each, Rows | Trials), _SUM_OF_AVERAGES)
-            return TimesPopulation(
-                tightest(known, sizes[0], level), known.population or 0
-            )
+            return _for_each_arm(quantity, sampling, assumptions, sizes, level)
+        case Population(inner):
+            return _for_finite_population(quantity, inner, assumptions, sizes, level)
         case Pairs() | Strata() | Proxy() | TwoArms():
-            raise InputError(_PAIR_WITH_WHAT)
+            raise InputError(_PAIR_NEEDS_VERSUS)
         case _:
             assert_never(sampling)
+
+
+def _for_finite_population(
+    quantity: OfOneSample,
+    sampling: Sampling,
+    assumptions: Assumptions,
+    sizes: Sequence[float],
+    level: Level,
+) -> Method[Samples]:
+    """The method for a mean or a total, when the units of `sampling` are drawn without replacement."""
+    require(
+        isinstance(quantity, Mean | Total),
+        "--population is only for a mean or its --sum; a quantile and --per need independent draws",
+    )
+    require(
+        not assumptions.has_spread,
+        "--population takes no variance, moment or kurtosis",
+    )
+    require(
+        not isinstance(sampling, Strata | Proxy),
+        "--population goes with neither --strata, which take --sizes, nor --proxy",
+    )
+    if isinstance(quantity, Mean):  # its methods find the population in the assumptions
+        return method_for(quantity, sampling, assumptions, sizes, level)
+    from catoni_cli.intervals.means.total import TimesPopulation
+
+    require(isinstance(sampling, Rows | Trials), _SUM_OF_AVERAGES)
+    return TimesPopulation(
+        tightest(assumptions, sizes[0], level), assumptions.population or 0
+    )
 
 
 def _for_each_arm(
     quantity: OfOneSample,
     sampling: Sampling,
-    known: Assumptions,
+    assumptions: Assumptions,
     sizes: Sequence[float],
     level: Level,
 ) -> ArmMethod[Any]:
-    """For one sample, or for each of two."""
+    """The method for one sample, or for each of the two samples in a comparison."""
     match quantity:
         case Mean():
-            return _for_mean(sampling, known, sizes, level)
+            return _for_mean(sampling, assumptions, sizes, level)
         case Quantile(q):
             assert q is not None  # it is None only in the words for several records
-            return _for_quantile(q, sampling, known)
+            return _for_quantile(q, sampling, assumptions)
         case RatioOfTotals():
             require(
                 isinstance(sampling, Rows),
                 "--per takes each row as it is, and these look like averages; give each unit a row",
             )
-            return _for_ratio("--per", known)
+            return _for_ratio("--per", assumptions)
         case Total():
-            raise InputError(_SUM_OF_WHAT)
+            raise InputError(_SUM_NEEDS_SIZE)
         case _:
             assert_never(quantity)
 
 
 def _for_mean(
-    sampling: Sampling, known: Assumptions, sizes: Sequence[float], level: Level
-) -> ArmMethod[Any]:
+    sampling: Sampling, assumptions: Assumptions, sizes: Sequence[float], level: Level
+) -> ArmMethod[Samples]:
+    """The tightest method for a mean, or if rows may be averages, one that needs only their total."""
     if isinstance(sampling, RowAverages):
         from catoni_cli.intervals.means.classical import ChernoffKl
 
         require(
-            known.bounded and not known.has_spread and known.population is None,
+            assumptions.bounded
+            and not assumptions.has_spread
+            and assumptions.population is None,
             "--count says that all of a row's values are equal, but these look like averages, "
             "which take a finite --range and nothing else; for rates, use --successes COL/COL",
         )
-        return _one_of(ChernoffKl, known)
+        return _shared_instance(ChernoffKl, assumptions)
     if len(sizes) == 1:
-        return tightest(known, sizes[0], level)
-    return tightest_for_two(known, sizes[0], sizes[1], level)
+        return tightest(assumptions, sizes[0], level)
+    return tightest_for_two(assumptions, sizes[0], sizes[1], level)
 
 
-def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> ArmMethod[Any]:
+def _for_quantile(
+    q: float, sampling: Sampling, assumptions: Assumptions
+) -> "ArmMethod[Samples] | ArmMethod[ClusteredSamples]":
+    """The method for the q quantile: order statistics, unless the rows are in clusters."""
     from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 
     require(
-        not known.has_spread, "a quantile's interval has no use for a variance; drop it"
+        not assumptions.has_spread,
+        "a quantile's interval has no use for a variance; drop it",
     )
     require(
         not isinstance(sampling, RowAverages),
@@ -153,42 +186,61 @@ def _for_quantile(q: float, sampling: Sampling, known: Assumptions) -> ArmMethod
     if isinstance(sampling, Clusters) and not sampling.averaged:
         from catoni_cli.intervals.quantiles.cluster_shares import ClusterShares
 
-        return _one_of(ClusterShares, known, q)
-    return _one_of(OrderStatistics, known, q)
+        return _shared_instance(ClusterShares, assumptions, q)
+    return _shared_instance(OrderStatistics, assumptions, q)
 
 
-def _for_ratio(flags: str, known: Assumptions) -> ArmMethod[Any]:
-    """Of the totals of matched values."""
+def _for_ratio(flags: str, assumptions: Assumptions) -> "ArmMethod[PairedSamples]":
+    """The method for the ratio of two true totals, from matched values.
+
+    With no assumption it is the delta method, which is approximate. `flags` is for the message.
+    """
     from catoni_cli.intervals.delta import DeltaRatio
     from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
 
-    if known.says_nothing:
-        return _one_of(DeltaRatio, known)
+    if assumptions.says_nothing:
+        return _shared_instance(DeltaRatio, assumptions)
     require(
-        known.bounded and known.low >= 0 and not known.has_spread,
+        assumptions.bounded and assumptions.low >= 0 and not assumptions.has_spread,
         f"{flags} takes a --range with two finite ends, from 0 or more, and no variance",
     )
-    return _one_of(PairedRatio, known)
+    return _shared_instance(PairedRatio, assumptions)
 
 
-@lru_cache(maxsize=64)  # one object, so that samples of every size share a batch
-def _one_of(kind: Callable[..., ArmMethod[Any]], *arguments: object) -> ArmMethod[Any]:
-    return kind(*arguments)
+def _shared_instance(
+    method_class: Callable[..., ArmMethod[Data]], *arguments: object
+) -> ArmMethod[Data]:
+    """Build a method, or return the one that was already built from the same arguments.
+
+    Samples are solved together if they get the very same object, whatever their sizes.
+    """
+    return _build_once(method_class, *arguments)
+
+
+@lru_cache(maxsize=64)  # this erases the type, which `_shared_instance` restores
+def _build_once(
+    method_class: Callable[..., ArmMethod[Any]], *arguments: object
+) -> ArmMethod[Any]:
+    return method_class(*arguments)
 
 
 def _for_weighted_sum(
-    quantity: Quantity, sampling: Strata | Proxy, known: Assumptions
-) -> Method[Any]:
+    quantity: Quantity, sampling: Strata | Proxy, assumptions: Assumptions
+) -> "Method[WeightedSamples]":
+    """The method for strata or a proxy, where the quantity is a weighted sum of several means.
+
+    With no range it is Satterthwaite's approximation.
+    """
     from catoni_cli.intervals.pooled import Pooled, Satterthwaite
 
     flag = "--proxy" if isinstance(sampling, Proxy) else "--strata"
-    own, contrast = in_each_sample(quantity), isinstance(quantity, Contrast)
+    is_contrast = isinstance(quantity, Contrast)
     require(
-        isinstance(own, Mean | Total),
+        isinstance(in_each_sample(quantity), Mean | Total),
         f"{flag} is only for a mean or its --sum, since quantiles and --per do not add up",
     )
     require(
-        not known.has_spread,
+        not assumptions.has_spread,
         f"{flag} takes a range, and no variance, moment or kurtosis",
     )
     require(
@@ -196,28 +248,31 @@ def _for_weighted_sum(
         f"no theorem here bounds a --ratio with {flag}; drop it, to bound the difference",
     )
     require(
-        not (known.one_end_only and (contrast or isinstance(sampling, Proxy))),
+        not (assumptions.one_end_only and (is_contrast or isinstance(sampling, Proxy))),
         f"with {flag}, a half-open --range bounds neither end of this; close it",
     )
     if isinstance(sampling, Proxy):
-        needs = _needs_of_proxy(quantity, known)
+        assumes = _proxy_assumptions(quantity, assumptions)
     else:
-        needs = _needs_of_strata(quantity, sampling, known)
-    if not known.has_range:
-        return Satterthwaite(needs)
-    if known.bounded:
-        return Pooled(needs)
-    return Pooled(needs, "lower" if math.isfinite(known.low) else "upper")
+        assumes = _strata_assumptions(quantity, sampling, assumptions)
+    if not assumptions.has_range:
+        return Satterthwaite(assumes)
+    if assumptions.bounded:
+        return Pooled(assumes)
+    return Pooled(assumes, "lower" if math.isfinite(assumptions.low) else "upper")
 
 
-def _needs_of_proxy(quantity: Quantity, known: Assumptions) -> str:
+def _proxy_assumptions(quantity: Quantity, assumptions: Assumptions) -> str:
+    """Return the printed assumptions for --proxy, and refuse a quantity that it cannot serve."""
     require(
         not isinstance(quantity, Contrast),
         "--proxy does not go with --versus; compare --joint intervals",
     )
     require(isinstance(quantity, Mean), "--proxy does not go with --sum")
     in_range = (
-        f", with value and proxy {known.range_words()}" if known.has_range else ""
+        f", with value and proxy {assumptions.range_words()}"
+        if assumptions.has_range
+        else ""
     )
     return (
         f"independent, identically distributed rows{in_range}; the measured rows were "
@@ -225,25 +280,33 @@ def _needs_of_proxy(quantity: Quantity, known: Assumptions) -> str:
     )
 
 
-def _needs_of_strata(quantity: Quantity, strata: Strata, known: Assumptions) -> str:
-    contrast, paired = isinstance(quantity, Contrast), isinstance(strata.each, Pairs)
+def _strata_assumptions(
+    quantity: Quantity, strata: Strata, assumptions: Assumptions
+) -> str:
+    """Return the printed assumptions for --strata, and refuse what does not go with them."""
+    is_contrast, is_paired = (
+        isinstance(quantity, Contrast),
+        isinstance(strata.each, Pairs),
+    )
     require(
         not isinstance(strata.each, RowAverages),
         "--strata takes no averages under --count; use --successes COL/COL",
     )
-    require(contrast or not paired, _PAIR_WITH_WHAT)
+    require(is_contrast or not is_paired, _PAIR_NEEDS_VERSUS)
     if isinstance(in_each_sample(quantity), Total):
-        require(strata.sized, _SUM_OF_WHAT)
-        require(not contrast, "--sum does not go with --versus; use --minus")
+        require(strata.sized, _SUM_NEEDS_SIZE)
+        require(not is_contrast, "--sum does not go with --versus; use --minus")
         require(isinstance(strata.each, Rows | Trials), _SUM_OF_AVERAGES)
-    final = known.of_differences() if paired else known
-    in_range = f", {final.range_words()}" if known.has_range else ""
-    samples = "two independent samples, each of " if contrast and not paired else ""
+    of_unit_values = assumptions.of_differences() if is_paired else assumptions
+    in_range = f", {of_unit_values.range_words()}" if assumptions.has_range else ""
+    two_samples = (
+        "two independent samples, each of " if is_contrast and not is_paired else ""
+    )
     # Whoever knows a stratum's size is likely to have drawn from it without replacement.
     is_total = isinstance(quantity, Total)
     draws = "the draws were made with replacement, and " if is_total else ""
     return (
-        f"{samples}independent values, with a common mean within each stratum{in_range}; "
+        f"{two_samples}independent values, with a common mean within each stratum{in_range}; "
         f"{draws}the strata and their weights were fixed beforehand"
     )
 
@@ -251,37 +314,43 @@ def _needs_of_strata(quantity: Quantity, strata: Strata, known: Assumptions) -> 
 def _for_contrast(
     contrast: Contrast,
     sampling: Sampling,
-    known: Assumptions,
+    assumptions: Assumptions,
     sizes: Sequence[float],
     level: Level,
 ) -> Method[Any]:
+    """The method for the difference or the ratio between a group and its baseline."""
     require(
-        not (contrast.needs_assumptions and known.one_end_only),
+        not (contrast.needs_assumptions and assumptions.one_end_only),
         "a half-open --range bounds neither end of a comparison of means; close it, add a "
         "variance, or compare quantiles",
     )
     require(
-        known.low >= 0
-        or known.says_nothing
+        assumptions.low >= 0
+        or assumptions.says_nothing
         or not (contrast.ratio and contrast.needs_assumptions),
         "--ratio needs values that cannot be negative; say so with --range 0:B, "
         "--range 0:inf and a variance, or --binary",
     )
     match sampling:
-        case TwoArms(each, independent):
+        case TwoArms(inner, independent):
             from catoni_cli.intervals.comparing.comparer import Comparer
             from catoni_cli.intervals.comparing.contrast import Union
 
-            base = _for_each_arm(contrast.of, each, known, (sizes[0], sizes[-1]), level)
+            arm_method = _for_each_arm(
+                contrast.of, inner, assumptions, (sizes[0], sizes[-1]), level
+            )
             if independent:
-                return Comparer.of(base, contrast.ratio, max(sizes), level)
+                return Comparer.of(arm_method, contrast.ratio, max(sizes), level)
             require(
                 not contrast.can_average_rows,
                 "the groups share clusters, so they are not independent; use --pair instead",
             )
-            return Comparer(base, (Union(base, contrast.ratio),), contrast.ratio)
+            # The union bound needs no independence between the arms.
+            return Comparer(
+                arm_method, (Union(arm_method, contrast.ratio),), contrast.ratio
+            )
         case Pairs():
-            return _for_pairs(contrast, known, sizes[0], level)
+            return _for_pairs(contrast, assumptions, sizes[0], level)
         case Population():
             raise InputError("--population does not go with --versus")
         case Rows() | RowAverages() | Trials() | Clusters() | Strata() | Proxy():
@@ -291,8 +360,9 @@ def _for_contrast(
 
 
 def _for_pairs(
-    contrast: Contrast, known: Assumptions, n: float, level: Level
-) -> Method[Any]:
+    contrast: Contrast, assumptions: Assumptions, n: float, level: Level
+) -> "Method[PairedSamples]":
+    """The method for comparing the means of n matched pairs."""
     from catoni_cli.intervals.pairs.paired_difference import PairedDifference
 
     require(
@@ -300,5 +370,5 @@ def _for_pairs(
         "--pair is for means: a difference of quantiles is no quantile of the differences",
     )
     if not contrast.ratio:
-        return PairedDifference(tightest(known.of_differences(), n, level))
-    return _for_ratio("--ratio with --pair", known)
+        return PairedDifference(tightest(assumptions.of_differences(), n, level))
+    return _for_ratio("--ratio with --pair", assumptions)

@@ -1,4 +1,7 @@
-"""The state of an alarm, for each series of a stream."""
+"""The result of watching a stream for a change: whether each series has raised its alarm.
+
+A series is one column of one group. See "Streams" in docs/theorems.md.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,15 +15,17 @@ from catoni_cli.numerics.arrays import Array
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Alarms:
-    """`alarm` is True where the true mean is shown to have been `past` its limit at some time.
+    """The state of the alarm, as arrays with an entry for each series.
 
-    All the series share `eps`. False shows nothing. `str` gives the answer as a sentence.
+    `alarm` is True where the true mean is shown to have been `past` its limit at some time.
+    False shows nothing. `eps` is the probability of a false alarm in any series. `str` gives
+    the answer as a sentence.
     """
 
     past: str  # such as "above 0.1"
     subject: Subject
     eps: float
-    working: Working
+    working: Working  # for --explain
     notices: tuple[str, ...] = ()
 
     column: Array
@@ -31,9 +36,10 @@ class Alarms:
     alarm: Array
     assumes: Array
 
-    def take(self, places: Array) -> "Alarms":
+    def take(self, indices: Array) -> "Alarms":
+        """Keep only the series at these indices."""
         arrays: dict[str, Any] = {
-            name: values[places]
+            name: values[indices]
             for name, values in vars(self).items()
             if isinstance(values, np.ndarray)
         }
@@ -42,9 +48,9 @@ class Alarms:
     def __str__(self) -> str:
         if not self.alarm.any():
             return f"No alarm. That does not show that the true {self.subject.noun} was never {self.past}."
-        at = int(self.alarm.argmax())
-        about = self.subject.words(self.column[at], self.group[at])
+        first_alarm = int(self.alarm.argmax())
+        about = self.subject.words(self.column[first_alarm], self.group[first_alarm])
         return (
-            f"Alarm at value {self.n[at]:.0f}: with {confidence(self.eps)}, "
+            f"Alarm at value {self.n[first_alarm]:.0f}: with {confidence(self.eps)}, "
             f"{about} has been {self.past} at some time."
         )

@@ -1,4 +1,8 @@
-"""What the user knows about the values before seeing them."""
+"""What the user knows about the values before seeing them, such as their range or variance.
+
+Every guarantee is a theorem under these assumptions, so they decide which methods may be used.
+A "spread" below is any bound on the variance, on a moment or on the kurtosis.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -21,9 +25,9 @@ class Assumptions:
         variance, sigma: an upper bound on the variance, or on the standard deviation.
         bound: no value is further than this from the mean.
         moment: (p, v), where E|X - EX|^p <= v and 1 < p <= 2.
-        kurtosis: an upper bound on E(X - EX)^4 / sigma^4; a normal law has 3.
+        kurtosis: an upper bound on E(X - EX)^4 / sigma^4; a normal distribution has 3.
         population: the values are drawn without replacement from this many.
-        law: the law itself, for Chernoff's bound.
+        law: the distribution itself, for Chernoff's bound.
 
     >>> Assumptions(low=0, high=10, sigma=2).variance
     4
@@ -41,19 +45,24 @@ class Assumptions:
     law: Law | None = None
 
     def __post_init__(self) -> None:
+        """Fill in what `binary` and `sigma` imply, and refuse impossible or extreme values."""
         if self.binary:
             unit_range = self.low in (0, -math.inf) and self.high in (1, math.inf)
             require(unit_range, "values of 0 or 1 have the range 0:1; drop the range")
             self._derive(low=0.0, high=1.0)
         if self.sigma is not None:
             require_scale("sigma", self.sigma, zero=True)
-            agreed = self.variance in (None, self.sigma**2)
-            require(agreed, "give sigma or the variance, not both")
+            agrees_with_variance = self.variance in (None, self.sigma**2)
+            require(agrees_with_variance, "give sigma or the variance, not both")
             self._derive(variance=self.sigma**2)
         require(self.low < self.high, "a range needs its low end below its high end")
-        ends = [abs(end) for end in (self.low, self.high) if math.isfinite(end)]
+        endpoint_sizes = [
+            abs(endpoint)
+            for endpoint in (self.low, self.high)
+            if math.isfinite(endpoint)
+        ]
         require(
-            max(ends, default=0) <= MAX_SCALE,
+            max(endpoint_sizes, default=0) <= MAX_SCALE,
             f"a range's ends must be within {MAX_SCALE:g}, or inf",
         )
         if self.bounded:
@@ -77,6 +86,7 @@ class Assumptions:
             checked_size(self.population)
 
     def _derive(self, **values: float) -> None:
+        """Set fields during construction, although the dataclass is frozen."""
         for name, value in values.items():
             object.__setattr__(self, name, value)
 
@@ -86,25 +96,29 @@ class Assumptions:
 
     @property
     def bounded(self) -> bool:
+        """Whether both endpoints of the range are finite."""
         return math.isfinite(self.width)
 
     @property
     def has_range(self) -> bool:
+        """Whether at least one endpoint of the range is finite."""
         return math.isfinite(self.low) or math.isfinite(self.high)
 
     @property
     def has_spread(self) -> bool:
+        """Whether the variance, a moment or the kurtosis is bounded."""
         return any(
-            one is not None for one in (self.variance, self.moment, self.kurtosis)
+            spread is not None for spread in (self.variance, self.moment, self.kurtosis)
         )
 
     @property
     def says_nothing(self) -> bool:
+        """Whether there is neither a range nor a spread, so that no mean can be guaranteed."""
         return not (self.has_range or self.has_spread)
 
     @property
     def one_end_only(self) -> bool:
-        """A half-open range, and nothing else."""
+        """Whether there is only a half-open range, which bounds a mean on one side alone."""
         return self.has_range and not self.bounded and not self.has_spread
 
     @property
@@ -117,30 +131,46 @@ class Assumptions:
         """The stated variance, or the largest that the range allows if that is less."""
         if not self.bounded:
             return self.variance
-        allowed = max((self.width / 2) ** 2, MAX_SCALE**-2)
-        return allowed if self.variance is None else min(self.variance, allowed)
+        # Popoviciu's inequality, raised if need be to the least variance that is supported.
+        range_variance = max((self.width / 2) ** 2, MAX_SCALE**-2)
+        return (
+            range_variance
+            if self.variance is None
+            else min(self.variance, range_variance)
+        )
 
     def within(self, low: float, high: float) -> Self:
-        """The same spread, for values in another range."""
+        """The same assumptions about the spread, for values in another range."""
         return replace(self, low=low, high=high, binary=False)
 
     def of_differences(self) -> Self:
-        """A range describes each of the two values, and a spread their difference."""
+        """The assumptions about the difference of two values, such as a matched pair's.
+
+        A stated range describes each of the two values, so it is widened. A stated spread
+        already describes their difference, so it is kept.
+        """
         return self.within(-self.width, self.width)
 
     def with_variance(self, variance: float | None) -> Self:
+        """The same assumptions with another bound on the variance, or with none."""
         return replace(self, variance=variance, sigma=None)
 
     def without_implied(self) -> Self:
-        """Less any bound that another one implies, since it would only cost a share of eps."""
-        known, sigma = self, self.width / 2
+        """Drop a bound on the variance or on a moment if the other assumptions imply it.
+
+        Each assumption's method gets a part of eps, so a redundant one would widen the
+        interval.
+        """
+        remaining = self
+        sigma = self.width / 2  # the largest standard deviation that the range allows
         if self.variance is not None:
             if self.variance >= sigma * sigma:
-                known = known.with_variance(None)
+                remaining = remaining.with_variance(None)
             sigma = min(sigma, math.sqrt(self.variance))
+        # By Jensen's inequality, E|X - EX|^p <= sigma^p for p <= 2.
         if self.moment and self.moment[1] >= sigma ** self.moment[0]:
-            known = replace(known, moment=None)
-        return known
+            remaining = replace(remaining, moment=None)
+        return remaining
 
     def refuse_percentages(self) -> None:
         """Refuse a range typed with %, which is only for cells that are percentages."""
@@ -148,6 +178,7 @@ class Assumptions:
         refuse_percentage("--range", self.high)
 
     def range_words(self) -> str:
+        """The range as it is printed among the assumptions, such as "each in [0, 1]". It must exist."""
         if self.binary:
             return "each 0 or 1"
         if self.bounded:

@@ -1,11 +1,18 @@
-"""The fixed vocabularies. Help reads them, so this stays free of NumPy."""
+"""The fixed sets of words that flags accept and that records hold.
+
+The help imports this module, so it must not import NumPy, which would slow down --help.
+"""
 
 from typing import Literal, TypeAlias
 
+# Which confidence limits are wanted.
 Side: TypeAlias = Literal["upper", "lower", "both"]
+# What to do with a missing cell. "worst" allows for any value in the range.
 Missing: TypeAlias = Literal["skip", "error", "worst"]
+# The outcome of a gate (a pass/fail test): its claim is proved, disproved, or neither.
 Verdict: TypeAlias = Literal["shown", "refuted", "undecided"]
 MetricName: TypeAlias = Literal["accuracy", "precision", "recall", "specificity", "f1"]
+# The mildest verdict that makes a gate fail.
 FailOn: TypeAlias = Literal["undecided", "refuted"]
 Format: TypeAlias = Literal["table", "csv", "tsv", "json", "markdown", "latex"]
 
@@ -14,8 +21,9 @@ Family: TypeAlias = Literal[
     "mean", "hoeffding", "bennett", "chernoff", "catoni-mean", "compare"
 ]
 
-# Parameters that take lists and ranges, and further results of a solved question.
+# The parameters of an inequality that may be given as a list or a range of values.
 Swept: TypeAlias = Literal["kl", "risk", "classes", "dim", "sigma", "variance"]
+# Further fields that a record may have when an inequality is solved for n, eps or a deviation.
 Detail: TypeAlias = Literal[
     "exact",
     "distance",

@@ -1,4 +1,8 @@
-"""A gate: which ends of an interval it needs, and what they show."""
+"""A gate: a pass/fail test of a claim such as "the true mean is at least 0.9".
+
+The claim is `shown` if the whole confidence interval satisfies it, `refuted` if none of the
+interval does, and otherwise `undecided`. The command line turns that into its exit code.
+"""
 
 import math
 from dataclasses import dataclass
@@ -47,11 +51,12 @@ class Gate:
             "--fail-on needs a gate: --at-least or --at-most",
         )
         require(
-            self._least <= self._most,
+            self._lowest_passing <= self._highest_passing,
             "--at-least is above --at-most, so nothing can pass; swap them",
         )
 
     def __bool__(self) -> bool:
+        """Whether there is a threshold. A gate with none stands for no gate."""
         return bool(self.thresholds)
 
     def __str__(self) -> str:
@@ -59,20 +64,29 @@ class Gate:
 
     def in_words(self, unit: str = "") -> str:
         """The claim's condition, such as "at most 12 ms"."""
-        limits = {"at least": self.at_least, "at most": self.at_most}
+        thresholds = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
-            f"{words} {with_unit(spelled(limit, percent=not unit), unit)}"
-            for words, limit in limits.items()
-            if limit is not None
+            f"{words} {with_unit(spelled(threshold, percent=not unit), unit)}"
+            for words, threshold in thresholds.items()
+            if threshold is not None
         )
 
     @property
     def thresholds(self) -> tuple[float, ...]:
-        return tuple(one for one in (self.at_least, self.at_most) if one is not None)
+        """The thresholds that were given, the lower one first."""
+        return tuple(
+            threshold
+            for threshold in (self.at_least, self.at_most)
+            if threshold is not None
+        )
 
     @property
     def side(self) -> Side:
-        """Two thresholds split eps: two separate tests at eps could err up to twice as often."""
+        """Which confidence limits it takes to show the claim.
+
+        Two thresholds need both limits, and so split eps between them: two separate tests at
+        eps could err up to twice as often.
+        """
         if self.at_most is None:
             return "lower"
         return "upper" if self.at_least is None else "both"
@@ -94,36 +108,44 @@ class Gate:
             raise _never_fails("--at-most", self.at_most, highest)
 
     def verdicts(self, lower: ArrayLike, upper: ArrayLike) -> Array:
-        """From both ends, each at the level of the side that is needed. NaN is no end."""
+        """Return each interval's verdict, as a flat array of strings. NaN is an absent limit.
+
+        Pass both limits even for one threshold, since the opposite limit is what refutes it.
+        Each must be at the level of the side that is needed.
+        """
+        # fmax and fmin turn NaN into the infinite limit, which decides nothing.
         lower, upper = np.fmax(floats(lower), -np.inf), np.fmin(floats(upper), np.inf)
-        refuted = (upper < self._least) | (lower > self._most)
-        shown = (lower >= self._least) & (upper <= self._most)
-        return np.array(_VERDICTS, dtype=object).take(
-            np.ravel(np.where(refuted, 2, shown))
-        )
+        refuted = (upper < self._lowest_passing) | (lower > self._highest_passing)
+        shown = (lower >= self._lowest_passing) & (upper <= self._highest_passing)
+        verdict_indices = np.ravel(np.where(refuted, 2, shown))
+        return np.array(_VERDICTS, dtype=object).take(verdict_indices)
 
     def passed(self, verdicts: Array) -> bool:
+        """Whether these verdicts, taken together, pass the gate. With no gate, they do."""
         if self.fail_on == "refuted":
             return not (verdicts == "refuted").any()
         return not self or bool((verdicts == "shown").all())
 
     def refuse_fail_on(self, reason: str) -> None:
+        """Refuse --fail-on refuted where it is not supported. `reason` ends the message."""
         require(self.fail_on == "undecided", f"--fail-on refuted {reason}")
 
     def verdict(self, lower: float, upper: float) -> Verdict:
+        """Return the verdict for one interval."""
         verdict: Verdict = self.verdicts(lower, upper)[0]
         return verdict
 
     @property
-    def _least(self) -> float:
+    def _lowest_passing(self) -> float:
         return -math.inf if self.at_least is None else self.at_least
 
     @property
-    def _most(self) -> float:
+    def _highest_passing(self) -> float:
         return math.inf if self.at_most is None else self.at_most
 
 
 def _never_fails(flag: str, threshold: float, extreme: float) -> InputError:
+    """The error for a threshold at or past `extreme`, the furthest that the truth can be."""
     is_upper = flag == "--at-most"
     beyond, inside = ("above", "below") if is_upper else ("below", "above")
     return InputError(

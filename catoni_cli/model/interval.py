@@ -1,4 +1,9 @@
-"""The answers about samples: one interval, and many side by side."""
+"""The results for samples: one confidence interval, and many side by side.
+
+`Interval` is one record of the output. `Intervals` holds the records as columns, so that
+millions of groups need no object each. eps is the probability that a guarantee fails, and a
+gate is a pass/fail test of the true value against a threshold.
+"""
 
 import math
 from collections.abc import Iterator
@@ -28,13 +33,14 @@ class Interval:
         method, n, eps, side, assumes: how it was found, and on what terms.
         subject, column, group, q, baseline: what it is about.
         metric, class_: for a classifier, which metric, and of which class.
-        estimate, lower, upper, approx_lower, approx_upper: the estimate and the ends.
+        estimate, lower, upper, approx_lower, approx_upper: the estimate and the
+            confidence limits.
         mean: the sample's own.
         missing, rows, baseline_n, strata: further counts; `rows` is set where n counts
             clusters, or only the rows that were measured.
         value, baseline_value: in a comparison, each sample's own estimate.
         verdict, approx_n: of a gate, and the size that would decide an undecided one.
-        note: why an end is absent, or what casts doubt on an assumption.
+        note: why a limit is absent, or what casts doubt on an assumption.
 
     >>> mean_interval(Successes(1000, 950)).sentence()
     'With 95% confidence, the true rate is between 0.9346 and 0.9627.'
@@ -70,6 +76,7 @@ class Interval:
 
     @property
     def guaranteed(self) -> bool:
+        """Whether there is at least one confidence limit that is backed by a theorem."""
         return math.isfinite(self.lower) or math.isfinite(self.upper)
 
     def judge(
@@ -86,17 +93,22 @@ class Interval:
 
     @property
     def about(self) -> str:
+        """The bounded quantity in words, such as "the true mean of latency"."""
         return self.subject.contrasted(self.column, self.group, self.baseline)
 
     def sentence(self, gate: Gate = NO_GATE) -> str:
-        """After a gate's verdict, which has named the subject, it is only "it"."""
-        ends = (self.lower, self.upper)
+        """State the interval in one sentence.
+
+        Pass the `gate` if the sentence follows its verdict. The verdict has named the subject,
+        so the sentence says only "it", with enough digits to tell a limit from a threshold.
+        """
+        limits = (self.lower, self.upper)
         opening = f"With {confidence(self.eps)}, "
         if not self.guaranteed:
-            ends = (self.approx_lower, self.approx_upper)
+            limits = (self.approx_lower, self.approx_upper)
             opening = "Approximately, and with no guarantee, "
         lower, upper = ends_in_words(
-            *ends, self.estimate, gate.thresholds, self.subject.unit
+            *limits, self.estimate, gate.thresholds, self.subject.unit
         )
         if not (lower or upper):
             return f"This sample gives no bound on {self.about}."
@@ -104,27 +116,32 @@ class Interval:
             return (
                 f"{opening}{'it' if gate else self.about} is {between(lower, upper)}."
             )
-        own = self.subject.words(self.column, self.group)
-        return f"{opening}{own} is {self._against_baseline(lower, upper)}."
+        group_subject = self.subject.words(self.column, self.group)
+        return f"{opening}{group_subject} is {self._against_baseline(lower, upper)}."
 
     def _against_baseline(self, lower: str | None, upper: str | None) -> str:
-        other = f"that in {self.baseline}" if self.group else "the baseline's"
+        """Word a comparison's limits relative to the baseline, and without minus signs.
+
+        For example, the limits -3 and -1 become "1 to 3 below that in old".
+        """
+        baseline = f"that in {self.baseline}" if self.group else "the baseline's"
         span = f"{lower} to {upper}" if lower and upper else between(lower, upper)
         if self.subject.contrast == "ratio":
-            return f"{span} times {other}"
-        below, above = (bool(end and end.startswith("-")) for end in (lower, upper))
-        least, most = (end and end.lstrip("-") for end in (lower, upper))
-        if lower and upper and below != above:
-            return f"between {least} below and {most} above {other}"
+            return f"{span} times {baseline}"
+        lower_is_negative = bool(lower and lower.startswith("-"))
+        upper_is_negative = bool(upper and upper.startswith("-"))
+        lower_size = lower and lower.lstrip("-")
+        upper_size = upper and upper.lstrip("-")
         if lower and upper:
-            return (
-                f"{most} to {least} below {other}" if below else f"{span} above {other}"
-            )
-        if lower:
-            return (
-                f"at most {least} below {other}" if below else f"{span} above {other}"
-            )
-        return f"at least {most} below {other}" if above else f"{span} above {other}"
+            if lower_is_negative != upper_is_negative:
+                return f"between {lower_size} below and {upper_size} above {baseline}"
+            if lower_is_negative:
+                return f"{upper_size} to {lower_size} below {baseline}"
+        elif lower_is_negative:
+            return f"at most {lower_size} below {baseline}"
+        elif upper_is_negative:
+            return f"at least {upper_size} below {baseline}"
+        return f"{span} above {baseline}"
 
     def __str__(self) -> str:
         return f"{self.sentence()} Assumes {self.assumes}."
@@ -144,8 +161,8 @@ class Intervals:
         workings: the theorems, with the first interval's numbers.
         zero_one: nothing was assumed, and the values look like zeros and ones.
 
-    >>> found = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
-    >>> found.verdict.tolist(), found.passed
+    >>> result = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
+    >>> result.verdict.tolist(), result.passed
     (['shown', 'refuted'], False)
     """
 
@@ -201,27 +218,37 @@ class Intervals:
 
     def arrays(self) -> dict[str, Array]:
         """The fields that vary by interval; `pandas.DataFrame` takes this as it is."""
-        own = {one.name: getattr(self, one.name) for one in fields(self)}
+        by_name = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
-            name: value for name, value in own.items() if isinstance(value, np.ndarray)
+            name: value
+            for name, value in by_name.items()
+            if isinstance(value, np.ndarray)
         }
 
-    def take(self, places: Array) -> "Intervals":
+    def take(self, indices: Array) -> "Intervals":
+        """Keep only the intervals at these indices, in that order."""
         arrays: dict[str, Any] = {
-            name: values[places] for name, values in self.arrays().items()
+            name: values[indices] for name, values in self.arrays().items()
         }
         return replace(self, **arrays)
 
     def narrowest_first(self) -> "Intervals":
-        """Within each run of methods that end in Student's, for the same sample and eps."""
+        """Sort the output of `compare` by width, within each sample and eps.
+
+        The records for one sample and eps are consecutive, and Student's interval is the last
+        of them. An interval with no guaranteed limit sorts last.
+        """
+        # A one-sided interval is measured from the sample's mean to its only limit.
         lower, upper = (
-            np.where(np.isnan(end), self.mean, end) for end in (self.lower, self.upper)
+            np.where(np.isnan(limit), self.mean, limit)
+            for limit in (self.lower, self.upper)
         )
         widths = np.where(
             np.isnan(self.lower) & np.isnan(self.upper), np.inf, upper - lower
         )
-        last = self.method == "student"
-        return self.take(np.lexsort((widths, np.cumsum(last) - last)))
+        ends_run = self.method == "student"
+        run_numbers = np.cumsum(ends_run) - ends_run
+        return self.take(np.lexsort((widths, run_numbers)))
 
     def __len__(self) -> int:
         return self.n.size
@@ -230,18 +257,19 @@ class Intervals:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, key: int | str) -> Interval:
+        """Return the interval at a position, or the only one with this group, column or metric."""
         if isinstance(key, str):
             named = (self.group == key) | (self.column == key) | (self.metric == key)
-            (places,) = np.nonzero(named)
-            if places.size != 1:
-                raise KeyError(f"{places.size} intervals are called {key!r}")
-            key = int(places[0])
-        own: dict[str, Any] = {
+            (matches,) = np.nonzero(named)
+            if matches.size != 1:
+                raise KeyError(f"{matches.size} intervals are called {key!r}")
+            key = int(matches[0])
+        record: dict[str, Any] = {
             name: values.item(key) for name, values in self.arrays().items()
         }
-        own |= {"n": int(own["n"]), "missing": int(own["missing"])}
-        subject = self.quantity.with_parameters(own).describe(self.values_subject)
-        return Interval(side=self.side, subject=subject, **own)
+        record |= {"n": int(record["n"]), "missing": int(record["missing"])}
+        subject = self.quantity.with_parameters(record).describe(self.values_subject)
+        return Interval(side=self.side, subject=subject, **record)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self))

@@ -1,4 +1,8 @@
-"""A failure probability, and every way in which it is divided."""
+"""The failure probability eps (the significance level, or alpha), and the ways to divide it.
+
+An eps is divided between the two sides of an interval, and among claims that must hold at once.
+All of that arithmetic is here, so that no method halves eps by hand.
+"""
 
 import math
 from collections.abc import Iterator
@@ -12,28 +16,32 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.limits import DEFAULT_EPS, MAX_EPS, MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-# Still a normal float, and room for ten million shares of MIN_EPS.
-_LEAST_SHARE = 1e-307
+# MIN_EPS divided among ten million claims. It is still a float with full precision.
+_MIN_DIVIDED_EPS = 1e-307
 
 
 @dataclass(frozen=True)
 class Level:
-    """The ends on `side` fail with probability at most `eps`, together."""
+    """The failure probability that one claim may spend, and the side that it is spent on.
 
-    total: float = DEFAULT_EPS
+    The probability that any confidence limit on `side` is wrong must be at most `eps`.
+    """
+
+    total: float = DEFAULT_EPS  # the eps that the user asked for
     side: Side = "both"
-    share: float = 1.0  # of the total
+    share: float = 1.0  # the fraction of `total` that this claim may spend
 
     def __post_init__(self) -> None:
         if not MIN_EPS <= self.total <= MAX_EPS:
             raise InputError(f"eps must be between {MIN_EPS:g} and {MAX_EPS:g}")
         if self.side not in get_args(Side):
             raise InputError("side is upper, lower or both")
-        if self.eps < _LEAST_SHARE:
+        if self.eps < _MIN_DIVIDED_EPS:
             raise InputError("eps is too small to be shared so many ways; raise it")
 
     @property
     def eps(self) -> float:
+        """This claim's failure probability, for its sides together."""
         return self.total * self.share
 
     @property
@@ -42,29 +50,38 @@ class Level:
 
     @property
     def per_end(self) -> float:
+        """The failure probability of one confidence limit, which docs/theorems.md calls eps'."""
         return self.eps / self.sides
 
     @property
     def log(self) -> float:
-        """L, in every formula."""
+        """L = log(1 / eps'), the form in which the failure probability enters the formulas."""
         return -math.log(self.per_end)
 
     def shared(self, claims: int) -> "Level":
-        """For each of several claims that must hold at once."""
+        """The level for each of several claims that must hold at once: a Bonferroni correction."""
         return Level(self.total, self.side, self.share / claims)
 
-    def shared_in_turn(self, place: int) -> "Level":
-        """For the claim at this place, from 1. The shares add up to 1 however many come."""
-        return self.shared(place * (place + 1))
+    def shared_in_turn(self, position: int) -> "Level":
+        """The level for the claim at this position, from 1, when their number is not known.
+
+        Claim k gets 1 / (k (k + 1)) of eps. However many claims come, these add up to at most
+        1.
+        """
+        return self.shared(position * (position + 1))
 
     def on(self, side: Side) -> "Level":
-        """All of eps, spent on this side."""
+        """The level that spends all of this claim's eps on the given side."""
         return Level(self.total, side, self.share)
 
     def for_each_of_two(self) -> "Level":
-        """For the ends of two independent samples, which must both hold."""
-        each = -math.expm1(math.log1p(-self.per_end) / 2)
-        return Level(self.total, self.side, self.share * each / self.per_end)
+        """The level for each of two independent samples, whose limits must both hold.
+
+        This is Sidak's correction, 1 - sqrt(1 - eps'), in a form that is accurate for a tiny
+        eps'.
+        """
+        eps_per_sample = -math.expm1(math.log1p(-self.per_end) / 2)
+        return Level(self.total, self.side, self.share * eps_per_sample / self.per_end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,19 +106,24 @@ class RecordLevels:
     @property
     @quiet
     def log(self) -> Array:
-        """Each record's L. It is infinite for a fraction of 0."""
+        """Each record's L = log(1 / eps'). It is infinite for a fraction of 0."""
         return floats(self.whole.log - np.log(self.fractions))
 
     def at_fraction(self, fraction: float) -> Level:
+        """The level of a record that gets this fraction of the whole."""
         whole = self.whole
         return Level(whole.total, whole.side, whole.share * float(fraction))
 
-    def take(self, places: Array) -> "RecordLevels":
-        return RecordLevels(self.whole, self.fractions[places])
+    def take(self, indices: Array) -> "RecordLevels":
+        """The levels of the records at these indices."""
+        return RecordLevels(self.whole, self.fractions[indices])
 
-    def batches(self, places: Array) -> Iterator[tuple[Level, Array]]:
-        """Split some records by level, for work that takes one level at a time."""
-        ordered = places[np.argsort(self.fractions[places], kind="stable")]
+    def batches(self, indices: Array) -> Iterator[tuple[Level, Array]]:
+        """Yield each distinct level among the records at `indices`, with its records' indices.
+
+        This is for work that takes one level at a time.
+        """
+        ordered = indices[np.argsort(self.fractions[indices], kind="stable")]
         fractions, starts = np.unique(self.fractions[ordered], return_index=True)
         for fraction, batch in zip(
             fractions, np.split(ordered, starts)[1:], strict=True

@@ -150,6 +150,7 @@ class Contrast:
         return _possible_ratios(low, high) if self.ratio else (low - high, high - low)
 
 
+# Anything that a confidence interval can be about.
 Quantity: TypeAlias = OfOneSample | Contrast | Metrics
 
 

@@ -1,4 +1,8 @@
-"""Numbers for people: four significant digits, rounded so that a guarantee stays true."""
+"""Write numbers for people, rounded so that a guarantee stays true.
+
+A lower confidence limit is rounded down, and an upper one up. Four significant digits are
+shown, or more where four would hide an interval's width or its side of a threshold.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,30 +15,39 @@ from catoni_cli.model.limits import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.typed import typed
 
-DIGITS = 4
+DIGITS = 4  # significant digits, unless more are needed
 READABLE_DIGITS = 8  # more are shown only to tell numbers apart
 _WHOLE_DIGITS = READABLE_DIGITS  # a whole part this long is not worth abbreviating
-_NOISE = 1e-14  # numbers this close differ only by the margins left for rounding
+# Numbers this close, relative to their size, differ only by the padding against rounding error.
+_NOISE = 1e-14
 _SCALING_ERROR = 1e-13  # hundreds of times what a power of ten and a product can lose
 _DIRECTIONS = {"up": ROUND_CEILING, "down": ROUND_FLOOR, "nearest": ROUND_HALF_EVEN}
 
 
 @cache
 def _context(digits: int, rounding: str) -> Context:
+    """The decimal context that rounds to so many significant digits, in this direction."""
     return Context(prec=digits, rounding=_DIRECTIONS[rounding])
 
 
 def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
+    """Write a finite number to so many significant digits.
+
+    `rounding` is "up", "down" or "nearest"; or "exact", which keeps every digit, and the user's
+    own spelling if the number was typed.
+    """
     if rounding == "exact":
         if spelling := typed(value):
             return spelling
         return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 1e15 else repr(value)
     if value % 1 == 0 and abs(value) < 10**digits:
-        return f"{value + 0.0:.0f}"
+        return f"{value + 0.0:.0f}"  # adding 0.0 turns -0.0 into 0.0
     number = Decimal(repr(value))
+    # `adjusted()` is the exponent of the leading digit. 123456.7 keeps its whole part.
     if 0 <= number.adjusted() < _WHOLE_DIGITS:
         digits = max(digits, number.adjusted() + 1)
     number = _context(digits, rounding).plus(number)
+    # Pad with zeros to the full number of digits, so that 0.5 becomes 0.5000.
     number = number.quantize(Decimal(1).scaleb(number.adjusted() + 1 - digits))
     if -5 < number.adjusted() < max(digits, _WHOLE_DIGITS):
         return f"{number:f}"
@@ -42,74 +55,88 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
 
 
 def rounded_chance(chance: float, log: float) -> str:
-    """Rounded up, and from its logarithm if it is too small for a float."""
+    """Write a probability, rounded up. One below MIN_EPS is written from its natural `log`."""
     if not 0 < chance < MIN_EPS:
         return rounded(chance, "up")
-    power = max(float(log), -1e15) / math.log(10) * (1 - 1e-15)
-    lead = rounded(10 ** (power % 1), "up")
-    return (
-        f"{lead}e{math.floor(power)}"
-        if float(lead) < 10
-        else f"1.000e{math.ceil(power)}"
-    )
+    # The logarithm is negative, so both the floor on it and the last factor err upwards.
+    log10 = max(float(log), -1e15) / math.log(10) * (1 - 1e-15)
+    mantissa = rounded(10 ** (log10 % 1), "up")
+    if float(mantissa) < 10:
+        return f"{mantissa}e{math.floor(log10)}"
+    return f"1.000e{math.ceil(log10)}"
 
 
 def all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:
-    """`rounded` for an array of finite values, called once for all those that round alike."""
+    """Apply `rounded` to an array of finite values.
+
+    That function is slow, so it is called only once for all the values that round alike.
+    """
     if rounding != "exact":
-        values = _stand_ins(floats(values), digits)
-    distinct, places = np.unique(values, return_inverse=True)
-    spelled = [rounded(value, rounding, digits) for value in distinct.tolist()]
-    return np.array(spelled, dtype=object)[places]
+        values = _representatives(floats(values), digits)
+    distinct, indices = np.unique(values, return_inverse=True)
+    texts = [rounded(value, rounding, digits) for value in distinct.tolist()]
+    return np.array(texts, dtype=object)[indices]
 
 
 @quiet
-def _stand_ins(values: Array, digits: int) -> Array:
-    """Every rounding changes only at a multiple of half a unit in the last digit shown.
+def _representatives(values: Array, digits: int) -> Array:
+    """Replace each value by one that rounds the same way, so that few distinct values remain.
 
-    So the middle of the stretch between two multiples stands for all of it. A value too near a
-    multiple for floats to tell on which side it lies stands for itself.
+    Every kind of rounding changes only at a multiple of half a unit in the last digit shown. So
+    the midpoint between two such multiples represents all that lies between them. A value too
+    near a multiple for floats to tell on which side it lies represents itself.
     """
     exponent = np.floor(np.log10(np.abs(values)))
     decimals = digits - 1 - exponent
     decimals[(decimals < 0) & (exponent < _WHOLE_DIGITS)] = 0
     scale = 2 * 10.0**decimals
-    halves = values * scale
-    middle = (np.floor(halves) + 0.5) / scale
-    clear = np.abs(halves - np.rint(halves)) > _SCALING_ERROR * np.abs(halves)
-    return np.where(clear & np.isfinite(middle), middle, values)
+    half_units = values * scale
+    middle = (np.floor(half_units) + 0.5) / scale
+    is_clear_of_multiples = np.abs(
+        half_units - np.rint(half_units)
+    ) > _SCALING_ERROR * np.abs(half_units)
+    return np.where(is_clear_of_multiples & np.isfinite(middle), middle, values)
 
 
 @quiet
-def digits_by_row(ends: Sequence[Array], thresholds: Iterable[float] = ()) -> Array:
-    """Enough digits to show an interval's width, and each end's side of a threshold.
+def digits_by_row(columns: Sequence[Array], thresholds: Iterable[float] = ()) -> Array:
+    """Return how many significant digits each row of a table needs.
 
-    `ends` has an array for each of the numbers that a row shows.
+    That is enough to show its interval's width, and on which side of each threshold its numbers
+    lie. `columns` has an array for each number in a row, such as the estimate and both limits.
     """
-    finite = np.where(np.isfinite(ends), ends, np.nan)
-    least, most = np.fmin.reduce(finite), np.fmax.reduce(finite)
-    size = np.fmax(-least, most)
+    finite = np.where(np.isfinite(columns), columns, np.nan)  # shape (columns, rows)
+    lowest, highest = np.fmin.reduce(finite), np.fmax.reduce(finite)
+    magnitude = np.fmax(-lowest, highest)
 
-    def to_show(gap: Array) -> Array:
-        needed = np.floor(np.log10(size)) - np.floor(np.log10(gap)) + 1
-        return np.where(gap > _NOISE * size, needed, np.nan)
+    def digits_to_show(gap: Array) -> Array:
+        """The digits that reach a gap's leading digit; NaN for a gap that is only noise."""
+        needed = np.floor(np.log10(magnitude)) - np.floor(np.log10(gap)) + 1
+        return np.where(gap > _NOISE * magnitude, needed, np.nan)
 
-    # The width gets a second figure, unless that alone would be one digit too many.
-    width = to_show(most - least)
-    digits = np.maximum(width + (width != READABLE_DIGITS), DIGITS)
-    # A single point is shown as fully as can be read.
-    points = np.isnan(width) & (np.isfinite(finite).sum(axis=0) > 1)
-    distinct, places = np.unique(size[points], return_inverse=True)
-    own = [len(Decimal(f"{one:.15g}").as_tuple().digits) for one in distinct.tolist()]
-    own_digits = np.minimum(own, READABLE_DIGITS)[places]
-    digits[points] = np.where((least == most)[points], own_digits, READABLE_DIGITS)
-    for mark in thresholds:
-        digits = np.fmax(digits, np.fmax.reduce(to_show(np.abs(finite - mark))))
+    # The width gets a second digit, unless that alone would pass READABLE_DIGITS.
+    width_digits = digits_to_show(highest - lowest)
+    digits = np.maximum(width_digits + (width_digits != READABLE_DIGITS), DIGITS)
+
+    # An interval of no width is shown as fully as can be read, but with no trailing zeros
+    # if its numbers are exactly equal.
+    is_point = np.isnan(width_digits) & (np.isfinite(finite).sum(axis=0) > 1)
+    points, point_indices = np.unique(magnitude[is_point], return_inverse=True)
+    lengths = [
+        len(Decimal(f"{point:.15g}").as_tuple().digits) for point in points.tolist()
+    ]
+    point_digits = np.minimum(lengths, READABLE_DIGITS)[point_indices]
+    is_exact = (lowest == highest)[is_point]
+    digits[is_point] = np.where(is_exact, point_digits, READABLE_DIGITS)
+
+    for threshold in thresholds:
+        to_tell_apart = digits_to_show(np.abs(finite - threshold))
+        digits = np.fmax(digits, np.fmax.reduce(to_tell_apart))
     return np.asarray(np.fmax(digits, DIGITS), dtype=int)
 
 
 def digits_to_tell_apart(
-    ends: Iterable[float], thresholds: Iterable[float] = ()
+    numbers: Iterable[float], thresholds: Iterable[float] = ()
 ) -> int:
-    """`digits_by_row` for one row."""
-    return int(digits_by_row([floats([end]) for end in ends], thresholds)[0])
+    """Return the significant digits that one row of numbers needs, as `digits_by_row` would."""
+    return int(digits_by_row([floats([number]) for number in numbers], thresholds)[0])

@@ -1,4 +1,8 @@
-"""What a threshold must reach, and the one that was chosen."""
+"""The question and the answer of `threshold`, which chooses a cut-off for a classifier's scores.
+
+`Targets` are the precision, recall and specificity to be reached, and `Threshold` is the cut-
+off that is shown to reach them. See "Classifiers" in docs/theorems.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +15,7 @@ from catoni_cli.model.rounding import rounded
 from catoni_cli.model.wording import joined
 from catoni_cli.numerics.arrays import require
 
+# What reaching each target means. "Them" is the accepted rows.
 _PROMISES = {
     "precision": "at least {} of them are right",
     "recall": "at least {} of the positives are accepted",
@@ -18,42 +23,54 @@ _PROMISES = {
 }
 
 
-def typed_percentage(share: float) -> str:
-    return percentage(Decimal(repr(share)))
+def typed_percentage(proportion: float) -> str:
+    """Write a proportion as a percentage, with the digits that were typed: 0.07 is "7%"."""
+    return percentage(Decimal(repr(proportion)))
 
 
 class Targets(NamedTuple):
+    """The least true precision, recall and specificity that a threshold must have, if any."""
+
     precision: float | None = None
     recall: float | None = None
     specificity: float | None = None
 
     @property
     def given(self) -> dict[str, float]:
-        return {name: one for name, one in self._asdict().items() if one is not None}
+        """The targets that were set, by name."""
+        return {
+            name: target
+            for name, target in self._asdict().items()
+            if target is not None
+        }
 
     def checked(self) -> "Targets":
+        """Return the targets as floats. There must be at least one, and each strictly in (0, 1)."""
         require(
             bool(self.given), "give a target: --precision, --recall or --specificity"
         )
-        for name, share in self.given.items():
+        for name, target in self.given.items():
             require(
-                1e-15 <= share <= 1 - 1e-15,
+                1e-15 <= target <= 1 - 1e-15,
                 f"--{name} must be above 0, and below 1, which no sample can show",
             )
-        return Targets(**{name: float(one) for name, one in self.given.items()})
+        return Targets(**{name: float(target) for name, target in self.given.items()})
 
     def promise(self) -> str:
-        """What holds of the rows that are accepted."""
+        """Say in plain words what reaching the targets means."""
         return joined(
             [
-                _PROMISES[name].format(typed_percentage(share))
-                for name, share in self.given.items()
+                _PROMISES[name].format(typed_percentage(target))
+                for name, target in self.given.items()
             ]
         )
 
     def __str__(self) -> str:
         return joined(
-            [f"a {name} of {typed_percentage(one)}" for name, one in self.given.items()]
+            [
+                f"a {name} of {typed_percentage(target)}"
+                for name, target in self.given.items()
+            ]
         )
 
 
@@ -72,8 +89,8 @@ class Threshold:
         note: what could be shown instead, or what casts doubt on an assumption.
 
     >>> scores = range(1000)
-    >>> found = choose_threshold(scores, [score >= 500 for score in scores], precision=0.9)
-    >>> found.threshold, found.accepted, found.verdict
+    >>> chosen = choose_threshold(scores, [score >= 500 for score in scores], precision=0.9)
+    >>> chosen.threshold, chosen.accepted, chosen.verdict
     (464.0, 0.536, 'shown')
     """
 
@@ -94,12 +111,15 @@ class Threshold:
     note: str | None
 
     def sentence(self) -> str:
-        where = "" if self.group is None else f" in {self.group or 'the blank group'}"
+        """State the threshold and its guarantee, or that none was found."""
+        in_group = (
+            "" if self.group is None else f" in {self.group or 'the blank group'}"
+        )
         if math.isnan(self.threshold):
-            return f"With {confidence(self.eps)}, no threshold{where} is shown to reach {self.targets}."
-        share = percentage(Decimal(f"{self.accepted:.3g}"))
+            return f"With {confidence(self.eps)}, no threshold{in_group} is shown to reach {self.targets}."
+        accepted = percentage(Decimal(f"{self.accepted:.3g}"))
         return (
-            f"Accept scores of {rounded(self.threshold, 'exact')} or more{where}. That is {share} "
+            f"Accept scores of {rounded(self.threshold, 'exact')} or more{in_group}. That is {accepted} "
             f"of rows, and with {confidence(self.eps)} {self.targets.promise()}."
         )
 

@@ -1,4 +1,7 @@
-"""Small pieces of English that every layer needs. This stays free of NumPy."""
+"""Small pieces of English for messages and sentences: plurals, units, quotes and lists.
+
+This module must not import NumPy, which would slow down --help.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -8,6 +11,7 @@ _CURRENCIES = ("$", "£", "€", "¥")
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 row" or "2 rows"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
@@ -20,6 +24,7 @@ def with_unit(number: str, unit: str) -> str:
 
 
 def quoted(cell: str | float) -> str:
+    """A cell or a name in quotes, for a message. A very long one loses its middle."""
     text = cell.strip() if isinstance(cell, str) else repr(cell).removesuffix(".0")
     if len(text) > _LONGEST_QUOTE:  # names often differ only at their ends
         text = f"{text[:30]}...{text[-30:]}"
@@ -27,14 +32,18 @@ def quoted(cell: str | float) -> str:
 
 
 def joined(parts: Sequence[str]) -> str:
+    """Join one or more phrases as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    quotes = list(map(quoted, names[:most]))
-    lengths = accumulate(map(len, quotes))
+def listed(names: Sequence[str], max_names: int = 12) -> str:
+    """Quote as many names as fit in a message, and count the rest: "'a', 'b' and 3 more"."""
+    quotes = list(map(quoted, names[:max_names]))
+    running_lengths = accumulate(map(len, quotes))
     kept = [
-        one for one, end in zip(quotes, lengths, strict=True) if end <= _LONGEST_LIST
+        quote
+        for quote, length in zip(quotes, running_lengths, strict=True)
+        if length <= _LONGEST_LIST
     ] or quotes[:1]
-    more = len(names) - len(kept)
-    return ", ".join(kept) + (f" and {more} more" if more else "")
+    omitted = len(names) - len(kept)
+    return ", ".join(kept) + (f" and {omitted} more" if omitted else "")

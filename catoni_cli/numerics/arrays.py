@@ -1,4 +1,8 @@
-"""Array types, outward padding and argument checks."""
+"""The array types and small helpers that the whole project uses.
+
+They convert input to floats, check arguments, and pad a computed bound so that rounding error
+cannot put it on the unsafe side.
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -12,13 +16,17 @@ from catoni_cli.numerics.typed import spelled
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
 
+# A unit in the last place: the gap between 1 and the next float.
 ULP = 2.0**-52
-PAD = 2.0**-42  # a thousand roundings, yet far inside the promised 1e-9
+# A relative margin that covers a thousand roundings, yet is far inside the promised accuracy of 1e-9.
+PAD = 2.0**-42
 
-# Branches of np.where overflow and divide by zero on purpose. Use as a decorator only.
+# A decorator that silences NumPy's floating-point warnings. np.where computes both of its
+# branches, and the unused one often overflows or divides by zero. Do not use it in a `with`.
 quiet = np.errstate(all="ignore")
 
 
+# The remedy in every error about dates or durations that were passed as values.
 TIMES_TO_NUMBERS = (
     'convert durations to a unit of your choice, as with x / np.timedelta64(1, "s"), or '
     "x.dt.total_seconds(fractional=True) in polars; from dates, first subtract a start"
@@ -31,7 +39,7 @@ def floats(values: ArrayLike) -> Array:
         require(not np.any(values.mask), "a masked cell is a missing value; drop it")
     try:
         array = np.asarray(values)
-        if array.dtype.kind not in "mMc":
+        if array.dtype.kind not in "mMc":  # durations, dates and complex numbers
             return np.asarray(array, dtype=np.float64)
     except MemoryError:
         raise
@@ -43,28 +51,33 @@ def floats(values: ArrayLike) -> Array:
 
 
 def padded(values: ArrayLike, pads: float = 1) -> Array:
-    """Non-negative values, raised past any rounding error (lowered, for negative `pads`)."""
+    """Raise non-negative values past any rounding error, by a relative `pads` * PAD.
+
+    A negative `pads` lowers them instead.
+    """
     return floats(floats(values) * (1 + pads * PAD))
 
 
 def require(holds: ArrayLike, message: str) -> None:
+    """Raise an `InputError` with this message, unless the condition holds for every entry."""
     if not np.all(holds):
         raise InputError(message)
 
 
 def shown(value: ArrayLike) -> str:
-    """A parameter as it is written in a sentence."""
+    """Write a parameter for a sentence, as it was typed. Several values get a general phrase."""
     if np.size(value) != 1:
         return "the values given"
     return spelled(floats(value).item(), percent=False)
 
 
 def texts(values: Sequence[object]) -> Array:
+    """Make an array of Python objects, such as labels, which NumPy neither pads nor converts."""
     return np.array(values, dtype=object)
 
 
 def as_tuple(numbers: ArrayLike) -> tuple[float, ...]:
-    """From one number, or from several."""
+    """Turn one number, or an array of them, into a tuple of floats."""
     return tuple(np.ravel(floats(numbers)).tolist())
 
 
@@ -72,9 +85,10 @@ def varies(values: Array) -> bool:
     """Whether an array holds two different values. NaN is no value, so it differs from none."""
     if values.dtype.kind == "f":
         return bool(((values != values[0]) & ~np.isnan(values)).any())
+    # Comparing the last value first often spares a pass over an array of Python objects.
     return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
 def run_starts(values: Array) -> Array:
-    """Where each run of equal neighbours begins."""
+    """Return the index at which each run of equal neighbours begins."""
     return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])

@@ -1,4 +1,9 @@
-"""Arithmetic on the decimals that were typed, for results whose last digit decides a gate."""
+"""Arithmetic on numbers as the decimals that they were written as.
+
+In floats, 0.4 - 0.1 is above 0.3, so a gate (a pass/fail test) of "at most 0.3" would fail on
+data that meet it. Most functions here scale the decimals to whole numbers, on which float
+arithmetic is exact, and use plain floats for values that are not short decimals.
+"""
 
 import math
 import operator
@@ -11,42 +16,51 @@ import numpy as np
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet
 from catoni_cli.numerics.summation import group_means
 
-_EXACT_DIGITS = 15
-_EXACT_POWERS = 22  # 10 to this power is still a float
+_EXACT_DIGITS = 15  # any decimal this long is recovered from its float
+_MAX_EXACT_POWER = 22  # a float holds 10 to this power exactly
 PRECISE = Context(prec=40, traps=[])  # like floats, it answers 1/0 and 0/0
 
 
-def _scale(size: Numbers) -> Array:
-    """The power of ten that makes 15 digits of this size whole, or as many as it can."""
-    power = _EXACT_DIGITS - 1 - np.floor(np.log10(size))
-    return np.where(power >= 0, 10.0 ** np.minimum(power, _EXACT_POWERS), np.nan)
+def _whole_number_scale(magnitude: Numbers) -> Array:
+    """The power of ten that moves 15 digits of a number this large before the decimal point.
+
+    For a tiny number, it moves as many as it can. From 1e15 up, it is NaN.
+    """
+    power = _EXACT_DIGITS - 1 - np.floor(np.log10(magnitude))
+    return np.where(power >= 0, 10.0 ** np.minimum(power, _MAX_EXACT_POWER), np.nan)
 
 
 @quiet
-def difference(own: Numbers, other: Numbers) -> Array:
-    """0.4 - 0.1 is 0.3, although in floats it is not."""
-    scale = _scale(np.maximum(np.abs(own), np.abs(other)))
-    first, second = np.round(own * scale), np.round(other * scale)
-    typed = (first / scale == own) & (second / scale == other)
-    return np.where(typed, (first - second) / scale, own - other)
+def difference(first: Numbers, second: Numbers) -> Array:
+    """Subtract elementwise, so that 0.4 - 0.1 is 0.3, although in floats it is not."""
+    scale = _whole_number_scale(np.maximum(np.abs(first), np.abs(second)))
+    first_whole, second_whole = np.round(first * scale), np.round(second * scale)
+    are_decimals = (first_whole / scale == first) & (second_whole / scale == second)
+    return np.where(are_decimals, (first_whole - second_whole) / scale, first - second)
 
 
-def complement(share: float) -> float:
-    """1 - 0.9 is 0.1."""
-    return float(1 - Fraction(repr(share)))
+def complement(proportion: float) -> float:
+    """Return 1 - proportion, so that 1 - 0.9 is exactly the float 0.1."""
+    return float(1 - Fraction(repr(proportion)))
 
 
 def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> Array:
-    """The floats nearest an operation's results, at any scale. It is too slow for rows."""
-    both = (map(Decimal, map(repr, own.tolist())) for own in (first, second))
-    return np.fromiter(map(operation, *both), float, first.size)
+    """Apply a `Decimal` operation to each pair of entries, and return the nearest floats.
+
+    It works at any scale, but runs in Python, so it suits results and not every row of a table.
+    """
+    operands = (map(Decimal, map(repr, values.tolist())) for values in (first, second))
+    return np.fromiter(map(operation, *operands), float, first.size)
 
 
 @quiet
 def total(values: Array, counts: Array | None) -> Fraction:
-    """Exact, if each value is a decimal that fits in 15 digits of the largest."""
+    """Return the sum of the values, each repeated `counts` times if those are given.
+
+    It is exact if every value is a decimal that ends within the first 15 digits of the largest.
+    """
     weights = np.ones(values.size) if counts is None else counts
-    scale = _scale(np.abs(values).max())
+    scale = _whole_number_scale(np.abs(values).max())
     whole = np.round(values * scale)
     if not (whole / scale == values).all():
         return Fraction(math.fsum(values * weights))
@@ -62,6 +76,10 @@ def group_averages(values: Array, groups: Array, counts: Array | None) -> Array:
     The arguments are those of `group_means`.
     """
     means, magnitudes = group_means(values, groups, counts)
-    scale = _scale(magnitudes)
-    short = np.round(means * scale) / scale
-    return np.where(np.abs(short - means) <= 2 * ULP * magnitudes, short, means)
+    scale = _whole_number_scale(magnitudes)
+    nearest_decimals = np.round(means * scale) / scale
+    return np.where(
+        np.abs(nearest_decimals - means) <= 2 * ULP * magnitudes,
+        nearest_decimals,
+        means,
+    )

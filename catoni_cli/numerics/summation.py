@@ -1,4 +1,8 @@
-"""Means of groups of values, accurate to the last digit with float64 arithmetic alone."""
+"""Means of groups of values, accurate to the last digit with float64 arithmetic alone.
+
+The rows of a cluster are replaced by their mean, which is then compared with a range or a
+threshold. An error in the last digit could put it on the wrong side.
+"""
 
 import numpy as np
 
@@ -26,6 +30,7 @@ def group_means(
     sizes = np.bincount(groups, counts).astype(float)
     blocks = [slice(start, start + BLOCK) for start in range(0, values.size, BLOCK)]
 
+    # The first pass finds how large each group's values are, and so its power of two.
     rough_means, magnitudes = np.zeros((2, sizes.size))
     for rows in blocks:
         # Dividing each term, and not the total, avoids overflow.
@@ -35,6 +40,7 @@ def group_means(
         np.add.at(magnitudes, groups[rows], np.abs(terms))
     exponents = _TOTAL_BITS - np.frexp(magnitudes)[1] - np.frexp(sizes)[1]
 
+    # The second pass adds up the whole parts and the fractions of the scaled values.
     whole_totals, fraction_totals = np.zeros((2, sizes.size))
     for rows in blocks:
         wholes, fractions = _split(np.ldexp(values[rows], exponents[groups[rows]]))
@@ -53,6 +59,6 @@ def group_means(
 
 
 def _split(values: Array) -> tuple[Array, Array]:
-    """The nearest whole numbers, and exactly what is left over."""
+    """Split values into the nearest whole numbers, and exactly what is left over."""
     wholes = np.rint(values)
     return wholes, values - wholes

@@ -1,4 +1,9 @@
-"""The methods that a command named after an inequality applies to a sample."""
+"""List the confidence intervals for a mean that can be asked for by name.
+
+`mean` takes the tightest method from the registry. The commands that are named after an
+inequality, such as `hoeffding` and `bennett`, take theirs from here, and `compare` takes them
+all.
+"""
 
 from catoni_cli.analysis.question import Choice
 from catoni_cli.analysis.textbook.by_name import chosen
@@ -21,6 +26,7 @@ from catoni_cli.numerics.arrays import require
 _FINITE_RANGE = (
     "a --range with two finite ends, such as 0:1, known before seeing the data"
 )
+# What each command must be told before it has any method, for its error message.
 _NEEDS: dict[Family, str] = {
     "hoeffding": _FINITE_RANGE,
     "chernoff": f"{_FINITE_RANGE}, for a sample",
@@ -46,25 +52,25 @@ def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
 
 
 def named_methods(
-    known: Assumptions, choice: Choice, mean_only: bool
+    assumptions: Assumptions, choice: Choice, mean_only: bool
 ) -> list[IntervalMethod]:
-    """Those of a textbook command, or for `compare`, all of them."""
-    allowed = allowed_methods(known)
+    """Return the methods that a command applies to each sample, narrowed by any --method.
+
+    `mean_only` says that nothing is known of a sample but its size and its mean.
+    """
+    allowed = allowed_methods(assumptions)
     if choice.family == "compare":
-        usable = [one for one in allowed if one.from_mean_alone or not mean_only]
-        usable = chosen(usable, choice.name or "all", [one.method for one in usable])
-        if mean_only:
-            return usable
-        return [*(usable or [PluginCatoni(known)]), Student(known)]
+        return _compared_methods(allowed, assumptions, choice, mean_only)
     methods = [method for method in allowed if method.family == choice.family]
-    # A command's default is the inequality that it is named after.
+    # The first is the default, so put first the inequality that the command is named after.
     methods.sort(key=lambda method: not isinstance(method, FromInequality))
     if choice.family == "catoni-mean":
-        if choice.alpha is not None and known.variance is not None:
-            fixed = FixedScale(variance=known.variance, scale=choice.alpha)
-            return [CatoniInterval(known, fixed)]
-        methods += MomentInterval.given(known)
-        methods = methods or [PluginCatoni(known, choice.alpha)]
+        if choice.alpha is not None and assumptions.variance is not None:
+            fixed = FixedScale(variance=assumptions.variance, scale=choice.alpha)
+            return [CatoniInterval(assumptions, fixed)]
+        methods += MomentInterval.given(assumptions)
+        # With neither a variance nor a moment, there is only an approximate interval.
+        methods = methods or [PluginCatoni(assumptions, choice.alpha)]
     methods = [method for method in methods if method.from_mean_alone or not mean_only]
     if not methods:
         require(
@@ -72,4 +78,19 @@ def named_methods(
             "catoni-mean needs values, and these may be averages; use mean",
         )
         raise InputError(f"{choice.family} needs {_NEEDS[choice.family]}")
-    return chosen(methods, choice.name, [one.name_in(choice.family) for one in methods])
+    names = [method.name_in(choice.family) for method in methods]
+    return chosen(methods, choice.name, names)
+
+
+def _compared_methods(
+    allowed: list[IntervalMethod],
+    assumptions: Assumptions,
+    choice: Choice,
+    mean_only: bool,
+) -> list[IntervalMethod]:
+    """The methods of `compare`: by default all that are allowed, and then Student's for reference."""
+    usable = [method for method in allowed if method.from_mean_alone or not mean_only]
+    usable = chosen(usable, choice.name or "all", [method.method for method in usable])
+    if mean_only:  # the approximate intervals need the values
+        return usable
+    return [*(usable or [PluginCatoni(assumptions)]), Student(assumptions)]

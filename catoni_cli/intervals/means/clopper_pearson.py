@@ -1,4 +1,12 @@
-"""Gaffke's ends for very many counts at once. For zeros and ones they are beta quantiles."""
+"""Clopper and Pearson's exact confidence limits for a proportion, for very many counts at once.
+
+On zeros and ones, Gaffke's interval is this one, so this is its fast path. With k successes in n
+trials, the lower limit is a quantile of Beta(a, b), where a = k and b = n - k + 1. It is found by
+Newton's method on the log of the odds, with a continued fraction for the beta tail.
+
+A `level` here is L = log(1 / eps), where eps is the probability that one limit fails. See
+"Zeros and ones" in docs/theorems.md.
+"""
 
 import math
 from functools import partial
@@ -11,78 +19,95 @@ from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import convex_root
 from catoni_cli.numerics.special import kl_shifted, stirling_error
 
-# Nearer the centre the fraction is slow to converge, and further out the start is poor.
-_LEVELS = (2.3, 50.0)
-_LOG_SLACK = 1e-10  # far above the rounding error of a log tail
+# These are an eps of about 0.1 and 2e-22. At a larger eps the continued fraction is slow to
+# converge, and at a smaller one Newton's starting point is poor.
+_MIN_LEVEL, _MAX_LEVEL = 2.3, 50.0
+_LOG_SLACK = 1e-10  # added to a log tail, whose rounding error is far smaller
 
 
 def serves(level: Numbers) -> Array:
     """Whether `clopper_pearson` may be used at each level."""
-    return np.logical_and(_LEVELS[0] <= level, level <= _LEVELS[1])
+    return np.logical_and(level >= _MIN_LEVEL, level <= _MAX_LEVEL)
 
 
 def clopper_pearson(ones: Array, n: Array, level: Numbers) -> tuple[Array, Array]:
-    """The lower and the upper ends. Each fails with probability at most exp(-level).
+    """Return the lower and the upper limits for the rate of ones, given so many among n values.
 
-    `level` is one number, or one for each count.
+    Each fails with probability at most exp(-level). `level` is one number, or one for each count.
     """
     levels = floats(level)
     scores = np.vectorize(normal_quantile, otypes=[float])(np.exp(-levels))
-    lower = cellwise(partial(_end, 1), ones, n - ones, levels, scores)
-    return lower, cellwise(partial(_end, -1), n - ones, ones, levels, scores)
+    lower = cellwise(partial(_limit, 1), ones, n - ones, levels, scores)
+    # The upper limit for the ones is 1 minus the lower limit for the zeros.
+    upper = cellwise(partial(_limit, -1), n - ones, ones, levels, scores)
+    return lower, upper
 
 
 @quiet
-def _end(sign: int, hits: Array, misses: Array, level: Array, z: Array) -> Array:
-    """The lower end for the rate of the hits; for sign -1, 1 less that."""
-    a, b = np.maximum(hits, 1), misses + 1
-    odds = hits / b * np.exp(-_fall_of_log_odds(a, b, level, z)) * (1 - 8 * ULP)
-    own, other = (odds / (1 + odds), 1 / (1 + odds))[::sign]
-    # Near 1, only the complement has digits to spare.
-    return floats(np.where(other < own, np.nextafter(1 - other, float(sign < 0)), own))
-
-
-def _fall_of_log_odds(a: Array, b: Array, level: Array, z: Array) -> Array:
-    """From the mean of Beta(a, b) to its quantile of exp(-level), and never less.
+def _limit(
+    sign: int, successes: Array, failures: Array, level: Array, z: Array
+) -> Array:
+    """The lower limit for the rate of successes if `sign` is 1, or 1 minus that if it is -1.
 
     `z` is the normal score whose tail is exp(-level).
-    The log of the odds has a log-concave density, so -log of its tail is convex.
+    """
+    # With no success, the odds below are 0 whatever a is, so any valid a will do.
+    a, b = np.maximum(successes, 1), failures + 1
+    # The last factor lowers the odds past their rounding error, which widens the interval.
+    odds = successes / b * np.exp(-_drop_in_log_odds(a, b, level, z)) * (1 - 8 * ULP)
+    limit, complement = (odds / (1 + odds), 1 / (1 + odds))[::sign]
+    # Near 1, only the complement has digits to spare. Subtract it, and step one float outwards.
+    outwards = float(sign < 0)
+    return floats(
+        np.where(complement < limit, np.nextafter(1 - complement, outwards), limit)
+    )
+
+
+def _drop_in_log_odds(a: Array, b: Array, level: Array, z: Array) -> Array:
+    """How far the log odds fall from the mean of Beta(a, b) to its exp(-level) quantile.
+
+    The log of the odds has a log-concave density, so -log of its tail is convex. Newton's method
+    therefore approaches the drop from above, which errs towards a wider interval.
     """
     total = a + b
+    # The density of the log odds is x^a (1 - x)^b / B(a, b). It peaks at the mean, x = a / total.
     log_peak = np.log(a * b / (math.tau * total)) / 2 + stirling_error(total)
     log_peak -= stirling_error(a) + stirling_error(b)
-    depth = (
-        math.ceil(55 / z.min(initial=math.inf) ** 2) * 2 + 8
-    )  # enough for nine digits
+    # An even number of terms, enough for nine digits. More are needed nearer the mean.
+    depth = math.ceil(55 / z.min(initial=math.inf) ** 2) * 2 + 8
 
-    def step(t: Array) -> Array:
-        lowered = a * np.exp(-t)
-        x, y = lowered / (lowered + b), b / (lowered + b)
-        gap = -np.expm1(-t) * y * a  # a - total * x
+    def newton_step(drop: Array) -> Array:
+        """The value of -log(tail) - level at this drop, over its slope, density / tail."""
+        lowered_a = a * np.exp(-drop)
+        x, y = lowered_a / (lowered_a + b), b / (lowered_a + b)  # y is 1 - x
+        gap = -np.expm1(-drop) * y * a  # a - total * x, without cancellation
         log_density = log_peak - total * kl_shifted(x, y, gap / total)
         ratio = _tail_over_density(a, b, x, y, gap, depth)
         return floats(-(log_density + np.log(ratio) + _LOG_SLACK + level) * ratio)
 
-    # Any start will do. This is a normal quantile, corrected for skew.
-    over_a, over_b, bend = 1 / (2 * a - 1), 1 / (2 * b - 1), (z * z - 3) / 6
-    h = 2 / (over_a + over_b)
-    skew = (over_a - over_b) * (bend + 5 / 6 - 2 / (3 * h))
-    return convex_root(step, 2 * (z * np.sqrt(h + bend) / h + skew))
+    # Any start is safe, and a good one saves steps. This is a normal quantile, corrected for skew.
+    inverse_a, inverse_b = 1 / (2 * a - 1), 1 / (2 * b - 1)
+    harmonic_mean = 2 / (inverse_a + inverse_b)
+    correction = (z * z - 3) / 6
+    skew = (inverse_a - inverse_b) * (correction + 5 / 6 - 2 / (3 * harmonic_mean))
+    start = 2 * (z * np.sqrt(harmonic_mean + correction) / harmonic_mean + skew)
+    return convex_root(newton_step, start)
 
 
 def _tail_over_density(
     a: Array, b: Array, x: Array, y: Array, gap: Array, depth: int
 ) -> Array:
-    """P(Beta(a, b) <= x) over x^a y^b / B(a, b), by its continued fraction.
+    """P(Beta(a, b) <= x) over x^a y^b / B(a, b), by `depth` terms of its continued fraction.
 
-    Below the mean no term is negative, so to cut it at an even depth errs upwards.
+    y is 1 - x, and `gap` is a - (a + b) x. Below the mean no term is negative, so cutting the
+    fraction at an even depth overstates the tail, which is the safe side.
     """
-    rest = np.zeros_like(x)
-    for j in range(depth, 0, -1):
-        middle = a + (2 * j - 1)
-        scaled = x / middle
-        shared = j * np.maximum(b - j, 0) * scaled
-        above = (a + (j - 1)) * (a + b + (j - 1)) * shared * scaled
-        below = j + shared + (a + j) / (middle + 2) * (gap + (1 + j) + j * y)
-        rest = above / (below + rest)
-    return floats(1 / (a / (a + 1) * (gap + 1) + rest))
+    deeper_terms = np.zeros_like(x)
+    for j in range(depth, 0, -1):  # from the innermost term outwards
+        divisor = a + (2 * j - 1)
+        scaled_x = x / divisor
+        common = j * np.maximum(b - j, 0) * scaled_x
+        numerator = (a + (j - 1)) * (a + b + (j - 1)) * common * scaled_x
+        denominator = j + common + (a + j) / (divisor + 2) * (gap + (1 + j) + j * y)
+        deeper_terms = numerator / (denominator + deeper_terms)
+    return floats(1 / (a / (a + 1) * (gap + 1) + deeper_terms))

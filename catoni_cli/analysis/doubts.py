@@ -30,9 +30,8 @@ from catoni_cli.model.sampling import (
 )
 from catoni_cli.numerics.arrays import Array
 
-_BLOCK_ROWS_PER_FACTOR = (
-    10  # the --block to suggest, as a multiple of the variance factor
-)
+# The --block to suggest, as a multiple of the variance factor.
+_BLOCK_ROWS_PER_FACTOR = 10
 
 
 def refuse_rejected(samples: Units[Any]) -> None:

@@ -182,9 +182,8 @@ class ArmMethod(Method[Data]):
 
     known: Assumptions
 
-    adapts: ClassVar[bool] = (
-        False  # whether, in a large sample, it is about as narrow as the normal interval
-    )
+    # Whether, in a large sample, it is about as narrow as the normal interval.
+    adapts: ClassVar[bool] = False
 
     @abstractmethod
     def centre(self, data: Data, /) -> Array:
@@ -197,7 +196,7 @@ class ArmMethod(Method[Data]):
     def arc_offset(self, n: float) -> float | None:
         """The offset of the arc (see ARC_OFFSET) for samples of size n or more.
 
-        It is None if the method has no `limit_family` for them, so that eps is split equally.
+        It is None if the method has no `limit_family` for them, and then each arm gets the same eps.
         """
         return None
 
@@ -222,9 +221,8 @@ class IntervalMethod(ArmMethod[Samples]):
     family: ClassVar[Family]  # the command that offers it
     # These three are printed by --explain.
     idea: ClassVar[str]  # why it works, in one plain sentence
-    statement: ClassVar[
-        str
-    ]  # a template over n, L, eps, M, S and the keys of `symbols`
+    # Its formula, as a template over n, L, eps, M, S and the keys of `symbols`.
+    statement: ClassVar[str]
     source: ClassVar[str]  # where it is proved
     from_mean_alone: ClassVar[bool] = False  # it needs only the sample's size and mean
 

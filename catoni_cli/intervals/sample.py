@@ -122,9 +122,8 @@ class Samples:
     assumption.
     """
 
-    mean_only = (
-        False  # whether only the sizes and the means are real; see `SizeAndMean`
-    )
+    # Whether only the sizes and the means are real; see `SizeAndMean`.
+    mean_only = False
 
     def __init__(
         self, values: Array, edges: Array | None = None, counts: Array | None = None

@@ -22,10 +22,7 @@ class Law(ABC):
     shares = 1
     of_shares = False  # whether every value is 0 or 1, so that the mean is a proportion
     # Each of these pairs is (below the mean, above the mean).
-    reach = (
-        np.inf,
-        np.inf,
-    )  # the distance from the mean to each endpoint of the support
+    reach = (np.inf, np.inf)  # the distance to each endpoint of the support
     end_exponent = (np.inf, np.inf)  # -log P(X = endpoint)
     tilt_limit = (np.inf, np.inf)  # psi is finite for -limit[0] < t < limit[1]
 

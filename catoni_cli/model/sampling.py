@@ -36,9 +36,8 @@ class Clusters:
     """Rows that share a label, or lie in one block, are dependent. Each cluster is one unit."""
 
     label: str
-    block: int | None = (
-        None  # with --block, the number of consecutive rows in a cluster
-    )
+    # With --block, the number of consecutive rows in a cluster.
+    block: int | None = None
     averaged: bool = True  # or else a value is a random row of a random cluster
 
 

@@ -173,9 +173,8 @@ def _compared_labels(intervals: Intervals) -> tuple[str | None, str | None]:
             for pair in zip(group_parts, baseline_parts, strict=False)
             if pair[0] != pair[1]
         ]
-        if (
-            len(group_parts) != len(baseline_parts) or len(differences) != 1
-        ):  # a label holds a " / "
+        # This happens if a label itself holds a " / ".
+        if len(group_parts) != len(baseline_parts) or len(differences) != 1:
             return None, None
         compared_pairs.update(differences)
     groups = {group for group, _ in compared_pairs}

@@ -9,7 +9,7 @@ from catoni_cli.analysis.answer import side_for
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.group import Comparisons
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone, of_figures
@@ -33,39 +33,58 @@ from catoni_cli.numerics.arrays import require
 
 
 def sampling_of(
-    question: Question, steps: Steps | None = None, *, may_be_averages: bool = False
+    question: Question, source: Source | None = None, *, may_be_averages: bool = False
 ) -> Sampling:
-    contrast = question.contrast
-    can_average_rows = question.quantities[0].can_average_rows
-    sampling: Sampling = Rows(None if steps is None else steps.count)
-    if steps and steps.count is not None and may_be_averages:
-        sampling = RowAverages(steps.count)
-    if steps and steps.count is not None and steps.totals:
-        sampling = Trials(steps.count)
-    if steps and steps.unit_name:
-        require(
-            not (can_average_rows and steps.average),
-            "--average is for quantiles; use --cluster",
-        )
-        averaged = can_average_rows or bool(steps.average)
-        sampling = Clusters(steps.unit_name, steps.block, averaged)
-    if steps and steps.pair:
-        sampling = Pairs(steps.unit_name, contrast is not None and contrast.ratio)
-    if steps and steps.proxy is not None:
-        sampling = Proxy(steps.proxy)
-    if steps and steps.strata:
-        ranged = steps.sizes is not None and steps.sizes.ranged
-        sampling = Strata(sampling, "/".join(steps.strata), bool(steps.sizes), ranged)
-    if contrast and not (steps and steps.pair):
+    """Return the sampling design that the question and the flags on the rows describe.
+
+    With no `source`, the observations are independent values. `may_be_averages` says that
+    a row with a count may be the average of that many values.
+    """
+    sampling: Sampling = Rows()
+    if source is not None:
+        sampling = _design_of_rows(question, source, may_be_averages)
+    is_paired = source is not None and source.steps.has(ColumnRole.PAIR)
+    if question.contrast and not is_paired:
         sampling = TwoArms(sampling)
     return sampling if question.known.population is None else Population(sampling)
+
+
+def _design_of_rows(
+    question: Question, source: Source, may_be_averages: bool
+) -> Sampling:
+    """Return how the rows of one group become independent observations."""
+    steps, columns = source.steps, source.columns
+    count = columns.name(ColumnRole.COUNT)
+    sampling: Sampling = Rows(count)
+    if count is not None and may_be_averages:
+        sampling = RowAverages(count)
+    if count is not None and steps.totals:
+        sampling = Trials(count)
+    if steps.has_clusters:
+        can_average_rows = question.quantities[0].can_average_rows
+        asks_for_averages = steps.has(ColumnRole.AVERAGE)
+        require(
+            not (can_average_rows and asks_for_averages),
+            "--average is for quantiles; use --cluster",
+        )
+        is_averaged = can_average_rows or asks_for_averages
+        sampling = Clusters(source.cluster_name, steps.block, is_averaged)
+    if steps.has(ColumnRole.PAIR):
+        is_ratio = question.contrast is not None and question.contrast.ratio
+        sampling = Pairs(source.cluster_name, is_ratio)
+    if (proxy := columns.name(ColumnRole.PROXY)) is not None:
+        sampling = Proxy(proxy)
+    if (strata := columns.name(ColumnRole.STRATA)) is not None:
+        has_ranges = steps.sizes is not None and steps.sizes.ranged
+        sampling = Strata(sampling, strata, bool(steps.sizes), has_ranges)
+    return sampling
 
 
 def from_rows(source: Source, question: Question) -> Units[Any]:
     """What no sample could answer is refused before a row is read."""
     transform, steps = Transform(source, question, weighs=True), source.steps
-    sampling, quantity = sampling_of(question, steps), question.quantities[0]
-    grouped = len(source.labellings) > len(steps.strata)
+    sampling, quantity = sampling_of(question, source), question.quantities[0]
+    grouped = len(source.labellings) > len(steps.named(ColumnRole.STRATA))
     of_all = isinstance(sampling, Population) or isinstance(quantity, Total)
     whole = "--sum" if isinstance(quantity, Total) else "--population"
     require(
@@ -80,10 +99,12 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
     if steps.sizes or isinstance(quantity, Total):
         _refuse_misread_sizes(source, isinstance(quantity, Total))
     if steps.sizes and steps.sizes.ranged:
-        source = steps.sizes.applied(source, transform.cells)
+        from catoni_cli.analysis.rows.chunks.stratum_ranges import with_stratum_ranges
+
+        source = with_stratum_ranges(source, steps.sizes, transform.cells)
     found = gathered(source, transform)
     if found.may_be_averages:
-        sampling = sampling_of(question, steps, may_be_averages=True)
+        sampling = sampling_of(question, source, may_be_averages=True)
         method_for(quantity, sampling, transform.known)
     skipped = found.missing.any() and not transform.missing.fills
     require(
@@ -91,7 +112,7 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
         f"with {whole}, the missing values belong to it too; pass --missing worst",
     )
     # Imported here, since most runs have one sample and start-up time counts.
-    if steps.strata:
+    if steps.has(ColumnRole.STRATA):
         from catoni_cli.analysis.rows.strata import stratified
 
         return stratified(found, source, sampling, quantity, question.gate)
@@ -114,9 +135,10 @@ def _refuse_misread_sizes(source: Source, of_total: bool) -> None:
         not (of_total and unit),
         f"--sum needs sizes in plain numbers, with no {quoted(unit)}",
     )
-    for one in source.filters:
+    for one in source.history.filters:
         require(
-            one.name not in (*steps.columns, steps.minus) or bool(one.where.words),
+            one.name not in source.columns.names(*OPERAND_ROLES)
+            or bool(one.where.words),
             "--where drops rows by their own values, but the sizes count those too; drop it",
         )
 

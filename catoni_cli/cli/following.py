@@ -105,7 +105,7 @@ def _show_records(
             if watch.stopped:
                 break
         watch.check(tap.at_hand(stretches), groups, whole=tap.regular)
-        source.refuse_unmatched()
+        source.history.refuse_misses()
         if isinstance(watch, Watch) and watch.rows and tap.ended:
             watch.require_all_matched()
     except KeyboardInterrupt:

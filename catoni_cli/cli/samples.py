@@ -1,6 +1,6 @@
-"""From flags to the analysis's steps and units."""
+"""Turn a command's flags about its rows into `RowSteps`, and open the files that it names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.roles import LABEL_ROLES, ColumnRole
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.sampling import from_rows
@@ -19,6 +20,7 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.sizes import Sizes
     from catoni_cli.reading.tap import Tap
 
 
@@ -28,49 +30,56 @@ def rows_in(
     sample: SampleOptions,
     question: Question,
     *,
+    per: str | None = None,
+    proxy: str | None = None,
+    label: str | None = None,
+    strata: Sequence[str] = (),
+    sizes: "Sizes | None" = None,
     pair: list[str] | None = None,
     average: list[str] | None = None,
     successes: Tallies | None = None,
+    classes: bool = False,
     all_columns: bool = False,
     tap: "Tap | None" = None,
-    **more: Any,
 ) -> Iterator[Source]:
-    """With a `tap`, rows are handed over as they arrive. `more` are further steps."""
-    # Here, so that a question about counts does not load the readers.
+    """Open the files as one source of rows, as the flags describe them.
+
+    `sample` has the flags that most commands share, and the keywords are those that only
+    some have; see `RowSteps`. With a `tap`, rows are handed over as they arrive.
+    """
+    # Imported here, so that a question about counts starts without loading the readers.
     from catoni_cli.analysis.rows.source import Input, opened
     from catoni_cli.cli.loading import Loader
 
     table, rows, tallies = sample.table, sample.rows, sample.tallies
-    # A missing prediction may be a wrong one.
+    # Under --matches, a missing prediction may be a wrong one, so it is not skipped unasked.
     missing = rows.missing or (None if rows.matches is None else "error")
-    columns, count = tuple(table.column or ()), tallies.count
-    if successes:
-        refuse(
-            "does not go with --successes, which names the columns",
-            {"-c": table.column, "--count": count},
-        )
-        require(
-            bool(successes.columns), "with a FILE, --successes takes two columns' names"
-        )
-        columns, count = successes.columns[:1], successes.columns[1]
+    values, count = _value_and_count_columns(sample, successes)
+    other_columns = {
+        ColumnRole.BY: tuple(rows.by or ()),
+        ColumnRole.STRATA: tuple(strata),
+        ColumnRole.MATCHES: _if_given(rows.matches),
+        ColumnRole.MINUS: _if_given(rows.minus),
+        ColumnRole.PER: _if_given(per),
+        ColumnRole.PROXY: _if_given(proxy),
+        ColumnRole.LABEL: _if_given(label),
+        ColumnRole.COUNT: _if_given(count),
+        ColumnRole.CLUSTER: tuple(tallies.cluster or ()),
+        ColumnRole.AVERAGE: tuple(average or ()),
+        ColumnRole.PAIR: tuple(pair or ()),
+    }
     steps = Steps(
-        **more,
-        columns=columns,
+        columns={ColumnRole.VALUE: values, **other_columns},
         all_columns=all_columns,
         where=tuple(table.where or ()),
-        by=tuple(rows.by or ()),
+        sizes=sizes,
         equals=rows.equals,
-        matches=rows.matches,
         literal=table.literal,
         clip=rows.clip,
-        minus=rows.minus,
         above=rows.above,
-        count=count,
+        classes=classes,
         totals=successes is not None,
-        cluster=tuple(tallies.cluster or ()),
         block=tallies.block,
-        average=tuple(average or ()),
-        pair=tuple(pair or ()),
         independent=tallies.independent,
         missing=MissingRule(missing, bool(question.gate)),
     )
@@ -79,15 +88,16 @@ def rows_in(
         missing=missing,
         matches_cells=steps.equals is not None
         or steps.classes
-        or bool(
-            steps.matches or steps.by or steps.unit or steps.strata or question.contrast
-        ),
+        or steps.has(ColumnRole.MATCHES, *LABEL_ROLES)
+        or bool(question.contrast),
         gated=bool(question.gate),
         tap=tap,
     )
+    # The names help to find the header. The loader knows those of -c already.
+    other_names = [name for names in other_columns.values() for name in names]
     open_table = partial(
         loader.table,
-        named=[*columns, *steps.other_columns] if successes else steps.other_columns,
+        named=[*values, *other_names] if successes else other_names,
         several=all_columns,
         words=steps.of_matches,
         equals=steps.equals,
@@ -98,8 +108,30 @@ def rows_in(
 
 
 def from_files(
-    paths: list[str], sample: SampleOptions, question: Question, **more: Any
+    paths: list[str], sample: SampleOptions, question: Question, **row_flags: Any
 ) -> Intervals:
-    with rows_in(paths, sample, question, **more) as source:
-        units = from_rows(source, source.question)
-    return answer(units, source.question)
+    """Answer the question from the rows of these files. `row_flags` go to `open_files`."""
+    with rows_in(paths, sample, question, **row_flags) as source:
+        samples = from_rows(source, source.question)
+    return answer(samples, source.question)
+
+
+def _value_and_count_columns(
+    sample: SampleOptions, successes: Tallies | None
+) -> tuple[tuple[str, ...], str | None]:
+    """Return the columns of -c and --count, or the two of `--successes COL/COL`."""
+    values, count = sample.table.column, sample.tallies.count
+    if not successes:
+        return tuple(values or ()), count
+    refuse(
+        "does not go with --successes, which names the columns",
+        {"-c": values, "--count": count},
+    )
+    require(
+        bool(successes.columns), "with a FILE, --successes takes two columns' names"
+    )
+    return successes.columns[:1], successes.columns[1]
+
+
+def _if_given(name: str | None) -> tuple[str, ...]:
+    return () if name is None else (name,)

@@ -10,6 +10,7 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.history import ReadingHistory
 from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.sizes import Sizes
 from catoni_cli.analysis.rows.source import Input, opened
 from catoni_cli.analysis.rows.steps import Steps
@@ -108,48 +109,54 @@ def table_of(
     rows = data if isinstance(data, Observations) else Observations(data)
     columns: Columns = []
 
-    def added(cells: Any, unnamed: str = "") -> tuple[str, ...]:
+    def added(cells: Any, unnamed: str = "") -> tuple[int, ...]:
         start = len(columns)
         if cells is not None:
             columns.extend((name or unnamed, own) for name, own in columns_of(cells))
-        return tuple(map(str, range(start, len(columns))))
+        return tuple(range(start, len(columns)))
 
-    def lone(argument: str, unnamed: str) -> str | None:
+    def lone(argument: str, unnamed: str) -> tuple[int, ...]:
         places = added(
             label if argument == "label" else getattr(rows, argument), unnamed
         )
         require(len(places) <= 1, f"--{argument} takes one column")
-        return places[0] if places else None
+        return places
 
     require(rows.values is not None, "a sample needs at least one value")
     mask = lone("where", "the condition")
+    positions = {
+        ColumnRole.VALUE: added(rows.values),
+        ColumnRole.MATCHES: lone("matches", "its match"),
+        ColumnRole.BY: added(rows.by, "by"),
+        ColumnRole.STRATA: added(rows.strata, "stratum"),
+    }
+    sizes = _sizes_of(rows, [columns[at][0] for at in positions[ColumnRole.STRATA]])
+    positions |= {
+        ColumnRole.MINUS: lone("minus", "other"),
+        ColumnRole.PER: lone("per", "unit"),
+        ColumnRole.PROXY: lone("proxy", "its proxy"),
+        ColumnRole.LABEL: lone("label", "the label"),
+        ColumnRole.COUNT: lone("count", "its count") or lone("trials", "its trials"),
+        ColumnRole.CLUSTER: added(rows.cluster, "cluster"),
+        ColumnRole.AVERAGE: added(rows.average, "label"),
+        ColumnRole.PAIR: added(rows.pair, "pair"),
+    }
     steps = Steps(
-        columns=added(rows.values),
-        where=() if mask is None else (Where(mask, ">=", "1", "the rows chosen"),),
-        matches=lone("matches", "its match"),
+        columns=positions,
+        where=tuple(Where(str(at), ">=", "1", "the rows chosen") for at in mask),
         literal=rows.literal,
-        by=added(rows.by, "by"),
-        strata=(strata := added(rows.strata, "stratum")),
-        sizes=_sizes_of(rows, [columns[int(at)][0] for at in strata]),
+        sizes=sizes,
         equals=None if rows.equals is None else label_of(rows.equals),
         clip=rows.clip,
-        minus=lone("minus", "other"),
         above=rows.above,
-        per=lone("per", "unit"),
-        proxy=lone("proxy", "its proxy"),
-        label=lone("label", "the label"),
-        count=lone("count", "its count") or lone("trials", "its trials"),
         totals=rows.trials is not None,
-        cluster=added(rows.cluster, "cluster"),
         block=rows.block,
-        average=added(rows.average, "label"),
-        pair=added(rows.pair, "pair"),
         independent=rows.independent,
         missing=MissingRule(rows.missing, bool(question.gate)),
     )
     table = ArrayTable(columns, rows.missing, rows.literal)
     require(
-        mask is None or table.holds_truths(int(mask)),
+        all(map(table.holds_truths, mask)),
         "--where takes True or False for each row",
     )
     return table, steps

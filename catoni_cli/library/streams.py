@@ -7,6 +7,7 @@ from typing import Any, Generic
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.history import ReadingHistory
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
 from catoni_cli.analysis.watching.follower import Follower, Found
@@ -46,7 +47,11 @@ class _Batches(Generic[Found]):
         require(not self.stopped, "this watcher has stopped; start a new one")
         with rows_of(values, self._question, self._history) as source:
             self._history = source.history
-            form = source.steps, source.truths
+            # The labels say which group a row is in, whatever their column is called.
+            names = source.columns.names(
+                *(role for role in ColumnRole if role is not ColumnRole.BY)
+            )
+            form = source.steps, names, source.truths
             if self._watch is None:
                 self._watch, self._form = self._kind(source, self._question), form
             require(
@@ -126,7 +131,7 @@ class Watcher(_Batches[Intervals]):
             if not watch.stopped:
                 watch.check((), Groups(source.labellings), whole=True)
             watch.require_all_matched()
-            source.refuse_unmatched()
+            source.history.refuse_misses()
         return found
 
 
@@ -171,5 +176,5 @@ class Alarm(_Batches[Alarms]):
         found, source = self._fed(values)
         assert found is not None  # an empty batch is refused
         if self.stopped:
-            source.refuse_unmatched()
+            source.history.refuse_misses()
         return found

@@ -9,6 +9,7 @@ import numpy as np
 from catoni_cli.analysis.classifying import mistakes
 from catoni_cli.analysis.classifying.order import Labelled, factors_of
 from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Labelling, Source
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
@@ -67,7 +68,7 @@ def class_key(label: str, source: Source, mark: int = 0) -> Key:
 
 def confusion_of(source: Source) -> Confusion:
     require(
-        len(source.steps.columns) == 1,
+        len(source.value_names) == 1,
         "metrics are for one column of predictions; give one",
     )
     groups, parts = Groups(source.labellings[:-2]), []
@@ -78,7 +79,7 @@ def confusion_of(source: Source) -> Confusion:
             f"there are more than {_MOST_LABELS:,} classes, the limit; {mistakes.USE_THRESHOLD}",
         )
         codes = groups.codes(stretch._replace(keys=tuple(by)))
-        absent = np.isnan(stretch.columns[0] + stretch.companion)
+        absent = np.isnan(stretch.columns[0] + stretch.cells[ColumnRole.LABEL][0])
         if codes is None:
             codes = np.zeros(absent.size, np.int8)
         parts.append((codes, given, truth, absent))

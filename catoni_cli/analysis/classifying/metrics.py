@@ -11,6 +11,7 @@ from catoni_cli.analysis.classifying.confusion import Confusion, class_key, conf
 from catoni_cli.analysis.classifying.joint import eps_fractions
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units
@@ -40,7 +41,7 @@ def metrics(
     )
     steps, transform = source.steps, Transform(source, question)
     table = confusion_of(source)
-    source.refuse_unmatched()
+    source.history.refuse_misses()
     groups = table.groups.size
     assumes_zero_one = positive is None and _truth_is_zero_one(table, source)
     if assumes_zero_one:
@@ -67,7 +68,7 @@ def metrics(
             np.bincount(table.group, minlength=groups),
             table.true_classes,
         )
-    truth = f"the true class is given by {steps.label}"
+    truth = f"the true class is given by {source.columns.name(ColumnRole.LABEL)}"
     if assumes_zero_one and of_a_class:
         # With a third class in the sample, other records would have been reported.
         truth += " and is always 0 or 1"
@@ -179,7 +180,7 @@ def _literal_changes_a_match(
             return True
     return any(
         spelling != tidy_label(condition.where.text)
-        for condition in source.filters
+        for condition in source.history.filters
         for spelling in condition.sought.spellings
     )
 

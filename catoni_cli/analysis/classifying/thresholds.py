@@ -13,6 +13,7 @@ from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.group import group_names
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import placed
@@ -49,7 +50,8 @@ def question_for(targets: Targets, eps: float, joint: bool) -> Question:
 def calibrated(source: Source, question: Question, targets: Targets) -> Calibration:
     steps, transform = source.steps, Transform(source, question)
     require(
-        len(steps.columns) == 1, "a threshold is for one column of scores; give one"
+        len(source.value_names) == 1,
+        "a threshold is for one column of scores; give one",
     )
     found = gathered(source, transform, keep_order=True)
     (scores,), (labels,) = found.columns, found.companions
@@ -116,14 +118,14 @@ def _method(targets: Targets) -> str:
 
 
 def _assumes(transform: Transform, targets: Targets) -> str:
-    steps = transform.steps
+    steps, columns = transform.steps, transform.source.columns
     test = f"is {1 if steps.equals is None else steps.equals}"
-    if steps.matches is not None:
-        test = f"matches {steps.matches}"
+    if steps.has(ColumnRole.MATCHES):
+        test = f"matches {columns.name(ColumnRole.MATCHES)}"
     mix = ", with the share of positives that the threshold will meet in use"
     return (
         f"{IDENTICAL_ROWS} that the model was not fitted to{mix if targets.precision else ''}; "
-        f"a row is positive, and right to accept, if {steps.label} {test}{transform.caveat}"
+        f"a row is positive, and right to accept, if {columns.name(ColumnRole.LABEL)} {test}{transform.caveat}"
     )
 
 

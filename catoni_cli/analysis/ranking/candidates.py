@@ -11,6 +11,7 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.match import Matched, matched
 from catoni_cli.analysis.rows.missing import COMPLETE_ONLY, partial_row_error
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone
@@ -56,12 +57,18 @@ def candidates_of(source: Source, question: Question) -> Candidates:
     """Unless it is asked for, skipping is refused where it would cost another's value."""
     steps = source.steps
     if source.labellings:
-        require(len(steps.columns) == 1, "with groups as the candidates, give -c once")
+        require(
+            len(source.value_names) == 1, "with groups as the candidates, give -c once"
+        )
         found = _of_groups(source, question)
     else:
-        require(not steps.pair, "--pair matches groups; give --by, or several files")
         require(
-            len(steps.columns) > 1, "a selection needs at least two columns, or groups"
+            not steps.has(ColumnRole.PAIR),
+            "--pair matches groups; give --by, or several files",
+        )
+        require(
+            len(source.value_names) > 1,
+            "a selection needs at least two columns, or groups",
         )
         found = _of_columns(source, question)
     require(found.units.present.size > 1, "a selection needs at least two groups")
@@ -94,7 +101,7 @@ def _of_columns(source: Source, question: Question) -> Candidates:
         most = np.array([part.most for part in found.columns])
     units = each_alone(
         found,
-        sampling_of(question, source.steps, may_be_averages=found.may_be_averages),
+        sampling_of(question, source, may_be_averages=found.may_be_averages),
     )
     notices = rule.notices(sum(dropped), "row", " with a missing cell")
     return Candidates(
@@ -118,20 +125,24 @@ def _with_dropped(
 
 
 def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
-    first, names = 0, list(source.steps.columns)
+    first, names = 0, source.value_names
     for stretch in source.stretches:
         absent = np.isnan(stretch.columns)
-        if stretch.minus is not None:
-            absent |= np.isnan(stretch.minus)
+        if (minus := stretch.column(ColumnRole.MINUS)) is not None:
+            absent |= np.isnan(minus)
         complete = np.asarray(~absent.any(axis=0))
         unasked = source.steps.missing.asked is None
         if unasked and (error := partial_row_error(names, absent, first)):
             raise error
         first += complete.size
-        counts = np.ones(complete.size) if stretch.counts is None else stretch.counts
+        counts = stretch.column(ColumnRole.COUNT)
+        if counts is None:
+            counts = np.ones(complete.size)
         dropped.append(counts[~complete].sum())
         if source.steps.block:  # a row with a count of 0 keeps its place in its block
-            yield stretch._replace(counts=counts * complete)
+            yield stretch._replace(
+                cells={**stretch.cells, ColumnRole.COUNT: [counts * complete]}
+            )
         elif complete.all():
             yield stretch
         elif complete.any():
@@ -139,14 +150,17 @@ def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
 
 
 def _of_groups(source: Source, question: Question) -> Candidates:
-    pair, rule = source.steps.pair, source.steps.missing
+    pair, rule = source.steps.named(ColumnRole.PAIR), source.steps.missing
     if pair:  # each candidate's own values are the averages over its labels
-        source = replace(source, steps=replace(source.steps, cluster=pair, pair=()))
+        columns = {
+            **source.steps.columns,
+            ColumnRole.CLUSTER: pair,
+            ColumnRole.PAIR: (),
+        }
+        source = replace(source, steps=replace(source.steps, columns=columns))
     found = gathered(source, Transform(source, question))
     source.history.require_comparable_units()
-    sampling = sampling_of(
-        question, source.steps, may_be_averages=found.may_be_averages
-    )
+    sampling = sampling_of(question, source, may_be_averages=found.may_be_averages)
     if not pair:
         return Candidates(each_alone(found, sampling), None)
     (part,) = found.columns

@@ -1,8 +1,15 @@
-"""Find the columns that the steps name, and the values' where none is named."""
+"""Find in a table the columns that the steps name, and the values' if none is named."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from catoni_cli.analysis.rows.roles import (
+    CLUSTER_ROLES,
+    GROUP_ROLES,
+    LABEL_ROLES,
+    ColumnRole,
+    TableColumn,
+    TableColumns,
+)
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.model.wording import listed
 from catoni_cli.numerics.arrays import require
@@ -11,92 +18,96 @@ from catoni_cli.reading.settings import Condition
 from catoni_cli.reading.table import Table
 
 
-class Places(NamedTuple):
-    """Where one table has each column."""
-
-    values: list[int]
-    matches: int | None
-    minus: int | None
-    companion: int | None
-    counts: int | None
-    by: list[int]  # and then the strata
-    unit: list[int]
-
-    def names_in(self, table: Table) -> list[str]:
-        places = [
-            *self.values,
-            self.matches,
-            self.minus,
-            self.companion,
-            self.counts,
-            *self.by,
-            *self.unit,
-        ]
-        return [table.names[at] for at in places if at is not None]
-
-    @property
-    def cells(self) -> list[int]:
-        return self.values if self.minus is None else [*self.values, self.minus]
-
-
-def places_in(table: Table, steps: Steps) -> Places:
-    matches, minus, companion, count = (
-        None if name is None else table.find(name)
-        for name in (steps.matches, steps.minus, steps.companion, steps.count)
-    )
-    by, strata, unit = (
-        list(dict.fromkeys(map(table.find, names)))
-        for names in (steps.by, steps.strata, steps.unit)
-    )
+def resolve_columns(table: Table, steps: Steps) -> TableColumns:
+    """Return where this table has each role's columns, and refuse roles that collide."""
+    positions: dict[ColumnRole, list[int]] = {
+        role: _find_all(table, steps.named(role))
+        for role in ColumnRole
+        if role is not ColumnRole.VALUE
+    }
+    grouping = {position for role in GROUP_ROLES for position in positions[role]}
     require(
-        len({*by, *strata}) == len(by) + len(steps.strata),
+        len(grouping)
+        == len(positions[ColumnRole.BY]) + len(steps.named(ColumnRole.STRATA)),
         "--strata names a column that is named already; choose another",
     )
-    by += strata
-    others = list(map(table.find, steps.other_columns))
-    filtered = [table.find(one.column) for one in steps.where]
-    if filtered and (
-        steps.of_matches or steps.columns or table.numeric(others + filtered)
-    ):
-        others += filtered  # unless the only numbers are those that are filtered
-    if steps.of_matches and not steps.columns:
-        values = [index for index in range(len(table.names)) if index not in others]
+    taken = [position for of_role in positions.values() for position in of_role]
+    values = _find_values(table, steps, taken)
+    for role in positions.keys() - LABEL_ROLES:
         require(
-            len(values) == 1,
-            f"a match needs its column; choose from {listed(table.names)} with -c",
+            set(positions[role]).isdisjoint(values),
+            "the values' own column is named twice; choose two different columns",
         )
-    else:
-        values = number_columns(table, steps.columns, others, several=steps.all_columns)
+    clustering = {position for role in CLUSTER_ROLES for position in positions[role]}
     require(
-        not {matches, minus, companion, count} & {*values},
-        "the values' own column is named twice; choose two different columns",
-    )
-    require(
-        not unit or bool({*unit} - {*by}),
+        not clustering or bool(clustering - grouping),
         "--by or --strata names the column that the rows are averaged over; choose another",
     )
+    truth = positions[ColumnRole.LABEL]
     require(
-        matches is None or matches != companion,
+        set(truth).isdisjoint(positions[ColumnRole.MATCHES]),
         "--matches names the label's own column; choose another",
     )
-    if steps.classes and companion is not None:
-        by += [values[0], companion]
-    return Places(values, matches, minus, companion, count, by, unit)
+    positions[ColumnRole.VALUE] = values
+    if steps.classes and truth:
+        positions[ColumnRole.CLASS] = [values[0], *truth]
+    return TableColumns(
+        {
+            role: tuple(
+                TableColumn(role, index, table.title(index)) for index in indices
+            )
+            for role, indices in positions.items()
+            if indices
+        }
+    )
+
+
+def _find_all(table: Table, named: Sequence[str | int]) -> list[int]:
+    """Return the positions of these columns, without repeats."""
+    positions = (name if isinstance(name, int) else table.find(name) for name in named)
+    return list(dict.fromkeys(positions))
+
+
+def _find_values(table: Table, steps: Steps, taken: list[int]) -> list[int]:
+    """Return the positions of the values. If none is named, choose from those not `taken`."""
+    filtered = [table.find(condition.column) for condition in steps.where]
+    if named := steps.named(ColumnRole.VALUE):
+        return _find_all(table, named)
+    # With columns `run,ms` and `--where 'run>3'`, the values are `ms`. But with
+    # `--where 'ms<100'` and no other column of numbers, they are the filtered column itself.
+    if filtered and (steps.of_matches or table.numeric(taken + filtered)):
+        taken = taken + filtered
+    if not steps.of_matches:
+        return number_columns(table, (), taken, several=steps.all_columns)
+    free = [index for index in range(len(table.names)) if index not in taken]
+    require(
+        len(free) == 1,
+        f"a match needs its column; choose from {listed(table.names)} with -c",
+    )
+    return free
 
 
 def conditions(table: Table, filters: Sequence[Filter]) -> tuple[Condition, ...]:
-    found = tuple(Condition(table.find(one.where.column), one) for one in filters)
-    for column, one in found:
-        one.name = table.names[column]
-    return found
+    """Pair each --where filter with its column in this table, and tell it that column's name."""
+    located = tuple(
+        Condition(table.find(row_filter.where.column), row_filter)
+        for row_filter in filters
+    )
+    for position, row_filter in located:
+        row_filter.name = table.names[position]
+    return located
 
 
 def number_columns(
     table: Table, named: Sequence[str], besides: Sequence[int], *, several: bool
 ) -> list[int]:
-    """Those named; else the only one that holds numbers, or with `several`, all."""
+    """Return the positions of the columns to read as numbers.
+
+    They are those `named`. If none is, they are the only column of numbers that is not among
+    `besides`, or with `several`, all such columns.
+    """
     if named:
-        return list(dict.fromkeys(map(table.find, named)))
+        return _find_all(table, named)
     numeric = table.numeric(besides)
     require(
         bool(numeric),
@@ -109,7 +120,7 @@ def number_columns(
         f"several columns hold numbers: {names}; choose one with -c",
     )
     used = {*numeric, *besides}
-    others = [name for at, name in enumerate(table.names) if at not in used]
+    others = [name for index, name in enumerate(table.names) if index not in used]
     if several and others:
         table.notices.append(f"left out {listed(others)} (text, or a row counter)")
     return numeric

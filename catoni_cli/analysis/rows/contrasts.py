@@ -16,6 +16,7 @@ from catoni_cli.analysis.rows.group import (
     group_names,
 )
 from catoni_cli.analysis.rows.match import Matched, matched
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import (
     Units,
@@ -53,7 +54,7 @@ def contrasted(
             require(
                 not contrast.can_average_rows,
                 "a --cluster has rows in both groups, so they are not independent; "
-                f"use --pair {' --pair '.join(transform.steps.unit)} instead",
+                f"use --pair {' --pair '.join(transform.source.columns.names(*CLUSTER_ROLES))} instead",
             )
             sampling = replace(sampling, independent=False)
         smallest = min(part.least.min(initial=0) for part in found.columns)

@@ -16,6 +16,7 @@ from catoni_cli.analysis.rows.collect import (
 )
 from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
 from catoni_cli.analysis.rows.order import head_length
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.totals import MAY_BE_RUNNING, RunningTotals
 from catoni_cli.analysis.rows.transform import Transform, Values
@@ -49,20 +50,20 @@ class _Column:
         self.fractional = False
         # A tally says nothing of the order of its values.
         self.ordered = not steps.independent and (
-            steps.count is None or steps.totals or bool(steps.unit_name)
+            not steps.has(ColumnRole.COUNT) or steps.totals or steps.has_clusters
         )
         in_order = Grouped if source.labellings else Ungrouped
         self._collector: Collector = in_order(fills)
         self._bits: Collector | None = None  # the order of values that are only counted
-        if steps.unit and transform.averages and not transform.exact:
+        if steps.has(*CLUSTER_ROLES) and transform.averages and not transform.exact:
             self._collector = Averages(fills, known.low, known.high)
         elif transform.zero_one and not (
-            keep_order or steps.unit_name or steps.companion
+            keep_order or steps.has_clusters or steps.companion_role
         ):
             self._collector = ZerosAndOnes()
             self._bits = in_order(False) if self.ordered else None
         # After --above or averaging, the values do not show whether the rows were sorted.
-        derived = steps.above is not None or bool(steps.unit_name)
+        derived = steps.above is not None or steps.has_clusters
         self._trends = Trends() if self.ordered and derived else None
         checks_totals = steps.totals and steps.missing.gated and not steps.independent
         self.running_totals = RunningTotals() if checks_totals else None
@@ -95,7 +96,7 @@ class _Column:
             return
         if not steps.block:
             self._collector.add(values)
-        if steps.unit_name:
+        if steps.has_clusters:
             self.rows.add_rows(values, values.groups)
         elif values.counts is not None and not steps.totals:
             self.lines.add(values.groups, 1.0, values.least.size)
@@ -129,7 +130,7 @@ class _Column:
         part = self._collector.arranged(groups)._replace(sorted_levels=levels)
         if self._bits:
             return part, self._bits.arranged(groups)._replace(sorted_levels=levels)
-        if not steps.unit_name or isinstance(self._collector, Averages):
+        if not steps.has_clusters or isinstance(self._collector, Averages):
             return part, part
         if steps.block:
             part = _without_skipped_rows(part, steps.block)
@@ -164,8 +165,8 @@ def gathered(
 ) -> Gathered:
     """With `keep_order`, the values of the columns stay matched by row."""
     groups, seen, steps = Groups(source.labellings), Totals(), source.steps
-    width = len(steps.columns)
-    kept = width if steps.companion is None else 2 * width
+    width = len(source.value_names)
+    kept = width if steps.companion_role is None else 2 * width
     columns = [_Column(source, transform, keep_order) for _ in range(kept)]
     for stretch in source.stretches:
         codes = groups.codes(stretch)
@@ -173,7 +174,7 @@ def gathered(
         for place, values in enumerate(transform.values(stretch, codes)):
             columns[place].follow_trends(stretch, place, codes)
             columns[place].add(values)
-    source.refuse_unmatched()
+    source.history.refuse_misses()
     codes = seen.nonzero
     require(codes.size > 0, "no row has all its values")
     require_few_records(codes.size * width)
@@ -187,8 +188,8 @@ def gathered(
     rows = np.concatenate([column.rows.of(codes) for column in columns[:width]])
     parts, in_order = zip(*(column.arranged(codes) for column in columns), strict=True)
     counted = (
-        steps.count is not None
-        and not steps.unit_name
+        steps.has(ColumnRole.COUNT)
+        and not steps.has_clusters
         and transform.quantity.can_average_rows
     )
     if counted and not transform.of_words:
@@ -205,7 +206,7 @@ def gathered(
         companions=list(parts[width:]),
         in_order=list(in_order[:width]) if columns[0].ordered else [],
         missing=missing,
-        rows=rows if steps.unit_name else None,
+        rows=rows if steps.has_clusters else None,
         may_be_averages=counted and any(column.fractional for column in columns),
         notices=(*source.closing_notices(), *transform.notices(missing.sum())),
     )

@@ -12,21 +12,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.columns import conditions
+from catoni_cli.analysis.rows.roles import (
+    COMPANION_ROLES,
+    GROUP_ROLES,
+    LABEL_ROLES,
+    OPERAND_ROLES,
+    ColumnRole,
+    TableColumns,
+)
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.dropped_groups import DroppedGroups
-from catoni_cli.reading.filters import Filter
+from catoni_cli.reading.filters import Filter, filters_on
 from catoni_cli.reading.labels import Labels
 from catoni_cli.reading.matching import Matching, Sought
 from catoni_cli.reading.settings import Unit
+from catoni_cli.reading.table import Table
 
 
 class LabelColumn(NamedTuple):
     """A column of labels, such as one that --by or --cluster names."""
 
-    flag: str  # empty for a classifier's classes, which have rules of their own
+    role: ColumnRole
     name: str
     labels: Labels
     filters: list[Filter]  # the conditions on this column
@@ -42,15 +52,20 @@ class ReadingHistory:
     filters: list[Filter]
     equals: Sought | None
     label_columns: list[LabelColumn]  # the groups' and the strata's come first
-    value_units: list[Unit]  # for each column of values; several may share one
-    companion_unit: Unit
+    # The unit of each column of measurements. Several columns may share one.
+    units: dict[ColumnRole, list[Unit]]
     # By the name of the input. Only under a gate, and unless --missing skip is given.
     dropped_groups: dict[str, DroppedGroups] = field(default_factory=dict)
 
     @property
     def group_columns(self) -> list[LabelColumn]:
-        flags = "--by", "--strata"
-        return [column for column in self.label_columns if column.flag in flags]
+        """The columns of --by and --strata."""
+        return [column for column in self.label_columns if column.role in GROUP_ROLES]
+
+    @property
+    def value_units(self) -> list[Unit]:
+        """The units of the columns that the values are computed from."""
+        return [unit for role in OPERAND_ROLES for unit in self.units.get(role, ())]
 
     @property
     def unit_names(self) -> set[str]:
@@ -85,11 +100,14 @@ class ReadingHistory:
 
         `is_complete` says that no more rows will come.
         """
-        for flag, name, labels, _ in () if self.steps.literal else self.label_columns:
-            if flag and (variants := labels.case_variants()):
+        if self.steps.literal:
+            return
+        for role, name, labels, _ in self.label_columns:
+            # A classifier's classes have rules of their own.
+            if role is not ColumnRole.CLASS and (variants := labels.case_variants()):
                 can_be_literal = self._offer_literal("they differ", is_complete)
                 raise InputError(
-                    f"{flag}: the labels {listed(variants)} of {quoted(name)} differ only in "
+                    f"{role.flag}: the labels {listed(variants)} of {quoted(name)} differ only in "
                     f"letter case; spell them alike{can_be_literal}"
                 )
 
@@ -155,10 +173,10 @@ class ReadingHistory:
             return "leave its rows out of the data"
         # Naming one of several labels would drop other groups too.
         remedies = []
-        if len(columns) == 1 or columns[-1].flag == "--strata":
+        if len(columns) == 1 or columns[-1].role is ColumnRole.STRATA:
             condition = shlex.quote(f"{columns[-1].name}!={group[-1]}")
             remedies.append(f"add --where {condition}")
-        if columns[-1].flag == "--by":
+        if columns[-1].role is ColumnRole.BY:
             names = dict.fromkeys(shlex.quote(each.name) for each in others)
             remedies.append(f"add --by {' --by '.join(names)}")
         return " or ".join(remedies)
@@ -176,12 +194,42 @@ class ReadingHistory:
         ]
         could_change_a_match = (
             any(word.needs_loose_matching or not is_complete for word in words)
-            or steps.matches is not None
+            or steps.has(ColumnRole.MATCHES)
             or steps.classes
             or (steps.sizes is not None and not steps.sizes.lists_exactly(labels))
             or _matches_only_loosely(self.versus, labels)
         )
         return "" if could_change_a_match else f", or pass --literal if {case}"
+
+
+def start_history(
+    table: Table, columns: TableColumns, steps: Steps, versus: str | None
+) -> ReadingHistory:
+    """Return the empty history of a run, given its first table."""
+    filters = [Filter(condition) for condition in steps.where]
+    where = conditions(table, filters)
+    # Columns that are subtracted or ranked share a unit, as each does across tables.
+    are_compared = steps.all_columns or steps.has(ColumnRole.MINUS, ColumnRole.PROXY)
+    shared_unit = Unit() if are_compared else None
+    history = ReadingHistory(
+        steps=steps,
+        versus=versus,
+        header=table.names if table.has_header else [],
+        filters=filters,
+        equals=None if steps.equals is None else Sought(steps.equals),
+        label_columns=[
+            LabelColumn(role, name, Labels(), filters_on(position, where))
+            for role, position, name in columns.having(*LABEL_ROLES)
+        ],
+        units={
+            role: [shared_unit or Unit() for _ in columns.having(role)]
+            for role in (*OPERAND_ROLES, *COMPANION_ROLES)
+        },
+    )
+    if steps.sizes and steps.sizes.unit:  # The strata's ranges fix the values' unit.
+        for unit in history.value_units:
+            unit.name = steps.sizes.unit
+    return history
 
 
 def refuse_misspelt_filters(

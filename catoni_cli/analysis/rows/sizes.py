@@ -1,24 +1,20 @@
 """The table of the strata's sizes, and of their own ranges."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.wording import listed, quoted
-from catoni_cli.numerics.arrays import Array, floats, require, shown
+from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.reading.cells import name_key
 from catoni_cli.reading.matching import key_of
 from catoni_cli.reading.settings import NumberRule, Request, Unit
 from catoni_cli.reading.table import Table
-
-if TYPE_CHECKING:
-    from catoni_cli.analysis.rows.stretch import Source, Stretch
 
 Label: TypeAlias = tuple[str, ...]  # a part for each column of --strata
 
@@ -162,40 +158,3 @@ class Sizes:
             f"--sizes does not list {listed(absent)}; add each stratum's size",
         )
         return np.array([places[key] for key in keys])
-
-    def applied(self, source: "Source", known: Assumptions) -> "Source":
-        """Each row gets its stratum's range, to be checked against, clipped to or filled from."""
-        steps, ends = source.steps, self.ends_within(known)
-        own = slice(-len(steps.strata), None)
-        strata = Groups(source.labellings[own])
-
-        def stretches() -> "Iterator[Stretch]":
-            # By the code of a stratum; -1 until it is met.
-            places = np.empty(0, dtype=int)
-            for stretch in source.stretches:
-                codes = strata.codes(stretch._replace(keys=stretch.keys[own]))
-                assert codes is not None
-                places = np.r_[
-                    places, np.full(max(codes.max() + 1 - places.size, 0), -1)
-                ]
-                if (new := np.unique(codes[places[codes] < 0])).size:
-                    labels = list(zip(*strata.labels(new), strict=True))
-                    places[new] = self.places(labels, steps.literal)
-                of_rows = places[codes]
-                own_ends = ends[:, of_rows]
-                if not steps.clip:
-                    self._check(stretch, of_rows, own_ends)
-                yield stretch._replace(ends=own_ends)
-
-        return replace(source, stretches=stretches())
-
-    def _check(self, stretch: "Stretch", places: Array, ends: Array) -> None:
-        low, high = ends
-        for cells in stretch.columns + (
-            [] if stretch.minus is None else [stretch.minus]
-        ):
-            for row in np.flatnonzero((cells < low) | (cells > high)):
-                raise InputError(
-                    f"{shown(cells[row])} is outside [{shown(low[row])}, {shown(high[row])}], the range "
-                    f"of stratum {quoted(name_of(self.labels[places[row]]))}; widen it, or pass --clip"
-                )

@@ -1,50 +1,48 @@
-"""The steps from a table's rows to values, in the order in which they apply."""
+"""What the user asked to be done with a table's rows, to turn them into values.
+
+The command line and the library both build a `RowSteps`. Flags that do not go together are
+refused here, before any table is opened.
+"""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from catoni_cli.analysis.rows.missing import MissingRule
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, COMPANION_ROLES, ColumnRole
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.where import Where
 from catoni_cli.numerics.arrays import require
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
     from catoni_cli.analysis.rows.sizes import Sizes
+
+_DEPENDENCE_FLAGS = "--cluster", "--block", "--average", "--pair"
+_CELL_CHANGING_FLAGS = "--equals", "--matches", "--minus", "--above"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Steps:
-    """Each has the name of its flag. Columns are named as `Table.find` takes them."""
+    """The columns to use and the steps to apply. Most fields are named after their flags."""
 
-    columns: tuple[str, ...] = ()
-    all_columns: bool = False  # with none named, take every one that holds numbers
+    # A string is what the user typed, for `Table.find`. An integer is a position, from 0.
+    columns: Mapping[ColumnRole, tuple[str | int, ...]]
+    all_columns: bool = False  # with no values named, take every column of numbers
     where: tuple[Where, ...] = ()
-    by: tuple[str, ...] = ()
-    strata: tuple[str, ...] = ()
     sizes: "Sizes | None" = None
     equals: str | None = None
-    matches: str | None = None
     literal: bool = False
     clip: bool = False
-    minus: str | None = None
     above: float | None = None
-    per: str | None = None
-    proxy: str | None = None
-    label: str | None = None  # the truth beside a score; then it is what is matched
-    classes: bool = False  # the column and its label are words: the last two labellings
-    count: str | None = None
-    totals: bool = False  # each value is the number of successes among `count` trials
-    cluster: tuple[str, ...] = ()
+    classes: bool = False  # the values and --label are a classifier's classes
+    totals: bool = False  # each value is the number of successes among COUNT trials
     block: int | None = None
-    average: tuple[str, ...] = ()
-    pair: tuple[str, ...] = ()
     independent: bool = False
     missing: MissingRule
 
     def __post_init__(self) -> None:
-        ways = ("cluster", "block", "average", "pair")
-        given = [f"--{name}" for name in ways if getattr(self, name)]
+        given = [flag for flag in _DEPENDENCE_FLAGS if flag in self._given_flags]
         require(
             len(given) < 2,
             f"{' and '.join(given)} each say which rows are dependent; give one of them",
@@ -58,109 +56,123 @@ class Steps:
             "--above must be a finite number",
         )
         require(
-            self.equals is None or self.matches is None,
+            self.equals is None or not self.has(ColumnRole.MATCHES),
             "--equals and --matches do not go together; give one of them",
         )
-        changes = "equals", "matches", "minus", "above"
         if self.totals:
-            require(len(self.columns) == 1, "--successes takes one column of successes")
-            self._refuse_beside(
-                "--successes",
-                "its columns are counts",
-                *changes,
-                "clip",
-                "per",
-                "proxy",
-            )
-        if self.per is not None:
-            self._refuse_beside("--per", "it takes two columns as they are", *changes)
-            sum_first = (
-                "its rows are the independent units, so add up those that are not"
-            )
-            self._refuse_beside("--per", sum_first, *ways)
-        if self.proxy is not None:
-            self._refuse_beside(
-                "--proxy",
-                "it takes two columns of like values",
-                "matches",
-                "minus",
-                "per",
-            )
-            self._refuse_beside(
-                "--proxy", "it needs independent rows", *ways, "strata", "count"
-            )
-            require(
-                not self.missing.fills,
-                "--missing worst does not go with --proxy, where a missing cell was not measured",
-            )
+            self._check_totals()
+        if self.has(ColumnRole.PER):
+            self._check_per()
+        if self.has(ColumnRole.PROXY):
+            self._check_proxy()
         if self.of_matches:
-            gives = f"{'--matches' if self.equals is None else '--equals'}, which gives 0 or 1"
-            require(not self.clip, f"--clip does not go with {gives}")
-            require(
-                self.above is None or self.minus is not None,
-                f"--above does not go with {gives} already",
-            )
+            self._check_matches()
+
+    def named(self, role: ColumnRole) -> tuple[str | int, ...]:
+        """Return the columns that were given this role, as the user named them."""
+        return self.columns.get(role, ())
+
+    def has(self, *roles: ColumnRole) -> bool:
+        """Whether a column was given any of these roles."""
+        return any(map(self.columns.get, roles))
+
+    @property
+    def has_clusters(self) -> bool:
+        """Whether some rows are dependent, because they share a label or a block."""
+        return bool(self.block) or self.has(*CLUSTER_ROLES)
+
+    @property
+    def companion_role(self) -> ColumnRole | None:
+        """The role of a second column whose cells are kept beside the values, if any."""
+        return next(filter(self.has, COMPANION_ROLES), None)
 
     @property
     def of_matches(self) -> bool:
-        """Whether each cell becomes 1 or 0, by what it matches."""
-        matched = self.equals is not None or self.matches is not None
-        return self.classes or (matched and self.label is None)
+        """Whether each cell of the values becomes 1 or 0, by what it matches.
+
+        With --label, it is the label that is matched, and the values stay scores.
+        """
+        is_matched = self.equals is not None or self.has(ColumnRole.MATCHES)
+        return self.classes or (is_matched and not self.has(ColumnRole.LABEL))
 
     @property
     def keeps_unit(self) -> bool:
-        """Whether what is bounded has the cells' unit, as a proportion or a ratio does not."""
-        others = self.above, self.per, self.label
-        return not (self.of_matches or self.totals) and others == (None, None, None)
+        """Whether the result has the cells' unit, which a proportion or a ratio does not."""
+        is_proportion = self.of_matches or self.totals or self.above is not None
+        return not (is_proportion or self.has(ColumnRole.PER, ColumnRole.LABEL))
 
-    @property
-    def companion(self) -> str | None:
-        """A second column, whose cells stay beside the values."""
-        return self.per or self.proxy or self.label
+    def assumptions_of_cells(
+        self, stated: Assumptions, *, are_booleans: bool
+    ) -> Assumptions:
+        """Return what holds of each cell once it has been matched or clipped.
 
-    def _refuse_beside(self, flag: str, reason: str, *names: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            unset = value is None or value is False or value == ()
-            require(unset, f"--{name} does not go with {flag}: {reason}")
-
-    @property
-    def unit(self) -> tuple[str, ...]:
-        """The columns whose labels say which rows are dependent."""
-        return self.cluster or self.average or self.pair
-
-    @property
-    def unit_name(self) -> str:
-        """Empty if the rows are independent."""
-        return "block" if self.block else "/".join(self.unit)
-
-    @property
-    def other_columns(self) -> list[str]:
-        named = [
-            *self.by,
-            *self.strata,
-            self.matches,
-            self.minus,
-            self.companion,
-            self.count,
-            *self.unit,
-        ]
-        return [name for name in named if name is not None]
-
-    def known_of_cells(self, known: Assumptions, *, truths: bool) -> Assumptions:
-        """What holds of each cell, once matched or clipped. `truths` are True and False."""
+        `stated` is what the user assumed, and `are_booleans` says that the cells are True
+        and False.
+        """
         if self.of_matches or self.totals:
-            return replace(known, binary=True)
-        if known.binary and self.above is not None and not (truths or self.clip):
-            known = known.within(-math.inf, math.inf)  # that describes the result
-        if self.sizes and not truths:
-            known = self.sizes.hull(known)
+            return replace(stated, binary=True)
+        assumptions = stated
+        if stated.binary and self.above is not None and not (are_booleans or self.clip):
+            # In `--above 190 --binary`, it is the result that is 0 or 1, and not the cells.
+            assumptions = stated.within(-math.inf, math.inf)
+        if self.sizes and not are_booleans:
+            assumptions = self.sizes.hull(assumptions)
         if self.clip:
             require(
-                known.has_range and not known.binary,
+                assumptions.has_range and not assumptions.binary,
                 "--clip needs a --range to clip to",
             )
-            return known
-        if truths and known.low <= 0 and known.high >= 1:
-            return replace(known, low=0, high=1, binary=True)
-        return known
+            return assumptions
+        if are_booleans and assumptions.low <= 0 and assumptions.high >= 1:
+            return replace(assumptions, low=0, high=1, binary=True)
+        return assumptions
+
+    def _check_totals(self) -> None:
+        require(
+            len(self.named(ColumnRole.VALUE)) == 1,
+            "--successes takes one column of successes",
+        )
+        excluded = *_CELL_CHANGING_FLAGS, "--clip", "--per", "--proxy"
+        self._refuse_with("--successes", "its columns are counts", *excluded)
+
+    def _check_per(self) -> None:
+        reason = "it takes two columns as they are"
+        self._refuse_with("--per", reason, *_CELL_CHANGING_FLAGS)
+        reason = "its rows are the independent units, so add up those that are not"
+        self._refuse_with("--per", reason, *_DEPENDENCE_FLAGS)
+
+    def _check_proxy(self) -> None:
+        reason = "it takes two columns of like values"
+        self._refuse_with("--proxy", reason, "--matches", "--minus", "--per")
+        reason = "it needs independent rows"
+        self._refuse_with("--proxy", reason, *_DEPENDENCE_FLAGS, "--strata", "--count")
+        require(
+            not self.missing.fills,
+            "--missing worst does not go with --proxy, where a missing cell was not measured",
+        )
+
+    def _check_matches(self) -> None:
+        flag = "--matches" if self.equals is None else "--equals"
+        require(not self.clip, f"--clip does not go with {flag}, which gives 0 or 1")
+        require(
+            self.above is None or self.has(ColumnRole.MINUS),
+            f"--above does not go with {flag}, which gives 0 or 1 already",
+        )
+
+    def _refuse_with(self, flag: str, reason: str, *excluded_flags: str) -> None:
+        """Refuse the first of the excluded flags that was given together with `flag`."""
+        given = self._given_flags
+        for other in excluded_flags:
+            require(other not in given, f"{other} does not go with {flag}: {reason}")
+
+    @property
+    def _given_flags(self) -> set[str]:
+        """The flags in use, of those that can conflict with another."""
+        is_given = {
+            "--equals": self.equals is not None,
+            "--clip": self.clip,
+            "--above": self.above is not None,
+            "--block": self.block,
+        }
+        of_roles = {role.flag for role, names in self.columns.items() if names}
+        return of_roles | {flag for flag in is_given if is_given[flag]}

@@ -11,8 +11,8 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted, two_arms
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, group_names
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole
 from catoni_cli.analysis.rows.sizes import Label, Sizes, keys_of, name_of
-from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.units import Units, each_alone, for_every_record
 from catoni_cli.errors import InputError
@@ -43,21 +43,23 @@ def stratified(
     found: Gathered, source: Source, sampling: Sampling, quantity: Quantity, gate: Gate
 ) -> Units[Any]:
     steps = source.steps
-    groups, labels, cells = _cells_of(found.labels, len(steps.strata))
+    groups, labels, cells = _cells_of(found.labels, len(steps.named(ColumnRole.STRATA)))
     strata = _strata_of(labels, found, source)
     gate.require_can_fail(*_possible_values(strata, quantity))
-    if steps.unit:
-        flag = "--pair" if steps.pair else "--cluster"
-        columns = f" {flag} ".join((*steps.strata, *steps.unit))
+    if steps.has(*CLUSTER_ROLES):
+        flag = "--pair" if steps.has(ColumnRole.PAIR) else "--cluster"
+        columns = f" {flag} ".join(
+            source.columns.names(ColumnRole.STRATA, *CLUSTER_ROLES)
+        )
         remedy = f"if its labels start again in each, pass {flag} {columns}"
         _refuse_shared(found, cells, f"a {flag} has rows in several strata", remedy)
-    if steps.unit_name:
+    if steps.has_clusters:
         _clip_averages(found.columns, cells, strata.ends)
     if unseen := list(map(name_of, strata.labels[strata.seen :])):
         notice = f"--sizes lists {listed(unseen)}, with no rows"
         found = replace(found, notices=(*found.notices, notice))
     units = _of_strata(found, sampling, quantity, groups, cells, strata)
-    among = units.subject.among + _in_words(steps, strata)
+    among = units.subject.among + _in_words(source, strata)
     return replace(units, subject=replace(units.subject, among=among))
 
 
@@ -71,10 +73,10 @@ def _possible_values(strata: _Strata, quantity: Quantity) -> tuple[float, float]
     return (low - high, high - low) if isinstance(quantity, Contrast) else (low, high)
 
 
-def _in_words(steps: Steps, strata: _Strata) -> str:
+def _in_words(source: Source, strata: _Strata) -> str:
     """Which strata the claim covers. Without --sizes, one that has no rows is unknown to us."""
-    name, count = "/".join(steps.strata), strata.sizes.size
-    if steps.sizes:
+    name, count = source.columns.name(ColumnRole.STRATA) or "", strata.sizes.size
+    if source.steps.sizes:
         return f" over every {name}"
     if count == 1:
         return f" over the one {name} present"
@@ -102,7 +104,7 @@ def _of_strata(
     matched = comparisons.baselines != NO_BASELINE
     firsts, seconds = cells[comparisons.groups], cells[comparisons.baselines]
     if isinstance(sampling, TwoArms):
-        remedy = f"use --pair {' --pair '.join(steps.cluster)} instead"
+        remedy = f"use --pair {' --pair '.join(found.transform.source.columns.names(ColumnRole.CLUSTER))} instead"
         _refuse_shared(
             found,
             np.hstack([firsts, seconds])[matched],
@@ -176,7 +178,7 @@ def _strata_of(labels: list[Label], found: Gathered, source: Source) -> _Strata:
     ends = table.ends_within(transform.cells)[:, places]
     if steps.above is not None:
         ends = _same_ends(transform.known, places.size)
-    elif steps.minus is not None:
+    elif steps.has(ColumnRole.MINUS):
         ends = np.diff(ends, axis=0) * [[-1], [1]]
     return _Strata(
         len(labels), [table.labels[at] for at in places], table.sizes[places], ends
@@ -189,10 +191,13 @@ def _same_ends(known: Assumptions, count: int) -> Array:
 
 def _kept(table: Sizes, source: Source) -> Array:
     """The places of the listed strata whose labels --where keeps."""
-    strata, places = source.steps.strata, np.arange(table.sizes.size)
+    strata, places = (
+        source.columns.names(ColumnRole.STRATA),
+        np.arange(table.sizes.size),
+    )
     where = [
         Condition(strata.index(one.name), Filter(one.where))
-        for one in source.filters
+        for one in source.history.filters
         if one.name in strata and not one.where.words  # a mask says nothing of labels
     ]
     if not where:

@@ -1,57 +1,69 @@
-"""Rows as they stream through the analysis."""
+"""Rows as they stream through the analysis: a `RowSource` yields one `RowChunk` at a time.
 
-from collections.abc import Callable, Iterable, Sequence
+Labels travel as integer codes, which are turned back into text only for the results.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole, TableColumns
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
     from catoni_cli.analysis.rows.history import ReadingHistory
-    from catoni_cli.reading.filters import Filter
-    from catoni_cli.reading.matching import Sought
 
-Labelling: TypeAlias = Callable[[Array], list[str]]  # from codes to their labels
+# Turns the codes of one column of labels back into their text.
+Labelling: TypeAlias = Callable[[Array], list[str]]
 
 
 class Stretch(NamedTuple):
-    """Consecutive rows, whose cells are checked numbers. A missing one is NaN."""
+    """Consecutive rows, whose cells have been checked. A missing number is NaN."""
 
-    columns: list[Array]
-    minus: Array | None = None
-    counts: Array | None = None
-    keys: tuple[Array, ...] = ()  # codes, for each labelling
-    units: Array | None = None  # codes of clusters or pairs
-    companion: Array | None = None
-    ends: Array | None = None  # two rows, where strata have ranges of their own
+    # The columns of each role that holds numbers. A role that is not in use has no entry.
+    cells: Mapping[ColumnRole, list[Array]]
+    keys: tuple[
+        Array, ...
+    ] = ()  # label codes, one array for each decoder of the source
+    cluster_codes: Array | None = None  # each row's cluster or pair
+    # Shape (2, rows): each row's low and high, if the strata have ranges of their own.
+    ranges: Array | None = None
+
+    @property
+    def columns(self) -> list[Array]:
+        """The cells of the columns of values."""
+        return self.cells[ColumnRole.VALUE]
+
+    def column(self, role: ColumnRole) -> Array | None:
+        """Return the cells of a role that takes one column, or None if it is not in use."""
+        columns = self.cells.get(role)
+        return None if columns is None else columns[0]
 
     def subset(self, rows: Array | slice) -> "Stretch":
-        minus, counts, units, companion = (
-            None if part is None else part[rows]
-            for part in (self.minus, self.counts, self.units, self.companion)
-        )
-        columns = [cells[rows] for cells in self.columns]
+        """Return the chunk with only these rows."""
         return Stretch(
-            columns,
-            minus,
-            counts,
-            tuple(key[rows] for key in self.keys),
-            units,
-            companion,
-            None if self.ends is None else self.ends[:, rows],
+            {
+                role: [column[rows] for column in columns]
+                for role, columns in self.cells.items()
+            },
+            tuple(codes[rows] for codes in self.keys),
+            None if self.cluster_codes is None else self.cluster_codes[rows],
+            None if self.ranges is None else self.ranges[:, rows],
         )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Source:
-    """Rows that are yet to be read. Labels and notices come to be known as they are."""
+    """The rows of one run, which can be read once. Labels and notices grow as they are read."""
 
     stretches: Iterable[Stretch]
-    steps: Steps  # with the table's own names for the columns; "" if one has none
+    steps: Steps
+    columns: TableColumns  # the first table's, whose names the results use
     truths: bool  # the cells are True and False
+    # For the input's name if there are several, then for --by, --strata and any classes.
     labellings: tuple[Labelling, ...]
     notices: list[str]
     question: Question  # with its numbers in the cells' unit, if those are percentages
@@ -59,19 +71,20 @@ class Source:
     decimal_marks: str = "."
 
     @property
-    def filters(self) -> Sequence["Filter"]:
-        return self.history.filters
+    def value_names(self) -> list[str]:
+        return self.columns.names(ColumnRole.VALUE)
 
     @property
-    def sought(self) -> "Sought | None":
-        return self.history.equals
-
-    def refuse_unmatched(self) -> None:
-        self.history.refuse_misses()
+    def cluster_name(self) -> str:
+        """What results call a cluster or a pair. It is empty if the rows are independent."""
+        return "block" if self.steps.block else self.columns.name(*CLUSTER_ROLES) or ""
 
     def closing_notices(self) -> list[str]:
-        notices = list(self.notices)
-        if self.sought and not self.sought.spellings:
-            seen = f"; the first are {self.sought.seen}" if self.sought.others else ""
-            notices.append(f"no cell equals {quoted(self.sought.text)}{seen}")
-        return notices + [notice for one in self.filters for notice in one.notices]
+        """Return all the notices about the rows. Call it once they have been read."""
+        notices, equals = list(self.notices), self.history.equals
+        if equals and not equals.spellings:
+            seen = f"; the first are {equals.seen}" if equals.others else ""
+            notices.append(f"no cell equals {quoted(equals.text)}{seen}")
+        for condition in self.history.filters:
+            notices += condition.notices
+        return notices

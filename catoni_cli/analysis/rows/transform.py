@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim import Subject
@@ -42,19 +43,21 @@ class Transform:
         self, source: Source, question: Question, *, weighs: bool = False
     ) -> None:
         """Only a caller that `weighs` samples can take strata or a proxy."""
-        self._source, self.steps = source, source.steps
+        self.source, self.steps = source, source.steps
         steps = source.steps
         require(
-            weighs or not (steps.strata or steps.proxy),
+            weighs or not steps.has(ColumnRole.STRATA, ColumnRole.PROXY),
             "--strata and --proxy are only for an interval for a mean",
         )
         self.quantity = question.quantities[0]
-        self.cells = steps.known_of_cells(question.known, truths=source.truths)
+        self.cells = steps.assumptions_of_cells(
+            question.known, are_booleans=source.truths
+        )
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
-        self.averages = self.quantity.can_average_rows or bool(steps.average)
+        self.averages = self.quantity.can_average_rows or steps.has(ColumnRole.AVERAGE)
         require(
-            self.averages or not (steps.totals and steps.unit_name),
+            self.averages or not (steps.totals and steps.has_clusters),
             "totals give a quantile only of each label's rate; use --average",
         )
         # None of these is an average.
@@ -68,11 +71,13 @@ class Transform:
         self.exact = not self.quantity.needs_assumptions or 0 in spreads
         self.missing, self.known = steps.missing, self._final(self.cells)
         self.zero_one = steps.above is not None or (
-            self.cells.binary and steps.minus is None and steps.per is None
+            self.cells.binary
+            and not steps.has(ColumnRole.MINUS)
+            and not steps.has(ColumnRole.PER)
         )
         of_totals = isinstance(in_each_sample(question.quantities[0]), RatioOfTotals)
         require(
-            of_totals == (steps.per is not None),
+            of_totals == (steps.has(ColumnRole.PER)),
             "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
@@ -88,20 +93,22 @@ class Transform:
         if self.steps.above is not None:
             self._require_above_splits(self.steps.above, known)
             known = replace(known, low=0, high=1, binary=True)
-        elif self.steps.minus is not None:
+        elif self.steps.has(ColumnRole.MINUS):
             require(
                 not (self.quantity.needs_assumptions and known.one_end_only),
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
             known = known.of_differences()
-        if self.steps.unit_name:
+        if self.steps.has_clusters:
             known = known.within(known.low, known.high)
         return known
 
     def _require_above_splits(self, above: float, cells: Assumptions) -> None:
         """Refuse an --above whose answer is the same for every value that the range allows."""
         refuse_percentage("--above", above)
-        values = cells if self.steps.minus is None else cells.of_differences()
+        values = (
+            cells if not self.steps.has(ColumnRole.MINUS) else cells.of_differences()
+        )
         require(
             values.low <= above < values.high,
             f"--above {shown(above)} is true of {'every' if above < values.low else 'no'} value, "
@@ -111,7 +118,10 @@ class Transform:
 
     @property
     def names(self) -> list[str | None]:
-        columns, minus = self.steps.columns, self.steps.minus
+        columns, minus = (
+            self.source.value_names,
+            self.source.columns.name(ColumnRole.MINUS),
+        )
         if minus is None:
             return [name or None for name in columns]
         return [f"{name or 'values'} - {minus}" for name in columns]
@@ -120,7 +130,7 @@ class Transform:
     def subject(self) -> Subject:
         steps = self.steps
         after, noun = "", "mean"
-        unit_names = self._source.history.unit_names
+        unit_names = self.source.history.unit_names
         unit = unit_names.pop() if len(unit_names) == 1 else ""
         if steps.clip:
             after = f" clipped to [{shown(self.cells.low)}, {shown(self.cells.high)}]"
@@ -128,17 +138,17 @@ class Transform:
                 after = " clipped to its stratum's range"
         if steps.equals is not None:
             after = f" equal to {steps.equals}"
-        if steps.matches is not None:
-            after = f" matching {steps.matches}"
-        if after and steps.minus is not None:
+        if (matches := self.source.columns.name(ColumnRole.MATCHES)) is not None:
+            after = f" matching {matches}"
+        if after and steps.has(ColumnRole.MINUS):
             after = f" (each{' as 1 if' if steps.of_matches else ''}{after})"
         if steps.above is not None:
             after += f" above {with_unit(shown(steps.above), unit)}"
         if self.zero_one:
             noun = "share" if after else "rate"
-        if steps.per is not None:
-            after = f" to {steps.per}" + (f" (each{after})" if after else "")
-        kept = in_words(self._source.filters)
+        if (per := self.source.columns.name(ColumnRole.PER)) is not None:
+            after = f" to {per}" + (f" (each{after})" if after else "")
+        kept = in_words(self.source.history.filters)
         among = kept and f" for {kept}"
         cell_unit = unit if steps.keeps_unit else ""
         return Subject(noun, after=after, among=among, cell_unit=cell_unit)
@@ -146,20 +156,18 @@ class Transform:
     @property
     def caveat(self) -> str:
         """What the steps add to a method's own assumptions."""
-        sought, same = self._source.sought, ""
+        sought, same = self.source.history.equals, ""
         if sought and not sought.spellings and len(sought.others) == 1:
             same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
-        if (per := self.steps.per) is not None:
+        if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             same = f"; the ratio is the column's true total over that of {per}"
-        if self.steps.totals and self.steps.unit_name:
-            same = (
-                f"; that average is the column's total over that of {self.steps.count}"
-            )
+        if self.steps.totals and self.steps.has_clusters:
+            same = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
         return self.kept_caveat + same + self.clip_caveat
 
     @property
     def kept_caveat(self) -> str:
-        caveat = caveat_of(self._source.filters)
+        caveat = caveat_of(self.source.history.filters)
         if caveat and self.steps.sizes:
             return f"{caveat}, and the sizes count only those"
         if caveat and self.known.population:
@@ -179,7 +187,8 @@ class Transform:
 
     @quiet
     def values(self, stretch: Stretch, groups: Array | None = None) -> list[Values]:
-        other = None if stretch.minus is None else self._bounded(stretch.minus, stretch)
+        minus = stretch.column(ColumnRole.MINUS)
+        other = None if minus is None else self._bounded(minus, stretch)
         found = []
         for cells in stretch.columns:
             own = self._bounded(cells, stretch)
@@ -188,15 +197,24 @@ class Transform:
             if self.missing.fills and missing is not None:
                 most = self._combined(own.most, other and other.least)
             found.append(
-                Values(least, most, missing, stretch.counts, groups, stretch.units)
+                Values(
+                    least,
+                    most,
+                    missing,
+                    stretch.column(ColumnRole.COUNT),
+                    groups,
+                    stretch.cluster_codes,
+                )
             )
-        if stretch.companion is None:
+        if (role := self.steps.companion_role) is None:
             return found
-        return self._with_companions(found, self._bounded(stretch.companion, stretch))
+        return self._with_companions(
+            found, self._bounded(stretch.cells[role][0], stretch)
+        )
 
     def _with_companions(self, found: list[Values], beside: Values) -> list[Values]:
         """The columns, and then a companion for each. A row that lacks either lacks both."""
-        if self.steps.proxy is not None:
+        if self.steps.has(ColumnRole.PROXY):
             return self._with_proxies(found, beside)
         columns = [
             own._replace(missing=_either(own.missing, beside.missing)) for own in found
@@ -221,11 +239,13 @@ class Transform:
 
     def _bounded(self, cells: Array, stretch: Stretch) -> Values:
         low, high = (
-            (self.cells.low, self.cells.high) if stretch.ends is None else stretch.ends
+            (self.cells.low, self.cells.high)
+            if stretch.ranges is None
+            else stretch.ranges
         )
         if self.steps.clip:
             outside = (cells < low) | (cells > high)
-            counts = stretch.counts
+            counts = stretch.column(ColumnRole.COUNT)
             self._moved += float(
                 np.count_nonzero(outside) if counts is None else counts[outside].sum()
             )

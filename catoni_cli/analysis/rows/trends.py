@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.roles import COMPANION_ROLES, ColumnRole
 from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.numerics.arrays import Array, quiet, run_starts
 
@@ -67,7 +68,7 @@ def values_before_above(stretch: Stretch, column: int) -> Array:
     The places past the last column stand for the companion column.
     """
     if column >= len(stretch.columns):
-        assert stretch.companion is not None
-        return stretch.companion
-    cells = stretch.columns[column]
-    return cells if stretch.minus is None else cells - stretch.minus
+        (role,) = stretch.cells.keys() & COMPANION_ROLES
+        return stretch.cells[role][0]
+    cells, minus = stretch.columns[column], stretch.column(ColumnRole.MINUS)
+    return cells if minus is None else cells - minus

@@ -10,6 +10,7 @@ from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import group_names
 from catoni_cli.analysis.rows.order import variance_factors
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.totals import dispersions
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.errors import InputError
@@ -83,7 +84,7 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
         cause = "is missing" if found.missing.any() else "has a count of 0"
         raise InputError(f"every cell of {name} {cause}; choose another column with -c")
     steps, subject, in_order = transform.steps, transform.subject, found.in_order
-    if steps.per is not None:
+    if steps.has(ColumnRole.PER):
         from catoni_cli.analysis.rows import ratios
 
         in_order = [
@@ -93,19 +94,21 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
     factors = factors_of(in_order, transform)  # before the values are sorted
     present = np.concatenate([part.sizes > 0 for part in found.columns])
     data: Any
-    if steps.per is not None:
+    if steps.has(ColumnRole.PER):
         data, mean = ratios.numerators_and_denominators(found)
-    elif steps.unit_name and not transform.averages:
+    elif steps.has_clusters and not transform.averages:
         data, mean = _clustered(found.columns, steps.block)
-        subject = subject.of_a_random_row(steps.unit_name)
+        subject = subject.of_a_random_row(transform.source.cluster_name)
     else:
         data = _samples_of(found.columns)
         mean = data.middle
         # Pairs of single rows are common, and then nothing was averaged.
         if found.rows is not None and (
-            not steps.pair or found.rows.sum() > data.n.sum()
+            not steps.has(ColumnRole.PAIR) or found.rows.sum() > data.n.sum()
         ):
-            subject = subject.averaged_per(steps.unit_name, of_totals=steps.totals)
+            subject = subject.averaged_per(
+                transform.source.cluster_name, of_totals=steps.totals
+            )
     return Units(
         data=data,
         present=present,
@@ -130,11 +133,11 @@ def factors_of(
 ) -> dict[float | None, Array]:
     if not in_order:
         return {}
-    if transform.steps.totals and not transform.steps.unit_name:
+    if transform.steps.totals and not transform.steps.has_clusters:
         return dict.fromkeys(transform.quantiles, dispersions(in_order[0]))
     # What is above the estimate says little of averages, when it is one of rows.
     looked_at = [
-        q if transform.averages or not transform.steps.unit_name else None
+        q if transform.averages or not transform.steps.has_clusters else None
         for q in transform.quantiles
     ]
     factors = variance_factors(in_order, looked_at, gated=transform.missing.gated)

@@ -11,6 +11,7 @@ from catoni_cli.analysis.rows.group import (
     comparisons_of,
     group_names,
 )
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import listed
@@ -25,11 +26,11 @@ class Roster:
 
     def __init__(self, question: Question, source: Source) -> None:
         require(
-            source.steps.count is None and not source.steps.unit_name,
+            not (source.steps.has(ColumnRole.COUNT) or source.steps.has_clusters),
             "tallies are not in arrival order, so a stream takes no count, cluster or pair",
         )
         self._versus, self._joint = question.versus, question.joint
-        self._columns, self._literal = len(source.steps.columns), source.steps.literal
+        self._columns, self._literal = len(source.value_names), source.steps.literal
         self._fitting: dict[str, None] = {}  # the labels that --versus matches
         self.asked = Level(question.eps[0], question.side_asked)
         self.most_groups = max(MAX_SERIES // self._columns, 1)

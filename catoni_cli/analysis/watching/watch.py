@@ -60,7 +60,7 @@ class Watch:
         self._state = State()
         checks_order = question.gate and not source.steps.independent
         self._order = OrderHistory() if checks_order else None
-        self._longest_step = max(_MOST_CELLS_A_STEP // len(source.steps.columns), 1)
+        self._longest_step = max(_MOST_CELLS_A_STEP // len(source.value_names), 1)
         self.stopped = False  # by a gate, or because every series has drifted
         self._unread: list[tuple[Stretch, Array]] = []  # past the stopping row
         # For each series, what its last record was about.

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.order import OrderHistory
@@ -15,7 +16,9 @@ def history_of(values, chunk, groups=1):
     for start in range(0, values.size, chunk):
         part = values[start : start + chunk]
         places = (start + np.arange(part.size)) % groups
-        history = history.extended(Stretch([part]), [Values(part, part)], places)
+        history = history.extended(
+            Stretch({ColumnRole.VALUE: [part]}), [Values(part, part)], places
+        )
     return history
 
 

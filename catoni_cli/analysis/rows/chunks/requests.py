@@ -1,0 +1,96 @@
+"""Tell a table what to read: the rule that each column's cells must meet, by its role."""
+
+import math
+
+from catoni_cli.analysis.rows.columns import conditions
+from catoni_cli.analysis.rows.history import ReadingHistory
+from catoni_cli.analysis.rows.roles import (
+    CLUSTER_ROLES,
+    LABEL_ROLES,
+    NUMBER_ROLES,
+    OPERAND_ROLES,
+    ColumnRole,
+    TableColumns,
+)
+from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.limits import MAX_N
+from catoni_cli.reading.dropped_groups import DroppedGroups
+from catoni_cli.reading.matching import Sought
+from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.reading.table import Table
+
+
+def build_request(
+    table: Table,
+    input_name: str,
+    columns: TableColumns,
+    steps: Steps,
+    cell_assumptions: Assumptions,
+    history: ReadingHistory,
+) -> Request:
+    """Return the request for a table's rows, with its columns in the order of their roles."""
+    rules: list[NumberRule] = []
+    for role in NUMBER_ROLES:
+        if positions := columns.positions(role):
+            rule = _rule_for(role, columns, steps, cell_assumptions, history.equals)
+            units = history.units.get(role, (None,) * len(positions))
+            rules += [
+                rule._replace(column=position, unit=unit)
+                for position, unit in zip(positions, units, strict=True)
+            ]
+    group_columns, dropped_groups = len(history.group_columns), None
+    may_drop_groups = not steps.missing.gated or steps.missing.asked == "skip"
+    if steps.where and group_columns and not may_drop_groups:
+        dropped_groups = history.dropped_groups.setdefault(
+            input_name, DroppedGroups(group_columns)
+        )
+    return Request(
+        numbers=tuple(rules),
+        labels=tuple(columns.positions(*LABEL_ROLES)),
+        filled_labels=tuple(columns.positions(ColumnRole.STRATA, *CLUSTER_ROLES)),
+        where=conditions(table, history.filters),
+        group_columns=group_columns,
+        dropped_groups=dropped_groups,
+        guessed=not steps.has(ColumnRole.VALUE) and not steps.of_matches,
+    )
+
+
+def _rule_for(
+    role: ColumnRole,
+    columns: TableColumns,
+    steps: Steps,
+    assumptions: Assumptions,
+    equals: Sought | None,
+) -> NumberRule:
+    """Return the rule for the cells of a role. The caller sets its column and its unit."""
+    if role is ColumnRole.COUNT:
+        return NumberRule(0, 0, MAX_N, "every row needs its count", "count")
+    has_proxy = steps.has(ColumnRole.PROXY)
+    has_worst_case = assumptions.bounded or steps.above is not None
+    remedy = steps.missing.remedy(
+        can_fill=has_worst_case and not (has_proxy or steps.classes)
+    )
+    if steps.totals:
+        # Successes cannot exceed the trials, whose rule comes right after the operands'.
+        trials_rule = len(columns.having(*OPERAND_ROLES))
+        return NumberRule(0, 0, MAX_N, remedy, "count", at_most=trials_rule)
+
+    low, high = assumptions.low, assumptions.high
+    if steps.clip:  # A cell outside the range is then moved, and not refused.
+        low, high = -math.inf, math.inf
+    plain = NumberRule(0, low, high, remedy, "binary" if assumptions.binary else "any")
+    if steps.classes:
+        # Classes are read as labels. As numbers they only show which cells are missing,
+        # and matching them with an arbitrary word lets any text through.
+        return plain._replace(equals=Sought("any class"))
+
+    matches = next(iter(columns.positions(ColumnRole.MATCHES)), None)
+    matchable = plain._replace(equals=equals, matches=matches, may_be_words=True)
+    if role is ColumnRole.LABEL:
+        return matchable._replace(low=0, high=1, kind="label")
+    if steps.has(ColumnRole.PER, ColumnRole.LABEL):
+        return plain
+    if has_proxy and role is ColumnRole.VALUE:  # A missing cell was not measured.
+        return matchable._replace(missing_remedy=None)
+    return matchable

@@ -1,206 +1,234 @@
-"""From rows to the confusion table: how often each class was taken for each."""
+"""Read each row's group, predicted class and true class, for `catoni metrics`.
+
+The result holds all that a confusion matrix would, but keeps the rows apart and in order,
+because the check for independence needs that. Columns that cannot be a classifier's predictions
+and truth are refused here. A "stray" is a predicted class that never occurs in the truth.
+"""
 
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from catoni_cli.analysis.classifying import mistakes
-from catoni_cli.analysis.classifying.order import Labelled, factors_of
+from catoni_cli.analysis.classifying.class_codes import (
+    ClassEncoder,
+    ClassKey,
+    class_key,
+    recode,
+)
+from catoni_cli.analysis.classifying.independence import (
+    ClassifierRows,
+    largest_variance_factors,
+)
 from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Labelling, Source
+from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted, joined, listed, quoted
+from catoni_cli.model.wording import counted, joined, listed
 from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.reading.cells import tidy_label
-from catoni_cli.reading.matching import Matching, is_fraction, key_of
 
-Key: TypeAlias = Decimal | str  # labels that match have the same one
-
-_MOST_LABELS = 100_000
-_MOST_NAMED = 3
+_MAX_CLASSES = 100_000
+_MAX_MERGES_NAMED = 3  # in the stated assumptions; any more are only counted
+# With several groups, fewer stray rows than this in one of them may be mere chance.
+_MIN_STRAY_ROWS_IN_A_GROUP = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Confusion:
-    """`group`, `given` and `truth` have a code for each row."""
+class ClassifiedRows:
+    """The rows that have both a prediction and a truth, as integer codes in the file's order.
 
-    group: Array
-    given: Array
-    truth: Array
-    groups: Array  # their names, in order
-    missing: Array  # for each group
-    classes: dict[Key, int]  # their codes, with the truth's first and in order
-    names: list[str]  # of the classes
+    Class codes below `true_classes` occur in the truth. Any higher ones are strays.
+    """
+
+    group_codes: Array  # shape (rows,); indices into `group_names`
+    predicted: Array  # shape (rows,); indices into `class_names`
+    truth: Array  # likewise
+    group_names: Array  # shape (groups,), in natural order
+    missing: Array  # shape (groups,); the number of rows that were skipped
+    class_codes: dict[ClassKey, int]  # in the order of the codes
+    class_names: list[str]
     true_classes: int
-    respelled: list[list[str]]  # the spellings of each true word that has several
+    # The spellings of each word that the truth spells in several ways.
+    merged_true_spellings: list[list[str]]
     merges_spellings: bool  # some class is spelled in several ways, in either column
 
     @property
+    def stray_names(self) -> list[str]:
+        """The predicted classes that never occur in the truth."""
+        return self.class_names[self.true_classes :]
+
+    @property
     def caveat(self) -> str:
-        named = [f"{listed(own, 3)} are one class" for own in self.respelled]
-        if more := named[_MOST_NAMED:]:
-            named[_MOST_NAMED:] = [f"likewise for {len(more)} more"]
-        return f", where {joined(named)}" if named else ""
+        """A clause for the stated assumptions on which spellings were merged, if any were."""
+        clauses = [
+            f"{listed(spellings, 3)} are one class"
+            for spellings in self.merged_true_spellings
+        ]
+        if unnamed := clauses[_MAX_MERGES_NAMED:]:
+            clauses[_MAX_MERGES_NAMED:] = [f"likewise for {len(unnamed)} more"]
+        return f", where {joined(clauses)}" if clauses else ""
 
     @property
     def notices(self) -> list[str]:
-        if not (strays := self.names[self.true_classes :]):
+        """A notice that stray predictions were counted as wrong, if there are any."""
+        if not self.stray_names:
             return []
-        wrong = int(np.count_nonzero(self.given >= self.true_classes))
-        rows, never = counted(wrong, "prediction"), listed(strays, 3)
-        return [f"counted {rows} as wrong, since the truth is never {never}"]
+        stray_rows = int(np.count_nonzero(self.predicted >= self.true_classes))
+        predictions = counted(stray_rows, "prediction")
+        strays = listed(self.stray_names, 3)
+        return [f"counted {predictions} as wrong, since the truth is never {strays}"]
+
+    def group_sizes(self) -> Array:
+        """Return each group's number of rows, without those that were skipped."""
+        return np.bincount(self.group_codes, minlength=self.group_names.size)
 
     def variance_factors(self, *, gated: bool) -> Array:
-        order = np.argsort(self.group, kind="stable")
-        cuts = np.cumsum(np.bincount(self.group, minlength=self.groups.size))[:-1]
-        parts = self.given, self.truth, self.given == self.truth
-        split = (np.split(part[order], cuts) for part in parts)
-        return factors_of(list(map(Labelled, *split)), gated=gated)
+        """Return a factor for each group, which is above 1 if its rows look autocorrelated."""
+        order = np.argsort(self.group_codes, kind="stable")
+        boundaries = np.cumsum(self.group_sizes())[:-1]
+        columns = self.predicted, self.truth, self.predicted == self.truth
+        split_columns = (np.split(column[order], boundaries) for column in columns)
+        groups = list(map(ClassifierRows, *split_columns))
+        return largest_variance_factors(groups, gated=gated)
 
 
-def class_key(label: str, source: Source, mark: int = 0) -> Key:
-    return Matching(literal=source.steps.literal).key(label, source.decimal_marks[mark])
+class _LabelCodes(NamedTuple):
+    """The rows before their labels are merged into classes; see `ClassifiedRows` for the fields.
+
+    `predicted` and `truth` each have their own codes, one for each spelling.
+    """
+
+    group_codes: Array
+    predicted: Array
+    truth: Array
+    group_names: Array
+    missing: Array
 
 
-def confusion_of(source: Source) -> Confusion:
+def read_classified_rows(source: Source) -> ClassifiedRows:
+    """Read all the rows, merge their labels into classes, and refuse likely mistakes."""
     require(
         len(source.value_names) == 1,
         "metrics are for one column of predictions; give one",
     )
-    groups, parts = Groups(source.labellings[:-2]), []
-    for stretch in source.stretches:
-        *by, given, truth = stretch.keys
-        require(
-            max(given.max(), truth.max()) < _MOST_LABELS,
-            f"there are more than {_MOST_LABELS:,} classes, the limit; {mistakes.USE_THRESHOLD}",
-        )
-        codes = groups.codes(stretch._replace(keys=tuple(by)))
-        absent = np.isnan(stretch.columns[0] + stretch.cells[ColumnRole.LABEL][0])
-        if codes is None:
-            codes = np.zeros(absent.size, np.int8)
-        parts.append((codes, given, truth, absent))
-    group, given, truth, absent = map(np.concatenate, zip(*parts, strict=True))
-    parts.clear()
-    codes = np.flatnonzero(np.bincount(group))
-    labels = groups.labels(codes)
-    order = natural_order(labels)
-    group = _recoded(group, codes[order], np.arange(codes.size))
-    missing = np.bincount(group[absent], minlength=codes.size)
-    if missing.any():
-        group, given, truth = (one[~absent] for one in (group, given, truth))
-    require(group.size > 0, "no row has both a prediction and a label")
-    classes, literal = _Classes(source), source.steps.literal
-    predictions = mistakes.sampled(given, source.labellings[-2])
-    if not literal:
-        mistakes.refuse_swapped(
-            predictions, mistakes.sampled(truth, source.labellings[-1])
-        )
-    truth = classes.coded(truth, source.labellings[-1])
-    true_classes, respelled = len(classes.names), classes.respelled()
-    if not literal:
-        strays = {
-            one: share
-            for one, share in predictions.items()
-            if class_key(one, source) not in classes.codes
+    labels = _read_label_codes(source)
+    decode_prediction, decode_truth = source.labellings[-2:]
+    look_for_mistakes = not source.steps.literal
+    predicted_proportions = mistakes.label_proportions(
+        labels.predicted, decode_prediction
+    )
+    if look_for_mistakes:
+        true_proportions = mistakes.label_proportions(labels.truth, decode_truth)
+        mistakes.refuse_swapped_columns(predicted_proportions, true_proportions)
+
+    # Until the predictions are encoded, the encoder knows only the true classes.
+    encoder = ClassEncoder(source)
+    truth = encoder.encode(labels.truth, decode_truth)
+    true_classes = len(encoder.names)
+    merged_true_spellings = encoder.check_merged_spellings()
+    if look_for_mistakes:
+        stray_proportions = {
+            label: proportion
+            for label, proportion in predicted_proportions.items()
+            if class_key(label, source) not in encoder.codes
         }
-        mistakes.refuse_scores(strays, true_classes)
-        mistakes.refuse_totals(truth, classes.codes)
-    table = Confusion(
-        group=group,
-        given=classes.coded(given, source.labellings[-2]),
+        mistakes.refuse_scores_as_predictions(stray_proportions, true_classes)
+        mistakes.refuse_totals_row(truth, encoder.codes)
+    predicted = encoder.encode(labels.predicted, decode_prediction)
+
+    rows = ClassifiedRows(
+        group_codes=labels.group_codes,
+        predicted=predicted,
         truth=truth,
-        groups=group_names(labels)[order],
-        missing=missing,
-        classes=classes.codes,
-        names=classes.names,
+        group_names=labels.group_names,
+        missing=labels.missing,
+        class_codes=encoder.codes,
+        class_names=encoder.names,
         true_classes=true_classes,
-        respelled=respelled,
-        merges_spellings=classes.merges_spellings(),
+        merged_true_spellings=merged_true_spellings,
+        merges_spellings=encoder.merges_spellings(),
     )
-    _require_like_labels(table)
-    return table
+    _refuse_mismatched_labels(rows)
+    return rows
 
 
-class _Classes:
-    """Labels that match are one class. The truth's are coded first."""
+def _read_label_codes(source: Source) -> _LabelCodes:
+    """Read the rows, number their groups in natural order, and drop those with a missing cell."""
+    # The last two columns of labels are the predictions and the truth. The others make groups.
+    groups = Groups(source.labellings[:-2])
+    group_codes, predicted, truth, is_missing = _concatenate_chunks(source, groups)
+    used_codes = np.flatnonzero(np.bincount(group_codes))
+    group_labels = groups.labels(used_codes)
+    order = natural_order(group_labels)
+    group_codes = recode(group_codes, used_codes[order], np.arange(used_codes.size))
+    missing = np.bincount(group_codes[is_missing], minlength=used_codes.size)
+    if missing.any():
+        is_complete = ~is_missing
+        group_codes = group_codes[is_complete]
+        predicted = predicted[is_complete]
+        truth = truth[is_complete]
+    require(group_codes.size > 0, "no row has both a prediction and a label")
+    names = group_names(group_labels)[order]
+    return _LabelCodes(group_codes, predicted, truth, names, missing)
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.codes: dict[Key, int] = {}
-        self._under_other_mark: dict[Key, int] = {}
-        self.names: list[str] = []
-        self._later_spellings: dict[int, list[str]] = {}
 
-    def coded(self, rows: Array, labelling: Labelling) -> Array:
-        """The class of each row."""
-        used = np.flatnonzero(np.bincount(rows))
-        spelled, codes = labelling(used), np.empty_like(used)
-        for at in natural_order([spelled]):
-            label, new = spelled[at], len(self.names)
-            codes[at] = self.codes.setdefault(class_key(label, self._source), new)
-            if codes[at] != self._under_other_mark.setdefault(
-                class_key(label, self._source, -1), new
-            ):
-                raise InputError(
-                    f"the class of {quoted(label)} depends on the decimal mark; pass --decimal . or --decimal ,"
-                )
-            if codes[at] == new:
-                self.names.append(label)
-            else:
-                self._later_spellings.setdefault(codes[at], []).append(label)
-        return _recoded(rows, used, codes)
-
-    def merges_spellings(self) -> bool:
-        """Whether any two labels that were coded so far match without being the same text."""
-        return any(
-            tidy_label(spelling) != tidy_label(self.names[code])
-            for code, spellings in self._later_spellings.items()
-            for spelling in spellings
+def _concatenate_chunks(source: Source, groups: Groups) -> list[Array]:
+    """Return each row's group, prediction and truth as codes, and whether it lacks a cell."""
+    chunks = []
+    for chunk in source.stretches:
+        *group_keys, predicted, truth = chunk.keys
+        require(
+            max(predicted.max(), truth.max()) < _MAX_CLASSES,
+            f"there are more than {_MAX_CLASSES:,} classes, the limit; {mistakes.USE_THRESHOLD}",
         )
-
-    def respelled(self) -> list[list[str]]:
-        """The words so far that have several spellings. Such a fraction is refused."""
-        found = [[self.names[at], *own] for at, own in self._later_spellings.items()]
-        for own in found:
-            require(
-                not is_fraction(own[0]),
-                f"--label has {listed(own)}, which are one number but may be two "
-                "versions; pass --literal to match as typed, or write them alike",
-            )
-        return [own for own in found if isinstance(key_of(own[0]), str)]
+        group_codes = groups.codes(chunk._replace(keys=tuple(group_keys)))
+        # A missing cell is NaN, so the sum is NaN if either is missing.
+        is_missing = np.isnan(chunk.columns[0] + chunk.cells[ColumnRole.LABEL][0])
+        if group_codes is None:  # all the rows are one group
+            group_codes = np.zeros(is_missing.size, np.int8)
+        chunks.append((group_codes, predicted, truth, is_missing))
+    return [np.concatenate(column) for column in zip(*chunks, strict=True)]
 
 
-def _require_like_labels(table: Confusion) -> None:
-    """A label that the other column could never hold would count as wrong, whatever the model did."""
-    true, width = table.true_classes, len(table.names)
-    if true in (1, width):
+def _refuse_mismatched_labels(rows: ClassifiedRows) -> None:
+    """Refuse a group whose predictions seem to name the classes differently from the truth.
+
+    Such predictions would count as wrong, whatever the model did.
+    """
+    true_classes, all_classes = rows.true_classes, len(rows.class_names)
+    # With one true class, a stray may just be a class that the sample lacks.
+    if true_classes == 1 or true_classes == all_classes:
         return
-    owners, codes = np.divmod(
-        np.unique(table.group.astype(int) * width + table.given), width
-    )
-    kinds, strays = np.bincount(owners), np.bincount(owners, codes >= true)
-    # In a small group, a stray can stand beside one class by chance.
-    often = np.bincount(table.group, table.given >= true) >= (
-        10 if kinds.size > 1 else 1
-    )
-    unlike = (kinds > 1) & ((strays == kinds) | (often & (kinds == 2) & (true == 2)))
-    if unlike.any():
-        at = unlike.argmax()
-        given = [table.names[code] for code in codes[owners == at]]
-        cause = (
-            f"the predictions are {listed(given)}, but the truth is {listed(table.names[:true])}; "
-            "write both with the same labels"
-        )
-        raise InputError(
-            placed(None, table.groups[at], cause) if kinds.size > 1 else cause
-        )
+    # The distinct (group, predicted class) pairs, found by packing each into one integer.
+    pairs = np.unique(rows.group_codes.astype(int) * all_classes + rows.predicted)
+    pair_groups, pair_classes = np.divmod(pairs, all_classes)
 
+    # From here on, each array has one entry for each group.
+    predicted_classes = np.bincount(pair_groups)
+    stray_classes = np.bincount(pair_groups, weights=pair_classes >= true_classes)
+    stray_rows = np.bincount(rows.group_codes, weights=rows.predicted >= true_classes)
+    has_groups = predicted_classes.size > 1
+    strays_are_common = stray_rows >= (_MIN_STRAY_ROWS_IN_A_GROUP if has_groups else 1)
+    # For example, predictions of cat and dog against a truth of 0 and 1.
+    only_strays = stray_classes == predicted_classes
+    # For example, predictions of -1 and 1 against a truth of 0 and 1.
+    renames_a_class = strays_are_common & (predicted_classes == 2) & (true_classes == 2)
+    # A model that only ever says ERROR is just wrong.
+    is_mismatched = (predicted_classes > 1) & (only_strays | renames_a_class)
+    if not is_mismatched.any():
+        return
 
-def _recoded(rows: Array, old: Array, new: Array) -> Array:
-    table = np.zeros(int(old.max()) + 1, dtype=np.min_scalar_type(new.max()))
-    table[old] = new
-    return table.take(rows)
+    group = is_mismatched.argmax()
+    predictions = [
+        rows.class_names[code] for code in pair_classes[pair_groups == group]
+    ]
+    true_names = rows.class_names[:true_classes]
+    cause = (
+        f"the predictions are {listed(predictions)}, but the truth is {listed(true_names)}; "
+        "write both with the same labels"
+    )
+    raise InputError(
+        placed(None, rows.group_names[group], cause) if has_groups else cause
+    )

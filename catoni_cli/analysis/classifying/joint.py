@@ -1,6 +1,7 @@
 """Divide eps among a classifier's metrics when the sample decides which classes are reported.
 
-An equal division is not valid then, because the number of classes is random. The proof of
+Here eps is the chance that any of the confidence intervals misses. An equal division (the
+Bonferroni correction) is not valid then, because the number of classes is random. The proof of
 this division is in docs/theorems.md, under "Metrics for every class at once".
 """
 
@@ -12,7 +13,9 @@ from catoni_cli.numerics.arrays import Array, floats
 def eps_fractions(
     metrics: Array, denominators: Array, group_sizes: Array, true_classes: int
 ) -> Array:
-    """Each record's fraction of eps, such that all the intervals hold at once.
+    """Return each record's fraction of eps, such that all the intervals hold at once.
+
+    A record is one metric of one class. The result has shape (groups * records,).
 
     Args:
         metrics: the name of the metric in each record of a group; shape (records,).
@@ -22,6 +25,7 @@ def eps_fractions(
     """
     # Avoid 0/0 in a group whose rows were all skipped.
     rows = np.maximum(group_sizes, 1)[:, None]
+    # For each metric, these add up to at most 1 over a group's classes, in every sample.
     within_metric = {
         "accuracy": 1.0,
         "precision": denominators / rows,
@@ -32,5 +36,6 @@ def eps_fractions(
     fractions = np.select(
         [metrics == name for name in within_metric], list(within_metric.values())
     )
-    parts = group_sizes.size * len(set(metrics))
-    return floats(fractions.ravel() / parts)
+    # Each metric of each group gets an equal part of eps.
+    equal_parts = group_sizes.size * len(set(metrics))
+    return floats(fractions.ravel() / equal_parts)

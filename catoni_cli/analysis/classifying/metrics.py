@@ -1,21 +1,32 @@
-"""A classifier's metrics, for each group and class."""
+"""Confidence intervals for a classifier's accuracy, precision, recall, specificity and F1.
+
+This is the analysis behind `catoni metrics`. It decides which records to report (one for each
+group, class and metric), counts each as a binomial proportion, and hands the counts to the
+general `answer`, which computes the confidence limits and any gate's verdict. See
+docs/classifiers.md, and "Classifiers" in docs/theorems.md.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from catoni_cli.analysis.answer import answer
-from catoni_cli.analysis.classifying.confusion import Confusion, class_key, confusion_of
+from catoni_cli.analysis.classifying.class_codes import class_key
+from catoni_cli.analysis.classifying.confusion import (
+    ClassifiedRows,
+    read_classified_rows,
+)
+from catoni_cli.analysis.classifying.counts import count_metrics
 from catoni_cli.analysis.classifying.joint import eps_fractions
+from catoni_cli.analysis.classifying.strays import check_strays_for_specificity
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import Hits
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
@@ -24,198 +35,195 @@ from catoni_cli.model.claim import Subject
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.sampling import Rows
 from catoni_cli.model.wording import listed, quoted
-from catoni_cli.numerics.arrays import Array, floats, require, texts
-from catoni_cli.reading.cells import tidy_label
+from catoni_cli.numerics.arrays import Array, require, texts
 
-_NAMES: tuple[str, ...] = get_args(MetricName)
-_WITHIN_A_CLASS = {"recall", "specificity"}  # these hold whatever the classes' sizes
+_METRIC_NAMES: tuple[str, ...] = get_args(MetricName)
+# Their stated assumptions do not mention the classes' proportions.
+_CONDITIONAL_ON_THE_TRUTH = {"recall", "specificity"}
+
+
+class _RecordLayout(NamedTuple):
+    """Which metrics of which classes are reported. It is the same for every group."""
+
+    metric_names: list[str]
+    classes: dict[str, int]  # the code of each reported class, by its name
+    positive: str | None  # its label; None if every true class is reported
+    assumes_zero_one: bool  # class 1 is positive only because the truth is all 0 or 1
+
+    @property
+    def class_metrics(self) -> list[str]:
+        """The metrics that have a record for each class."""
+        return [name for name in self.metric_names if name != "accuracy"]
+
+    def records(self) -> list[tuple[str, str | None]]:
+        """Return the metric and the class of each record of a group. Accuracy has no class."""
+        records: list[tuple[str, str | None]] = []
+        if "accuracy" in self.metric_names:
+            records.append(("accuracy", None))
+        class_metrics = self.class_metrics
+        for class_name in self.classes:
+            records += [(metric, class_name) for metric in class_metrics]
+        return records
 
 
 def metrics(
     source: Source, question: Question, asked: Sequence[str], positive: str | None
 ) -> Intervals:
-    require(set(asked) <= set(_NAMES), f"--metric is one of {listed(_NAMES)}")
+    """Return a confidence interval for each metric, of each reported class, in each group.
+
+    Args:
+        source: the rows, with a column of predictions and one of true classes.
+        question: the confidence levels, the side, and any gate (a pass/fail test).
+        asked: the names of the metrics to report; all of them, if it is empty.
+        positive: the label of the positive class. If it is None, that is class 1 for a 0/1
+            truth, and otherwise every true class is reported.
+    """
+    require(
+        set(asked) <= set(_METRIC_NAMES), f"--metric is one of {listed(_METRIC_NAMES)}"
+    )
     require(
         bool(asked) or not question.gate,
-        f"a gate needs --metric, to say which it is for; choose from {listed(_NAMES)}",
+        f"a gate needs --metric, to say which it is for; choose from {listed(_METRIC_NAMES)}",
     )
-    steps, transform = source.steps, Transform(source, question)
-    table = confusion_of(source)
+    transform = Transform(source, question)
+    rows = read_classified_rows(source)
     source.history.refuse_misses()
-    groups = table.groups.size
-    assumes_zero_one = positive is None and _truth_is_zero_one(table, source)
+    layout = _choose_layout(rows, asked, positive, source)
+    samples = _binomial_samples(
+        rows, layout, source, transform, gated=bool(question.gate)
+    )
+    intervals = answer(samples, question)
+
+    # The intervals are ordered by group, then by record, and then by eps.
+    metric_column, class_column = (
+        np.tile(names, rows.group_names.size).repeat(len(question.eps))
+        for names in texts(layout.records()).T
+    )
+    column_name = transform.names[0] or "the predictions"
+    return replace(
+        intervals,
+        column=np.full(len(intervals), column_name, dtype=object),
+        mean=intervals.estimate,
+        metric=metric_column,
+        class_=class_column,
+    )
+
+
+def _choose_layout(
+    rows: ClassifiedRows, asked: Sequence[str], positive: str | None, source: Source
+) -> _RecordLayout:
+    """Decide which metrics and classes to report, filling in the defaults."""
+    assumes_zero_one = positive is None and _truth_is_zero_one(rows, source)
     if assumes_zero_one:
         positive = "1"
-    classes = _classes(table, positive, source, may_be_absent=assumes_zero_one)
-    names = [name for name in _NAMES if name in asked or not asked]
-    of_a_class = [name for name in names if name != "accuracy"]
-    strays = _stray_predictions(table, classes) if "specificity" in names else []
-    if strays and question.gate and not steps.literal:
-        raise InputError(_stray_message(strays, table, positive, source))
-    stray_notice = f"for specificity, a prediction of {listed(strays, 3)} is negative"
-    records: list[tuple[str, str | None]] = []
-    if "accuracy" in names:
-        records.append(("accuracy", None))
-    records += [(name, one) for one in classes for name in of_a_class]
-    require_few_records(groups * len(records))
-    metric, class_ = (np.tile(one, groups) for one in texts(records).T)
-    right, sizes = _counts(table, list(classes.values()), names)
-    fractions = None
+    return _RecordLayout(
+        metric_names=[name for name in _METRIC_NAMES if name in asked or not asked],
+        classes=_reported_classes(
+            rows, positive, source, may_be_absent=assumes_zero_one
+        ),
+        positive=positive,
+        assumes_zero_one=assumes_zero_one,
+    )
+
+
+def _truth_is_zero_one(rows: ClassifiedRows, source: Source) -> bool:
+    true_keys = list(rows.class_codes)[: rows.true_classes]
+    return set(true_keys) <= {class_key("0", source), class_key("1", source)}
+
+
+def _reported_classes(
+    rows: ClassifiedRows, positive: str | None, source: Source, *, may_be_absent: bool
+) -> dict[str, int]:
+    """Return the classes that get records, with their codes: `positive`, or every true class.
+
+    A positive class that no row has gets the first unused code.
+    """
     if positive is None:
-        fractions = eps_fractions(
-            metric[: len(records)],
-            sizes.reshape(groups, -1),
-            np.bincount(table.group, minlength=groups),
-            table.true_classes,
+        return {rows.class_names[code]: code for code in range(rows.true_classes)}
+    code = rows.class_codes.get(class_key(positive, source))
+    if code is not None:
+        return {rows.class_names[code]: code}
+    # --equals spma among ham and spam is probably a typo. But if every cell is ham, the sample
+    # may simply have no spam.
+    require(
+        may_be_absent or source.steps.literal or len(rows.class_names) == 1,
+        f"no cell equals {quoted(positive)}; choose from {listed(rows.class_names)}, "
+        "or pass --literal if it is right",
+    )
+    return {positive: len(rows.class_names)}
+
+
+def _binomial_samples(
+    rows: ClassifiedRows,
+    layout: _RecordLayout,
+    source: Source,
+    transform: Transform,
+    *,
+    gated: bool,
+) -> Units[Hits]:
+    """Return one binomial sample for each record of each group, with its labels and notices."""
+    stray_notices = []
+    if "specificity" in layout.metric_names:
+        stray_notices = check_strays_for_specificity(
+            rows, layout.classes, layout.positive, source, gated=gated
         )
-    truth = f"the true class is given by {source.columns.name(ColumnRole.LABEL)}"
-    if assumes_zero_one and of_a_class:
-        # With a third class in the sample, other records would have been reported.
-        truth += " and is always 0 or 1"
-    mix = ""
-    if not set(names) <= _WITHIN_A_CLASS:
-        mix = ", with the classes in their true shares"
-    factors: dict[float | None, Array] = {}
-    if not steps.independent:
-        factors[None] = table.variance_factors(gated=bool(question.gate)).repeat(
-            len(records)
+    records = layout.records()
+    group_count = rows.group_names.size
+    require_few_records(group_count * len(records))
+    record_metrics = texts([metric for metric, _ in records])
+    numerators, denominators = count_metrics(
+        rows, list(layout.classes.values()), layout.metric_names
+    )
+    fractions_of_eps = None
+    if layout.positive is None:  # the sample decided which classes are reported
+        fractions_of_eps = eps_fractions(
+            record_metrics,
+            denominators.reshape(group_count, -1),
+            rows.group_sizes(),
+            rows.true_classes,
         )
-    described = [name if one is None else f"{name} of {one}" for name, one in records]
-    units = Units(
-        data=Hits(right, sizes, metric == "f1"),
-        present=np.ones(sizes.size, dtype=bool),
+    # Variance factors are keyed by quantile, and None stands for a mean.
+    variance_factors: dict[float | None, Array] = {}
+    if not source.steps.independent:
+        variance_factors[None] = rows.variance_factors(gated=gated).repeat(len(records))
+    record_names = [
+        metric if class_name is None else f"{metric} of {class_name}"
+        for metric, class_name in records
+    ]
+    is_f1 = np.tile(record_metrics == "f1", group_count)
+    return Units(
+        data=Hits(numerators, denominators, is_f1),
+        present=np.ones(denominators.size, dtype=bool),
         sampling=Rows(),
         known=Assumptions(binary=True),
         subject=Subject(among=transform.subject.among),
-        caveat=f"{mix}; {truth}{table.caveat}{transform.caveat}",
-        missing_caveat=steps.missing.caveat,
+        caveat=f"{_class_assumptions(layout, source)}{rows.caveat}{transform.caveat}",
+        missing_caveat=source.steps.missing.caveat,
         notices=(
             *source.closing_notices(),
-            *table.notices,
-            *([stray_notice] if strays else []),
-            *transform.notices(table.missing.sum()),
+            *rows.notices,
+            *stray_notices,
+            *transform.notices(rows.missing.sum()),
         ),
-        variance_factors=factors,
+        variance_factors=variance_factors,
         if_dependent=KEEP_ONE_ROW_EACH,
-        eps_fractions=fractions,
-        column=np.tile(texts(described), groups),  # for the place of an error
-        group=table.groups.repeat(len(records)),
-        n=sizes,
-        mean=sizes,  # replaced below
-        missing=table.missing.repeat(len(records)),
-    )
-    found, each = answer(units, question), len(question.eps)
-    return replace(
-        found,
-        column=np.full(
-            len(found), transform.names[0] or "the predictions", dtype=object
-        ),
-        mean=found.estimate,
-        metric=metric.repeat(each),
-        class_=class_.repeat(each),
+        eps_fractions=fractions_of_eps,
+        # This lets an error name its record. The caller replaces it in the result.
+        column=np.tile(texts(record_names), group_count),
+        group=rows.group_names.repeat(len(records)),
+        n=denominators,
+        mean=denominators,  # a placeholder, which the caller replaces by the estimate
+        missing=rows.missing.repeat(len(records)),
     )
 
 
-def _truth_is_zero_one(table: Confusion, source: Source) -> bool:
-    truth = list(table.classes)[: table.true_classes]
-    return {*truth} <= {class_key(label, source) for label in "01"}
-
-
-def _classes(
-    table: Confusion, positive: str | None, source: Source, *, may_be_absent: bool
-) -> dict[str, int]:
-    """The classes that get records, with their codes: `positive`, or else every true class.
-
-    A class that no row has gets a new code.
-    """
-    if positive is None:
-        return {table.names[code]: code for code in range(table.true_classes)}
-    code = table.classes.get(class_key(positive, source))
-    if code is not None:
-        return {table.names[code]: code}
-    require(
-        may_be_absent or source.steps.literal or len(table.names) == 1,
-        f"no cell equals {quoted(positive)}; choose from {listed(table.names)}, "
-        "or pass --literal if it is right",
-    )
-    return {positive: len(table.names)}
-
-
-def _stray_predictions(table: Confusion, classes: dict[str, int]) -> list[str]:
-    """The predictions that are no true class, and that specificity counts as negative.
-
-    The positive class is never one, even in a sample that has only negatives.
-    """
-    return [name for name in table.names[table.true_classes :] if name not in classes]
-
-
-def _stray_message(
-    strays: list[str], table: Confusion, positive: str | None, source: Source
-) -> str:
-    """Explain why a gate on specificity is refused: a model that only says ERROR would pass."""
-    message = (
-        f"the truth is never {listed(strays, 3)}, and such a prediction would count in "
-        "favour of specificity; replace it with the true class that it should count as"
-    )
-    if _literal_changes_a_match(table, positive, source):
-        return message
-    return f"{message}, or pass --literal to count it as negative"
-
-
-def _literal_changes_a_match(
-    table: Confusion, positive: str | None, source: Source
-) -> bool:
-    """Whether --literal might change which rows are kept, or which labels are one class."""
-    # A skipped NA would become a class.
-    if table.merges_spellings or table.missing.any():
-        return True
-    if positive is not None:
-        # --equals Cat would miss the class "cat", and a truth of "false" would not be 0.
-        spellings = {class_key(label, source): label for label in ("0", positive)}
-        if any(
-            tidy_label(table.names[table.classes[key]]) != tidy_label(label)
-            for key, label in spellings.items()
-            if key in table.classes
-        ):
-            return True
-    return any(
-        spelling != tidy_label(condition.where.text)
-        for condition in source.history.filters
-        for spelling in condition.sought.spellings
-    )
-
-
-def _counts(
-    table: Confusion, classes: list[int], names: list[str]
-) -> tuple[Array, Array]:
-    """Each record's right rows, and its denominator."""
-    groups, agree = table.groups.size, table.given == table.truth
-    classes = [] if names == ["accuracy"] else classes
-    width = len(classes) + 1  # the last place is for all other classes
-    places = np.full(len(table.names) + 1, len(classes))
-    places[classes] = np.arange(len(classes))
-
-    def tally(codes: Array, rows: Array | slice = slice(None)) -> Array:
-        cells = table.group[rows].astype(int) * width + places[codes[rows]]
-        return np.bincount(cells, minlength=groups * width).reshape(groups, width)
-
-    hit = tally(table.truth, agree)
-    called, actual = tally(table.given), tally(table.truth)
-    total = actual.sum(axis=1, keepdims=True)
-    either = called + actual - hit
-    of_a_class = {
-        "precision": (hit, called),
-        "recall": (hit, actual),
-        "specificity": (total - either, total - actual),
-        "f1": (hit, either),
-    }
-    columns = []
-    if "accuracy" in names:
-        columns.append(np.array([hit.sum(axis=1, keepdims=True), total]))
-    if classes:
-        own = np.stack(
-            [of_a_class[name] for name in names if name != "accuracy"], axis=-1
-        )
-        columns.append(own[:, :, :-1].reshape(2, groups, -1))
-    right, sizes = floats(np.concatenate(columns, axis=2)).reshape(2, -1)
-    return right, sizes
+def _class_assumptions(layout: _RecordLayout, source: Source) -> str:
+    """Return the clauses about the classes that follow "Assumes independent ... rows"."""
+    text = ""
+    if not set(layout.metric_names) <= _CONDITIONAL_ON_THE_TRUTH:
+        text += ", with the classes in their true shares"
+    text += f"; the true class is given by {source.columns.name(ColumnRole.LABEL)}"
+    if layout.assumes_zero_one and layout.class_metrics:
+        # With a third class in the sample, other records would have been reported.
+        text += " and is always 0 or 1"
+    return text

@@ -1,4 +1,17 @@
-"""One group's scores, and the thresholds that are shown to reach some targets."""
+"""Search one group's scores for a threshold that provably reaches some targets.
+
+A row is accepted if its score is at least the threshold. A target is a minimum for the true
+precision, recall or specificity. A threshold "passes" if the sample shows that it reaches every
+target, where each target has a chance eps of an error (the `level` of the methods below):
+
+- A recall R holds up to the lower confidence limit for the positives' 1 - R quantile.
+- A specificity S holds above the upper confidence limit for the negatives' S quantile.
+- A precision holds wherever the counts of true and false positives meet a boundary that is
+  fixed before the data are seen.
+
+Each holds for all thresholds at once, so one may be chosen on the same rows. See "Classifiers"
+and `precision-walk` in docs/theorems.md.
+"""
 
 import math
 
@@ -13,110 +26,146 @@ from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
 from catoni_cli.numerics.decimals import complement
 
-
-def _ranked(scores: Array, ranks: Array | int) -> Array:
-    """From 1; infinite for a rank that they lack."""
-    places = np.clip(ranks, 1, scores.size) - 1
-    inside = scores[places] if scores.size else 0
-    return np.where(ranks < 1, -np.inf, np.where(ranks > scores.size, np.inf, inside))
+_LOWER, _UPPER = (
+    1,
+    -1,
+)  # the signs by which the quantile methods name a confidence limit
 
 
 class Scores:
-    """A `level` is that of each target. A row is accepted if its score is at least the threshold."""
+    """One group's scores, split by the truth and sorted.
 
-    def __init__(self, scores: Array, positive: Array) -> None:
-        self.positives = scores.compress(positive)
-        self.negatives = scores.compress(~positive)
+    Attributes:
+        positives: the scores of the rows that should be accepted, in ascending order.
+        negatives: those of the other rows, likewise.
+        n: the number of rows.
+    """
+
+    def __init__(self, scores: Array, is_positive: Array) -> None:
+        self.positives = scores.compress(is_positive)
+        self.negatives = scores.compress(~is_positive)
         self.positives.sort()
         self.negatives.sort()
         self.n = scores.size
 
     def counts(self, thresholds: Numbers) -> tuple[Array, Array]:
-        """Of the right rows that are accepted, and of the wrong ones."""
-        right, wrong = (
-            np.asarray(own.size - own.searchsorted(thresholds))
-            for own in (self.positives, self.negatives)
-        )
-        return right, wrong
+        """Return the numbers of true positives and of false positives at each threshold."""
+        true_positives = self.positives.size - self.positives.searchsorted(thresholds)
+        false_positives = self.negatives.size - self.negatives.searchsorted(thresholds)
+        return np.asarray(true_positives), np.asarray(false_positives)
 
     @quiet
     def shares(self, thresholds: Numbers) -> dict[str, Array]:
-        right, wrong = self.counts(thresholds)
+        """Return the sample's own rates at each threshold. A rate of no rows is NaN."""
+        true_positives, false_positives = self.counts(thresholds)
+        accepted = true_positives + false_positives
         negatives = self.negatives.size
         return {
-            "accepted": (right + wrong) / self.n,
-            "precision": right / (right + wrong),
-            "recall": right / self.positives.size,
-            "specificity": (negatives - wrong) / negatives,
+            "accepted": accepted / self.n,
+            "precision": true_positives / accepted,
+            "recall": true_positives / self.positives.size,
+            "specificity": (negatives - false_positives) / negatives,
         }
 
     def passes(self, thresholds: Array, targets: Targets, level: Level) -> Array:
-        """With probability 1 - eps for each target, every threshold that passes reaches it."""
-        least, most = self._limits(targets, level)
-        passing = np.isfinite(thresholds) & (least <= thresholds) & (thresholds <= most)
+        """Return whether each threshold is shown to reach all the targets.
+
+        For each target, with probability at least 1 - eps, every passing threshold reaches it.
+        """
+        lowest, highest = self._allowed_range(targets, level)
+        in_range = (lowest <= thresholds) & (thresholds <= highest)
+        passing = np.isfinite(thresholds) & in_range
         if targets.precision is not None:
             boundary = boundary_for(self.n, targets.precision, level.eps)
-            right, wrong = self.counts(thresholds)
-            needed = np.append(boundary.rights, np.inf)
-            passing &= right >= needed[boundary.errors.searchsorted(wrong)]
+            true_positives, false_positives = self.counts(thresholds)
+            # The boundary lists only some counts of errors. Rounding up to the next is safe,
+            # and past the last, no number of true positives is enough.
+            step = boundary.errors.searchsorted(false_positives)
+            needed = np.append(boundary.rights, np.inf)[step]
+            passing &= true_positives >= needed
         return np.asarray(passing)
 
     def chosen(self, targets: Targets, level: Level) -> float:
-        """The lowest that passes, or for a recall alone the highest; NaN if none does."""
-        least, most = self._limits(targets, level)
-        tried = floats([least if targets.specificity else most])
-        if targets.precision is not None:  # the lowest within each count of errors
+        """Return the lowest score that passes, or NaN if none does.
+
+        For a recall alone, where every lower score passes too, return the highest.
+        """
+        lowest, highest = self._allowed_range(targets, level)
+        if targets.precision is None:
+            candidates = floats([lowest if targets.specificity else highest])
+        else:
+            # For each count j of errors on the boundary, try the lowest threshold that accepts
+            # at most j negatives, since it has the most true positives. It is the next score
+            # above the (j + 1)th highest negative.
             errors = boundary_for(self.n, targets.precision, level.eps).errors
-            too_many = _ranked(self.negatives, self.negatives.size - errors)
-            tried = np.maximum(self._next_above(too_many), least)
-        passing = tried[self.passes(tried, targets, level)]
+            must_reject = _score_at_rank(self.negatives, self.negatives.size - errors)
+            candidates = np.maximum(self._next_score_above(must_reject), lowest)
+        passing = candidates[self.passes(candidates, targets, level)]
         return float(passing.min()) if passing.size else math.nan
 
     def workings(
         self, threshold: float, targets: Targets, level: Level
     ) -> list[Working]:
-        found = []
+        """Return the theorem behind each target, with this sample's numbers, for --explain."""
+        theorems = []
         if targets.precision is not None:
-            errors, rights, chance = boundary_for(self.n, targets.precision, level.eps)
-            numbers = {
+            boundary = boundary_for(self.n, targets.precision, level.eps)
+            # The keys are the symbols in `PrecisionWalk.statement`.
+            symbols = {
                 "P": targets.precision,
                 "n": self.n,
                 "eps": level.eps,
-                "c": chance,
+                "c": boundary.chance,
             }
-            if errors.size:
-                at = int(errors.searchsorted(self.counts(threshold)[1]))
-                numbers |= {"j": errors[at], "r": rights[at]}
-            found.append(Working(PrecisionWalk(), numbers))
+            if boundary.errors.size:
+                _, false_positives = self.counts(threshold)
+                step = int(boundary.errors.searchsorted(false_positives))
+                symbols |= {"j": boundary.errors[step], "r": boundary.rights[step]}
+            theorems.append(Working(PrecisionWalk(), symbols))
+        recall_quantile = targets.recall and complement(targets.recall)
         for scores, q in (
-            (self.positives, targets.recall and complement(targets.recall)),
+            (self.positives, recall_quantile),
             (self.negatives, targets.specificity),
         ):
             if q and scores.size:
-                found += OrderStatistics(NOTHING_KNOWN, q).workings(scores.size, level)
-        return found
+                method = OrderStatistics(NOTHING_KNOWN, q)
+                theorems += method.workings(scores.size, level)
+        return theorems
 
-    def _limits(self, targets: Targets, level: Level) -> tuple[float, float]:
-        """The lowest threshold that has the specificity, and the highest that has the recall."""
-
-        def end(scores: Array, q: float, sign: int) -> Array:
-            if not scores.size:
-                return floats(-sign * math.inf)
-            return _ranked(scores, end_rank(scores.size, q, sign, level.log))
-
-        least, most = -math.inf, math.inf
+    def _allowed_range(self, targets: Targets, level: Level) -> tuple[float, float]:
+        """Return the lowest threshold with the specificity, and the highest with the recall."""
+        lowest, highest = -math.inf, math.inf
         if targets.specificity is not None:
-            least = self._next_above(
-                end(self.negatives, targets.specificity, -1)
-            ).item()
+            limit = _quantile_limit(self.negatives, targets.specificity, _UPPER, level)
+            # Strictly above, because negatives that tie with the threshold are accepted.
+            lowest = self._next_score_above(limit).item()
         if targets.recall is not None:
-            most = end(self.positives, complement(targets.recall), 1).item()
-        return least, most
+            q = complement(targets.recall)
+            highest = _quantile_limit(self.positives, q, _LOWER, level).item()
+        return lowest, highest
 
-    def _next_above(self, values: Array) -> Array:
-        """The least score above each; infinite if there is none."""
-        first, second = (
-            _ranked(own, own.searchsorted(values, side="right") + 1)
-            for own in (self.positives, self.negatives)
+    def _next_score_above(self, values: Array) -> Array:
+        """Return the smallest score strictly above each value, or infinity if there is none."""
+        next_positive, next_negative = (
+            _score_at_rank(scores, scores.searchsorted(values, side="right") + 1)
+            for scores in (self.positives, self.negatives)
         )
-        return floats(np.minimum(first, second))
+        return floats(np.minimum(next_positive, next_negative))
+
+
+def _quantile_limit(sorted_scores: Array, q: float, sign: int, level: Level) -> Array:
+    """Return a confidence limit for the true q quantile; infinite if there are too few scores."""
+    if not sorted_scores.size:
+        return floats(-math.inf if sign == _LOWER else math.inf)
+    rank = end_rank(sorted_scores.size, q, sign, level.log)
+    return _score_at_rank(sorted_scores, rank)
+
+
+def _score_at_rank(sorted_scores: Array, ranks: Array | int) -> Array:
+    """Return the score at each rank, from 1. It is -inf before the first, and inf after the last."""
+    n = sorted_scores.size
+    indices = np.clip(ranks, 1, n) - 1
+    in_sample = (
+        sorted_scores[indices] if n else 0
+    )  # with no scores, the 0 is never chosen
+    return np.where(ranks < 1, -np.inf, np.where(ranks > n, np.inf, in_sample))

@@ -1,13 +1,22 @@
-"""Choose a threshold for each group, on the same rows that vouch for it."""
+"""Choose a threshold for each group's scores, with a guarantee from the same rows.
+
+This is the analysis behind `catoni threshold`. A row is accepted if its score is at least the
+threshold, and a target is a minimum for the true precision, recall or specificity. This module
+reads the rows, divides eps (the chance of an error) among the targets, and makes a record for
+each group, with advice where no threshold is found. The search itself is in `scores.py`.
+See docs/classifiers.md, and "Classifiers" in docs/theorems.md.
+"""
 
 import math
 from bisect import bisect_left
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.classifying.order import Labelled, factors_of
+from catoni_cli.analysis.classifying.independence import (
+    ClassifierRows,
+    largest_variance_factors,
+)
 from catoni_cli.analysis.classifying.scores import Scores
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.question import Question
@@ -24,136 +33,191 @@ from catoni_cli.intervals.quantiles.quantile import OrderStatistics, size_for_en
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets, Threshold
-from catoni_cli.numerics.arrays import require
+from catoni_cli.numerics.arrays import Array, require
 from catoni_cli.numerics.decimals import complement
 
-# The targets that are offered in place of one that is not reached.
+# The targets that may be suggested in place of one that is not reached, in ascending order.
 _ROUND_TARGETS = (*(step / 100 for step in range(1, 100)), 0.995, 0.998, 0.999, 0.9999)
-_MOST_ADVISED = 20  # groups; each offer takes a search
+# Each suggestion takes a search, so with more groups than this there are none.
+_MAX_GROUPS_WITH_SUGGESTIONS = 20
 
 
 class Calibration(NamedTuple):
-    """A threshold for each group, with what it came from."""
+    """A threshold for each group, with what a report needs to explain and plot it."""
 
     thresholds: list[Threshold]
-    scores: list[Scores]
+    scores: list[Scores]  # in the same order
     level: Level  # of one target in one group
-    joint: bool
+    joint: bool  # the groups' guarantees all hold at once
     notices: tuple[str, ...]
 
 
 def question_for(targets: Targets, eps: float, joint: bool) -> Question:
-    """A target is a gate, so rows are read as warily as under one."""
+    """Return the question under which a threshold's rows are read.
+
+    A target is a pass/fail test, so the question has a gate, which makes the checks on the
+    rows as strict as under any other gate.
+    """
     return Question(eps=(eps,), gate=Gate(max(targets.given.values())), joint=joint)
 
 
 def calibrated(source: Source, question: Question, targets: Targets) -> Calibration:
-    steps, transform = source.steps, Transform(source, question)
+    """Read the scores and their 0/1 labels, and choose a threshold for each group."""
+    transform = Transform(source, question)
     require(
         len(source.value_names) == 1,
         "a threshold is for one column of scores; give one",
     )
-    found = gathered(source, transform, keep_order=True)
-    (scores,), (labels,) = found.columns, found.companions
-    require(scores.least.size > 0, "no row has both a score and a label")
-    split, truths = scores.by_group(scores.least), scores.by_group(labels.least > 0)
-    rows = list(map(Labelled, split, truths, split))
-    factors = np.ones(len(rows))
-    if not steps.independent:
-        quantiles = targets.recall and complement(targets.recall), targets.specificity
-        factors = factors_of(rows, [q for q in quantiles if q], gated=True)
-    claims = len(targets.given) * (len(rows) if question.joint else 1)
+    table = gathered(source, transform, keep_order=True)
+    (score_column,) = table.columns
+    (label_column,) = table.companions
+    # No missing cell is filled in here, so the lowest possible values are the values.
+    require(score_column.least.size > 0, "no row has both a score and a label")
+    group_scores = score_column.by_group(score_column.least)
+    group_truths = score_column.by_group(label_column.least > 0)
+    groups = [
+        ClassifierRows(outputs=values, truth=truth, values=values)
+        for values, truth in zip(group_scores, group_truths, strict=True)
+    ]
+    factors = np.ones(len(groups))
+    if not source.steps.independent:
+        factors = _variance_factors(groups, targets)
+
+    # A Bonferroni correction over the targets, and under --joint over the groups too.
+    claims = len(targets.given) * (len(groups) if question.joint else 1)
     level = Level(question.eps[0], "lower").shared(claims)
-    assumes = _assumes(transform, targets)
-    each, thresholds = [Scores(one.given, one.truth) for one in rows], []
-    for own, group, factor, missing in zip(
-        each, group_names(found.labels), factors, found.missing, strict=True
+    assumes = _describe_assumptions(transform, targets)
+    suggest = len(groups) <= _MAX_GROUPS_WITH_SUGGESTIONS
+    sorted_scores = [Scores(rows.outputs, rows.truth) for rows in groups]
+    records = []
+    for scores, group, factor, missing in zip(
+        sorted_scores, group_names(table.labels), factors, table.missing, strict=True
     ):
-        threshold, notes = own.chosen(targets, level), []
+        threshold = scores.chosen(targets, level)
         shown = not math.isnan(threshold)
+        notes = []
         if not shown:
-            notes += _too_few(own, targets, level)
-            notes += _instead(own, targets, level) if len(rows) <= _MOST_ADVISED else []
+            notes += _sample_size_notes(scores, targets, level)
+            if suggest:
+                notes += _suggest_lower_targets(scores, targets, level)
         if factor > 1:
             dependence = Dependence(factor)
             notes.append(dependence.note)
-            stricter_level = dependence.stricter(level)
-            survives = partial(_passes_at, own, threshold, targets, stricter_level)
-            if shown and dependence.voids(survives):
-                cause = dependence.refusal(KEEP_ONE_ROW_EACH, "threshold")
-                raise InputError(cause if group is None else placed(None, group, cause))
-        shares = own.shares(threshold)
-        thresholds.append(
+            if shown:
+                _refuse_if_fragile(dependence, scores, threshold, targets, level, group)
+        rates = scores.shares(threshold)
+        records.append(
             Threshold(
                 targets=targets,
-                method=_method(targets),
-                n=own.n,
+                method=_method_name(targets),
+                n=scores.n,
                 eps=level.total,
-                assumes=assumes + (steps.missing.caveat if missing else ""),
+                assumes=assumes + (source.steps.missing.caveat if missing else ""),
                 column=transform.names[0],
                 group=group,
                 missing=int(missing),
                 threshold=threshold,
                 verdict="shown" if shown else "undecided",
                 note="; ".join(notes) or None,
-                **{name: float(shares[name]) if shown else math.nan for name in shares},
+                **{name: float(rates[name]) if shown else math.nan for name in rates},
             )
         )
-    return Calibration(thresholds, each, level, question.joint, found.notices)
+    return Calibration(records, sorted_scores, level, question.joint, table.notices)
 
 
-def _passes_at(
-    scores: Scores, threshold: float, targets: Targets, level: Level | None
-) -> bool:
-    return level is not None and bool(
-        scores.passes(np.array(threshold), targets, level)
-    )
+def _variance_factors(groups: list[ClassifierRows], targets: Targets) -> Array:
+    """Return a factor for each group, which is above 1 if its rows look autocorrelated.
+
+    The check looks at the quantiles on which a recall and a specificity depend.
+    """
+    quantiles = []
+    if targets.recall:
+        quantiles.append(complement(targets.recall))
+    if targets.specificity:
+        quantiles.append(targets.specificity)
+    return largest_variance_factors(groups, quantiles, gated=True)
 
 
-def _method(targets: Targets) -> str:
-    walk, ranks = PrecisionWalk.method, OrderStatistics.method
-    return "+".join(
-        dict.fromkeys(walk if name == "precision" else ranks for name in targets.given)
-    )
+def _refuse_if_fragile(
+    dependence: Dependence,
+    scores: Scores,
+    threshold: float,
+    targets: Targets,
+    level: Level,
+    group: str | None,
+) -> None:
+    """Refuse a threshold that would not pass once the rows' dependence is allowed for."""
+    stricter_level = dependence.stricter(level)
+
+    def still_passes() -> bool:
+        if stricter_level is None:  # its eps is too small to compute with
+            return False
+        return bool(scores.passes(np.array(threshold), targets, stricter_level))
+
+    if dependence.voids(still_passes):
+        cause = dependence.refusal(KEEP_ONE_ROW_EACH, "threshold")
+        raise InputError(cause if group is None else placed(None, group, cause))
 
 
-def _assumes(transform: Transform, targets: Targets) -> str:
+def _method_name(targets: Targets) -> str:
+    """Return the names of the methods that these targets use, once each and joined by "+"."""
+    methods = [
+        PrecisionWalk.method if name == "precision" else OrderStatistics.method
+        for name in targets.given
+    ]
+    return "+".join(dict.fromkeys(methods))
+
+
+def _describe_assumptions(transform: Transform, targets: Targets) -> str:
+    """Return the words that follow "Assumes", including what makes a row positive."""
     steps, columns = transform.steps, transform.source.columns
-    test = f"is {1 if steps.equals is None else steps.equals}"
     if steps.has(ColumnRole.MATCHES):
-        test = f"matches {columns.name(ColumnRole.MATCHES)}"
-    mix = ", with the share of positives that the threshold will meet in use"
+        condition = f"matches {columns.name(ColumnRole.MATCHES)}"
+    else:
+        condition = f"is {1 if steps.equals is None else steps.equals}"
+    prevalence = ""
+    if targets.precision:  # recall and specificity do not depend on it
+        prevalence = ", with the share of positives that the threshold will meet in use"
     return (
-        f"{IDENTICAL_ROWS} that the model was not fitted to{mix if targets.precision else ''}; "
-        f"a row is positive, and right to accept, if {columns.name(ColumnRole.LABEL)} {test}{transform.caveat}"
+        f"{IDENTICAL_ROWS} that the model was not fitted to{prevalence}; "
+        f"a row is positive, and right to accept, if {columns.name(ColumnRole.LABEL)} {condition}{transform.caveat}"
     )
 
 
-def _too_few(scores: Scores, targets: Targets, level: Level) -> list[str]:
-    """For each target that even a flawless model could not be shown to reach."""
+def _sample_size_notes(scores: Scores, targets: Targets, level: Level) -> list[str]:
+    """Return a note for each target that needs more rows, even if the model were flawless."""
     notes = []
-    for name, share in targets.given.items():
-        kind = "negatives" if name == "specificity" else "positives"
-        needed, present = size_for_end(share, -1, level), getattr(scores, kind).size
+    for name, rate in targets.given.items():
+        if name == "specificity":
+            kind, present = "negatives", scores.negatives.size
+        else:
+            kind, present = "positives", scores.positives.size
+        # A run of n successes shows the rate once rate**n <= eps. That is also the smallest n
+        # that has an upper confidence limit (sign -1) for the quantile `rate`.
+        needed = size_for_end(rate, -1, level)
         if present < needed:
-            target = Targets(**{name: share})
+            target = Targets(**{name: rate})
             notes.append(f"{target} takes at least {needed} {kind}, not {present}")
     return notes
 
 
-def _instead(scores: Scores, targets: Targets, level: Level) -> list[str]:
-    """The targets that would have been shown, with one of them lowered."""
+def _suggest_lower_targets(scores: Scores, targets: Targets, level: Level) -> list[str]:
+    """Return a note on how far any one target must be lowered for a threshold to pass."""
 
     def fails(lowered: Targets) -> bool:
         return math.isnan(scores.chosen(lowered, level))
 
-    offers = []
-    for name, share in targets.given.items():
-        tried = [
-            targets._replace(**{name: one}) for one in _ROUND_TARGETS if one < share
+    suggestions = []
+    for name, rate in targets.given.items():
+        candidates = [
+            targets._replace(**{name: lower_rate})
+            for lower_rate in _ROUND_TARGETS
+            if lower_rate < rate
         ]
-        if reached := bisect_left(tried, True, key=fails):
-            offers.append(str(tried[reached - 1]))
-    if not offers:
+        # Easy targets come first, so bisect for the first that fails.
+        first_failure = bisect_left(candidates, True, key=fails)
+        if first_failure > 0:
+            suggestions.append(str(candidates[first_failure - 1]))
+    if not suggestions:
         return ["lowering one target would not be enough"] if scores.n else []
-    return [f"these rows would have shown {', or '.join(offers)}"]
+    return [f"these rows would have shown {', or '.join(suggestions)}"]

@@ -1,4 +1,8 @@
-"""`catoni metrics` and `catoni threshold`, for Python."""
+"""Confidence intervals for a classifier's metrics, and thresholds for its scores.
+
+These are `catoni metrics` and `catoni threshold` for Python; see docs/classifiers.md. The
+functions check their arguments, present the arrays as a table, and call the commands' analysis.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
@@ -8,7 +12,11 @@ from catoni_cli.analysis.classifying.metrics import metrics
 from catoni_cli.analysis.classifying.thresholds import calibrated, question_for
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.source import opened
-from catoni_cli.library.observations import Observations, as_input, table_of
+from catoni_cli.library.observations import (
+    Observations,
+    as_row_input,
+    build_table_and_steps,
+)
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Intervals
@@ -17,7 +25,16 @@ from catoni_cli.model.quantity import Metrics
 from catoni_cli.model.threshold import Targets, Threshold
 from catoni_cli.numerics.arrays import require
 
-_STEPS = ("values", "where", "by", "equals", "literal", "independent", "missing")
+# The fields of `Observations` that make sense for a classifier.
+_ALLOWED_FIELDS = (
+    "values",
+    "where",
+    "by",
+    "equals",
+    "literal",
+    "independent",
+    "missing",
+)
 
 
 def metric_intervals(
@@ -30,7 +47,7 @@ def metric_intervals(
     gate: Gate = NO_GATE,
     joint: bool = False,
 ) -> Intervals:
-    """An interval for a classifier's true accuracy, precision, recall, specificity and F1.
+    """Confidence intervals for a classifier's true accuracy, precision, recall, specificity and F1.
 
     Each holds with probability at least 1 - eps, if the rows are independent draws from one
     distribution. If every label is 0 or 1, the positive class is 1, and the claim assumes that
@@ -42,24 +59,27 @@ def metric_intervals(
         label: the true classes.
         metric: one or several of the names above, in lower case. A gate needs it.
         eps, side: as for `mean_intervals`.
-        gate: as for `mean_intervals`. Under a gate on specificity, a prediction that is no
-            true class is an error, unless `literal` is set.
+        gate: as for `mean_intervals`. Under a gate on specificity, a prediction that is none
+            of the true classes is an error, unless `literal` is set.
         joint: divide eps, so that all the intervals hold at once. Except for recall, a
             common class gets more of it than a rare one.
 
-    >>> found = metric_intervals([1, 1, 0, 0, 0] * 20, [1, 0, 0, 0, 0] * 20)
-    >>> found["precision"].n, round(found["precision"].lower, 3)
+    >>> intervals = metric_intervals([1, 1, 0, 0, 0] * 20, [1, 0, 0, 0, 0] * 20)
+    >>> intervals["precision"].n, round(intervals["precision"].lower, 3)
     (40, 0.338)
     """
     question = Question(
         quantities=(Metrics(),), eps=(eps,), side=side, gate=gate, joint=joint
     )
-    table, steps = table_of(_checked(predicted, label), question, label)
-    own = replace(steps, equals=None, classes=True)
-    with opened([as_input(table)], own, question) as source:
-        several = isinstance(metric, Iterable) and not isinstance(metric, str)
-        asked = [*metric] if several else [str(metric)]
-        return metrics(source, question, asked, steps.equals)
+    observations = _classifier_observations(predicted, label)
+    table, steps = build_table_and_steps(observations, question, label)
+    # Here `equals` names the positive class. It must not turn the cells into 0 and 1.
+    positive = steps.equals
+    steps = replace(steps, equals=None, classes=True)
+    with opened([as_row_input(table)], steps, question) as source:
+        is_several = isinstance(metric, Iterable) and not isinstance(metric, str)
+        metric_names = [*metric] if is_several else [str(metric)]
+        return metrics(source, question, metric_names, positive)
 
 
 def choose_thresholds(
@@ -72,30 +92,34 @@ def choose_thresholds(
     eps: float = DEFAULT_EPS,
     joint: bool = False,
 ) -> list[Threshold]:
-    """For each group, a `Threshold` that is shown to reach the targets, if there is one.
+    """Choose a `Threshold` for each group that provably reaches the targets, if there is one.
 
-    It is the lowest, or for a recall alone the highest. It misses a target with probability
-    at most eps, if the rows are independent draws from the law that it will meet in use.
+    A row is accepted if its score is at least the threshold. The lowest such threshold is
+    chosen, or for a recall alone the highest. It misses a target with probability at most eps,
+    if the rows are independent draws from the distribution that it will meet in use.
 
     Args:
-        scores: the model's; or `Observations` of them, with `where`, `by`, `literal`,
+        scores: the model's scores; or `Observations` of them, with `where`, `by`, `literal`,
             `independent`, `missing`, and `equals` or `matches` to make the label 0 or 1.
         label: 1 where a row should be accepted, and else 0.
-        precision, recall, specificity: the targets, which share eps.
-        eps: the chance of being wrong.
-        joint: share eps, so that all the groups' thresholds hold at once.
+        precision, recall, specificity: the targets, each a minimum for the true rate. Several
+            targets get a Bonferroni correction.
+        eps: the chance that a threshold misses a target (alpha).
+        joint: apply a Bonferroni correction, so that all the groups' thresholds hold at once.
 
     >>> rows = Observations(range(400), by=["a", "b"] * 200)
-    >>> [one.threshold for one in choose_thresholds(rows, [True] * 400, recall=0.9)]
+    >>> choices = choose_thresholds(rows, [True] * 400, recall=0.9)
+    >>> [choice.threshold for choice in choices]
     [24.0, 25.0]
     """
     targets = Targets(precision, recall, specificity)
-    for name, share in targets.given.items():
-        require(isinstance(share, SupportsFloat), f"--{name} is a number, such as 0.9")
+    for name, rate in targets.given.items():
+        require(isinstance(rate, SupportsFloat), f"--{name} is a number, such as 0.9")
     targets = targets.checked()
     question = question_for(targets, eps, joint)
-    table, steps = table_of(_checked(scores, label, "matches"), question, label)
-    with opened([as_input(table)], steps, question) as source:
+    observations = _classifier_observations(scores, label, "matches")
+    table, steps = build_table_and_steps(observations, question, label)
+    with opened([as_row_input(table)], steps, question) as source:
         return calibrated(source, question, targets).thresholds
 
 
@@ -108,7 +132,10 @@ def choose_threshold(
     specificity: float | None = None,
     eps: float = DEFAULT_EPS,
 ) -> Threshold:
-    """A `Threshold` for "accept if the score is at least this", chosen on rows that vouch for it.
+    """Choose one `Threshold` that provably reaches a precision, a recall or a specificity.
+
+    A row is accepted if its score is at least the threshold. The guarantee allows for the
+    threshold having been chosen on these same rows, so no second sample is needed.
 
     Args:
         scores, label, precision, recall, specificity, eps: as for `choose_thresholds`.
@@ -116,7 +143,7 @@ def choose_threshold(
     >>> print(choose_threshold(range(100), [True] * 100, precision=0.99).note)
     a precision of 99% takes at least 299 positives, not 100; these rows would have shown a precision of 97%
     """
-    found = choose_thresholds(
+    thresholds = choose_thresholds(
         scores,
         label,
         precision=precision,
@@ -125,18 +152,27 @@ def choose_threshold(
         eps=eps,
     )
     require(
-        len(found) == 1, f"that makes {len(found)} thresholds; use choose_thresholds"
+        len(thresholds) == 1,
+        f"that makes {len(thresholds)} thresholds; use choose_thresholds",
     )
-    return found[0]
+    return thresholds[0]
 
 
-def _checked(data: Any, label: Any, *more: str) -> Observations:
-    rows = data if isinstance(data, Observations) else Observations(data)
+def _classifier_observations(data: Any, label: Any, *extra_fields: str) -> Observations:
+    """Return the data as `Observations`, refusing any option that a classifier cannot use.
+
+    `extra_fields` are allowed in addition to the usual ones.
+    """
+    observations = data if isinstance(data, Observations) else Observations(data)
     require(label is not None, "--label needs the truth for each row")
-    require(rows.missing != "worst", 'for a classifier, missing is "error" or "skip"')
-    for step in fields(rows):
+    require(
+        observations.missing != "worst",
+        'for a classifier, missing is "error" or "skip"',
+    )
+    allowed = (*_ALLOWED_FIELDS, *extra_fields)
+    for field in fields(observations):
         require(
-            step.name in (*_STEPS, *more) or getattr(rows, step.name) is step.default,
-            f"--{step.name} does not go with a classifier, whose rows are taken as they are",
+            field.name in allowed or getattr(observations, field.name) is field.default,
+            f"--{field.name} does not go with a classifier, whose rows are taken as they are",
         )
-    return rows
+    return observations

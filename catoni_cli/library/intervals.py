@@ -1,4 +1,9 @@
-"""`catoni mean` and `catoni quantile`, for Python."""
+"""Confidence intervals for means and quantiles, and for comparisons of two samples.
+
+These are `catoni mean` and `catoni quantile` for Python; see docs/python.md. Each function turns
+its arguments into a `Question` and its data into samples, and passes both to `answer`, as the
+commands do.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +17,12 @@ from catoni_cli.analysis.rows.source import opened
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.analysis.sampling import from_figures, from_rows
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.library.observations import Observations, as_input, rows_of, table_of
+from catoni_cli.library.observations import (
+    Observations,
+    as_row_input,
+    build_table_and_steps,
+    rows_of,
+)
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
@@ -21,7 +31,8 @@ from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared, from_means
 from catoni_cli.numerics.arrays import as_tuple, require
 
-_MOST_SPELLED_OUT = 1e8
+# To compare `Successes` with an array, it is expanded to one byte for each trial.
+_MAX_EXPANDED_TRIALS = 1e8
 
 
 def mean_intervals(
@@ -36,30 +47,40 @@ def mean_intervals(
     ratio: bool = False,
     sum: bool = False,
 ) -> Intervals:
-    """The tightest interval for the true mean of each column and group.
+    """The tightest confidence interval for the true mean of each column and group.
 
-    Each holds with probability at least 1 - eps, if the values are independent, share a
-    mean, and are as `known` says. With nothing known, the intervals are approximate.
+    Each holds with probability at least 1 - eps, if the values are independent, have the same
+    mean, and satisfy the assumptions in `known`. With no assumptions, the intervals are
+    approximate.
 
     Args:
         values: `Observations`, or anything that it takes; or `Successes`.
-        known: the `Assumptions`.
-        eps: the chance of being wrong.
-        side: "lower" or "upper" spends all of eps on that end; "both" by default.
-        gate: a `Gate`, which sets the side and gives each interval a `verdict`.
-        joint: share eps, so that all the intervals hold at once.
-        versus: the label of a group. Each other group's mean less this one's is bounded.
+        known: the `Assumptions`: what you knew before seeing the data, such as a range.
+        eps: the chance that an interval misses (alpha); 0.05 gives 95% confidence.
+        side: "lower" or "upper" gives a one-sided interval, with only that confidence limit;
+            "both" by default.
+        gate: a `Gate` (a pass/fail test), which sets the side and gives each interval a
+            `verdict`.
+        joint: apply a Bonferroni correction, so that all the intervals hold at once.
+        versus: the label of a baseline group. The intervals are then for each other group's
+            mean minus the baseline's.
         ratio: with `versus`, bound the ratio of the means in place of their difference.
         sum: bound the total of a population, or of strata with sizes.
 
-    >>> found = mean_intervals({"a": [True] * 10, "b": [False] * 10})
-    >>> round(found["a"].lower, 4), round(found["b"].upper, 4)
+    >>> intervals = mean_intervals({"a": [True] * 10, "b": [False] * 10})
+    >>> round(intervals["a"].lower, 4), round(intervals["b"].upper, 4)
     (0.6915, 0.3085)
     """
-    per = isinstance(values, Observations) and values.per is not None
-    asked = compared([from_means(per=per, total=sum)], versus, ratio)
+    is_ratio_of_totals = isinstance(values, Observations) and values.per is not None
+    quantity = from_means(per=is_ratio_of_totals, total=sum)
+    quantities = compared([quantity], versus, ratio)
     question = Question(
-        quantities=asked, known=known, eps=(eps,), side=side, gate=gate, joint=joint
+        quantities=quantities,
+        known=known,
+        eps=(eps,),
+        side=side,
+        gate=gate,
+        joint=joint,
     )
     return answer(units_of(values, question), question)
 
@@ -73,21 +94,20 @@ def mean_interval(
     gate: Gate = NO_GATE,
     sum: bool = False,
 ) -> Interval:
-    """The tightest interval for the true mean of one sample.
+    """The tightest confidence interval for the true mean of one sample.
 
-    It holds with probability at least 1 - eps, if the values are independent, share a
-    mean, and are as `known` says.
+    It holds with probability at least 1 - eps, if the values are independent, have the same
+    mean, and satisfy the assumptions in `known`.
 
     Args:
         values, known, eps, side, gate, sum: as for `mean_intervals`.
 
-    >>> found = mean_interval(Successes(1000, 950))
-    >>> round(found.lower, 4), found.judge(at_least=0.93)
+    >>> interval = mean_interval(Successes(1000, 950))
+    >>> round(interval.lower, 4), interval.judge(at_least=0.93)
     (0.9346, 'shown')
     """
-    return _only(
-        mean_intervals(values, known, eps, side, gate=gate, sum=sum), "mean_intervals"
-    )
+    intervals = mean_intervals(values, known, eps, side, gate=gate, sum=sum)
+    return _single_interval(intervals, "mean_intervals")
 
 
 def quantile_intervals(
@@ -102,22 +122,28 @@ def quantile_intervals(
     versus: object = None,
     ratio: bool = False,
 ) -> Intervals:
-    """An interval for each true quantile of each column and group.
+    """A confidence interval for each true quantile of each column and group.
 
     Each holds with probability at least 1 - eps, if the values are independent draws
-    from one law.
+    from one distribution.
 
     Args:
         q: one quantile or several, between 0 and 1.
-        known: an end that the sample is too small for is that of its range, or else NaN.
+        known: the `Assumptions`. If the sample is too small for a confidence limit, the
+            endpoint of the assumed range takes its place; with no range, it is NaN.
         values, eps, side, gate, joint, versus, ratio: as for `mean_intervals`.
 
     >>> quantile_intervals(range(1, 1001), [0.5, 0.99]).upper.tolist()
     [532.0, 997.0]
     """
-    asked = compared([Quantile(one) for one in as_tuple(q)], versus, ratio)
+    quantities = compared(list(map(Quantile, as_tuple(q))), versus, ratio)
     question = Question(
-        quantities=asked, known=known, eps=(eps,), side=side, gate=gate, joint=joint
+        quantities=quantities,
+        known=known,
+        eps=(eps,),
+        side=side,
+        gate=gate,
+        joint=joint,
     )
     return answer(units_of(values, question), question)
 
@@ -131,20 +157,20 @@ def quantile_interval(
     *,
     gate: Gate = NO_GATE,
 ) -> Interval:
-    """An interval for a true quantile of one sample.
+    """A confidence interval for a true quantile of one sample.
 
     It holds with probability at least 1 - eps, if the values are independent draws from
-    one law.
+    one distribution.
 
     Args:
         values, q, known, eps, side, gate: as for `quantile_intervals`.
 
-    >>> found = quantile_interval(range(1, 1001), 0.99)
-    >>> found.lower, found.estimate, found.upper
+    >>> interval = quantile_interval(range(1, 1001), 0.99)
+    >>> interval.lower, interval.estimate, interval.upper
     (983.0, 990.0, 997.0)
     """
-    found = quantile_intervals(values, q, known, eps, side, gate=gate)
-    return _only(found, "quantile_intervals")
+    intervals = quantile_intervals(values, q, known, eps, side, gate=gate)
+    return _single_interval(intervals, "quantile_intervals")
 
 
 def compare_means(
@@ -158,7 +184,9 @@ def compare_means(
     gate: Gate = NO_GATE,
     independent: bool = False,
 ) -> Interval:
-    """An interval for the true mean of `values` less that of `baseline`, or over it.
+    """A confidence interval for the difference, or the ratio, of two true means.
+
+    The difference is the mean of `values` minus that of `baseline`.
 
     It holds with probability at least 1 - eps, if the two samples are independent and
     `known` is true of each. For matched rows or missing values, use `mean_intervals`.
@@ -168,12 +196,12 @@ def compare_means(
         known, eps, side, ratio, gate: as for `mean_intervals`.
         independent: as for `Observations`.
 
-    >>> found = compare_means(Successes(1000, 120), Successes(1000, 100))
-    >>> round(found.lower, 3), round(found.upper, 3)
+    >>> interval = compare_means(Successes(1000, 120), Successes(1000, 100))
+    >>> round(interval.lower, 3), round(interval.upper, 3)
     (-0.008, 0.048)
     """
     question = Question(known=known, eps=(eps,), side=side, gate=gate)
-    return _compare(values, baseline, Mean(), ratio, independent, question)
+    return _compare_samples(values, baseline, Mean(), ratio, independent, question)
 
 
 def compare_quantiles(
@@ -188,65 +216,88 @@ def compare_quantiles(
     gate: Gate = NO_GATE,
     independent: bool = False,
 ) -> Interval:
-    """An interval for a true quantile of `values` less that of `baseline`, or over it.
+    """A confidence interval for the difference, or the ratio, of two true quantiles.
+
+    The difference is the quantile of `values` minus that of `baseline`.
 
     It holds with probability at least 1 - eps, if the samples are independent, and each
-    is of independent draws from one law.
+    is of independent draws from one distribution.
 
     Args:
         q: the quantile, between 0 and 1.
         values, baseline, known, eps, side, ratio, gate, independent: as for `compare_means`.
 
-    >>> found = compare_quantiles(range(51, 151), range(1, 101))
-    >>> found.estimate, found.judge(at_least=30)
+    >>> interval = compare_quantiles(range(51, 151), range(1, 101))
+    >>> interval.estimate, interval.judge(at_least=30)
     (50.0, 'shown')
     """
     question = Question(known=known, eps=(eps,), side=side, gate=gate)
-    return _compare(values, baseline, Quantile(float(q)), ratio, independent, question)
+    return _compare_samples(
+        values, baseline, Quantile(float(q)), ratio, independent, question
+    )
 
 
 def units_of(values: Any, question: Question) -> Units[Any]:
-    if isinstance(values, Samples):
+    """Return the labelled samples in `values`, which is anything that `mean_intervals` takes."""
+    if isinstance(values, Samples):  # such as `Successes`, which has no rows to read
         require(not question.contrast, "--versus names a group of Observations")
         return from_figures([values], question)
     with rows_of(values, question) as source:
         return from_rows(source, question)
 
 
-def _compare(
+def _compare_samples(
     values: Any,
     baseline: Any,
-    of: OfOneSample,
+    quantity: OfOneSample,
     ratio: bool,
     independent: bool,
     question: Question,
 ) -> Interval:
-    question = replace(question, quantities=compared([of], "baseline", ratio))
+    """Return the interval for a quantity's difference or ratio between two samples.
+
+    Arrays are read as two inputs named "values" and "baseline", just as the command line
+    compares two files.
+    """
+    question = replace(question, quantities=compared([quantity], "baseline", ratio))
     if isinstance(values, Samples) and isinstance(baseline, Samples):
         return answer(from_figures([values, baseline], question), question)[0]
-    (first, steps), (second, _) = (
-        table_of(_as_array(one), question) for one in (values, baseline)
+    values_table, steps = build_table_and_steps(_expand_successes(values), question)
+    baseline_table, _ = build_table_and_steps(_expand_successes(baseline), question)
+    require(
+        len(values_table.names) == len(baseline_table.names) == 1,
+        "a sample is one column",
     )
-    require(len(first.names) == len(second.names) == 1, "a sample is one column")
-    inputs = [as_input(first, "values"), as_input(second, "baseline")]
-    if first.holds_truths(0):  # they are truths only if both are
+    inputs = [
+        as_row_input(values_table, "values"),
+        as_row_input(baseline_table, "baseline"),
+    ]
+    # The first input decides whether the data are Booleans, and they are only if both samples
+    # are. So [True, False] against [0.5, 2.0] needs the baseline to come first.
+    if values_table.holds_truths(0):
         inputs.reverse()
     with opened(inputs, replace(steps, independent=independent), question) as source:
-        found = answer(from_rows(source, question), question)[0]
-    return replace(found, column=None, group=None, baseline=None)
+        interval = answer(from_rows(source, question), question)[0]
+    # The caller never chose the inputs' names, so the result leaves them out.
+    return replace(interval, column=None, group=None, baseline=None)
 
 
-def _as_array(sample: Any) -> Any:
+def _expand_successes(sample: Any) -> Any:
+    """Return `Successes` as an array of Booleans, and an array as it is."""
     require(
         not isinstance(sample, Observations),
         "to compare groups of Observations, pass --versus to mean_intervals or quantile_intervals",
     )
     if not isinstance(sample, Samples) or sample.counts is None:
         return sample
-    require(sample.n <= _MOST_SPELLED_OUT, "give both samples as Successes")
+    require(sample.n <= _MAX_EXPANDED_TRIALS, "give both samples as Successes")
     return np.repeat(sample.values.astype(bool), sample.counts.astype(int))
 
 
-def _only(found: Intervals, otherwise: str) -> Interval:
-    require(len(found) == 1, f"that makes {len(found)} intervals; use {otherwise}")
-    return found[0]
+def _single_interval(intervals: Intervals, plural_function: str) -> Interval:
+    """Return the only interval. If there are several, the error names the function to use."""
+    require(
+        len(intervals) == 1,
+        f"that makes {len(intervals)} intervals; use {plural_function}",
+    )
+    return intervals[0]

@@ -1,4 +1,10 @@
-"""Arrays, Series and DataFrames as rows."""
+"""Present arrays, Series and DataFrames to the analysis as if they were a file's rows.
+
+`Observations` is the public way to pass data with options, such as groups or clusters. The
+functions here lay its arrays side by side as one in-memory table, and translate its options
+into the `RowSteps` that the command line builds from flags. From there on, Python and the
+command line run the same code. See docs/python.md and docs/rows.md.
+"""
 
 from collections.abc import Mapping, Sized
 from contextlib import AbstractContextManager, nullcontext
@@ -24,7 +30,7 @@ from catoni_cli.reading.formats.in_memory import ArrayTable, label_of
 
 @dataclass(frozen=True)
 class Observations:
-    """Rows of data, and how they become the values that are bounded.
+    """Rows of data, with the options that turn them into samples for a confidence interval.
 
     Each array has one entry for each row, matched by position. Cells are read as a file's
     are, and the steps apply in the order below, as the flags of the same names do.
@@ -34,32 +40,37 @@ class Observations:
             of arrays, or a 2-D array with a row for each observation.
         where: True for each row to keep.
         by: labels that split the rows into groups; several columns, if you like.
-        strata: labels, to bound the average of each one's true mean.
+        strata: the stratum of each row, in a stratified sample. The interval is for the
+            average of the strata's true means.
         sizes: the strata's sizes or weights, as a dict or a Series by label; or a table of
             the labels, the sizes, and perhaps columns named `low` and `high`. Each listed
             stratum counts, whatever `where` keeps.
         equals: a cell becomes 1 if it matches this, and else 0.
         matches: a cell becomes 1 if it matches this column's, and else 0.
         literal: cells match only as they are typed, and only an empty one is missing.
-        clip: move the values outside the assumed range to its ends.
+        clip: move the values outside the assumed range to its nearer endpoint.
         minus: subtract these values, row by row.
         above: a value becomes 1 if it is above this, and else 0.
-        per: bound the true total of the values over this column's.
-        proxy: a cheaper measure of every row; then a missing value was not measured.
-        trials: each value is the number of successes among so many independent trials.
+        per: a denominator. The interval is for the true total of the values, divided by
+            the true total of this column.
+        proxy: a cheaper measure of every row, for prediction-powered inference. A missing
+            value then marks a row that has only its proxy.
+        trials: each value is the number of successes among this many independent trials.
         count: how many independent values each row stands for.
         cluster: labels of dependent rows. A mean is that of the clusters' averages, and
             a quantile that of a random row of a random cluster.
-        block: each so many consecutive rows of a group are a cluster.
-        average: labels, for a quantile of each one's average.
+        block: treat each run of this many consecutive rows of a group as a cluster.
+        average: labels. The rows of each label are averaged, and the quantile is that of
+            the averages.
         pair: labels on which two groups' rows are matched, in a comparison.
-        independent: the order of the rows means nothing, so do not look at it.
+        independent: the order of the rows means nothing, so do not check it for
+            autocorrelation.
         missing: what NaN, None, NaT and masked cells lead to: "error", "skip", or
-            "worst", which fills in the least favourable end of the range.
+            "worst", which fills in the least favourable endpoint of the range.
 
     >>> rows = Observations(["ok", "fail", None, "ok"], equals="fail", missing="skip")
-    >>> found = mean_interval(rows)
-    >>> found.n, found.missing, round(found.upper, 3)
+    >>> interval = mean_interval(rows)
+    >>> interval.n, interval.missing, round(interval.upper, 3)
     (3, 1, 0.906)
     """
 
@@ -102,48 +113,67 @@ class Observations:
         )
 
 
-def table_of(
+def build_table_and_steps(
     data: Any, question: Question, label: Any = None
 ) -> tuple[ArrayTable, Steps]:
-    """From `Observations`, or anything that it takes. `label` is a classifier's truth."""
+    """Return one table of all the data's arrays, and the steps that say how to read it.
+
+    Args:
+        data: `Observations`, or anything that it takes as its values.
+        question: what will be asked of the rows.
+        label: the true classes, if the data are a classifier's outputs.
+    """
     rows = data if isinstance(data, Observations) else Observations(data)
     columns: Columns = []
 
-    def added(cells: Any, unnamed: str = "") -> tuple[int, ...]:
+    def add_columns(argument: Any, default_name: str = "") -> tuple[int, ...]:
+        """Append an argument's columns, and return their positions; none if it is None.
+
+        Results and messages use `default_name` for a column that has no name.
+        """
         start = len(columns)
-        if cells is not None:
-            columns.extend((name or unnamed, own) for name, own in columns_of(cells))
+        if argument is not None:
+            for name, cells in columns_of(argument):
+                columns.append((name or default_name, cells))
         return tuple(range(start, len(columns)))
 
-    def lone(argument: str, unnamed: str) -> tuple[int, ...]:
-        places = added(
-            label if argument == "label" else getattr(rows, argument), unnamed
-        )
-        require(len(places) <= 1, f"--{argument} takes one column")
-        return places
+    def add_single(parameter: str, argument: Any, default_name: str) -> tuple[int, ...]:
+        """Like `add_columns`, for a parameter that takes only one column."""
+        new_positions = add_columns(argument, default_name)
+        require(len(new_positions) <= 1, f"--{parameter} takes one column")
+        return new_positions
 
     require(rows.values is not None, "a sample needs at least one value")
-    mask = lone("where", "the condition")
+    mask_positions = add_single("where", rows.where, "the condition")
     positions = {
-        ColumnRole.VALUE: added(rows.values),
-        ColumnRole.MATCHES: lone("matches", "its match"),
-        ColumnRole.BY: added(rows.by, "by"),
-        ColumnRole.STRATA: added(rows.strata, "stratum"),
+        ColumnRole.VALUE: add_columns(rows.values),
+        ColumnRole.MATCHES: add_single("matches", rows.matches, "its match"),
+        ColumnRole.BY: add_columns(rows.by, "by"),
+        ColumnRole.STRATA: add_columns(rows.strata, "stratum"),
     }
-    sizes = _sizes_of(rows, [columns[at][0] for at in positions[ColumnRole.STRATA]])
+    strata_names = [columns[position][0] for position in positions[ColumnRole.STRATA]]
+    sizes = _read_stratum_sizes(rows, strata_names)
     positions |= {
-        ColumnRole.MINUS: lone("minus", "other"),
-        ColumnRole.PER: lone("per", "unit"),
-        ColumnRole.PROXY: lone("proxy", "its proxy"),
-        ColumnRole.LABEL: lone("label", "the label"),
-        ColumnRole.COUNT: lone("count", "its count") or lone("trials", "its trials"),
-        ColumnRole.CLUSTER: added(rows.cluster, "cluster"),
-        ColumnRole.AVERAGE: added(rows.average, "label"),
-        ColumnRole.PAIR: added(rows.pair, "pair"),
+        ColumnRole.MINUS: add_single("minus", rows.minus, "other"),
+        ColumnRole.PER: add_single("per", rows.per, "unit"),
+        ColumnRole.PROXY: add_single("proxy", rows.proxy, "its proxy"),
+        ColumnRole.LABEL: add_single("label", label, "the label"),
+        ColumnRole.COUNT: (
+            add_single("count", rows.count, "its count")
+            or add_single("trials", rows.trials, "its trials")
+        ),
+        ColumnRole.CLUSTER: add_columns(rows.cluster, "cluster"),
+        ColumnRole.AVERAGE: add_columns(rows.average, "label"),
+        ColumnRole.PAIR: add_columns(rows.pair, "pair"),
     }
+    # True is read as 1, so the mask becomes the filter "this column >= 1".
+    filters = tuple(
+        Where(str(position), ">=", "1", "the rows chosen")
+        for position in mask_positions
+    )
     steps = Steps(
         columns=positions,
-        where=tuple(Where(str(at), ">=", "1", "the rows chosen") for at in mask),
+        where=filters,
         literal=rows.literal,
         sizes=sizes,
         equals=None if rows.equals is None else label_of(rows.equals),
@@ -156,39 +186,66 @@ def table_of(
     )
     table = ArrayTable(columns, rows.missing, rows.literal)
     require(
-        all(map(table.holds_truths, mask)),
+        all(map(table.holds_truths, mask_positions)),
         "--where takes True or False for each row",
     )
     return table, steps
 
 
-def _sizes_of(rows: Observations, strata: list[str]) -> Sizes | None:
+def _read_stratum_sizes(rows: Observations, strata_names: list[str]) -> Sizes | None:
+    """Return the strata's sizes, from a dict, a Series or a table; None if none were given.
+
+    `strata_names` are the names of the columns whose labels define the strata.
+    """
     if rows.sizes is None:
         return None
-    require(bool(strata), "--sizes needs --strata, the labels")
-    sizes = rows.sizes
-    if hasattr(sizes, "reset_index") and (sizes.ndim == 1 or any(sizes.index.names)):
-        sizes = sizes.reset_index(name="") if sizes.ndim == 1 else sizes.reset_index()
-    pairs = list(sizes.items()) if isinstance(sizes, Mapping) else []
-    if pairs and all(_is_scalar(size) for _, size in pairs):
-        table = [
-            (*(label if isinstance(label, tuple) else [label]), size)
-            for label, size in pairs
-        ]
+    require(bool(strata_names), "--sizes needs --strata, the labels")
+    sizes = _index_to_columns(rows.sizes)
+    if isinstance(sizes, Mapping):
+        sizes = _mapping_to_columns(sizes, len(strata_names))
+    return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata_names)
+
+
+def _index_to_columns(sizes: Any) -> Any:
+    """Move labels from a pandas index into columns. Anything else is returned as it is."""
+    if not hasattr(sizes, "reset_index"):
+        return sizes
+    if sizes.ndim == 1:  # a Series, such as frame.region.value_counts()
+        return sizes.reset_index(name="")
+    # A named index, as in frame.set_index("region"), has labels. An unnamed one numbers rows.
+    return sizes.reset_index() if any(sizes.index.names) else sizes
+
+
+def _mapping_to_columns(
+    sizes: Mapping[Any, Any], label_columns: int
+) -> Mapping[Any, Any]:
+    """Return a dict of sizes as a dict of columns, with the labels first.
+
+    It may give a size for each label, as {"a": 900, "b": 300} does, with tuples as labels if
+    the strata have several columns. Or it may be a table already, such as
+    {"region": ["a", "b"], "size": [900, 300]}.
+    """
+    entries = list(sizes.items())
+    is_size_by_label = bool(entries) and all(_is_scalar(size) for _, size in entries)
+    if not is_size_by_label:
         require(
-            all(len(row) == len(strata) + 1 for row in table),
-            "--sizes needs a label for each column of --strata",
-        )
-        sizes = dict(enumerate(zip(*table, strict=True)))
-    else:
-        require(
-            all(isinstance(name, str) for name, _ in pairs),
+            all(isinstance(name, str) for name, _ in entries),
             "--sizes takes one size for each label, or a table with named columns",
         )
-    return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata)
+        return sizes
+    table_rows = [
+        (*label, size) if isinstance(label, tuple) else (label, size)
+        for label, size in entries
+    ]
+    require(
+        all(len(row) == label_columns + 1 for row in table_rows),
+        "--sizes needs a label for each column of --strata",
+    )
+    return dict(enumerate(zip(*table_rows, strict=True)))
 
 
 def _is_number(value: object) -> bool:
+    """Whether this is one plain number, and not an array or a duration."""
     return (
         isinstance(value, SupportsFloat)
         and _is_scalar(value)
@@ -197,6 +254,7 @@ def _is_number(value: object) -> bool:
 
 
 def _is_scalar(value: object) -> bool:
+    """Whether this is a single value. A string counts as one, and so does a 0-D array."""
     return (
         isinstance(value, str)
         or not isinstance(value, Sized)
@@ -204,12 +262,17 @@ def _is_scalar(value: object) -> bool:
     )
 
 
-def as_input(table: ArrayTable, name: str = "") -> Input:
+def as_row_input(table: ArrayTable, name: str = "") -> Input:
+    """Wrap an in-memory table so that it can be opened like a file with this name."""
     return Input(name, lambda: nullcontext(table))
 
 
 def rows_of(
     data: Any, question: Question, history: ReadingHistory | None = None
 ) -> AbstractContextManager[Source]:
-    table, steps = table_of(data, question)
-    return opened([as_input(table)], steps, question, history)
+    """Open `Observations`, or anything that it takes, as a source of rows.
+
+    A stream passes the `history` of its earlier batches, so that reading carries on from them.
+    """
+    table, steps = build_table_and_steps(data, question)
+    return opened([as_row_input(table)], steps, question, history)

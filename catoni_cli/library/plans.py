@@ -1,4 +1,8 @@
-"""The library's question about a sample that is yet to be taken."""
+"""Sample-size and power calculations, for a sample that is yet to be taken.
+
+This is `catoni plan` for Python. The data to come are described either by an expected rate or
+mean, or by a pilot sample. The calculations are in `analysis/planning/`.
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -16,44 +20,46 @@ from catoni_cli.model.plan import Plan
 from catoni_cli.model.quantity import Mean, Quantile, compared
 from catoni_cli.numerics.arrays import as_tuple, floats, require
 
-Several: TypeAlias = float | Sequence[float]
+OneOrMoreNumbers: TypeAlias = float | Sequence[float]
 
 
 def plan(
     known: Assumptions = NOTHING_KNOWN,
     *,
-    expect: Several = (),
+    expect: OneOrMoreNumbers = (),
     pilot: Any = None,
     versus: float | str | None = None,
     ratio: bool = False,
     split: Sequence[float] = (),
-    q: Several = (),
+    q: OneOrMoreNumbers = (),
     gate: Gate = NO_GATE,
-    power: Several = (),
-    deviation: Several = (),
-    n: Several = (),
-    eps: Several = DEFAULT_EPS,
+    power: OneOrMoreNumbers = (),
+    deviation: OneOrMoreNumbers = (),
+    n: OneOrMoreNumbers = (),
+    eps: OneOrMoreNumbers = DEFAULT_EPS,
     side: Side | None = None,
     joint: bool = False,
 ) -> list[Plan]:
-    """How many values an interval or a gate will need. A plan is never a guarantee.
+    """Find the sample size that a confidence interval, or a pass/fail test, will need.
 
-    There is a `Plan` for each combination of the numbers given, which may be lists.
+    A plan is a forecast, and never a guarantee. There is a `Plan` for each combination of the
+    numbers given, which may be lists.
 
     Args:
         known: the `Assumptions` that the real run will make.
-        expect: the true rate of 0/1 data, or with a `sigma`, the mean of normal data; or else
-        pilot: data like those to come, in any form that `mean_intervals` takes.
+        expect: the true rate of 0/1 data, or with a `sigma`, the mean of normal data.
+        pilot: in place of `expect`, data like those to come, in any form that
+            `mean_intervals` takes.
         versus: the baseline's rate or mean, or with a pilot, its label.
         ratio: with `versus`, plan for the ratio in place of the difference.
-        split: with `versus`, the parts of the group and the baseline, such as (90, 10).
+        split: with `versus`, the relative sizes of the group and the baseline, such as (90, 10).
         q: plan for these quantiles, in place of the mean.
-        gate: a `Gate` to pass.
+        gate: a `Gate` (a pass/fail test) to pass.
         power: the chance of passing it, 0.8 by default.
-        deviation: with no gate, the half-width to reach.
+        deviation: with no gate, the half-width that the interval should reach.
         n: in place of `power` or `deviation`: sizes whose power or half-width is wanted.
             With a gate, and neither `expect` nor a `pilot`, the plan gives as `expect` the
-            smallest effect that passes with `power`.
+            minimum detectable effect: the nearest true value that passes with `power`.
         eps, side, joint: those of the real run.
 
     >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
@@ -77,8 +83,8 @@ def plan(
     )
     if pilot is None:
         baseline = None if versus is None else float(floats(versus))
-        return plans_for(
-            without_pilot(question, as_tuple(expect), baseline), goal, question
-        )
+        suppositions = without_pilot(question, as_tuple(expect), baseline)
+        return plans_for(suppositions, goal, question)
     require(not as_tuple(expect), "give expect or a pilot, not both")
-    return plans_for(from_pilot(units_of(pilot, question), question), goal, question)
+    pilot_samples = units_of(pilot, question)
+    return plans_for(from_pilot(pilot_samples, question), goal, question)

@@ -1,4 +1,8 @@
-"""`catoni fit select`, for Python."""
+"""Select the best of several candidates, such as models, by their true means.
+
+This is `catoni fit select` for Python. It accepts the candidates as columns, groups or counts of
+successes, and passes them to the analysis in `analysis/ranking/`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +13,7 @@ from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candid
 from catoni_cli.analysis.ranking.selection import Selection, selection
 from catoni_cli.analysis.rows.source import opened
 from catoni_cli.intervals.sample import Successes
-from catoni_cli.library.observations import as_input, table_of
+from catoni_cli.library.observations import as_row_input, build_table_and_steps
 from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
 from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
@@ -23,46 +27,45 @@ def select(
     maximize: bool = False,
     ranks: bool = False,
 ) -> Selection:
-    """Which candidate has the smallest true mean, and which are ruled out.
+    """Find which candidate has the smallest true mean, and which are ruled out.
 
-    With probability at least 1 - eps all the intervals hold. With probability at least
-    1 - eps, a best candidate is not ruled out and each is within its `excess` of the best.
-    The result's `candidates` are best first.
+    With probability at least 1 - eps, all the confidence intervals hold at once. Also with
+    probability at least 1 - eps, a best candidate is not ruled out, and each candidate's true
+    mean is within its `excess` of the best. The result's `candidates` are ordered best first.
 
     Args:
         columns: a column for each candidate, in any form that `Observations` takes; or
             `Observations`, whose groups may be the candidates; or a dict or a list of
             `Successes`, from unrelated samples.
         known: the `Assumptions`, for each candidate's values.
-        eps: the chance of being wrong.
+        eps: the chance of being wrong (alpha).
         maximize: the values are scores, so choose the largest mean.
-        ranks: give each a `rank_lower` and a `rank_upper`, where 1 is best. They all hold
-            together with the excesses, and only what cannot be first is ruled out.
+        ranks: give each candidate confidence limits for its true rank, `rank_lower` and
+            `rank_upper`, where 1 is best. They all hold together with the excesses, and a
+            candidate is then ruled out only if it cannot be first.
 
-    >>> found = select({"old": [1, 0] * 20, "new": [0] * 40}, Assumptions(binary=True))
-    >>> [(one.interval.column, one.ruled_out) for one in found.candidates]
+    >>> result = select({"old": [1, 0] * 20, "new": [0] * 40}, Assumptions(binary=True))
+    >>> [(entry.interval.column, entry.ruled_out) for entry in result.candidates]
     [('new', False), ('old', True)]
     >>> losses = {"a": [1, 0] * 20, "b": [0, 1] * 20, "c": [0] * 40}
-    >>> found = select(losses, Assumptions(binary=True), ranks=True)
-    >>> found.rank_lower.tolist(), found.rank_upper.tolist()
+    >>> result = select(losses, Assumptions(binary=True), ranks=True)
+    >>> result.rank_lower.tolist(), result.rank_upper.tolist()
     ([2, 2, 1], [3, 3, 1])
     """
     question = Question(known=known, eps=(eps,), joint=True)
-    named = isinstance(columns, Mapping)
-    each = list(columns.values()) if named else columns
-    if isinstance(each, list | tuple) and any(
-        isinstance(one, Successes) for one in each
+    has_names = isinstance(columns, Mapping)
+    samples = list(columns.values()) if has_names else columns
+    if isinstance(samples, list | tuple) and any(
+        isinstance(sample, Successes) for sample in samples
     ):
         require(
-            all(isinstance(one, Successes) for one in each),
+            all(isinstance(sample, Successes) for sample in samples),
             "give every candidate as Successes, or none",
         )
-        names = list(map(str, columns)) if named else []
-        return selection(
-            counted_candidates([*each], question, names), question, maximize, ranks
-        )
-    table, steps = table_of(columns, question)
-    with opened(
-        [as_input(table)], replace(steps, all_columns=True), question
-    ) as source:
+        names = list(map(str, columns)) if has_names else []
+        candidates = counted_candidates([*samples], question, names)
+        return selection(candidates, question, maximize, ranks)
+    table, steps = build_table_and_steps(columns, question)
+    steps = replace(steps, all_columns=True)
+    with opened([as_row_input(table)], steps, question) as source:
         return selection(candidates_of(source, question), question, maximize, ranks)

@@ -1,4 +1,9 @@
-"""`catoni watch`, for Python."""
+"""Follow a stream of values that arrives in batches, and look at the result at any time.
+
+This is `catoni watch` for Python; see docs/watch.md. `Watcher` gives anytime-valid confidence
+intervals (a confidence sequence) for a constant mean. `Alarm` detects that a changing mean has
+passed a limit. Both feed their batches to the same `Follower` classes as the command does.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,74 +28,95 @@ from catoni_cli.model.quantity import Mean, compared
 from catoni_cli.numerics.arrays import require
 
 
-class _Batches(Generic[Found]):
-    """Hands batches of rows to one follower, which the first of them sets up."""
+class _BatchFeeder(Generic[Found]):
+    """Feeds batches of rows to one `Follower`, as if they were one continuous file.
+
+    The follower needs to know the columns, so it is made when the first batch arrives. The type
+    parameter is that of its results.
+    """
 
     def __init__(
-        self, kind: Callable[[Source, Question], Follower[Found]], question: Question
+        self,
+        make_follower: Callable[[Source, Question], Follower[Found]],
+        question: Question,
     ) -> None:
-        self._kind: Callable[[Source, Question], Follower[Found]] = kind
+        self._make_follower: Callable[[Source, Question], Follower[Found]] = (
+            make_follower
+        )
         self._question = question
-        self._watch: Follower[Found] | None = None
-        self._form: object = None
+        self._follower: Follower[Found] | None = None
+        self._first_batch_format: object = None
         self._history: ReadingHistory | None = None
 
     @property
     def stopped(self) -> bool:
-        """Whether the alarm is raised, the gate decided, or every series has drifted.
+        """Whether the alarm is raised, the gate is decided, or every series has drifted.
 
-        No more rows are taken.
+        After that, no more rows are accepted.
         """
-        return self._watch is not None and self._watch.stopped
+        return self._follower is not None and self._follower.stopped
 
-    def _fed(self, values: Any) -> tuple[Found | None, Source]:
+    def _feed(self, values: Any) -> tuple[Found | None, Source]:
+        """Process a batch. Return the latest result, if there is one yet, and the batch's source."""
         require(not self.stopped, "this watcher has stopped; start a new one")
         with rows_of(values, self._question, self._history) as source:
             self._history = source.history
-            # The labels say which group a row is in, whatever their column is called.
-            names = source.columns.names(
-                *(role for role in ColumnRole if role is not ColumnRole.BY)
-            )
-            form = source.steps, names, source.truths
-            if self._watch is None:
-                self._watch, self._form = self._kind(source, self._question), form
-            require(
-                form == self._form,
-                "every batch needs the columns, types and options of the first",
-            )
-            watch, groups = self._watch, Groups(source.labellings)
-            stretches = iter(source.stretches)
-            for stretch in stretches:
-                list(watch.take(stretch, groups, NEVER))
-                if watch.stopped:
-                    watch.check(stretches, groups, whole=True)
+            follower = self._follower_for(source)
+            groups = Groups(source.labellings)
+            chunks = iter(source.stretches)
+            for chunk in chunks:
+                # `take` is a generator, so it must be exhausted. No interim results are wanted.
+                list(follower.take(chunk, groups, NEVER))
+                if follower.stopped:
+                    # The rest of the batch may contradict the verdict, so it is checked too.
+                    follower.check(chunks, groups, whole=True)
                     break
-        if (last := watch.last()) is None:
+        latest = follower.last()
+        if latest is None:
             return None, source
-        notices = tuple(source.closing_notices()) + last[0].notices
-        return replace(last[0], notices=notices), source
+        result, _ = latest
+        notices = tuple(source.closing_notices()) + result.notices
+        return replace(result, notices=notices), source
+
+    def _follower_for(self, source: Source) -> Follower[Found]:
+        """Return the follower, making it for the first batch. Refuse a batch of another format."""
+        # The labels say which group a row is in, whatever their column is called.
+        column_names = source.columns.names(
+            *(role for role in ColumnRole if role is not ColumnRole.BY)
+        )
+        batch_format = source.steps, column_names, source.truths
+        if self._follower is None:
+            self._follower = self._make_follower(source, self._question)
+            self._first_batch_format = batch_format
+        require(
+            batch_format == self._first_batch_format,
+            "every batch needs the columns, types and options of the first",
+        )
+        return self._follower
 
 
-class Watcher(_Batches[Intervals]):
-    """Intervals for the true mean of each column and group of a stream, at all times at once.
+class Watcher(_BatchFeeder[Intervals]):
+    """Anytime-valid confidence intervals for the true mean of each column and group of a stream.
 
     With probability at least 1 - eps, each interval holds after every call of `extend`, if
-    the values are independent, share a mean, come in arrival order and are as `known` says.
-    So you may look, and stop, whenever you like. The numbers are those of `catoni watch`,
-    however the rows are batched.
+    the values are independent, have the same mean, come in arrival order and satisfy the
+    assumptions in `known`. So you may look, and stop, whenever you like: the intervals form a
+    confidence sequence. The numbers are those of `catoni watch`, however the rows are batched.
 
     Args:
         known: `Assumptions` with a finite range, a variance above 0, or both.
-        eps: the chance that an interval ever misses.
-        side: "lower" or "upper" spends all of eps on that end; "both" by default.
-        gate: a `Gate`, which sets the side and is tested at every row.
-        joint: share eps, so that all the intervals hold at once.
-        versus: the label of a group. Each other group's mean less this one's is bounded.
+        eps: the chance that an interval ever misses (alpha).
+        side: "lower" or "upper" gives a one-sided interval, with only that confidence limit;
+            "both" by default.
+        gate: a `Gate` (a pass/fail test), which sets the side and is tested at every row.
+        joint: apply a Bonferroni correction, so that all the intervals hold at once.
+        versus: the label of a baseline group. The intervals are then for each other group's
+            mean minus the baseline's.
             The labels must be independent of the values, and each arm's mean constant.
 
     >>> watcher = Watcher(Assumptions(binary=True), gate=Gate(at_least=0), versus="A")
-    >>> found = watcher.extend(Observations([0, 1, 1, 1] * 50, by=["A", "B"] * 100))
-    >>> found["B"].verdict, watcher.stopped
+    >>> intervals = watcher.extend(Observations([0, 1, 1, 1] * 50, by=["A", "B"] * 100))
+    >>> intervals["B"].verdict, watcher.stopped
     ('shown', True)
     """
 
@@ -115,35 +141,39 @@ class Watcher(_Batches[Intervals]):
         super().__init__(Watch, question)
 
     def extend(self, values: Any) -> Intervals | None:
-        """Take the next rows, and return the intervals; None while only a baseline has come.
+        """Add the next rows, and return the intervals; None while only the baseline has rows.
 
-        A series that has drifted has NaN for its ends, and a `note`. A gate answers for all
-        the rows and groups given so far, as for a file. Drift past the row that decides
-        it, a variance that the values reject, or neighbouring rows so alike that its verdict
-        could change (unless they are marked `independent`), raises `InputError`.
+        A series whose mean has drifted has NaN for its confidence limits, and a `note`. A gate's
+        verdict is for all the rows and groups given so far, as it would be for a file.
+
+        With a gate, each of these raises `InputError`: drift after the row that decided it; an
+        assumed variance that the values reject; and autocorrelation strong enough to change the
+        verdict, unless the rows are marked `independent`.
 
         Args:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
-        (found, source), watch = self._fed(values), self._watch
+        intervals, source = self._feed(values)
+        watch = self._follower
         assert isinstance(watch, Watch)
-        if found is not None and self._question.gate and found.passed:
-            if not watch.stopped:
+        # The caller may act on a pass, so run the checks that end a file before returning one.
+        if intervals is not None and self._question.gate and intervals.passed:
+            if not watch.stopped:  # otherwise `_feed` has run this check
                 watch.check((), Groups(source.labellings), whole=True)
             watch.require_all_matched()
             source.history.refuse_misses()
-        return found
+        return intervals
 
 
-class Alarm(_Batches[Alarms]):
-    """Stop at the row that shows a stream's true mean to have passed a limit at some time.
+class Alarm(_BatchFeeder[Alarms]):
+    """Raise an alarm at the first row that shows that a stream's true mean has passed a limit.
 
     The mean may change as it likes. While it stays within the limit, the chance of ever
     raising the alarm is at most eps, if the values are independent, come in arrival order
-    and are as `known` says. Columns and groups share eps.
+    and satisfy the assumptions in `known`. That chance is for all columns and groups together.
 
     Args:
-        known: `Assumptions` with a range: `above` needs its low end, and `below` its high.
+        known: `Assumptions` with a range: `above` needs its `low`, and `below` its `high`.
         eps: the chance of ever raising a false alarm.
         above, below: the limit; give one of them.
 
@@ -165,7 +195,7 @@ class Alarm(_Batches[Alarms]):
         super().__init__(AlarmWatch, alarm_question(known, eps, above, below))
 
     def extend(self, values: Any) -> Alarms:
-        """Take the next rows, up to any that raises the alarm.
+        """Add the next rows, stopping at any that raises the alarm, and return the status.
 
         The result has the arrays `column`, `group`, `n`, `missing`, `mean`, `alarm` and
         `assumes`, with an entry for each series.
@@ -173,8 +203,8 @@ class Alarm(_Batches[Alarms]):
         Args:
             values: `Observations`, or anything that it takes, in the same form each time.
         """
-        found, source = self._fed(values)
-        assert found is not None  # an empty batch is refused
+        alarms, source = self._feed(values)
+        assert alarms is not None  # an empty batch is refused
         if self.stopped:
             source.history.refuse_misses()
-        return found
+        return alarms

@@ -123,7 +123,7 @@ def _show_records(
         # The verdict must also stand up to the rows that can be read without waiting: the
         # rest of a file, or what is already in the pipe.
         follower.check(tap.at_hand(chunks), groups, whole=tap.regular)
-        source.refuse_unmatched()
+        source.history.refuse_misses()
         if isinstance(follower, Watch) and follower.rows and tap.ended:
             follower.require_all_matched()
     except KeyboardInterrupt:

@@ -1,4 +1,8 @@
-"""Follow a stream's rows, up to the one that shows a mean to have passed a limit."""
+"""Run `catoni watch --alarm-above` and `--alarm-below`, for a true mean that may change.
+
+Each series (a column of a group) has a change detector, and the stream stops at the first row
+that shows one true mean to have passed the limit. See "The alarm" in docs/theorems.md.
+"""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -11,9 +15,9 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform, Values
-from catoni_cli.analysis.watching.looks import Key
+from catoni_cli.analysis.watching.group_registry import NO_VALUES, GroupRegistry
 from catoni_cli.analysis.watching.records import stream_caveat
-from catoni_cli.analysis.watching.roster import NO_VALUES, Roster
+from catoni_cli.analysis.watching.snapshots import SeriesKey
 from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.intervals.streams.detector import NO_WEALTH, Detector
 from catoni_cli.model.alarms import Alarms
@@ -27,17 +31,29 @@ _ASSUMES = "independent values, whose mean may change, in arrival order"
 _FILLED = "; missing cells are filled with the end of the range that raises no alarm"
 
 
-class _Series(NamedTuple):
-    sums: Array = np.zeros(3)  # n, the missing cells, and the values' total
-    wealth: Array = NO_WEALTH
+# A snapshot describes one series just after one row. It is a row of a float array, with the
+# columns (row index, group, column, n, missing cells, total, alarm raised).
+_SNAPSHOT_WIDTH = 7
+_ROW, _KEY, _SUMS = 0, slice(1, 3), slice(3, 6)
+
+
+class _AlarmState(NamedTuple):
+    """Everything that is remembered about a series between chunks."""
+
+    sums: Array = np.zeros(3)  # n, the number of missing cells, and the values' total
+    statistics: Array = NO_WEALTH  # the detector's, one for each betting fraction
     raised: bool = False
-    told: bool = False  # its latest row got a record
+    reported: bool = False  # whether its latest row got a record
 
 
 def alarm_question(
     known: Assumptions, eps: float, above: float | None, below: float | None
 ) -> Question:
-    """An alarm refutes a gate at its limit, and its rows are read as strictly as a gate's."""
+    """Return the `Question` for an alarm with one limit, `above` or `below`.
+
+    The limit is stored as a gate, which the alarm refutes. That also has the rows read as
+    strictly as a gate's.
+    """
     require(
         (above is None) != (below is None),
         "an alarm takes one limit: --alarm-above or --alarm-below",
@@ -46,108 +62,154 @@ def alarm_question(
 
 
 class AlarmWatch:
-    """`question` is an `alarm_question`. The series share its eps."""
+    """A `StreamMonitor` that stops when some true mean is shown to have passed a limit.
+
+    `question` comes from `alarm_question`. A union bound splits its eps among the series.
+    """
 
     def __init__(self, source: Source, question: Question) -> None:
         self.transform = Transform(source, replace(question, gate=NO_GATE))
-        known, (limit,) = self.transform.known, question.gate.thresholds
+        assumptions = self.transform.known
+        (limit,) = question.gate.thresholds
         above = question.gate.at_most is not None
-        if (known.low, known.high) != (0, 1) and not self.transform.cells.binary:
+        has_unit_range = (assumptions.low, assumptions.high) == (0, 1)
+        if not has_unit_range and not self.transform.cells.binary:
             refuse_percentage("--alarm-above" if above else "--alarm-below", limit)
-        self._detector = Detector(known, "above" if above else "below", limit)
-        self._roster = Roster(question, source)
+        self._detector = Detector(assumptions, "above" if above else "below", limit)
+        self._registry = GroupRegistry(question, source)
         self.grouped = bool(source.labellings)
-        self._series: dict[Key, _Series] = {}
+        self._series: dict[SeriesKey, _AlarmState] = {}
         self.stopped = False
 
-    def take(self, stretch: Stretch, groups: Groups, every: int) -> Iterator[Alarms]:
-        """The records that fall due. Those of the alarm's row are left to `last`."""
-        places = self._roster.places(stretch, groups)
-        self._roster.require_few()
-        transform = copy(self.transform)  # it counts what it clips
-        moved, due, stop = self._step(transform.values(stretch), places, every)
-        if stop is not None:
-            transform, part = copy(self.transform), slice(stop + 1)
-            values = transform.values(stretch.subset(part))
-            moved, due, _ = self._step(values, places[part], every)
-        self._series |= moved
-        self.transform, self.stopped = transform, stop is not None
+    def take(self, chunk: Stretch, groups: Groups, every: int) -> Iterator[Alarms]:
+        """Consume a chunk, and yield a record each time a series gains `every` values.
+
+        It goes no further than the alarm's row, whose records are left to `final_records`.
+        """
+        row_groups = self._registry.register_rows(chunk, groups)
+        self._registry.require_within_limit()
+        # A transform counts the values that it clips, so a trial run needs a copy.
+        transform = copy(self.transform)
+        updated, due, alarm_row = self._advance_all(
+            transform.values(chunk), row_groups, every
+        )
+        if alarm_row is not None:
+            # Redo the chunk, so that the state holds nothing from past the alarm's row.
+            transform = copy(self.transform)
+            through_alarm = slice(alarm_row + 1)
+            columns = transform.values(chunk.subset(through_alarm))
+            updated, due, _ = self._advance_all(
+                columns, row_groups[through_alarm], every
+            )
+        self._series |= updated
+        self.transform, self.stopped = transform, alarm_row is not None
         if due.size:
-            yield self._records(due)
+            yield self._build_records(due)
 
-    def _step(
-        self, columns: list[Values], places: Array, every: int
-    ) -> tuple[dict[Key, _Series], Array, int | None]:
-        """The series that these rows move, the looks that fall due, and the alarm's row."""
-        moved, looks, stops = {}, [], []
-        for rows in places_of_each(places):
+    def _advance_all(
+        self, columns: list[Values], row_groups: Array, every: int
+    ) -> tuple[dict[SeriesKey, _AlarmState], Array, int | None]:
+        """Work out the effect of a chunk, without storing it.
+
+        Returns the new state of each series in the chunk; the snapshots that get records, in
+        row order and without their row indices; and the first row to raise an alarm, if any.
+        """
+        updated, due_by_series, alarm_rows = {}, [], []
+        for rows in places_of_each(row_groups):
             for column, values in enumerate(columns):
-                key = int(places[rows[0]]), column
-                moved[key], due, stop = self._advance(key, values, rows, every)
-                looks.append(due)
-                stops += stop
-        due = np.concatenate(looks)
-        if stops:
-            due = due[due[:, 0] < min(stops)]
+                key = int(row_groups[rows[0]]), column
+                updated[key], due, alarm_row = self._advance_series(
+                    key, values, rows, every
+                )
+                due_by_series.append(due)
+                if alarm_row is not None:
+                    alarm_rows.append(alarm_row)
+        due = np.concatenate(due_by_series)
+        first_alarm = min(alarm_rows, default=None)
+        if first_alarm is not None:
+            # The records of the alarm's row are withheld here, for every column.
+            due = due[due[:, _ROW] < first_alarm]
             for column in range(len(columns)):
-                key = int(places[min(stops)]), column
-                moved[key] = moved[key]._replace(told=False)
-        in_order = due[due[:, 0].argsort(kind="stable"), 1:]
-        return moved, in_order, min(stops, default=None)
+                key = int(row_groups[first_alarm]), column
+                updated[key] = updated[key]._replace(reported=False)
+        row_order = due[:, _ROW].argsort(kind="stable")
+        return updated, due[row_order, _ROW + 1 :], first_alarm
 
-    def _advance(
-        self, key: Key, values: Values, rows: Array, every: int
-    ) -> tuple[_Series, Array, list[int]]:
-        before = self._series.get(key, _Series())
-        own = values.subset(rows)
+    def _advance_series(
+        self, key: SeriesKey, column_values: Values, rows: Array, every: int
+    ) -> tuple[_AlarmState, Array, int | None]:
+        """Return a series' state after its `rows`, its due snapshots, and any alarm's row."""
+        before = self._series.get(key, _AlarmState())
+        n_before = before.sums[0]
+        values = column_values.subset(rows)
         missing = (
-            np.zeros(rows.size, dtype=bool) if own.missing is None else own.missing
+            np.zeros(rows.size, dtype=bool)
+            if values.missing is None
+            else values.missing
         )
-        kept = ~missing | self.transform.missing.fills
-        steps = [kept, missing, np.where(kept, (own.least + own.most) / 2, 0)]
-        sums = np.column_stack([before.sums, steps]).cumsum(axis=1)[:, 1:]
-        # A filled cell must never be evidence.
-        quietest = own.least if self._detector.direction == "above" else own.most
-        wealth, at = self._detector.advance(
-            before.wealth, before.sums[0], quietest[kept], self._roster.level(key[0])
+        counted = ~missing | self.transform.missing.fills
+        midpoints = np.where(counted, (values.least + values.most) / 2, 0)
+        increments = [counted, missing, midpoints]
+        # Shape (3, rows): the series' sums after each of its rows.
+        sums = np.column_stack([before.sums, increments]).cumsum(axis=1)[:, 1:]
+
+        # A filled cell must never be evidence, so it takes its least alarming value.
+        cautious = values.least if self._detector.direction == "above" else values.most
+        statistics, alarm_index = self._detector.advance(
+            before.statistics, n_before, cautious[counted], self._registry.level(key[0])
         )
-        due = np.flatnonzero(kept)[every - 1 - int(before.sums[0]) % every :: every]
-        looks = np.zeros((due.size, 7))
-        looks[:, 0], looks[:, 1:3], looks[:, 3:6] = rows[due], key, sums[:, due].T
-        told = due.size > 0 and due[-1] == rows.size - 1
-        after = _Series(sums[:, -1].copy(), wealth, at is not None, told)
-        return after, looks, [] if at is None else [rows[kept][at]]
+        alarm_row = None if alarm_index is None else rows[counted][alarm_index]
+
+        due = np.flatnonzero(counted)[every - 1 - int(n_before) % every :: every]
+        snapshots = np.zeros((due.size, _SNAPSHOT_WIDTH))
+        snapshots[:, _ROW] = rows[due]
+        snapshots[:, _KEY] = key
+        snapshots[:, _SUMS] = sums[:, due].T
+        reported = due.size > 0 and due[-1] == rows.size - 1
+        after = _AlarmState(
+            sums[:, -1].copy(), statistics, alarm_row is not None, reported
+        )
+        return after, snapshots, alarm_row
 
     def last(self) -> tuple[Alarms, Array] | None:
-        """Each series as it stands, and whether that is news since its last record."""
+        """Return a final record for each series, or None if there is no series yet.
+
+        With the records comes a mask of those that do not repeat one already yielded.
+        """
         if not (series := sorted(self._series.items())):
             return None
-        found = self._records(
-            np.array([[*key, *one.sums, one.raised] for key, one in series])
+        records = self._build_records(
+            np.array([[*key, *state.sums, state.raised] for key, state in series])
         )
-        notices = self.transform.notices(found.missing.sum())
-        news = np.array([not one.told for _, one in series])
-        return replace(found, notices=notices), news
+        notices = self.transform.notices(records.missing.sum())
+        is_new = np.array([not state.reported for _, state in series])
+        return replace(records, notices=notices), is_new
 
     def check(self, further: Iterable[Stretch], groups: Groups, *, whole: bool) -> None:
-        """Read the rows at hand: only a table's end may show that its first row is a total."""
+        """Read the remaining chunks, so that the reader can raise any error in them.
+
+        For example, only a table's end may show that its first row was a total.
+        """
         for _ in further:
             pass
 
     def conclude(self, last: Alarms | None) -> Alarms:
+        """Return the final records, or raise `InputError` if the stream had no values."""
         require(last is not None and last.n.any(), NO_VALUES)
         assert last is not None
         return last
 
     @property
     def missing_caveat(self) -> str:
+        """The clause that tells the user how missing cells were treated."""
         rule = self.transform.missing
         return _FILLED if rule.fills else rule.caveat
 
     @quiet
-    def _records(self, looks: Array) -> Alarms:
-        groups, columns, n, missing, total, raised = looks.T
-        detector, transform, roster = self._detector, self.transform, self._roster
+    def _build_records(self, snapshots: Array) -> Alarms:
+        """Return an output record for each snapshot, given without its row index."""
+        groups, columns, n, missing, total, raised = snapshots.T
+        detector, transform, registry = self._detector, self.transform, self._registry
         subject = transform.subject
         assumes = (
             f"{_ASSUMES}, {transform.known.range_words()}{stream_caveat(transform)}"
@@ -155,10 +217,10 @@ class AlarmWatch:
         return Alarms(
             past=f"{detector.direction} {with_unit(shown(detector.limit), subject.unit)}",
             subject=subject,
-            eps=roster.asked.eps,
-            working=detector.working(roster.level(int(groups[0]))),
+            eps=registry.requested_level.eps,
+            working=detector.working(registry.level(int(groups[0]))),
             column=texts(transform.names)[columns.astype(int)],
-            group=texts(roster.names)[groups.astype(int)],
+            group=texts(registry.names)[groups.astype(int)],
             n=n,
             missing=missing,
             mean=total / n,

@@ -1,11 +1,18 @@
-"""One column of one group: what is known of it, and its course through some rows."""
+"""The running statistics of one arm of a stream, which is one column of one group.
+
+`ArmState` is what is remembered between chunks of rows. `ArmChunk` and `LimitHistory` describe
+one chunk, and give the arm's sums and confidence limits after any row of it.
+
+A missing cell is either skipped or filled. A filled one has a lowest and a highest possible
+value, and counts midway between them in the mean.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from catoni_cli.analysis.rows.transform import Values
-from catoni_cli.analysis.watching.pairing import Arrivals, Queue
+from catoni_cli.analysis.watching.pairing import Arrivals, UnpairedValues
 from catoni_cli.intervals.streams.advancing import Course, RunningEnds, Stream
 from catoni_cli.intervals.streams.tallies import NOTHING, Tally
 from catoni_cli.numerics.arrays import Array, floats, quiet
@@ -14,17 +21,18 @@ NO_ROWS = np.empty(0, dtype=int)
 NO_ARRIVALS = Arrivals(NO_ROWS, NOTHING, NOTHING)
 
 
-class Sums(NamedTuple):
-    """Running sums: numbers, or arrays for several moments."""
+class ArmSums(NamedTuple):
+    """Names for an arm's running sums. Each is a number, or an array for several rows."""
 
-    n: Array
+    n: Array  # the number of values, including filled ones
     missing: Array
     total: Array
-    leeway: Array  # how far the filled values can move the total, either way
-    # Of the values really seen, less the first one, which keeps a variance accurate.
-    seen: Array
-    offsets: Array
-    squares: Array
+    fill_slack: Array  # how far the filled values can move the total, either way
+    # The rest cover only values that were observed. Each is shifted by the arm's first
+    # value, so that the variance is accurate even if the mean is far from 0.
+    observed_count: Array
+    shifted_total: Array
+    shifted_squares: Array
 
     @property
     def mean(self) -> Array:
@@ -32,73 +40,94 @@ class Sums(NamedTuple):
 
     @property
     def variance(self) -> Array:
-        """A filled value adds nothing to it."""
-        centred = self.squares - self.offsets * self.offsets / self.seen
-        return floats(centred / np.maximum(self.n - 1, 1))
+        """The sample variance, in which a filled value counts as lying at the mean."""
+        correction = self.shifted_total * self.shifted_total / self.observed_count
+        return floats((self.shifted_squares - correction) / np.maximum(self.n - 1, 1))
 
 
-class Arm(NamedTuple):
-    stream: Stream
-    sums: Array = np.zeros(len(Sums._fields))
-    first: float | None = None
-    evidence: Tally = Tally()  # against a variance; kept only under a gate
-    backlog: Queue = Queue()  # a baseline's latest values, for a group yet to come
+class ArmState(NamedTuple):
+    """Everything that is remembered about an arm between chunks."""
+
+    stream: Stream  # the state of its confidence sequence
+    sums: Array = np.zeros(len(ArmSums._fields))  # in the order of `ArmSums`
+    first_value: float | None = None  # the shift in `ArmSums`
+    # For testing a stated variance. It is kept only under a gate.
+    variance_tally: Tally = Tally()
+    # A baseline's latest values, to be paired with those of a group that has yet to arrive.
+    backlog: UnpairedValues = UnpairedValues()
 
 
-class Cells(NamedTuple):
-    """An arm's cells among some rows."""
+class ArmChunk(NamedTuple):
+    """One arm's part of a chunk of rows."""
 
-    rows: Array
-    sums: Array  # a column for before them, and one for after each
-    first: float | None
-    arrivals: Arrivals  # less any that are skipped
-    seen: Array  # less any that are filled, too
+    rows: Array  # the indices of its rows in the chunk
+    # Shape (fields of `ArmSums`, 1 + rows): the sums before the chunk, then after each row.
+    sums: Array
+    first_value: float | None  # the first that the arm ever had
+    arrivals: Arrivals  # its values, without the skipped cells
+    observed: Array  # its values, without the skipped or the filled cells
 
     @staticmethod
-    def none(arm: Arm) -> "Cells":
-        return Cells(NO_ROWS, arm.sums[:, None], arm.first, NO_ARRIVALS, NOTHING)
+    def empty(arm: ArmState) -> "ArmChunk":
+        """Return the part of an arm that has no row in the chunk."""
+        return ArmChunk(
+            NO_ROWS, arm.sums[:, None], arm.first_value, NO_ARRIVALS, NOTHING
+        )
 
-    def at(self, rows: Array) -> Array:
+    def sums_at(self, rows: Array) -> Array:
+        """Return a column of sums for each of these rows, which may be other arms' rows."""
         return self.sums[:, self.rows.searchsorted(rows, side="right")]
 
-    def due(self, every: int) -> Array:
-        """The rows at which the arm's size reaches a multiple of this."""
-        before = int(self.sums[0, 0])
-        return self.arrivals.rows[every - 1 - before % every :: every]
+    def due_rows(self, every: int) -> Array:
+        """Return the rows at which the arm's size reaches a multiple of `every`."""
+        n_before = int(self.sums[0, 0])
+        return self.arrivals.rows[every - 1 - n_before % every :: every]
 
 
 @quiet
-def cells_of(arm: Arm, values: Values, rows: Array, *, fills: bool) -> Cells:
-    least = values.least[rows]
-    most = least if values.most is values.least else values.most[rows]
-    steps = np.zeros((len(Sums._fields), 1 + rows.size))
-    steps[:, 0] = arm.sums
-    new = Sums(*steps[:, 1:])
+def extract_arm_chunk(
+    arm: ArmState, values: Values, rows: Array, *, fills_missing: bool
+) -> ArmChunk:
+    """Select an arm's `rows` from a column's `values`, and continue its sums over them."""
+    lowest = values.least[rows]
+    highest = lowest if values.most is values.least else values.most[rows]
+    # Column 0 holds the sums so far, and each later column what one row adds to them.
+    terms = np.zeros((len(ArmSums._fields), 1 + rows.size))
+    terms[:, 0] = arm.sums
+    increments = ArmSums(
+        *terms[:, 1:]
+    )  # these are views, so writing to them fills `terms`
+
     present: Array | slice = slice(None)
     if values.missing is not None:
-        new.missing[:] = values.missing[rows]
+        increments.missing[:] = values.missing[rows]
         present = ~values.missing[rows]
-    arrivals, seen = Arrivals(rows, least, most), least[present]
-    if not fills:
-        arrivals = Arrivals(rows[present], seen, seen)
-    kept = slice(None) if fills else present
-    new.n[kept], new.total[kept] = 1, (arrivals.least + arrivals.most) / 2
-    new.leeway[kept] = (arrivals.most - arrivals.least) / 2
-    first = float(seen[0]) if arm.first is None and seen.size else arm.first
-    new.seen[present], new.offsets[present] = 1, seen - (first or 0)
-    new.squares[:] = new.offsets**2
-    return Cells(rows, steps.cumsum(axis=1), first, arrivals, seen)
+    observed = lowest[present]
+    arrivals = Arrivals(rows, lowest, highest)
+    if not fills_missing:
+        arrivals = Arrivals(rows[present], observed, observed)
+    counted = slice(None) if fills_missing else present
+    increments.n[counted] = 1
+    increments.total[counted] = (arrivals.lowest + arrivals.highest) / 2
+    increments.fill_slack[counted] = (arrivals.highest - arrivals.lowest) / 2
+
+    first_value = arm.first_value
+    if first_value is None and observed.size:
+        first_value = float(observed[0])
+    increments.observed_count[present] = 1
+    increments.shifted_total[present] = observed - (first_value or 0)
+    increments.shifted_squares[:] = increments.shifted_total**2
+    return ArmChunk(rows, terms.cumsum(axis=1), first_value, arrivals, observed)
 
 
-class Path(NamedTuple):
-    """A stream's course, and the rows that brought its values."""
+class LimitHistory(NamedTuple):
+    """A confidence sequence's limits during one chunk, looked up by row."""
 
-    course: Course
-    rows: Array = NO_ROWS
+    feed_result: Course  # the limits, looked up by sample size
+    rows: Array = NO_ROWS  # the rows that brought the sequence's new values
 
-    def sizes(self, rows: Array) -> Array:
-        before = self.course.stream.n - self.rows.size
-        return before + self.rows.searchsorted(rows, side="right")
-
-    def at(self, rows: Array) -> RunningEnds:
-        return self.course.at(self.sizes(rows))
+    def limits_at(self, rows: Array) -> RunningEnds:
+        """Return the limits just after each of these rows."""
+        n_before = self.feed_result.stream.n - self.rows.size
+        sizes = n_before + self.rows.searchsorted(rows, side="right")
+        return self.feed_result.at(sizes)

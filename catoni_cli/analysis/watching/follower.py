@@ -1,4 +1,7 @@
-"""What intervals over time and an alarm have in common, for whoever feeds them rows."""
+"""The interface through which the command and the Python library feed rows to `watch`.
+
+`IntervalMonitor` (confidence sequences) and `AlarmMonitor` (a change alarm) implement it.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -10,19 +13,39 @@ from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array
 
+# The kind of output record that a monitor produces.
 Found = TypeVar("Found", Intervals, Alarms)
 
 
 class Follower(Protocol[Found]):
-    transform: Transform
-    grouped: bool
-    stopped: bool
+    """Consumes a stream in chunks, and reports on each series (a column of a group).
+
+    Call `process_chunk` until the rows end or `stopped` is true. Then call `check_verdict`,
+    `final_records` and `require_answer`, in that order.
+    """
+
+    transform: Transform  # turns cells into the values that are analysed
+    grouped: bool  # whether --by splits the rows into groups
+    stopped: bool  # whether the outcome is settled, so that no more rows are wanted
 
     @property
-    def missing_caveat(self) -> str: ...
-    def take(self, stretch: Stretch, groups: Groups, every: int) -> Iterator[Found]: ...
-    def check(
-        self, further: Iterable[Stretch], groups: Groups, *, whole: bool
-    ) -> None: ...
-    def last(self) -> tuple[Found, Array] | None: ...
-    def conclude(self, last: Found | None) -> Found: ...
+    def missing_caveat(self) -> str:
+        """The clause that tells the user how missing cells were treated."""
+
+    def take(self, chunk: Stretch, groups: Groups, every: int) -> Iterator[Found]:
+        """Consume a chunk, and yield a record each time a series gains `every` values."""
+
+    def check(self, further: Iterable[Stretch], groups: Groups, *, whole: bool) -> None:
+        """Raise `InputError` if the rows that are available undermine the outcome.
+
+        `further` holds the unread chunks, and `whole` says that they are all that remains.
+        """
+
+    def last(self) -> tuple[Found, Array] | None:
+        """Return a final record for each series, or None if there is no series yet.
+
+        With the records comes a mask of those that do not repeat one already yielded.
+        """
+
+    def conclude(self, last: Found | None) -> Found:
+        """Return the final records, or raise `InputError` if they hold no answer."""

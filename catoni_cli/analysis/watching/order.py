@@ -1,4 +1,10 @@
-"""Whether a stream's values are too autocorrelated for a gate's verdict to stand."""
+"""Measure the autocorrelation of each arm (a column of a group) of a stream.
+
+The measure is the variance factor: how many times as much the means of consecutive batches vary
+as they would if the values were independent. A large one can void a gate's verdict. A stream may
+be endless, so a long arm is kept only as counts for each batch. See "Checks on the rows" in
+docs/theorems.md.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,26 +23,27 @@ from catoni_cli.analysis.rows.order import (
 from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.rows.trends import Trends, values_before_above
-from catoni_cli.analysis.watching.looks import Key, Looks
-from catoni_cli.analysis.watching.roster import Roster
+from catoni_cli.analysis.watching.group_registry import GroupRegistry
+from catoni_cli.analysis.watching.snapshots import SeriesKey, Snapshots
 from catoni_cli.intervals.batches import places_of_each
 from catoni_cli.numerics.arrays import Array, floats
 
 
-class _Series(NamedTuple):
-    """One column of one group: its latest values, and counts of those before them."""
+class _ArmHistory(NamedTuple):
+    """One arm's observed values: the latest as they are, and earlier ones as counts."""
 
     latest: Array = np.empty(0)
     earlier: BatchCounts | None = None
 
-    def extended(self, values: Array, room: int) -> "_Series":
-        """With these further values. No more than `room` are kept as they are."""
-        series = _Series(np.concatenate([self.latest, values]), self.earlier)
-        return (
-            series if series.latest.size <= room else _Series(earlier=series.counts())
-        )
+    def with_values(self, values: Array, max_kept: int) -> "_ArmHistory":
+        """Append values, and reduce them all to counts if there are more than `max_kept`."""
+        history = _ArmHistory(np.concatenate([self.latest, values]), self.earlier)
+        if history.latest.size <= max_kept:
+            return history
+        return _ArmHistory(earlier=history.counts())
 
     def counts(self) -> BatchCounts:
+        """Return the counts, by batch and by bin, of all the arm's values."""
         # The cuts come from a fixed number of values, so that they do not depend on how
         # many happened to arrive together.
         earlier = self.earlier or BatchCounts.empty(
@@ -47,62 +54,77 @@ class _Series(NamedTuple):
 
 @dataclass(frozen=True)
 class OrderHistory:
-    """What the check on row order needs of every value so far, in bounded memory."""
+    """What the autocorrelation check needs of every value so far, in bounded memory."""
 
-    series: Mapping[Key, _Series] = field(default_factory=dict)
-    trends: Mapping[int, Trends] = field(default_factory=dict)  # for each column
+    arms: Mapping[SeriesKey, _ArmHistory] = field(default_factory=dict)
+    # For each column, whether each group's values have been in sorted order so far.
+    trends: Mapping[int, Trends] = field(default_factory=dict)
 
-    def extended(
-        self, stretch: Stretch, values: list[Values], places: Array
+    def with_rows(
+        self, chunk: Stretch, columns: list[Values], row_groups: Array
     ) -> "OrderHistory":
-        """With these rows. `values` are their final values, and `places` their groups."""
-        series = dict(self.series)
-        for rows in places_of_each(places):
-            for column, cells in enumerate(values):
+        """Return the history with a chunk of rows appended.
+
+        `columns` has the chunk's transformed values, and `row_groups` each row's group index.
+        """
+        arms = dict(self.arms)
+        for rows in places_of_each(row_groups):
+            for column, values in enumerate(columns):
                 # A value that was filled in is no evidence.
-                seen = rows if cells.missing is None else rows[~cells.missing[rows]]
-                key = int(places[rows[0]]), column
-                before = series.setdefault(key, _Series())
-                room = longest_ranked(len(series))
-                series[key] = before.extended(cells.least[seen], room)
+                observed = (
+                    rows if values.missing is None else rows[~values.missing[rows]]
+                )
+                key = int(row_groups[rows[0]]), column
+                history = arms.setdefault(key, _ArmHistory())
+                max_kept = longest_ranked(len(arms))
+                arms[key] = history.with_values(values.least[observed], max_kept)
         trends = {
             column: self.trends.get(column, Trends()).extended(
-                values_before_above(stretch, column), places
+                values_before_above(chunk, column), row_groups
             )
-            for column in range(len(values))
+            for column in range(len(columns))
         }
-        return OrderHistory(series, trends)
+        return OrderHistory(arms, trends)
 
-    def factors(self, looks: Looks, roster: Roster) -> Array:
-        """Each series' variance factor; for a comparison, the larger of its arms'."""
-        by_key = dict(zip(self.series, self._factors_of_arms(), strict=True))
+    def series_factors(self, snapshots: Snapshots, registry: GroupRegistry) -> Array:
+        """Return each snapshot's variance factor; for a comparison, the larger of its arms'."""
+        factor_by_arm = dict(zip(self.arms, self._arm_factors(), strict=True))
         return floats(
             [
                 max(
-                    by_key[group, column],
-                    by_key.get((roster.baseline(group), column), 1),
+                    factor_by_arm[group, column],
+                    factor_by_arm.get((registry.baseline(group), column), 1),
                 )
-                for group, column in looks.series()
+                for group, column in snapshots.series_keys()
             ]
         )
 
-    def _factors_of_arms(self) -> Array:
-        count = len(self.series)
-        kept = [
-            np.empty(0) if series.earlier else series.latest
-            for series in self.series.values()
-        ]
-        groups, columns = np.array(list(self.series)).T
-        levels = np.zeros(count, dtype=int)
+    def _arm_factors(self) -> Array:
+        """Return each arm's variance factor: from its ranks if short, or else its counts."""
+        arm_count = len(self.arms)
+        groups, columns = np.array(list(self.arms)).T
+        # For an arm whose values are sorted, a count of the distinct ones.
+        sorted_levels = np.zeros(arm_count, dtype=int)
         for column, trends in self.trends.items():
-            levels[columns == column] = trends.sorted_levels(groups[columns == column])
-        room = longest_ranked(count)
-        ranked = [values if values.size <= room else values[:0] for values in kept]
-        sizes = np.array([values.size for values in ranked])
-        part = Arranged(sizes, np.concatenate(ranked), sorted_levels=levels)
-        (factors,) = variance_factors([part], [None], gated=True)
-        for place, series in enumerate(self.series.values()):
-            too_long = series.earlier or series.latest.size > room
-            if too_long and levels[place] < FEWEST_SORTED_LEVELS:
-                factors[place] = series.counts().factor_of_bins(count)
+            in_column = columns == column
+            sorted_levels[in_column] = trends.sorted_levels(groups[in_column])
+
+        max_ranked = longest_ranked(arm_count)
+        histories = list(self.arms.values())
+        is_long = [
+            bool(arm.earlier) or arm.latest.size > max_ranked for arm in histories
+        ]
+        # A long arm takes part here as an empty sample, so that the indices line up.
+        samples = [
+            np.empty(0) if long else arm.latest
+            for arm, long in zip(histories, is_long, strict=True)
+        ]
+        sizes = np.array([sample.size for sample in samples])
+        arranged = Arranged(sizes, np.concatenate(samples), sorted_levels=sorted_levels)
+        (factors,) = variance_factors([arranged], [None], gated=True)
+        for index, arm in enumerate(histories):
+            # Sorted ratings (1, 1, 2, 2, 3, 3) are exempt. Two sorted values (1, 1, 0, 0)
+            # are not, because that is what an outage snapshots like.
+            if is_long[index] and sorted_levels[index] < FEWEST_SORTED_LEVELS:
+                factors[index] = arm.counts().factor_of_bins(arm_count)
         return floats(factors)

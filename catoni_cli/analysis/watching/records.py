@@ -1,4 +1,7 @@
-"""Give looks at a stream their claims and notes."""
+"""Turn snapshots of a stream's confidence sequences into the records that `watch` outputs.
+
+This adds what the user reads beside the numbers: names, assumptions, verdicts and notes.
+"""
 
 from dataclasses import replace
 
@@ -6,9 +9,9 @@ import numpy as np
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.watching.looks import Looks
-from catoni_cli.analysis.watching.roster import Roster
-from catoni_cli.analysis.watching.stepping import Scheme
+from catoni_cli.analysis.watching.group_registry import GroupRegistry
+from catoni_cli.analysis.watching.snapshots import Snapshots
+from catoni_cli.analysis.watching.state import MonitorConfig
 from catoni_cli.intervals.method import above_stated
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array, texts
@@ -22,96 +25,113 @@ REPLACED = (
     "so this is the current one alone"
 )
 WIDENED = f"{REPLACED}, widened to hold it"
-FRAGILE = (
+ORDER_DEPENDENT = (
     "the rows decide the gate in this order, but not taken all together, "
     "so this interval is wider; use mean for a finished sample"
 )
 UNPAIRED = "the group or its baseline has no value yet"
-_OF_TWO_ARMS = (
+_COMPARISON_ASSUMES = (
     ", in each arm; the labels are independent of the values (no bandit), "
     "and each arm's mean is constant"
 )
-# With no count, which a stream's heading would freeze; a notice at the end has it.
+# A stream's heading is printed only once, so the count of clipped values is left to a notice
+# at the end.
 _CLIPPED = "; the claim is about the clipped values"
 
 
-def records_at(
-    looks: Looks,
-    scheme: Scheme,
-    roster: Roster,
+def build_interval_records(
+    snapshots: Snapshots,
+    config: MonitorConfig,
+    registry: GroupRegistry,
     transform: Transform,
     question: Question,
 ) -> Intervals:
-    size, side, gate = looks.n.size, roster.asked.side, question.gate
-    comparing, nothing = question.versus is not None, np.full(size, np.nan)
-    assumes = scheme.of_arms.assumes
+    """Return one output record for each snapshot."""
+    size, side, gate = snapshots.n.size, registry.requested_level.side, question.gate
+    comparing = question.versus is not None
+    all_nan = np.full(size, np.nan)
+    assumes = config.arm_rules.assumes
     if comparing:
-        assumes += _OF_TWO_ARMS
+        assumes += _COMPARISON_ASSUMES
     assumes += stream_caveat(transform)
-    mean = looks.mean(comparing)
-    estimate = np.fmin(np.fmax(mean, looks.lower), looks.upper)
-    groups, index = np.unique(looks.group, return_inverse=True)
-    found = Intervals(
+    mean = snapshots.mean(comparing)
+    # Rounding can leave the mean just outside its interval. fmin and fmax ignore a NaN limit.
+    estimate = np.fmin(np.fmax(mean, snapshots.lower), snapshots.upper)
+    groups, group_of_record = np.unique(snapshots.group, return_inverse=True)
+    records = Intervals(
         side=side,
         quantity=question.quantities[0],
         values_subject=transform.subject,
         gate=gate,
         joint=question.joint,
-        workings=scheme.reported.workings(roster.level(int(looks.group[0]))),
-        method=np.full(size, scheme.reported.method, dtype=object),
-        n=looks.n,
-        eps=np.full(size, roster.asked.eps),
+        workings=config.reported_rules.workings(
+            registry.level(int(snapshots.group[0]))
+        ),
+        method=np.full(size, config.reported_rules.method, dtype=object),
+        n=snapshots.n,
+        eps=np.full(size, registry.requested_level.eps),
         assumes=texts([assumes, assumes + transform.missing.caveat])[
-            (looks.missing > 0).astype(int)
+            (snapshots.missing > 0).astype(int)
         ],
         estimate=np.where(np.isnan(mean), mean, estimate),
-        lower=nothing if side == "upper" else _finite(looks.lower),
-        upper=nothing if side == "lower" else _finite(looks.upper),
-        approx_lower=nothing,
-        approx_upper=nothing,
+        lower=all_nan if side == "upper" else _finite_or_nan(snapshots.lower),
+        upper=all_nan if side == "lower" else _finite_or_nan(snapshots.upper),
+        approx_lower=all_nan,
+        approx_upper=all_nan,
         mean=mean,
-        column=texts(transform.names)[looks.column],
-        group=texts([roster.names[group] for group in groups])[index],
-        missing=looks.missing,
-        note=_notes(looks, scheme.of_arms.known.variance, comparing),
-        verdict=gate.verdicts(looks.lower, looks.upper)
+        column=texts(transform.names)[snapshots.column],
+        group=texts([registry.names[group] for group in groups])[group_of_record],
+        missing=snapshots.missing,
+        note=_choose_notes(snapshots, config.arm_rules.known.variance, comparing),
+        verdict=gate.verdicts(snapshots.lower, snapshots.upper)
         if gate
         else np.full(size, None),
     )
     if not comparing:
-        return found
-    baselines = texts([roster.names[roster.baseline(group)] for group in groups])
+        return records
+    baselines = texts([registry.names[registry.baseline(group)] for group in groups])
+    # A baseline that has no value yet is named as the user typed it.
     return replace(
-        found,
-        baseline=np.where(looks.baseline_n > 0, baselines[index], str(question.versus)),
-        baseline_n=looks.baseline_n,
-        value=looks.value,
-        baseline_value=looks.baseline_value,
+        records,
+        baseline=np.where(
+            snapshots.baseline_n > 0, baselines[group_of_record], str(question.versus)
+        ),
+        baseline_n=snapshots.baseline_n,
+        value=snapshots.group_mean,
+        baseline_value=snapshots.baseline_mean,
     )
 
 
 def stream_caveat(transform: Transform) -> str:
+    """Return the clauses that say which rows were kept, and whether values are clipped."""
     return transform.kept_caveat + (_CLIPPED if transform.clip_caveat else "")
 
 
-def _finite(ends: Array) -> Array:
-    return np.where(np.isfinite(ends), ends, np.nan)
+def _finite_or_nan(limits: Array) -> Array:
+    """Replace infinite limits with NaN, which a record shows as no limit."""
+    return np.where(np.isfinite(limits), limits, np.nan)
 
 
-def _notes(looks: Looks, variance: float | None, comparing: bool) -> Array:
-    """Where several apply, the gravest comes first or alone."""
-    notes = np.full(looks.n.size, None)
-    notes[looks.replaced] = REPLACED
-    notes[looks.widened] = WIDENED
+def _choose_notes(
+    snapshots: Snapshots, variance: float | None, comparing: bool
+) -> Array:
+    """Return each record's note, or None. `variance` is the stated bound, if there is one.
+
+    Where several notes apply, the most serious comes first or replaces the others.
+    """
+    notes = np.full(snapshots.n.size, None)
+    notes[snapshots.replaced] = REPLACED
+    notes[snapshots.widened] = WIDENED
     if variance:
-        above = looks.variance > variance
-        notes[above] = [
-            above_stated("variance", own, variance) + (f"; {note}" if note else "")
-            for own, note in zip(
-                looks.variance[above].tolist(), notes[above], strict=True
+        exceeds = snapshots.variance > variance
+        notes[exceeds] = [
+            above_stated("variance", sample_variance, variance)
+            + (f"; {note}" if note else "")
+            for sample_variance, note in zip(
+                snapshots.variance[exceeds].tolist(), notes[exceeds], strict=True
             )
         ]
     if comparing:
-        notes[(looks.n == 0) | (looks.baseline_n == 0)] = UNPAIRED
-    notes[looks.drifted] = DRIFTED
+        notes[(snapshots.n == 0) | (snapshots.baseline_n == 0)] = UNPAIRED
+    notes[snapshots.drifted] = DRIFTED
     return notes

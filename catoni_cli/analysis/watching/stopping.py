@@ -1,54 +1,80 @@
-"""The row at which a stream stops."""
+"""Find the first row of a chunk at which `watch` can stop.
+
+It stops when its gate (a pass/fail test on the true mean) is decided, or when every series has
+drifted, so that no single mean fits it. "Gates" in docs/watch.md has the rules as a table.
+"""
 
 import numpy as np
 
-from catoni_cli.analysis.watching.looks import Key, Looks
-from catoni_cli.analysis.watching.stepping import Step
+from catoni_cli.analysis.watching.snapshots import SeriesKey, Snapshots
+from catoni_cli.analysis.watching.transition import Transition
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array
 
 
-def stopping_row(step: Step, gate: Gate, *, grouped: bool) -> int | None:
-    """One refutation decides a gate, and success needs every series.
+def find_stopping_row(
+    transition: Transition, gate: Gate, *, grouped: bool
+) -> int | None:
+    """Return the index of the first row at which to stop, or None to go on.
 
-    A new group may always come, so groups stop on success only in a comparison, and
-    never for drift.
+    One refuted series fails a gate, while a pass needs every series to be shown. A new group
+    may always arrive, so a grouped stream passes early only in a comparison, and never stops
+    for drift.
     """
-    if not step.moved or (grouped and not gate):
+    if not transition.changed_series or (grouped and not gate):
         return None
-    looks = step.looks({key: step.rows_of(key) for key in step.moved})
-    stops = []
+    snapshots = transition.snapshots_at(
+        {key: transition.rows_affecting(key) for key in transition.changed_series}
+    )
+    candidates = []
     if not grouped:
-        stops.append(_rows_where_all(looks, looks.drifted))
+        candidates.append(_rows_where_all(snapshots, snapshots.drifted))
     if gate:
-        verdicts = looks.verdicts(gate)
-        stops.append(looks.row[verdicts == "refuted"])
+        verdicts = snapshots.verdicts(gate)
+        candidates.append(snapshots.row[verdicts == "refuted"])
         if not grouped:
-            stops.append(_rows_where_all(looks, verdicts == "shown"))
-        elif step.comparing:
-            stops.append(_rows_with_none_open(looks, verdicts != "shown", step, gate))
-    rows = np.concatenate(stops)
+            candidates.append(_rows_where_all(snapshots, verdicts == "shown"))
+        elif transition.comparing:
+            candidates.append(
+                _rows_with_none_pending(
+                    snapshots, verdicts != "shown", transition, gate
+                )
+            )
+    rows = np.concatenate(candidates)
     return int(rows.min()) if rows.size else None
 
 
-def _rows_where_all(looks: Looks, holds: Array) -> Array:
-    """With no groups, every series has a look at every row."""
-    return np.flatnonzero(np.bincount(looks.row, ~holds) == 0)
+def _rows_where_all(snapshots: Snapshots, condition: Array) -> Array:
+    """Return the rows at which a condition holds for every series.
+
+    This needs a snapshot of every series at every row, which is so if there are no groups.
+    """
+    failures_by_row = np.bincount(snapshots.row, ~condition)
+    return np.flatnonzero(failures_by_row == 0)
 
 
-def _rows_with_none_open(looks: Looks, is_open: Array, step: Step, gate: Gate) -> Array:
-    """Follows the number of comparisons that are not yet shown, from row to row."""
-    open_before: dict[Key, bool] = {}
-    if (earlier := step.undone().now()) is not None:
-        were_open = earlier.verdicts(gate) != "shown"
-        open_before = dict(zip(earlier.series(), were_open.tolist(), strict=True))
-    # Each series' looks are together, so all but its first follow the one before.
-    new_group = np.diff(looks.group, prepend=-1) != 0
-    firsts = new_group | (np.diff(looks.column, prepend=-1) != 0)
-    was_open = np.roll(is_open, 1)
-    was_open[firsts] = [
-        open_before.get(key, False) for key in looks.take(firsts).series()
+def _rows_with_none_pending(
+    snapshots: Snapshots, is_pending: Array, transition: Transition, gate: Gate
+) -> Array:
+    """Return the rows after which no comparison is pending, which means not yet shown.
+
+    A comparison has snapshots only at the rows that affect it, so the number pending is
+    found as the number before the chunk plus a running sum of the changes.
+    """
+    pending_before: dict[SeriesKey, bool] = {}
+    if (earlier := transition.rewound().latest_snapshots()) is not None:
+        not_shown = earlier.verdicts(gate) != "shown"
+        pending_before = dict(
+            zip(earlier.series_keys(), not_shown.tolist(), strict=True)
+        )
+    # A series' snapshots are consecutive, so all but its first follow their predecessor.
+    new_group = np.diff(snapshots.group, prepend=-1) != 0
+    starts_series = new_group | (np.diff(snapshots.column, prepend=-1) != 0)
+    was_pending = np.roll(is_pending, 1)
+    was_pending[starts_series] = [
+        pending_before.get(key, False)
+        for key in snapshots.take(starts_series).series_keys()
     ]
-    changes = np.bincount(looks.row, is_open.astype(int) - was_open)
-    count = sum(open_before.values()) + changes.cumsum()
-    return np.asarray(looks.row[count[looks.row] == 0])
+    change_by_row = np.bincount(snapshots.row, is_pending.astype(int) - was_pending)
+    pending_by_row = sum(pending_before.values()) + change_by_row.cumsum()
+    return np.asarray(snapshots.row[pending_by_row[snapshots.row] == 0])

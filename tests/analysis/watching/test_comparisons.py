@@ -53,11 +53,11 @@ def test_no_value_is_in_two_pairs():
     rows, values = np.arange(50), 2.0 ** np.arange(50)
     group = pairing.Arrivals(rows[:40], values[:40], values[:40])
     baseline = pairing.Arrivals(rows[40:], np.zeros(10), np.zeros(10))
-    empty = pairing.Queue(), pairing.Queue()
-    (left, _), differences = pairing.paired(empty, 0, group, baseline)
+    empty = pairing.UnpairedValues(), pairing.UnpairedValues()
+    (left, _), differences = pairing.form_pairs(empty, 0, group, baseline)
     assert differences.rows.tolist() == list(range(40, 50))
-    assert differences.least[:6].tolist() == [1.5, 6, 24, 96, 384, 1024]
-    assert differences.variance_shares.tolist() == [0.75] * 5 + [1] * 5
+    assert differences.lowest[:6].tolist() == [1.5, 6, 24, 96, 384, 1024]
+    assert differences.relative_variances.tolist() == [0.75] * 5 + [1] * 5
     assert [value for value, _ in left.values] == values[15:40].tolist()
 
 

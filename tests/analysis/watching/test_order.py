@@ -16,7 +16,7 @@ def history_of(values, chunk, groups=1):
     for start in range(0, values.size, chunk):
         part = values[start : start + chunk]
         places = (start + np.arange(part.size)) % groups
-        history = history.extended(
+        history = history.with_rows(
             Stretch({ColumnRole.VALUE: [part]}), [Values(part, part)], places
         )
     return history
@@ -34,13 +34,13 @@ def test_late_bursts_refuse_a_gate_that_they_could_change(catoni):
 
 def test_a_short_stream_of_two_sorted_values_is_not_exempt():
     outage, ratings = np.repeat([1.0, 0], [960, 40]), np.repeat([1.0, 2, 3], 50_000)
-    assert history_of(outage, 100)._factors_of_arms() > 10
-    assert history_of(ratings, 10_000)._factors_of_arms() == 1
+    assert history_of(outage, 100)._arm_factors() > 10
+    assert history_of(ratings, 10_000)._arm_factors() == 1
 
 
 def test_the_factors_do_not_depend_on_how_the_rows_arrive():
     values = np.random.default_rng(1).random(30_000).repeat(24)
-    factors = [history_of(values, n, 8)._factors_of_arms() for n in (5003, 10**6)]
+    factors = [history_of(values, n, 8)._arm_factors() for n in (5003, 10**6)]
     assert factors[0].tolist() == factors[1].tolist()
     assert np.allclose(factors[0], 3, rtol=0.3)  # a group sees each value three times
 

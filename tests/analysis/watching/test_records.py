@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from catoni_cli.analysis.watching import roster
+from catoni_cli.analysis.watching import group_registry
 from catoni_cli.reading import source
 from tests.conftest import lines
 from tests.support.records import table
@@ -84,7 +84,7 @@ def test_groups_pairs_and_worst_case_filling(catoni):
 
 
 def test_too_many_groups_are_refused(catoni, monkeypatch):
-    monkeypatch.setattr(roster, "MAX_SERIES", 3)
+    monkeypatch.setattr(group_registry, "MAX_SERIES", 3)
     outcome = catoni(
         "watch --by g --binary --format json", table(g="abcade", x=[1, 0] * 3)
     )

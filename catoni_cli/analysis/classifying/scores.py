@@ -115,7 +115,7 @@ class Scores:
                 "P": targets.precision,
                 "n": self.n,
                 "eps": level.eps,
-                "c": boundary.chance,
+                "c": boundary.failure_probability,
             }
             if boundary.errors.size:
                 _, false_positives = self.counts(threshold)

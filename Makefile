@@ -17,7 +17,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 
 man: .venv/has-test
-	$(BIN)/python -m catoni_cli.cli.manual man
+	$(BIN)/python -m catoni_cli.cli.framework.man_pages man
 
 audit: .venv/has-test
 	$(BIN)/python -m tests.audit $(ONLY)

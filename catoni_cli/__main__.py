@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from catoni_cli.cli.messages import print_message
-from catoni_cli.numerics import typed
+from catoni_cli.cli.outputs.messages import print_message
+from catoni_cli.numerics import spellings
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -46,7 +46,7 @@ def _invoke(arguments: list[str]) -> int:
     # Imported here so that `run` catches a Ctrl-C or a failure during the imports.
     import typer
 
-    from catoni_cli.cli.app import build_app
+    from catoni_cli.cli.framework.app import build_app
     from catoni_cli.cli.options.flag import Refusal
     from catoni_cli.errors import InputError
 
@@ -59,7 +59,7 @@ def _invoke(arguments: list[str]) -> int:
         return _fail(f"{error.format_message().rstrip('.')}; see --help", 2)
     finally:
         # How this command's numbers were spelled must not affect the next call of `run`.
-        typed.forget()
+        spellings.forget_spellings()
 
 
 def _fail(message: str, code: int) -> int:

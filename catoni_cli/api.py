@@ -20,16 +20,23 @@ from catoni_cli.bounds.certificate import (
 )
 from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm, cumulant_table
+from catoni_cli.bounds.distributions import FiniteLaw, Mixture, UnequalRates
 from catoni_cli.bounds.dudley import dudley_bound
-from catoni_cli.bounds.erm import Chaining, Entropy, Fast, Margin, Slow, SlowTuned
 from catoni_cli.bounds.exact import ExactTail
+from catoni_cli.bounds.excess_risk import (
+    Chaining,
+    Entropy,
+    Fast,
+    Margin,
+    Slow,
+    SlowTuned,
+)
 from catoni_cli.bounds.gibbs import gibbs_posterior
-from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
+from catoni_cli.bounds.heavy_tailed_risk import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality
-from catoni_cli.bounds.laws import FiniteLaw, Mixture, UnequalRates
-from catoni_cli.bounds.named_laws import named_law
-from catoni_cli.bounds.uniform import UniformDeviation
+from catoni_cli.bounds.named_distributions import named_law
+from catoni_cli.bounds.uniform_deviation import UniformDeviation
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.catoni import catoni_estimate
 from catoni_cli.intervals.sample import Successes

@@ -13,7 +13,7 @@ import pytest
 import typer
 
 from catoni_cli.__main__ import run
-from catoni_cli.cli.app import build_app
+from catoni_cli.cli.framework.app import build_app
 
 pytest.register_assert_rewrite("tests.support")
 mpmath.mp.dps = 60
@@ -83,7 +83,7 @@ def shell(command, stdin=None, cwd=ROOT, **environment):
 def catoni(capfd, tmp_path, monkeypatch):
     """Run a command line in this process, in an empty folder. `table` becomes its FILE."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("catoni_cli.cli.app.build_app", BUILD_APP)
+    monkeypatch.setattr("catoni_cli.cli.framework.app.build_app", BUILD_APP)
     monkeypatch.setattr("typer.main.get_command", GET_COMMAND)
 
     def call(line, table=None):

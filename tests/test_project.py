@@ -7,7 +7,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 import catoni_cli
-from catoni_cli.cli.manual import man_pages
+from catoni_cli.cli.framework.man_pages import man_pages
 from tests.conftest import COMMANDS, ROOT, shell
 
 CORE = ["numerics", "model", "bounds", "intervals", "learn", "analysis", "library"]

@@ -11,10 +11,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from catoni_cli.analysis import doubts
+from catoni_cli.analysis import gate_checks
 from catoni_cli.analysis.method_choice import MethodPicker, method_pickers
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.records import Finding, intervals_of
+from catoni_cli.analysis.records import ClaimResults, build_intervals
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.intervals.method import Data, Method
 from catoni_cli.intervals.sample import Samples
@@ -37,9 +37,11 @@ class Claim(NamedTuple):
 
 def answer(samples: Units[Data], question: Question) -> Intervals:
     """Return a record for each sample, quantity, eps and (in `compare`) method."""
-    claims = claims_of(question, samples.sampling, samples.known, samples.present.size)
+    claims = make_claims(
+        question, samples.sampling, samples.known, samples.present.size
+    )
     if question.gate:
-        doubts.refuse_rejected(samples)
+        gate_checks.refuse_rejected_spread(samples)
     # This matters only to the textbook methods, whose data are always plain samples.
     mean_only = isinstance(samples.sampling, RowAverages) or (
         isinstance(samples.data, Samples) and samples.data.mean_only
@@ -55,7 +57,7 @@ def answer(samples: Units[Data], question: Question) -> Intervals:
             mean_only=mean_only,
         )
     ]
-    return intervals_of(samples, findings, question)
+    return build_intervals(samples, findings, question)
 
 
 def side_for(question: Question, sampling: Sampling, assumptions: Assumptions) -> Side:
@@ -68,7 +70,7 @@ def side_for(question: Question, sampling: Sampling, assumptions: Assumptions) -
         "a gate needs a guarantee, and so an assumption: use mean with --binary, "
         "--range A:B or (for a plain mean) --sigma S, or bound a quantile, which needs none",
     )
-    side_asked, only_side = question.side_asked, method.only_end
+    side_asked, only_side = question.side_asked, method.only_side
     if only_side is None:
         return side_asked
     require(
@@ -78,7 +80,7 @@ def side_for(question: Question, sampling: Sampling, assumptions: Assumptions) -
     return only_side
 
 
-def claims_of(
+def make_claims(
     question: Question, sampling: Sampling, assumptions: Assumptions, sample_count: int
 ) -> list[Claim]:
     """Return a claim for each quantity and each eps of the question.
@@ -89,9 +91,9 @@ def claims_of(
     side = side_for(question, sampling, assumptions)
     claim_count = sample_count * len(question.quantities)
     require_few_records(claim_count * len(question.eps))
-    parts = claim_count if question.shares_eps else 1
+    parts = claim_count if question.divides_eps else 1
     return [
-        Claim(quantity, Level(eps, side).shared(parts))
+        Claim(quantity, Level(eps, side).split_among(parts))
         for quantity in question.quantities
         for eps in question.eps
     ]
@@ -102,11 +104,11 @@ def bound_claim(
     samples: Units[Data],
     claim: Claim,
     question: Question,
-) -> Finding:
+) -> ClaimResults:
     """Compute one claim's confidence limits in every sample, and vet its gate."""
     gate = question.gate
     unequal_levels = _unequal_levels(samples, claim, question)
-    finding = Finding(samples, *claim, unequal_levels)
+    finding = ClaimResults(samples, *claim, unequal_levels)
     # The data leave out the records with no values, so data[i] belongs to records[i].
     records = np.flatnonzero(samples.present)
     for method, indices in _batches_by_method(
@@ -116,10 +118,10 @@ def bound_claim(
         level = claim.level
         if unequal_levels:  # samples ask for these only if their method accepts them
             level = cast(Level, unequal_levels.take(batch_records))
-        limits = method.checked_ends(batch, level)
+        limits = method.compute_limits(batch, level)
         name = method.name_in(question.choice.family if question.choice else "mean")
         finding.fill(batch_records, method, name, limits)
-        finding.workings += method.workings_for(batch, level)
+        finding.applied_theorems += method.applied_theorems_for(batch, level)
         if gate and "undecided" in gate.verdicts(limits.lower, limits.upper):
             finding.approx_n[batch_records] = method.size_to_decide(
                 batch, limits, gate, level
@@ -132,12 +134,12 @@ def bound_claim(
     def verdict_at(record: int, level: Level) -> str:
         """The verdict that one record would get at another level."""
         sample = samples.data.take(records.searchsorted([record]))
-        limits = method_of(sample, level).checked_ends(sample, level)
+        limits = method_of(sample, level).compute_limits(sample, level)
         return gate.verdict(limits.lower.item(), limits.upper.item())
 
-    doubts.weigh_order(finding, samples, gate, verdict_at)
+    gate_checks.check_independence(finding, samples, gate, verdict_at)
     if gate:
-        doubts.refuse_unweighted_failure(finding, samples, gate)
+        gate_checks.refuse_pass_by_cluster_weights(finding, samples, gate)
     if gate.fail_on == "refuted" and not finding.contradictions:
         # Imported here, because few runs need it, and start-up time counts.
         from catoni_cli.analysis.refutation import refuse_irrefutable
@@ -170,7 +172,9 @@ def _unequal_levels(
     samples: Units[Data], claim: Claim, question: Question
 ) -> RecordLevels | None:
     """Each record's level, if eps is divided and the samples say in what fractions."""
-    if samples.eps_fractions is None or not question.shares_eps:
+    if samples.eps_fractions is None or not question.divides_eps:
         return None
     whole = Level(claim.level.total, claim.level.side)
-    return RecordLevels(whole.shared(len(question.quantities)), samples.eps_fractions)
+    return RecordLevels(
+        whole.split_among(len(question.quantities)), samples.eps_fractions
+    )

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MIN_EPS
+from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.normal import normal_quantile
 
 KEEP_ONE_ROW_EACH = "keep one row of each cluster"
@@ -43,7 +43,7 @@ class Dependence(NamedTuple):
 
         It is None if that eps is too small to compute with.
         """
-        score = math.sqrt(self.factor) * normal_quantile(level.per_end)
+        score = math.sqrt(self.factor) * normal_quantile(level.per_limit)
         eps = level.sides * math.erfc(score / math.sqrt(2)) / 2
         return Level(eps, level.side) if eps >= MIN_EPS else None
 

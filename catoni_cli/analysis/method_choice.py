@@ -40,9 +40,9 @@ def method_pickers(
     from catoni_cli.analysis.textbook.methods import named_methods
 
     methods = named_methods(assumptions, question.choice, mean_only)
-    return [always(method) for method in methods]
+    return [fixed_picker(method) for method in methods]
 
 
-def always(method: Method[Data]) -> MethodPicker[Data]:
+def fixed_picker(method: Method[Data]) -> MethodPicker[Data]:
     """A picker that gives the same method at every size and level."""
     return lambda sizes, level: method

@@ -7,11 +7,10 @@ the probability that a guarantee fails, and a gate is a pass/fail test of the tr
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
-from catoni_cli.model.choices import Family, Side
+from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
+from catoni_cli.model.choices import MethodFamily, Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.percentage import Percentage, refuse_percentage
 from catoni_cli.model.quantity import (
     Contrast,
@@ -21,13 +20,14 @@ from catoni_cli.model.quantity import (
     Total,
     in_each_sample,
 )
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
 
 
-class Choice(NamedTuple):
+class MethodChoice(NamedTuple):
     """The methods that a command named after an inequality uses, in place of the tightest."""
 
-    family: Family  # the command
+    family: MethodFamily  # the command
     name: str | None = None  # what --method says: a method's name, or "all"
     alpha: float | None = None  # the scale of Catoni's estimate, set by hand
 
@@ -39,15 +39,19 @@ class Question:
     quantities: tuple[Quantity, ...] = (Mean(),)  # all of one kind
     # The range describes the cells as they are read. A variance, a moment or a kurtosis describes
     # the final values, after any subtracting or averaging.
-    known: Assumptions = NOTHING_KNOWN
+    assumptions: Assumptions = NO_ASSUMPTIONS
     eps: tuple[float, ...] = (DEFAULT_EPS,)
     side: Side | None = None
     gate: Gate = NO_GATE
     joint: bool = False  # whether all the intervals must hold at once
-    choice: Choice | None = None  # None leaves the choice of a method to the registry
+    choice: MethodChoice | None = (
+        None  # None leaves the choice of a method to the registry
+    )
 
     def __post_init__(self) -> None:
-        require(isinstance(self.known, Assumptions), "known must be an Assumptions")
+        require(
+            isinstance(self.assumptions, Assumptions), "known must be an Assumptions"
+        )
         require(bool(self.quantities), "give at least one q")
         for eps in self.eps:
             Level(eps, self.side or "both")  # this refuses a bad eps or side
@@ -68,7 +72,7 @@ class Question:
         return self.contrast.baseline if self.contrast else None
 
     @property
-    def shares_eps(self) -> bool:
+    def divides_eps(self) -> bool:
         """Whether eps gets a Bonferroni correction, so that all the records hold at once.
 
         --fail-on refuted implies that, because one false refutation among many records would
@@ -81,13 +85,13 @@ class Question:
         """The side that the gate needs, or else the one that was given, or else both."""
         return self.gate.side if self.gate else self.side or "both"
 
-    def require_gate_fits(self, values: Assumptions, *, of_shares: bool) -> None:
+    def require_gate_fits(self, values: Assumptions, *, of_zero_one: bool) -> None:
         """Refuse a gate that cannot mean what its author meant.
 
         `values` is what is known of the final values, and `of_zero_one` says that they come
         from cells that are 0 or 1.
         """
-        self.known.refuse_percentages()
+        self.assumptions.refuse_percentages()
         quantity = self.quantities[0]
         is_ratio = self.contrast is not None and self.contrast.ratio
         of_each_sample = in_each_sample(quantity)
@@ -96,8 +100,11 @@ class Question:
         on_values_scale = not (
             is_ratio or is_ratio_of_totals or isinstance(of_each_sample, Total)
         )
-        is_rate = on_values_scale and of_shares
-        in_unit_range = on_values_scale and (self.known.low, self.known.high) == (0, 1)
+        is_rate = on_values_scale and of_zero_one
+        in_unit_range = on_values_scale and (
+            self.assumptions.low,
+            self.assumptions.high,
+        ) == (0, 1)
         for flag, threshold in self.gate.by_flag.items():
             is_percentage = isinstance(threshold, Percentage)
             require(

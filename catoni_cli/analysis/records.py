@@ -13,13 +13,13 @@ import numpy as np
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units, placed
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.method import Data, Ends, Method
+from catoni_cli.intervals.method import ConfidenceLimits, Data, Method
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level, RecordLevels
 from catoni_cli.model.quantity import Quantity
-from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import Array, texts
+from catoni_cli.numerics.arrays import Array, object_array
 
 # The fields of a record that are copied from the samples, whatever the method.
 _FIELDS_FROM_SAMPLES = (
@@ -27,7 +27,7 @@ _FIELDS_FROM_SAMPLES = (
 )  # fmt: skip
 
 
-class Finding:
+class ClaimResults:
     """The results of one claim (a quantity at a level), as arrays with an entry for each sample.
 
     Samples of different sizes may use different methods, so `fill` is called once for each
@@ -43,7 +43,7 @@ class Finding:
         unequal: RecordLevels | None = None,
     ) -> None:
         self._samples, self.quantity, self.level = samples, quantity, level
-        self.levels = RecordLevels.of(unequal or level, samples.present.size)
+        self.levels = RecordLevels.from_level(unequal or level, samples.present.size)
         size = samples.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
@@ -57,7 +57,7 @@ class Finding:
             self.note[samples.lacks_baseline] = "it has no baseline to be compared with"
         self.guaranteed = True
         self.contradictions: dict[int, str] = {}
-        self.workings: list[Working] = []
+        self.applied_theorems: list[AppliedTheorem] = []
         self.methods_used: list[
             tuple[str, str]
         ] = []  # each method's name and assumptions
@@ -68,15 +68,15 @@ class Finding:
         return self.levels.at_fraction(self.levels.fractions[record])
 
     def fill(
-        self, records: Array, method: Method[Data], name: str, limits: Ends
+        self, records: Array, method: Method[Data], name: str, limits: ConfidenceLimits
     ) -> None:
         """Store one method's results. Entry i of `limits` belongs to record records[i]."""
         self.estimate[records] = limits.estimate
         self.lower[records], self.upper[records] = limits.lower, limits.upper
         self.note[records] = None
         self.note[records[list(limits.notes)]] = list(limits.notes.values())
-        if self.arms is not None and limits.arms is not None:
-            self.arms[:, records] = limits.arms
+        if self.arms is not None and limits.arm_estimates is not None:
+            self.arms[:, records] = limits.arm_estimates
         self.contradictions |= {
             int(records[index]): cause for index, cause in limits.contradictions.items()
         }
@@ -95,7 +95,7 @@ class Finding:
         with no guarantee go in `approx_lower` and `approx_upper`.
         """
         samples, size = self._samples, self.note.size
-        names, assumes = texts(self.methods_used).T
+        names, assumes = object_array(self.methods_used).T
         # Shape (2, methods). The second row is for the records that have missing values.
         assumes_table = np.array([assumes, assumes + samples.missing_caveat])
         all_nan = np.broadcast_to(np.nan, size)
@@ -130,8 +130,8 @@ class Finding:
         return fields
 
 
-def intervals_of(
-    samples: Units[Any], findings: list[Finding], question: Question
+def build_intervals(
+    samples: Units[Any], findings: list[ClaimResults], question: Question
 ) -> Intervals:
     """Join the results of every claim into one `Intervals`, with each sample's records together."""
     _refuse_contradictions(samples, findings, question.gate)
@@ -143,16 +143,16 @@ def intervals_of(
             for name, values in first.items()
         }
     # --explain shows each theorem once, with the numbers of its first use.
-    theorems_by_method: dict[str, Working] = {}
+    theorems_by_method: dict[str, AppliedTheorem] = {}
     for finding in findings:
-        for applied in finding.workings:
+        for applied in finding.applied_theorems:
             theorems_by_method.setdefault(applied.theorem.method, applied)
     intervals = Intervals(
         side=findings[0].level.side,
         quantity=findings[0].quantity,
         values_subject=samples.subject,
         gate=question.gate,
-        joint=question.shares_eps,
+        joint=question.divides_eps,
         workings=tuple(theorems_by_method.values()),
         notices=samples.notices,
         **fields,
@@ -164,7 +164,7 @@ def intervals_of(
 
 
 def _refuse_contradictions(
-    samples: Units[Data], findings: list[Finding], gate: Gate
+    samples: Units[Data], findings: list[ClaimResults], gate: Gate
 ) -> None:
     """Raise an error for a sample that is impossible under the assumptions, unless a note will do.
 

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.analysis.records import Finding
+from catoni_cli.analysis.records import ClaimResults
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data, Method
@@ -28,7 +28,7 @@ _NEVER_FAILS = "so --fail-on refuted could never fail it"
 
 
 def refuse_irrefutable(
-    finding: Finding,
+    finding: ClaimResults,
     samples: Units[Data],
     gate: Gate,
     method_of: Callable[[Data], Method[Data]],
@@ -53,7 +53,7 @@ def refuse_irrefutable(
         """Whether an all-low or an all-high sample refutes the gate, at this size or `min_size`."""
         for value, opposite in (low, high), (high, low):
             extreme_sample = sample.constant_at(value, opposite, min_size)
-            limits = method_of(extreme_sample).checked_ends(extreme_sample, level)
+            limits = method_of(extreme_sample).compute_limits(extreme_sample, level)
             if gate.verdicts(limits.lower, limits.upper)[0] == "refuted":
                 return True
         return False
@@ -82,7 +82,7 @@ def refuse_irrefutable(
 
 
 def _extreme_values(
-    finding: Finding, samples: Units[Data], gate: Gate
+    finding: ClaimResults, samples: Units[Data], gate: Gate
 ) -> tuple[float, float]:
     """The lowest and the highest value to try: the range's endpoints, or far out if it has none."""
     assumptions = samples.known

@@ -17,15 +17,15 @@ from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.quantity import Contrast, Total
 from catoni_cli.model.sampling import (
-    Clusters,
-    Pairs,
-    Population,
-    Proxy,
+    ClusterSampling,
+    FinitePopulation,
+    IndependentRows,
+    PairedSampling,
+    ProxySampling,
     RowAverages,
-    Rows,
+    RowsOfTrials,
     Sampling,
-    Strata,
-    Trials,
+    StratifiedSampling,
     TwoArms,
 )
 from catoni_cli.model.wording import quoted
@@ -40,13 +40,17 @@ def sampling_of(
     With no `source`, the observations are independent values. `may_be_averages` says that
     a row with a count may be the average of that many values.
     """
-    sampling: Sampling = Rows()
+    sampling: Sampling = IndependentRows()
     if source is not None:
         sampling = _design_of_rows(question, source, may_be_averages)
     is_paired = source is not None and source.steps.has(ColumnRole.PAIR)
     if question.contrast and not is_paired:
         sampling = TwoArms(sampling)
-    return sampling if question.known.population is None else Population(sampling)
+    return (
+        sampling
+        if question.assumptions.population is None
+        else FinitePopulation(sampling)
+    )
 
 
 def _design_of_rows(
@@ -55,11 +59,11 @@ def _design_of_rows(
     """Return how the rows of one group become independent observations."""
     steps, columns = source.steps, source.columns
     count = columns.name(ColumnRole.COUNT)
-    sampling: Sampling = Rows(count)
+    sampling: Sampling = IndependentRows(count)
     if count is not None and may_be_averages:
         sampling = RowAverages(count)
     if count is not None and steps.totals:
-        sampling = Trials(count)
+        sampling = RowsOfTrials(count)
     if steps.has_clusters:
         can_average_rows = question.quantities[0].can_average_rows
         asks_for_averages = steps.has(ColumnRole.AVERAGE)
@@ -68,15 +72,15 @@ def _design_of_rows(
             "--average is for quantiles; use --cluster",
         )
         is_averaged = can_average_rows or asks_for_averages
-        sampling = Clusters(source.cluster_name, steps.block, is_averaged)
+        sampling = ClusterSampling(source.cluster_name, steps.block, is_averaged)
     if steps.has(ColumnRole.PAIR):
         is_ratio = question.contrast is not None and question.contrast.ratio
-        sampling = Pairs(source.cluster_name, is_ratio)
+        sampling = PairedSampling(source.cluster_name, is_ratio)
     if (proxy := columns.name(ColumnRole.PROXY)) is not None:
-        sampling = Proxy(proxy)
+        sampling = ProxySampling(proxy)
     if (strata := columns.name(ColumnRole.STRATA)) is not None:
         has_ranges = steps.sizes is not None and steps.sizes.ranged
-        sampling = Strata(sampling, strata, bool(steps.sizes), has_ranges)
+        sampling = StratifiedSampling(sampling, strata, bool(steps.sizes), has_ranges)
     return sampling
 
 
@@ -85,7 +89,7 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
     transform, steps = Transform(source, question, weighs=True), source.steps
     sampling, quantity = sampling_of(question, source), question.quantities[0]
     grouped = len(source.labellings) > len(steps.named(ColumnRole.STRATA))
-    of_all = isinstance(sampling, Population) or isinstance(quantity, Total)
+    of_all = isinstance(sampling, FinitePopulation) or isinstance(quantity, Total)
     whole = "--sum" if isinstance(quantity, Total) else "--population"
     require(
         grouped or not question.contrast,
@@ -116,7 +120,7 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
         from catoni_cli.analysis.rows.strata import stratified
 
         return stratified(found, source, sampling, quantity, question.gate)
-    if isinstance(sampling, Proxy):
+    if isinstance(sampling, ProxySampling):
         from catoni_cli.analysis.rows.proxies import with_proxy
 
         return with_proxy(found, sampling)
@@ -137,18 +141,18 @@ def _refuse_misread_sizes(source: Source, of_total: bool) -> None:
     )
     for one in source.history.filters:
         require(
-            one.name not in source.columns.names(*OPERAND_ROLES)
-            or bool(one.where.words),
+            one.column_name not in source.columns.names(*OPERAND_ROLES)
+            or bool(one.where.description),
             "--where drops rows by their own values, but the sizes count those too; drop it",
         )
 
 
 def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
     """In a comparison, the last sample is the baseline."""
-    known = question.known
+    known = question.assumptions
     if all(isinstance(one, Successes) for one in samples):
         known = replace(known, binary=True)
-    question.require_gate_fits(known, of_shares=known.binary)
+    question.require_gate_fits(known, of_zero_one=known.binary)
     units = of_figures(Samples.joined(samples), sampling_of(question), known)
     if not question.contrast:
         return units

@@ -14,10 +14,10 @@ from catoni_cli.bounds.chernoff import Legendre, VarianceForm
 from catoni_cli.bounds.hoeffding import Hoeffding, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality, Tail
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Family
+from catoni_cli.model.choices import MethodFamily
 
 # The bounds on a mean, by the command that offers them; each command's default comes first.
-FAMILIES: dict[Family, tuple[type[Inequality], ...]] = {
+FAMILIES: dict[MethodFamily, tuple[type[Inequality], ...]] = {
     "hoeffding": (Hoeffding, WithoutReplacement),
     "bennett": (Bennett, Bernstein, Explicit, HoeffdingKl, Bentkus),
     "chernoff": (Legendre, VarianceForm),
@@ -27,7 +27,7 @@ FAMILIES: dict[Family, tuple[type[Inequality], ...]] = {
 
 
 def allowed_bounds(
-    known: Assumptions, tail: Tail = "both", family: Family | None = None
+    known: Assumptions, tail: Tail = "both", family: MethodFamily | None = None
 ) -> list[Inequality]:
     """Every inequality for a mean that is a guarantee under `known`.
 
@@ -51,5 +51,7 @@ def allowed_bounds(
         if family
         else [member for members in FAMILIES.values() for member in members]
     )
-    bounds = (bound_class.given(known, tail) for bound_class in bound_classes)
+    bounds = (
+        bound_class.from_assumptions(known, tail) for bound_class in bound_classes
+    )
     return [bound for bound in bounds if bound is not None]

@@ -14,19 +14,19 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.bounds.inequality import LECTURE_NOTES, Inequality, Tail
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_scale
 from catoni_cli.numerics.arrays import (
     Array,
     Numbers,
     floats,
+    format_parameter,
     padded,
     quiet,
     require,
-    shown,
 )
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 from catoni_cli.numerics.special import bennett_h, bennett_h_inverse, kl_shifted
 
 
@@ -42,7 +42,7 @@ class VarianceAndBound(Inequality):
     variance: Numbers
     bound: Numbers
 
-    source = f"{NOTES}, Proposition 1.5"
+    source = f"{LECTURE_NOTES}, Proposition 1.5"
 
     def validate(self) -> None:
         require_scale("a variance", self.variance, zero=True, power=2)
@@ -54,29 +54,31 @@ class VarianceAndBound(Inequality):
         )
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
-        if assumptions.implied_variance is None or np.isinf(assumptions.reach):
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+        if assumptions.implied_variance is None or np.isinf(assumptions.max_deviation):
             return None
         return cls(
-            variance=assumptions.implied_variance, bound=assumptions.reach, tail=tail
+            variance=assumptions.implied_variance,
+            bound=assumptions.max_deviation,
+            tail=tail,
         )
 
     @property
     def assumes(self) -> str:
         gap = {"upper": "X - EX", "lower": "EX - X", "both": "|X - EX|"}[self.tail]
-        return f"independent values, variance <= {shown(self.variance)}, {gap} <= {shown(self.bound)}"
+        return f"independent values, variance <= {format_parameter(self.variance)}, {gap} <= {format_parameter(self.bound)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {"v": self.variance, "b": self.bound}
 
     @property
-    def reach(self) -> Numbers:
+    def max_deviation(self) -> Numbers:
         return np.where(self._is_constant, 0.0, self.bound)
 
     def is_impossible(self, n: Array, x: Array) -> Array:
         # A deviation of exactly b can occur, so rounding must not rule it out.
-        return np.asarray(x > padded(self.reach, 0.01))
+        return np.asarray(x > padded(self.max_deviation, 0.01))
 
     @property
     def _is_constant(self) -> Array:
@@ -98,7 +100,7 @@ class VarianceAndBound(Inequality):
     def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
         """The scaled deviation y at which the exponent reaches `level`, rounded up."""
         normal_guess = np.sqrt(2 * w * level / n)
-        return crossing(
+        return bracket_root(
             lambda y: self.scaled_exponent(n, y, w) - level, normal_guess
         ).above
 
@@ -250,7 +252,7 @@ class HoeffdingKl(VarianceAndBound):
 
     def scaled_radius(self, n: Array, level: Array, w: Array) -> Array:
         normal_guess = np.sqrt(2 * w * level / n)
-        bracket = crossing(
+        bracket = bracket_root(
             lambda y: self.scaled_exponent(n, y, w) - level, normal_guess, limit=1.0
         )
         # No deviation exceeds y = 1, so that is the answer if there is no crossing.

@@ -16,10 +16,10 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.bounds.inequality import Inequality, Tail
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_scale
-from catoni_cli.model.working import DERIVED
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, format_parameter
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,7 +32,7 @@ class VarianceOnlyBound(Inequality):
         require_scale("a variance", self.variance, zero=True, power=2)
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         variance = assumptions.implied_variance
         return None if variance is None else cls(variance=variance, tail=tail)
 
@@ -42,9 +42,7 @@ class VarianceOnlyBound(Inequality):
 
     @property
     def assumes(self) -> str:
-        return (
-            f"independent values with a common mean, variance <= {shown(self.variance)}"
-        )
+        return f"independent values with a common mean, variance <= {format_parameter(self.variance)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -143,7 +141,7 @@ class Sharp(CatoniBound):
         "bound smallest."
     )
     method = "sharp"
-    source = DERIVED
+    source = DERIVED_HERE
     statement = "x = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-{L}/{n})), with alpha = sqrt(s (1 - s)/{v}), if s < 1"
 
     def s_from_rate(self, rate: Array) -> Array:
@@ -183,7 +181,7 @@ class FixedScale(Sharp):
 
     @property
     def assumes(self) -> str:
-        return f"{super().assumes}, alpha = {shown(self.scale)} chosen before seeing the data"
+        return f"{super().assumes}, alpha = {format_parameter(self.scale)} chosen before seeing the data"
 
     @property
     def symbols(self) -> dict[str, Numbers]:

@@ -18,19 +18,19 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.bounds.inequality import LECTURE_NOTES, Inequality, Tail
 from catoni_cli.model.checks import checked_size, require_scale
-from catoni_cli.model.choices import Detail
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.choices import DetailField
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
     Numbers,
     as_tuple,
     floats,
+    format_parameter,
     padded,
     require,
-    shown,
 )
 from catoni_cli.numerics.special import expm1mx, kl_gap
 
@@ -80,7 +80,7 @@ class Certificate(Inequality):
     idea = (
         "The further the posterior is from the prior, the more of its fit may be luck."
     )
-    source = f"from {NOTES}, Proposition 2.1"
+    source = f"from {LECTURE_NOTES}, Proposition 2.1"
     one_sided = solve_n_from_radius = True
 
     def validate(self) -> None:
@@ -90,8 +90,8 @@ class Certificate(Inequality):
         require(
             np.isfinite(self.risk)
             & (floats(self.risk) >= self.low)
-            & (self.reach >= 0),
-            f"the risk must lie in the loss's range [{shown(self.low)}, {shown(self.high)}]",
+            & (self.max_deviation >= 0),
+            f"the risk must lie in the loss's range [{format_parameter(self.low)}, {format_parameter(self.high)}]",
         )
 
     @property
@@ -107,21 +107,21 @@ class Certificate(Inequality):
         )
 
     @property
-    def reach(self) -> Numbers:
+    def max_deviation(self) -> Numbers:
         """How far the true risk can exceed `risk` at all: up to the largest loss."""
         return self.high - floats(self.risk)
 
-    def vacuous(self, x: Array) -> Array:
-        return np.asarray(x >= self.reach)
+    def is_vacuous(self, x: Array) -> Array:
+        return np.asarray(x >= self.max_deviation)
 
-    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[DetailField, Array]:
         """The inputs, and the bound risk + x, rounded up and capped at the largest loss."""
         bound = np.minimum(np.nextafter(self.risk + x, np.inf), self.high)
         return {"risk": floats(self.risk), "kl": floats(self.kl), "bound": bound}
 
     def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
         """The most by which the true risk may exceed `risk`, with probability >= 1 - eps."""
-        return floats(np.minimum(super().deviation(n, eps), self.reach))
+        return floats(np.minimum(super().deviation(n, eps), self.max_deviation))
 
     def bound(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
         """With probability at least 1 - eps, the posterior's true risk is at most this."""
@@ -148,11 +148,13 @@ class BoundedLoss(Certificate):
 
     @property
     def loss_assumption(self) -> str:
-        return f"a loss in [{shown(self.low)}, {shown(self.high)}]"
+        return (
+            f"a loss in [{format_parameter(self.low)}, {format_parameter(self.high)}]"
+        )
 
     @property
     def assumes(self) -> str:
-        about_draws = f", a risk averaged over {shown(self.draws or 0)} independent draws from the posterior"
+        about_draws = f", a risk averaged over {format_parameter(self.draws or 0)} independent draws from the posterior"
         return super().assumes + (about_draws if self.draws else "")
 
     @property
@@ -183,7 +185,7 @@ class BoundedLoss(Certificate):
             level = level - np.log1p(-_MONTE_CARLO_FRACTION)
         highest_r = np.minimum(r + monte_carlo_error, 1)
         gap = monte_carlo_error + self.penalty(highest_r, n, self.kl + level)
-        return floats(np.minimum((self.high - self.low) * gap, self.reach))
+        return floats(np.minimum((self.high - self.low) * gap, self.max_deviation))
 
 
 class KlCertificate(BoundedLoss):
@@ -346,7 +348,7 @@ class CatoniCertificate(BoundedLoss):
     def assumes(self) -> str:
         if self.tilt is None:
             return super().assumes
-        return f"{super().assumes}, lambda = {shown(self.tilt)} chosen before seeing the data"
+        return f"{super().assumes}, lambda = {format_parameter(self.tilt)} chosen before seeing the data"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -440,7 +442,7 @@ class CumulantCertificate(Certificate):
         """The smallest penalty over the values of lambda."""
         # log G pays for taking the best of the G values of lambda.
         cost = (self.kl + level + np.log(np.size(self.tilts))) / n
-        best = floats(self.reach)
+        best = floats(self.max_deviation)
         for tilt in as_tuple(self.tilts):
             psi = floats(self.cumulant(tilt))
             require(psi >= 0, "a cumulant about the mean is at least 0")
@@ -493,10 +495,12 @@ class BennettCertificate(CumulantCertificate):
 
     @property
     def loss_assumption(self) -> str:
-        about_cap = f" or above {shown(self.high)}" if np.isfinite(self.high) else ""
+        about_cap = (
+            f" or above {format_parameter(self.high)}" if np.isfinite(self.high) else ""
+        )
         return (
-            f"no loss more than {shown(self.shortfall)} below its own mean{about_cap} (fixed before the data), "
-            f"a true variance <= {shown(self.variance)} on average over the posterior (a sample's will not do)"
+            f"no loss more than {format_parameter(self.shortfall)} below its own mean{about_cap} (fixed before the data), "
+            f"a true variance <= {format_parameter(self.variance)} on average over the posterior (a sample's will not do)"
         )
 
     @property

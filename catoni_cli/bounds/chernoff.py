@@ -23,12 +23,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.bounds.inequality import LECTURE_NOTES, Inequality, Tail
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Detail
-from catoni_cli.model.law import Law
+from catoni_cli.model.choices import DetailField
+from catoni_cli.model.distribution import Distribution
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
-from catoni_cli.numerics.solve import crossing, minimise
+from catoni_cli.numerics.solve import bracket_root, minimise_unimodal
 
 # Below this a tail loses its digits, and then underflows to a false 0.
 _SMALLEST_EXACT = 1e-300
@@ -38,10 +38,10 @@ _SMALLEST_EXACT = 1e-300
 class KnownDistributionBound(Inequality):
     """The base of the bounds for independent draws from the distribution `law`."""
 
-    law: Law
+    law: Distribution
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         return None if assumptions.law is None else cls(law=assumptions.law, tail=tail)
 
     @property
@@ -58,12 +58,12 @@ class KnownDistributionBound(Inequality):
         return {"upper": [1], "lower": [-1], "both": [1, -1]}[self.tail]
 
     @property
-    def reach(self) -> Numbers:
-        return max(self.law.reach[sign > 0] for sign in self.signs)
+    def max_deviation(self) -> Numbers:
+        return max(self.law.endpoint_distances[sign > 0] for sign in self.signs)
 
     @property
-    def size_step(self) -> int:
-        return self.law.shares
+    def sample_size_step(self) -> int:
+        return self.law.component_count
 
     def is_impossible(self, n: Array, x: Array) -> Array:
         return np.asarray(
@@ -83,7 +83,7 @@ class KnownDistributionBound(Inequality):
         return floats(np.logaddexp.reduce(tails, axis=0))
 
     @quiet
-    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[DetailField, Array]:
         """The exact tail probability, to show beside the bound; NaN where it is unknown."""
         exact = np.minimum(np.exp(self.total_log_tail(n, np.nan_to_num(x))), 1)
         trusted = (exact >= _SMALLEST_EXACT) | self.is_impossible(n, x)
@@ -110,7 +110,7 @@ class Legendre(KnownDistributionBound):
         "bounds its chance."
     )
     method = "legendre"
-    source = f"{NOTES}, Proposition 1.1"
+    source = f"{LECTURE_NOTES}, Proposition 1.1"
     statement = (
         "P(M - m >= {x}) <= exp(-{n} * sup over t >= 0 of (t * ({m} + {x}) - psi(t))), "
         "psi(t) = log E exp(t X); for both tails, its mirror image is added"
@@ -141,7 +141,7 @@ class Legendre(KnownDistributionBound):
         even_split = super().total_radius(n, level)
         if self.sides == 1 or self.law.variance == 0:
             return even_split
-        bracket = crossing(
+        bracket = bracket_root(
             lambda x: self.total_exponent(n, x) - level,
             even_split,
             limit=even_split,
@@ -168,7 +168,7 @@ class VarianceForm(KnownDistributionBound):
 
     idea = "Use the normal tail, with the largest variance met while tilting the law."
     method = "variance"
-    source = f"{NOTES}, Proposition 1.4, with V moved inside the root"
+    source = f"{LECTURE_NOTES}, Proposition 1.4, with V moved inside the root"
     statement = (
         "x = sqrt(2 * {L}/{n} * V(sqrt(2 * {L}/({n} * {v})))), and P(M - m >= x) <= exp(-{n} * x^2/(2 V(x/{v}))), "
         "V(t) = sup over s <= t of 2 (psi(s) - s * {m})/s^2"
@@ -195,31 +195,31 @@ class VarianceForm(KnownDistributionBound):
         )
 
 
-def _reaches_endpoint(distribution: Law, x: Array, sign: int) -> Array:
+def _reaches_endpoint(distribution: Distribution, x: Array, sign: int) -> Array:
     """True where m + sign x is at or past the support's endpoint, to within rounding."""
-    return x >= distribution.reach[sign > 0] * (1 - 4 * ULP)
+    return x >= distribution.endpoint_distances[sign > 0] * (1 - 4 * ULP)
 
 
-def _is_outside_support(distribution: Law, x: Array, sign: int) -> Array:
+def _is_outside_support(distribution: Distribution, x: Array, sign: int) -> Array:
     """True where m + sign x is past the support, or at an endpoint that has no mass."""
-    to_endpoint = distribution.reach[sign > 0]
+    to_endpoint = distribution.endpoint_distances[sign > 0]
     if distribution.variance == 0:
         return x > 0
-    if np.isinf(distribution.end_exponent[sign > 0]):
+    if np.isinf(distribution.endpoint_exponents[sign > 0]):
         return _reaches_endpoint(distribution, x, sign)
     # A deviation typed as the endpoint, such as 0.1 for a Bernoulli distribution with
     # p = 0.9, must not fall past it by rounding.
     return x > to_endpoint + 4 * ULP * (to_endpoint + abs(distribution.mean))
 
 
-def _rate_function(distribution: Law, x: Array, sign: int) -> Array:
+def _rate_function(distribution: Distribution, x: Array, sign: int) -> Array:
     """The rate function at m + sign x, rounded down.
 
     The best tilt is the one that moves the mean by x. Every tilt gives a lower bound on
     the rate, so an inexact one only loosens the result.
     """
-    to_endpoint = distribution.reach[sign > 0]
-    rate_at_endpoint = distribution.end_exponent[sign > 0]  # -log P(X = endpoint)
+    to_endpoint = distribution.endpoint_distances[sign > 0]
+    rate_at_endpoint = distribution.endpoint_exponents[sign > 0]  # -log P(X = endpoint)
     variance = distribution.variance
     if variance == 0:
         return np.full_like(x, np.inf)
@@ -232,49 +232,51 @@ def _rate_function(distribution: Law, x: Array, sign: int) -> Array:
     max_tilt = 1e17 / to_endpoint if np.isfinite(to_endpoint) else 1e305
 
     def overshoot(t: Array) -> Array:
-        _, mean_shift, _ = distribution.tilted(sign * t)
+        _, mean_shift, _ = distribution.cumulants_at_any_tilt(sign * t)
         return floats(sign * mean_shift - shift)
 
-    t = crossing(overshoot, first_tilt, limit=max_tilt, tolerance=1e-9).below
-    centred_psi, _, _ = distribution.tilted(sign * t)
+    t = bracket_root(overshoot, first_tilt, limit=max_tilt, tolerance=1e-9).below
+    centred_psi, _, _ = distribution.cumulants_at_any_tilt(sign * t)
     rate = np.clip(t * shift * (1 - 16 * ULP) - centred_psi, 0, rate_at_endpoint)
     rate = np.where(at_endpoint, rate_at_endpoint, rate)
     return np.where(_is_outside_support(distribution, x, sign), np.inf, rate)
 
 
-def _inverse_rate_function(distribution: Law, rate: Array, sign: int) -> Array:
+def _inverse_rate_function(distribution: Distribution, rate: Array, sign: int) -> Array:
     """The deviation x at which the rate function equals `rate`, from above.
 
     It is the minimum over t of (psi(t) - t m + rate) / t. Every tilt gives an upper
     bound on it, so an inexact one only loosens the result.
     """
-    to_endpoint = distribution.reach[sign > 0]
+    to_endpoint = distribution.endpoint_distances[sign > 0]
     if distribution.variance == 0:
         return np.zeros_like(rate)
 
     def scaled_derivative(t: Array) -> Array:
         """t^2 times the derivative of the ratio, which changes sign at the best t."""
-        centred_psi, mean_shift, _ = distribution.tilted(sign * t)
+        centred_psi, mean_shift, _ = distribution.cumulants_at_any_tilt(sign * t)
         derivative = sign * t * mean_shift - centred_psi - rate
         return np.where(np.isfinite(mean_shift), derivative, np.inf)
 
     # Past this, the subtraction above has few digits left.
     max_tilt = 1e13 / to_endpoint if np.isfinite(to_endpoint) else 1e305
     normal_guess = np.sqrt(2 * rate / distribution.variance)
-    t = crossing(scaled_derivative, normal_guess, limit=max_tilt, tolerance=1e-11).below
-    centred_psi, _, _ = distribution.tilted(sign * t)
+    t = bracket_root(
+        scaled_derivative, normal_guess, limit=max_tilt, tolerance=1e-11
+    ).below
+    centred_psi, _, _ = distribution.cumulants_at_any_tilt(sign * t)
     return np.where(rate > 0, np.fmin((centred_psi + rate) / t, to_endpoint), 0.0)
 
 
-def _v_bar(distribution: Law, t: Array) -> Array:
+def _v_bar(distribution: Distribution, t: Array) -> Array:
     """v_bar(t) = 2 (psi(t) - t m) / t^2, which tends to the variance as t goes to 0."""
     # There psi, which is of order v t^2, is about to underflow.
     negligible = np.abs(t) * np.sqrt(distribution.variance) < 1e-140
-    centred_psi, _, _ = distribution.tilted(t)
+    centred_psi, _, _ = distribution.cumulants_at_any_tilt(t)
     return np.where(negligible, distribution.variance, 2 * centred_psi / t / t)
 
 
-def _v_sup(distribution: Law, t: Array, sign: int) -> Array:
+def _v_sup(distribution: Distribution, t: Array, sign: int) -> Array:
     """V: the supremum of v_bar between 0 and sign * t, rounded up.
 
     It is attained at 0, at sign * t, or at a local maximum between them.
@@ -286,7 +288,7 @@ def _v_sup(distribution: Law, t: Array, sign: int) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _v_bar_peaks(distribution: Law, sign: int) -> tuple[Array, Array]:
+def _v_bar_peaks(distribution: Distribution, sign: int) -> tuple[Array, Array]:
     """The tilts t > 0 at which v_bar(sign * t) peaks above the variance, and its heights.
 
     v_bar is smooth as a function of log t, so a grid in log t finds the peaks, and a
@@ -294,12 +296,14 @@ def _v_bar_peaks(distribution: Law, sign: int) -> tuple[Array, Array]:
     """
     variance = distribution.variance
     sigma = np.sqrt(variance)
-    finite_distances = (gap for gap in distribution.reach if np.isfinite(gap))
+    finite_distances = (
+        gap for gap in distribution.endpoint_distances if np.isfinite(gap)
+    )
     length_scale = max(sigma, *finite_distances, 0)
     # With the endpoint at a distance d, v_bar(t) <= 2 d / t, so no peak past 2 d / v
     # matters. The second term ends the grid where there is no endpoint.
     max_tilt = min(
-        4 * distribution.reach[sign > 0] / variance,
+        4 * distribution.endpoint_distances[sign > 0] / variance,
         1e12 / sigma + 4 * length_scale / variance,
     )
     step = 0.2
@@ -312,7 +316,7 @@ def _v_bar_peaks(distribution: Law, sign: int) -> tuple[Array, Array]:
     log_peaks = log_tilts[1:-1][is_peak]
     if not log_peaks.size:
         return np.empty(0), np.empty(0)
-    log_peaks, negated_heights = minimise(
+    log_peaks, negated_heights = minimise_unimodal(
         lambda log_t: -_v_bar(distribution, sign * np.exp(log_t)),
         log_peaks - step,
         log_peaks + step,
@@ -321,7 +325,7 @@ def _v_bar_peaks(distribution: Law, sign: int) -> tuple[Array, Array]:
 
 
 @quiet
-def cumulant_table(law: Law, tilts: ArrayLike) -> dict[str, Array]:
+def cumulant_table(law: Distribution, tilts: ArrayLike) -> dict[str, Array]:
     """Tabulate psi(t) = log E exp(t X) and related values. Only V is a bound.
 
     The keys are "lambda" (t), "psi", "dpsi" and "d2psi" (the tilted mean and variance),
@@ -338,7 +342,7 @@ def cumulant_table(law: Law, tilts: ArrayLike) -> dict[str, Array]:
         [5.1548, 19.1672]
     """
     t = floats(tilts)
-    centred_psi, mean_shift, tilted_variance = law.tilted(t)
+    centred_psi, mean_shift, tilted_variance = law.cumulants_at_any_tilt(t)
     v_sup = np.zeros_like(t)
     if law.variance > 0:
         v_sup = np.where(t < 0, _v_sup(law, np.abs(t), -1), _v_sup(law, np.abs(t), 1))

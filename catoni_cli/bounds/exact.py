@@ -18,13 +18,20 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.chernoff import KnownDistributionBound, Legendre
 from catoni_cli.bounds.exact_tails import MAX_SUMMED_COUNT, log_drawn_ones_tail
-from catoni_cli.bounds.named_laws import Binomial
+from catoni_cli.bounds.named_distributions import Binomial
 from catoni_cli.errors import InputError
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.checks import checked_size, log_level
-from catoni_cli.model.limits import DEFAULT_EPS, MAX_N, MAX_SCALE
-from catoni_cli.model.working import DERIVED
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.model.supported_ranges import DEFAULT_EPS, MAX_N, MAX_SCALE
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    floats,
+    format_parameter,
+    quiet,
+    require,
+)
+from catoni_cli.numerics.solve import bracket_root
 
 # The most tails to compute in one round of the search for n: about a second of work.
 _MAX_TAILS_PER_ROUND = 100_000
@@ -55,7 +62,7 @@ class ExactTail(KnownDistributionBound):
 
     idea = "The law of the sum is known, so its tail is worked out and not bounded."
     method = "exact"
-    source = DERIVED
+    source = DERIVED_HERE
     statement = (
         "P(M - m >= {x}) is the chance that the sum of {n} values is at least "
         "{n} * ({m} + {x}); for both tails, its mirror image is added"
@@ -70,18 +77,18 @@ class ExactTail(KnownDistributionBound):
             )
             return
         checked_size(self.population)
-        if not (isinstance(self.law, Binomial) and self.law.of_shares):
+        if not (isinstance(self.law, Binomial) and self.law.is_zero_one):
             raise InputError("--population needs one Bernoulli law: its share of ones")
         ones = self.law.mean * self.population
         require(
             abs(ones - round(ones)) <= 2 * ULP * ones,
-            f"--population: a share of {shown(self.law.mean)} is no whole number of its values; "
+            f"--population: a share of {format_parameter(self.law.mean)} is no whole number of its values; "
             f"write p as a count over the population, such as {math.ceil(ones)}/{self.population:.0f}",
         )
 
     @property
     def _ones_in_population(self) -> int:
-        return round(self.law.mean * self.largest_size)
+        return round(self.law.mean * self.max_sample_size)
 
     @cached_property
     def _chernoff(self) -> Legendre:
@@ -96,16 +103,16 @@ class ExactTail(KnownDistributionBound):
         if self.population is None:
             return super().assumes
         return (
-            f"a uniform draw without replacement from {shown(self.population)} values, "
+            f"a uniform draw without replacement from {format_parameter(self.population)} values, "
             f"of which {self._ones_in_population} are 1 and the rest 0"
         )
 
     @property
-    def largest_size(self) -> float:
+    def max_sample_size(self) -> float:
         return self.population or MAX_N
 
     @property
-    def unreached(self) -> str:
+    def no_sample_size_message(self) -> str:
         return "the exact n is too large to search for; that of method legendre, for independent draws, is enough"
 
     def log_tail(self, n: Array, x: Array, sign: int) -> Array:
@@ -114,7 +121,7 @@ class ExactTail(KnownDistributionBound):
             return super().log_tail(n, x, sign)
         # For zeros and ones, this product is the expected count of the rarer value.
         require(
-            n * min(self.law.reach) <= MAX_SUMMED_COUNT,
+            n * min(self.law.endpoint_distances) <= MAX_SUMMED_COUNT,
             "--population: the draw has too many of both values to sum its tail; drop it, for a bound that still holds",
         )
         return log_drawn_ones_tail(
@@ -142,7 +149,7 @@ class ExactTail(KnownDistributionBound):
         """The smallest x whose exact probability is at most exp(-level), rounded up."""
         # Chernoff's radius is valid, so the search only goes down from it.
         chernoff_radius = self._chernoff.total_radius(n, level)
-        bracket = crossing(
+        bracket = bracket_root(
             lambda x: self.total_exponent(n, x) - level,
             chernoff_radius,
             limit=chernoff_radius,
@@ -157,7 +164,7 @@ class ExactTail(KnownDistributionBound):
         """The smallest n such that it, and every larger n, achieves the deviation."""
         # Only the normal distribution is unbounded on both sides, and its tail falls
         # steadily with n, so the usual search will do.
-        if np.isinf(self.law.reach).all():
+        if np.isinf(self.law.endpoint_distances).all():
             return super().sample_size(deviation, eps)
         # No n fails from Chernoff's n on, or once the whole population is drawn.
         sufficient_n = np.fmin(
@@ -175,7 +182,7 @@ class ExactTail(KnownDistributionBound):
         branch-and-bound search over ranges of n, from `firsts[i]` to `lasts[i]`. A range
         is dropped once no n in it can fail, and is otherwise halved.
         """
-        rarer_count = sufficient_n * min(self.law.reach)
+        rarer_count = sufficient_n * min(self.law.endpoint_distances)
         if np.isnan(sufficient_n) or (
             self.population and rarer_count > MAX_SUMMED_COUNT
         ):
@@ -209,7 +216,7 @@ class ExactTail(KnownDistributionBound):
         only grows with n. A sum that is too large is then likeliest with the last n's
         values and the first n's threshold. For one that is too small, it is the reverse.
         """
-        to_low, to_high = self.law.reach
+        to_low, to_high = self.law.endpoint_distances
         # How far each further value moves the expected sum, rounded up.
         step = min(to_low, to_high) + 8 * ULP * (abs(self.law.mean) + to_low)
         drift = (lasts - firsts) * step

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.bounds.certificate import Certificate, KlCertificate
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 
 

@@ -12,18 +12,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.bounds.inequality import NOTES, Inequality, Tail
+from catoni_cli.bounds.inequality import LECTURE_NOTES, Inequality, Tail
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, require_scale
-from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
     Numbers,
     floats,
+    format_parameter,
     padded,
     require,
-    shown,
 )
 
 
@@ -53,14 +53,14 @@ class Hoeffding(Inequality):
         "fades with n."
     )
     method = "hoeffding"
-    source = f"{NOTES}, Proposition 1.6"
+    source = f"{LECTURE_NOTES}, Proposition 1.6"
     statement = "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / {w}^2)"
 
     def validate(self) -> None:
         require_scale("the width of a range", self.width)
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         if not assumptions.bounded or assumptions.population is not None:
             return None
         return cls(low=assumptions.low, high=assumptions.high, tail=tail)
@@ -71,19 +71,19 @@ class Hoeffding(Inequality):
 
     @property
     def assumes(self) -> str:
-        return f"independent values, each in [{shown(self.low)}, {shown(self.high)}]"
+        return f"independent values, each in [{format_parameter(self.low)}, {format_parameter(self.high)}]"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {"w": self.width}
 
     @property
-    def reach(self) -> Numbers:
+    def max_deviation(self) -> Numbers:
         return self.width
 
     def is_impossible(self, n: Array, x: Array) -> Array:
         # The padding keeps rounding from ruling out a deviation at the limit itself.
-        return np.asarray(x > padded(self.reach, 0.01))
+        return np.asarray(x > padded(self.max_deviation, 0.01))
 
     def radius_at_level_one(self, n: Array) -> Array:
         """The deviation at L = 1. At any other L, it is sqrt(L) times this."""
@@ -128,7 +128,7 @@ class WithoutReplacement(Hoeffding):
         checked_size(self.population)
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         if not assumptions.bounded or assumptions.population is None:
             return None
         return cls(
@@ -141,8 +141,8 @@ class WithoutReplacement(Hoeffding):
     @property
     def assumes(self) -> str:
         return (
-            f"a uniform draw without replacement (in place of independence) from {shown(self.population)} "
-            f"values, each in [{shown(self.low)}, {shown(self.high)}]"
+            f"a uniform draw without replacement (in place of independence) from {format_parameter(self.population)} "
+            f"values, each in [{format_parameter(self.low)}, {format_parameter(self.high)}]"
         )
 
     @property
@@ -150,7 +150,7 @@ class WithoutReplacement(Hoeffding):
         return {"w": self.width, "N": self.population}
 
     @property
-    def largest_size(self) -> float:
+    def max_sample_size(self) -> float:
         return min(self.population, MAX_N)
 
     def is_impossible(self, n: Array, x: Array) -> Array:
@@ -214,12 +214,12 @@ class UnequalRanges(Hoeffding):
 
     @property
     def assumes(self) -> str:
-        return f"{self.count} independent values, each in its own range (root mean square width {shown(self.high)})"
+        return f"{self.count} independent values, each in its own range (root mean square width {format_parameter(self.high)})"
 
     @property
-    def reach(self) -> Numbers:
+    def max_deviation(self) -> Numbers:
         return self.mean_width
 
     @property
-    def size_step(self) -> int:
+    def sample_size_step(self) -> int:
         return self.count

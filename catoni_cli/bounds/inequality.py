@@ -20,16 +20,16 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, log_level, require_scale
-from catoni_cli.model.choices import Detail, Side
-from catoni_cli.model.limits import DEFAULT_EPS, MAX_N
+from catoni_cli.model.choices import DetailField, Side
+from catoni_cli.model.supported_ranges import DEFAULT_EPS, MAX_N
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
-from catoni_cli.numerics.solve import crossing, smallest_integer
+from catoni_cli.numerics.solve import bracket_root, smallest_integer
 
 # Which errors count: "upper" (the estimate is too high), "lower", or "both".
 Tail: TypeAlias = Side
 
 # The citation that most of the inequalities give as their source.
-NOTES = "O. Catoni, Concentration et inegalites de marge (2013)"
+LECTURE_NOTES = "O. Catoni, Concentration et inegalites de marge (2013)"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,7 +73,7 @@ class Inequality(ABC):
         """Refuse parameters outside the theorem."""
 
     @classmethod
-    def given(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
+    def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:
         """This inequality under the assumptions, or None if they do not suffice."""
         return None
 
@@ -83,7 +83,7 @@ class Inequality(ABC):
         """The assumptions of the theorem in words, with their numbers filled in."""
 
     @property
-    def about_sample_mean(self) -> bool:
+    def is_about_sample_mean(self) -> bool:
         """Whether the estimator is the plain sample mean."""
         return self.subject == Inequality.subject
 
@@ -92,7 +92,7 @@ class Inequality(ABC):
         """The assumptions, and which estimator is meant where it is not the plain sample mean."""
         return (
             self.assumes
-            if self.about_sample_mean
+            if self.is_about_sample_mean
             else f"{self.assumes}; about {self.subject}"
         )
 
@@ -102,24 +102,24 @@ class Inequality(ABC):
         return {}
 
     @property
-    def reach(self) -> Numbers:
+    def max_deviation(self) -> Numbers:
         """The largest deviation that the assumptions allow, whatever n is."""
         return np.inf
 
     @property
-    def size_step(self) -> int:
+    def sample_size_step(self) -> int:
         """The number of which every valid sample size is a multiple."""
         return 1
 
     @property
-    def largest_size(self) -> float:
+    def max_sample_size(self) -> float:
         """The largest valid sample size, such as the size of a finite population."""
         return MAX_N
 
     @property
-    def unreached(self) -> str:
+    def no_sample_size_message(self) -> str:
         """The message to show when `sample_size` has no answer."""
-        return f"no n up to {self.largest_size:g} reaches this deviation"
+        return f"no n up to {self.max_sample_size:g} reaches this deviation"
 
     @property
     def sides(self) -> int:
@@ -137,7 +137,7 @@ class Inequality(ABC):
             # An undefined radius counts as far too wide, which keeps L below it.
             return np.nan_to_num(self.radius(n, level) / x - 1, nan=1e9)
 
-        return crossing(relative_excess, 1.0).below
+        return bracket_root(relative_excess, 1.0).below
 
     def radius(self, n: Array, level: Array) -> Array:
         """The deviation x that has probability <= exp(-level) on one side.
@@ -146,7 +146,9 @@ class Inequality(ABC):
         `exponent`, and takes the upper endpoint of the solver's bracket, since a larger
         x claims less.
         """
-        return crossing(lambda x: self.exponent(n, x) - level, np.sqrt(level / n)).above
+        return bracket_root(
+            lambda x: self.exponent(n, x) - level, np.sqrt(level / n)
+        ).above
 
     def total_exponent(self, n: Array, x: Array) -> Array:
         """-log eps, where eps adds up the tails that count (a union bound)."""
@@ -156,7 +158,7 @@ class Inequality(ABC):
         """x at which the tails asked for fail with probability exp(-level) together."""
         return self.radius(n, level + np.log(self.sides))
 
-    def details(self, n: Array, eps: Array, x: Array) -> dict[Detail, Array]:
+    def details(self, n: Array, eps: Array, x: Array) -> dict[DetailField, Array]:
         """Extra output fields for a solved (n, eps, x), such as the estimator's scale."""
         return {}
 
@@ -164,9 +166,9 @@ class Inequality(ABC):
         """True where the assumptions leave no chance of a deviation of x or more."""
         return np.asarray(False)
 
-    def vacuous(self, x: Array) -> Array:
+    def is_vacuous(self, x: Array) -> Array:
         """True where the bound x says no more than the assumptions alone do."""
-        return np.asarray((x >= self.reach) & (x > 0))
+        return np.asarray((x >= self.max_deviation) & (x > 0))
 
     @quiet
     def deviation(self, n: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
@@ -196,9 +198,9 @@ class Inequality(ABC):
     def sample_size(self, deviation: ArrayLike, eps: ArrayLike = DEFAULT_EPS) -> Array:
         """The smallest n that achieves the deviation; NaN if no valid n does."""
         require_scale("a deviation", deviation)
-        x, level, step = floats(deviation), log_level(eps), self.size_step
+        x, level, step = floats(deviation), log_level(eps), self.sample_size_step
         # The search is over k, where n = step * k.
-        limit = self.largest_size // step
+        limit = self.max_sample_size // step
         if self.solve_n_from_radius:
             return step * smallest_integer(
                 lambda k: self._safe_total_radius(step * k, level) <= x, limit
@@ -210,17 +212,17 @@ class Inequality(ABC):
         )
 
     @quiet
-    def smallest_size(self, eps: ArrayLike = DEFAULT_EPS) -> Array:
+    def min_sample_size(self, eps: ArrayLike = DEFAULT_EPS) -> Array:
         """The smallest n at which the theorem gives any deviation; NaN if there is none."""
-        return self.smallest_size_at(log_level(eps, self.sides))
+        return self.min_sample_size_at_level(log_level(eps, self.sides))
 
     @quiet
-    def smallest_size_at(self, level: Array) -> Array:
+    def min_sample_size_at_level(self, level: Array) -> Array:
         """`min_sample_size`, given one side's L instead of eps."""
-        level, step = padded(level, 0.25), self.size_step
+        level, step = padded(level, 0.25), self.sample_size_step
         return step * smallest_integer(
             lambda k: np.isfinite(self.radius(step * k, level)),
-            self.largest_size // step,
+            self.max_sample_size // step,
         )
 
     def safe_radius(self, n: Array, level: Array) -> Array:
@@ -235,12 +237,12 @@ class Inequality(ABC):
         """Return n as floats, and refuse a size that this inequality cannot take."""
         n = checked_size(n)
         require(
-            n <= self.largest_size,
-            f"n cannot exceed the population of {self.largest_size:.0f}",
+            n <= self.max_sample_size,
+            f"n cannot exceed the population of {self.max_sample_size:.0f}",
         )
         require(
-            n % self.size_step == 0,
-            f"n must be a multiple of {self.size_step}, the number of laws",
+            n % self.sample_size_step == 0,
+            f"n must be a multiple of {self.sample_size_step}, the number of laws",
         )
         return n
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Sample
+from catoni_cli.intervals.sample import SampleView
 from catoni_cli.numerics.arrays import Array, floats, run_starts
 
 
@@ -25,14 +25,14 @@ class Bins(NamedTuple):
             `lowest`, so that the bin keeps its mean. It need not be a whole number.
     """
 
-    least: Array
-    most: Array
+    lowest: Array
+    highest: Array
     counts: Array
     counts_at_highest: Array
 
     @classmethod
-    def of_distances(
-        cls, sample: Sample, sign: int, endpoint: float, bin_count: int
+    def from_distances(
+        cls, sample: SampleView, sign: int, endpoint: float, bin_count: int
     ) -> "Bins":
         """Bin the distances sign * (X - endpoint) of the values from an endpoint of their range.
 
@@ -40,7 +40,7 @@ class Bins(NamedTuple):
         bins. A sample with no more than `bin_count` distinct values is kept exactly.
         """
         # A step of -1 reverses the order, so the distances increase for either sign.
-        values = sign * (sample.in_order()[::sign] - endpoint)
+        values = sign * (sample.sorted_values()[::sign] - endpoint)
         counts = (
             np.ones(values.size) if sample.counts is None else sample.counts[::sign]
         )
@@ -74,9 +74,9 @@ class Bins(NamedTuple):
         """Return the stacked bins of the samples at these indices."""
         return Bins(*(table[rows] for table in self))
 
-    def times(self, scales: Array) -> "Bins":
+    def scaled(self, scales: Array) -> "Bins":
         """Return the bins of the values multiplied by `scales`, which must not be negative."""
-        return self._replace(least=self.least * scales, most=self.most * scales)
+        return self._replace(lowest=self.lowest * scales, highest=self.highest * scales)
 
     @property
     def spread_out(self) -> tuple[Array, Array]:
@@ -85,7 +85,7 @@ class Bins(NamedTuple):
         The mean is unchanged, so by Jensen's inequality the sum of a convex function can only
         rise, and that of a concave function can only fall.
         """
-        points = np.concatenate([self.least, self.most], axis=-1)
+        points = np.concatenate([self.lowest, self.highest], axis=-1)
         return points, np.concatenate(
             [self.counts - self.counts_at_highest, self.counts_at_highest], axis=-1
         )

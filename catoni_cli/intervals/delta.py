@@ -11,12 +11,15 @@ import numpy as np
 
 from catoni_cli.intervals.comparing.contrast import ContrastMethod
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
-from catoni_cli.intervals.means.approximate import student_quantile, why_no_radius
-from catoni_cli.intervals.method import Ends, wherever
+from catoni_cli.intervals.means.approximate import (
+    explain_missing_radii,
+    student_quantile,
+)
+from catoni_cli.intervals.method import ConfidenceLimits, notes_where
 from catoni_cli.intervals.pairs.paired_ratio import RatioMethod
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
 _SPREAD = "the sd of (X - R Y)/mean(Y), at the ratio R of the totals"
@@ -41,13 +44,15 @@ class DeltaRatio(RatioMethod):
             "which nothing guarantees"
         )
 
-    def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, data: PairedSamples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return the formula for --explain, with the numbers of the first sample."""
         spread = data.ratio_errors[0] * np.sqrt(data.n[0])
-        return [Working(self, {"S": spread, "n": data.n[0], "L": level.log})]
+        return [AppliedTheorem(self, {"S": spread, "n": data.n[0], "L": level.log})]
 
     @quiet
-    def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
+    def compute_limits(self, data: PairedSamples, level: Level) -> ConfidenceLimits:
         """Return each ratio plus or minus t standard errors, or a note that says why not."""
         ratios, errors = data.ratios, data.ratio_errors
         # Pairs such as (1, 3) and (2, 6) have no spread beyond rounding error, and an interval
@@ -55,13 +60,15 @@ class DeltaRatio(RatioMethod):
         proportional = errors * np.sqrt(data.n) <= 8 * ULP * np.abs(ratios)
         radii = student_quantile(data.n - 1, level) * errors
         radii[proportional] = np.nan
-        notes = why_no_radius(
+        notes = explain_missing_radii(
             radii, proportional, "the pairs all have one ratio", data.n < 2, "n >= 2"
         )
-        notes |= wherever(
+        notes |= notes_where(
             np.isnan(ratios), "the denominators add up to 0, so there is no ratio"
         )
-        return Ends(ratios, ratios - radii, ratios + radii, notes, arms=data.middles)
+        return ConfidenceLimits(
+            ratios, ratios - radii, ratios + radii, notes, arm_estimates=data.means
+        )
 
 
 @dataclass(frozen=True)
@@ -93,17 +100,19 @@ class Welch(ContrastMethod):
         object.__setattr__(self, "statement", statement)
         object.__setattr__(self, "idea", idea)
 
-    def working(self, data: TwoSamples, level: Level) -> Working:
+    def applied_theorem(self, data: TwoSamples, level: Level) -> AppliedTheorem:
         """Return the formula for --explain, with the spreads of the first comparison's samples."""
-        arm_indices = [data.firsts[0], data.seconds[0]]
+        arm_indices = [data.first_indices[0], data.second_indices[0]]
         s1, s2 = (self._standard_errors(data) * np.sqrt(data.arms.n))[arm_indices]
-        numbers = super().working(data, level).numbers
-        return Working(self, {**numbers, "S1": s1, "S2": s2})
+        numbers = super().applied_theorem(data, level).numbers
+        return AppliedTheorem(self, {**numbers, "S1": s1, "S2": s2})
 
     @quiet
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+    def lower_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return each comparison's lower confidence limit."""
-        arm_indices = np.stack([data.firsts, data.seconds])  # (2, comparisons)
+        arm_indices = np.stack(
+            [data.first_indices, data.second_indices]
+        )  # (2, comparisons)
         first, second = self.base.centre(data.arms)[arm_indices]
         arm_errors = self._standard_errors(data)[arm_indices]
         error = np.hypot(*arm_errors)

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
-from catoni_cli.numerics.blocks import blocks, over_blocks
+from catoni_cli.numerics.blocks import map_blocks, split_into_blocks
 
 _SERIES_BLOCK = 1 << 17
 # Below this |u|, the first term that the series drops, u^7/56, is under 3e-13 of u.
@@ -87,7 +87,7 @@ def _series_sums(values: Array, mu: float, alpha: float) -> Array:
     scratch = np.empty((3, min(values.size, _SERIES_BLOCK)))
     sums = np.zeros(3)
     set_aside = [np.empty(0)]
-    for block in blocks(values, _SERIES_BLOCK):
+    for block in split_into_blocks(values, _SERIES_BLOCK):
         u, signed_square, square = scratch[:, : block.size]
         np.subtract(block, mu, out=u)
         u *= alpha
@@ -115,11 +115,11 @@ def _influence_sums(
     if counts is not None:
         return list(_exact_sums(alpha * (values - mu), order, counts).tolist())
     if order == 2 and values.size > _MAX_SIZE_WITHOUT_SERIES:
-        block_sums = over_blocks(
+        block_sums = map_blocks(
             partial(_series_sums, mu=mu, alpha=alpha), values, 4 * _SERIES_BLOCK
         )
     else:
-        block_sums = over_blocks(
+        block_sums = map_blocks(
             lambda block: _exact_sums(alpha * (block - mu), order), values
         )
     return list(map(math.fsum, zip(*block_sums, strict=True)))

@@ -15,32 +15,32 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches
+from catoni_cli.intervals.batches import batch_by_width
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.numerics.arrays import Array, Numbers, floats
-from catoni_cli.numerics.blocks import in_parallel
-from catoni_cli.numerics.exponential_sums import log_chance_negative
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.blocks import parallel_map
+from catoni_cli.numerics.exponential_sums import log_probability_negative
+from catoni_cli.numerics.solve import bracket_root
 
-SOURCE = (
+GAFFKE_SOURCE = (
     "N. Gaffke's test (2005), proved valid only recently, by Vlassis and Thomas "
     "(arXiv:2607.08415); both cited second-hand"
 )
 # The relative tolerance of a limit that is shown to the user.
-FINE = 2e-8
+FINE_TOLERANCE = 2e-8
 # About log 2. A smaller level means a failure probability above 1/2, at which a lower limit may
 # lie above the estimate.
-ABOVE_ONE_HALF = 0.69
+LEVEL_OF_ONE_HALF = 0.69
 # Such a limit is sought up to this many standard errors past the estimate. Stopping there can
 # only lower it, which is safe.
-FURTHEST = 8
+MAX_ERRORS_PAST_ESTIMATE = 8
 _SAMPLES_AT_ONCE = 20_000
 
 # The sorted points that stand for a sample in the test, and their counts (None if all are 1).
 _Atoms: TypeAlias = tuple[Array, Array | None]
 
 
-class Tests(NamedTuple):
+class GaffkeTests(NamedTuple):
     """A stack of samples to test, with one row for each confidence limit that is sought.
 
     Attributes:
@@ -59,9 +59,11 @@ class Tests(NamedTuple):
     counts: Array | None
     used: Array
 
-    def take(self, rows: Array) -> "Tests":
+    def take(self, rows: Array) -> "GaffkeTests":
         """Return the stack of the rows at these indices."""
-        return Tests._make(None if field is None else field[rows] for field in self)
+        return GaffkeTests._make(
+            None if field is None else field[rows] for field in self
+        )
 
     @property
     def largest(self) -> Array:
@@ -76,18 +78,18 @@ class Tests(NamedTuple):
         """
         terms = np.column_stack([np.where(self.used, excess, 0.0), excess_at_zero])
         if self.counts is None:
-            return log_chance_negative(terms, None)
-        return log_chance_negative(
+            return log_probability_negative(terms, None)
+        return log_probability_negative(
             terms, np.column_stack([self.counts, np.ones_like(excess_at_zero)])
         )
 
 
-def rough_score(level: Numbers) -> Array:
+def rough_normal_score(level: Numbers) -> Array:
     """Return roughly the z with P(Z > z) = exp(-level), and at least 0.1, to start a search from."""
     return floats(np.sqrt(np.maximum(2 * level - np.log1p(4 * np.pi * level), 0.01)))
 
 
-def rejection_point(
+def find_rejection_distance(
     log_p_value: Callable[[Array], Array],
     level: Numbers,
     start: Array,
@@ -106,7 +108,7 @@ def rejection_point(
         return floats(root - 2.3 / (1 + root))
 
     target = score(floats(level))
-    bracket = crossing(
+    bracket = bracket_root(
         lambda t: score(-log_p_value(t)) - target,
         start,
         tolerance=tolerance,
@@ -115,7 +117,9 @@ def rejection_point(
     return bracket.above
 
 
-def tests_of(atoms: Sequence[_Atoms], n: Array, mean: Array, signs: Array) -> Tests:
+def stack_tests(
+    atoms: Sequence[_Atoms], n: Array, mean: Array, signs: Array
+) -> GaffkeTests:
     """Stack samples into rows: every sample with the first sign, then every one with the next.
 
     `atoms` has each sample's points and counts. Either all the samples have counts, or none.
@@ -130,7 +134,7 @@ def tests_of(atoms: Sequence[_Atoms], n: Array, mean: Array, signs: Array) -> Te
 
     all_counts = [counts for _, counts in atoms if counts is not None]
     sign = np.repeat(signs, len(atoms))
-    return Tests(
+    return GaffkeTests(
         sign=sign,
         n=np.tile(n, signs.size),
         mean=sign * np.tile(mean, signs.size),
@@ -140,11 +144,11 @@ def tests_of(atoms: Sequence[_Atoms], n: Array, mean: Array, signs: Array) -> Te
     )
 
 
-def both_ends(
+def solve_limits(
     samples: Samples,
     level: float,
     signs: Sequence[int],
-    lower_limits: Callable[[Tests], Array],
+    lower_limits: Callable[[GaffkeTests], Array],
 ) -> tuple[Array, Array]:
     """Return every sample's lower and upper confidence limits, solved in batches.
 
@@ -157,7 +161,7 @@ def both_ends(
 
     def solve(batch: dict[int, _Atoms]) -> None:
         indices = list(batch)
-        tests = tests_of(
+        tests = stack_tests(
             list(batch.values()),
             samples.n[indices],
             samples.mean[indices],
@@ -169,7 +173,7 @@ def both_ends(
     for start in range(0, len(samples), _SAMPLES_AT_ONCE):
         chunk = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))
         jobs, originals = _batch_distinct_samples(samples, chunk, level)
-        in_parallel(solve, jobs)
+        parallel_map(solve, jobs)
         limits[:, chunk] = limits[:, originals]
     # Adding 0 turns the -0.0 of a negated limit into 0.0.
     return limits[0] + 0.0, limits[1] + 0.0
@@ -189,7 +193,7 @@ def _batch_distinct_samples(
     # Samples with counts cannot share a stack with those that have none.
     by_lack_of_counts = defaultdict(list)
     for index in indices:
-        points, counts = samples[index].atoms(level)
+        points, counts = samples[index].weighted_points(level)
         key = points.tobytes(), b"" if counts is None else counts.tobytes()
         originals.append(first_index.setdefault(key, index))
         if originals[-1] == index:
@@ -197,6 +201,6 @@ def _batch_distinct_samples(
     jobs = []
     for entries in by_lack_of_counts.values():
         widths = np.array([points.size for _, (points, _) in entries])
-        for batch in batches(widths):
+        for batch in batch_by_width(widths):
             jobs.append(dict(entries[position] for position in batch))
     return jobs, originals

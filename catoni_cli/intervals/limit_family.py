@@ -14,14 +14,14 @@ from functools import partial
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches, places_of_each, width_class
-from catoni_cli.intervals.inversion import Tests, tests_of
-from catoni_cli.intervals.method import ARC_OFFSET, EndFamily
+from catoni_cli.intervals.batches import batch_by_width, indices_by_label, width_class
+from catoni_cli.intervals.inversion import GaffkeTests, stack_tests
+from catoni_cli.intervals.method import ARC_OFFSET, LimitFamily
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats
-from catoni_cli.numerics.blocks import in_parallel
-from catoni_cli.numerics.normal import level_of, normal_quantile
+from catoni_cli.numerics.blocks import parallel_map
+from catoni_cli.numerics.normal import levels_from_scores, normal_quantile
 
 # Nine Chebyshev nodes on [0, 1], as a column.
 _NODE_FRACTIONS = (1 - np.cos(np.linspace(0, np.pi, 9)))[:, None] / 2
@@ -39,8 +39,8 @@ def build_limit_family(
     sign: int,
     level: Level,
     lower_limits: Callable[..., Array],
-    log_p_values: Callable[[Tests, Array], Array],
-) -> EndFamily:
+    log_p_values: Callable[[GaffkeTests, Array], Array],
+) -> LimitFamily:
     """Return a function from samples' indices and normal scores to lower confidence limits.
 
     Args:
@@ -55,10 +55,11 @@ def build_limit_family(
         samples.low if sign > 0 else samples.high, sign, level.log + 10
     )
     # The scores that it asks for lie between these two. The shape is (2, samples).
-    largest_score = max(normal_quantile(level.per_end), 0) + 1.5
+    largest_score = max(normal_quantile(level.per_limit), 0) + 1.5
     outer_scores = floats([[-ARC_OFFSET], [largest_score]]).repeat(len(samples), axis=1)
     highest, lowest = tests.apply_to_all(
-        partial(lower_limits, tolerance=_SPAN_TOLERANCE), level_of(outer_scores)
+        partial(lower_limits, tolerance=_SPAN_TOLERANCE),
+        levels_from_scores(outer_scores),
     )
     nodes = highest + _NODE_FRACTIONS * (lowest - highest)  # (9, samples)
     node_scores = _normal_scores(tests.apply_to_all(log_p_values, nodes))
@@ -66,7 +67,10 @@ def build_limit_family(
 
     def limits_at(sample_indices: Array, scores: Array) -> Array:
         # A guess is accepted only if its -log p lies between these, and so is valid.
-        min_levels, max_levels = level_of(scores), level_of(scores + _SCORE_SLACK)
+        min_levels, max_levels = (
+            levels_from_scores(scores),
+            levels_from_scores(scores + _SCORE_SLACK),
+        )
         target_scores = scores + _SCORE_SLACK / 2
         trial_scores = target_scores.copy()
         limits = np.empty(sample_indices.size)
@@ -99,16 +103,16 @@ class _StackedTests:
     """The tests of many samples, stacked once, so that any of them can be run again in batches."""
 
     def __init__(self, samples: Samples, sign: int, max_level: float) -> None:
-        atoms = [sample.atoms(max_level) for sample in samples]
+        atoms = [sample.weighted_points(max_level) for sample in samples]
         self._widths = np.array([points.size for points, _ in atoms])
         # Samples share a stack if they have similar widths, and all have counts or all lack them.
         lacks_counts = [counts is None for _, counts in atoms]
         self._stack_keys = 2 * width_class(self._widths) + lacks_counts
         self._row_in_stack = np.empty(len(samples), dtype=int)
-        self._stacks: dict[int, Tests] = {}
-        for indices in places_of_each(self._stack_keys):
+        self._stacks: dict[int, GaffkeTests] = {}
+        for indices in indices_by_label(self._stack_keys):
             self._row_in_stack[indices] = np.arange(indices.size)
-            self._stacks[self._stack_keys[indices[0]]] = tests_of(
+            self._stacks[self._stack_keys[indices[0]]] = stack_tests(
                 [atoms[index] for index in indices],
                 samples.n[indices],
                 samples.mean[indices],
@@ -117,7 +121,7 @@ class _StackedTests:
 
     def apply(
         self,
-        function: Callable[[Tests, Array], Array],
+        function: Callable[[GaffkeTests, Array], Array],
         sample_indices: Array,
         arguments: Array,
     ) -> Array:
@@ -131,14 +135,14 @@ class _StackedTests:
             results[positions] = function(tests, arguments[positions])
 
         jobs = []
-        for same_stack in places_of_each(self._stack_keys[sample_indices]):
+        for same_stack in indices_by_label(self._stack_keys[sample_indices]):
             widths = self._widths[sample_indices[same_stack]]
-            jobs += [same_stack[batch] for batch in batches(widths)]
-        in_parallel(run_batch, jobs)
+            jobs += [same_stack[batch] for batch in batch_by_width(widths)]
+        parallel_map(run_batch, jobs)
         return results
 
     def apply_to_all(
-        self, function: Callable[[Tests, Array], Array], arguments: Array
+        self, function: Callable[[GaffkeTests, Array], Array], arguments: Array
     ) -> Array:
         """Return the function's values at a table of arguments, with a column for every sample."""
         sample_indices = np.tile(np.arange(self._widths.size), len(arguments))

@@ -22,22 +22,22 @@ from numpy.typing import ArrayLike
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Family, Side
-from catoni_cli.model.claim import Subject
+from catoni_cli.model.choices import MethodFamily, Side
+from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Interval
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.working import Working
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
     Numbers,
     floats,
+    format_parameter,
     quiet,
     require,
-    shown,
 )
 
 
@@ -63,7 +63,7 @@ class SampleBatch(Protocol):
 Data = TypeVar("Data", bound=SampleBatch)
 # A function that gives confidence limits at any level. It takes indices of samples and a normal
 # score z for each, and returns limits that fail with probability Phi(-z).
-EndFamily: TypeAlias = Callable[[Array, Array], Array]
+LimitFamily: TypeAlias = Callable[[Array, Array], Array]
 
 # The `combined` comparison splits eps between two samples along a circular arc of normal scores,
 # and this sets how far the circle's centre is from the origin (see docs/theorems.md). At 3, the
@@ -75,7 +75,7 @@ IDENTICAL = "independent, identically distributed values"
 
 
 @dataclass(frozen=True, eq=False)
-class Ends:
+class ConfidenceLimits:
     """An estimate and both confidence limits for each sample of a batch. NaN is no such number.
 
     `notes` are warnings, and `contradictions` say why a sample is impossible under the
@@ -88,24 +88,26 @@ class Ends:
     notes: dict[int, str] = field(default_factory=dict)
     contradictions: dict[int, str] = field(default_factory=dict)
     # In a comparison, two rows: the groups' estimates and the baselines'.
-    arms: Array | None = None
+    arm_estimates: Array | None = None
 
 
-def around(centre: Array, radius: Array) -> Ends:
+def symmetric_limits(centre: Array, radius: Array) -> ConfidenceLimits:
     """Return the limits centre - radius and centre + radius. An infinite radius gives NaN."""
     # The padding covers the rounding error of the centre, and of adding the radius to it.
     padded_radius = np.where(radius > 0, radius + 8 * ULP * np.abs(centre), radius)
     padded_radius = np.where(np.isfinite(padded_radius), padded_radius, np.nan)
-    return Ends(centre, centre - padded_radius, centre + padded_radius)
+    return ConfidenceLimits(centre, centre - padded_radius, centre + padded_radius)
 
 
-def wherever(mask: Array, text: str | Callable[[int], str]) -> dict[int, str]:
+def notes_where(mask: Array, text: str | Callable[[int], str]) -> dict[int, str]:
     """Make a note for each sample where `mask` is true. `text` may be a function of its index."""
     indices = np.flatnonzero(mask).tolist()
     return {index: text if isinstance(text, str) else text(index) for index in indices}
 
 
-def too_few(limits: Ends, smallest_size: Callable[[], float]) -> Ends:
+def note_too_few_values(
+    limits: ConfidenceLimits, smallest_size: Callable[[], float]
+) -> ConfidenceLimits:
     """Note, for each sample that has no limits, how many values the method needs.
 
     `smallest_size` computes that number, and is called only if some sample lacks its limits.
@@ -116,10 +118,10 @@ def too_few(limits: Ends, smallest_size: Callable[[], float]) -> Ends:
     note = "no sample size gives a bound with these settings"
     if math.isfinite(needed := smallest_size()):
         note = f"too few values: this method needs n >= {needed:.0f}"
-    return replace(limits, notes=wherever(absent, note))
+    return replace(limits, notes=notes_where(absent, note))
 
 
-def merged_notes(*notes: dict[int, str]) -> dict[int, str]:
+def merge_notes(*notes: dict[int, str]) -> dict[int, str]:
     """Combine several sets of notes. One sample's notes are joined by "; ", without repeats."""
     merged: dict[int, str] = {}
     for notes_by_sample in notes:
@@ -141,34 +143,34 @@ class Method(ABC, Generic[Data]):
         """The assumptions that are printed beside its results."""
 
     @abstractmethod
-    def checked_ends(self, data: Data, level: Level, /) -> Ends:
+    def compute_limits(self, data: Data, level: Level, /) -> ConfidenceLimits:
         """Compute both confidence limits for each sample, whichever side was asked for.
 
         Each limit fails with probability at most `level.per_limit`.
         """
 
     @abstractmethod
-    def workings_for(self, data: Data, level: Level, /) -> list[Working]:
+    def applied_theorems_for(self, data: Data, level: Level, /) -> list[AppliedTheorem]:
         """Return the theorems that --explain shows, with the first sample's numbers."""
 
     @abstractmethod
     def size_to_decide(
-        self, data: Data, limits: Ends, gate: Gate, level: Level, /
+        self, data: Data, limits: ConfidenceLimits, gate: Gate, level: Level, /
     ) -> Array:
         """Estimate, for each sample, the n that would decide the gate; NaN if none would."""
 
     @property
-    def only_end(self) -> Side | None:
+    def only_side(self) -> Side | None:
         """The only side that it can bound, which then gets all of eps; None if it bounds both."""
         return None
 
-    def name_in(self, family: Family) -> str:
+    def name_in(self, family: MethodFamily) -> str:
         """Its name in a command's output: `chernoff-kl` is plain `kl` in `chernoff`."""
         return self.method.removeprefix(f"{family}-")
 
     def passes(self, data: Data, gate: Gate, level: Level, /) -> Array:
         """Whether each sample's verdict is "shown". A method may override this to be quicker."""
-        limits = self.checked_ends(data, level)
+        limits = self.compute_limits(data, level)
         return np.asarray(gate.verdicts(limits.lower, limits.upper) == "shown")
 
 
@@ -180,10 +182,10 @@ class ArmMethod(Method[Data]):
     does.
     """
 
-    known: Assumptions
+    assumptions: Assumptions
 
     # Whether, in a large sample, it is about as narrow as the normal interval.
-    adapts: ClassVar[bool] = False
+    adapts_to_variance: ClassVar[bool] = False
 
     @abstractmethod
     def centre(self, data: Data, /) -> Array:
@@ -200,11 +202,11 @@ class ArmMethod(Method[Data]):
         """
         return None
 
-    def has_end(self, n: float, sign: int, level: float) -> bool:
+    def has_limit(self, n: float, sign: int, level: float) -> bool:
         """Whether n values give a lower limit (sign 1) or an upper limit (sign -1) at this level."""
         return True
 
-    def end_family(self, data: Data, sign: int, level: Level, /) -> EndFamily:
+    def limit_family(self, data: Data, sign: int, level: Level, /) -> LimitFamily:
         """Return a function that gives the lower confidence limits of sign * X at any level.
 
         All of a sample's limits must come from inverting one p-value.
@@ -218,7 +220,7 @@ class IntervalMethod(ArmMethod[Samples]):
     A subclass gives the class attributes below, `from_assumptions`, `needs` and `raw_limits`.
     """
 
-    family: ClassVar[Family]  # the command that offers it
+    family: ClassVar[MethodFamily]  # the command that offers it
     # These three are printed by --explain.
     idea: ClassVar[str]  # why it works, in one plain sentence
     # Its formula, as a template over n, L, eps, M, S and the keys of `symbols`.
@@ -228,7 +230,7 @@ class IntervalMethod(ArmMethod[Samples]):
 
     @classmethod
     @abstractmethod
-    def given(cls, known: Assumptions) -> Sequence[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> Sequence[Self]:
         """Return the forms of this method that the assumptions allow; none if they do not suffice."""
 
     @property
@@ -237,19 +239,24 @@ class IntervalMethod(ArmMethod[Samples]):
         """The assumptions that the theorem rests on, in words."""
 
     @abstractmethod
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Compute the theorem's limits, which `compute_limits` then checks and clips to the range."""
 
-    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits_when_filled(
+        self, samples: Samples, level: Level
+    ) -> ConfidenceLimits:
         """Compute `raw_limits` where some values are missing, and known only to lie between bounds.
 
         The lower limit comes from filling them all low, and the upper from filling them all
         high. That is valid only if the limits rise with every value; otherwise, override this.
         """
-        low, high = self.ends(samples.low, level), self.ends(samples.high, level)
+        low, high = (
+            self.raw_limits(samples.low, level),
+            self.raw_limits(samples.high, level),
+        )
         estimate = low.estimate + (high.estimate - low.estimate) / 2
-        return Ends(
-            estimate, low.lower, high.upper, merged_notes(low.notes, high.notes)
+        return ConfidenceLimits(
+            estimate, low.lower, high.upper, merge_notes(low.notes, high.notes)
         )
 
     def centre(self, samples: Samples) -> Array:
@@ -259,27 +266,34 @@ class IntervalMethod(ArmMethod[Samples]):
         return floats(samples.sd / np.sqrt(samples.n))
 
     def size_to_decide(
-        self, samples: Samples, limits: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         standard_errors = self.standard_errors(samples)
         sizes = size_to_decide(
-            samples.n, limits, standard_errors, gate, level, adapts=self.adapts
+            samples.n,
+            limits,
+            standard_errors,
+            gate,
+            level,
+            adapts=self.adapts_to_variance,
         )
         if samples.filled:  # no sample decides what the missing values leave open
             left_open = (
                 gate.verdicts(samples.low.mean, samples.high.mean) == "undecided"
             )
             sizes = np.where(left_open, np.nan, sizes)
-        if population := self.known.population:  # the finite population correction
+        if (
+            population := self.assumptions.population
+        ):  # the finite population correction
             sizes = np.ceil(sizes / (1 + sizes / population))
             return floats(np.minimum(np.maximum(sizes, samples.n + 1), population))
         return sizes
 
-    def helps(self, n: float, level: Level) -> bool:
+    def deserves_eps(self, n: float, level: Level) -> bool:
         """Whether n values give the limits that were asked for, so that it deserves a part of eps."""
         return True
 
-    def outdoes(self, other: "IntervalMethod", n: float, level: Level) -> bool:
+    def dominates(self, other: "IntervalMethod", n: float, level: Level) -> bool:
         """Whether it is almost always narrower than the other method, whatever the data."""
         return False
 
@@ -288,41 +302,45 @@ class IntervalMethod(ArmMethod[Samples]):
         """The method's own numbers for the fields of `statement`, such as the range's endpoints."""
         return {}
 
-    def workings(self, n: float, level: Level) -> list[Working]:
+    def applied_theorems(self, n: float, level: Level) -> list[AppliedTheorem]:
         """Return the theorems for --explain, with the numbers that do not depend on the values."""
         return [
-            Working(self, {**self.symbols, "n": n, "L": level.log, "eps": level.eps})
+            AppliedTheorem(
+                self, {**self.symbols, "n": n, "L": level.log, "eps": level.eps}
+            )
         ]
 
-    def workings_for(self, samples: Samples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, samples: Samples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return `applied_theorems` for the first sample, with its mean and sd among the numbers."""
-        theorems = self.workings(samples.n.item(0), level)
+        theorems = self.applied_theorems(samples.n.item(0), level)
         statistics = {"M": samples.mean.item(0)}
         if any("{S}" in applied.theorem.statement for applied in theorems):
             statistics["S"] = samples.sd.item(0)
         return [
-            Working(applied.theorem, {**applied.numbers, **statistics})
+            AppliedTheorem(applied.theorem, {**applied.numbers, **statistics})
             for applied in theorems
         ]
 
     @property
     def assumes(self) -> str:
         """`needs`, and also the range if the theorem does not need it but the limits are clipped to it."""
-        range_text = self.known.range_words()
-        if self.known.has_range and range_text not in self.needs:
+        range_text = self.assumptions.describe_range()
+        if self.assumptions.has_range and range_text not in self.needs:
             return f"{self.needs}, {range_text}"
         return self.needs
 
     @quiet
-    def checked_ends(self, samples: Samples, level: Level) -> Ends:
+    def compute_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Compute both limits, check the samples against the assumptions, and clip to the range.
 
         A value outside the range is an error. A sample that contradicts another assumption gets
         no limits, and a note that says why.
         """
-        assumptions = self.known
+        assumptions = self.assumptions
         require_in_range(samples, assumptions)
-        compute = self.ends_when_filled if samples.filled else self.ends
+        compute = self.raw_limits_when_filled if samples.filled else self.raw_limits
         raw = compute(samples, level)
         contradictions = raw.contradictions | _find_contradictions(samples, assumptions)
         lower, upper = raw.lower.copy(), raw.upper.copy()
@@ -334,21 +352,23 @@ class IntervalMethod(ArmMethod[Samples]):
         if self.guaranteed:  # keep the estimate inside its interval
             estimate = np.fmin(np.fmax(estimate, lower), upper)
         warnings = _excess_spread_notes(samples, assumptions)
-        notes = merged_notes(raw.notes, warnings) | contradictions
-        return Ends(estimate, lower, upper, notes, contradictions)
+        notes = merge_notes(raw.notes, warnings) | contradictions
+        return ConfidenceLimits(estimate, lower, upper, notes, contradictions)
 
     def interval(
         self, values: ArrayLike | Samples, eps: float = DEFAULT_EPS, side: Side = "both"
     ) -> Interval:
         """An interval that holds the true mean with probability at least 1 - eps."""
         # Imported here, because only the library calls this, and start-up time counts.
-        from catoni_cli.reading.arrays import sample_of
+        from catoni_cli.reading.arrays import read_sample
 
         # The values are copied because `Samples` sorts them in place.
         samples = (
-            values if isinstance(values, Samples) else Samples(sample_of(values).copy())
+            values
+            if isinstance(values, Samples)
+            else Samples(read_sample(values).copy())
         )
-        limits = self.checked_ends(samples, Level(eps, side))
+        limits = self.compute_limits(samples, Level(eps, side))
         require(not limits.contradictions, limits.notes.get(0, ""))
         interval = Interval(
             method=self.method,
@@ -368,20 +388,20 @@ class IntervalMethod(ArmMethod[Samples]):
         return replace(interval, approx_lower=lower, approx_upper=upper)
 
 
-class InRange(IntervalMethod):
+class BoundedRangeMethod(IntervalMethod):
     """A base for the methods that assume only independent values in a finite range [a, b]."""
 
     @classmethod
-    def given(cls, known: Assumptions) -> list[Self]:
-        return [cls(known)] if known.bounded else []
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
+        return [cls(assumptions)] if assumptions.bounded else []
 
     @property
     def needs(self) -> str:
-        return f"{INDEPENDENT}, {self.known.range_words()}"
+        return f"{INDEPENDENT}, {self.assumptions.describe_range()}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
-        return {"a": self.known.low, "b": self.known.high}
+        return {"a": self.assumptions.low, "b": self.assumptions.high}
 
 
 def require_in_range(samples: Samples, assumptions: Assumptions) -> None:
@@ -395,7 +415,7 @@ def require_in_range(samples: Samples, assumptions: Assumptions) -> None:
         outside += values[(values != 0) & (values != 1)][:1].tolist()
     if outside:
         raise InputError(
-            f"{shown(outside[0])} contradicts the range ({assumptions.range_words()})"
+            f"{format_parameter(outside[0])} contradicts the range ({assumptions.describe_range()})"
         )
 
 
@@ -404,13 +424,13 @@ def _find_contradictions(samples: Samples, assumptions: Assumptions) -> dict[int
     # Allow for rounding, so that it alone never contradicts an assumption.
     spans = samples.largest - samples.smallest - 4 * ULP * samples.magnitude
     if assumptions.variance == 0 or (assumptions.moment and assumptions.moment[1] == 0):
-        return wherever(
+        return notes_where(
             spans > 0, "the values differ, which contradicts a variance or moment of 0"
         )
     if assumptions.bound is None:
         return {}
-    stated = f"|X - EX| <= {shown(assumptions.bound)}"
-    return wherever(
+    stated = f"|X - EX| <= {format_parameter(assumptions.bound)}"
+    return notes_where(
         spans > 2 * assumptions.bound,
         lambda index: (
             f"the values span {spans[index]:.6g}, which contradicts {stated}; raise the bound"
@@ -426,22 +446,26 @@ def _excess_spread_notes(samples: Samples, assumptions: Assumptions) -> dict[int
     notes: dict[int, str] = {}
     if (kurtosis := assumptions.kurtosis) is not None:
         sample_kurtoses = samples.kurtosis
-        notes |= wherever(
+        notes |= notes_where(
             sample_kurtoses > kurtosis,
-            lambda index: above_stated("kurtosis", sample_kurtoses[index], kurtosis),
+            lambda index: above_stated_note(
+                "kurtosis", sample_kurtoses[index], kurtosis
+            ),
         )
     if (variance := assumptions.variance) is not None:
         sample_variances = samples.sd**2
-        notes |= wherever(
+        notes |= notes_where(
             sample_variances > variance,
-            lambda index: above_stated("variance", sample_variances[index], variance),
+            lambda index: above_stated_note(
+                "variance", sample_variances[index], variance
+            ),
         )
     return notes
 
 
-def above_stated(statistic: str, observed: float, stated: float) -> str:
+def above_stated_note(statistic: str, observed: float, stated: float) -> str:
     """The warning that a statistic of the sample is above the bound that was assumed for it."""
     return (
-        f"the sample's own {statistic} ({observed:.4g}) is above the stated {shown(stated)}; "
+        f"the sample's own {statistic} ({observed:.4g}) is above the stated {format_parameter(stated)}; "
         "check that bound"
     )

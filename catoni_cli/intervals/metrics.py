@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, serves
+from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, supports_level
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends, Method, wherever
+from catoni_cli.intervals.method import ConfidenceLimits, Method, notes_where
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level, RecordLevels
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, padded, quiet
 
 IDENTICAL_ROWS = "independent, identically distributed rows"
@@ -27,7 +27,7 @@ _NO_EPS = "it gets none of eps, since this group has no row of the class"
 
 
 @dataclass(frozen=True)
-class Hits:
+class MetricCounts:
     """For each record, how many rows are `right` among the `sizes` that count towards its metric.
 
     A size may be 0. For F1, the counts are TP and TP + FP + FN. The methods are those of
@@ -36,22 +36,26 @@ class Hits:
 
     right: Array
     sizes: Array
-    of_f1: Array  # whether each record is an F1
+    is_f1: Array  # whether each record is an F1
 
     def __len__(self) -> int:
         return self.sizes.size
 
-    def take(self, indices: Array) -> "Hits":
-        return Hits(self.right[indices], self.sizes[indices], self.of_f1[indices])
+    def take(self, indices: Array) -> "MetricCounts":
+        return MetricCounts(
+            self.right[indices], self.sizes[indices], self.is_f1[indices]
+        )
 
-    def constant_at(self, value: float, opposite: float, min_size: float) -> "Hits":
+    def constant_at(
+        self, value: float, opposite: float, min_size: float
+    ) -> "MetricCounts":
         """The counts if every row were right (`value` 1) or wrong (0), among at least `min_size`."""
         # With no row there is nothing to refute a gate, until more are supposed.
         sizes = np.maximum(self.sizes, min_size) if min_size > 1 else self.sizes
-        return Hits(value * sizes, sizes, self.of_f1)
+        return MetricCounts(value * sizes, sizes, self.is_f1)
 
 
-class ClopperPearson(Method[Hits]):
+class ClopperPearson(Method[MetricCounts]):
     """Exact binomial confidence intervals. Each record may have a level of its own."""
 
     method = "clopper-pearson"
@@ -70,39 +74,47 @@ class ClopperPearson(Method[Hits]):
         return IDENTICAL_ROWS
 
     @quiet
-    def checked_ends(self, counts: Hits, level: Level | RecordLevels) -> Ends:
-        levels = RecordLevels.of(level, len(counts))
+    def compute_limits(
+        self, counts: MetricCounts, level: Level | RecordLevels
+    ) -> ConfidenceLimits:
+        levels = RecordLevels.from_level(level, len(counts))
         lower, upper = _binomial_limits(counts, levels)
-        is_f1 = counts.of_f1
+        is_f1 = counts.is_f1
         # F1 = 2J / (1 + J) rises with J, so J's limits map to F1's. The padding is outwards.
         lower[is_f1] = padded(2 * lower / (1 + lower), -1)[is_f1]
         upper[is_f1] = np.minimum(padded(2 * upper / (1 + upper)), 1)[is_f1]
         # This is right / sizes, or for F1, 2 TP / (2 TP + FP + FN).
         estimate = (1 + is_f1) * counts.right / (counts.sizes + is_f1 * counts.right)
-        notes = wherever(levels.fractions == 0, _NO_EPS)
-        notes |= wherever(counts.sizes == 0, _NO_ROWS)
-        return Ends(estimate, lower, upper, notes)
+        notes = notes_where(levels.fractions == 0, _NO_EPS)
+        notes |= notes_where(counts.sizes == 0, _NO_ROWS)
+        return ConfidenceLimits(estimate, lower, upper, notes)
 
-    def workings_for(self, counts: Hits, level: Level | RecordLevels) -> list[Working]:
-        log = RecordLevels.of(level, len(counts)).log.item(0)
+    def applied_theorems_for(
+        self, counts: MetricCounts, level: Level | RecordLevels
+    ) -> list[AppliedTheorem]:
+        log = RecordLevels.from_level(level, len(counts)).log.item(0)
         numbers = {"n": counts.sizes.item(0), "k": counts.right.item(0), "L": log}
-        return [Working(self, numbers)]
+        return [AppliedTheorem(self, numbers)]
 
     @quiet
     def size_to_decide(
-        self, counts: Hits, limits: Ends, gate: Gate, level: Level | RecordLevels
+        self,
+        counts: MetricCounts,
+        limits: ConfidenceLimits,
+        gate: Gate,
+        level: Level | RecordLevels,
     ) -> Array:
         """Estimate the denominator that would decide each undecided record; NaN for the others."""
         proportion = counts.right / counts.sizes
         # The delta method: F1's standard error is J's, times the slope of 2J / (1 + J).
-        slope = np.where(counts.of_f1, 2 / (1 + proportion) ** 2, 1)
+        slope = np.where(counts.is_f1, 2 / (1 + proportion) ** 2, 1)
         standard_errors = slope * np.sqrt(proportion * (1 - proportion) / counts.sizes)
-        levels = RecordLevels.of(level, len(counts))
+        levels = RecordLevels.from_level(level, len(counts))
         undecided = gate.verdicts(limits.lower, limits.upper) == "undecided"
         decidable = np.flatnonzero(undecided & (levels.fractions > 0))
         needed = np.full(len(counts), np.nan)
         for batch_level, batch in levels.batches(decidable):
-            batch_limits = Ends(
+            batch_limits = ConfidenceLimits(
                 limits.estimate[batch], limits.lower[batch], limits.upper[batch]
             )
             needed[batch] = size_to_decide(
@@ -116,11 +128,11 @@ class ClopperPearson(Method[Hits]):
         return needed
 
 
-def _binomial_limits(counts: Hits, levels: RecordLevels) -> tuple[Array, Array]:
+def _binomial_limits(counts: MetricCounts, levels: RecordLevels) -> tuple[Array, Array]:
     """Confidence limits for each proportion of right rows; [0, 1] with no rows or no eps."""
     lower, upper = np.zeros(len(counts)), np.ones(len(counts))
     informative = (counts.sizes > 0) & (levels.fractions > 0)
-    has_quick_route = informative & serves(levels.log)
+    has_quick_route = informative & supports_level(levels.log)
     lower[has_quick_route], upper[has_quick_route] = clopper_pearson(
         counts.right[has_quick_route],
         counts.sizes[has_quick_route],
@@ -134,7 +146,7 @@ def _binomial_limits(counts: Hits, levels: RecordLevels) -> tuple[Array, Array]:
         offsets = np.r_[0, np.cumsum(np.count_nonzero(value_counts, axis=1))]
         values = floats(np.nonzero(value_counts)[1])
         samples = Samples(values, offsets, value_counts[value_counts > 0])
-        limits = Gaffke(Assumptions(binary=True)).checked_ends(samples, level)
+        limits = Gaffke(Assumptions(binary=True)).compute_limits(samples, level)
         lower[batch], upper[batch] = limits.lower, limits.upper
     return lower, upper
 

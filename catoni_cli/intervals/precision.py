@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.model.working import DERIVED
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.normal import normal_quantile
@@ -36,7 +36,7 @@ _ROUNDING_SLACK = 1e-6
 _SDS_ABOVE_MEAN = 3
 
 
-class Boundary(NamedTuple):
+class PrecisionBoundary(NamedTuple):
     """The pairs of counts at which a threshold passes. It is empty if n is too small for any.
 
     A threshold passes if, for some i, it accepts at most max_wrong[i] wrong rows and at least
@@ -44,8 +44,8 @@ class Boundary(NamedTuple):
     is at most `failure_probability`.
     """
 
-    errors: Array
-    rights: Array
+    max_wrong: Array
+    min_right: Array
     failure_probability: float
 
 
@@ -62,10 +62,10 @@ class PrecisionWalk:
         "or meets another such pair on a boundary fixed in advance; the chance that {n} steps, "
         "each right with chance {P}, ever meet one is at most {c} <= {eps}"
     )
-    source = DERIVED
+    source = DERIVED_HERE
 
 
-def boundary_for(n: int, precision: float, eps: float) -> Boundary:
+def find_boundary(n: int, precision: float, eps: float) -> PrecisionBoundary:
     """Return a boundary for n rows, whose failure probability is at most eps.
 
     A boundary for more rows also holds for fewer, so n may be rounded up.
@@ -77,7 +77,7 @@ def boundary_for(n: int, precision: float, eps: float) -> Boundary:
 
 
 @lru_cache(maxsize=4096)
-def _search_boundary(n: int, precision: float, eps: float) -> Boundary:
+def _search_boundary(n: int, precision: float, eps: float) -> PrecisionBoundary:
     """Return a boundary that is about as easy to pass as eps allows.
 
     The candidates are indexed by a normal score, and a higher score is harder to pass. One is
@@ -89,7 +89,7 @@ def _search_boundary(n: int, precision: float, eps: float) -> Boundary:
     errors = np.array(counts)
     # The fewest errors that are rounded up to each count.
     fewest_errors = np.r_[0, errors[:-1] + 1]
-    best = Boundary(errors[:0], errors[:0], 0.0)
+    best = PrecisionBoundary(errors[:0], errors[:0], 0.0)
     # Stop once this fraction of eps is used. A trial is slow at a large n, so settle for less.
     good_enough = 0.995 if n < 1e5 else 0.96
     low = normal_quantile(eps) - 0.5
@@ -102,7 +102,7 @@ def _search_boundary(n: int, precision: float, eps: float) -> Boundary:
         if probability > eps:
             low = score
         else:
-            best, high = Boundary(*pairs, probability), score
+            best, high = PrecisionBoundary(*pairs, probability), score
             if probability >= good_enough * eps:
                 break
         # Aim between good_enough * eps and eps. The log of the probability falls about as fast

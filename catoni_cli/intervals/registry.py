@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, assert_never
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.means.tightest import tightest, tightest_for_two
+from catoni_cli.intervals.means.tightest import choose_tightest, choose_tightest_for_two
 from catoni_cli.intervals.method import ArmMethod, Data, Method
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -20,7 +20,7 @@ from catoni_cli.model.quantity import (
     Contrast,
     Mean,
     Metrics,
-    OfOneSample,
+    OneSampleQuantity,
     Quantile,
     Quantity,
     RatioOfTotals,
@@ -28,15 +28,15 @@ from catoni_cli.model.quantity import (
     in_each_sample,
 )
 from catoni_cli.model.sampling import (
-    Clusters,
-    Pairs,
-    Population,
-    Proxy,
+    ClusterSampling,
+    FinitePopulation,
+    IndependentRows,
+    PairedSampling,
+    ProxySampling,
     RowAverages,
-    Rows,
+    RowsOfTrials,
     Sampling,
-    Strata,
-    Trials,
+    StratifiedSampling,
     TwoArms,
 )
 from catoni_cli.numerics.arrays import require
@@ -77,24 +77,24 @@ def method_for(
         from catoni_cli.intervals.metrics import CLOPPER_PEARSON
 
         return CLOPPER_PEARSON
-    arm = sampling.each if isinstance(sampling, TwoArms) else sampling
-    if isinstance(arm, Strata | Proxy):
+    arm = sampling.inner if isinstance(sampling, TwoArms) else sampling
+    if isinstance(arm, StratifiedSampling | ProxySampling):
         return _for_weighted_sum(quantity, arm, assumptions)
     if isinstance(quantity, Contrast):
         return _for_contrast(quantity, sampling, assumptions, sizes, level)
     match sampling:
-        case Rows() | RowAverages() | Trials() | Clusters():
+        case IndependentRows() | RowAverages() | RowsOfTrials() | ClusterSampling():
             return _for_each_arm(quantity, sampling, assumptions, sizes, level)
-        case Population(inner):
+        case FinitePopulation(inner):
             return _for_finite_population(quantity, inner, assumptions, sizes, level)
-        case Pairs() | Strata() | Proxy() | TwoArms():
+        case PairedSampling() | StratifiedSampling() | ProxySampling() | TwoArms():
             raise InputError(_PAIR_NEEDS_VERSUS)
         case _:
             assert_never(sampling)
 
 
 def _for_finite_population(
-    quantity: OfOneSample,
+    quantity: OneSampleQuantity,
     sampling: Sampling,
     assumptions: Assumptions,
     sizes: Sequence[float],
@@ -110,21 +110,21 @@ def _for_finite_population(
         "--population takes no variance, moment or kurtosis",
     )
     require(
-        not isinstance(sampling, Strata | Proxy),
+        not isinstance(sampling, StratifiedSampling | ProxySampling),
         "--population goes with neither --strata, which take --sizes, nor --proxy",
     )
     if isinstance(quantity, Mean):  # its methods find the population in the assumptions
         return method_for(quantity, sampling, assumptions, sizes, level)
-    from catoni_cli.intervals.means.total import TimesPopulation
+    from catoni_cli.intervals.means.total import PopulationTotal
 
-    require(isinstance(sampling, Rows | Trials), _SUM_OF_AVERAGES)
-    return TimesPopulation(
-        tightest(assumptions, sizes[0], level), assumptions.population or 0
+    require(isinstance(sampling, IndependentRows | RowsOfTrials), _SUM_OF_AVERAGES)
+    return PopulationTotal(
+        choose_tightest(assumptions, sizes[0], level), assumptions.population or 0
     )
 
 
 def _for_each_arm(
-    quantity: OfOneSample,
+    quantity: OneSampleQuantity,
     sampling: Sampling,
     assumptions: Assumptions,
     sizes: Sequence[float],
@@ -139,7 +139,7 @@ def _for_each_arm(
             return _for_quantile(q, sampling, assumptions)
         case RatioOfTotals():
             require(
-                isinstance(sampling, Rows),
+                isinstance(sampling, IndependentRows),
                 "--per takes each row as it is, and these look like averages; give each unit a row",
             )
             return _for_ratio("--per", assumptions)
@@ -165,8 +165,8 @@ def _for_mean(
         )
         return _shared_instance(ChernoffKl, assumptions)
     if len(sizes) == 1:
-        return tightest(assumptions, sizes[0], level)
-    return tightest_for_two(assumptions, sizes[0], sizes[1], level)
+        return choose_tightest(assumptions, sizes[0], level)
+    return choose_tightest_for_two(assumptions, sizes[0], sizes[1], level)
 
 
 def _for_quantile(
@@ -183,7 +183,7 @@ def _for_quantile(
         not isinstance(sampling, RowAverages),
         "averages say nothing of the quantiles of their values; give the values",
     )
-    if isinstance(sampling, Clusters) and not sampling.averaged:
+    if isinstance(sampling, ClusterSampling) and not sampling.averaged:
         from catoni_cli.intervals.quantiles.cluster_shares import ClusterShares
 
         return _shared_instance(ClusterShares, assumptions, q)
@@ -225,7 +225,9 @@ def _build_once(
 
 
 def _for_weighted_sum(
-    quantity: Quantity, sampling: Strata | Proxy, assumptions: Assumptions
+    quantity: Quantity,
+    sampling: StratifiedSampling | ProxySampling,
+    assumptions: Assumptions,
 ) -> "Method[WeightedSamples]":
     """The method for strata or a proxy, where the quantity is a weighted sum of several means.
 
@@ -233,7 +235,7 @@ def _for_weighted_sum(
     """
     from catoni_cli.intervals.pooled import Pooled, Satterthwaite
 
-    flag = "--proxy" if isinstance(sampling, Proxy) else "--strata"
+    flag = "--proxy" if isinstance(sampling, ProxySampling) else "--strata"
     is_contrast = isinstance(quantity, Contrast)
     require(
         isinstance(in_each_sample(quantity), Mean | Total),
@@ -248,10 +250,13 @@ def _for_weighted_sum(
         f"no theorem here bounds a --ratio with {flag}; drop it, to bound the difference",
     )
     require(
-        not (assumptions.one_end_only and (is_contrast or isinstance(sampling, Proxy))),
+        not (
+            assumptions.has_only_half_open_range
+            and (is_contrast or isinstance(sampling, ProxySampling))
+        ),
         f"with {flag}, a half-open --range bounds neither end of this; close it",
     )
-    if isinstance(sampling, Proxy):
+    if isinstance(sampling, ProxySampling):
         assumes = _proxy_assumptions(quantity, assumptions)
     else:
         assumes = _strata_assumptions(quantity, sampling, assumptions)
@@ -270,7 +275,7 @@ def _proxy_assumptions(quantity: Quantity, assumptions: Assumptions) -> str:
     )
     require(isinstance(quantity, Mean), "--proxy does not go with --sum")
     in_range = (
-        f", with value and proxy {assumptions.range_words()}"
+        f", with value and proxy {assumptions.describe_range()}"
         if assumptions.has_range
         else ""
     )
@@ -281,24 +286,26 @@ def _proxy_assumptions(quantity: Quantity, assumptions: Assumptions) -> str:
 
 
 def _strata_assumptions(
-    quantity: Quantity, strata: Strata, assumptions: Assumptions
+    quantity: Quantity, strata: StratifiedSampling, assumptions: Assumptions
 ) -> str:
     """Return the printed assumptions for --strata, and refuse what does not go with them."""
     is_contrast, is_paired = (
         isinstance(quantity, Contrast),
-        isinstance(strata.each, Pairs),
+        isinstance(strata.inner, PairedSampling),
     )
     require(
-        not isinstance(strata.each, RowAverages),
+        not isinstance(strata.inner, RowAverages),
         "--strata takes no averages under --count; use --successes COL/COL",
     )
     require(is_contrast or not is_paired, _PAIR_NEEDS_VERSUS)
     if isinstance(in_each_sample(quantity), Total):
-        require(strata.sized, _SUM_NEEDS_SIZE)
+        require(strata.has_sizes, _SUM_NEEDS_SIZE)
         require(not is_contrast, "--sum does not go with --versus; use --minus")
-        require(isinstance(strata.each, Rows | Trials), _SUM_OF_AVERAGES)
-    of_unit_values = assumptions.of_differences() if is_paired else assumptions
-    in_range = f", {of_unit_values.range_words()}" if assumptions.has_range else ""
+        require(
+            isinstance(strata.inner, IndependentRows | RowsOfTrials), _SUM_OF_AVERAGES
+        )
+    of_unit_values = assumptions.for_differences() if is_paired else assumptions
+    in_range = f", {of_unit_values.describe_range()}" if assumptions.has_range else ""
     two_samples = (
         "two independent samples, each of " if is_contrast and not is_paired else ""
     )
@@ -320,7 +327,7 @@ def _for_contrast(
 ) -> Method[Any]:
     """The method for the difference or the ratio between a group and its baseline."""
     require(
-        not (contrast.needs_assumptions and assumptions.one_end_only),
+        not (contrast.needs_assumptions and assumptions.has_only_half_open_range),
         "a half-open --range bounds neither end of a comparison of means; close it, add a "
         "variance, or compare quantiles",
     )
@@ -337,10 +344,12 @@ def _for_contrast(
             from catoni_cli.intervals.comparing.contrast import Union
 
             arm_method = _for_each_arm(
-                contrast.of, inner, assumptions, (sizes[0], sizes[-1]), level
+                contrast.arm_quantity, inner, assumptions, (sizes[0], sizes[-1]), level
             )
             if independent:
-                return Comparer.of(arm_method, contrast.ratio, max(sizes), level)
+                return Comparer.for_independent_arms(
+                    arm_method, contrast.ratio, max(sizes), level
+                )
             require(
                 not contrast.can_average_rows,
                 "the groups share clusters, so they are not independent; use --pair instead",
@@ -349,11 +358,18 @@ def _for_contrast(
             return Comparer(
                 arm_method, (Union(arm_method, contrast.ratio),), contrast.ratio
             )
-        case Pairs():
+        case PairedSampling():
             return _for_pairs(contrast, assumptions, sizes[0], level)
-        case Population():
+        case FinitePopulation():
             raise InputError("--population does not go with --versus")
-        case Rows() | RowAverages() | Trials() | Clusters() | Strata() | Proxy():
+        case (
+            IndependentRows()
+            | RowAverages()
+            | RowsOfTrials()
+            | ClusterSampling()
+            | StratifiedSampling()
+            | ProxySampling()
+        ):
             raise InputError("--versus needs groups: several files, or --by")
         case _:
             assert_never(sampling)
@@ -366,9 +382,11 @@ def _for_pairs(
     from catoni_cli.intervals.pairs.paired_difference import PairedDifference
 
     require(
-        isinstance(contrast.of, Mean),
+        isinstance(contrast.arm_quantity, Mean),
         "--pair is for means: a difference of quantiles is no quantile of the differences",
     )
     if not contrast.ratio:
-        return PairedDifference(tightest(assumptions.of_differences(), n, level))
+        return PairedDifference(
+            choose_tightest(assumptions.for_differences(), n, level)
+        )
     return _for_ratio("--ratio with --pair", assumptions)

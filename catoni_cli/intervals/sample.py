@@ -14,21 +14,26 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from catoni_cli.model.checks import checked_size
-from catoni_cli.model.limits import MAX_VALUE
+from catoni_cli.model.supported_ranges import MAX_VALUE
 from catoni_cli.numerics.arrays import Array, floats, quiet, require, run_starts
-from catoni_cli.numerics.blocks import BLOCK, in_parallel, select, sort
-from catoni_cli.numerics.quadrature import condensed
+from catoni_cli.numerics.blocks import (
+    BLOCK_SIZE,
+    parallel_map,
+    select_order_statistics,
+    sort_in_place,
+)
+from catoni_cli.numerics.quadrature import condense_sample
 
 # A sample with more values than this may be condensed to fewer points for Gaffke's test.
 _MAX_UNCONDENSED = 4096
 # A sample up to this size is sorted at once. That is cheap, and the order of its rows then
 # cannot change even the last bit of a result.
-_MAX_PRESORTED = 2 * BLOCK
+_MAX_PRESORTED = 2 * BLOCK_SIZE
 # With fewer values than this in the average sample, one sort of them all beats a loop of sorts.
 _MIN_SIZE_FOR_SEPARATE_SORTS = 30
 
 
-class Sample(NamedTuple):
+class SampleView(NamedTuple):
     """One sample of a `Samples`, whose arrays it shares.
 
     Each value stands for `counts` equal ones, or for one if that is None.
@@ -41,13 +46,13 @@ class Sample(NamedTuple):
     smallest: float
     largest: float
 
-    def in_order(self) -> Array:
+    def sorted_values(self) -> Array:
         """Return the values in ascending order. A large sample is sorted here, in place."""
         if self.values.size > _MAX_PRESORTED:
-            sort(self.values)
+            sort_in_place(self.values)
         return self.values
 
-    def atoms(self, level: float) -> tuple[Array, Array | None]:
+    def weighted_points(self, level: float) -> tuple[Array, Array | None]:
         """Return sorted points and their counts, which stand for the sample in Gaffke's test.
 
         Ties are merged, and a large sample is condensed to fewer points. `level` is L = log(1 /
@@ -58,8 +63,8 @@ class Sample(NamedTuple):
         if self.counts is None and self.values.size > max(
             _MAX_UNCONDENSED, 4 * extremes_kept
         ):
-            return condensed(self.values, extremes_kept)
-        values = self.in_order()
+            return condense_sample(self.values, extremes_kept)
+        values = self.sorted_values()
         starts = run_starts(values)
         if self.counts is not None:
             return values[starts], np.add.reduceat(self.counts, starts)
@@ -73,7 +78,7 @@ class Sample(NamedTuple):
             return floats(self.values[np.searchsorted(np.cumsum(self.counts), ranks)])
         indices = ranks.astype(int) - 1
         if self.values.size > _MAX_PRESORTED:
-            return select(self.values, indices)
+            return select_order_statistics(self.values, indices)
         return floats(self.values[indices])
 
 
@@ -81,26 +86,28 @@ class _PackedRows(Protocol):
     """Any batch whose samples' rows stand one after another, as in `Samples`."""
 
     @property
-    def edges(self) -> Array: ...
+    def offsets(self) -> Array: ...
     @property
     def counts(self) -> Array | None: ...
 
 
-def edges_and_counts(batches: Sequence[_PackedRows]) -> tuple[Array, Array | None]:
+def join_offsets_and_counts(
+    batches: Sequence[_PackedRows],
+) -> tuple[Array, Array | None]:
     """Return the offsets and the counts of the batch that joins these batches in order."""
-    sizes = np.concatenate([np.diff(batch.edges) for batch in batches])
+    sizes = np.concatenate([np.diff(batch.offsets) for batch in batches])
     offsets = np.r_[0, np.cumsum(sizes)]
     if all(batch.counts is None for batch in batches):
         return offsets, None
     return offsets, np.concatenate(
         [
-            np.ones(batch.edges[-1]) if batch.counts is None else batch.counts
+            np.ones(batch.offsets[-1]) if batch.counts is None else batch.counts
             for batch in batches
         ]
     )
 
 
-def rows_of(offsets: Array, indices: Array) -> tuple[Array | slice, Array]:
+def locate_rows(offsets: Array, indices: Array) -> tuple[Array | slice, Array]:
     """Return an index to the rows of the samples at `indices`, and their offsets as a new batch."""
     sizes = np.diff(offsets)[indices]
     new_offsets = np.r_[0, np.cumsum(sizes)]
@@ -126,12 +133,12 @@ class Samples:
     mean_only = False
 
     def __init__(
-        self, values: Array, edges: Array | None = None, counts: Array | None = None
+        self, values: Array, offsets: Array | None = None, counts: Array | None = None
     ) -> None:
         self.values, self.counts = values, counts
-        self.edges = np.array([0, values.size]) if edges is None else edges
+        self.offsets = np.array([0, values.size]) if offsets is None else offsets
         self._bounds: tuple[Samples, Samples] | None = None
-        starts, sizes = self.edges[:-1], np.diff(self.edges)
+        starts, sizes = self.offsets[:-1], np.diff(self.offsets)
         self._sort(sizes)
         self.n = floats(sizes) if counts is None else np.add.reduceat(counts, starts)
         checked_size(self.n)
@@ -143,7 +150,7 @@ class Samples:
         )
 
     @classmethod
-    def between(
+    def from_bounds(
         cls, lowest: Array, highest: Array, offsets: Array, counts: Array | None
     ) -> "Samples":
         """Build samples whose values are known only to lie between `lowest` and `highest`.
@@ -172,7 +179,7 @@ class Samples:
         if len(batches) == 1:
             return batches[0]
         values = np.concatenate([batch.values for batch in batches])
-        samples = Samples(values, *edges_and_counts(batches))
+        samples = Samples(values, *join_offsets_and_counts(batches))
         samples.mean_only = any(batch.mean_only for batch in batches)
         if any(batch.filled for batch in batches):
             lows, highs = (
@@ -186,7 +193,7 @@ class Samples:
         """The batch of the samples at these indices."""
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        rows, offsets = rows_of(self.edges, indices)
+        rows, offsets = locate_rows(self.offsets, indices)
         counts = None if self.counts is None else self.counts[rows]
         samples = Samples(self.values[rows], offsets, counts)
         if self.filled:
@@ -221,11 +228,11 @@ class Samples:
         return self._bounds[1] if self._bounds else self
 
     def __len__(self) -> int:
-        return self.edges.size - 1
+        return self.offsets.size - 1
 
-    def __getitem__(self, index: int) -> Sample:
-        rows = slice(self.edges[index], self.edges[index + 1])
-        return Sample(
+    def __getitem__(self, index: int) -> SampleView:
+        rows = slice(self.offsets[index], self.offsets[index + 1])
+        return SampleView(
             self.values[rows],
             None if self.counts is None else self.counts[rows],
             self.n.item(index),
@@ -234,7 +241,7 @@ class Samples:
             self.largest.item(index),
         )
 
-    def __iter__(self) -> Iterator[Sample]:
+    def __iter__(self) -> Iterator[SampleView]:
         return map(self.__getitem__, range(len(self)))
 
     def ranked(self, ranks: Array) -> Array:
@@ -245,7 +252,7 @@ class Samples:
         n = self.n[:, None]
         valid_ranks = np.clip(ranks, 1, n)
         if self.counts is None and self.n.max() <= _MAX_PRESORTED:
-            values = self.values[self.edges[:-1, None] + valid_ranks.astype(int) - 1]
+            values = self.values[self.offsets[:-1, None] + valid_ranks.astype(int) - 1]
         else:
             values = floats(
                 [
@@ -260,7 +267,7 @@ class Samples:
         """Whether each sample's values are all equal."""
         return np.asarray(self.smallest == self.largest)
 
-    def share_within(self, lowest: float | None, highest: float | None) -> Array:
+    def proportion_within(self, lowest: float | None, highest: float | None) -> Array:
         """Each sample's proportion of values from `lowest` to `highest`. None is no bound."""
         low = -np.inf if lowest is None else lowest
         high = np.inf if highest is None else highest
@@ -338,11 +345,11 @@ class Samples:
 
         def sum_block(start: int) -> tuple[Array, Array]:
             """The samples that have rows in this block, and each one's sum over those rows."""
-            stop = min(start + 2 * BLOCK, self.values.size)
-            first = int(np.searchsorted(self.edges, start, side="right")) - 1
-            past_last = int(np.searchsorted(self.edges, stop))
+            stop = min(start + 2 * BLOCK_SIZE, self.values.size)
+            first = int(np.searchsorted(self.offsets, start, side="right")) - 1
+            past_last = int(np.searchsorted(self.offsets, stop))
             block_offsets = (
-                np.clip(self.edges[first : past_last + 1], start, stop) - start
+                np.clip(self.offsets[first : past_last + 1], start, stop) - start
             )
             is_one_sample = past_last == first + 1
             sample_indices = (
@@ -357,7 +364,9 @@ class Samples:
                 terms, block_offsets[:-1]
             )
 
-        block_results = in_parallel(sum_block, range(0, self.values.size, 2 * BLOCK))
+        block_results = parallel_map(
+            sum_block, range(0, self.values.size, 2 * BLOCK_SIZE)
+        )
         if not block_results:
             return np.zeros(0)
         sample_numbers, block_sums = map(
@@ -371,7 +380,7 @@ class Samples:
         """Sort within each sample. A large one without counts may be left until its order is needed."""
         are_small = sizes.size * _MIN_SIZE_FOR_SEPARATE_SORTS > self.values.size
         if self.counts is None and not are_small:
-            for start, stop in pairwise(self.edges.tolist()):
+            for start, stop in pairwise(self.offsets.tolist()):
                 if stop - start <= _MAX_PRESORTED:
                     self.values[start:stop].sort()
             return
@@ -383,7 +392,7 @@ class Samples:
         self.counts = None if self.counts is None else self.counts[order]
 
 
-class Summary(Samples):
+class SizeAndMean(Samples):
     """A sample known only by its size and mean. It suits only a method that needs no more."""
 
     mean_only = True

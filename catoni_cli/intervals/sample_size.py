@@ -11,7 +11,7 @@ import numpy as np
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.normal import normal_quantile
 
@@ -61,7 +61,7 @@ def size_to_decide(
     scale = np.log if ratio else floats
     estimate = scale(limits.estimate)
     lower, upper = scale(limits.lower), scale(limits.upper)
-    score = normal_quantile(level.per_end)
+    score = normal_quantile(level.per_limit)
     sizes, failing = [], []  # each gets a row for each threshold
     for threshold, sign in (gate.at_least, 1), (gate.at_most, -1):
         if threshold is None:
@@ -103,13 +103,13 @@ def size_for_quantile(samples: Samples, q: float, gate: Gate, level: Level) -> A
         # Missing values may be filled low or high. Passing is judged on the worse filling, and
         # failing on the better. If they disagree, the gap is 0, and no size will do.
         proportions = [
-            filling.share_within(at_least, at_most)
+            filling.proportion_within(at_least, at_most)
             for filling in (samples.low, samples.high)
         ]
         worse, better = np.minimum(*proportions), np.maximum(*proportions)
         proportion = np.where(worse > needed, worse, np.minimum(better, needed))
         gap = np.abs(proportion - needed)
-        spread = normal_quantile(level.per_end) * np.sqrt(q * (1 - q))
+        spread = normal_quantile(level.per_limit) * np.sqrt(q * (1 - q))
         spread += _POWER_SCORE * np.sqrt(proportion * (1 - proportion))
         sizes.append((spread / gap) ** 2 + 1 / gap)  # with a continuity correction
     return _round_up_sizes(np.max(sizes, axis=0), samples.n)

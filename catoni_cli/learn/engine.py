@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 
 from catoni_cli.intervals.influence import influence_root, influence_slope
 from catoni_cli.learn.scale import ScaleRule
-from catoni_cli.model.limits import DEFAULT_EPS, MAX_SCALE
+from catoni_cli.model.supported_ranges import DEFAULT_EPS, MAX_SCALE
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
 
 # Called with the number of each step, so that a command can show its progress.

@@ -22,10 +22,10 @@ from catoni_cli.learn.engine import (
     require_moderate_values,
 )
 from catoni_cli.learn.scale import NONNEGATIVE_LOSS_SD_FLOOR, ScaleRule
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
-from catoni_cli.numerics.blocks import in_parallel, over_blocks
-from catoni_cli.reading.arrays import matrix_of
+from catoni_cli.numerics.blocks import map_blocks, parallel_map
+from catoni_cli.reading.arrays import read_matrix
 
 _STARTS = 10
 # The starts compete on this many rows; only the winner sees them all.
@@ -67,7 +67,7 @@ class _Lloyd:
             gaps = rows - centers.take(labels, axis=0)
             return labels, np.einsum("ij,ij->i", gaps, gaps)
 
-        blocks = over_blocks(nearest, self.points, _BLOCK_ROWS)
+        blocks = map_blocks(nearest, self.points, _BLOCK_ROWS)
         self._centers = centers
         self._labels = np.concatenate([labels for labels, _ in blocks])
         squares = np.concatenate([squares for _, squares in blocks])
@@ -99,7 +99,7 @@ class _Lloyd:
             return floats(memberships.T @ self.points[rows])
 
         total_weights = np.bincount(labels, weights, k)[:, None]
-        block_sums = in_parallel(weighted_sums, range(0, len(labels), _BLOCK_ROWS))
+        block_sums = parallel_map(weighted_sums, range(0, len(labels), _BLOCK_ROWS))
         weighted_means = np.sum(block_sums, axis=0) / total_weights
         # A centre with no points stays where it is.
         return np.where(total_weights > 0, weighted_means, fit.theta)
@@ -174,7 +174,7 @@ def kmeans(
     >>> sorted(kmeans([0, 1, 2, 10, 11, 12], 2).centers.round().ravel().tolist())
     [1.0, 11.0]
     """
-    points = np.ascontiguousarray(matrix_of(points))
+    points = np.ascontiguousarray(read_matrix(points))
     n, squared = len(points), loss == "squared"
     require(loss in ("squared", "distance"), "the loss is squared or distance")
     require(1 <= k <= n, f"{n} rows cannot make {k} clusters; lower k")

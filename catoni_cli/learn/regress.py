@@ -25,10 +25,10 @@ from catoni_cli.learn.engine import (
     require_moderate_values,
 )
 from catoni_cli.learn.scale import NONNEGATIVE_LOSS_SD_FLOOR, ScaleRule
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require
-from catoni_cli.numerics.blocks import in_parallel, over_blocks
-from catoni_cli.reading.arrays import columns_of, matrix_of
+from catoni_cli.numerics.blocks import map_blocks, parallel_map
+from catoni_cli.reading.arrays import read_matrix, split_into_columns
 
 # Rows are processed in blocks of this many, which can run on several threads.
 _BLOCK_ROWS = 4096
@@ -48,7 +48,7 @@ class Regression(NamedTuple):
 
         With several predictors, a flat array is taken as one row.
         """
-        slopes, rows = self.coefficients[1:], matrix_of(x, gaps=True)
+        slopes, rows = self.coefficients[1:], read_matrix(x, allow_missing=True)
         if slopes.size > 1 and rows.shape == (slopes.size, 1):
             rows = rows[:, 0]
         require(rows.shape[-1] == slopes.size, "x needs a column for each predictor")
@@ -83,8 +83,8 @@ def regress(
     >>> float(fit.coefficients[1].round(1)), float(fit.least_squares[1].round(1))
     (2.0, 4.4)
     """
-    require(len(columns_of(y)) == 1, "y is one column")
-    columns = matrix_of(x, y)
+    require(len(split_into_columns(y)) == 1, "y is one column")
+    columns = read_matrix(x, y)
     x, y = columns[:, :-1], columns[:, -1]
     require(loss in ("squared", "absolute"), "the loss is squared or absolute")
     require_moderate_values(x)
@@ -151,7 +151,7 @@ def _orthogonal_design(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
         rows = slice(start, start + _BLOCK_ROWS)
         np.copyto(design[rows, 1:], x[rows])
 
-    in_parallel(copy_block, range(0, n, _BLOCK_ROWS))
+    parallel_map(copy_block, range(0, n, _BLOCK_ROWS))
     means, widths = design[:, 1:].mean(axis=0), np.ptp(design[:, 1:], axis=0)
     if constant := [
         name for name, width in zip(names, widths, strict=True) if width == 0
@@ -162,14 +162,14 @@ def _orthogonal_design(x: Array, names: Sequence[str]) -> tuple[Array, Array]:
     design[:, 1:] -= means
     design[:, 1:] /= widths
     # The R of design = QR, found block by block: the blocks' Rs, stacked, have the same R.
-    block_factors = over_blocks(
+    block_factors = map_blocks(
         lambda rows: np.linalg.qr(rows, mode="r"), design, max(1024, 4 * terms)
     )
     r_factor = floats(np.linalg.qr(np.vstack(block_factors), mode="r"))
     _refuse_collinear(r_factor, np.abs(means) / widths * np.sqrt(n), names)
     # Replace the design by sqrt(n) Q, in place.
     whitening = np.linalg.inv(r_factor) * np.sqrt(n)
-    over_blocks(lambda rows: np.copyto(rows, rows @ whitening), design, _BLOCK_ROWS)
+    map_blocks(lambda rows: np.copyto(rows, rows @ whitening), design, _BLOCK_ROWS)
     # Undo the division by the widths, and then the centring, which moves the intercept.
     to_coefficients = whitening / np.r_[1, widths][:, None]
     to_coefficients[0] -= means @ to_coefficients[1:]
@@ -230,7 +230,7 @@ def _newton_step(design: Array, curvatures: Array, weighted_residuals: Array) ->
         return floats((rows.T * curvatures[start : start + _BLOCK_ROWS]) @ rows)
 
     hessian = np.sum(
-        in_parallel(block_hessian, range(0, len(design), _BLOCK_ROWS)), axis=0
+        parallel_map(block_hessian, range(0, len(design), _BLOCK_ROWS)), axis=0
     )
     return floats(np.linalg.lstsq(hessian, weighted_residuals @ design, rcond=1e-15)[0])
 

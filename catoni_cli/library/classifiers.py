@@ -8,8 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, SupportsFloat
 
-from catoni_cli.analysis.classifying.metrics import metrics
-from catoni_cli.analysis.classifying.thresholds import calibrated, question_for
+from catoni_cli.analysis.classifying.metrics import compute_metric_intervals
+from catoni_cli.analysis.classifying.thresholds import (
+    choose_group_thresholds,
+    threshold_question,
+)
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.source import opened
 from catoni_cli.library.observations import (
@@ -20,8 +23,8 @@ from catoni_cli.library.observations import (
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.quantity import Metrics
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.model.threshold import Targets, Threshold
 from catoni_cli.numerics.arrays import require
 
@@ -79,7 +82,7 @@ def metric_intervals(
     with opened([as_row_input(table)], steps, question) as source:
         is_several = isinstance(metric, Iterable) and not isinstance(metric, str)
         metric_names = [*metric] if is_several else [str(metric)]
-        return metrics(source, question, metric_names, positive)
+        return compute_metric_intervals(source, question, metric_names, positive)
 
 
 def choose_thresholds(
@@ -116,11 +119,11 @@ def choose_thresholds(
     for name, rate in targets.given.items():
         require(isinstance(rate, SupportsFloat), f"--{name} is a number, such as 0.9")
     targets = targets.checked()
-    question = question_for(targets, eps, joint)
+    question = threshold_question(targets, eps, joint)
     observations = _classifier_observations(scores, label, "matches")
     table, steps = build_table_and_steps(observations, question, label)
     with opened([as_row_input(table)], steps, question) as source:
-        return calibrated(source, question, targets).thresholds
+        return choose_group_thresholds(source, question, targets).thresholds
 
 
 def choose_threshold(

@@ -21,14 +21,20 @@ from catoni_cli.library.observations import (
     Observations,
     as_row_input,
     build_table_and_steps,
-    rows_of,
+    open_observations,
 )
-from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
+from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Interval, Intervals
-from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared, from_means
+from catoni_cli.model.quantity import (
+    Mean,
+    OneSampleQuantity,
+    Quantile,
+    quantity_for_mean_command,
+    with_baseline,
+)
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import as_tuple, require
 
 # To compare `Successes` with an array, it is expanded to one byte for each trial.
@@ -37,7 +43,7 @@ _MAX_EXPANDED_TRIALS = 1e8
 
 def mean_intervals(
     values: Any,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -72,22 +78,22 @@ def mean_intervals(
     (0.6915, 0.3085)
     """
     is_ratio_of_totals = isinstance(values, Observations) and values.per is not None
-    quantity = from_means(per=is_ratio_of_totals, total=sum)
-    quantities = compared([quantity], versus, ratio)
+    quantity = quantity_for_mean_command(per=is_ratio_of_totals, total=sum)
+    quantities = with_baseline([quantity], versus, ratio)
     question = Question(
         quantities=quantities,
-        known=known,
+        assumptions=known,
         eps=(eps,),
         side=side,
         gate=gate,
         joint=joint,
     )
-    return answer(units_of(values, question), question)
+    return answer(read_labelled_samples(values, question), question)
 
 
 def mean_interval(
     values: Any,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -113,7 +119,7 @@ def mean_interval(
 def quantile_intervals(
     values: Any,
     q: float | Sequence[float] = 0.5,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -136,22 +142,22 @@ def quantile_intervals(
     >>> quantile_intervals(range(1, 1001), [0.5, 0.99]).upper.tolist()
     [532.0, 997.0]
     """
-    quantities = compared(list(map(Quantile, as_tuple(q))), versus, ratio)
+    quantities = with_baseline(list(map(Quantile, as_tuple(q))), versus, ratio)
     question = Question(
         quantities=quantities,
-        known=known,
+        assumptions=known,
         eps=(eps,),
         side=side,
         gate=gate,
         joint=joint,
     )
-    return answer(units_of(values, question), question)
+    return answer(read_labelled_samples(values, question), question)
 
 
 def quantile_interval(
     values: Any,
     q: float = 0.5,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -176,7 +182,7 @@ def quantile_interval(
 def compare_means(
     values: Any,
     baseline: Any,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -200,7 +206,7 @@ def compare_means(
     >>> round(interval.lower, 3), round(interval.upper, 3)
     (-0.008, 0.048)
     """
-    question = Question(known=known, eps=(eps,), side=side, gate=gate)
+    question = Question(assumptions=known, eps=(eps,), side=side, gate=gate)
     return _compare_samples(values, baseline, Mean(), ratio, independent, question)
 
 
@@ -208,7 +214,7 @@ def compare_quantiles(
     values: Any,
     baseline: Any,
     q: float = 0.5,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -231,25 +237,25 @@ def compare_quantiles(
     >>> interval.estimate, interval.judge(at_least=30)
     (50.0, 'shown')
     """
-    question = Question(known=known, eps=(eps,), side=side, gate=gate)
+    question = Question(assumptions=known, eps=(eps,), side=side, gate=gate)
     return _compare_samples(
         values, baseline, Quantile(float(q)), ratio, independent, question
     )
 
 
-def units_of(values: Any, question: Question) -> Units[Any]:
+def read_labelled_samples(values: Any, question: Question) -> Units[Any]:
     """Return the labelled samples in `values`, which is anything that `mean_intervals` takes."""
     if isinstance(values, Samples):  # such as `Successes`, which has no rows to read
         require(not question.contrast, "--versus names a group of Observations")
         return from_figures([values], question)
-    with rows_of(values, question) as source:
+    with open_observations(values, question) as source:
         return from_rows(source, question)
 
 
 def _compare_samples(
     values: Any,
     baseline: Any,
-    quantity: OfOneSample,
+    quantity: OneSampleQuantity,
     ratio: bool,
     independent: bool,
     question: Question,
@@ -259,7 +265,9 @@ def _compare_samples(
     Arrays are read as two inputs named "values" and "baseline", just as the command line
     compares two files.
     """
-    question = replace(question, quantities=compared([quantity], "baseline", ratio))
+    question = replace(
+        question, quantities=with_baseline([quantity], "baseline", ratio)
+    )
     if isinstance(values, Samples) and isinstance(baseline, Samples):
         return answer(from_figures([values, baseline], question), question)[0]
     values_table, steps = build_table_and_steps(_expand_successes(values), question)
@@ -274,7 +282,7 @@ def _compare_samples(
     ]
     # The first input decides whether the data are Booleans, and they are only if both samples
     # are. So [True, False] against [0.5, 2.0] needs the baseline to come first.
-    if values_table.holds_truths(0):
+    if values_table.holds_booleans(0):
         inputs.reverse()
     with opened(inputs, replace(steps, independent=independent), question) as source:
         interval = answer(from_rows(source, question), question)[0]

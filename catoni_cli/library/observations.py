@@ -21,11 +21,11 @@ from catoni_cli.analysis.rows.sizes import Sizes
 from catoni_cli.analysis.rows.source import Input, opened
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.model.choices import Missing
-from catoni_cli.model.where import Where
+from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
-from catoni_cli.reading.arrays import Columns, columns_of
-from catoni_cli.reading.formats.in_memory import ArrayTable, label_of
+from catoni_cli.reading.arrays import NamedColumns, split_into_columns
+from catoni_cli.reading.formats.memory.table import ArrayTable, format_as_label
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,11 @@ class Observations:
     average: Any = None
     pair: Any = None
     independent: bool = False
-    missing: Missing = "error"
+    missing: MissingPolicy = "error"
 
     def __post_init__(self) -> None:
         require(
-            isinstance(self.missing, str) and self.missing in get_args(Missing),
+            isinstance(self.missing, str) and self.missing in get_args(MissingPolicy),
             'missing is "error", "skip" or "worst"',
         )
         for name, number in ("above", self.above), ("block", self.block):
@@ -124,7 +124,7 @@ def build_table_and_steps(
         label: the true classes, if the data are a classifier's outputs.
     """
     rows = data if isinstance(data, Observations) else Observations(data)
-    columns: Columns = []
+    columns: NamedColumns = []
 
     def add_columns(argument: Any, default_name: str = "") -> tuple[int, ...]:
         """Append an argument's columns, and return their positions; none if it is None.
@@ -133,7 +133,7 @@ def build_table_and_steps(
         """
         start = len(columns)
         if argument is not None:
-            for name, cells in columns_of(argument):
+            for name, cells in split_into_columns(argument):
                 columns.append((name or default_name, cells))
         return tuple(range(start, len(columns)))
 
@@ -168,7 +168,7 @@ def build_table_and_steps(
     }
     # True is read as 1, so the mask becomes the filter "this column >= 1".
     filters = tuple(
-        Where(str(position), ">=", "1", "the rows chosen")
+        RowCondition(str(position), ">=", "1", "the rows chosen")
         for position in mask_positions
     )
     steps = Steps(
@@ -176,7 +176,7 @@ def build_table_and_steps(
         where=filters,
         literal=rows.literal,
         sizes=sizes,
-        equals=None if rows.equals is None else label_of(rows.equals),
+        equals=None if rows.equals is None else format_as_label(rows.equals),
         clip=rows.clip,
         above=rows.above,
         totals=rows.trials is not None,
@@ -186,7 +186,7 @@ def build_table_and_steps(
     )
     table = ArrayTable(columns, rows.missing, rows.literal)
     require(
-        all(map(table.holds_truths, mask_positions)),
+        all(map(table.holds_booleans, mask_positions)),
         "--where takes True or False for each row",
     )
     return table, steps
@@ -203,7 +203,9 @@ def _read_stratum_sizes(rows: Observations, strata_names: list[str]) -> Sizes | 
     sizes = _index_to_columns(rows.sizes)
     if isinstance(sizes, Mapping):
         sizes = _mapping_to_columns(sizes, len(strata_names))
-    return Sizes.read(ArrayTable(columns_of(sizes), literal=rows.literal), strata_names)
+    return Sizes.read(
+        ArrayTable(split_into_columns(sizes), literal=rows.literal), strata_names
+    )
 
 
 def _index_to_columns(sizes: Any) -> Any:
@@ -267,7 +269,7 @@ def as_row_input(table: ArrayTable, name: str = "") -> Input:
     return Input(name, lambda: nullcontext(table))
 
 
-def rows_of(
+def open_observations(
     data: Any, question: Question, history: ReadingHistory | None = None
 ) -> AbstractContextManager[Source]:
     """Open `Observations`, or anything that it takes, as a source of rows.

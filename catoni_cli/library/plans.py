@@ -7,24 +7,24 @@ mean, or by a pilot sample. The calculations are in `analysis/planning/`.
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from catoni_cli.analysis.planning.pilot import from_pilot
-from catoni_cli.analysis.planning.plans import Goal, plans_for
-from catoni_cli.analysis.planning.suppositions import without_pilot
+from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
+from catoni_cli.analysis.planning.plans import PlanGoal, make_plans
+from catoni_cli.analysis.planning.scenarios import scenarios_without_pilot
 from catoni_cli.analysis.question import Question
-from catoni_cli.library.intervals import units_of
-from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
+from catoni_cli.library.intervals import read_labelled_samples
+from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
-from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.plan import Plan
-from catoni_cli.model.quantity import Mean, Quantile, compared
+from catoni_cli.model.quantity import Mean, Quantile, with_baseline
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import as_tuple, floats, require
 
 OneOrMoreNumbers: TypeAlias = float | Sequence[float]
 
 
 def plan(
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     *,
     expect: OneOrMoreNumbers = (),
     pilot: Any = None,
@@ -68,14 +68,16 @@ def plan(
     0.9493
     """
     question = Question(
-        known=known,
+        assumptions=known,
         eps=as_tuple(eps),
         side=side,
         gate=gate,
         joint=joint,
-        quantities=compared([*map(Quantile, as_tuple(q))] or [Mean()], versus, ratio),
+        quantities=with_baseline(
+            [*map(Quantile, as_tuple(q))] or [Mean()], versus, ratio
+        ),
     )
-    goal = Goal(
+    goal = PlanGoal(
         sizes=as_tuple(n),
         deviations=as_tuple(deviation),
         powers=as_tuple(power),
@@ -83,8 +85,8 @@ def plan(
     )
     if pilot is None:
         baseline = None if versus is None else float(floats(versus))
-        suppositions = without_pilot(question, as_tuple(expect), baseline)
-        return plans_for(suppositions, goal, question)
+        suppositions = scenarios_without_pilot(question, as_tuple(expect), baseline)
+        return make_plans(suppositions, goal, question)
     require(not as_tuple(expect), "give expect or a pilot, not both")
-    pilot_samples = units_of(pilot, question)
-    return plans_for(from_pilot(pilot_samples, question), goal, question)
+    pilot_samples = read_labelled_samples(pilot, question)
+    return make_plans(scenarios_from_pilot(pilot_samples, question), goal, question)

@@ -10,18 +10,18 @@ from typing import Any
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
-from catoni_cli.analysis.ranking.selection import Selection, selection
+from catoni_cli.analysis.ranking.selection import Selection, select_best
 from catoni_cli.analysis.rows.source import opened
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.library.observations import as_row_input, build_table_and_steps
-from catoni_cli.model.assumptions import NOTHING_KNOWN, Assumptions
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
 
 
 def select(
     columns: Any,
-    known: Assumptions = NOTHING_KNOWN,
+    known: Assumptions = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     *,
     maximize: bool = False,
@@ -52,7 +52,7 @@ def select(
     >>> result.rank_lower.tolist(), result.rank_upper.tolist()
     ([2, 2, 1], [3, 3, 1])
     """
-    question = Question(known=known, eps=(eps,), joint=True)
+    question = Question(assumptions=known, eps=(eps,), joint=True)
     has_names = isinstance(columns, Mapping)
     samples = list(columns.values()) if has_names else columns
     if isinstance(samples, list | tuple) and any(
@@ -64,8 +64,8 @@ def select(
         )
         names = list(map(str, columns)) if has_names else []
         candidates = counted_candidates([*samples], question, names)
-        return selection(candidates, question, maximize, ranks)
+        return select_best(candidates, question, maximize, ranks)
     table, steps = build_table_and_steps(columns, question)
     steps = replace(steps, all_columns=True)
     with opened([as_row_input(table)], steps, question) as source:
-        return selection(candidates_of(source, question), question, maximize, ranks)
+        return select_best(candidates_of(source, question), question, maximize, ranks)

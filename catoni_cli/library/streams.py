@@ -14,21 +14,21 @@ from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.history import ReadingHistory
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
-from catoni_cli.analysis.watching.follower import Follower, Found
-from catoni_cli.analysis.watching.watch import NEVER, Watch
-from catoni_cli.library.observations import rows_of
+from catoni_cli.analysis.watching.alarm import AlarmMonitor, alarm_question
+from catoni_cli.analysis.watching.interval_monitor import NEVER, IntervalMonitor
+from catoni_cli.analysis.watching.monitor import MonitorRecords, StreamMonitor
+from catoni_cli.library.observations import open_observations
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.limits import DEFAULT_EPS
-from catoni_cli.model.quantity import Mean, compared
+from catoni_cli.model.quantity import Mean, with_baseline
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
 
 
-class _BatchFeeder(Generic[Found]):
+class _BatchFeeder(Generic[MonitorRecords]):
     """Feeds batches of rows to one `Follower`, as if they were one continuous file.
 
     The follower needs to know the columns, so it is made when the first batch arrives. The type
@@ -37,14 +37,14 @@ class _BatchFeeder(Generic[Found]):
 
     def __init__(
         self,
-        make_follower: Callable[[Source, Question], Follower[Found]],
+        make_follower: Callable[[Source, Question], StreamMonitor[MonitorRecords]],
         question: Question,
     ) -> None:
-        self._make_follower: Callable[[Source, Question], Follower[Found]] = (
-            make_follower
-        )
+        self._make_follower: Callable[
+            [Source, Question], StreamMonitor[MonitorRecords]
+        ] = make_follower
         self._question = question
-        self._follower: Follower[Found] | None = None
+        self._follower: StreamMonitor[MonitorRecords] | None = None
         self._first_batch_format: object = None
         self._history: ReadingHistory | None = None
 
@@ -56,10 +56,10 @@ class _BatchFeeder(Generic[Found]):
         """
         return self._follower is not None and self._follower.stopped
 
-    def _feed(self, values: Any) -> tuple[Found | None, Source]:
+    def _feed(self, values: Any) -> tuple[MonitorRecords | None, Source]:
         """Process a batch. Return the latest result, if there is one yet, and the batch's source."""
         require(not self.stopped, "this watcher has stopped; start a new one")
-        with rows_of(values, self._question, self._history) as source:
+        with open_observations(values, self._question, self._history) as source:
             self._history = source.history
             follower = self._follower_for(source)
             groups = Groups(source.labellings)
@@ -69,7 +69,7 @@ class _BatchFeeder(Generic[Found]):
                 list(follower.take(chunk, groups, NEVER))
                 if follower.stopped:
                     # The rest of the batch may contradict the verdict, so it is checked too.
-                    follower.check(chunks, groups, whole=True)
+                    follower.check_verdict(chunks, groups, whole=True)
                     break
         latest = follower.last()
         if latest is None:
@@ -78,7 +78,7 @@ class _BatchFeeder(Generic[Found]):
         notices = tuple(source.closing_notices()) + result.notices
         return replace(result, notices=notices), source
 
-    def _follower_for(self, source: Source) -> Follower[Found]:
+    def _follower_for(self, source: Source) -> StreamMonitor[MonitorRecords]:
         """Return the follower, making it for the first batch. Refuse a batch of another format."""
         # The labels say which group a row is in, whatever their column is called.
         column_names = source.columns.names(
@@ -131,14 +131,14 @@ class Watcher(_BatchFeeder[Intervals]):
         versus: object = None,
     ) -> None:
         question = Question(
-            known=known,
+            assumptions=known,
             eps=(eps,),
             side=side,
             gate=gate,
             joint=joint,
-            quantities=compared([Mean()], versus),
+            quantities=with_baseline([Mean()], versus),
         )
-        super().__init__(Watch, question)
+        super().__init__(IntervalMonitor, question)
 
     def extend(self, values: Any) -> Intervals | None:
         """Add the next rows, and return the intervals; None while only the baseline has rows.
@@ -155,11 +155,11 @@ class Watcher(_BatchFeeder[Intervals]):
         """
         intervals, source = self._feed(values)
         watch = self._follower
-        assert isinstance(watch, Watch)
+        assert isinstance(watch, IntervalMonitor)
         # The caller may act on a pass, so run the checks that end a file before returning one.
         if intervals is not None and self._question.gate and intervals.passed:
             if not watch.stopped:  # otherwise `_feed` has run this check
-                watch.check((), Groups(source.labellings), whole=True)
+                watch.check_verdict((), Groups(source.labellings), whole=True)
             watch.require_all_matched()
             source.history.refuse_misses()
         return intervals
@@ -192,7 +192,7 @@ class Alarm(_BatchFeeder[Alarms]):
         above: float | None = None,
         below: float | None = None,
     ) -> None:
-        super().__init__(AlarmWatch, alarm_question(known, eps, above, below))
+        super().__init__(AlarmMonitor, alarm_question(known, eps, above, below))
 
     def extend(self, values: Any) -> Alarms:
         """Add the next rows, stopping at any that raises the alarm, and return the status.

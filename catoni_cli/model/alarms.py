@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.model.claim import Subject, confidence
-from catoni_cli.model.working import Working
+from catoni_cli.model.applied_theorem import AppliedTheorem
+from catoni_cli.model.claim_wording import Subject, describe_confidence
 from catoni_cli.numerics.arrays import Array
 
 
@@ -25,7 +25,7 @@ class Alarms:
     past: str  # such as "above 0.1"
     subject: Subject
     eps: float
-    working: Working  # for --explain
+    applied_theorem: AppliedTheorem  # for --explain
     notices: tuple[str, ...] = ()
 
     column: Array
@@ -49,8 +49,10 @@ class Alarms:
         if not self.alarm.any():
             return f"No alarm. That does not show that the true {self.subject.noun} was never {self.past}."
         first_alarm = int(self.alarm.argmax())
-        about = self.subject.words(self.column[first_alarm], self.group[first_alarm])
+        about = self.subject.describe_sample(
+            self.column[first_alarm], self.group[first_alarm]
+        )
         return (
-            f"Alarm at value {self.n[first_alarm]:.0f}: with {confidence(self.eps)}, "
+            f"Alarm at value {self.n[first_alarm]:.0f}: with {describe_confidence(self.eps)}, "
             f"{about} has been {self.past} at some time."
         )

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from catoni_cli.model.checks import checked_size, require_scale
-from catoni_cli.model.law import Law
-from catoni_cli.model.limits import MAX_SCALE
+from catoni_cli.model.distribution import Distribution
 from catoni_cli.model.percentage import refuse_percentage
-from catoni_cli.numerics.arrays import require, shown
+from catoni_cli.model.supported_ranges import MAX_SCALE
+from catoni_cli.numerics.arrays import format_parameter, require
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Assumptions:
     moment: tuple[float, float] | None = None
     kurtosis: float | None = None
     population: float | None = None
-    law: Law | None = None
+    law: Distribution | None = None
 
     def __post_init__(self) -> None:
         """Fill in what `binary` and `sigma` imply, and refuse impossible or extreme values."""
@@ -117,12 +117,12 @@ class Assumptions:
         return not (self.has_range or self.has_spread)
 
     @property
-    def one_end_only(self) -> bool:
+    def has_only_half_open_range(self) -> bool:
         """Whether there is only a half-open range, which bounds a mean on one side alone."""
         return self.has_range and not self.bounded and not self.has_spread
 
     @property
-    def reach(self) -> float:
+    def max_deviation(self) -> float:
         """How far a value can be from its mean."""
         return self.width if self.bound is None else min(self.bound, self.width)
 
@@ -139,17 +139,17 @@ class Assumptions:
             else min(self.variance, range_variance)
         )
 
-    def within(self, low: float, high: float) -> Self:
+    def with_range(self, low: float, high: float) -> Self:
         """The same assumptions about the spread, for values in another range."""
         return replace(self, low=low, high=high, binary=False)
 
-    def of_differences(self) -> Self:
+    def for_differences(self) -> Self:
         """The assumptions about the difference of two values, such as a matched pair's.
 
         A stated range describes each of the two values, so it is widened. A stated spread
         already describes their difference, so it is kept.
         """
-        return self.within(-self.width, self.width)
+        return self.with_range(-self.width, self.width)
 
     def with_variance(self, variance: float | None) -> Self:
         """The same assumptions with another bound on the variance, or with none."""
@@ -177,15 +177,17 @@ class Assumptions:
         refuse_percentage("--range", self.low)
         refuse_percentage("--range", self.high)
 
-    def range_words(self) -> str:
+    def describe_range(self) -> str:
         """The range as it is printed among the assumptions, such as "each in [0, 1]". It must exist."""
         if self.binary:
             return "each 0 or 1"
         if self.bounded:
-            return f"each in [{shown(self.low)}, {shown(self.high)}]"
+            return (
+                f"each in [{format_parameter(self.low)}, {format_parameter(self.high)}]"
+            )
         if math.isfinite(self.low):
-            return f"each >= {shown(self.low)}"
-        return f"each <= {shown(self.high)}"
+            return f"each >= {format_parameter(self.low)}"
+        return f"each <= {format_parameter(self.high)}"
 
 
-NOTHING_KNOWN = Assumptions()
+NO_ASSUMPTIONS = Assumptions()

@@ -6,7 +6,13 @@ Each check takes a number or an array, and raises `InputError` if any entry is o
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.model.limits import MAX_EPS, MAX_N, MAX_RECORDS, MAX_SCALE, MIN_EPS
+from catoni_cli.model.supported_ranges import (
+    MAX_EPS,
+    MAX_N,
+    MAX_RECORDS,
+    MAX_SCALE,
+    MIN_EPS,
+)
 from catoni_cli.numerics.arrays import Array, floats, require
 
 

@@ -8,23 +8,23 @@ from typing import Literal, TypeAlias
 # Which confidence limits are wanted.
 Side: TypeAlias = Literal["upper", "lower", "both"]
 # What to do with a missing cell. "worst" allows for any value in the range.
-Missing: TypeAlias = Literal["skip", "error", "worst"]
+MissingPolicy: TypeAlias = Literal["skip", "error", "worst"]
 # The outcome of a gate (a pass/fail test): its claim is proved, disproved, or neither.
 Verdict: TypeAlias = Literal["shown", "refuted", "undecided"]
 MetricName: TypeAlias = Literal["accuracy", "precision", "recall", "specificity", "f1"]
 # The mildest verdict that makes a gate fail.
 FailOn: TypeAlias = Literal["undecided", "refuted"]
-Format: TypeAlias = Literal["table", "csv", "tsv", "json", "markdown", "latex"]
+OutputFormat: TypeAlias = Literal["table", "csv", "tsv", "json", "markdown", "latex"]
 
 # The command that offers a method. Those of `mean` are used when none is named.
-Family: TypeAlias = Literal[
+MethodFamily: TypeAlias = Literal[
     "mean", "hoeffding", "bennett", "chernoff", "catoni-mean", "compare"
 ]
 
 # The parameters of an inequality that may be given as a list or a range of values.
-Swept: TypeAlias = Literal["kl", "risk", "classes", "dim", "sigma", "variance"]
+SweptParameter: TypeAlias = Literal["kl", "risk", "classes", "dim", "sigma", "variance"]
 # Further fields that a record may have when an inequality is solved for n, eps or a deviation.
-Detail: TypeAlias = Literal[
+DetailField: TypeAlias = Literal[
     "exact",
     "distance",
     "alpha",

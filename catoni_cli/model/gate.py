@@ -15,7 +15,7 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side, Verdict
 from catoni_cli.model.wording import with_unit
 from catoni_cli.numerics.arrays import Array, floats, require
-from catoni_cli.numerics.typed import spelled
+from catoni_cli.numerics.spellings import spell_number
 
 _VERDICTS: tuple[Verdict, ...] = ("undecided", "shown", "refuted")
 
@@ -66,7 +66,7 @@ class Gate:
         """The claim's condition, such as "at most 12 ms"."""
         thresholds = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
-            f"{words} {with_unit(spelled(threshold, percent=not unit), unit)}"
+            f"{words} {with_unit(spell_number(threshold, percent=not unit), unit)}"
             for words, threshold in thresholds.items()
             if threshold is not None
         )
@@ -149,7 +149,7 @@ def _never_fails(flag: str, threshold: float, extreme: float) -> InputError:
     is_upper = flag == "--at-most"
     beyond, inside = ("above", "below") if is_upper else ("below", "above")
     return InputError(
-        f"{flag} {spelled(threshold)} could never fail, since under these assumptions the "
+        f"{flag} {spell_number(threshold)} could never fail, since under these assumptions the "
         f"true value cannot be {beyond} {extreme:.12g}; give a threshold {inside} that"
     )
 

@@ -13,11 +13,16 @@ from typing import Any
 
 import numpy as np
 
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.choices import Side, Verdict
-from catoni_cli.model.claim import Subject, between, confidence, ends_in_words
+from catoni_cli.model.claim_wording import (
+    Subject,
+    describe_confidence,
+    describe_limits,
+    format_limits,
+)
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.quantity import Quantity
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, require, varies
 
 
@@ -94,7 +99,7 @@ class Interval:
     @property
     def about(self) -> str:
         """The bounded quantity in words, such as "the true mean of latency"."""
-        return self.subject.contrasted(self.column, self.group, self.baseline)
+        return self.subject.describe(self.column, self.group, self.baseline)
 
     def sentence(self, gate: Gate = NO_GATE) -> str:
         """State the interval in one sentence.
@@ -103,20 +108,18 @@ class Interval:
         so the sentence says only "it", with enough digits to tell a limit from a threshold.
         """
         limits = (self.lower, self.upper)
-        opening = f"With {confidence(self.eps)}, "
+        opening = f"With {describe_confidence(self.eps)}, "
         if not self.guaranteed:
             limits = (self.approx_lower, self.approx_upper)
             opening = "Approximately, and with no guarantee, "
-        lower, upper = ends_in_words(
+        lower, upper = format_limits(
             *limits, self.estimate, gate.thresholds, self.subject.unit
         )
         if not (lower or upper):
             return f"This sample gives no bound on {self.about}."
         if gate or not self.subject.contrast:
-            return (
-                f"{opening}{'it' if gate else self.about} is {between(lower, upper)}."
-            )
-        group_subject = self.subject.words(self.column, self.group)
+            return f"{opening}{'it' if gate else self.about} is {describe_limits(lower, upper)}."
+        group_subject = self.subject.describe_sample(self.column, self.group)
         return f"{opening}{group_subject} is {self._against_baseline(lower, upper)}."
 
     def _against_baseline(self, lower: str | None, upper: str | None) -> str:
@@ -125,7 +128,9 @@ class Interval:
         For example, the limits -3 and -1 become "1 to 3 below that in old".
         """
         baseline = f"that in {self.baseline}" if self.group else "the baseline's"
-        span = f"{lower} to {upper}" if lower and upper else between(lower, upper)
+        span = (
+            f"{lower} to {upper}" if lower and upper else describe_limits(lower, upper)
+        )
         if self.subject.contrast == "ratio":
             return f"{span} times {baseline}"
         lower_is_negative = bool(lower and lower.startswith("-"))
@@ -171,7 +176,7 @@ class Intervals:
     values_subject: Subject  # the words for the values, before a quantity names them
     gate: Gate
     joint: bool
-    workings: tuple[Working, ...]
+    workings: tuple[AppliedTheorem, ...]
     notices: tuple[str, ...] = ()
     zero_one: bool = False
 

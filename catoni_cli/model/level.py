@@ -13,7 +13,7 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import Side
-from catoni_cli.model.limits import DEFAULT_EPS, MAX_EPS, MIN_EPS
+from catoni_cli.model.supported_ranges import DEFAULT_EPS, MAX_EPS, MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 # MIN_EPS divided among ten million claims. It is still a float with full precision.
@@ -29,7 +29,7 @@ class Level:
 
     total: float = DEFAULT_EPS  # the eps that the user asked for
     side: Side = "both"
-    share: float = 1.0  # the fraction of `total` that this claim may spend
+    fraction: float = 1.0  # the fraction of `total` that this claim may spend
 
     def __post_init__(self) -> None:
         if not MIN_EPS <= self.total <= MAX_EPS:
@@ -42,37 +42,37 @@ class Level:
     @property
     def eps(self) -> float:
         """This claim's failure probability, for its sides together."""
-        return self.total * self.share
+        return self.total * self.fraction
 
     @property
     def sides(self) -> int:
         return 2 if self.side == "both" else 1
 
     @property
-    def per_end(self) -> float:
+    def per_limit(self) -> float:
         """The failure probability of one confidence limit, which docs/theorems.md calls eps'."""
         return self.eps / self.sides
 
     @property
     def log(self) -> float:
         """L = log(1 / eps'), the form in which the failure probability enters the formulas."""
-        return -math.log(self.per_end)
+        return -math.log(self.per_limit)
 
-    def shared(self, claims: int) -> "Level":
+    def split_among(self, claims: int) -> "Level":
         """The level for each of several claims that must hold at once: a Bonferroni correction."""
-        return Level(self.total, self.side, self.share / claims)
+        return Level(self.total, self.side, self.fraction / claims)
 
-    def shared_in_turn(self, position: int) -> "Level":
+    def split_in_sequence(self, position: int) -> "Level":
         """The level for the claim at this position, from 1, when their number is not known.
 
         Claim k gets 1 / (k (k + 1)) of eps. However many claims come, these add up to at most
         1.
         """
-        return self.shared(position * (position + 1))
+        return self.split_among(position * (position + 1))
 
-    def on(self, side: Side) -> "Level":
+    def on_side(self, side: Side) -> "Level":
         """The level that spends all of this claim's eps on the given side."""
-        return Level(self.total, side, self.share)
+        return Level(self.total, side, self.fraction)
 
     def for_each_of_two(self) -> "Level":
         """The level for each of two independent samples, whose limits must both hold.
@@ -80,8 +80,10 @@ class Level:
         This is Sidak's correction, 1 - sqrt(1 - eps'), in a form that is accurate for a tiny
         eps'.
         """
-        eps_per_sample = -math.expm1(math.log1p(-self.per_end) / 2)
-        return Level(self.total, self.side, self.share * eps_per_sample / self.per_end)
+        eps_per_sample = -math.expm1(math.log1p(-self.per_limit) / 2)
+        return Level(
+            self.total, self.side, self.fraction * eps_per_sample / self.per_limit
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,7 @@ class RecordLevels:
         self.at_fraction(self.fractions[self.fractions > 0].min(initial=1))
 
     @classmethod
-    def of(cls, level: "Level | RecordLevels", records: int) -> "RecordLevels":
+    def from_level(cls, level: "Level | RecordLevels", records: int) -> "RecordLevels":
         """Give every record a level, where they may all have had the same one."""
         return cls(level, np.ones(records)) if isinstance(level, Level) else level
 
@@ -112,7 +114,7 @@ class RecordLevels:
     def at_fraction(self, fraction: float) -> Level:
         """The level of a record that gets this fraction of the whole."""
         whole = self.whole
-        return Level(whole.total, whole.side, whole.share * float(fraction))
+        return Level(whole.total, whole.side, whole.fraction * float(fraction))
 
     def take(self, indices: Array) -> "RecordLevels":
         """The levels of the records at these indices."""

@@ -7,13 +7,15 @@ import math
 from dataclasses import dataclass
 
 from catoni_cli.model.choices import Side
-from catoni_cli.model.claim import Subject, confidence
+from catoni_cli.model.claim_wording import Subject, describe_confidence
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.rounding import rounded
+from catoni_cli.model.rounding import format_rounded
 from catoni_cli.model.wording import with_unit
 
 # The start of the sentence that gives a plan's range of sizes.
-LUCK = "Given the pilot's own luck, the n needed may well be anywhere"
+SIZE_RANGE_INTRODUCTION = (
+    "Given the pilot's own luck, the n needed may well be anywhere"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +73,7 @@ class Plan:
     @property
     def about(self) -> str:
         """The quantity as a phrase, such as "the true rate"."""
-        return self.subject.contrasted(self.column, self.group, self.baseline)
+        return self.subject.describe(self.column, self.group, self.baseline)
 
     def __str__(self) -> str:
         outcome = self._describe_power() if self.gate else self._describe_interval()
@@ -83,7 +85,7 @@ class Plan:
         high = f"to {self.n_high:.0f}"
         if math.isnan(self.n_high):
             high = "upwards, and perhaps no n would do"
-        return f"{outcome} {LUCK} from {self.n_low:.0f} {high}."
+        return f"{outcome} {SIZE_RANGE_INTRODUCTION} from {self.n_low:.0f} {high}."
 
     def _describe_size(self) -> str:
         """Return a phrase such as "900 values and 100 in the baseline"."""
@@ -98,7 +100,7 @@ class Plan:
         # The power is rounded down, but not for a mere floating-point error.
         percent = math.floor(1000 * self.power + 1e-9) / 10
         sentence = (
-            f"With {self._describe_size()}, the chance of showing with {confidence(self.eps)} that "
+            f"With {self._describe_size()}, the chance of showing with {describe_confidence(self.eps)} that "
             f"{self.about} is {self.gate.in_words(self.subject.unit)} is {hedge}{percent:g}%."
         )
         if math.isnan(self.successes):
@@ -111,9 +113,9 @@ class Plan:
         size = self._describe_size()
         if math.isnan(self.deviation):
             limits = "both ends" if self.side == "both" else f"its {self.side} end"
-            return f"With {size}, the interval for {self.about} has {limits}, at {confidence(self.eps)}."
+            return f"With {size}, the interval for {self.about} has {limits}, at {describe_confidence(self.eps)}."
         if math.isinf(self.deviation):
-            return f"With {size}, there is no bound on {self.about} at {confidence(self.eps)}."
+            return f"With {size}, there is no bound on {self.about} at {describe_confidence(self.eps)}."
         hedge = "" if self.exact else "about "
-        half_width = with_unit(rounded(self.deviation, "up"), self.subject.unit)
-        return f"With {size}, {self.about} is known to within {hedge}{half_width}, with {confidence(self.eps)}."
+        half_width = with_unit(format_rounded(self.deviation, "up"), self.subject.unit)
+        return f"With {size}, {self.about} is known to within {hedge}{half_width}, with {describe_confidence(self.eps)}."

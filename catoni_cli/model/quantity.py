@@ -12,8 +12,8 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.claim import Subject
-from catoni_cli.numerics.typed import typed
+from catoni_cli.model.claim_wording import Subject
+from catoni_cli.numerics.spellings import typed_spelling
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Quantile(BaseQuantity):
     def describe(self, values: Subject) -> Subject:
         if self.q == 0.5:
             return replace(values, noun="median")
-        q = "q" if self.q is None else typed(self.q) or repr(self.q)
+        q = "q" if self.q is None else typed_spelling(self.q) or repr(self.q)
         return replace(values, noun=f"{q} quantile")
 
 
@@ -112,7 +112,7 @@ class Metrics(BaseQuantity):
 
 
 # The registry matches on this union, so mypy notices a member that has no method there.
-OfOneSample: TypeAlias = Mean | Quantile | RatioOfTotals | Total
+OneSampleQuantity: TypeAlias = Mean | Quantile | RatioOfTotals | Total
 
 
 @dataclass(frozen=True)
@@ -122,36 +122,36 @@ class Contrast:
     Its methods and properties mean what those of `BaseQuantity` do.
     """
 
-    of: OfOneSample
+    arm_quantity: OneSampleQuantity
     baseline: str  # the label that --versus gives
     ratio: bool = False
 
     @property
     def needs_assumptions(self) -> bool:
-        return self.of.needs_assumptions
+        return self.arm_quantity.needs_assumptions
 
     @property
     def can_average_rows(self) -> bool:
-        return self.of.can_average_rows
+        return self.arm_quantity.can_average_rows
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self.of.parameters
+        return self.arm_quantity.parameters
 
     def with_parameters(self, record: Mapping[str, Any]) -> Self:
-        return replace(self, of=self.of.with_parameters(record))
+        return replace(self, arm_quantity=self.arm_quantity.with_parameters(record))
 
     def describe(self, values: Subject) -> Subject:
         contrast = "ratio" if self.ratio else "difference"
-        return replace(self.of.describe(values), contrast=contrast)
+        return replace(self.arm_quantity.describe(values), contrast=contrast)
 
     def possible_values(self, values: Assumptions) -> tuple[float, float]:
-        low, high = self.of.possible_values(values)
+        low, high = self.arm_quantity.possible_values(values)
         return _possible_ratios(low, high) if self.ratio else (low - high, high - low)
 
 
 # Anything that a confidence interval can be about.
-Quantity: TypeAlias = OfOneSample | Contrast | Metrics
+Quantity: TypeAlias = OneSampleQuantity | Contrast | Metrics
 
 
 def _possible_ratios(low: float, high: float) -> tuple[float, float]:
@@ -159,7 +159,7 @@ def _possible_ratios(low: float, high: float) -> tuple[float, float]:
     return (low / high, high / low) if low > 0 else (0, math.inf)
 
 
-def from_means(*, per: bool, total: bool) -> OfOneSample:
+def quantity_for_mean_command(*, per: bool, total: bool) -> OneSampleQuantity:
     """The quantity that `mean` bounds, given whether it has --per and --sum."""
     if per and total:
         raise InputError(
@@ -168,9 +168,9 @@ def from_means(*, per: bool, total: bool) -> OfOneSample:
     return RatioOfTotals() if per else Total() if total else Mean()
 
 
-def in_each_sample(quantity: Quantity) -> OfOneSample | Metrics:
+def in_each_sample(quantity: Quantity) -> OneSampleQuantity | Metrics:
     """The quantity that a comparison compares; any other quantity is returned as it is."""
-    return quantity.of if isinstance(quantity, Contrast) else quantity
+    return quantity.arm_quantity if isinstance(quantity, Contrast) else quantity
 
 
 def q_of(quantity: Quantity) -> float | None:
@@ -179,8 +179,8 @@ def q_of(quantity: Quantity) -> float | None:
     return q
 
 
-def compared(
-    quantities: Sequence[OfOneSample], versus: object, ratio: bool = False
+def with_baseline(
+    quantities: Sequence[OneSampleQuantity], versus: object, ratio: bool = False
 ) -> tuple[Quantity, ...]:
     """Turn each quantity into a comparison with the baseline `versus`, if one is given."""
     if versus is not None:

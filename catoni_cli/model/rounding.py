@@ -11,9 +11,9 @@ from functools import cache
 
 import numpy as np
 
-from catoni_cli.model.limits import MIN_EPS
+from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.typed import typed
+from catoni_cli.numerics.spellings import typed_spelling
 
 DIGITS = 4  # significant digits, unless more are needed
 READABLE_DIGITS = 8  # more are shown only to tell numbers apart
@@ -30,14 +30,14 @@ def _context(digits: int, rounding: str) -> Context:
     return Context(prec=digits, rounding=_DIRECTIONS[rounding])
 
 
-def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
+def format_rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     """Write a finite number to so many significant digits.
 
     `rounding` is "up", "down" or "nearest"; or "exact", which keeps every digit, and the user's
     own spelling if the number was typed.
     """
     if rounding == "exact":
-        if spelling := typed(value):
+        if spelling := typed_spelling(value):
             return spelling
         return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 1e15 else repr(value)
     if value % 1 == 0 and abs(value) < 10**digits:
@@ -54,19 +54,19 @@ def rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     return f"{number:e}"
 
 
-def rounded_chance(chance: float, log: float) -> str:
+def format_probability(chance: float, log: float) -> str:
     """Write a probability, rounded up. One below MIN_EPS is written from its natural `log`."""
     if not 0 < chance < MIN_EPS:
-        return rounded(chance, "up")
+        return format_rounded(chance, "up")
     # The logarithm is negative, so both the floor on it and the last factor err upwards.
     log10 = max(float(log), -1e15) / math.log(10) * (1 - 1e-15)
-    mantissa = rounded(10 ** (log10 % 1), "up")
+    mantissa = format_rounded(10 ** (log10 % 1), "up")
     if float(mantissa) < 10:
         return f"{mantissa}e{math.floor(log10)}"
     return f"1.000e{math.ceil(log10)}"
 
 
-def all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:
+def format_all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:
     """Apply `rounded` to an array of finite values.
 
     That function is slow, so it is called only once for all the values that round alike.
@@ -74,7 +74,7 @@ def all_rounded(values: Array, rounding: str, digits: int = DIGITS) -> Array:
     if rounding != "exact":
         values = _representatives(floats(values), digits)
     distinct, indices = np.unique(values, return_inverse=True)
-    texts = [rounded(value, rounding, digits) for value in distinct.tolist()]
+    texts = [format_rounded(value, rounding, digits) for value in distinct.tolist()]
     return np.array(texts, dtype=object)[indices]
 
 

@@ -11,7 +11,7 @@ from typing import TypeAlias, assert_never
 
 
 @dataclass(frozen=True)
-class Rows:
+class IndependentRows:
     """Each row is an independent value, or with a `count` column, that many equal ones."""
 
     count: str | None = None
@@ -25,14 +25,14 @@ class RowAverages:
 
 
 @dataclass(frozen=True)
-class Trials:
+class RowsOfTrials:
     """Each row gives the successes among `count` independent trials."""
 
     count: str
 
 
 @dataclass(frozen=True)
-class Clusters:
+class ClusterSampling:
     """Rows that share a label, or lie in one block, are dependent. Each cluster is one unit."""
 
     label: str
@@ -42,7 +42,7 @@ class Clusters:
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairedSampling:
     """Two groups are matched by a label. Their two averages for one label are one unit."""
 
     label: str
@@ -50,24 +50,24 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Population:
+class FinitePopulation:
     """The units are drawn without replacement. `Assumptions` says from how many."""
 
-    each: "Sampling"
+    inner: "Sampling"
 
 
 @dataclass(frozen=True)
-class Strata:
+class StratifiedSampling:
     """Each label is a stratum, with a mean of its own and a weight that was fixed beforehand."""
 
-    each: "Sampling"
+    inner: "Sampling"
     label: str
-    sized: bool = False  # --sizes gives the weights; or else they are equal
-    ranged: bool = False  # --sizes also gives each stratum a range
+    has_sizes: bool = False  # --sizes gives the weights; or else they are equal
+    has_ranges: bool = False  # --sizes also gives each stratum a range
 
 
 @dataclass(frozen=True)
-class Proxy:
+class ProxySampling:
     """Prediction-powered inference: every row has a proxy, and a random subset has the true value."""
 
     label: str
@@ -77,37 +77,37 @@ class Proxy:
 class TwoArms:
     """A group is compared with its baseline. They are independent unless they share clusters."""
 
-    each: "Sampling"
+    inner: "Sampling"
     independent: bool = True
 
 
 Sampling: TypeAlias = (
-    Rows
+    IndependentRows
     | RowAverages
-    | Trials
-    | Clusters
-    | Pairs
-    | Population
-    | Strata
-    | Proxy
+    | RowsOfTrials
+    | ClusterSampling
+    | PairedSampling
+    | FinitePopulation
+    | StratifiedSampling
+    | ProxySampling
     | TwoArms
 )
 
 
-def in_each_arm(sampling: Sampling) -> Sampling:
+def innermost_sampling(sampling: Sampling) -> Sampling:
     """Unwrap a design to the one that says what a single unit is."""
-    while isinstance(sampling, Population | Strata | TwoArms):
-        sampling = sampling.each
+    while isinstance(sampling, FinitePopulation | StratifiedSampling | TwoArms):
+        sampling = sampling.inner
     return sampling
 
 
-def caveat_of(sampling: Sampling) -> str:
+def sampling_caveat(sampling: Sampling) -> str:
     """Return the clauses that a design adds to a method's printed assumptions.
 
     Each starts with "; ". Plain independent rows add nothing.
     """
     match sampling:
-        case Rows(count):
+        case IndependentRows(count):
             counted = f"; each row stands for as many such values as {count} says"
             return "" if count is None else counted
         case RowAverages(count):
@@ -115,31 +115,37 @@ def caveat_of(sampling: Sampling) -> str:
                 f"; each row stands for as many such values as {count} says, and since it "
                 "may be their average, only their total is used"
             )
-        case Trials(count):
+        case RowsOfTrials(count):
             return f"; column {count} gives each row's number of such values, and all share one rate"
-        case Clusters(label, block, averaged):
+        case ClusterSampling(label, block, averaged):
             rows = f"the rows that share a {label}"
             if block:
                 rows = f"a block of {block} consecutive rows"
             return f"; {'a value is the average of' if averaged else 'a cluster is'} {rows}"
-        case Pairs(label, ratio):
+        case PairedSampling(label, ratio):
             what = "a pair" if ratio else "the difference"
             return f"; a value is {what} of the two groups' averages over one {label}"
-        case Strata(inner, label, sized, ranged):
+        case StratifiedSampling(inner, label, sized, ranged):
             listed = f"with the size{' and the range' if ranged else ''} listed for it"
             weights = listed if sized else "and all weigh the same"
-            inside = f" in one {label}" if isinstance(inner, Clusters | Pairs) else ""
-            return f"; a stratum is a {label}, {weights}{caveat_of(inner)}{inside}"
-        case Proxy(label):
+            inside = (
+                f" in one {label}"
+                if isinstance(inner, ClusterSampling | PairedSampling)
+                else ""
+            )
+            return (
+                f"; a stratum is a {label}, {weights}{sampling_caveat(inner)}{inside}"
+            )
+        case ProxySampling(label):
             return f"; the proxy is {label}, and a missing cell was not measured"
-        case Population(Clusters() as inner):
+        case FinitePopulation(ClusterSampling() as inner):
             kind = "block" if inner.block else "cluster"
             return (
-                f"{caveat_of(inner)}, every row of each sampled {kind} is present, "
+                f"{sampling_caveat(inner)}, every row of each sampled {kind} is present, "
                 f"and the population counts {what_n_counts(inner)}"
             )
-        case Population(inner) | TwoArms(inner):
-            return caveat_of(inner)
+        case FinitePopulation(inner) | TwoArms(inner):
+            return sampling_caveat(inner)
         case _:
             assert_never(sampling)
 
@@ -147,17 +153,17 @@ def caveat_of(sampling: Sampling) -> str:
 def what_n_counts(sampling: Sampling) -> str:
     """Return the plural noun for what the sample size counts, such as "clusters"."""
     match sampling:
-        case Rows() | RowAverages():
+        case IndependentRows() | RowAverages():
             return "values"
-        case Trials():
+        case RowsOfTrials():
             return "trials"
-        case Clusters(block=block):
+        case ClusterSampling(block=block):
             return "blocks" if block else "clusters"
-        case Pairs():
+        case PairedSampling():
             return "pairs"
-        case Proxy():
+        case ProxySampling():
             return "measured rows"
-        case Population(inner) | Strata(inner):
+        case FinitePopulation(inner) | StratifiedSampling(inner):
             return what_n_counts(inner)
         case TwoArms(inner):
             return f"{what_n_counts(inner)} in each arm"

@@ -10,9 +10,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from catoni_cli.model.choices import Verdict
-from catoni_cli.model.claim import confidence, percentage
-from catoni_cli.model.rounding import rounded
-from catoni_cli.model.wording import joined
+from catoni_cli.model.claim_wording import describe_confidence, format_percentage
+from catoni_cli.model.rounding import format_rounded
+from catoni_cli.model.wording import join_with_and
 from catoni_cli.numerics.arrays import require
 
 # What reaching each target means. "Them" is the accepted rows.
@@ -25,7 +25,7 @@ _PROMISES = {
 
 def typed_percentage(proportion: float) -> str:
     """Write a proportion as a percentage, with the digits that were typed: 0.07 is "7%"."""
-    return percentage(Decimal(repr(proportion)))
+    return format_percentage(Decimal(repr(proportion)))
 
 
 class Targets(NamedTuple):
@@ -58,7 +58,7 @@ class Targets(NamedTuple):
 
     def promise(self) -> str:
         """Say in plain words what reaching the targets means."""
-        return joined(
+        return join_with_and(
             [
                 _PROMISES[name].format(typed_percentage(target))
                 for name, target in self.given.items()
@@ -66,7 +66,7 @@ class Targets(NamedTuple):
         )
 
     def __str__(self) -> str:
-        return joined(
+        return join_with_and(
             [
                 f"a {name} of {typed_percentage(target)}"
                 for name, target in self.given.items()
@@ -116,11 +116,11 @@ class Threshold:
             "" if self.group is None else f" in {self.group or 'the blank group'}"
         )
         if math.isnan(self.threshold):
-            return f"With {confidence(self.eps)}, no threshold{in_group} is shown to reach {self.targets}."
-        accepted = percentage(Decimal(f"{self.accepted:.3g}"))
+            return f"With {describe_confidence(self.eps)}, no threshold{in_group} is shown to reach {self.targets}."
+        accepted = format_percentage(Decimal(f"{self.accepted:.3g}"))
         return (
-            f"Accept scores of {rounded(self.threshold, 'exact')} or more{in_group}. That is {accepted} "
-            f"of rows, and with {confidence(self.eps)} {self.targets.promise()}."
+            f"Accept scores of {format_rounded(self.threshold, 'exact')} or more{in_group}. That is {accepted} "
+            f"of rows, and with {describe_confidence(self.eps)} {self.targets.promise()}."
         )
 
     def __str__(self) -> str:

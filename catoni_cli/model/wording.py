@@ -10,7 +10,7 @@ _LONGEST_QUOTE, _LONGEST_LIST = 120, 400  # characters
 _CURRENCIES = ("$", "£", "€", "¥")
 
 
-def counted(count: int, noun: str) -> str:
+def count_with_noun(count: int, noun: str) -> str:
     """A count with its noun, such as "1 row" or "2 rows"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
@@ -31,12 +31,12 @@ def quoted(cell: str | float) -> str:
     return repr(text)
 
 
-def joined(parts: Sequence[str]) -> str:
+def join_with_and(parts: Sequence[str]) -> str:
     """Join one or more phrases as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def listed(names: Sequence[str], max_names: int = 12) -> str:
+def quote_list(names: Sequence[str], max_names: int = 12) -> str:
     """Quote as many names as fit in a message, and count the rest: "'a', 'b' and 3 more"."""
     quotes = list(map(quoted, names[:max_names]))
     running_lengths = accumulate(map(len, quotes))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from catoni_cli.errors import InputError
-from catoni_cli.numerics.typed import spelled
+from catoni_cli.numerics.spellings import spell_number
 
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
@@ -64,14 +64,14 @@ def require(holds: ArrayLike, message: str) -> None:
         raise InputError(message)
 
 
-def shown(value: ArrayLike) -> str:
+def format_parameter(value: ArrayLike) -> str:
     """Write a parameter for a sentence, as it was typed. Several values get a general phrase."""
     if np.size(value) != 1:
         return "the values given"
-    return spelled(floats(value).item(), percent=False)
+    return spell_number(floats(value).item(), percent=False)
 
 
-def texts(values: Sequence[object]) -> Array:
+def object_array(values: Sequence[object]) -> Array:
     """Make an array of Python objects, such as labels, which NumPy neither pads nor converts."""
     return np.array(values, dtype=object)
 

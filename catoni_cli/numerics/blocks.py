@@ -13,7 +13,7 @@ import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
-BLOCK = 1 << 15  # elements, which is 256 KiB of float64
+BLOCK_SIZE = 1 << 15  # elements, which is 256 KiB of float64
 _MIN_ITEMS_FOR_THREADS = 8
 _MAX_THREADS = 4
 _SUBSAMPLE_STEP = 127
@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return `work(item)` for each item, in order, using threads if there are many items."""
     if len(items) < _MIN_ITEMS_FOR_THREADS:
         return [work(item) for item in items]
@@ -33,7 +33,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
         return list(pool.map(quiet(work), items))
 
 
-def sort(values: Array) -> None:
+def sort_in_place(values: Array) -> None:
     """Sort the values in place, unless they are sorted already.
 
     The check is worth its cost because NumPy's sort is no faster on sorted input.
@@ -42,19 +42,19 @@ def sort(values: Array) -> None:
         values.sort()
 
 
-def blocks(values: Array, size: int = 2 * BLOCK) -> list[Array]:
+def split_into_blocks(values: Array, size: int = 2 * BLOCK_SIZE) -> list[Array]:
     """Split an array along its first axis into views of at most `size` rows."""
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
-def over_blocks(
-    work: Callable[[Array], Result], values: Array, size: int = 2 * BLOCK
+def map_blocks(
+    work: Callable[[Array], Result], values: Array, size: int = 2 * BLOCK_SIZE
 ) -> list[Result]:
     """Return `work(block)` for each block of at most `size` rows, in order."""
-    return in_parallel(work, blocks(values, size))
+    return parallel_map(work, split_into_blocks(values, size))
 
 
-def select(values: Array, indices: Array) -> Array:
+def select_order_statistics(values: Array, indices: Array) -> Array:
     """Return `np.sort(values)[indices]`, usually without a full sort. It may reorder the values.
 
     A sorted subsample gives two values that probably bracket the wanted ones, and only what
@@ -73,7 +73,7 @@ def select(values: Array, indices: Array) -> Array:
 
     # A bracket that holds an eighth of the values or more would make a large copy.
     if 8 * in_bracket(subsample).size < subsample.size:
-        per_block = over_blocks(
+        per_block = map_blocks(
             lambda block: (np.count_nonzero(block < low), in_bracket(block)), values
         )
         bracketed = np.sort(np.concatenate([inside for _, inside in per_block]))
@@ -81,11 +81,11 @@ def select(values: Array, indices: Array) -> Array:
         shifted_indices: Array = indices - count_below
         if shifted_indices.min() >= 0 and shifted_indices.max() < bracketed.size:
             return floats(bracketed[shifted_indices])
-    sort(values)
+    sort_in_place(values)
     return floats(values[indices])
 
 
-def cellwise(work: Callable[..., Array], *arrays: Array) -> Array:
+def map_elementwise(work: Callable[..., Array], *arrays: Array) -> Array:
     """Apply an elementwise function to arrays, a block at a time.
 
     The arrays are broadcast together, and the result has their common shape. `work` receives
@@ -94,9 +94,9 @@ def cellwise(work: Callable[..., Array], *arrays: Array) -> Array:
     broadcast = np.broadcast_arrays(*arrays)
     flattened = [array.ravel() for array in broadcast]
     # Empty input still gets one block, so that there is something to concatenate.
-    starts = range(0, max(flattened[0].size, 1), BLOCK)
-    results = in_parallel(
-        lambda start: work(*(array[start : start + BLOCK] for array in flattened)),
+    starts = range(0, max(flattened[0].size, 1), BLOCK_SIZE)
+    results = parallel_map(
+        lambda start: work(*(array[start : start + BLOCK_SIZE] for array in flattened)),
         starts,
     )
     return floats(np.concatenate(results).reshape(broadcast[0].shape))

@@ -44,7 +44,9 @@ def complement(proportion: float) -> float:
     return float(1 - Fraction(repr(proportion)))
 
 
-def of_each(operation: Callable[..., Decimal], first: Array, second: Array) -> Array:
+def apply_to_decimals(
+    operation: Callable[..., Decimal], first: Array, second: Array
+) -> Array:
     """Apply a `Decimal` operation to each pair of entries, and return the nearest floats.
 
     It works at any scale, but runs in Python, so it suits results and not every row of a table.

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, padded, quiet
-from catoni_cli.numerics.blocks import cellwise
+from catoni_cli.numerics.blocks import map_elementwise
 from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import smallest_integer
 from catoni_cli.numerics.special import (
@@ -80,7 +80,7 @@ def log_count_tail(
         return np.where(m < 0, -np.inf, np.where(d > 0, np.minimum(value, 0), 0.0))
 
     arguments = count, other_count, mean, other_mean, excess
-    return cellwise(log_tail, *map(floats, arguments))
+    return map_elementwise(log_tail, *map(floats, arguments))
 
 
 @quiet

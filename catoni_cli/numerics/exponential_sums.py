@@ -37,7 +37,7 @@ _MIN_LOG_BOUND_TO_INTEGRATE = -1500
 
 
 @quiet
-def log_chance_negative(a: Array, counts: Array | None) -> Array:
+def log_probability_negative(a: Array, counts: Array | None) -> Array:
     """Return log P(sum_i a_i G_i <= 0) for each row, rounded up, where G_i ~ Gamma(counts_i).
 
     Each row needs a negative coefficient whose count is at least 1. Zeros change nothing, so

@@ -23,6 +23,6 @@ def normal_tail(scores: Array) -> Array:
     return floats(np.fromiter(doubled, float, scores.size).reshape(scores.shape) / 2)
 
 
-def level_of(scores: Array) -> Array:
+def levels_from_scores(scores: Array) -> Array:
     """Return L = -log P(Z > z) for each score z, so that exp(-L) is its failure probability."""
     return floats(-np.log(normal_tail(scores)))

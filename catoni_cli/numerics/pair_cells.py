@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import BLOCK, in_parallel
+from catoni_cli.numerics.blocks import BLOCK_SIZE, parallel_map
 
 # The grid covers |u| <= _GRID_RADIUS and 0 <= v <= _GRID_RADIUS.
 _GRID_RADIUS = 16
@@ -43,7 +43,7 @@ class PairCells(NamedTuple):
     moments: Array
 
     @quiet
-    def rule(self, p: Array, q: Array, floor: Array) -> tuple[Array, Array]:
+    def gauss_rule(self, p: Array, q: Array, floor: Array) -> tuple[Array, Array]:
         """Return points and weights that stand in for the values of p x + q y.
 
         Each cell gives the two points that match its first three moments of p x + q y, which
@@ -83,7 +83,7 @@ class PairCells(NamedTuple):
 
 
 @quiet
-def condensed_pairs(
+def condense_pairs(
     pairs: Array, counts: Array | None, rarity: float
 ) -> tuple[Array, PairCells]:
     """Return the indices of the pairs to keep exact, and grid cells that summarise the others.
@@ -110,17 +110,17 @@ def _fill_grid(
     Returns the indices of the pairs that fall outside the grid, the sum of their leverages, and
     the cells of those inside.
     """
-    starts = range(0, pairs.shape[1], BLOCK)
+    starts = range(0, pairs.shape[1], BLOCK_SIZE)
 
     def read_block(start: int) -> tuple[Array, Array | None, Array]:
         """Return a block's pairs with the exact ones zeroed, its counts, and where those are."""
-        block = pairs[:, start : start + BLOCK]
-        first, stop = np.searchsorted(exact, [start, start + BLOCK])
+        block = pairs[:, start : start + BLOCK_SIZE]
+        first, stop = np.searchsorted(exact, [start, start + BLOCK_SIZE])
         excluded = exact[first:stop] - start
         if excluded.size:
             block = block.copy()
             block[:, excluded] = 0
-        weights = None if counts is None else counts[start : start + BLOCK]
+        weights = None if counts is None else counts[start : start + BLOCK_SIZE]
         return block, weights, excluded
 
     def factor_block(start: int) -> Array:
@@ -131,7 +131,7 @@ def _fill_grid(
 
     # Choose the axes so that the sum of u v is 0, and the sums of u^2 and of v^2 are each
     # rarity * _GRID_RADIUS^2. A pair's leverage is then u^2 + v^2 divided by that number.
-    axes = _triangular_factor(np.hstack(in_parallel(factor_block, starts)))
+    axes = _triangular_factor(np.hstack(parallel_map(factor_block, starts)))
     axes /= _GRID_RADIUS * np.sqrt(rarity)
     (x_per_u, x_per_v), (_, y_per_v) = axes
 
@@ -163,7 +163,7 @@ def _fill_grid(
         return start + outside, leverage, power_sums
 
     outliers, leverages, block_sums = zip(
-        *in_parallel(tally_block, starts), strict=True
+        *parallel_map(tally_block, starts), strict=True
     )
     sums = np.sum(block_sums, axis=0)
     occupied = np.flatnonzero(sums[0, 0])

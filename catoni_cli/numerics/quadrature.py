@@ -8,16 +8,21 @@ moments (the two-point Gauss rule), and they then cost the same however long the
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import BLOCK, blocks, in_parallel, sort
+from catoni_cli.numerics.blocks import (
+    BLOCK_SIZE,
+    parallel_map,
+    sort_in_place,
+    split_into_blocks,
+)
 
 # Away from the median, this is a cell's width divided by its distance from the median.
 _RELATIVE_CELL_WIDTH = 1 / 64
-_RUN_LENGTH = 4 * BLOCK
+_RUN_LENGTH = 4 * BLOCK_SIZE
 _SUBSAMPLE_STEP = 63  # for a rough median
 
 
 @quiet
-def condensed(values: Array, exact_count: int) -> tuple[Array, Array]:
+def condense_sample(values: Array, exact_count: int) -> tuple[Array, Array]:
     """Return sorted, distinct points and their weights, which stand in for the values.
 
     The `exact_count` smallest and largest values are kept as they are, and so is any cell with
@@ -26,8 +31,8 @@ def condensed(values: Array, exact_count: int) -> tuple[Array, Array]:
     reordered in place.
     """
     # Each run is sorted separately, which fits the cache and uses every core.
-    runs = blocks(values, _RUN_LENGTH)
-    in_parallel(sort, runs)
+    runs = split_into_blocks(values, _RUN_LENGTH)
+    parallel_map(sort_in_place, runs)
     smallest = np.sort(np.concatenate([run[:exact_count] for run in runs]))
     largest = np.sort(np.concatenate([run[-exact_count:] for run in runs]))
     smallest, largest = smallest[:exact_count], largest[-exact_count:]
@@ -86,7 +91,7 @@ def _gauss_rules(runs: list[Array], edges: Array) -> tuple[Array, Array]:
             sums[power, occupied] = np.add.reduceat(terms, starts)
         return sums
 
-    count, *sums = np.sum(in_parallel(power_sums, range(len(runs))), axis=0)
+    count, *sums = np.sum(parallel_map(power_sums, range(len(runs))), axis=0)
     mean, second, third = floats(sums) / np.maximum(count, 1)
     # If a cell's values are all equal, any variance will do, as its points are clipped below.
     variance = np.where(high > low, second - mean**2, 1)

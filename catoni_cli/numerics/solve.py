@@ -27,7 +27,7 @@ class Bracket(NamedTuple):
 
 
 @quiet
-def crossing(
+def bracket_root(
     excess: Callable[[Array], Array],
     start: Numbers,
     *,
@@ -149,7 +149,7 @@ def smallest_integer(
 
 
 @quiet
-def minimise(
+def minimise_unimodal(
     cost: Callable[[Array], Array], low: Numbers, high: Numbers
 ) -> tuple[Array, Array]:
     """Return a point near the minimum of a unimodal cost on [low, high], and the cost there.

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
-from catoni_cli.numerics.blocks import cellwise
+from catoni_cli.numerics.blocks import map_elementwise
 from catoni_cli.numerics.solve import convex_root
 
 # For smaller arguments the direct formulas cancel, and a power series is used.
@@ -77,7 +77,7 @@ def bennett_h_inverse(level: Array) -> Array:
         root = convex_root(lambda u: (bennett_h(u) - target) / np.log1p(u), start)
         return np.where(target > 0, root, 0.0)
 
-    return cellwise(solve, level)
+    return map_elementwise(solve, level)
 
 
 @quiet
@@ -113,7 +113,7 @@ def _kl_log_ratio(q: Array, one_minus_q: Array, level: Array) -> Array:
 
     require((q >= 0) & (one_minus_q >= 0), "q must be between 0 and 1")
     require(level >= 0, "a divergence cannot be negative")
-    return padded(cellwise(solve, q, one_minus_q, level), 0.25)
+    return padded(map_elementwise(solve, q, one_minus_q, level), 0.25)
 
 
 def kl_gap(q: ArrayLike, level: ArrayLike) -> Array:

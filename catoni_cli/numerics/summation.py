@@ -7,7 +7,7 @@ threshold. An error in the last digit could put it on the wrong side.
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array, quiet
-from catoni_cli.numerics.blocks import BLOCK
+from catoni_cli.numerics.blocks import BLOCK_SIZE
 
 # Floats hold every whole number up to 2^53. Two bits are left spare for rounding.
 _TOTAL_BITS = 51
@@ -28,7 +28,9 @@ def group_means(
     whole numbers add up exactly, and the fractions are too small for their rounding to show.
     """
     sizes = np.bincount(groups, counts).astype(float)
-    blocks = [slice(start, start + BLOCK) for start in range(0, values.size, BLOCK)]
+    blocks = [
+        slice(start, start + BLOCK_SIZE) for start in range(0, values.size, BLOCK_SIZE)
+    ]
 
     # The first pass finds how large each group's values are, and so its power of two.
     rough_means, magnitudes = np.zeros((2, sizes.size))

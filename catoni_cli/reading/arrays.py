@@ -17,14 +17,14 @@ from catoni_cli.reading.formats.memory.columns import (
     as_plain_floats,
     require_same_rows,
 )
-from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.reading.request import NumberRule, ReadRequest
 
-Columns = list[
+NamedColumns = list[
     tuple[str, Any]
 ]  # each column's name, or "" if it has none, and its cells
 
 
-def columns_of(data: Any) -> Columns:
+def split_into_columns(data: Any) -> NamedColumns:
     """Split data into named one-dimensional columns, without converting any cell.
 
     The columns of a 2-D array are named "1", "2" and so on. A lone column may have no name.
@@ -107,34 +107,34 @@ def _count_dimensions(data: Any) -> int:
     return int(getattr(data, "ndim", is_sequence))
 
 
-def matrix_of(*tables: Any, gaps: bool = False) -> Array:
+def read_matrix(*tables: Any, allow_missing: bool = False) -> Array:
     """Return the tables' columns side by side, as floats of shape (rows, columns).
 
     A missing cell is an error, unless `allow_missing` is set; then it becomes NaN.
     """
-    columns = [column for table in tables for column in columns_of(table)]
+    columns = [column for table in tables for column in split_into_columns(table)]
     require_same_rows(columns)
     plain = [
         values for _, cells in columns if (values := as_plain_floats(cells)) is not None
     ]
     if len(plain) == len(columns) and (
-        gaps or all(np.isfinite(values).all() for values in plain)
+        allow_missing or all(np.isfinite(values).all() for values in plain)
     ):
         return floats(plain).T if len(plain) > 1 else plain[0][:, None]
     # The table reader converts other cells, or says which is wrong. It is imported late
     # to save start-up time, since most data are plain numbers.
-    from catoni_cli.reading.formats.in_memory import ArrayTable
+    from catoni_cli.reading.formats.memory.table import ArrayTable
 
     rules = (
-        NumberRule(index, missing_remedy=None if gaps else "drop it")
+        NumberRule(index, missing_remedy=None if allow_missing else "drop it")
         for index in range(len(columns))
     )
-    return floats(ArrayTable(columns).read(Request(tuple(rules))).numbers).T
+    return floats(ArrayTable(columns).read(ReadRequest(tuple(rules))).numbers).T
 
 
-def sample_of(values: Any) -> Array:
+def read_sample(values: Any) -> Array:
     """Return one column as a 1-D array of floats. A missing value is an error."""
-    matrix = matrix_of(values)
+    matrix = read_matrix(values)
     if matrix.shape[1] > 1:
         raise InputError("a sample is a one-dimensional array")
     return matrix[:, 0]

@@ -11,17 +11,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.formats.delimited import open_delimited
-from catoni_cli.reading.lines import Head, without_first_lines, without_footer
-from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, Settings
-from catoni_cli.reading.source import (
+from catoni_cli.reading.formats.delimited_text.table import open_delimited
+from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, ReadSettings
+from catoni_cli.reading.table import Table
+from catoni_cli.reading.text.decoding import (
     PARQUET_SIGNATURE,
     open_bytes,
     read_signature,
     text_blocks,
 )
-from catoni_cli.reading.table import Table
-from catoni_cli.reading.tap import Tap
+from catoni_cli.reading.text.lines import TextHead, without_first_lines, without_footer
+from catoni_cli.reading.text.pipes import ReadAhead
 
 # The start of an object, or of an array. But "[1, 2, 3]" is read as numbers on one line,
 # and "[INFO] 12" is text.
@@ -42,9 +42,9 @@ _MAX_LINES_OF_BARE_TAGS = 8
 @contextmanager
 def open_table(
     path: str,
-    settings: Settings,
+    settings: ReadSettings,
     progress: Callable[[int], None] = lambda bytes_read: None,
-    tap: Tap | None = None,
+    tap: ReadAhead | None = None,
 ) -> Iterator[Table]:
     """Open the table in a file, in a folder of Parquet files, or on standard input for "-".
 
@@ -52,29 +52,29 @@ def open_table(
     the input, so that the caller can later read ahead without waiting.
     """
     if path not in ("", "-") and any(Path(path).glob("**/*.parquet")):
-        from catoni_cli.reading.formats.parquet import open_folder
+        from catoni_cli.reading.formats.parquet_files.table import open_parquet_folder
 
         _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
-        yield open_folder(path, settings)
+        yield open_parquet_folder(path, settings)
         return
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
         if tap is not None:
-            stream = tap.attached(stream)
+            stream = tap.attach(stream)
         start = read_signature(stream.read1)
         if start.startswith(PARQUET_SIGNATURE):
-            from catoni_cli.reading.formats.parquet import open_file
+            from catoni_cli.reading.formats.parquet_files.table import open_parquet_file
 
             _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
-            yield open_file(start, stream, settings, cleanup)
+            yield open_parquet_file(start, stream, settings, cleanup)
             return
         blocks = text_blocks(start, stream, settings, progress)
         blocks = without_first_lines(blocks, settings.skip)
         if settings.skip_footer:
             blocks = without_footer(blocks, settings.skip_footer)
-        head = Head(blocks, 1 + settings.skip)
+        head = TextHead(blocks, 1 + settings.skip)
         if line := _first_json_line(head):
-            from catoni_cli.reading.formats.json_text import open_json
+            from catoni_cli.reading.formats.json_files.table import open_json
 
             _refuse_inapplicable_flags(settings, "JSON", is_text=True)
             yield open_json(head, line, settings)
@@ -86,11 +86,11 @@ def open_table(
             yield open_delimited(head, settings)
 
 
-def _first_json_line(head: Head) -> int | None:
+def _first_json_line(head: TextHead) -> int | None:
     """Return the number of the first line past any comments, if it starts JSON."""
     offset = 0
     for count in range(1, _MAX_LINES_BEFORE_JSON):
-        data = head.lines(count, longest=MAX_DOCUMENT_BYTES).data
+        data = head.peek_lines(count, longest=MAX_DOCUMENT_BYTES).data
         line = data[offset : offset + _LINE_BYTES_INSPECTED]
         offset = len(data)
         if not _BEFORE_JSON.match(line):
@@ -100,17 +100,17 @@ def _first_json_line(head: Head) -> int | None:
     return None
 
 
-def _is_xml(head: Head) -> bool:
+def _is_xml(head: TextHead) -> bool:
     """Whether the text opens with markup. A stream is read no further than needed."""
     for count in range(1, _MAX_LINES_OF_BARE_TAGS + 1):
-        text = head.lines(count, longest=MAX_DOCUMENT_BYTES).data.lstrip()
+        text = head.peek_lines(count, longest=MAX_DOCUMENT_BYTES).data.lstrip()
         if after_tags := _OPENING_TAGS.sub(b"", text):
             return text.startswith(b"<") and _XML.match(after_tags) is not None
     return False
 
 
 def _refuse_inapplicable_flags(
-    settings: Settings, format_name: str, *, is_text: bool
+    settings: ReadSettings, format_name: str, *, is_text: bool
 ) -> None:
     """Raise an error for a flag that this format would ignore. `is_text` is true of JSON."""
     given = {

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import are_truths, is_missing
-from catoni_cli.reading.layout.columns import counts_rows, holds_numbers
-from catoni_cli.reading.numbers import NumberColumn
-from catoni_cli.reading.request import Request
-from catoni_cli.reading.rows import Rows
-from catoni_cli.reading.settings import MAX_COLUMNS, Settings
+from catoni_cli.reading.layout.columns import holds_numbers, is_row_counter
+from catoni_cli.reading.raw_rows import RawRows
+from catoni_cli.reading.request import ReadRequest
+from catoni_cli.reading.settings import MAX_COLUMNS, ReadSettings
+from catoni_cli.reading.values.cells import are_booleans, is_missing
+from catoni_cli.reading.values.numbers import NumberConverter
 
 # Guesses about columns look at about this many cells in all, so a wide table is quick too.
 _CELLS_INSPECTED = 100_000
@@ -36,10 +36,10 @@ class RawTable(ABC):
 
     has_header = True
     # How many leading columns hold row names, as R writes them. `-c 1` is the next column.
-    unnumbered = 0
+    row_name_column_count = 0
 
     def __init__(
-        self, names: list[str], sample: list[list[str]], settings: Settings
+        self, names: list[str], sample: list[list[str]], settings: ReadSettings
     ) -> None:
         if len(names) > MAX_COLUMNS:
             raise InputError(
@@ -49,7 +49,7 @@ class RawTable(ABC):
         self._given_names = names  # "" for a column that has no name
         self.names = [
             name or str(position)
-            for position, name in enumerate(names, 1 - self.unnumbered)
+            for position, name in enumerate(names, 1 - self.row_name_column_count)
         ]
         self.sample = sample
         self.settings = settings
@@ -58,9 +58,9 @@ class RawTable(ABC):
     # What a format implements, or may override.
 
     @abstractmethod
-    def rows(
-        self, request: Request, watched: list[int], columns: list[NumberColumn]
-    ) -> Iterator[Rows]:
+    def read_raw_rows(
+        self, request: ReadRequest, watched: list[int], columns: list[NumberConverter]
+    ) -> Iterator[RawRows]:
         """Yield all the data rows, a run at a time, with the cells that `request` needs.
 
         The `watched` columns are wanted as text too, to look for summary rows and stray
@@ -73,7 +73,7 @@ class RawTable(ABC):
         """Whether the table is text whose cells are separated by spaces."""
         return False
 
-    def trusts_point(self) -> bool:
+    def assumes_decimal_point(self) -> bool:
         """Whether 1.234 is a decimal, and not 1234, if nothing in its column settles it."""
         return True
 
@@ -81,15 +81,15 @@ class RawTable(ABC):
         """Return the flag that drops this row and the ignored lines below it, if any does."""
         return None
 
-    def beside(self, request: Request) -> Sequence[int]:
+    def possible_label_columns(self, request: ReadRequest) -> Sequence[int]:
         """Return the columns that could hold a label, such as "Total", for a requested row."""
         return range(len(self.names))
 
-    def title(self, index: int) -> str:
+    def column_title(self, index: int) -> str:
         """Return what a result calls the column."""
         return self.names[index]
 
-    def cell_at(self, place: str, index: int) -> str:
+    def describe_cell_location(self, place: str, index: int) -> str:
         """Return the location of a cell for an error message: its row, and then its column."""
         return f"{place}, column {quoted(self.names[index])}"
 
@@ -98,7 +98,7 @@ class RawTable(ABC):
     @property
     def decimal_marks(self) -> str:
         """The decimal marks that the table may use: ".", ",", or ".," if it is ambiguous."""
-        return self.settings.decimal or ("." if self.trusts_point() else ".,")
+        return self.settings.decimal or ("." if self.assumes_decimal_point() else ".,")
 
     def holds_numbers(self, index: int) -> bool:
         """Whether the column's first cells suggest that it is a column of numbers."""
@@ -110,18 +110,18 @@ class RawTable(ABC):
         )
         return may_fill_later or holds_numbers(cells)
 
-    def counts_rows(self, index: int) -> bool:
+    def is_row_counter(self, index: int) -> bool:
         """Whether the column seems to be a row counter or an id, and not a measurement."""
         name = self._given_names[index]
         # A counter with no name comes first, as under the header `,ms` that pandas writes.
         # In the headerless rows `0.5,1` and `0.7,2`, the second column is data.
         if index > 0 and not (self.has_header and name):
             return False
-        return counts_rows(name, self._first_cells(index), self.has_header)
+        return is_row_counter(name, self._first_cells(index), self.has_header)
 
-    def holds_truths(self, index: int) -> bool:
+    def holds_booleans(self, index: int) -> bool:
         """Whether the column starts with nothing but True, False and missing values."""
-        return are_truths(self._first_cells(index))
+        return are_booleans(self._first_cells(index))
 
     def _first_cells(self, index: int) -> list[str]:
         """Return the column's first cells, with "" in place of those that --na lists."""

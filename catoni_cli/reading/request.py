@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.values.units import Unit
+from catoni_cli.reading.values.units import MeasurementUnit
 
 if TYPE_CHECKING:
-    from catoni_cli.reading.dropped_groups import DroppedGroups
-    from catoni_cli.reading.filters import Filter
-    from catoni_cli.reading.matching import Sought
+    from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
+    from catoni_cli.reading.filtering.filters import RowFilter
+    from catoni_cli.reading.values.equals_matcher import EqualsMatcher
 
 
 class NumberRule(NamedTuple):
@@ -37,15 +37,15 @@ class NumberRule(NamedTuple):
     missing_remedy: str | None = None
     kind: Literal["any", "binary", "label", "count", "limit"] = "any"
     # --equals: the value is 1 if the cell matches this text, and otherwise 0.
-    equals: "Sought | None" = None
+    equals: "EqualsMatcher | None" = None
     # --matches: the value is 1 if the cell matches that of this column, and otherwise 0.
     matches: int | None = None
     # The unit, if the values must share it with those of other columns or tables.
-    unit: Unit | None = None
+    unit: MeasurementUnit | None = None
     # The command has --equals, so the error for a word in this column may suggest it.
-    may_be_words: bool = False
+    suggest_equals: bool = False
     # For a column of successes, the index in the request of the rule for the trials.
-    at_most: int | None = None
+    trials_rule_index: int | None = None
 
     @property
     def text_columns(self) -> list[int]:
@@ -60,30 +60,30 @@ class NumberRule(NamedTuple):
         return self.kind == "any" and not self.text_columns
 
 
-class Condition(NamedTuple):
+class FilterOnColumn(NamedTuple):
     """A --where filter, with the index that its column has in one particular table."""
 
     column: int
-    filter: "Filter"
+    filter: "RowFilter"
 
 
-def filters_on(column: int, conditions: Sequence[Condition]) -> list["Filter"]:
+def filters_on(column: int, conditions: Sequence[FilterOnColumn]) -> list["RowFilter"]:
     """Return the filters that test the given column."""
     return [condition.filter for condition in conditions if condition.column == column]
 
 
-class Request(NamedTuple):
+class ReadRequest(NamedTuple):
     """The columns to read from a table, and the conditions that a row must meet."""
 
     numbers: tuple[NumberRule, ...]
     labels: tuple[int, ...] = ()  # the columns to read as labels, such as those of --by
-    where: tuple[Condition, ...] = ()
-    filled_labels: tuple[int, ...] = ()  # those of `labels` that must not be missing
+    where: tuple[FilterOnColumn, ...] = ()
+    required_labels: tuple[int, ...] = ()  # those of `labels` that must not be missing
     # The user named no column of numbers, so it is an error if another one holds any.
-    guessed: bool = False
+    columns_are_guessed: bool = False
     # The first so many of `labels` name the groups and the strata. If `dropped_groups` is
     # given, it is told which of their rows `where` keeps.
-    group_columns: int = 0
+    group_column_count: int = 0
     dropped_groups: "DroppedGroups | None" = None
 
     @property
@@ -100,7 +100,7 @@ class Request(NamedTuple):
         ]
 
 
-class Batch(NamedTuple):
+class ConvertedRows(NamedTuple):
     """Consecutive rows that have been filtered, converted and checked, stored by column."""
 
     # A float64 array for each of the request's `numbers`, with NaN for a missing value.

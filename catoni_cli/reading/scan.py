@@ -17,16 +17,17 @@ import numpy as np
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.labels import Labels
+from catoni_cli.reading.filtering.selection import RowSelector
 from catoni_cli.reading.layout.columns import refuse_rivals
-from catoni_cli.reading.layout.summaries import Summaries, label_columns
-from catoni_cli.reading.numbers import NumberColumn, convert_columns
+from catoni_cli.reading.layout.summaries import SummaryDetector
+from catoni_cli.reading.layout.summary_labels import find_label_columns
+from catoni_cli.reading.raw_rows import ParsedColumns, RawRows, RowError
 from catoni_cli.reading.raw_table import RawTable
-from catoni_cli.reading.request import Batch, NumberRule, Request
-from catoni_cli.reading.rows import Numbers, RowError, Rows
-from catoni_cli.reading.selection import RowSelector
+from catoni_cli.reading.request import ConvertedRows, NumberRule, ReadRequest
 from catoni_cli.reading.values.column_matcher import ColumnMatcher
-from catoni_cli.reading.values.matching import Matching
+from catoni_cli.reading.values.labels import LabelEncoder
+from catoni_cli.reading.values.matching import MatchingRule
+from catoni_cli.reading.values.numbers import NumberConverter, convert_columns
 from catoni_cli.reading.values.unit_columns import UnitColumnFinder
 
 # How many rows to hold back while looking for a cell that shows the decimal mark.
@@ -41,17 +42,17 @@ class TableScan:
     """
 
     def __init__(
-        self, table: RawTable, request: Request, label_encoders: list[Labels]
+        self, table: RawTable, request: ReadRequest, label_encoders: list[LabelEncoder]
     ) -> None:
         self._table = table
         self._request = request
         self._label_encoders = label_encoders
         settings = table.settings
-        trust_point = table.trusts_point()
+        trust_point = table.assumes_decimal_point()
         self._converters = [
-            NumberColumn(rule, settings, trust_point) for rule in request.numbers
+            NumberConverter(rule, settings, trust_point) for rule in request.numbers
         ]
-        self._matching = Matching(
+        self._matching = MatchingRule(
             table.decimal_marks, settings.literal, settings.na_tokens
         )
         self._column_matcher = ColumnMatcher(self._matching)
@@ -62,7 +63,7 @@ class TableScan:
             rule.kind == "count" or rule.text_columns for rule in request.numbers
         )
         self._summary_label_columns = self._find_summary_label_columns(has_counts)
-        self._summary_detector = Summaries(
+        self._summary_detector = SummaryDetector(
             table.names,
             self._summary_label_columns,
             table.sample,
@@ -83,14 +84,16 @@ class TableScan:
     def _find_summary_label_columns(self, has_counts: bool) -> list[int]:
         """Return the columns in which to look for a label such as "Total"."""
         table, request = self._table, self._request
-        candidates = set(table.beside(request)) - set(request.number_columns)
+        candidates = set(table.possible_label_columns(request)) - set(
+            request.number_columns
+        )
         if has_counts:
             # With `--equals pass --count n`, the rows `pass,90`, `fail,10` and `Total,100`
             # have that label in the very column that gives the values.
             candidates |= {rule.column for rule in request.numbers if rule.text_columns}
         if table.settings.skip_footer == 0:  # the user says that every row is data
             return []
-        return label_columns(table.sample, sorted(candidates))
+        return find_label_columns(table.sample, sorted(candidates))
 
     def _find_passed_over_columns(self) -> list[int]:
         """Return the columns that must hold no number, if the values' column was guessed.
@@ -99,7 +102,7 @@ class TableScan:
         for a million rows and then have a number, which makes the choice ambiguous.
         """
         table, request = self._table, self._request
-        if not request.guessed:
+        if not request.columns_are_guessed:
             return []
         columns_in_use = {
             *request.number_columns,
@@ -108,9 +111,9 @@ class TableScan:
         }
         return [
             index
-            for index in range(table.unnumbered, len(table.names))
+            for index in range(table.row_name_column_count, len(table.names))
             if index not in columns_in_use
-            and not (table.holds_numbers(index) and table.counts_rows(index))
+            and not (table.holds_numbers(index) and table.is_row_counter(index))
         ]
 
     def _find_unit_column(
@@ -123,13 +126,13 @@ class TableScan:
         """
         column = finder.find(rule.column) if rule.is_measurement else None
         labels = self._request.labels
-        if column not in labels or column in self._request.filled_labels:
+        if column not in labels or column in self._request.required_labels:
             return column
         if rule.unit is not None:
             rule.unit.by_group = self._label_encoders[labels.index(column)]
         return None
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[ConvertedRows]:
         """Yield the converted rows, a run at a time, and then add to the table's notices."""
         try:
             yield from self._convert_table()
@@ -137,16 +140,18 @@ class TableScan:
         finally:  # a stream may be left before its end
             self._add_notices()
 
-    def _convert_table(self) -> Iterator[Batch]:
+    def _convert_table(self) -> Iterator[ConvertedRows]:
         """Yield the rows that --where keeps, as soon as their decimal marks are known."""
-        held_rows: list[Rows] = []
+        held_rows: list[RawRows] = []
         for rows in map(self._apply_filters, self._read_raw_rows()):
             if not len(rows):
                 continue
             for converter, cells in zip(self._converters, rows.numbers, strict=True):
                 converter.infer_decimal_mark(cells)
             held_rows.append(rows)
-            is_ambiguous = any(converter.in_doubt for converter in self._converters)
+            is_ambiguous = any(
+                converter.mark_is_ambiguous for converter in self._converters
+            )
             can_wait = (
                 not self._table.settings.live
                 and sum(map(len, held_rows)) < _MAX_HELD_ROWS
@@ -155,7 +160,7 @@ class TableScan:
                 yield from self._convert_held_rows(held_rows)
         yield from self._convert_held_rows(held_rows)
 
-    def _read_raw_rows(self) -> Iterator[Rows]:
+    def _read_raw_rows(self) -> Iterator[RawRows]:
         """Ask the table for the requested columns, and for those that the checks need."""
         filter_converters = self._selector.converters
         filter_rules = (converter.rule for converter in filter_converters)
@@ -165,9 +170,11 @@ class TableScan:
             labels=(*self._request.labels, *unit_columns),
         )
         watched = [*self._summary_label_columns, *self._passed_over_columns]
-        return self._table.rows(request, watched, self._converters + filter_converters)
+        return self._table.read_raw_rows(
+            request, watched, self._converters + filter_converters
+        )
 
-    def _apply_filters(self, rows: Rows) -> Rows:
+    def _apply_filters(self, rows: RawRows) -> RawRows:
         """Return the rows that --where keeps, and count them."""
         self._rows_read += len(rows)
         try:
@@ -177,30 +184,32 @@ class TableScan:
         self._rows_kept += len(rows)
         return rows
 
-    def _with_location(self, rows: Rows, error: RowError) -> InputError:
+    def _with_location(self, rows: RawRows, error: RowError) -> InputError:
         """Return the error with its row and column in front of its message."""
-        location = self._table.cell_at(rows.place_of(error.row), error.column)
+        location = self._table.describe_cell_location(
+            rows.location_of(error.row), error.column
+        )
         return InputError(f"{location}: {error.message}")
 
-    def _convert_held_rows(self, held_rows: list[Rows]) -> Iterator[Batch]:
+    def _convert_held_rows(self, held_rows: list[RawRows]) -> Iterator[ConvertedRows]:
         """Stop waiting for decimal marks, and empty `held_rows` by converting them."""
         for converter in self._converters:
             converter.assume_point_if_safe()
         while held_rows:
             yield from self._convert_until_error(held_rows.pop(0))
 
-    def _convert_until_error(self, rows: Rows) -> Iterator[Batch]:
+    def _convert_until_error(self, rows: RawRows) -> Iterator[ConvertedRows]:
         """Yield the rows up to the first bad one, and then raise the error for that one.
 
         So the result is the same whether the rows come at once, or slowly from a pipe.
         """
-        failure = self._summary_detector.first_certain(rows)
+        failure = self._summary_detector.find_summary_by_label(rows)
         if failure is None:
             try:
                 batch = self._convert(rows)
             except RowError as error:
                 # A total may be outside --range, and is better reported as a total.
-                summary_error = self._summary_detector.behind_fault(rows, error.row)
+                summary_error = self._summary_detector.error_if_total(rows, error.row)
                 failure = error.row, summary_error or self._with_location(rows, error)
             else:
                 yield batch
@@ -211,21 +220,21 @@ class TableScan:
             yield from self._convert_until_error(rows[np.arange(bad_row)])
         raise located_error
 
-    def _convert(self, rows: Rows) -> Batch:
+    def _convert(self, rows: RawRows) -> ConvertedRows:
         """Convert and check some rows. A bad one raises a RowError."""
         refuse_rivals(rows, self._passed_over_columns)
         numbers = self._convert_numbers(rows)
         if self._summary_label_columns:
-            self._summary_detector.take(rows, self._summable_numbers(rows, numbers))
-        return Batch(list(numbers), self._encode_labels(rows))
+            self._summary_detector.add_rows(rows, self._summable_numbers(rows, numbers))
+        return ConvertedRows(list(numbers), self._encode_labels(rows))
 
-    def _convert_numbers(self, rows: Rows) -> Numbers:
+    def _convert_numbers(self, rows: RawRows) -> ParsedColumns:
         """Return the checked values for each of the request's number rules."""
         converters = self._converters
         for converter, column in zip(converters, self._unit_columns, strict=True):
             converter.unit_cells = None if column is None else rows.texts[column]
         if any(converter.rule.text_columns for converter in converters):
-            numbers: Numbers = [
+            numbers: ParsedColumns = [
                 self._match_cells(converter, rows)
                 if converter.rule.text_columns
                 else converter.convert(cells)
@@ -234,11 +243,11 @@ class TableScan:
         else:
             numbers = convert_columns(converters, rows.numbers)
         for converter, values in zip(converters, numbers, strict=True):
-            if (trials_index := converter.rule.at_most) is not None:
+            if (trials_index := converter.rule.trials_rule_index) is not None:
                 converter.require_within_trials(values, numbers[trials_index])
         return numbers
 
-    def _match_cells(self, converter: NumberColumn, rows: Rows) -> Array:
+    def _match_cells(self, converter: NumberConverter, rows: RawRows) -> Array:
         """Return the values under --equals or --matches: 1, 0, or NaN for a missing cell."""
         rule = converter.rule
         cells = rows.texts[rule.column]
@@ -251,19 +260,19 @@ class TableScan:
             refused_rows = np.flatnonzero(np.isnan(values) & bool(rule.missing_remedy))
             # The converter would blame its own column, even if the other has the gap.
             if refused_rows.size and not self._matching.is_missing(
-                str(cells.at(refused_rows[0]))
+                str(cells.cell_at(refused_rows[0]))
             ):
                 cause = f"the cell is a missing value; {rule.missing_remedy}"
                 raise RowError(int(refused_rows[0]), rule.matches, cause)
         converter.require_allowed(cells, values)
         return values
 
-    def _summable_numbers(self, rows: Rows, numbers: Numbers) -> Numbers:
+    def _summable_numbers(self, rows: RawRows, numbers: ParsedColumns) -> ParsedColumns:
         """Return the numbers, with NaN in the columns that a summary row would not add up.
 
         Whether a cell matches a word says nothing of sums and means, but a count does.
         """
-        if not self._table.settings.takes_words:
+        if not self._table.settings.words_are_values:
             return numbers
         unknown = np.broadcast_to(np.nan, len(rows))
         return [
@@ -271,18 +280,18 @@ class TableScan:
             for converter, values in zip(self._converters, numbers, strict=True)
         ]
 
-    def _encode_labels(self, rows: Rows) -> list[Array]:
+    def _encode_labels(self, rows: RawRows) -> list[Array]:
         """Return the codes for each column of labels, refusing a gap where none may be."""
         codes_by_column = []
         for encoder, column in zip(
             self._label_encoders, self._request.labels, strict=True
         ):
-            codes = encoder.codes(rows.texts[column])
+            codes = encoder.encode(rows.texts[column])
             codes_by_column.append(codes)
-            if column not in self._request.filled_labels:
+            if column not in self._request.required_labels:
                 continue
             if (row := encoder.first_missing_row(codes, self._matching)) is not None:
-                label = str(rows.texts[column].at(row))
+                label = str(rows.texts[column].cell_at(row))
                 if not label.strip():
                     raise RowError(row, column, "the label is empty; fill it in")
                 raise RowError(
@@ -300,7 +309,7 @@ class TableScan:
             raise InputError("the table has no data rows; check the step that made it")
         if not self._rows_kept:
             hints = dict.fromkeys(
-                f"; column {quoted(row_filter.name)} has {row_filter.sought.seen}"
+                f"; column {quoted(row_filter.column_name)} has {row_filter.matcher.seen_cells_text}"
                 for row_filter in self._selector.unmatched_filters
             )
             raise InputError(
@@ -310,7 +319,7 @@ class TableScan:
     def _add_notices(self) -> None:
         """Tell the user of --where texts that no cell had, and of unusual number formats."""
         self._table.notices += [
-            f"no row has {quoted(row_filter.where.text)} in column {quoted(row_filter.name)}"
+            f"no row has {quoted(row_filter.where.text)} in column {quoted(row_filter.column_name)}"
             for row_filter in self._selector.unmatched_filters
         ]
         format_notices = [

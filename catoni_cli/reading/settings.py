@@ -4,13 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from catoni_cli.model.choices import Missing
-from catoni_cli.numerics.arrays import Array as Array
-from catoni_cli.reading.request import Batch as Batch
-from catoni_cli.reading.request import Condition as Condition
-from catoni_cli.reading.request import NumberRule as NumberRule
-from catoni_cli.reading.request import Request as Request
-from catoni_cli.reading.values.units import Unit as Unit
+from catoni_cli.model.choices import MissingPolicy
 
 MAX_ROW_BYTES = 16 << 20  # 16 MiB
 MAX_DOCUMENT_BYTES = 256 << 20  # 256 MiB, for one JSON document
@@ -18,7 +12,7 @@ MAX_COLUMNS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Settings:
+class ReadSettings:
     """What is known about a table before it is opened.
 
     The fields from `delimiter` to `na` hold the flags of the same names, and None among
@@ -36,14 +30,14 @@ class Settings:
     na: tuple[str, ...] = ()  # further texts that mean a missing value
 
     # The columns that any flag names. They help to find the header.
-    wanted: tuple[str, ...] = ()
+    named_columns: tuple[str, ...] = ()
     # The command needs more than one column, so the line "0,1" is two cells and not 0.1.
-    several_columns: bool = False
-    takes_words: bool = False  # any word is a value, as under --equals
+    needs_several_columns: bool = False
+    words_are_values: bool = False  # any word is a value, as under --equals
     # The text of --equals. A row that holds it is data, and no part of the header.
     equals: str | None = None
     literal: bool = False  # --literal: cells match only as they are typed
-    missing: Missing = "skip"  # the --missing policy that is in force
+    missing: MissingPolicy = "skip"  # the --missing policy that is in force
     gated: bool = False  # the command runs a pass/fail test that sets its exit code
     live: bool = False  # the input is a stream, so rows are handed over as they arrive
 

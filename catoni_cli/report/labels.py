@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-PARTS = " / "  # between a group's file and its label in each --by column
+LABEL_SEPARATOR = " / "  # between a group's file and its label in each --by column
 _WILDCARD = "*"
 # Splits a label into its parts, keeping the separators.
-_SPLIT_INTO_PARTS = f"({PARTS})"
+_SPLIT_INTO_PARTS = f"({LABEL_SEPARATOR})"
 # Splits a label into words: at punctuation (but not at the decimal point in "lr_0.01"), and
 # between the words of "CamelCase".
-_SPLIT_INTO_WORDS = rf"({PARTS}|(?!(?<=\d)\.\d)[\W_])|(?<=[a-z])(?=[A-Z])"
+_SPLIT_INTO_WORDS = rf"({LABEL_SEPARATOR}|(?!(?<=\d)\.\d)[\W_])|(?<=[a-z])(?=[A-Z])"
 # A label of at most this length is read at a glance, so only whole parts are removed from it.
 _SHORT_LABEL_LENGTH = 30
 # Removing words must save this many characters to be worth a look above the table.
@@ -25,7 +25,7 @@ _MAX_LABEL_COUNT = 2000
 _MAX_LABEL_LENGTH = 400
 
 
-def factored(
+def shorten_labels(
     labels: list[str], title: str, compared: str | None = None
 ) -> tuple[list[str], list[str]]:
     """Return the labels without their shared text, and the lines (one or none) that give it.
@@ -52,13 +52,15 @@ def factored(
         short_labels = list(map(", ".join, zip(*differing, strict=True)))
         still_distinct = len(set(short_labels)) == len(distinct)
         unambiguous = still_distinct and _WILDCARD not in shared
-        if unambiguous and len(shared.replace(PARTS, "")) >= min_saving:
+        if unambiguous and len(shared.replace(LABEL_SEPARATOR, "")) >= min_saving:
             pattern = "".join(
                 piece if isinstance(piece, str) else _WILDCARD for piece in pieces
             )
             short_by_label = dict(zip(distinct, short_labels, strict=True))
             line = f"{title.capitalize()} names in full (a row fills in each {_WILDCARD}): {pattern}"
-            shared_parts = [text for text in pattern.split(PARTS) if text != _WILDCARD]
+            shared_parts = [
+                text for text in pattern.split(LABEL_SEPARATOR) if text != _WILDCARD
+            ]
             lines = [] if shared_parts == [compared] else [line]
             return [short_by_label[label] for label in labels], lines
     return labels, []
@@ -114,6 +116,8 @@ def _find_anchor(labels: Sequence[list[str]]) -> str | None:
     """
     common = set.intersection(*(set(label[1:-1]) for label in labels))
     candidates = (
-        word for word in labels[0] if len(word) >= _MIN_ANCHOR_LENGTH or word == PARTS
+        word
+        for word in labels[0]
+        if len(word) >= _MIN_ANCHOR_LENGTH or word == LABEL_SEPARATOR
     )
     return next((word for word in candidates if word in common), None)

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NewType, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from catoni_cli.model.choices import Detail, Swept
+from catoni_cli.model.choices import DetailField, SweptParameter
 
 # A field that is named after one of the user's columns, such as "center.height".
 UserField = NewType("UserField", str)
@@ -31,8 +31,8 @@ Field: TypeAlias = (
     | Literal["precision", "recall", "specificity"]
     | Literal["term", "coefficient", "least_squares", "cluster", "size"]
     | Literal["row", "prediction", "residual", "weight"]
-    | Detail
-    | Swept
+    | DetailField
+    | SweptParameter
     | UserField
 )
 # One array for each field: floats with NaN for null, booleans, or objects.
@@ -60,7 +60,7 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
 )
 
 
-def records_of(fields: Mapping[Field, Any]) -> Records:
+def build_records(fields: Mapping[Field, Any]) -> Records:
     """Build records from scalars and arrays, by broadcasting them together and flattening.
 
     A field whose value is None is left out.
@@ -92,12 +92,12 @@ def varies(values: NDArray[Any]) -> bool:
     return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
-def varying(records: Records, names: Sequence[Field]) -> list[Field]:
+def varying_fields(records: Records, names: Sequence[Field]) -> list[Field]:
     """Return those of the named fields that are present and differ between records."""
     return [name for name in names if name in records and varies(records[name])]
 
 
-class Heading(NamedTuple):
+class ColumnHeading(NamedTuple):
     """One column of a report's table: which field it shows, and how.
 
     Attributes:
@@ -146,13 +146,13 @@ class Picture(NamedTuple):
     x_label: str
     y_label: str
     log_axes: Literal["", "x", "xy"] = ""
-    rows: Sequence[str] = ()
+    row_names: Sequence[str] = ()
     x_marks: Sequence[tuple[str, float]] = ()
     y_marks: Sequence[tuple[str, float]] = ()
     title: str = ""
     notes: Sequence[str] = ()
-    left_out: Sequence[str] = ()
-    shared: Sequence[str] = ()
+    omissions: Sequence[str] = ()
+    shared_label_lines: Sequence[str] = ()
 
 
 @dataclass(kw_only=True, eq=False)
@@ -183,13 +183,13 @@ class Report:
 
     records: Records
     answer: list[str]
-    terms: list[str]
-    headings: list[Heading]
-    across: Field | None = None
-    shown: Records | None = None
-    thresholds: tuple[float, ...] = ()
-    names: Sequence[str] = ()
-    compared: str | None = None
+    footnotes: list[str]
+    headings: list[ColumnHeading]
+    pivot_field: Field | None = None
+    table_records: Records | None = None
+    gate_thresholds: tuple[float, ...] = ()
+    user_labels: Sequence[str] = ()
+    compared_label: str | None = None
     advice: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

@@ -34,7 +34,7 @@ _LATEX_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
 _LATEX_TABLE = str.maketrans(_LATEX_ESCAPES)
 
 
-def printable(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Replace control characters by backslash escapes, so that the text is one harmless line."""
     return _CONTROL_CHARACTER.sub(
         lambda match: match[0].encode("unicode_escape").decode(), text
@@ -46,7 +46,7 @@ def escape_for_encoding(text: str, encoding: str) -> str:
 
     This is done before a text is measured, since escaping makes it wider.
     """
-    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+    return escape_controls(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def is_printable_ascii(text: str) -> bool:
@@ -106,7 +106,7 @@ def is_safe_unescaped(texts: Iterable[str]) -> bool:
 
 def escape_for_spreadsheet(text: str, delimiter: str) -> str:
     """Escape a CSV or TSV cell. A leading apostrophe keeps it from being run as a formula."""
-    text = printable(text)
+    text = escape_controls(text)
     if _SPREADSHEET_FORMULA.match(text):
         text = "'" + text
     if delimiter in text or '"' in text:

@@ -10,7 +10,7 @@ from catoni_cli import Assumptions, InputError, Observations, mean_interval, sel
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import candidates_of
 from catoni_cli.analysis.ranking.ranks import log_p_bounds, log_p_values
-from catoni_cli.library.observations import rows_of
+from catoni_cli.library.observations import open_observations
 from tests.conftest import shell
 from tests.support.arms import UNIT
 from tests.support.records import table
@@ -93,9 +93,9 @@ def test_the_screen_brackets_every_p_value(n, power):
     values[:, 0], values[:, 1] = 0, values[:, 1].round()
     values[random.random(n) < 0.05, 2] = np.nan
     known, counts = Assumptions(low=5, high=8), random.integers(1, 4, n)
-    question = Question(known=known, joint=True)
+    question = Question(assumptions=known, joint=True)
     rows = Observations(5 + 3 * values, missing="worst", count=counts)
-    with rows_of(rows, question) as source:
+    with open_observations(rows, question) as source:
         candidates = candidates_of(source, question)
     pairs = np.nonzero(~np.eye(7, dtype=bool))
     exact, (floor, ceiling) = (

@@ -6,8 +6,8 @@ A threshold is compared with the lowest one whose own interval looks good.
 import numpy as np
 from scipy import stats
 
-from catoni_cli.analysis.classifying.scores import Scores
-from catoni_cli.intervals.metrics import CLOPPER_PEARSON, Hits
+from catoni_cli.analysis.classifying.scores import SortedScores
+from catoni_cli.intervals.metrics import CLOPPER_PEARSON, MetricCounts
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets
 from tests.audit.means import EPS, RUNS, too_many
@@ -52,8 +52,8 @@ def threshold_misses(chances, n, targets, random):
     allowed = stats.binom.ppf(EPS, np.arange(n + 1), 1 - TARGET) - 1
     for _ in range(RUNS):
         drawn = random.integers(chances.size, size=n)
-        scores = Scores(drawn.astype(float), random.random(n) < chances[drawn])
-        ours = scores.chosen(targets, LEVEL.shared(len(targets.given)))
+        scores = SortedScores(drawn.astype(float), random.random(n) < chances[drawn])
+        ours = scores.choose_threshold(targets, LEVEL.split_among(len(targets.given)))
         usual = pointwise(scores, allowed) if targets == Targets(TARGET) else np.nan
         misses += [
             np.isfinite(one)
@@ -68,9 +68,9 @@ def threshold_misses(chances, n, targets, random):
 def f1_misses(n, cells, random):
     """Of the worse end. `cells` has the chances of TP, of an error, and of TN."""
     right, wrong, _ = random.multinomial(n, cells, RUNS).T.astype(float)
-    hits = Hits(right, right + wrong, np.ones(RUNS, dtype=bool))
+    hits = MetricCounts(right, right + wrong, np.ones(RUNS, dtype=bool))
     ends, truth = (
-        CLOPPER_PEARSON.checked_ends(hits, LEVEL),
+        CLOPPER_PEARSON.compute_limits(hits, LEVEL),
         2 * cells[0] / (2 * cells[0] + cells[1]),
     )
     return max(np.mean(ends.lower > truth), np.mean(ends.upper < truth))

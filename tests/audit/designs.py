@@ -5,7 +5,7 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals.quantiles.quantile import OrderStatistics
-from catoni_cli.intervals.unconditional import Counts, lower_ends
+from catoni_cli.intervals.unconditional import Counts, lower_limits
 from tests.audit import ranks, streams
 from tests.audit.means import EPS, RUNS, too_many
 from tests.support.coverage import contrast_miss_rates, ends_of, every_sample, miss_rate
@@ -42,7 +42,7 @@ def quantiles():
 def two_rates(ratio, n1=30, n2=20):
     ones = np.indices((n1 + 1, n2 + 1))
     pairs = [(Counts(n1, k1), Counts(n2, k2)) for k1, k2 in np.ndindex(n1 + 1, n2 + 1)]
-    ends = lower_ends(pairs, EPS, ratio=ratio).reshape(n1 + 1, n2 + 1)
+    ends = lower_limits(pairs, EPS, ratio=ratio).reshape(n1 + 1, n2 + 1)
     p1, p2 = ones[0] / n1, ones[1] / n2
     with np.errstate(all="ignore"):
         if ratio:

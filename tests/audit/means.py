@@ -12,7 +12,7 @@ from scipy import stats
 
 import catoni_cli as c
 from catoni_cli.intervals.means.approximate import Approximation, PluginCatoni, Student
-from catoni_cli.intervals.method import Ends
+from catoni_cli.intervals.method import ConfidenceLimits
 from tests.support.coverage import (
     binomial_tail,
     ends_of,
@@ -33,15 +33,15 @@ class Bootstrap(Approximation):
     def radius_per_sd(self, n, level):
         return np.nan
 
-    def ends(self, samples, level):
+    def raw_limits(self, samples, level):
         random = np.random.default_rng(0)
         means = [
             random.choice(one.values, (500, one.values.size)).mean(axis=1)
             for one in samples
         ]
-        return Ends(
+        return ConfidenceLimits(
             samples.mean,
-            *np.quantile(means, [level.per_end, 1 - level.per_end], axis=1),
+            *np.quantile(means, [level.per_limit, 1 - level.per_limit], axis=1),
         )
 
 

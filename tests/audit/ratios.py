@@ -38,7 +38,7 @@ def drawn(law, n, runs, random):
 def alone(law, n, random):
     """The miss rate of the worse end, for each method."""
     data, truth = drawn(law, n, RUNS, random)
-    both = (method.checked_ends(data, LEVEL) for method in (OURS, DELTA))
+    both = (method.compute_limits(data, LEVEL) for method in (OURS, DELTA))
     return [max(np.mean(it.lower > truth), np.mean(it.upper < truth)) for it in both]
 
 
@@ -46,9 +46,12 @@ def compared(ratio, random):
     """The first arm tends to look too high, and the second too low."""
     first, top = drawn("rare bots that never click", 60, COMPARED_RUNS, random)
     second, bottom = drawn("heavy users who click more", 100, COMPARED_RUNS, random)
-    data, truth = TwoSamples.of(first, second), top / bottom if ratio else top - bottom
+    data, truth = (
+        TwoSamples.from_batches(first, second),
+        top / bottom if ratio else top - bottom,
+    )
     return [
-        np.mean(contrast.lower_ends(data, LEVEL) > truth)
+        np.mean(contrast.lower_limits(data, LEVEL) > truth)
         for contrast in (Combined(OURS, ratio), Welch(DELTA, ratio))
     ]
 

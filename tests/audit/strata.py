@@ -21,7 +21,7 @@ PROXY_RUNS = 300
 
 def lower_ends(data):
     """Ours, and Wald's."""
-    ours = Pooled("").checked_ends(data, LEVEL).lower
+    ours = Pooled("").compute_limits(data, LEVEL).lower
     return np.array([ours, data.estimates - Z * data.standard_errors])
 
 
@@ -30,7 +30,7 @@ def strata(sizes, weights):
     ones = np.array(list(product(*(range(n + 1) for n in sizes))))
     samples = Samples.joined([Successes(n, k) for n in sizes for k in range(n + 1)])
     firsts = np.cumsum([0, *(n + 1 for n in sizes[:-1])])
-    ends = lower_ends(WeightedSamples.of(samples, weights, 0, 1, ones + firsts))
+    ends = lower_ends(WeightedSamples.from_table(samples, weights, 0, 1, ones + firsts))
     grid = np.linspace(0.005, 0.995, round(4000 ** (1 / len(sizes))))
     truths = np.array(list(product(grid, repeat=len(sizes))))
     chances = stats.binom.pmf(ones, sizes, truths[:, None]).prod(axis=2)
@@ -41,9 +41,11 @@ def strata(sizes, weights):
 def population(n, size, support=(0, 0.3, 1)):
     """The worst miss rates over every population on three points."""
     samples, draws = every_sample(support, n)
-    (method,) = WithoutReplacement.given(Assumptions(low=0, high=1, population=size))
+    (method,) = WithoutReplacement.from_assumptions(
+        Assumptions(low=0, high=1, population=size)
+    )
     wald = samples.mean - Z * samples.sd * math.sqrt(1 / n - 1 / size)
-    ends = np.array([method.checked_ends(samples, LEVEL).lower, wald])
+    ends = np.array([method.compute_limits(samples, LEVEL).lower, wald])
     held = every_sample(support, size)[1]
     chances = special.comb(held[:, None], draws).prod(axis=2) / math.comb(size, n)
     missed = ends[:, None] > (held @ support / size)[:, None]

@@ -5,9 +5,9 @@ import numpy as np
 import catoni_cli as c
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.watching.watch import Watch
-from catoni_cli.library.observations import rows_of
-from catoni_cli.model.quantity import Mean, compared
+from catoni_cli.analysis.watching.interval_monitor import IntervalMonitor
+from catoni_cli.library.observations import open_observations
+from catoni_cli.model.quantity import Mean, with_baseline
 
 UNIT = c.Assumptions(low=0, high=1)
 RUNS, ROWS = 400, 1000
@@ -15,17 +15,17 @@ RUNS, ROWS = 400, 1000
 
 def miss_rate(rows, known, truth, eps=0.05, versus=None):
     """The share of the series in which any record misses. Each run is a group."""
-    asked = compared([Mean()], versus)
-    question = Question(quantities=asked, known=known, eps=(eps,))
+    asked = with_baseline([Mean()], versus)
+    question = Question(quantities=asked, assumptions=known, eps=(eps,))
     missed = set()
-    with rows_of(rows, question) as source:
-        watch, groups = Watch(source, question), Groups(source.labellings)
+    with open_observations(rows, question) as source:
+        watch, groups = IntervalMonitor(source, question), Groups(source.labellings)
         for stretch in source.stretches:
-            for found in watch.take(stretch, groups, 1):
+            for found in watch.process_chunk(stretch, groups, 1):
                 missed |= set(
                     found.group[(found.lower > truth) | (found.upper < truth)]
                 )
-    return len(missed) / len(watch.last()[0])
+    return len(missed) / len(watch.final_records()[0])
 
 
 def one_sample_misses(draw, known, truth, eps=0.05, runs=RUNS, rows=ROWS):

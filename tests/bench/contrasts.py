@@ -50,9 +50,9 @@ def small_medians():
     median, level = OrderStatistics(c.Assumptions()), Level(0.05, "upper")
     for n in 6, 8, 10, 15, 20, 30:
         arms = np.random.default_rng(44).normal(size=(2, 2000, n))
-        data = TwoSamples.of(*map(samples_of, arms))
+        data = TwoSamples.from_batches(*map(samples_of, arms))
         exact, arc = (
-            kind(median, False).upper_ends(data, level).mean()
+            kind(median, False).upper_limits(data, level).mean()
             for kind in (ExactRanks, Combined)
         )
         at_most(

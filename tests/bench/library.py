@@ -7,8 +7,8 @@ import pandas
 from scipy.optimize import brentq
 
 import catoni_cli as c
-from catoni_cli.report.data_formats import delimited
-from catoni_cli.report.model import records_of
+from catoni_cli.report.model import build_records
+from catoni_cli.report.renderers.data_formats import delimited_lines
 from tests.bench.harness import faster, row, seconds
 
 SAMPLED = 50  # the peer's loop takes every 50th cell, and its time is scaled up
@@ -62,7 +62,7 @@ def grids(folder):
         lambda: bennett_loop(sizes[::SAMPLED], eps[::SAMPLED]),
     )
     faster("A million Bennett deviations; `brentq` loop", ours, peer * SAMPLED, 50)
-    records = records_of(
+    records = build_records(
         {
             "method": "bennett",
             "n": sizes,
@@ -75,7 +75,7 @@ def grids(folder):
 
     def write():
         with (folder / "grid.csv").open("w") as file:
-            file.writelines(delimited(records, ","))
+            file.writelines(delimited_lines(records, ","))
 
     faster(
         "That grid as CSV; pandas",

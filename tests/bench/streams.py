@@ -66,7 +66,7 @@ def current_width(values):
     """Ours at this n alone, as the peer's is. The intersection over time is narrower."""
     sequence = c.confidence_sequence(UNIT)
     sequence.extend(values)
-    return -sequence._stream.ends.current.sum()
+    return -sequence._stream.limits.current.sum()
 
 
 def width_ratio(law, n):

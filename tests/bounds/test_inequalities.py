@@ -7,7 +7,7 @@ from mpmath import log, mpf
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.bounds.yardsticks import Floor
+from catoni_cli.bounds.reference_curves import TwoPointFloor
 from tests.support.coverage import binomial_tail
 from tests.support.inequalities import CASES, NOISE
 
@@ -42,8 +42,8 @@ def test_every_direction(case):
             size = float(bound.sample_size(asked, eps))
             assert exact(size, log(eps)) * NOISE <= asked, (n, eps)
             assert (
-                size == bound.size_step
-                or exact(size - bound.size_step, log(eps)) * loose > asked
+                size == bound.sample_size_step
+                or exact(size - bound.sample_size_step, log(eps)) * loose > asked
             ), (n, eps)
 
 
@@ -95,7 +95,7 @@ def test_sampling_without_replacement():
 @pytest.mark.parametrize("n", [1, 12, 100, 3000])
 def test_floor_is_the_worst_two_point_law(n, tail):
     known = c.Assumptions(low=0, high=1, variance=0.04)
-    floor = float(Floor.given(known, tail).deviation(n))
+    floor = float(TwoPointFloor.from_assumptions(known, tail).deviation(n))
     p = np.linspace(0.0005, 0.9995, 2000)[:, None]
     gaps = (np.arange(n + 1) / n - p) * np.minimum(1, 0.2 / np.sqrt(p * (1 - p)))
     gaps, masses = (
@@ -122,7 +122,7 @@ def test_floor_is_the_worst_two_point_law(n, tail):
 )
 def test_round_trips_and_monotonicity(case):
     bound, random = case.bound, np.random.default_rng(1)
-    n = np.unique(np.round(10 ** random.uniform(3, 5.5, 8))) * bound.size_step
+    n = np.unique(np.round(10 ** random.uniform(3, 5.5, 8))) * bound.sample_size_step
     eps = np.sort(10 ** random.uniform(-8, -1, 3))
     x = bound.deviation(n[:, None], eps)
     assert (np.diff(x, axis=0) <= 0).all()

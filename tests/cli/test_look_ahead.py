@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.tap import Tap
+from catoni_cli.reading.text.pipes import ReadAhead
 from tests.conftest import lines
 
 GATE = "watch - --binary --at-least 0.5 --format csv"
@@ -34,13 +34,13 @@ def send_late(pipe, monkeypatch):
     """Have some text arrive at the last moment: once the gate is about to pass."""
 
     def send(text):
-        at_hand = Tap.at_hand
+        at_hand = ReadAhead.without_waiting
 
         def after_writing(tap, items):
             pipe.write(text.encode())
             return at_hand(tap, items)
 
-        monkeypatch.setattr(Tap, "at_hand", after_writing)
+        monkeypatch.setattr(ReadAhead, "at_hand", after_writing)
 
     return send
 
@@ -73,21 +73,21 @@ def test_no_gate_passes_where_it_cannot_read_ahead(catoni, pipe, monkeypatch):
 
 
 def test_an_endless_writer_is_followed_for_one_megabyte(pipe):
-    tap = Tap()
-    stream = tap.attached(sys.stdin)
+    tap = ReadAhead()
+    stream = tap.attach(sys.stdin)
 
     def endless_blocks():
         while True:
             pipe.write(bytes(4096))
             yield stream.read1(4096)
 
-    assert sum(map(len, tap.at_hand(endless_blocks()))) == 1 << 20
+    assert sum(map(len, tap.without_waiting(endless_blocks()))) == 1 << 20
     assert not tap.ended
 
 
 def test_a_fault_counts_once_the_input_has_ended(pipe):
-    tap = Tap()
-    stream = tap.attached(sys.stdin)
+    tap = ReadAhead()
+    stream = tap.attach(sys.stdin)
     pipe.close()
 
     def faulty_blocks():
@@ -95,4 +95,4 @@ def test_a_fault_counts_once_the_input_has_ended(pipe):
         raise InputError("a closing total")
 
     with pytest.raises(InputError, match="closing total"):
-        list(tap.at_hand(faulty_blocks()))
+        list(tap.without_waiting(faulty_blocks()))

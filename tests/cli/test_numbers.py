@@ -6,7 +6,7 @@ import pytest
 from mpmath import exp, mpf
 
 import catoni_cli as c
-from catoni_cli.model.rounding import rounded_chance
+from catoni_cli.model.rounding import format_probability
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_tiny_chance_is_shown_from_its_logarithm(catoni):
 
 @pytest.mark.parametrize("log", [-700.0, -921.03404, -1e12, -1e300])
 def test_a_tiny_chance_is_rounded_up(log):
-    shown = rounded_chance(max(float(exp(log)), 5e-324), log)
+    shown = format_probability(max(float(exp(log)), 5e-324), log)
     assert re.fullmatch(r"[1-9]\.\d{3}e-\d{3,15}", shown)
     assert mpf(shown) >= exp(log)
 

@@ -7,9 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from catoni_cli.analysis.textbook import solving
-from catoni_cli.cli.app import build_app
-from catoni_cli.cli.command import Command
-from catoni_cli.cli.quick import QuickCommand
+from catoni_cli.cli.framework.app import build_app
+from catoni_cli.cli.framework.command import Command
+from catoni_cli.cli.framework.quick import QuickCommand
 from tests.conftest import BIN, ENVIRONMENT, shell
 
 REFUTED = "mean --successes 5/100 --at-least 0.5"

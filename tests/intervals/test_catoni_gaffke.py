@@ -34,7 +34,7 @@ def test_catoni_gaffke_is_never_wider_than_catoni():
             random.choice([0.5, 1, 3, 30]), n
         ) * 10 ** random.uniform(-2, 0.5)
         values = random.choice([values, np.abs(values), np.round(values), 0 * values])
-        found = CatoniGaffke(c.Assumptions(variance=1), 1).checked_ends(
+        found = CatoniGaffke(c.Assumptions(variance=1), 1).compute_limits(
             sample.Samples(np.array(values)), Level(eps)
         )
         radius = c.Sharp(variance=1).deviation(n, eps)

@@ -61,7 +61,7 @@ def test_it_agrees_with_the_general_path(eps):
     counts = (7, 2), (1, 1), (1e6, 0), (1e9, 4e8), (1e13, 1e12)
     samples = Samples.joined([Successes(*one) for one in counts])
     quick, general = (
-        Gaffke(known).checked_ends(samples, Level(eps))
+        Gaffke(known).compute_limits(samples, Level(eps))
         for known in (Assumptions(binary=True), Assumptions(low=0, high=1))
     )
     slack = 1e-6 * (general.upper - general.lower)

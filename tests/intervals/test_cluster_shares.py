@@ -131,9 +131,9 @@ def test_ends_are_the_same_in_a_batch_as_alone():
         for values, labels in map(drawn, (30, 2, 1100, 33, 9))
     ]
     method = method_for(Quantile(0.6), BY_ROW, RANGE)
-    together = method.checked_ends(clustered(samples), Level())
+    together = method.compute_limits(clustered(samples), Level())
     for at, sample in enumerate(samples):
-        alone = method.checked_ends(clustered([sample]), Level())
+        alone = method.compute_limits(clustered([sample]), Level())
         for name in "lower", "estimate", "upper":
             assert getattr(together, name)[at] == getattr(alone, name).item()
 
@@ -161,7 +161,9 @@ def test_a_family_of_ends_is_just_on_the_safe_side(sign):
     samples = ClusteredSamples(
         values, values, None, np.arange(n), np.r_[0, n], np.r_[n]
     )
-    family = method_for(Quantile(0.5), BY_ROW, RANGE).end_family(samples, sign, Level())
+    family = method_for(Quantile(0.5), BY_ROW, RANGE).limit_family(
+        samples, sign, Level()
+    )
     ranks = family(np.zeros(scores.size, int), scores) + (n + 1) * (sign < 0)
     short = stats.binom.ppf(stats.norm.sf(scores), n, 0.5) - ranks
     assert 0 <= short.min() <= short.max() <= 0.005 * n**0.5 / 2

@@ -20,7 +20,7 @@ from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Mean, Quantile
-from catoni_cli.model.sampling import Rows, TwoArms
+from catoni_cli.model.sampling import IndependentRows, TwoArms
 from tests.support.arms import NEW, OLD, UNIT, ends
 from tests.support.coverage import contrast_miss_rates
 
@@ -200,7 +200,9 @@ def test_a_family_of_ends_is_just_on_the_safe_side(sign):
     """The smallest samples are those whose guessed ends miss."""
     n, ones = np.array([[2, 3, 12, 50, 50, 4000], [1, 2, 1, 20, 49, 900]])
     samples = Samples.joined([Successes(*own) for own in zip(n, ones, strict=True)])
-    family = method_for(Mean(), Rows(), UNIT).end_family(samples, sign, Level(0.05))
+    family = method_for(Mean(), IndependentRows(), UNIT).limit_family(
+        samples, sign, Level(0.05)
+    )
     members, scores = np.repeat(np.arange(6), 40), np.tile(np.linspace(-3, 3.5, 40), 6)
     k = (ones if sign > 0 else n - ones)[members]
     chances = stats.beta.cdf(
@@ -228,11 +230,11 @@ def test_ends_are_the_same_in_a_batch_as_alone(quantity, known, ratio):
     firsts, seconds = np.array([[1, 2, 3, 4, 5, 6, 1, 0], [0, 0, 0, 0, 4, 5, 0, 6]])
     data = TwoSamples(Samples.joined([Samples(arm) for arm in arms]), firsts, seconds)
     contrast = Contrast(quantity, "old", ratio)
-    method = method_for(contrast, TwoArms(Rows()), known, (50, 50), level)
-    together = method.checked_ends(data, level)
+    method = method_for(contrast, TwoArms(IndependentRows()), known, (50, 50), level)
+    together = method.compute_limits(data, level)
     assert np.isfinite(together.lower).sum() >= 7
     for at in range(len(data)):
-        alone = method.checked_ends(data.take(np.array([at])), level)
+        alone = method.compute_limits(data.take(np.array([at])), level)
         assert (together.lower[at], together.upper[at]) == pytest.approx(
             (alone.lower.item(), alone.upper.item()), rel=1e-6, nan_ok=True
         )

@@ -21,7 +21,7 @@ def test_the_delta_method_matches_its_textbook_form():
     x, y = np.random.default_rng(4).gamma(2, size=(2, 12))
     gradient = np.array([1, -x.sum() / y.sum()]) / y.mean()
     error = np.sqrt(gradient @ np.cov(x, y) @ gradient / 12)
-    found = DELTA.checked_ends(paired([x, y]), LEVEL)
+    found = DELTA.compute_limits(paired([x, y]), LEVEL)
     expected = stats.t.interval(0.95, 11, x.sum() / y.sum(), error)
     assert np.r_[found.lower, found.upper] == approx(expected)
 
@@ -35,7 +35,7 @@ def test_the_delta_method_matches_its_textbook_form():
     ],
 )
 def test_the_delta_method_says_why_it_has_no_ends(pairs, note):
-    found = DELTA.checked_ends(paired(pairs), LEVEL)
+    found = DELTA.compute_limits(paired(pairs), LEVEL)
     assert np.isnan([found.lower, found.upper]).all() and note in found.notes[0]
 
 
@@ -45,13 +45,17 @@ def test_approximate_contrasts_are_welchs(ratio):
     x, y = random.gamma(3, size=9), random.gamma(9, size=14)
     linear = [np.log(one.mean()) + one / one.mean() if ratio else one for one in (x, y)]
     expected = stats.ttest_ind(*linear, equal_var=False).confidence_interval()
-    means = TwoSamples.of(Samples(x.copy()), Samples(y.copy()))
-    ratios = TwoSamples.of(*(paired([2 * one, 2 + 0 * one]) for one in (x, y)))
+    means = TwoSamples.from_batches(Samples(x.copy()), Samples(y.copy()))
+    ratios = TwoSamples.from_batches(
+        *(paired([2 * one, 2 + 0 * one]) for one in (x, y))
+    )
     for base, data in (Student(Assumptions()), means), (DELTA, ratios):
         welch = Welch(base, ratio)
-        found = np.r_[welch.lower_ends(data, LEVEL), welch.upper_ends(data, LEVEL)]
+        found = np.r_[welch.lower_limits(data, LEVEL), welch.upper_limits(data, LEVEL)]
         assert found == approx(np.exp(expected) if ratio else expected)
-        assert welch.working(data, LEVEL).numbers["S2"] == approx(linear[1].std(ddof=1))
+        assert welch.applied_theorem(data, LEVEL).numbers["S2"] == approx(
+            linear[1].std(ddof=1)
+        )
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_batch_of_groups_agrees_with_each_alone():
         for digits in (0, 5)
     ]
     for method in Gaffke(UNIT), CatoniGaffke(c.Assumptions(variance=0.25), 0.25):
-        found = method.checked_ends(sample.Samples.joined(samples * 2), Level(0.05))
+        found = method.compute_limits(sample.Samples.joined(samples * 2), Level(0.05))
         alone = [method.interval(one) for one in samples * 2]
         for field in "estimate", "lower", "upper":
             assert getattr(found, field) == pytest.approx(

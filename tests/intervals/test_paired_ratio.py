@@ -16,7 +16,7 @@ from catoni_cli.intervals.delta import DeltaRatio
 from catoni_cli.intervals.pairs.paired_ratio import PairedRatio
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.level import Level
-from catoni_cli.numerics.exponential_sums import log_chance_negative
+from catoni_cli.numerics.exponential_sums import log_probability_negative
 from tests.support.coverage import every_sample
 from tests.support.pairs import paired
 
@@ -25,7 +25,7 @@ DELTA = DeltaRatio(Assumptions())
 
 
 def ends(data, method=UNIT, level=LEVEL):
-    found = method.checked_ends(data, level)
+    found = method.compute_limits(data, level)
     return np.array([found.lower, found.upper]).squeeze()
 
 
@@ -45,8 +45,8 @@ def least_odds(wins, losses, eps):
 @pytest.mark.parametrize("level", [LEVEL, Level(1e-6, "lower")])
 def test_odds_get_clopper_and_pearsons_ends_on_the_safe_side(counts, counted, level):
     lower, upper = ends(odds(*counts, counted), level=level)
-    least = least_odds(*counts, level.per_end)
-    most = 1 / least_odds(*counts[::-1], level.per_end)
+    least = least_odds(*counts, level.per_limit)
+    most = 1 / least_odds(*counts[::-1], level.per_limit)
     assert least * (1 - 5e-5) < lower <= least and most <= upper < most * (1 + 5e-5)
 
 
@@ -79,7 +79,7 @@ def test_a_long_sample_gets_the_ends_of_its_own_rows(shape, eps):
     method = PairedRatio(Assumptions(low=0, high=high))
     lower, upper = ends(paired(pairs), method, level)
     for (x, y), r in (pairs, lower), (pairs[::-1], 1 / upper):
-        log_p = log_chance_negative(np.r_[x - r * y, -r * high][None], None).item()
+        log_p = log_probability_negative(np.r_[x - r * y, -r * high][None], None).item()
         assert 1 <= -log_p / level.log < 1 + 2e-5
 
 
@@ -92,7 +92,9 @@ def test_the_slack_is_ample_where_the_cells_are_at_their_worst(eps):
     counts = np.tile([533, 533, 1e6], rarity)
     method = PairedRatio(Assumptions(low=0, high=2))
     r = ends(paired([x, y], counts=counts), method, level)[0]
-    log_p = log_chance_negative(np.r_[x - r * y, -2 * r][None], np.r_[counts, 1][None])
+    log_p = log_probability_negative(
+        np.r_[x - r * y, -2 * r][None], np.r_[counts, 1][None]
+    )
     assert 1 + 8e-6 < -log_p.item() / level.log < 1 + 2e-5
 
 
@@ -124,13 +126,13 @@ def test_each_end_takes_the_filling_that_is_worst_for_it():
     first, levels = np.zeros(5, dtype=int), stats.norm.sf(scores)
     exact = {1: least_odds(5, 9, levels), -1: -1 / least_odds(8, 6, levels)}
     for sign, own in exact.items():
-        found = UNIT.end_family(data, sign, LEVEL)(first, scores)
+        found = UNIT.limit_family(data, sign, LEVEL)(first, scores)
         assert (found <= own).all() and found == approx(own, rel=2e-3)
 
 
 @pytest.mark.parametrize("n", [2, 20_000])
 def test_denominators_of_zero_leave_no_upper_end(n):
-    found = UNIT.checked_ends(odds(n, 0), LEVEL)
+    found = UNIT.compute_limits(odds(n, 0), LEVEL)
     assert found.lower == approx(least_odds(n, 0, 0.025), rel=5e-5)
     assert np.isnan([found.estimate, found.upper]).all()
     assert "no upper end" in found.notes[0]
@@ -164,8 +166,8 @@ def test_two_ratios_are_compared_along_the_arc(ratio):
         return lower / upper if ratio else lower - upper
 
     least = optimize.minimize_scalar(contrast, bounds=(0, np.pi / 2)).fun
-    data = TwoSamples.of(odds(40, 20), odds(30, 60))
-    assert least - 0.03 < Combined(UNIT, ratio).lower_ends(data, LEVEL) <= least
-    unbounded = TwoSamples.of(odds(40, 20), odds(30, 0))
-    found = Combined(UNIT, ratio).lower_ends(unbounded, LEVEL)
+    data = TwoSamples.from_batches(odds(40, 20), odds(30, 60))
+    assert least - 0.03 < Combined(UNIT, ratio).lower_limits(data, LEVEL) <= least
+    unbounded = TwoSamples.from_batches(odds(40, 20), odds(30, 0))
+    found = Combined(UNIT, ratio).lower_limits(unbounded, LEVEL)
     assert found == (0 if ratio else -np.inf)

@@ -17,7 +17,7 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import quiet
-from catoni_cli.numerics.exponential_sums import log_chance_negative
+from catoni_cli.numerics.exponential_sums import log_probability_negative
 
 LEVEL = Level(0.05)
 GAMMA = 0.025 / 20
@@ -37,12 +37,12 @@ def rates(ones, n, weights, missing=0):
     least, most = (
         np.tile(one, (n.size, 1))[held] for one in ([0.0, 1, 0], [0.0, 1, 1])
     )
-    samples = Samples.between(least, most, edges, counts[held])
-    return WeightedSamples.of(samples, weights, 0, 1)
+    samples = Samples.from_bounds(least, most, edges, counts[held])
+    return WeightedSamples.from_table(samples, weights, 0, 1)
 
 
 def ends(data, method=POOLED, level=LEVEL):
-    found = method.checked_ends(data, level)
+    found = method.compute_limits(data, level)
     return found.lower.item(), found.upper.item()
 
 
@@ -71,7 +71,7 @@ def least_on_a_grid(ones, n, weights):
     at_zero, at_one = -means * weights / n, (1 - means) * weights / n
     step = np.minimum(at_zero, at_one).min(axis=1)
     counts = np.tile(np.r_[n - ones, ones, 1.0], (len(means), 1))
-    log_p = log_chance_negative(np.column_stack([at_zero, at_one, step]), counts)
+    log_p = log_probability_negative(np.column_stack([at_zero, at_one, step]), counts)
     return min([estimate, *(means[log_p > math.log(0.025 - GAMMA)] @ weights)])
 
 
@@ -94,9 +94,9 @@ def test_the_end_is_never_inside_the_exact_one(ones, n, weights, slack):
 
 @pytest.mark.parametrize("level", [LEVEL, Level(0.1, "lower"), Level(1e-200)])
 def test_the_shares_of_eps(level):
-    gamma = level.per_end / 20
+    gamma = level.per_limit / 20
     few = build_problems(rates((30, 20, 9), (50, 40, 30), 1), level)[0]
-    assert math.exp(-few.log_level) / level.per_end == approx(0.95, rel=1e-9)
+    assert math.exp(-few.log_level) / level.per_limit == approx(0.95, rel=1e-9)
     assert 1 <= few.budget / stats.gamma.isf(gamma, 3) <= 1 + 1e-8
     assert region_budget(3, level).per_sample == few.budget
     many = region_budget(2000, level)
@@ -162,7 +162,7 @@ def parts_from_every_value(found, groups, s):
 def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
     random = np.random.default_rng(size)
     groups = [random.beta(a, 1, size) for a in (0.5, 1, 2)]
-    found = lower_programme(WeightedSamples.of(samples_of(*groups), 1, 0, 1))
+    found = lower_programme(WeightedSamples.from_table(samples_of(*groups), 1, 0, 1))
     s, rows = sb / found.residual_bound, np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
     ours, our_area = found.exponents(s, rows), prefactor(found.decay(s, rows), sb)
@@ -188,7 +188,7 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
 def test_coarse_bins_err_on_the_safe_side(monkeypatch):
     monkeypatch.setattr("catoni_cli.intervals.pooled.problems._BINS", 4)
     groups = np.random.default_rng(0).random((3, 400))
-    found = lower_programme(WeightedSamples.of(samples_of(*groups), 1, 0, 1))
+    found = lower_programme(WeightedSamples.from_table(samples_of(*groups), 1, 0, 1))
     s, rows = 0.2 / found.residual_bound, np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
     assert (found.exponents(s, rows) > exponents).all()
@@ -205,10 +205,12 @@ def test_coarse_bins_err_on_the_safe_side(monkeypatch):
 
 def test_binned_values_get_no_higher_costs():
     values = np.random.default_rng(0).beta(0.4, 2, 600)
-    found = lower_programme(WeightedSamples.of(samples_of(*[values] * 4), 1, 0, 1))
+    found = lower_programme(
+        WeightedSamples.from_table(samples_of(*[values] * 4), 1, 0, 1)
+    )
     edges = found.cells.edges[0, :, None]
     below, above = (
-        log_chance_negative(sign * (np.r_[values, end] - edges), None)
+        log_probability_negative(sign * (np.r_[values, end] - edges), None)
         for sign, end in ((1, 0), (-1, 1))
     )
     exact = np.maximum(-np.minimum(below, above) - math.log(2), 0)
@@ -245,7 +247,7 @@ def test_a_proxy_stays_in_the_range_and_may_have_no_other_rows():
 
 def test_one_random_term_is_clopper_and_pearsons():
     samples = Samples.joined([rates([12], [40], 1, 3).samples, samples_of([5], [0, 1])])
-    data = WeightedSamples.of(
+    data = WeightedSamples.from_table(
         samples,
         [-2, 1, 3, 0],
         [0, 5, 1, -np.inf],
@@ -255,12 +257,12 @@ def test_one_random_term_is_clopper_and_pearsons():
     least, most = stats.beta.ppf(0.025, 12, 29), stats.beta.isf(0.025, 16, 25)
     assert ends(data) == approx((8 - 2 * most, 11 - 2 * least))
     assert data.estimates.item() == approx(9.5 - 2 * 13.5 / 40)
-    assert "1 of the strata" in POOLED.checked_ends(data, LEVEL).notes[0]
+    assert "1 of the strata" in POOLED.compute_limits(data, LEVEL).notes[0]
 
 
 def test_an_empty_term_adds_its_range_and_is_not_counted():
     two = rates((30, 12), (50, 40), 1)
-    three = WeightedSamples.of(two.samples, [1, -2, 1], 0, 1, [0, NO_ROWS, 1])
+    three = WeightedSamples.from_table(two.samples, [1, -2, 1], 0, 1, [0, NO_ROWS, 1])
     assert ends(three) == approx(np.add(ends(two), (-2, 0)))
 
 
@@ -274,13 +276,15 @@ def test_tiny_strata_get_hoeffdings_radius():
 
 def test_half_open_ranges_give_one_end():
     groups = np.random.default_rng(1).exponential(1, (2, 80))
-    lower, upper = ends(WeightedSamples.of(samples_of(*groups), 0.5, 0))
+    lower, upper = ends(WeightedSamples.from_table(samples_of(*groups), 0.5, 0))
     assert 0.6 < lower < groups.mean() - 1.96 * groups.std() / math.sqrt(160)
     assert math.isnan(upper)
-    far = ends(WeightedSamples.of(samples_of(*groups), 0.5, 0, 1e100))
+    far = ends(WeightedSamples.from_table(samples_of(*groups), 0.5, 0, 1e100))
     assert far[0] == approx(lower, rel=1e-4)
-    assert np.isnan(ends(WeightedSamples.of(samples_of(*groups), [1, -1], 0))).all()
-    mirrored = WeightedSamples.of(samples_of(*-groups), 0.5, high=0)
+    assert np.isnan(
+        ends(WeightedSamples.from_table(samples_of(*groups), [1, -1], 0))
+    ).all()
+    mirrored = WeightedSamples.from_table(samples_of(*-groups), 0.5, high=0)
     assert ends(mirrored) == approx((math.nan, -lower), nan_ok=True)
 
 
@@ -290,8 +294,8 @@ def test_half_open_ranges_give_one_end():
 def test_the_ends_follow_a_shift_and_a_scale(shift, scale):
     groups = np.random.default_rng(2).beta(1, 4, (3, 100))
     moved = samples_of(*shift + scale * groups)
-    data = WeightedSamples.of(moved, 1 / 3, *sorted([shift, shift + scale]))
-    plain = ends(WeightedSamples.of(samples_of(*groups), 1 / 3, 0, 1))
+    data = WeightedSamples.from_table(moved, 1 / 3, *sorted([shift, shift + scale]))
+    plain = ends(WeightedSamples.from_table(samples_of(*groups), 1 / 3, 0, 1))
     assert sorted(np.subtract(ends(data), shift) / scale) == approx(plain, rel=1e-4)
 
 
@@ -306,16 +310,16 @@ def test_extreme_sizes_and_levels(eps, n):
 def test_constant_strata():
     lower, upper = ends(rates((0, 0), (100, 100), 0.5))
     assert lower == 0 and 1 <= upper / (1 - 0.025 ** (1 / 200)) < 1.1
-    tiny = WeightedSamples.of(samples_of(*np.full((2, 100), 1e-320)), 0.5, 0, 1)
+    tiny = WeightedSamples.from_table(samples_of(*np.full((2, 100), 1e-320)), 0.5, 0, 1)
     assert ends(tiny) == approx((0, upper))
 
 
 def test_a_batch_answers_as_its_records_do():
     alone = rates((30, 12), (50, 40), 0.5)
-    empty = WeightedSamples.of(alone.samples, 1, 0, 1, [1, NO_ROWS, 0])
+    empty = WeightedSamples.from_table(alone.samples, 1, 0, 1, [1, NO_ROWS, 0])
     parts = [alone, empty, rates([3], [9], 2)]
     batch = WeightedSamples.joined(parts).take(np.array([2, 1, 0]))
-    found = POOLED.checked_ends(batch, LEVEL)
+    found = POOLED.compute_limits(batch, LEVEL)
     assert batch.sizes.tolist() == [9, 90, 90]
     assert list(zip(found.lower, found.upper, strict=True)) == [
         ends(one) for one in parts[::-1]
@@ -333,7 +337,7 @@ def test_a_batch_answers_as_its_records_do():
 def test_refusals(changes, message):
     given = {"weights": 1, "low": 0, "high": 9} | changes
     with pytest.raises(InputError, match=message):
-        ends(WeightedSamples.of(samples_of([1, 5], [1, 3]), **given))
+        ends(WeightedSamples.from_table(samples_of([1, 5], [1, 3]), **given))
 
 
 @pytest.mark.parametrize(
@@ -346,7 +350,9 @@ def test_refusals(changes, message):
     ],
 )
 def test_the_workings_are_those_of_the_case(method, n, name, words):
-    ((theorem, numbers),) = method.workings_for(rates([2] * len(n), n, 1), LEVEL)
+    ((theorem, numbers),) = method.applied_theorems_for(
+        rates([2] * len(n), n, 1), LEVEL
+    )
     shown = {key: f"{value:.4g}" for key, value in numbers.items()}
     assert theorem.method == name and words in theorem.statement.format_map(shown)
 
@@ -355,7 +361,7 @@ def test_the_size_that_would_decide():
     gate, n = Gate(at_least=0.57), np.array([100, 100])
 
     def size(data):
-        found = POOLED.checked_ends(data, LEVEL)
+        found = POOLED.compute_limits(data, LEVEL)
         return POOLED.size_to_decide(data, found, gate, LEVEL).item()
 
     normal = (1.96 + 0.84) ** 2 * 0.23 / 0.03**2
@@ -367,17 +373,17 @@ def test_the_approximation_of_a_difference_is_welchs():
     random = np.random.default_rng(3)
     groups = random.normal(0, 1, 12), random.normal(1, 3, 7)
     welch = stats.ttest_ind(*groups, equal_var=False).confidence_interval()
-    assert ends(WeightedSamples.of(samples_of(*groups), [1, -1]), NORMAL) == approx(
-        welch
-    )
+    assert ends(
+        WeightedSamples.from_table(samples_of(*groups), [1, -1]), NORMAL
+    ) == approx(welch)
 
 
 @pytest.mark.parametrize(
     ("second", "words"), [([2], "n >= 2"), ([2, 2], "all equal")], ids=str
 )
 def test_the_approximation_needs_a_spread(second, words):
-    found = NORMAL.checked_ends(
-        WeightedSamples.of(samples_of([1, 1], second), 1), LEVEL
+    found = NORMAL.compute_limits(
+        WeightedSamples.from_table(samples_of([1, 1], second), 1), LEVEL
     )
     assert np.isnan([found.lower, found.upper]).all() and words in found.notes[0]
 

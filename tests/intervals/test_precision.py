@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from catoni_cli.intervals.precision import boundary_for, crossing_probability
+from catoni_cli.intervals.precision import crossing_probability, find_boundary
 
 
 def walked(errors, rights, precision):
@@ -33,7 +33,7 @@ def walked(errors, rights, precision):
     ],
 )
 def test_a_boundary_spends_nearly_all_of_eps_and_no_more(n, precision, eps):
-    errors, rights, chance = boundary_for(n, precision, eps)
+    errors, rights, chance = find_boundary(n, precision, eps)
     exact = walked(errors, rights, precision)
     assert 0.93 * eps <= exact <= chance <= eps
 
@@ -47,12 +47,12 @@ def test_the_chance_is_bounded_where_the_steps_are_long(limits):
 
 def test_a_size_that_is_rounded_keeps_all_its_rows():
     assert 0.9972**1070 < 0.05 < 0.9972**1000
-    (needed,) = boundary_for(1070, 0.9972, 0.05).rights
+    (needed,) = find_boundary(1070, 0.9972, 0.05).min_right
     assert needed <= 1070
 
 
 def test_each_count_of_errors_is_about_as_rare_as_the_others():
-    errors, rights, _ = boundary_for(500, 0.9, 0.05)
+    errors, rights, _ = find_boundary(500, 0.9, 0.05)
     assert errors.tolist() == list(range(errors.size))
     assert stats.binom.cdf(errors, errors + rights, 0.1).max() < 0.0084
     assert stats.binom.cdf(errors, errors + rights - 1, 0.1).min() > 0.008
@@ -61,5 +61,5 @@ def test_each_count_of_errors_is_about_as_rare_as_the_others():
 @pytest.mark.parametrize(("n", "precision"), [(29, 0.9), (299, 0.99), (5, 0.5)])
 def test_the_fewest_flawless_rows_are_those_of_a_single_test(n, precision):
     assert precision**n <= 0.05 < precision ** (n - 1)
-    assert boundary_for(n, precision, 0.05).rights.tolist() == [n]
-    assert not boundary_for(n - 1, precision, 0.05).rights.size
+    assert find_boundary(n, precision, 0.05).min_right.tolist() == [n]
+    assert not find_boundary(n - 1, precision, 0.05).min_right.size

@@ -8,14 +8,14 @@ from catoni_cli import Assumptions, InputError
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.model.quantity import Contrast, Mean, Quantile, RatioOfTotals, Total
 from catoni_cli.model.sampling import (
-    Clusters,
-    Pairs,
-    Population,
-    Proxy,
+    ClusterSampling,
+    FinitePopulation,
+    IndependentRows,
+    PairedSampling,
+    ProxySampling,
     RowAverages,
-    Rows,
-    Strata,
-    Trials,
+    RowsOfTrials,
+    StratifiedSampling,
     TwoArms,
 )
 from tests.conftest import ROOT
@@ -26,7 +26,7 @@ QUANTITIES = {
     "A ratio of totals": RatioOfTotals(),
     "A total": Total(),
 }
-CLUSTERS = Clusters("user", averaged=False)  # which only a quantile heeds
+CLUSTERS = ClusterSampling("user", averaged=False)  # which only a quantile heeds
 
 
 def alone(sampling, **more):
@@ -39,24 +39,26 @@ def against(sampling, ratio=False, **more):
 
 
 SAMPLINGS = {
-    "One by one": alone(Rows()),
-    "As successes in trials": alone(Trials("n"), binary=True),
+    "One by one": alone(IndependentRows()),
+    "As successes in trials": alone(RowsOfTrials("n"), binary=True),
     "As averages of so many values": alone(RowAverages("n")),
     "In clusters": alone(CLUSTERS),
-    "Without replacement": alone(Population(Rows()), population=900),
+    "Without replacement": alone(FinitePopulation(IndependentRows()), population=900),
     "Without replacement, each 0 or 1": alone(
-        Population(Rows()), binary=True, population=900
+        FinitePopulation(IndependentRows()), binary=True, population=900
     ),
-    "In strata": alone(Strata(Rows(), "task", sized=True)),
-    "With a proxy": alone(Proxy("judge")),
-    "In two arms": against(TwoArms(Rows())),
-    "In two arms of trials": against(TwoArms(Trials("n")), binary=True),
+    "In strata": alone(StratifiedSampling(IndependentRows(), "task", has_sizes=True)),
+    "With a proxy": alone(ProxySampling("judge")),
+    "In two arms": against(TwoArms(IndependentRows())),
+    "In two arms of trials": against(TwoArms(RowsOfTrials("n")), binary=True),
     "In two arms of averages": against(TwoArms(RowAverages("n"))),
     "In two arms of clusters": against(TwoArms(CLUSTERS)),
     "In two arms that share clusters": against(TwoArms(CLUSTERS, independent=False)),
-    "In two arms of strata": against(TwoArms(Strata(Rows(), "task"))),
-    "In pairs": against(Pairs("item")),
-    "In pairs, for a ratio": against(Pairs("item", ratio=True), ratio=True),
+    "In two arms of strata": against(
+        TwoArms(StratifiedSampling(IndependentRows(), "task"))
+    ),
+    "In pairs": against(PairedSampling("item")),
+    "In pairs, for a ratio": against(PairedSampling("item", ratio=True), ratio=True),
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import catoni_cli as c
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 from tests.audit import streams as audit
 from tests.bench import streams as bench
 from tests.support.streams import ends
@@ -33,7 +33,7 @@ def test_the_ends_are_where_the_exact_wealth_puts_them(known):
     """Worked out from the values themselves, with no grid, at every row."""
     values = np.random.default_rng(7).beta(2, 9, 600)
     lower, upper = ends(known, values)
-    weights = np.exp(Rules.of(known).bets[0].log_weights)
+    weights = np.exp(SequenceRules.from_assumptions(known).bets[0].log_weights)
     stakes = np.exp(-np.r_[0.01, 0.2:1.7:0.3, 2:6:0.6, 6.2:20:1.0])[:, None]
 
     def peak(mean, sign):

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import beta, binom
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.unconditional import Counts, lower_ends
+from catoni_cli.intervals.unconditional import Counts, lower_limits
 from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, RateBox
 from catoni_cli.intervals.unconditional.cell_bounds import bound_tail_on_cells
 from catoni_cli.intervals.unconditional.ordering import OutcomeOrdering
@@ -28,7 +28,7 @@ both_contrasts = pytest.mark.parametrize("ratio", [False, True])
 
 
 def lower_end(first, second, eps, *, ratio):
-    return lower_ends([(first, second)], eps, ratio=ratio).item()
+    return lower_limits([(first, second)], eps, ratio=ratio).item()
 
 
 def interval(first, second, eps=0.025, ratio=False):
@@ -164,7 +164,7 @@ def test_a_ceiling_holds_between_the_ends_of_its_cell(ratio):
 )
 def test_coverage_by_enumeration(n1, n2, eps, ratio):
     pairs = [(Counts(n1, k1), Counts(n2, k2)) for k1, k2 in np.ndindex(n1 + 1, n2 + 1)]
-    ends = lower_ends(pairs, eps, ratio=ratio).reshape(n1 + 1, n2 + 1)
+    ends = lower_limits(pairs, eps, ratio=ratio).reshape(n1 + 1, n2 + 1)
     assert 0.9 * eps < worst_failure(ends, ratio) <= eps
 
 
@@ -249,7 +249,7 @@ def test_an_end_is_the_same_in_a_batch_as_alone(ratio):
     pairs = [(random_counts(rng), random_counts(rng)) for _ in range(40)]
     pairs += [(Counts(9000, 40), Counts(700, 300, 5)), *pairs[:3]]
     alone = [lower_end(*pair, 0.025, ratio=ratio) for pair in pairs]
-    assert lower_ends(pairs, 0.025, ratio=ratio) == pytest.approx(alone, rel=1e-9)
+    assert lower_limits(pairs, 0.025, ratio=ratio) == pytest.approx(alone, rel=1e-9)
 
 
 def test_nothing_known_rules_nothing_out():

@@ -22,7 +22,7 @@ LEVEL = Level(0.05)
 
 
 def method_for(population, low=0, high=1):
-    (method,) = WithoutReplacement.given(
+    (method,) = WithoutReplacement.from_assumptions(
         Assumptions(low=low, high=high, population=population)
     )
     return method
@@ -31,15 +31,17 @@ def method_for(population, low=0, high=1):
 def ends(samples, *settings):
     if not isinstance(samples, Samples):
         samples = Samples(np.array(samples, dtype=float))
-    found = method_for(*settings).checked_ends(samples, LEVEL)
+    found = method_for(*settings).compute_limits(samples, LEVEL)
     return found.lower.item(), found.upper.item()
 
 
 def test_what_it_takes():
     assert "without replacement" in method_for(10).needs
     for known in {"binary": True}, {"low": 0}:
-        assert not WithoutReplacement.given(Assumptions(population=9, **known))
-    assert not WithoutReplacement.given(Assumptions(low=0, high=1))
+        assert not WithoutReplacement.from_assumptions(
+            Assumptions(population=9, **known)
+        )
+    assert not WithoutReplacement.from_assumptions(Assumptions(low=0, high=1))
     with pytest.raises(InputError, match="larger than its population"):
         ends([0.1, 0.2, 0.3], 2)
 
@@ -85,12 +87,15 @@ def test_each_end_has_its_own_filling(size):
     values = np.linspace(0.2, 0.6, 45)
     least, most = np.r_[values, np.zeros(5)], np.r_[values, np.ones(5)]
     expected = ends(least, size)[0], ends(most, size)[1]
-    assert ends(Samples.between(least, most, np.array([0, 50]), None), size) == expected
+    assert (
+        ends(Samples.from_bounds(least, most, np.array([0, 50]), None), size)
+        == expected
+    )
 
 
 def test_a_batch_of_different_sizes():
     parts = [Samples(np.linspace(0, 0.7, n)) for n in (60, 9, 60, 30)]
-    found = method_for(300).checked_ends(Samples.joined(parts), LEVEL)
+    found = method_for(300).compute_limits(Samples.joined(parts), LEVEL)
     assert list(zip(found.lower, found.upper, strict=True)) == [
         ends(one, 300) for one in parts
     ]
@@ -100,7 +105,7 @@ def test_a_batch_of_different_sizes():
 def test_coverage_by_exact_sums(n):
     support, size = (0, 0.3, 1), 30
     samples, draws = every_sample(support, n)
-    lower = method_for(size).checked_ends(samples, Level(0.2, "lower")).lower
+    lower = method_for(size).compute_limits(samples, Level(0.2, "lower")).lower
     populations = every_sample(support, size)[1]
     chances = special.comb(populations[:, None], draws).prod(axis=2) / math.comb(
         size, n

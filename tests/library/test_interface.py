@@ -82,7 +82,7 @@ def test_small_groups_get_the_estimates_that_they_would_alone():
     (sharp,) = (
         one for one in catoni_cli.allowed_methods(known) if one.method == "sharp"
     )
-    together = sharp.ends(
+    together = sharp.raw_limits(
         Samples(values.T.ravel(), np.arange(301) * 20), Level()
     ).estimate
     assert together == pytest.approx(

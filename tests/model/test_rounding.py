@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from catoni_cli.model.rounding import all_rounded, digits_by_row, rounded
+from catoni_cli.model.rounding import digits_by_row, format_all_rounded, format_rounded
 
 
 def test_rounding_is_outward_and_close():
@@ -14,9 +14,13 @@ def test_rounding_is_outward_and_close():
         np.random.default_rng(0).normal(size=2000)
         * 10.0 ** np.resize(np.arange(-20, 20), 2000)
     ).tolist():
-        down, up = (Decimal(rounded(value, direction)) for direction in ("down", "up"))
+        down, up = (
+            Decimal(format_rounded(value, direction)) for direction in ("down", "up")
+        )
         assert down <= Decimal(value) <= up <= down + abs(Decimal(value)) / 999
-    assert [rounded(value, "up") for value in (0.99999, 0.5, 123456.7, 3e-300)] == [
+    assert [
+        format_rounded(value, "up") for value in (0.99999, 0.5, 123456.7, 3e-300)
+    ] == [
         "1.000",
         "0.5000",
         "123457",
@@ -65,8 +69,8 @@ def awkward_numbers():
 @pytest.mark.parametrize("rounding", ["up", "down", "nearest"])
 def test_arrays_round_as_single_numbers_do(rounding, digits):
     values = awkward_numbers()
-    assert all_rounded(values, rounding, digits).tolist() == [
-        rounded(value, rounding, digits) for value in values.tolist()
+    assert format_all_rounded(values, rounding, digits).tolist() == [
+        format_rounded(value, rounding, digits) for value in values.tolist()
     ]
 
 

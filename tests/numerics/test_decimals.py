@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from catoni_cli.intervals.comparing.two_samples import contrast_of
+from catoni_cli.intervals.comparing.two_samples import decimal_contrast
 from catoni_cli.numerics import decimals
 from tests.support.records import table
 
@@ -31,8 +31,8 @@ def test_other_rows_are_subtracted_as_floats():
 @pytest.mark.parametrize("power", [-200, -6, 40])
 def test_a_contrast_of_ends_is_the_nearest_float(power):
     values, (own, other) = typed(power)
-    assert (contrast_of(*values, ratio=False) == (own - other).astype(float)).all()
-    assert (contrast_of(*values, ratio=True) == (own / other).astype(float)).all()
+    assert (decimal_contrast(*values, ratio=False) == (own - other).astype(float)).all()
+    assert (decimal_contrast(*values, ratio=True) == (own / other).astype(float)).all()
 
 
 def test_an_average_is_moved_by_no_more_than_its_rounding():

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from catoni_cli.numerics.blocks import select
-from catoni_cli.numerics.quadrature import condensed
+from catoni_cli.numerics.blocks import select_order_statistics
+from catoni_cli.numerics.quadrature import condense_sample
 
 N = 1_100_000  # enough runs for threads
 DRAWS = {
@@ -36,13 +36,13 @@ def test_selection_agrees_with_a_sort(values):
         [N - 9000, N - 9500],
         [5, N - 5],
     ):
-        found = select(values.copy(), np.array(places))
+        found = select_order_statistics(values.copy(), np.array(places))
         assert found.tolist() == ordered[places].tolist()
 
 
 def test_condensing_keeps_the_extremes_and_smooth_sums(values):
     ordered = np.sort(values)
-    points, weights = condensed(values, 300)
+    points, weights = condense_sample(values, 300)
     assert np.array_equal(np.sort(values), ordered)
     assert points.size < 3000
     assert weights.sum() == pytest.approx(N, rel=1e-13)
@@ -60,6 +60,6 @@ def test_condensing_keeps_the_extremes_and_smooth_sums(values):
 
 def test_a_cell_of_two_values_is_reproduced():
     values = np.r_[np.zeros(N), np.full(N // 3, 1 + 1e-6), 1, np.full(400, 2.0)]
-    points, weights = condensed(np.random.default_rng(3).permutation(values), 300)
+    points, weights = condense_sample(np.random.default_rng(3).permutation(values), 300)
     assert points == pytest.approx([0, 1, 1 + 1e-6, 2], abs=1e-14)
     assert weights == pytest.approx([N, 1, N // 3, 400], rel=1e-8)

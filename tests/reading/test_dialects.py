@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from catoni_cli.reading import source
 from tests.support.tables import read
 
 CATONI_MEAN = "catoni-mean --format json"

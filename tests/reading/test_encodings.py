@@ -2,7 +2,6 @@
 
 import pytest
 
-from catoni_cli.reading import source
 from tests.support.tables import read
 
 READ = "mean --format json -c value"

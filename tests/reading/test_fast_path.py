@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading import source
 from catoni_cli.reading.formats.delimited_text import pieces
 from tests.conftest import lines
 from tests.support.tables import read, short

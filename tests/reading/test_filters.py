@@ -10,9 +10,9 @@ import pytest
 from pyarrow import parquet
 
 import catoni_cli as c
-from catoni_cli.reading.matching import Matching
-from catoni_cli.reading.rows import Texts
+from catoni_cli.reading.raw_rows import TextCells
 from catoni_cli.reading.values import column_matcher
+from catoni_cli.reading.values.matching import MatchingRule
 from tests.support.records import table
 
 # Each value is a power of two, so a total says which rows were kept.
@@ -121,7 +121,12 @@ def test_a_match_that_rests_on_the_decimal_mark_is_refused(catoni):
 
 @pytest.mark.parametrize(
     "rule",
-    [Matching(), Matching(","), Matching(literal=True), Matching(na_tokens={"5"})],
+    [
+        MatchingRule(),
+        MatchingRule(","),
+        MatchingRule(literal=True),
+        MatchingRule(na_tokens={"5"}),
+    ],
 )
 @pytest.mark.parametrize("remembered", [3, 1000])
 def test_whole_columns_match_as_their_cells_do(rule, remembered, monkeypatch):
@@ -130,10 +135,10 @@ def test_whole_columns_match_as_their_cells_do(rule, remembered, monkeypatch):
     for cells in CELLS[:9], CELLS[::-1], CELLS[5:]:
         pairs = list(product(cells, repeat=2))
         expected = [
-            np.nan if any(map(rule.is_missing, pair)) else rule.same(*pair)
+            np.nan if any(map(rule.is_missing, pair)) else rule.cells_match(*pair)
             for pair in pairs
         ]
-        found = matcher.match(*map(Texts.of, zip(*pairs, strict=True)), 0)
+        found = matcher.match(*map(TextCells.from_cells, zip(*pairs, strict=True)), 0)
         np.testing.assert_array_equal(found, expected)
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading import source
 from catoni_cli.reading.formats.delimited_text import pieces
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import NumberRule, Request, Settings
+from catoni_cli.reading.request import NumberRule, ReadRequest
+from catoni_cli.reading.settings import ReadSettings
 from tests.support.tables import times
 
 READ = "mean --format json"
@@ -77,8 +77,10 @@ def known_table(pick, size):
 def read(path, **settings):
     """The values, or None for a refusal."""
     try:
-        with open_table(str(path), Settings(wanted=("value",), **settings)) as table:
-            request = Request(numbers=(NumberRule(table.find("value")),))
+        with open_table(
+            str(path), ReadSettings(named_columns=("value",), **settings)
+        ) as table:
+            request = ReadRequest(numbers=(NumberRule(table.find_column("value")),))
             return table.read(request).numbers[0].tolist()
     except InputError:
         return None

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from catoni_cli.report.figure import to_file
 from catoni_cli.report.model import Curve, Picture
-from catoni_cli.report.terminal_plot import in_terminal as plotted
+from catoni_cli.report.plots.image_file import write_image
+from catoni_cli.report.plots.terminal_plot import render_terminal_plot as plotted
 from tests.conftest import ROOT, shell
 
 WIDE = "compare -n 30..1e5:4 --range 0:1 --sigma 0.1"
@@ -47,7 +47,7 @@ def test_marks_on_a_log_x_axis():
     text = plotted(picture, colour=False, encoding="ascii")
     assert re.search(r"^\|-+\|?-*o*-+\| 0.8$", text, re.M)
     assert "| enough   - 80%" in text
-    to_file(picture, stream := io.BytesIO(), "svg")
+    write_image(picture, stream := io.BytesIO(), "svg")
     assert b">enough<" in stream.getvalue()
 
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from catoni_cli.model.wording import listed
-from catoni_cli.report.labels import factored
+from catoni_cli.model.wording import quote_list
+from catoni_cli.report.labels import shorten_labels
 from tests.conftest import lines
 
 PATTERN = "BenchmarkStorageEngine/strategy=*/value_size=*/writers=*-16"
@@ -33,7 +33,7 @@ RUNS = lines(f"{name},{value}" for name in NAMES for value in range(1, 13))
     ],
 )
 def test_what_is_shared(labels, own, pattern):
-    shorter, (line,) = factored(labels, "group")
+    shorter, (line,) = shorten_labels(labels, "group")
     assert (shorter, line.partition(": ")[2]) == (own, pattern)
 
 
@@ -48,7 +48,7 @@ def test_what_is_shared(labels, own, pattern):
     ],
 )
 def test_labels_stay_whole_if_short_or_unclear(labels):
-    assert factored(labels, "group") == (labels, [])
+    assert shorten_labels(labels, "group") == (labels, [])
 
 
 def test_the_pattern_and_a_row_give_the_label_back():
@@ -62,7 +62,7 @@ def test_the_pattern_and_a_row_give_the_label_back():
             )
             for _ in range(3)
         ]
-        own, shared = factored(labels, "group")
+        own, shared = shorten_labels(labels, "group")
         for line in shared:
             template = line.partition(": ")[2].replace("*", "{}")
             assert [template.format(*one.split(", ")) for one in own] == labels
@@ -97,7 +97,7 @@ def test_the_group_compared_is_named_only_in_the_sentences(catoni, by):
 
 
 def test_anything_else_that_is_shared_keeps_its_line():
-    assert factored(["x / linux / new", "y / linux / new"], "group", "new")[1]
+    assert shorten_labels(["x / linux / new", "y / linux / new"], "group", "new")[1]
 
 
 def test_three_files_name_only_the_baseline(compare):
@@ -132,4 +132,4 @@ def test_an_approximate_bar_says_so(catoni):
 
 
 def test_long_names_are_listed_whole_and_few():
-    assert listed(NAMES) == ", ".join(map(repr, NAMES[:5])) + " and 3 more"
+    assert quote_list(NAMES) == ", ".join(map(repr, NAMES[:5])) + " and 3 more"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from catoni_cli.report.formats import render
-from catoni_cli.report.model import Curve, Heading, Picture, Report, records_of
-from catoni_cli.report.terminal_plot import in_terminal as plotted
+from catoni_cli.report.model import ColumnHeading, Curve, Picture, Report, build_records
+from catoni_cli.report.plots.terminal_plot import render_terminal_plot as plotted
+from catoni_cli.report.renderers.formats import render
 from catoni_cli.report.text import display_width
 from tests.conftest import shell
 from tests.support.terminal import GROUPS, in_terminal
@@ -21,7 +21,7 @@ def test_no_label_widens_a_terminal_plot(rows, encoding, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     long = "名前" * 60
     curve = Curve(long, [1e-140, 1e140], [1, 2], "marks")
-    picture = Picture([curve], long, long, rows=[long] * rows, x_marks=[(long, 0)])
+    picture = Picture([curve], long, long, row_names=[long] * rows, x_marks=[(long, 0)])
     text = plotted(picture, colour=False, encoding=encoding)
     assert max(map(display_width, text.splitlines())) <= 80
 
@@ -37,7 +37,7 @@ def test_two_axes_are_split_only_on_a_terminal(catoni):
 def test_long_names_wrap_in_a_plot_beside_their_own_bars(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     rows = [f"{'start_' * 6}{own}{'_end' * 9}" for own in ("one", "two")]
-    picture = Picture([Curve("e", [1, 2], [1, 2], "marks")], "", "", rows=rows)
+    picture = Picture([Curve("e", [1, 2], [1, 2], "marks")], "", "", row_names=rows)
     lines = plotted(picture, colour=False, encoding="utf-8").splitlines()
     bars, names = zip(
         *(x.split("|")[1:] for x in lines if x.startswith("|")), strict=True
@@ -55,9 +55,9 @@ ENDS = {"lower": "1234567", "upper": "7654321", "approx_n": "123456789012"}
 
 def table_of(labels):
     numbers = {name: float(text) for name, text in ENDS.items()}
-    records = records_of({"group": np.array(labels, dtype=object), **numbers})
-    headings = list(map(Heading, records))
-    return Report(records=records, answer=["So."], terms=[], headings=headings)
+    records = build_records({"group": np.array(labels, dtype=object), **numbers})
+    headings = list(map(ColumnHeading, records))
+    return Report(records=records, answer=["So."], footnotes=[], headings=headings)
 
 
 @pytest.mark.parametrize("room", [10, 32, 45, 60, 80, 200])

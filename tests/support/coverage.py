@@ -25,7 +25,9 @@ def every_sample(support, n):
 
 def ends_of(method, samples, eps, sides=2):
     """Lower and upper ends. No interval claims nothing; a contradiction is a miss on both sides."""
-    found = method.checked_ends(samples, Level(eps, "both" if sides == 2 else "lower"))
+    found = method.compute_limits(
+        samples, Level(eps, "both" if sides == 2 else "lower")
+    )
     lower, upper = found.lower.copy(), found.upper.copy()
     lower[list(found.contradictions)], upper[list(found.contradictions)] = (
         np.inf,

@@ -14,12 +14,12 @@ from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Quantile
-from catoni_cli.model.sampling import Clusters, Rows, TwoArms
+from catoni_cli.model.sampling import ClusterSampling, IndependentRows, TwoArms
 from tests.support.coverage import every_sample
 
 POINTS = np.array([0.0, 1, 3])
 KINDS = ([0], [3], [0, 0, 1], [1, 3, 3, 3])  # of cluster
-BY_ROW = Clusters("user", averaged=False)
+BY_ROW = ClusterSampling("user", averaged=False)
 
 
 def kept_counts(n1, n2, q, eps):
@@ -75,7 +75,7 @@ def _worst_of_two(arms, chances, truths, sampling, q, eps, ratio):
     data, level = TwoSamples(arms, firsts, seconds + shape[0]), Level(eps, "lower")
     contrast = Contrast(Quantile(q), "old", ratio)
     method = method_for(contrast, sampling, Assumptions(), data.sizes[0], level)
-    found, worst = method.checked_ends(data, level), 0
+    found, worst = method.compute_limits(data, level), 0
     for own, other in product(set(truths), repeat=2):
         if ratio and not other:
             continue
@@ -92,7 +92,9 @@ def two_sample_miss_rate(n1, n2, q, eps, ratio=False):
     laws = hard_laws(q)
     chances = [_chances(counts, laws) for counts in (counts1, counts2)]
     arms, truths = Samples.joined([first, second]), true_quantiles(laws, q)
-    return _worst_of_two(arms, chances, truths, TwoArms(Rows()), q, eps, ratio)
+    return _worst_of_two(
+        arms, chances, truths, TwoArms(IndependentRows()), q, eps, ratio
+    )
 
 
 def clustered(samples):
@@ -120,7 +122,7 @@ def cluster_miss_rate(n, q, eps):
     """The most that one end misses, over laws on a few kinds of cluster."""
     samples, chances, truths = _every_clustered(n, q, KINDS)
     method = method_for(Quantile(q), BY_ROW, Assumptions())
-    found = method.checked_ends(samples, Level(eps, "lower"))
+    found = method.compute_limits(samples, Level(eps, "lower"))
     missed = found.lower > truths[:, None], found.upper < truths[:, None]
     return (chances * missed).sum(axis=-1).max()
 

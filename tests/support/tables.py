@@ -1,7 +1,8 @@
 """Read a table, and write or name the cases to read."""
 
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import NumberRule, Request, Settings
+from catoni_cli.reading.request import NumberRule, ReadRequest
+from catoni_cli.reading.settings import ReadSettings
 
 
 def short(value):
@@ -14,12 +15,12 @@ def times(*parts):
 
 def read(path, **settings):
     with open_table(
-        str(path), Settings(wanted=("value", "group"), **settings)
+        str(path), ReadSettings(named_columns=("value", "group"), **settings)
     ) as table:
         batch = table.read(
-            Request(
-                numbers=(NumberRule(table.find("value")),),
-                labels=(table.find("group"),),
+            ReadRequest(
+                numbers=(NumberRule(table.find_column("value")),),
+                labels=(table.find_column("group"),),
             )
         )
-        return batch.numbers[0], table.labels[0].names(batch.codes[0])
+        return batch.numbers[0], table.labels[0].decode(batch.codes[0])

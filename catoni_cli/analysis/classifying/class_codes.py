@@ -13,10 +13,10 @@ import numpy as np
 from catoni_cli.analysis.rows.group import natural_order
 from catoni_cli.analysis.rows.stretch import Labelling, Source
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed, quoted
+from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.reading.cells import tidy_label
-from catoni_cli.reading.matching import Matching, is_fraction, key_of
+from catoni_cli.reading.values.cells import normalize_label
+from catoni_cli.reading.values.matching import MatchingRule, is_fraction, match_key
 
 ClassKey: TypeAlias = Decimal | str  # equal for all the labels of one class
 
@@ -27,7 +27,7 @@ def class_key(label: str, source: Source, mark_index: int = 0) -> ClassKey:
     A file may leave its decimal mark in doubt. `mark_index` picks one of those it could have.
     """
     decimal_mark = source.decimal_marks[mark_index]
-    return Matching(literal=source.steps.literal).key(label, decimal_mark)
+    return MatchingRule(literal=source.steps.literal).key(label, decimal_mark)
 
 
 class ClassEncoder:
@@ -59,7 +59,7 @@ class ClassEncoder:
     def merges_spellings(self) -> bool:
         """Whether any two labels encoded so far are one class without being the same text."""
         return any(
-            tidy_label(spelling) != tidy_label(self.names[code])
+            normalize_label(spelling) != normalize_label(self.names[code])
             for code, spellings in self._later_spellings.items()
             for spelling in spellings
         )
@@ -76,11 +76,13 @@ class ClassEncoder:
         for spellings in merged:
             require(
                 not is_fraction(spellings[0]),
-                f"--label has {listed(spellings)}, which are one number but may be two "
+                f"--label has {quote_list(spellings)}, which are one number but may be two "
                 "versions; pass --literal to match as typed, or write them alike",
             )
         return [
-            spellings for spellings in merged if isinstance(key_of(spellings[0]), str)
+            spellings
+            for spellings in merged
+            if isinstance(match_key(spellings[0]), str)
         ]
 
     def _add_label(self, label: str) -> int:

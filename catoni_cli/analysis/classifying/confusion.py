@@ -26,7 +26,7 @@ from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted, joined, listed
+from catoni_cli.model.wording import count_with_noun, join_with_and, quote_list
 from catoni_cli.numerics.arrays import Array, require
 
 _MAX_CLASSES = 100_000
@@ -63,12 +63,12 @@ class ClassifiedRows:
     def caveat(self) -> str:
         """A clause for the stated assumptions on which spellings were merged, if any were."""
         clauses = [
-            f"{listed(spellings, 3)} are one class"
+            f"{quote_list(spellings, 3)} are one class"
             for spellings in self.merged_true_spellings
         ]
         if unnamed := clauses[_MAX_MERGES_NAMED:]:
             clauses[_MAX_MERGES_NAMED:] = [f"likewise for {len(unnamed)} more"]
-        return f", where {joined(clauses)}" if clauses else ""
+        return f", where {join_with_and(clauses)}" if clauses else ""
 
     @property
     def notices(self) -> list[str]:
@@ -76,8 +76,8 @@ class ClassifiedRows:
         if not self.stray_names:
             return []
         stray_rows = int(np.count_nonzero(self.predicted >= self.true_classes))
-        predictions = counted(stray_rows, "prediction")
-        strays = listed(self.stray_names, 3)
+        predictions = count_with_noun(stray_rows, "prediction")
+        strays = quote_list(self.stray_names, 3)
         return [f"counted {predictions} as wrong, since the truth is never {strays}"]
 
     def group_sizes(self) -> Array:
@@ -226,7 +226,7 @@ def _refuse_mismatched_labels(rows: ClassifiedRows) -> None:
     ]
     true_names = rows.class_names[:true_classes]
     cause = (
-        f"the predictions are {listed(predictions)}, but the truth is {listed(true_names)}; "
+        f"the predictions are {quote_list(predictions)}, but the truth is {quote_list(true_names)}; "
         "write both with the same labels"
     )
     raise InputError(

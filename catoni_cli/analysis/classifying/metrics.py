@@ -27,15 +27,15 @@ from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units
-from catoni_cli.intervals.metrics import Hits
+from catoni_cli.intervals.metrics import MetricCounts
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.model.choices import MetricName
-from catoni_cli.model.claim import Subject
+from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.sampling import Rows
-from catoni_cli.model.wording import listed, quoted
-from catoni_cli.numerics.arrays import Array, require, texts
+from catoni_cli.model.sampling import IndependentRows
+from catoni_cli.model.wording import quote_list, quoted
+from catoni_cli.numerics.arrays import Array, object_array, require
 
 _METRIC_NAMES: tuple[str, ...] = get_args(MetricName)
 # Their stated assumptions do not mention the classes' proportions.
@@ -66,7 +66,7 @@ class _RecordLayout(NamedTuple):
         return records
 
 
-def metrics(
+def compute_metric_intervals(
     source: Source, question: Question, asked: Sequence[str], positive: str | None
 ) -> Intervals:
     """Return a confidence interval for each metric, of each reported class, in each group.
@@ -79,11 +79,12 @@ def metrics(
             truth, and otherwise every true class is reported.
     """
     require(
-        set(asked) <= set(_METRIC_NAMES), f"--metric is one of {listed(_METRIC_NAMES)}"
+        set(asked) <= set(_METRIC_NAMES),
+        f"--metric is one of {quote_list(_METRIC_NAMES)}",
     )
     require(
         bool(asked) or not question.gate,
-        f"a gate needs --metric, to say which it is for; choose from {listed(_METRIC_NAMES)}",
+        f"a gate needs --metric, to say which it is for; choose from {quote_list(_METRIC_NAMES)}",
     )
     transform = Transform(source, question)
     rows = read_classified_rows(source)
@@ -97,7 +98,7 @@ def metrics(
     # The intervals are ordered by group, then by record, and then by eps.
     metric_column, class_column = (
         np.tile(names, rows.group_names.size).repeat(len(question.eps))
-        for names in texts(layout.records()).T
+        for names in object_array(layout.records()).T
     )
     column_name = transform.names[0] or "the predictions"
     return replace(
@@ -147,7 +148,7 @@ def _reported_classes(
     # may simply have no spam.
     require(
         may_be_absent or source.steps.literal or len(rows.class_names) == 1,
-        f"no cell equals {quoted(positive)}; choose from {listed(rows.class_names)}, "
+        f"no cell equals {quoted(positive)}; choose from {quote_list(rows.class_names)}, "
         "or pass --literal if it is right",
     )
     return {positive: len(rows.class_names)}
@@ -160,7 +161,7 @@ def _binomial_samples(
     transform: Transform,
     *,
     gated: bool,
-) -> Units[Hits]:
+) -> Units[MetricCounts]:
     """Return one binomial sample for each record of each group, with its labels and notices."""
     stray_notices = []
     if "specificity" in layout.metric_names:
@@ -170,7 +171,7 @@ def _binomial_samples(
     records = layout.records()
     group_count = rows.group_names.size
     require_few_records(group_count * len(records))
-    record_metrics = texts([metric for metric, _ in records])
+    record_metrics = object_array([metric for metric, _ in records])
     numerators, denominators = count_metrics(
         rows, list(layout.classes.values()), layout.metric_names
     )
@@ -192,9 +193,9 @@ def _binomial_samples(
     ]
     is_f1 = np.tile(record_metrics == "f1", group_count)
     return Units(
-        data=Hits(numerators, denominators, is_f1),
+        data=MetricCounts(numerators, denominators, is_f1),
         present=np.ones(denominators.size, dtype=bool),
-        sampling=Rows(),
+        sampling=IndependentRows(),
         known=Assumptions(binary=True),
         subject=Subject(among=transform.subject.among),
         caveat=f"{_class_assumptions(layout, source)}{rows.caveat}{transform.caveat}",
@@ -209,7 +210,7 @@ def _binomial_samples(
         if_dependent=KEEP_ONE_ROW_EACH,
         eps_fractions=fractions_of_eps,
         # This lets an error name its record. The caller replaces it in the result.
-        column=np.tile(texts(record_names), group_count),
+        column=np.tile(object_array(record_names), group_count),
         group=rows.group_names.repeat(len(records)),
         n=denominators,
         mean=denominators,  # a placeholder, which the caller replaces by the estimate

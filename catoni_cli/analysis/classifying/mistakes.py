@@ -16,7 +16,7 @@ from catoni_cli.analysis.rows.stretch import Labelling
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.matching import is_fraction, key_of
+from catoni_cli.reading.values.matching import is_fraction, match_key
 
 USE_THRESHOLD = "to choose where to cut scores, use catoni threshold"
 _OR_PASS_LITERAL = "or pass --literal if they are classes"
@@ -58,7 +58,7 @@ def refuse_scores_as_predictions(strays: dict[str, float], true_classes: int) ->
         strays: each stray prediction's proportion of the rows.
         true_classes: the number of classes in the truth.
     """
-    numbers = [label for label in strays if isinstance(key_of(label), Decimal)]
+    numbers = [label for label in strays if isinstance(match_key(label), Decimal)]
     # Scores may be whole numbers too: 12, 87, 55 against a truth of 0 and 1.
     mostly_stray_numbers = (
         len(numbers) > max(true_classes, 2)

@@ -17,12 +17,12 @@ import math
 
 import numpy as np
 
-from catoni_cli.intervals.precision import PrecisionWalk, boundary_for
-from catoni_cli.intervals.quantiles.quantile import OrderStatistics, end_rank
-from catoni_cli.model.assumptions import NOTHING_KNOWN
+from catoni_cli.intervals.precision import PrecisionWalk, find_boundary
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics, limit_rank
+from catoni_cli.model.applied_theorem import AppliedTheorem
+from catoni_cli.model.assumptions import NO_ASSUMPTIONS
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
 from catoni_cli.numerics.decimals import complement
 
@@ -32,7 +32,7 @@ _LOWER, _UPPER = (
 )  # the signs by which the quantile methods name a confidence limit
 
 
-class Scores:
+class SortedScores:
     """One group's scores, split by the truth and sorted.
 
     Attributes:
@@ -48,16 +48,16 @@ class Scores:
         self.negatives.sort()
         self.n = scores.size
 
-    def counts(self, thresholds: Numbers) -> tuple[Array, Array]:
+    def count_accepted(self, thresholds: Numbers) -> tuple[Array, Array]:
         """Return the numbers of true positives and of false positives at each threshold."""
         true_positives = self.positives.size - self.positives.searchsorted(thresholds)
         false_positives = self.negatives.size - self.negatives.searchsorted(thresholds)
         return np.asarray(true_positives), np.asarray(false_positives)
 
     @quiet
-    def shares(self, thresholds: Numbers) -> dict[str, Array]:
+    def sample_rates(self, thresholds: Numbers) -> dict[str, Array]:
         """Return the sample's own rates at each threshold. A rate of no rows is NaN."""
-        true_positives, false_positives = self.counts(thresholds)
+        true_positives, false_positives = self.count_accepted(thresholds)
         accepted = true_positives + false_positives
         negatives = self.negatives.size
         return {
@@ -76,16 +76,16 @@ class Scores:
         in_range = (lowest <= thresholds) & (thresholds <= highest)
         passing = np.isfinite(thresholds) & in_range
         if targets.precision is not None:
-            boundary = boundary_for(self.n, targets.precision, level.eps)
-            true_positives, false_positives = self.counts(thresholds)
+            boundary = find_boundary(self.n, targets.precision, level.eps)
+            true_positives, false_positives = self.count_accepted(thresholds)
             # The boundary lists only some counts of errors. Rounding up to the next is safe,
             # and past the last, no number of true positives is enough.
-            step = boundary.errors.searchsorted(false_positives)
-            needed = np.append(boundary.rights, np.inf)[step]
+            step = boundary.max_wrong.searchsorted(false_positives)
+            needed = np.append(boundary.min_right, np.inf)[step]
             passing &= true_positives >= needed
         return np.asarray(passing)
 
-    def chosen(self, targets: Targets, level: Level) -> float:
+    def choose_threshold(self, targets: Targets, level: Level) -> float:
         """Return the lowest score that passes, or NaN if none does.
 
         For a recall alone, where every lower score passes too, return the highest.
@@ -97,19 +97,19 @@ class Scores:
             # For each count j of errors on the boundary, try the lowest threshold that accepts
             # at most j negatives, since it has the most true positives. It is the next score
             # above the (j + 1)th highest negative.
-            errors = boundary_for(self.n, targets.precision, level.eps).errors
+            errors = find_boundary(self.n, targets.precision, level.eps).max_wrong
             must_reject = _score_at_rank(self.negatives, self.negatives.size - errors)
             candidates = np.maximum(self._next_score_above(must_reject), lowest)
         passing = candidates[self.passes(candidates, targets, level)]
         return float(passing.min()) if passing.size else math.nan
 
-    def workings(
+    def applied_theorems(
         self, threshold: float, targets: Targets, level: Level
-    ) -> list[Working]:
+    ) -> list[AppliedTheorem]:
         """Return the theorem behind each target, with this sample's numbers, for --explain."""
         theorems = []
         if targets.precision is not None:
-            boundary = boundary_for(self.n, targets.precision, level.eps)
+            boundary = find_boundary(self.n, targets.precision, level.eps)
             # The keys are the symbols in `PrecisionWalk.statement`.
             symbols = {
                 "P": targets.precision,
@@ -117,19 +117,22 @@ class Scores:
                 "eps": level.eps,
                 "c": boundary.failure_probability,
             }
-            if boundary.errors.size:
-                _, false_positives = self.counts(threshold)
-                step = int(boundary.errors.searchsorted(false_positives))
-                symbols |= {"j": boundary.errors[step], "r": boundary.rights[step]}
-            theorems.append(Working(PrecisionWalk(), symbols))
+            if boundary.max_wrong.size:
+                _, false_positives = self.count_accepted(threshold)
+                step = int(boundary.max_wrong.searchsorted(false_positives))
+                symbols |= {
+                    "j": boundary.max_wrong[step],
+                    "r": boundary.min_right[step],
+                }
+            theorems.append(AppliedTheorem(PrecisionWalk(), symbols))
         recall_quantile = targets.recall and complement(targets.recall)
         for scores, q in (
             (self.positives, recall_quantile),
             (self.negatives, targets.specificity),
         ):
             if q and scores.size:
-                method = OrderStatistics(NOTHING_KNOWN, q)
-                theorems += method.workings(scores.size, level)
+                method = OrderStatistics(NO_ASSUMPTIONS, q)
+                theorems += method.applied_theorems(scores.size, level)
         return theorems
 
     def _allowed_range(self, targets: Targets, level: Level) -> tuple[float, float]:
@@ -157,7 +160,7 @@ def _quantile_limit(sorted_scores: Array, q: float, sign: int, level: Level) -> 
     """Return a confidence limit for the true q quantile; infinite if there are too few scores."""
     if not sorted_scores.size:
         return floats(-math.inf if sign == _LOWER else math.inf)
-    rank = end_rank(sorted_scores.size, q, sign, level.log)
+    rank = limit_rank(sorted_scores.size, q, sign, level.log)
     return _score_at_rank(sorted_scores, rank)
 
 

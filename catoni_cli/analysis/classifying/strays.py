@@ -11,8 +11,8 @@ from catoni_cli.analysis.classifying.class_codes import class_key
 from catoni_cli.analysis.classifying.confusion import ClassifiedRows
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed
-from catoni_cli.reading.cells import tidy_label
+from catoni_cli.model.wording import quote_list
+from catoni_cli.reading.values.cells import normalize_label
 
 
 def check_strays_for_specificity(
@@ -32,9 +32,9 @@ def check_strays_for_specificity(
     if not strays:
         return []
     if not gated or source.steps.literal:
-        return [f"for specificity, a prediction of {listed(strays, 3)} is negative"]
+        return [f"for specificity, a prediction of {quote_list(strays, 3)} is negative"]
     message = (
-        f"the truth is never {listed(strays, 3)}, and such a prediction would count in "
+        f"the truth is never {quote_list(strays, 3)}, and such a prediction would count in "
         "favour of specificity; replace it with the true class that it should count as"
     )
     if not _literal_changes_a_match(rows, positive, source):
@@ -56,14 +56,15 @@ def _literal_changes_a_match(
         # --equals Cat would miss the class "cat", and a truth of "false" would not be 0.
         spellings = {class_key(label, source): label for label in ("0", positive)}
         if any(
-            tidy_label(rows.class_names[rows.class_codes[key]]) != tidy_label(label)
+            normalize_label(rows.class_names[rows.class_codes[key]])
+            != normalize_label(label)
             for key, label in spellings.items()
             if key in rows.class_codes
         ):
             return True
     # --where split=Test would stop matching the cell "test".
     return any(
-        spelling != tidy_label(condition.where.text)
+        spelling != normalize_label(condition.where.text)
         for condition in source.history.filters
-        for spelling in condition.sought.spellings
+        for spelling in condition.matcher.spellings
     )

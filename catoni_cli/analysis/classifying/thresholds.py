@@ -17,7 +17,7 @@ from catoni_cli.analysis.classifying.independence import (
     ClassifierRows,
     largest_variance_factors,
 )
-from catoni_cli.analysis.classifying.scores import Scores
+from catoni_cli.analysis.classifying.scores import SortedScores
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.gather import gathered
@@ -29,7 +29,7 @@ from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import IDENTICAL_ROWS
 from catoni_cli.intervals.precision import PrecisionWalk
-from catoni_cli.intervals.quantiles.quantile import OrderStatistics, size_for_end
+from catoni_cli.intervals.quantiles.quantile import OrderStatistics, min_size_for_limit
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.threshold import Targets, Threshold
@@ -42,17 +42,17 @@ _ROUND_TARGETS = (*(step / 100 for step in range(1, 100)), 0.995, 0.998, 0.999, 
 _MAX_GROUPS_WITH_SUGGESTIONS = 20
 
 
-class Calibration(NamedTuple):
+class ThresholdChoices(NamedTuple):
     """A threshold for each group, with what a report needs to explain and plot it."""
 
     thresholds: list[Threshold]
-    scores: list[Scores]  # in the same order
+    scores: list[SortedScores]  # in the same order
     level: Level  # of one target in one group
     joint: bool  # the groups' guarantees all hold at once
     notices: tuple[str, ...]
 
 
-def question_for(targets: Targets, eps: float, joint: bool) -> Question:
+def threshold_question(targets: Targets, eps: float, joint: bool) -> Question:
     """Return the question under which a threshold's rows are read.
 
     A target is a pass/fail test, so the question has a gate, which makes the checks on the
@@ -61,7 +61,9 @@ def question_for(targets: Targets, eps: float, joint: bool) -> Question:
     return Question(eps=(eps,), gate=Gate(max(targets.given.values())), joint=joint)
 
 
-def calibrated(source: Source, question: Question, targets: Targets) -> Calibration:
+def choose_group_thresholds(
+    source: Source, question: Question, targets: Targets
+) -> ThresholdChoices:
     """Read the scores and their 0/1 labels, and choose a threshold for each group."""
     transform = Transform(source, question)
     require(
@@ -85,15 +87,15 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
 
     # A Bonferroni correction over the targets, and under --joint over the groups too.
     claims = len(targets.given) * (len(groups) if question.joint else 1)
-    level = Level(question.eps[0], "lower").shared(claims)
+    level = Level(question.eps[0], "lower").split_among(claims)
     assumes = _describe_assumptions(transform, targets)
     suggest = len(groups) <= _MAX_GROUPS_WITH_SUGGESTIONS
-    sorted_scores = [Scores(rows.outputs, rows.truth) for rows in groups]
+    sorted_scores = [SortedScores(rows.outputs, rows.truth) for rows in groups]
     records = []
     for scores, group, factor, missing in zip(
         sorted_scores, group_names(table.labels), factors, table.missing, strict=True
     ):
-        threshold = scores.chosen(targets, level)
+        threshold = scores.choose_threshold(targets, level)
         shown = not math.isnan(threshold)
         notes = []
         if not shown:
@@ -105,7 +107,7 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
             notes.append(dependence.note)
             if shown:
                 _refuse_if_fragile(dependence, scores, threshold, targets, level, group)
-        rates = scores.shares(threshold)
+        rates = scores.sample_rates(threshold)
         records.append(
             Threshold(
                 targets=targets,
@@ -122,7 +124,9 @@ def calibrated(source: Source, question: Question, targets: Targets) -> Calibrat
                 **{name: float(rates[name]) if shown else math.nan for name in rates},
             )
         )
-    return Calibration(records, sorted_scores, level, question.joint, table.notices)
+    return ThresholdChoices(
+        records, sorted_scores, level, question.joint, table.notices
+    )
 
 
 def _variance_factors(groups: list[ClassifierRows], targets: Targets) -> Array:
@@ -140,7 +144,7 @@ def _variance_factors(groups: list[ClassifierRows], targets: Targets) -> Array:
 
 def _refuse_if_fragile(
     dependence: Dependence,
-    scores: Scores,
+    scores: SortedScores,
     threshold: float,
     targets: Targets,
     level: Level,
@@ -184,7 +188,9 @@ def _describe_assumptions(transform: Transform, targets: Targets) -> str:
     )
 
 
-def _sample_size_notes(scores: Scores, targets: Targets, level: Level) -> list[str]:
+def _sample_size_notes(
+    scores: SortedScores, targets: Targets, level: Level
+) -> list[str]:
     """Return a note for each target that needs more rows, even if the model were flawless."""
     notes = []
     for name, rate in targets.given.items():
@@ -194,18 +200,20 @@ def _sample_size_notes(scores: Scores, targets: Targets, level: Level) -> list[s
             kind, present = "positives", scores.positives.size
         # A run of n successes shows the rate once rate**n <= eps. That is also the smallest n
         # that has an upper confidence limit (sign -1) for the quantile `rate`.
-        needed = size_for_end(rate, -1, level)
+        needed = min_size_for_limit(rate, -1, level)
         if present < needed:
             target = Targets(**{name: rate})
             notes.append(f"{target} takes at least {needed} {kind}, not {present}")
     return notes
 
 
-def _suggest_lower_targets(scores: Scores, targets: Targets, level: Level) -> list[str]:
+def _suggest_lower_targets(
+    scores: SortedScores, targets: Targets, level: Level
+) -> list[str]:
     """Return a note on how far any one target must be lowered for a threshold to pass."""
 
     def fails(lowered: Targets) -> bool:
-        return math.isnan(scores.chosen(lowered, level))
+        return math.isnan(scores.choose_threshold(lowered, level))
 
     suggestions = []
     for name, rate in targets.given.items():

@@ -14,19 +14,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.planning.scenarios import Scenario
 from catoni_cli.analysis.planning.search import (
     power_shortfall,
     smallest_sufficient_size,
 )
 from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
-from catoni_cli.analysis.planning.suppositions import Scenario
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import Method
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.limits import MAX_N
 from catoni_cli.model.quantity import Contrast, Mean, Quantile, in_each_sample, q_of
+from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.numerics.arrays import Array, quiet, require
 from catoni_cli.numerics.normal import normal_quantile
 
@@ -140,7 +140,7 @@ class Design:
                 self._distributions, self.arm_sizes(n), strict=True
             )
         ]
-        limits = self.method(n).checked_ends(_method_input(arms), self.level)
+        limits = self.method(n).compute_limits(_method_input(arms), self.level)
         # Rounding to whole counts moves a rate's estimate, and its limits move with it.
         is_rounded_rate = binary and self.q is None
         centre = limits.estimate.item() if is_rounded_rate else self.truth
@@ -166,7 +166,7 @@ class Design:
 
         Unless `exact`, the search stops within `_SIZE_TOLERANCE` of that n.
         """
-        z = normal_quantile(self.level.per_end)
+        z = normal_quantile(self.level.per_limit)
         normal_size = (z * self._standard_error(1) / target) ** 2
         return smallest_sufficient_size(
             lambda n: self.deviation(n) / target,
@@ -243,7 +243,7 @@ class Design:
 
         textbook_size = guess
         if least_clearance := min(clearances):
-            total_z = normal_quantile(self.level.per_end) + power_z
+            total_z = normal_quantile(self.level.per_limit) + power_z
             textbook_size = (total_z * self._standard_error(1) / least_clearance) ** 2
         first_trial = min(max(textbook_size, guess / 10, 10), MAX_N)
         return smallest_sufficient_size(
@@ -384,4 +384,4 @@ class Design:
 
 def _method_input(arms: list[Samples]) -> Samples | TwoSamples:
     """Put one arm's samples, or two arms', in the form that their method takes."""
-    return arms[0] if len(arms) == 1 else TwoSamples.of(*arms)
+    return arms[0] if len(arms) == 1 else TwoSamples.from_batches(*arms)

@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 
+from catoni_cli.analysis.planning.scenarios import Scenario
 from catoni_cli.analysis.planning.search import power_shortfall
-from catoni_cli.analysis.planning.suppositions import Scenario
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, floats, require
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 
 
 def nearest_detectable_truth(
@@ -51,7 +51,7 @@ def nearest_detectable_truth(
     else:
         standard_error = math.sqrt((assumptions.variance or 1) / n)
         max_distance = 1e6 * standard_error
-    bracket = crossing(
+    bracket = bracket_root(
         spare_power,
         3 * standard_error,
         limit=max_distance,

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.doubts import refuse_rejected
-from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
-from catoni_cli.analysis.planning.suppositions import (
+from catoni_cli.analysis.gate_checks import refuse_rejected_spread
+from catoni_cli.analysis.planning.scenarios import (
     NEEDS_ASSUMPTION,
     Scenario,
     blank_scenarios,
     gate_on_proportion,
 )
+from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
@@ -29,8 +29,8 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Mean
-from catoni_cli.model.sampling import RowAverages, Rows, in_each_arm
-from catoni_cli.numerics.arrays import require, shown
+from catoni_cli.model.sampling import IndependentRows, RowAverages, innermost_sampling
+from catoni_cli.numerics.arrays import format_parameter, require
 
 _LIKE_THE_PILOT = "that the data are like the pilot's"
 _CLUSTERED_QUANTILE_REFUSAL = (
@@ -39,7 +39,7 @@ _CLUSTERED_QUANTILE_REFUSAL = (
 )
 
 
-def from_pilot(pilot: Units[Any], question: Question) -> list[Scenario]:
+def scenarios_from_pilot(pilot: Units[Any], question: Question) -> list[Scenario]:
     """Return a scenario for each claim that the real run would make of each column or group."""
     for_quantiles = not question.quantities[0].needs_assumptions
     _require_plannable(pilot, for_quantiles=for_quantiles)
@@ -51,7 +51,7 @@ def from_pilot(pilot: Units[Any], question: Question) -> list[Scenario]:
         for blank in blanks
     ]
     side = blanks[0].claim.level.side
-    refuse_rejected(pilot)
+    refuse_rejected_spread(pilot)
 
     data = pilot.data
     if isinstance(data, PairedSamples):
@@ -99,7 +99,7 @@ def _require_plannable(pilot: Units[Any], *, for_quantiles: bool) -> None:
         NEEDS_ASSUMPTION,
     )
     require(
-        not isinstance(in_each_arm(pilot.sampling), RowAverages),
+        not isinstance(innermost_sampling(pilot.sampling), RowAverages),
         "these rows look like averages, which hide the spread that a plan needs; "
         "give the values, or --successes COL/COL",
     )
@@ -119,14 +119,14 @@ def _arms_of_each_record(data: Samples | TwoSamples) -> Iterator[list[Samples]]:
         not data.arms.filled,
         "a plan for two arms does not fill in missing values; use --missing skip",
     )
-    index_pairs = np.column_stack([data.firsts, data.seconds])
+    index_pairs = np.column_stack([data.first_indices, data.second_indices])
     return ([data.arms.take(index) for index in pair[:, None]] for pair in index_pairs)
 
 
 def _as_mean_of_rows(scenario: Scenario) -> Scenario:
     """Make a scenario about a plain mean, while it keeps the words of the original claim."""
     claim = scenario.claim._replace(quantity=Mean())
-    return replace(scenario, claim=claim, sampling=Rows())
+    return replace(scenario, claim=claim, sampling=IndependentRows())
 
 
 def _reduce_clusters_to_mean(
@@ -139,7 +139,7 @@ def _reduce_clusters_to_mean(
     """
     require(len(gate.thresholds) == 1, _CLUSTERED_QUANTILE_REFUSAL)
     sign = 1 if gate.at_most is None else -1
-    proportions = clusters.shares_beyond(gate.thresholds[0], sign).low
+    proportions = clusters.proportions_beyond(gate.thresholds[0], sign).low
     return proportions, [
         replace(
             _as_mean_of_rows(scenario),
@@ -163,7 +163,7 @@ def _reduce_pairs_to_mean(
     assumptions, gate = scenarios[0].assumptions, question.gate
     if not (question.contrast and question.contrast.ratio):
         return pairs.differences, [
-            replace(scenario, assumptions=assumptions.of_differences())
+            replace(scenario, assumptions=assumptions.for_differences())
             for scenario in scenarios
         ]
     require(
@@ -172,14 +172,14 @@ def _reduce_pairs_to_mean(
     )
     (r,) = gate.thresholds
     low, high = assumptions.low, assumptions.high
-    return pairs.less(r), [
+    return pairs.scaled_differences(r), [
         replace(
             scenario,
-            assumptions=assumptions.within(low - r * high, high - r * low),
+            assumptions=assumptions.with_range(low - r * high, high - r * low),
             equivalent_gate=Gate(at_least=0)
             if gate.at_most is None
             else Gate(at_most=0),
-            caveat=f"; a value is the group's less {shown(r)} times the baseline's, as gaffke-ratio tests it",
+            caveat=f"; a value is the group's less {format_parameter(r)} times the baseline's, as gaffke-ratio tests it",
         )
         for scenario in scenarios
     ]

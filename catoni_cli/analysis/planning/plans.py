@@ -16,14 +16,14 @@ from catoni_cli.analysis.planning.design import Design
 from catoni_cli.analysis.planning.effects import nearest_detectable_truth
 from catoni_cli.analysis.planning.rates import RatePower
 from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
-from catoni_cli.analysis.planning.suppositions import Scenario, gate_on_proportion
+from catoni_cli.analysis.planning.scenarios import Scenario, gate_on_proportion
 from catoni_cli.analysis.planning.two_rates import TwoRatesDesign
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
-from catoni_cli.intervals.quantiles.quantile import size_for_end
+from catoni_cli.intervals.quantiles.quantile import min_size_for_limit
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import checked_size, require_scale
 from catoni_cli.model.gate import Gate
@@ -47,7 +47,7 @@ _NEARLY_SMALLEST_NOTE = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Goal:
+class PlanGoal:
     """What a plan is asked for: sample sizes to assess, or deviations or powers to reach.
 
     Sizes and powers together ask for the minimum detectable effect.
@@ -78,7 +78,9 @@ class _UnreachableGoalError(InputError):
     """No sample size would reach the goal."""
 
 
-def plans_for(scenarios: list[Scenario], goal: Goal, question: Question) -> list[Plan]:
+def make_plans(
+    scenarios: list[Scenario], goal: PlanGoal, question: Question
+) -> list[Plan]:
     """Return a plan for each scenario, at each size, deviation or power of the goal."""
     _require_goal_fits(scenarios, goal, question.gate)
     plans: list[Plan] = []
@@ -93,7 +95,7 @@ def plans_for(scenarios: list[Scenario], goal: Goal, question: Question) -> list
     return plans
 
 
-def _require_goal_fits(scenarios: list[Scenario], goal: Goal, gate: Gate) -> None:
+def _require_goal_fits(scenarios: list[Scenario], goal: PlanGoal, gate: Gate) -> None:
     """Refuse a goal that contradicts the gate or the sampling, or makes too many plans."""
     gate.refuse_fail_on("is not planned; a plan is for showing a gate")
     if gate:
@@ -155,7 +157,7 @@ class _Planner:
         """Return a planner for the same question, in another scenario."""
         return _Planner(scenario, self._asked_gate, self._split)
 
-    def plans(self, goal: Goal) -> Iterator[Plan]:
+    def plans(self, goal: PlanGoal) -> Iterator[Plan]:
         """Yield the plans for a goal, solving for whatever it and the scenario leave open."""
         scenario = self._scenario
         has_goal = bool(self._gate or goal.sizes or goal.deviations)
@@ -211,8 +213,8 @@ class _Planner:
             method_name = "order-statistics"
             assumes = "independent, identically distributed values"
             arm_sizes = [n]
-        if self._level.share < 1:
-            assumes += f"; {round(1 / self._level.share)} claims share eps"
+        if self._level.fraction < 1:
+            assumes += f"; {round(1 / self._level.fraction)} claims share eps"
         return Plan(
             method=method_name,
             n=int(n),
@@ -235,7 +237,7 @@ class _Planner:
     def _plan_for_quantile_limits(self) -> Plan:
         """Plan the smallest sample in which the quantile has its confidence limits at all."""
         signs = {"lower": [1], "upper": [-1], "both": [1, -1]}[self._level.side]
-        n = max(size_for_end(self._q or 0.5, sign, self._level) for sign in signs)
+        n = max(min_size_for_limit(self._q or 0.5, sign, self._level) for sign in signs)
         plan = self._base_plan(n if n <= 1e15 else math.nan)
         return replace(plan, exact=True, supposes="nothing of the data")
 

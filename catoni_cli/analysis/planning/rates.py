@@ -18,7 +18,7 @@ from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MAX_N
+from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.discrete import hypergeometric_tail
 from catoni_cli.numerics.normal import normal_quantile
@@ -40,7 +40,7 @@ class RatePower:
     @property
     def max_size(self) -> float:
         """The largest sample that could be taken."""
-        return self.method.known.population or MAX_N
+        return self.method.assumptions.population or MAX_N
 
     def needed_counts(self, n: Array) -> tuple[Array, Array]:
         """Return, for each size, the fewest ones and the fewest zeros that the gate needs."""
@@ -134,7 +134,7 @@ class RatePower:
         """Return the normal approximation's size, at the largest standard deviation, 1/2."""
         distance = min(abs(threshold - self.rate) for threshold in self.gate.thresholds)
         power_z = max(normal_quantile(1 - target), 0)
-        total_z = normal_quantile(self.level.per_end) + power_z
+        total_z = normal_quantile(self.level.per_limit) + power_z
         return (total_z / 2 / max(distance, 1e-9)) ** 2
 
     def _ratio_to_target(self, n: float, target: float) -> float:
@@ -149,7 +149,7 @@ class RatePower:
         )
         power = self._chance_of_enough(sizes, ones, sizes, zeros).item()
         power = min(max(power, 1e-9), 1 - 1e-15)  # 0 and 1 have no z-score
-        shift = normal_quantile(self.level.per_end) + 7  # keeps both scores positive
+        shift = normal_quantile(self.level.per_limit) + 7  # keeps both scores positive
         target_score = shift + normal_quantile(1 - target)
         reached_score = shift + normal_quantile(1 - power)
         return math.exp(3 * target_score / reached_score - 3)
@@ -163,7 +163,7 @@ class RatePower:
             return np.zeros(n.size)
         # The search starts at the normal quantile of the count, with corrections for a
         # finite population, for skewness (Cornish-Fisher) and for continuity.
-        z = normal_quantile(self.level.per_end)
+        z = normal_quantile(self.level.per_limit)
         sd = np.sqrt(n * rate * max(1 - rate, 0) * (1 - n / self.max_size))
         skew_correction = (z**2 - 1) * (1 - 2 * rate) / 6
         guesses = np.ceil(n * rate + z * sd + skew_correction + 0.5)

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from catoni_cli.analysis.planning.scenarios import Scenario
 from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
-from catoni_cli.analysis.planning.suppositions import Scenario
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import q_of
 from catoni_cli.numerics.arrays import Array, floats, quiet

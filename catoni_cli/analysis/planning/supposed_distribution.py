@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Sample, Samples
+from catoni_cli.intervals.sample import Samples, SampleView
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array, floats, run_starts
 
@@ -42,9 +42,9 @@ class SupposedDistribution(NamedTuple):
         return cls(mean + sd * z_scores, densities / densities.sum())
 
     @classmethod
-    def from_pilot(cls, pilot: Sample, gate: Gate, *, for_quantiles: bool) -> Self:
+    def from_pilot(cls, pilot: SampleView, gate: Gate, *, for_quantiles: bool) -> Self:
         """Build a pilot sample's empirical distribution, binned if it has many distinct values."""
-        values = pilot.in_order()
+        values = pilot.sorted_values()
         counts = np.ones(values.size) if pilot.counts is None else pilot.counts
         starts = run_starts(values)
         points, counts = values[starts], np.add.reduceat(counts, starts)

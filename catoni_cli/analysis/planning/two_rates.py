@@ -255,9 +255,9 @@ class _BoundaryFinder:
             zero_and_one.samples_with_counts(np.c_[n - ones, ones])
             for n, ones in self._outcomes(indices, inner_counts)
         ]
-        (contrast,) = self._method.contrasts
-        compute_limits = contrast.lower_ends if sign > 0 else contrast.upper_ends
-        return compute_limits(TwoSamples.of(*arms), self._level)
+        (contrast,) = self._method.contrast_methods
+        compute_limits = contrast.lower_limits if sign > 0 else contrast.upper_limits
+        return compute_limits(TwoSamples.from_batches(*arms), self._level)
 
     def _approximate_limits(
         self, sign: int, indices: Array, inner_counts: Array
@@ -266,7 +266,7 @@ class _BoundaryFinder:
 
         Each arm's margin comes from Wilson's score interval, and the two are added in squares.
         """
-        z = normal_quantile(self._level.per_end)
+        z = normal_quantile(self._level.per_limit)
         # A lower limit takes the group's rate down and the baseline's up.
         directions = -sign, sign
         centres, margins = [], []

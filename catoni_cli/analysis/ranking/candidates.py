@@ -17,7 +17,7 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.rows.units import Units, each_alone
 from catoni_cli.analysis.sampling import from_figures, sampling_of
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.numerics.arrays import ULP, Array, require, texts
+from catoni_cli.numerics.arrays import ULP, Array, object_array, require
 
 _VALUES_AT_ONCE = 1 << 22
 
@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
             counts = None if self.counts is None else np.tile(self.counts, own.size)
             low, high = least[own] - most[other], most[own] - least[other]
             edges = np.arange(own.size + 1) * n
-            yield Samples.between(low.ravel(), high.ravel(), edges, counts)
+            yield Samples.from_bounds(low.ravel(), high.ravel(), edges, counts)
 
     def difference_sums(self) -> tuple[Array, Array, float]:
         """For every first and second, with the range as the unit: the sum of the least
@@ -87,7 +87,7 @@ def counted_candidates(
         names = [f"{k:.0f}/{n:.0f}" for k, n in counts]
     if len({*names}) < len(names):
         names = [f"{place}: {name}" for place, name in enumerate(names, 1)]
-    return Candidates(replace(units, group=texts(list(names))), None)
+    return Candidates(replace(units, group=object_array(list(names))), None)
 
 
 def _of_columns(source: Source, question: Question) -> Candidates:

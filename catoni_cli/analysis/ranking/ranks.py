@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.ranking.candidates import Candidates
-from catoni_cli.intervals.inversion import Tests, both_ends
+from catoni_cli.intervals.inversion import GaffkeTests, solve_limits
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends
+from catoni_cli.intervals.method import ConfidenceLimits
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, quiet
 
@@ -52,7 +52,7 @@ class Overlap:
     source = "the union bound, by which all the intervals hold at once"
 
 
-def ranks_by_intervals(losses: Ends) -> RankLimits:
+def ranks_by_intervals(losses: ConfidenceLimits) -> RankLimits:
     """Bound the ranks from confidence intervals that all hold at once. Smaller is better."""
     # A missing limit is NaN, which fmax and fmin turn into an infinite one.
     lower, upper = np.fmax(losses.lower, -np.inf), np.fmin(losses.upper, np.inf)
@@ -75,7 +75,7 @@ def ranks_by_differences(
     while True:
         # Each round is a Bonferroni correction over the claims that are not yet shown.
         open_claims = count * (count - 1) - int(shown_larger.sum())
-        log_cutoff = -level.on("lower").shared(open_claims).log
+        log_cutoff = -level.on_side("lower").split_among(open_claims).log
         unsettled = (log_p_floor <= log_cutoff) & (log_p_ceiling > log_cutoff)
         if unsettled.any():
             firsts, seconds = unsettled.nonzero()
@@ -97,15 +97,15 @@ def log_p_values(
     `firsts` and `seconds` index the candidates of each pair. The results are accurate for
     p-values down to about exp(-`log_inverse_eps`).
     """
-    method = Gaffke(candidates.units.known.of_differences())
+    method = Gaffke(candidates.units.known.for_differences())
 
-    def test_mean_of_zero(tests: Tests) -> Array:
+    def test_mean_of_zero(tests: GaffkeTests) -> Array:
         return method.log_p_values(tests, np.zeros(tests.n.size))
 
     # `both_ends` prepares the samples' tests, and returns whatever its callback computes.
     # Taking `low` fills each missing cell against the win.
     log_p_by_batch = [
-        both_ends(differences.low, log_inverse_eps, [1], test_mean_of_zero)[0]
+        solve_limits(differences.low, log_inverse_eps, [1], test_mean_of_zero)[0]
         for differences in candidates.differences(firsts, seconds)
     ]
     return np.concatenate(log_p_by_batch)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.answer import Claim, bound_claim, claims_of
-from catoni_cli.analysis.method_choice import always
+from catoni_cli.analysis.answer import Claim, bound_claim, make_claims
+from catoni_cli.analysis.method_choice import fixed_picker
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.analysis.ranking.ranks import (
@@ -28,20 +28,20 @@ from catoni_cli.analysis.ranking.standings import (
     standings_by_differences,
     standings_by_intervals,
 )
-from catoni_cli.analysis.records import intervals_of
+from catoni_cli.analysis.records import build_intervals
 from catoni_cli.analysis.rows.units import Units
 from catoni_cli.bounds.catoni import Sharp
 from catoni_cli.intervals.means.approximate import PluginCatoni
 from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.means.classical import CatoniInterval
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.means.shared import parts_of
-from catoni_cli.intervals.method import Ends, IntervalMethod
+from catoni_cli.intervals.means.intersection import component_methods
+from catoni_cli.intervals.method import ConfidenceLimits, IntervalMethod
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.interval import Interval, Intervals
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, require
 
 
@@ -109,7 +109,7 @@ class Selection:
         )
 
 
-def selection(
+def select_best(
     candidates: Candidates, question: Question, maximize: bool, with_ranks: bool
 ) -> Selection:
     """Compare the candidates' means. The smallest is best, or with `maximize`, the largest.
@@ -119,11 +119,11 @@ def selection(
     """
     labelled, samples = candidates.units, candidates.units.data
     count = len(samples)
-    (claim,) = claims_of(question, labelled.sampling, labelled.known, count)
-    claim = claim._replace(level=claim.level.on("both"))
+    (claim,) = make_claims(question, labelled.sampling, labelled.known, count)
+    claim = claim._replace(level=claim.level.on_side("both"))
     method = _method_for_all(labelled, claim)
     # Under several assumptions, the method is an intersection of one component for each.
-    components = parts_of(method)
+    components = component_methods(method)
     has_gaffke = any(isinstance(component, Gaffke) for component in components)
     paired = labelled.known.bounded and has_gaffke and candidates.matched is not None
     require(
@@ -134,9 +134,11 @@ def selection(
         not (with_ranks and paired and count > MAX_PAIRED_CANDIDATES),
         f"--ranks tests every pair, so it takes at most {MAX_PAIRED_CANDIDATES:,} matched candidates",
     )
-    finding = bound_claim(always(method), labelled, claim, question)
-    intervals = intervals_of(labelled, [finding], question)
-    losses = _as_losses(Ends(finding.estimate, finding.lower, finding.upper), maximize)
+    finding = bound_claim(fixed_picker(method), labelled, claim, question)
+    intervals = build_intervals(labelled, [finding], question)
+    losses = _as_losses(
+        ConfidenceLimits(finding.estimate, finding.lower, finding.upper), maximize
+    )
 
     whole_level = Level(claim.level.total)
     if not method.guaranteed:
@@ -153,7 +155,7 @@ def selection(
         # Agree with the ranks: rule out just what cannot be first, and a sure first has no excess.
         standings = standings._replace(ruled_out=ranks.lower > 1)
         standings.excess[ranks.upper == 1] = 0
-        theorem = _rank_theorem(count, paired, whole_level.shared(len(components)))
+        theorem = _rank_theorem(count, paired, whole_level.split_among(len(components)))
         intervals = replace(intervals, workings=(*intervals.workings, theorem))
 
     order = np.argsort(losses.estimate, kind="stable")
@@ -192,15 +194,19 @@ def _method_for_all(labelled: Units[Samples], claim: Claim) -> IntervalMethod:
     return method
 
 
-def _as_losses(limits: Ends, maximize: bool) -> Ends:
+def _as_losses(limits: ConfidenceLimits, maximize: bool) -> ConfidenceLimits:
     """Negate the estimates and confidence limits of scores, so that smaller is always better."""
-    return Ends(-limits.estimate, -limits.upper, -limits.lower) if maximize else limits
+    return (
+        ConfidenceLimits(-limits.estimate, -limits.upper, -limits.lower)
+        if maximize
+        else limits
+    )
 
 
 def _compare_paired(
     candidates: Candidates,
     components: tuple[IntervalMethod, ...],
-    losses: Ends,
+    losses: ConfidenceLimits,
     whole_level: Level,
     maximize: bool,
     with_ranks: bool,
@@ -211,21 +217,23 @@ def _compare_paired(
     any other has only its separate intervals. `losses` are the whole method's intervals.
     """
     samples = candidates.units.data
-    component_level = whole_level.shared(len(components))
+    component_level = whole_level.split_among(len(components))
     standings: list[Standings] = []
     ranks: list[RankLimits] = []
 
-    def losses_by(component: IntervalMethod, level: Level) -> Ends:
+    def losses_by(component: IntervalMethod, level: Level) -> ConfidenceLimits:
         if level == whole_level:  # the only component, at the level already computed
             return losses
-        limits = component.checked_ends(samples, level.shared(len(samples)))
+        limits = component.compute_limits(samples, level.split_among(len(samples)))
         return _as_losses(limits, maximize)
 
     for component in components:
         if isinstance(component, Gaffke):
             # At the level of Holm's first step, the excesses hold whenever the ranks do.
             level = (
-                component_level.shared(len(samples)) if with_ranks else component_level
+                component_level.split_among(len(samples))
+                if with_ranks
+                else component_level
             )
             limits = losses_by(component, level)
             standings.append(
@@ -265,8 +273,8 @@ def _combine_ranks(by_component: list[RankLimits]) -> RankLimits:
     return intersection
 
 
-def _rank_theorem(count: int, paired: bool, level: Level) -> Working:
+def _rank_theorem(count: int, paired: bool, level: Level) -> AppliedTheorem:
     """Return what --explain shows about the ranks of `count` candidates."""
     if paired:
-        return Working(Holm(), {"P": count * (count - 1), "eps": level.eps})
-    return Working(Overlap(), {"K": count})
+        return AppliedTheorem(Holm(), {"P": count * (count - 1), "eps": level.eps})
+    return AppliedTheorem(Overlap(), {"K": count})

@@ -11,7 +11,7 @@ import numpy as np
 
 from catoni_cli.analysis.ranking.candidates import Candidates
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends
+from catoni_cli.intervals.method import ConfidenceLimits
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
 
@@ -27,7 +27,7 @@ class Standings(NamedTuple):
 
 
 @quiet
-def standings_by_intervals(losses: Ends) -> Standings:
+def standings_by_intervals(losses: ConfidenceLimits) -> Standings:
     """Judge the candidates by confidence intervals for their means, which all hold at once."""
     # A missing limit is NaN, which fmax and fmin turn into an infinite one.
     lower, upper = np.fmax(losses.lower, -np.inf), np.fmin(losses.upper, np.inf)
@@ -37,7 +37,7 @@ def standings_by_intervals(losses: Ends) -> Standings:
 
 @quiet
 def standings_by_differences(
-    candidates: Candidates, losses: Ends, level: Level, maximize: bool
+    candidates: Candidates, losses: ConfidenceLimits, level: Level, maximize: bool
 ) -> Standings:
     """Judge candidates that were measured on the same rows, by their row-by-row differences.
 
@@ -64,7 +64,11 @@ def standings_by_differences(
 
 
 def _gaps_to_leaders(
-    candidates: Candidates, losses: Ends, leaders: Array, level: Level, maximize: bool
+    candidates: Candidates,
+    losses: ConfidenceLimits,
+    leaders: Array,
+    level: Level,
+    maximize: bool,
 ) -> tuple[Array, Array]:
     """Bound how far each candidate can be behind each leader, and how far ahead of it.
 
@@ -90,7 +94,7 @@ def _gaps_to_leaders(
         if maximize:
             firsts, seconds = seconds, firsts
         # Only the count - 1 limits against one best candidate have to hold together.
-        pair_level = level.on("upper").shared(count - 1)
+        pair_level = level.on_side("upper").split_among(count - 1)
         lower, upper = _limits_of_differences(candidates, firsts, seconds, pair_level)
         behind[rows, columns], ahead[rows, columns] = upper, -lower
 
@@ -107,9 +111,9 @@ def _limits_of_differences(
     candidates: Candidates, firsts: Array, seconds: Array, level: Level
 ) -> tuple[Array, Array]:
     """Return Gaffke's lower and upper limits for each first's mean less its second's."""
-    method = Gaffke(candidates.units.known.of_differences())
+    method = Gaffke(candidates.units.known.for_differences())
     limits_by_batch = (
-        method.checked_ends(differences, level)
+        method.compute_limits(differences, level)
         for differences in candidates.differences(firsts, seconds)
     )
     lower, upper = np.concatenate(

@@ -12,7 +12,7 @@ import numpy as np
 
 from catoni_cli.analysis.rows.batch_means import significant_factors
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import blocks
+from catoni_cli.numerics.blocks import split_into_blocks
 
 _BITS_A_BYTE = 8  # comparisons are packed into bytes, so a batch is a multiple of this
 _MOST_BATCHES = 8192
@@ -43,7 +43,7 @@ class BatchCounts(NamedTuple):
         counts = np.zeros((self.cuts.size, math.ceil(n / size)), dtype=np.int64)
         counts[:, : earlier.shape[1]] = earlier
         position = self.n
-        for block in blocks(values):
+        for block in split_into_blocks(values):
             new = _count_above(self.cuts, block, position, size)
             counts[:, position // size :][:, : new.shape[1]] += new
             position += block.size

@@ -5,7 +5,7 @@ import numpy as np
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats
-from catoni_cli.numerics.coding import PairCoder
+from catoni_cli.numerics.key_encoding import PairEncoder
 
 _ROWS_AT_ONCE = 1 << 18
 
@@ -28,10 +28,10 @@ def numbered(part: Arranged, block: int | None) -> tuple[Array, Array]:
         own = np.minimum((places - starts[groups]) // block, counts[groups] - 1)
         return own + (np.cumsum(counts) - counts)[groups], counts
     assert part.units is not None
-    coder, cells = PairCoder(), np.empty(groups.size, dtype=np.int32)
+    coder, cells = PairEncoder(), np.empty(groups.size, dtype=np.int32)
     for start in range(0, groups.size, _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        cells[rows] = coder.codes(groups[rows], part.units[rows])
+        cells[rows] = coder.encode(groups[rows], part.units[rows])
     firsts = np.full(coder.count, groups.size)
     np.minimum.at(firsts, cells, places)
     numbers = np.argsort(np.argsort(firsts))

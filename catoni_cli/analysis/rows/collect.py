@@ -7,7 +7,7 @@ import numpy as np
 
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.numerics.arrays import Array, Numbers, floats, run_starts
-from catoni_cli.numerics.coding import PairCoder
+from catoni_cli.numerics.key_encoding import PairEncoder
 
 
 class Arranged(NamedTuple):
@@ -188,7 +188,7 @@ class Averages(Collector):
 
     def __init__(self, filled: bool, low: float, high: float) -> None:
         self._filled, self._range = filled, (low, high)
-        self._cells = PairCoder()
+        self._cells = PairEncoder()
         self._rows, self._least, self._most = Totals(), Totals(), Totals()
         self._in_order: list[Array] = []
 
@@ -196,7 +196,7 @@ class Averages(Collector):
         assert values.units is not None
         cells = values.units
         if values.groups is not None:
-            cells = self._cells.codes(values.groups, cells)
+            cells = self._cells.encode(values.groups, cells)
         new = cells[self._rows.of(cells) == 0]
         if new.size:
             new = new[run_starts(new)]
@@ -210,7 +210,7 @@ class Averages(Collector):
         cells = units = np.concatenate(self._in_order or [np.empty(0, dtype=int)])
         sizes = np.array([cells.size] + [0] * (groups.size - 1))
         if self._cells.count:
-            owners, units = self._cells.pairs(cells)
+            owners, units = self._cells.decode(cells)
             places = _places(groups)[owners]
             order = np.argsort(places, kind="stable")
             cells = cells[order]

@@ -11,10 +11,10 @@ from catoni_cli.analysis.rows.roles import (
     TableColumns,
 )
 from catoni_cli.analysis.rows.steps import Steps
-from catoni_cli.model.wording import listed
+from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import require
-from catoni_cli.reading.filters import Filter
-from catoni_cli.reading.settings import Condition
+from catoni_cli.reading.filtering.filters import RowFilter
+from catoni_cli.reading.request import FilterOnColumn
 from catoni_cli.reading.table import Table
 
 
@@ -54,7 +54,7 @@ def resolve_columns(table: Table, steps: Steps) -> TableColumns:
     return TableColumns(
         {
             role: tuple(
-                TableColumn(role, index, table.title(index)) for index in indices
+                TableColumn(role, index, table.column_title(index)) for index in indices
             )
             for role, indices in positions.items()
             if indices
@@ -64,37 +64,41 @@ def resolve_columns(table: Table, steps: Steps) -> TableColumns:
 
 def _find_all(table: Table, named: Sequence[str | int]) -> list[int]:
     """Return the positions of these columns, without repeats."""
-    positions = (name if isinstance(name, int) else table.find(name) for name in named)
+    positions = (
+        name if isinstance(name, int) else table.find_column(name) for name in named
+    )
     return list(dict.fromkeys(positions))
 
 
 def _find_values(table: Table, steps: Steps, taken: list[int]) -> list[int]:
     """Return the positions of the values. If none is named, choose from those not `taken`."""
-    filtered = [table.find(condition.column) for condition in steps.where]
+    filtered = [table.find_column(condition.column) for condition in steps.where]
     if named := steps.named(ColumnRole.VALUE):
         return _find_all(table, named)
     # With columns `run,ms` and `--where 'run>3'`, the values are `ms`. But with
     # `--where 'ms<100'` and no other column of numbers, they are the filtered column itself.
-    if filtered and (steps.of_matches or table.numeric(taken + filtered)):
+    if filtered and (steps.of_matches or table.guess_value_columns(taken + filtered)):
         taken = taken + filtered
     if not steps.of_matches:
         return number_columns(table, (), taken, several=steps.all_columns)
     free = [index for index in range(len(table.names)) if index not in taken]
     require(
         len(free) == 1,
-        f"a match needs its column; choose from {listed(table.names)} with -c",
+        f"a match needs its column; choose from {quote_list(table.names)} with -c",
     )
     return free
 
 
-def conditions(table: Table, filters: Sequence[Filter]) -> tuple[Condition, ...]:
+def conditions(
+    table: Table, filters: Sequence[RowFilter]
+) -> tuple[FilterOnColumn, ...]:
     """Pair each --where filter with its column in this table, and tell it that column's name."""
     located = tuple(
-        Condition(table.find(row_filter.where.column), row_filter)
+        FilterOnColumn(table.find_column(row_filter.where.column), row_filter)
         for row_filter in filters
     )
     for position, row_filter in located:
-        row_filter.name = table.names[position]
+        row_filter.column_name = table.names[position]
     return located
 
 
@@ -108,13 +112,13 @@ def number_columns(
     """
     if named:
         return _find_all(table, named)
-    numeric = table.numeric(besides)
+    numeric = table.guess_value_columns(besides)
     require(
         bool(numeric),
-        f"no usable column holds numbers among {listed(table.names)}; choose one "
+        f"no usable column holds numbers among {quote_list(table.names)}; choose one "
         "with -c, check --delimiter, or count a word with --equals",
     )
-    names = listed([table.names[index] for index in numeric])
+    names = quote_list([table.names[index] for index in numeric])
     require(
         several or len(numeric) == 1,
         f"several columns hold numbers: {names}; choose one with -c",
@@ -122,5 +126,5 @@ def number_columns(
     used = {*numeric, *besides}
     others = [name for index, name in enumerate(table.names) if index not in used]
     if several and others:
-        table.notices.append(f"left out {listed(others)} (text, or a row counter)")
+        table.notices.append(f"left out {quote_list(others)} (text, or a row counter)")
     return numeric

@@ -24,7 +24,7 @@ from catoni_cli.analysis.rows.units import (
     factors_of,
     for_every_record,
 )
-from catoni_cli.intervals.comparing.two_samples import TwoSamples, contrast_of
+from catoni_cli.intervals.comparing.two_samples import TwoSamples, decimal_contrast
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.quantity import Contrast
 from catoni_cli.model.sampling import Sampling, TwoArms
@@ -119,7 +119,7 @@ def _of_groups(arms: Units[Any], every: Comparisons, contrast: Contrast) -> Unit
         column=arms.column[groups],
         group=arms.group[groups],
         n=arms.n[groups],
-        mean=contrast_of(arms.mean[groups], baseline_mean, contrast.ratio),
+        mean=decimal_contrast(arms.mean[groups], baseline_mean, contrast.ratio),
         missing=arms.missing[groups] + every.of_baselines(arms.missing, 0),
         rows=None if arms.rows is None else arms.rows[groups],
         strata=None if arms.strata is None else arms.strata[groups],
@@ -143,7 +143,7 @@ def _paired(
         np.hstack([one.most for one in pairs]),
         np.r_[0, np.cumsum(sizes[present])],
     )
-    means, baseline_means = data.middles
+    means, baseline_means = data.means
     units = replace(
         units,
         data=data,
@@ -151,12 +151,12 @@ def _paired(
         n=floats(sizes),
         baseline_n=floats(sizes),
         mean=for_every_record(
-            contrast_of(means, baseline_means, contrast.ratio), present
+            decimal_contrast(means, baseline_means, contrast.ratio), present
         ),
         # A missing cell that leaves its label unmatched is one missing value, not two.
         missing=np.maximum(units.missing, [one.unmatched for one in pairs]),
     )
-    known = units.known.of_differences()
+    known = units.known.for_differences()
     return replace(units, described=replace(units, data=data.differences, known=known))
 
 

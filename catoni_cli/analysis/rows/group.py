@@ -9,11 +9,11 @@ import numpy as np
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.stretch import Labelling, Stretch
 from catoni_cli.errors import InputError
-from catoni_cli.model.limits import MAX_GROUPS
-from catoni_cli.model.wording import listed, quoted
-from catoni_cli.numerics.arrays import Array, require, texts
-from catoni_cli.reading.labels import JointCodes
-from catoni_cli.reading.matching import Matching
+from catoni_cli.model.supported_ranges import MAX_GROUPS
+from catoni_cli.model.wording import quote_list, quoted
+from catoni_cli.numerics.arrays import Array, object_array, require
+from catoni_cli.reading.values.labels import JointEncoder
+from catoni_cli.reading.values.matching import MatchingRule
 
 NO_BASELINE = -1
 
@@ -22,11 +22,11 @@ _NUMBER = re.compile("0*([0-9]+)")
 
 class Groups:
     def __init__(self, labellings: tuple[Labelling, ...]) -> None:
-        self._labellings, self._joint = labellings, JointCodes(len(labellings))
+        self._labellings, self._joint = labellings, JointEncoder(len(labellings))
 
     def codes(self, stretch: Stretch) -> Array | None:
         """None if the rows are all of one group."""
-        codes = self._joint.codes(stretch.keys)
+        codes = self._joint.encode(stretch.keys)
         require(
             codes is None or codes.max(initial=0) < MAX_GROUPS,
             f"there are more than {MAX_GROUPS:,} groups, the limit; check --by",
@@ -35,7 +35,7 @@ class Groups:
 
     def labels(self, codes: Array) -> list[list[str]]:
         """For each labelling, the labels of these groups."""
-        keys = self._joint.keys(codes)
+        keys = self._joint.decode(codes)
         return [names(key) for names, key in zip(self._labellings, keys, strict=False)]
 
 
@@ -46,7 +46,7 @@ def _joined(labels: list[list[str]], link: str) -> list[str]:
 
 
 def group_names(labels: list[list[str]]) -> Array:
-    return texts(_joined(labels, " / ") if labels else [None])
+    return object_array(_joined(labels, " / ") if labels else [None])
 
 
 def natural_order(labels: list[list[str]]) -> list[int]:
@@ -74,7 +74,7 @@ class Comparisons(NamedTuple):
             "only the baseline has": self.idle,
             "skipped, for want of a baseline,": self.skipped,
         }
-        return tuple(f"{words} {listed(own)}" for words, own in told.items() if own)
+        return tuple(f"{words} {quote_list(own)}" for words, own in told.items() if own)
 
     def all_matched(self, names: Array, missing: MissingRule) -> "Comparisons":
         """Under a gate, a group that has come or vanished must not pass unseen."""
@@ -85,9 +85,10 @@ class Comparisons(NamedTuple):
                 "a gate does not skip it unasked: supply it, or pass --missing skip"
             )
             require(
-                not self.idle, f"only the baseline has {listed(self.idle)}; {remedy}"
+                not self.idle,
+                f"only the baseline has {quote_list(self.idle)}; {remedy}",
             )
-            require(not alone, f"{listed(alone)} has no baseline; {remedy}")
+            require(not alone, f"{quote_list(alone)} has no baseline; {remedy}")
         require(not lacking.all(), "no group has a baseline to be compared with")
         return Comparisons(
             self.groups[~lacking], self.baselines[~lacking], self.idle, alone
@@ -113,11 +114,13 @@ def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
     if versus in distinct:
         return versus
     fitting = [
-        label for label in distinct if Matching(literal=literal).same(label, versus)
+        label
+        for label in distinct
+        if MatchingRule(literal=literal).cells_match(label, versus)
     ]
     require(
         len(fitting) < 2,
-        f"--versus {quoted(versus)} fits {listed(fitting)}; type one of them exactly",
+        f"--versus {quoted(versus)} fits {quote_list(fitting)}; type one of them exactly",
     )
     return fitting[0] if fitting else versus
 
@@ -126,7 +129,7 @@ def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
     """Each other group, with the one that differs from it only in having the baseline's label."""
     holders = [place for place, names in enumerate(labels) if versus in names]
     if not holders:
-        choices = listed(
+        choices = quote_list(
             list(dict.fromkeys(name for names in labels for name in names))
         )
         raise InputError(

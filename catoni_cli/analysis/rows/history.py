@@ -23,14 +23,16 @@ from catoni_cli.analysis.rows.roles import (
 )
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed, quoted
+from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import require
-from catoni_cli.reading.dropped_groups import DroppedGroups
-from catoni_cli.reading.filters import Filter, filters_on
-from catoni_cli.reading.labels import Labels
-from catoni_cli.reading.matching import Matching, Sought
-from catoni_cli.reading.settings import Unit
+from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
+from catoni_cli.reading.filtering.filters import RowFilter
+from catoni_cli.reading.request import filters_on
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.values.equals_matcher import EqualsMatcher
+from catoni_cli.reading.values.labels import LabelEncoder
+from catoni_cli.reading.values.matching import MatchingRule
+from catoni_cli.reading.values.units import MeasurementUnit
 
 
 class LabelColumn(NamedTuple):
@@ -38,8 +40,8 @@ class LabelColumn(NamedTuple):
 
     role: ColumnRole
     name: str
-    labels: Labels
-    filters: list[Filter]  # the conditions on this column
+    labels: LabelEncoder
+    filters: list[RowFilter]  # the conditions on this column
 
 
 @dataclass(kw_only=True, eq=False)
@@ -49,11 +51,11 @@ class ReadingHistory:
     steps: Steps
     versus: str | None
     header: list[str]  # the names of the first table's columns, if it has any
-    filters: list[Filter]
-    equals: Sought | None
+    filters: list[RowFilter]
+    equals: EqualsMatcher | None
     label_columns: list[LabelColumn]  # the groups' and the strata's come first
     # The unit of each column of measurements. Several columns may share one.
-    units: dict[ColumnRole, list[Unit]]
+    units: dict[ColumnRole, list[MeasurementUnit]]
     # By the name of the input. Only under a gate, and unless --missing skip is given.
     dropped_groups: dict[str, DroppedGroups] = field(default_factory=dict)
 
@@ -63,7 +65,7 @@ class ReadingHistory:
         return [column for column in self.label_columns if column.role in GROUP_ROLES]
 
     @property
-    def value_units(self) -> list[Unit]:
+    def value_units(self) -> list[MeasurementUnit]:
         """The units of the columns that the values are computed from."""
         return [unit for role in OPERAND_ROLES for unit in self.units.get(role, ())]
 
@@ -91,7 +93,7 @@ class ReadingHistory:
             )
             require(
                 len(names) < 2 or not is_compared,
-                f"groups in different units ({listed(names)}) cannot be compared; "
+                f"groups in different units ({quote_list(names)}) cannot be compared; "
                 "write the values in one unit",
             )
 
@@ -104,10 +106,12 @@ class ReadingHistory:
             return
         for role, name, labels, _ in self.label_columns:
             # A classifier's classes have rules of their own.
-            if role is not ColumnRole.CLASS and (variants := labels.case_variants()):
+            if role is not ColumnRole.CLASS and (
+                variants := labels.find_case_variants()
+            ):
                 can_be_literal = self._offer_literal("they differ", is_complete)
                 raise InputError(
-                    f"{role.flag}: the labels {listed(variants)} of {quoted(name)} differ only in "
+                    f"{role.flag}: the labels {quote_list(variants)} of {quoted(name)} differ only in "
                     f"letter case; spell them alike{can_be_literal}"
                 )
 
@@ -133,7 +137,11 @@ class ReadingHistory:
             equals.may_be_misspelt or equals.near_spelling
         ):
             choices = quoted(equals.near_spelling) if equals.near_spelling else ""
-            remedy = f"write {choices}" if choices else f"choose from {equals.seen}"
+            remedy = (
+                f"write {choices}"
+                if choices
+                else f"choose from {equals.seen_cells_text}"
+            )
             raise InputError(
                 f"{unmatched}, so the gate rests on its spelling; {remedy}"
                 f"{self._offer_literal('it is right')}"
@@ -144,20 +152,20 @@ class ReadingHistory:
         for condition in (
             each for column in self.group_columns for each in column.filters
         ):
-            if condition.where.relation == "=" and not condition.sought.spellings:
+            if condition.where.relation == "=" and not condition.matcher.spellings:
                 raise InputError(
                     f"{_no_row_has(condition)}, so the gate would not cover it; supply its rows, "
-                    f"or choose from {condition.sought.seen}{self._offer_literal('it may be absent')}"
+                    f"or choose from {condition.matcher.seen_cells_text}{self._offer_literal('it may be absent')}"
                 )
 
     def _refuse_dropped_groups(self) -> None:
         columns = self.group_columns
         filters = [column.filters for column in columns]
-        matching = Matching(literal=self.steps.literal)
+        matching = MatchingRule(literal=self.steps.literal)
         for input_name, dropped_groups in self.dropped_groups.items():
-            if not (groups := dropped_groups.unintended(filters, matching)):
+            if not (groups := dropped_groups.find_unintended(filters, matching)):
                 continue
-            names = listed([" / ".join(labels) for labels in groups])
+            names = quote_list([" / ".join(labels) for labels in groups])
             place = f" in {input_name}" if len(self.dropped_groups) > 1 else ""
             raise InputError(
                 f"--where drops every row of {names}{place}, so the gate would pass without "
@@ -169,7 +177,9 @@ class ReadingHistory:
         columns = self.group_columns
         on_groups = [each for column in columns for each in column.filters]
         others = [each for each in self.filters if each not in on_groups]
-        if any(condition.where.words for condition in others):  # the library's mask
+        if any(
+            condition.where.description for condition in others
+        ):  # the library's mask
             return "leave its rows out of the data"
         # Naming one of several labels would drop other groups too.
         remedies = []
@@ -177,7 +187,7 @@ class ReadingHistory:
             condition = shlex.quote(f"{columns[-1].name}!={group[-1]}")
             remedies.append(f"add --where {condition}")
         if columns[-1].role is ColumnRole.BY:
-            names = dict.fromkeys(shlex.quote(each.name) for each in others)
+            names = dict.fromkeys(shlex.quote(each.column_name) for each in others)
             remedies.append(f"add --by {' --by '.join(names)}")
         return " or ".join(remedies)
 
@@ -187,7 +197,7 @@ class ReadingHistory:
         With `--where status=OK` on cells that say `ok`, --literal would drop every row.
         """
         steps = self.steps
-        words = [each.sought for each in self.filters if not each.by_number]
+        words = [each.matcher for each in self.filters if not each.is_numeric]
         words += [] if self.equals is None else [self.equals]
         labels = [
             name for each in self.group_columns for name in _all_names(each.labels)
@@ -206,23 +216,23 @@ def start_history(
     table: Table, columns: TableColumns, steps: Steps, versus: str | None
 ) -> ReadingHistory:
     """Return the empty history of a run, given its first table."""
-    filters = [Filter(condition) for condition in steps.where]
+    filters = [RowFilter(condition) for condition in steps.where]
     where = conditions(table, filters)
     # Columns that are subtracted or ranked share a unit, as each does across tables.
     are_compared = steps.all_columns or steps.has(ColumnRole.MINUS, ColumnRole.PROXY)
-    shared_unit = Unit() if are_compared else None
+    shared_unit = MeasurementUnit() if are_compared else None
     history = ReadingHistory(
         steps=steps,
         versus=versus,
         header=table.names if table.has_header else [],
         filters=filters,
-        equals=None if steps.equals is None else Sought(steps.equals),
+        equals=None if steps.equals is None else EqualsMatcher(steps.equals),
         label_columns=[
-            LabelColumn(role, name, Labels(), filters_on(position, where))
+            LabelColumn(role, name, LabelEncoder(), filters_on(position, where))
             for role, position, name in columns.having(*LABEL_ROLES)
         ],
         units={
-            role: [shared_unit or Unit() for _ in columns.having(role)]
+            role: [shared_unit or MeasurementUnit() for _ in columns.having(role)]
             for role in (*OPERAND_ROLES, *COMPANION_ROLES)
         },
     )
@@ -233,11 +243,11 @@ def start_history(
 
 
 def refuse_misspelt_filters(
-    filters: Sequence[Filter], offer_literal: Callable[[str], str] = lambda case: ""
+    filters: Sequence[RowFilter], offer_literal: Callable[[str], str] = lambda case: ""
 ) -> None:
     """Refuse `--where phase!=warm-up` if no cell matches it, and some say `warmup`."""
     for condition in filters:
-        word = condition.sought
+        word = condition.matcher
         if word.near_spelling is not None and not word.spellings:
             raise InputError(
                 f"{_no_row_has(condition)}, but some have {quoted(word.near_spelling)}; write "
@@ -245,15 +255,15 @@ def refuse_misspelt_filters(
             )
 
 
-def _no_row_has(condition: Filter) -> str:
-    return f"--where: no row has {quoted(condition.where.text)} in column {quoted(condition.name)}"
+def _no_row_has(condition: RowFilter) -> str:
+    return f"--where: no row has {quoted(condition.where.text)} in column {quoted(condition.column_name)}"
 
 
-def _all_names(labels: Labels) -> list[str]:
-    return labels.names(np.arange(len(labels))) if len(labels) else []
+def _all_names(labels: LabelEncoder) -> list[str]:
+    return labels.decode(np.arange(len(labels))) if len(labels) else []
 
 
 def _matches_only_loosely(text: str | None, labels: list[str]) -> bool:
     if text is None or text in labels:
         return False
-    return any(Matching().same(label, text) for label in labels)
+    return any(MatchingRule().cells_match(label, text) for label in labels)

@@ -7,8 +7,8 @@ import numpy as np
 from catoni_cli.analysis.rows.collect import Arranged
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Missing
-from catoni_cli.model.wording import counted
+from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array
 
 
@@ -21,7 +21,7 @@ class Matched(NamedTuple):
 
 
 def matched(
-    part: Arranged, groups: list[int], known: Assumptions, missing: Missing
+    part: Arranged, groups: list[int], known: Assumptions, missing: MissingPolicy
 ) -> Matched:
     """A label that a group lacks is a missing value there."""
     assert part.units is not None
@@ -40,7 +40,7 @@ def matched(
     unmatched = labels.size - int(np.count_nonzero(complete))
     if unmatched and missing == "error":
         raise InputError(
-            f"--pair finds {counted(unmatched, 'label')} with no value on one side; "
+            f"--pair finds {count_with_noun(unmatched, 'label')} with no value on one side; "
             "fill them in, or pass --missing skip or --missing worst"
         )
     if missing == "worst":

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.choices import Missing
-from catoni_cli.model.wording import counted
+from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array
 
 PRESENT_ONLY = "; the claim is about the values present, not the missing ones"
@@ -18,11 +18,11 @@ COMPLETE_ONLY = (
 
 
 class MissingRule(NamedTuple):
-    asked: Missing | None
+    asked: MissingPolicy | None
     gated: bool = False
 
     @property
-    def policy(self) -> Missing:
+    def policy(self) -> MissingPolicy:
         return self.asked or ("error" if self.gated else "skip")
 
     @property
@@ -35,7 +35,7 @@ class MissingRule(NamedTuple):
 
     def notices(self, count: float, noun: str, rest: str = "") -> tuple[str, ...]:
         verb = "filled in" if self.fills else "skipped"
-        return (f"{verb} {counted(int(count), noun)}{rest}",) if count else ()
+        return (f"{verb} {count_with_noun(int(count), noun)}{rest}",) if count else ()
 
     def remedy(self, *, can_fill: bool) -> str | None:
         """None unless a missing cell is an error."""

@@ -16,7 +16,7 @@ def range_in_points(assumptions: Assumptions) -> Assumptions:
     """Return the assumptions with --range as it is meant if the cells are percentages."""
     if assumptions.binary:  # that range was not typed
         return assumptions
-    return assumptions.within(
+    return assumptions.with_range(
         for_percent_cells("--range", assumptions.low),
         for_percent_cells("--range", assumptions.high),
     )
@@ -24,7 +24,7 @@ def range_in_points(assumptions: Assumptions) -> Assumptions:
 
 def in_percentage_points(question: Question, steps: Steps) -> tuple[Question, Steps]:
     """Return the question and the steps as they are meant if the cells are percentages."""
-    known, gate = range_in_points(question.known), question.gate
+    known, gate = range_in_points(question.assumptions), question.gate
     if steps.above is not None:
         steps = replace(steps, above=for_percent_cells("--above", steps.above))
     is_ratio = question.contrast is not None and question.contrast.ratio
@@ -34,4 +34,4 @@ def in_percentage_points(question: Question, steps: Steps) -> tuple[Question, St
             for threshold in (gate.at_least, gate.at_most)
         )
         gate = replace(gate, at_least=at_least, at_most=at_most)
-    return replace(question, known=known, gate=gate), steps
+    return replace(question, assumptions=known, gate=gate), steps

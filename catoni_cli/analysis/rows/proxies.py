@@ -12,14 +12,14 @@ from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.units import Units, each_alone, factors_of
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import WeightedSamples
-from catoni_cli.model.sampling import Proxy
+from catoni_cli.model.sampling import ProxySampling
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.discrete import hypergeometric_tail
 
 _CUTS = np.arange(1, 10) / 10
 
 
-def with_proxy(found: Gathered, sampling: Proxy) -> Units[Any]:
+def with_proxy(found: Gathered, sampling: ProxySampling) -> Units[Any]:
     def by_sample(parts: list[Arranged]) -> list[Array]:
         return [own for part in parts for own in part.by_group(part.least)]
 

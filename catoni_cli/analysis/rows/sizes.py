@@ -8,13 +8,14 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.limits import MAX_N
-from catoni_cli.model.wording import listed, quoted
+from catoni_cli.model.supported_ranges import MAX_N
+from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, floats, require
-from catoni_cli.reading.cells import name_key
-from catoni_cli.reading.matching import key_of
-from catoni_cli.reading.settings import NumberRule, Request, Unit
+from catoni_cli.reading.request import NumberRule, ReadRequest
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.values.cells import name_key
+from catoni_cli.reading.values.matching import match_key
+from catoni_cli.reading.values.units import MeasurementUnit
 
 Label: TypeAlias = tuple[str, ...]  # a part for each column of --strata
 
@@ -27,10 +28,10 @@ def keys_of(labels: Sequence[Label], literal: bool) -> list[object]:
     """Equal where labels match. One stratum in two spellings would weigh twice."""
     keys: dict[object, Label] = {}
     for label in labels:
-        key = label if literal else tuple(map(key_of, label))
+        key = label if literal else tuple(map(match_key, label))
         if key in keys:
             raise InputError(
-                f"{listed([name_of(keys[key]), name_of(label)])} look like one stratum; "
+                f"{quote_list([name_of(keys[key]), name_of(label)])} look like one stratum; "
                 "give it one spelling and one size, or pass --literal if they differ"
             )
         keys[key] = label
@@ -54,12 +55,12 @@ def _size_among(columns: list[int], table: Table) -> int:
     require(bool(columns), "--sizes needs each stratum's label, and then its size")
     named = [at for at in columns if name_key(table.names[at]) == "size"]
     numeric = [
-        at for at in columns if table.holds_numbers(at) and not table.counts_rows(at)
+        at for at in columns if table.holds_numbers(at) and not table.is_row_counter(at)
     ]
     found = named or numeric or columns
     require(
         len(found) == 1,
-        f"--sizes has {listed([table.names[at] for at in found])}; name just the right one size",
+        f"--sizes has {quote_list([table.names[at] for at in found])}; name just the right one size",
     )
     return found[0]
 
@@ -75,8 +76,8 @@ class Sizes:
     @classmethod
     def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
         """The labels are in the columns named as the `strata` are, or else in the first."""
-        columns = range(table.unnumbered, len(table.names))
-        titles = {name_key(table.title(at)): at for at in columns}
+        columns = range(table.row_name_column_count, len(table.names))
+        titles = {name_key(table.column_title(at)): at for at in columns}
         named = {key: at for key, at in titles.items() if key and not key.isdecimal()}
         ends = {
             named[key]: end for end, key in enumerate(("low", "high")) if key in named
@@ -86,7 +87,7 @@ class Sizes:
             others, [named.get(name_key(one)) for one in strata], table
         )
         others = [at for at in others if at not in labels]
-        size_unit, unit = Unit(), Unit()
+        size_unit, unit = MeasurementUnit(), MeasurementUnit()
         rules = [
             NumberRule(
                 _size_among(others, table),
@@ -96,10 +97,10 @@ class Sizes:
         ]
         rules += [NumberRule(at, unit=unit) for at in ends]
         found = table.read(
-            Request(tuple(rules), tuple(labels), filled_labels=tuple(labels))
+            ReadRequest(tuple(rules), tuple(labels), required_labels=tuple(labels))
         )
         names = [
-            own.names(codes)
+            own.decode(codes)
             for own, codes in zip(table.labels, found.codes, strict=True)
         ]
         both = np.full((2, len(names[0])), np.nan)
@@ -137,13 +138,15 @@ class Sizes:
         if known.binary or not self.ranged:
             return known
         low, high = self.ends_within(known)
-        return known.within(low.min().item(), high.max().item())
+        return known.with_range(low.min().item(), high.max().item())
 
     def lists_exactly(self, labels: Sequence[str]) -> bool:
         """Whether each of these labels that the table lists is spelled there in the same way."""
         spellings = {part for label in self.labels for part in label}
-        keys = set(map(key_of, spellings))
-        return all(label in spellings or key_of(label) not in keys for label in labels)
+        keys = set(map(match_key, spellings))
+        return all(
+            label in spellings or match_key(label) not in keys for label in labels
+        )
 
     def places(self, labels: Sequence[Label], literal: bool) -> Array:
         places = {key: at for at, key in enumerate(keys_of(self.labels, literal))}
@@ -155,6 +158,6 @@ class Sizes:
         ]
         require(
             not absent,
-            f"--sizes does not list {listed(absent)}; add each stratum's size",
+            f"--sizes does not list {quote_list(absent)}; add each stratum's size",
         )
         return np.array([places[key] for key in keys])

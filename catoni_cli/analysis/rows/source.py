@@ -28,12 +28,12 @@ from catoni_cli.analysis.rows.roles import (
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.analysis.rows.stretch import Labelling, Source, Stretch
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed
+from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.reading.cells import name_key
-from catoni_cli.reading.labels import JointCodes
-from catoni_cli.reading.settings import Batch
+from catoni_cli.reading.request import ConvertedRows
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.values.cells import name_key
+from catoni_cli.reading.values.labels import JointEncoder
 
 
 class Input(NamedTuple):
@@ -100,7 +100,7 @@ class _ChunkReader:
             question, steps = in_percentage_points(question, steps)
         self.question, self.steps = question, steps
         self._cell_assumptions = steps.assumptions_of_cells(
-            question.known, are_booleans=self.holds_booleans
+            question.assumptions, are_booleans=self.holds_booleans
         )
 
         # A batch lists its columns in the order of their roles, so counts can split it up.
@@ -110,7 +110,7 @@ class _ChunkReader:
             if role in columns.by_role
         }
         self._key_columns = len(columns.having(*GROUP_ROLES, ColumnRole.CLASS))
-        self._cluster_coder = JointCodes(len(columns.having(*CLUSTER_ROLES)))
+        self._cluster_coder = JointEncoder(len(columns.having(*CLUSTER_ROLES)))
         self._labels = [column.labels for column in self.history.label_columns]
 
     def label_decoders(self) -> tuple[Labelling, ...]:
@@ -119,7 +119,7 @@ class _ChunkReader:
         def input_names(codes: Array) -> list[str]:
             return [self._inputs[code].name for code in codes]
 
-        decoders = tuple(labels.names for labels in self._labels[: self._key_columns])
+        decoders = tuple(labels.decode for labels in self._labels[: self._key_columns])
         return decoders if len(self._inputs) == 1 else (input_names, *decoders)
 
     def read_chunks(self) -> Generator[Stretch, None, None]:
@@ -143,7 +143,7 @@ class _ChunkReader:
             table, name, columns, self.steps, self._cell_assumptions, self.history
         )
         try:
-            for batch in table.batches(request, self._labels):
+            for batch in table.read_batches(request, self._labels):
                 self._require_units_as_assumed()
                 if table.settings.live:  # A stream may never end, so check as it goes.
                     self.history.refuse_case_variants(is_complete=False)
@@ -154,7 +154,7 @@ class _ChunkReader:
                 for notice in table.notices
             ]
 
-    def _chunk_from(self, batch: Batch, input_index: int) -> Stretch:
+    def _chunk_from(self, batch: ConvertedRows, input_index: int) -> Stretch:
         """Sort a batch's columns by role."""
         numbers = iter(batch.numbers)
         cells = {
@@ -169,7 +169,7 @@ class _ChunkReader:
         if len(self._inputs) > 1:
             rows = cells[ColumnRole.VALUE][0].size
             label_codes.insert(0, np.full(rows, input_index, dtype=np.int32))
-        cluster_codes = self._cluster_coder.codes(batch.codes[self._key_columns :])
+        cluster_codes = self._cluster_coder.encode(batch.codes[self._key_columns :])
         return Stretch(cells, tuple(label_codes), cluster_codes)
 
     def _require_same_columns(self, table: Table, columns: TableColumns) -> None:
@@ -182,7 +182,7 @@ class _ChunkReader:
             are_same = list(map(name_key, actual)) == list(map(name_key, expected))
         require(
             are_same,
-            f"its columns in use are {listed(actual)}, not {listed(expected)}; "
+            f"its columns in use are {quote_list(actual)}, not {quote_list(expected)}; "
             "name them with -c, or rename them",
         )
 
@@ -196,8 +196,8 @@ class _ChunkReader:
             if unit == "%":
                 question, steps = in_percentage_points(question, steps)
             require(
-                (question.known, question.gate, steps.above)
-                == (self.question.known, self.question.gate, self.steps.above),
+                (question.assumptions, question.gate, steps.above)
+                == (self.question.assumptions, self.question.gate, self.steps.above),
                 "some values are percentages and the first are not, or the reverse, so a % "
                 "sign in a flag is ambiguous; write its number in the data's own units",
             )
@@ -210,7 +210,7 @@ def _holds_booleans(table: Table, columns: TableColumns, steps: Steps) -> bool:
     if steps.of_matches or steps.has(ColumnRole.PER, ColumnRole.LABEL):
         return False
     positions = columns.positions(*OPERAND_ROLES, ColumnRole.PROXY)
-    return all(map(table.holds_truths, positions))
+    return all(map(table.holds_booleans, positions))
 
 
 def _holds_percentages(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, COMPANION_ROLES, ColumnRole
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.where import Where
+from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
@@ -29,7 +29,7 @@ class Steps:
     # A string is what the user typed, for `Table.find`. An integer is a position, from 0.
     columns: Mapping[ColumnRole, tuple[str | int, ...]]
     all_columns: bool = False  # with no values named, take every column of numbers
-    where: tuple[Where, ...] = ()
+    where: tuple[RowCondition, ...] = ()
     sizes: "Sizes | None" = None
     equals: str | None = None
     literal: bool = False
@@ -114,7 +114,7 @@ class Steps:
         assumptions = stated
         if stated.binary and self.above is not None and not (are_booleans or self.clip):
             # In `--above 190 --binary`, it is the result that is 0 or 1, and not the cells.
-            assumptions = stated.within(-math.inf, math.inf)
+            assumptions = stated.with_range(-math.inf, math.inf)
         if self.sizes and not are_booleans:
             assumptions = self.sizes.hull(assumptions)
         if self.clip:

@@ -21,11 +21,11 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Contrast, Quantity, Total
 from catoni_cli.model.sampling import Sampling, TwoArms
-from catoni_cli.model.wording import listed, quoted
-from catoni_cli.numerics.arrays import Array, floats, require, shown
-from catoni_cli.reading.filters import Filter
-from catoni_cli.reading.formats.in_memory import ArrayTable
-from catoni_cli.reading.settings import Condition, NumberRule, Request
+from catoni_cli.model.wording import quote_list, quoted
+from catoni_cli.numerics.arrays import Array, floats, format_parameter, require
+from catoni_cli.reading.filtering.filters import RowFilter
+from catoni_cli.reading.formats.memory.table import ArrayTable
+from catoni_cli.reading.request import FilterOnColumn, NumberRule, ReadRequest
 
 
 class _Strata(NamedTuple):
@@ -56,7 +56,7 @@ def stratified(
     if steps.has_clusters:
         _clip_averages(found.columns, cells, strata.ends)
     if unseen := list(map(name_of, strata.labels[strata.seen :])):
-        notice = f"--sizes lists {listed(unseen)}, with no rows"
+        notice = f"--sizes lists {quote_list(unseen)}, with no rows"
         found = replace(found, notices=(*found.notices, notice))
     units = _of_strata(found, sampling, quantity, groups, cells, strata)
     among = units.subject.among + _in_words(source, strata)
@@ -143,7 +143,7 @@ def _cells_of(
             absent = [name_of(one) for one in strata if (group, one) not in seen]
             require(
                 not absent,
-                f"group {quoted(name_of(group))} has no row in stratum {listed(absent)}, and every "
+                f"group {quoted(name_of(group))} has no row in stratum {quote_list(absent)}, and every "
                 "group needs them all; supply the rows, or leave the stratum out with --where",
             )
     cells = np.empty((len(groups), len(strata)), dtype=int)
@@ -196,14 +196,15 @@ def _kept(table: Sizes, source: Source) -> Array:
         np.arange(table.sizes.size),
     )
     where = [
-        Condition(strata.index(one.name), Filter(one.where))
+        FilterOnColumn(strata.index(one.column_name), RowFilter(one.where))
         for one in source.history.filters
-        if one.name in strata and not one.where.words  # a mask says nothing of labels
+        if one.column_name in strata
+        and not one.where.description  # a mask says nothing of labels
     ]
     if not where:
         return places
     columns = [*zip(strata, zip(*table.labels, strict=True), strict=True), ("", places)]
-    request = Request((NumberRule(len(strata)),), where=tuple(where))
+    request = ReadRequest((NumberRule(len(strata)),), where=tuple(where))
     return (
         ArrayTable(columns, literal=source.steps.literal)
         .read(request)
@@ -245,13 +246,13 @@ def _folded(
         rows[present]
     ]
     unseen = strata.sizes.size - strata.seen
-    data = WeightedSamples.of(
+    data = WeightedSamples.from_table(
         units.data,
         strata.weights,
         strata.ends[0],
         strata.ends[1],
         np.pad(members, ((0, 0), (0, unseen)), constant_values=NO_ROWS),
-        within=(units.known.low, units.known.high),
+        sum_range=(units.known.low, units.known.high),
     )
     return replace(
         units,
@@ -276,10 +277,10 @@ def _as_totals(units: Units[WeightedSamples], strata: _Strata) -> Units[Any]:
         name = quoted(name_of(strata.labels[term % strata.sizes.size]))
         raise InputError(
             f"--sum needs each stratum's whole number of values, no less than its rows; {name} has "
-            f"{units.data.n[term]:.0f} rows, and a size of {shown(sizes[term])}"
+            f"{units.data.n[term]:.0f} rows, and a size of {format_parameter(sizes[term])}"
         )
     return replace(
-        units, data=replace(units.data, weights=sizes, within=(-np.inf, np.inf))
+        units, data=replace(units.data, weights=sizes, sum_range=(-np.inf, np.inf))
     )
 
 
@@ -288,7 +289,7 @@ def _two_arms(
 ) -> Units[WeightedSamples]:
     units: Units[Any] = two_arms(arms, every, contrast)
     means = arms.mean[every.groups], every.of_baselines(arms.mean, np.nan)
-    data = arms.data.differences(units.data.firsts, units.data.seconds)
+    data = arms.data.differences(units.data.first_indices, units.data.second_indices)
     return replace(units, data=data, arms=floats(means), described=None)
 
 
@@ -303,7 +304,7 @@ def _of_pairs(
     columns = units.present.size // len(cells)
     arms = np.full((2, units.present.size, strata.sizes.size), np.nan)
     records, own = np.divmod(np.flatnonzero(pairs.present), strata.seen)
-    arms[:, records, own] = pairs.data.middles
+    arms[:, records, own] = pairs.data.means
     return replace(
         units,
         known=pairs.known,

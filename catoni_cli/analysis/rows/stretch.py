@@ -83,7 +83,11 @@ class Source:
         """Return all the notices about the rows. Call it once they have been read."""
         notices, equals = list(self.notices), self.history.equals
         if equals and not equals.spellings:
-            seen = f"; the first are {equals.seen}" if equals.others else ""
+            seen = (
+                f"; the first are {equals.seen_cells_text}"
+                if equals.other_cells
+                else ""
+            )
             notices.append(f"no cell equals {quoted(equals.text)}{seen}")
         for condition in self.history.filters:
             notices += condition.notices

@@ -9,13 +9,20 @@ from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.claim import Subject
+from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.percentage import refuse_percentage
 from catoni_cli.model.quantity import RatioOfTotals, in_each_sample, q_of
-from catoni_cli.model.wording import counted, with_unit
+from catoni_cli.model.wording import count_with_noun, with_unit
 from catoni_cli.numerics import decimals
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet, require, shown
-from catoni_cli.reading.filters import caveat_of, in_words
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    floats,
+    format_parameter,
+    quiet,
+    require,
+)
+from catoni_cli.reading.filtering.filters import describe_filters, filter_caveat
 
 
 class Values(NamedTuple):
@@ -51,7 +58,7 @@ class Transform:
         )
         self.quantity = question.quantities[0]
         self.cells = steps.assumptions_of_cells(
-            question.known, are_booleans=source.truths
+            question.assumptions, are_booleans=source.truths
         )
         self._moved = 0.0
         # A quantile is of the rows themselves, unless averages are asked for.
@@ -64,8 +71,8 @@ class Transform:
         self.of_words = source.truths or steps.of_matches or steps.totals
         self.quantiles = [q_of(one) for one in question.quantities]
         spreads = (
-            question.known.variance,
-            question.known.moment and question.known.moment[1],
+            question.assumptions.variance,
+            question.assumptions.moment and question.assumptions.moment[1],
         )
         # Whether an end can be a value itself, and so show the last digit of its rounding.
         self.exact = not self.quantity.needs_assumptions or 0 in spreads
@@ -81,7 +88,7 @@ class Transform:
             "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
-            self.known, of_shares=self.zero_one or self.cells.binary or source.truths
+            self.known, of_zero_one=self.zero_one or self.cells.binary or source.truths
         )
         require(
             self.known.bounded or not self.missing.fills,
@@ -95,24 +102,26 @@ class Transform:
             known = replace(known, low=0, high=1, binary=True)
         elif self.steps.has(ColumnRole.MINUS):
             require(
-                not (self.quantity.needs_assumptions and known.one_end_only),
+                not (
+                    self.quantity.needs_assumptions and known.has_only_half_open_range
+                ),
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
-            known = known.of_differences()
+            known = known.for_differences()
         if self.steps.has_clusters:
-            known = known.within(known.low, known.high)
+            known = known.with_range(known.low, known.high)
         return known
 
     def _require_above_splits(self, above: float, cells: Assumptions) -> None:
         """Refuse an --above whose answer is the same for every value that the range allows."""
         refuse_percentage("--above", above)
         values = (
-            cells if not self.steps.has(ColumnRole.MINUS) else cells.of_differences()
+            cells if not self.steps.has(ColumnRole.MINUS) else cells.for_differences()
         )
         require(
             values.low <= above < values.high,
-            f"--above {shown(above)} is true of {'every' if above < values.low else 'no'} value, "
-            f"since they lie in [{shown(values.low)}, {shown(values.high)}]; give a number "
+            f"--above {format_parameter(above)} is true of {'every' if above < values.low else 'no'} value, "
+            f"since they lie in [{format_parameter(values.low)}, {format_parameter(values.high)}]; give a number "
             "inside that range, or drop --range and any --clip",
         )
 
@@ -133,7 +142,7 @@ class Transform:
         unit_names = self.source.history.unit_names
         unit = unit_names.pop() if len(unit_names) == 1 else ""
         if steps.clip:
-            after = f" clipped to [{shown(self.cells.low)}, {shown(self.cells.high)}]"
+            after = f" clipped to [{format_parameter(self.cells.low)}, {format_parameter(self.cells.high)}]"
             if steps.sizes and steps.sizes.ranged:
                 after = " clipped to its stratum's range"
         if steps.equals is not None:
@@ -143,12 +152,12 @@ class Transform:
         if after and steps.has(ColumnRole.MINUS):
             after = f" (each{' as 1 if' if steps.of_matches else ''}{after})"
         if steps.above is not None:
-            after += f" above {with_unit(shown(steps.above), unit)}"
+            after += f" above {with_unit(format_parameter(steps.above), unit)}"
         if self.zero_one:
             noun = "share" if after else "rate"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             after = f" to {per}" + (f" (each{after})" if after else "")
-        kept = in_words(self.source.history.filters)
+        kept = describe_filters(self.source.history.filters)
         among = kept and f" for {kept}"
         cell_unit = unit if steps.keeps_unit else ""
         return Subject(noun, after=after, among=among, cell_unit=cell_unit)
@@ -157,8 +166,8 @@ class Transform:
     def caveat(self) -> str:
         """What the steps add to a method's own assumptions."""
         sought, same = self.source.history.equals, ""
-        if sought and not sought.spellings and len(sought.others) == 1:
-            same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
+        if sought and not sought.spellings and len(sought.other_cells) == 1:
+            same = f"; no cell is {sought.text}, since every one is {sought.other_cells[0]}"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             same = f"; the ratio is the column's true total over that of {per}"
         if self.steps.totals and self.steps.has_clusters:
@@ -167,7 +176,7 @@ class Transform:
 
     @property
     def kept_caveat(self) -> str:
-        caveat = caveat_of(self.source.history.filters)
+        caveat = filter_caveat(self.source.history.filters)
         if caveat and self.steps.sizes:
             return f"{caveat}, and the sizes count only those"
         if caveat and self.known.population:
@@ -182,7 +191,7 @@ class Transform:
     def notices(self, missing: float) -> tuple[str, ...]:
         notices = self.missing.notices(missing, "missing value")
         if self._moved:
-            notices += (f"clipped {counted(int(self._moved), 'value')}",)
+            notices += (f"clipped {count_with_noun(int(self._moved), 'value')}",)
         return notices
 
     @quiet

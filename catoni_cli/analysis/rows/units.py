@@ -17,9 +17,9 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.claim import Subject
-from catoni_cli.model.sampling import Sampling, caveat_of
-from catoni_cli.numerics.arrays import Array, floats, texts
+from catoni_cli.model.claim_wording import Subject
+from catoni_cli.model.sampling import Sampling, sampling_caveat
+from catoni_cli.numerics.arrays import Array, floats, object_array
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,11 +115,11 @@ def each_alone(found: Gathered, sampling: Sampling) -> Units[Any]:
         sampling=sampling,
         known=transform.known,
         subject=subject,
-        caveat=caveat_of(sampling) + transform.caveat,
+        caveat=sampling_caveat(sampling) + transform.caveat,
         missing_caveat=transform.missing.caveat,
         notices=found.notices,
         variance_factors=factors,
-        column=np.repeat(texts(transform.names), groups.size),
+        column=np.repeat(object_array(transform.names), groups.size),
         group=np.tile(groups, len(found.columns)),
         n=for_every_record(data.n, present, 0),
         mean=for_every_record(mean, present),
@@ -177,7 +177,7 @@ def _samples_of(parts: list[Arranged]) -> Samples:
     if all(part.most is None for part in parts):
         return Samples(least, edges, counts)
     most = joined([part.least if part.most is None else part.most for part in parts])
-    return Samples.between(least, most, edges, counts)
+    return Samples.from_bounds(least, most, edges, counts)
 
 
 def _clustered(parts: list[Arranged], block: int | None) -> tuple[Any, Array]:

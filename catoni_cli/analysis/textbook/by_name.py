@@ -14,7 +14,7 @@ def split_method_names(method_flag: str | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def chosen(
+def choose_by_name(
     methods: Sequence[MethodT], method_flag: str | None, names: Sequence[str]
 ) -> list[MethodT]:
     """Return the methods that --method asks for, or the first one if the flag is absent.

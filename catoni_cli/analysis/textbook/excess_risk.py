@@ -9,8 +9,8 @@ from collections.abc import Collection
 from dataclasses import MISSING, fields
 from typing import Any
 
-from catoni_cli.analysis.textbook.by_name import chosen, split_method_names
-from catoni_cli.bounds.erm import (
+from catoni_cli.analysis.textbook.by_name import choose_by_name, split_method_names
+from catoni_cli.bounds.excess_risk import (
     Chaining,
     Entropy,
     ExcessRisk,
@@ -19,7 +19,7 @@ from catoni_cli.bounds.erm import (
     Slow,
     SlowTuned,
 )
-from catoni_cli.bounds.heavy import HeavyBall, HeavyFinite, KMeansRate
+from catoni_cli.bounds.heavy_tailed_risk import HeavyBall, HeavyFinite, KMeansRate
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import require
 
@@ -71,7 +71,7 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
         kind(**{fact: stated[fact] for fact in _accepted_facts(kind) & stated.keys()})
         for kind in allowed
     ]
-    return chosen(rates, method_flag or "all", [rate.method for rate in rates])
+    return choose_by_name(rates, method_flag or "all", [rate.method for rate in rates])
 
 
 def _accepted_facts(kind: type[ExcessRisk]) -> set[str]:

@@ -11,27 +11,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from catoni_cli.analysis.textbook.by_name import chosen, split_method_names
+from catoni_cli.analysis.textbook.by_name import choose_by_name, split_method_names
 from catoni_cli.analysis.textbook.solving import (
-    Given,
-    Setting,
-    Solution,
+    GivenValues,
+    SolvedGrid,
+    SweepPoint,
     reference_answers,
-    solved,
+    solve_grid,
 )
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.hoeffding import UnequalRanges
 from catoni_cli.bounds.inequality import Inequality, Tail, eps_from_log
-from catoni_cli.bounds.yardsticks import Floor, NormalApproximation
+from catoni_cli.bounds.reference_curves import NormalApproximation, TwoPointFloor
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Detail, Family, Swept
-from catoni_cli.model.limits import MIN_EPS
+from catoni_cli.model.choices import DetailField, MethodFamily, SweptParameter
+from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, require
 
-_ASSUMPTIONS_NEEDED: dict[Family, str] = {
+_ASSUMPTIONS_NEEDED: dict[MethodFamily, str] = {
     "hoeffding": "a --range with two finite ends, such as 0:1",
     "bennett": "a variance (--variance or --sigma) and a --bound or --range",
     "chernoff": "a law, such as --dist poisson:3 or --law FILE, or a sample with --range",
@@ -39,7 +39,7 @@ _ASSUMPTIONS_NEEDED: dict[Family, str] = {
     "compare": "an assumption: a finite --range A:B, a variance (with a --bound, if known) or --dist",
 }
 # The record field for the normal approximation, by the variable that is solved for.
-_APPROXIMATION_FIELDS: dict[str, Detail] = {
+_APPROXIMATION_FIELDS: dict[str, DetailField] = {
     "n": "approx_n",
     "eps": "approx_eps",
     "deviation": "approx_deviation",
@@ -47,13 +47,13 @@ _APPROXIMATION_FIELDS: dict[str, Detail] = {
 
 # The assumptions at one point of a sweep, such as --variance 0.01,0.1, and the values that
 # the swept parameters have there.
-SweptAssumptions = tuple[Assumptions, dict[Swept, float]]
+SweptAssumptions = tuple[Assumptions, dict[SweptParameter, float]]
 
 
-def bounds_of(
+def choose_inequalities(
     assumptions: Assumptions,
     tail: Tail,
-    family: Family,
+    family: MethodFamily,
     method_flag: str | None,
     alpha: float | None = None,
     *,
@@ -80,26 +80,26 @@ def bounds_of(
     if distribution and "exact" in split_method_names(method_flag):
         bounds.append(ExactTail(law=distribution, tail=tail))
     if of_sum:  # n times Catoni's estimate is not the sum of the values
-        bounds = [bound for bound in bounds if bound.about_sample_mean]
-    return chosen(bounds, method_flag, [bound.method for bound in bounds])
+        bounds = [bound for bound in bounds if bound.is_about_sample_mean]
+    return choose_by_name(bounds, method_flag, [bound.method for bound in bounds])
 
 
-def solved_by(
-    family: Family,
+def solve_family(
+    family: MethodFamily,
     method_flag: str | None,
     sweep: Sequence[SweptAssumptions],
     tail: Tail,
-    given: Given,
+    given: GivenValues,
     alpha: float | None = None,
-) -> Solution:
+) -> SolvedGrid:
     """Solve a family's default inequality, or those named, at each point of the sweep."""
     sweep_points = []
     for assumptions, swept in sweep:
-        bounds = bounds_of(
+        bounds = choose_inequalities(
             assumptions, tail, family, method_flag, alpha, of_sum=given.of_sum
         )
-        sweep_points.append(Setting(bounds, swept))
-    return solved(sweep_points, given, with_details=family != "compare")
+        sweep_points.append(SweepPoint(bounds, swept))
+    return solve_grid(sweep_points, given, with_details=family != "compare")
 
 
 def require_distribution_alone(assumptions: Assumptions) -> None:
@@ -115,9 +115,12 @@ def require_distribution_alone(assumptions: Assumptions) -> None:
     )
 
 
-def compared(
-    sweep: Sequence[SweptAssumptions], tail: Tail, method_flag: str | None, given: Given
-) -> Solution:
+def compare_inequalities(
+    sweep: Sequence[SweptAssumptions],
+    tail: Tail,
+    method_flag: str | None,
+    given: GivenValues,
+) -> SolvedGrid:
     """Solve every inequality that the assumptions allow, or those named, tightest first.
 
     Each record also gets two reference values, which are not guarantees: the normal
@@ -125,23 +128,29 @@ def compared(
     """
     first_assumptions, _ = sweep[0]
     require_distribution_alone(first_assumptions)
-    solution = solved_by("compare", method_flag or "all", sweep, tail, given).ranked()
+    solution = solve_family(
+        "compare", method_flag or "all", sweep, tail, given
+    ).tightest_first()
 
-    def reference_by_record(kind: type[Floor] | type[NormalApproximation]) -> Array:
+    def reference_by_record(
+        kind: type[TwoPointFloor] | type[NormalApproximation],
+    ) -> Array:
         by_sweep_point = [
-            reference_answers(kind.given(assumptions, tail), solution.axes, given)
+            reference_answers(
+                kind.from_assumptions(assumptions, tail), solution.axes, given
+            )
             for assumptions, _ in sweep
         ]
-        return np.repeat(np.concatenate(by_sweep_point), solution.bounds_a_cell)
+        return np.repeat(np.concatenate(by_sweep_point), solution.bounds_per_cell)
 
-    floor = reference_by_record(Floor)
+    floor = reference_by_record(TwoPointFloor)
     normal_answers = reference_by_record(NormalApproximation)
     approximation, unknown = normal_answers, solution.axes.unknown
     if unknown == "eps":  # the answers are logarithms
         floor, approximation = eps_from_log(floor), eps_from_log(normal_answers)
         # A probability that underflows is rounded up, and so would not be a floor.
         floor[(floor > 0) & (floor < MIN_EPS)] = np.nan
-    details: dict[Detail, Array] = {
+    details: dict[DetailField, Array] = {
         "floor": floor,
         "approx_deviation": np.full(solution.n.size, np.nan),  # unless replaced below
         _APPROXIMATION_FIELDS[unknown]: approximation,
@@ -149,9 +158,9 @@ def compared(
     return replace(solution, details=details, approx_answers=normal_answers)
 
 
-def with_own_ranges(
-    lows: Array, highs: Array, tail: Tail, method_flag: str | None, given: Given
-) -> Solution:
+def solve_unequal_ranges(
+    lows: Array, highs: Array, tail: Tail, method_flag: str | None, given: GivenValues
+) -> SolvedGrid:
     """Solve Hoeffding's inequality for variables that each have their own range (--ranges).
 
     The number of ranges fixes n.
@@ -164,5 +173,7 @@ def with_own_ranges(
             f"--ranges: data row {is_backwards.argmax() + 1} has its high end first; swap the two"
         )
     bound = UnequalRanges.of(lows, highs, tail)
-    bounds = chosen([bound], method_flag, [bound.method])
-    return solved([Setting(bounds, {})], replace(given, sizes=floats([bound.count])))
+    bounds = choose_by_name([bound], method_flag, [bound.method])
+    return solve_grid(
+        [SweepPoint(bounds, {})], replace(given, sizes=floats([bound.count]))
+    )

@@ -5,8 +5,8 @@ inequality, such as `hoeffding` and `bennett`, take theirs from here, and `compa
 all.
 """
 
-from catoni_cli.analysis.question import Choice
-from catoni_cli.analysis.textbook.by_name import chosen
+from catoni_cli.analysis.question import MethodChoice
+from catoni_cli.analysis.textbook.by_name import choose_by_name
 from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.approximate import PluginCatoni, Student
@@ -17,17 +17,17 @@ from catoni_cli.intervals.means.classical import (
     EmpiricalBernstein,
     FromInequality,
 )
-from catoni_cli.intervals.means.tightest import METHODS, methods_given
+from catoni_cli.intervals.means.tightest import METHODS, applicable_methods
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Family
+from catoni_cli.model.choices import MethodFamily
 from catoni_cli.numerics.arrays import require
 
 _FINITE_RANGE = (
     "a --range with two finite ends, such as 0:1, known before seeing the data"
 )
 # What each command must be told before it has any method, for its error message.
-_NEEDS: dict[Family, str] = {
+_NEEDS: dict[MethodFamily, str] = {
     "hoeffding": _FINITE_RANGE,
     "chernoff": f"{_FINITE_RANGE}, for a sample",
     "bennett": "a --range (for a table), or a variance with a --bound or a --range",
@@ -48,11 +48,11 @@ def allowed_methods(known: Assumptions) -> list[IntervalMethod]:
     ('gaffke', 0.7411)
     """
     textbook = ChernoffKl, EmpiricalBernstein, FromInequality, CatoniInterval
-    return methods_given(known, (*METHODS, *textbook))
+    return applicable_methods(known, (*METHODS, *textbook))
 
 
 def named_methods(
-    assumptions: Assumptions, choice: Choice, mean_only: bool
+    assumptions: Assumptions, choice: MethodChoice, mean_only: bool
 ) -> list[IntervalMethod]:
     """Return the methods that a command applies to each sample, narrowed by any --method.
 
@@ -68,7 +68,7 @@ def named_methods(
         if choice.alpha is not None and assumptions.variance is not None:
             fixed = FixedScale(variance=assumptions.variance, scale=choice.alpha)
             return [CatoniInterval(assumptions, fixed)]
-        methods += MomentInterval.given(assumptions)
+        methods += MomentInterval.from_assumptions(assumptions)
         # With neither a variance nor a moment, there is only an approximate interval.
         methods = methods or [PluginCatoni(assumptions, choice.alpha)]
     methods = [method for method in methods if method.from_mean_alone or not mean_only]
@@ -79,18 +79,20 @@ def named_methods(
         )
         raise InputError(f"{choice.family} needs {_NEEDS[choice.family]}")
     names = [method.name_in(choice.family) for method in methods]
-    return chosen(methods, choice.name, names)
+    return choose_by_name(methods, choice.name, names)
 
 
 def _compared_methods(
     allowed: list[IntervalMethod],
     assumptions: Assumptions,
-    choice: Choice,
+    choice: MethodChoice,
     mean_only: bool,
 ) -> list[IntervalMethod]:
     """The methods of `compare`: by default all that are allowed, and then Student's for reference."""
     usable = [method for method in allowed if method.from_mean_alone or not mean_only]
-    usable = chosen(usable, choice.name or "all", [method.method for method in usable])
+    usable = choose_by_name(
+        usable, choice.name or "all", [method.method for method in usable]
+    )
     if mean_only:  # the approximate intervals need the values
         return usable
     return [*(usable or [PluginCatoni(assumptions)]), Student(assumptions)]

@@ -6,7 +6,7 @@ from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.certificate import CERTIFICATES
 from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.inequality import Inequality
-from catoni_cli.bounds.uniform import FROM_CUMULANTS
+from catoni_cli.bounds.uniform_deviation import CUMULANT_BASED_BOUNDS
 from catoni_cli.model.assumptions import Assumptions
 
 # The bounds that each command offers when it is given parameters, and no sample.
@@ -17,7 +17,7 @@ _BOUNDS_BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
         *(bound for bounds in FAMILIES.values() for bound in bounds),
         ExactTail,
     ),
-    "pacbayes": (*CERTIFICATES, *FROM_CUMULANTS),
+    "pacbayes": (*CERTIFICATES, *CUMULANT_BASED_BOUNDS),
     "erm-rate": RATES,
 }
 

@@ -15,9 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.analysis.textbook.by_name import chosen
+from catoni_cli.analysis.textbook.by_name import choose_by_name
 from catoni_cli.analysis.textbook.inequalities import require_distribution_alone
-from catoni_cli.analysis.textbook.solving import Given, Setting, Solution, solved
+from catoni_cli.analysis.textbook.solving import (
+    GivenValues,
+    SolvedGrid,
+    SweepPoint,
+    solve_grid,
+)
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.certificate import (
     CERTIFICATES,
@@ -26,16 +31,16 @@ from catoni_cli.bounds.certificate import (
     Certificate,
 )
 from catoni_cli.bounds.inequality import Tail
-from catoni_cli.bounds.uniform import FROM_CUMULANTS, UniformDeviation
+from catoni_cli.bounds.uniform_deviation import CUMULANT_BASED_BOUNDS, UniformDeviation
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Family
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.choices import MethodFamily
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, floats, padded, require
 
 _BOUND_NEEDS_VARIANCE = "--bound needs a variance (--variance or --sigma)"
 
 
-def certifiers(
+def choose_certificate_makers(
     assumptions: Assumptions,
     method_flag: str | None,
     tilt: float | None,
@@ -49,7 +54,7 @@ def certifiers(
     makers = _available_makers(assumptions, tilt, draws)
     if method_flag is None and tilt is not None and assumptions.variance is None:
         method_flag = "catoni"  # the only method that takes a tilt
-    names = chosen(list(makers), method_flag, list(makers))
+    names = choose_by_name(list(makers), method_flag, list(makers))
     require(tilt is None or "catoni" in names, "--lambda is for --method catoni")
     require(
         assumptions.variance is None or "bennett" in names,
@@ -72,7 +77,7 @@ def _available_makers(
         )
     else:
         require(
-            assumptions.reach < np.inf,
+            assumptions.max_deviation < np.inf,
             "a variance needs a --bound, or a finite --range",
         )
         require(
@@ -81,7 +86,7 @@ def _available_makers(
         makers["bennett"] = partial(
             BennettCertificate,
             variance=assumptions.variance,
-            shortfall=assumptions.reach,
+            shortfall=assumptions.max_deviation,
             low=low,
             high=high,
         )
@@ -105,14 +110,14 @@ def uniform_bounds(
         assumptions.bound is None or assumptions.variance is not None,
         _BOUND_NEEDS_VARIANCE,
     )
-    family: Family = "hoeffding" if assumptions.variance is None else "bennett"
+    family: MethodFamily = "hoeffding" if assumptions.variance is None else "bennett"
     if assumptions.law:
         family = "chernoff"
     # The theorem extends only the inequalities that come from a cumulant generating function.
     inequalities = [
         inequality
         for inequality in allowed_bounds(assumptions, tail, family)
-        if type(inequality) in FROM_CUMULANTS
+        if type(inequality) in CUMULANT_BASED_BOUNDS
     ]
     require(
         bool(inequalities),
@@ -123,7 +128,7 @@ def uniform_bounds(
     # The KL may be a rounded logarithm, and a larger one errs on the safe side.
     return [
         UniformDeviation(inequality, float(padded(kl, 0.01)))
-        for inequality in chosen(inequalities, method_flag, names)
+        for inequality in choose_by_name(inequalities, method_flag, names)
     ]
 
 
@@ -134,7 +139,7 @@ class _ExpectedDeviation(UniformDeviation):
         return self.expected(n)
 
 
-def in_expectation(sweep: list[Setting], given: Given) -> Solution:
+def solve_expected_deviation(sweep: list[SweepPoint], given: GivenValues) -> SolvedGrid:
     """Solve for the mean, over samples, of the largest deviation of any posterior (--expected).
 
     The bounds in `sweep` are those of `uniform_bounds`. An expectation has no error
@@ -147,8 +152,8 @@ def in_expectation(sweep: list[Setting], given: Given) -> Solution:
             for bound in bounds
             if isinstance(bound, UniformDeviation)
         ]
-        expected_sweep.append(Setting(expected_bounds, swept))
-    solution = solved(expected_sweep, replace(given, eps=floats([DEFAULT_EPS])))
+        expected_sweep.append(SweepPoint(expected_bounds, swept))
+    solution = solve_grid(expected_sweep, replace(given, eps=floats([DEFAULT_EPS])))
     note = np.array("no bound at so small an n; use --method legendre", dtype=object)
     return replace(
         solution,

@@ -12,12 +12,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.analysis.rows.missing import WORST_FILLED, Matrix
-from catoni_cli.analysis.textbook.solving import Given, Setting, Solution, solved
+from catoni_cli.analysis.textbook.solving import (
+    GivenValues,
+    SolvedGrid,
+    SweepPoint,
+    solve_grid,
+)
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.gibbs import gibbs_posterior
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Missing
-from catoni_cli.model.wording import counted
+from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array, floats
 
 
@@ -25,7 +30,7 @@ from catoni_cli.numerics.arrays import Array, floats
 class BestPosterior:
     """The certificates for a table of losses, and the posterior of the first of them."""
 
-    solution: Solution  # a record for each kind of certificate
+    solution: SolvedGrid  # a record for each kind of certificate
     names: list[str]  # of the hypotheses
     risks: Array  # each hypothesis's mean loss in the table
     weights: Array  # each hypothesis's weight in the first certificate's posterior
@@ -41,7 +46,7 @@ def best_posterior(
     *,
     eps: float,
     prior: Sequence[float] | None,
-    missing: Missing | None,
+    missing: MissingPolicy | None,
     at_most: float | None,
 ) -> BestPosterior:
     """Tune a Gibbs posterior for each kind of certificate, and evaluate the certificates.
@@ -69,11 +74,11 @@ def best_posterior(
         for make_certificate in certificate_makers
     ]
     certificates = [posterior.certificate for posterior in posteriors]
-    given = Given(sizes=floats([matrix.n]), eps=floats([eps]), at_most=at_most)
-    solution = solved([Setting(certificates, {})], given)
+    given = GivenValues(sizes=floats([matrix.n]), eps=floats([eps]), at_most=at_most)
+    solution = solve_grid([SweepPoint(certificates, {})], given)
 
     caveat, notices = matrix.caveat, matrix.notices
     if filled_cells:
         caveat = WORST_FILLED
-        notices = (f"filled in {counted(filled_cells, 'missing value')}",)
+        notices = (f"filled in {count_with_noun(filled_cells, 'missing value')}",)
     return BestPosterior(solution, names, risks, posteriors[0].weights, caveat, notices)

@@ -16,11 +16,11 @@ import numpy as np
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.errors import InputError
 from catoni_cli.model.checks import require_few_records
-from catoni_cli.model.choices import Detail, Swept
+from catoni_cli.model.choices import DetailField, SweptParameter
 from catoni_cli.model.gate import Gate
-from catoni_cli.model.limits import DEFAULT_EPS
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import Array, Numbers, floats, padded, quiet, require
-from catoni_cli.numerics.typed import spelled
+from catoni_cli.numerics.spellings import spell_number
 
 Variable: TypeAlias = Literal["n", "eps", "deviation"]
 
@@ -30,7 +30,7 @@ _SMALLEST_FLOAT = 5e-324
 
 
 @dataclass(frozen=True, kw_only=True)
-class Given:
+class GivenValues:
     """The values that the user gave for n, eps and the deviation; None for any left out.
 
     With neither sizes nor deviations, the answer is an overview at some standard sizes.
@@ -44,25 +44,25 @@ class Given:
     at_most: float | None = None  # the threshold of a gate: a pass/fail test
 
 
-class Axes(NamedTuple):
+class GridAxes(NamedTuple):
     """The layout of a grid: which variables are given, at which values, and which is not."""
 
-    down: Variable  # the variable that changes from row to row
+    row_variable: Variable  # the variable that changes from row to row
     rows: Array  # its value in each row
-    across: Variable  # the variable that changes from column to column
+    column_variable: Variable  # the variable that changes from column to column
     columns: Array  # its value in each column
     unknown: Variable  # the variable to solve for
 
 
-class Setting(NamedTuple):
+class SweepPoint(NamedTuple):
     """One point of a sweep: the bounds to solve, and the value of each swept parameter."""
 
     bounds: Sequence[Inequality]
-    swept: dict[Swept, float]
+    swept: dict[SweptParameter, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solution:
+class SolvedGrid:
     """The answers for a whole grid, as flat arrays with one entry for each record.
 
     There is a record for each sweep point, row, column and bound, nested in that order.
@@ -83,20 +83,20 @@ class Solution:
         approx_answers: the normal approximation's counterpart of `answers`, if wanted.
     """
 
-    given: Given
-    axes: Axes
+    given: GivenValues
+    axes: GridAxes
     bounds: list[Inequality]
-    swept_at: list[dict[Swept, float]]
-    bound: Array
+    swept_by_bound: list[dict[SweptParameter, float]]
+    bound_index: Array
     n: Array
     eps: Array
     deviation: Array
     log_eps: Array
     vacuous: Array
     note: Array
-    swept: dict[Swept, Array]
-    details: dict[Detail, Array] = field(default_factory=dict)
-    bounds_a_cell: int
+    swept: dict[SweptParameter, Array]
+    details: dict[DetailField, Array] = field(default_factory=dict)
+    bounds_per_cell: int
     approx_answers: Array | None = None
 
     @property
@@ -106,36 +106,36 @@ class Solution:
         return by_variable[self.axes.unknown]
 
     @property
-    def of_mean(self) -> Array:
+    def deviation_of_mean(self) -> Array:
         """The deviations as those of the mean, even where they are a sum's or are relative."""
         return floats(self.deviation * _deviation_scale(self.given, self.n))
 
     @property
-    def gated(self) -> Array:
+    def gated_values(self) -> Array:
         """The values that --at-most tests: a certificate's bound on the risk, or the deviation."""
         return self.details.get("bound", self.deviation)
 
     @property
-    def shown(self) -> Array | None:
+    def passes_gate(self) -> Array | None:
         """Whether each record passes --at-most; None if there is no such gate.
 
         One that does not is undecided, since an upper bound never shows that a value is large.
         """
         threshold = self.given.at_most
-        return None if threshold is None else np.asarray(self.gated <= threshold)
+        return None if threshold is None else np.asarray(self.gated_values <= threshold)
 
-    def ranked(self, keep: int | None = None) -> "Solution":
+    def tightest_first(self, keep: int | None = None) -> "SolvedGrid":
         """Sort each cell's records, tightest bound first, and keep the first `keep` of them.
 
         No bound here depends on data, so choosing the tightest keeps the guarantee.
         """
-        answers = self.answers.reshape(-1, self.bounds_a_cell)  # (cells, bounds)
+        answers = self.answers.reshape(-1, self.bounds_per_cell)  # (cells, bounds)
         order_in_cell = np.argsort(answers, axis=1, kind="stable")[:, :keep]
-        cell_offsets = np.arange(0, answers.size, self.bounds_a_cell)[:, None]
+        cell_offsets = np.arange(0, answers.size, self.bounds_per_cell)[:, None]
         records = (cell_offsets + order_in_cell).ravel()
         return replace(
             self,
-            bound=self.bound[records],
+            bound_index=self.bound_index[records],
             n=self.n[records],
             eps=self.eps[records],
             deviation=self.deviation[records],
@@ -144,25 +144,28 @@ class Solution:
             note=self.note[records],
             swept={name: values[records] for name, values in self.swept.items()},
             details={name: values[records] for name, values in self.details.items()},
-            bounds_a_cell=order_in_cell.shape[1],
+            bounds_per_cell=order_in_cell.shape[1],
         )
 
 
-def axes_of(given: Given, bound: Inequality) -> Axes:
+def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
     """Lay out the grid from the variables that were given, and fill in any defaults.
 
     `bound` is used only to fit an overview's sizes to those that it accepts.
     """
     sizes, eps, deviations = given.sizes, given.eps, given.deviations
     if sizes is None and deviations is None:
-        sizes = np.ceil(floats(_OVERVIEW_SIZES) / bound.size_step) * bound.size_step
-        sizes = np.unique(np.minimum(sizes, bound.largest_size))
+        sizes = (
+            np.ceil(floats(_OVERVIEW_SIZES) / bound.sample_size_step)
+            * bound.sample_size_step
+        )
+        sizes = np.unique(np.minimum(sizes, bound.max_sample_size))
         eps_values = floats(_OVERVIEW_EPS) if eps is None else eps
-        return Axes("n", sizes, "eps", eps_values, "deviation")
+        return GridAxes("n", sizes, "eps", eps_values, "deviation")
     eps_values = floats([DEFAULT_EPS]) if eps is None else eps
     if deviations is None:
         assert sizes is not None
-        return Axes("n", sizes, "eps", eps_values, "deviation")
+        return GridAxes("n", sizes, "eps", eps_values, "deviation")
     require(
         given.at_most is None,
         "--at-most gates the deviation, so it does not go with -x",
@@ -172,15 +175,15 @@ def axes_of(given: Given, bound: Inequality) -> Axes:
             not given.of_sum or given.relative_to is not None,
             "--sum cannot solve for n, since a sum strays further the more terms it has; give -n",
         )
-        return Axes("deviation", deviations, "eps", eps_values, "n")
+        return GridAxes("deviation", deviations, "eps", eps_values, "n")
     if eps is not None:
         raise InputError(
             "n, eps and the deviation are all given; leave out the one that you want to know"
         )
-    return Axes("n", sizes, "deviation", deviations, "eps")
+    return GridAxes("n", sizes, "deviation", deviations, "eps")
 
 
-def _deviation_scale(given: Given, n: Array) -> Array:
+def _deviation_scale(given: GivenValues, n: Array) -> Array:
     """Return the factor that turns the user's deviation, relative or of a sum, into the mean's."""
     if given.relative_to is not None:
         return floats(abs(given.relative_to))
@@ -188,7 +191,7 @@ def _deviation_scale(given: Given, n: Array) -> Array:
 
 
 @quiet
-def unknown_of(bound: Inequality, axes: Axes, given: Given) -> Array:
+def solve_for_unknown(bound: Inequality, axes: GridAxes, given: GivenValues) -> Array:
     """Solve one bound for the unknown, as a (rows, columns) array; for eps, its logarithm."""
     rows = axes.rows[:, None]
     # The scale depends on n only for a sum, and then the rows are sizes.
@@ -205,9 +208,9 @@ def unknown_of(bound: Inequality, axes: Axes, given: Given) -> Array:
 
 
 @quiet
-def solved(
-    sweep: Sequence[Setting], given: Given, *, with_details: bool = True
-) -> Solution:
+def solve_grid(
+    sweep: Sequence[SweepPoint], given: GivenValues, *, with_details: bool = True
+) -> SolvedGrid:
     """Solve every bound of every sweep point, in every cell of the grid.
 
     Every point must have as many bounds as the first. `with_details` also collects the
@@ -230,12 +233,12 @@ def solved(
     grids = [_solve_bound(bound, axes, given, with_details) for bound in bounds]
     detail_names = dict.fromkeys(name for grid in grids for name in grid.details)
     records_per_point = cell_count * bounds_per_cell
-    return Solution(
+    return SolvedGrid(
         given=given,
         axes=axes,
         bounds=bounds,
-        swept_at=[point.swept for point in sweep for _ in point.bounds],
-        bound=as_records([np.array(index) for index in range(len(bounds))]),
+        swept_by_bound=[point.swept for point in sweep for _ in point.bounds],
+        bound_index=as_records([np.array(index) for index in range(len(bounds))]),
         n=as_records([grid.n for grid in grids]),
         eps=as_records([grid.eps for grid in grids]),
         deviation=as_records([grid.deviation for grid in grids]),
@@ -250,7 +253,7 @@ def solved(
             name: as_records([grid.details.get(name, floats(np.nan)) for grid in grids])
             for name in detail_names
         },
-        bounds_a_cell=bounds_per_cell,
+        bounds_per_cell=bounds_per_cell,
     )
 
 
@@ -263,24 +266,24 @@ class _GridOfOneBound(NamedTuple):
     deviation: Array
     vacuous: Array
     note: Array
-    details: dict[Detail, Array]
+    details: dict[DetailField, Array]
 
 
 def _solve_bound(
-    bound: Inequality, axes: Axes, given: Given, with_details: bool
+    bound: Inequality, axes: GridAxes, given: GivenValues, with_details: bool
 ) -> _GridOfOneBound:
     """Solve one bound over the grid, and work out the other fields of its records."""
-    answers = unknown_of(bound, axes, given)
+    answers = solve_for_unknown(bound, axes, given)
     solves_for_eps = axes.unknown == "eps"
     variables: dict[Variable, Array] = {
-        axes.down: axes.rows[:, None],
-        axes.across: axes.columns,
+        axes.row_variable: axes.rows[:, None],
+        axes.column_variable: axes.columns,
         axes.unknown: eps_from_log(answers) if solves_for_eps else answers,
     }
     n, eps, deviation = variables["n"], variables["eps"], variables["deviation"]
     scale = _deviation_scale(given, n)
     deviation_of_mean = deviation * scale
-    vacuous = eps >= 1 if solves_for_eps else bound.vacuous(deviation_of_mean)
+    vacuous = eps >= 1 if solves_for_eps else bound.is_vacuous(deviation_of_mean)
 
     details = {}
     if with_details:
@@ -291,7 +294,7 @@ def _solve_bound(
         )
         details = bound.details(valid_n, positive_eps, deviation_of_mean)
     if given.at_most is not None:
-        largest_deviation = bound.reach / scale
+        largest_deviation = bound.max_deviation / scale
         _require_gate_can_fail(given.at_most, details.get("risk", 0), largest_deviation)
     for name, values in details.items():
         unanswered = np.isnan(answers) | ((eps >= 1) & (name == "distance"))
@@ -317,7 +320,9 @@ def _require_gate_can_fail(
         Gate(at_most=at_most).require_can_fail(-np.inf, highest)
 
 
-def _explain_missing_answers(bound: Inequality, axes: Axes, answers: Array) -> Array:
+def _explain_missing_answers(
+    bound: Inequality, axes: GridAxes, answers: Array
+) -> Array:
     """Return a note for each cell that has no answer or an eps of 0, and None for the others."""
     needs_note = answers == -np.inf if axes.unknown == "eps" else np.isnan(answers)
     if not needs_note.any():
@@ -325,9 +330,9 @@ def _explain_missing_answers(bound: Inequality, axes: Axes, answers: Array) -> A
     if axes.unknown == "eps":
         notes = ["so large a deviation is impossible under the assumptions"]
     elif axes.unknown == "n":
-        notes = [bound.unreached]
+        notes = [bound.no_sample_size_message]
     else:  # each column has its own eps, and so its own note
-        sizes = np.broadcast_to(bound.smallest_size(axes.columns), axes.columns.shape)
+        sizes = np.broadcast_to(bound.min_sample_size(axes.columns), axes.columns.shape)
         notes = list(map(_small_sample_note, axes.columns, sizes))
     return np.where(needs_note, np.array(notes, dtype=object), np.array(None))
 
@@ -335,14 +340,16 @@ def _explain_missing_answers(bound: Inequality, axes: Axes, answers: Array) -> A
 def _small_sample_note(eps: float, smallest_size: float) -> str:
     """Say that n is too small for a bound at this eps, and what size would do, if any."""
     if np.isnan(smallest_size):
-        return f"no n gives a bound at eps = {spelled(eps)} with these settings"
+        return f"no n gives a bound at eps = {spell_number(eps)} with these settings"
     return (
-        f"no bound at eps = {spelled(eps)} for so small a sample; "
+        f"no bound at eps = {spell_number(eps)} for so small a sample; "
         f"the smallest n that works is {smallest_size:.0f}"
     )
 
 
-def reference_answers(reference: Inequality | None, axes: Axes, given: Given) -> Array:
+def reference_answers(
+    reference: Inequality | None, axes: GridAxes, given: GivenValues
+) -> Array:
     """Solve a reference, such as the normal approximation, in each cell of the flattened grid.
 
     For eps, the answers are logarithms. They are NaN if there is no reference, and at sizes
@@ -350,7 +357,7 @@ def reference_answers(reference: Inequality | None, axes: Axes, given: Given) ->
     """
     if reference is None:
         return np.full(axes.rows.size * axes.columns.size, np.nan)
-    largest_row = reference.largest_size if axes.down == "n" else np.inf
+    largest_row = reference.max_sample_size if axes.row_variable == "n" else np.inf
     accepted_axes = axes._replace(rows=np.minimum(axes.rows, largest_row))
-    answers = unknown_of(reference, accepted_axes, given)
+    answers = solve_for_unknown(reference, accepted_axes, given)
     return np.where(axes.rows[:, None] > largest_row, np.nan, answers).ravel()

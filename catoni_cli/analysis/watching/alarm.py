@@ -18,14 +18,20 @@ from catoni_cli.analysis.rows.transform import Transform, Values
 from catoni_cli.analysis.watching.group_registry import NO_VALUES, GroupRegistry
 from catoni_cli.analysis.watching.records import stream_caveat
 from catoni_cli.analysis.watching.snapshots import SeriesKey
-from catoni_cli.intervals.batches import places_of_each
-from catoni_cli.intervals.streams.detector import NO_WEALTH, Detector
+from catoni_cli.intervals.batches import indices_by_label
+from catoni_cli.intervals.streams.detector import INITIAL_STATISTICS, ChangeDetector
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.percentage import refuse_percentage
 from catoni_cli.model.wording import with_unit
-from catoni_cli.numerics.arrays import Array, quiet, require, shown, texts
+from catoni_cli.numerics.arrays import (
+    Array,
+    format_parameter,
+    object_array,
+    quiet,
+    require,
+)
 
 _ASSUMES = "independent values, whose mean may change, in arrival order"
 _FILLED = "; missing cells are filled with the end of the range that raises no alarm"
@@ -41,7 +47,9 @@ class _AlarmState(NamedTuple):
     """Everything that is remembered about a series between chunks."""
 
     sums: Array = np.zeros(3)  # n, the number of missing cells, and the values' total
-    statistics: Array = NO_WEALTH  # the detector's, one for each betting fraction
+    statistics: Array = (
+        INITIAL_STATISTICS  # the detector's, one for each betting fraction
+    )
     raised: bool = False
     reported: bool = False  # whether its latest row got a record
 
@@ -58,10 +66,10 @@ def alarm_question(
         (above is None) != (below is None),
         "an alarm takes one limit: --alarm-above or --alarm-below",
     )
-    return Question(known=known, eps=(eps,), gate=Gate(below, above), joint=True)
+    return Question(assumptions=known, eps=(eps,), gate=Gate(below, above), joint=True)
 
 
-class AlarmWatch:
+class AlarmMonitor:
     """A `StreamMonitor` that stops when some true mean is shown to have passed a limit.
 
     `question` comes from `alarm_question`. A union bound splits its eps among the series.
@@ -75,13 +83,17 @@ class AlarmWatch:
         has_unit_range = (assumptions.low, assumptions.high) == (0, 1)
         if not has_unit_range and not self.transform.cells.binary:
             refuse_percentage("--alarm-above" if above else "--alarm-below", limit)
-        self._detector = Detector(assumptions, "above" if above else "below", limit)
+        self._detector = ChangeDetector(
+            assumptions, "above" if above else "below", limit
+        )
         self._registry = GroupRegistry(question, source)
         self.grouped = bool(source.labellings)
         self._series: dict[SeriesKey, _AlarmState] = {}
         self.stopped = False
 
-    def take(self, chunk: Stretch, groups: Groups, every: int) -> Iterator[Alarms]:
+    def process_chunk(
+        self, chunk: Stretch, groups: Groups, every: int
+    ) -> Iterator[Alarms]:
         """Consume a chunk, and yield a record each time a series gains `every` values.
 
         It goes no further than the alarm's row, whose records are left to `final_records`.
@@ -115,7 +127,7 @@ class AlarmWatch:
         row order and without their row indices; and the first row to raise an alarm, if any.
         """
         updated, due_by_series, alarm_rows = {}, [], []
-        for rows in places_of_each(row_groups):
+        for rows in indices_by_label(row_groups):
             for column, values in enumerate(columns):
                 key = int(row_groups[rows[0]]), column
                 updated[key], due, alarm_row = self._advance_series(
@@ -171,7 +183,7 @@ class AlarmWatch:
         )
         return after, snapshots, alarm_row
 
-    def last(self) -> tuple[Alarms, Array] | None:
+    def final_records(self) -> tuple[Alarms, Array] | None:
         """Return a final record for each series, or None if there is no series yet.
 
         With the records comes a mask of those that do not repeat one already yielded.
@@ -185,7 +197,9 @@ class AlarmWatch:
         is_new = np.array([not state.reported for _, state in series])
         return replace(records, notices=notices), is_new
 
-    def check(self, further: Iterable[Stretch], groups: Groups, *, whole: bool) -> None:
+    def check_verdict(
+        self, further: Iterable[Stretch], groups: Groups, *, whole: bool
+    ) -> None:
         """Read the remaining chunks, so that the reader can raise any error in them.
 
         For example, only a table's end may show that its first row was a total.
@@ -193,7 +207,7 @@ class AlarmWatch:
         for _ in further:
             pass
 
-    def conclude(self, last: Alarms | None) -> Alarms:
+    def require_answer(self, last: Alarms | None) -> Alarms:
         """Return the final records, or raise `InputError` if the stream had no values."""
         require(last is not None and last.n.any(), NO_VALUES)
         assert last is not None
@@ -212,20 +226,20 @@ class AlarmWatch:
         detector, transform, registry = self._detector, self.transform, self._registry
         subject = transform.subject
         assumes = (
-            f"{_ASSUMES}, {transform.known.range_words()}{stream_caveat(transform)}"
+            f"{_ASSUMES}, {transform.known.describe_range()}{stream_caveat(transform)}"
         )
         return Alarms(
-            past=f"{detector.direction} {with_unit(shown(detector.limit), subject.unit)}",
+            past=f"{detector.direction} {with_unit(format_parameter(detector.limit), subject.unit)}",
             subject=subject,
             eps=registry.requested_level.eps,
-            working=detector.working(registry.level(int(groups[0]))),
-            column=texts(transform.names)[columns.astype(int)],
-            group=texts(registry.names)[groups.astype(int)],
+            applied_theorem=detector.applied_theorem(registry.level(int(groups[0]))),
+            column=object_array(transform.names)[columns.astype(int)],
+            group=object_array(registry.names)[groups.astype(int)],
             n=n,
             missing=missing,
             mean=total / n,
             alarm=raised > 0,
-            assumes=texts([assumes, assumes + self.missing_caveat])[
+            assumes=object_array([assumes, assumes + self.missing_caveat])[
                 (missing > 0).astype(int)
             ],
         )

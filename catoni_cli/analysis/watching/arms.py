@@ -13,12 +13,16 @@ import numpy as np
 
 from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.pairing import Arrivals, UnpairedValues
-from catoni_cli.intervals.streams.advancing import Course, RunningEnds, Stream
-from catoni_cli.intervals.streams.tallies import NOTHING, Tally
+from catoni_cli.intervals.streams.advancing import (
+    FeedResult,
+    RunningLimits,
+    StreamState,
+)
+from catoni_cli.intervals.streams.tallies import EMPTY_ARRAY, GridTally
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 NO_ROWS = np.empty(0, dtype=int)
-NO_ARRIVALS = Arrivals(NO_ROWS, NOTHING, NOTHING)
+NO_ARRIVALS = Arrivals(NO_ROWS, EMPTY_ARRAY, EMPTY_ARRAY)
 
 
 class ArmSums(NamedTuple):
@@ -48,11 +52,11 @@ class ArmSums(NamedTuple):
 class ArmState(NamedTuple):
     """Everything that is remembered about an arm between chunks."""
 
-    stream: Stream  # the state of its confidence sequence
+    stream: StreamState  # the state of its confidence sequence
     sums: Array = np.zeros(len(ArmSums._fields))  # in the order of `ArmSums`
     first_value: float | None = None  # the shift in `ArmSums`
     # For testing a stated variance. It is kept only under a gate.
-    variance_tally: Tally = Tally()
+    variance_tally: GridTally = GridTally()
     # A baseline's latest values, to be paired with those of a group that has yet to arrive.
     backlog: UnpairedValues = UnpairedValues()
 
@@ -71,7 +75,7 @@ class ArmChunk(NamedTuple):
     def empty(arm: ArmState) -> "ArmChunk":
         """Return the part of an arm that has no row in the chunk."""
         return ArmChunk(
-            NO_ROWS, arm.sums[:, None], arm.first_value, NO_ARRIVALS, NOTHING
+            NO_ROWS, arm.sums[:, None], arm.first_value, NO_ARRIVALS, EMPTY_ARRAY
         )
 
     def sums_at(self, rows: Array) -> Array:
@@ -123,11 +127,11 @@ def extract_arm_chunk(
 class LimitHistory(NamedTuple):
     """A confidence sequence's limits during one chunk, looked up by row."""
 
-    feed_result: Course  # the limits, looked up by sample size
+    feed_result: FeedResult  # the limits, looked up by sample size
     rows: Array = NO_ROWS  # the rows that brought the sequence's new values
 
-    def limits_at(self, rows: Array) -> RunningEnds:
+    def limits_at(self, rows: Array) -> RunningLimits:
         """Return the limits just after each of these rows."""
         n_before = self.feed_result.stream.n - self.rows.size
         sizes = n_before + self.rows.searchsorted(rows, side="right")
-        return self.feed_result.at(sizes)
+        return self.feed_result.limits_at(sizes)

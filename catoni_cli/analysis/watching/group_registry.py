@@ -18,7 +18,7 @@ from catoni_cli.analysis.rows.group import (
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.level import Level
-from catoni_cli.model.wording import listed
+from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import Array, require
 
 MAX_SERIES = 100_000  # each column of each group takes from 3 KB to about 30 KB
@@ -101,7 +101,7 @@ class GroupRegistry:
             self._baseline_labels[matching_label] = None
             require(
                 len(self._baseline_labels) == 1,
-                f"--versus fits {listed(list(self._baseline_labels))}; "
+                f"--versus fits {quote_list(list(self._baseline_labels))}; "
                 "type one exactly, with --literal",
             )
         return any(label in self._baseline_labels for label in labels)
@@ -148,7 +148,7 @@ class GroupRegistry:
         """
         if not self._joint:
             return self.requested_level
-        level = self.requested_level.shared(self._column_count)
+        level = self.requested_level.split_among(self._column_count)
         if self.names[group] is None or self.is_baseline(group):
             return level
-        return level.shared_in_turn(self._ranks[group])
+        return level.split_in_sequence(self._ranks[group])

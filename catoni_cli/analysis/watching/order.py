@@ -25,7 +25,7 @@ from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.rows.trends import Trends, values_before_above
 from catoni_cli.analysis.watching.group_registry import GroupRegistry
 from catoni_cli.analysis.watching.snapshots import SeriesKey, Snapshots
-from catoni_cli.intervals.batches import places_of_each
+from catoni_cli.intervals.batches import indices_by_label
 from catoni_cli.numerics.arrays import Array, floats
 
 
@@ -68,7 +68,7 @@ class OrderHistory:
         `columns` has the chunk's transformed values, and `row_groups` each row's group index.
         """
         arms = dict(self.arms)
-        for rows in places_of_each(row_groups):
+        for rows in indices_by_label(row_groups):
             for column, values in enumerate(columns):
                 # A value that was filled in is no evidence.
                 observed = (

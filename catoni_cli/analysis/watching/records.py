@@ -12,9 +12,9 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.watching.group_registry import GroupRegistry
 from catoni_cli.analysis.watching.snapshots import Snapshots
 from catoni_cli.analysis.watching.state import MonitorConfig
-from catoni_cli.intervals.method import above_stated
+from catoni_cli.intervals.method import above_stated_note
 from catoni_cli.model.interval import Intervals
-from catoni_cli.numerics.arrays import Array, texts
+from catoni_cli.numerics.arrays import Array, object_array
 
 DRIFTED = (
     "no single mean fits the values: the stream has drifted, is not in arrival order, "
@@ -64,13 +64,13 @@ def build_interval_records(
         values_subject=transform.subject,
         gate=gate,
         joint=question.joint,
-        workings=config.reported_rules.workings(
+        workings=config.reported_rules.applied_theorems(
             registry.level(int(snapshots.group[0]))
         ),
         method=np.full(size, config.reported_rules.method, dtype=object),
         n=snapshots.n,
         eps=np.full(size, registry.requested_level.eps),
-        assumes=texts([assumes, assumes + transform.missing.caveat])[
+        assumes=object_array([assumes, assumes + transform.missing.caveat])[
             (snapshots.missing > 0).astype(int)
         ],
         estimate=np.where(np.isnan(mean), mean, estimate),
@@ -79,17 +79,21 @@ def build_interval_records(
         approx_lower=all_nan,
         approx_upper=all_nan,
         mean=mean,
-        column=texts(transform.names)[snapshots.column],
-        group=texts([registry.names[group] for group in groups])[group_of_record],
+        column=object_array(transform.names)[snapshots.column],
+        group=object_array([registry.names[group] for group in groups])[
+            group_of_record
+        ],
         missing=snapshots.missing,
-        note=_choose_notes(snapshots, config.arm_rules.known.variance, comparing),
+        note=_choose_notes(snapshots, config.arm_rules.assumptions.variance, comparing),
         verdict=gate.verdicts(snapshots.lower, snapshots.upper)
         if gate
         else np.full(size, None),
     )
     if not comparing:
         return records
-    baselines = texts([registry.names[registry.baseline(group)] for group in groups])
+    baselines = object_array(
+        [registry.names[registry.baseline(group)] for group in groups]
+    )
     # A baseline that has no value yet is named as the user typed it.
     return replace(
         records,
@@ -125,7 +129,7 @@ def _choose_notes(
     if variance:
         exceeds = snapshots.variance > variance
         notes[exceeds] = [
-            above_stated("variance", sample_variance, variance)
+            above_stated_note("variance", sample_variance, variance)
             + (f"; {note}" if note else "")
             for sample_variance, note in zip(
                 snapshots.variance[exceeds].tolist(), notes[exceeds], strict=True

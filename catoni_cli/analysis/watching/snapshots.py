@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array
 
@@ -55,13 +55,13 @@ class Snapshots(NamedTuple):
         """Return "shown", "refuted" or "undecided" for each reported interval."""
         return gate.verdicts(self.lower, self.upper)
 
-    def margin_limits(self, rules: Rules, comparing: bool) -> list[Array]:
+    def margin_limits(self, rules: SequenceRules, comparing: bool) -> list[Array]:
         """Return [mean - margin, mean + margin], clipped to the stated range."""
         mean = self.mean(comparing)
-        return [rules.within_range(mean + sign * self.margin) for sign in (-1, 1)]
+        return [rules.clip_to_range(mean + sign * self.margin) for sign in (-1, 1)]
 
     def widen_order_dependent(
-        self, gate: Gate, rules: Rules, comparing: bool
+        self, gate: Gate, rules: SequenceRules, comparing: bool
     ) -> tuple["Snapshots", Array]:
         """Widen the intervals whose verdict rests on row order, and return a mask of them.
 

@@ -13,15 +13,17 @@ from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.analysis.watching.arms import ArmState
 from catoni_cli.analysis.watching.pairing import UnpairedValues
 from catoni_cli.analysis.watching.snapshots import SeriesKey
-from catoni_cli.intervals.streams.advancing import Stream
+from catoni_cli.intervals.streams.advancing import StreamState
 from catoni_cli.intervals.streams.rejection import VarianceEvidence
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 
 
 class ComparisonState(NamedTuple):
     """Everything that is remembered about a comparison between chunks."""
 
-    stream: Stream  # the state of the confidence sequence for the paired differences
+    stream: (
+        StreamState  # the state of the confidence sequence for the paired differences
+    )
     unpaired: tuple[UnpairedValues, UnpairedValues]  # the group's, and the baseline's
 
 
@@ -41,8 +43,8 @@ class MonitorState:
 class MonitorConfig:
     """The settings that all the arms and comparisons of a stream have in common."""
 
-    arm_rules: Rules
-    comparison_rules: Rules | None  # None without --versus
+    arm_rules: SequenceRules
+    comparison_rules: SequenceRules | None  # None without --versus
     fills_missing: bool  # whether a missing cell is filled, as opposed to skipped
     variance_check: VarianceEvidence | None  # set if a gate relies on a stated variance
 
@@ -50,13 +52,15 @@ class MonitorConfig:
     def from_question(question: Question, transform: Transform) -> "MonitorConfig":
         """Choose the settings that answer a question about the transformed values."""
         thresholds = question.gate.thresholds
-        arm_rules = Rules.of(transform.known, thresholds)
+        arm_rules = SequenceRules.from_assumptions(transform.known, thresholds)
         comparison_rules = None
         if question.versus is not None:
             # Only the differences get intervals; the arms are just checked for drift.
-            arm_rules = arm_rules.for_drift()
-            comparison_rules = Rules.of(transform.known, thresholds, differences=True)
-        variance = arm_rules.known.variance
+            arm_rules = arm_rules.for_drift_only()
+            comparison_rules = SequenceRules.from_assumptions(
+                transform.known, thresholds, differences=True
+            )
+        variance = arm_rules.assumptions.variance
         return MonitorConfig(
             arm_rules=arm_rules,
             comparison_rules=comparison_rules,
@@ -67,7 +71,7 @@ class MonitorConfig:
         )
 
     @property
-    def reported_rules(self) -> Rules:
+    def reported_rules(self) -> SequenceRules:
         """The rules of the sequences whose intervals are printed."""
         return self.comparison_rules or self.arm_rules
 

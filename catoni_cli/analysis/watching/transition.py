@@ -32,15 +32,15 @@ from catoni_cli.analysis.watching.state import (
     MonitorConfig,
     MonitorState,
 )
-from catoni_cli.intervals.batches import places_of_each
+from catoni_cli.intervals.batches import indices_by_label
 from catoni_cli.intervals.streams.advancing import (
-    Course,
     Feed,
-    RunningEnds,
-    Stream,
-    advance,
+    FeedResult,
+    RunningLimits,
+    StreamState,
+    advance_streams,
 )
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 _PAST_LAST_ROW = np.array([np.iinfo(int).max])  # a row index beyond any chunk
@@ -70,7 +70,7 @@ class Transition:
         self._comparisons = dict(before.comparisons)
         self._arm_chunks: dict[SeriesKey, ArmChunk] = {}
         self._comparison_histories: dict[SeriesKey, LimitHistory] = {}
-        for rows in places_of_each(row_groups):
+        for rows in indices_by_label(row_groups):
             for column, values in enumerate(columns):
                 self._add_to_arm((int(row_groups[rows[0]]), column), values, rows)
         arrivals = {key: chunk.arrivals for key, chunk in self._arm_chunks.items()}
@@ -135,15 +135,15 @@ class Transition:
         self._arm_chunks[key] = chunk
         tally, backlog = arm.variance_tally, arm.backlog
         if config.variance_check:
-            tally = config.variance_check.extended(tally, chunk.observed)
+            tally = config.variance_check.add_values(tally, chunk.observed)
         if self._registry.is_baseline(key[0]):
             backlog = buffer_arrivals(backlog, chunk.arrivals)
         sums = chunk.sums[:, -1].copy()  # a view would keep the whole chunk in memory
         self._arms[key] = ArmState(arm.stream, sums, chunk.first_value, tally, backlog)
 
-    def _new_stream(self, rules: Rules, key: SeriesKey) -> Stream:
+    def _new_stream(self, rules: SequenceRules, key: SeriesKey) -> StreamState:
         """Return a confidence sequence with no values, at the level of this key's group."""
-        return Stream.fresh(rules, self._registry.level(key[0]))
+        return StreamState.initial(rules, self._registry.level(key[0]))
 
     def _baseline_key(self, key: SeriesKey) -> SeriesKey:
         group, column = key
@@ -154,7 +154,7 @@ class Transition:
             self._arm_chunks[key].arrivals if key in self._arm_chunks else NO_ARRIVALS
         )
 
-    def _pair_arms(self, rules: Rules) -> dict[SeriesKey, Arrivals]:
+    def _pair_arms(self, rules: SequenceRules) -> dict[SeriesKey, Arrivals]:
         """Pair each arm's new values with its baseline's, and return the differences."""
         differences = {}
         for key in self._arms:
@@ -180,7 +180,7 @@ class Transition:
 
     def _advance(
         self,
-        rules: Rules,
+        rules: SequenceRules,
         states: dict[SeriesKey, _ArmOrComparison],
         arrivals_by_key: dict[SeriesKey, Arrivals],
         every: int | None,
@@ -206,7 +206,7 @@ class Transition:
                     arrivals.relative_variances,
                 )
             )
-        results = advance(rules, feeds, renew=every is None)
+        results = advance_streams(rules, feeds, renew=every is None)
         histories = {}
         for (key, arrivals), result in zip(
             arrivals_by_key.items(), results, strict=True
@@ -242,7 +242,7 @@ class Transition:
         row_counts = [rows.size for rows in rows_by_key.values()]
         groups, columns = np.repeat(keys, row_counts, axis=0).T
         sums, limits = self._arms_at(keys, rows_by_key)
-        reported = limits.shown(self._config.arm_rules.within_range(sums.mean))
+        reported = limits.reported(self._config.arm_rules.clip_to_range(sums.mean))
         snapshots = Snapshots(
             row=np.concatenate(list(rows_by_key.values())),
             group=groups,
@@ -276,7 +276,7 @@ class Transition:
         It is no theorem, and only ever takes a verdict away. On rows in arrival order, the
         confidence limits are nearly always further out.
         """
-        assumptions = self._config.arm_rules.known
+        assumptions = self._config.arm_rules.assumptions
         log = self._registry.requested_level.log
         scale = (
             np.sqrt(assumptions.variance) if assumptions.variance else assumptions.width
@@ -290,7 +290,7 @@ class Transition:
 
     def _arms_at(
         self, arm_keys: list[SeriesKey], rows_by_key: dict[SeriesKey, Array]
-    ) -> tuple[ArmSums, RunningEnds]:
+    ) -> tuple[ArmSums, RunningLimits]:
         """Return the sums and limits of the i-th arm at the i-th set of rows, end to end."""
         sums, limits = [], []
         for key, rows in zip(arm_keys, rows_by_key.values(), strict=True):
@@ -321,7 +321,9 @@ class Transition:
         drifted = arms.drifted | baseline_limits.drifted | limits.drifted
         has_no_interval = drifted | (arms.n == 0) | (baseline_sums.n == 0)
         difference = sums.mean - baseline_sums.mean
-        reported = limits.shown(self._config.reported_rules.within_range(difference))
+        reported = limits.reported(
+            self._config.reported_rules.clip_to_range(difference)
+        )
         lower, upper = np.where(
             has_no_interval, np.nan, [reported.lower, reported.upper]
         )
@@ -342,11 +344,11 @@ class Transition:
 
 
 def _history(
-    histories: dict[SeriesKey, LimitHistory], key: SeriesKey, stream: Stream
+    histories: dict[SeriesKey, LimitHistory], key: SeriesKey, stream: StreamState
 ) -> LimitHistory:
     """Return a sequence's limits during the chunk, which are constant if it got no rows."""
-    return histories.get(key) or LimitHistory(Course.still(stream))
+    return histories.get(key) or LimitHistory(FeedResult.without_looks(stream))
 
 
-def _concatenate_limits(limits: list[RunningEnds]) -> RunningEnds:
-    return RunningEnds(*map(np.concatenate, zip(*limits, strict=True)))
+def _concatenate_limits(limits: list[RunningLimits]) -> RunningLimits:
+    return RunningLimits(*map(np.concatenate, zip(*limits, strict=True)))

@@ -10,9 +10,11 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated
 
-from catoni_cli.cli import modes
 from catoni_cli.cli.framework.command_group import TEXTBOOK
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import TextbookOptions
+from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     BoundFlag,
     RangeFlag,
@@ -26,9 +28,7 @@ from catoni_cli.cli.options.question import (
     SumFlag,
     method_flag,
 )
-from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import TextbookOptions
+from catoni_cli.cli.options.tables import FilesArgument
 
 
 @command(
@@ -41,7 +41,7 @@ from catoni_cli.cli.textbook import TextbookOptions
 )
 def bennett(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     textbook: TextbookOptions,
     of_sum: SumFlag = False,
     observed: ObservedFlag = None,
@@ -58,11 +58,11 @@ def bennett(
     Give two of -n, --eps and -x to get the third, or a sample for the textbook's interval.
     A sample with only a --range gets empirical Bernstein's. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import solved_by
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.parameters import parameter_report
+    from catoni_cli.analysis.textbook.inequalities import solve_family
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.parameters import parameter_report
 
-    paths = modes.tables_named(files, textbook.sizes, {"--observed": observed})
+    paths = modes.input_paths(files, textbook.sizes, {"--observed": observed})
     delivery = Delivery(output, paths)
     if paths or observed is not None:
         assumptions = build_assumptions(value_range, binary, spread.single, bound=bound)
@@ -80,5 +80,7 @@ def bennett(
             for variance, label in spread.sweep()
         ]
         tail = textbook.tail or "both"
-        report = parameter_report(solved_by("bennett", method, sweep, tail, parameters))
+        report = parameter_report(
+            solve_family("bennett", method, sweep, tail, parameters)
+        )
     delivery.send(report)

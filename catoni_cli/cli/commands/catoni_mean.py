@@ -10,21 +10,22 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import TEXTBOOK
-from catoni_cli.cli.options.flag import QUESTION, allow_at_most_one, refuse
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import TextbookOptions
+from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     MomentFlag,
     RangeFlag,
     VarianceOptions,
     build_assumptions,
 )
+from catoni_cli.cli.options.flag import QUESTION, allow_at_most_one, refuse
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import GateOptions, method_flag
-from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import TextbookOptions
+from catoni_cli.cli.options.tables import FilesArgument
+from catoni_cli.cli.parsing import parsers
 
 AlphaFlag = Annotated[
     float | None,
@@ -43,7 +44,7 @@ AlphaFlag = Annotated[
 )
 def catoni_mean(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     textbook: TextbookOptions,
     method: Annotated[str | None, method_flag("catoni-mean")] = None,
     alpha: AlphaFlag = None,
@@ -59,11 +60,11 @@ def catoni_mean(
     It needs a variance or a --moment; with neither, the interval is only approximate.
     Without a sample, give two of -n, --eps and -x to get the third. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import solved_by
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.parameters import parameter_report
+    from catoni_cli.analysis.textbook.inequalities import solve_family
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.parameters import parameter_report
 
-    paths = modes.tables_named(files, textbook.sizes)
+    paths = modes.input_paths(files, textbook.sizes)
     delivery = Delivery(output, paths)
     allow_at_most_one({"--alpha": alpha, "--moment": moment})
     allow_at_most_one({"--alpha": alpha, "--method": method})
@@ -88,5 +89,5 @@ def catoni_mean(
         (build_assumptions(value_range, binary, variance), label)
         for variance, label in spread.sweep()
     ]
-    solution = solved_by("catoni-mean", method, sweep, tail, parameters, alpha)
+    solution = solve_family("catoni-mean", method, sweep, tail, parameters, alpha)
     delivery.send(parameter_report(solution))

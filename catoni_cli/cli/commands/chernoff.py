@@ -11,18 +11,19 @@ analysis only when it runs, so that help starts quickly.
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.framework.command_group import TEXTBOOK
-from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, allow_at_most_one, refuse
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import TextbookOptions
+from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     DistFlag,
-    Population,
+    PopulationFlag,
     RangeFlag,
     build_assumptions,
     build_distribution,
 )
+from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, allow_at_most_one, refuse
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -30,13 +31,13 @@ from catoni_cli.cli.options.question import (
     SumFlag,
     method_flag,
 )
-from catoni_cli.cli.options.tables import Files, TableOptions
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import TextbookOptions
+from catoni_cli.cli.options.tables import FilesArgument, TableOptions
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
-    from catoni_cli.model.law import Law
+    from catoni_cli.model.distribution import Distribution
 
 
 LawFileFlag = Annotated[
@@ -60,7 +61,7 @@ CumulantFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--cumulant LAMBDAS",
-        grids.grid(parsers.number, from_zero=True),
+        grids.grid_parser(parsers.number, from_zero=True),
         "Tabulate the cumulant function at these points.",
     ),
 ]
@@ -78,7 +79,7 @@ CumulantFlag = Annotated[
 )
 def chernoff(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     textbook: TextbookOptions,
     of_sum: SumFlag = False,
     relative: RelativeFlag = False,
@@ -88,7 +89,7 @@ def chernoff(
     dist: DistFlag = None,
     law: LawFileFlag = None,
     rates: RatesFileFlag = None,
-    population: Population = None,
+    population: PopulationFlag = None,
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     gates: GateOptions,
@@ -105,15 +106,15 @@ def chernoff(
 
     A sample needs its --range, and gets the kl interval. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import bounds_of
-    from catoni_cli.analysis.textbook.solving import Setting, solved
-    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.analysis.textbook.inequalities import choose_inequalities
+    from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid
+    from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.numerics.arrays import floats
-    from catoni_cli.report.textbook import cumulant_report, law_report
+    from catoni_cli.report.builders.textbook import cumulant_report, distribution_report
 
     distribution_flags = {"--dist": dist, "--law": law, "--rates": rates}
     scale_flags = {"--sum": of_sum, "--relative": relative}
-    paths = modes.tables_named(
+    paths = modes.input_paths(
         files,
         textbook.sizes,
         distribution_flags,
@@ -154,7 +155,9 @@ def chernoff(
     parameters = textbook.parameters(
         gates, assumptions, of_sum=of_sum, relative=relative, reads_a_table=bool(path)
     )
-    bounds = bounds_of(assumptions, textbook.tail or "both", "chernoff", method)
+    bounds = choose_inequalities(
+        assumptions, textbook.tail or "both", "chernoff", method
+    )
     assert distribution is not None  # or the line above would have refused
     refuse(
         "is for a sample; a known law has its own",
@@ -172,23 +175,26 @@ def chernoff(
         return
     if rates:
         # The sample size is the number of events in the file.
-        parameters = replace(parameters, sizes=floats([distribution.shares]))
+        parameters = replace(parameters, sizes=floats([distribution.component_count]))
     delivery.send(
-        law_report(solved([Setting(bounds, {})], parameters), distribution), notices
+        distribution_report(
+            solve_grid([SweepPoint(bounds, {})], parameters), distribution
+        ),
+        notices,
     )
 
 
 def _read_empirical_distribution(
     path: str, options: TableOptions
-) -> tuple["Law", list[str]]:
+) -> tuple["Distribution", list[str]]:
     """Read --law: return the distribution of a draw from a column's values, and any notices."""
     from catoni_cli.analysis.rows.missing import Matrix
-    from catoni_cli.bounds.laws import FiniteLaw
-    from catoni_cli.cli.loading import Loader
+    from catoni_cli.bounds.distributions import FiniteLaw
+    from catoni_cli.cli.inputs.table_loader import TableLoader
 
-    loader = Loader(options=options)
+    loader = TableLoader(options=options)
     with loader.table(path) as table:
-        matrix = Matrix.of(*loader.numbers(table, loader.columns(table)))
+        matrix = Matrix.of(*loader.read_numbers(table, loader.value_columns(table)))
     name = (
         f"the {matrix.n} values of {matrix.names[0]} themselves; "
         "this is no claim about the population that they came from"
@@ -196,18 +202,18 @@ def _read_empirical_distribution(
     return FiniteLaw(matrix.kept()[0], name=name), [*loader.notices, *matrix.notices]
 
 
-def _read_rates(path: str, options: TableOptions) -> tuple["Law", list[str]]:
+def _read_rates(path: str, options: TableOptions) -> tuple["Distribution", list[str]]:
     """Read --rates: return the distribution of events with these probabilities, and any notices."""
-    from catoni_cli.bounds.laws import UnequalRates
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.reading.settings import Unit
+    from catoni_cli.bounds.distributions import UnequalRates
+    from catoni_cli.cli.inputs.table_loader import TableLoader
+    from catoni_cli.reading.values.units import MeasurementUnit
 
-    loader = Loader(options=options, missing="error")
-    unit = Unit()  # reading fills in its name
+    loader = TableLoader(options=options, missing="error")
+    unit = MeasurementUnit()  # reading fills in its name
     with loader.table(path) as table:
-        _, (rates,) = loader.numbers(
+        _, (rates,) = loader.read_numbers(
             table,
-            loader.columns(table),
+            loader.value_columns(table),
             unit=unit,
             remedy="each event needs its chance",
         )

@@ -11,21 +11,21 @@ analysis only when it runs, so that help starts quickly.
 from dataclasses import replace
 from typing import Annotated
 
-from catoni_cli.cli import modes
 from catoni_cli.cli.framework.command_group import PLANNING
-from catoni_cli.cli.options.flag import refuse
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import NO_GATES, TextbookOptions
+from catoni_cli.cli.options.assumptions import (
+    AssumptionOptions,
     BoundFlag,
     DistFlag,
-    KnowledgeOptions,
     build_assumptions,
     build_distribution,
 )
+from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import SumFlag, method_flag
-from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
+from catoni_cli.cli.options.tables import FilesArgument
 
 
 @command(
@@ -39,11 +39,11 @@ from catoni_cli.cli.textbook import NO_GATES, TextbookOptions
 )
 def compare(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     textbook: TextbookOptions,
     of_sum: SumFlag = False,
     method: Annotated[str | None, method_flag("compare", "the rows' names")] = None,
-    knowledge: KnowledgeOptions,
+    knowledge: AssumptionOptions,
     bound: BoundFlag = None,
     dist: DistFlag = None,
     output: OutputOptions,
@@ -55,23 +55,23 @@ def compare(
     It takes no gate, since a method must be chosen before looking. To compare two samples,
     use mean --versus.
     """
-    from catoni_cli.analysis.textbook.inequalities import compared
-    from catoni_cli.bounds.yardsticks import Floor
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.textbook import ranking_report
+    from catoni_cli.analysis.textbook.inequalities import compare_inequalities
+    from catoni_cli.bounds.reference_curves import TwoPointFloor
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.textbook import ranking_report
 
-    paths = modes.tables_named(files, textbook.sizes, {"--dist": dist})
+    paths = modes.input_paths(files, textbook.sizes, {"--dist": dist})
     delivery = Delivery(output, paths)
     if paths:
-        from catoni_cli.analysis.question import Choice
-        from catoni_cli.report.intervals import comparison_report
+        from catoni_cli.analysis.question import MethodChoice
+        from catoni_cli.report.builders.intervals import comparison_report
 
         assumptions = replace(knowledge.assumptions(), bound=bound)
         intervals = textbook.sample_intervals(
             paths,
             None,
             assumptions,
-            Choice("compare", method),
+            MethodChoice("compare", method),
             NO_GATES,
             {"--sum": of_sum},
         )
@@ -96,10 +96,10 @@ def compare(
     # The sets of assumptions differ only in their variance. The floor is for the first.
     assumptions = sweep[0][0]
     parameters = textbook.parameters(NO_GATES, assumptions, of_sum=of_sum)
-    solution = compared(sweep, tail, method, parameters)
-    floor = Floor.given(assumptions, tail)
+    solution = compare_inequalities(sweep, tail, method, parameters)
+    floor = TwoPointFloor.from_assumptions(assumptions, tail)
     delivery.send(
         ranking_report(
-            solution, floor, named=bool(method), caption=not output.no_caption
+            solution, floor, methods_named=bool(method), caption=not output.no_caption
         )
     )

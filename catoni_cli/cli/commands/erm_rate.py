@@ -10,11 +10,11 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated
 
-from catoni_cli.cli import grids, parsers
 from catoni_cli.cli.framework.command_group import LEARNING
-from catoni_cli.cli.grids import Grid
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs.textbook import build_parameters
+from catoni_cli.cli.options.assumptions import ClassesFlag, VarianceOptions
 from catoni_cli.cli.options.flag import KNOWLEDGE, group
-from catoni_cli.cli.options.knowledge import ClassesFlag, VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     AtMostFlag,
@@ -23,9 +23,9 @@ from catoni_cli.cli.options.question import (
     SizeOptions,
     method_flag,
 )
-from catoni_cli.cli.parsers import TwoNumbers
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import build_parameters
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
+from catoni_cli.cli.parsing.parsers import TwoNumbers
 
 _parse_positive = parsers.positive_number_parser()
 
@@ -101,7 +101,9 @@ class LossOptions:
     clusters: Annotated[
         int | None,
         KNOWLEDGE.flag(
-            "--clusters K", parsers.whole(), "The number of k-means centres."
+            "--clusters K",
+            parsers.whole_number_parser(),
+            "The number of k-means centres.",
         ),
     ] = None
 
@@ -110,7 +112,7 @@ DimFlag = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--dim D",
-        grids.grid(parsers.whole(), whole=True),
+        grids.grid_parser(parsers.whole_number_parser(), whole=True),
         "The dimension of the parameter (for kmeans, of the points); also a list.",
     ),
 ]
@@ -146,10 +148,10 @@ def erm_rate(
     for a class of any dimension, needs --entropy and --loss-range.
     """
     from catoni_cli.analysis.textbook.excess_risk import excess_rates
-    from catoni_cli.analysis.textbook.solving import Setting, solved
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.parameters import parameter_report
-    from catoni_cli.report.textbook import EXCESS
+    from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.parameters import parameter_report
+    from catoni_cli.report.builders.textbook import EXCESS_RISK_CLAIM
 
     delivery = Delivery(output)
     sweep = grids.combine_sweeps(
@@ -158,7 +160,7 @@ def erm_rate(
         spread.sweep(),
     )
     settings = [
-        Setting(
+        SweepPoint(
             excess_rates(
                 method,
                 dim=dimension,
@@ -170,8 +172,12 @@ def erm_rate(
         )
         for (dimension, class_count, variance), label in sweep
     ]
-    solution = solved(
+    solution = solve_grid(
         settings, build_parameters(sizes, level, GateOptions(at_most=at_most))
     )
     # Without --method, keep only the tightest rate for each setting.
-    delivery.send(parameter_report(solution if method else solution.ranked(1), EXCESS))
+    delivery.send(
+        parameter_report(
+            solution if method else solution.tightest_first(1), EXCESS_RISK_CLAIM
+        )
+    )

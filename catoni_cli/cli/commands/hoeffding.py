@@ -10,15 +10,17 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import TEXTBOOK
-from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import TextbookOptions
+from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
-    Population,
+    PopulationFlag,
     RangeFlag,
     build_assumptions,
 )
+from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -26,10 +28,9 @@ from catoni_cli.cli.options.question import (
     SumFlag,
     method_flag,
 )
-from catoni_cli.cli.options.tables import Files, TableOptions
-from catoni_cli.cli.parsers import TwoNumbers
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import TextbookOptions
+from catoni_cli.cli.options.tables import FilesArgument, TableOptions
+from catoni_cli.cli.parsing import parsers
+from catoni_cli.cli.parsing.parsers import TwoNumbers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ RangesFlag = Annotated[
 )
 def hoeffding(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     textbook: TextbookOptions,
     of_sum: SumFlag = False,
     observed: ObservedFlag = None,
@@ -63,7 +64,7 @@ def hoeffding(
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     ranges: RangesFlag = None,
-    population: Population = None,
+    population: PopulationFlag = None,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
@@ -72,11 +73,14 @@ def hoeffding(
     Give two of -n, --eps and -x to get the third; the range is then 0:1 by default. Or
     give a sample and its --range, for the textbook's interval. Methods: {methods}.
     """
-    from catoni_cli.analysis.textbook.inequalities import solved_by, with_own_ranges
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.parameters import parameter_report
+    from catoni_cli.analysis.textbook.inequalities import (
+        solve_family,
+        solve_unequal_ranges,
+    )
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.parameters import parameter_report
 
-    paths = modes.tables_named(
+    paths = modes.input_paths(
         files, textbook.sizes, {"--ranges": ranges, "--observed": observed}
     )
     delivery = Delivery(output, [*paths, ranges])
@@ -104,7 +108,9 @@ def hoeffding(
     )
     tail = textbook.tail or "both"
     if ranges is None:
-        solution = solved_by("hoeffding", method, [(assumptions, {})], tail, parameters)
+        solution = solve_family(
+            "hoeffding", method, [(assumptions, {})], tail, parameters
+        )
         delivery.send(parameter_report(solution))
         return
     other_flags = {
@@ -116,7 +122,7 @@ def hoeffding(
     refuse("does not go with --ranges, which has a row for each variable", other_flags)
     lows, highs, notices = _read_ranges(ranges, textbook.sample.table)
     delivery.send(
-        parameter_report(with_own_ranges(lows, highs, tail, method, parameters)),
+        parameter_report(solve_unequal_ranges(lows, highs, tail, method, parameters)),
         notices,
     )
 
@@ -127,13 +133,13 @@ def _read_ranges(
     """Read --ranges: return the variables' lower endpoints, their upper endpoints, and any
     notices.
     """
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.reading.settings import NumberRule, Request
+    from catoni_cli.cli.inputs.table_loader import TableLoader
+    from catoni_cli.reading.request import NumberRule, ReadRequest
 
-    loader = Loader(options=options)
+    loader = TableLoader(options=options)
     with loader.table(path, several=True) as table:
         unnamed_pair = len(table.names) == 2 and not options.column
-        columns = [0, 1] if unnamed_pair else loader.columns(table, several=True)
+        columns = [0, 1] if unnamed_pair else loader.value_columns(table, several=True)
         if len(columns) != 2:
             raise InputError(
                 "--ranges needs two columns of numbers, a and b; name them with -c a -c b"
@@ -143,6 +149,6 @@ def _read_ranges(
             for index in columns
         )
         lows, highs = table.read(
-            Request(numbers=rules, where=loader.conditions(table))
+            ReadRequest(numbers=rules, where=loader.conditions(table))
         ).numbers
         return lows, highs, table.notices

@@ -3,24 +3,34 @@
 import shlex
 from typing import Annotated
 
-from catoni_cli.cli import grids, modes, parsers
-from catoni_cli.cli.app import ABOUT_A_SAMPLE
-from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import QUESTION, ROWS, given
-from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
+from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import AssumptionOptions, PopulationFlag
+from catoni_cli.cli.options.flag import QUESTION, ROWS, typed_flag_names
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import ClaimOptions, Pair, Ratio, Versus
-from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
-from catoni_cli.cli.options.tables import Files, SampleOptions
-from catoni_cli.cli.options.weights import Sum, WeightOptions
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.options.question import (
+    ClaimOptions,
+    PairFlag,
+    RatioFlag,
+    VersusFlag,
+)
+from catoni_cli.cli.options.successes import (
+    SuccessesFlag,
+    refuse_spread,
+    samples_from_counts,
+)
+from catoni_cli.cli.options.tables import FilesArgument, SampleOptions
+from catoni_cli.cli.options.weights import TotalFlag, WeightOptions
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
 from catoni_cli.errors import InputError
 
 Per = Annotated[
     str | None,
     ROWS.flag(
         "--per COL",
-        parsers.name,
+        parsers.decoded_name,
         "Bound the column's true total over this one's. --range describes both.",
     ),
 ]
@@ -28,7 +38,7 @@ Trials = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
-        grids.grid(parsers.whole(), whole=True),
+        grids.grid_parser(parsers.whole_number_parser(), whole=True),
         "With --successes K: the N.",
     ),
 ]
@@ -52,19 +62,19 @@ _MEANINGS = {
 )
 def mean(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     sample: SampleOptions,
-    successes: Successes = None,
+    successes: SuccessesFlag = None,
     n: Trials = None,
     per: Per = None,
     claim: ClaimOptions,
-    knowledge: KnowledgeOptions,
-    population: Population = None,
+    knowledge: AssumptionOptions,
+    population: PopulationFlag = None,
     weights: WeightOptions,
-    of_sum: Sum = False,
-    versus: Versus = None,
-    ratio: Ratio = False,
-    pair: Pair = None,
+    of_sum: TotalFlag = False,
+    versus: VersusFlag = None,
+    ratio: RatioFlag = False,
+    pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
     """Bound the true mean of a column, a true rate, or the difference between two.
@@ -74,16 +84,18 @@ def mean(
     """
     from catoni_cli.analysis.answer import answer
     from catoni_cli.analysis.sampling import from_figures
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.quantity import compared, from_means
-    from catoni_cli.report.intervals import interval_report
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.model.quantity import quantity_for_mean_command, with_baseline
+    from catoni_cli.report.builders.intervals import interval_report
 
     counts = successes.counts if successes else ()
-    paths = modes.tables_named(files, {"--successes": counts or None, "-n": n})
+    paths = modes.input_paths(files, {"--successes": counts or None, "-n": n})
     delivery = Delivery(output, [*paths, weights.sizes])
     refuse_spread(successes, knowledge)
-    asked = compared([from_means(per=per is not None, total=of_sum)], versus, ratio)
+    asked = with_baseline(
+        [quantity_for_mean_command(per=per is not None, total=of_sum)], versus, ratio
+    )
     question = claim.question(asked, knowledge.assumptions(population))
     if paths:
         found = samples.from_files(
@@ -95,7 +107,7 @@ def mean(
             per=per,
             **weights.steps(paths, sample.table),
         )
-        plain = per is None and not given(weights)
+        plain = per is None and not typed_flag_names(weights)
         simple = versus is None and plain
         hints = _hints(
             paths, sample, simple, found.zero_one, spreads=plain and not ratio
@@ -107,7 +119,7 @@ def mean(
             "mean needs a sample: a FILE, a pipe, or --successes K/N; to size one, use plan"
         )
     modes.refuse_without_table(sample, weights, {"--pair": pair, "--per": per})
-    figures = counted(counts, versus, grids.short_list(n))
+    figures = samples_from_counts(counts, versus, grids.sweep_values(n))
     delivery.send(interval_report(answer(from_figures(figures, question), question)))
 
 
@@ -126,7 +138,7 @@ def _hints(
     ]
     command = shlex.join(["catoni", "mean", *words])
     whole = (
-        set(given(sample)) <= {"--column"}
+        set(typed_flag_names(sample)) <= {"--column"}
         and simple
         and "-" not in paths
         and len(command) < 40

@@ -8,14 +8,14 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated, get_args
 
-from catoni_cli.cli import modes
 from catoni_cli.cli.framework.command_group import LEARNING
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import ClaimOptions
-from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.options.tables import FilesArgument
 from catoni_cli.model.choices import MetricName
 
 EXAMPLES = [
@@ -37,7 +37,7 @@ MetricFlag = Annotated[
 @command(LEARNING, "A classifier's accuracy, precision, recall and F1.", EXAMPLES)
 def metrics(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     rows: LabelledOptions,
     metric: MetricFlag = None,
     claim: ClaimOptions,
@@ -50,19 +50,21 @@ def metrics(
     For scores, use threshold.
     """
     from catoni_cli.analysis.classifying import metrics as analysis
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.assumptions import NOTHING_KNOWN
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.model.assumptions import NO_ASSUMPTIONS
     from catoni_cli.model.quantity import Metrics
-    from catoni_cli.report.intervals import interval_report
+    from catoni_cli.report.builders.intervals import interval_report
 
     paths = modes.require_input_paths("metrics", files)
     delivery = Delivery(output, paths)
-    question = claim.question((Metrics(),), NOTHING_KNOWN)
+    question = claim.question((Metrics(),), NO_ASSUMPTIONS)
     # --metric may be repeated, and each value may be a list.
     metric_names = [name.strip() for names in metric or () for name in names.split(",")]
     with samples.rows_in(
         paths, rows.sample_options(), question, label=rows.label, classes=True
     ) as source:
-        intervals = analysis.metrics(source, question, metric_names, rows.equals)
+        intervals = analysis.compute_metric_intervals(
+            source, question, metric_names, rows.equals
+        )
     delivery.send(interval_report(intervals))

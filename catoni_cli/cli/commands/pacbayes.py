@@ -16,18 +16,11 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.framework.command_group import LEARNING
-from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import (
-    KNOWLEDGE,
-    OUTPUT,
-    QUESTION,
-    allow_at_most_one,
-    group,
-    refuse,
-)
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.inputs.textbook import build_parameters, is_about_proportions
+from catoni_cli.cli.options.assumptions import (
     BoundFlag,
     ClassesFlag,
     DistFlag,
@@ -35,6 +28,14 @@ from catoni_cli.cli.options.knowledge import (
     VarianceOptions,
     build_assumptions,
     build_distribution,
+)
+from catoni_cli.cli.options.flag import (
+    KNOWLEDGE,
+    OUTPUT,
+    QUESTION,
+    allow_at_most_one,
+    group,
+    refuse,
 )
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
@@ -46,10 +47,10 @@ from catoni_cli.cli.options.question import (
     method_flag,
 )
 from catoni_cli.cli.options.tables import FileArgument, MissingFlag, TableOptions
-from catoni_cli.cli.parsers import TwoNumbers
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
+from catoni_cli.cli.parsing.parsers import TwoNumbers
 from catoni_cli.cli.parsing.percent_signs import check_percent_sign
-from catoni_cli.cli.quick import command
-from catoni_cli.cli.textbook import build_parameters, is_about_proportions
 from catoni_cli.errors import InputError
 from catoni_cli.model.percentage import for_percent_cells, refuse_percentage
 
@@ -61,7 +62,7 @@ KlFlag = Annotated[
     Grid | None,
     KNOWLEDGE.flag(
         "--kl K",
-        grids.grid(parsers.positive_number_parser(zero=True)),
+        grids.grid_parser(parsers.positive_number_parser(zero=True)),
         "KL(posterior || prior) in nats; also a list.",
     ),
 ]
@@ -69,7 +70,7 @@ RiskFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--risk R",
-        grids.grid(parsers.number_or_proportion),
+        grids.grid_parser(parsers.number_or_proportion),
         "The posterior's empirical risk; also a list.",
     ),
 ]
@@ -85,7 +86,7 @@ DrawsFlag = Annotated[
     int | None,
     KNOWLEDGE.flag(
         "--mc-draws N",
-        parsers.whole(),
+        parsers.whole_number_parser(),
         "The risk is an average over N draws from the posterior.",
     ),
 ]
@@ -164,14 +165,14 @@ def pacbayes(
     bennett, bernstein, kl, hoeffding). With a column of losses for each hypothesis: the best
     posterior, and its certificate.
     """
-    from catoni_cli.analysis.textbook.pacbayes import certifiers
-    from catoni_cli.analysis.textbook.solving import Setting, solved
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.textbook import certificate_report
+    from catoni_cli.analysis.textbook.pacbayes import choose_certificate_makers
+    from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.textbook import certificate_report
 
     divergence_flags = {"--kl": kl, "--classes": classes}
     parameter_flags = sizes, divergence_flags, {"--risk": risk, "--dist": uniform.dist}
-    paths = modes.tables_named([file] if file else None, *parameter_flags)
+    paths = modes.input_paths([file] if file else None, *parameter_flags)
     delivery = Delivery(output, paths, losses.weights)
     gates = GateOptions(at_most=at_most)
     if paths or risk:
@@ -232,13 +233,15 @@ def pacbayes(
         assumptions = build_assumptions(
             value_range, False, variance, bound=uniform.bound
         )
-        certificate_makers = certifiers(assumptions, method, fixed_lambda, draws)
+        certificate_makers = choose_certificate_makers(
+            assumptions, method, fixed_lambda, draws
+        )
         certificates = [
             make(risk=empirical_risk, kl=divergence) for make in certificate_makers
         ]
-        settings.append(Setting(certificates, label))
+        settings.append(SweepPoint(certificates, label))
     parameters = build_parameters(sizes, level, gates, allows_percent=allows_percent)
-    delivery.send(certificate_report(solved(settings, parameters)))
+    delivery.send(certificate_report(solve_grid(settings, parameters)))
 
 
 def _uniform_gap_report(
@@ -255,9 +258,12 @@ def _uniform_gap_report(
 
     `of_classes` says that the divergences came from --classes, which changes the wording.
     """
-    from catoni_cli.analysis.textbook.pacbayes import in_expectation, uniform_bounds
-    from catoni_cli.analysis.textbook.solving import Setting, solved
-    from catoni_cli.report.textbook import expectation_report, uniform_report
+    from catoni_cli.analysis.textbook.pacbayes import (
+        solve_expected_deviation,
+        uniform_bounds,
+    )
+    from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid
+    from catoni_cli.report.builders.textbook import expectation_report, uniform_report
 
     distribution = build_distribution(options.dist)
     settings = []
@@ -268,18 +274,20 @@ def _uniform_gap_report(
             value_range, False, variance, bound=options.bound, law=distribution
         )
         bounds = uniform_bounds(assumptions, options.tail or "both", method, kl or 0)
-        settings.append(Setting(bounds, label))
+        settings.append(SweepPoint(bounds, label))
     parameters = build_parameters(
         sizes, level, gates, allows_percent=is_about_proportions(assumptions)
     )
     if not options.expected:
-        return uniform_report(solved(settings, parameters), of_classes)
+        return uniform_report(solve_grid(settings, parameters), of_classes)
     refuse(
         "does not go with --expected, which takes only -n",
         level,
         {"--deviation": sizes.deviation},
     )
-    return expectation_report(in_expectation(settings, parameters), of_classes)
+    return expectation_report(
+        solve_expected_deviation(settings, parameters), of_classes
+    )
 
 
 def _best_posterior_report(
@@ -294,23 +302,28 @@ def _best_posterior_report(
     """Read a table of losses, and report the posterior that has the best certificate."""
     from catoni_cli.analysis.rows.history import refuse_misspelt_filters
     from catoni_cli.analysis.rows.percentages import range_in_points
-    from catoni_cli.analysis.textbook.pacbayes import certifiers
+    from catoni_cli.analysis.textbook.pacbayes import choose_certificate_makers
     from catoni_cli.analysis.textbook.posterior import best_posterior
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.reading.filters import caveat_of
-    from catoni_cli.reading.settings import Unit
-    from catoni_cli.report.textbook import posterior_report
+    from catoni_cli.cli.inputs.table_loader import TableLoader
+    from catoni_cli.reading.filtering.filters import filter_caveat
+    from catoni_cli.reading.values.units import MeasurementUnit
+    from catoni_cli.report.builders.textbook import posterior_report
 
     assumptions = build_assumptions(value_range)
     eps = level.single
     at_most = gates.gate.at_most
-    if options.weights and len(certifiers(assumptions, method, fixed_lambda, None)) > 1:
+    if (
+        options.weights
+        and len(choose_certificate_makers(assumptions, method, fixed_lambda, None)) > 1
+    ):
         raise InputError(
             "--weights needs a single --method, since each has its own posterior"
         )
-    loader = Loader(options=options.table, missing=options.missing, gated=bool(gates))
+    loader = TableLoader(
+        options=options.table, missing=options.missing, gated=bool(gates)
+    )
     with loader.table(path, several=True) as table:
-        columns = loader.columns(table, several=True)
+        columns = loader.value_columns(table, several=True)
         # A cell such as 12% is read as 12, so the range and the gate must be on that
         # scale.
         if table.first_unit(columns[0], loader.conditions(table)) == "%":
@@ -318,9 +331,11 @@ def _best_posterior_report(
             at_most = at_most and for_percent_cells("--at-most", at_most)
         elif not is_about_proportions(assumptions):
             refuse_percentage("--at-most", at_most)
-        certificate_makers = certifiers(assumptions, method, fixed_lambda, None)
-        names, cells = loader.numbers(
-            table, columns, (assumptions.low, assumptions.high), Unit()
+        certificate_makers = choose_certificate_makers(
+            assumptions, method, fixed_lambda, None
+        )
+        names, cells = loader.read_numbers(
+            table, columns, (assumptions.low, assumptions.high), MeasurementUnit()
         )
     if gates and not options.table.literal:
         refuse_misspelt_filters(loader.filters)
@@ -335,7 +350,7 @@ def _best_posterior_report(
         at_most=at_most,
     )
     report = posterior_report(
-        replace(best, caveat=caveat_of(loader.filters) + best.caveat)
+        replace(best, caveat=filter_caveat(loader.filters) + best.caveat)
     )
     report.notices[:0] = loader.notices
     return report

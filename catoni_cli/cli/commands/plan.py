@@ -10,23 +10,34 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import TYPE_CHECKING, Annotated
 
-from catoni_cli.cli import grids, modes, parsers
 from catoni_cli.cli.framework.command_group import PLANNING
-from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.options.flag import COMPARISON, GATES, QUESTION, given, refuse
-from catoni_cli.cli.options.knowledge import KnowledgeOptions, Population
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import AssumptionOptions, PopulationFlag
+from catoni_cli.cli.options.flag import (
+    COMPARISON,
+    GATES,
+    QUESTION,
+    refuse,
+    typed_flag_names,
+)
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
-    Pair,
+    PairFlag,
     QuantilesFlag,
-    Ratio,
+    RatioFlag,
     SizeOptions,
 )
-from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
-from catoni_cli.cli.options.tables import AverageFlag, Files, SampleOptions
+from catoni_cli.cli.options.successes import (
+    SuccessesFlag,
+    refuse_spread,
+    samples_from_counts,
+)
+from catoni_cli.cli.options.tables import AverageFlag, FilesArgument, SampleOptions
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
 from catoni_cli.cli.parsing.percent_signs import check_percent_sign
-from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +53,7 @@ ExpectFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--expect V",
-        grids.grid(_parse_true_value),
+        grids.grid_parser(_parse_true_value),
         "In place of a pilot: the true rate of 0/1 data, or with --sigma, the true mean.",
     ),
 ]
@@ -50,7 +61,7 @@ PowerFlag = Annotated[
     Grid | None,
     GATES.flag(
         "--power P",
-        grids.grid(parsers.proportion),
+        grids.grid_parser(parsers.proportion),
         "The chance of passing the gate: 0.8 by default; also a list.",
     ),
 ]
@@ -58,7 +69,7 @@ PlannedVersusFlag = Annotated[
     str | None,
     COMPARISON.flag(
         "--versus V",
-        parsers.name,
+        parsers.decoded_name,
         "The baseline's true rate or mean, or its label in a pilot.",
     ),
 ]
@@ -85,21 +96,21 @@ SplitFlag = Annotated[
 )
 def plan(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     sample: SampleOptions,
-    successes: Successes = None,
+    successes: SuccessesFlag = None,
     average: AverageFlag = None,
     expect: ExpectFlag = None,
     sizes: SizeOptions,
     q: QuantilesFlag = None,
     claim: ClaimOptions,
-    knowledge: KnowledgeOptions,
-    population: Population = None,
+    knowledge: AssumptionOptions,
+    population: PopulationFlag = None,
     power: PowerFlag = None,
     versus: PlannedVersusFlag = None,
-    ratio: Ratio = False,
+    ratio: RatioFlag = False,
     split: SplitFlag = None,
-    pair: Pair = None,
+    pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
     """How many values mean or quantile will need, for a half-width (-x) or to pass a gate.
@@ -108,14 +119,19 @@ def plan(
     rate or mean (--expect), or a pilot FILE. With -n, you get the power or the half-width
     instead; or if you suppose nothing, the smallest effect that can be seen.
     """
-    from catoni_cli.analysis.planning.pilot import from_pilot
-    from catoni_cli.analysis.planning.plans import Goal, plans_for
-    from catoni_cli.analysis.planning.suppositions import without_pilot
+    from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
+    from catoni_cli.analysis.planning.plans import PlanGoal, make_plans
+    from catoni_cli.analysis.planning.scenarios import scenarios_without_pilot
     from catoni_cli.analysis.sampling import from_figures, from_rows
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.quantity import Mean, OfOneSample, Quantile, compared
-    from catoni_cli.report.plans import plan_report
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.model.quantity import (
+        Mean,
+        OneSampleQuantity,
+        Quantile,
+        with_baseline,
+    )
+    from catoni_cli.report.builders.plans import plan_report
 
     refuse_spread(successes, knowledge)
     counts = successes.counts if successes else ()
@@ -130,23 +146,25 @@ def plan(
     gate_lacks_true_value = bool(claim.gates) and expect is None
     may_be_one_column = not (power or versus)
     # A flag about rows, as in "plan --by arm", implies a pilot.
-    wants_pilot = expect is None and bool(successes or given(sample, row_flags))
+    wants_pilot = expect is None and bool(
+        successes or typed_flag_names(sample, row_flags)
+    )
     # So does a gate with no true value, as in "plan --at-least 0.9". With -n it may not:
     # "plan --versus 18% -n 45000 --at-least 0" asks for the minimum detectable effect.
     wants_pilot |= gate_lacks_true_value and bool(
-        q or not sizes.n or (may_be_one_column and given(knowledge))
+        q or not sizes.n or (may_be_one_column and typed_flag_names(knowledge))
     )
     count_flags = {"--successes": counts or None}
-    paths = modes.tables_named(files, count_flags) if files or wants_pilot else []
+    paths = modes.input_paths(files, count_flags) if files or wants_pilot else []
     delivery = Delivery(output, paths)
-    quantities: list[OfOneSample] = [*map(Quantile, q.values)] if q else [Mean()]
+    quantities: list[OneSampleQuantity] = [*map(Quantile, q.values)] if q else [Mean()]
     question = claim.question(
-        compared(quantities, versus, ratio), knowledge.assumptions(population)
+        with_baseline(quantities, versus, ratio), knowledge.assumptions(population)
     )
-    goal = Goal(
-        sizes=grids.short_list(sizes.n),
-        deviations=grids.short_list(sizes.deviation),
-        powers=grids.short_list(power),
+    goal = PlanGoal(
+        sizes=grids.sweep_values(sizes.n),
+        deviations=grids.sweep_values(sizes.deviation),
+        powers=grids.sweep_values(power),
         split=split or (),
     )
     in_percent = False  # whether a pilot's cells are percentages
@@ -157,26 +175,31 @@ def plan(
             question = source.question
             pilot = from_rows(source, question)
             in_percent = pilot.subject.unit == "%"
-        suppositions, notices = from_pilot(pilot, question), pilot.notices
+        suppositions, notices = scenarios_from_pilot(pilot, question), pilot.notices
     elif counts:
         refuse("needs a pilot FILE", sample, row_flags)
-        pilot = from_figures(counted(counts, versus), question)
-        suppositions, notices = from_pilot(pilot, question), ()
+        pilot = from_figures(samples_from_counts(counts, versus), question)
+        suppositions, notices = scenarios_from_pilot(pilot, question), ()
     else:
         refuse("needs a pilot FILE", sample, row_flags, {"--successes": successes})
-        expected_values, notices = grids.short_list(expect), ()
-        suppositions = without_pilot(question, expected_values, _parse_baseline(versus))
-        if gate_lacks_true_value and may_be_one_column and modes.tables_named(None):
+        expected_values, notices = grids.sweep_values(expect), ()
+        suppositions = scenarios_without_pilot(
+            question, expected_values, _parse_baseline(versus)
+        )
+        if gate_lacks_true_value and may_be_one_column and modes.input_paths(None):
             notices = (
                 "standard input was not read; if it is a pilot, give - as the FILE",
             )
 
-    is_rate = question.known.says_nothing and bool(expect or successes)
-    is_proportion = is_rate or (question.known.low, question.known.high) == (0, 1)
+    is_rate = question.assumptions.says_nothing and bool(expect or successes)
+    is_proportion = is_rate or (
+        question.assumptions.low,
+        question.assumptions.high,
+    ) == (0, 1)
     check_percent_sign(
         "-x", sizes.deviation, is_proportion and not (ratio or in_percent)
     )
-    plans = plans_for(suppositions, goal, question)
+    plans = make_plans(suppositions, goal, question)
 
     def plans_at_sizes(other_sizes: tuple[float, ...]) -> "list[Plan]":
         """Return the same plans at other sample sizes, for the curve of a plot."""
@@ -187,14 +210,16 @@ def plan(
         # If the effect was solved for, the curve is for that effect.
         if plans[0].smallest:
             detectable_values = [*dict.fromkeys(plan.expect for plan in plans)]
-            curve_suppositions = without_pilot(
+            curve_suppositions = scenarios_without_pilot(
                 question, detectable_values, _parse_baseline(versus)
             )
-        return plans_for(
-            curve_suppositions, Goal(sizes=capped_sizes, split=goal.split), question
+        return make_plans(
+            curve_suppositions, PlanGoal(sizes=capped_sizes, split=goal.split), question
         )
 
-    delivery.send(plan_report(plans, plans_at_sizes, sized=bool(goal.sizes)), notices)
+    delivery.send(
+        plan_report(plans, plans_at_sizes, sizes_given=bool(goal.sizes)), notices
+    )
 
 
 def _parse_baseline(versus: str | None) -> float | None:

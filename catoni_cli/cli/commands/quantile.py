@@ -6,13 +6,18 @@ The command's parameters are its flags, and its docstring is its help text. It i
 analysis only when it runs, so that help starts quickly.
 """
 
-from catoni_cli.cli import modes
 from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.knowledge import BinaryFlag, RangeFlag, build_assumptions
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import BinaryFlag, RangeFlag, build_assumptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import ClaimOptions, QuantilesFlag, Ratio, Versus
-from catoni_cli.cli.options.tables import AverageFlag, Files, SampleOptions
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.options.question import (
+    ClaimOptions,
+    QuantilesFlag,
+    RatioFlag,
+    VersusFlag,
+)
+from catoni_cli.cli.options.tables import AverageFlag, FilesArgument, SampleOptions
 
 
 @command(
@@ -25,15 +30,15 @@ from catoni_cli.cli.quick import command
 )
 def quantile(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     sample: SampleOptions,
     average: AverageFlag = None,
     q: QuantilesFlag = None,
     claim: ClaimOptions,
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
-    versus: Versus = None,
-    ratio: Ratio = False,
+    versus: VersusFlag = None,
+    ratio: RatioFlag = False,
     output: OutputOptions,
 ) -> None:
     """Bound the true median of a column, or any percentile, or compare two.
@@ -41,16 +46,16 @@ def quantile(
     It assumes only independent draws from one law. An end that the sample is too small
     for is that of the --range, or else absent.
     """
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.model.quantity import Quantile, compared
-    from catoni_cli.report.intervals import interval_report
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.model.quantity import Quantile, with_baseline
+    from catoni_cli.report.builders.intervals import interval_report
 
     paths = modes.require_input_paths("quantile", files)
     delivery = Delivery(output, paths)
     quantities = [Quantile(probability) for probability in (q.values if q else [0.5])]
     question = claim.question(
-        compared(quantities, versus, ratio), build_assumptions(value_range, binary)
+        with_baseline(quantities, versus, ratio), build_assumptions(value_range, binary)
     )
     delivery.send(
         interval_report(samples.from_files(paths, sample, question, average=average))

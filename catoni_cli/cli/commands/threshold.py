@@ -11,15 +11,16 @@ from typing import Annotated
 
 import typer
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import LEARNING
-from catoni_cli.cli.messages import print_message
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import JointFlag, LevelOptions
-from catoni_cli.cli.options.tables import Files
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.options.tables import FilesArgument
+from catoni_cli.cli.outputs.messages import print_message
+from catoni_cli.cli.parsing import parsers
 
 EXAMPLES = [
     "seq 99 | sed 's/$/ 1/' | catoni threshold -c 1 --label 2 --precision 90%",
@@ -52,7 +53,7 @@ MatchesFlag = Annotated[
     str | None,
     QUESTION.flag(
         "--matches COL",
-        parsers.name,
+        parsers.decoded_name,
         "A row is positive if its label matches this column's.",
     ),
 ]
@@ -61,7 +62,7 @@ MatchesFlag = Annotated[
 @command(LEARNING, "Where to cut a score, for a precision or a recall.", EXAMPLES)
 def threshold(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     rows: LabelledOptions,
     matches: MatchesFlag = None,
     precision: PrecisionFlag = None,
@@ -77,25 +78,28 @@ def threshold(
     It gives the lowest t that is shown to reach all the targets, or for --recall alone the
     highest. If there is none, it exits 1.
     """
-    from catoni_cli.analysis.classifying.thresholds import calibrated, question_for
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
+    from catoni_cli.analysis.classifying.thresholds import (
+        choose_group_thresholds,
+        threshold_question,
+    )
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.model.threshold import Targets
-    from catoni_cli.report.sheet import notes_of
-    from catoni_cli.report.thresholds import threshold_report
+    from catoni_cli.report.builders.thresholds import threshold_report
+    from catoni_cli.report.renderers.sheet import note_lines
 
     paths = modes.require_input_paths("threshold", files)
     delivery = Delivery(output, paths)
     targets = Targets(precision, recall, specificity).checked()
-    question = question_for(targets, level.single, joint)
+    question = threshold_question(targets, level.single, joint)
     sample = rows.sample_options(equals=rows.equals, matches=matches)
     with samples.rows_in(paths, sample, question, label=rows.label) as source:
-        thresholds = calibrated(source, question, targets)
+        thresholds = choose_group_thresholds(source, question, targets)
     report = threshold_report(thresholds)
     # If no threshold reaches the targets, --get has nothing to print. That is a failed
     # test (exit 1), and must not be reported as bad usage (exit 2).
     if output.text.get == "threshold" and not report.passed:
-        for message in notes_of(report.records):
+        for message in note_lines(report.records):
             print_message(message)
         raise typer.Exit(1)
     delivery.send(report)

@@ -9,30 +9,35 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated, ClassVar
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
-from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, group, refuse
-from catoni_cli.cli.options.knowledge import (
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     RangeFlag,
     VarianceOptions,
     build_assumptions,
 )
+from catoni_cli.cli.options.flag import GATES, OUTPUT, ROWS, group, refuse
 from catoni_cli.cli.options.output import StreamOptions
-from catoni_cli.cli.options.question import ClaimOptions, GateOptions, Versus
+from catoni_cli.cli.options.question import ClaimOptions, GateOptions, VersusFlag
 from catoni_cli.cli.options.tables import (
     FileArgument,
+    IndependenceOptions,
     RowOptions,
     SampleOptions,
     TableOptions,
-    TallyOptions,
 )
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 EveryFlag = Annotated[
     int | None,
-    OUTPUT.flag("--every N", parsers.whole(), "A record every N values; 1 by default."),
+    OUTPUT.flag(
+        "--every N",
+        parsers.whole_number_parser(),
+        "A record every N values; 1 by default.",
+    ),
 ]
 StreamIndependentFlag = Annotated[
     bool,
@@ -98,7 +103,7 @@ def watch(
     binary: BinaryFlag = False,
     value_range: RangeFlag = None,
     spread: VarianceOptions,
-    versus: Versus = None,
+    versus: VersusFlag = None,
     every: EveryFlag = None,
     output: StreamOptions,
 ) -> None:
@@ -111,12 +116,12 @@ def watch(
     An alarm is for a mean that may change. It gives no interval, and needs only --binary
     or one end of a --range.
     """
-    from catoni_cli.analysis.watching.alarm import AlarmWatch, alarm_question
-    from catoni_cli.analysis.watching.watch import Watch
-    from catoni_cli.cli.following import follow
-    from catoni_cli.model.quantity import Mean, compared
+    from catoni_cli.analysis.watching.alarm import AlarmMonitor, alarm_question
+    from catoni_cli.analysis.watching.interval_monitor import IntervalMonitor
+    from catoni_cli.cli.outputs.streaming import follow
+    from catoni_cli.model.quantity import Mean, with_baseline
 
-    if not (paths := modes.tables_named([file] if file else None)):
+    if not (paths := modes.input_paths([file] if file else None)):
         raise InputError(
             "watch needs a stream: pipe one in, as in tail -f log | catoni watch --range 0:1"
         )
@@ -124,10 +129,10 @@ def watch(
     eps = claim.level.single
     if not claim.gates:
         refuse("needs a gate: --at-least or --at-most", {"--independent": independent})
-    sample = SampleOptions(table, rows, TallyOptions(independent=independent))
+    sample = SampleOptions(table, rows, IndependenceOptions(independent=independent))
     if not (alarm.alarm_above or alarm.alarm_below):
-        question = claim.question(compared([Mean()], versus), assumptions)
-        follow(Watch, paths, sample, question, every or 1, output)
+        question = claim.question(with_baseline([Mean()], versus), assumptions)
+        follow(IntervalMonitor, paths, sample, question, every or 1, output)
         return
     refuse(
         "does not go with an alarm, which tests each mean against its limit and bounds none",
@@ -138,4 +143,4 @@ def watch(
         limit and limit.value for limit in (alarm.alarm_above, alarm.alarm_below)
     )
     question = alarm_question(assumptions, eps, above, below)
-    follow(AlarmWatch, paths, sample, question, every or 1, output)
+    follow(AlarmMonitor, paths, sample, question, every or 1, output)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from catoni_cli import __version__
-from catoni_cli.cli.command import HelpRow, render_help, write_examples
+from catoni_cli.cli.framework.command import HelpRow, render_help, write_examples
 
 ABOUT_A_SAMPLE = "Where is the truth, given my sample?"
 COMPARING = "Is B better than A?"

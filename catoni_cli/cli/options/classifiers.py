@@ -4,17 +4,17 @@ truth.
 
 from typing import Annotated
 
-from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import QUESTION, ROWS, group
 from catoni_cli.cli.options.tables import (
     ByFlag,
+    IndependenceOptions,
     IndependentFlag,
     RowOptions,
     SampleOptions,
     SkipOrErrorChoice,
     TableOptions,
-    TallyOptions,
 )
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 
@@ -24,12 +24,12 @@ class LabelledOptions:
 
     table: TableOptions
     label: Annotated[
-        str | None, QUESTION.flag("--label COL", parsers.name, "The truth.")
+        str | None, QUESTION.flag("--label COL", parsers.decoded_name, "The truth.")
     ] = None
     equals: Annotated[
         str | None,
         QUESTION.flag(
-            "--equals TEXT", parsers.name, "The positive class, if it is not 1."
+            "--equals TEXT", parsers.decoded_name, "The positive class, if it is not 1."
         ),
     ] = None
     by: ByFlag = None
@@ -54,5 +54,5 @@ class LabelledOptions:
             by=self.by, equals=equals, matches=matches, missing=self.missing or "error"
         )
         return SampleOptions(
-            self.table, rows, TallyOptions(independent=self.independent)
+            self.table, rows, IndependenceOptions(independent=self.independent)
         )

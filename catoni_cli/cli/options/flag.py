@@ -118,7 +118,7 @@ def _usual_name(names: Sequence[str]) -> str:
     return names[0] if names[0] in ("-n", "-k", "-q") else names[-1]
 
 
-def given(*groups: Any) -> list[str]:
+def typed_flag_names(*groups: Any) -> list[str]:
     """Return the names of the flags that the user typed, among these.
 
     Each argument is an instance of a `@group` class, or a mapping such as {"--sum":
@@ -136,7 +136,7 @@ def given(*groups: Any) -> list[str]:
         for field in fields(flags):
             value = getattr(flags, field.name)
             if is_dataclass(field.type):
-                names += given(value)
+                names += typed_flag_names(value)
             elif value is not field.default:
                 # Inside `Annotated`, Typer's Option holds the flag's first name in
                 # `default`.
@@ -147,13 +147,13 @@ def given(*groups: Any) -> list[str]:
 
 def refuse(reason: str, *groups: Any) -> None:
     """Raise "FLAG reason" if any flag of these groups or mappings was typed."""
-    if names := given(*groups):
+    if names := typed_flag_names(*groups):
         raise InputError(f"{names[0]} {reason}")
 
 
 def allow_at_most_one(*groups: Any) -> None:
     """Refuse two or more typed flags among these groups or mappings."""
-    if len(names := given(*groups)) > 1:
+    if len(names := typed_flag_names(*groups)) > 1:
         raise InputError(
             f"{names[0]} and {names[1]} do not go together; give one of them"
         )

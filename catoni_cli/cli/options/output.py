@@ -6,9 +6,9 @@ command to take as a parameter.
 
 from typing import Annotated, Literal
 
-from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import OUTPUT, group
-from catoni_cli.model.choices import Format
+from catoni_cli.cli.parsing import parsers
+from catoni_cli.model.choices import OutputFormat
 
 _StreamFormat = Literal["table", "csv", "tsv", "json"]
 
@@ -18,7 +18,8 @@ class TextOptions:
     """The format and the destination of the records."""
 
     format: Annotated[
-        Format | None, OUTPUT.choice("--format", Format, "A table by default.")
+        OutputFormat | None,
+        OUTPUT.choice("--format", OutputFormat, "A table by default."),
     ] = None
     get: Annotated[
         str | None,

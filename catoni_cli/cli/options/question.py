@@ -10,8 +10,6 @@ so that help does not load NumPy.
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from catoni_cli.cli import grids, parsers
-from catoni_cli.cli.grids import Grid
 from catoni_cli.cli.options.flag import (
     COMPARISON,
     GATES,
@@ -20,11 +18,13 @@ from catoni_cli.cli.options.flag import (
     group,
     refuse,
 )
-from catoni_cli.cli.parsers import ComparisonValue
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
+from catoni_cli.cli.parsing.parsers import ComparisonValue
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import FailOn, Side
-from catoni_cli.model.limits import DEFAULT_EPS
 from catoni_cli.model.percentage import Percentage
+from catoni_cli.model.supported_ranges import DEFAULT_EPS
 
 if TYPE_CHECKING:
     from catoni_cli.analysis.question import Question
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from catoni_cli.model.gate import Gate
     from catoni_cli.model.quantity import Quantity
 
-_parse_eps_grid = grids.grid(parsers.failure_probability)
+_parse_eps_grid = grids.grid_parser(parsers.failure_probability)
 
 
 @group
@@ -50,7 +50,9 @@ class LevelOptions:
     confidence: Annotated[
         Grid | None,
         QUESTION.flag(
-            "--confidence P", grids.grid(parsers.confidence), "1 - eps, such as 99%."
+            "--confidence P",
+            grids.grid_parser(parsers.confidence),
+            "1 - eps, such as 99%.",
         ),
     ] = None
     delta: Annotated[
@@ -86,7 +88,7 @@ SizesFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
-        grids.grid(parsers.whole(), whole=True),
+        grids.grid_parser(parsers.whole_number_parser(), whole=True),
         "Sample size: 1e6, a list 100,1e3, or a log range 1e2..1e6 (:9 for nine points).",
     ),
 ]
@@ -94,7 +96,7 @@ DeviationsFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "-x --deviation X",
-        grids.grid(parsers.positive_number_parser(percent=True)),
+        grids.grid_parser(parsers.positive_number_parser(percent=True)),
         "How far the estimate may be from the truth; also a list or a range.",
     ),
 ]
@@ -227,7 +229,7 @@ class ClaimOptions:
 
         return Question(
             quantities=quantities,
-            known=assumptions,
+            assumptions=assumptions,
             eps=self.level.values,
             side=self.side,
             gate=self.gates.gate,
@@ -235,18 +237,22 @@ class ClaimOptions:
         )
 
 
-Versus = Annotated[
+VersusFlag = Annotated[
     str | None,
     COMPARISON.flag(
         "--versus LABEL",
-        parsers.name,
+        parsers.decoded_name,
         "The baseline: a FILE as typed, or a label in a --by column. Bounds group - baseline.",
     ),
 ]
-Ratio = Annotated[bool, COMPARISON.switch("--ratio", "Bound group / baseline instead.")]
-Pair = Annotated[
+RatioFlag = Annotated[
+    bool, COMPARISON.switch("--ratio", "Bound group / baseline instead.")
+]
+PairFlag = Annotated[
     list[str] | None,
     COMPARISON.flag(
-        "--pair COL", parsers.name, "Match the groups' rows on this column. Repeatable."
+        "--pair COL",
+        parsers.decoded_name,
+        "Match the groups' rows on this column. Repeatable.",
     ),
 ]

@@ -7,9 +7,9 @@ the two columns that hold such counts on each row.
 import re
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from catoni_cli.cli import parsers
+from catoni_cli.cli.options.assumptions import AssumptionOptions
 from catoni_cli.cli.options.flag import QUESTION, refuse
-from catoni_cli.cli.options.knowledge import KnowledgeOptions
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class SuccessCount(NamedTuple):
     n: int | None
 
 
-class Tallies(NamedTuple):
+class SuccessesValue(NamedTuple):
     """The value of --successes: either counts, or two columns' names. The other is empty."""
 
     counts: tuple[SuccessCount, ...] = ()
@@ -38,28 +38,29 @@ def _parse_count(text: str) -> SuccessCount:
     if "/" in n:
         raise InputError("write K/N, with one slash")
     return SuccessCount(
-        parsers.whole(0)(successes), parsers.whole()(n) if slash else None
+        parsers.whole_number_parser(0)(successes),
+        parsers.whole_number_parser()(n) if slash else None,
     )
 
 
-def _parse_successes(text: str) -> Tallies:
+def _parse_successes(text: str) -> SuccessesValue:
     """Parse a list of counts if every part looks like a number, or else two names."""
     if all(map(_LOOKS_NUMERIC.fullmatch, re.split("[/,]", text))):
         counts = tuple(map(_parse_count, text.split(",")))
         # "1,000/2,000" would otherwise be a list of three counts.
         if len(counts) > 1 and any(item.n is None for item in counts):
             raise InputError("write each as K/N, with no thousands separator")
-        return Tallies(counts=counts)
-    names = parsers.name(text).split("/")
+        return SuccessesValue(counts=counts)
+    names = parsers.decoded_name(text).split("/")
     if len(names) != 2 or any(
         not item.strip() or _LOOKS_NUMERIC.fullmatch(item) for item in names
     ):
         raise InputError("write K/N, or the names of two columns, as in won/users")
-    return Tallies(columns=tuple(names))
+    return SuccessesValue(columns=tuple(names))
 
 
-Successes = Annotated[
-    Tallies | None,
+SuccessesFlag = Annotated[
+    SuccessesValue | None,
     QUESTION.flag(
         "--successes K/N",
         _parse_successes,
@@ -69,7 +70,9 @@ Successes = Annotated[
 ]
 
 
-def refuse_spread(successes: Tallies | None, knowledge: KnowledgeOptions) -> None:
+def refuse_spread(
+    successes: SuccessesValue | None, knowledge: AssumptionOptions
+) -> None:
     """Refuse a variance, a moment or a kurtosis together with --successes."""
     if successes:
         moment_flags = {"--moment": knowledge.moment, "--kurtosis": knowledge.kurtosis}
@@ -80,7 +83,7 @@ def refuse_spread(successes: Tallies | None, knowledge: KnowledgeOptions) -> Non
         )
 
 
-def counted(
+def samples_from_counts(
     counts: tuple[SuccessCount, ...], versus: str | None, sizes: tuple[float, ...] = ()
 ) -> "list[Samples]":
     """Return a sample for each count, followed by one for the K/N of --versus, if it is given.

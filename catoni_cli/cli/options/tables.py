@@ -8,17 +8,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import QUESTION, READING, ROWS, group
-from catoni_cli.model.choices import Missing
-from catoni_cli.model.where import Where
+from catoni_cli.cli.parsing import parsers
+from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.row_condition import RowCondition
 
 QuoteChoice = Literal['"', "none"]
 DecimalMark = Literal[".", ","]
 # The choices of --missing where there is no range to fill a cell from.
 SkipOrErrorChoice = Literal["skip", "error"]
 
-Files = Annotated[
+FilesArgument = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="FILE...",
@@ -37,16 +37,18 @@ FileArgument = Annotated[
     ),
 ]
 MissingFlag = Annotated[
-    Missing | None,
+    MissingPolicy | None,
     ROWS.choice(
         "--missing",
-        Missing,
+        MissingPolicy,
         "Missing cells are skipped, or under a gate an error. worst fills in the range's ends.",
     ),
 ]
 ByFlag = Annotated[
     list[str] | None,
-    ROWS.flag("--by COL", parsers.name, "A group for each label here. Repeatable."),
+    ROWS.flag(
+        "--by COL", parsers.decoded_name, "A group for each label here. Repeatable."
+    ),
 ]
 IndependentFlag = Annotated[
     bool,
@@ -72,12 +74,12 @@ class TableOptions:
         list[str] | None,
         QUESTION.flag(
             "-c --column COL",
-            parsers.name,
+            parsers.decoded_name,
             "A column's name, or its position from 1. Repeatable.",
         ),
     ] = None
     where: Annotated[
-        list[Where] | None,
+        list[RowCondition] | None,
         ROWS.flag(
             "--where COL=TEXT",
             parsers.where,
@@ -118,13 +120,15 @@ class TableOptions:
     ] = None
     skip: Annotated[
         int | None,
-        READING.flag("--skip N", parsers.whole(0), "Skip the first N lines."),
+        READING.flag(
+            "--skip N", parsers.whole_number_parser(0), "Skip the first N lines."
+        ),
     ] = None
     skip_footer: Annotated[
         int | None,
         READING.flag(
             "--skip-footer N",
-            parsers.whole(0),
+            parsers.whole_number_parser(0),
             "Skip the last N lines; 0 keeps a total's row.",
         ),
     ] = None
@@ -132,7 +136,7 @@ class TableOptions:
         list[str] | None,
         READING.flag(
             "--na TOKEN",
-            parsers.name,
+            parsers.decoded_name,
             "Another spelling of a missing value. Repeatable.",
         ),
     ] = None
@@ -146,14 +150,16 @@ class RowOptions:
     equals: Annotated[
         str | None,
         ROWS.flag(
-            "--equals TEXT", parsers.name, "A cell is 1 if it is this, and else 0."
+            "--equals TEXT",
+            parsers.decoded_name,
+            "A cell is 1 if it is this, and else 0.",
         ),
     ] = None
     matches: Annotated[
         str | None,
         ROWS.flag(
             "--matches COL",
-            parsers.name,
+            parsers.decoded_name,
             "A cell is 1 if it matches this column's, and else 0.",
         ),
     ] = None
@@ -164,7 +170,7 @@ class RowOptions:
         str | None,
         ROWS.flag(
             "--minus COL",
-            parsers.name,
+            parsers.decoded_name,
             "Subtract this column, row by row. --range describes each column; a variance, the difference.",
         ),
     ] = None
@@ -180,20 +186,22 @@ class RowOptions:
 
 
 @group
-class TallyOptions:
+class IndependenceOptions:
     """How rows relate to independent observations: one row may be many, or many rows one."""
 
     count: Annotated[
         str | None,
         ROWS.flag(
-            "--count COL", parsers.name, "Each row stands for this many equal values."
+            "--count COL",
+            parsers.decoded_name,
+            "Each row stands for this many equal values.",
         ),
     ] = None
     cluster: Annotated[
         list[str] | None,
         ROWS.flag(
             "--cluster COL",
-            parsers.name,
+            parsers.decoded_name,
             "Rows that share this label are dependent, and count as one unit. Repeatable.",
         ),
     ] = None
@@ -201,7 +209,7 @@ class TallyOptions:
         int | None,
         ROWS.flag(
             "--block N",
-            parsers.whole(),
+            parsers.whole_number_parser(),
             "Each N consecutive rows of a group are a cluster.",
         ),
     ] = None
@@ -212,7 +220,7 @@ AverageFlag = Annotated[
     list[str] | None,
     ROWS.flag(
         "--average COL",
-        parsers.name,
+        parsers.decoded_name,
         "Bound a quantile of each label's average, such as a run's. Repeatable.",
     ),
 ]
@@ -224,4 +232,4 @@ class SampleOptions:
 
     table: TableOptions
     rows: RowOptions
-    tallies: TallyOptions
+    independence: IndependenceOptions

@@ -8,15 +8,15 @@ NumPy.
 import re
 from typing import TYPE_CHECKING, Annotated, Any
 
-from catoni_cli.cli import parsers
 from catoni_cli.cli.options.flag import QUESTION, ROWS, group, refuse
 from catoni_cli.cli.options.tables import TableOptions
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
     from catoni_cli.analysis.rows.sizes import Sizes
 
-Sum = Annotated[
+TotalFlag = Annotated[
     bool,
     QUESTION.switch(
         "--sum", "With --population or --sizes: bound the total of all the values."
@@ -32,7 +32,7 @@ class WeightOptions:
         list[str] | None,
         ROWS.flag(
             "--strata COL",
-            parsers.name,
+            parsers.decoded_name,
             "Bound the average of each label's true mean: a macro-average. Repeatable.",
         ),
     ] = None
@@ -48,7 +48,7 @@ class WeightOptions:
         str | None,
         ROWS.flag(
             "--proxy COL",
-            parsers.name,
+            parsers.decoded_name,
             "A cheaper measure, on all the rows; the column itself is on a random part.",
         ),
     ] = None
@@ -79,14 +79,14 @@ def _read_stratum_sizes(
     """Read the file of --sizes. Of the main table's flags, only --decimal and --literal apply."""
     from catoni_cli.analysis.rows.sizes import Sizes
     from catoni_cli.reading.opening import open_table
-    from catoni_cli.reading.settings import Settings
+    from catoni_cli.reading.settings import ReadSettings
 
     # skip_footer=0 keeps a last row that looks like a total, since with sizes 10, 20 and 30
     # the 30 is a stratum.
-    settings = Settings(
+    settings = ReadSettings(
         decimal=options.decimal,
         skip_footer=0,
-        several_columns=True,
+        needs_several_columns=True,
         literal=options.literal,
         na=("inf", "-inf"),  # like an empty cell, it leaves that side unbounded
     )

@@ -5,8 +5,8 @@ parser cannot see the other flags, so it only notes the sign, and the command ch
 here.
 """
 
-from catoni_cli.cli.grids import Grid
-from catoni_cli.cli.parsers import ComparisonValue
+from catoni_cli.cli.parsing.grids import Grid
+from catoni_cli.cli.parsing.parsers import ComparisonValue
 from catoni_cli.errors import InputError
 
 

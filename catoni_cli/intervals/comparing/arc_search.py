@@ -18,7 +18,7 @@ import numpy as np
 
 from catoni_cli.intervals.comparing.arcs import Arcs
 from catoni_cli.intervals.comparing.contrast import float_contrast
-from catoni_cli.intervals.method import EndFamily
+from catoni_cli.intervals.method import LimitFamily
 from catoni_cli.numerics.arrays import Array, floats
 
 _TOLERANCE = 0.0045  # as a fraction of the interval's width; the docs promise 0.005
@@ -65,8 +65,8 @@ class _Segments(NamedTuple):
 
 def minimise_along_arcs(
     arcs: Arcs,
-    first_lower: EndFamily,
-    second_upper: EndFamily,
+    first_lower: LimitFamily,
+    second_upper: LimitFamily,
     ratio: bool,
     estimates: Array,
 ) -> Array:

@@ -17,7 +17,7 @@ from numpy.polynomial.legendre import leggauss
 
 from catoni_cli.numerics.arrays import Array, Numbers, floats
 from catoni_cli.numerics.normal import normal_quantile, normal_tail
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 
 _GAUSS_NODES, _GAUSS_WEIGHTS = leggauss(32)  # for an integral over [-1, 1]
 # The fraction of eps set aside for the error of that rule, which is over a hundred times smaller.
@@ -72,7 +72,7 @@ def solve_arcs(n1: Array, n2: Array, offset: Array, eps: float) -> Arcs:
     log_target = math.log(eps) - _QUADRATURE_SLACK
     # A straight boundary would lie at this distance. The floor keeps the guess positive.
     guess = offset + max(normal_quantile(eps), 0.1)
-    bracket = crossing(
+    bracket = bracket_root(
         lambda radius: log_target - log_probability_outside(radius),
         guess,
         tolerance=1e-10,

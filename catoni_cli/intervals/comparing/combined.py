@@ -15,12 +15,12 @@ from catoni_cli.intervals.comparing.arc_search import minimise_along_arcs
 from catoni_cli.intervals.comparing.arcs import Arcs, solve_arcs
 from catoni_cli.intervals.comparing.contrast import ContrastOfLimits, float_contrast
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
-from catoni_cli.intervals.method import EndFamily
+from catoni_cli.intervals.method import LimitFamily
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import blocks
-from catoni_cli.numerics.normal import level_of
+from catoni_cli.numerics.blocks import split_into_blocks
+from catoni_cli.numerics.normal import levels_from_scores
 
 # Below this, the failure probabilities at the endpoints of an arc would underflow.
 _SMALLEST_EPS = 1e-200
@@ -41,12 +41,12 @@ class Combined(ContrastOfLimits):
         "upper end at Phi({d2} - {r} sin t); where a method or a sample's size allows no "
         "more, each just gets 1 - sqrt(1 - {eps1}). The upper end mirrors it"
     )
-    source = DERIVED
+    source = DERIVED_HERE
 
     def worst_case_limits(self, data: TwoSamples, level: Level) -> Array:
         """Search the arc of each comparison that has one, and split eps evenly in the others."""
         limits = np.empty((2, len(data)))
-        for batch in blocks(np.arange(len(data)), _COMPARISONS_AT_ONCE):
+        for batch in split_into_blocks(np.arange(len(data)), _COMPARISONS_AT_ONCE):
             rows_with_arc, arcs = self._usable_arcs(data.sizes[batch], level)
             with_arc = batch[rows_with_arc]
             without_arc = np.delete(batch, rows_with_arc)
@@ -58,9 +58,9 @@ class Combined(ContrastOfLimits):
                 )
         return limits
 
-    def working(self, data: TwoSamples, level: Level) -> Working:
+    def applied_theorem(self, data: TwoSamples, level: Level) -> AppliedTheorem:
         """Return the theorem for --explain, with the first comparison's arc if it has one."""
-        numbers = dict(super().working(data, level).numbers)
+        numbers = dict(super().applied_theorem(data, level).numbers)
         rows_with_arc, arcs = self._usable_arcs(data.sizes[:1], level)
         if rows_with_arc.size:
             numbers |= {
@@ -68,7 +68,7 @@ class Combined(ContrastOfLimits):
                 "d2": arcs.second_offset.item(),
                 "r": arcs.radius.item(),
             }
-        return Working(self, numbers)
+        return AppliedTheorem(self, numbers)
 
     def _usable_arcs(self, sizes: Array, level: Level) -> tuple[Array, Arcs]:
         """Return the indices of the rows (n1, n2) of `sizes` that can use an arc, and their arcs.
@@ -81,15 +81,15 @@ class Combined(ContrastOfLimits):
         offsets = floats(
             [self.base.arc_offset(min(pair)) or 0 for pair in distinct_sizes.tolist()]
         )
-        usable = (offsets > 0) & (level.per_end >= _SMALLEST_EPS)
+        usable = (offsets > 0) & (level.per_limit >= _SMALLEST_EPS)
         n1, n2 = distinct_sizes.T
-        arcs = solve_arcs(n1, n2, offsets, max(level.per_end, _SMALLEST_EPS))
+        arcs = solve_arcs(n1, n2, offsets, max(level.per_limit, _SMALLEST_EPS))
         # The -log of each arm's smallest failure probability, at one endpoint of the arc.
-        strictest1, strictest2 = level_of(arcs.radius - arcs.offsets)
+        strictest1, strictest2 = levels_from_scores(arcs.radius - arcs.offsets)
         for index in np.flatnonzero(usable):
-            usable[index] = self.base.has_end(
+            usable[index] = self.base.has_limit(
                 n1.item(index), 1, strictest1.item(index)
-            ) and self.base.has_end(n2.item(index), -1, strictest2.item(index))
+            ) and self.base.has_limit(n2.item(index), -1, strictest2.item(index))
         rows_with_arc = np.flatnonzero(usable[distinct_index])
         return rows_with_arc, arcs.take(distinct_index[rows_with_arc])
 
@@ -99,10 +99,10 @@ class Combined(ContrastOfLimits):
     ) -> Array:
         """Return `worst_case_limits` for the comparisons at these indices, given their arcs."""
         first_estimates, first_lower = self._prepare_arms(
-            data.arms, data.firsts[comparisons], 1, level
+            data.arms, data.first_indices[comparisons], 1, level
         )
         second_estimates, second_upper = self._prepare_arms(
-            data.arms, data.seconds[comparisons], -1, level
+            data.arms, data.second_indices[comparisons], -1, level
         )
         estimates = float_contrast(first_estimates, second_estimates, self.ratio)
         return minimise_along_arcs(
@@ -111,7 +111,7 @@ class Combined(ContrastOfLimits):
 
     def _prepare_arms(
         self, arms: Any, arm_indices: Array, sign: int, level: Level
-    ) -> tuple[Array, EndFamily]:
+    ) -> tuple[Array, LimitFamily]:
         """Return the estimates of one arm of each comparison, and a function for its limits.
 
         The function takes positions in `arm_indices` and normal scores. It returns lower
@@ -125,7 +125,7 @@ class Combined(ContrastOfLimits):
         estimates = self.base.centre(
             distinct_arms.low if sign > 0 else distinct_arms.high
         )
-        signed_lower_limits = self.base.end_family(distinct_arms, sign, level)
+        signed_lower_limits = self.base.limit_family(distinct_arms, sign, level)
 
         def limits_at(comparisons: Array, scores: Array) -> Array:
             # Comparisons that share a baseline often ask it for the same score. Packing

@@ -13,12 +13,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from catoni_cli.intervals.comparing.two_samples import TwoSamples, contrast_of
+from catoni_cli.intervals.comparing.two_samples import TwoSamples, decimal_contrast
 from catoni_cli.intervals.method import ArmMethod
 from catoni_cli.intervals.sample import Samples
-from catoni_cli.intervals.unconditional import Counts, lower_ends
+from catoni_cli.intervals.unconditional import Counts, lower_limits
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
 
 
@@ -57,15 +57,15 @@ class ContrastMethod(ABC):
     source: ClassVar[str]
 
     @abstractmethod
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+    def lower_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return each comparison's lower confidence limit.
 
         Each is wrong with probability at most `level.per_end`.
         """
 
-    def upper_ends(self, data: TwoSamples, level: Level) -> Array:
+    def upper_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return each comparison's upper limit, from the lower limit with its arms exchanged."""
-        swapped_lower = self.lower_ends(data.swapped(), level)
+        swapped_lower = self.lower_limits(data.swapped(), level)
         if self.ratio:
             return reciprocal_rounded_up(swapped_lower)
         return floats(0.0 - swapped_lower)  # plain negation would turn 0 into -0
@@ -81,11 +81,11 @@ class ContrastMethod(ABC):
         """
         return np.ones(len(data), dtype=bool)
 
-    def working(self, data: TwoSamples, level: Level) -> Working:
+    def applied_theorem(self, data: TwoSamples, level: Level) -> AppliedTheorem:
         """Return the theorem with the numbers of the first comparison, for --explain."""
         n1, n2 = data.sizes[0]
-        return Working(
-            self, {"n1": n1, "n2": n2, "eps1": level.per_end, "L": level.log}
+        return AppliedTheorem(
+            self, {"n1": n1, "n2": n2, "eps1": level.per_limit, "L": level.log}
         )
 
 
@@ -106,21 +106,23 @@ class ContrastOfLimits(ContrastMethod):
 
     def separate_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return the simplest valid `worst_case_limits`: each arm's limit at `arm_level`."""
-        limits = self.base.checked_ends(data.arms, self.arm_level(level))
-        return floats([limits.lower[data.firsts], limits.upper[data.seconds]])
+        limits = self.base.compute_limits(data.arms, self.arm_level(level))
+        return floats(
+            [limits.lower[data.first_indices], limits.upper[data.second_indices]]
+        )
 
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+    def lower_limits(self, data: TwoSamples, level: Level) -> Array:
         """Set the first arm's lower limit against the second's upper limit."""
         first_lower, second_upper = self._limits_to_contrast(data, level)
-        limits = contrast_of(first_lower, second_upper, self.ratio)
+        limits = decimal_contrast(first_lower, second_upper, self.ratio)
         # A ratio is at least 0, even where the division was 0/0.
         return np.where(self.ratio & (first_lower == 0), 0.0, limits)
 
-    def upper_ends(self, data: TwoSamples, level: Level) -> Array:
+    def upper_limits(self, data: TwoSamples, level: Level) -> Array:
         """Set the first arm's upper limit against the second's lower limit."""
         second_lower, first_upper = self._limits_to_contrast(data.swapped(), level)
         # Here 0/0 stays NaN, which means that there is no upper limit.
-        return contrast_of(first_upper, second_lower, self.ratio)
+        return decimal_contrast(first_upper, second_lower, self.ratio)
 
     def _limits_to_contrast(self, data: TwoSamples, level: Level) -> Array:
         """Return `worst_case_limits` with absent ones infinite and, for a ratio, none below 0."""
@@ -141,7 +143,7 @@ class Union(ContrastOfLimits):
     source = "the union bound"
 
     def arm_level(self, level: Level) -> Level:
-        return level.shared(2)
+        return level.split_among(2)
 
     def worst_case_limits(self, data: TwoSamples, level: Level) -> Array:
         return self.separate_limits(data, level)
@@ -180,17 +182,19 @@ class Unconditional(ContrastMethod):
         """Return whether the method can be used at this sample size and level."""
         return (
             largest_size <= cls.LARGEST_SAMPLE
-            and cls.SMALLEST_EPS <= level.per_end <= cls.LARGEST_EPS
+            and cls.SMALLEST_EPS <= level.per_limit <= cls.LARGEST_EPS
         )
 
-    def lower_ends(self, data: TwoSamples, level: Level) -> Array:
+    def lower_limits(self, data: TwoSamples, level: Level) -> Array:
         """Reduce each arm to its counts, and find the exact lower limits from those."""
         arm_counts = _count_ones(data.arms)
         count_pairs = [
             (arm_counts[first], arm_counts[second])
-            for first, second in zip(data.firsts, data.seconds, strict=True)
+            for first, second in zip(
+                data.first_indices, data.second_indices, strict=True
+            )
         ]
-        return lower_ends(count_pairs, level.per_end, ratio=self.ratio)
+        return lower_limits(count_pairs, level.per_limit, ratio=self.ratio)
 
 
 def _count_ones(samples: Samples) -> list[Counts]:

@@ -17,14 +17,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.batches import places_of_each
+from catoni_cli.intervals.batches import indices_by_label
 from catoni_cli.intervals.comparing.contrast import ContrastOfLimits, float_contrast
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.method import ARC_OFFSET
 from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.normal import normal_quantile, normal_tail
@@ -149,7 +149,7 @@ class _ExactCountsTheorem:
         "value and the second's J-th largest. If a count of 0 is kept, each sample's own end "
         "just gets 1 - sqrt(1 - {eps1}). The upper end mirrors it"
     )
-    source = DERIVED
+    source = DERIVED_HERE
 
 
 class ExactRanks(ContrastOfLimits):
@@ -166,22 +166,24 @@ class ExactRanks(ContrastOfLimits):
         """Return the two order statistics with the smallest contrast, over the kept pairs."""
         limits = np.empty((2, len(data)))
         sizes, arms = data.sizes, data.arms
-        too_small = _zero_count_is_likely(sizes, self.base.q, level.per_end)
+        too_small = _zero_count_is_likely(sizes, self.base.q, level.per_limit)
         if too_small.any():  # a stated range may still give a limit
             limits[:, too_small] = self.separate_limits(
                 data.take(np.flatnonzero(too_small)), level
             )
         # Comparisons with the same sizes keep the same pairs, so they are solved together.
         # The complex number n1 + n2 i is a label for both sizes.
-        for comparisons in places_of_each(sizes @ [1, 1j]):
+        for comparisons in indices_by_label(sizes @ [1, 1j]):
             if too_small[comparisons[0]]:
                 continue
             n1, n2 = sizes[comparisons[0]].tolist()
-            k, j = _smallest_kept_pairs(n1, n2, self.base.q, level.per_end)
+            k, j = _smallest_kept_pairs(n1, n2, self.base.q, level.per_limit)
             # Both have shape (comparisons, pairs). Missing values are filled in against
             # the contrast: low in the first sample, and high in the second.
-            lower = _order_statistics(arms.low, data.firsts[comparisons], k)
-            upper = _order_statistics(arms.high, data.seconds[comparisons], n2 + 1 - j)
+            lower = _order_statistics(arms.low, data.first_indices[comparisons], k)
+            upper = _order_statistics(
+                arms.high, data.second_indices[comparisons], n2 + 1 - j
+            )
             worst_pairs = float_contrast(lower, upper, self.ratio).argmin(axis=1)
             rows = np.arange(comparisons.size)
             limits[:, comparisons] = floats([lower, upper])[:, rows, worst_pairs]
@@ -189,17 +191,17 @@ class ExactRanks(ContrastOfLimits):
 
     def needs_arm_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return a mask of the comparisons too small for exact counts, on a side that is asked for."""
-        q, eps = self.base.q, level.per_end
+        q, eps = self.base.q, level.per_limit
         lower = _zero_count_is_likely(data.sizes, q, eps)
         upper = _zero_count_is_likely(data.sizes[:, ::-1], q, eps)
         return {"lower": lower, "upper": upper, "both": lower | upper}[level.side]
 
-    def working(self, data: TwoSamples, level: Level) -> Working:
+    def applied_theorem(self, data: TwoSamples, level: Level) -> AppliedTheorem:
         """Return the theorem with the numbers of the first comparison, for --explain."""
         n1, n2 = data.sizes[0]
         d1, d2 = _score_offsets(n1, n2, self.base.q)
-        numbers = super().working(data, level).numbers
-        return Working(
+        numbers = super().applied_theorem(data, level).numbers
+        return AppliedTheorem(
             _ExactCountsTheorem(), {**numbers, "q": self.base.q, "d1": d1, "d2": d2}
         )
 

@@ -13,7 +13,12 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.means.catoni import catoni_estimates
-from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, wherever
+from catoni_cli.intervals.method import (
+    INDEPENDENT,
+    ConfidenceLimits,
+    IntervalMethod,
+    notes_where,
+)
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
@@ -32,7 +37,7 @@ class Approximation(IntervalMethod):
     guaranteed = False
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         return [cls(assumptions)]
 
     @property
@@ -55,20 +60,20 @@ class Approximation(IntervalMethod):
     def radius_per_sd(self, n: Array, level: Level) -> Array:
         """Return the interval's half-width at each sample size, divided by S."""
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits. A sample that is constant or too small gets a note instead."""
         estimates, min_size = self.estimates(samples, level), self.min_size(level)
         too_small = samples.n < min_size
         radii = samples.sd * self.radius_per_sd(samples.n, level)
         radii = np.where(samples.constant | too_small, np.nan, radii)
-        notes = why_no_radius(
+        notes = explain_missing_radii(
             radii,
             samples.constant,
             "the values are all equal",
             too_small,
             f"n >= {min_size}",
         )
-        return Ends(estimates, estimates - radii, estimates + radii, notes)
+        return ConfidenceLimits(estimates, estimates - radii, estimates + radii, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,12 +129,12 @@ def student_quantile(degrees_of_freedom: Array, level: Level) -> Array:
     # Imported here to save start-up time, since most commands never need SciPy.
     from scipy.special import stdtrit
 
-    if level.per_end < _SMALLEST_T_TAIL:
+    if level.per_limit < _SMALLEST_T_TAIL:
         return np.full_like(degrees_of_freedom, np.nan)
-    return floats(np.abs(stdtrit(degrees_of_freedom, level.per_end)))
+    return floats(np.abs(stdtrit(degrees_of_freedom, level.per_limit)))
 
 
-def why_no_radius(
+def explain_missing_radii(
     radii: Array,
     constant: Array,
     constant_words: str,
@@ -148,9 +153,9 @@ def why_no_radius(
         size_words: how many it needs, such as "n >= 2".
     """
     return (
-        wherever(np.isnan(radii), "eps is too small for this approximation")
-        | wherever(constant, f"{constant_words}, so they say nothing of the spread")
-        | wherever(
+        notes_where(np.isnan(radii), "eps is too small for this approximation")
+        | notes_where(constant, f"{constant_words}, so they say nothing of the spread")
+        | notes_where(
             too_small, f"too few values: an approximate interval needs {size_words}"
         )
     )

@@ -18,24 +18,29 @@ from catoni_cli.intervals.influence import (
     influence_root,
     moment_constant,
 )
-from catoni_cli.intervals.method import INDEPENDENT, Ends, IntervalMethod, around
-from catoni_cli.intervals.sample import Sample, Samples
+from catoni_cli.intervals.method import (
+    INDEPENDENT,
+    ConfidenceLimits,
+    IntervalMethod,
+    symmetric_limits,
+)
+from catoni_cli.intervals.sample import Samples, SampleView
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_scale
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MAX_VALUE
-from catoni_cli.model.working import DERIVED
+from catoni_cli.model.supported_ranges import MAX_VALUE
 from catoni_cli.numerics.arrays import (
     ULP,
     Array,
     Numbers,
     floats,
+    format_parameter,
     quiet,
     require,
-    shown,
 )
-from catoni_cli.numerics.blocks import over_blocks
-from catoni_cli.numerics.typed import operand
+from catoni_cli.numerics.blocks import map_blocks
+from catoni_cli.numerics.spellings import spell_operand
 
 # Below this average size, a Python call for each sample costs more than the sums themselves.
 _SMALL_SAMPLE = 200
@@ -48,7 +53,7 @@ def catoni_estimates(samples: Samples, alphas: Array) -> Array:
     estimates, solved = samples.mean.copy(), samples.constant
     if samples.values.size < _SMALL_SAMPLE * len(samples):
         roots = batched_influence_roots(
-            samples.values, samples.counts, samples.edges, samples.mean, alphas
+            samples.values, samples.counts, samples.offsets, samples.mean, alphas
         )
         solved = solved | np.isfinite(roots)
         estimates = np.where(np.isfinite(roots), roots, estimates)
@@ -76,10 +81,10 @@ def catoni_estimate(values: ArrayLike, alpha: float) -> float:
     """
     require_scale("alpha", alpha)
     # Imported here to save start-up time, since the command line never calls this function.
-    from catoni_cli.reading.arrays import sample_of
+    from catoni_cli.reading.arrays import read_sample
 
-    values = sample_of(values)
-    mean = sum(over_blocks(np.sum, values, 1 << 18)) / values.size
+    values = read_sample(values)
+    mean = sum(map_blocks(np.sum, values, 1 << 18)) / values.size
     require(
         abs(mean) <= MAX_VALUE,
         f"a sample's values must be numbers of size at most {MAX_VALUE:g}",
@@ -104,30 +109,30 @@ class MomentInterval(IntervalMethod):
         "phi(u) = sign(u) log(1 + |u| + C |u|^{p}), "
         "alpha = ({L}/(({p} - 1) * {n} * C * {v}))^(1/{p}), C = {C}"
     )
-    source = f"Catoni's argument with a moment of order p, {DERIVED}"
+    source = f"Catoni's argument with a moment of order p, {DERIVED_HERE}"
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         return [cls(assumptions, *assumptions.moment)] if assumptions.moment else []
 
     @property
     def needs(self) -> str:
-        return f"{INDEPENDENT}, E|X - EX|^{operand(self.order)} <= {shown(self.moment)}"
+        return f"{INDEPENDENT}, E|X - EX|^{spell_operand(self.order)} <= {format_parameter(self.moment)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {"p": self.order, "v": self.moment, "C": moment_constant(self.order)}
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return each sample's estimate and limits. A moment of 0 leaves no uncertainty."""
         if self.moment == 0:
-            return around(samples.mean, np.zeros(len(samples)))
+            return symmetric_limits(samples.mean, np.zeros(len(samples)))
         rows = [self._estimate_and_limits(sample, level) for sample in samples]
         estimates, lower, upper = floats(rows).T
-        return Ends(estimates, lower, upper)
+        return ConfidenceLimits(estimates, lower, upper)
 
     def _estimate_and_limits(
-        self, sample: Sample, level: Level
+        self, sample: SampleView, level: Level
     ) -> tuple[float, float, float]:
         """Return one sample's estimate, lower limit and upper limit.
 

@@ -17,11 +17,11 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.inversion import (
-    FINE,
-    SOURCE,
-    Tests,
-    both_ends,
-    rejection_point,
+    FINE_TOLERANCE,
+    GAFFKE_SOURCE,
+    GaffkeTests,
+    find_rejection_distance,
+    solve_limits,
 )
 from catoni_cli.intervals.limit_family import build_limit_family
 from catoni_cli.intervals.means.catoni import catoni_estimates
@@ -29,17 +29,17 @@ from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     INDEPENDENT,
-    EndFamily,
-    Ends,
+    ConfidenceLimits,
     IntervalMethod,
-    around,
-    wherever,
+    LimitFamily,
+    notes_where,
+    symmetric_limits,
 )
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, shown
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, format_parameter
 from catoni_cli.numerics.normal import normal_quantile
 
 
@@ -60,16 +60,16 @@ class CatoniGaffke(IntervalMethod):
         "exp(-{L}), for {n} + 1 random weights D that are uniform on the simplex, "
         "c^2 = {v}/(2 (1 - exp(-{L}/{n}))); the upper end mirrors it"
     )
-    source = f"{DERIVED}. It rests on {SOURCE}"
+    source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         variance = assumptions.variance
         return [] if variance is None else [cls(assumptions, variance)]
 
     @property
     def needs(self) -> str:
-        return f"{INDEPENDENT}, variance <= {shown(self.variance)}"
+        return f"{INDEPENDENT}, variance <= {format_parameter(self.variance)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -81,51 +81,55 @@ class CatoniGaffke(IntervalMethod):
         The range's method follows the sample's own spread, at an extra cost of about
         width * L / n. It wins once that is below the standard error, sqrt(v/n).
         """
-        return self.known.width * level.log <= math.sqrt(self.variance * n)
+        return self.assumptions.width * level.log <= math.sqrt(self.variance * n)
 
-    def outdoes(self, other: IntervalMethod, n: float, level: Level) -> bool:
+    def dominates(self, other: IntervalMethod, n: float, level: Level) -> bool:
         """Whether the other is the range's method, and its narrowest interval is above our widest."""
         if not (
-            isinstance(other, Gaffke) and self.known.bounded and level.side == "both"
+            isinstance(other, Gaffke)
+            and self.assumptions.bounded
+            and level.side == "both"
         ):
             return False
-        narrowest = self.known.width * -math.expm1(-level.log / n)
+        narrowest = self.assumptions.width * -math.expm1(-level.log / n)
         return narrowest >= 2 * float(self._widest_radius(floats(n), level))
 
-    def helps(self, n: float, level: Level) -> bool:
+    def deserves_eps(self, n: float, level: Level) -> bool:
         return not self.outdone_by_range(n, level)
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the test's limits, widened if they are narrower than the data suggest."""
         if self.variance == 0:
-            return around(samples.mean, np.zeros(len(samples)))
+            return symmetric_limits(samples.mean, np.zeros(len(samples)))
         limits = self.unwidened_limits(samples, level)
         extra = self.widening(samples, level, limits)
         return replace(limits, lower=limits.lower - extra, upper=limits.upper + extra)
 
-    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits_when_filled(
+        self, samples: Samples, level: Level
+    ) -> ConfidenceLimits:
         """Missing values need no separate path, since `unwidened_limits` handles them."""
-        return self.ends(samples, level)
+        return self.raw_limits(samples, level)
 
-    def unwidened_limits(self, samples: Samples, level: Level) -> Ends:
+    def unwidened_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return Catoni's estimates, and the limits from inverting the test.
 
         Both limits are computed even for a one-sided question, because only their crossing
         reveals that the stated variance is too small. That is reported as a contradiction.
         """
 
-        def solve(tests: Tests) -> Array:
+        def solve(tests: GaffkeTests) -> Array:
             return self.lower_limits(tests, level.log, level.log)
 
         if samples.filled:  # each limit fills missing values in the way that widens it
-            lower = both_ends(samples.low, level.log, [1], solve)[0]
-            upper = both_ends(samples.high, level.log, [-1], solve)[1]
+            lower = solve_limits(samples.low, level.log, [1], solve)[0]
+            upper = solve_limits(samples.high, level.log, [-1], solve)[1]
         else:
-            lower, upper = both_ends(samples, level.log, [1, -1], solve)
+            lower, upper = solve_limits(samples, level.log, [1, -1], solve)
 
         def describe_contradiction(index: int) -> str:
             return (
-                f"the data contradict a variance <= {shown(self.variance)} (their own is "
+                f"the data contradict a variance <= {format_parameter(self.variance)} (their own is "
                 f"{samples.sd[index] ** 2:.4g}); raise it, or run catoni-mean with no "
                 "variance for an estimate"
             )
@@ -134,16 +138,20 @@ class CatoniGaffke(IntervalMethod):
             _variance_over_shift_squared(samples.n, level.log) / self.variance
         )
         estimates = catoni_estimates(samples, alphas)
-        contradictions = wherever(lower > upper, describe_contradiction)
-        return Ends(estimates, lower, upper, contradictions=contradictions)
+        contradictions = notes_where(lower > upper, describe_contradiction)
+        return ConfidenceLimits(estimates, lower, upper, contradictions=contradictions)
 
-    def widening(self, samples: Samples, level: Level, limits: Ends) -> Array:
+    def widening(
+        self, samples: Samples, level: Level, limits: ConfidenceLimits
+    ) -> Array:
         """Return how far to move each limit outwards, which is always valid.
 
         An understated variance would shrink the interval. So its half-width is raised to the
         normal approximation's, but never past the largest that this method can give.
         """
-        normal_radius = normal_quantile(level.per_end) * samples.sd / np.sqrt(samples.n)
+        normal_radius = (
+            normal_quantile(level.per_limit) * samples.sd / np.sqrt(samples.n)
+        )
         min_radius = np.minimum(self._widest_radius(samples.n, level), normal_radius)
         shortfall = np.maximum(min_radius - (limits.upper - limits.lower) / 2, 0)
         rounding = 2 * ULP * np.abs(limits.estimate)
@@ -158,14 +166,14 @@ class CatoniGaffke(IntervalMethod):
         """With a variance of 0 there is no test, and so no p-value for a comparison to use."""
         return ARC_OFFSET if self.variance else None
 
-    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+    def limit_family(self, samples: Samples, sign: int, level: Level) -> LimitFamily:
         """Return a function that gives the lower limits of sign * X at any levels.
 
         They must all come from one test, so c stays tuned for `level`, and every limit moves
         out by the same widening.
         """
         extra = self.widening(samples, level, self.unwidened_limits(samples, level))
-        floor = self.known.low if sign > 0 else -self.known.high
+        floor = self.assumptions.low if sign > 0 else -self.assumptions.high
         unwidened = build_limit_family(
             samples,
             sign,
@@ -177,7 +185,7 @@ class CatoniGaffke(IntervalMethod):
             unwidened(sample_indices, scores) - extra[sample_indices], floor
         )
 
-    def log_p_values(self, tests: Tests, m: Array, tuning_level: float) -> Array:
+    def log_p_values(self, tests: GaffkeTests, m: Array, tuning_level: float) -> Array:
         """Return each row's log p-value for a mean of at most m, with c set for `tuning_level`."""
         s = _variance_over_shift_squared(tests.n, tuning_level)
         c = math.sqrt(self.variance) / np.sqrt(s)
@@ -187,7 +195,11 @@ class CatoniGaffke(IntervalMethod):
         return tests.log_p_value(u * (2 + u) - s[:, None], -1 - s)
 
     def lower_limits(
-        self, tests: Tests, level: Numbers, tuning_level: float, tolerance: float = FINE
+        self,
+        tests: GaffkeTests,
+        level: Numbers,
+        tuning_level: float,
+        tolerance: float = FINE_TOLERANCE,
     ) -> Array:
         """Return, for each row, the m at which the p-value falls to exp(-level), rounded down.
 
@@ -209,7 +221,7 @@ class CatoniGaffke(IntervalMethod):
             origin = np.where(rejected, np.minimum(origin + step, largest), origin)
             step = step * np.maximum(4, step / c)
         # The distance is in units of c. Catoni's radius is about c s, so s is a good guess.
-        distance = rejection_point(
+        distance = find_rejection_distance(
             lambda t: log_p_value(origin - c * t), level, s, tolerance
         )
         return floats(origin - c * distance)

@@ -13,22 +13,22 @@ import numpy as np
 
 from catoni_cli.bounds import FAMILIES
 from catoni_cli.bounds.catoni import CatoniBound
-from catoni_cli.bounds.inequality import NOTES, Inequality
+from catoni_cli.bounds.inequality import LECTURE_NOTES, Inequality
 from catoni_cli.intervals.means.catoni import ROOT_SLACK, catoni_estimates
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
-    EndFamily,
-    Ends,
-    InRange,
+    BoundedRangeMethod,
+    ConfidenceLimits,
     IntervalMethod,
-    around,
-    too_few,
+    LimitFamily,
+    note_too_few_values,
+    symmetric_limits,
 )
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.choices import Family
+from catoni_cli.model.choices import MethodFamily
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import (
     PAD,
     ULP,
@@ -39,7 +39,7 @@ from catoni_cli.numerics.arrays import (
     quiet,
     require,
 )
-from catoni_cli.numerics.normal import level_of
+from catoni_cli.numerics.normal import levels_from_scores
 from catoni_cli.numerics.special import kl_lower, kl_upper
 
 
@@ -52,7 +52,7 @@ class FromInequality(IntervalMethod):
     """
 
     bound: Inequality
-    offered_by: Family = "compare"
+    offered_by: MethodFamily = "compare"
 
     from_mean_alone = True
     # Whether this class takes the bounds on Catoni's estimate, or those on the sample mean.
@@ -67,17 +67,21 @@ class FromInequality(IntervalMethod):
         object.__setattr__(self, "family", self.offered_by)
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         """Return a method for each inequality that the assumptions allow."""
         # For a sample, the variance that a range implies never counts as a stated one.
-        families: list[Family] = (
+        families: list[MethodFamily] = (
             ["hoeffding"] if assumptions.variance is None else list(FAMILIES)
         )
         return [
             cls(assumptions, bound, family)
             for family in families
             for inequality in FAMILIES[family]
-            if (bound := inequality.given(replace(assumptions, law=None), "both"))
+            if (
+                bound := inequality.from_assumptions(
+                    replace(assumptions, law=None), "both"
+                )
+            )
             and isinstance(bound, CatoniBound) == cls.around_catoni_estimate
         ]
 
@@ -86,33 +90,36 @@ class FromInequality(IntervalMethod):
         return self.bound.assumes
 
     @quiet
-    def workings(self, n: float, level: Level) -> list[Working]:
+    def applied_theorems(self, n: float, level: Level) -> list[AppliedTheorem]:
         """Return the inequality for --explain, with its deviation x at this n."""
         x = self.bound.radius(floats(n), floats(level.log))
-        return [Working(self, {**self.bound.symbols, "n": n, "L": level.log, "x": x})]
+        return [
+            AppliedTheorem(self, {**self.bound.symbols, "n": n, "L": level.log, "x": x})
+        ]
 
     def radii(self, samples: Samples, level: Level) -> Array:
         """Return each interval's half-width, which is computed once for each distinct size."""
         sizes, size_indices = np.unique(samples.n, return_inverse=True)
         require(
-            sizes <= self.bound.largest_size, "the sample is larger than its population"
+            sizes <= self.bound.max_sample_size,
+            "the sample is larger than its population",
         )
         return floats(self.bound.safe_radius(sizes, floats(level.log))[size_indices])
 
-    def symmetric_limits(self, samples: Samples, level: Level) -> Ends:
+    def symmetric_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the estimate plus or minus the radius, widened for the mean's rounding error."""
         rounding = np.where(samples.constant, 0, 16 * ULP * samples.magnitude)
-        return around(samples.mean, self.radii(samples, level) + rounding)
+        return symmetric_limits(samples.mean, self.radii(samples, level) + rounding)
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits. A sample too small for the inequality gets a note instead."""
-        return too_few(
+        return note_too_few_values(
             self.symmetric_limits(samples, level),
-            lambda: float(self.bound.smallest_size_at(floats(level.log))),
+            lambda: float(self.bound.min_sample_size_at_level(floats(level.log))),
         )
 
 
-class ChernoffKl(InRange):
+class ChernoffKl(BoundedRangeMethod):
     """Chernoff's interval for values in a range: every m with n kl(M || m) <= L, scaled to [0, 1].
 
     kl is the divergence between two Bernoulli distributions. The `chernoff` command calls this
@@ -124,39 +131,41 @@ class ChernoffKl(InRange):
     from_mean_alone = True
     idea = "No values in a range stray more often than coin flips at its two ends."
     statement = "{n} * kl(({M} - {a})/({b} - {a}) || (m - {a})/({b} - {a})) <= {L}"
-    source = f"{NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
+    source = (
+        f"{LECTURE_NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
+    )
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         mean, n = samples.mean, samples.n
         lower, upper = (self._one_limit(mean, n, sign, level.log) for sign in (1, -1))
-        return Ends(mean, lower, upper)
+        return ConfidenceLimits(mean, lower, upper)
 
     def arc_offset(self, n: float) -> float:
         """This is the same as Gaffke's, so a comparison's interval contains the one from his test."""
         return ARC_OFFSET
 
-    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+    def limit_family(self, samples: Samples, sign: int, level: Level) -> LimitFamily:
         """Return a function from samples' indices and normal scores to lower limits of sign * X."""
         means = (samples.low if sign > 0 else samples.high).mean
 
         def limits_at(sample_indices: Array, scores: Array) -> Array:
             mean, n = means[sample_indices], samples.n[sample_indices]
-            return sign * self._one_limit(mean, n, sign, level_of(scores))
+            return sign * self._one_limit(mean, n, sign, levels_from_scores(scores))
 
         return limits_at
 
     def _one_limit(self, mean: Array, n: Array, sign: int, level: Numbers) -> Array:
         """Return the lower limits (sign 1) or the upper (sign -1), rounded outwards at each step."""
-        low, width = self.known.low, self.known.width
+        low, width = self.assumptions.low, self.assumptions.width
         mean_rounding = 32 * ULP * (np.abs(mean) + abs(low)) / width
         scaled_mean = np.clip((mean - low) / width - sign * mean_rounding, 0, 1)
         invert_kl = kl_lower if sign > 0 else kl_upper
         scaled_limit = invert_kl(scaled_mean, padded(level) / n)
         limit = low + width * scaled_limit - sign * 2 * ULP * abs(low)
-        return floats(np.clip(limit, low, self.known.high))
+        return floats(np.clip(limit, low, self.assumptions.high))
 
 
-class EmpiricalBernstein(InRange):
+class EmpiricalBernstein(BoundedRangeMethod):
     """Maurer and Pontil's interval for values in a range, which uses the sample's own variance."""
 
     method = "empirical-bernstein"
@@ -168,11 +177,15 @@ class EmpiricalBernstein(InRange):
     )
     source = "A. Maurer and M. Pontil (2009), cited second-hand"
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
-        limits = around(samples.mean, self._radii(samples.n, samples.sd, level))
-        return too_few(limits, lambda: 2)
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
+        limits = symmetric_limits(
+            samples.mean, self._radii(samples.n, samples.sd, level)
+        )
+        return note_too_few_values(limits, lambda: 2)
 
-    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits_when_filled(
+        self, samples: Samples, level: Level
+    ) -> ConfidenceLimits:
         """Return limits that hold whatever the missing values are.
 
         Raising a value can widen this interval, so filling low and high is not enough. We also
@@ -182,15 +195,20 @@ class EmpiricalBernstein(InRange):
         # No value is further than the range's width from its stand-in, and those distances
         # average at most high_mean - low_mean. That bounds what they can add to the sd.
         extra_sd = np.sqrt(
-            self.known.width * (high_mean - low_mean) * n / np.maximum(n - 1, 1)
+            self.assumptions.width * (high_mean - low_mean) * n / np.maximum(n - 1, 1)
         )
         radii = self._radii(n, samples.sd + extra_sd, level)
-        lower, upper = around(low_mean, radii).lower, around(high_mean, radii).upper
-        return too_few(Ends(samples.middle, lower, upper), lambda: 2)
+        lower, upper = (
+            symmetric_limits(low_mean, radii).lower,
+            symmetric_limits(high_mean, radii).upper,
+        )
+        return note_too_few_values(
+            ConfidenceLimits(samples.middle, lower, upper), lambda: 2
+        )
 
     def _radii(self, n: Array, sd: Array, level: Level) -> Array:
         """Return the half-widths in `statement`, rounded up. They are infinite for n = 1."""
-        l2, width = level.log + math.log(2), self.known.width
+        l2, width = level.log + math.log(2), self.assumptions.width
         radii = sd * np.sqrt(2 * l2 / n) + 7 * width * l2 / (3 * (n - 1))
         return floats(radii * (1 + PAD) + 16 * ULP * width)
 
@@ -204,13 +222,13 @@ class CatoniInterval(FromInequality):
     from_mean_alone = False
     around_catoni_estimate = True
 
-    def symmetric_limits(self, samples: Samples, level: Level) -> Ends:
+    def symmetric_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits around Catoni's estimate, at the scale that the bound prescribes."""
         radii = self.radii(samples, level) * ROOT_SLACK
         if not self.bound.sigma > 0:
-            return around(samples.mean, radii)
+            return symmetric_limits(samples.mean, radii)
         alphas = self.bound.alpha(samples.n, floats(level.log))
         # With too few values for an interval, the estimate still gets a sensible scale.
         default_alphas = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
         alphas = np.where(alphas > 0, alphas, default_alphas)
-        return around(catoni_estimates(samples, alphas), radii)
+        return symmetric_limits(catoni_estimates(samples, alphas), radii)

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
-from catoni_cli.numerics.blocks import cellwise
+from catoni_cli.numerics.blocks import map_elementwise
 from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import convex_root
 from catoni_cli.numerics.special import kl_shifted, stirling_error
@@ -25,7 +25,7 @@ _MIN_LEVEL, _MAX_LEVEL = 2.3, 50.0
 _LOG_SLACK = 1e-10  # added to a log tail, whose rounding error is far smaller
 
 
-def serves(level: Numbers) -> Array:
+def supports_level(level: Numbers) -> Array:
     """Whether `clopper_pearson` may be used at each level."""
     return np.logical_and(level >= _MIN_LEVEL, level <= _MAX_LEVEL)
 
@@ -37,9 +37,9 @@ def clopper_pearson(ones: Array, n: Array, level: Numbers) -> tuple[Array, Array
     """
     levels = floats(level)
     scores = np.vectorize(normal_quantile, otypes=[float])(np.exp(-levels))
-    lower = cellwise(partial(_limit, 1), ones, n - ones, levels, scores)
+    lower = map_elementwise(partial(_limit, 1), ones, n - ones, levels, scores)
     # The upper limit for the ones is 1 minus the lower limit for the zeros.
-    upper = cellwise(partial(_limit, -1), n - ones, ones, levels, scores)
+    upper = map_elementwise(partial(_limit, -1), n - ones, ones, levels, scores)
     return lower, upper
 
 

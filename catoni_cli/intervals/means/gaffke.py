@@ -13,27 +13,32 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.inversion import (
-    ABOVE_ONE_HALF,
-    FINE,
-    FURTHEST,
-    SOURCE,
-    Tests,
-    both_ends,
-    rejection_point,
-    rough_score,
+    FINE_TOLERANCE,
+    GAFFKE_SOURCE,
+    LEVEL_OF_ONE_HALF,
+    MAX_ERRORS_PAST_ESTIMATE,
+    GaffkeTests,
+    find_rejection_distance,
+    rough_normal_score,
+    solve_limits,
 )
 from catoni_cli.intervals.limit_family import build_limit_family
-from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, serves
-from catoni_cli.intervals.method import ARC_OFFSET, EndFamily, Ends, InRange
+from catoni_cli.intervals.means.clopper_pearson import clopper_pearson, supports_level
+from catoni_cli.intervals.method import (
+    ARC_OFFSET,
+    BoundedRangeMethod,
+    ConfidenceLimits,
+    LimitFamily,
+)
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats
-from catoni_cli.numerics.exponential_sums import log_chance_negative
+from catoni_cli.numerics.exponential_sums import log_probability_negative
 
 
-class Gaffke(InRange):
+class Gaffke(BoundedRangeMethod):
     """The confidence interval from Gaffke's test. On 0/1 data it is the Clopper-Pearson interval.
 
     Each limit needs only the range's endpoint on its own side, so a half-open range gives one.
@@ -41,7 +46,7 @@ class Gaffke(InRange):
 
     method = "gaffke"
     family = "mean"
-    adapts = True
+    adapts_to_variance = True
     idea = (
         "Add one value at the end of the range, weight all the values at random, "
         "and see how far the weighted mean goes."
@@ -51,36 +56,38 @@ class Gaffke(InRange):
         "for {n} + 1 random weights D that are uniform on the simplex; "
         "the upper end mirrors it, with {b}"
     )
-    source = SOURCE
+    source = GAFFKE_SOURCE
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         return [cls(assumptions)] if assumptions.has_range else []
 
     @property
-    def only_end(self) -> Side | None:
+    def only_side(self) -> Side | None:
         """The only limit that a half-open range gives, or None if both exist."""
-        if not self.known.one_end_only:
+        if not self.assumptions.has_only_half_open_range:
             return None
-        return "lower" if math.isfinite(self.known.low) else "upper"
+        return "lower" if math.isfinite(self.assumptions.low) else "upper"
 
-    def helps(self, n: float, level: Level) -> bool:
+    def deserves_eps(self, n: float, level: Level) -> bool:
         """It helps unless the only limit asked for is the one that a half-open range lacks."""
-        missing_side = "upper" if math.isfinite(self.known.low) else "lower"
-        return self.known.bounded or level.side != missing_side
+        missing_side = "upper" if math.isfinite(self.assumptions.low) else "lower"
+        return self.assumptions.bounded or level.side != missing_side
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits on each side where the range is finite, and NaN on any other."""
         # Zeros and ones need only their counts, and have a faster route at the usual levels.
-        if self.known.binary and serves(level.log):
+        if self.assumptions.binary and supports_level(level.log):
             ones = np.rint(samples.n * samples.mean)
-            return Ends(samples.mean, *clopper_pearson(ones, samples.n, level.log))
-        endpoints = {1: self.known.low, -1: self.known.high}
+            return ConfidenceLimits(
+                samples.mean, *clopper_pearson(ones, samples.n, level.log)
+            )
+        endpoints = {1: self.assumptions.low, -1: self.assumptions.high}
         signs = [sign for sign, value in endpoints.items() if math.isfinite(value)]
-        lower, upper = both_ends(
-            samples, level.log, signs, lambda tests: self.lower_ends(tests, level.log)
+        lower, upper = solve_limits(
+            samples, level.log, signs, lambda tests: self.lower_limits(tests, level.log)
         )
-        return Ends(samples.mean, lower, upper)
+        return ConfidenceLimits(samples.mean, lower, upper)
 
     def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
         """Whether each count of ones, among n zeros and ones, has a lower limit of at least `rate`.
@@ -91,23 +98,23 @@ class Gaffke(InRange):
             return np.zeros(n.size, dtype=bool)
         excess = np.broadcast_to([1 - rate, -rate], (n.size, 2))
         counts = np.column_stack([ones, n - ones + 1])  # the test adds one 0
-        log_p = log_chance_negative(excess, counts)
+        log_p = log_probability_negative(excess, counts)
         return np.asarray((log_p <= -level.log) & (ones > 0))
 
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET
 
-    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+    def limit_family(self, samples: Samples, sign: int, level: Level) -> LimitFamily:
         """Return a function from samples' indices and normal scores to lower limits of sign * X."""
         return build_limit_family(
-            samples, sign, level, self.lower_ends, self.log_p_values
+            samples, sign, level, self.lower_limits, self.log_p_values
         )
 
-    def _range_floors(self, tests: Tests) -> Array:
+    def _range_floors(self, tests: GaffkeTests) -> Array:
         """Return the smallest value that each row can hold: a, or -b for a negated sample."""
-        return np.where(tests.sign > 0, self.known.low, -self.known.high)
+        return np.where(tests.sign > 0, self.assumptions.low, -self.assumptions.high)
 
-    def log_p_values(self, tests: Tests, m: Array) -> Array:
+    def log_p_values(self, tests: GaffkeTests, m: Array) -> Array:
         """Return each row's log p-value for a mean of at most m, or -inf unless m is above its floor."""
         floor = self._range_floors(tests)
         above_floor = m > floor
@@ -117,8 +124,8 @@ class Gaffke(InRange):
         )
         return np.where(above_floor, log_p, -np.inf)
 
-    def lower_ends(
-        self, tests: Tests, level: Numbers, tolerance: float = FINE
+    def lower_limits(
+        self, tests: GaffkeTests, level: Numbers, tolerance: float = FINE_TOLERANCE
     ) -> Array:
         """Return, for each row, the m at which the p-value falls to exp(-level), rounded down.
 
@@ -129,9 +136,11 @@ class Gaffke(InRange):
         relative_error = _relative_standard_error(tests, floor)
         # The origin is the mean, except at failure probabilities above 1/2, where the limit
         # may lie above it.
-        above_mean = tests.mean + FURTHEST * relative_error * (tests.mean - floor)
+        above_mean = tests.mean + MAX_ERRORS_PAST_ESTIMATE * relative_error * (
+            tests.mean - floor
+        )
         above_mean = np.minimum(tests.largest, above_mean)
-        origin = np.where(level < ABOVE_ONE_HALF, above_mean, tests.mean)
+        origin = np.where(level < LEVEL_OF_ONE_HALF, above_mean, tests.mean)
         room = origin - floor
 
         def mean_at(t: Array) -> Array:
@@ -141,9 +150,9 @@ class Gaffke(InRange):
             )
 
         # Guess from the added value's pull, the normal margin, and the way down to the mean.
-        normal_margin = rough_score(level) * relative_error
+        normal_margin = rough_normal_score(level) * relative_error
         guess = 1 / (tests.n + 1) + normal_margin + np.log(room / (tests.mean - floor))
-        t = rejection_point(
+        t = find_rejection_distance(
             lambda t: self.log_p_values(tests, mean_at(t)),
             level,
             # With no room the limit is the floor, and the smallest start ends the search at once.
@@ -153,7 +162,7 @@ class Gaffke(InRange):
         return floats(np.maximum(mean_at(t), floor))
 
 
-def _relative_standard_error(tests: Tests, floor: Array) -> Array:
+def _relative_standard_error(tests: GaffkeTests, floor: Array) -> Array:
     """Return each row's standard error, as a fraction of the distance from its mean to its floor.
 
     It counts the value that the test adds at the floor, whose own relative deviation is 1.

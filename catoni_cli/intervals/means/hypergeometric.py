@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from catoni_cli.intervals.method import Ends, IntervalMethod
+from catoni_cli.intervals.method import ConfidenceLimits, IntervalMethod
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
@@ -29,7 +29,7 @@ class Hypergeometric(IntervalMethod):
 
     method = "hypergeometric"
     family = "mean"
-    adapts = True
+    adapts_to_variance = True
     idea = (
         "Keep each number of ones in the population that would not make this draw rare."
     )
@@ -40,7 +40,7 @@ class Hypergeometric(IntervalMethod):
     source = "the hypergeometric law itself"
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         if assumptions.binary and assumptions.population:
             return [cls(assumptions, int(assumptions.population))]
         return []
@@ -53,7 +53,7 @@ class Hypergeometric(IntervalMethod):
     def symbols(self) -> dict[str, Numbers]:
         return {"N": self.population}
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits. The upper comes from the lower limit for the number of zeros."""
         require(
             samples.n <= self.population, "the sample is larger than its population"
@@ -69,7 +69,7 @@ class Hypergeometric(IntervalMethod):
             self.population - self._min_plausible_ones(n - k, n, level)
             for k, n in draws
         ]
-        return Ends(samples.mean, *floats([lower, upper]) / self.population)
+        return ConfidenceLimits(samples.mean, *floats([lower, upper]) / self.population)
 
     def shows_rate(self, ones: Array, n: Array, rate: float, level: Level) -> Array:
         """Whether each count of ones, among n draws, has a lower limit of at least `rate`.

@@ -13,14 +13,20 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.method import IDENTICAL, Ends, IntervalMethod, around, too_few
+from catoni_cli.intervals.method import (
+    IDENTICAL,
+    ConfidenceLimits,
+    IntervalMethod,
+    note_too_few_values,
+    symmetric_limits,
+)
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MAX_N
-from catoni_cli.model.working import DERIVED
-from catoni_cli.numerics.arrays import Array, Numbers, padded, quiet, shown
-from catoni_cli.numerics.solve import minimise, smallest_integer
+from catoni_cli.model.supported_ranges import MAX_N
+from catoni_cli.numerics.arrays import Array, Numbers, format_parameter, padded, quiet
+from catoni_cli.numerics.solve import minimise_unimodal, smallest_integer
 from catoni_cli.numerics.special import kl_shifted
 
 NOT_WHEN_FILLED = (
@@ -48,32 +54,36 @@ class KurtosisInterval(IntervalMethod):
         "t^2 = 1 + sqrt((2 + ({kappa} - 3)/{n}) (1 - e2)/e2), where "
         "floor({n}/2) kl(u q || q) = log(1/e1), q = 2/({kappa} + 3) and e1 + e2 = {eps}"
     )
-    source = DERIVED
+    source = DERIVED_HERE
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         kurtosis = assumptions.kurtosis
         return [] if kurtosis is None else [cls(assumptions, kurtosis)]
 
     @property
     def needs(self) -> str:
-        return f"{IDENTICAL}, kurtosis <= {shown(self.kurtosis)}"
+        return f"{IDENTICAL}, kurtosis <= {format_parameter(self.kurtosis)}"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {"kappa": self.kurtosis}
 
-    def helps(self, n: float, level: Level) -> bool:
+    def deserves_eps(self, n: float, level: Level) -> bool:
         return n >= _smallest_size(self.kurtosis, level.eps)
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits. A sample that is too small gets a note instead."""
         sizes, size_indices = np.unique(samples.n, return_inverse=True)
         radii_per_sd = _radius_per_sd(self.kurtosis, sizes, level.eps)[size_indices]
-        limits = around(samples.mean, samples.sd * radii_per_sd)
-        return too_few(limits, lambda: _smallest_size(self.kurtosis, level.eps))
+        limits = symmetric_limits(samples.mean, samples.sd * radii_per_sd)
+        return note_too_few_values(
+            limits, lambda: _smallest_size(self.kurtosis, level.eps)
+        )
 
-    def ends_when_filled(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits_when_filled(
+        self, samples: Samples, level: Level
+    ) -> ConfidenceLimits:
         """Refuse missing values, since no way of filling them is the worst for this interval."""
         raise InputError(NOT_WHEN_FILLED)
 
@@ -96,7 +106,7 @@ def _radius_per_sd(kurtosis: float, n: Array, eps: float) -> Array:
         t_squared = 1 + np.sqrt((2 + (kurtosis - 3) / n) * (1 - e2) / e2)
         return np.where(e2 > 0, np.sqrt(t_squared / (u * n)), np.inf)
 
-    _, smallest_radius = minimise(radius, -25, 25)
+    _, smallest_radius = minimise_unimodal(radius, -25, 25)
     return padded(smallest_radius, 100)
 
 

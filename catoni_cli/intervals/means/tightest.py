@@ -13,8 +13,11 @@ from catoni_cli.intervals.means.catoni import MomentInterval
 from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
+from catoni_cli.intervals.means.intersection import (
+    IntersectedMethods,
+    component_methods,
+)
 from catoni_cli.intervals.means.kurtosis import KurtosisInterval
-from catoni_cli.intervals.means.shared import Shared, parts_of
 from catoni_cli.intervals.means.without_replacement import WithoutReplacement
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.model.assumptions import Assumptions
@@ -32,12 +35,14 @@ METHODS: tuple[type[IntervalMethod], ...] = (
 )
 
 
-def methods_given(
+def applicable_methods(
     assumptions: Assumptions, classes: Sequence[type[IntervalMethod]]
 ) -> list[IntervalMethod]:
     """Return the methods of these classes that are valid under the assumptions."""
     methods = [
-        method for method_class in classes for method in method_class.given(assumptions)
+        method
+        for method_class in classes
+        for method in method_class.from_assumptions(assumptions)
     ]
     # Draws from a finite population are not independent, as the other methods need them to be.
     if assumptions.population is not None:
@@ -45,7 +50,7 @@ def methods_given(
     return methods
 
 
-def tightest(assumptions: Assumptions, n: float, level: Level) -> IntervalMethod:
+def choose_tightest(assumptions: Assumptions, n: float, level: Level) -> IntervalMethod:
     """Return the method that the `mean` command uses for one sample of size n.
 
     With several assumptions, their methods split eps and the intervals are intersected. A method
@@ -53,19 +58,21 @@ def tightest(assumptions: Assumptions, n: float, level: Level) -> IntervalMethod
     """
     candidates = _candidates(assumptions)
     if len(candidates) > 1:
-        split_level = level.shared(len(candidates))
-        useful = [method for method in candidates if method.helps(n, split_level)]
+        split_level = level.split_among(len(candidates))
+        useful = [
+            method for method in candidates if method.deserves_eps(n, split_level)
+        ]
         # If none helps, one is still needed, to give an estimate and say what is lacking.
         kept = useful or candidates[-1:]
         candidates = tuple(
             method
             for method in kept
-            if not any(other.outdoes(method, n, level) for other in kept)
+            if not any(other.dominates(method, n, level) for other in kept)
         )
     return _combine(assumptions, candidates)
 
 
-def tightest_for_two(
+def choose_tightest_for_two(
     assumptions: Assumptions, n1: float, n2: float, level: Level
 ) -> IntervalMethod:
     """Return one method to use for both samples of a comparison, whose sizes are n1 and n2.
@@ -73,8 +80,8 @@ def tightest_for_two(
     It combines whatever either sample would use alone. A comparison needs both limits of each
     sample, so the method for a half-open range is left out.
     """
-    chosen = [tightest(assumptions, n, level.on("both")) for n in (n1, n2)]
-    used = [component for method in chosen for component in parts_of(method)]
+    chosen = [choose_tightest(assumptions, n, level.on_side("both")) for n in (n1, n2)]
+    used = [component for method in chosen for component in component_methods(method)]
     two_sided = [
         method
         for method in _candidates(assumptions)
@@ -89,13 +96,13 @@ def tightest_for_two(
 @lru_cache(maxsize=64)
 def _candidates(assumptions: Assumptions) -> tuple[IntervalMethod, ...]:
     """Return a method for each assumption that the others do not already imply."""
-    methods = methods_given(assumptions.without_implied(), METHODS)
+    methods = applicable_methods(assumptions.without_implied(), METHODS)
     require(
         bool(methods) or assumptions.population is None,
         "--population needs --binary, or a --range with two finite ends",
     )
     # Each still checks the sample against everything that was stated.
-    return tuple(replace(method, known=assumptions) for method in methods)
+    return tuple(replace(method, assumptions=assumptions) for method in methods)
 
 
 @lru_cache(maxsize=64)
@@ -105,4 +112,4 @@ def _combine(
     """Return the one method, the intersection of several, or an approximation if there is none."""
     if not methods:
         return PluginCatoni(assumptions)
-    return methods[0] if len(methods) == 1 else Shared(assumptions, methods)
+    return methods[0] if len(methods) == 1 else IntersectedMethods(assumptions, methods)

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catoni_cli.intervals.method import Ends, IntervalMethod, Method
+from catoni_cli.intervals.method import ConfidenceLimits, IntervalMethod, Method
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array
 
 
 @dataclass(frozen=True)
-class TimesPopulation(Method[Samples]):
+class PopulationTotal(Method[Samples]):
     """Bounds the total of `population` values, by scaling the interval from `mean_method`."""
 
     mean_method: IntervalMethod
@@ -27,17 +27,19 @@ class TimesPopulation(Method[Samples]):
     def assumes(self) -> str:
         return f"{self.mean_method.assumes}; the total is {self.population:.0f} times their mean"
 
-    def workings_for(self, samples: Samples, level: Level) -> list[Working]:
-        return self.mean_method.workings_for(samples, level)
+    def applied_theorems_for(
+        self, samples: Samples, level: Level
+    ) -> list[AppliedTheorem]:
+        return self.mean_method.applied_theorems_for(samples, level)
 
-    def checked_ends(self, samples: Samples, level: Level) -> Ends:
+    def compute_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits for each total, widened for the rounding of the product."""
         limits = _scale_limits(
-            self.mean_method.checked_ends(samples, level), self.population
+            self.mean_method.compute_limits(samples, level), self.population
         )
         lower = limits.lower - 2 * ULP * np.abs(limits.lower)
         upper = limits.upper + 2 * ULP * np.abs(limits.upper)
-        if self.mean_method.known.binary:  # the total is a whole number
+        if self.mean_method.assumptions.binary:  # the total is a whole number
             lower, upper = np.ceil(lower), np.floor(upper)
         elif not samples.filled:
             # A census has an exact total. It is summed in decimals, so that 0.1 + 0.2 is 0.3.
@@ -49,7 +51,7 @@ class TimesPopulation(Method[Samples]):
         return replace(limits, lower=lower, upper=upper)
 
     def size_to_decide(
-        self, samples: Samples, limits: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         """Return roughly the n that would decide the gate, by restating it for the mean."""
         # A threshold of None stays None.
@@ -63,7 +65,7 @@ class TimesPopulation(Method[Samples]):
         )
 
 
-def _scale_limits(limits: Ends, factor: float) -> Ends:
+def _scale_limits(limits: ConfidenceLimits, factor: float) -> ConfidenceLimits:
     """Multiply the estimates and both limits by a positive factor."""
     return replace(
         limits,

@@ -16,16 +16,16 @@ from typing import Self
 import numpy as np
 
 from catoni_cli.intervals.bins import Bins
-from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.inversion import GAFFKE_SOURCE
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.method import Ends, IntervalMethod
-from catoni_cli.intervals.sample import Sample, Samples
+from catoni_cli.intervals.method import ConfidenceLimits, IntervalMethod
+from catoni_cli.intervals.sample import Samples, SampleView
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import ULP, Array, floats, padded, require
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 from catoni_cli.numerics.special import log1pmx
 
 # The largest log(1/D) at which Gaffke's test is still tighter than the betting test.
@@ -44,7 +44,7 @@ class WithoutReplacement(IntervalMethod):
 
     method = "without-replacement"
     family = "mean"
-    adapts = True
+    adapts_to_variance = True
     idea = (
         "A small draw is nearly one with replacement, so pay for the difference; on a large "
         "one, bet against each mean. Then cut to what the unseen values allow."
@@ -56,12 +56,12 @@ class WithoutReplacement(IntervalMethod):
         "{a})) is exp({L}), and the upper end mirrors it, with {b}"
     )
     source = (
-        f"{DERIVED}. It rests on Hoeffding (1963, Theorem 4), cited second-hand, "
-        f"and on {SOURCE}"
+        f"{DERIVED_HERE}. It rests on Hoeffding (1963, Theorem 4), cited second-hand, "
+        f"and on {GAFFKE_SOURCE}"
     )
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         """Zeros and ones are left to the hypergeometric interval, which is exact."""
         if assumptions.population and assumptions.bounded and not assumptions.binary:
             return [cls(assumptions, int(assumptions.population))]
@@ -70,16 +70,16 @@ class WithoutReplacement(IntervalMethod):
     @property
     def needs(self) -> str:
         drawn = f"a uniform draw without replacement from {self.population} values"
-        return f"{drawn}, {self.known.range_words()}"
+        return f"{drawn}, {self.assumptions.describe_range()}"
 
-    def workings(self, n: float, level: Level) -> list[Working]:
+    def applied_theorems(self, n: float, level: Level) -> list[AppliedTheorem]:
         """Return the theorem for --explain, with d = log(1/D) at this n."""
         penalty = distinct_draws_penalty(n, self.population)
         sizes = {"n": n, "N": self.population, "d": penalty}
-        endpoints = {"a": self.known.low, "b": self.known.high}
-        return [Working(self, {**sizes, **endpoints, "L": level.log})]
+        endpoints = {"a": self.assumptions.low, "b": self.assumptions.high}
+        return [AppliedTheorem(self, {**sizes, **endpoints, "L": level.log})]
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the test's limits, narrowed to what the unseen values make possible."""
         require(
             samples.n <= self.population, "the sample is larger than its population"
@@ -89,8 +89,8 @@ class WithoutReplacement(IntervalMethod):
         # the bottom of the range, and with all of them at the top.
         mean = samples.mean
         unseen_fraction = (self.population - samples.n) / self.population
-        max_fall = padded(unseen_fraction * (mean - self.known.low))
-        max_rise = padded(unseen_fraction * (self.known.high - mean))
+        max_fall = padded(unseen_fraction * (mean - self.assumptions.low))
+        max_rise = padded(unseen_fraction * (self.assumptions.high - mean))
         rounding = 8 * ULP * samples.magnitude
         lower = np.maximum(lower, mean - max_fall - rounding)
         upper = np.minimum(upper, mean + max_rise + rounding)
@@ -98,19 +98,19 @@ class WithoutReplacement(IntervalMethod):
         for index in np.flatnonzero(unseen_fraction == 0).tolist():
             total = decimals.total(samples[index].values, samples[index].counts)
             lower[index] = upper[index] = float(total / self.population)
-        return Ends(mean, lower, upper)
+        return ConfidenceLimits(mean, lower, upper)
 
     def _limits_from_tests(self, samples: Samples, level: Level) -> tuple[Array, Array]:
         """Return the lower and upper limits, from whichever test suits each sample's size."""
-        low, high = self.known.low, self.known.high
+        low, high = self.assumptions.low, self.assumptions.high
         lower, upper = np.empty((2, len(samples)))
         for n in set(samples.n.tolist()):
             indices = np.flatnonzero(samples.n == n)
             same_size = samples.take(indices)
             penalty = distinct_draws_penalty(n, self.population)
             if penalty <= _MAX_PENALTY_FOR_GAFFKE:
-                stricter = replace(level, share=level.share * math.exp(-penalty))
-                limits = Gaffke(self.known).checked_ends(same_size, stricter)
+                stricter = replace(level, fraction=level.fraction * math.exp(-penalty))
+                limits = Gaffke(self.assumptions).compute_limits(same_size, stricter)
                 lower[indices], upper[indices] = limits.lower, limits.upper
             else:
                 lower[indices] = [
@@ -145,13 +145,15 @@ def betting_mixture(n: float, level: Level) -> tuple[Array, Array]:
     return fractions, np.r_[_FULL_BET_WEIGHT, weights]
 
 
-def _betting_limit(sample: Sample, sign: int, endpoint: float, level: Level) -> float:
+def _betting_limit(
+    sample: SampleView, sign: int, endpoint: float, level: Level
+) -> float:
     """Return one confidence limit from the betting test, rounded outwards.
 
     For the lower limit, `sign` is 1 and `endpoint` is the bottom of the range. For the upper,
     they are -1 and the top. Values and means are measured as distances from that endpoint.
     """
-    bins = Bins.of_distances(sample, sign, endpoint, _BIN_COUNT)
+    bins = Bins.from_distances(sample, sign, endpoint, _BIN_COUNT)
     mean = float(bins.mean)
     if mean == 0:
         return endpoint
@@ -167,7 +169,7 @@ def _betting_limit(sample: Sample, sign: int, endpoint: float, level: Level) -> 
         log_capitals = np.log1p(fractions[:, None] * ((points - m) / m)) @ counts
         return floats(np.logaddexp.reduce(np.log(weights) + log_capitals) - level.log)
 
-    bracket = crossing(
+    bracket = bracket_root(
         log_capital_over_target, 1 / math.sqrt(sample.n), limit=1e100, tolerance=1e-9
     )
     distance = float(padded(mean / (1 + bracket.above), -1))

@@ -6,11 +6,11 @@ a single mean applies, and this module only adapts such a method to paired data.
 
 from dataclasses import dataclass, replace
 
-from catoni_cli.intervals.method import Ends, IntervalMethod, Method
+from catoni_cli.intervals.method import ConfidenceLimits, IntervalMethod, Method
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array
 
 
@@ -29,17 +29,19 @@ class PairedDifference(Method[PairedSamples]):
     def assumes(self) -> str:
         return self.base.assumes
 
-    def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
+    def compute_limits(self, data: PairedSamples, level: Level) -> ConfidenceLimits:
         """Return the confidence limits of the mean difference, with the means of X and of Y."""
-        limits = self.base.checked_ends(data.differences, level)
-        return replace(limits, arms=data.middles)
+        limits = self.base.compute_limits(data.differences, level)
+        return replace(limits, arm_estimates=data.means)
 
-    def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, data: PairedSamples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return the base's theorems, for --explain."""
-        return self.base.workings_for(data.differences, level)
+        return self.base.applied_theorems_for(data.differences, level)
 
     def size_to_decide(
-        self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
+        self, data: PairedSamples, ends: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         """Estimate the number of pairs that would decide the gate."""
         return self.base.size_to_decide(data.differences, ends, gate, level)

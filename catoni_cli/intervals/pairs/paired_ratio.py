@@ -10,24 +10,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from catoni_cli.intervals.comparing.contrast import reciprocal_rounded_up
-from catoni_cli.intervals.inversion import FINE, SOURCE
+from catoni_cli.intervals.inversion import FINE_TOLERANCE, GAFFKE_SOURCE
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     ArmMethod,
-    EndFamily,
-    Ends,
+    ConfidenceLimits,
+    LimitFamily,
+    notes_where,
     require_in_range,
-    wherever,
 )
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.intervals.pairs.ratio_inversion import RatioInversion
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.normal import level_of
+from catoni_cli.numerics.normal import levels_from_scores
 
 # The relative tolerance of a limit within a comparison of two ratios, whose own
 # tolerance is far looser.
@@ -44,7 +44,7 @@ class RatioMethod(ArmMethod[PairedSamples]):
     The subclasses are `PairedRatio` and, with no guarantee, the delta method.
     """
 
-    adapts = True
+    adapts_to_variance = True
 
     def arc_offset(self, n: float) -> float:
         return ARC_OFFSET
@@ -57,13 +57,15 @@ class RatioMethod(ArmMethod[PairedSamples]):
 
     @quiet
     def size_to_decide(
-        self, data: PairedSamples, ends: Ends, gate: Gate, level: Level
+        self, data: PairedSamples, ends: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         """Estimate the number of pairs that would decide the gate; NaN if any were filled in."""
         if data.filled:
             return np.full(len(data), np.nan)
         errors = data.ratio_errors
-        return size_to_decide(data.n, ends, errors, gate, level, adapts=self.adapts)
+        return size_to_decide(
+            data.n, ends, errors, gate, level, adapts=self.adapts_to_variance
+        )
 
 
 class PairedRatio(RatioMethod):
@@ -76,41 +78,49 @@ class PairedRatio(RatioMethod):
         "<= 0) is above exp(-{L}), for {n} + 1 random weights D that are uniform on the "
         "simplex; the upper end mirrors it"
     )
-    source = f"{DERIVED}. It rests on {SOURCE}"
+    source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
     @property
     def assumes(self) -> str:
-        return f"independent pairs with common means, {self.known.range_words()}"
+        return (
+            f"independent pairs with common means, {self.assumptions.describe_range()}"
+        )
 
-    def workings_for(self, data: PairedSamples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, data: PairedSamples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return the theorem with the numbers of the first sample, for --explain."""
-        endpoints = {"a": self.known.low, "b": self.known.high}
-        return [Working(self, {**endpoints, "n": data.sizes[0], "L": level.log})]
+        endpoints = {"a": self.assumptions.low, "b": self.assumptions.high}
+        return [AppliedTheorem(self, {**endpoints, "n": data.sizes[0], "L": level.log})]
 
     @quiet
-    def checked_ends(self, data: PairedSamples, level: Level) -> Ends:
+    def compute_limits(self, data: PairedSamples, level: Level) -> ConfidenceLimits:
         """Return each sample's ratio and its confidence limits, after checking the range."""
-        extremes = floats([data.least.min(), data.most.max()])
-        require_in_range(Samples(extremes), self.known)
+        extremes = floats([data.lowest.min(), data.highest.max()])
+        require_in_range(Samples(extremes), self.assumptions)
         # Each limit has the missing values filled in so as to push it outwards.
-        for_lower = RatioInversion(data.low, self.known, level.log)
+        for_lower = RatioInversion(data.low, self.assumptions, level.log)
         for_upper = for_lower
         if data.filled:
-            for_upper = RatioInversion(data.high, self.known, level.log)
+            for_upper = RatioInversion(data.high, self.assumptions, level.log)
         all_samples = np.arange(len(data))
         log_levels = np.full(len(data), level.log)
-        lower = for_lower.lower_limits(all_samples, 1, log_levels, FINE)
-        reciprocal_lower = for_upper.lower_limits(all_samples, -1, log_levels, FINE)
+        lower = for_lower.lower_limits(all_samples, 1, log_levels, FINE_TOLERANCE)
+        reciprocal_lower = for_upper.lower_limits(
+            all_samples, -1, log_levels, FINE_TOLERANCE
+        )
         upper = reciprocal_rounded_up(reciprocal_lower)
         upper[np.isinf(upper)] = np.nan
-        denominator_means = for_upper.data.middles[1]
-        notes = wherever(
+        denominator_means = for_upper.data.means[1]
+        notes = notes_where(
             denominator_means == 0,
             "no denominator is known to be above 0, so the ratio of the totals has no upper end",
         )
-        return Ends(data.ratios, lower, upper, notes, arms=data.middles)
+        return ConfidenceLimits(
+            data.ratios, lower, upper, notes, arm_estimates=data.means
+        )
 
-    def end_family(self, data: PairedSamples, sign: int, level: Level) -> EndFamily:
+    def limit_family(self, data: PairedSamples, sign: int, level: Level) -> LimitFamily:
         """Return a function for the lower limits of sign * ratio at any normal scores.
 
         It is what a comparison of two ratios needs. All of one sample's limits come from
@@ -118,12 +128,15 @@ class PairedRatio(RatioMethod):
         """
         filled_data = data.low if sign > 0 else data.high
         inversion = RatioInversion(
-            filled_data, self.known, level.log + _EXTRA_LOG_LEVEL
+            filled_data, self.assumptions, level.log + _EXTRA_LOG_LEVEL
         )
 
         def signed_lower_limits(sample_indices: Array, scores: Array) -> Array:
             limits = inversion.lower_limits(
-                sample_indices, sign, level_of(scores), _TOLERANCE_IN_COMPARISON
+                sample_indices,
+                sign,
+                levels_from_scores(scores),
+                _TOLERANCE_IN_COMPARISON,
             )
             return limits if sign > 0 else -reciprocal_rounded_up(limits)
 

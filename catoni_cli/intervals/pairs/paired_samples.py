@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
+from catoni_cli.intervals.sample import Samples, join_offsets_and_counts, locate_rows
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -24,9 +24,9 @@ class PairedSamples:
     could be. Each column stands for `counts` equal pairs, or for one if that is None.
     """
 
-    least: Array
-    most: Array
-    edges: Array
+    lowest: Array
+    highest: Array
+    offsets: Array
     counts: Array | None = None
 
     # Other kinds of batch say here whether their values look like 0/1 data.
@@ -37,21 +37,21 @@ class PairedSamples:
         """Return one batch with the samples of several, in order."""
         if len(parts) == 1:
             return parts[0]
-        lowest = np.hstack([batch.least for batch in parts])
+        lowest = np.hstack([batch.lowest for batch in parts])
         highest = lowest
         if any(batch.filled for batch in parts):
-            highest = np.hstack([batch.most for batch in parts])
-        return cls(lowest, highest, *edges_and_counts(parts))
+            highest = np.hstack([batch.highest for batch in parts])
+        return cls(lowest, highest, *join_offsets_and_counts(parts))
 
     def __len__(self) -> int:
-        return self.edges.size - 1
+        return self.offsets.size - 1
 
     @cached_property
     def n(self) -> Array:
         """The number of pairs in each sample."""
         if self.counts is None:
-            return floats(np.diff(self.edges))
-        return floats(np.add.reduceat(self.counts, self.edges[:-1]))
+            return floats(np.diff(self.offsets))
+        return floats(np.add.reduceat(self.counts, self.offsets[:-1]))
 
     @property
     def sizes(self) -> Array:
@@ -61,31 +61,33 @@ class PairedSamples:
     @cached_property
     def filled(self) -> bool:
         """Whether any value is missing, and so known only to lie between two bounds."""
-        return self.most is not self.least and not np.array_equal(self.least, self.most)
+        return self.highest is not self.lowest and not np.array_equal(
+            self.lowest, self.highest
+        )
 
     @property
     def low(self) -> "PairedSamples":
         """The samples with each missing X at its lowest and each missing Y at its highest."""
-        return self._fill_missing(x_from=self.least, y_from=self.most)
+        return self._fill_missing(x_from=self.lowest, y_from=self.highest)
 
     @property
     def high(self) -> "PairedSamples":
         """The samples with each missing X at its highest and each missing Y at its lowest."""
-        return self._fill_missing(x_from=self.most, y_from=self.least)
+        return self._fill_missing(x_from=self.highest, y_from=self.lowest)
 
     @cached_property
-    def middles(self) -> Array:
+    def means(self) -> Array:
         """The means of X and of Y, with shape (2, samples). A missing value counts as its midpoint."""
         pairs = self._midpoints
         if self.counts is not None:
             pairs = pairs * self.counts
-        return floats(np.add.reduceat(pairs, self.edges[:-1], axis=1) / self.n)
+        return floats(np.add.reduceat(pairs, self.offsets[:-1], axis=1) / self.n)
 
     @property
     @quiet
     def ratios(self) -> Array:
         """Each sample's mean of X over its mean of Y, or NaN if that is not finite."""
-        ratios = self.middles[0] / self.middles[1]
+        ratios = self.means[0] / self.means[1]
         return np.where(np.isfinite(ratios), ratios, np.nan)
 
     @property
@@ -94,34 +96,34 @@ class PairedSamples:
         """The standard error of each ratio R by the delta method: sd(X - R Y) / (sqrt(n) |mean Y|)."""
         x, y = self._midpoints
         # X - R Y is built in place, since the arrays may be very long.
-        residuals = np.repeat(-np.nan_to_num(self.ratios), np.diff(self.edges))
+        residuals = np.repeat(-np.nan_to_num(self.ratios), np.diff(self.offsets))
         residuals *= y
         residuals += x
-        residual_sd = Samples(residuals, self.edges, self.counts).sd
-        errors = residual_sd / np.sqrt(self.n) / np.abs(self.middles[1])
+        residual_sd = Samples(residuals, self.offsets, self.counts).sd
+        errors = residual_sd / np.sqrt(self.n) / np.abs(self.means[1])
         return np.where(np.isnan(self.ratios), np.nan, errors)
 
     @cached_property
     def differences(self) -> Samples:
         """The samples of X - Y."""
-        return self.less(1.0)
+        return self.scaled_differences(1.0)
 
-    def less(self, factor: float) -> Samples:
+    def scaled_differences(self, factor: float) -> Samples:
         """Return the samples of X - factor * Y, for a factor that is not negative.
 
         The subtraction is in decimal arithmetic, so that 0.4 - 0.3 is 0.1.
         """
-        lowest = decimals.difference(self.least[0], factor * self.most[1])
-        highest = decimals.difference(self.most[0], factor * self.least[1])
-        return Samples.between(lowest, highest, self.edges, self.counts)
+        lowest = decimals.difference(self.lowest[0], factor * self.highest[1])
+        highest = decimals.difference(self.highest[0], factor * self.lowest[1])
+        return Samples.from_bounds(lowest, highest, self.offsets, self.counts)
 
     def take(self, indices: Array) -> "PairedSamples":
         """Return the batch of the samples at these indices."""
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        columns, offsets = rows_of(self.edges, indices)
-        lowest = self.least[:, columns]
-        highest = self.most[:, columns] if self.filled else lowest
+        columns, offsets = locate_rows(self.offsets, indices)
+        lowest = self.lowest[:, columns]
+        highest = self.highest[:, columns] if self.filled else lowest
         counts = None if self.counts is None else self.counts[columns]
         return PairedSamples(lowest, highest, offsets, counts)
 
@@ -140,9 +142,9 @@ class PairedSamples:
         if not self.filled:
             return self
         pairs = np.stack([x_from[0], y_from[1]])
-        return PairedSamples(pairs, pairs, self.edges, self.counts)
+        return PairedSamples(pairs, pairs, self.offsets, self.counts)
 
     @property
     def _midpoints(self) -> Array:
         """The pairs, with each missing value halfway between its bounds."""
-        return (self.least + self.most) / 2 if self.filled else self.least
+        return (self.lowest + self.highest) / 2 if self.filled else self.lowest

@@ -12,19 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches, places_of_each
+from catoni_cli.intervals.batches import batch_by_width, indices_by_label
 from catoni_cli.intervals.inversion import (
-    ABOVE_ONE_HALF,
-    FURTHEST,
-    rejection_point,
-    rough_score,
+    LEVEL_OF_ONE_HALF,
+    MAX_ERRORS_PAST_ESTIMATE,
+    find_rejection_distance,
+    rough_normal_score,
 )
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import blocks, in_parallel
-from catoni_cli.numerics.exponential_sums import log_chance_negative
-from catoni_cli.numerics.pair_cells import PairCells, condensed_pairs
+from catoni_cli.numerics.blocks import parallel_map, split_into_blocks
+from catoni_cli.numerics.exponential_sums import log_probability_negative
+from catoni_cli.numerics.pair_cells import PairCells, condense_pairs
 
 # A long sample is condensed: its pairs of high leverage are kept, and the others are
 # summarised in the cells of a grid. The grid gets finer with its "rarity", which is this
@@ -60,7 +60,7 @@ class RatioInversion:
     ) -> None:
         self.data = data
         self._low, self._high = assumptions.low, assumptions.high
-        self._column_counts = np.diff(data.edges)
+        self._column_counts = np.diff(data.offsets)
         rarity = _RARITY_PER_LOG_LEVEL * max(max_log_level, 4)
         self._is_long = self._column_counts > 2 * rarity
         self._condensed = {
@@ -89,10 +89,10 @@ class RatioInversion:
         short_positions = np.flatnonzero(~is_long)
         long_positions = np.flatnonzero(is_long)
         short_lengths = self._column_counts[sample_indices[short_positions]]
-        jobs = [short_positions[batch] for batch in batches(short_lengths)]
-        for same_sample in places_of_each(sample_indices[long_positions]):
-            jobs += blocks(long_positions[same_sample], _LONG_LIMITS_AT_ONCE)
-        in_parallel(run_job, jobs)
+        jobs = [short_positions[batch] for batch in batch_by_width(short_lengths)]
+        for same_sample in indices_by_label(sample_indices[long_positions]):
+            jobs += split_into_blocks(long_positions[same_sample], _LONG_LIMITS_AT_ONCE)
+        parallel_map(run_job, jobs)
         return limits
 
     def _pair_table(self, sample_indices: Array) -> _PairTable:
@@ -104,9 +104,9 @@ class RatioInversion:
         columns = np.arange(lengths.max())
         # The padding reads the batch's first pair, and is then multiplied by 0.
         is_real = columns < lengths
-        sources = (data.edges[sample_indices, None] + columns) * is_real
+        sources = (data.offsets[sample_indices, None] + columns) * is_real
         counts = None if data.counts is None else data.counts[sources] * is_real
-        return _PairTable(data.least[:, sources] * is_real, counts)
+        return _PairTable(data.lowest[:, sources] * is_real, counts)
 
     def _test_terms(
         self, table: _PairTable, sign: int, r: Array
@@ -124,7 +124,9 @@ class RatioInversion:
         counts = np.broadcast_to(table.counts, terms.shape)
         if table.cells is not None:
             x_factor, y_factor = (np.ones(r.size), -r)[::sign]
-            cell_terms, cell_counts = table.cells.rule(x_factor, y_factor, extra_term)
+            cell_terms, cell_counts = table.cells.gauss_rule(
+                x_factor, y_factor, extra_term
+            )
             terms = np.hstack([terms, cell_terms])
             counts = np.hstack([counts, cell_counts])
         terms = np.hstack([terms, extra_term])
@@ -142,7 +144,7 @@ class RatioInversion:
         n = self.data.n[sample_indices]
 
         # The estimate counts the extra pair (a, b), which keeps its denominator above 0.
-        numerator, denominator = self.data.middles[::sign, sample_indices]
+        numerator, denominator = self.data.means[::sign, sample_indices]
         numerator = numerator + self._low / n
         denominator = denominator + self._high / n
         estimate = numerator / denominator
@@ -154,11 +156,13 @@ class RatioInversion:
 
         # At a failure probability above 1/2, a lower limit lies above the estimate, so the
         # origin must be well above that.
-        above_one_half = log_levels < ABOVE_ONE_HALF
-        origin_to_estimate = np.where(above_one_half, FURTHEST, 1) * log_error
+        above_one_half = log_levels < LEVEL_OF_ONE_HALF
+        origin_to_estimate = (
+            np.where(above_one_half, MAX_ERRORS_PAST_ESTIMATE, 1) * log_error
+        )
         origin = estimate * np.exp(origin_to_estimate)
         estimate_to_limit = np.where(
-            above_one_half, 0, rough_score(log_levels) * log_error
+            above_one_half, 0, rough_normal_score(log_levels) * log_error
         )
         guess = origin_to_estimate + estimate_to_limit + 1 / n
         # A numerator of 0 makes r = 0 at every t, so there is nothing to search for.
@@ -172,15 +176,15 @@ class RatioInversion:
             # `log_chance_negative` needs, so it gets dummy terms and a p-value of 0.
             possible = terms[:, -1] < 0
             terms[~possible] = -1
-            log_p = slack_factor * log_chance_negative(terms, counts)
+            log_p = slack_factor * log_probability_negative(terms, counts)
             return np.where(possible, log_p, -np.inf)
 
-        t = rejection_point(log_p_values, log_levels, guess, tolerance)
+        t = find_rejection_distance(log_p_values, log_levels, guess, tolerance)
         return floats(np.fmax(origin * np.exp(-t), self._low / self._high))
 
 
 def _condense(sample: PairedSamples, rarity: float) -> _PairTable:
     """Reduce one long sample to its pairs of high leverage, and grid cells for the others."""
-    kept, cells = condensed_pairs(sample.least, sample.counts, rarity)
+    kept, cells = condense_pairs(sample.lowest, sample.counts, rarity)
     counts = np.ones(kept.size) if sample.counts is None else sample.counts[kept]
-    return _PairTable(sample.least[:, None, kept], counts[None], cells)
+    return _PairTable(sample.lowest[:, None, kept], counts[None], cells)

@@ -25,7 +25,7 @@ import numpy as np
 from catoni_cli.intervals.bins import Bins
 from catoni_cli.intervals.pooled.region import MeanCells
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import blocks
+from catoni_cli.numerics.blocks import split_into_blocks
 
 # The values of u = t / s at which the prefactor's integrand is evaluated.
 _NODES = np.r_[0, np.geomspace(0.01, 100, 60)]
@@ -60,7 +60,7 @@ class LeastSumProblem:
         bins, b = self.bins, self.residual_bound
         # Start one stride below the s that would suit normal values, which is sqrt(2 L) over
         # the sum's standard error. Working in units of B keeps the squares from overflowing.
-        scaled_residuals = (bins.least - bins.mean[:, None]) / (b * bins.n[:, None])
+        scaled_residuals = (bins.lowest - bins.mean[:, None]) / (b * bins.n[:, None])
         standard_error = b * math.sqrt(1 + (bins.counts * scaled_residuals**2).sum())
         max_s = (1 - 1e-6) / b
         s = min(math.sqrt(2 * self.log_level) / _S_STRIDE / standard_error, max_s)
@@ -81,7 +81,7 @@ class LeastSumProblem:
 
     def bound_at(self, s: float) -> float:
         """Return the lower bound on the sum of the means that this s gives."""
-        row_blocks = blocks(np.arange(self.bins.n.size), _SAMPLES_AT_ONCE)
+        row_blocks = split_into_blocks(np.arange(self.bins.n.size), _SAMPLES_AT_ONCE)
         exponents = np.vstack([self.exponents(s, rows) for rows in row_blocks])
         decay = np.sum([self.decay(s, rows) for rows in row_blocks], axis=0)
         log_prefactor = math.log(prefactor(decay, s * self.residual_bound))
@@ -115,8 +115,8 @@ class LeastSumProblem:
         edges = self.cells.edges[rows, :, None]
         # The axes are sample (k), cell (c) and bin (p). |rho| is smallest at the residual
         # nearest to 0, which comes from the signed gap between the bin and the cell.
-        gap_above = np.maximum(bins.least[:, None, :] - edges[:, 1:], 0)
-        gap_below = np.minimum(bins.most[:, None, :] - edges[:, :-1], 0)
+        gap_above = np.maximum(bins.lowest[:, None, :] - edges[:, 1:], 0)
+        gap_below = np.minimum(bins.highest[:, None, :] - edges[:, :-1], 0)
         sr = (gap_above + gap_below) * (s / bins.n)[:, None, None]
         # With x = (s rho)^2, each term is log(1 + u^2 x). That over x is convex in x, so
         # Jensen's inequality bounds the sum from just the sums of x and of x^2.

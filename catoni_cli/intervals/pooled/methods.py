@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import SOURCE
-from catoni_cli.intervals.means.approximate import student_quantile, why_no_radius
-from catoni_cli.intervals.method import Ends, Method, wherever
+from catoni_cli.intervals.inversion import GAFFKE_SOURCE
+from catoni_cli.intervals.means.approximate import (
+    explain_missing_radii,
+    student_quantile,
+)
+from catoni_cli.intervals.method import ConfidenceLimits, Method, notes_where
 from catoni_cli.intervals.pooled.problems import pooled_log_level, region_budget
 from catoni_cli.intervals.pooled.sum_limits import (
     compute_sum_limits,
@@ -22,10 +25,10 @@ from catoni_cli.intervals.pooled.sum_limits import (
 )
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
 from catoni_cli.intervals.sample_size import size_to_decide
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.choices import Side
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
 
@@ -61,7 +64,7 @@ class _WeightedSumMethod(Method[WeightedSamples]):
     assumptions_text: str
 
     def size_to_decide(
-        self, data: WeightedSamples, ends: Ends, gate: Gate, level: Level
+        self, data: WeightedSamples, ends: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         """Estimate the total size that would decide the gate, if every sample grew in proportion.
 
@@ -92,54 +95,56 @@ class Pooled(_WeightedSumMethod):
         "are unit exponentials, and q_k is sample k's two-sided Gaffke p-value; "
         "the tests share exp(-{L}), and the upper end mirrors this"
     )
-    source = f"{DERIVED}. It rests on {SOURCE}"
+    source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
     @property
     def assumes(self) -> str:
         return self.assumptions_text
 
     @property
-    def only_end(self) -> Side | None:
+    def only_side(self) -> Side | None:
         return self.only_side
 
-    def workings_for(self, data: WeightedSamples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, data: WeightedSamples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return the theorem that `compute_sum_limits` applies to the first sum, for --explain."""
         first_sum = data.take(np.array([0]))
         n = first_sum.n[first_sum.is_estimated]
         numbers = {"K": n.size, "n": n.sum(), "L": level.log}
         if n.size == 0:
-            return [Working(_NO_VALUES, numbers)]
+            return [AppliedTheorem(_NO_VALUES, numbers)]
         if n.size == 1:
-            return single_term_method(first_sum).workings(n.item(), level)
+            return single_term_method(first_sum).applied_theorems(n.item(), level)
         if prefers_hoeffding(first_sum):
             radius = hoeffding_radius(first_sum, level)
-            return [Working(_FEW_VALUES, numbers | {"x": radius})]
+            return [AppliedTheorem(_FEW_VALUES, numbers | {"x": radius})]
         budget = region_budget(n.size, level)
         thresholds = {
             "C": budget.total,
             "G": budget.per_sample,
             "T": pooled_log_level(level),
         }
-        return [Working(self, numbers | thresholds)]
+        return [AppliedTheorem(self, numbers | thresholds)]
 
     @quiet
-    def checked_ends(self, data: WeightedSamples, level: Level) -> Ends:
+    def compute_limits(self, data: WeightedSamples, level: Level) -> ConfidenceLimits:
         """Return each sum's estimate and confidence limits, and a note if a term has no values."""
         data.validate()
         sums = (data.take(np.array([index])) for index in range(len(data)))
         limits = floats([compute_sum_limits(single, level) for single in sums]).T
         lower, upper = np.where(
-            np.isfinite(limits), np.clip(limits, *data.within), np.nan
+            np.isfinite(limits), np.clip(limits, *data.sum_range), np.nan
         )
         empty_counts = data.sum_over_terms(floats((data.n == 0) & (data.weights != 0)))
-        notes = wherever(
+        notes = notes_where(
             empty_counts > 0,
             lambda index: (
                 f"no values in {empty_counts[index]:.0f} of the strata, whose means may be "
                 "anywhere in their ranges"
             ),
         )
-        return Ends(data.estimates, lower, upper, notes)
+        return ConfidenceLimits(data.estimates, lower, upper, notes)
 
 
 @dataclass(frozen=True)
@@ -159,17 +164,19 @@ class Satterthwaite(_WeightedSumMethod):
     def assumes(self) -> str:
         return f"{self.assumptions_text}, and an estimate close to normal, which nothing guarantees"
 
-    def workings_for(self, data: WeightedSamples, level: Level) -> list[Working]:
+    def applied_theorems_for(
+        self, data: WeightedSamples, level: Level
+    ) -> list[AppliedTheorem]:
         """Return the formula with the numbers of the first sum, for --explain."""
         numbers = {
             "S": data.standard_errors.item(0),
             "df": _degrees_of_freedom(data).item(0),
             "L": level.log,
         }
-        return [Working(self, numbers)]
+        return [AppliedTheorem(self, numbers)]
 
     @quiet
-    def checked_ends(self, data: WeightedSamples, level: Level) -> Ends:
+    def compute_limits(self, data: WeightedSamples, level: Level) -> ConfidenceLimits:
         """Return each sum's estimate and approximate limits, or a note on why it has none."""
         data.validate()
         errors = data.standard_errors
@@ -178,7 +185,7 @@ class Satterthwaite(_WeightedSumMethod):
         constant = errors == 0
         radii = errors * student_quantile(_degrees_of_freedom(data), level)
         radii[too_small | constant] = np.nan
-        notes = why_no_radius(
+        notes = explain_missing_radii(
             radii,
             constant,
             "each sample's values are all equal",
@@ -186,8 +193,8 @@ class Satterthwaite(_WeightedSumMethod):
             "n >= 2 in each sample",
         )
         lowest, highest = data.estimate_bounds
-        lower, upper = np.clip([lowest - radii, highest + radii], *data.within)
-        return Ends(data.estimates, lower, upper, notes)
+        lower, upper = np.clip([lowest - radii, highest + radii], *data.sum_range)
+        return ConfidenceLimits(data.estimates, lower, upper, notes)
 
 
 @quiet
@@ -196,6 +203,6 @@ def _degrees_of_freedom(data: WeightedSamples) -> Array:
 
     S is the standard error of the sum, and S_k that of its term k.
     """
-    sum_errors = np.repeat(data.standard_errors, np.diff(data.edges))
+    sum_errors = np.repeat(data.standard_errors, np.diff(data.offsets))
     relative_errors = data.term_errors / sum_errors
     return 1 / data.sum_over_terms(relative_errors**4 / np.maximum(data.n - 1, 1))

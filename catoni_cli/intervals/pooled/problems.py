@@ -90,14 +90,14 @@ def _shift_terms(
     endpoints = np.where(bounded, endpoints, 0)
     # Missing values are filled in towards the endpoint, which can only lower the limit.
     distances = [
-        Bins.of_distances(samples.low[index], 1, endpoint, _BINS)
+        Bins.from_distances(samples.low[index], 1, endpoint, _BINS)
         if weight > 0
-        else Bins.of_distances(samples.high[index], -1, endpoint, _BINS)
+        else Bins.from_distances(samples.high[index], -1, endpoint, _BINS)
         for index, weight, endpoint in zip(
             sample_indices, weights, endpoints, strict=True
         )
     ]
-    bins = Bins.stacked(distances).times(np.abs(weights)[:, None])
+    bins = Bins.stacked(distances).scaled(np.abs(weights)[:, None])
     means = weights * (samples.middle[sample_indices] - endpoints)
     # With no finite endpoint there is no test, so a mean may be any distance away at no cost.
     reach = np.full(terms.size, np.inf)

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.intervals.bins import Bins
-from catoni_cli.intervals.inversion import tests_of
+from catoni_cli.intervals.inversion import stack_tests
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import ULP, Array, floats, padded
-from catoni_cli.numerics.blocks import blocks, in_parallel
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.blocks import parallel_map, split_into_blocks
+from catoni_cli.numerics.solve import bracket_root
 
 CELLS_PER_SIDE = 12  # on each side of a sample's mean
 _BINS_AT_ONCE = 2000  # in one parallel job
@@ -61,7 +61,7 @@ def _gamma_upper_quantile(shape: int, log_level: float) -> float:
         log_tail = np.logaddexp.reduce(orders * np.log(c) - log_factorials) - c
         return floats(-log_tail - log_level)
 
-    quantile = crossing(excess, shape + log_level, tolerance=1e-9).above
+    quantile = bracket_root(excess, shape + log_level, tolerance=1e-9).above
     return float(padded(quantile, 1e3))  # raised past the rounding of a long sum
 
 
@@ -87,14 +87,14 @@ def cost_profile_towards_zero(
     def profile_of(rows: Array) -> tuple[Array, Array]:
         row_bins, means = bins.take(rows), sample_means[rows]
         proportions = row_bins.counts / row_bins.n[:, None]
-        rounded_means = (row_bins.least * proportions).sum(axis=1)
+        rounded_means = (row_bins.lowest * proportions).sum(axis=1)
         rounded_samples = [
             (points[counts > 0], counts[counts > 0])
-            for points, counts in zip(row_bins.least, row_bins.counts, strict=True)
+            for points, counts in zip(row_bins.lowest, row_bins.counts, strict=True)
         ]
-        tests = tests_of(rounded_samples, row_bins.n, rounded_means, np.ones(1))
+        tests = stack_tests(rounded_samples, row_bins.n, rounded_means, np.ones(1))
         # Here and below, log 2 converts between a one-sided and a two-sided p-value.
-        lower_limits = _NON_NEGATIVE_GAFFKE.lower_ends(
+        lower_limits = _NON_NEGATIVE_GAFFKE.lower_limits(
             tests, max_cost + math.log(2), _REACH_TOLERANCE
         )
         reach = np.maximum(means - lower_limits, 0)
@@ -113,8 +113,8 @@ def cost_profile_towards_zero(
         return padded_reach, np.clip(costs, 0, max_cost)
 
     rows_at_once = _BINS_AT_ONCE // bins.counts.shape[1]
-    jobs = blocks(np.arange(sample_means.size), rows_at_once)
-    reaches, costs = zip(*in_parallel(profile_of, jobs), strict=True)
+    jobs = split_into_blocks(np.arange(sample_means.size), rows_at_once)
+    reaches, costs = zip(*parallel_map(profile_of, jobs), strict=True)
     return CostProfile(np.concatenate(reaches), np.concatenate(costs))
 
 

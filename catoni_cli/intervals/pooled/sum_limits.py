@@ -33,9 +33,9 @@ def compute_sum_limits(
 
     if estimated.sum() == 1:
         gaffke = single_term_method(weighted_sum)
-        if gaffke.known.has_range:
+        if gaffke.assumptions.has_range:
             sample = weighted_sum.samples.take(weighted_sum.sample_indices[estimated])
-            limits = gaffke.checked_ends(sample, level)
+            limits = gaffke.compute_limits(sample, level)
             narrowed = weighted_sum.term_bounds(
                 np.fmax(limits.lower, weighted_sum.low),
                 np.fmin(limits.upper, weighted_sum.high),

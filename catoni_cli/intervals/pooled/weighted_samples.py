@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.sample import Samples, rows_of
-from catoni_cli.numerics.arrays import Array, floats, quiet, require, shown
+from catoni_cli.intervals.sample import Samples, locate_rows
+from catoni_cli.numerics.arrays import Array, floats, format_parameter, quiet, require
 
 NO_ROWS = -1  # the sample index of a term with no values, such as an unsampled stratum
 _UNBOUNDED = (-math.inf, math.inf)
@@ -32,23 +32,23 @@ class WeightedSamples:
     """
 
     samples: Samples
-    edges: Array
+    offsets: Array
     sample_indices: Array  # into `samples`, or NO_ROWS
     weights: Array
     low: Array  # the range that is assumed for the term's values, before weighting
     high: Array
     # A range that is known to hold every true sum. Estimates and limits are clipped to it.
-    within: tuple[float, float] = _UNBOUNDED
+    sum_range: tuple[float, float] = _UNBOUNDED
 
     @classmethod
-    def of(
+    def from_table(
         cls,
         samples: Samples,
         weights: ArrayLike,
         low: ArrayLike = -math.inf,
         high: ArrayLike = math.inf,
         sample_indices: ArrayLike | None = None,
-        within: tuple[float, float] = _UNBOUNDED,
+        sum_range: tuple[float, float] = _UNBOUNDED,
     ) -> "WeightedSamples":
         """Build sums that all have the same number of terms.
 
@@ -64,7 +64,7 @@ class WeightedSamples:
             np.broadcast_to(floats(array), index_table.shape).ravel()
             for array in (weights, low, high)
         )
-        return cls(samples, offsets, index_table.ravel(), weights, low, high, within)
+        return cls(samples, offsets, index_table.ravel(), weights, low, high, sum_range)
 
     @classmethod
     def with_proxy(
@@ -82,13 +82,15 @@ class WeightedSamples:
         """
         unlabelled_count = unlabelled_proxies.size
         if not unlabelled_count:
-            return cls.of(Samples(values.copy()), 1, low, high, within=(low, high))
+            return cls.from_table(
+                Samples(values.copy()), 1, low, high, sum_range=(low, high)
+            )
         k = _MAX_PROXY_WEIGHT * unlabelled_count / (unlabelled_count + values.size)
         offsets = np.cumsum([0, values.size, unlabelled_count])
         samples = Samples(np.r_[values - k * proxies, unlabelled_proxies], offsets)
         lows = [low - k * high, low]
         highs = [high - k * low, high]
-        return cls.of(samples, [1, k], lows, highs, within=(low, high))
+        return cls.from_table(samples, [1, k], lows, highs, sum_range=(low, high))
 
     @classmethod
     def joined(cls, batches: Sequence["WeightedSamples"]) -> "WeightedSamples":
@@ -98,8 +100,8 @@ class WeightedSamples:
             np.where(batch._has_values, batch.sample_indices + shift, NO_ROWS)
             for batch, shift in zip(batches, shifts, strict=True)
         ]
-        term_counts = [np.diff(batch.edges) for batch in batches]
-        sum_lows, sum_highs = zip(*(batch.within for batch in batches), strict=True)
+        term_counts = [np.diff(batch.offsets) for batch in batches]
+        sum_lows, sum_highs = zip(*(batch.sum_range for batch in batches), strict=True)
         return cls(
             Samples.joined([batch.samples for batch in batches]),
             np.cumsum(np.concatenate([[0], *term_counts])),
@@ -111,7 +113,7 @@ class WeightedSamples:
         )
 
     def __len__(self) -> int:
-        return self.edges.size - 1
+        return self.offsets.size - 1
 
     @property
     def sizes(self) -> Array:
@@ -120,7 +122,7 @@ class WeightedSamples:
 
     def take(self, indices: Array) -> "WeightedSamples":
         """Return the batch of the sums at these indices. The samples are shared, not copied."""
-        terms, offsets = rows_of(self.edges, indices)
+        terms, offsets = locate_rows(self.offsets, indices)
         return WeightedSamples(
             self.samples,
             offsets,
@@ -128,7 +130,7 @@ class WeightedSamples:
             self.weights[terms],
             self.low[terms],
             self.high[terms],
-            self.within,
+            self.sum_range,
         )
 
     def differences(
@@ -144,11 +146,11 @@ class WeightedSamples:
             np.column_stack([first_indices, second_indices]).ravel()
         )
         sum_signs = np.resize([1, -1], len(interleaved))
-        term_signs = np.repeat(sum_signs, np.diff(interleaved.edges))
-        width = self.within[1] - self.within[0]
+        term_signs = np.repeat(sum_signs, np.diff(interleaved.offsets))
+        width = self.sum_range[1] - self.sum_range[0]
         return WeightedSamples(
             self.samples,
-            interleaved.edges[::2],
+            interleaved.offsets[::2],
             interleaved.sample_indices,
             term_signs * interleaved.weights,
             interleaved.low,
@@ -184,7 +186,7 @@ class WeightedSamples:
 
     def sum_over_terms(self, per_term: Array) -> Array:
         """Add up a number for each term, to give a number for each sum."""
-        return floats(np.add.reduceat(per_term, self.edges[:-1]))
+        return floats(np.add.reduceat(per_term, self.offsets[:-1]))
 
     def by_term(self, per_sample: Array, default: ArrayLike) -> Array:
         """Give each term its sample's number, or `default` if the term has no values."""
@@ -241,7 +243,7 @@ class WeightedSamples:
         """Each sum's estimate: the midpoint of `estimate_bounds`, or NaN if one is infinite."""
         lowest, highest = self.estimate_bounds
         middle = lowest + (highest - lowest) / 2
-        return np.where(np.isfinite(middle), np.clip(middle, *self.within), np.nan)
+        return np.where(np.isfinite(middle), np.clip(middle, *self.sum_range), np.nan)
 
     @property
     def term_errors(self) -> Array:
@@ -252,14 +254,14 @@ class WeightedSamples:
     @property
     def standard_errors(self) -> Array:
         """The standard error of each sum's estimate."""
-        return floats(np.hypot.reduceat(self.term_errors, self.edges[:-1]))
+        return floats(np.hypot.reduceat(self.term_errors, self.offsets[:-1]))
 
     def validate(self) -> None:
         """Raise InputError for a bad weight or range, a reused sample, or a value out of range."""
         require(np.isfinite(self.weights), "every weight must be a finite number")
         require(self.low <= self.high, "a range needs its low end below its high end")
         # Number each combination of a sum and a sample. None may occur twice.
-        sum_indices = np.repeat(np.arange(len(self)), np.diff(self.edges))
+        sum_indices = np.repeat(np.arange(len(self)), np.diff(self.offsets))
         combinations = sum_indices * len(self.samples) + self.sample_indices
         require(
             np.diff(np.sort(combinations[self.is_estimated])) > 0,
@@ -268,7 +270,7 @@ class WeightedSamples:
         for extremes in self.samples.low.smallest, self.samples.high.largest:
             values = self.by_term(extremes, self.low)
             for term in np.flatnonzero((values < self.low) | (values > self.high)):
-                stated = f"[{shown(self.low[term])}, {shown(self.high[term])}]"
+                stated = f"[{format_parameter(self.low[term])}, {format_parameter(self.high[term])}]"
                 raise InputError(
-                    f"{shown(values[term])} contradicts the range (each in {stated})"
+                    f"{format_parameter(values[term])} contradicts the range (each in {stated})"
                 )

@@ -10,19 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.intervals.inversion import SOURCE
+from catoni_cli.intervals.inversion import GAFFKE_SOURCE
 from catoni_cli.intervals.means.gaffke import Gaffke
-from catoni_cli.intervals.method import ArmMethod, EndFamily, Ends
+from catoni_cli.intervals.method import ArmMethod, ConfidenceLimits, LimitFamily
 from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 from catoni_cli.intervals.quantiles.cuts import ProportionTests
-from catoni_cli.intervals.quantiles.quantile import OfQuantile
+from catoni_cli.intervals.quantiles.quantile import QuantileMixin
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
 from catoni_cli.numerics.arrays import ULP, Array, floats
 from catoni_cli.numerics.decimals import complement
-from catoni_cli.numerics.normal import level_of
+from catoni_cli.numerics.normal import levels_from_scores
 
 # In a comparison, a limit may have a normal score this much larger than was asked. That makes
 # it slightly wider, and lets its search stop early.
@@ -30,7 +30,7 @@ _SCORE_SLACK = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
+class ClusterShares(QuantileMixin, ArmMethod[ClusteredSamples]):
     """The confidence interval for the q quantile of a random row of a random cluster.
 
     With one row in each cluster, it is the same as the method `order-statistics`.
@@ -49,22 +49,26 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
         "least value x with P(sum D_i S_i(x) <= {q}) <= exp(-{L}), for {n} + 1 random "
         "weights D that are uniform on the simplex; the lower end mirrors it, with 1 - {q}"
     )
-    source = f"{DERIVED}. It rests on {SOURCE}"
+    source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
     @property
     def assumes(self) -> str:
         range_clause = (
-            f" of values, {self.known.range_words()}" if self.known.has_range else ""
+            f" of values, {self.assumptions.describe_range()}"
+            if self.assumptions.has_range
+            else ""
         )
         return (
             f"independent, identically distributed clusters{range_clause}; "
             "the quantile is that of a random row of a random cluster"
         )
 
-    def workings_for(self, data: ClusteredSamples, level: Level) -> list[Working]:
-        return [Working(self, {"n": data.n[0], "q": self.q, "L": level.log})]
+    def applied_theorems_for(
+        self, data: ClusteredSamples, level: Level
+    ) -> list[AppliedTheorem]:
+        return [AppliedTheorem(self, {"n": data.n[0], "q": self.q, "L": level.log})]
 
-    def checked_ends(self, data: ClusteredSamples, level: Level) -> Ends:
+    def compute_limits(self, data: ClusteredSamples, level: Level) -> ConfidenceLimits:
         """Return each sample's estimate and limits.
 
         With too few clusters for a limit, it is the endpoint of a stated range, or else NaN.
@@ -74,13 +78,15 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
             self._build_tests(data, sign, level).limits(all_samples, levels)
             for sign in (1, -1)
         )
-        notes = self.too_few(data.n, level)
-        limits = np.clip([lower, upper], self.known.low, self.known.high)
+        notes = self.too_few_notes(data.n, level)
+        limits = np.clip([lower, upper], self.assumptions.low, self.assumptions.high)
         lower, upper = np.where(np.isinf(limits), np.nan, limits)
         estimate = self.centre(data.low)
         if data.filled:  # go midway between filling the missing values low and high
             estimate += (self.centre(data.high) - estimate) / 2
-        return Ends(np.fmin(np.fmax(estimate, lower), upper), lower, upper, notes)
+        return ConfidenceLimits(
+            np.fmin(np.fmax(estimate, lower), upper), lower, upper, notes
+        )
 
     def centre(self, samples: ClusteredSamples) -> Array:
         """Return each sample's estimate: the smallest x at which the S_i(x) average at least q."""
@@ -90,14 +96,17 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
         cut_sizes = cuts.smallest_cut_reaching(all_samples, totals, -1)
         return cuts.innermost_value(all_samples, cut_sizes, -1)
 
-    def end_family(
+    def limit_family(
         self, samples: ClusteredSamples, sign: int, level: Level
-    ) -> EndFamily:
+    ) -> LimitFamily:
         """Return a function from samples' indices and normal scores to lower limits of sign * X."""
         tests = self._build_tests(samples, sign, level)
 
         def limits_at(sample_indices: Array, scores: Array) -> Array:
-            levels, max_levels = level_of(scores), level_of(scores + _SCORE_SLACK)
+            levels, max_levels = (
+                levels_from_scores(scores),
+                levels_from_scores(scores + _SCORE_SLACK),
+            )
             return sign * tests.limits(sample_indices, levels, max_levels - levels)
 
         return limits_at
@@ -114,7 +123,7 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
         return complement(self.q) if sign > 0 else self.q
 
     def size_to_decide(
-        self, data: ClusteredSamples, limits: Ends, gate: Gate, level: Level
+        self, data: ClusteredSamples, limits: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         """Return roughly how many clusters would decide the gate.
 
@@ -124,8 +133,8 @@ class ClusterShares(OfQuantile, ArmMethod[ClusteredSamples]):
         gaffke, sizes = Gaffke(Assumptions(low=0, high=1)), []
         for threshold, sign in (gate.at_least, 1), (gate.at_most, -1):
             if threshold is not None:
-                proportions = data.shares_beyond(threshold, sign)
-                mean_limits = gaffke.checked_ends(proportions, level)
+                proportions = data.proportions_beyond(threshold, sign)
+                mean_limits = gaffke.compute_limits(proportions, level)
                 mean_gate = Gate(at_least=self._proportion_beyond(sign))
                 sizes.append(
                     gaffke.size_to_decide(proportions, mean_limits, mean_gate, level)

@@ -12,7 +12,7 @@ import numpy as np
 
 from catoni_cli.intervals.quantiles.cuts import ClusterCuts
 from catoni_cli.intervals.quantiles.quantile import sample_quantiles
-from catoni_cli.intervals.sample import Samples, edges_and_counts, rows_of
+from catoni_cli.intervals.sample import Samples, join_offsets_and_counts, locate_rows
 from catoni_cli.numerics.arrays import Array, floats
 
 
@@ -29,11 +29,11 @@ class ClusteredSamples:
         n: the number of clusters in each sample.
     """
 
-    least: Array
-    most: Array
+    lowest: Array
+    highest: Array
     counts: Array | None
     clusters: Array
-    edges: Array
+    offsets: Array
     n: Array
 
     def __len__(self) -> int:
@@ -47,7 +47,7 @@ class ClusteredSamples:
     @property
     def filled(self) -> bool:
         """Whether any value is missing, and so is known only to lie between two bounds."""
-        return self.most is not self.least
+        return self.highest is not self.lowest
 
     @property
     def low(self) -> "ClusteredSamples":
@@ -62,14 +62,14 @@ class ClusteredSamples:
     @cached_property
     def _fillings(self) -> list["ClusteredSamples"]:
         return [
-            replace(self, least=values, most=values)
-            for values in (self.least, self.most)
+            replace(self, lowest=values, highest=values)
+            for values in (self.lowest, self.highest)
         ]
 
     @cached_property
     def cuts(self) -> ClusterCuts:
         """The rows, filled low, sorted and indexed for the search for a confidence limit."""
-        return ClusterCuts(self.least, self.counts, self.global_clusters, self.edges)
+        return ClusterCuts(self.lowest, self.counts, self.global_clusters, self.offsets)
 
     @property
     def cluster_offsets(self) -> Array:
@@ -79,10 +79,10 @@ class ClusteredSamples:
     @property
     def global_clusters(self) -> Array:
         """Each row's cluster, in that numbering across all the samples."""
-        starts = np.repeat(self.cluster_offsets[:-1], np.diff(self.edges))
+        starts = np.repeat(self.cluster_offsets[:-1], np.diff(self.offsets))
         return np.asarray(starts + self.clusters)
 
-    def shares_beyond(self, threshold: float, sign: int) -> Samples:
+    def proportions_beyond(self, threshold: float, sign: int) -> Samples:
         """Return each cluster's proportion of rows at or above the threshold (sign 1), or at or below.
 
         The result has one value for each cluster. Missing rows leave it between two bounds.
@@ -92,16 +92,16 @@ class ClusteredSamples:
         # For sign -1, filling high gives the smaller proportion, so the order is reversed.
         counts_beyond = [
             np.bincount(clusters, weights * (sign * values >= sign * threshold))
-            for values in (self.least, self.most)[::sign]
+            for values in (self.lowest, self.highest)[::sign]
         ]
         lowest, highest = floats(counts_beyond) / np.bincount(clusters, self.counts)
-        return Samples.between(lowest, highest, self.cluster_offsets, None)
+        return Samples.from_bounds(lowest, highest, self.cluster_offsets, None)
 
     def quantiles_of_rows(self, q: float) -> Array:
         """Return each sample's q quantile with the clusters ignored, so that every row weighs the same."""
         # The values are copied because `Samples` reorders them.
-        rows = Samples.between(
-            self.least.copy(), self.most.copy(), self.edges, self.counts
+        rows = Samples.from_bounds(
+            self.lowest.copy(), self.highest.copy(), self.offsets, self.counts
         )
         return sample_quantiles(rows, q)
 
@@ -109,9 +109,9 @@ class ClusteredSamples:
         """Return the batch of the samples at these indices."""
         if np.array_equal(indices, np.arange(len(self))):
             return self
-        rows, offsets = rows_of(self.edges, indices)
-        lowest = self.least[rows]
-        highest = self.most[rows] if self.filled else lowest
+        rows, offsets = locate_rows(self.offsets, indices)
+        lowest = self.lowest[rows]
+        highest = self.highest[rows] if self.filled else lowest
         counts = None if self.counts is None else self.counts[rows]
         clusters, n = self.clusters[rows], self.n[indices]
         return ClusteredSamples(lowest, highest, counts, clusters, offsets, n)
@@ -136,10 +136,10 @@ class ClusteredSamples:
         if len(batches) == 1:
             return batches[0]
 
-        lowest = highest = np.concatenate([batch.least for batch in batches])
+        lowest = highest = np.concatenate([batch.lowest for batch in batches])
         if any(batch.filled for batch in batches):
-            highest = np.concatenate([batch.most for batch in batches])
-        offsets, counts = edges_and_counts(batches)
+            highest = np.concatenate([batch.highest for batch in batches])
+        offsets, counts = join_offsets_and_counts(batches)
         clusters = np.concatenate([batch.clusters for batch in batches])
         n = np.concatenate([batch.n for batch in batches])
         return cls(lowest, highest, counts, clusters, offsets, n)

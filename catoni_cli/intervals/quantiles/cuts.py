@@ -15,12 +15,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches
+from catoni_cli.intervals.batches import batch_by_width
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, Numbers, floats
-from catoni_cli.numerics.blocks import in_parallel
-from catoni_cli.numerics.exponential_sums import log_chance_negative
+from catoni_cli.numerics.blocks import parallel_map
+from catoni_cli.numerics.exponential_sums import log_probability_negative
 
 # A sample with more clusters has their proportions summarised by fewer points before a test.
 _MAX_CLUSTERS_TESTED_DIRECTLY = 1000
@@ -229,11 +229,11 @@ class ProportionTests:
                 (proportions - self._null_mean) * used,
                 np.full(batch.size, -self._null_mean),
             ]
-            log_p[batch] = log_chance_negative(excess, None)
+            log_p[batch] = log_probability_negative(excess, None)
 
         small = np.flatnonzero(is_small)
         widths = cuts.n[sample_indices[is_small]]
-        in_parallel(run_batch, [small[batch] for batch in batches(widths)])
+        parallel_map(run_batch, [small[batch] for batch in batch_by_width(widths)])
         return log_p
 
     def _build_large_sample_test(self, sample_index: int) -> Callable[[int], float]:
@@ -263,7 +263,9 @@ class ProportionTests:
             )
             points, counts = np.c_[fixed, changing]
             return float(
-                log_chance_negative(points[None] - self._null_mean, counts[None])[0]
+                log_probability_negative(points[None] - self._null_mean, counts[None])[
+                    0
+                ]
             )
 
         return log_p_value
@@ -272,5 +274,5 @@ class ProportionTests:
         """Return a row of points above a row of their counts, which stand for these in the test."""
         if not proportions.size:
             return np.empty((2, 0))
-        points, counts = Samples(proportions)[0].atoms(self._max_level / 2)
+        points, counts = Samples(proportions)[0].weighted_points(self._max_level / 2)
         return floats([points, np.ones(points.size) if counts is None else counts])

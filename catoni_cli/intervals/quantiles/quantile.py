@@ -17,25 +17,25 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from catoni_cli.intervals.batches import places_of_each
+from catoni_cli.intervals.batches import indices_by_label
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
     IDENTICAL,
-    EndFamily,
-    Ends,
+    ConfidenceLimits,
     IntervalMethod,
-    wherever,
+    LimitFamily,
+    notes_where,
 )
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_for_quantile
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import Working
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.decimals import complement
 from catoni_cli.numerics.discrete import binomial_critical_counts
-from catoni_cli.numerics.normal import level_of
+from catoni_cli.numerics.normal import levels_from_scores
 from catoni_cli.numerics.solve import smallest_integer
 
 
@@ -48,7 +48,7 @@ def limit_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
 
 
 @lru_cache(maxsize=4096)
-def end_rank(n: float, q: float, sign: int, level: float) -> int:
+def limit_rank(n: float, q: float, sign: int, level: float) -> int:
     """Return `limit_ranks` for a single level."""
     return int(limit_ranks(n, q, sign, floats([level]))[0])
 
@@ -67,20 +67,20 @@ def sample_quantiles(samples: Samples, q: float) -> Array:
     return samples.ranked(ranks)[:, 0]
 
 
-def size_for_end(q: float, sign: int, level: Level) -> int:
+def min_size_for_limit(q: float, sign: int, level: Level) -> int:
     """Return the smallest sample size at which this confidence limit exists."""
     # The most extreme value is a valid limit once it is rare for all n to fall on the wrong side.
     log_wrong_side = math.log1p(-q) if sign > 0 else math.log(q)
     guess = math.ceil(-level.log / log_wrong_side)
 
     def limit_exists(n: Array) -> Array:
-        return np.asarray(1 <= end_rank(float(n), q, sign, level.log) <= n)
+        return np.asarray(1 <= limit_rank(float(n), q, sign, level.log) <= n)
 
     # The ranks are rounded to the safe side, so check the formula against them where n allows.
     return guess if guess > 1e15 else int(smallest_integer(limit_exists, 2e15, guess))
 
 
-class OfQuantile:
+class QuantileMixin:
     """A mixin for the methods that bound the q quantile, whether n counts values or clusters.
 
     It comes first among a method's bases, so that it overrides their defaults.
@@ -101,34 +101,34 @@ class OfQuantile:
         rank_sd = math.sqrt(n * self.q * (1 - self.q))
         return None if rank_sd < 2 else min(ARC_OFFSET, rank_sd / 3)
 
-    def has_end(self, n: float, sign: int, level: float) -> bool:
+    def has_limit(self, n: float, sign: int, level: float) -> bool:
         """Whether a sample of size n is large enough to have this confidence limit."""
-        return 1 <= end_rank(n, self.q, sign, level) <= n
+        return 1 <= limit_rank(n, self.q, sign, level) <= n
 
     def standard_errors(self, samples: Sized) -> Array:
         """Return NaN, since a quantile's standard error depends on a density that is unknown."""
         return np.full(len(samples), np.nan)
 
-    def too_few(self, sizes: Array, level: Level) -> dict[int, str]:
+    def too_few_notes(self, sizes: Array, level: Level) -> dict[int, str]:
         """Return a note, by index, for each sample that is too small for a limit that was asked for.
 
         The note gives the n that it takes. If both limits are missing, that is the larger n.
         """
         requirements = [
-            (size_for_end(self.q, sign, level), side)
+            (min_size_for_limit(self.q, sign, level), side)
             for side, sign in (("lower", 1), ("upper", -1))
             if level.side in (side, "both")
-            and not self.has_end(float(sizes.min()), sign, level.log)
+            and not self.has_limit(float(sizes.min()), sign, level.log)
         ]
         notes: dict[int, str] = {}
         for needed, side in sorted(requirements):
             note = f"too few {self.unit_name} for the {side} end of this quantile: it takes n >= {needed}"
-            notes |= wherever(sizes < needed, note)
+            notes |= notes_where(sizes < needed, note)
         return notes
 
 
 @dataclass(frozen=True, eq=False)
-class OrderStatistics(OfQuantile, IntervalMethod):
+class OrderStatistics(QuantileMixin, IntervalMethod):
     """The confidence interval for the q quantile of independent, identically distributed values."""
 
     q: float = 0.5
@@ -148,7 +148,7 @@ class OrderStatistics(OfQuantile, IntervalMethod):
     source = "the classical sign test; ties only make it safer"
 
     @classmethod
-    def given(cls, assumptions: Assumptions) -> list[Self]:
+    def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
         return [cls(assumptions)]
 
     @property
@@ -157,32 +157,34 @@ class OrderStatistics(OfQuantile, IntervalMethod):
 
     def _ranks(self, n: float, level: Level) -> list[int]:
         """Return the ranks of the lower limit and of the upper."""
-        return [end_rank(n, self.q, sign, level.log) for sign in (1, -1)]
+        return [limit_rank(n, self.q, sign, level.log) for sign in (1, -1)]
 
-    def workings(self, n: float, level: Level) -> list[Working]:
+    def applied_theorems(self, n: float, level: Level) -> list[AppliedTheorem]:
         """Return the theorem for --explain, with the two ranks at this n."""
         k, j = self._ranks(n, level)
-        return [Working(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})]
+        return [
+            AppliedTheorem(self, {"n": n, "L": level.log, "q": self.q, "k": k, "j": j})
+        ]
 
-    def end_family(self, samples: Samples, sign: int, level: Level) -> EndFamily:
+    def limit_family(self, samples: Samples, sign: int, level: Level) -> LimitFamily:
         """Return a function from samples' indices and normal scores to lower limits of sign * X."""
         # Missing values are filled in the way that widens this limit.
         filling = samples.low if sign > 0 else samples.high
         sorted_samples = list(filling)
         # One sort in place costs less than a selection for each batch of ranks.
         for sample in sorted_samples:
-            sample.in_order()
+            sample.sorted_values()
 
         def limits_at(sample_indices: Array, scores: Array) -> Array:
-            levels, sizes = level_of(scores), filling.n[sample_indices]
+            levels, sizes = levels_from_scores(scores), filling.n[sample_indices]
             ranks, values = np.empty((2, sample_indices.size))
-            for same_size in places_of_each(sizes):
+            for same_size in indices_by_label(sizes):
                 n = sizes.item(same_size[0])
                 ranks[same_size] = limit_ranks(n, self.q, sign, levels[same_size])
             if filling.counts is None:  # a rank is then just an index
-                rows = filling.edges[sample_indices] + ranks.astype(int) - 1
+                rows = filling.offsets[sample_indices] + ranks.astype(int) - 1
                 return sign * floats(filling.values[rows])
-            for same_sample in places_of_each(sample_indices):
+            for same_sample in indices_by_label(sample_indices):
                 sample = sorted_samples[sample_indices[same_sample[0]]]
                 values[same_sample] = sample.ranked(ranks[same_sample])
             return sign * floats(values)
@@ -190,14 +192,14 @@ class OrderStatistics(OfQuantile, IntervalMethod):
         return limits_at
 
     def size_to_decide(
-        self, samples: Samples, limits: Ends, gate: Gate, level: Level
+        self, samples: Samples, limits: ConfidenceLimits, gate: Gate, level: Level
     ) -> Array:
         return size_for_quantile(samples, self.q, gate, level)
 
     def centre(self, samples: Samples) -> Array:
         return sample_quantiles(samples, self.q)
 
-    def ends(self, samples: Samples, level: Level) -> Ends:
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return each sample's quantile and limits. A limit that it is too small for is infinite."""
         sizes, size_indices = np.unique(samples.n, return_inverse=True)
         ranks = [
@@ -205,4 +207,6 @@ class OrderStatistics(OfQuantile, IntervalMethod):
             for n in sizes.tolist()
         ]
         estimate, lower, upper = samples.ranked(floats(ranks)[size_indices]).T
-        return Ends(estimate, lower, upper, self.too_few(samples.n, level))
+        return ConfidenceLimits(
+            estimate, lower, upper, self.too_few_notes(samples.n, level)
+        )

@@ -24,8 +24,18 @@ from catoni_cli.intervals.streams.martingale import (
     log_excess,
     solve_signed_limits,
 )
-from catoni_cli.intervals.streams.rules import DRIFT_LEVEL, DRIFT_LOOKS, LOOKS, Rules
-from catoni_cli.intervals.streams.tallies import NOTHING, GridSplit, Tally, TallyBatch
+from catoni_cli.intervals.streams.rules import (
+    DRIFT_LEVEL,
+    DRIFT_LOOKS,
+    LOOKS,
+    SequenceRules,
+)
+from catoni_cli.intervals.streams.tallies import (
+    EMPTY_ARRAY,
+    GridSplit,
+    GridTally,
+    TallyBatch,
+)
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import Array, quiet
 
@@ -38,7 +48,7 @@ SignedBets: TypeAlias = tuple[Bets, int]
 ThresholdTest: TypeAlias = tuple[SignedBets, float]
 
 
-class ShownEnds(NamedTuple):
+class ReportedLimits(NamedTuple):
     """Confidence limits as they are reported. They contain the running mean, or are NaN after drift."""
 
     lower: Array
@@ -49,7 +59,7 @@ class ShownEnds(NamedTuple):
     widened: Array  # whether they also had to be stretched to reach the running mean
 
 
-class RunningEnds(NamedTuple):
+class RunningLimits(NamedTuple):
     """A stream's three intervals, as signed limits.
 
     Each has shape (2,), or (moments, 2) when they describe several moments.
@@ -68,7 +78,7 @@ class RunningEnds(NamedTuple):
     def intersection_is_empty(self) -> Array:
         return _is_empty(self.intersection)
 
-    def shown(self, mean: Array | float) -> ShownEnds:
+    def reported(self, mean: Array | float) -> ReportedLimits:
         """Return the limits to report beside the running mean.
 
         They are the running intersection, unless that leaves out the running mean. Then they
@@ -81,7 +91,7 @@ class RunningEnds(NamedTuple):
         replaced = self.intersection_is_empty | outside_intersection
         current = np.fmin(self.current, signed_mean)
         reported = np.where(replaced[..., None], current, self.intersection)
-        return ShownEnds(
+        return ReportedLimits(
             *self._lower_and_upper(reported),
             *self._lower_and_upper(current),
             replaced,
@@ -100,34 +110,34 @@ def _is_empty(signed_limits: Array) -> Array:
     return np.asarray(signed_limits[..., 0] > -signed_limits[..., 1])
 
 
-def _whole_range(rules: Rules) -> Array:
+def _whole_range(rules: SequenceRules) -> Array:
     """Return the signed limits that hold before any value is seen."""
-    return np.array([rules.known.low, -rules.known.high], dtype=float)
+    return np.array([rules.assumptions.low, -rules.assumptions.high], dtype=float)
 
 
-class Stream(NamedTuple):
+class StreamState(NamedTuple):
     """All that is remembered of one stream's values so far."""
 
     log_level: float  # a mean is ruled out when its log martingale reaches this
     n: int
     last_look: int  # n when the limits were last computed
-    ends: RunningEnds
-    tallies: dict[SignedBets, Tally]
+    limits: RunningLimits
+    tallies: dict[SignedBets, GridTally]
     # For each threshold not yet ruled out: the log of each betting fraction's part of its martingale.
     threshold_martingales: dict[ThresholdTest, Array]
     relative_variance_sum: float = 0.0  # over all the values, if the feeds give these
 
     @staticmethod
-    def fresh(rules: Rules, level: Level) -> "Stream":
+    def initial(rules: SequenceRules, level: Level) -> "StreamState":
         """Return the state of a stream that has no values yet."""
         all_bets = [(bets, sign) for bets in rules.bets for sign in _SIGNS]
         whole_range = _whole_range(rules)
-        return Stream(
+        return StreamState(
             log_level=rules.log_level(level),
             n=0,
             last_look=0,
-            ends=RunningEnds(whole_range, whole_range, whole_range),
-            tallies=dict.fromkeys(all_bets, Tally()),
+            limits=RunningLimits(whole_range, whole_range, whole_range),
+            tallies=dict.fromkeys(all_bets, GridTally()),
             threshold_martingales={
                 ((bets, sign), threshold): bets.log_weights
                 for bets, sign in all_bets
@@ -139,36 +149,36 @@ class Stream(NamedTuple):
 class Feed(NamedTuple):
     """A stream's state, and its next values."""
 
-    stream: Stream
+    stream: StreamState
     # The values, with each missing one filled in low for the lower limit, and high for the
     # upper. If none is missing, passing the same array twice saves work.
-    least: Array = NOTHING
-    most: Array = NOTHING
-    asked: Array | None = (
+    lowest: Array = EMPTY_ARRAY
+    highest: Array = EMPTY_ARRAY
+    requested_sizes: Array | None = (
         None  # the sizes at which the limits will be read; None for all
     )
     # Each value's variance, over the one that the bets assume; None means 1. It is less for
     # a difference that averages several values.
-    variance_shares: Array | None = None
+    relative_variances: Array | None = None
 
 
-class Course(NamedTuple):
+class FeedResult(NamedTuple):
     """The result of a feed: the stream's new state, and how its limits changed on the way."""
 
-    stream: Stream
+    stream: StreamState
     looks: Array
-    limits: RunningEnds  # a row for before the feed, and then one for each look
+    limits: RunningLimits  # a row for before the feed, and then one for each look
 
     @staticmethod
-    def still(stream: Stream) -> "Course":
+    def without_looks(stream: StreamState) -> "FeedResult":
         """Return the result of a feed that reached no look."""
-        single_row = RunningEnds(*(interval[None] for interval in stream.ends))
-        return Course(stream, NOTHING, single_row)
+        single_row = RunningLimits(*(interval[None] for interval in stream.limits))
+        return FeedResult(stream, EMPTY_ARRAY, single_row)
 
-    def at(self, sizes: Array) -> RunningEnds:
+    def limits_at(self, sizes: Array) -> RunningLimits:
         """Return the limits at these sample sizes, each of which was asked for or is the last."""
         rows = self.looks.searchsorted(sizes, side="right")
-        return RunningEnds(*(interval[rows] for interval in self.limits))
+        return RunningLimits(*(interval[rows] for interval in self.limits))
 
 
 class _RuledOut(NamedTuple):
@@ -182,7 +192,7 @@ class _RuledOut(NamedTuple):
 class _CountedFeed(NamedTuple):
     """A feed whose values have been counted, and whose limits are still to be found."""
 
-    stream: Stream  # up to date, except for its limits
+    stream: StreamState  # up to date, except for its limits
     looks: Array
     is_requested: Array  # for each look, whether its limits will be read
     checks_drift: Array  # for each look, whether it also checks for drift
@@ -191,9 +201,9 @@ class _CountedFeed(NamedTuple):
 
 
 @quiet
-def advance(
-    rules: Rules, feeds: Sequence[Feed], *, renew: bool = False
-) -> list[Course]:
+def advance_streams(
+    rules: SequenceRules, feeds: Sequence[Feed], *, renew: bool = False
+) -> list[FeedResult]:
     """Give each stream its new values, and return the results in the order of the feeds.
 
     With `renew`, each stream also gets a look at its last value, even if none is scheduled.
@@ -205,32 +215,34 @@ def advance(
         with_looks = [feed for feed in counted if feed.looks.size]
         solved = iter(_solve_feeds(rules, with_looks))
         results += [
-            next(solved) if feed.looks.size else Course.still(feed.stream)
+            next(solved) if feed.looks.size else FeedResult.without_looks(feed.stream)
             for feed in counted
         ]
     return results
 
 
-def _count_feed(rules: Rules, feed: Feed, renew: bool) -> _CountedFeed:
+def _count_feed(rules: SequenceRules, feed: Feed, renew: bool) -> _CountedFeed:
     """Count one feed's values, test its thresholds, and decide where it needs looks."""
     stream = feed.stream
-    n = stream.n + feed.least.size
+    n = stream.n + feed.lowest.size
     # With no value since the last look, another would find nothing new. The exception is an
     # empty intersection, behind which there may be drift that the last look did not check for.
     needs_renewal = renew and (
-        n > stream.last_look or bool(stream.ends.intersection_is_empty)
+        n > stream.last_look or bool(stream.limits.intersection_is_empty)
     )
-    if not (feed.least.size or needs_renewal) or stream.ends.drifted:
-        return _CountedFeed(stream._replace(n=n), NOTHING, NOTHING, NOTHING, {}, [])
+    if not (feed.lowest.size or needs_renewal) or stream.limits.drifted:
+        return _CountedFeed(
+            stream._replace(n=n), EMPTY_ARRAY, EMPTY_ARRAY, EMPTY_ARRAY, {}, []
+        )
 
     splits = _split_values(rules, feed)
     martingales, ruled_out = _test_thresholds(rules, feed, splits)
     looks, checks_drift = _choose_looks(rules, stream.n, n, ruled_out, renew)
     tallies, tallies_at_looks = _update_tallies(feed, splits, looks)
 
-    if feed.variance_shares is not None or stream.relative_variance_sum:
+    if feed.relative_variances is not None or stream.relative_variance_sum:
         new_variances = (
-            NOTHING if feed.variance_shares is None else feed.variance_shares
+            EMPTY_ARRAY if feed.relative_variances is None else feed.relative_variances
         )
         running_sums = np.r_[stream.relative_variance_sum, new_variances].cumsum()
         averages = running_sums[looks.astype(int) - stream.n] / looks
@@ -241,26 +253,26 @@ def _count_feed(rules: Rules, feed: Feed, renew: bool) -> _CountedFeed:
         stream = stream._replace(relative_variance_sum=float(running_sums[-1]))
 
     stream = stream._replace(n=n, tallies=tallies, threshold_martingales=martingales)
-    is_requested = _mark_requested_looks(looks, feed.asked)
+    is_requested = _mark_requested_looks(looks, feed.requested_sizes)
     return _CountedFeed(
         stream, looks, is_requested, checks_drift, tallies_at_looks, ruled_out
     )
 
 
-def _split_values(rules: Rules, feed: Feed) -> dict[SignedBets, GridSplit]:
+def _split_values(rules: SequenceRules, feed: Feed) -> dict[SignedBets, GridSplit]:
     """Split the feed's values on each mixture's grid, for the lower limit and for the upper."""
     splits = {}
     for bets in rules.bets:
-        splits[bets, 1] = bets.split_on_grid(feed.least)
-        if feed.most is feed.least:
+        splits[bets, 1] = bets.split_on_grid(feed.lowest)
+        if feed.highest is feed.lowest:
             splits[bets, -1] = splits[bets, 1]
         else:
-            splits[bets, -1] = bets.split_on_grid(feed.most)
+            splits[bets, -1] = bets.split_on_grid(feed.highest)
     return splits
 
 
 def _test_thresholds(
-    rules: Rules, feed: Feed, splits: dict[SignedBets, GridSplit]
+    rules: SequenceRules, feed: Feed, splits: dict[SignedBets, GridSplit]
 ) -> tuple[dict[ThresholdTest, Array], list[_RuledOut]]:
     """Test each threshold after every new value.
 
@@ -276,7 +288,7 @@ def _test_thresholds(
             bets,
             log_components,
             splits[signed_bets],
-            feed.variance_shares,
+            feed.relative_variances,
             threshold,
             sign,
             stream.log_level,
@@ -290,7 +302,11 @@ def _test_thresholds(
 
 
 def _choose_looks(
-    rules: Rules, old_n: int, new_n: int, ruled_out: list[_RuledOut], renew: bool
+    rules: SequenceRules,
+    old_n: int,
+    new_n: int,
+    ruled_out: list[_RuledOut],
+    renew: bool,
 ) -> tuple[Array, Array]:
     """Return the looks as n grows from `old_n` to `new_n`, and a mask of those that check for drift.
 
@@ -317,14 +333,18 @@ def _choose_looks(
 
 def _update_tallies(
     feed: Feed, splits: dict[SignedBets, GridSplit], looks: Array
-) -> tuple[dict[SignedBets, Tally], dict[SignedBets, TallyBatch]]:
+) -> tuple[dict[SignedBets, GridTally], dict[SignedBets, TallyBatch]]:
     """Return the stream's tallies after the feed, and as they stood at each look."""
     stream = feed.stream
-    after: dict[SignedBets, Tally] = {}
+    after: dict[SignedBets, GridTally] = {}
     at_looks: dict[SignedBets, TallyBatch] = {}
     for (bets, sign), tally in stream.tallies.items():
         # Until a value is missing, the upper limit shares the lower limit's tally.
-        if sign < 0 and feed.most is feed.least and tally is stream.tallies[bets, 1]:
+        if (
+            sign < 0
+            and feed.highest is feed.lowest
+            and tally is stream.tallies[bets, 1]
+        ):
             after[bets, sign] = after[bets, 1]
             at_looks[bets, sign] = at_looks[bets, 1]
         else:
@@ -344,14 +364,14 @@ def _mark_requested_looks(looks: Array, requested_sizes: Array | None) -> Array:
     return is_requested[1:]
 
 
-def _solve_feeds(rules: Rules, feeds: list[_CountedFeed]) -> list[Course]:
+def _solve_feeds(rules: SequenceRules, feeds: list[_CountedFeed]) -> list[FeedResult]:
     """Find the limits at the looks of all these feeds together. Each feed has at least one look."""
     if not feeds:
         return []
     # These arrays have a row for each look, with the feeds end to end.
     look_counts = [feed.looks.size for feed in feeds]
     log_levels = np.repeat([feed.stream.log_level for feed in feeds], look_counts)
-    intersections = [feed.stream.ends.intersection for feed in feeds]
+    intersections = [feed.stream.limits.intersection for feed in feeds]
     earlier_limits = np.repeat(intersections, look_counts, axis=0)
     is_requested = np.concatenate([feed.is_requested for feed in feeds])
     checks_drift = np.concatenate([feed.checks_drift for feed in feeds])
@@ -426,7 +446,7 @@ def _solve_useful_looks(
     return limits
 
 
-def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> Course:
+def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> FeedResult:
     """Combine one feed's signed limits, each of shape (looks, 2), with those from before it."""
     # The solver errs outwards, so its limit may not yet exclude a threshold that was ruled
     # out directly. Move the limit just past the threshold.
@@ -437,13 +457,13 @@ def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> Cour
     def running_intersection(earlier: Array, at_looks: Array) -> Array:
         return np.maximum.accumulate(np.concatenate([earlier[None], at_looks]))
 
-    before = feed.stream.ends
-    history = RunningEnds(
+    before = feed.stream.limits
+    history = RunningLimits(
         running_intersection(before.intersection, limits),
         np.concatenate([before.current[None], limits]),
         running_intersection(before.drift_intersection, drift_limits),
     )
     # The last rows are copied, so that the state does not keep the whole history in memory.
-    latest = RunningEnds(*(interval[-1].copy() for interval in history))
-    stream = feed.stream._replace(last_look=int(feed.looks[-1]), ends=latest)
-    return Course(stream, feed.looks, history)
+    latest = RunningLimits(*(interval[-1].copy() for interval in history))
+    stream = feed.stream._replace(last_look=int(feed.looks[-1]), limits=latest)
+    return FeedResult(stream, feed.looks, history)

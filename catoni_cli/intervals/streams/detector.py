@@ -17,14 +17,14 @@ from typing import Literal
 
 import numpy as np
 
+from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.working import DERIVED, Working
-from catoni_cli.numerics.arrays import Array, floats, quiet, require, shown
+from catoni_cli.numerics.arrays import Array, floats, format_parameter, quiet, require
 
 # The betting fractions c, as a column. The small ones detect small changes, slowly.
 _FRACTIONS = 2 ** (-(3 * np.arange(12)[:, None] + 1) / 4)
-NO_WEALTH = np.zeros(_FRACTIONS.size)  # R_0 for each of them
+INITIAL_STATISTICS = np.zeros(_FRACTIONS.size)  # R_0 for each of them
 # After t values, (1 + t / _HORIZON)^(-_DECAY) of the reserve is left. That falls so slowly that
 # a late change is still detected soon.
 _HORIZON = 1000
@@ -36,10 +36,10 @@ _ROUNDING_ALLOWANCE = 1 + 1e-9
 
 
 @dataclass(frozen=True)
-class Detector:
+class ChangeDetector:
     """The settings of one alarm. The caller keeps each stream's statistics R_t."""
 
-    known: Assumptions
+    assumptions: Assumptions
     direction: Literal["above", "below"]  # the side of the limit that raises the alarm
     limit: float  # V
 
@@ -53,11 +53,15 @@ class Detector:
         "weights w_t add up to 1; the alarm is raised when the average of R_t over 12 "
         "stakes c, from 0.0028 to 0.84, reaches exp({L})"
     )
-    source = DERIVED
+    source = DERIVED_HERE
 
     def __post_init__(self) -> None:
         """Refuse assumptions that an alarm cannot use, and a limit outside the range."""
-        low, high, binary = self.known.low, self.known.high, self.known.binary
+        low, high, binary = (
+            self.assumptions.low,
+            self.assumptions.high,
+            self.assumptions.binary,
+        )
         flag = f"--alarm-{self.direction}"
         needed_endpoint = "low" if self.direction == "above" else "high"
         require(
@@ -65,7 +69,7 @@ class Detector:
             f"{flag} needs --binary, or a --range with a finite {needed_endpoint} end",
         )
         require(
-            self.known == Assumptions(low=low, high=high, binary=binary),
+            self.assumptions == Assumptions(low=low, high=high, binary=binary),
             f"{flag} uses only the range; drop the variance, or what else is stated",
         )
         # `--binary --alarm-above 30` probably means 30%. The guess only adds a hint.
@@ -73,19 +77,21 @@ class Detector:
         hint = f"; for a percentage, write {self.limit:g}%"
         require(
             low < self.limit < high,
-            f"{flag} needs a limit strictly between {shown(low)} and {shown(high)}"
+            f"{flag} needs a limit strictly between {format_parameter(low)} and {format_parameter(high)}"
             + (hint if looks_like_percentage else ""),
         )
 
     @property
     def _losing_endpoint(self) -> float:
         """The endpoint a of the range, at which a bet loses most."""
-        return self.known.low if self.direction == "above" else self.known.high
+        return (
+            self.assumptions.low if self.direction == "above" else self.assumptions.high
+        )
 
-    def working(self, level: Level) -> Working:
+    def applied_theorem(self, level: Level) -> AppliedTheorem:
         """Return the theorem with this alarm's numbers, for --explain."""
         numbers = {"V": self.limit, "a": self._losing_endpoint, "L": level.log}
-        return Working(self, numbers)
+        return AppliedTheorem(self, numbers)
 
     @quiet
     def advance(

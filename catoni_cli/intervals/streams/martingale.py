@@ -15,7 +15,7 @@ import numpy as np
 from catoni_cli.intervals.streams.bets import Bets
 from catoni_cli.intervals.streams.tallies import GridSplit, TallyBatch
 from catoni_cli.numerics.arrays import Array, floats
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 
 _POINTS_AT_ONCE = 2048  # with a row for each betting fraction, this stays in the cache
 _TOLERANCE = 1e-5  # as a fraction of a limit's distance from the centre
@@ -87,7 +87,7 @@ def solve_signed_limits(
         last_steps[:] = steps
         return last_excess.copy()
 
-    steps = crossing(
+    steps = bracket_root(
         excess_at,
         start.steps,
         limit=start.max_steps,

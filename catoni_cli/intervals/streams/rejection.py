@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from catoni_cli.intervals.means.evidence import first_rejection
+from catoni_cli.intervals.means.assumption_checks import first_rejection
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.streams.bets import VarianceBets
-from catoni_cli.intervals.streams.tallies import NOTHING, Tally
+from catoni_cli.intervals.streams.tallies import EMPTY_ARRAY, GridTally
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import Array, quiet
 
@@ -25,15 +25,15 @@ class VarianceEvidence:
         self._bets = VarianceBets(variance)  # used only for its grid
 
     @quiet
-    def extended(self, tally: Tally, values: Array) -> Tally:
+    def add_values(self, tally: GridTally, values: Array) -> GridTally:
         """Return the tally with these values added. They must be observed ones, and not filled in."""
         # With no looks, the size so far is not needed, and every count stays in `recent`.
         split = self._bets.split_on_grid(values)
-        new_tally, _ = tally.add_values(split, n=0, looks=NOTHING)
+        new_tally, _ = tally.add_values(split, n=0, looks=EMPTY_ARRAY)
         return new_tally
 
     def first_rejection(
-        self, tallies: list[Tally], sizes: list[int]
+        self, tallies: list[GridTally], sizes: list[int]
     ) -> tuple[int, str] | None:
         """Return the index of the first stream that rejects the variance and a message, or None.
 
@@ -49,7 +49,7 @@ class VarianceEvidence:
         position, message = rejection
         return indices[position], message
 
-    def _to_sample(self, tally: Tally, n: int) -> Samples:
+    def _to_sample(self, tally: GridTally, n: int) -> Samples:
         """Rebuild a sample of `n` values from a tally."""
         # Rounding the cumulative counts makes them whole numbers with the right total.
         counts = np.diff(tally.recent.cumsum().round(), prepend=0)

@@ -13,11 +13,11 @@ import numpy as np
 
 from catoni_cli.intervals.method import INDEPENDENT
 from catoni_cli.intervals.streams.bets import Bets, RangeBets, VarianceBets
+from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import MAX_N
-from catoni_cli.model.working import Working
-from catoni_cli.numerics.arrays import Array, floats, require, shown
+from catoni_cli.model.supported_ranges import MAX_N
+from catoni_cli.numerics.arrays import Array, floats, format_parameter, require
 
 # A stream is said to have drifted when its intervals at this level have no mean in common.
 DRIFT_LEVEL = Level(1e-6, "both")
@@ -38,10 +38,10 @@ DRIFT_LOOKS = LOOKS[23::8]
 
 
 @dataclass(frozen=True)
-class Rules:
+class SequenceRules:
     """What to compute for each stream that is being followed."""
 
-    known: Assumptions
+    assumptions: Assumptions
     bets: tuple[Bets, ...]  # one mixture for a finite range, and one for a variance
     # Means that are tested after every value and not only at looks, such as those of a gate.
     thresholds: tuple[float, ...] = ()
@@ -49,7 +49,7 @@ class Rules:
     drift_only: bool = False
 
     @classmethod
-    def of(
+    def from_assumptions(
         cls,
         assumptions: Assumptions,
         thresholds: tuple[float, ...] = (),
@@ -75,7 +75,7 @@ class Rules:
         assumptions = assumptions.with_variance(useful_variance)
         if differences:
             doubled_variance = assumptions.variance and 2 * assumptions.variance
-            assumptions = assumptions.of_differences().with_variance(doubled_variance)
+            assumptions = assumptions.for_differences().with_variance(doubled_variance)
         bets: list[Bets] = []
         if assumptions.bounded:
             bets.append(RangeBets(assumptions, differences=differences))
@@ -88,24 +88,26 @@ class Rules:
         )
         return cls(assumptions, tuple(bets), tuple(distinct_thresholds))
 
-    def for_drift(self) -> "Rules":
+    def for_drift_only(self) -> "SequenceRules":
         """Return rules with the same bets that only check for drift."""
-        return Rules(self.known, self.bets, drift_only=True)
+        return SequenceRules(self.assumptions, self.bets, drift_only=True)
 
-    def within_range(self, means: Array | float) -> Array:
+    def clip_to_range(self, means: Array | float) -> Array:
         """Clip running means to the range, since rounding can take them just outside it."""
-        return floats(np.clip(means, self.known.low, self.known.high))
+        return floats(np.clip(means, self.assumptions.low, self.assumptions.high))
 
     def log_level(self, level: Level) -> float:
         """Return L, the -log of one limit's failure probability, for each mixture of bets.
 
         The mixtures divide eps equally, by the Bonferroni correction.
         """
-        return level.shared(len(self.bets)).log
+        return level.split_among(len(self.bets)).log
 
-    def workings(self, level: Level) -> tuple[Working, ...]:
+    def applied_theorems(self, level: Level) -> tuple[AppliedTheorem, ...]:
         """Return each mixture's theorem with its L, for --explain."""
-        return tuple(Working(bets, {"L": self.log_level(level)}) for bets in self.bets)
+        return tuple(
+            AppliedTheorem(bets, {"L": self.log_level(level)}) for bets in self.bets
+        )
 
     @property
     def method(self) -> str:
@@ -116,8 +118,8 @@ class Rules:
     def assumes(self) -> str:
         """The assumptions, as they are printed beside the interval."""
         phrases = [INDEPENDENT, "in arrival order"]
-        if self.known.variance:
-            phrases.append(f"variance <= {shown(self.known.variance)}")
-        if self.known.has_range:
-            phrases.append(self.known.range_words())
+        if self.assumptions.variance:
+            phrases.append(f"variance <= {format_parameter(self.assumptions.variance)}")
+        if self.assumptions.has_range:
+            phrases.append(self.assumptions.describe_range())
         return ", ".join(phrases)

@@ -11,16 +11,21 @@ from collections.abc import Sized
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catoni_cli.intervals.streams.advancing import Feed, ShownEnds, Stream, advance
-from catoni_cli.intervals.streams.rules import Rules
-from catoni_cli.intervals.streams.tallies import NOTHING
+from catoni_cli.intervals.streams.advancing import (
+    Feed,
+    ReportedLimits,
+    StreamState,
+    advance_streams,
+)
+from catoni_cli.intervals.streams.rules import SequenceRules
+from catoni_cli.intervals.streams.tallies import EMPTY_ARRAY
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import Side
 from catoni_cli.model.level import Level
-from catoni_cli.model.limits import DEFAULT_EPS, MAX_VALUE
+from catoni_cli.model.supported_ranges import DEFAULT_EPS, MAX_VALUE
 from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.numerics.blocks import BLOCK
-from catoni_cli.reading.arrays import sample_of
+from catoni_cli.numerics.blocks import BLOCK_SIZE
+from catoni_cli.reading.arrays import read_sample
 
 
 class ConfidenceSequence:
@@ -31,8 +36,8 @@ class ConfidenceSequence:
     """
 
     def __init__(self, known: Assumptions, level: Level) -> None:
-        self._rules = Rules.of(known)
-        self._stream = Stream.fresh(self._rules, level)
+        self._rules = SequenceRules.from_assumptions(known)
+        self._stream = StreamState.initial(self._rules, level)
         self._total = 0.0
         self.method = self._rules.method
         self.assumes = self._rules.assumes
@@ -42,20 +47,20 @@ class ConfidenceSequence:
         sequence = values if isinstance(values, Sized) else [values]
         if not len(sequence):
             return
-        values = sample_of(sequence)
+        values = read_sample(sequence)
         self._check_values(values)
         # The object changes only at the end, so an interrupt leaves it as it was.
         stream = self._stream
-        for start in range(0, values.size, BLOCK):
-            block = values[start : start + BLOCK]
-            is_last_block = start + BLOCK >= values.size
-            feed = Feed(stream, block, block, asked=NOTHING)
-            stream = advance(self._rules, [feed], renew=is_last_block)[0].stream
+        for start in range(0, values.size, BLOCK_SIZE):
+            block = values[start : start + BLOCK_SIZE]
+            is_last_block = start + BLOCK_SIZE >= values.size
+            feed = Feed(stream, block, block, requested_sizes=EMPTY_ARRAY)
+            stream = advance_streams(self._rules, [feed], renew=is_last_block)[0].stream
         self._stream, self._total = stream, self._total + float(values.sum())
 
     def _check_values(self, values: Array) -> None:
         """Raise InputError if a value contradicts the assumptions."""
-        assumptions = self._rules.known
+        assumptions = self._rules.assumptions
         low, high = max(assumptions.low, -MAX_VALUE), min(assumptions.high, MAX_VALUE)
         require(
             (values >= low) & (values <= high),
@@ -76,9 +81,9 @@ class ConfidenceSequence:
         return self._total / self.n if self.n else math.nan
 
     @property
-    def _reported_limits(self) -> ShownEnds:
-        mean_in_range = float(self._rules.within_range(self.mean))
-        return self._stream.ends.shown(mean_in_range)
+    def _reported_limits(self) -> ReportedLimits:
+        mean_in_range = float(self._rules.clip_to_range(self.mean))
+        return self._stream.limits.reported(mean_in_range)
 
     @property
     def lower(self) -> float:
@@ -93,7 +98,7 @@ class ConfidenceSequence:
     @property
     def drifted(self) -> bool:
         """Whether no single mean fits the values. Both limits are then NaN."""
-        return bool(self._stream.ends.drifted)
+        return bool(self._stream.limits.drifted)
 
 
 def confidence_sequence(

@@ -17,7 +17,7 @@ import numpy as np
 
 from catoni_cli.numerics.arrays import Array, floats
 
-NOTHING: Array = np.empty(0)
+EMPTY_ARRAY: Array = np.empty(0)
 
 
 class GridSplit(NamedTuple):
@@ -76,16 +76,16 @@ class TallyBatch(NamedTuple):
         return floats(self.points[indices])
 
 
-class Tally(NamedTuple):
+class GridTally(NamedTuple):
     """One stream's counts, at the grid points that it has used, in rising order."""
 
-    points: Array = NOTHING
-    settled: Array = NOTHING  # the counts up to the last look
-    recent: Array = NOTHING  # the counts since then
+    points: Array = EMPTY_ARRAY
+    settled: Array = EMPTY_ARRAY  # the counts up to the last look
+    recent: Array = EMPTY_ARRAY  # the counts since then
 
     def add_values(
         self, split: GridSplit, n: int, looks: Array
-    ) -> tuple["Tally", TallyBatch]:
+    ) -> tuple["GridTally", TallyBatch]:
         """Return the tally with new values added, and a copy of it as it stood at each look.
 
         The tally holds `n` values so far, and `looks` are sample sizes that the new values reach.
@@ -120,7 +120,7 @@ class Tally(NamedTuple):
 
         settled, recent = cumulative[-1], table[-1]
         in_use = settled + recent > 0
-        tally = Tally(points[in_use], settled[in_use], recent[in_use])
+        tally = GridTally(points[in_use], settled[in_use], recent[in_use])
 
         counts_at_looks = cumulative[1:]  # the shape is (looks, points)
         in_use_at_looks = counts_at_looks > 0

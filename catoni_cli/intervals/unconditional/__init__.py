@@ -10,6 +10,6 @@ See the proof of `unconditional` in docs/theorems.md.
 """
 
 from catoni_cli.intervals.unconditional.ordering import Counts
-from catoni_cli.intervals.unconditional.search import lower_ends
+from catoni_cli.intervals.unconditional.search import lower_limits
 
 __all__ = ["Counts", "lower_ends"]

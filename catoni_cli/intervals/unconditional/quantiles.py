@@ -16,7 +16,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 
 from catoni_cli.numerics.arrays import Array, Numbers, floats
-from catoni_cli.numerics.solve import Bracket, crossing
+from catoni_cli.numerics.solve import Bracket, bracket_root
 
 # The relative errors that are allowed for, in a Jeffreys quantile and in a binomial tail.
 QUANTILE_ERROR = 1e-10
@@ -61,7 +61,7 @@ def _bracket_near(excess: Callable[[Array], Array], guess: Array) -> Bracket:
     whole numbers, because it is far off when one of them is 1000.
     """
     step = 1e-12  # most guesses are this close, and the stride grows for the others
-    return crossing(excess, guess, limit=1.0, tolerance=2 * step, stride=1 + step)
+    return bracket_root(excess, guess, limit=1.0, tolerance=2 * step, stride=1 + step)
 
 
 def jeffreys_quantiles(

@@ -16,7 +16,7 @@ from itertools import chain
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches
+from catoni_cli.intervals.batches import batch_by_width
 from catoni_cli.intervals.unconditional.box import DIFFERENCE, RATIO, RateBox, RateScale
 from catoni_cli.intervals.unconditional.cell_bounds import bound_tail_on_cells
 from catoni_cli.intervals.unconditional.ordering import Counts, OutcomeOrdering
@@ -26,7 +26,7 @@ from catoni_cli.intervals.unconditional.quantiles import (
 )
 from catoni_cli.intervals.unconditional.tail import TailProbability
 from catoni_cli.numerics.arrays import PAD, Array, floats, quiet, require
-from catoni_cli.numerics.solve import crossing
+from catoni_cli.numerics.solve import bracket_root
 
 _BOX_FRACTION = 0.01  # of eps, spent on the chance that the box misses the true rates
 _BOX_SIDES = 4
@@ -40,7 +40,7 @@ _GRID = np.linspace(0, 1, 17)
 
 
 @quiet
-def lower_ends(
+def lower_limits(
     pairs: Sequence[tuple[Counts, Counts]], eps: float, *, ratio: bool
 ) -> Array:
     """Return a lower confidence limit for p1 - p2, or for p1 / p2, from each pair of samples.
@@ -68,7 +68,7 @@ def lower_ends(
             for first, second in to_solve
         ]
     )
-    for indices in batches(table_lengths):
+    for indices in batch_by_width(table_lengths):
         batch = [to_solve[index] for index in indices]
         contrasts = _lower_limits_on_scale(batch, eps, RATIO if ratio else DIFFERENCE)
         limits = np.exp(contrasts) if ratio else np.maximum(contrasts, -1)
@@ -170,7 +170,7 @@ class _LimitSearch:
             return floats(np.log(tails / self.test_eps))
 
         precision = _SOLVER_FRACTION * tolerance / span
-        rise = crossing(log_excess, span, limit=span, tolerance=precision).above
+        rise = bracket_root(log_excess, span, limit=span, tolerance=precision).above
         return floats(np.minimum(min_contrasts + rise, max_contrasts))
 
     def _prove_or_object(

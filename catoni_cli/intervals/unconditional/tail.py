@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from catoni_cli.intervals.batches import batches
+from catoni_cli.intervals.batches import batch_by_width
 from catoni_cli.intervals.unconditional.binomial import (
     cutoff_distance,
     likely_counts,
@@ -67,7 +67,7 @@ class TailProbability:
         distances1 = cutoff_distance(n1, rates1, self._negligible)
         distances2 = cutoff_distance(n2, rates2, self._negligible)
         sums = np.empty(comparisons.size)
-        for batch in batches(distances1 + distances2, _COUNTS_AT_ONCE):
+        for batch in batch_by_width(distances1 + distances2, _COUNTS_AT_ONCE):
             sums[batch] = self._truncated_sums(
                 comparisons[batch],
                 *truncated_masses(n1[batch], rates1[batch], distances1[batch]),

@@ -9,14 +9,14 @@ import re
 from collections.abc import Sequence
 
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import (
+from catoni_cli.reading.raw_rows import RawRows, RowError
+from catoni_cli.reading.values.cells import (
     is_digits,
     is_missing,
     is_number,
     name_key,
-    spelling,
+    parse_number,
 )
-from catoni_cli.reading.rows import RowError, Rows
 
 # "doc_id", "run", "No." or pandas's "Unnamed: 0"
 _COUNTER_NAME = re.compile(
@@ -39,18 +39,20 @@ def holds_numbers(cells: Sequence[str]) -> bool:
 
 def shares_a_unit(cells: Sequence[str]) -> bool:
     """Whether all the values are numbers with one unit, however rare: "3 hits", "5 hits"."""
-    units = {spelling(cell).unit for cell in cells if not is_missing(cell)}
+    units = {parse_number(cell).unit for cell in cells if not is_missing(cell)}
     return len(units) == 1 and "" not in units
 
 
-def counts_rows(name: str, cells: Sequence[str], has_header: bool) -> bool:
+def is_row_counter(name: str, cells: Sequence[str], has_header: bool) -> bool:
     """Whether a column only numbers the rows.
 
     Its name, or the lack of one, must say so: 1, 2, 3 under "errors" are measurements.
     """
     if has_header and name and not names_a_counter(name):
         return False
-    numbers = [spelling(cell).with_point for cell in cells if _is_plain_number(cell)]
+    numbers = [
+        parse_number(cell).with_point for cell in cells if _is_plain_number(cell)
+    ]
     if not has_header:
         return is_counter(numbers)
     # Under "id", any whole numbers will do, since rows may be filtered or shuffled.
@@ -67,7 +69,7 @@ def is_counter(numbers: Sequence[float | None]) -> bool:
     return any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
 
 
-def refuse_rivals(rows: Rows, columns: Sequence[int]) -> None:
+def refuse_rivals(rows: RawRows, columns: Sequence[int]) -> None:
     """Raise an error if one of the columns that were not chosen holds a number after all."""
     for column in columns:
         if column not in rows.texts:
@@ -75,13 +77,13 @@ def refuse_rivals(rows: Rows, columns: Sequence[int]) -> None:
         texts = rows.texts[column]
         matching_rows = texts.rows_matching(NUMBER_LIKE)
         # Cells that differ only in their digits need to be parsed only once.
-        cells, first_indices, _ = texts[matching_rows].blurred.distinct
+        cells, first_indices, _ = texts[matching_rows].as_digit_patterns.distinct
         for cell, row in zip(cells, matching_rows[first_indices].tolist(), strict=True):
             if _is_plain_number(str(cell)):
                 raise RowError(
                     row,
                     column,
-                    f"{quoted(texts.at(row))} is a number, so this column "
+                    f"{quoted(texts.cell_at(row))} is a number, so this column "
                     "holds numbers too; choose with -c",
                 )
 
@@ -90,6 +92,6 @@ def _is_plain_number(cell: str) -> bool:
     """Whether a cell is a finite number with no unit but a percent or currency sign."""
     if is_digits(cell):
         return True
-    number = spelling(cell)
+    number = parse_number(cell)
     is_finite = number.with_point != float("inf")
     return is_number(cell) and is_finite and not number.unit.strip("%$£€¥")

@@ -7,22 +7,22 @@ In the examples, " / " separates lines.
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_number, is_word
 from catoni_cli.reading.layout.dialect import ONE_COLUMN, with_plain_bars
 from catoni_cli.reading.layout.splits import HeaderFit, TrialSplit, split_head
-from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.settings import Settings
+from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.text.lines import TextPiece
+from catoni_cli.reading.values.cells import is_number, is_word
 
 _CANDIDATES = "\t;|, "  # likeliest first, among those that fit equally well
 # A trial stays in the running if it finds this proportion of the best one's data rows.
 _NEARLY_ALL = 0.7
 
 
-def choose_split(head: Piece, settings: Settings) -> TrialSplit:
+def choose_split(head: TextPiece, settings: ReadSettings) -> TrialSplit:
     """Return the head as split by the user's delimiter, or else by the likeliest one."""
     if settings.delimiter:
         return split_head(head, settings.delimiter, settings)
-    wanted = settings.wanted
+    wanted = settings.named_columns
     one_column = split_head(head, ONE_COLUMN, settings)
     splits = [
         split_head(head, delimiter, settings, min_width=2)
@@ -48,7 +48,7 @@ def choose_split(head: Piece, settings: Settings) -> TrialSplit:
     return _split_or_one_column(best, one_column, settings)
 
 
-def _delimiters_present(head: Piece) -> list[str]:
+def _delimiters_present(head: TextPiece) -> list[str]:
     """Return the candidates that occur in the head. " " stands for any run of blanks."""
     text = with_plain_bars(head.data)
     present = [delimiter for delimiter in _CANDIDATES if delimiter.encode() in text]
@@ -106,15 +106,15 @@ def _names_too_late(
     )
 
 
-def _has_even_rows(split: TrialSplit, settings: Settings) -> bool:
+def _has_even_rows(split: TrialSplit, settings: ReadSettings) -> bool:
     """Whether the rows are even enough in width to show the delimiter without numbers."""
     if split.dialect.delimiter == " ":
         # Any prose has spaces. "not ok / all good" is split only if words are values and
         # the user asks for a later column, as with -c 2.
         later_positions = {str(column + 1) for column in range(1, split.width)}
-        asked_for = bool(set(settings.wanted) & later_positions)
-        return settings.takes_words and asked_for and split.evenness == 1
-    return split.evenness > 0.5 if settings.takes_words else split.evenness == 1
+        asked_for = bool(set(settings.named_columns) & later_positions)
+        return settings.words_are_values and asked_for and split.evenness == 1
+    return split.evenness > 0.5 if settings.words_are_values else split.evenness == 1
 
 
 def _best_fitting(splits: list[TrialSplit]) -> TrialSplit:
@@ -133,7 +133,7 @@ def _best_fitting(splits: list[TrialSplit]) -> TrialSplit:
 
 
 def _split_or_one_column(
-    split: TrialSplit, one_column: TrialSplit, settings: Settings
+    split: TrialSplit, one_column: TrialSplit, settings: ReadSettings
 ) -> TrialSplit:
     """Choose between the best delimiter and none, or refuse if a guess would matter."""
     delimiter = split.dialect.delimiter
@@ -150,7 +150,7 @@ def _split_or_one_column(
     # Every row is like "1,5" or "1 500": one number, or else two.
     if delimiter == settings.decimal:
         return one_column
-    needs_two_columns = settings.several_columns or "2" in settings.wanted
+    needs_two_columns = settings.needs_several_columns or "2" in settings.named_columns
     if split.header_fit != HeaderFit.NONE or needs_two_columns:
         return split
     if split.has_pandas_default_header:

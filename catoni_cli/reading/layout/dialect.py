@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from catoni_cli.reading.cells import FAMILIAR_UNIT
-from catoni_cli.reading.lines import Piece
 from catoni_cli.reading.settings import MAX_ROW_BYTES
-from catoni_cli.reading.source import without_marks
+from catoni_cli.reading.text.decoding import without_byte_order_marks
+from catoni_cli.reading.text.lines import TextPiece
+from catoni_cli.reading.values.cells import FAMILIAR_UNIT
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -39,7 +39,7 @@ _STROKE = re.compile(r"[-=_~\u2014]{3}|:-|-:|\+-|[\u2500-\u257f]|^-\|")
 csv.field_size_limit(4 * MAX_ROW_BYTES)
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """One row of a text table. It has several lines if a quoted cell has line breaks."""
 
     line: int  # the number of its first line
@@ -74,9 +74,9 @@ class Dialect(NamedTuple):
     bordered: bool = False  # a bar opens each line
     spaced_units: bool = False  # among spaces, "12 ms" is still one cell
 
-    def tidied(self, data: bytes) -> bytes:
+    def normalize(self, data: bytes) -> bytes:
         """Rewrite text to have one delimiter between cells, and none before the first."""
-        data = without_marks(data)
+        data = without_byte_order_marks(data)
         if self.delimiter == " ":
             return _collapse_spaces(data)
         if self.delimiter == "|":
@@ -86,9 +86,9 @@ class Dialect(NamedTuple):
             data = data.replace(ESCAPED_BAR, _KEPT_BAR.encode())
         return data
 
-    def rows(self, piece: Piece) -> Iterator[Row]:
+    def split_rows(self, piece: TextPiece) -> Iterator[TextRow]:
         """Split a piece of text into rows, including the blank ones."""
-        lines = list(map(bytes.decode, io.BytesIO(self.tidied(piece.data))))
+        lines = list(map(bytes.decode, io.BytesIO(self.normalize(piece.data))))
         if self.spaced_units:
             lines = [re.sub(SPACE_BEFORE_UNIT, "", line) for line in lines]
         reader = self._reader(lines)
@@ -96,10 +96,10 @@ class Dialect(NamedTuple):
         for cells in reader:
             if self.bordered and _KEPT_BAR in lines[start]:
                 cells = [cell.replace(_KEPT_BAR, "|") for cell in cells]
-            yield Row(piece.line + start, cells, lines[start])
+            yield TextRow(piece.line + start, cells, lines[start])
             start = reader.line_num
 
-    def cells(self, line: str) -> list[str]:
+    def split_cells(self, line: str) -> list[str]:
         """Split one line, which has been normalized already, into its cells."""
         return next(self._reader([line.strip(" \r\n")]), [])
 

@@ -11,8 +11,7 @@ import re
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import SPREADSHEET_ERROR, is_missing, is_number, is_word
-from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.reading.layout.dialect import TextRow
 from catoni_cli.reading.layout.numeric_header import (
     first_numbers_are_names,
     first_numbers_may_be_names,
@@ -26,18 +25,24 @@ from catoni_cli.reading.layout.words import (
     reads_as_value,
     shares_label_with_data,
 )
-from catoni_cli.reading.settings import Settings
+from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.values.cells import (
+    SPREADSHEET_ERROR,
+    is_missing,
+    is_number,
+    is_word,
+)
 
 # (500.00), <0.1 or 0.1 (retry), but not 31.12.2018, top 5 or 2020 sales
 _SPOILED_VALUE = r"\W*\d[\d,]*(\.\d+(\W*|\s.*)|\W*|\s+\(.*)"
 
 
-def find_header(split: TrialSplit, settings: Settings) -> int | None:
+def find_header(split: TrialSplit, settings: ReadSettings) -> int | None:
     """Return the header's index in `split.rows`, or None if the table has no header."""
     if settings.header is False:
         return None
-    index = split.find_names(settings.wanted)
-    if index is None and settings.takes_words:
+    index = split.find_names(settings.named_columns)
+    if index is None and settings.words_are_values:
         index = _guess_among_words(split, settings)
     elif index is None:
         index = _guess_among_numbers(split, settings)
@@ -46,7 +51,7 @@ def find_header(split: TrialSplit, settings: Settings) -> int | None:
     return index
 
 
-def _guess_among_words(split: TrialSplit, settings: Settings) -> int | None:
+def _guess_among_words(split: TrialSplit, settings: ReadSettings) -> int | None:
     """Guess the header where any word is a value, as under --equals.
 
     It is the first full row if that reads as names: "status / ok / bad" has a header, and
@@ -58,7 +63,7 @@ def _guess_among_words(split: TrialSplit, settings: Settings) -> int | None:
     first_row, *rows_below = full_rows
     first_index = split.rows.index(first_row)
     # A user who names a column expects a header, even if the name has a typo.
-    if settings.header or not all(map(str.isdecimal, settings.wanted)):
+    if settings.header or not all(map(str.isdecimal, settings.named_columns)):
         return first_index
     columns = []  # pairs of a cell in the first row and the values below it
     for column, cell in enumerate(first_row.cells[:COLUMNS_COMPARED]):
@@ -75,7 +80,7 @@ def _guess_among_words(split: TrialSplit, settings: Settings) -> int | None:
     return first_index if has_name else None
 
 
-def _guess_among_numbers(split: TrialSplit, settings: Settings) -> int | None:
+def _guess_among_numbers(split: TrialSplit, settings: ReadSettings) -> int | None:
     """Guess the header of a table of numbers: words above them, or their own first row."""
     rows, first_data = split.rows, split.first_data_index
     worded_header = _find_words_above_data(split, settings)
@@ -96,7 +101,7 @@ def _guess_among_numbers(split: TrialSplit, settings: Settings) -> int | None:
     return None
 
 
-def _find_words_above_data(split: TrialSplit, settings: Settings) -> int | None:
+def _find_words_above_data(split: TrialSplit, settings: ReadSettings) -> int | None:
     """Return the index of the row with the most names in the text just above the data.
 
     Titles have fewer: "Report,, / a,b,c / 1,2,3".
@@ -130,7 +135,7 @@ def _find_words_above_data(split: TrialSplit, settings: Settings) -> int | None:
     return header
 
 
-def _count_names_by_row(split: TrialSplit, settings: Settings) -> dict[int, int]:
+def _count_names_by_row(split: TrialSplit, settings: ReadSettings) -> dict[int, int]:
     """Return, by index, how many names each possible header above the data has."""
     name_counts: dict[int, int] = {}
     for index, row in enumerate(split.rows[: split.first_data_index]):
@@ -144,7 +149,7 @@ def _count_names_by_row(split: TrialSplit, settings: Settings) -> dict[int, int]
     return name_counts
 
 
-def _count_names(row: Row, split: TrialSplit, settings: Settings) -> int:
+def _count_names(row: TextRow, split: TrialSplit, settings: ReadSettings) -> int:
     """Count a row's distinct cells above the numeric columns; 0 if it is no header."""
     cells, width = row.cells, split.width
     if not any(map(str.strip, cells[width:])):  # "a,b, / 1,2"
@@ -181,7 +186,7 @@ def _find_header_of_wrong_width(split: TrialSplit) -> int | None:
     return first_data - 1 if has_names and above.line + 1 == below.line else None
 
 
-def _could_be_data(row: Row, split: TrialSplit, settings: Settings) -> bool:
+def _could_be_data(row: TextRow, split: TrialSplit, settings: ReadSettings) -> bool:
     """Whether the supposed header may be a measurement that failed or is badly written."""
     # "Killed / 1 / 2". But "error" is too common a name to doubt.
     is_usual_name = any(cell.strip() in ("error", "Error") for cell in row.cells)
@@ -194,7 +199,7 @@ def _could_be_data(row: Row, split: TrialSplit, settings: Settings) -> bool:
     return shares_label_with_data(row, split)  # "q1,slow / q2,5 / q3,7"
 
 
-def _refuse_data_above(split: TrialSplit, header: int, settings: Settings) -> None:
+def _refuse_data_above(split: TrialSplit, header: int, settings: ReadSettings) -> None:
     """Raise an error for values above the header, as sorting leaves them: "a,1 / k,v".
 
     A cautious reading looks at every row above, and any other only up to a gap.
@@ -204,7 +209,7 @@ def _refuse_data_above(split: TrialSplit, header: int, settings: Settings) -> No
     for row in rows[start:header]:
         if len(row.cells) != split.width:
             continue
-        has_words = settings.takes_words and all(map(str.strip, row.cells))
+        has_words = settings.words_are_values and all(map(str.strip, row.cells))
         if has_words or any(map(is_number, _cells_in_numeric_columns(row, split))):
             raise InputError(
                 f"line {row.line} looks like data, but the header is on line "
@@ -213,25 +218,25 @@ def _refuse_data_above(split: TrialSplit, header: int, settings: Settings) -> No
             )
 
 
-def _start_of_block(rows: list[Row], index: int) -> int:
+def _start_of_block(rows: list[TextRow], index: int) -> int:
     """Return the index of the first row in the run of consecutive lines around `index`."""
     while index and rows[index - 1].line + 1 == rows[index].line:
         index -= 1
     return index
 
 
-def _cells_in_numeric_columns(row: Row, split: TrialSplit) -> list[str]:
+def _cells_in_numeric_columns(row: TextRow, split: TrialSplit) -> list[str]:
     columns = (column for column in split.numeric_columns if column < len(row.cells))
     return [row.cells[column].strip() for column in columns]
 
 
-def _reports_failure(row: Row, split: TrialSplit) -> bool:
+def _reports_failure(row: TextRow, split: TrialSplit) -> bool:
     """Whether the row has a word such as "timeout" where the data have numbers."""
     cells = _cells_in_numeric_columns(row, split)
     return any(re.search(FAILURE, cell) for cell in cells)
 
 
-def _header_or_data_error(row: Row) -> InputError:
+def _header_or_data_error(row: TextRow) -> InputError:
     text = quoted(", ".join(map(str.strip, row.cells)))
     return InputError(
         f"line {row.line} ({text}) may be a header or data; pass --header or --no-header"

@@ -4,15 +4,15 @@ Only blank lines, Markdown code fences and comments are ignored. `roles.py` does
 job for delimited text.
 """
 
-from catoni_cli.model.wording import counted
+from catoni_cli.model.wording import count_with_noun
 from catoni_cli.reading.layout.line_errors import commented_out_error
-from catoni_cli.reading.settings import Settings
+from catoni_cli.reading.settings import ReadSettings
 
 
-class RecordLedger:
+class JsonLineClassifier:
     """Says which lines of JSON Lines are records, and counts the comments."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ReadSettings) -> None:
         self._gated = settings.gated
         self._comment_count = 0
 
@@ -31,4 +31,4 @@ class RecordLedger:
     def notices(self) -> list[str]:
         """What to tell the user about the lines that were skipped."""
         count = self._comment_count
-        return [f"skipped {counted(count, 'comment line')}"] if count else []
+        return [f"skipped {count_with_noun(count, 'comment line')}"] if count else []

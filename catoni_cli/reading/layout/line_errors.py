@@ -1,11 +1,11 @@
 """Word the errors for lines of a text table that can be neither read nor safely ignored."""
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted, quoted
-from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.model.wording import count_with_noun, quoted
+from catoni_cli.reading.layout.dialect import TextRow
 
 
-def another_table_error(header: Row, last_data_line: int) -> InputError:
+def another_table_error(header: TextRow, last_data_line: int) -> InputError:
     """The error for the header of a second table in the same file."""
     return InputError(
         f"line {header.line}: {quoted(header.text)} starts another table, and the first ends "
@@ -14,20 +14,20 @@ def another_table_error(header: Row, last_data_line: int) -> InputError:
     )
 
 
-def wrong_width_error(row: Row, width: int, footer_flag: str | None) -> InputError:
+def wrong_width_error(row: TextRow, width: int, footer_flag: str | None) -> InputError:
     """The error for a row with too few or too many cells. `footer_flag` would drop it."""
     if footer_flag:
         remedy = f"drop the footer with {footer_flag}"
     else:
         remedy = "drop titles with --skip and a footer with --skip-footer"
     return InputError(
-        f"line {row.line}: {quoted(row.text)} has {counted(len(row.cells), 'field')} "
+        f"line {row.line}: {quoted(row.text)} has {count_with_noun(len(row.cells), 'field')} "
         f"where the table has {width}; fix the row, or {remedy}"
     )
 
 
 def doubtful_note_error(
-    note: Row, footer_flag: str | None, *, has_value: bool
+    note: TextRow, footer_flag: str | None, *, has_value: bool
 ) -> InputError:
     """The error for a line that may be a footnote or data. `footer_flag` would drop it."""
     alternative = "a value" if has_value else "a failed measurement"
@@ -38,7 +38,7 @@ def doubtful_note_error(
     )
 
 
-def doubtful_header_error(row: Row) -> InputError:
+def doubtful_header_error(row: TextRow) -> InputError:
     """The error for a repeat of a word that was only guessed to be the header."""
     return InputError(
         f"line {row.line}: {quoted(row.text)} may be the header again, or a failed "

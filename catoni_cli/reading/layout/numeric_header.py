@@ -8,9 +8,9 @@ separates lines.
 import re
 from itertools import pairwise
 
-from catoni_cli.reading.cells import is_missing, is_number, is_word, spelling
 from catoni_cli.reading.layout.splits import TrialSplit
 from catoni_cli.reading.layout.words import COLUMNS_COMPARED, shares_label_with_data
+from catoni_cli.reading.values.cells import is_missing, is_number, is_word, parse_number
 
 _YEAR = re.compile(r"(18|19|20)\d\d")
 _MAX_YEAR_STEP = 10  # a column for each decade
@@ -54,7 +54,7 @@ def first_numbers_may_be_names(split: TrialSplit) -> bool:
         return above_fractions or _are_evenly_spaced(split) or has_other_cells
     # "2020 / 3 / 5" may be a header, but "2020 / 1500 / 2500" is three values.
     values = (
-        spelling(cell).with_point or spelling(cell).with_comma or 0
+        parse_number(cell).with_point or parse_number(cell).with_comma or 0
         for cell in cells_below
     )
     threshold = integers[0] / _YEAR_TO_VALUE_RATIO

@@ -12,8 +12,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from catoni_cli.reading.lines import UNCLOSED_QUOTE, RowsEnd
-from catoni_cli.reading.settings import Array
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.text.lines import UNCLOSED_QUOTE, RowsEnd
 
 _NEWLINE, _QUOTE, _SPACE = b'\n" '
 _MAX_PADDING = 200  # spaces before an opening quote
@@ -60,7 +60,7 @@ def _cell_starts(raw: Array, opening_quotes: Array, delimiter: str) -> Array | N
     return starts if (opens_cell | is_escaped).all() else None
 
 
-class QuotedRows:
+class RowEndFinder:
     """Finds the ends of rows in a table of `width` columns whose cells may be quoted.
 
     `are_rows` takes a record of several lines, and says whether each looks like a row by

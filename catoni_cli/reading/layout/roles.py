@@ -17,20 +17,11 @@ from enum import Enum, auto
 from itertools import repeat
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import counted
-from catoni_cli.reading.cells import (
-    SPREADSHEET_ERROR,
-    is_digits,
-    is_missing,
-    is_number,
-    is_word,
-    name_key,
-    spelling,
-)
+from catoni_cli.model.wording import count_with_noun
 from catoni_cli.reading.layout import go_benchmarks, line_errors
 from catoni_cli.reading.layout.dialect import (
     COMMENT,
-    Row,
+    TextRow,
     fits_width,
     without_trailing_blanks,
 )
@@ -39,9 +30,18 @@ from catoni_cli.reading.layout.footnotes import (
     first_doubtful_note,
     is_marked_note,
 )
-from catoni_cli.reading.layout.head import Layout
-from catoni_cli.reading.layout.json_lines import RecordLedger
-from catoni_cli.reading.settings import Request, Settings
+from catoni_cli.reading.layout.head import TableLayout
+from catoni_cli.reading.request import ReadRequest
+from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.values.cells import (
+    SPREADSHEET_ERROR,
+    is_digits,
+    is_missing,
+    is_number,
+    is_word,
+    name_key,
+    parse_number,
+)
 
 __all__ = ["ROW_COUNT", "Ledger", "RecordLedger"]
 
@@ -61,7 +61,7 @@ class LineRole(Enum):
     GO_STATUS = auto()  # PASS, ok, or the same configuration again in a joined run
 
 
-class Ledger:
+class LineClassifier:
     """Takes a table's lines in order, gives out the data rows, and counts the others.
 
     Pass lines to `data_rows`, or report with `resume_data` those that the fast parser
@@ -71,9 +71,9 @@ class Ledger:
 
     def __init__(
         self,
-        layout: Layout,
-        request: Request,
-        settings: Settings,
+        layout: TableLayout,
+        request: ReadRequest,
+        settings: ReadSettings,
         lines_from: Callable[[int], list[bytes] | None],
     ) -> None:
         self._layout = layout
@@ -91,10 +91,10 @@ class Ledger:
         )
         self._header_keys = _recognisable_header_keys(layout)
         # Whether any word is a value, as under --equals.
-        self.takes_words = settings.takes_words
+        self.takes_words = settings.words_are_values
         # Under "name,2020,2021", a line with numbers may still be a header.
         self.names_look_like_data = any(
-            spelling(name).readable for name in self._header_keys
+            parse_number(name).readable for name in self._header_keys
         )
 
         self._skipped_counts = Counter[str]()  # by the noun that the notice uses
@@ -104,16 +104,16 @@ class Ledger:
         self._header_is_underlined = False
         # These cover the lines since the last data row.
         self._rule_lines: list[int] = []
-        self._held_notes: list[Row] = []
+        self._held_notes: list[TextRow] = []
         self._held_blank_count = 0  # blank lines are held only in a table of one column
         self._first_held_blank_line = 0
 
-    def rows_among(self, lines: Iterable[Row]) -> Iterator[Row]:
+    def data_rows(self, lines: Iterable[TextRow]) -> Iterator[TextRow]:
         """Yield the data rows among the table's next lines."""
         for row in lines:
             role = self._classify(row)
             if role is LineRole.DATA:
-                yield from self.rows_resume(row.line)
+                yield from self.resume_data(row.line)
                 yield row if row.cells else row._replace(cells=[""])
             elif role is LineRole.BLANK and self._width == 1:
                 if not self._held_blank_count:
@@ -134,9 +134,9 @@ class Ledger:
                 self._skipped_counts["go test status line"] += 1
             self._after_gap = role is not LineRole.DATA
 
-    def rows_resume(self, last_line: int) -> Iterable[Row]:
+    def resume_data(self, last_line: int) -> Iterable[TextRow]:
         """Record that data follow, down to this line, and return the rows held before them."""
-        held_rows: Iterable[Row] = ()
+        held_rows: Iterable[TextRow] = ()
         if self._held_notes or self._held_blank_count:
             held_rows = self._release_notes() or self._release_blanks()
         self._last_data_line = last_line
@@ -145,7 +145,7 @@ class Ledger:
         self._rule_lines.clear()
         return held_rows
 
-    def vet_first(self, row: Row) -> None:
+    def check_first_row(self, row: TextRow) -> None:
         """Check the first row that the fast parser read, in case it starts another table.
 
         That parser cannot know that a blank line or a rule came just before the row.
@@ -153,7 +153,7 @@ class Ledger:
         if self._after_gap:
             self._classify(row)
 
-    def finish(self) -> Iterator[Row]:
+    def finish(self) -> Iterator[TextRow]:
         """End the table: skip its footnotes, and return any held blanks that count as rows."""
         self._refuse_doubtful_notes()
         self._skipped_counts["footnote line"] += len(self._held_notes)
@@ -165,7 +165,9 @@ class Ledger:
     def notices(self) -> list[str]:
         """What to tell the user about the lines that were skipped."""
         counts = self._skipped_counts.items()
-        return [f"skipped {counted(count, noun)}" for noun, count in counts if count]
+        return [
+            f"skipped {count_with_noun(count, noun)}" for noun, count in counts if count
+        ]
 
     def is_missing(self, cell: str) -> bool:
         """Whether a cell means "no value", counting the words given with --na."""
@@ -173,7 +175,9 @@ class Ledger:
 
     def could_be_note(self, first_cell: str) -> bool:
         """Whether a row with this first cell and no values might be a footnote or title."""
-        titles = (self._layout.dialect.cells(title) for title in self._layout.titles)
+        titles = (
+            self._layout.dialect.split_cells(title) for title in self._layout.titles
+        )
         is_title = any(cells[:1] == [first_cell] for cells in titles)
         is_value = self.takes_words and 0 in self._used_columns
         is_prose = " " in first_cell.strip() and not is_value
@@ -184,22 +188,24 @@ class Ledger:
         lines = self._lines_from(line)
         if not lines or len(lines) > _MAX_FOOTER_LINES:
             return None
-        dropped = [self._layout.dialect.cells(text.decode()) for text in lines]
+        dropped = [self._layout.dialect.split_cells(text.decode()) for text in lines]
         if any(map(self._looks_like_data, dropped[1:])):
             return None
         flag = f"--skip-footer {len(lines) + (self._settings.skip_footer or 0)}"
         if with_numbers := sum(any(map(is_number, cells)) for cells in dropped):
-            return f"{flag} (which drops {counted(with_numbers, 'line')} with a number)"
+            return f"{flag} (which drops {count_with_noun(with_numbers, 'line')} with a number)"
         return flag
 
-    def are_rows(self, record: bytes) -> bool:
+    def lines_look_like_rows(self, record: bytes) -> bool:
         """Whether the lines of a quoted record would be rows, were the quotes plain text.
 
         Ditto marks pair up like quotes, so that ",1 / ",2 parses as a single record.
         """
         dialect = self._layout.dialect
-        lines = [line.decode() for line in dialect.tidied(record).splitlines() if line]
-        unquoted = (dialect.cells(line.replace('"', "'")) for line in lines)
+        lines = [
+            line.decode() for line in dialect.normalize(record).splitlines() if line
+        ]
+        unquoted = (dialect.split_cells(line.replace('"', "'")) for line in lines)
         full_rows = [cells for cells in unquoted if fits_width(cells, self._width)]
         # Prose has commas and spaces, but hardly the right number of tabs on every line.
         if len(full_rows) == len(lines) and dialect.delimiter not in ", ":
@@ -210,7 +216,7 @@ class Ledger:
 
     # The role of one line.
 
-    def _classify(self, row: Row) -> LineRole:
+    def _classify(self, row: TextRow) -> LineRole:
         """Return a line's role, by the first rule that fits, or raise an error."""
         cells, text = row.cells, row.text
         # "ok  example.com/m  1.2s" has the shape of a result, so this comes first.
@@ -235,7 +241,7 @@ class Ledger:
             raise self._wrong_width_error(row)
         return LineRole.DATA
 
-    def _structural_role(self, row: Row, fits: bool) -> LineRole | None:
+    def _structural_role(self, row: TextRow, fits: bool) -> LineRole | None:
         """Return the role of a blank line, a rule, a repeated header or a comment."""
         cells, text = row.cells, row.text
         if len(cells) <= 1 and not text.strip():
@@ -254,7 +260,7 @@ class Ledger:
             return LineRole.RULE
         return LineRole.COMMENT if self._is_comment(row, fits) else None
 
-    def _role_with_value(self, row: Row) -> LineRole:
+    def _role_with_value(self, row: TextRow) -> LineRole:
         """Return the role of a line that fits the table and has a value. Most are data."""
         cells, header_keys = row.cells, self._header_keys
         if not self.takes_words:
@@ -282,15 +288,15 @@ class Ledger:
         columns = self._used_columns
         if self.takes_words:
             return not all(self.is_missing(cells[column]) for column in columns)
-        return any(spelling(cells[column]).readable for column in columns)
+        return any(parse_number(cells[column]).readable for column in columns)
 
     def _looks_like_data(self, cells: list[str]) -> bool:
         return fits_width(cells, self._width) and self._has_value(cells)
 
-    def _repeats_title(self, row: Row) -> bool:
+    def _repeats_title(self, row: TextRow) -> bool:
         return row.text.strip() in self._layout.titles
 
-    def _is_printed_null(self, row: Row) -> bool:
+    def _is_printed_null(self, row: TextRow) -> bool:
         """Whether a blank line is a NULL, in a single column that a database printed.
 
         In " x / --- /  1 /    /  2", psql's NULL is a line of spaces. A line with nothing
@@ -311,7 +317,7 @@ class Ledger:
         is_first_rule = self._under_header and not self._rule_lines
         return is_drawn_table and is_first_rule and not text.strip("-| \r\n")
 
-    def _is_comment(self, row: Row, fits: bool) -> bool:
+    def _is_comment(self, row: TextRow, fits: bool) -> bool:
         """Whether a line is a comment. "#N/A,5" and "#12,5" are rows."""
         if not row.text.startswith("#") or re.match(SPREADSHEET_ERROR, row.text):
             return False
@@ -363,9 +369,9 @@ class Ledger:
 
     # What is done with the lines that are not data.
 
-    def _skip_comment(self, row: Row) -> None:
+    def _skip_comment(self, row: TextRow) -> None:
         """Count a comment, unless it hides another table's header or, under a gate, a row."""
-        cells = self._layout.dialect.cells(row.text.lstrip("# "))
+        cells = self._layout.dialect.split_cells(row.text.lstrip("# "))
         fits = fits_width(cells, self._width)
         if fits and self._comment_renames_columns(cells):
             raise self._another_table_error(row)
@@ -386,7 +392,7 @@ class Ledger:
         new_names, old_names = _header_keys(cells), _header_keys(layout.names)
         return new_names != old_names and bool(set(new_names) & set(old_names))
 
-    def _start_joined_file(self, header: Row) -> Iterator[Row]:
+    def _start_joined_file(self, header: TextRow) -> Iterator[TextRow]:
         """Skip a repeat of the header, and finish the part of the table above it."""
         layout = self._layout
         # In "slow / 1 / slow / 2", the supposed header may be a failure that came twice.
@@ -396,7 +402,9 @@ class Ledger:
         # If a title has the shape of data, as "Year,2020" above "k,v" does, then the
         # title of this part has just been taken for a row.
         titles = (title for title in layout.titles if title[0] != "#")
-        if any(self._looks_like_data(layout.dialect.cells(title)) for title in titles):
+        if any(
+            self._looks_like_data(layout.dialect.split_cells(title)) for title in titles
+        ):
             raise self._another_table_error(header)
         self._skipped_counts["repeated header"] += 1
         self._under_header = True
@@ -420,7 +428,7 @@ class Ledger:
         if line is not None:
             raise self._doubtful_note_error(notes[line], has_value=False)
 
-    def _release_notes(self) -> list[Row]:
+    def _release_notes(self) -> list[TextRow]:
         """Return the held notes as rows, since data follow them; or raise an error."""
         notes, self._held_notes = self._held_notes, []
         for note in notes:
@@ -435,7 +443,7 @@ class Ledger:
                 raise self._doubtful_note_error(note, has_value=False)
         return notes
 
-    def _release_blanks(self) -> Iterator[Row]:
+    def _release_blanks(self) -> Iterator[TextRow]:
         """Return the rows that the held blank lines of a single column stand for.
 
         Between values, each is a missing value. Before or after the values, one blank
@@ -444,33 +452,33 @@ class Ledger:
         line, count = self._first_held_blank_line, self._held_blank_count
         self._held_blank_count = 0
         if self._last_data_line:
-            return repeat(Row(line, [""], ""), count)
+            return repeat(TextRow(line, [""], ""), count)
         return self._apply_missing_policy(line + 1, max(count - 1, 0))
 
-    def _apply_missing_policy(self, line: int, count: int) -> Iterator[Row]:
+    def _apply_missing_policy(self, line: int, count: int) -> Iterator[TextRow]:
         """Skip, return or refuse `count` empty rows from this line on, as --missing says."""
         policy = self._settings.missing
         if policy == "skip" or not count:
             self._skipped_counts["empty row"] += count
             return iter(())
         if policy == "worst" and not self._needs_labels:
-            return repeat(Row(line, [""] * self._width, ""), count)
+            return repeat(TextRow(line, [""] * self._width, ""), count)
         raise line_errors.empty_row_error(line, needs_label=self._needs_labels)
 
-    def _doubtful_note_error(self, note: Row, *, has_value: bool) -> InputError:
+    def _doubtful_note_error(self, note: TextRow, *, has_value: bool) -> InputError:
         flag = self.footer_flag(note.line)
         return line_errors.doubtful_note_error(note, flag, has_value=has_value)
 
-    def _another_table_error(self, row: Row) -> InputError:
+    def _another_table_error(self, row: TextRow) -> InputError:
         return line_errors.another_table_error(row, self._last_data_line)
 
-    def _wrong_width_error(self, row: Row) -> InputError:
+    def _wrong_width_error(self, row: TextRow) -> InputError:
         footer_start = self._held_notes[0] if self._held_notes else row
         flag = self.footer_flag(footer_start.line) if self._last_data_line else None
         return line_errors.wrong_width_error(row, self._width, flag)
 
 
-def _recognisable_header_keys(layout: Layout) -> list[str]:
+def _recognisable_header_keys(layout: TableLayout) -> list[str]:
     """Return the keys by which a repeat of the header is known, or [] if it cannot be."""
     keys = _header_keys(layout.header.cells) if layout.header else []
     # Under pandas's default header, "0" or "0,1,2", the same line again is data.

@@ -9,15 +9,15 @@ import re
 from itertools import pairwise
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import spelling
 from catoni_cli.reading.layout.columns import is_counter, names_a_counter
-from catoni_cli.reading.layout.dialect import SPACE_BEFORE_UNIT, Row
+from catoni_cli.reading.layout.dialect import SPACE_BEFORE_UNIT, TextRow
 from catoni_cli.reading.layout.splits import TrialSplit
+from catoni_cli.reading.values.cells import parse_number
 
 _ROWS_MEASURED = 5
 
 
-def has_row_names(header: Row, split: TrialSplit) -> bool:
+def has_row_names(header: TextRow, split: TrialSplit) -> bool:
     """Whether the data's one cell more than the header's is a row name on the left.
 
     The extra cell may as well be on the right, so this takes evidence.
@@ -37,11 +37,11 @@ def has_row_names(header: Row, split: TrialSplit) -> bool:
     # In "n,x / 1,2,5 / 2,3,5", the extra cell may come from a decimal comma.
     if split.dialect.delimiter == "," and all(map(_may_hold_split_number, rows)):
         return False
-    numbers = [spelling(name).with_point for name in row_names]
+    numbers = [parse_number(name).with_point for name in row_names]
     return len(rows) > 1 and is_counter(numbers)
 
 
-def refuse_shifted_names(header: Row, split: TrialSplit) -> None:
+def refuse_shifted_names(header: TextRow, split: TrialSplit) -> None:
     """Raise an error if an indented header does not line up with the columns.
 
     In "   wait time / a          1", a name of two words makes up for the one that the
@@ -57,10 +57,10 @@ def refuse_shifted_names(header: Row, split: TrialSplit) -> None:
 
 def _may_hold_split_number(cells: list[str]) -> bool:
     """Whether two neighbouring cells after the first read as one number with a comma."""
-    return any(spelling(",".join(pair)).readable for pair in pairwise(cells[1:]))
+    return any(parse_number(",".join(pair)).readable for pair in pairwise(cells[1:]))
 
 
-def _is_indented(header: Row, split: TrialSplit) -> bool:
+def _is_indented(header: TextRow, split: TrialSplit) -> bool:
     """Whether the table is aligned with spaces, and no name is above its first column."""
     rows = [row for row in split.data_rows if row.line > header.line][:_ROWS_MEASURED]
     if split.dialect.delimiter != " " or not rows:
@@ -69,7 +69,7 @@ def _is_indented(header: Row, split: TrialSplit) -> bool:
     return all(_cell_spans(row, split)[0].stop < first_name.start for row in rows)
 
 
-def _names_line_up(header: Row, split: TrialSplit) -> bool:
+def _names_line_up(header: TextRow, split: TrialSplit) -> bool:
     """Whether the names overlap, one for one, the cells after the first of a data row."""
     names = _cell_spans(header, split)
     cells = _cell_spans(split.data_rows[-1], split)[1:]
@@ -79,7 +79,7 @@ def _names_line_up(header: Row, split: TrialSplit) -> bool:
     )
 
 
-def _cell_spans(row: Row, split: TrialSplit) -> list[range]:
+def _cell_spans(row: TextRow, split: TrialSplit) -> list[range]:
     """Return the character positions of each cell, in the line as it was written."""
     # `row.text` will not do, since its runs of spaces have been collapsed.
     index = row.line - split.head.line

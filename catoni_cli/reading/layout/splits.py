@@ -8,15 +8,15 @@ from collections import Counter
 from enum import IntEnum
 from functools import cached_property
 
-from catoni_cli.reading.cells import is_number, is_word, name_key, spelling
 from catoni_cli.reading.layout.dialect import (
     COMMENT,
     Dialect,
-    Row,
+    TextRow,
     without_trailing_blanks,
 )
-from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.settings import Settings
+from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.text.lines import TextPiece
+from catoni_cli.reading.values.cells import is_number, is_word, name_key, parse_number
 
 _MAX_DATA_ROWS = 200
 _ROWS_INSPECTED = 40
@@ -36,11 +36,11 @@ class TrialSplit:
 
     def __init__(
         self,
-        head: Piece,
+        head: TextPiece,
         dialect: Dialect,
-        rows: list[Row],
+        rows: list[TextRow],
         width: int,
-        data_rows: list[Row],
+        data_rows: list[TextRow],
         cells_above_numbers: list[str],
     ) -> None:
         self.head = head
@@ -116,7 +116,7 @@ class TrialSplit:
 
 
 def split_head(
-    head: Piece, delimiter: str, settings: Settings, min_width: int = 1
+    head: TextPiece, delimiter: str, settings: ReadSettings, min_width: int = 1
 ) -> TrialSplit:
     """Split the head with a delimiter, in the variant of its dialect that suits it.
 
@@ -143,11 +143,11 @@ def _has_left_border(split: TrialSplit) -> bool:
     return bool(rows) and all(row.text.lstrip().startswith("|") for row in rows)
 
 
-def _split_in_dialect(head: Piece, dialect: Dialect, min_width: int) -> TrialSplit:
+def _split_in_dialect(head: TextPiece, dialect: Dialect, min_width: int) -> TrialSplit:
     """Split the head, and take the table's width from the rows that hold a number."""
-    rows: list[Row] = []
-    number_rows: list[Row] = []
-    for row in dialect.rows(head):
+    rows: list[TextRow] = []
+    number_rows: list[TextRow] = []
+    for row in dialect.split_rows(head):
         ignored = COMMENT.match(row.text) or dialect.is_rule(row.text)
         if ignored or not any(map(str.strip, row.cells)):
             continue
@@ -175,12 +175,12 @@ def _split_in_dialect(head: Piece, dialect: Dialect, min_width: int) -> TrialSpl
     return TrialSplit(head, dialect, rows, width, data_rows, cells_above)
 
 
-def _rows_with_shared_unit(rows: list[Row]) -> list[Row]:
+def _rows_with_shared_unit(rows: list[TextRow]) -> list[TextRow]:
     """Return the rows that end in a number with a unit, if several do and all share it.
 
     An unfamiliar unit shows itself in this way: "3 widgets / 5 widgets".
     """
-    units = [spelling(row.cells[-1]).unit for row in rows]
+    units = [parse_number(row.cells[-1]).unit for row in rows]
     if len(set(filter(None, units))) != 1 or sum(map(bool, units)) < 2:
         return []
     return [row for row, unit in zip(rows, units, strict=True) if unit]

@@ -10,16 +10,16 @@ from itertools import takewhile
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_missing, is_number, is_word, name_key
-from catoni_cli.reading.layout.dialect import Row, fits_width
+from catoni_cli.reading.layout.dialect import TextRow, fits_width
 from catoni_cli.reading.layout.splits import TrialSplit
 from catoni_cli.reading.layout.words import (
     FAILURE,
     reads_as_value,
     shares_label_with_data,
 )
-from catoni_cli.reading.matching import key_of
-from catoni_cli.reading.settings import Settings
+from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.values.cells import is_missing, is_number, is_word, name_key
+from catoni_cli.reading.values.matching import match_key
 
 # "about 12" or "#DIV/0!", but not "m2" or "8s"
 _SPOILED_NUMBER = r"(?<![\w^/])\d++(?![a-z]\b)|^\s*#[A-Z]"
@@ -28,14 +28,14 @@ _FIELD_FORMAT = r"\d+[sdn]"
 
 
 def find_subheaders(
-    header: Row,
-    candidates: list[Row],
+    header: TextRow,
+    candidates: list[TextRow],
     names: list[str],
     split: TrialSplit,
-    settings: Settings,
-) -> list[Row]:
+    settings: ReadSettings,
+) -> list[TextRow]:
     """Return the leading candidates, the rows under the header, that are subheaders."""
-    subheaders: list[Row] = []
+    subheaders: list[TextRow] = []
     if not split.data_rows:
         return subheaders
     for row in candidates:
@@ -44,7 +44,7 @@ def find_subheaders(
             is_subheader = not _are_field_formats(split.data_rows[-1].cells)
         else:
             # A single row of units may have gaps: "n,time / ,ms / 1,2".
-            allow_gaps = not (subheaders or settings.takes_words)
+            allow_gaps = not (subheaders or settings.words_are_values)
             words = _words_above_numbers(row, split, allow_gaps)
             is_subheader = bool(words) and not (
                 _may_be_measurement(row, words, names, split, settings)
@@ -57,7 +57,7 @@ def find_subheaders(
 
 
 def announce_subheaders(
-    subheaders: list[Row], names: list[str], settings: Settings
+    subheaders: list[TextRow], names: list[str], settings: ReadSettings
 ) -> str:
     """Return the notice that subheaders were skipped, or refuse them if reading cautiously."""
     first, last = subheaders[0].line, subheaders[-1].last_line
@@ -76,9 +76,9 @@ def announce_subheaders(
     )
 
 
-def _wanted_columns(names: list[str], settings: Settings) -> list[int]:
+def _wanted_columns(names: list[str], settings: ReadSettings) -> list[int]:
     """Return the columns that the user asked for, by name or by position."""
-    wanted = set(map(name_key, settings.wanted))
+    wanted = set(map(name_key, settings.named_columns))
     return [
         column
         for column, name in enumerate(names)
@@ -90,7 +90,9 @@ def _are_field_formats(cells: list[str]) -> bool:
     return all(re.fullmatch(_FIELD_FORMAT, cell) for cell in cells)
 
 
-def _words_above_numbers(row: Row, split: TrialSplit, allow_gaps: bool) -> list[str]:
+def _words_above_numbers(
+    row: TextRow, split: TrialSplit, allow_gaps: bool
+) -> list[str]:
     """Return a row's words in the numeric columns, or [] if it has the wrong shape."""
     cells = row.cells
     if split.dialect.delimiter == " " and len(cells) < split.width:
@@ -106,12 +108,16 @@ def _words_above_numbers(row: Row, split: TrialSplit, allow_gaps: bool) -> list[
 
 
 def _may_be_measurement(
-    row: Row, words: list[str], names: list[str], split: TrialSplit, settings: Settings
+    row: TextRow,
+    words: list[str],
+    names: list[str],
+    split: TrialSplit,
+    settings: ReadSettings,
 ) -> bool:
     """Whether a row, which has these `words` above the numbers, shows a sign of data."""
     cells = row.cells
     return (
-        (settings.takes_words and _holds_word_value(cells, names, split, settings))
+        (settings.words_are_values and _holds_word_value(cells, names, split, settings))
         or any(map(is_number, cells))
         or _report_failure(words, settings)
         # "NA" is a missing value, but "-" or a blank may only say that there is no unit.
@@ -121,7 +127,7 @@ def _may_be_measurement(
 
 
 def _holds_word_value(
-    cells: list[str], names: list[str], split: TrialSplit, settings: Settings
+    cells: list[str], names: list[str], split: TrialSplit, settings: ReadSettings
 ) -> bool:
     """Whether a wanted cell is a value, where any word can be one, as under --equals."""
     wanted = _wanted_columns(names, settings)
@@ -130,7 +136,7 @@ def _holds_word_value(
     texts = [cells[column] for column in columns or range(len(cells))]
     if settings.equals is not None:
         texts.append(settings.equals)
-    if len(set(map(key_of, texts))) < len(texts):
+    if len(set(map(match_key, texts))) < len(texts):
         return True
     # Or it is like the cells below it: "FAIL,slow" above "PASS,5".
     return any(
@@ -139,20 +145,20 @@ def _holds_word_value(
     )
 
 
-def _report_failure(words: list[str], settings: Settings) -> bool:
+def _report_failure(words: list[str], settings: ReadSettings) -> bool:
     """Whether the words above the numbers are like "timeout", "about 12" or an --na word."""
     # One question among many may speak of errors, so half of the words must.
     failures = sum(bool(re.search(FAILURE, word)) for word in words)
     # A long title may hold any number: "Rate it from 1 to 5".
     short_texts = [word for word in words if word.count(" ") < 3]
-    has_spoiled_number = not settings.takes_words and any(
+    has_spoiled_number = not settings.words_are_values and any(
         re.search(_SPOILED_NUMBER, text) for text in short_texts
     )
     has_na_token = any(word.strip().casefold() in settings.na_tokens for word in words)
     return 2 * failures >= len(words) or has_spoiled_number or has_na_token
 
 
-def _comes_again(row: Row, header: Row, split: TrialSplit) -> bool:
+def _comes_again(row: TextRow, header: TextRow, split: TrialSplit) -> bool:
     """Whether a row repeats the header, or has a word that recurs lower in its column.
 
     "slow" is data in "x / slow / 1 / slow". The search stops at a repeat of the header,

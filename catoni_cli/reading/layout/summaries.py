@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.cells import tidy_label
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.layout.summary_errors import SummaryErrors
 from catoni_cli.reading.layout.summary_labels import (
     ANY_STATISTIC,
@@ -22,14 +22,13 @@ from catoni_cli.reading.layout.summary_labels import (
     is_benchmark_aggregate,
     is_labelled,
     label_at,
-    label_columns,
     may_hold_summary,
 )
 from catoni_cli.reading.layout.summary_outer_rows import OuterRows
 from catoni_cli.reading.layout.summary_sums import ColumnSums, is_sum_of, sum_rows
 from catoni_cli.reading.layout.summary_suspects import Suspect, SuspectJudge
-from catoni_cli.reading.rows import Numbers, RowError, Rows, Texts
-from catoni_cli.reading.settings import Array
+from catoni_cli.reading.raw_rows import ParsedColumns, RawRows, RowError, TextCells
+from catoni_cli.reading.values.cells import normalize_label
 
 __all__ = ["SUMMARY_LIKE", "Summaries", "label_columns", "may_hold_summary"]
 
@@ -37,7 +36,7 @@ __all__ = ["SUMMARY_LIKE", "Summaries", "label_columns", "may_hold_summary"]
 _MAX_SUSPECTS = 200
 
 
-class Summaries:
+class SummaryDetector:
     """Looks for summary rows in one table, which is given to it chunk by chunk.
 
     For each chunk, call `find_summary_by_label` and then `add_rows`. Call `finish` after
@@ -66,20 +65,20 @@ class Summaries:
         self._suspects: list[Suspect] = []
         self._label_counts = Counter[str]()  # of the suspects
 
-    def first_certain(self, rows: Rows) -> tuple[int, InputError] | None:
+    def find_summary_by_label(self, rows: RawRows) -> tuple[int, InputError] | None:
         """Return the first row whose label alone makes it a summary, and its error."""
         summaries = []
         for column, texts, matching_rows in self._summary_like_cells(rows):
             cells, first_indices, _ = texts[matching_rows].distinct
             first_rows = matching_rows[first_indices].tolist()
             for cell, row in zip(cells, first_rows, strict=True):
-                label = tidy_label(str(cell))
+                label = normalize_label(str(cell))
                 if error := self._error_from_label(label, rows, row, column):
                     summaries.append((row, error))
                     break
         return min(summaries, key=lambda summary: summary[0], default=None)
 
-    def behind_fault(self, rows: Rows, row: int) -> InputError | None:
+    def error_if_total(self, rows: RawRows, row: int) -> InputError | None:
         """Return a better error for a row whose value was refused, if it is a total.
 
         Under --range 0:1, the trouble with "Total,17" is the row and not the range.
@@ -87,10 +86,10 @@ class Summaries:
         for column in rows.texts.keys() & self._label_columns:
             label = label_at(rows, row, column)
             if is_labelled(TOTAL, label):
-                return self._errors.labelled_row(rows.place_of(row), column, [label])
+                return self._errors.labelled_row(rows.location_of(row), column, [label])
         return None
 
-    def take(self, rows: Rows, numbers: Numbers) -> None:
+    def add_rows(self, rows: RawRows, numbers: ParsedColumns) -> None:
         """Take in the table's next chunk of rows, with their values."""
         for row, (column, label) in sorted(self._find_suspects(rows).items()):
             values = sum_rows(numbers, start=row, stop=row + 1)
@@ -101,7 +100,7 @@ class Summaries:
                 is_telling = (above.value_counts > 1) & (values.sums != 1)
                 if (is_sum_of(values, above) & is_telling).any():
                     raise RowError(row, column, "it is a total")
-            location = rows.place_of(row)
+            location = rows.location_of(row)
             self._suspects.append(Suspect(location, column, label, values, above))
         self._rows_so_far = self._rows_so_far.plus(sum_rows(numbers))
         self._outer_rows.add_rows(rows, numbers)
@@ -113,7 +112,7 @@ class Summaries:
         self._outer_rows.refuse_summaries(self._rows_so_far, self._label_counts)
 
     def _error_from_label(
-        self, label: str, rows: Rows, row: int, column: int
+        self, label: str, rows: RawRows, row: int, column: int
     ) -> InputError | None:
         """Return an error if this label and the one above it prove a summary."""
         label_above = (
@@ -122,18 +121,18 @@ class Summaries:
             else self._outer_rows.latest_label(column)
         )
         if is_benchmark_aggregate(label, label_above):  # "pack_mean" under "pack"
-            return self._errors.labelled_row(rows.place_of(row), column, [label])
+            return self._errors.labelled_row(rows.location_of(row), column, [label])
         if (label_above, label) == ("mean", "std"):
-            return self._errors.pandas_description(rows.place_of(row))
+            return self._errors.pandas_description(rows.location_of(row))
         return None
 
-    def _find_suspects(self, rows: Rows) -> dict[int, tuple[int, str]]:
+    def _find_suspects(self, rows: RawRows) -> dict[int, tuple[int, str]]:
         """Count a chunk's suspects, and return the label's column and text by row."""
         suspects: dict[int, tuple[int, str]] = {}
         for column, texts, matching_rows in self._summary_like_cells(rows):
             cells, _, cell_indices = texts[matching_rows].distinct
             for index, cell in enumerate(cells):
-                label = tidy_label(str(cell))
+                label = normalize_label(str(cell))
                 # Each word for "total" has an allowance to itself, so that thousands of
                 # rows in a category "total" cannot hide one "Grand total".
                 if is_labelled(TOTAL, label):
@@ -147,7 +146,9 @@ class Summaries:
                     self._label_counts[label] += len(labelled_rows)
         return suspects
 
-    def _summary_like_cells(self, rows: Rows) -> Iterator[tuple[int, Texts, Array]]:
+    def _summary_like_cells(
+        self, rows: RawRows
+    ) -> Iterator[tuple[int, TextCells, Array]]:
         """Yield each label column, its cells, and its rows that match `SUMMARY_LIKE`."""
         for column in self._label_columns:
             if column in rows.texts:

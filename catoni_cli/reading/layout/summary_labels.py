@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from catoni_cli.reading.cells import is_word, tidy_label
-from catoni_cli.reading.rows import Rows
+from catoni_cli.reading.raw_rows import RawRows
+from catoni_cli.reading.values.cells import is_word, normalize_label
 
 # The kinds of label, as patterns for `is_labelled`. Each has some translations.
 # "Total" or "Subtotal": a summary whatever the numbers are, unless it is a category.
@@ -55,7 +55,7 @@ _COLUMNS_INSPECTED = 100
 _ROWS_INSPECTED = 50
 
 
-def label_columns(sample: list[list[str]], candidates: Sequence[int]) -> list[int]:
+def find_label_columns(sample: list[list[str]], candidates: Sequence[int]) -> list[int]:
     """Return the columns, among the candidates, where a summary's label would stand.
 
     They are the first ones that mostly hold words in `sample`, the table's first rows.
@@ -86,11 +86,11 @@ def may_hold_summary(text: bytes) -> bool:
     return any(all(map(has_letter, letters)) for letters in _LETTER_SETS)
 
 
-def label_at(rows: Rows, row: int, column: int) -> str:
+def label_at(rows: RawRows, row: int, column: int) -> str:
     """Return a cell as a label, even if its column has not been parsed as text."""
     if column in rows.texts:
-        return tidy_label(str(rows.texts[column].at(row)))
-    return tidy_label(rows.text_at(row, column))
+        return normalize_label(str(rows.texts[column].cell_at(row)))
+    return normalize_label(rows.text_at(row, column))
 
 
 def is_labelled(kind: str, label: str) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.reading.cells import is_missing, is_word, tidy_label
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.layout.footnotes import MARKED_NOTE
 from catoni_cli.reading.layout.summary_errors import SummaryErrors
 from catoni_cli.reading.layout.summary_labels import (
@@ -23,14 +23,14 @@ from catoni_cli.reading.layout.summary_labels import (
     label_at,
 )
 from catoni_cli.reading.layout.summary_sums import ColumnSums, is_sum_of, sum_rows
-from catoni_cli.reading.rows import Numbers, Rows
-from catoni_cli.reading.settings import Array
+from catoni_cli.reading.raw_rows import ParsedColumns, RawRows
+from catoni_cli.reading.values.cells import is_missing, is_word, normalize_label
 
 
 class _RowReference(NamedTuple):
     """One row of a chunk, kept so that its cells can be looked up later."""
 
-    chunk: Rows
+    chunk: RawRows
     row: int
 
     def label(self, column: int) -> str:
@@ -38,7 +38,7 @@ class _RowReference(NamedTuple):
 
     @property
     def location(self) -> str:
-        return self.chunk.place_of(self.row)
+        return self.chunk.location_of(self.row)
 
 
 class OuterRows:
@@ -68,7 +68,7 @@ class OuterRows:
         self._positives = np.zeros(number_column_count, dtype=int)
         self._negatives = np.zeros(number_column_count, dtype=int)
 
-    def add_rows(self, rows: Rows, numbers: Numbers) -> None:
+    def add_rows(self, rows: RawRows, numbers: ParsedColumns) -> None:
         """Take in the table's next chunk of rows, with their values."""
         if not self._first_two:
             self._first_values = sum_rows(numbers, stop=1)
@@ -175,5 +175,7 @@ class OuterRows:
         """
         if not is_word(label) or re.fullmatch("[a-zA-Z]", label):
             return False
-        times_in_sample = sum(tidy_label(row[column]) == label for row in self._sample)
+        times_in_sample = sum(
+            normalize_label(row[column]) == label for row in self._sample
+        )
         return label != neighbour_label and times_in_sample <= 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.layout.summary_labels import (
     MEAN,
     SUM,
@@ -15,8 +16,7 @@ from catoni_cli.reading.layout.summary_labels import (
     TOTAL,
     is_labelled,
 )
-from catoni_cli.reading.rows import Numbers
-from catoni_cli.reading.settings import Array
+from catoni_cli.reading.raw_rows import ParsedColumns
 
 # Relative. A printed total may be rounded, or be the sum of values that were.
 _SUM_TOLERANCE = 1e-3
@@ -51,7 +51,9 @@ class ColumnSums(NamedTuple):
         )
 
 
-def sum_rows(numbers: Numbers, start: int = 0, stop: int | None = None) -> ColumnSums:
+def sum_rows(
+    numbers: ParsedColumns, start: int = 0, stop: int | None = None
+) -> ColumnSums:
     """Sum a slice of rows. `numbers` is indexed [column][row], with NaN for missing."""
     if isinstance(numbers, np.ndarray):
         block = numbers[:, start:stop]

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.reading.cells import spelling, tidy_label
 from catoni_cli.reading.layout.summary_errors import SummaryErrors
 from catoni_cli.reading.layout.summary_labels import (
     CATEGORY_MIN_ROWS,
@@ -24,6 +23,7 @@ from catoni_cli.reading.layout.summary_sums import (
     matches_its_label,
     sum_rows,
 )
+from catoni_cli.reading.values.cells import normalize_label, parse_number
 
 _COLUMNS_INSPECTED = 100
 
@@ -153,13 +153,13 @@ class SuspectJudge:
         A count adds up where a rate does not: a,90,20 / b,10,200 / Aggregated,100,38.
         Unused columns are known only in the sample, so the label must occur there.
         """
-        labels = [tidy_label(row[suspect.label_column]) for row in self._sample]
+        labels = [normalize_label(row[suspect.label_column]) for row in self._sample]
         if suspect.label not in labels:
             return False
         down_to_suspect = self._sample[: labels.index(suspect.label) + 1]
         columns = list(zip(*down_to_suspect, strict=True))
         for cells in columns[:_COLUMNS_INSPECTED]:
-            numbers = [spelling(cell).with_point for cell in cells]
+            numbers = [parse_number(cell).with_point for cell in cells]
             values = np.array(numbers, dtype=float)
             # A constant equals its own mean, and the counter 1, 2, 3 ends in its own sum.
             evenly_spaced = np.unique(np.diff(values)).size < 2

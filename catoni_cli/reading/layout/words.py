@@ -7,9 +7,9 @@ the cells under the word in its column.
 import re
 from collections.abc import Callable, Sequence
 
-from catoni_cli.reading.cells import is_missing, is_number, is_word
-from catoni_cli.reading.layout.dialect import Row
+from catoni_cli.reading.layout.dialect import TextRow
 from catoni_cli.reading.layout.splits import TrialSplit
+from catoni_cli.reading.values.cells import is_missing, is_number, is_word
 
 COLUMNS_COMPARED = 10  # so that a very wide table costs no more
 
@@ -60,7 +60,7 @@ def reads_as_name(cell: str, below: Sequence[str]) -> bool:
     return cell[0].isalpha() and (above_capitals or _holds_for_most(is_number, below))
 
 
-def shares_label_with_data(row: Row, split: TrialSplit) -> bool:
+def shares_label_with_data(row: TextRow, split: TrialSplit) -> bool:
     """Whether a word of the row recurs in its column of text, as "q1" does in "q2,5"."""
     if len(row.cells) != split.width:
         return False

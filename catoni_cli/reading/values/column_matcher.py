@@ -3,9 +3,9 @@
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array
-from catoni_cli.reading.labels import Labels
-from catoni_cli.reading.rows import RowError, Texts
-from catoni_cli.reading.values.matching import Matching, ambiguous_match_message
+from catoni_cli.reading.raw_rows import RowError, TextCells
+from catoni_cli.reading.values.labels import LabelEncoder
+from catoni_cli.reading.values.matching import MatchingRule, ambiguous_match_message
 
 # How many distinct cells to remember. Free text would otherwise fill the memory.
 _MAX_REMEMBERED_CELLS = 1 << 20
@@ -18,11 +18,11 @@ class ColumnMatcher:
     matches. Whole columns are then compared as arrays of ids.
     """
 
-    def __init__(self, matching: Matching) -> None:
+    def __init__(self, matching: MatchingRule) -> None:
         self._matching = matching
         self._forget_cells()
 
-    def match(self, cells: Texts, other_cells: Texts, column: int) -> Array:
+    def match(self, cells: TextCells, other_cells: TextCells, column: int) -> Array:
         """Return 1 where the two cells match, 0 where they do not, and NaN if one is missing.
 
         `column` is the index of `cells` in the table, for errors.
@@ -36,30 +36,32 @@ class ColumnMatcher:
             depends_on_mark = np.abs(verdicts[0] - verdicts[1]) == 1
             if depends_on_mark.any():
                 row = int(depends_on_mark.argmax())
-                message = ambiguous_match_message(cells.at(row), other_cells.at(row))
+                message = ambiguous_match_message(
+                    cells.cell_at(row), other_cells.cell_at(row)
+                )
                 raise RowError(row, column, message)
         return np.asarray(verdicts[0])
 
     def _forget_cells(self) -> None:
         """Start afresh, with no cell remembered."""
-        self._encoder = Labels()
+        self._encoder = LabelEncoder()
         self._id_by_key: dict[object, int] = {}
         # The shape is (decimal marks, distinct cells).
-        self._ids_by_code = np.empty((len(self._matching.marks), 0))
+        self._ids_by_code = np.empty((len(self._matching.decimal_marks), 0))
 
-    def _ids(self, cells: Texts) -> Array:
+    def _ids(self, cells: TextCells) -> Array:
         """Return the cells' ids under each possible decimal mark, with NaN for missing."""
         matching, id_by_key = self._matching, self._id_by_key
-        codes = self._encoder.codes(cells)
+        codes = self._encoder.encode(cells)
         new_codes = np.arange(self._ids_by_code.shape[1], len(self._encoder))
         if new_codes.size:
-            new_cells = self._encoder.names(new_codes)
+            new_cells = self._encoder.decode(new_codes)
             ids_by_mark = [
                 [
                     id_by_key.setdefault(matching.key(cell, mark), len(id_by_key))
                     for cell in new_cells
                 ]
-                for mark in matching.marks
+                for mark in matching.decimal_marks
             ]
             is_missing = list(map(matching.is_missing, new_cells))
             new_ids = np.where(is_missing, np.nan, ids_by_mark)

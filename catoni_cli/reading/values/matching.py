@@ -13,28 +13,30 @@ from typing import NamedTuple
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_missing, spelling, tidy_label
+from catoni_cli.reading.values.cells import is_missing, normalize_label, parse_number
 
 _LEADING_ZERO = re.compile(r"[-+]?0\d")
 _MAX_EXPONENT_LENGTH = 4  # characters, as in the -308 of 1e-308
 
 
 @lru_cache(maxsize=4096)
-def key_of(cell: str, mark: str = ".") -> Decimal | str:
+def match_key(cell: str, mark: str = ".") -> Decimal | str:
     """Return the key that cells share if they match: an exact number, or a lower-case word.
 
     `mark` is the decimal mark to assume for a cell, such as `1,234`, that allows both.
     """
-    text = tidy_label(cell).casefold()
+    text = normalize_label(cell).casefold()
     if text.isascii() and text.isdecimal() and text[0] != "0":  # the quick, common case
         return Decimal(text)
-    number = spelling(text)
+    number = parse_number(text)
     # 007 is a code that differs from 7, and $5 differs from 5, so both are words.
     if not number.readable or number.unit or _LEADING_ZERO.match(text):
         return text
     if text in ("true", "false"):
         return Decimal(text == "true")
-    value = number.with_point if (number.mark or mark) == "." else number.with_comma
+    value = (
+        number.with_point if (number.decimal_mark or mark) == "." else number.with_comma
+    )
     mantissa, _, exponent = text.partition("e")
     # Hashes such as 12e999 and 0e12345 only look like numbers.
     if (
@@ -62,7 +64,7 @@ def _exact_value(mantissa: str, value: float) -> Decimal:
 
 def is_fraction(cell: str) -> bool:
     """Whether the cell is a number that is not whole, such as 3.10."""
-    key = key_of(cell)
+    key = match_key(cell)
     return isinstance(key, Decimal) and key != key.to_integral_value()
 
 
@@ -74,21 +76,21 @@ def ambiguous_match_message(cell: object, other: object) -> str:
     )
 
 
-class Matching(NamedTuple):
+class MatchingRule(NamedTuple):
     """How the cells of one table are compared, and which of them are missing values."""
 
-    marks: str = "."  # the table's decimal mark, or ".," if it may be either
+    decimal_marks: str = "."  # the table's decimal mark, or ".," if it may be either
     literal: bool = False  # --literal: cells match only as they are typed
     na_tokens: frozenset[str] = frozenset()  # the texts of --na
 
     def key(self, cell: str, mark: str) -> Decimal | str:
         """Return the key that matching cells share, if `mark` is the decimal mark."""
-        return tidy_label(cell) if self.literal else key_of(cell, mark)
+        return normalize_label(cell) if self.literal else match_key(cell, mark)
 
-    def same(self, cell: str, other: str) -> bool:
+    def cells_match(self, cell: str, other: str) -> bool:
         """Whether two cells match. It is an error if that depends on an unknown mark."""
         verdicts = {
-            self.key(cell, mark) == self.key(other, mark) for mark in self.marks
+            self.key(cell, mark) == self.key(other, mark) for mark in self.decimal_marks
         }
         if len(verdicts) > 1:
             raise InputError(ambiguous_match_message(cell, other))
@@ -97,4 +99,6 @@ class Matching(NamedTuple):
     def is_missing(self, cell: str) -> bool:
         """Whether the cell is empty, listed by --na, or (unless `literal`) a word like NA."""
         is_gap = not cell.strip() if self.literal else is_missing(cell)
-        return is_gap or any(key_of(cell) == key_of(token) for token in self.na_tokens)
+        return is_gap or any(
+            match_key(cell) == match_key(token) for token in self.na_tokens
+        )

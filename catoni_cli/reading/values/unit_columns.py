@@ -7,8 +7,8 @@ here from the names and the first rows, and every row is then checked against it
 
 import re
 
-from catoni_cli.reading.cells import FAMILIAR_UNIT, is_word
 from catoni_cli.reading.raw_table import RawTable
+from catoni_cli.reading.values.cells import FAMILIAR_UNIT, is_word
 
 _UNIT_NAMES = ("unit", "units")
 

@@ -3,7 +3,7 @@
 import os
 from itertools import repeat
 
-from catoni_cli.report.sheet import VACUOUS_MARK, SheetColumn
+from catoni_cli.report.renderers.sheet import VACUOUS_MARK, SheetColumn
 from catoni_cli.report.text import display_width
 
 VERDICT_COLOURS = {

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from catoni_cli import InputError, Observations, choose_threshold, choose_thresholds
-from catoni_cli.intervals.precision import boundary_for
+from catoni_cli.intervals.precision import find_boundary
 from tests.conftest import lines, shell
 
 LINE = "threshold -c s --label y"
@@ -33,7 +33,7 @@ def searched(scores, labels, eps, precision=None, recall=None, specificity=None)
     )
     passing = np.ones(tried.size, dtype=bool)
     if precision:
-        errors, rights, _ = boundary_for(scores.size, precision, eps)
+        errors, rights, _ = find_boundary(scores.size, precision, eps)
         passing &= ((wrong[:, None] <= errors) & (right[:, None] >= rights)).any(axis=1)
     if recall:
         passing &= stats.binom.sf(right - 1, labels.sum(), recall) <= eps

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.analysis.planning.pilot import from_pilot
+from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
 from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
 from catoni_cli.analysis.question import Question
-from catoni_cli.library.intervals import units_of
-from catoni_cli.model.quantity import Mean, compared
+from catoni_cli.library.intervals import read_labelled_samples
+from catoni_cli.model.quantity import Mean, with_baseline
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_each_arm_is_resampled_at_its_own_size(ratio):
     """Beside a vast baseline, all the luck is the group's."""
     rows = c.Observations([True, False] * 2, count=[30, 20, 1e8, 9e8], by=list("BBAA"))
     gate = c.Gate(at_least=3 if ratio else 0.2)
-    question = Question(gate=gate, quantities=compared([Mean()], "A", ratio))
-    (supposed,) = from_pilot(units_of(rows, question), question)
+    question = Question(gate=gate, quantities=with_baseline([Mean()], "A", ratio))
+    (supposed,) = scenarios_from_pilot(read_labelled_samples(rows, question), question)
     pilots = lucky_and_unlucky_resamples(supposed, gate, [40, 40], ratio=ratio)
     rates = stats.binom.ppf([0.9, 0.1], 50, 0.6) / 50
     assert [one.distributions[0].mean for one in pilots] == pytest.approx(

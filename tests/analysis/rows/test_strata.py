@@ -35,8 +35,8 @@ def ends(outcome):
 
 def by_hand(parts, weights, low=0, high=1, side="both"):
     samples = Samples.joined([Samples(np.array(part, dtype=float)) for part in parts])
-    found = Pooled("").checked_ends(
-        WeightedSamples.of(samples, weights, low, high), Level(0.05, side)
+    found = Pooled("").compute_limits(
+        WeightedSamples.from_table(samples, weights, low, high), Level(0.05, side)
     )
     return pytest.approx([found.lower.item(), found.upper.item()], rel=1e-6)
 

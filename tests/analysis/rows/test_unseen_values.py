@@ -47,9 +47,9 @@ def test_an_unmatched_pair_is_filled_from_the_range_of_all_strata(catoni):
     line = f"{MEAN} {ranges} --by m --versus old --pair id --missing worst"
     # The missing baseline is anywhere in [0, 10], and every other difference is 0.
     least, most = (np.r_[np.zeros(20), 0.5 - base, np.zeros(20)] for base in (10, 0))
-    differences = Samples.between(least, most, np.array([0, 21, 41]), None)
-    weighted = WeightedSamples.of(differences, 0.5, -10, 10)
-    expected = Pooled("").checked_ends(weighted, Level(0.05))
+    differences = Samples.from_bounds(least, most, np.array([0, 21, 41]), None)
+    weighted = WeightedSamples.from_table(differences, 0.5, -10, 10)
+    expected = Pooled("").compute_limits(weighted, Level(0.05))
     assert ends(catoni(line, rows)) == pytest.approx(
         [expected.lower.item(), expected.upper.item()], rel=1e-6
     )

@@ -5,7 +5,7 @@ import pytest
 
 import catoni_cli as c
 from catoni_cli.analysis.watching import pairing
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 from tests.bench import streams as bench
 from tests.conftest import shell
 from tests.support.records import table
@@ -95,7 +95,7 @@ def test_a_pair_has_the_variance_of_its_two_averages(gated):
     a, b = random.normal(size=128 + 1200), random.normal(0.5, 1, size=300)
     differences, counts = pairs_in_fours(a, b)
     known = c.Assumptions(variance=1)
-    weights = np.exp(Rules.of(known).bets[0].log_weights)
+    weights = np.exp(SequenceRules.from_assumptions(known).bets[0].log_weights)
     scales = np.exp(-np.r_[0.01, 0.2:1.7:0.3, 2:6:0.6, 6.2:20:1.0])[:, None] / 2**0.5
 
     def wealth(mean):

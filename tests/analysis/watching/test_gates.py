@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.intervals.streams.rules import Rules
+from catoni_cli.intervals.streams.rules import SequenceRules
 from tests.conftest import lines, shell
 from tests.support.streams import SORTED, records, running
 
@@ -22,7 +22,7 @@ def test_a_gate_stops_at_the_first_row_that_decides(catoni, gate, code, verdict)
     *before, last = records(outcome)
     assert (outcome.code, last["verdict"]) == (code, verdict)
     assert {record["verdict"] for record in before} == {"undecided"}
-    (bets,) = Rules.of(UNIT).bets
+    (bets,) = SequenceRules.from_assumptions(UNIT).bets
     wealth = np.exp(bets.log_weights) @ np.exp(bets.log_gains(values, 0.5, 1).cumsum(1))
     assert len(before) + 1 == last["n"] == 1 + np.argmax(wealth >= 20)
 

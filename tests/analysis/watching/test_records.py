@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from catoni_cli.analysis.watching import group_registry
-from catoni_cli.reading import source
 from tests.conftest import lines
 from tests.support.records import table
 from tests.support.streams import records

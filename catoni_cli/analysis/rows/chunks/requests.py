@@ -14,11 +14,11 @@ from catoni_cli.analysis.rows.roles import (
 )
 from catoni_cli.analysis.rows.steps import Steps
 from catoni_cli.model.assumptions import Assumptions
-from catoni_cli.model.limits import MAX_N
-from catoni_cli.reading.dropped_groups import DroppedGroups
-from catoni_cli.reading.matching import Sought
-from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.model.supported_ranges import MAX_N
+from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
+from catoni_cli.reading.request import NumberRule, ReadRequest
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.values.equals_matcher import EqualsMatcher
 
 
 def build_request(
@@ -28,7 +28,7 @@ def build_request(
     steps: Steps,
     cell_assumptions: Assumptions,
     history: ReadingHistory,
-) -> Request:
+) -> ReadRequest:
     """Return the request for a table's rows, with its columns in the order of their roles."""
     rules: list[NumberRule] = []
     for role in NUMBER_ROLES:
@@ -45,14 +45,14 @@ def build_request(
         dropped_groups = history.dropped_groups.setdefault(
             input_name, DroppedGroups(group_columns)
         )
-    return Request(
+    return ReadRequest(
         numbers=tuple(rules),
         labels=tuple(columns.positions(*LABEL_ROLES)),
-        filled_labels=tuple(columns.positions(ColumnRole.STRATA, *CLUSTER_ROLES)),
+        required_labels=tuple(columns.positions(ColumnRole.STRATA, *CLUSTER_ROLES)),
         where=conditions(table, history.filters),
-        group_columns=group_columns,
+        group_column_count=group_columns,
         dropped_groups=dropped_groups,
-        guessed=not steps.has(ColumnRole.VALUE) and not steps.of_matches,
+        columns_are_guessed=not steps.has(ColumnRole.VALUE) and not steps.of_matches,
     )
 
 
@@ -61,7 +61,7 @@ def _rule_for(
     columns: TableColumns,
     steps: Steps,
     assumptions: Assumptions,
-    equals: Sought | None,
+    equals: EqualsMatcher | None,
 ) -> NumberRule:
     """Return the rule for the cells of a role. The caller sets its column and its unit."""
     if role is ColumnRole.COUNT:
@@ -74,7 +74,7 @@ def _rule_for(
     if steps.totals:
         # Successes cannot exceed the trials, whose rule comes right after the operands'.
         trials_rule = len(columns.having(*OPERAND_ROLES))
-        return NumberRule(0, 0, MAX_N, remedy, "count", at_most=trials_rule)
+        return NumberRule(0, 0, MAX_N, remedy, "count", trials_rule_index=trials_rule)
 
     low, high = assumptions.low, assumptions.high
     if steps.clip:  # A cell outside the range is then moved, and not refused.
@@ -83,10 +83,10 @@ def _rule_for(
     if steps.classes:
         # Classes are read as labels. As numbers they only show which cells are missing,
         # and matching them with an arbitrary word lets any text through.
-        return plain._replace(equals=Sought("any class"))
+        return plain._replace(equals=EqualsMatcher("any class"))
 
     matches = next(iter(columns.positions(ColumnRole.MATCHES)), None)
-    matchable = plain._replace(equals=equals, matches=matches, may_be_words=True)
+    matchable = plain._replace(equals=equals, matches=matches, suggest_equals=True)
     if role is ColumnRole.LABEL:
         return matchable._replace(low=0, high=1, kind="label")
     if steps.has(ColumnRole.PER, ColumnRole.LABEL):

@@ -16,7 +16,7 @@ from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.wording import quoted
-from catoni_cli.numerics.arrays import Array, shown
+from catoni_cli.numerics.arrays import Array, format_parameter
 
 _NOT_YET_MET = -1
 
@@ -66,6 +66,6 @@ def _require_inside(
                 row = outside[0]
                 stratum = quoted(name_of(sizes.labels[row_strata[row]]))
                 raise InputError(
-                    f"{shown(cells[row])} is outside [{shown(low[row])}, {shown(high[row])}], "
+                    f"{format_parameter(cells[row])} is outside [{format_parameter(low[row])}, {format_parameter(high[row])}], "
                     f"the range of stratum {stratum}; widen it, or pass --clip"
                 )

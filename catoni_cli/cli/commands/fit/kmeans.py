@@ -9,25 +9,31 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated, Literal
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import LEARNING
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import VarianceOptions
 from catoni_cli.cli.options.flag import OUTPUT, QUESTION
-from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
 from catoni_cli.cli.options.tables import FileArgument, SkipOrErrorFlag, TableOptions
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 EXAMPLE = "(seq 20; seq 101 120; echo 9999) | catoni fit kmeans -k 2"
 
 KMeansLossChoice = Literal["squared", "distance"]
 ClustersFlag = Annotated[
-    int | None, QUESTION.flag("-k --k K", parsers.whole(), "The number of clusters.")
+    int | None,
+    QUESTION.flag("-k --k K", parsers.whole_number_parser(), "The number of clusters."),
 ]
 SeedFlag = Annotated[
     int | None,
-    QUESTION.flag("--seed S", parsers.whole(0), "For the random starts; 0 by default."),
+    QUESTION.flag(
+        "--seed S",
+        parsers.whole_number_parser(0),
+        "For the random starts; 0 by default.",
+    ),
 ]
 StandardizeFlag = Annotated[
     bool,
@@ -64,11 +70,11 @@ def kmeans(
     An estimate, with no guarantee. A variance, if given, is that of the loss.
     """
     from catoni_cli.analysis.rows.missing import Matrix
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.cli.messages import progress
+    from catoni_cli.cli.inputs.table_loader import TableLoader
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.cli.outputs.messages import progress
     from catoni_cli.learn.kmeans import kmeans as fit_kmeans
-    from catoni_cli.report.fits import clustering_report
+    from catoni_cli.report.builders.fits import clustering_report
 
     (path,) = modes.require_input_paths("fit kmeans", [file] if file else None)
     if k is None:
@@ -77,10 +83,10 @@ def kmeans(
     eps = level.single
     variance = spread.single
     loss = loss or "squared"
-    loader = Loader(options=table, missing=missing)
+    loader = TableLoader(options=table, missing=missing)
     with loader.table(path, several=True) as input_table:
-        columns = loader.columns(input_table, several=True)
-        matrix = Matrix.of(*loader.numbers(input_table, columns))
+        columns = loader.value_columns(input_table, several=True)
+        matrix = Matrix.of(*loader.read_numbers(input_table, columns))
     if len(set(matrix.names)) < len(matrix.names):
         raise InputError(
             "two of the columns have the same name; rename one, or choose with -c"

@@ -9,22 +9,24 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated, Literal
 
-from catoni_cli.cli import modes, parsers
 from catoni_cli.cli.framework.command_group import LEARNING
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import VarianceOptions
 from catoni_cli.cli.options.flag import OUTPUT, QUESTION
-from catoni_cli.cli.options.knowledge import VarianceOptions
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import LevelOptions
 from catoni_cli.cli.options.tables import FileArgument, SkipOrErrorFlag, TableOptions
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed
+from catoni_cli.model.wording import quote_list
 
 EXAMPLE = "seq 50 | awk '{print $1, 2*$1 + $1%3}' | catoni fit regress --target 2 -c 1"
 
 RegressionLossChoice = Literal["squared", "absolute"]
 TargetFlag = Annotated[
-    str | None, QUESTION.flag("--target COL", parsers.name, "The column to predict.")
+    str | None,
+    QUESTION.flag("--target COL", parsers.decoded_name, "The column to predict."),
 ]
 PredictionsFlag = Annotated[
     str | None,
@@ -57,29 +59,31 @@ def regress(
     An estimate, with no guarantee. A variance, if given, is that of the loss.
     """
     from catoni_cli.analysis.rows.missing import Matrix
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.cli.loading import Loader
-    from catoni_cli.cli.messages import progress
+    from catoni_cli.cli.inputs.table_loader import TableLoader
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.cli.outputs.messages import progress
     from catoni_cli.learn.regress import regress as fit_regression
-    from catoni_cli.report.fits import regression_report
+    from catoni_cli.report.builders.fits import regression_report
 
     (path,) = modes.require_input_paths("fit regress", [file] if file else None)
     delivery = Delivery(output, [path], predictions)
     eps = level.single
     variance = spread.single
-    loader = Loader(options=table, missing=missing)
+    loader = TableLoader(options=table, missing=missing)
     with loader.table(path, [target], several=True) as input_table:
         if target is None:
             raise InputError(
-                f"fit regress needs --target, the column to predict; choose from {listed(input_table.names)}"
+                f"fit regress needs --target, the column to predict; choose from {quote_list(input_table.names)}"
             )
-        target_index = input_table.find(target)
-        predictors = loader.columns(input_table, [target_index], several=True)
+        target_index = input_table.find_column(target)
+        predictors = loader.value_columns(input_table, [target_index], several=True)
         if target_index in predictors:
             raise InputError(
                 f"the target {input_table.names[target_index]!r} cannot also be a predictor; drop it from -c"
             )
-        matrix = Matrix.of(*loader.numbers(input_table, [*predictors, target_index]))
+        matrix = Matrix.of(
+            *loader.read_numbers(input_table, [*predictors, target_index])
+        )
     cells = matrix.kept()  # shape (predictors + 1, complete rows); the target is last
     names = matrix.names[:-1]
     loss = loss or "squared"

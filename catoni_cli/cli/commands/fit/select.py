@@ -9,15 +9,19 @@ analysis only when it runs, so that help starts quickly.
 
 from typing import Annotated
 
-from catoni_cli.cli import modes
 from catoni_cli.cli.framework.command_group import COMPARING
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import AssumptionOptions
 from catoni_cli.cli.options.flag import QUESTION
-from catoni_cli.cli.options.knowledge import KnowledgeOptions
 from catoni_cli.cli.options.output import OutputOptions
-from catoni_cli.cli.options.question import LevelOptions, Pair
-from catoni_cli.cli.options.successes import Successes, counted, refuse_spread
-from catoni_cli.cli.options.tables import Files, SampleOptions
-from catoni_cli.cli.quick import command
+from catoni_cli.cli.options.question import LevelOptions, PairFlag
+from catoni_cli.cli.options.successes import (
+    SuccessesFlag,
+    refuse_spread,
+    samples_from_counts,
+)
+from catoni_cli.cli.options.tables import FilesArgument, SampleOptions
 
 EXAMPLE = "seq 99 | awk '{print $1%2, $1%9==0}' | catoni fit select --binary"
 
@@ -38,14 +42,14 @@ RanksFlag = Annotated[
 )
 def select(
     *,
-    files: Files = None,
+    files: FilesArgument = None,
     sample: SampleOptions,
-    successes: Successes = None,
+    successes: SuccessesFlag = None,
     maximize: MaximizeFlag = False,
     ranks: RanksFlag = False,
     level: LevelOptions,
-    knowledge: KnowledgeOptions,
-    pair: Pair = None,
+    knowledge: AssumptionOptions,
+    pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
     """Which candidate has the smallest true mean, which are ruled out, and by how much.
@@ -55,19 +59,21 @@ def select(
     """
     from catoni_cli.analysis.question import Question
     from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
-    from catoni_cli.analysis.ranking.selection import selection
-    from catoni_cli.cli import samples
-    from catoni_cli.cli.delivery import Delivery
-    from catoni_cli.report.selection import selection_report
+    from catoni_cli.analysis.ranking.selection import select_best
+    from catoni_cli.cli.inputs import samples
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.report.builders.selection import selection_report
 
     counts = successes.counts if successes and not files else ()
     paths = [] if counts else modes.require_input_paths("fit select", files)
     delivery = Delivery(output, paths)
     refuse_spread(successes, knowledge)
-    question = Question(known=knowledge.assumptions(), eps=(level.single,), joint=True)
+    question = Question(
+        assumptions=knowledge.assumptions(), eps=(level.single,), joint=True
+    )
     if counts:
         modes.refuse_without_table(sample, {"--pair": pair})
-        candidates = counted_candidates(counted(counts, None), question)
+        candidates = counted_candidates(samples_from_counts(counts, None), question)
     else:
         candidates_are_columns = (
             len(paths) == 1 and not sample.rows.by and not successes
@@ -82,4 +88,4 @@ def select(
         ) as source:
             question = source.question
             candidates = candidates_of(source, question)
-    delivery.send(selection_report(selection(candidates, question, maximize, ranks)))
+    delivery.send(selection_report(select_best(candidates, question, maximize, ranks)))

@@ -11,9 +11,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from catoni_cli.reading.cells import MISSING, is_digits
-from catoni_cli.reading.rows import Cell, Cells, Pool, Shapes, Texts
-from catoni_cli.reading.settings import Array
+from catoni_cli.numerics.arrays import Array
+from catoni_cli.reading.raw_rows import (
+    Cell,
+    CellPool,
+    DigitPatterns,
+    RawColumn,
+    TextCells,
+)
+from catoni_cli.reading.values.cells import MISSING_TOKENS, is_digits
 
 # The type of a text column that stores each distinct cell once.
 DICTIONARY_OF_BYTES = pa.dictionary(pa.int32(), pa.binary())
@@ -21,7 +27,18 @@ DICTIONARY_OF_BYTES = pa.dictionary(pa.int32(), pa.binary())
 # a leading space, as in "1, NA". Any other spelling makes the caller read the cells as text.
 NULL_SPELLINGS = [
     padding + token
-    for token in (*MISSING, "nan", "n/a", "NULL", "-", "--", "---", "*", "**", "***")
+    for token in (
+        *MISSING_TOKENS,
+        "nan",
+        "n/a",
+        "NULL",
+        "-",
+        "--",
+        "---",
+        "*",
+        "**",
+        "***",
+    )
     for padding in ("", " ")
 ]
 
@@ -64,7 +81,7 @@ def is_blank(array: Any) -> bool:
     return not bytes(raw).strip()
 
 
-def to_raw_column(array: Any) -> Cells:
+def to_raw_column(array: Any) -> RawColumn:
     """Convert an array of float64 or int64 to NumPy floats, and one of text to `TextCells`."""
     array = as_one_chunk(array)
     if array.type == pa.float64():
@@ -74,11 +91,11 @@ def to_raw_column(array: Any) -> Cells:
     return to_text_cells(array)
 
 
-def to_text_cells(array: Any) -> Texts:
+def to_text_cells(array: Any) -> TextCells:
     """Convert strings or bytes, dictionary-encoded or not. A null becomes an empty cell."""
     array = as_one_chunk(array)
     if not pa.types.is_dictionary(array.type):
-        return Texts(_ArrowPool(array), np.arange(len(array)))
+        return TextCells(_ArrowPool(array), np.arange(len(array)))
     cells, indices = array.dictionary, array.indices
     if indices.type != pa.int32():
         indices = indices.cast(pa.int32())
@@ -86,7 +103,7 @@ def to_text_cells(array: Any) -> Texts:
     entries = to_numpy(indices, np.int32, null=len(cells))
     if array.null_count:
         cells = pa.concat_arrays([cells, pa.nulls(1, cells.type)])
-    return Texts(_ArrowPool(cells), entries)
+    return TextCells(_ArrowPool(cells), entries)
 
 
 def _unpack_text(cells: Any) -> tuple[Array, Array]:
@@ -104,7 +121,7 @@ def _pack_text(offsets: Array, raw: Array) -> Any:
     return pa.Array.from_buffers(pa.binary(), offsets.size - 1, buffers)
 
 
-class _ArrowPool(Pool):
+class _ArrowPool(CellPool):
     """A pool whose cells stay in Arrow's buffers, and become Python strings only on demand."""
 
     def __init__(self, cells: Any) -> None:
@@ -116,7 +133,7 @@ class _ArrowPool(Pool):
     def __len__(self) -> int:
         return self._offsets.size - 1
 
-    def cells(self, entries: Array) -> list[Cell]:
+    def cells_at(self, entries: Array) -> list[Cell]:
         """Decode the cells at these indices."""
         data = self._raw.data
         starts = self._offsets[entries].tolist()
@@ -127,13 +144,13 @@ class _ArrowPool(Pool):
             for start, stop in zip(starts, stops, strict=True)
         ]
 
-    def packed(self) -> tuple[Array, Array]:
+    def packed_bytes(self) -> tuple[Array, Array]:
         return self._offsets, self._raw
 
-    def matching(self, pattern: str) -> Array:
+    def match_mask(self, pattern: str) -> Array:
         """Return which cells contain the pattern. A large pool remembers the answer."""
         if len(self) < _MIN_CELLS_FOR_ARROW:
-            return super().matching(pattern)
+            return super().match_mask(pattern)
         if pattern not in self._masks_by_pattern:
             from pyarrow import compute  # slow to import, and small pools do without it
 
@@ -143,7 +160,7 @@ class _ArrowPool(Pool):
             self._masks_by_pattern[pattern] = match_bytes.view(bool)
         return self._masks_by_pattern[pattern]
 
-    def possible_words(self) -> Pool:
+    def possible_words(self) -> CellPool:
         """Return a pool without repeats, or cells that both start and end with a digit."""
         offsets, raw = self._offsets, self._raw
         if len(self) < _MIN_CELLS_FOR_ARROW or not raw.size:
@@ -162,7 +179,7 @@ class _ArrowPool(Pool):
         indices = pa.Array.from_buffers(pa.int64(), entries.size, [None, index_buffer])
         return _pack_text(self._offsets, self._raw).take(indices)
 
-    def floats(self, entries: Array) -> Array | None:
+    def parse_plain_floats(self, entries: Array) -> Array | None:
         """Parse these cells with Arrow, or return None unless all are plain, finite numbers.
 
         This serves a column such as 0.5, timeout, 0.7, which had to be read as text, once
@@ -171,7 +188,7 @@ class _ArrowPool(Pool):
         if len(self) < _MIN_CELLS_FOR_ARROW or not entries.size:
             return None
         # If the first cell is something like "$5", the cast is not worth trying.
-        first_cell = str(self.cells(entries[:1])[0])
+        first_cell = str(self.cells_at(entries[:1])[0])
         if not is_digits(first_cell.removeprefix("-")):
             return None
         try:
@@ -183,15 +200,15 @@ class _ArrowPool(Pool):
         return values if np.isfinite(values).all() else None
 
     @cached_property
-    def shapes(self) -> Shapes | None:
+    def digit_patterns(self) -> DigitPatterns | None:
         """Each cell split into a pattern and digits: "$20.75" into "$11.11" and 2075."""
         if len(self) < _MIN_CELLS_FOR_ARROW or not self._raw.size:
             return None
         is_digit = (self._raw >= ord("0")) & (self._raw <= ord("9"))
         digits = self._digits_as_numbers(is_digit)
-        return Shapes(self._mask_digits(is_digit), digits)
+        return DigitPatterns(self._mask_digits(is_digit), digits)
 
-    def _mask_digits(self, is_digit: Array) -> Texts:
+    def _mask_digits(self, is_digit: Array) -> TextCells:
         """Return the cells with each digit replaced by 1. `is_digit` has an item per byte.
 
         A 0 that starts a run of digits is kept, since it can change how a number reads:

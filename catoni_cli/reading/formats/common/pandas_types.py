@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.formats.common import arrow
-from catoni_cli.reading.rows import Pool, Texts
+from catoni_cli.reading.raw_rows import CellPool, TextCells
 
 _EXTENSION_NAMES = ("pandas.period", "pandas.interval")
 
@@ -49,7 +49,7 @@ def restore_extension_type(array: Any, field: Any) -> Any:
     return schema.field(0).type.wrap_array(array)
 
 
-def to_labels(array: Any) -> Texts:
+def to_labels(array: Any) -> TextCells:
     """Return an array of periods or intervals as text. A null becomes an empty cell."""
     if pa.types.is_dictionary(array.type):  # as from pandas.cut
         distinct = array.dictionary.to_pandas()
@@ -58,4 +58,4 @@ def to_labels(array: Any) -> Texts:
         codes, distinct = array.to_pandas().factorize()
     # A null has the code -1, and is pointed at an extra, empty label.
     labels = [*map(str, distinct), ""]
-    return Texts(Pool(labels), np.where(codes < 0, len(distinct), codes))
+    return TextCells(CellPool(labels), np.where(codes < 0, len(distinct), codes))

@@ -16,7 +16,7 @@ import pyarrow as pa
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import TIMES_TO_NUMBERS
 from catoni_cli.reading.formats.common import arrow, pandas_types
-from catoni_cli.reading.rows import Cells, Pool, Texts
+from catoni_cli.reading.raw_rows import CellPool, RawColumn, TextCells
 
 # For each of Arrow's time units, the decimal place of a second that it counts.
 _DECIMAL_PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
@@ -66,7 +66,7 @@ def why_not_numbers(arrow_type: Any) -> str | None:
     )
 
 
-def to_numbers(array: Any) -> Cells:
+def to_numbers(array: Any) -> RawColumn:
     """Return an array as floats. Booleans and text become `TextCells`, to be parsed later."""
     array = _decode_runs(array)
     if pa.types.is_dictionary(array.type):
@@ -87,7 +87,7 @@ def to_numbers(array: Any) -> Cells:
     return arrow.to_raw_column(array.cast(pa.float64(), safe=False))
 
 
-def to_labels(array: Any) -> Texts:
+def to_labels(array: Any) -> TextCells:
     """Return each cell as text that does not depend on its storage. A null is an empty cell."""
     array = _decode_runs(array)
     if pa.types.is_dictionary(array.type):
@@ -117,7 +117,7 @@ def to_labels(array: Any) -> Texts:
     entries = arrow.to_numpy(
         encoded.indices.cast(pa.int32()), np.int32, null=len(labels)
     )
-    return Texts(Pool([*labels, ""]), entries)
+    return TextCells(CellPool([*labels, ""]), entries)
 
 
 def _format_values(values: Any, is_uuid: bool) -> list[str]:

@@ -17,14 +17,14 @@ from catoni_cli.reading.formats.common import arrow
 from catoni_cli.reading.formats.delimited_text.row_checks import DataRowChecker
 from catoni_cli.reading.formats.delimited_text.typed_csv import TypedCsvReader
 from catoni_cli.reading.layout.columns import NUMBER_LIKE
-from catoni_cli.reading.layout.dialect import ESCAPED_BAR, Row
-from catoni_cli.reading.layout.head import Layout
+from catoni_cli.reading.layout.dialect import ESCAPED_BAR, TextRow
+from catoni_cli.reading.layout.head import TableLayout
 from catoni_cli.reading.layout.quotes import without_padding
-from catoni_cli.reading.layout.roles import Ledger
-from catoni_cli.reading.layout.summaries import SUMMARY_LIKE, may_hold_summary
-from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.rows import Rows, Texts
-from catoni_cli.reading.settings import Request
+from catoni_cli.reading.layout.roles import LineClassifier
+from catoni_cli.reading.layout.summary_labels import SUMMARY_LIKE, may_hold_summary
+from catoni_cli.reading.raw_rows import RawRows, TextCells
+from catoni_cli.reading.request import ReadRequest
+from catoni_cli.reading.text.lines import TextPiece
 
 
 class FastParser:
@@ -36,7 +36,11 @@ class FastParser:
     """
 
     def __init__(
-        self, layout: Layout, request: Request, watched: list[int], classifier: Ledger
+        self,
+        layout: TableLayout,
+        request: ReadRequest,
+        watched: list[int],
+        classifier: LineClassifier,
     ) -> None:
         self._request, self._watched, self._classifier = request, watched, classifier
         self._dialect, self._width = layout.dialect, len(layout.names)
@@ -44,8 +48,8 @@ class FastParser:
         self._checker = DataRowChecker(layout, request, classifier)
 
     def parse(
-        self, piece: Piece, decimal_marks: list[str | None], row_noun: str
-    ) -> Rows | None:
+        self, piece: TextPiece, decimal_marks: list[str | None], row_noun: str
+    ) -> RawRows | None:
         """Return the rows of the piece, or None to decline it.
 
         `decimal_marks` has the mark of each number column, or None if no cell has shown it
@@ -71,9 +75,9 @@ class FastParser:
         self._fill_caches(rows)
         return rows
 
-    def _prepare_bytes(self, piece: Piece) -> bytes | None:
+    def _prepare_bytes(self, piece: TextPiece) -> bytes | None:
         """Return the piece in a form that PyArrow splits as Python would; None if there is none."""
-        data = self._dialect.tidied(piece.data)
+        data = self._dialect.normalize(piece.data)
         # In "1\n2\n\n", the blank line is a missing value only if more values follow it,
         # and that depends on the next piece.
         if _starts_or_ends_blank(data):
@@ -101,7 +105,7 @@ class FastParser:
         columns = set(self._request.text_columns)
         # Most large files lack the very letters of "Total" and the like. Then the watched
         # columns are needed only to see whether a guessed number column has a rival.
-        if self._request.guessed or may_hold_summary(data):
+        if self._request.columns_are_guessed or may_hold_summary(data):
             columns |= set(self._watched)
         if self._needs_first_column(data):
             columns.add(0)
@@ -110,7 +114,7 @@ class FastParser:
     def _needs_first_column(self, data: bytes) -> bool:
         """Whether some line may be a non-data line that only its first cell gives away."""
         last_line = data[data.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
-        first_cell = (self._dialect.cells(last_line) or [""])[0]
+        first_cell = (self._dialect.split_cells(last_line) or [""])[0]
         # "Source: survey," would parse as a row with a missing value. This quick split
         # cannot be trusted on a line with quotes, or with characters beyond ASCII.
         may_end_in_footnote = (
@@ -131,16 +135,16 @@ class FastParser:
         self,
         table: Any,
         text_columns: set[int],
-        piece: Piece,
+        piece: TextPiece,
         row_noun: str,
         one_row_per_line: bool,
-    ) -> Rows:
+    ) -> RawRows:
         """Convert the Arrow table of a piece, whose columns are named by their indices."""
 
         @cache
-        def split_in_python() -> list[Row]:
+        def split_in_python() -> list[TextRow]:
             """Parse the piece again, slowly, for the few rows whose line or text is needed."""
-            lines = self._dialect.rows(piece)
+            lines = self._dialect.split_rows(piece)
             # As for PyArrow, a blank line is a row only in a table of one column.
             return [line for line in lines if line.cells or self._width == 1]
 
@@ -151,25 +155,25 @@ class FastParser:
         columns = {
             int(name): arrow.to_raw_column(table[name]) for name in table.column_names
         }
-        return Rows(
+        return RawRows(
             [columns[index] for index in self._request.number_columns],
             {
                 index: column
                 for index, column in columns.items()
-                if index in text_columns and isinstance(column, Texts)
+                if index in text_columns and isinstance(column, TextCells)
             },
             locate,
             lambda row, index: split_in_python()[row].cells[index],
         )
 
-    def _fill_caches(self, rows: Rows) -> None:
+    def _fill_caches(self, rows: RawRows) -> None:
         """Compute in this worker thread what the main thread will ask of the text columns."""
         for index in self._request.text_columns:
-            _ = rows.texts[index].pool.words
+            _ = rows.texts[index].pool.uint64_words
         for index in rows.texts.keys() & self._watched:
-            rows.texts[index].pool.matching(SUMMARY_LIKE)
-            if self._request.guessed:
-                rows.texts[index].pool.matching(NUMBER_LIKE)
+            rows.texts[index].pool.match_mask(SUMMARY_LIKE)
+            if self._request.columns_are_guessed:
+                rows.texts[index].pool.match_mask(NUMBER_LIKE)
 
 
 def _starts_or_ends_blank(data: bytes) -> bool:

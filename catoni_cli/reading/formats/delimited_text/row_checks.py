@@ -11,11 +11,12 @@ import re
 
 import numpy as np
 
-from catoni_cli.reading.cells import is_number, name_key, spelling
-from catoni_cli.reading.layout.head import Layout
-from catoni_cli.reading.layout.roles import ROW_COUNT, Ledger
-from catoni_cli.reading.rows import Cells, Pool, Rows, Texts
-from catoni_cli.reading.settings import Request
+from catoni_cli.reading.layout.footnotes import ROW_COUNT
+from catoni_cli.reading.layout.head import TableLayout
+from catoni_cli.reading.layout.roles import LineClassifier
+from catoni_cli.reading.raw_rows import CellPool, RawColumn, RawRows, TextCells
+from catoni_cli.reading.request import ReadRequest
+from catoni_cli.reading.values.cells import is_number, name_key, parse_number
 
 _NO_LETTERS_OR_DIGITS = r"^[^0-9a-z]*$"
 _COMMENT_START = r"^#([ #]|$)"
@@ -28,12 +29,14 @@ _MAX_RULE_BYTES_PER_COLUMN = 100
 class DataRowChecker:
     """Tells whether `classifier`, which judges lines one by one, would take all for data rows."""
 
-    def __init__(self, layout: Layout, request: Request, classifier: Ledger) -> None:
+    def __init__(
+        self, layout: TableLayout, request: ReadRequest, classifier: LineClassifier
+    ) -> None:
         self._layout, self._request, self._classifier = layout, request, classifier
         self._dialect, self._width = layout.dialect, len(layout.names)
 
     def has_only_data_rows(
-        self, data: bytes, rows: Rows, one_row_per_line: bool
+        self, data: bytes, rows: RawRows, one_row_per_line: bool
     ) -> bool:
         """Whether every line of `data`, which PyArrow parsed into `rows`, is surely a data row."""
         # psql ends its output with "(4 rows)", which is a valid row of a single column.
@@ -47,14 +50,14 @@ class DataRowChecker:
         return not self._first_column_shows_other_line(data, rows)
 
     def _number_columns_show_other_line(
-        self, data: bytes, rows: Rows, one_row_per_line: bool
+        self, data: bytes, rows: RawRows, one_row_per_line: bool
     ) -> bool:
         """Whether a word or a missing value in a number column may belong to a non-data line."""
-        unparsed = [column for column in rows.numbers if isinstance(column, Texts)]
+        unparsed = [column for column in rows.numbers if isinstance(column, TextCells)]
         has_missing = any(
             np.isnan(column.min())
             for column in rows.numbers
-            if not isinstance(column, Texts)
+            if not isinstance(column, TextCells)
         )
         if unparsed and self._can_accept_words(one_row_per_line):
             word_pools = [column.pool.possible_words() for column in unparsed]
@@ -66,8 +69,10 @@ class DataRowChecker:
             has_missing |= any(map(self._has_blank_or_rule_cell, word_pools))
         else:
             for column in unparsed:
-                patterns = map(str, column.blurred.distinct.cells)
-                non_numbers = [text for text in patterns if not spelling(text).readable]
+                patterns = map(str, column.as_digit_patterns.distinct.cells)
+                non_numbers = [
+                    text for text in patterns if not parse_number(text).readable
+                ]
                 # The "time" of "name,time" may be a header, part of a footnote, or an error.
                 if not all(map(self._classifier.is_missing, non_numbers)):
                     return True
@@ -96,18 +101,20 @@ class DataRowChecker:
             re.fullmatch(r"\d.*\d", name) and not is_number(name) for name in names
         )
 
-    def _has_column_name(self, pools: list[Pool]) -> bool:
+    def _has_column_name(self, pools: list[CellPool]) -> bool:
         """Whether some cell is one of the header's names, apart from case and spacing."""
         if not self._layout.header:
             return False
         names = {name for name in self._layout.names if name and not is_number(name)}
         choices = (r"\s+".join(map(re.escape, name.split())) for name in sorted(names))
         pattern = rf"^\s*({'|'.join(choices)})\s*$"
-        return bool(names) and any(pool.matching(pattern).any() for pool in pools)
+        return bool(names) and any(pool.match_mask(pattern).any() for pool in pools)
 
-    def _has_blank_or_rule_cell(self, pool: Pool) -> bool:
+    def _has_blank_or_rule_cell(self, pool: CellPool) -> bool:
         """Whether some cell is blank, or could be part of a rule, as "===" could."""
-        candidates = pool.cells(np.flatnonzero(pool.matching(_NO_LETTERS_OR_DIGITS)))
+        candidates = pool.cells_at(
+            np.flatnonzero(pool.match_mask(_NO_LETTERS_OR_DIGITS))
+        )
         return any(self._dialect.is_rule(f"--- {cell}") for cell in candidates)
 
     def _has_rule_or_empty_row(self, data: bytes) -> bool:
@@ -121,7 +128,7 @@ class DataRowChecker:
         line_breaks = np.flatnonzero((raw[:-1] == ord("\n")) & next_is_not_digit)
         cursors = np.r_[0, line_breaks + 1]
         # In a single column, `""` and `--` are missing values, and a rule is longer.
-        min_length = 3 if self._layout.fields == 1 else 1
+        min_length = 3 if self._layout.cells_per_line == 1 else 1
         # Advance all cursors together, and drop each one when it meets any other byte.
         for length in range(_MAX_RULE_BYTES_PER_COLUMN * self._width):
             at_line_end = (raw[cursors] == ord("\n")) | (raw[cursors] == ord("\r"))
@@ -132,7 +139,7 @@ class DataRowChecker:
                 return False
         return True
 
-    def _may_repeat_header(self, rows: Rows) -> bool:
+    def _may_repeat_header(self, rows: RawRows) -> bool:
         """Whether some row starts with the same cell as the header does."""
         assert self._layout.header
         first_name = self._layout.header.cells[0]
@@ -141,14 +148,14 @@ class DataRowChecker:
             return name_key(first_name) in {name_key(str(label)) for label in labels}
         # The first column was parsed as numbers, as under the header "2019,2020".
         first_column = rows.numbers[self._request.number_columns.index(0)]
-        return bool(np.any(first_column == spelling(first_name).with_point))
+        return bool(np.any(first_column == parse_number(first_name).with_point))
 
-    def _first_column_shows_other_line(self, data: bytes, rows: Rows) -> bool:
+    def _first_column_shows_other_line(self, data: bytes, rows: RawRows) -> bool:
         """Whether some line may be a comment, or the last line a footnote."""
-        first_column: Cells | None = rows.texts.get(0)
+        first_column: RawColumn | None = rows.texts.get(0)
         if first_column is None and self._request.number_columns[0] == 0:
             first_column = rows.numbers[0]
-        if not isinstance(first_column, Texts):
+        if not isinstance(first_column, TextCells):
             return (
                 False  # it holds only numbers, or the bytes showed no need to read it
             )
@@ -159,11 +166,11 @@ class DataRowChecker:
         last_row = len(rows) - 1
         if any(_has_number(column, last_row) for column in rows.numbers):
             return False
-        return self._classifier.could_be_note(str(first_column.at(last_row)))
+        return self._classifier.could_be_note(str(first_column.cell_at(last_row)))
 
 
-def _has_number(column: Cells, row: int) -> bool:
+def _has_number(column: RawColumn, row: int) -> bool:
     """Whether the column's cell in this row is a number, and not a word or a missing value."""
-    if isinstance(column, Texts):
-        return spelling(str(column.at(row))).readable
+    if isinstance(column, TextCells):
+        return parse_number(str(column.cell_at(row))).readable
     return not np.isnan(column[row])

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
-from catoni_cli.reading.cells import is_missing
 from catoni_cli.reading.formats.common import arrow
-from catoni_cli.reading.layout.head import Layout
-from catoni_cli.reading.settings import NumberRule, Request
+from catoni_cli.reading.layout.head import TableLayout
+from catoni_cli.reading.request import NumberRule, ReadRequest
+from catoni_cli.reading.values.cells import is_missing
 
 _ROWS_INSPECTED = 20
 # With more distinct cells than this in the sample, a number column is taken to be continuous.
@@ -31,7 +31,7 @@ class TypedCsvReader:
     """
 
     def __init__(
-        self, layout: Layout, request: Request, header_has_numbers: bool
+        self, layout: TableLayout, request: ReadRequest, header_has_numbers: bool
     ) -> None:
         self._layout, self._request = layout, request
         self._header_has_numbers = header_has_numbers
@@ -116,7 +116,7 @@ class TypedCsvReader:
         """Parse the columns that `types` lists. Returns None if some line does not fit."""
         dialect, width = self._layout.dialect, len(self._layout.names)
         # A trailing separator, as in "1,2,", gives a line more fields than there are columns.
-        field_count = max(self._layout.fields, width)
+        field_count = max(self._layout.cells_per_line, width)
         extra_fields = {str(index): pa.binary() for index in range(width, field_count)}
         types_by_name = {str(index): type_ for index, type_ in types.items()}
         types_by_name |= extra_fields

@@ -15,10 +15,10 @@ import pyarrow as pa
 from pyarrow import csv
 
 from catoni_cli.errors import InputError
+from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.formats.common import arrow
-from catoni_cli.reading.layout.dialect import Row
-from catoni_cli.reading.rows import Rows, Texts
-from catoni_cli.reading.settings import Array
+from catoni_cli.reading.layout.dialect import TextRow
+from catoni_cli.reading.raw_rows import RawRows, TextCells
 
 _CELLS_AT_ONCE = 1 << 24  # 128 MiB of floats
 
@@ -27,11 +27,11 @@ _ParsedRow: TypeAlias = tuple[int, list[str], Array]
 
 
 def read_wide_rows(
-    rows: Iterator[Row],
+    rows: Iterator[TextRow],
     number_columns: list[int],
     text_columns: list[int],
-    fallback: Callable[[Iterator[Row]], Iterator[Rows]],
-) -> Iterator[Rows]:
+    fallback: Callable[[Iterator[TextRow]], Iterator[RawRows]],
+) -> Iterator[RawRows]:
     """Yield the rows in batches, whose numbers are one array of shape (columns, rows).
 
     From the first row with a cell that is not a plain number, such as "25%", all remaining
@@ -39,7 +39,7 @@ def read_wide_rows(
     """
     number_cells_of = itemgetter(*number_columns)
     batch: list[_ParsedRow] = []
-    declined: list[Row] = []
+    declined: list[TextRow] = []
     try:
         for row in rows:
             if (values := _parse_plain_numbers(number_cells_of(row.cells))) is None:
@@ -81,15 +81,15 @@ def _parse_plain_numbers(cells: tuple[str, ...]) -> Array | None:
     return arrow.to_numpy(arrow.as_one_chunk(column), np.float64, np.nan)
 
 
-def _drain_batch(batch: list[_ParsedRow], text_columns: list[int]) -> Rows:
+def _drain_batch(batch: list[_ParsedRow], text_columns: list[int]) -> RawRows:
     """Transpose the batch, and empty it so that its values are not held twice."""
     lines, labels, values = zip(*batch, strict=True)
     batch.clear()
-    labels_by_column = map(Texts.of, zip(*labels, strict=True))
+    labels_by_column = map(TextCells.from_cells, zip(*labels, strict=True))
     texts = dict(zip(text_columns, labels_by_column, strict=True))
-    return Rows(
+    return RawRows(
         np.ascontiguousarray(np.array(values).T),
         texts,
         lambda row: f"line {lines[row]}",
-        lambda row, column: str(texts[column].at(row)),
+        lambda row, column: str(texts[column].cell_at(row)),
     )

@@ -17,9 +17,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import listed
-from catoni_cli.reading.cells import is_word, name_key
+from catoni_cli.model.wording import quote_list
 from catoni_cli.reading.formats.json_files.paths import to_text, walk_leaves
+from catoni_cli.reading.values.cells import is_word, name_key
 
 
 class DocumentRecords(NamedTuple):
@@ -161,7 +161,7 @@ def _are_outer_keys_rows(
         return True
     raise InputError(
         "the JSON may be one record, or a table either way up; name with -c a column "
-        f"({listed([*outer_keys[:4], *inner_keys[:4]])}) or one field ({listed(sorted(paths), 2)})"
+        f"({quote_list([*outer_keys[:4], *inner_keys[:4]])}) or one field ({quote_list(sorted(paths), 2)})"
     )
 
 

@@ -14,21 +14,21 @@ from pyarrow import json as arrow_json
 
 from catoni_cli.reading.formats.common import arrow
 from catoni_cli.reading.formats.json_files.paths import FieldPath
-from catoni_cli.reading.lines import Piece
-from catoni_cli.reading.rows import Cells, Pool, Rows, Texts
-from catoni_cli.reading.settings import Request
+from catoni_cli.reading.raw_rows import CellPool, RawColumn, RawRows, TextCells
+from catoni_cli.reading.request import ReadRequest
+from catoni_cli.reading.text.lines import TextPiece
 
-_BOOLEAN_CELLS = Pool(["false", "true", ""])  # the last is for null
+_BOOLEAN_CELLS = CellPool(["false", "true", ""])  # the last is for null
 _BLOCK_BYTES = 1 << 19  # PyArrow parses blocks of this size in parallel
 
 
 def parse_with_arrow(
-    piece: Piece,
+    piece: TextPiece,
     paths: list[FieldPath],
     examples: dict[FieldPath, list[Any]],
-    request: Request,
+    request: ReadRequest,
     watched: list[int],
-) -> Rows | None:
+) -> RawRows | None:
     """Return the rows of the piece, or None to decline it.
 
     `paths` has the path of each column, and `examples` its values in the first records.
@@ -44,7 +44,7 @@ def parse_with_arrow(
     # {"x": 1}, may be a rival. So all known fields are listed, and any other is an error.
     needed = (
         range(len(paths))
-        if request.guessed
+        if request.columns_are_guessed
         else {*request.number_columns, *text_columns}
     )
     types = {
@@ -61,7 +61,9 @@ def parse_with_arrow(
             arrow_json.ReadOptions(block_size=_BLOCK_BYTES),
             arrow_json.ParseOptions(
                 explicit_schema=pa.schema(fields),
-                unexpected_field_behavior="error" if request.guessed else "ignore",
+                unexpected_field_behavior="error"
+                if request.columns_are_guessed
+                else "ignore",
             ),
         )
     except pa.ArrowException:  # such as {"x": "NA"} or {"x": [1, 2]} below {"x": 1}
@@ -76,7 +78,7 @@ def parse_with_arrow(
         _to_raw_column(_field_at(table, paths[index]))
         for index in request.number_columns
     ]
-    return Rows.numbered(numbers, texts, "line", piece.line)
+    return RawRows.numbered(numbers, texts, "line", piece.line)
 
 
 def _choose_type(examples: list[Any], as_text: bool) -> Any:
@@ -125,15 +127,15 @@ def _field_at(table: Any, path: FieldPath) -> Any:
     return array
 
 
-def _to_text_cells(array: Any) -> Texts:
+def _to_text_cells(array: Any) -> TextCells:
     """Convert an array of booleans, integers or strings to text. A null is an empty cell."""
     if array.type == pa.bool_():
         entries = arrow.to_numpy(array.cast(pa.int32()), np.int32, null=2)
-        return Texts(_BOOLEAN_CELLS, entries)
+        return TextCells(_BOOLEAN_CELLS, entries)
     return arrow.to_text_cells(array.cast(pa.string()).dictionary_encode())
 
 
-def _to_raw_column(array: Any) -> Cells:
+def _to_raw_column(array: Any) -> RawColumn:
     """Convert a number column. Booleans and strings become text, which is parsed later."""
     if array.type in (pa.bool_(), pa.string()):
         return _to_text_cells(array)

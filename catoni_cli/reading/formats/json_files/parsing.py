@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from catoni_cli.errors import InputError
-from catoni_cli.reading.layout.roles import RecordLedger
-from catoni_cli.reading.lines import Piece
+from catoni_cli.reading.layout.json_lines import JsonLineClassifier
 from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES
-from catoni_cli.reading.source import without_marks
+from catoni_cli.reading.text.decoding import without_byte_order_marks
+from catoni_cli.reading.text.lines import TextPiece
 
 _SPACE_OR_CODE_FENCES = re.compile(r"(\s+|```.*)*")
 
@@ -42,15 +42,17 @@ def parse_record(text: bytes, line: int) -> Any:
 
 
 def parse_each_line(
-    piece: Piece, classifier: RecordLedger
+    piece: TextPiece, classifier: JsonLineClassifier
 ) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and record. `classifier` drops blanks, comments and fences."""
-    for line, text in enumerate(io.BytesIO(without_marks(piece.data)), piece.line):
+    for line, text in enumerate(
+        io.BytesIO(without_byte_order_marks(piece.data)), piece.line
+    ):
         if classifier.is_record(line, text):
             yield line, parse_record(text, line)
 
 
-def parse_lines_at_once(piece: Piece) -> NumberedRecords | None:
+def parse_lines_at_once(piece: TextPiece) -> NumberedRecords | None:
     """Parse a piece as one JSON array, which is far quicker than one call for each line.
 
     Returns None unless each line is exactly one object.
@@ -80,7 +82,7 @@ def parse_documents(blocks: Iterator[bytes], first_line: int) -> list[Any]:
             raise InputError(
                 "the JSON document is past the limit of 256 MiB; write it as JSON Lines"
             )
-    text = without_marks(bytes(data)).decode()
+    text = without_byte_order_marks(bytes(data)).decode()
     documents = []
     end = 0
     while (start := _next_document_start(text, end)) < len(text):

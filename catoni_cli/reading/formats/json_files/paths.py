@@ -14,8 +14,8 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
-from catoni_cli.reading.cells import is_missing
-from catoni_cli.reading.rows import Cell, Cells, Texts
+from catoni_cli.reading.raw_rows import Cell, RawColumn, TextCells
+from catoni_cli.reading.values.cells import is_missing
 
 FieldPath: TypeAlias = tuple[str, ...]  # the keys that lead to a field, outermost first
 
@@ -54,7 +54,7 @@ def to_cell(value: Any) -> Cell:
     return float(str(value)) if type(value) is int else to_text(value)
 
 
-def to_raw_column(values: list[Any]) -> Cells:
+def to_raw_column(values: list[Any]) -> RawColumn:
     """Return an array of floats for values such as [1, null, "NA"], and else `TextCells`."""
     types = set(map(type, values))
     if str in types:
@@ -65,7 +65,7 @@ def to_raw_column(values: list[Any]) -> Cells:
     if types <= {float, int, bool, type(None)}:
         with suppress(OverflowError):
             return np.array(values, dtype=np.float64)
-    return Texts.of(map(to_cell, values))
+    return TextCells.from_cells(map(to_cell, values))
 
 
 def candidate_paths(name: str) -> list[FieldPath]:

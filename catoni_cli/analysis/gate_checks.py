@@ -1,0 +1,144 @@
+"""Refuse a gate (a pass/fail test) when the data cast doubt on what its verdict would rest on.
+
+There are three checks: that a stated variance is plausible, that the rows look independent, and
+that a quantile does not pass only because of how clusters are weighted. They only ever withhold
+an answer, so no guarantee rests on them. See "Checks on the rows" in docs/theorems.md.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
+from catoni_cli.analysis.records import ClaimResults
+from catoni_cli.analysis.rows.units import Units
+from catoni_cli.errors import InputError
+from catoni_cli.intervals.method import Data
+from catoni_cli.model.gate import Gate
+from catoni_cli.model.level import Level
+from catoni_cli.model.quantity import Contrast, Quantile, Quantity, in_each_sample, q_of
+from catoni_cli.model.sampling import (
+    ClusterSampling,
+    PairedSampling,
+    ProxySampling,
+    RowsOfTrials,
+    Sampling,
+    TwoArms,
+    innermost_sampling,
+)
+from catoni_cli.numerics.arrays import Array
+
+# The --block to suggest, as a multiple of the variance factor.
+_BLOCK_ROWS_PER_FACTOR = 10
+
+
+def refuse_rejected_spread(samples: Units[Any]) -> None:
+    """Refuse an assumed variance, moment or kurtosis that a sample shows to be false."""
+    # In a comparison, the assumptions describe the samples behind it, and not the comparison.
+    described = samples.described or samples
+    if not described.known.has_spread:
+        return
+    # Imported here, because few runs need it, and start-up time counts.
+    from catoni_cli.intervals.means.assumption_checks import first_rejection
+
+    if rejection := first_rejection(described.data, described.known):
+        index, cause = rejection
+        record = np.flatnonzero(described.present)[index]
+        cause += "; state a larger bound, or run catoni-mean with none for an estimate"
+        raise InputError(described.placed(record, cause))
+
+
+def check_independence(
+    finding: ClaimResults,
+    samples: Units[Data],
+    gate: Gate,
+    verdict_at: Callable[[int, Level], str],
+) -> None:
+    """Add a note to each record whose rows are dependent, and refuse a gate that rests on them.
+
+    `verdict_at` gives a record's verdict at another level.
+    """
+    factors = samples.variance_factors.get(q_of(finding.quantity), np.ones(0))
+    of_trials = isinstance(innermost_sampling(samples.sampling), RowsOfTrials)
+    compares_two_arms = isinstance(samples.sampling, TwoArms)
+
+    def survives(record: int, dependence: Dependence) -> bool:
+        """Whether a record's verdict would stand if its interval allowed for the dependence."""
+        verdict = gate.verdict(finding.lower[record], finding.upper[record])
+        if verdict == "undecided":
+            return True
+        level = dependence.stricter(finding.level_of(record))
+        return level is not None and verdict_at(record, level) == verdict
+
+    for record in np.flatnonzero(factors > 1).tolist():
+        dependence = Dependence(factors.item(record), compares_two_arms, of_trials)
+        finding.add_note(record, dependence.note)
+        if gate and dependence.voids(partial(survives, record, dependence)):
+            remedy = samples.if_dependent or _dependence_remedy(
+                samples.sampling, dependence.factor, finding.quantity
+            )
+            raise InputError(samples.placed(record, dependence.refusal(remedy)))
+
+
+def _dependence_remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
+    """Suggest the flags that would make dependent rows into independent units.
+
+    `factor` is how many times as much the mean varies as it would for independent rows.
+    """
+    if isinstance(sampling, TwoArms):
+        flag = "--cluster" if quantity.can_average_rows else "--average"
+        return f"measure several runs of each and pass {flag} COL with the run's label"
+    sampling = innermost_sampling(sampling)
+    if isinstance(sampling, ProxySampling):
+        return KEEP_ONE_ROW_EACH
+    if isinstance(sampling, PairedSampling):
+        return "pass --pair COL for larger units"
+    block_rows = _BLOCK_ROWS_PER_FACTOR * factor
+    if isinstance(sampling, ClusterSampling):
+        if not sampling.block:
+            return "pass --cluster COL for larger units"
+        block_rows *= sampling.block
+    round_number = float(f"{block_rows:.1g}")
+    return f"pass --block {round_number:.0f}, --cluster COL"
+
+
+def refuse_pass_by_cluster_weights(
+    finding: ClaimResults, samples: Units[Any], gate: Gate
+) -> None:
+    """Refuse a gate on a quantile that passes by cluster, but fails over all the rows.
+
+    Each cluster weighs the same in the quantile, so many small clusters can outvote a few large
+    ones that hold most of the rows: a hundred users with one fast request each would hide one
+    user with a thousand slow ones.
+    """
+    two_arms = isinstance(samples.sampling, TwoArms)
+    unit_sampling = innermost_sampling(samples.sampling)
+    q = q_of(finding.quantity)
+    is_quantile = isinstance(in_each_sample(finding.quantity), Quantile)
+    if (
+        not (is_quantile and isinstance(unit_sampling, ClusterSampling))
+        or unit_sampling.averaged
+    ):
+        return
+    # Imported here, because few runs need it, and start-up time counts.
+    from catoni_cli.intervals.comparing.two_samples import decimal_contrast
+
+    data = samples.data
+    row_quantiles: Array = (data.arms if two_arms else data).quantiles_of_rows(q)
+    if isinstance(finding.quantity, Contrast):
+        row_quantiles = decimal_contrast(
+            row_quantiles[data.first_indices],
+            row_quantiles[data.second_indices],
+            finding.quantity.ratio,
+        )
+    records = np.flatnonzero(samples.present)
+    is_shown = gate.verdicts(finding.lower, finding.upper)[records] == "shown"
+    fails_over_rows = gate.verdicts(row_quantiles, row_quantiles) == "refuted"
+    for index in np.flatnonzero(is_shown & fails_over_rows):
+        cause = (
+            f"the gate passes only because each {unit_sampling.label} weighs the same: over all the "
+            f"rows the figure is {row_quantiles[index]:.6g}; gate the large clusters apart, with --where"
+        )
+        raise InputError(samples.placed(records[index], cause))

@@ -1,0 +1,207 @@
+"""Bounds on the excess risk when losses are heavy-tailed, with only a known variance v.
+
+The learner minimises Catoni's robust estimate of the mean loss, in place of the sample
+mean. If that estimate is within eta of the true risk for each of K candidates (a union
+bound), the minimiser's true risk is within 2 eta of the best. A ball of parameters, of
+radius R in dimension d, is first replaced by a net: K points such that every parameter
+is within r of one of them. For a g-Lipschitz loss, that adds 2 g r.
+
+n is the number of examples, and `level` is L = log(1/eps). See "Excess risk" and
+"`heavy` and `kmeans`" in docs/theorems.md.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from catoni_cli.bounds.catoni import Sharp
+from catoni_cli.bounds.excess_risk import ExcessRisk, LipschitzOnBall
+from catoni_cli.model.applied_theorem import DERIVED_HERE
+from catoni_cli.model.choices import DetailField
+from catoni_cli.numerics.arrays import (
+    Array,
+    Numbers,
+    floats,
+    format_parameter,
+    padded,
+    quiet,
+)
+from catoni_cli.numerics.solve import minimise_unimodal
+
+_SUBJECT = "the global minimiser of Catoni's estimate, at the scale alpha that is given with the bound"
+_ETA_FORMULA = "eta = sqrt({v} * s/(1 - s)), s = 2 (1 - exp(-(log(K + 1) + {L})/{n}))"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class HeavyTailed(ExcessRisk):
+    """The base of the bounds for the minimiser of Catoni's estimate."""
+
+    variance: Numbers
+
+    idea = (
+        "Catoni's estimate is close to the true risk for every candidate at "
+        "once, so its minimiser is nearly the best."
+    )
+    method = "heavy"
+    source = f"after E. Joly's slides (2014); {DERIVED_HERE}"
+    subject = _SUBJECT
+
+    @abstractmethod
+    def union_level(self, n: Array, level: Array) -> Array:
+        """L + log(K + 1): the level for each estimate, after the union bound.
+
+        The events are one side for each of the K candidates, and the other side for
+        the best one.
+        """
+
+    def twice_eta(self, n: Array, union_level: Array) -> Array:
+        """Twice the deviation of Catoni's estimate of one candidate's risk."""
+        return 2 * Sharp(variance=self.variance).radius(n, padded(union_level, 0.25))
+
+    @quiet
+    def details(self, n: Array, eps: Array, x: Array) -> dict[DetailField, Array]:
+        """The scale alpha at which the estimate must be computed for the bound to hold."""
+        level = self.union_level(n, -np.log(eps))
+        return {"alpha": Sharp(variance=self.variance).alpha(n, level)}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class HeavyFinite(HeavyTailed):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the true risk of the global minimiser of Catoni's estimate less the best of
+    the candidates, for independent, identically distributed examples. The estimate must
+    be computed at the scale "alpha" that `details` gives.
+
+    Args:
+        classes: the number of candidate losses, fixed before the data.
+        variance: an upper bound on each loss's variance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = HeavyFinite(classes=100, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.1561
+    """
+
+    classes: Numbers
+
+    statement = f"excess <= 2 eta, {_ETA_FORMULA}, K = {{K}}"
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"independent, identically distributed examples, {format_parameter(self.classes)} losses fixed before "
+            f"the data, each of variance <= {format_parameter(self.variance)}"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"K": self.classes, "v": self.variance}
+
+    def union_level(self, n: Array, level: Array) -> Array:
+        return floats(level + np.log1p(self.classes))
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return self.twice_eta(n, self.union_level(n, level))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class HeavyBall(HeavyTailed, LipschitzOnBall):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the true risk of the global minimiser of Catoni's estimate less the best in
+    the ball, for independent, identically distributed examples. The estimate must be
+    computed at the scale "alpha" that `details` gives.
+
+    Args:
+        dim: the dimension of the parameter.
+        lipschitz: the loss's Lipschitz constant in the parameter.
+        ball_radius: the radius of the ball in which the parameter lies.
+        variance: an upper bound on each loss's variance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = HeavyBall(dim=5, lipschitz=1, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.3271
+    """
+
+    statement = f"excess <= min over r of 2 eta + 2 * {{g}} * r, {_ETA_FORMULA}, K = (1 + 2 * {{R}}/r)^{{d}}"
+
+    @property
+    def assumes(self) -> str:
+        return f"{super().assumes}, each loss of variance <= {format_parameter(self.variance)}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {**super().symbols, "d": self.parameter_dim, "v": self.variance}
+
+    @property
+    def parameter_dim(self) -> Numbers:
+        """The dimension of the parameter space that the net must cover."""
+        return self.dim
+
+    def _net_level(self, level: Array, log_spacing: Array) -> Array:
+        """L + log(K + 1) for a net of K = (1 + 2 R/r)^d points, given log(r / R)."""
+        log_net_size = self.parameter_dim * np.log1p(2 * np.exp(-log_spacing))
+        return floats(level + np.logaddexp(0, log_net_size))
+
+    def _best_net(self, n: Array, level: Array) -> tuple[Array, Array]:
+        """log(r / R) for the net with the smallest bound, and that bound."""
+
+        def excess_risk(log_spacing: Array) -> Array:
+            estimation_error = self.twice_eta(n, self._net_level(level, log_spacing))
+            approximation_error = self.max_deviation * np.exp(log_spacing)  # 2 g r
+            return floats(estimation_error + approximation_error)
+
+        # Every spacing gives a valid bound, so the search only has to be wide.
+        return minimise_unimodal(excess_risk, -150, 20)
+
+    def union_level(self, n: Array, level: Array) -> Array:
+        log_spacing, _ = self._best_net(n, level)
+        return self._net_level(level, log_spacing)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        _, excess_risk = self._best_net(n, level)
+        return excess_risk
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class KMeansRate(HeavyBall):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    This is `HeavyBall`, where the loss is a point's distance (not squared) to the
+    nearest centre, and the points are independent and identically distributed.
+
+    Args:
+        clusters: the number of centres.
+        dim: the dimension of a point.
+        variance: an upper bound on a point's mean squared distance from the mean.
+        ball_radius: the radius of the ball in which the centres lie.
+        tail: only "upper".
+
+    Example:
+        >>> bound = KMeansRate(clusters=3, dim=2, variance=4)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.3528
+    """
+
+    clusters: Numbers
+    lipschitz: float = field(default=1.0, init=False)  # a distance is 1-Lipschitz
+
+    method = "kmeans"
+
+    @property
+    def assumes(self) -> str:
+        return (
+            f"independent, identically distributed points in dimension {format_parameter(self.dim)} with "
+            f"E|Z - EZ|^2 <= {format_parameter(self.variance)}, the loss being the distance to the nearest of "
+            f"{format_parameter(self.clusters)} centres in a ball of radius {format_parameter(self.ball_radius)}"
+        )
+
+    @property
+    def parameter_dim(self) -> Numbers:
+        # In floats: a product of Python integers can outgrow NumPy's.
+        return floats(self.dim) * self.clusters

@@ -1,0 +1,182 @@
+"""Flags that state what is known before seeing the data, such as a range or a variance.
+
+Every guarantee rests on these assumptions. This module declares the flags, and turns
+their values into an `Assumptions`. The model and the analysis are imported inside
+functions, so that help does not load NumPy.
+"""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+from catoni_cli.cli.options.flag import KNOWLEDGE, allow_at_most_one, group
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.grids import Grid
+from catoni_cli.cli.parsing.parsers import DistributionSpec, TwoNumbers
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.model.assumptions import Assumptions
+    from catoni_cli.model.distribution import Distribution
+
+RangeFlag = Annotated[
+    TwoNumbers | None,
+    KNOWLEDGE.flag(
+        "--range A:B",
+        parsers.value_range,
+        "Every possible value is in [A, B]; 0:inf is half-open. Never take it from the data.",
+    ),
+]
+BinaryFlag = Annotated[bool, KNOWLEDGE.switch("--binary", "Every value is 0 or 1.")]
+BoundFlag = Annotated[
+    float | None,
+    KNOWLEDGE.flag(
+        "--bound B",
+        parsers.positive_number_parser(zero=True),
+        "No value is further than B from the mean (with one --tail, on that side).",
+    ),
+]
+MomentFlag = Annotated[
+    TwoNumbers | None,
+    KNOWLEDGE.flag(
+        "--moment P:V",
+        parsers.pair_parser("1.5:10"),
+        "E|X - EX|^P <= V, for 1 < P <= 2.",
+    ),
+]
+KurtosisFlag = Annotated[
+    float | None,
+    KNOWLEDGE.flag(
+        "--kurtosis K",
+        parsers.positive_number_parser(),
+        "E(X - EX)^4 <= K sigma^4; a normal law has 3.",
+    ),
+]
+PopulationFlag = Annotated[
+    int | None,
+    KNOWLEDGE.flag(
+        "--population N",
+        parsers.whole_number_parser(),
+        "The values are drawn without replacement from N.",
+    ),
+]
+ClassesFlag = Annotated[
+    Grid | None,
+    KNOWLEDGE.flag(
+        "--classes K",
+        grids.grid_parser(parsers.large_count, whole=True),
+        "The number of hypotheses, fixed before the data; also a list.",
+    ),
+]
+DistFlag = Annotated[
+    list[DistributionSpec] | None,
+    KNOWLEDGE.flag(
+        "--dist LAW",
+        parsers.distribution,
+        "The law is known: poisson:3 or poisson:rate=3. Repeat it for equal shares of several.",
+    ),
+]
+
+
+@group
+class VarianceOptions:
+    """An upper bound on the variance, given as either --sigma or --variance."""
+
+    sigma: Annotated[
+        Grid | None,
+        KNOWLEDGE.flag(
+            "--sigma S",
+            grids.grid_parser(parsers.positive_number_parser(zero=True)),
+            "The standard deviation is at most S.",
+        ),
+    ] = None
+    variance: Annotated[
+        Grid | None,
+        KNOWLEDGE.flag(
+            "--variance V",
+            grids.grid_parser(parsers.positive_number_parser(zero=True, power=2)),
+            "The variance is at most V.",
+        ),
+    ] = None
+
+    def sweep(self) -> grids.Sweep:
+        """Return each variance with the label for its records, or one None if there is no bound."""
+        allow_at_most_one(self)
+        if self.sigma:
+            return [
+                ((sigma or 0) ** 2, label)
+                for sigma, label in grids.sweep_over("sigma", self.sigma)
+            ]
+        return grids.sweep_over("variance", self.variance)
+
+    @property
+    def single(self) -> float | None:
+        """The bound on the variance, if any, where a list of them is not allowed."""
+        if any(grid and grid.points > 1 for grid in (self.sigma, self.variance)):
+            raise InputError("with a sample, the variance is one number and not a list")
+        return self.sweep()[0][0]
+
+
+@group
+class AssumptionOptions:
+    """All the flags that state assumptions about a sample's values."""
+
+    spread: VarianceOptions
+    binary: BinaryFlag = False
+    range: RangeFlag = None
+    moment: MomentFlag = None
+    kurtosis: KurtosisFlag = None
+
+    def assumptions(self, population: int | None = None) -> "Assumptions":
+        """Return what these flags assume. `population` is the value of --population."""
+        return build_assumptions(
+            self.range,
+            self.binary,
+            self.spread.single,
+            moment=self.moment,
+            kurtosis=self.kurtosis,
+            population=population,
+        )
+
+
+def build_assumptions(
+    value_range: TwoNumbers | None,
+    binary: bool = False,
+    variance: float | None = None,
+    *,
+    bound: float | None = None,
+    moment: TwoNumbers | None = None,
+    kurtosis: float | None = None,
+    population: int | None = None,
+    law: "Distribution | None" = None,
+) -> "Assumptions":
+    """Return the `Assumptions` for the values of these flags. No range means an infinite one."""
+    from catoni_cli.model.assumptions import Assumptions
+
+    low, high = value_range or (-math.inf, math.inf)
+    return Assumptions(
+        low=low,
+        high=high,
+        binary=binary,
+        variance=variance,
+        bound=bound,
+        moment=moment,
+        kurtosis=kurtosis,
+        population=population,
+        law=law,
+    )
+
+
+def build_distribution(specs: list[DistributionSpec] | None) -> "Distribution | None":
+    """Return the distribution that --dist names, or an equal mixture if the flag is repeated."""
+    if not specs:
+        return None
+    from catoni_cli.bounds.distributions import Mixture
+    from catoni_cli.bounds.named_distributions import named_law
+
+    try:
+        distributions = [
+            named_law(spec.name, *spec.in_order, **spec.by_name) for spec in specs
+        ]
+    except InputError as error:
+        raise InputError(f"--dist: {error.message}") from None
+    return distributions[0] if len(distributions) == 1 else Mixture(distributions)

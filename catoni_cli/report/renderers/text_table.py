@@ -1,0 +1,159 @@
+"""Render a laid-out table (a `Sheet`) as text: plain for a file or a pipe, or styled for a terminal.
+
+Plain output has the same layout wherever it is run. On a terminal, the table is fitted to
+the width, and verdicts are coloured.
+"""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from catoni_cli.report.renderers.cell_style import (
+    VERDICT_COLOURS,
+    cell_style,
+    pad_cells,
+    wants_colour,
+)
+from catoni_cli.report.renderers.sheet import (
+    COLUMN_GAP,
+    VACUOUS_MARK,
+    Sheet,
+    SheetColumn,
+)
+from catoni_cli.report.text import escape_for_encoding, wrap_label
+
+_PROSE_WIDTH = 80
+_MAX_PROSE_WIDTH = 100
+_ROWS_AT_ONCE = 20_000
+_MAX_RICH_ROWS = 200  # Rich takes about a millisecond a row
+_RULE = "─"
+_VERDICT_WORD = re.compile("|".join(VERDICT_COLOURS), re.IGNORECASE)
+
+# Takes a text and the name of one of Rich's styles, and returns the text in that style.
+Paint = Callable[[str, str], str]
+
+
+def wrap_paragraphs(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
+    """Wrap paragraphs to a width, breaking only at spaces.
+
+    An indented paragraph is a command or a formula, and stays on one line.
+    """
+    wrapper = textwrap.TextWrapper(
+        width, break_long_words=False, break_on_hyphens=False
+    )
+    return "".join(
+        f"{text if text.startswith('  ') else wrapper.fill(text)}\n"
+        for text in paragraphs
+    )
+
+
+def align_row(cells: list[str], widths: list[int], numeric: list[bool]) -> str:
+    """Join one row's cells into a line, with numbers aligned right and words aligned left."""
+    return COLUMN_GAP.join(
+        pad_cells([cell], width, align_right)[0]
+        for cell, width, align_right in zip(cells, widths, numeric, strict=True)
+    ).rstrip()
+
+
+def _title_line(columns: list[SheetColumn]) -> str:
+    return align_row(
+        [column.title for column in columns],
+        [column.width for column in columns],
+        [column.numeric for column in columns],
+    )
+
+
+def _rule_line(columns: list[SheetColumn], stroke: str) -> str:
+    """Return the line under the titles, drawn with the character `stroke`."""
+    return COLUMN_GAP.join(stroke * column.width for column in columns)
+
+
+def _body_lines(
+    columns: list[SheetColumn], paint: Paint | None = None
+) -> Iterator[str]:
+    """Yield the body of the table, many lines at a time, styled if `paint` is given."""
+    for start in range(0, len(columns[0].cells), _ROWS_AT_ONCE):
+        cells_by_column = []
+        for column in columns:
+            cells = column.cells[start : start + _ROWS_AT_ONCE]
+            cells = pad_cells(cells, column.width, column.numeric)
+            cells_by_column.append(
+                _paint_cells(column, cells, paint) if paint else cells
+            )
+        lines = map(COLUMN_GAP.join, zip(*cells_by_column, strict=True))
+        yield "\n".join(map(str.rstrip, lines)) + "\n"
+
+
+def _paint_cells(column: SheetColumn, cells: list[str], paint: Paint) -> list[str]:
+    """Style a column's cells. Only verdicts and vacuous bounds have a style."""
+    if column.field != "verdict" and VACUOUS_MARK not in "".join(cells):
+        return cells
+    painted = {cell: paint(cell, cell_style(column, cell)) for cell in set(cells)}
+    return list(map(painted.__getitem__, cells))
+
+
+def _paint_verdict(text: str, paint: Paint) -> str:
+    """Style the verdict sentence in bold, with its first word, such as "Shown", in colour."""
+    if not (opening := _VERDICT_WORD.match(text)):
+        return paint(text, "bold")
+    word = opening[0]
+    colour = VERDICT_COLOURS[word.lower()]
+    return paint(word, f"bold {colour}") + paint(text[len(word) :], "bold")
+
+
+def render_plain(sheet: Sheet) -> Iterator[str]:
+    """Yield the sheet as plain text, for a file or a pipe."""
+    yield wrap_paragraphs(sheet.heading) + "\n"
+    yield f"{_title_line(sheet.columns)}\n{_rule_line(sheet.columns, '-')}\n"
+    yield from _body_lines(sheet.columns)
+    if sheet.footer:
+        yield "\n" + wrap_paragraphs(sheet.footer)
+
+
+def _make_painter() -> Paint:
+    """Return the function that styles text. It changes nothing if colour is turned off."""
+    if not wants_colour():
+        return lambda text, _: text
+    # Imported here, so that uncoloured output does not pay for Rich in start-up time.
+    from rich.color import ColorSystem
+    from rich.style import Style
+
+    parsed = cache(Style.parse)
+    return lambda text, style: parsed(style).render(
+        text, color_system=ColorSystem.STANDARD
+    )
+
+
+def render_for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
+    """Yield the sheet for a terminal, in colour and fitted to its width.
+
+    Rich draws a short table, and wraps its labels. A long table has one line for each row.
+    """
+    terminal_width, paint = shutil.get_terminal_size().columns, _make_painter()
+    prose_width = min(terminal_width, _MAX_PROSE_WIDTH)
+    if sheet.verdict:
+        verdict = wrap_paragraphs([sheet.verdict], prose_width).rstrip()
+        yield _paint_verdict(verdict, paint) + "\n"
+    if sheet.answer:
+        yield (
+            paint(wrap_paragraphs(sheet.answer[:1], prose_width).rstrip(), "bold")
+            + "\n"
+        )
+        yield wrap_paragraphs(sheet.answer[1:], prose_width)
+    for line in sheet.shared_label_lines:
+        yield "\n".join(wrap_label(line, terminal_width)) + "\n"
+    stroke = _RULE if escape_for_encoding(_RULE, encoding) == _RULE else "-"
+    if len(sheet.columns[0].cells) <= _MAX_RICH_ROWS:
+        # Imported here, since it loads Rich, which costs start-up time.
+        from catoni_cli.report.renderers.rich_table import rich_tables
+
+        for table in rich_tables(sheet, terminal_width):
+            yield "\n" + table.replace(_RULE, stroke)
+    else:
+        for columns in sheet.blocks(terminal_width):
+            yield f"\n{_title_line(columns)}\n{paint(_rule_line(columns, stroke), 'dim')}\n"
+            yield from _body_lines(columns, paint)
+    if sheet.footer:
+        yield "\n" + wrap_paragraphs(sheet.footer, prose_width)

@@ -66,7 +66,10 @@ class VarianceAndBound(Inequality):
     @property
     def assumes(self) -> str:
         gap = {"upper": "X - EX", "lower": "EX - X", "both": "|X - EX|"}[self.tail]
-        return f"independent values, variance <= {format_parameter(self.variance)}, {gap} <= {format_parameter(self.bound)}"
+        return (
+            f"independent values, variance <= {format_parameter(self.variance)}, "
+            f"{gap} <= {format_parameter(self.bound)}"
+        )
 
     @property
     def symbols(self) -> dict[str, Numbers]:

@@ -499,8 +499,10 @@ class BennettCertificate(CumulantCertificate):
             f" or above {format_parameter(self.high)}" if np.isfinite(self.high) else ""
         )
         return (
-            f"no loss more than {format_parameter(self.shortfall)} below its own mean{about_cap} (fixed before the data), "
-            f"a true variance <= {format_parameter(self.variance)} on average over the posterior (a sample's will not do)"
+            f"no loss more than {format_parameter(self.shortfall)} below "
+            f"its own mean{about_cap} (fixed before the data), "
+            f"a true variance <= {format_parameter(self.variance)} on "
+            "average over the posterior (a sample's will not do)"
         )
 
     @property

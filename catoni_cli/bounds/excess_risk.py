@@ -72,8 +72,10 @@ class LipschitzOnBall(ExcessRisk):
     @property
     def assumes(self) -> str:
         return (
-            f"independent, identically distributed examples, a loss that is {format_parameter(self.lipschitz)}-Lipschitz "
-            f"in theta, theta in a ball of radius {format_parameter(self.ball_radius)} in dimension {format_parameter(self.dim)}"
+            "independent, identically distributed examples, a loss that "
+            f"is {format_parameter(self.lipschitz)}-Lipschitz "
+            f"in theta, theta in a ball of radius {format_parameter(self.ball_radius)} "
+            f"in dimension {format_parameter(self.dim)}"
         )
 
     @property
@@ -264,7 +266,8 @@ class Entropy(ExcessRisk):
     def assumes(self) -> str:
         c, p = map(spell_operand, self.entropy)
         return (
-            f"independent, identically distributed examples, each loss within a range of {format_parameter(self.loss_range)}, "
+            "independent, identically distributed examples, each loss within "
+            f"a range of {format_parameter(self.loss_range)}, "
             f"a class that exp(({c}/u)^{p}) balls of radius u cover for every u (centred in it, "
             "and measured by the largest difference between two losses)"
         )
@@ -373,7 +376,10 @@ class Fast(SmoothLoss):
 
     @property
     def assumes(self) -> str:
-        return f"{super().assumes}, excess risk >= {format_parameter(self.curvature)} * distance^2/2 - {format_parameter(self.chi)}"
+        return (
+            f"{super().assumes}, excess risk >= {format_parameter(self.curvature)} "
+            f"* distance^2/2 - {format_parameter(self.chi)}"
+        )
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -425,7 +431,10 @@ class Margin(SmoothLoss):
 
     @property
     def assumes(self) -> str:
-        return f"{super().assumes}, excess risk >= {format_parameter(self.margin[0])} * distance^{spell_operand(self.margin[1])}"
+        return (
+            f"{super().assumes}, excess risk >= {format_parameter(self.margin[0])} "
+            f"* distance^{spell_operand(self.margin[1])}"
+        )
 
     @property
     def symbols(self) -> dict[str, Numbers]:

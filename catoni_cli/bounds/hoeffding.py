@@ -214,7 +214,10 @@ class UnequalRanges(Hoeffding):
 
     @property
     def assumes(self) -> str:
-        return f"{self.count} independent values, each in its own range (root mean square width {format_parameter(self.high)})"
+        return (
+            f"{self.count} independent values, each in its own range (root "
+            f"mean square width {format_parameter(self.high)})"
+        )
 
     @property
     def max_deviation(self) -> Numbers:

@@ -31,7 +31,7 @@ from catoni_cli.numerics.arrays import require
 class _BatchFeeder(Generic[MonitorRecords]):
     """Feeds batches of rows to one `Follower`, as if they were one continuous file.
 
-    The follower needs to know the columns, so it is made when the first batch arrives. The type
+    The monitor needs to know the columns, so it is made when the first batch arrives. The type
     parameter is that of its results.
     """
 
@@ -61,17 +61,17 @@ class _BatchFeeder(Generic[MonitorRecords]):
         require(not self.stopped, "this watcher has stopped; start a new one")
         with open_observations(values, self._question, self._history) as source:
             self._history = source.history
-            follower = self._follower_for(source)
+            monitor = self._follower_for(source)
             groups = Groups(source.labellings)
             chunks = iter(source.stretches)
             for chunk in chunks:
                 # `take` is a generator, so it must be exhausted. No interim results are wanted.
-                list(follower.take(chunk, groups, NEVER))
-                if follower.stopped:
+                list(monitor.process_chunk(chunk, groups, NEVER))
+                if monitor.stopped:
                     # The rest of the batch may contradict the verdict, so it is checked too.
-                    follower.check_verdict(chunks, groups, whole=True)
+                    monitor.check_verdict(chunks, groups, whole=True)
                     break
-        latest = follower.last()
+        latest = monitor.final_records()
         if latest is None:
             return None, source
         result, _ = latest
@@ -79,7 +79,7 @@ class _BatchFeeder(Generic[MonitorRecords]):
         return replace(result, notices=notices), source
 
     def _follower_for(self, source: Source) -> StreamMonitor[MonitorRecords]:
-        """Return the follower, making it for the first batch. Refuse a batch of another format."""
+        """Return the monitor, making it for the first batch. Refuse a batch of another format."""
         # The labels say which group a row is in, whatever their column is called.
         column_names = source.columns.names(
             *(role for role in ColumnRole if role is not ColumnRole.BY)

@@ -118,4 +118,7 @@ class Plan:
             return f"With {size}, there is no bound on {self.about} at {describe_confidence(self.eps)}."
         hedge = "" if self.exact else "about "
         half_width = with_unit(format_rounded(self.deviation, "up"), self.subject.unit)
-        return f"With {size}, {self.about} is known to within {hedge}{half_width}, with {describe_confidence(self.eps)}."
+        return (
+            f"With {size}, {self.about} is known to within {hedge}{half_width}, "
+            f"with {describe_confidence(self.eps)}."
+        )

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from catoni_cli.reading.text import decoding
 from tests.support.tables import read
 
 CATONI_MEAN = "catoni-mean --format json"
@@ -142,7 +143,7 @@ def in_a_random_dialect(pick, groups, values):
 
 @pytest.mark.parametrize(("size", "runs"), [(8, 400), (9000, 40)])
 def test_random_dialects_read_back(tmp_path, monkeypatch, size, runs):
-    monkeypatch.setattr(source, "BLOCK_BYTES", 50_001)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 50_001)
     for seed in range(runs):
         pick, draw = random.Random(seed), np.random.default_rng(seed)
         values = np.where(

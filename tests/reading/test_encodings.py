@@ -2,6 +2,7 @@
 
 import pytest
 
+from catoni_cli.reading.text import decoding
 from tests.support.tables import read
 
 READ = "mean --format json -c value"
@@ -15,7 +16,7 @@ def test_labels_read_as_written(tmp_path, monkeypatch, encoding, size, block):
     labels = ["ROMA"] * size + ["CITTÀ", "Müller €"] * size
     path = tmp_path / "table"
     path.write_bytes("\n1,".join(["value,group", *labels]).encode(encoding))
-    monkeypatch.setattr(source, "BLOCK_BYTES", block)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block)
     for live in (False, True):
         assert read(path, live=live)[1] == labels
 

@@ -5,6 +5,7 @@ import pytest
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.formats.delimited_text import pieces
+from catoni_cli.reading.text import decoding
 from tests.conftest import lines
 from tests.support.tables import read, short
 
@@ -87,7 +88,7 @@ def test_many_columns_read_as_few_do(catoni, cell):
 def test_a_surprise_far_down_is_handled_like_one_at_the_top(
     tmp_path, monkeypatch, row, cell, expected
 ):
-    monkeypatch.setattr(source, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 50_000)
     rows = ['"a\nb";7'] + ["c;7"] * 39_999
     rows[row] = f"c;{cell}"
     (tmp_path / "table").write_text("group;value\n" + lines(rows))
@@ -102,7 +103,7 @@ def test_a_surprise_far_down_is_handled_like_one_at_the_top(
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_blank_lines_in_a_long_single_column(catoni, monkeypatch, end):
-    monkeypatch.setattr(source, "BLOCK_BYTES", 40_000)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 40_000)
     cells = ["1.5", *np.random.default_rng(0).choice(["1.5", ""], 200_000), "1.5"]
     table = end.join(["x", *cells, *[""] * 50_000])
     record = catoni(CATONI_MEAN, table).record

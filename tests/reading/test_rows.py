@@ -10,6 +10,7 @@ from catoni_cli.reading.formats.delimited_text import pieces
 from catoni_cli.reading.opening import open_table
 from catoni_cli.reading.request import NumberRule, ReadRequest
 from catoni_cli.reading.settings import ReadSettings
+from catoni_cli.reading.text import decoding
 from tests.support.tables import times
 
 READ = "mean --format json"
@@ -102,7 +103,7 @@ def test_conservation(tmp_path, monkeypatch, size, runs):
             (1 << 30, 7 if size < 1000 else 500, True),
         ):
             monkeypatch.setattr(pieces, "SMALL_PIECE", small_piece)
-            monkeypatch.setattr(source, "BLOCK_BYTES", block)
+            monkeypatch.setattr(decoding, "BLOCK_BYTES", block)
             outcomes.append(read(path, live=live))
         for outcome in outcomes:
             np.testing.assert_array_equal(

@@ -179,7 +179,10 @@ def _reduce_pairs_to_mean(
             equivalent_gate=Gate(at_least=0)
             if gate.at_most is None
             else Gate(at_most=0),
-            caveat=f"; a value is the group's less {format_parameter(r)} times the baseline's, as gaffke-ratio tests it",
+            caveat=(
+                f"; a value is the group's less {format_parameter(r)} "
+                "times the baseline's, as gaffke-ratio tests it"
+            ),
         )
         for scenario in scenarios
     ]

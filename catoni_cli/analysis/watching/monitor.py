@@ -14,7 +14,7 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array
 
 # The kind of output record that a monitor produces.
-MonitorRecords = TypeVar("Found", Intervals, Alarms)
+MonitorRecords = TypeVar("MonitorRecords", Intervals, Alarms)
 
 
 class StreamMonitor(Protocol[MonitorRecords]):

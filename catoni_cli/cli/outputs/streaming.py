@@ -53,7 +53,7 @@ def follow(
     every: int,
     output: TextOptions,
 ) -> None:
-    """Print a record after each `every` values, until the stream ends or the follower stops.
+    """Print a record after each `every` values, until the stream ends or the monitor stops.
 
     If the gate is not met or an alarm goes off, this exits 1 and the file of -o is not
     kept.
@@ -72,9 +72,9 @@ def follow(
             if path is not None:
                 write = partial(write_file, cleanup.enter_context(staged.open(path)))
             source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
-            follower = make_follower(source, source.question)
+            monitor = make_follower(source, source.question)
             layout = StreamReportBuilder(
-                follower.transform.names, follower.grouped, question.versus
+                monitor.transform.names, monitor.grouped, question.versus
             )
             display: StreamDisplay
             if format_name != "table":
@@ -90,12 +90,12 @@ def follow(
             def show(records: MonitorRecords) -> None:
                 display.show(layout.build_report(records))
 
-            final = follower.require_answer(
-                _show_records(follower, source, tap, every, show)
+            final = monitor.require_answer(
+                _show_records(monitor, source, tap, every, show)
             )
         print_notices(source.closing_notices() + list(final.notices))
         if final.missing.any() and format_name == "table":
-            print_message(follower.missing_caveat.removeprefix("; "))
+            print_message(monitor.missing_caveat.removeprefix("; "))
         report = layout.build_report(final)
         verdict, passed = final_verdict(final)
         for note in note_lines(report.records):
@@ -112,43 +112,43 @@ def follow(
 
 
 def _show_records(
-    follower: StreamMonitor[MonitorRecords],
+    monitor: StreamMonitor[MonitorRecords],
     source: Source,
     tap: ReadAhead,
     every: int,
     show: Callable[[MonitorRecords], None],
 ) -> MonitorRecords | None:
-    """Feed the rows to the follower and show its records. Return the last one of each series."""
+    """Feed the rows to the monitor and show its records. Return the last one of each series."""
     chunks = iter(source.stretches)
     groups = Groups(source.labellings)
     try:
         for chunk in chunks:
-            for records in follower.take(chunk, groups, every):
+            for records in monitor.process_chunk(chunk, groups, every):
                 show(records)
-            if follower.stopped:
+            if monitor.stopped:
                 break
         # The verdict must also stand up to the rows that can be read without waiting: the
         # rest of a file, or what is already in the pipe.
-        follower.check_verdict(
+        monitor.check_verdict(
             tap.without_waiting(chunks), groups, whole=tap.is_regular_file
         )
         source.history.refuse_misses()
-        if isinstance(follower, IntervalMonitor) and follower.rows and tap.ended:
-            follower.require_all_matched()
+        if isinstance(monitor, IntervalMonitor) and monitor.row_count and tap.ended:
+            monitor.require_all_matched()
     except KeyboardInterrupt:
-        # After Ctrl-C, show where things stand. If the follower has stopped, that would
+        # After Ctrl-C, show where things stand. If the monitor has stopped, that would
         # show a verdict whose checks were interrupted.
-        if not follower.stopped:
-            _show_last(follower, show)
+        if not monitor.stopped:
+            _show_last(monitor, show)
         raise
-    return _show_last(follower, show)
+    return _show_last(monitor, show)
 
 
 def _show_last(
-    follower: StreamMonitor[MonitorRecords], show: Callable[[MonitorRecords], None]
+    monitor: StreamMonitor[MonitorRecords], show: Callable[[MonitorRecords], None]
 ) -> MonitorRecords | None:
     """Return the last record of each series, and show those that have not been shown yet."""
-    if (final := follower.last()) is None:
+    if (final := monitor.final_records()) is None:
         return None
     records, is_new = final
     if is_new.any():

@@ -81,7 +81,7 @@ class Pooled(_WeightedSumMethod):
     """A guaranteed confidence interval, from one test of all the samples' values together."""
 
     # If the ranges are half-open, this is the only side that can have a limit.
-    only_side: Side | None = None
+    bounded_side: Side | None = None
 
     method = "pooled"
     idea = (
@@ -103,7 +103,7 @@ class Pooled(_WeightedSumMethod):
 
     @property
     def only_side(self) -> Side | None:
-        return self.only_side
+        return self.bounded_side
 
     def applied_theorems_for(
         self, data: WeightedSamples, level: Level

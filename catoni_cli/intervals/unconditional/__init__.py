@@ -12,4 +12,4 @@ See the proof of `unconditional` in docs/theorems.md.
 from catoni_cli.intervals.unconditional.ordering import Counts
 from catoni_cli.intervals.unconditional.search import lower_limits
 
-__all__ = ["Counts", "lower_ends"]
+__all__ = ["Counts", "lower_limits"]

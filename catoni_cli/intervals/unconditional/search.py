@@ -50,7 +50,7 @@ def lower_limits(
     (in logs, for a ratio). This has been checked for 1e-12 <= eps <= 1/2, and for samples
     of up to 1e7 values.
 
-    >>> lower_ends([(Counts(70, 56), Counts(80, 48))], 0.025, ratio=False).round(2)
+    >>> lower_limits([(Counts(70, 56), Counts(80, 48))], 0.025, ratio=False).round(2)
     array([0.05])
     """
     require(0 < eps <= 0.5, "eps must be above 0 and at most 1/2 for each end")

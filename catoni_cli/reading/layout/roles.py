@@ -43,8 +43,6 @@ from catoni_cli.reading.values.cells import (
     parse_number,
 )
 
-__all__ = ["ROW_COUNT", "Ledger", "RecordLedger"]
-
 _MAX_FOOTER_LINES = 100  # that an error offers to drop
 
 

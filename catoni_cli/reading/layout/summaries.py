@@ -22,15 +22,12 @@ from catoni_cli.reading.layout.summary_labels import (
     is_benchmark_aggregate,
     is_labelled,
     label_at,
-    may_hold_summary,
 )
 from catoni_cli.reading.layout.summary_outer_rows import OuterRows
 from catoni_cli.reading.layout.summary_sums import ColumnSums, is_sum_of, sum_rows
 from catoni_cli.reading.layout.summary_suspects import Suspect, SuspectJudge
 from catoni_cli.reading.raw_rows import ParsedColumns, RawRows, RowError, TextCells
 from catoni_cli.reading.values.cells import normalize_label
-
-__all__ = ["SUMMARY_LIKE", "Summaries", "label_columns", "may_hold_summary"]
 
 # A "suspect" is a row whose label names a statistic. This bounds how many are remembered.
 _MAX_SUSPECTS = 200

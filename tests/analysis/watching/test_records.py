@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from catoni_cli.analysis.watching import group_registry
+from catoni_cli.reading.text import decoding
 from tests.conftest import lines
 from tests.support.records import table
 from tests.support.streams import records
@@ -50,7 +51,7 @@ def test_how_the_bytes_are_batched_changes_nothing(catoni, monkeypatch, flags):
     a[[40, 90]] = np.nan
     data = table(g=groups, a=a, b=b)
     at_once = catoni(f"watch -c a -c b {flags}", data)
-    monkeypatch.setattr(source, "BLOCK_BYTES", 97)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 97)
     assert catoni(f"watch -c a -c b {flags}", data) == at_once
     assert at_once.code < 2
 

@@ -66,6 +66,7 @@ def _require_inside(
                 row = outside[0]
                 stratum = quoted(name_of(sizes.labels[row_strata[row]]))
                 raise InputError(
-                    f"{format_parameter(cells[row])} is outside [{format_parameter(low[row])}, {format_parameter(high[row])}], "
+                    f"{format_parameter(cells[row])} is outside [{format_parameter(low[row])}, "
+                    f"{format_parameter(high[row])}], "
                     f"the range of stratum {stratum}; widen it, or pass --clip"
                 )

@@ -1,4 +1,10 @@
-"""From rows, or from bare figures, to the units that a question is about."""
+"""Choose the sampling design that a question implies, and build its samples.
+
+A design says how rows become independent observations: one by one, in clusters, in pairs, in
+strata and so on. The samples come from rows, or from bare figures such as 950 successes of
+1,000. Most runs need only the plainest design, so the others are imported where they are used,
+to save start-up time.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -7,12 +13,16 @@ import numpy as np
 
 from catoni_cli.analysis.answer import side_for
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.gather import gathered
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
+from catoni_cli.analysis.rows.gather import Gathered, gathered
 from catoni_cli.analysis.rows.group import Comparisons
 from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
 from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import Units, each_alone, of_figures
+from catoni_cli.analysis.rows.units import (
+    Units,
+    label_bare_samples,
+)
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.quantity import Contrast, Total
@@ -81,79 +91,100 @@ def _design_of_rows(
 
 
 def from_rows(source: Source, question: Question) -> Units[Any]:
-    """What no sample could answer is refused before a row is read."""
+    """Read the rows, and return the samples of the design that the flags describe.
+
+    A question that no sample could answer is refused before any row is read.
+    """
     transform, steps = Transform(source, question, weighs=True), source.steps
     sampling, quantity = sampling_of(question, source), question.quantities[0]
-    grouped = len(source.labellings) > len(steps.named(ColumnRole.STRATA))
-    of_all = isinstance(sampling, Population) or isinstance(quantity, Total)
-    whole = "--sum" if isinstance(quantity, Total) else "--population"
+    is_total = isinstance(quantity, Total)
+    is_about_population = isinstance(sampling, Population) or is_total
+    population_flag = "--sum" if is_total else "--population"
+    has_groups = len(source.labellings) > len(steps.named(ColumnRole.STRATA))
     require(
-        grouped or not question.contrast,
+        has_groups or not question.contrast,
         "--versus needs groups: several files, or --by",
     )
-    side_for(question, sampling, transform.known)
+    side_for(
+        question, sampling, transform.known
+    )  # It refuses what no method can answer.
     require(
-        not (grouped and of_all),
-        f"{whole} does not go with groups, since each has a size of its own",
+        not (has_groups and is_about_population),
+        f"{population_flag} does not go with groups, since each has a size of its own",
     )
-    if steps.sizes or isinstance(quantity, Total):
-        _refuse_misread_sizes(source, isinstance(quantity, Total))
+    if steps.sizes or is_total:
+        _refuse_misread_sizes(source, is_total)
     if steps.sizes and steps.sizes.ranged:
         from catoni_cli.analysis.rows.chunks.stratum_ranges import with_stratum_ranges
 
         source = with_stratum_ranges(source, steps.sizes, transform.cells)
-    found = gathered(source, transform)
-    if found.may_be_averages:
+
+    collected = gathered(source, transform)
+    if collected.may_be_averages:
         sampling = sampling_of(question, source, may_be_averages=True)
-        method_for(quantity, sampling, transform.known)
-    skipped = found.missing.any() and not transform.missing.fills
+        method_for(quantity, sampling, transform.known)  # It refuses if there is none.
+    has_skipped = collected.missing.any() and not transform.missing.fills
     require(
-        not (skipped and of_all and not question.choice),
-        f"with {whole}, the missing values belong to it too; pass --missing worst",
+        not (has_skipped and is_about_population and not question.choice),
+        f"with {population_flag}, the missing values belong to it too; pass --missing worst",
     )
-    # Imported here, since most runs have one sample and start-up time counts.
-    if steps.has(ColumnRole.STRATA):
-        from catoni_cli.analysis.rows.strata import stratified
+    return _build_samples(collected, sampling, question)
 
-        return stratified(found, source, sampling, quantity, question.gate)
+
+def _build_samples(
+    collected: Gathered, sampling: Sampling, question: Question
+) -> Units[Any]:
+    """Hand the collected values to the module that builds this design's samples."""
+    transform, quantity = collected.transform, question.quantities[0]
+    if transform.steps.has(ColumnRole.STRATA):
+        from catoni_cli.analysis.rows.strata import build_stratified_samples
+
+        return build_stratified_samples(collected, sampling, quantity, question.gate)
     if isinstance(sampling, Proxy):
-        from catoni_cli.analysis.rows.proxies import with_proxy
+        from catoni_cli.analysis.rows.proxies import build_proxy_samples
 
-        return with_proxy(found, sampling)
-    if not isinstance(quantity, Contrast):
-        return each_alone(found, sampling)
-    from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted
+        return build_proxy_samples(collected, sampling)
+    if isinstance(quantity, Contrast):
+        from catoni_cli.analysis.rows.contrasts import build_contrasts, find_comparisons
 
-    comparisons = comparisons_in(found.labels, transform, quantity)
-    return contrasted(found, comparisons, sampling, quantity)
+        comparisons = find_comparisons(collected.labels, transform, quantity)
+        return build_contrasts(collected, comparisons, sampling, quantity)
+    return build_single_samples(collected, sampling)
 
 
-def _refuse_misread_sizes(source: Source, of_total: bool) -> None:
-    steps = source.steps
-    unit = steps.sizes.size_unit if steps.sizes else ""
+def _refuse_misread_sizes(source: Source, is_total: bool) -> None:
+    """Refuse sizes that would not count what the rows were sampled from."""
+    sizes = source.steps.sizes
+    unit = sizes.size_unit if sizes else ""
     require(
-        not (of_total and unit),
+        not (is_total and unit),
         f"--sum needs sizes in plain numbers, with no {quoted(unit)}",
     )
-    for one in source.history.filters:
+    operands = source.columns.names(*OPERAND_ROLES)
+    for row_filter in source.history.filters:
+        is_mask = bool(row_filter.where.words)  # the library's, which names no column
         require(
-            one.name not in source.columns.names(*OPERAND_ROLES)
-            or bool(one.where.words),
+            row_filter.name not in operands or is_mask,
             "--where drops rows by their own values, but the sizes count those too; drop it",
         )
 
 
 def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
-    """In a comparison, the last sample is the baseline."""
-    known = question.known
-    if all(isinstance(one, Successes) for one in samples):
-        known = replace(known, binary=True)
-    question.require_gate_fits(known, of_shares=known.binary)
-    units = of_figures(Samples.joined(samples), sampling_of(question), known)
+    """Return samples that were given as figures, such as counts of successes, with no rows.
+
+    In a comparison, the last sample is the baseline.
+    """
+    assumptions = question.known
+    if all(isinstance(sample, Successes) for sample in samples):
+        assumptions = replace(assumptions, binary=True)
+    question.require_gate_fits(assumptions, of_shares=assumptions.binary)
+    labelled = label_bare_samples(
+        Samples.joined(samples), sampling_of(question), assumptions
+    )
     if not question.contrast:
-        return units
+        return labelled
     from catoni_cli.analysis.rows.contrasts import two_arms
 
     groups = np.arange(len(samples) - 1)
-    every = Comparisons(groups, np.full_like(groups, groups.size))
-    return two_arms(units, every, question.contrast)
+    comparisons = Comparisons(groups, np.full_like(groups, groups.size))
+    return two_arms(labelled, comparisons, question.contrast)

@@ -1,4 +1,8 @@
-"""The candidates of a selection: columns matched by row, or groups."""
+"""Build the candidates that `fit select` chooses the best of: columns, groups or counts.
+
+Columns are matched by row, and groups by --pair if it is given. Matched candidates can be
+compared through their differences.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,13 +12,16 @@ import numpy as np
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
 from catoni_cli.analysis.rows.gather import gathered
 from catoni_cli.analysis.rows.match import Matched, matched
 from catoni_cli.analysis.rows.missing import COMPLETE_ONLY, partial_row_error
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import Units, each_alone
+from catoni_cli.analysis.rows.units import (
+    Units,
+)
 from catoni_cli.analysis.sampling import from_figures, sampling_of
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.numerics.arrays import ULP, Array, require, texts
@@ -23,44 +30,72 @@ _VALUES_AT_ONCE = 1 << 22
 
 
 class Candidates(NamedTuple):
-    units: Units[Samples]
-    matched: Matched | None  # None where the candidates' rows are unrelated
-    counts: Array | None = None  # of each matched row
+    """Each candidate's own sample, and their values side by side if those are matched."""
+
+    units: Units[Samples]  # a sample for each candidate
+    # Shape (candidates, rows), or None where the candidates' rows are unrelated.
+    matched: Matched | None
+    counts: Array | None = None  # how many values each matched row stands for
 
     def differences(self, firsts: Array, seconds: Array) -> Iterator[Samples]:
-        """Each first less its second, row by row; a batch of pairs at a time."""
+        """Yield the row-by-row differences of pairs of candidates, a batch of pairs at a time.
+
+        Pair i is candidate `firsts[i]` less candidate `seconds[i]`.
+        """
         assert self.matched is not None
-        least, most, _ = self.matched
-        n = least.shape[1]
-        step = max(1, _VALUES_AT_ONCE // n)
-        for start in range(0, firsts.size, step):
-            own, other = firsts[start : start + step], seconds[start : start + step]
-            counts = None if self.counts is None else np.tile(self.counts, own.size)
-            low, high = least[own] - most[other], most[own] - least[other]
-            edges = np.arange(own.size + 1) * n
-            yield Samples.between(low.ravel(), high.ravel(), edges, counts)
+        lowest, highest, _ = self.matched
+        n = lowest.shape[1]
+        pairs_at_once = max(1, _VALUES_AT_ONCE // n)
+        for start in range(0, firsts.size, pairs_at_once):
+            first_batch, second_batch = (
+                firsts[start : start + pairs_at_once],
+                seconds[start : start + pairs_at_once],
+            )
+            counts = (
+                None if self.counts is None else np.tile(self.counts, first_batch.size)
+            )
+            low, high = (
+                lowest[first_batch] - highest[second_batch],
+                highest[first_batch] - lowest[second_batch],
+            )
+            offsets = np.arange(first_batch.size + 1) * n
+            yield Samples.between(low.ravel(), high.ravel(), offsets, counts)
 
     def difference_sums(self) -> tuple[Array, Array, float]:
-        """For every first and second, with the range as the unit: the sum of the least
-        differences, that of their squares, and how far rounding can have moved either."""
+        """Return the sums of every pair's differences, the sums of their squares, and an error
+        bound.
+
+        Both arrays have shape (candidates, candidates). Values are rescaled to [0, 1], and a
+        missing one makes the difference as low as it can be. The bound is on how far rounding
+        can have moved any of the sums.
+        """
         assert self.matched is not None
-        known = self.units.known
-        least, most = ((one - known.low) / known.width for one in self.matched[:2])
-        counts = np.ones(least.shape[1]) if self.counts is None else self.counts
-        sums = (least @ counts)[:, None] - most @ counts
-        squares = (least**2 @ counts)[:, None] + most**2 @ counts
-        squares -= 2 * (least * counts) @ most.T
-        return sums, squares, 4 * ULP * (counts.size + 8) * counts.sum()
+        assumptions = self.units.known
+        lowest, highest = (
+            (values - assumptions.low) / assumptions.width
+            for values in self.matched[:2]
+        )
+        counts = np.ones(lowest.shape[1]) if self.counts is None else self.counts
+        sums = (lowest @ counts)[:, None] - highest @ counts
+        # The sum of (a - b)² is expanded, so that one matrix product serves all the pairs.
+        squares = (lowest**2 @ counts)[:, None] + highest**2 @ counts
+        squares -= 2 * (lowest * counts) @ highest.T
+        rounding_error = 4 * ULP * (counts.size + 8) * counts.sum()
+        return sums, squares, rounding_error
 
 
 def candidates_of(source: Source, question: Question) -> Candidates:
-    """Unless it is asked for, skipping is refused where it would cost another's value."""
+    """Read the rows, and return the candidates: the groups if there are any, else the columns.
+
+    Skipping a missing cell would drop the other candidates' values in its row or pair, so that
+    is refused unless --missing skip is given.
+    """
     steps = source.steps
     if source.labellings:
         require(
             len(source.value_names) == 1, "with groups as the candidates, give -c once"
         )
-        found = _of_groups(source, question)
+        candidates = _groups_as_candidates(source, question)
     else:
         require(
             not steps.has(ColumnRole.PAIR),
@@ -70,110 +105,128 @@ def candidates_of(source: Source, question: Question) -> Candidates:
             len(source.value_names) > 1,
             "a selection needs at least two columns, or groups",
         )
-        found = _of_columns(source, question)
-    require(found.units.present.size > 1, "a selection needs at least two groups")
-    require(found.units.present, "a candidate has no values; drop it with --where")
-    return found
+        candidates = _columns_as_candidates(source, question)
+    require(candidates.units.present.size > 1, "a selection needs at least two groups")
+    require(candidates.units.present, "a candidate has no values; drop it with --where")
+    return candidates
 
 
 def counted_candidates(
     samples: list[Samples], question: Question, names: Sequence[str] = ()
 ) -> Candidates:
-    """Unrelated counts of successes. With no names, each is its K/N, and its place if need be."""
+    """Return candidates that are unrelated counts of successes.
+
+    With no `names`, each is called by its K/N. If two names are the same, all are numbered.
+    """
     require(len(samples) > 1, "a selection needs at least two counts")
-    units = from_figures(samples, question)
+    labelled = from_figures(samples, question)
     if not names:
-        counts = zip(units.mean * units.n, units.n, strict=True)
+        counts = zip(labelled.mean * labelled.n, labelled.n, strict=True)
         names = [f"{k:.0f}/{n:.0f}" for k, n in counts]
     if len({*names}) < len(names):
-        names = [f"{place}: {name}" for place, name in enumerate(names, 1)]
-    return Candidates(replace(units, group=texts(list(names))), None)
+        names = [f"{position}: {name}" for position, name in enumerate(names, 1)]
+    return Candidates(replace(labelled, group=texts(list(names))), None)
 
 
-def _of_columns(source: Source, question: Question) -> Candidates:
+def _columns_as_candidates(source: Source, question: Question) -> Candidates:
+    """Return the columns as candidates that are matched by row."""
     dropped: list[float] = []
-    rule = source.steps.missing
-    if rule.policy == "skip":
+    missing_rule = source.steps.missing
+    if missing_rule.policy == "skip":
         source = replace(source, stretches=_complete_rows(source, dropped))
-    found = gathered(source, Transform(source, question), keep_order=True)
-    least = most = np.array([part.least for part in found.columns])
-    if rule.fills:
-        most = np.array([part.most for part in found.columns])
-    units = each_alone(
-        found,
-        sampling_of(question, source, may_be_averages=found.may_be_averages),
+    collected = gathered(source, Transform(source, question), keep_order=True)
+    lowest = np.array([column.least for column in collected.columns])
+    highest = lowest
+    if missing_rule.fills:
+        highest = np.array([column.most for column in collected.columns])
+    samples = build_single_samples(
+        collected,
+        sampling_of(question, source, may_be_averages=collected.may_be_averages),
     )
-    notices = rule.notices(sum(dropped), "row", " with a missing cell")
+    notices = missing_rule.notices(sum(dropped), "row", " with a missing cell")
     return Candidates(
-        _with_dropped(units, sum(dropped), notices),
-        Matched(least, most, 0),
-        found.columns[0].counts,
+        _note_dropped_rows(samples, sum(dropped), notices),
+        Matched(lowest, highest, 0),
+        collected.columns[0].counts,
     )
 
 
-def _with_dropped(
-    units: Units[Samples], count: float, notices: tuple[str, ...]
+def _note_dropped_rows(
+    samples: Units[Samples], count: float, notices: tuple[str, ...]
 ) -> Units[Samples]:
+    """Return the samples with `count` incomplete rows or labels reported as missing."""
     if not count:
-        return units
+        return samples
     return replace(
-        units,
-        missing=np.maximum(units.missing, count),
+        samples,
+        missing=np.maximum(samples.missing, count),
         missing_caveat=COMPLETE_ONLY,
-        notices=units.notices + notices,
+        notices=samples.notices + notices,
     )
 
 
 def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
-    first, names = 0, source.value_names
-    for stretch in source.stretches:
-        absent = np.isnan(stretch.columns)
-        if (minus := stretch.column(ColumnRole.MINUS)) is not None:
+    """Yield the chunks without their incomplete rows, and append each one's count to `dropped`."""
+    rows_before, names = 0, source.value_names
+    for chunk in source.stretches:
+        absent = np.isnan(chunk.columns)
+        if (minus := chunk.column(ColumnRole.MINUS)) is not None:
             absent |= np.isnan(minus)
         complete = np.asarray(~absent.any(axis=0))
-        unasked = source.steps.missing.asked is None
-        if unasked and (error := partial_row_error(names, absent, first)):
+        skips_unasked = source.steps.missing.asked is None
+        if skips_unasked and (error := partial_row_error(names, absent, rows_before)):
             raise error
-        first += complete.size
-        counts = stretch.column(ColumnRole.COUNT)
+        rows_before += complete.size
+        counts = chunk.column(ColumnRole.COUNT)
         if counts is None:
             counts = np.ones(complete.size)
         dropped.append(counts[~complete].sum())
         if source.steps.block:  # a row with a count of 0 keeps its place in its block
-            yield stretch._replace(
-                cells={**stretch.cells, ColumnRole.COUNT: [counts * complete]}
+            yield chunk._replace(
+                cells={**chunk.cells, ColumnRole.COUNT: [counts * complete]}
             )
         elif complete.all():
-            yield stretch
+            yield chunk
         elif complete.any():
-            yield stretch.subset(complete)
+            yield chunk.subset(complete)
 
 
-def _of_groups(source: Source, question: Question) -> Candidates:
-    pair, rule = source.steps.named(ColumnRole.PAIR), source.steps.missing
-    if pair:  # each candidate's own values are the averages over its labels
+def _groups_as_candidates(source: Source, question: Question) -> Candidates:
+    """Return the groups as candidates, matched on their --pair labels if there are any."""
+    pair_columns, missing_rule = (
+        source.steps.named(ColumnRole.PAIR),
+        source.steps.missing,
+    )
+    if pair_columns:
+        # A candidate's own sample is its averages over each label, just as for --cluster.
         columns = {
             **source.steps.columns,
-            ColumnRole.CLUSTER: pair,
+            ColumnRole.CLUSTER: pair_columns,
             ColumnRole.PAIR: (),
         }
         source = replace(source, steps=replace(source.steps, columns=columns))
-    found = gathered(source, Transform(source, question))
+    collected = gathered(source, Transform(source, question))
     source.history.require_comparable_units()
-    sampling = sampling_of(question, source, may_be_averages=found.may_be_averages)
-    if not pair:
-        return Candidates(each_alone(found, sampling), None)
-    (part,) = found.columns
-    everyone = list(range(part.sizes.size))
-    pairs = matched(part, everyone, found.transform.known, rule.asked or "error")
+    sampling = sampling_of(question, source, may_be_averages=collected.may_be_averages)
+    if not pair_columns:
+        return Candidates(build_single_samples(collected, sampling), None)
+    (column,) = collected.columns
+    all_groups = list(range(column.sizes.size))
+    pairs = matched(
+        column, all_groups, collected.transform.known, missing_rule.asked or "error"
+    )
     require(pairs.least.size > 0, "--pair finds no label in every group")
     sizes = np.full(len(pairs.least), pairs.least.shape[1])
     kept = Arranged(
-        sizes, pairs.least.flatten(), pairs.most.flatten() if rule.fills else None
+        sizes,
+        pairs.least.flatten(),
+        pairs.most.flatten() if missing_rule.fills else None,
     )
-    units = each_alone(replace(found, columns=[kept]), sampling)
-    if rule.fills:
-        missing = np.maximum(units.missing, pairs.unmatched)
-        return Candidates(replace(units, missing=missing), pairs)
-    notices = rule.notices(pairs.unmatched, "label", " with no value in some group")
-    return Candidates(_with_dropped(units, pairs.unmatched, notices), pairs)
+    samples = build_single_samples(replace(collected, columns=[kept]), sampling)
+    if missing_rule.fills:
+        missing = np.maximum(samples.missing, pairs.unmatched)
+        return Candidates(replace(samples, missing=missing), pairs)
+    notices = missing_rule.notices(
+        pairs.unmatched, "label", " with no value in some group"
+    )
+    return Candidates(_note_dropped_rows(samples, pairs.unmatched, notices), pairs)

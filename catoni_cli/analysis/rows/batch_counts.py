@@ -1,7 +1,9 @@
-"""The batch-means test for samples that are too long to rank, or that never end.
+"""The batch-means test for autocorrelation, for samples that are too long to rank or never end.
 
-A value's score is the bin that it falls in. So all that need be kept of a batch is how
-many of its values are above each of a few cut points.
+A value's score is the bin that it falls in. So all that need be kept of a batch is how many of
+its values are above each of a few cut points. The result is a variance factor: the variance of
+the batches' means, over what independence would make it. See "Checks on the rows" in
+docs/theorems.md.
 """
 
 import math
@@ -15,7 +17,7 @@ from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.blocks import blocks
 
 _BITS_A_BYTE = 8  # comparisons are packed into bytes, so a batch is a multiple of this
-_MOST_BATCHES = 8192
+_MOST_BATCHES = 8192  # bounds the memory that an endless stream takes
 _TAIL_RANK = 4  # a tail begins past the fourth most extreme value of the subsample
 _VALUES_PAST_A_QUANTILE = 10  # in the subsample that estimates it
 
@@ -26,14 +28,16 @@ class BatchCounts(NamedTuple):
     cuts: Array
     counts: Array  # a row for each cut; a column for each batch, the last perhaps short
     batch_size: int = _BITS_A_BYTE
-    n: int = 0
+    n: int = 0  # the number of values so far
 
     @staticmethod
     def empty(cuts: Array) -> "BatchCounts":
         return BatchCounts(cuts, np.zeros((cuts.size, 0), dtype=np.int64))
 
     def extended(self, values: Array) -> "BatchCounts":
-        """With these further values. The result is the same however they are split up."""
+        """Return the counts after these further values, however the values are split into
+        calls.
+        """
         n, size, earlier = self.n + values.size, self.batch_size, self.counts
         # Neighbouring batches merge, so that there are about √n of about √n values.
         while n > size * min(2 * size, _MOST_BATCHES):
@@ -50,7 +54,10 @@ class BatchCounts(NamedTuple):
         return BatchCounts(self.cuts, counts, size, n)
 
     def factors_of_cuts(self, tests: int) -> Array:
-        """For each cut, the variance factor of "above it", or 1 if it is insignificant."""
+        """Return, for each cut, the variance factor of being above it; 1 if insignificant.
+
+        `tests` is the number of tests in the run, for a Bonferroni correction.
+        """
         above = self.counts.sum(axis=1)
         below = self.n - above
         variance = above / self.n * below / (self.n - 1)
@@ -58,7 +65,7 @@ class BatchCounts(NamedTuple):
 
     @quiet
     def factor_of_bins(self, tests: int) -> float:
-        """The variance factor of the bins' scores, or 1. The cuts are `bin_cuts`."""
+        """Return the variance factor of the bins' scores, or 1. The cuts come from `bin_cuts`."""
         n, above = self.n, self.counts.sum(axis=1)
         # The score rises by 1 at each cut, and by more into a tail. Otherwise 400
         # timeouts in a row would be lost among 10 million ordinary latencies.
@@ -78,6 +85,7 @@ class BatchCounts(NamedTuple):
     def _factors(
         self, sums: Array, variance: Array, unusual: Array, tests: int
     ) -> Array:
+        """Test each row of batch sums, after merging a short last batch into the one before."""
         whole_batches = np.arange(self.n // self.batch_size)
         sums = np.add.reduceat(sums, whole_batches, axis=1)
         return significant_factors(
@@ -120,24 +128,26 @@ def factors_of_long_sample(
     # This many put about one value of each batch in each tail.
     subsample_size = _TAIL_RANK * math.isqrt(values.size)
     cuts = bin_cuts(_subsample(values, subsample_size))
-    asked = [place for place, q in enumerate(quantiles) if q is not None]
+    quantile_indices = [index for index, q in enumerate(quantiles) if q is not None]
     estimates = [
-        _estimate(values, q, subsample_size) for q in quantiles if q is not None
+        _estimate_quantile(values, q, subsample_size)
+        for q in quantiles
+        if q is not None
     ]
-    every = BatchCounts.empty(np.r_[cuts, estimates]).extended(values)
-    of_bins = every._replace(cuts=cuts, counts=every.counts[: cuts.size])
-    tests = samples * (1 + len(asked))
+    of_all_cuts = BatchCounts.empty(np.r_[cuts, estimates]).extended(values)
+    of_bins = of_all_cuts._replace(cuts=cuts, counts=of_all_cuts.counts[: cuts.size])
+    tests = samples * (1 + len(quantile_indices))
     factors = np.full(len(quantiles), of_bins.factor_of_bins(tests))
-    if asked:
-        of_estimates = every.factors_of_cuts(tests)[cuts.size :]
-        factors[asked] = np.maximum(factors[asked], of_estimates)
+    if quantile_indices:
+        of_estimates = of_all_cuts.factors_of_cuts(tests)[cuts.size :]
+        factors[quantile_indices] = np.maximum(factors[quantile_indices], of_estimates)
     return factors
 
 
-def _estimate(values: Array, q: float, least_size: int) -> float:
+def _estimate_quantile(values: Array, q: float, minimum_size: int) -> float:
     """A rough q-quantile, from a subsample that has several values on each side of it."""
     tail = max(min(q, 1 - q), 1 / values.size)
-    size = max(least_size, math.ceil(_VALUES_PAST_A_QUANTILE / tail))
+    size = max(minimum_size, math.ceil(_VALUES_PAST_A_QUANTILE / tail))
     ordered = np.sort(_subsample(values, size))
     return float(ordered[max(math.ceil(ordered.size * q) - 1, 0)])
 

@@ -9,16 +9,18 @@ import numpy as np
 from catoni_cli.numerics.arrays import Array, Numbers, floats, quiet
 from catoni_cli.numerics.normal import normal_quantile
 
-FALSE_ALARM = 1e-3  # for a whole run
-_FEWEST_UNUSUAL = 10
+FALSE_ALARM = 1e-3  # the chance that a check doubts independent rows, in a whole run
+_FEWEST_UNUSUAL = (
+    10  # a series with fewer scores that differ from the rest is not judged
+)
 
 
-def is_beyond_chance(factors: Array, freedom: Array, tests: int) -> Array:
+def is_beyond_chance(factors: Array, degrees_of_freedom: Array, tests: int) -> Array:
     """Whether chi-squares, each over its degrees of freedom, are significantly large.
 
     It uses Wilson and Hilferty's cube root, and a Bonferroni correction for `tests`.
     """
-    variance = 2 / (9 * freedom)
+    variance = 2 / (9 * degrees_of_freedom)
     score = normal_quantile(FALSE_ALARM / tests)
     return np.asarray(np.cbrt(factors) > 1 - variance + score * np.sqrt(variance))
 
@@ -40,6 +42,6 @@ def significant_factors(
     factors = ((sums - expected) ** 2 / sizes).sum(axis=1) / (batches - 1) / variance
     # Rare events skew D, so take the chi-square that has its third moment too.
     skew = 1 + batches * np.maximum(1 / unusual - 2 / n, 0) / 2
-    freedom = (batches - 1) / skew**2
-    significant = is_beyond_chance(1 + (factors - 1) * skew, freedom, tests)
+    degrees_of_freedom = (batches - 1) / skew**2
+    significant = is_beyond_chance(1 + (factors - 1) * skew, degrees_of_freedom, tests)
     return floats(np.where(significant & (unusual >= _FEWEST_UNUSUAL), factors, 1))

@@ -1,4 +1,8 @@
-"""Rows that are kept in order: cut them into blocks, number their clusters, or average those."""
+"""Number and average the clusters of rows that were kept one by one.
+
+A cluster is the rows of one group that share a label, or under --block, a run of consecutive
+rows.
+"""
 
 import numpy as np
 
@@ -7,46 +11,75 @@ from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats
 from catoni_cli.numerics.coding import PairCoder
 
-_ROWS_AT_ONCE = 1 << 18
+_ROWS_AT_ONCE = 1 << 18  # limits the memory of the coder's temporary arrays
 
 
-def numbered(part: Arranged, block: int | None) -> tuple[Array, Array]:
-    """Each row's cluster, and each group's number of them.
+def number_clusters(
+    values_by_group: Arranged, block: int | None
+) -> tuple[Array, Array]:
+    """Return the number of each row's cluster, and how many clusters each group has.
 
-    They are numbered through all the groups, in the order of their first rows.
+    Clusters are numbered from 0 through all the groups, in the order of their first rows.
+    `block` is the number of rows in a block, or None to go by the rows' cluster codes.
     """
-    groups = np.repeat(np.arange(part.sizes.size), part.sizes)
-    places, starts = np.arange(groups.size), np.cumsum(part.sizes) - part.sizes
-    if block and part.units is not None:
+    groups = np.repeat(np.arange(values_by_group.sizes.size), values_by_group.sizes)
+    rows, starts = (
+        np.arange(groups.size),
+        np.cumsum(values_by_group.sizes) - values_by_group.sizes,
+    )
+    if block and values_by_group.units is not None:
         # The blocks were numbered before some rows were skipped, so close any gaps.
-        is_first = np.diff(part.units, prepend=-1) > 0
-        counts = np.bincount(groups[is_first], minlength=part.sizes.size)
-        return np.cumsum(is_first) - 1, counts
+        is_first = np.diff(values_by_group.units, prepend=-1) > 0
+        clusters_per_group = np.bincount(
+            groups[is_first], minlength=values_by_group.sizes.size
+        )
+        return np.cumsum(is_first) - 1, clusters_per_group
     if block:
         # A short last block joins the one before.
-        counts = np.where(part.sizes > 0, np.maximum(part.sizes // block, 1), 0)
-        own = np.minimum((places - starts[groups]) // block, counts[groups] - 1)
-        return own + (np.cumsum(counts) - counts)[groups], counts
-    assert part.units is not None
-    coder, cells = PairCoder(), np.empty(groups.size, dtype=np.int32)
+        clusters_per_group = np.where(
+            values_by_group.sizes > 0, np.maximum(values_by_group.sizes // block, 1), 0
+        )
+        block_in_group = np.minimum(
+            (rows - starts[groups]) // block, clusters_per_group[groups] - 1
+        )
+        return block_in_group + (np.cumsum(clusters_per_group) - clusters_per_group)[
+            groups
+        ], clusters_per_group
+    assert values_by_group.units is not None
+    coder, codes = PairCoder(), np.empty(groups.size, dtype=np.int32)
     for start in range(0, groups.size, _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        cells[rows] = coder.codes(groups[rows], part.units[rows])
-    firsts = np.full(coder.count, groups.size)
-    np.minimum.at(firsts, cells, places)
-    numbers = np.argsort(np.argsort(firsts))
-    return numbers[cells], np.bincount(groups[firsts], minlength=part.sizes.size)
+        span = slice(start, start + _ROWS_AT_ONCE)
+        codes[span] = coder.codes(groups[span], values_by_group.units[span])
+    first_rows = np.full(coder.count, groups.size)
+    np.minimum.at(first_rows, codes, rows)
+    numbers = np.argsort(np.argsort(first_rows))  # each cluster's rank by first row
+    return numbers[codes], np.bincount(
+        groups[first_rows], minlength=values_by_group.sizes.size
+    )
 
 
-def averaged(part: Arranged, clusters: Array, sizes: Array) -> Arranged:
-    """Each cluster's average, exact to the last digit, since a quantile would show it."""
+def average_clusters(
+    values_by_group: Arranged, clusters: Array, clusters_per_group: Array
+) -> Arranged:
+    """Return each cluster's average, given the two results of `number_clusters`.
+
+    The averages are exact to the last digit, since a quantile would show that digit.
+    """
 
     def averages(values: Array) -> Array:
-        return decimals.group_averages(values, clusters, part.counts)
+        return decimals.group_averages(values, clusters, values_by_group.counts)
 
-    units = None
-    if part.units is not None:
-        units = np.empty(sizes.sum(), dtype=part.units.dtype)
-        units[clusters] = part.units
-    most = None if part.most is None else averages(part.most)
-    return Arranged(sizes, floats(averages(part.least)), most, None, units)
+    cluster_codes = None
+    if values_by_group.units is not None:
+        cluster_codes = np.empty(
+            clusters_per_group.sum(), dtype=values_by_group.units.dtype
+        )
+        cluster_codes[clusters] = values_by_group.units
+    highest = None if values_by_group.most is None else averages(values_by_group.most)
+    return Arranged(
+        clusters_per_group,
+        floats(averages(values_by_group.least)),
+        highest,
+        None,
+        cluster_codes,
+    )

@@ -1,4 +1,8 @@
-"""Keep a column's values by group as they stream past, in as little memory as they need."""
+"""Stores that keep a column's values by group as they stream past, in little memory.
+
+Each takes chunks of values through `add`, and gives them back as one `GroupedValues`. Which
+store suits a question is decided by `ColumnCollector`.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -11,31 +15,32 @@ from catoni_cli.numerics.coding import PairCoder
 
 
 class Arranged(NamedTuple):
-    """The values of each group in turn. `most` is None if none was filled in."""
+    """One column's values, with each group's entries together and the groups in turn."""
 
-    sizes: Array
-    least: Array
-    most: Array | None = None
-    counts: Array | None = None
-    units: Array | None = None
+    sizes: Array  # the number of entries in each group
+    least: Array  # the values, with any missing one filled in as low as it can be
+    most: Array | None = None  # the same filled in high; None if none was filled in
+    counts: Array | None = None  # how many equal values each entry stands for
+    units: Array | None = None  # the code of each entry's cluster or pair
     # For each group, the number of distinct values in the rows that these were made from,
     # if those rows are known to be sorted; otherwise 0. The check on row order needs it.
     sorted_levels: Array | None = None
 
     def by_group(self, cells: Array) -> list[Array]:
-        """`cells` has one for each value."""
+        """Split an array that has an element for each entry into one array for each group."""
         return np.split(cells, np.cumsum(self.sizes)[:-1])
 
     def only(self, kept: Array) -> "Arranged":
-        """Just the groups' sizes and `least`, of the values that the mask keeps."""
+        """Return the entries that the mask keeps, without `highest`, counts or cluster codes."""
+        # For each group, how many entries are dropped from it and from those before it.
         dropped = np.flatnonzero(~kept).searchsorted(np.cumsum(self.sizes))
         sizes = self.sizes - np.diff(dropped, prepend=0)
-        least = self.least[kept] if dropped.any() else self.least
-        return Arranged(sizes, least, sorted_levels=self.sorted_levels)
+        lowest = self.least[kept] if dropped.any() else self.least
+        return Arranged(sizes, lowest, sorted_levels=self.sorted_levels)
 
 
-class Totals:
-    """A running sum for each code, however many codes come."""
+class SumsByCode:
+    """A running sum for each integer code, such as a group's. It grows as new codes come."""
 
     def __init__(self) -> None:
         self._sums = np.zeros(1)
@@ -43,84 +48,103 @@ class Totals:
     def add_rows(
         self, values: Values, codes: Array | None, amounts: Numbers = 1.0
     ) -> None:
-        """Each row as often as its count says."""
+        """Add each row's amount to its code's sum, as many times as the row's count says."""
         counts = values.counts
         self.add(
             codes, amounts if counts is None else amounts * counts, values.least.size
         )
 
     def add(self, codes: Array | None, amounts: Numbers, rows: int) -> None:
+        """Add an amount for each of `rows` rows. With no `codes`, all belong to code 0."""
         if codes is None:
             self._sums[0] += np.sum(amounts) if np.ndim(amounts) else amounts * rows
             return
-        self._reach(int(codes.max(initial=0)) + 1)
+        self._grow_to(int(codes.max(initial=0)) + 1)
         np.add.at(self._sums, codes, amounts)
 
-    def of(self, codes: Array) -> Array:
-        self._reach(int(codes.max(initial=0)) + 1)
+    def sums_of(self, codes: Array) -> Array:
+        self._grow_to(int(codes.max(initial=0)) + 1)
         return floats(self._sums[codes])
 
     @property
-    def nonzero(self) -> Array:
+    def nonzero_codes(self) -> Array:
         return np.flatnonzero(self._sums)
 
-    def _reach(self, size: int) -> None:
+    def _grow_to(self, size: int) -> None:
         if size > self._sums.size:
             larger = np.zeros(2 * size)
             larger[: self._sums.size] = self._sums
             self._sums = larger
 
 
-class Collector(ABC):
+class ValueStore(ABC):
+    """Takes one column's values a chunk at a time, and returns them by group."""
+
     @abstractmethod
     def add(self, values: Values) -> None: ...
 
     @abstractmethod
-    def arranged(self, groups: Array) -> Arranged:
-        """For the groups with these codes, in this order."""
+    def arrange(self, groups: Array) -> Arranged:
+        """Return the values of the groups with these codes, in this order. Call it once."""
 
 
-def _places(groups: Array) -> Array:
-    places = np.zeros(groups.max() + 1, dtype=int)
-    places[groups] = np.arange(groups.size)
-    return places
+def _indices_by_code(groups: Array) -> Array:
+    """Return an array that gives, for each group's code, its index in `groups`."""
+    indices = np.zeros(groups.max() + 1, dtype=int)
+    indices[groups] = np.arange(groups.size)
+    return indices
 
 
-def _kept(values: Values, filled: bool) -> list[Array | None]:
-    """In the order of `Arranged`."""
-    return [values.least, values.most if filled else None, values.counts, values.units]
+def _arrays_to_store(values: Values, keeps_highest: bool) -> list[Array | None]:
+    """Return a chunk's arrays, in the order of the fields of `GroupedValues`."""
+    return [
+        values.least,
+        values.most if keeps_highest else None,
+        values.counts,
+        values.units,
+    ]
 
 
-class Ungrouped(Collector):
-    def __init__(self, filled: bool) -> None:
+class UngroupedStore(ValueStore):
+    """Keeps every value, in row order, when all the rows are one group."""
+
+    def __init__(self, keeps_highest: bool) -> None:
         # A bytearray grows in place, so the peak stays near the size of the result.
-        self._stores = [bytearray() for _ in range(4)]
-        self._filled = filled
+        self._buffers = [bytearray() for _ in range(4)]
+        self._keeps_highest = keeps_highest
         self._dtype = np.dtype(float)
 
     def add(self, values: Values) -> None:
         self._dtype = values.least.dtype
-        for store, part in zip(self._stores, _kept(values, self._filled), strict=True):
-            if part is not None:
-                store += np.ascontiguousarray(part).data
+        for buffer, array in zip(
+            self._buffers, _arrays_to_store(values, self._keeps_highest), strict=True
+        ):
+            if array is not None:
+                buffer += np.ascontiguousarray(array).data
 
-    def arranged(self, groups: Array) -> Arranged:
-        least = np.frombuffer(self._stores[0], self._dtype)
-        most, counts = (
-            np.frombuffer(one) if one else None for one in self._stores[1:3]
+    def arrange(self, groups: Array) -> Arranged:
+        lowest = np.frombuffer(self._buffers[0], self._dtype)
+        highest, counts = (
+            np.frombuffer(buffer) if buffer else None for buffer in self._buffers[1:3]
         )
-        units = np.frombuffer(self._stores[3], np.int32) if self._stores[3] else None
-        return Arranged(np.array([least.size]), least, most, counts, units)
+        cluster_codes = (
+            np.frombuffer(self._buffers[3], np.int32) if self._buffers[3] else None
+        )
+        return Arranged(np.array([lowest.size]), lowest, highest, counts, cluster_codes)
 
 
-class Grouped(Collector):
-    """A counting sort. Each stretch is sorted as it comes, so no code is kept for a row."""
+class GroupedStore(ValueStore):
+    """Keeps every value, in row order within its group, by a counting sort.
 
-    def __init__(self, filled: bool) -> None:
-        self._parts: list[tuple[Array, Array, list[Array | None]]] = []
-        self._sizes, self._filled = Totals(), filled
+    Each chunk is sorted by group as it comes, so no group code need be kept for a row.
+    """
+
+    def __init__(self, keeps_highest: bool) -> None:
+        self._chunks: list[tuple[Array, Array, list[Array | None]]] = []
+        self._sizes, self._keeps_highest = SumsByCode(), keeps_highest
 
     def add(self, values: Values) -> None:
+        """Keep the chunk sorted by group, with the code and the size of each group's run."""
         assert values.groups is not None
         # NumPy sorts keys of 8 or 16 bits by radix, with one pass for each byte.
         keys = values.groups.astype(np.min_scalar_type(values.groups.max()))
@@ -128,97 +152,127 @@ class Grouped(Collector):
         starts = run_starts(keys.take(order))
         codes = values.groups[order[starts]]
         sizes = np.diff(starts, append=keys.size).astype(np.int32)
-        kept = [
+        arrays = [
             None if array is None else array.take(order)
-            for array in _kept(values, self._filled)
+            for array in _arrays_to_store(values, self._keeps_highest)
         ]
-        self._parts.append((codes, sizes, kept))
+        self._chunks.append((codes, sizes, arrays))
         self._sizes.add(codes, floats(sizes), sizes.size)
 
-    def arranged(self, groups: Array) -> Arranged:
-        sizes, places = self._sizes.of(groups).astype(int), _places(groups)
-        free = np.cumsum(sizes)  # each group fills from its end
-        wholes: list[Any] = [np.empty(0)]
-        if self._parts:
-            wholes = [
-                None if one is None else np.empty(free[-1], one.dtype)
-                for one in self._parts[0][2]
+    def arrange(self, groups: Array) -> Arranged:
+        """Copy each chunk's runs to their groups' positions, and free the chunk."""
+        sizes, indices = (
+            self._sizes.sums_of(groups).astype(int),
+            _indices_by_code(groups),
+        )
+        fill_positions = np.cumsum(sizes)  # each group fills from its end
+        outputs: list[Any] = [np.empty(0)]
+        if self._chunks:
+            outputs = [
+                None if array is None else np.empty(fill_positions[-1], array.dtype)
+                for array in self._chunks[0][2]
             ]
-        while self._parts:  # from the last, whose memory can be given back at once
-            codes, own_sizes, kept = self._parts.pop()
-            free[places[codes]] -= own_sizes
-            shifts = free[places[codes]] - (np.cumsum(own_sizes) - own_sizes)
-            rows = np.repeat(shifts, own_sizes) + np.arange(own_sizes.sum())
-            for whole, own in zip(wholes, kept, strict=True):
-                if whole is not None:
-                    whole[rows] = own
-        return Arranged(sizes, *wholes)
+        while self._chunks:  # from the last, whose memory can be given back at once
+            codes, run_sizes, arrays = self._chunks.pop()
+            fill_positions[indices[codes]] -= run_sizes
+            # How far each group's run moves, from its start in the chunk to that in the output.
+            shifts = fill_positions[indices[codes]] - (np.cumsum(run_sizes) - run_sizes)
+            rows = np.repeat(shifts, run_sizes) + np.arange(run_sizes.sum())
+            for output, chunk_array in zip(outputs, arrays, strict=True):
+                if output is not None:
+                    output[rows] = chunk_array
+        return Arranged(sizes, *outputs)
 
 
-class ZerosAndOnes(Collector):
-    """Three counts say all there is: of zeros, of values that may be either, and of ones."""
+class ZeroOneStore(ValueStore):
+    """Keeps 0/1 values as three counts for each group: zeros, unknown values and ones.
+
+    An unknown value is a missing one under --missing worst, which may be either.
+    """
 
     def __init__(self) -> None:
-        self._rows, self._least, self._unknown = Totals(), Totals(), Totals()
+        self._rows, self._lowest_sums, self._unknown = (
+            SumsByCode(),
+            SumsByCode(),
+            SumsByCode(),
+        )
 
     def add(self, values: Values) -> None:
         self._rows.add_rows(values, values.groups)
-        self._least.add_rows(values, values.groups, values.least)
+        self._lowest_sums.add_rows(values, values.groups, values.least)
         if values.most is not values.least:
             self._unknown.add_rows(values, values.groups, values.most - values.least)
 
-    def arranged(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> Arranged:
+        """Return up to three entries for each group, each with its count."""
         # A row of totals comes as its rate, which is rounded.
-        ones, unknown = np.round(self._least.of(groups)), self._unknown.of(groups)
-        counts = np.column_stack(
-            [self._rows.of(groups) - ones - unknown, unknown, ones]
+        ones, unknown = (
+            np.round(self._lowest_sums.sums_of(groups)),
+            self._unknown.sums_of(groups),
         )
+        counts = np.column_stack(
+            [self._rows.sums_of(groups) - ones - unknown, unknown, ones]
+        )
+        # `counts` has shape (groups, 3). A kind is 0 for zeros, 1 for unknown and 2 for ones.
         kinds = np.nonzero(counts)[1]
-        most = floats(kinds > 0) if unknown.any() else None
+        highest = floats(kinds > 0) if unknown.any() else None
         return Arranged(
             np.count_nonzero(counts, axis=1),
             floats(kinds > 1),
-            most,
+            highest,
             counts[counts > 0],
         )
 
 
-class Averages(Collector):
-    """The average of each cluster of each group, in the order of their first rows."""
+class ClusterAverageStore(ValueStore):
+    """Keeps only the average of each cluster of each group, in the order of their first rows."""
 
-    def __init__(self, filled: bool, low: float, high: float) -> None:
-        self._filled, self._range = filled, (low, high)
-        self._cells = PairCoder()
-        self._rows, self._least, self._most = Totals(), Totals(), Totals()
-        self._in_order: list[Array] = []
+    def __init__(self, keeps_highest: bool, low: float, high: float) -> None:
+        self._keeps_highest, self._range = keeps_highest, (low, high)
+        self._pair_coder = PairCoder()
+        self._rows, self._lowest_sums, self._highest_sums = (
+            SumsByCode(),
+            SumsByCode(),
+            SumsByCode(),
+        )
+        self._codes_in_order: list[Array] = []
 
     def add(self, values: Values) -> None:
+        """Add the rows to their clusters' sums, and note the order of any new clusters."""
         assert values.units is not None
-        cells = values.units
+        codes = values.units
         if values.groups is not None:
-            cells = self._cells.codes(values.groups, cells)
-        new = cells[self._rows.of(cells) == 0]
-        if new.size:
-            new = new[run_starts(new)]
-            self._in_order.append(new[np.sort(np.unique(new, return_index=True)[1])])
-        self._rows.add_rows(values, cells)
-        self._least.add_rows(values, cells, values.least)
-        if self._filled:
-            self._most.add_rows(values, cells, values.most)
+            codes = self._pair_coder.codes(values.groups, codes)
+        new_codes = codes[self._rows.sums_of(codes) == 0]
+        if new_codes.size:
+            # A cluster's rows are often adjacent, so drop repeats before the slow sort.
+            new_codes = new_codes[run_starts(new_codes)]
+            first_rows = np.sort(np.unique(new_codes, return_index=True)[1])
+            self._codes_in_order.append(new_codes[first_rows])
+        self._rows.add_rows(values, codes)
+        self._lowest_sums.add_rows(values, codes, values.least)
+        if self._keeps_highest:
+            self._highest_sums.add_rows(values, codes, values.most)
 
-    def arranged(self, groups: Array) -> Arranged:
-        cells = units = np.concatenate(self._in_order or [np.empty(0, dtype=int)])
-        sizes = np.array([cells.size] + [0] * (groups.size - 1))
-        if self._cells.count:
-            owners, units = self._cells.pairs(cells)
-            places = _places(groups)[owners]
-            order = np.argsort(places, kind="stable")
-            cells = cells[order]
-            units = units[order]
-            sizes = np.bincount(places, minlength=groups.size)
+    def arrange(self, groups: Array) -> Arranged:
+        """Return the averages, clipped to the range in case rounding put one outside it."""
+        codes = np.concatenate(self._codes_in_order or [np.empty(0, dtype=int)])
+        cluster_codes = codes  # unless there are groups, when a code stands for both
+        sizes = np.array([codes.size] + [0] * (groups.size - 1))
+        if self._pair_coder.count:
+            group_codes, cluster_codes = self._pair_coder.pairs(codes)
+            indices = _indices_by_code(groups)[group_codes]
+            order = np.argsort(indices, kind="stable")
+            codes = codes[order]
+            cluster_codes = cluster_codes[order]
+            sizes = np.bincount(indices, minlength=groups.size)
 
-        def averages(sums: Totals) -> Array:
-            return floats(np.clip(sums.of(cells) / self._rows.of(cells), *self._range))
+        def averages(sums: SumsByCode) -> Array:
+            return floats(
+                np.clip(sums.sums_of(codes) / self._rows.sums_of(codes), *self._range)
+            )
 
-        most = averages(self._most) if self._filled else None
-        return Arranged(sizes, averages(self._least), most, None, units)
+        highest = averages(self._highest_sums) if self._keeps_highest else None
+        return Arranged(
+            sizes, averages(self._lowest_sums), highest, None, cluster_codes
+        )

@@ -73,7 +73,7 @@ def _find_values(table: Table, steps: Steps, taken: list[int]) -> list[int]:
     filtered = [table.find(condition.column) for condition in steps.where]
     if named := steps.named(ColumnRole.VALUE):
         return _find_all(table, named)
-    # With columns `run,ms` and `--where 'run>3'`, the values are `ms`. But with
+    # With columns `load,ms` and `--where 'load>3'`, the values are `ms`. But with
     # `--where 'ms<100'` and no other column of numbers, they are the filtered column itself.
     if filtered and (steps.of_matches or table.numeric(taken + filtered)):
         taken = taken + filtered

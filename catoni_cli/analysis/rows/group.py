@@ -1,4 +1,8 @@
-"""Groups: their codes, their order, and which is compared with which."""
+"""The groups that several files or --by make: their codes, their order, and their baselines.
+
+Throughout, `labels` has a list for each column of labels, with an entry for each group. So
+`--by arm --by site` might give [["new", "old"], ["Oslo", "Oslo"]].
+"""
 
 import re
 from collections.abc import Iterable
@@ -21,12 +25,14 @@ _NUMBER = re.compile("0*([0-9]+)")
 
 
 class Groups:
-    def __init__(self, labellings: tuple[Labelling, ...]) -> None:
-        self._labellings, self._joint = labellings, JointCodes(len(labellings))
+    """Gives one integer code to each combination of labels, and turns it back into labels."""
 
-    def codes(self, stretch: Stretch) -> Array | None:
-        """None if the rows are all of one group."""
-        codes = self._joint.codes(stretch.keys)
+    def __init__(self, decoders: tuple[Labelling, ...]) -> None:
+        self._decoders, self._joint_codes = decoders, JointCodes(len(decoders))
+
+    def codes(self, chunk: Stretch) -> Array | None:
+        """Return the code of each row's group, or None if the rows are not split into groups."""
+        codes = self._joint_codes.codes(chunk.keys)
         require(
             codes is None or codes.max(initial=0) < MAX_GROUPS,
             f"there are more than {MAX_GROUPS:,} groups, the limit; check --by",
@@ -34,52 +40,63 @@ class Groups:
         return codes
 
     def labels(self, codes: Array) -> list[list[str]]:
-        """For each labelling, the labels of these groups."""
-        keys = self._joint.keys(codes)
-        return [names(key) for names, key in zip(self._labellings, keys, strict=False)]
+        """Return, for each column of labels, the labels of the groups with these codes."""
+        keys = self._joint_codes.keys(codes)
+        return [decode(key) for decode, key in zip(self._decoders, keys, strict=False)]
 
 
-def _joined(labels: list[list[str]], link: str) -> list[str]:
+def _join_labels(labels: list[list[str]], separator: str) -> list[str]:
+    """Return one string for each group, with its labels joined by the separator."""
     if len(labels) == 1:
         return labels[0]
-    return list(map(link.join, zip(*labels, strict=True)))
+    return list(map(separator.join, zip(*labels, strict=True)))
 
 
 def group_names(labels: list[list[str]]) -> Array:
-    return texts(_joined(labels, " / ") if labels else [None])
+    """Return each group's name, such as `new / Oslo`; or a lone None if there are no groups."""
+    return texts(_join_labels(labels, " / ") if labels else [None])
 
 
 def natural_order(labels: list[list[str]]) -> list[int]:
-    """Day 2 comes before day 10."""
+    """Return the groups' indices sorted by name, ignoring case, with `day 2` before `day 10`."""
 
     def by_length(number: re.Match[str]) -> str:
+        # With its length in front, a shorter number sorts before a longer one.
         return f"\1{chr(len(number[1]))}{number[1]}"
 
-    names = _joined(labels, "\0") if labels else [""]
+    names = _join_labels(labels, "\0") if labels else [""]
     keys = [f"{_NUMBER.sub(by_length, name.casefold())}\0{name}" for name in names]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 class Comparisons(NamedTuple):
-    """Places among the groups, or among all the samples."""
+    """Which group is compared with which baseline, as indices of groups or of samples."""
 
     groups: Array
-    baselines: Array
-    idle: tuple[str, ...] = ()  # what only the baseline has
+    baselines: Array  # NO_BASELINE for a group that has none
+    idle: tuple[str, ...] = ()  # labels in other columns that only the baseline has
     skipped: tuple[str, ...] = ()  # groups that have no baseline
 
     @property
     def notices(self) -> tuple[str, ...]:
-        told = {
+        names_by_wording = {
             "only the baseline has": self.idle,
             "skipped, for want of a baseline,": self.skipped,
         }
-        return tuple(f"{words} {listed(own)}" for words, own in told.items() if own)
+        return tuple(
+            f"{words} {listed(names)}"
+            for words, names in names_by_wording.items()
+            if names
+        )
 
     def all_matched(self, names: Array, missing: MissingRule) -> "Comparisons":
-        """Under a gate, a group that has come or vanished must not pass unseen."""
+        """Return the comparisons that have a baseline, for a gate.
+
+        A group that has appeared or vanished must not pass unseen, so either is an error unless
+        --missing skip was given.
+        """
         lacking = self.baselines == NO_BASELINE
-        alone = tuple(names[self.groups[lacking]])
+        without_baseline = tuple(names[self.groups[lacking]])
         if missing.asked != "skip":
             remedy = (
                 "a gate does not skip it unasked: supply it, or pass --missing skip"
@@ -87,13 +104,17 @@ class Comparisons(NamedTuple):
             require(
                 not self.idle, f"only the baseline has {listed(self.idle)}; {remedy}"
             )
-            require(not alone, f"{listed(alone)} has no baseline; {remedy}")
+            require(
+                not without_baseline,
+                f"{listed(without_baseline)} has no baseline; {remedy}",
+            )
         require(not lacking.all(), "no group has a baseline to be compared with")
         return Comparisons(
-            self.groups[~lacking], self.baselines[~lacking], self.idle, alone
+            self.groups[~lacking], self.baselines[~lacking], self.idle, without_baseline
         )
 
     def in_each_column(self, columns: int, groups: int) -> "Comparisons":
+        """Repeat the comparisons for each column, as indices among all the columns' samples."""
         shifts = groups * np.arange(columns)[:, None]
         baselines = np.where(
             self.baselines == NO_BASELINE, NO_BASELINE, self.baselines + shifts
@@ -103,29 +124,33 @@ class Comparisons(NamedTuple):
         )
 
     def of_baselines(self, values: Array, absent: object) -> Array:
+        """Return the element of `values` for each baseline, or `absent` where there is none."""
         lacking = self.baselines == NO_BASELINE
         return np.where(lacking, np.array(absent), values[self.baselines])
 
 
 def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
-    """The label that --versus matches; `versus` itself if none does."""
+    """Return the label that --versus matches, or `versus` itself if none does."""
     distinct = dict.fromkeys(labels)
     if versus in distinct:
         return versus
-    fitting = [
+    matching = [
         label for label in distinct if Matching(literal=literal).same(label, versus)
     ]
     require(
-        len(fitting) < 2,
-        f"--versus {quoted(versus)} fits {listed(fitting)}; type one of them exactly",
+        len(matching) < 2,
+        f"--versus {quoted(versus)} fits {listed(matching)}; type one of them exactly",
     )
-    return fitting[0] if fitting else versus
+    return matching[0] if matching else versus
 
 
 def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
-    """Each other group, with the one that differs from it only in having the baseline's label."""
-    holders = [place for place, names in enumerate(labels) if versus in names]
-    if not holders:
+    """Pair each group with its baseline, which has the label `versus` and is otherwise alike.
+
+    With `--by arm --by site --versus old`, `new / Oslo` is compared with `old / Oslo`.
+    """
+    baseline_columns = [index for index, names in enumerate(labels) if versus in names]
+    if not baseline_columns:
         choices = listed(
             list(dict.fromkeys(name for names in labels for name in names))
         )
@@ -133,24 +158,32 @@ def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
             f"--versus {quoted(versus)} is no file or label here; choose from {choices}"
         )
     require(
-        len(holders) == 1,
+        len(baseline_columns) == 1,
         f"--versus {quoted(versus)} is a label in two of the --by columns",
     )
-    deciding = labels[holders[0]]
-    others = [names for place, names in enumerate(labels) if place != holders[0]]
-    rests = list(zip(*others, strict=True)) or [()] * len(deciding)
+    compared_labels = labels[baseline_columns[0]]
+    other_columns = [
+        names for index, names in enumerate(labels) if index != baseline_columns[0]
+    ]
+    other_labels = list(zip(*other_columns, strict=True)) or [()] * len(compared_labels)
     baselines = {
-        rests[group]: group for group, name in enumerate(deciding) if name == versus
+        other_labels[group]: group
+        for group, name in enumerate(compared_labels)
+        if name == versus
     }
-    groups = [group for group, name in enumerate(deciding) if name != versus]
+    groups = [group for group, name in enumerate(compared_labels) if name != versus]
     require(
         bool(groups),
         f"every row is in {quoted(versus)}, so nothing can be compared with it",
     )
-    compared = {rests[group] for group in groups}
-    idle = [" / ".join(rest) for rest in baselines if rest not in compared]
+    compared = {other_labels[group] for group in groups}
+    only_in_baseline = [
+        " / ".join(shared_labels)
+        for shared_labels in baselines
+        if shared_labels not in compared
+    ]
     return Comparisons(
         np.array(groups),
-        np.array([baselines.get(rests[group], NO_BASELINE) for group in groups]),
-        tuple(idle),
+        np.array([baselines.get(other_labels[group], NO_BASELINE) for group in groups]),
+        tuple(only_in_baseline),
     )

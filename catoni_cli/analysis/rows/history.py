@@ -140,9 +140,10 @@ class ReadingHistory:
             )
 
     def _refuse_unmatched_filters(self) -> None:
+        """Refuse a --where that is misspelt, or that asks for a group which has no rows."""
         refuse_misspelt_filters(self.filters, self._offer_literal)
         for condition in (
-            each for column in self.group_columns for each in column.filters
+            on_column for column in self.group_columns for on_column in column.filters
         ):
             if condition.where.relation == "=" and not condition.sought.spellings:
                 raise InputError(
@@ -151,6 +152,7 @@ class ReadingHistory:
                 )
 
     def _refuse_dropped_groups(self) -> None:
+        """Refuse a --where that leaves a group with no rows, since a gate would not cover it."""
         columns = self.group_columns
         filters = [column.filters for column in columns]
         matching = Matching(literal=self.steps.literal)
@@ -158,26 +160,26 @@ class ReadingHistory:
             if not (groups := dropped_groups.unintended(filters, matching)):
                 continue
             names = listed([" / ".join(labels) for labels in groups])
-            place = f" in {input_name}" if len(self.dropped_groups) > 1 else ""
+            in_input = f" in {input_name}" if len(self.dropped_groups) > 1 else ""
             raise InputError(
-                f"--where drops every row of {names}{place}, so the gate would pass without "
+                f"--where drops every row of {names}{in_input}, so the gate would pass without "
                 f"it; if that is meant, {self._how_to_drop(groups[0])}, or pass --missing skip"
             )
 
     def _how_to_drop(self, group: tuple[str, ...]) -> str:
         """The ways to leave a group out on purpose."""
         columns = self.group_columns
-        on_groups = [each for column in columns for each in column.filters]
-        others = [each for each in self.filters if each not in on_groups]
-        if any(condition.where.words for condition in others):  # the library's mask
+        on_groups = [condition for column in columns for condition in column.filters]
+        others = [condition for condition in self.filters if condition not in on_groups]
+        if any(exclusion.where.words for exclusion in others):  # the library's mask
             return "leave its rows out of the data"
         # Naming one of several labels would drop other groups too.
         remedies = []
         if len(columns) == 1 or columns[-1].role is ColumnRole.STRATA:
-            condition = shlex.quote(f"{columns[-1].name}!={group[-1]}")
-            remedies.append(f"add --where {condition}")
+            exclusion = shlex.quote(f"{columns[-1].name}!={group[-1]}")
+            remedies.append(f"add --where {exclusion}")
         if columns[-1].role is ColumnRole.BY:
-            names = dict.fromkeys(shlex.quote(each.name) for each in others)
+            names = dict.fromkeys(shlex.quote(condition.name) for condition in others)
             remedies.append(f"add --by {' --by '.join(names)}")
         return " or ".join(remedies)
 
@@ -187,10 +189,12 @@ class ReadingHistory:
         With `--where status=OK` on cells that say `ok`, --literal would drop every row.
         """
         steps = self.steps
-        words = [each.sought for each in self.filters if not each.by_number]
+        words = [
+            condition.sought for condition in self.filters if not condition.by_number
+        ]
         words += [] if self.equals is None else [self.equals]
         labels = [
-            name for each in self.group_columns for name in _all_names(each.labels)
+            name for column in self.group_columns for name in _all_names(column.labels)
         ]
         could_change_a_match = (
             any(word.needs_loose_matching or not is_complete for word in words)
@@ -250,10 +254,12 @@ def _no_row_has(condition: Filter) -> str:
 
 
 def _all_names(labels: Labels) -> list[str]:
+    """Return every label that has been met so far."""
     return labels.names(np.arange(len(labels))) if len(labels) else []
 
 
 def _matches_only_loosely(text: str | None, labels: list[str]) -> bool:
+    """Whether the text matches a label, but would not under --literal."""
     if text is None or text in labels:
         return False
     return any(Matching().same(label, text) for label in labels)

@@ -1,4 +1,4 @@
-"""Line up groups' values on the labels of their pairs."""
+"""Line up several groups' values by the labels that --pair names, for a paired comparison."""
 
 from typing import NamedTuple
 
@@ -13,39 +13,50 @@ from catoni_cli.numerics.arrays import Array
 
 
 class Matched(NamedTuple):
-    """A row for each group, and a column for each label that is kept."""
+    """Values that are lined up: each array has shape (groups, labels that are kept)."""
 
-    least: Array
-    most: Array
+    least: Array  # with any missing value filled in as low as it can be
+    most: Array  # and as high
     unmatched: int  # labels that some group lacks
 
 
 def matched(
-    part: Arranged, groups: list[int], known: Assumptions, missing: Missing
+    column: Arranged,
+    groups: list[int],
+    assumptions: Assumptions,
+    missing_policy: Missing,
 ) -> Matched:
-    """A label that a group lacks is a missing value there."""
-    assert part.units is not None
-    ends = np.cumsum(part.sizes)
-    spans = [slice(ends[group] - part.sizes[group], ends[group]) for group in groups]
-    units = np.concatenate([part.units[span] for span in spans])
-    labels, firsts = np.unique(units, return_index=True)
-    columns = np.argsort(np.argsort(firsts))  # in the order of their first rows
-    least, most = np.full((2, len(groups), labels.size), np.nan)
+    """Return the values of the groups at these indices, with a column for each pair's label.
+
+    Each group has one value for a label. A label that a group lacks is a missing value there,
+    which is refused, skipped or filled in by the policy.
+    """
+    assert column.units is not None
+    stops = np.cumsum(column.sizes)
+    spans = [
+        slice(stops[group] - column.sizes[group], stops[group]) for group in groups
+    ]
+    pair_codes = np.concatenate([column.units[span] for span in spans])
+    labels, first_rows = np.unique(pair_codes, return_index=True)
+    label_ranks = np.argsort(np.argsort(first_rows))  # in the order of their first rows
+    lowest, highest = np.full((2, len(groups), labels.size), np.nan)
     for row, span in enumerate(spans):
-        places = columns[np.searchsorted(labels, part.units[span])]
-        least[row, places] = part.least[span]
-        most[row, places] = (part.least if part.most is None else part.most)[span]
-    absent = np.isnan(least)
+        positions = label_ranks[np.searchsorted(labels, column.units[span])]
+        lowest[row, positions] = column.least[span]
+        highest[row, positions] = (
+            column.least if column.most is None else column.most
+        )[span]
+    absent = np.isnan(lowest)
     complete = ~absent.any(axis=0)
     unmatched = labels.size - int(np.count_nonzero(complete))
-    if unmatched and missing == "error":
+    if unmatched and missing_policy == "error":
         raise InputError(
             f"--pair finds {counted(unmatched, 'label')} with no value on one side; "
             "fill them in, or pass --missing skip or --missing worst"
         )
-    if missing == "worst":
-        low, high = known.low, known.high
+    if missing_policy == "worst":
+        low, high = assumptions.low, assumptions.high
         return Matched(
-            np.where(absent, low, least), np.where(absent, high, most), unmatched
+            np.where(absent, low, lowest), np.where(absent, high, highest), unmatched
         )
-    return Matched(least[:, complete], most[:, complete], unmatched)
+    return Matched(lowest[:, complete], highest[:, complete], unmatched)

@@ -1,4 +1,8 @@
-"""What becomes of a missing cell, and how the claim says so."""
+"""What becomes of a missing cell, and how the claim says so.
+
+There are three policies: "error" refuses the cell, "skip" leaves it out, and "worst" fills in
+whichever endpoint of the range is least favourable to the claim.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,11 +22,14 @@ COMPLETE_ONLY = (
 
 
 class MissingRule(NamedTuple):
-    asked: Missing | None
-    gated: bool = False
+    """The policy for missing cells in one run, and the words that go with it."""
+
+    asked: Missing | None  # the value of --missing, if it was given
+    gated: bool = False  # whether the run has a gate, which is a pass/fail test
 
     @property
     def policy(self) -> Missing:
+        """The policy in force. Unless one is asked for, a gate refuses and other runs skip."""
         return self.asked or ("error" if self.gated else "skip")
 
     @property
@@ -31,14 +38,16 @@ class MissingRule(NamedTuple):
 
     @property
     def caveat(self) -> str:
+        """What to add to the stated assumptions if any value was missing."""
         return WORST_FILLED if self.fills else PRESENT_ONLY
 
-    def notices(self, count: float, noun: str, rest: str = "") -> tuple[str, ...]:
+    def notices(self, count: float, noun: str, suffix: str = "") -> tuple[str, ...]:
+        """Return a notice such as `skipped 3 missing values`, or none if the count is 0."""
         verb = "filled in" if self.fills else "skipped"
-        return (f"{verb} {counted(int(count), noun)}{rest}",) if count else ()
+        return (f"{verb} {counted(int(count), noun)}{suffix}",) if count else ()
 
     def remedy(self, *, can_fill: bool) -> str | None:
-        """None unless a missing cell is an error."""
+        """Return the advice for the error about a missing cell, or None if that is no error."""
         if self.policy != "error":
             return None
         remedy = "fill it in, or pass --missing skip"
@@ -49,14 +58,15 @@ class MissingRule(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Columns whose rows are used whole or not at all."""
+    """Columns of numbers whose rows are used whole or not at all, as in a regression."""
 
     names: list[str]
-    cells: Array  # a row for each column, with NaN where a cell is missing
-    complete: Array  # for each row of the table
+    cells: Array  # shape (columns, rows), with NaN where a cell is missing
+    complete: Array  # for each row of the table, whether it has all its cells
 
     @classmethod
     def of(cls, names: list[str], cells: Array) -> "Matrix":
+        """Return the matrix of these cells. It is an error if no row is complete."""
         complete = ~np.isnan(cells.min(axis=0))
         if not complete.any():
             raise InputError(
@@ -66,10 +76,12 @@ class Matrix:
 
     @property
     def n(self) -> int:
+        """The number of complete rows."""
         return int(np.count_nonzero(self.complete))
 
     @property
     def dropped(self) -> int:
+        """The number of rows with a missing cell."""
         return self.complete.size - self.n
 
     @property
@@ -81,16 +93,18 @@ class Matrix:
         return MissingRule("skip").notices(self.dropped, "row", " with a missing cell")
 
     def kept(self) -> Array:
+        """Return the cells of the complete rows."""
         return self.cells[:, self.complete] if self.dropped else self.cells
 
     def refuse_partial_rows(self) -> None:
+        """Refuse a row that has some of its cells, but not all."""
         if self.dropped and (
             error := partial_row_error(self.names, np.isnan(self.cells))
         ):
             raise error
 
     def for_every_row(self, values: Array) -> Array:
-        """Values for the complete rows, with NaN for each row that was dropped."""
+        """Spread values for the complete rows over all the rows, with NaN for a dropped one."""
         spread = np.full(self.complete.size, np.nan)
         spread[self.complete] = values
         return spread
@@ -99,7 +113,11 @@ class Matrix:
 def partial_row_error(
     names: list[str], absent: Array, rows_before: int = 0
 ) -> InputError | None:
-    """Dropping a row that has some of its values would change the other columns' claims."""
+    """Return the error for the first row that has only some of its cells, if there is one.
+
+    Dropping such a row would change the other columns' claims. `absent` has shape (columns,
+    rows), and `rows_before` is the number of the table's rows that came before these.
+    """
     partial = np.flatnonzero(absent.any(axis=0) & ~absent.all(axis=0))
     if not partial.size:
         return None

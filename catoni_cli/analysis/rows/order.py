@@ -1,6 +1,8 @@
-"""Whether neighbouring values are too autocorrelated to be independent.
+"""Check whether neighbouring values are too autocorrelated to be independent.
 
-It only withholds answers. See "Checks on the rows" in docs/theorems.md.
+This is a batch-means test on the values' ranks, or for a long sample, on their bins. Its
+statistic D is the variance of the means of consecutive batches, over what independence would
+make it. The check only withholds answers. See "Checks on the rows" in docs/theorems.md.
 """
 
 import math
@@ -17,7 +19,8 @@ from catoni_cli.numerics.arrays import Array, floats
 
 # Someone sorted 1, 2, 2, 5. But 1, 1, 1, 0, 0 is also what an outage looks like.
 FEWEST_SORTED_LEVELS = 3
-_FEWEST_VALUES = 30
+_FEWEST_VALUES = 30  # a shorter sample is not checked
+# A sample's head is its first values, which are all that is checked when there is no gate.
 _LONGEST_HEAD, SHORTEST_HEAD = 100_000, 1000
 _VALUES_RANKED = 500_000  # shared among the samples of a run, since ranking is slow
 _VALUES_AT_ONCE = 1 << 18
@@ -34,66 +37,75 @@ def head_length(samples: int, *, gated: bool) -> int:
 
 
 def variance_factors(
-    parts: Sequence[Arranged], quantiles: Sequence[float | None], *, gated: bool
+    columns: Sequence[Arranged], quantiles: Sequence[float | None], *, gated: bool
 ) -> Array:
-    """For each quantile (None for a mean) and sample, D; or 1 where it does not count.
+    """Return D for each quantile (None for a mean) and sample, or 1 where it is insignificant.
 
-    D is the variance of the means of batches, over what independence would make it.
+    The result has shape (quantiles, samples), with a sample for each group of each column.
     """
-    samples = sum(part.sizes.size for part in parts)
+    samples = sum(column.sizes.size for column in columns)
     return np.hstack(
         [
-            _factors_of_part(part, quantiles, samples, gated)
-            for part in _with_short_parts_joined(list(map(_really_seen, parts)))
+            _factors_of_column(column, quantiles, samples, gated)
+            for column in _join_short_columns(
+                list(map(_without_filled_values, columns))
+            )
         ]
     )
 
 
-def _really_seen(part: Arranged) -> Arranged:
-    """A value that was filled in is no evidence."""
-    return part if part.most is None else part.only(part.least == part.most)
+def _without_filled_values(column: Arranged) -> Arranged:
+    """Drop the values that --missing worst filled in, since they are no evidence."""
+    return column if column.most is None else column.only(column.least == column.most)
 
 
-def _with_short_parts_joined(parts: list[Arranged]) -> Iterator[Arranged]:
-    """Many short columns are much quicker to check as one."""
-    for short, run in groupby(parts, lambda part: part.least.size <= _LONGEST_HEAD):
+def _join_short_columns(columns: list[Arranged]) -> Iterator[Arranged]:
+    """Yield the columns with neighbouring short ones joined, which is much quicker to check."""
+    for are_short, run in groupby(
+        columns, lambda column: column.least.size <= _LONGEST_HEAD
+    ):
         neighbours = list(run)
-        if not short:
+        if not are_short:
             yield from neighbours
             continue
         yield Arranged(
-            np.concatenate([part.sizes for part in neighbours]),
-            np.concatenate([part.least for part in neighbours]),
+            np.concatenate([column.sizes for column in neighbours]),
+            np.concatenate([column.least for column in neighbours]),
             sorted_levels=np.concatenate(list(map(_sorted_levels, neighbours))),
         )
 
 
-def _sorted_levels(part: Arranged) -> Array:
-    levels = part.sorted_levels
-    return np.zeros(part.sizes.size, dtype=int) if levels is None else levels
+def _sorted_levels(column: Arranged) -> Array:
+    levels = column.sorted_levels
+    return np.zeros(column.sizes.size, dtype=int) if levels is None else levels
 
 
-def _factors_of_part(
-    part: Arranged, quantiles: Sequence[float | None], samples: int, gated: bool
+def _factors_of_column(
+    column: Arranged, quantiles: Sequence[float | None], samples: int, gated: bool
 ) -> Array:
-    starts = np.cumsum(part.sizes) - part.sizes
-    lengths = np.minimum(part.sizes, np.int64(head_length(samples, gated=gated)))
+    """Return D with shape (quantiles, groups). `samples` is the number in the whole run."""
+    starts = np.cumsum(column.sizes) - column.sizes
+    lengths = np.minimum(column.sizes, np.int64(head_length(samples, gated=gated)))
 
     def values_of(sample: int) -> Array:
-        return part.least[starts[sample] : starts[sample] + part.sizes[sample]]
+        return column.least[starts[sample] : starts[sample] + column.sizes[sample]]
 
-    factors = np.ones((len(quantiles), part.sizes.size))
+    factors = np.ones((len(quantiles), column.sizes.size))
     too_long = lengths > longest_ranked(samples)
     for sample in np.flatnonzero(too_long).tolist():
         factors[:, sample] = factors_of_long_sample(
             values_of(sample), quantiles, samples
         )
+    # Samples of one length are ranked together, as the rows of one array.
     for n in set(lengths[(lengths >= _FEWEST_VALUES) & ~too_long].tolist()):
-        alike, step = np.flatnonzero(lengths == n), max(_VALUES_AT_ONCE // n, 1)
-        for chunk in np.split(alike, range(step, alike.size, step)):
-            heads = floats(part.least[starts[chunk, None] + np.arange(n)])
-            factors[:, chunk] = _factors_of_ranks(heads, quantiles, samples)
-    levels = _sorted_levels(part)
+        of_this_length, step = (
+            np.flatnonzero(lengths == n),
+            max(_VALUES_AT_ONCE // n, 1),
+        )
+        for batch in np.split(of_this_length, range(step, of_this_length.size, step)):
+            heads = floats(column.least[starts[batch, None] + np.arange(n)])
+            factors[:, batch] = _factors_of_ranks(heads, quantiles, samples)
+    levels = _sorted_levels(column)
     for sample in np.flatnonzero((factors > 1).any(axis=0)).tolist():
         if _was_sorted(values_of(sample), levels[sample]):
             factors[:, sample] = 1
@@ -116,16 +128,24 @@ def _was_sorted(values: Array, levels_of_rows: int) -> bool:
 def _factors_of_ranks(
     heads: Array, quantiles: Sequence[float | None], samples: int
 ) -> Array:
-    """`heads` has a row for each sample, and the result a row for each quantile."""
+    """Return D with shape (quantiles, samples), for `heads` of shape (samples, n).
+
+    For a quantile, it is the larger of D for the ranks and D for being above the estimate.
+    """
     n = heads.shape[1]
-    size = math.isqrt(n)
+    batch_size = math.isqrt(n)
     first, last = _tied_ranks(heads)
 
-    def factors(scores: Array, commonest: Array) -> Array:
-        sums = np.add.reduceat(scores, np.arange(n // size) * size, axis=1, dtype=float)
+    def factors(scores: Array, commonest_count: Array) -> Array:
+        sums = np.add.reduceat(
+            scores, np.arange(n // batch_size) * batch_size, axis=1, dtype=float
+        )
         variance = scores.var(axis=1, ddof=1)
-        return significant_factors(sums, n, size, variance, n - commonest, samples)
+        return significant_factors(
+            sums, n, batch_size, variance, n - commonest_count, samples
+        )
 
+    # first + last is twice the mid-rank, and the longest tie is the commonest value's.
     of_ranks = factors(first + last, (last - first).max(axis=1) + 1)
     by_quantile = np.tile(of_ranks, (len(quantiles), 1))
     for row, q in zip(by_quantile, quantiles, strict=True):
@@ -137,10 +157,15 @@ def _factors_of_ranks(
 
 
 def _tied_ranks(heads: Array) -> Array:
-    """The first and the last rank, from 0, of the values equal to each."""
+    """Return the first and the last rank, from 0, of the values that tie with each value.
+
+    `heads` has shape (samples, n), and the result (2, samples, n).
+    """
     order, n = np.argsort(heads), heads.shape[1]
     rising = np.diff(np.take_along_axis(heads, order, axis=1)) > 0
     in_order = np.zeros((2, *heads.shape), dtype=np.int32)
+    # In sorted order, a tie's first rank is the last position at which the values rose.
+    # Its last rank is found in the same way, from the top.
     in_order[0, :, 1:] = np.maximum.accumulate(rising * np.arange(1, n), axis=1)
     from_top = np.maximum.accumulate(rising[:, ::-1] * np.arange(1, n), axis=1)
     in_order[1, :, :-1] = from_top[:, ::-1]

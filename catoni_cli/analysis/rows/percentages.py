@@ -24,14 +24,14 @@ def range_in_points(assumptions: Assumptions) -> Assumptions:
 
 def in_percentage_points(question: Question, steps: Steps) -> tuple[Question, Steps]:
     """Return the question and the steps as they are meant if the cells are percentages."""
-    known, gate = range_in_points(question.known), question.gate
+    assumptions, gate = range_in_points(question.known), question.gate
     if steps.above is not None:
         steps = replace(steps, above=for_percent_cells("--above", steps.above))
     is_ratio = question.contrast is not None and question.contrast.ratio
-    if steps.keeps_unit and not is_ratio and not known.binary:
+    if steps.keeps_unit and not is_ratio and not assumptions.binary:
         at_least, at_most = (
             None if threshold is None else for_percent_cells("the threshold", threshold)
             for threshold in (gate.at_least, gate.at_most)
         )
         gate = replace(gate, at_least=at_least, at_most=at_most)
-    return replace(question, known=known, gate=gate), steps
+    return replace(question, known=assumptions, gate=gate), steps

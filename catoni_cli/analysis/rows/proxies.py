@@ -1,4 +1,8 @@
-"""The units of a mean that a proxy helps with: a few measured rows, and many that are not."""
+"""Build the samples for --proxy: a mean by prediction-powered inference.
+
+Every row has a cheap proxy, and a random subset also has the real value; the others' are NaN.
+The mean is then bounded as a weighted sum. See `pooled` in docs/theorems.md.
+"""
 
 import math
 from dataclasses import replace
@@ -8,73 +12,104 @@ import numpy as np
 
 from catoni_cli.analysis.rows.batch_means import FALSE_ALARM
 from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
 from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.units import Units, each_alone, factors_of
+from catoni_cli.analysis.rows.independence.factors import check_independence
+from catoni_cli.analysis.rows.units import (
+    Units,
+)
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import WeightedSamples
 from catoni_cli.model.sampling import Proxy
 from catoni_cli.numerics.arrays import Array, floats, require
 from catoni_cli.numerics.discrete import hypergeometric_tail
 
-_CUTS = np.arange(1, 10) / 10
+_DECILES = np.arange(1, 10) / 10
 
 
-def with_proxy(found: Gathered, sampling: Proxy) -> Units[Any]:
-    def by_sample(parts: list[Arranged]) -> list[Array]:
-        return [own for part in parts for own in part.by_group(part.least)]
+def build_proxy_samples(collected: Gathered, sampling: Proxy) -> Units[WeightedSamples]:
+    """Return a weighted sum for each column and group, from its values and their proxies.
 
-    measured = [part.only(~np.isnan(part.least)) for part in found.columns]
-    known = found.transform.known
+    It is an error if the proxies show that the measured rows were not chosen at random.
+    """
+
+    def by_sample(columns: list[Arranged]) -> list[Array]:
+        return [
+            values for column in columns for values in column.by_group(column.least)
+        ]
+
+    measured = [column.only(~np.isnan(column.least)) for column in collected.columns]
+    assumptions = collected.transform.known
     require(
-        any(part.least.size for part in measured),
+        any(column.least.size for column in measured),
         "no row has both a value and its proxy",
     )
-    parts, unlike = [], []
-    samples = list(
-        zip(by_sample(found.columns), by_sample(found.companions), strict=True)
+    weighted_sums, not_random = [], []
+    values_and_proxies = list(
+        zip(by_sample(collected.columns), by_sample(collected.companions), strict=True)
     )
-    for record, (values, proxies) in enumerate(samples):
-        if (seen := ~np.isnan(values)).any():
-            parts.append(
+    for record, (values, proxies) in enumerate(values_and_proxies):
+        if (is_measured := ~np.isnan(values)).any():
+            weighted_sums.append(
                 WeightedSamples.with_proxy(
-                    values[seen], proxies[seen], proxies[~seen], known.low, known.high
+                    values[is_measured],
+                    proxies[is_measured],
+                    proxies[~is_measured],
+                    assumptions.low,
+                    assumptions.high,
                 )
             )
-            if _chance_of_split(proxies, seen) < FALSE_ALARM / len(samples):
-                unlike.append(record)
-    in_order = measured if found.in_order else []
-    units = each_alone(replace(found, columns=measured, in_order=in_order), sampling)
-    for record in unlike:
+            if _random_subset_p_value(proxies, is_measured) < FALSE_ALARM / len(
+                values_and_proxies
+            ):
+                not_random.append(record)
+    in_order = measured if collected.in_order else []
+    samples: Units[Any] = build_single_samples(
+        replace(collected, columns=measured, in_order=in_order), sampling
+    )
+    if not_random:
         cause = (
             f"{sampling.label} differs between the rows that were measured and the rest, so "
             "they were not chosen at random; measure a random part, and keep only that"
         )
-        raise InputError(units.placed(record, cause))
-    of_proxies = factors_of(in_order and found.companions, found.transform)
+        raise InputError(samples.placed(not_random[0], cause))
+    proxy_factors = check_independence(
+        in_order and collected.companions, collected.transform
+    )
     return replace(
-        units,
-        data=WeightedSamples.joined(parts),
-        described=units,
-        rows=floats([values.size for values, _ in samples]),
+        samples,
+        data=WeightedSamples.joined(weighted_sums),
+        described=samples,
+        rows=floats([values.size for values, _ in values_and_proxies]),
         variance_factors={
-            q: np.maximum(own, of_proxies[q])
-            for q, own in units.variance_factors.items()
+            q: np.maximum(factors, proxy_factors[q])
+            for q, factors in samples.variance_factors.items()
         },
     )
 
 
-def _chance_of_split(proxies: Array, seen: Array) -> float:
-    """A p-value for "the measured rows are a random part": Fisher's, at each decile."""
-    own, least = proxies[seen], math.inf
-    cuts = np.unique(np.quantile(proxies, _CUTS, method="lower"))
-    # Where values tie, the cuts on both sides of them tell.
-    sides = [(proxies < cut, own < cut) for cut in cuts[:1]]
-    sides += [(proxies <= cut, own <= cut) for cut in cuts]
-    counts = {(int(every.sum()), int(drawn.sum())) for every, drawn in sides}
-    counts = {one for one in counts if 0 < one[0] < proxies.size}
-    for marked, k in counts:
-        for side in (k, marked), (own.size - k, proxies.size - marked):
-            least = min(
-                least, hypergeometric_tail(side[0], own.size, side[1], proxies.size)
+def _random_subset_p_value(proxies: Array, is_measured: Array) -> float:
+    """Return a p-value for "the measured rows are a random subset", judged by their proxies.
+
+    It is Fisher's exact test at each decile of the proxy, with a Bonferroni correction for
+    the cut points and for the two tails. It may exceed 1.
+    """
+    measured, total = proxies[is_measured], proxies.size
+    cuts = np.unique(np.quantile(proxies, _DECILES, method="lower"))
+    # Where most proxies tie, every decile is that value, so cut just below it too.
+    masks = [(proxies < cut, measured < cut) for cut in cuts[:1]]
+    masks += [(proxies <= cut, measured <= cut) for cut in cuts]
+    # For each cut: how many of all the rows are below it, and how many of those measured.
+    splits = {
+        (int(of_all.sum()), int(of_measured.sum())) for of_all, of_measured in masks
+    }
+    splits = {split for split in splits if 0 < split[0] < total}
+    smallest = math.inf
+    for all_below, measured_below in splits:
+        below = measured_below, all_below
+        above = measured.size - measured_below, total - all_below
+        for drawn, marked in below, above:
+            smallest = min(
+                smallest, hypergeometric_tail(drawn, measured.size, marked, total)
             )
-    return 2 * len(counts) * least if counts else 1.0
+    return 2 * len(splits) * smallest if splits else 1.0

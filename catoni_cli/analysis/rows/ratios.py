@@ -1,4 +1,9 @@
-"""The units of a ratio of totals: each row's numerator, beside its denominator."""
+"""Build the samples for --per, a ratio of two columns' totals such as errors per word.
+
+An observation is one row's numerator together with its denominator.
+"""
+
+from typing import Any
 
 import numpy as np
 
@@ -9,53 +14,74 @@ from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.numerics.arrays import Array, quiet, require
 
 
-def numerators_and_denominators(found: Gathered) -> tuple[PairedSamples, Array]:
-    """The samples that have values, and each one's own ratio."""
+def numerators_and_denominators(collected: Gathered) -> tuple[PairedSamples, Array]:
+    """Return the samples that have values, and the observed ratio of each."""
     pairs = [
-        one
-        for one in zip(found.columns, found.companions, strict=True)
-        if one[0].least.size
+        (numerators, denominators)
+        for numerators, denominators in zip(
+            collected.columns, collected.companions, strict=True
+        )
+        if numerators.least.size
     ]
-    sizes = np.concatenate([top.sizes for top, _ in pairs])
+    sizes = np.concatenate([numerators.sizes for numerators, _ in pairs])
 
-    def stacked(name: str) -> Array:
+    def stack(*, filled_high: bool) -> Array:
+        """Return shape (2, rows): all the numerators above all the denominators."""
         rows = np.empty((2, sizes.sum()))
-        for row, parts in zip(rows, zip(*pairs, strict=True), strict=True):
-            np.concatenate([getattr(part, name) for part in parts], out=row)
+        for row, columns in zip(rows, zip(*pairs, strict=True), strict=True):
+            arrays: list[Any] = [
+                column.most if filled_high else column.least for column in columns
+            ]
+            np.concatenate(arrays, out=row)
         return rows
 
-    least = most = stacked("least")
+    lowest = stack(filled_high=False)
+    highest = lowest
     require(
-        least.min() >= 0, "--per needs values that are not negative, in both columns"
+        lowest.min() >= 0, "--per needs values that are not negative, in both columns"
     )
-    if found.missing.any() and found.transform.missing.fills:
-        most = stacked("most")
-    counts = [top.counts for top, _ in pairs if top.counts is not None]
-    edges = np.r_[0, np.cumsum(sizes[sizes > 0])]
-    data = PairedSamples(least, most, edges, np.concatenate(counts) if counts else None)
+    if collected.missing.any() and collected.transform.missing.fills:
+        highest = stack(filled_high=True)
+    counts = [
+        numerators.counts for numerators, _ in pairs if numerators.counts is not None
+    ]
+    offsets = np.r_[0, np.cumsum(sizes[sizes > 0])]
+    data = PairedSamples(
+        lowest, highest, offsets, np.concatenate(counts) if counts else None
+    )
     return data, data.ratios
 
 
 @quiet
-def residuals(top: Arranged, bottom: Arranged, *, gated: bool) -> Arranged:
-    """Each numerator less the ratio times its denominator, for the check on row order.
+def residuals(numerators: Arranged, denominators: Arranged, *, gated: bool) -> Arranged:
+    """Return each numerator less the ratio times its denominator, for the check on row order.
 
-    The ratio's error is that of their mean. With no gate, only the first rows are used.
+    The ratio's error is proportional to that of these residuals' mean, so it is they that must
+    not be autocorrelated. With no gate, only each group's first rows are used.
     """
     longest = head_length(1, gated=gated)
-    if top.sizes.max() > longest:
-        left_out = np.maximum(top.sizes - longest, 0)
-        runs = np.column_stack([top.sizes - left_out, left_out]).ravel()
-        kept = np.tile([True, False], top.sizes.size).repeat(runs)
+    if numerators.sizes.max() > longest:
+        # A mask with, for each group, a run of True for its first rows and of False for the rest.
+        left_out = np.maximum(numerators.sizes - longest, 0)
+        runs = np.column_stack([numerators.sizes - left_out, left_out]).ravel()
+        kept = np.tile([True, False], numerators.sizes.size).repeat(runs)
     else:
-        kept = np.ones(top.least.size, dtype=bool)
-    if top.most is not None and bottom.most is not None:  # a filling is no evidence
-        kept &= (top.least == top.most) & (bottom.least == bottom.most)
-    top, bottom = top.only(kept), bottom.only(kept)
-    sizes = top.sizes[top.sizes > 0]
+        kept = np.ones(numerators.least.size, dtype=bool)
+    if (
+        numerators.most is not None and denominators.most is not None
+    ):  # a filling is no evidence
+        kept &= (numerators.least == numerators.most) & (
+            denominators.least == denominators.most
+        )
+    numerators, denominators = numerators.only(kept), denominators.only(kept)
+    sizes = numerators.sizes[numerators.sizes > 0]
     starts = np.cumsum(sizes) - sizes
-    ratios = np.add.reduceat(top.least, starts) / np.add.reduceat(bottom.least, starts)
+    ratios = np.add.reduceat(numerators.least, starts) / np.add.reduceat(
+        denominators.least, starts
+    )
     # In place, since there may be many millions.
     expected = np.nan_to_num(ratios, posinf=0).repeat(sizes)
-    expected *= bottom.least
-    return Arranged(top.sizes, np.subtract(top.least, expected, out=expected))
+    expected *= denominators.least
+    return Arranged(
+        numerators.sizes, np.subtract(numerators.least, expected, out=expected)
+    )

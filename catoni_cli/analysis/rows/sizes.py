@@ -1,8 +1,17 @@
-"""The table of the strata's sizes, and of their own ranges."""
+"""The table that --sizes names: each stratum's label, its size, and perhaps its own range.
+
+For example, with `--strata band`:
+
+    band,size,low,high
+    small,900,0,10
+    large,100,0,500
+
+A size may be a count or a weight. The columns `low` and `high` are optional.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,145 +25,183 @@ from catoni_cli.reading.matching import key_of
 from catoni_cli.reading.settings import NumberRule, Request, Unit
 from catoni_cli.reading.table import Table
 
-Label: TypeAlias = tuple[str, ...]  # a part for each column of --strata
+StratumLabel: TypeAlias = tuple[str, ...]  # a string for each column of --strata
 
 
-def name_of(label: Label) -> str:
+def stratum_name(label: StratumLabel) -> str:
     return " / ".join(label)
 
 
-def keys_of(labels: Sequence[Label], literal: bool) -> list[object]:
-    """Equal where labels match. One stratum in two spellings would weigh twice."""
-    keys: dict[object, Label] = {}
+def distinct_stratum_keys(
+    labels: Sequence[StratumLabel], literal: bool
+) -> list[object]:
+    """Return a key for each label, by which it can be looked up in any spelling.
+
+    Two labels with one key, such as `North` and `north`, are refused, since that stratum
+    would weigh twice.
+    """
+    label_by_key: dict[object, StratumLabel] = {}
     for label in labels:
         key = label if literal else tuple(map(key_of, label))
-        if key in keys:
+        if key in label_by_key:
+            spellings = [stratum_name(label_by_key[key]), stratum_name(label)]
             raise InputError(
-                f"{listed([name_of(keys[key]), name_of(label)])} look like one stratum; "
+                f"{listed(spellings)} look like one stratum; "
                 "give it one spelling and one size, or pass --literal if they differ"
             )
-        keys[key] = label
-    return list(keys)
-
-
-def _labels_among(
-    columns: list[int], named: list[int | None], table: Table
-) -> list[int]:
-    """A label with no column of its name takes the first that is free, if that is no guess."""
-    free, unnamed = [at for at in columns if at not in named], named.count(None)
-    require(
-        not unnamed
-        or (len(free) == unnamed + 1 and not (table.has_header and unnamed > 1)),
-        "--sizes needs each stratum's label, and then its size; name its columns of labels as --strata does",
-    )
-    return [free.pop(0) if at is None else at for at in named]
-
-
-def _size_among(columns: list[int], table: Table) -> int:
-    require(bool(columns), "--sizes needs each stratum's label, and then its size")
-    named = [at for at in columns if name_key(table.names[at]) == "size"]
-    numeric = [
-        at for at in columns if table.holds_numbers(at) and not table.counts_rows(at)
-    ]
-    found = named or numeric or columns
-    require(
-        len(found) == 1,
-        f"--sizes has {listed([table.names[at] for at in found])}; name just the right one size",
-    )
-    return found[0]
+        label_by_key[key] = label
+    return list(label_by_key)
 
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
-    labels: list[Label]
+    """The strata that --sizes lists, in the order of its rows."""
+
+    labels: list[StratumLabel]
     sizes: Array
-    ends: Array  # a row of low ends, and one of high ends
+    ends: Array  # shape (2, strata): the lows and the highs, infinite where not given
     size_unit: str  # as in 20k or 35%, which weights may have
-    unit: str  # of the ends, which the values must then have too
+    unit: str  # of the lows and highs, which the values must then have too
 
     @classmethod
     def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
-        """The labels are in the columns named as the `strata` are, or else in the first."""
-        columns = range(table.unnumbered, len(table.names))
-        titles = {name_key(table.title(at)): at for at in columns}
-        named = {key: at for key, at in titles.items() if key and not key.isdecimal()}
-        ends = {
-            named[key]: end for end, key in enumerate(("low", "high")) if key in named
-        }
-        others = [at for at in columns if at not in ends]
-        labels = _labels_among(
-            others, [named.get(name_key(one)) for one in strata], table
+        """Read a table of sizes. `strata` has the names of the --strata columns."""
+        layout = _find_layout(table, strata)
+        size_unit, range_unit = Unit(), Unit()
+        size_rule = NumberRule(
+            layout.size, missing_remedy="every stratum needs its size", unit=size_unit
         )
-        others = [at for at in others if at not in labels]
-        size_unit, unit = Unit(), Unit()
-        rules = [
-            NumberRule(
-                _size_among(others, table),
-                missing_remedy="every stratum needs its size",
-                unit=size_unit,
+        range_rules = [NumberRule(index, unit=range_unit) for index in layout.endpoints]
+        rows = table.read(
+            Request(
+                (size_rule, *range_rules), layout.labels, filled_labels=layout.labels
             )
-        ]
-        rules += [NumberRule(at, unit=unit) for at in ends]
-        found = table.read(
-            Request(tuple(rules), tuple(labels), filled_labels=tuple(labels))
         )
-        names = [
-            own.names(codes)
-            for own, codes in zip(table.labels, found.codes, strict=True)
+        label_columns = [
+            labels.names(codes)
+            for labels, codes in zip(table.labels, rows.codes, strict=True)
         ]
-        both = np.full((2, len(names[0])), np.nan)
-        for end, cells in zip(ends.values(), found.numbers[1:], strict=True):
-            both[end] = cells
-        both = np.where(np.isnan(both), [[-np.inf], [np.inf]], both)
-        sizes = found.numbers[0]
+        sizes, *endpoints = rows.numbers
+        ranges = np.full((2, len(label_columns[0])), np.nan)
+        for side, cells in zip(layout.endpoints.values(), endpoints, strict=True):
+            ranges[side] = cells
+        ranges = np.where(np.isnan(ranges), [[-np.inf], [np.inf]], ranges)
         require((sizes >= 0) & (sizes <= MAX_N), "--sizes takes sizes from 0 to 1e15")
         return cls(
-            list(zip(*names, strict=True)),
+            list(zip(*label_columns, strict=True)),
             sizes,
-            both,
+            ranges,
             size_unit.name or "",
-            unit.name or "",
+            range_unit.name or "",
         )
 
     @property
     def ranged(self) -> bool:
+        """Whether any stratum has a low or a high of its own."""
         return bool(np.isfinite(self.ends).any())
 
-    def ends_within(self, known: Assumptions) -> Array:
-        low, high = (
-            np.maximum(self.ends[0], known.low),
-            np.minimum(self.ends[1], known.high),
-        )
-        for at in np.flatnonzero(low > high):
+    def ranges_within(self, assumptions: Assumptions) -> Array:
+        """Return each stratum's range, narrowed to the assumed one, with shape (2, strata)."""
+        low = np.maximum(self.ends[0], assumptions.low)
+        high = np.minimum(self.ends[1], assumptions.high)
+        empty = np.flatnonzero(low > high)
+        if empty.size:
+            name = quoted(stratum_name(self.labels[empty[0]]))
             raise InputError(
-                f"no value fits the range of stratum {quoted(name_of(self.labels[at]))}; "
-                "check its low and high, and --range"
+                f"no value fits the range of stratum {name}; check its low and high, and --range"
             )
         return floats([low, high])
 
-    def hull(self, known: Assumptions) -> Assumptions:
-        """What holds of a cell, whatever its stratum."""
-        if known.binary or not self.ranged:
-            return known
-        low, high = self.ends_within(known)
-        return known.within(low.min().item(), high.max().item())
+    def narrow_assumptions(self, assumptions: Assumptions) -> Assumptions:
+        """Return the assumptions with the smallest range that holds every stratum's."""
+        if assumptions.binary or not self.ranged:
+            return assumptions
+        low, high = self.ranges_within(assumptions)
+        return assumptions.within(low.min().item(), high.max().item())
 
     def lists_exactly(self, labels: Sequence[str]) -> bool:
         """Whether each of these labels that the table lists is spelled there in the same way."""
-        spellings = {part for label in self.labels for part in label}
+        spellings = {text for label in self.labels for text in label}
         keys = set(map(key_of, spellings))
         return all(label in spellings or key_of(label) not in keys for label in labels)
 
-    def places(self, labels: Sequence[Label], literal: bool) -> Array:
-        places = {key: at for at, key in enumerate(keys_of(self.labels, literal))}
-        keys = keys_of(labels, literal)
+    def indices_of(self, labels: Sequence[StratumLabel], literal: bool) -> Array:
+        """Return the index of each of these strata in the table, which must list them all."""
+        listed_keys = distinct_stratum_keys(self.labels, literal)
+        index_by_key = {key: index for index, key in enumerate(listed_keys)}
+        keys = distinct_stratum_keys(labels, literal)
         absent = [
-            name_of(label)
+            stratum_name(label)
             for label, key in zip(labels, keys, strict=True)
-            if key not in places
+            if key not in index_by_key
         ]
         require(
             not absent,
             f"--sizes does not list {listed(absent)}; add each stratum's size",
         )
-        return np.array([places[key] for key in keys])
+        return np.array([index_by_key[key] for key in keys])
+
+
+class _SizesLayout(NamedTuple):
+    """The positions of the columns in a table of sizes."""
+
+    labels: tuple[int, ...]  # in the order of the --strata columns
+    size: int
+    endpoints: dict[int, int]  # from a position to 0 for `low`, or 1 for `high`
+
+
+def _find_layout(table: Table, strata: Sequence[str]) -> _SizesLayout:
+    """Work out which columns hold the ranges, the labels and the sizes, in that order."""
+    columns = range(table.unnumbered, len(table.names))
+    titles = {name_key(table.title(index)): index for index in columns}
+    # A table with no header calls its columns 1, 2 and so on. Those must not be taken for the
+    # column of `--strata 2`, which is a position in the other table.
+    by_name = {
+        key: index for key, index in titles.items() if key and not key.isdecimal()
+    }
+    endpoints = {
+        by_name[key]: side for side, key in enumerate(("low", "high")) if key in by_name
+    }
+    unused = [index for index in columns if index not in endpoints]
+    namesakes = [by_name.get(name_key(name)) for name in strata]
+    labels = _choose_label_columns(table, unused, namesakes)
+    unused = [index for index in unused if index not in labels]
+    return _SizesLayout(labels, _choose_size_column(table, unused), endpoints)
+
+
+def _choose_label_columns(
+    table: Table, candidates: list[int], namesakes: list[int | None]
+) -> tuple[int, ...]:
+    """Return the position of the labels of each --strata column.
+
+    `namesakes` has, for each, the position of the column with the same name, or None. Those
+    that have none take the free columns from the left.
+    """
+    free = [index for index in candidates if index not in namesakes]
+    unnamed = namesakes.count(None)
+    # With `--strata band`, the header `tier,size` is clear, but `id,tier,size` is not. With
+    # `--strata a --strata b`, the header `x,y,size` does not say which of x and y is a.
+    leaves_only_the_size = len(free) == unnamed + 1
+    order_is_unclear = table.has_header and unnamed > 1
+    require(
+        not unnamed or (leaves_only_the_size and not order_is_unclear),
+        "--sizes needs each stratum's label, and then its size; "
+        "name its columns of labels as --strata does",
+    )
+    return tuple(free.pop(0) if index is None else index for index in namesakes)
+
+
+def _choose_size_column(table: Table, candidates: list[int]) -> int:
+    """Return the column called `size`, or else the only one of numbers, or the only one left."""
+    require(bool(candidates), "--sizes needs each stratum's label, and then its size")
+    named = [index for index in candidates if name_key(table.names[index]) == "size"]
+    # In `id,band,people`, the row counter `id` is passed over.
+    numeric = [
+        index
+        for index in candidates
+        if table.holds_numbers(index) and not table.counts_rows(index)
+    ]
+    chosen = named or numeric or candidates
+    names = listed([table.names[index] for index in chosen])
+    require(len(chosen) == 1, f"--sizes has {names}; name just the right one size")
+    return chosen[0]

@@ -116,7 +116,7 @@ class Steps:
             # In `--above 190 --binary`, it is the result that is 0 or 1, and not the cells.
             assumptions = stated.within(-math.inf, math.inf)
         if self.sizes and not are_booleans:
-            assumptions = self.sizes.hull(assumptions)
+            assumptions = self.sizes.narrow_assumptions(assumptions)
         if self.clip:
             require(
                 assumptions.has_range and not assumptions.binary,

@@ -1,80 +1,89 @@
-"""The units of an average over strata. A cell holds one group's rows in one stratum."""
+"""Build the samples for --strata, where the quantity is a weighted sum of the strata's means.
+
+A *subgroup* is one group's rows in one stratum, and the *grid* is an array of shape (groups,
+strata with rows) of the subgroups' indices. Each subgroup first gets a sample of its own. Those
+in a row of the grid are then combined. See `pooled` in docs/theorems.md.
+"""
 
 import math
 import re
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.contrasts import comparisons_in, contrasted, two_arms
+from catoni_cli.analysis.rows.contrasts import (
+    build_contrasts,
+    find_comparisons,
+    two_arms,
+)
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
+from catoni_cli.analysis.rows.designs.strata_layout import (
+    WeightedStrata,
+    build_grid,
+    weigh_strata,
+)
 from catoni_cli.analysis.rows.gather import Gathered
 from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, group_names
 from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole
-from catoni_cli.analysis.rows.sizes import Label, Sizes, keys_of, name_of
+from catoni_cli.analysis.rows.sizes import stratum_name
 from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.units import Units, each_alone, for_every_record
+from catoni_cli.analysis.rows.units import Units, spread_over_records
 from catoni_cli.errors import InputError
+from catoni_cli.intervals.comparing.two_samples import TwoSamples
+from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.intervals.pooled import NO_ROWS, WeightedSamples
-from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.quantity import Contrast, Quantity, Total
 from catoni_cli.model.sampling import Sampling, TwoArms
 from catoni_cli.model.wording import listed, quoted
 from catoni_cli.numerics.arrays import Array, floats, require, shown
-from catoni_cli.reading.filters import Filter
-from catoni_cli.reading.formats.in_memory import ArrayTable
-from catoni_cli.reading.settings import Condition, NumberRule, Request
 
 
-class _Strata(NamedTuple):
-    seen: int  # how many have rows; these come first
-    labels: list[Label]
-    sizes: Array
-    ends: Array  # of the final values
-
-    @property
-    def weights(self) -> Array:
-        return floats(self.sizes / self.sizes.sum())
-
-
-def stratified(
-    found: Gathered, source: Source, sampling: Sampling, quantity: Quantity, gate: Gate
-) -> Units[Any]:
-    steps = source.steps
-    groups, labels, cells = _cells_of(found.labels, len(steps.named(ColumnRole.STRATA)))
-    strata = _strata_of(labels, found, source)
+def build_stratified_samples(
+    collected: Gathered, sampling: Sampling, quantity: Quantity, gate: Gate
+) -> Units[WeightedSamples]:
+    """Return a weighted sum of the strata's samples for each group, or for each comparison."""
+    source = collected.transform.source
+    strata_columns = len(source.columns.having(ColumnRole.STRATA))
+    group_labels, stratum_labels, grid = build_grid(collected.labels, strata_columns)
+    strata = weigh_strata(stratum_labels, collected.transform)
     gate.require_can_fail(*_possible_values(strata, quantity))
-    if steps.has(*CLUSTER_ROLES):
-        flag = "--pair" if steps.has(ColumnRole.PAIR) else "--cluster"
-        columns = f" {flag} ".join(
-            source.columns.names(ColumnRole.STRATA, *CLUSTER_ROLES)
+    if source.steps.has(*CLUSTER_ROLES):
+        _refuse_clusters_across_strata(collected, grid)
+    if source.steps.has_clusters:
+        _clip_averages(collected.columns, grid, strata.ranges)
+    if without_rows := list(map(stratum_name, strata.labels[strata.with_rows :])):
+        notice = f"--sizes lists {listed(without_rows)}, with no rows"
+        collected = replace(collected, notices=(*collected.notices, notice))
+
+    if isinstance(quantity, Contrast):
+        samples = _compare_groups(
+            collected, sampling, quantity, group_labels, grid, strata
         )
-        remedy = f"if its labels start again in each, pass {flag} {columns}"
-        _refuse_shared(found, cells, f"a {flag} has rows in several strata", remedy)
-    if steps.has_clusters:
-        _clip_averages(found.columns, cells, strata.ends)
-    if unseen := list(map(name_of, strata.labels[strata.seen :])):
-        notice = f"--sizes lists {listed(unseen)}, with no rows"
-        found = replace(found, notices=(*found.notices, notice))
-    units = _of_strata(found, sampling, quantity, groups, cells, strata)
-    among = units.subject.among + _in_words(source, strata)
-    return replace(units, subject=replace(units.subject, among=among))
+    else:
+        of_subgroups = build_single_samples(collected, sampling)
+        samples = _combine_strata(of_subgroups, grid, group_names(group_labels), strata)
+        if isinstance(quantity, Total):
+            samples = _as_totals(samples, strata)
+    among = samples.subject.among + _describe_strata(source, strata)
+    return replace(samples, subject=replace(samples.subject, among=among))
 
 
-def _possible_values(strata: _Strata, quantity: Quantity) -> tuple[float, float]:
-    """The lowest and the highest true value that the strata's own ranges allow."""
+def _possible_values(strata: WeightedStrata, quantity: Quantity) -> tuple[float, float]:
+    """Return the lowest and the highest true value that the strata's own ranges allow."""
     weights = strata.sizes if isinstance(quantity, Total) else strata.weights
     has_weight = weights > 0  # 0 times an infinite endpoint is no number
     low, high = (
-        math.fsum(ends[has_weight] * weights[has_weight]) for ends in strata.ends
+        math.fsum(endpoints[has_weight] * weights[has_weight])
+        for endpoints in strata.ranges
     )
     return (low - high, high - low) if isinstance(quantity, Contrast) else (low, high)
 
 
-def _in_words(source: Source, strata: _Strata) -> str:
-    """Which strata the claim covers. Without --sizes, one that has no rows is unknown to us."""
+def _describe_strata(source: Source, strata: WeightedStrata) -> str:
+    """Say which strata the claim covers. Without --sizes, it covers only those with rows."""
     name, count = source.columns.name(ColumnRole.STRATA) or "", strata.sizes.size
     if source.steps.sizes:
         return f" over every {name}"
@@ -86,230 +95,180 @@ def _in_words(source: Source, strata: _Strata) -> str:
     return f" averaged over the {count} {'strata' if name == 'stratum' else plural} present"
 
 
-def _of_strata(
-    found: Gathered,
-    sampling: Sampling,
-    quantity: Quantity,
-    groups: list[list[str]],
-    cells: Array,
-    strata: _Strata,
-) -> Units[Any]:
-    """A weighted sum of the strata's samples for each group, or for each comparison."""
-    steps, names = found.transform.steps, group_names(groups)
-    if not isinstance(quantity, Contrast):
-        units = _folded(each_alone(found, sampling), cells, names, strata)
-        return _as_totals(units, strata) if isinstance(quantity, Total) else units
-
-    comparisons = comparisons_in(groups, found.transform, quantity)
-    matched = comparisons.baselines != NO_BASELINE
-    firsts, seconds = cells[comparisons.groups], cells[comparisons.baselines]
-    if isinstance(sampling, TwoArms):
-        remedy = f"use --pair {' --pair '.join(found.transform.source.columns.names(ColumnRole.CLUSTER))} instead"
-        _refuse_shared(
-            found,
-            np.hstack([firsts, seconds])[matched],
-            "a --cluster has rows in both groups",
-            remedy,
-        )
-        arms = _folded(each_alone(found, sampling), cells, names, strata)
-        every = comparisons.in_each_column(len(found.columns), len(cells))
-        return _two_arms(arms, every, quantity)
-
-    seconds[~matched] = NO_BASELINE
-    of_cells = comparisons._replace(groups=firsts.ravel(), baselines=seconds.ravel())
-    pairs = contrasted(found, of_cells, sampling, quantity)
-    widths = np.diff(strata.ends, axis=0)
-    if steps.missing.fills:
-        # An unmatched label is filled from the range of all the strata.
-        widths[:] = pairs.known.width
-    return _of_pairs(
-        pairs, comparisons, names, strata._replace(ends=widths * [[-1], [1]])
+def _refuse_clusters_across_strata(collected: Gathered, grid: Array) -> None:
+    """Refuse a cluster or a pair that has rows in several strata of one group."""
+    source = collected.transform.source
+    flag = "--pair" if source.steps.has(ColumnRole.PAIR) else "--cluster"
+    columns = f" {flag} ".join(source.columns.names(ColumnRole.STRATA, *CLUSTER_ROLES))
+    remedy = f"if its labels start again in each, pass {flag} {columns}"
+    _refuse_shared_clusters(
+        collected, grid, f"a {flag} has rows in several strata", remedy
     )
 
 
-def _cells_of(
-    labels: list[list[str]], columns: int
-) -> tuple[list[list[str]], list[Label], Array]:
-    """The groups' labels, the strata's, and a row of cells for each group."""
-    of_strata = list(zip(*labels[-columns:], strict=True))
-    of_groups = list(zip(*labels[:-columns], strict=True)) or [()] * len(of_strata)
-    groups, strata = (
-        {label: at for at, label in enumerate(dict.fromkeys(own))}
-        for own in (of_groups, of_strata)
-    )
-    if len(groups) * len(strata) > len(of_strata):
-        seen = set(zip(of_groups, of_strata, strict=True))
-        for group in groups:
-            absent = [name_of(one) for one in strata if (group, one) not in seen]
-            require(
-                not absent,
-                f"group {quoted(name_of(group))} has no row in stratum {listed(absent)}, and every "
-                "group needs them all; supply the rows, or leave the stratum out with --where",
+def _refuse_shared_clusters(
+    collected: Gathered, grid: Array, cause: str, remedy: str
+) -> None:
+    """Refuse a cluster that is in two of the subgroups in one row of `grid`."""
+    for column in collected.columns:
+        if column.units is None:
+            continue
+        # Clusters have been averaged, so a subgroup has each code only once.
+        cluster_codes = column.by_group(column.units)
+        for subgroups in grid:
+            codes = np.sort(
+                np.concatenate([cluster_codes[index] for index in subgroups])
             )
-    cells = np.empty((len(groups), len(strata)), dtype=int)
-    cells[[groups[one] for one in of_groups], [strata[one] for one in of_strata]] = (
-        np.arange(cells.size)
-    )
-    return list(map(list, zip(*groups, strict=True))), list(strata), cells
+            require(
+                np.diff(codes) > 0, f"{cause}, so they are not independent; {remedy}"
+            )
 
 
-def _strata_of(labels: list[Label], found: Gathered, source: Source) -> _Strata:
-    steps, transform = source.steps, found.transform
-    if (table := steps.sizes) is None:
-        keys_of(labels, steps.literal)
-        return _Strata(
-            len(labels),
-            labels,
-            np.ones(len(labels)),
-            _same_ends(transform.known, len(labels)),
-        )
-    places = table.places(labels, steps.literal)
-    unseen = np.setdiff1d(_kept(table, source), places)
-    for at in unseen[
-        np.isclose(2 * table.sizes[unseen], table.sizes.sum(), rtol=0.01, atol=0)
-    ]:
-        require(
-            table.sizes.size < 3,
-            f"--sizes lists {quoted(name_of(table.labels[at]))}, which has no rows and is the sum of "
-            "the others; drop it if it is a total, or else give it a row with a missing value",
-        )
-    places = np.r_[places, unseen]
-    require(table.sizes[places].any(), "--sizes gives every stratum a size of 0")
-    ends = table.ends_within(transform.cells)[:, places]
-    if steps.above is not None:
-        ends = _same_ends(transform.known, places.size)
-    elif steps.has(ColumnRole.MINUS):
-        ends = np.diff(ends, axis=0) * [[-1], [1]]
-    return _Strata(
-        len(labels), [table.labels[at] for at in places], table.sizes[places], ends
-    )
-
-
-def _same_ends(known: Assumptions, count: int) -> Array:
-    return np.repeat([[known.low], [known.high]], count, axis=1)
-
-
-def _kept(table: Sizes, source: Source) -> Array:
-    """The places of the listed strata whose labels --where keeps."""
-    strata, places = (
-        source.columns.names(ColumnRole.STRATA),
-        np.arange(table.sizes.size),
-    )
-    where = [
-        Condition(strata.index(one.name), Filter(one.where))
-        for one in source.history.filters
-        if one.name in strata and not one.where.words  # a mask says nothing of labels
-    ]
-    if not where:
-        return places
-    columns = [*zip(strata, zip(*table.labels, strict=True), strict=True), ("", places)]
-    request = Request((NumberRule(len(strata)),), where=tuple(where))
-    return (
-        ArrayTable(columns, literal=source.steps.literal)
-        .read(request)
-        .numbers[0]
-        .astype(int)
-    )
-
-
-def _refuse_shared(found: Gathered, cells: Array, cause: str, remedy: str) -> None:
-    """No cluster may be in two cells of one row."""
-    for part in found.columns:
-        if part.units is not None:
-            units = part.by_group(part.units)
-            for row in cells:
-                together = np.sort(np.concatenate([units[cell] for cell in row]))
-                require(
-                    np.diff(together) > 0,
-                    f"{cause}, so they are not independent; {remedy}",
-                )
-
-
-def _clip_averages(parts: list[Arranged], cells: Array, ends: Array) -> None:
-    """Rounding can put an average just outside the range of its rows."""
-    strata = np.argsort(cells.ravel()) % cells.shape[1]
-    for part in parts:
-        for values in part.least, part.most:
+def _clip_averages(columns: list[Arranged], grid: Array, ranges: Array) -> None:
+    """Clip the clusters' averages to their strata's ranges, which rounding can overstep."""
+    stratum_of_subgroup = np.argsort(grid.ravel()) % grid.shape[1]
+    for column in columns:
+        low, high = ranges[:, stratum_of_subgroup.repeat(column.sizes)]
+        for values in column.least, column.most:
             if values is not None:
-                np.clip(values, *ends[:, strata.repeat(part.sizes)], out=values)
+                np.clip(values, low, high, out=values)
 
 
-def _folded(
-    units: Units[Any], cells: Array, names: Array, strata: _Strata
-) -> Units[Any]:
-    """From a record for each column and cell, to one for each column and group."""
-    columns = units.present.size // cells.size
-    rows = np.vstack([cells + column * cells.size for column in range(columns)])
-    present = units.present[rows].any(axis=1)
-    members = np.where(units.present, np.cumsum(units.present) - 1, NO_ROWS)[
-        rows[present]
-    ]
-    unseen = strata.sizes.size - strata.seen
+def _combine_strata(
+    samples: Units[Any], grid: Array, names: Array, strata: WeightedStrata
+) -> Units[WeightedSamples]:
+    """Turn a record for each column and subgroup into one for each column and group."""
+    columns = samples.present.size // grid.size
+    # Shape (columns * groups, strata with rows): the records that make up each new one.
+    records = np.vstack([grid + column * grid.size for column in range(columns)])
+    present = samples.present[records].any(axis=1)
+    # `data` leaves out the records with no values, so its indices differ from theirs.
+    index_in_data = np.where(samples.present, np.cumsum(samples.present) - 1, NO_ROWS)
+    members = index_in_data[records[present]]
+    without_rows = strata.sizes.size - strata.with_rows
     data = WeightedSamples.of(
-        units.data,
+        samples.data,
         strata.weights,
-        strata.ends[0],
-        strata.ends[1],
-        np.pad(members, ((0, 0), (0, unseen)), constant_values=NO_ROWS),
-        within=(units.known.low, units.known.high),
+        strata.ranges[0],
+        strata.ranges[1],
+        np.pad(members, ((0, 0), (0, without_rows)), constant_values=NO_ROWS),
+        within=(samples.known.low, samples.known.high),
     )
     return replace(
-        units,
+        samples,
         data=data,
         present=present,
         variance_factors={
-            q: own[rows].max(axis=1) for q, own in units.variance_factors.items()
+            q: factors[records].max(axis=1)
+            for q, factors in samples.variance_factors.items()
         },
-        column=units.column[rows[:, 0]],
+        column=samples.column[records[:, 0]],
         group=np.tile(names, columns),
-        n=units.n[rows].sum(axis=1),
-        mean=for_every_record(data.estimates, present),
-        missing=units.missing[rows].sum(axis=1),
-        rows=None if units.rows is None else units.rows[rows].sum(axis=1),
+        n=samples.n[records].sum(axis=1),
+        mean=spread_over_records(data.estimates, present),
+        missing=samples.missing[records].sum(axis=1),
+        rows=None if samples.rows is None else samples.rows[records].sum(axis=1),
         strata=np.full(present.size, float(strata.sizes.size)),
     )
 
 
-def _as_totals(units: Units[WeightedSamples], strata: _Strata) -> Units[Any]:
-    sizes = np.tile(strata.sizes, len(units.data))
-    for term in np.flatnonzero((sizes % 1 > 0) | (sizes < units.data.n)):
-        name = quoted(name_of(strata.labels[term % strata.sizes.size]))
+def _as_totals(
+    samples: Units[WeightedSamples], strata: WeightedStrata
+) -> Units[WeightedSamples]:
+    """Weigh each stratum's mean by its size, so that the sum is the total that --sum asks for."""
+    sizes = np.tile(strata.sizes, len(samples.data))
+    impossible = np.flatnonzero((sizes % 1 > 0) | (sizes < samples.data.n))
+    if impossible.size:
+        term = impossible[0]
+        name = quoted(stratum_name(strata.labels[term % strata.sizes.size]))
         raise InputError(
             f"--sum needs each stratum's whole number of values, no less than its rows; {name} has "
-            f"{units.data.n[term]:.0f} rows, and a size of {shown(sizes[term])}"
+            f"{samples.data.n[term]:.0f} rows, and a size of {shown(sizes[term])}"
         )
     return replace(
-        units, data=replace(units.data, weights=sizes, within=(-np.inf, np.inf))
+        samples, data=replace(samples.data, weights=sizes, within=(-np.inf, np.inf))
     )
 
 
-def _two_arms(
-    arms: Units[WeightedSamples], every: Comparisons, contrast: Contrast
+def _compare_groups(
+    collected: Gathered,
+    sampling: Sampling,
+    contrast: Contrast,
+    group_labels: list[list[str]],
+    grid: Array,
+    strata: WeightedStrata,
 ) -> Units[WeightedSamples]:
-    units: Units[Any] = two_arms(arms, every, contrast)
-    means = arms.mean[every.groups], every.of_baselines(arms.mean, np.nan)
-    data = arms.data.differences(units.data.firsts, units.data.seconds)
-    return replace(units, data=data, arms=floats(means), described=None)
+    """Return each group's weighted sum less its baseline's, for independent arms or pairs."""
+    transform, names = collected.transform, group_names(group_labels)
+    comparisons = find_comparisons(group_labels, transform, contrast)
+    has_baseline = comparisons.baselines != NO_BASELINE
+    # Each has shape (comparisons, strata with rows).
+    group_grid, baseline_grid = grid[comparisons.groups], grid[comparisons.baselines]
+    if isinstance(sampling, TwoArms):
+        cluster_names = transform.source.columns.names(ColumnRole.CLUSTER)
+        _refuse_shared_clusters(
+            collected,
+            np.hstack([group_grid, baseline_grid])[has_baseline],
+            "a --cluster has rows in both groups",
+            f"use --pair {' --pair '.join(cluster_names)} instead",
+        )
+        arms = _combine_strata(
+            build_single_samples(collected, sampling), grid, names, strata
+        )
+        of_records = comparisons.in_each_column(len(collected.columns), len(grid))
+        return _subtract_arms(arms, of_records, contrast)
+
+    baseline_grid[~has_baseline] = NO_BASELINE
+    of_subgroups = comparisons._replace(
+        groups=group_grid.ravel(), baselines=baseline_grid.ravel()
+    )
+    pairs = build_contrasts(collected, of_subgroups, sampling, contrast)
+    widths = np.diff(strata.ranges, axis=0)
+    if transform.missing.fills:
+        # An unmatched label is filled from the range of all the strata.
+        widths[:] = pairs.known.width
+    of_differences = strata._replace(ranges=widths * [[-1], [1]])
+    return _combine_pairs(pairs, comparisons, names, of_differences)
 
 
-def _of_pairs(
-    pairs: Units[Any], comparisons: Comparisons, names: Array, strata: _Strata
-) -> Units[Any]:
-    """`pairs` has a record for each column, comparison and stratum with rows."""
+def _subtract_arms(
+    arms: Units[WeightedSamples], comparisons: Comparisons, contrast: Contrast
+) -> Units[WeightedSamples]:
+    """Return each comparison of independent arms as one sum, with the baseline's terms negated."""
+    compared: Units[Any] = two_arms(arms, comparisons, contrast)
+    means = arms.mean[comparisons.groups], comparisons.of_baselines(arms.mean, np.nan)
+    # `two_arms` put the indices of each comparison's two sums in its `TwoSamples`.
+    indices: TwoSamples = compared.data
+    data = arms.data.differences(indices.firsts, indices.seconds)
+    return replace(compared, data=data, arms=floats(means), described=None)
+
+
+def _combine_pairs(
+    pairs: Units[PairedSamples],
+    comparisons: Comparisons,
+    names: Array,
+    strata: WeightedStrata,
+) -> Units[WeightedSamples]:
+    """Return, for each column and comparison, the weighted sum of the pairs' differences.
+
+    `pairs` has a record for each column, comparison and stratum with rows.
+    """
     assert pairs.described is not None
-    cells = np.arange(comparisons.groups.size * strata.seen).reshape(-1, strata.seen)
+    width = strata.with_rows
+    grid = np.arange(comparisons.groups.size * width).reshape(-1, width)
     differences = replace(pairs.described, variance_factors=pairs.variance_factors)
-    units = _folded(differences, cells, names[comparisons.groups], strata)
-    columns = units.present.size // len(cells)
-    arms = np.full((2, units.present.size, strata.sizes.size), np.nan)
-    records, own = np.divmod(np.flatnonzero(pairs.present), strata.seen)
-    arms[:, records, own] = pairs.data.middles
+    samples = _combine_strata(differences, grid, names[comparisons.groups], strata)
+    columns = samples.present.size // len(grid)
+    # Shape (2, records, strata): the group's mean and the baseline's, in each stratum.
+    means = np.full((2, samples.present.size, strata.sizes.size), np.nan)
+    records, stratum_indices = np.divmod(np.flatnonzero(pairs.present), width)
+    means[:, records, stratum_indices] = pairs.data.middles
     return replace(
-        units,
+        samples,
         known=pairs.known,
         notices=pairs.notices,
         baseline=np.tile(comparisons.of_baselines(names, None), columns),
-        baseline_n=units.n,
+        baseline_n=samples.n,
         lacks_baseline=np.tile(comparisons.baselines == NO_BASELINE, columns),
-        arms=arms @ strata.weights,
+        arms=means @ strata.weights,
     )

@@ -1,6 +1,8 @@
-"""Whether rows of successes and trials are separate counts that share one rate.
+"""Check that rows of successes and trials are separate counts that share one rate.
 
-These checks only withhold answers.
+They are not if they are running totals, or if their rates differ by more than chance allows
+(overdispersion). These checks only withhold answers. See "Checks on the rows" in
+docs/theorems.md.
 """
 
 import numpy as np
@@ -11,7 +13,7 @@ from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.rows.trends import Trends
 from catoni_cli.numerics.arrays import Array, quiet
 
-_EXPECTED = 5  # successes, and failures, in each cell of Pearson's test
+_FEWEST_EXPECTED = 5  # successes, and failures, in each cell of Pearson's test
 _FEWEST_RUNNING_ROWS = 5
 MAY_BE_RUNNING = (
     "the trials always rise and the successes never fall, so the rows may be running "
@@ -20,14 +22,14 @@ MAY_BE_RUNNING = (
 )
 
 
-class RunningTotals:
+class RunningTotalsCheck:
     """Notices rows that may be cumulative, such as 9/10, 18/20, 27/30, 35/40, 44/50."""
 
     def __init__(self) -> None:
         self._trials, self._successes = Trends(), Trends()
 
     def add(self, rates: Values) -> None:
-        """`rates` holds each row's rate, with its trials as the count."""
+        """Take in more rows. `rates` holds each row's rate, with its trials as the count."""
         assert rates.counts is not None
         trials = rates.counts
         if rates.missing is not None:
@@ -45,43 +47,62 @@ class RunningTotals:
 
 
 @quiet
-def dispersions(part: Arranged) -> Array:
-    """For each sample, Pearson's chi-square over its freedom; or 1 where it does not count.
+def dispersions(rows: Arranged) -> Array:
+    """Return each sample's Pearson chi-square over its degrees of freedom; 1 if insignificant.
 
-    `part` holds each row's rate, with its trials as the count.
+    `rows` holds each row's rate, with its trials as the count.
     """
-    count = part.sizes.size
-    if part.counts is None:
-        return np.ones(count)
-    seen = slice(None) if part.most is None else part.least == part.most
-    owners = np.repeat(np.arange(count), part.sizes)[seen]
-    trials, successes = part.counts[seen], (part.least * part.counts)[seen]
-    rates = np.bincount(owners, successes, count) / np.bincount(owners, trials, count)
-    starts = _cells(owners, trials, (_EXPECTED / np.minimum(rates, 1 - rates))[owners])
+    samples = rows.sizes.size
+    if rows.counts is None:
+        return np.ones(samples)
+    # A rate that was filled in is no evidence.
+    observed = slice(None) if rows.most is None else rows.least == rows.most
+    sample_of_row = np.repeat(np.arange(samples), rows.sizes)[observed]
+    trials, successes = rows.counts[observed], (rows.least * rows.counts)[observed]
+    rates = np.bincount(sample_of_row, successes, samples) / np.bincount(
+        sample_of_row, trials, samples
+    )
+    # The chi-square approximation needs several successes and failures in each term.
+    trials_needed = _FEWEST_EXPECTED / np.minimum(rates, 1 - rates)
+    starts = _merged_row_starts(sample_of_row, trials, trials_needed[sample_of_row])
     if not starts.size:
-        return np.ones(count)
-    owners = owners[starts]
-    trials, successes = (np.add.reduceat(one, starts) for one in (trials, successes))
-    expected = trials * rates[owners]
-    squares = (successes - expected) ** 2 / (expected * (1 - rates[owners]))
-    freedom = np.bincount(owners, minlength=count) - 1
-    factors = np.bincount(owners, squares, count) / freedom
+        return np.ones(samples)
+    sample_of_row = sample_of_row[starts]
+    trials, successes = (
+        np.add.reduceat(array, starts) for array in (trials, successes)
+    )
+    expected = trials * rates[sample_of_row]
+    squares = (successes - expected) ** 2 / (expected * (1 - rates[sample_of_row]))
+    degrees_of_freedom = np.bincount(sample_of_row, minlength=samples) - 1
+    factors = np.bincount(sample_of_row, squares, samples) / degrees_of_freedom
     return np.where(
-        (freedom > 0) & is_beyond_chance(factors, freedom, count), factors, 1
+        (degrees_of_freedom > 0)
+        & is_beyond_chance(factors, degrees_of_freedom, samples),
+        factors,
+        1,
     )
 
 
-def _cells(owners: Array, trials: Array, needed: Array) -> Array:
-    """Where each run of rows starts that has the trials needed. A short last one is merged."""
-    before = np.r_[0, np.cumsum(trials)]
-    ends = np.searchsorted(owners, owners, side="right")
-    nexts = np.maximum(
-        np.searchsorted(before, before[:-1] + needed), np.arange(owners.size) + 1
+def _merged_row_starts(sample_of_row: Array, trials: Array, needed: Array) -> Array:
+    """Merge consecutive rows until each run has the trials needed, and return the runs' starts.
+
+    Each argument has an element for each row. A run stays within its sample, and a short last
+    run joins the one before.
+    """
+    trials_before = np.r_[0, np.cumsum(trials)]
+    sample_stops = np.searchsorted(sample_of_row, sample_of_row, side="right")
+    # For a run that starts at each row: the first row after it has enough trials.
+    run_stops = np.maximum(
+        np.searchsorted(trials_before, trials_before[:-1] + needed),
+        np.arange(sample_of_row.size) + 1,
     )
-    enough_left = before[ends] - before[np.minimum(nexts, ends)] >= needed
-    following = np.where(enough_left, nexts, ends).tolist()
+    enough_left = (
+        trials_before[sample_stops] - trials_before[np.minimum(run_stops, sample_stops)]
+        >= needed
+    )
+    next_start = np.where(enough_left, run_stops, sample_stops).tolist()
     starts, row = [], 0
-    while row < owners.size:
+    while row < sample_of_row.size:
         starts.append(row)
-        row = following[row]
+        row = next_start[row]
     return np.array(starts, dtype=int)

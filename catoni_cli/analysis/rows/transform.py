@@ -1,4 +1,8 @@
-"""From cells to the values that are bounded: clip, subtract, compare, and fill."""
+"""Turn cells into the values that are bounded: clip, fill in, subtract and compare.
+
+The steps apply in that order, for --clip, --missing worst, --minus and --above. The same object
+says what may be assumed of the results, and describes them in words.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,63 +23,82 @@ from catoni_cli.reading.filters import caveat_of, in_words
 
 
 class Values(NamedTuple):
-    """One column of a stretch. `most` is `least` itself unless missing cells are filled."""
+    """The final values of one column of a chunk. Each array has an element for each row."""
 
-    least: Array
-    most: Array
-    missing: Array | None = None  # None if no cell is
-    counts: Array | None = None
-    groups: Array | None = None
-    units: Array | None = None
+    least: Array  # under --missing worst, a missing value is as low as it can be
+    most: Array  # and here as high; the same object if none was filled in
+    missing: Array | None = None  # a mask; None if no cell is missing
+    counts: Array | None = None  # how many equal values the row stands for
+    groups: Array | None = None  # the code of the row's group
+    units: Array | None = None  # the code of its cluster or pair
 
     def subset(self, rows: Array) -> "Values":
-        least = self.least[rows]
-        most = least if self.most is self.least else self.most[rows]
+        """Return only these rows."""
+        lowest = self.least[rows]
+        highest = lowest if self.most is self.least else self.most[rows]
         return Values(
-            least, most, *(None if part is None else part[rows] for part in self[2:])
+            lowest,
+            highest,
+            *(None if array is None else array[rows] for array in self[2:]),
         )
 
 
 class Transform:
-    """`known` and `subject` describe the final values, and `cells` what they are made of."""
+    """Computes a run's values from its chunks of rows, and describes them.
+
+    `cell_assumptions` hold of the cells, and `assumptions` of the final values.
+    `averages_clusters` says that a cluster's rows become one value, and `is_zero_one` that
+    every value is 0 or 1.
+    """
 
     def __init__(
         self, source: Source, question: Question, *, weighs: bool = False
     ) -> None:
-        """Only a caller that `weighs` samples can take strata or a proxy."""
+        """Refuse steps that do not suit the question.
+
+        Only a caller that `weighs` samples can take --strata or --proxy.
+        """
         self.source, self.steps = source, source.steps
         steps = source.steps
         require(
             weighs or not steps.has(ColumnRole.STRATA, ColumnRole.PROXY),
             "--strata and --proxy are only for an interval for a mean",
         )
+        self._companion_role = steps.companion_role
         self.quantity = question.quantities[0]
         self.cells = steps.assumptions_of_cells(
             question.known, are_booleans=source.truths
         )
-        self._moved = 0.0
+        self._clipped_count = 0.0  # how many values --clip has changed
         # A quantile is of the rows themselves, unless averages are asked for.
         self.averages = self.quantity.can_average_rows or steps.has(ColumnRole.AVERAGE)
         require(
             self.averages or not (steps.totals and steps.has_clusters),
             "totals give a quantile only of each label's rate; use --average",
         )
-        # None of these is an average.
+        # Values of these kinds cannot be averages that were passed off as counted values.
         self.of_words = source.truths or steps.of_matches or steps.totals
-        self.quantiles = [q_of(one) for one in question.quantities]
+        self.quantiles = [q_of(quantity) for quantity in question.quantities]
         spreads = (
             question.known.variance,
             question.known.moment and question.known.moment[1],
         )
-        # Whether an end can be a value itself, and so show the last digit of its rounding.
+        # A quantile's confidence limit is one of the values, and so is a mean's if its spread
+        # is 0. It would show a rounding error, so differences and averages must be exact.
         self.exact = not self.quantity.needs_assumptions or 0 in spreads
-        self.missing, self.known = steps.missing, self._final(self.cells)
+        self.missing = steps.missing
+        self.known = self._assumptions_of_values(self.cells)
         self.zero_one = steps.above is not None or (
             self.cells.binary
             and not steps.has(ColumnRole.MINUS)
             and not steps.has(ColumnRole.PER)
         )
-        of_totals = isinstance(in_each_sample(question.quantities[0]), RatioOfTotals)
+        self._require_question_fits(question)
+
+    def _require_question_fits(self, question: Question) -> None:
+        """Refuse a quantity, a gate or a policy for missing cells that these values cannot have."""
+        steps, source = self.steps, self.source
+        of_totals = isinstance(in_each_sample(self.quantity), RatioOfTotals)
         require(
             of_totals == (steps.has(ColumnRole.PER)),
             "--per is only for an interval for a mean",
@@ -89,19 +112,20 @@ class Transform:
             "so it needs a --range with two finite ends",
         )
 
-    def _final(self, known: Assumptions) -> Assumptions:
+    def _assumptions_of_values(self, assumptions: Assumptions) -> Assumptions:
+        """Return what holds of the final values, given what holds of the cells."""
         if self.steps.above is not None:
-            self._require_above_splits(self.steps.above, known)
-            known = replace(known, low=0, high=1, binary=True)
+            self._require_above_splits(self.steps.above, assumptions)
+            assumptions = replace(assumptions, low=0, high=1, binary=True)
         elif self.steps.has(ColumnRole.MINUS):
             require(
-                not (self.quantity.needs_assumptions and known.one_end_only),
+                not (self.quantity.needs_assumptions and assumptions.one_end_only),
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
-            known = known.of_differences()
+            assumptions = assumptions.of_differences()
         if self.steps.has_clusters:
-            known = known.within(known.low, known.high)
-        return known
+            assumptions = assumptions.within(assumptions.low, assumptions.high)
+        return assumptions
 
     def _require_above_splits(self, above: float, cells: Assumptions) -> None:
         """Refuse an --above whose answer is the same for every value that the range allows."""
@@ -118,6 +142,7 @@ class Transform:
 
     @property
     def names(self) -> list[str | None]:
+        """The name of each column of values, such as `new - old`; None if it has none."""
         columns, minus = (
             self.source.value_names,
             self.source.columns.name(ColumnRole.MINUS),
@@ -128,6 +153,7 @@ class Transform:
 
     @property
     def subject(self) -> Subject:
+        """The words for what is estimated. Read it after the rows, which give the unit."""
         steps = self.steps
         after, noun = "", "mean"
         unit_names = self.source.history.unit_names
@@ -148,25 +174,28 @@ class Transform:
             noun = "share" if after else "rate"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             after = f" to {per}" + (f" (each{after})" if after else "")
-        kept = in_words(self.source.history.filters)
-        among = kept and f" for {kept}"
+        conditions = in_words(self.source.history.filters)
+        among = conditions and f" for {conditions}"
         cell_unit = unit if steps.keeps_unit else ""
         return Subject(noun, after=after, among=among, cell_unit=cell_unit)
 
     @property
     def caveat(self) -> str:
         """What the steps add to a method's own assumptions."""
-        sought, same = self.source.history.equals, ""
-        if sought and not sought.spellings and len(sought.others) == 1:
-            same = f"; no cell is {sought.text}, since every one is {sought.others[0]}"
+        equals, addition = self.source.history.equals, ""
+        if equals and not equals.spellings and len(equals.others) == 1:
+            addition = (
+                f"; no cell is {equals.text}, since every one is {equals.others[0]}"
+            )
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
-            same = f"; the ratio is the column's true total over that of {per}"
+            addition = f"; the ratio is the column's true total over that of {per}"
         if self.steps.totals and self.steps.has_clusters:
-            same = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
-        return self.kept_caveat + same + self.clip_caveat
+            addition = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
+        return self.kept_caveat + addition + self.clip_caveat
 
     @property
     def kept_caveat(self) -> str:
+        """What --where adds to the stated assumptions."""
         caveat = caveat_of(self.source.history.filters)
         if caveat and self.steps.sizes:
             return f"{caveat}, and the sizes count only those"
@@ -176,81 +205,86 @@ class Transform:
 
     @property
     def clip_caveat(self) -> str:
-        moved = f"; the claim is about the clipped values ({self._moved:.0f} moved)"
-        return moved if self.steps.clip else ""
+        """What --clip adds to the stated assumptions."""
+        caveat = (
+            f"; the claim is about the clipped values ({self._clipped_count:.0f} moved)"
+        )
+        return caveat if self.steps.clip else ""
 
     def notices(self, missing: float) -> tuple[str, ...]:
+        """Return the notices about values that were missing, of which there were so many, or
+        clipped.
+        """
         notices = self.missing.notices(missing, "missing value")
-        if self._moved:
-            notices += (f"clipped {counted(int(self._moved), 'value')}",)
+        if self._clipped_count:
+            notices += (f"clipped {counted(int(self._clipped_count), 'value')}",)
         return notices
 
     @quiet
-    def values(self, stretch: Stretch, groups: Array | None = None) -> list[Values]:
-        minus = stretch.column(ColumnRole.MINUS)
-        other = None if minus is None else self._bounded(minus, stretch)
-        found = []
-        for cells in stretch.columns:
-            own = self._bounded(cells, stretch)
-            missing = _either(own.missing, other and other.missing)
-            least = most = self._combined(own.least, other and other.most)
-            if self.missing.fills and missing is not None:
-                most = self._combined(own.most, other and other.least)
-            found.append(
-                Values(
-                    least,
-                    most,
-                    missing,
-                    stretch.column(ColumnRole.COUNT),
-                    groups,
-                    stretch.cluster_codes,
-                )
+    def values(self, chunk: Stretch, groups: Array | None = None) -> list[Values]:
+        """Return the values of each column of the chunk, and then any companion of each.
+
+        `groups` has the code of each row's group.
+        """
+        counts, minus = chunk.column(ColumnRole.COUNT), chunk.column(ColumnRole.MINUS)
+        subtrahend = None if minus is None else self._clip_and_fill(minus, chunk)
+        columns = []
+        for cells in chunk.columns:
+            column = self._clip_and_fill(cells, chunk)
+            missing = _missing_in_either(
+                column.missing, subtrahend and subtrahend.missing
             )
-        if (role := self.steps.companion_role) is None:
-            return found
-        return self._with_companions(
-            found, self._bounded(stretch.cells[role][0], stretch)
-        )
+            # A difference is lowest when what is subtracted is highest.
+            lowest = self._subtract_and_compare(
+                column.least, subtrahend and subtrahend.most
+            )
+            highest = lowest
+            if self.missing.fills and missing is not None:
+                highest = self._subtract_and_compare(
+                    column.most, subtrahend and subtrahend.least
+                )
+            columns.append(
+                Values(lowest, highest, missing, counts, groups, chunk.cluster_codes)
+            )
+        role = self._companion_role
+        if role is None:
+            return columns
+        companion = self._clip_and_fill(chunk.cells[role][0], chunk)
+        if role is ColumnRole.PROXY:
+            return self._with_proxies(columns, companion)
+        return _with_companions(columns, companion)
 
-    def _with_companions(self, found: list[Values], beside: Values) -> list[Values]:
-        """The columns, and then a companion for each. A row that lacks either lacks both."""
-        if self.steps.has(ColumnRole.PROXY):
-            return self._with_proxies(found, beside)
-        columns = [
-            own._replace(missing=_either(own.missing, beside.missing)) for own in found
-        ]
-        return columns + [
-            own._replace(least=beside.least, most=beside.most) for own in columns
-        ]
+    def _with_proxies(self, columns: list[Values], proxy: Values) -> list[Values]:
+        """Return the columns, and then the proxy once for each.
 
-    def _with_proxies(self, found: list[Values], beside: Values) -> list[Values]:
-        """Only a missing proxy is a missing value. What was not measured stays NaN."""
-        columns = [
-            own.least
-            if own.missing is None
-            else np.where(own.missing, np.nan, own.least)
-            for own in found
+        Only a missing proxy makes a missing value. A value that was not measured stays NaN,
+        even after --above.
+        """
+        arrays = [
+            column.least
+            if column.missing is None
+            else np.where(column.missing, np.nan, column.least)
+            for column in columns
         ]
-        columns += [self._combined(beside.least, None)] * len(found)
+        arrays += [self._subtract_and_compare(proxy.least, None)] * len(columns)
         return [
-            found[0]._replace(least=own, most=own, missing=beside.missing)
-            for own in columns
+            columns[0]._replace(least=array, most=array, missing=proxy.missing)
+            for array in arrays
         ]
 
-    def _bounded(self, cells: Array, stretch: Stretch) -> Values:
+    def _clip_and_fill(self, cells: Array, chunk: Stretch) -> Values:
+        """Apply --clip and --missing worst to one column, with the run's or each row's range."""
         low, high = (
-            (self.cells.low, self.cells.high)
-            if stretch.ranges is None
-            else stretch.ranges
+            (self.cells.low, self.cells.high) if chunk.ranges is None else chunk.ranges
         )
         if self.steps.clip:
             outside = (cells < low) | (cells > high)
-            counts = stretch.column(ColumnRole.COUNT)
-            self._moved += float(
+            counts = chunk.column(ColumnRole.COUNT)
+            self._clipped_count += float(
                 np.count_nonzero(outside) if counts is None else counts[outside].sum()
             )
             cells = np.clip(cells, low, high)
-        if not np.isnan(cells.min()):
+        if not np.isnan(cells.min()):  # The minimum is NaN if any cell is.
             return Values(cells, cells)
         missing = np.isnan(cells)
         if not self.missing.fills:
@@ -259,20 +293,38 @@ class Transform:
             np.where(missing, low, cells), np.where(missing, high, cells), missing
         )
 
-    def _combined(self, own: Array, other: Array | None) -> Array:
+    def _subtract_and_compare(self, cells: Array, minus: Array | None) -> Array:
+        """Apply --minus and then --above, where they are given."""
         above = self.steps.above
-        if other is None:
-            return own if above is None else floats(own > above)
+        if minus is None:
+            return cells if above is None else floats(cells > above)
         if above is None:
             return (
-                decimals.difference(own, other) if self.exact else floats(own - other)
+                decimals.difference(cells, minus)
+                if self.exact
+                else floats(cells - minus)
             )
-        # 0.4 - 0.1 is not above 0.3, although in floats it is.
-        sizes = np.nan_to_num(np.abs(own) + np.abs(other), posinf=0) + abs(above)
-        return floats(own - other > above + (ULP * sizes if above else 0))
+        # 0.4 - 0.1 is not above 0.3, although in floats it is. So the difference must clear
+        # the threshold by more than the rounding error of the three numbers.
+        magnitudes = np.nan_to_num(np.abs(cells) + np.abs(minus), posinf=0) + abs(above)
+        tolerance = ULP * magnitudes if above else 0
+        return floats(cells - minus > above + tolerance)
 
 
-def _either(missing: Array | None, other: Array | None) -> Array | None:
+def _with_companions(columns: list[Values], companion: Values) -> list[Values]:
+    """Return the columns, and then the companion of each. A row that lacks either lacks both."""
+    columns = [
+        column._replace(missing=_missing_in_either(column.missing, companion.missing))
+        for column in columns
+    ]
+    return columns + [
+        column._replace(least=companion.least, most=companion.most)
+        for column in columns
+    ]
+
+
+def _missing_in_either(missing: Array | None, other: Array | None) -> Array | None:
+    """Return the union of two masks, where None is a mask with nothing missing."""
     if missing is None or other is None:
         return other if missing is None else missing
     return np.asarray(missing | other)

@@ -1,4 +1,8 @@
-"""Whether each group's values only rise or only fall, tracked as the rows stream past."""
+"""Track whether each group's values only rise or only fall, as the rows stream past.
+
+A sorted file is exempt from the check on row order, and successes that never fall may be
+running totals.
+"""
 
 from typing import NamedTuple
 
@@ -15,7 +19,7 @@ class Trends(NamedTuple):
     Counting stops for a group that has both risen and fallen, so most rows cost nothing.
     """
 
-    last: Array = np.full(1, np.nan)
+    last: Array = np.full(1, np.nan)  # the group's latest value
     rises: Array = np.zeros(1, dtype=int)
     falls: Array = np.zeros(1, dtype=int)
     ties: Array = np.zeros(1, dtype=int)
@@ -25,11 +29,11 @@ class Trends(NamedTuple):
         return np.asarray((self.rises == 0) | (self.falls == 0))
 
     def sorted_levels(self, groups: Array) -> Array:
-        """For these groups, the number of distinct values; or 0 if they are not sorted."""
+        """Return the number of distinct values in each of these groups; 0 if it is not sorted."""
         return np.where(self.is_sorted, self.rises + self.falls + 1, 0)[groups]
 
     def extended(self, values: Array, groups: Array | None) -> "Trends":
-        """With these further rows. A NaN is passed over."""
+        """Return the trends after these further rows, of these groups. A NaN is passed over."""
         size = 1 if groups is None else int(groups.max(initial=0)) + 1
         trends = self._with_room_for(size)
         is_sorted = trends.is_sorted
@@ -44,6 +48,7 @@ class Trends(NamedTuple):
         values, groups = values[rows], groups[rows]
         starts = run_starts(groups)
         present = groups[starts]
+        # Each value follows the one before it, or its group's last from an earlier chunk.
         previous = np.roll(values, 1)
         previous[starts] = trends.last[present]
         after = Trends(*(array.copy() for array in trends))
@@ -54,6 +59,7 @@ class Trends(NamedTuple):
         return after
 
     def _with_room_for(self, size: int) -> "Trends":
+        """Return the trends with arrays that are long enough for `size` groups."""
         if size <= self.last.size:
             return self
         added = 0, size - self.last.size
@@ -62,13 +68,13 @@ class Trends(NamedTuple):
 
 
 @quiet
-def values_before_above(stretch: Stretch, column: int) -> Array:
-    """A column's values before --above turns them into 0 and 1. A missing one is NaN.
+def values_before_above(chunk: Stretch, column: int) -> Array:
+    """Return a column's values before --above turns them into 0 and 1. A missing one is NaN.
 
-    The places past the last column stand for the companion column.
+    An index past the last column of values stands for the --per, --proxy or --label column.
     """
-    if column >= len(stretch.columns):
-        (role,) = stretch.cells.keys() & COMPANION_ROLES
-        return stretch.cells[role][0]
-    cells, minus = stretch.columns[column], stretch.column(ColumnRole.MINUS)
+    if column >= len(chunk.columns):
+        (role,) = chunk.cells.keys() & COMPANION_ROLES
+        return chunk.cells[role][0]
+    cells, minus = chunk.columns[column], chunk.column(ColumnRole.MINUS)
     return cells if minus is None else cells - minus

@@ -1,4 +1,7 @@
-"""catoni mean"""
+"""The command `catoni mean`: a confidence interval for a mean, a rate, or a comparison of two.
+
+The sample is the rows of files or of a pipe, or counts given as --successes K/N.
+"""
 
 import shlex
 from typing import Annotated
@@ -16,7 +19,7 @@ from catoni_cli.cli.options.weights import Sum, WeightOptions
 from catoni_cli.cli.quick import command
 from catoni_cli.errors import InputError
 
-Per = Annotated[
+PerFlag = Annotated[
     str | None,
     ROWS.flag(
         "--per COL",
@@ -24,7 +27,7 @@ Per = Annotated[
         "Bound the column's true total over this one's. --range describes both.",
     ),
 ]
-Trials = Annotated[
+TrialsFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "-n --n N",
@@ -32,7 +35,9 @@ Trials = Annotated[
         "With --successes K: the N.",
     ),
 ]
-_MEANINGS = {
+# A hint adds a flag and a comment to the command, and should fit on one line.
+_TOO_LONG_TO_REPEAT = 40
+_ASSUMPTION_MEANINGS = {
     "--binary": "values that are 0 or 1",
     "--range A:B": "values in [A, B]",
     "--sigma S": "sd at most S",
@@ -55,8 +60,8 @@ def mean(
     files: Files = None,
     sample: SampleOptions,
     successes: Successes = None,
-    n: Trials = None,
-    per: Per = None,
+    n: TrialsFlag = None,
+    per: PerFlag = None,
     claim: ClaimOptions,
     knowledge: KnowledgeOptions,
     population: Population = None,
@@ -72,6 +77,7 @@ def mean(
     Say what you knew before seeing the data, such as --binary or a --range, and get the
     tightest interval that it allows. With no assumption, the interval is only approximate.
     """
+    # Imported here, so that --help and the other commands start quickly.
     from catoni_cli.analysis.answer import answer
     from catoni_cli.analysis.sampling import from_figures
     from catoni_cli.cli import samples
@@ -83,10 +89,12 @@ def mean(
     paths = modes.tables_named(files, {"--successes": counts or None, "-n": n})
     delivery = Delivery(output, [*paths, weights.sizes])
     refuse_spread(successes, knowledge)
-    asked = compared([from_means(per=per is not None, total=of_sum)], versus, ratio)
-    question = claim.question(asked, knowledge.assumptions(population))
+    quantities = compared(
+        [from_means(per=per is not None, total=of_sum)], versus, ratio
+    )
+    question = claim.question(quantities, knowledge.assumptions(population))
     if paths:
-        found = samples.from_files(
+        intervals = samples.from_files(
             paths,
             sample,
             question,
@@ -95,12 +103,15 @@ def mean(
             per=per,
             **weights.steps(paths, sample.table),
         )
-        plain = per is None and not given(weights)
-        simple = versus is None and plain
-        hints = _hints(
-            paths, sample, simple, found.zero_one, spreads=plain and not ratio
+        is_plain_mean = per is None and not given(weights)
+        hints = _assumption_hints(
+            paths,
+            sample,
+            has_other_flags=versus is not None or not is_plain_mean,
+            is_zero_one=intervals.zero_one,
+            can_use_spread=is_plain_mean and not ratio,
         )
-        delivery.send(interval_report(found, hints))
+        delivery.send(interval_report(intervals, hints))
         return
     if not counts:
         raise InputError(
@@ -111,31 +122,32 @@ def mean(
     delivery.send(interval_report(answer(from_figures(figures, question), question)))
 
 
-def _hints(
+def _assumption_hints(
     paths: list[str],
     sample: SampleOptions,
-    simple: bool,
-    zero_one: bool,
     *,
-    spreads: bool,
+    has_other_flags: bool,
+    is_zero_one: bool,
+    can_use_spread: bool,
 ) -> list[str]:
-    """Whole commands while they are short enough to copy; else just the flags to add."""
-    words = [
-        *paths,
-        *(word for name in sample.table.column or () for word in ("-c", name)),
-    ]
-    command = shlex.join(["catoni", "mean", *words])
-    whole = (
+    """Return the lines that say which assumptions would make an approximate interval a guarantee.
+
+    They are whole commands if those are short and have no flag but -c, and otherwise just the
+    flags to add. `can_use_spread` says that --sigma or --kurtosis would be enough.
+    """
+    column_flags = [word for name in sample.table.column or () for word in ("-c", name)]
+    command = shlex.join(["catoni", "mean", *paths, *column_flags])
+    shows_command = (
         set(given(sample)) <= {"--column"}
-        and simple
+        and not has_other_flags
         and "-" not in paths
-        and len(command) < 40
+        and len(command) < _TOO_LONG_TO_REPEAT
     )
-    flags = [name for name in _MEANINGS if zero_one or name != "--binary"]
-    if not spreads:
+    flags = [flag for flag in _ASSUMPTION_MEANINGS if is_zero_one or flag != "--binary"]
+    if not can_use_spread:
         flags = flags[: flags.index("--range A:B") + 1]
-    start = f"{command} " if whole else ""
+    prefix = f"{command} " if shows_command else ""
     return [
-        f"For a guarantee, {'state' if whole else 'add'} what you knew before seeing the data:",
-        *(f"  {start}{name:12}  # {_MEANINGS[name]}" for name in flags),
+        f"For a guarantee, {'state' if shows_command else 'add'} what you knew before seeing the data:",
+        *(f"  {prefix}{flag:12}  # {_ASSUMPTION_MEANINGS[flag]}" for flag in flags),
     ]

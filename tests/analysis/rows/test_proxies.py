@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from catoni_cli import Assumptions, Observations, mean_interval
-from catoni_cli.analysis.rows.proxies import _chance_of_split
+from catoni_cli.analysis.rows.proxies import _random_subset_p_value
 from tests.analysis.rows.test_strata import by_hand, ends
 from tests.support.records import assert_same, table
 
@@ -80,7 +80,7 @@ def test_rows_chosen_by_their_proxy_are_refused(catoni):
 def test_the_split_is_judged_by_fishers_test():
     k, marked = JUDGE[SEEN].sum(), JUDGE.sum()
     law = stats.hypergeom(600, int(marked), 100)
-    assert _chance_of_split(JUDGE, SEEN) == pytest.approx(
+    assert _random_subset_p_value(JUDGE, SEEN) == pytest.approx(
         2 * min(law.cdf(k), law.sf(k - 1))
     )
 

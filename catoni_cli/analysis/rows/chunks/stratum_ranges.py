@@ -11,7 +11,7 @@ import numpy as np
 
 from catoni_cli.analysis.rows.group import Groups
 from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
-from catoni_cli.analysis.rows.sizes import Sizes, name_of
+from catoni_cli.analysis.rows.sizes import Sizes, stratum_name
 from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
@@ -25,7 +25,7 @@ def with_stratum_ranges(
     source: Source, sizes: Sizes, assumptions: Assumptions
 ) -> Source:
     """Return the source with `ranges` set in every chunk, inside the assumed range."""
-    ranges = sizes.ends_within(assumptions)
+    ranges = sizes.ranges_within(assumptions)
     return replace(source, stretches=_chunks_with_ranges(source, sizes, ranges))
 
 
@@ -46,7 +46,7 @@ def _chunks_with_ranges(
         new_codes = np.unique(codes[index_by_code[codes] == _NOT_YET_MET])
         if new_codes.size:
             labels = list(zip(*coder.labels(new_codes), strict=True))
-            index_by_code[new_codes] = sizes.places(labels, steps.literal)
+            index_by_code[new_codes] = sizes.indices_of(labels, steps.literal)
         row_strata = index_by_code[codes]
         row_ranges = ranges[:, row_strata]
         if not steps.clip:
@@ -64,7 +64,7 @@ def _require_inside(
             outside = np.flatnonzero((cells < low) | (cells > high))
             if outside.size:
                 row = outside[0]
-                stratum = quoted(name_of(sizes.labels[row_strata[row]]))
+                stratum = quoted(stratum_name(sizes.labels[row_strata[row]]))
                 raise InputError(
                     f"{shown(cells[row])} is outside [{shown(low[row])}, {shown(high[row])}], "
                     f"the range of stratum {stratum}; widen it, or pass --clip"

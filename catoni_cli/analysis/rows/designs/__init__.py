@@ -1,0 +1,1 @@
+"""Build the samples of each sampling design from the collected values, with their labels."""

@@ -1,0 +1,1 @@
+"""Checks that the rows could be independent. They only ever withhold an answer."""

@@ -15,7 +15,7 @@ from catoni_cli.analysis import gate_checks
 from catoni_cli.analysis.method_choice import MethodPicker, method_pickers
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.records import ClaimResults, build_intervals
-from catoni_cli.analysis.rows.units import Units
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.intervals.method import Data, Method
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
@@ -35,10 +35,10 @@ class Claim(NamedTuple):
     level: Level
 
 
-def answer(samples: Units[Data], question: Question) -> Intervals:
+def answer(samples: LabelledSamples[Data], question: Question) -> Intervals:
     """Return a record for each sample, quantity, eps and (in `compare`) method."""
     claims = make_claims(
-        question, samples.sampling, samples.known, samples.present.size
+        question, samples.sampling, samples.assumptions, samples.present.size
     )
     if question.gate:
         gate_checks.refuse_rejected_spread(samples)
@@ -53,7 +53,7 @@ def answer(samples: Units[Data], question: Question) -> Intervals:
             question,
             claim.quantity,
             samples.sampling,
-            samples.known,
+            samples.assumptions,
             mean_only=mean_only,
         )
     ]
@@ -101,7 +101,7 @@ def make_claims(
 
 def bound_claim(
     pick_method: MethodPicker[Data],
-    samples: Units[Data],
+    samples: LabelledSamples[Data],
     claim: Claim,
     question: Question,
 ) -> ClaimResults:
@@ -169,7 +169,7 @@ def _batches_by_method(
 
 
 def _unequal_levels(
-    samples: Units[Data], claim: Claim, question: Question
+    samples: LabelledSamples[Data], claim: Claim, question: Question
 ) -> RecordLevels | None:
     """Each record's level, if eps is divided and the samples say in what fractions."""
     if samples.eps_fractions is None or not question.divides_eps:

@@ -13,7 +13,7 @@ import numpy as np
 
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.records import ClaimResults
-from catoni_cli.analysis.rows.units import Units
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data
 from catoni_cli.model.gate import Gate
@@ -34,25 +34,25 @@ from catoni_cli.numerics.arrays import Array
 _BLOCK_ROWS_PER_FACTOR = 10
 
 
-def refuse_rejected_spread(samples: Units[Any]) -> None:
+def refuse_rejected_spread(samples: LabelledSamples[Any]) -> None:
     """Refuse an assumed variance, moment or kurtosis that a sample shows to be false."""
     # In a comparison, the assumptions describe the samples behind it, and not the comparison.
-    described = samples.described or samples
-    if not described.known.has_spread:
+    described = samples.variance_samples or samples
+    if not described.assumptions.has_spread:
         return
     # Imported here, because few runs need it, and start-up time counts.
     from catoni_cli.intervals.means.assumption_checks import first_rejection
 
-    if rejection := first_rejection(described.data, described.known):
+    if rejection := first_rejection(described.data, described.assumptions):
         index, cause = rejection
         record = np.flatnonzero(described.present)[index]
         cause += "; state a larger bound, or run catoni-mean with none for an estimate"
-        raise InputError(described.placed(record, cause))
+        raise InputError(described.locate_message(record, cause))
 
 
 def check_independence(
     finding: ClaimResults,
-    samples: Units[Data],
+    samples: LabelledSamples[Data],
     gate: Gate,
     verdict_at: Callable[[int, Level], str],
 ) -> None:
@@ -76,10 +76,10 @@ def check_independence(
         dependence = Dependence(factors.item(record), compares_two_arms, of_trials)
         finding.add_note(record, dependence.note)
         if gate and dependence.voids(partial(survives, record, dependence)):
-            remedy = samples.if_dependent or _dependence_remedy(
+            remedy = samples.dependence_remedy or _dependence_remedy(
                 samples.sampling, dependence.factor, finding.quantity
             )
-            raise InputError(samples.placed(record, dependence.refusal(remedy)))
+            raise InputError(samples.locate_message(record, dependence.refusal(remedy)))
 
 
 def _dependence_remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
@@ -105,7 +105,7 @@ def _dependence_remedy(sampling: Sampling, factor: float, quantity: Quantity) ->
 
 
 def refuse_pass_by_cluster_weights(
-    finding: ClaimResults, samples: Units[Any], gate: Gate
+    finding: ClaimResults, samples: LabelledSamples[Any], gate: Gate
 ) -> None:
     """Refuse a gate on a quantile that passes by cluster, but fails over all the rows.
 
@@ -141,4 +141,4 @@ def refuse_pass_by_cluster_weights(
             f"the gate passes only because each {unit_sampling.label} weighs the same: over all the "
             f"rows the figure is {row_quantiles[index]:.6g}; gate the large clusters apart, with --where"
         )
-        raise InputError(samples.placed(records[index], cause))
+        raise InputError(samples.locate_message(records[index], cause))

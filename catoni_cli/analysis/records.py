@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.units import Units, placed
+from catoni_cli.analysis.rows.designs.labelled_samples import (
+    LabelledSamples,
+    locate_message,
+)
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import ConfidenceLimits, Data, Method
 from catoni_cli.model.applied_theorem import AppliedTheorem
@@ -37,7 +40,7 @@ class ClaimResults:
 
     def __init__(
         self,
-        samples: Units[Data],
+        samples: LabelledSamples[Data],
         quantity: Quantity,
         level: Level,
         unequal: RecordLevels | None = None,
@@ -48,8 +51,8 @@ class ClaimResults:
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
         # In a comparison, two rows: the groups' estimates and the baselines'.
-        self.arms = samples.arms
-        if samples.baseline is not None and samples.arms is None:
+        self.arms = samples.arm_estimates
+        if samples.baseline is not None and samples.arm_estimates is None:
             self.arms = np.full((2, size), np.nan)
         # These notes remain only on the records that no method fills in.
         self.note = np.full(size, "there are no values", dtype=object)
@@ -131,7 +134,7 @@ class ClaimResults:
 
 
 def build_intervals(
-    samples: Units[Any], findings: list[ClaimResults], question: Question
+    samples: LabelledSamples[Any], findings: list[ClaimResults], question: Question
 ) -> Intervals:
     """Join the results of every claim into one `Intervals`, with each sample's records together."""
     _refuse_contradictions(samples, findings, question.gate)
@@ -160,11 +163,13 @@ def build_intervals(
     if findings[0].guaranteed:
         return intervals
     # With no guarantee, the report suggests --binary if the values look like zeros and ones.
-    return replace(intervals, zero_one=(samples.described or samples).data.zero_one)
+    return replace(
+        intervals, zero_one=(samples.variance_samples or samples).data.zero_one
+    )
 
 
 def _refuse_contradictions(
-    samples: Units[Data], findings: list[ClaimResults], gate: Gate
+    samples: LabelledSamples[Data], findings: list[ClaimResults], gate: Gate
 ) -> None:
     """Raise an error for a sample that is impossible under the assumptions, unless a note will do.
 
@@ -177,5 +182,7 @@ def _refuse_contradictions(
         return
     for finding in findings:
         for record, cause in finding.contradictions.items():
-            with_location = placed(samples.column[record], samples.group[record], cause)
+            with_location = locate_message(
+                samples.column[record], samples.group[record], cause
+            )
             raise InputError(cause if is_only_result else with_location)

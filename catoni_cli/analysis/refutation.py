@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.analysis.records import ClaimResults
-from catoni_cli.analysis.rows.units import Units
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data, Method
 from catoni_cli.model.gate import Gate
@@ -29,7 +29,7 @@ _NEVER_FAILS = "so --fail-on refuted could never fail it"
 
 def refuse_irrefutable(
     finding: ClaimResults,
-    samples: Units[Data],
+    samples: LabelledSamples[Data],
     gate: Gate,
     method_of: Callable[[Data], Method[Data]],
 ) -> None:
@@ -41,12 +41,12 @@ def refuse_irrefutable(
     # A record with no values, or with no part of eps, can never be refuted.
     for record in np.flatnonzero(~samples.present).tolist():
         raise InputError(
-            samples.placed(record, f"{finding.note[record]}, {_NEVER_FAILS}")
+            samples.locate_message(record, f"{finding.note[record]}, {_NEVER_FAILS}")
         )
     fractions = finding.levels.fractions
     for record in np.flatnonzero(fractions == 0).tolist():
         cause = f"{finding.note[record]}, {_NEVER_FAILS}; add rows, or drop --fail-on"
-        raise InputError(samples.placed(record, cause))
+        raise InputError(samples.locate_message(record, cause))
     low, high = _extreme_values(finding, samples, gate)
 
     def is_refutable(sample: Data, level: Level, min_size: float) -> bool:
@@ -78,14 +78,14 @@ def refuse_irrefutable(
             cause += "check the gate against the range, and any q"
         else:
             cause = f"with so few rows, {cause}it takes {needed_size} {what_n_counts(samples.sampling)}"
-        raise InputError(samples.placed(record, cause))
+        raise InputError(samples.locate_message(record, cause))
 
 
 def _extreme_values(
-    finding: ClaimResults, samples: Units[Data], gate: Gate
+    finding: ClaimResults, samples: LabelledSamples[Data], gate: Gate
 ) -> tuple[float, float]:
     """The lowest and the highest value to try: the range's endpoints, or far out if it has none."""
-    assumptions = samples.known
+    assumptions = samples.assumptions
     scales = [
         1,
         *gate.thresholds,

@@ -13,16 +13,19 @@ import numpy as np
 
 from catoni_cli.analysis.answer import side_for
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
-from catoni_cli.analysis.rows.gather import Gathered, gathered
-from catoni_cli.analysis.rows.group import Comparisons
-from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import (
-    Units,
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.designs.labelled_samples import (
+    LabelledSamples,
     label_bare_samples,
 )
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
+from catoni_cli.analysis.rows.grouping.collect_values import (
+    CollectedValues,
+    collect_values,
+)
+from catoni_cli.analysis.rows.grouping.groups import GroupComparisons
+from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.quantity import Contrast, Total
@@ -42,8 +45,11 @@ from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import require
 
 
-def sampling_of(
-    question: Question, source: Source | None = None, *, may_be_averages: bool = False
+def choose_sampling(
+    question: Question,
+    source: RowSource | None = None,
+    *,
+    may_be_averages: bool = False,
 ) -> Sampling:
     """Return the sampling design that the question and the flags on the rows describe.
 
@@ -64,7 +70,7 @@ def sampling_of(
 
 
 def _design_of_rows(
-    question: Question, source: Source, may_be_averages: bool
+    question: Question, source: RowSource, may_be_averages: bool
 ) -> Sampling:
     """Return how the rows of one group become independent observations."""
     steps, columns = source.steps, source.columns
@@ -72,7 +78,7 @@ def _design_of_rows(
     sampling: Sampling = IndependentRows(count)
     if count is not None and may_be_averages:
         sampling = RowAverages(count)
-    if count is not None and steps.totals:
+    if count is not None and steps.rows_are_totals:
         sampling = RowsOfTrials(count)
     if steps.has_clusters:
         can_average_rows = question.quantities[0].can_average_rows
@@ -89,28 +95,28 @@ def _design_of_rows(
     if (proxy := columns.name(ColumnRole.PROXY)) is not None:
         sampling = ProxySampling(proxy)
     if (strata := columns.name(ColumnRole.STRATA)) is not None:
-        has_ranges = steps.sizes is not None and steps.sizes.ranged
+        has_ranges = steps.sizes is not None and steps.sizes.has_ranges
         sampling = StratifiedSampling(sampling, strata, bool(steps.sizes), has_ranges)
     return sampling
 
 
-def from_rows(source: Source, question: Question) -> Units[Any]:
+def samples_from_rows(source: RowSource, question: Question) -> LabelledSamples[Any]:
     """Read the rows, and return the samples of the design that the flags describe.
 
     A question that no sample could answer is refused before any row is read.
     """
-    transform, steps = Transform(source, question, weighs=True), source.steps
-    sampling, quantity = sampling_of(question, source), question.quantities[0]
+    transform, steps = ValueTransform(source, question, weighs=True), source.steps
+    sampling, quantity = choose_sampling(question, source), question.quantities[0]
     is_total = isinstance(quantity, Total)
     is_about_population = isinstance(sampling, FinitePopulation) or is_total
     population_flag = "--sum" if is_total else "--population"
-    has_groups = len(source.labellings) > len(steps.named(ColumnRole.STRATA))
+    has_groups = len(source.label_decoders) > len(steps.named(ColumnRole.STRATA))
     require(
         has_groups or not question.contrast,
         "--versus needs groups: several files, or --by",
     )
     side_for(
-        question, sampling, transform.known
+        question, sampling, transform.assumptions
     )  # It refuses what no method can answer.
     require(
         not (has_groups and is_about_population),
@@ -118,16 +124,18 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
     )
     if steps.sizes or is_total:
         _refuse_misread_sizes(source, is_total)
-    if steps.sizes and steps.sizes.ranged:
+    if steps.sizes and steps.sizes.has_ranges:
         from catoni_cli.analysis.rows.chunks.stratum_ranges import with_stratum_ranges
 
-        source = with_stratum_ranges(source, steps.sizes, transform.cells)
+        source = with_stratum_ranges(source, steps.sizes, transform.cell_assumptions)
 
-    collected = gathered(source, transform)
+    collected = collect_values(source, transform)
     if collected.may_be_averages:
-        sampling = sampling_of(question, source, may_be_averages=True)
-        method_for(quantity, sampling, transform.known)  # It refuses if there is none.
-    has_skipped = collected.missing.any() and not transform.missing.fills
+        sampling = choose_sampling(question, source, may_be_averages=True)
+        method_for(
+            quantity, sampling, transform.assumptions
+        )  # It refuses if there is none.
+    has_skipped = collected.missing_counts.any() and not transform.missing_rule.fills
     require(
         not (has_skipped and is_about_population and not question.choice),
         f"with {population_flag}, the missing values belong to it too; pass --missing worst",
@@ -136,27 +144,30 @@ def from_rows(source: Source, question: Question) -> Units[Any]:
 
 
 def _build_samples(
-    collected: Gathered, sampling: Sampling, question: Question
-) -> Units[Any]:
+    collected: CollectedValues, sampling: Sampling, question: Question
+) -> LabelledSamples[Any]:
     """Hand the collected values to the module that builds this design's samples."""
     transform, quantity = collected.transform, question.quantities[0]
     if transform.steps.has(ColumnRole.STRATA):
-        from catoni_cli.analysis.rows.strata import build_stratified_samples
+        from catoni_cli.analysis.rows.designs.strata import build_stratified_samples
 
         return build_stratified_samples(collected, sampling, quantity, question.gate)
     if isinstance(sampling, ProxySampling):
-        from catoni_cli.analysis.rows.proxies import build_proxy_samples
+        from catoni_cli.analysis.rows.designs.proxies import build_proxy_samples
 
         return build_proxy_samples(collected, sampling)
     if isinstance(quantity, Contrast):
-        from catoni_cli.analysis.rows.contrasts import build_contrasts, find_comparisons
+        from catoni_cli.analysis.rows.designs.contrasts import (
+            build_contrasts,
+            find_comparisons,
+        )
 
         comparisons = find_comparisons(collected.labels, transform, quantity)
         return build_contrasts(collected, comparisons, sampling, quantity)
     return build_single_samples(collected, sampling)
 
 
-def _refuse_misread_sizes(source: Source, is_total: bool) -> None:
+def _refuse_misread_sizes(source: RowSource, is_total: bool) -> None:
     """Refuse sizes that would not count what the rows were sampled from."""
     sizes = source.steps.sizes
     unit = sizes.size_unit if sizes else ""
@@ -175,7 +186,9 @@ def _refuse_misread_sizes(source: Source, is_total: bool) -> None:
         )
 
 
-def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
+def samples_from_figures(
+    samples: list[Samples], question: Question
+) -> LabelledSamples[Any]:
     """Return samples that were given as figures, such as counts of successes, with no rows.
 
     In a comparison, the last sample is the baseline.
@@ -185,12 +198,12 @@ def from_figures(samples: list[Samples], question: Question) -> Units[Any]:
         assumptions = replace(assumptions, binary=True)
     question.require_gate_fits(assumptions, of_zero_one=assumptions.binary)
     labelled = label_bare_samples(
-        Samples.joined(samples), sampling_of(question), assumptions
+        Samples.joined(samples), choose_sampling(question), assumptions
     )
     if not question.contrast:
         return labelled
-    from catoni_cli.analysis.rows.contrasts import two_arms
+    from catoni_cli.analysis.rows.designs.contrasts import compare_two_arms
 
     groups = np.arange(len(samples) - 1)
-    comparisons = Comparisons(groups, np.full_like(groups, groups.size))
-    return two_arms(labelled, comparisons, question.contrast)
+    comparisons = GroupComparisons(groups, np.full_like(groups, groups.size))
+    return compare_two_arms(labelled, comparisons, question.contrast)

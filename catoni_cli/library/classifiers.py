@@ -14,7 +14,7 @@ from catoni_cli.analysis.classifying.thresholds import (
     threshold_question,
 )
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.source import opened
+from catoni_cli.analysis.rows.chunks.open_rows import open_rows
 from catoni_cli.library.observations import (
     Observations,
     as_row_input,
@@ -78,8 +78,8 @@ def metric_intervals(
     table, steps = build_table_and_steps(observations, question, label)
     # Here `equals` names the positive class. It must not turn the cells into 0 and 1.
     positive = steps.equals
-    steps = replace(steps, equals=None, classes=True)
-    with opened([as_row_input(table)], steps, question) as source:
+    steps = replace(steps, equals=None, values_are_classes=True)
+    with open_rows([as_row_input(table)], steps, question) as source:
         is_several = isinstance(metric, Iterable) and not isinstance(metric, str)
         metric_names = [*metric] if is_several else [str(metric)]
         return compute_metric_intervals(source, question, metric_names, positive)
@@ -122,7 +122,7 @@ def choose_thresholds(
     question = threshold_question(targets, eps, joint)
     observations = _classifier_observations(scores, label, "matches")
     table, steps = build_table_and_steps(observations, question, label)
-    with opened([as_row_input(table)], steps, question) as source:
+    with open_rows([as_row_input(table)], steps, question) as source:
         return choose_group_thresholds(source, question, targets).thresholds
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.source import opened
-from catoni_cli.analysis.rows.units import Units
-from catoni_cli.analysis.sampling import from_figures, from_rows
+from catoni_cli.analysis.rows.chunks.open_rows import open_rows
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
+from catoni_cli.analysis.sampling import samples_from_figures, samples_from_rows
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.library.observations import (
     Observations,
@@ -243,13 +243,13 @@ def compare_quantiles(
     )
 
 
-def read_labelled_samples(values: Any, question: Question) -> Units[Any]:
+def read_labelled_samples(values: Any, question: Question) -> LabelledSamples[Any]:
     """Return the labelled samples in `values`, which is anything that `mean_intervals` takes."""
     if isinstance(values, Samples):  # such as `Successes`, which has no rows to read
         require(not question.contrast, "--versus names a group of Observations")
-        return from_figures([values], question)
+        return samples_from_figures([values], question)
     with open_observations(values, question) as source:
-        return from_rows(source, question)
+        return samples_from_rows(source, question)
 
 
 def _compare_samples(
@@ -269,7 +269,7 @@ def _compare_samples(
         question, quantities=with_baseline([quantity], "baseline", ratio)
     )
     if isinstance(values, Samples) and isinstance(baseline, Samples):
-        return answer(from_figures([values, baseline], question), question)[0]
+        return answer(samples_from_figures([values, baseline], question), question)[0]
     values_table, steps = build_table_and_steps(_expand_successes(values), question)
     baseline_table, _ = build_table_and_steps(_expand_successes(baseline), question)
     require(
@@ -284,8 +284,8 @@ def _compare_samples(
     # are. So [True, False] against [0.5, 2.0] needs the baseline to come first.
     if values_table.holds_booleans(0):
         inputs.reverse()
-    with opened(inputs, replace(steps, independent=independent), question) as source:
-        interval = answer(from_rows(source, question), question)[0]
+    with open_rows(inputs, replace(steps, independent=independent), question) as source:
+        interval = answer(samples_from_rows(source, question), question)[0]
     # The caller never chose the inputs' names, so the result leaves them out.
     return replace(interval, column=None, group=None, baseline=None)
 

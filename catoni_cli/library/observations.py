@@ -14,13 +14,13 @@ from typing import Any, SupportsFloat, get_args
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.history import ReadingHistory
+from catoni_cli.analysis.rows.chunks.history import ReadingHistory
+from catoni_cli.analysis.rows.chunks.open_rows import TableInput, open_rows
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.sizes import Sizes
-from catoni_cli.analysis.rows.source import Input, opened
-from catoni_cli.analysis.rows.steps import Steps
-from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.rows.steps import RowSteps
+from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
 from catoni_cli.model.choices import MissingPolicy
 from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
@@ -115,7 +115,7 @@ class Observations:
 
 def build_table_and_steps(
     data: Any, question: Question, label: Any = None
-) -> tuple[ArrayTable, Steps]:
+) -> tuple[ArrayTable, RowSteps]:
     """Return one table of all the data's arrays, and the steps that say how to read it.
 
     Args:
@@ -171,7 +171,7 @@ def build_table_and_steps(
         RowCondition(str(position), ">=", "1", "the rows chosen")
         for position in mask_positions
     )
-    steps = Steps(
+    steps = RowSteps(
         columns=positions,
         where=filters,
         literal=rows.literal,
@@ -179,7 +179,7 @@ def build_table_and_steps(
         equals=None if rows.equals is None else format_as_label(rows.equals),
         clip=rows.clip,
         above=rows.above,
-        totals=rows.trials is not None,
+        rows_are_totals=rows.trials is not None,
         block=rows.block,
         independent=rows.independent,
         missing=MissingRule(rows.missing, bool(question.gate)),
@@ -192,7 +192,9 @@ def build_table_and_steps(
     return table, steps
 
 
-def _read_stratum_sizes(rows: Observations, strata_names: list[str]) -> Sizes | None:
+def _read_stratum_sizes(
+    rows: Observations, strata_names: list[str]
+) -> StratumSizes | None:
     """Return the strata's sizes, from a dict, a Series or a table; None if none were given.
 
     `strata_names` are the names of the columns whose labels define the strata.
@@ -203,7 +205,7 @@ def _read_stratum_sizes(rows: Observations, strata_names: list[str]) -> Sizes | 
     sizes = _index_to_columns(rows.sizes)
     if isinstance(sizes, Mapping):
         sizes = _mapping_to_columns(sizes, len(strata_names))
-    return Sizes.read(
+    return StratumSizes.read(
         ArrayTable(split_into_columns(sizes), literal=rows.literal), strata_names
     )
 
@@ -264,17 +266,17 @@ def _is_scalar(value: object) -> bool:
     )
 
 
-def as_row_input(table: ArrayTable, name: str = "") -> Input:
+def as_row_input(table: ArrayTable, name: str = "") -> TableInput:
     """Wrap an in-memory table so that it can be opened like a file with this name."""
-    return Input(name, lambda: nullcontext(table))
+    return TableInput(name, lambda: nullcontext(table))
 
 
 def open_observations(
     data: Any, question: Question, history: ReadingHistory | None = None
-) -> AbstractContextManager[Source]:
+) -> AbstractContextManager[RowSource]:
     """Open `Observations`, or anything that it takes, as a source of rows.
 
     A stream passes the `history` of its earlier batches, so that reading carries on from them.
     """
     table, steps = build_table_and_steps(data, question)
-    return opened([as_row_input(table)], steps, question, history)
+    return open_rows([as_row_input(table)], steps, question, history)

@@ -9,9 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
+from catoni_cli.analysis.ranking.candidates import (
+    candidates_from_counts,
+    candidates_from_rows,
+)
 from catoni_cli.analysis.ranking.selection import Selection, select_best
-from catoni_cli.analysis.rows.source import opened
+from catoni_cli.analysis.rows.chunks.open_rows import open_rows
 from catoni_cli.intervals.sample import Successes
 from catoni_cli.library.observations import as_row_input, build_table_and_steps
 from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
@@ -63,9 +66,11 @@ def select(
             "give every candidate as Successes, or none",
         )
         names = list(map(str, columns)) if has_names else []
-        candidates = counted_candidates([*samples], question, names)
+        candidates = candidates_from_counts([*samples], question, names)
         return select_best(candidates, question, maximize, ranks)
     table, steps = build_table_and_steps(columns, question)
     steps = replace(steps, all_columns=True)
-    with opened([as_row_input(table)], steps, question) as source:
-        return select_best(candidates_of(source, question), question, maximize, ranks)
+    with open_rows([as_row_input(table)], steps, question) as source:
+        return select_best(
+            candidates_from_rows(source, question), question, maximize, ranks
+        )

@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import Any, Generic
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.rows.history import ReadingHistory
+from catoni_cli.analysis.rows.chunks.history import ReadingHistory
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
 from catoni_cli.analysis.watching.alarm import AlarmMonitor, alarm_question
 from catoni_cli.analysis.watching.interval_monitor import NEVER, IntervalMonitor
 from catoni_cli.analysis.watching.monitor import MonitorRecords, StreamMonitor
@@ -37,11 +37,11 @@ class _BatchFeeder(Generic[MonitorRecords]):
 
     def __init__(
         self,
-        make_follower: Callable[[Source, Question], StreamMonitor[MonitorRecords]],
+        make_follower: Callable[[RowSource, Question], StreamMonitor[MonitorRecords]],
         question: Question,
     ) -> None:
         self._make_follower: Callable[
-            [Source, Question], StreamMonitor[MonitorRecords]
+            [RowSource, Question], StreamMonitor[MonitorRecords]
         ] = make_follower
         self._question = question
         self._follower: StreamMonitor[MonitorRecords] | None = None
@@ -56,14 +56,14 @@ class _BatchFeeder(Generic[MonitorRecords]):
         """
         return self._follower is not None and self._follower.stopped
 
-    def _feed(self, values: Any) -> tuple[MonitorRecords | None, Source]:
+    def _feed(self, values: Any) -> tuple[MonitorRecords | None, RowSource]:
         """Process a batch. Return the latest result, if there is one yet, and the batch's source."""
         require(not self.stopped, "this watcher has stopped; start a new one")
         with open_observations(values, self._question, self._history) as source:
             self._history = source.history
             monitor = self._follower_for(source)
-            groups = Groups(source.labellings)
-            chunks = iter(source.stretches)
+            groups = GroupCoder(source.label_decoders)
+            chunks = iter(source.chunks)
             for chunk in chunks:
                 # `take` is a generator, so it must be exhausted. No interim results are wanted.
                 list(monitor.process_chunk(chunk, groups, NEVER))
@@ -78,13 +78,13 @@ class _BatchFeeder(Generic[MonitorRecords]):
         notices = tuple(source.closing_notices()) + result.notices
         return replace(result, notices=notices), source
 
-    def _follower_for(self, source: Source) -> StreamMonitor[MonitorRecords]:
+    def _follower_for(self, source: RowSource) -> StreamMonitor[MonitorRecords]:
         """Return the monitor, making it for the first batch. Refuse a batch of another format."""
         # The labels say which group a row is in, whatever their column is called.
         column_names = source.columns.names(
             *(role for role in ColumnRole if role is not ColumnRole.BY)
         )
-        batch_format = source.steps, column_names, source.truths
+        batch_format = source.steps, column_names, source.holds_booleans
         if self._follower is None:
             self._follower = self._make_follower(source, self._question)
             self._first_batch_format = batch_format
@@ -159,9 +159,9 @@ class Watcher(_BatchFeeder[Intervals]):
         # The caller may act on a pass, so run the checks that end a file before returning one.
         if intervals is not None and self._question.gate and intervals.passed:
             if not watch.stopped:  # otherwise `_feed` has run this check
-                watch.check_verdict((), Groups(source.labellings), whole=True)
+                watch.check_verdict((), GroupCoder(source.label_decoders), whole=True)
             watch.require_all_matched()
-            source.history.refuse_misses()
+            source.history.refuse_unmatched_flags()
         return intervals
 
 
@@ -206,5 +206,5 @@ class Alarm(_BatchFeeder[Alarms]):
         alarms, source = self._feed(values)
         assert alarms is not None  # an empty batch is refused
         if self.stopped:
-            source.history.refuse_misses()
+            source.history.refuse_unmatched_flags()
         return alarms

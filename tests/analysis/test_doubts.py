@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import variance_factors
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
+    autocorrelation_factors,
+)
 from tests.conftest import lines
 from tests.support.records import assert_same, table
 
@@ -25,8 +27,8 @@ def factor_of(scores):
 
 
 def factor(values, q=None):
-    return variance_factors(
-        [Arranged(np.array([values.size]), values)], [q], gated=True
+    return autocorrelation_factors(
+        [GroupedValues(np.array([values.size]), values)], [q], gated=True
     ).item()
 
 

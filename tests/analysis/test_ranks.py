@@ -8,7 +8,7 @@ import pytest
 
 from catoni_cli import Assumptions, InputError, Observations, mean_interval, select
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.ranking.candidates import candidates_of
+from catoni_cli.analysis.ranking.candidates import candidates_from_rows
 from catoni_cli.analysis.ranking.ranks import log_p_bounds, log_p_values
 from catoni_cli.library.observations import open_observations
 from tests.conftest import shell
@@ -96,7 +96,7 @@ def test_the_screen_brackets_every_p_value(n, power):
     question = Question(assumptions=known, joint=True)
     rows = Observations(5 + 3 * values, missing="worst", count=counts)
     with open_observations(rows, question) as source:
-        candidates = candidates_of(source, question)
+        candidates = candidates_from_rows(source, question)
     pairs = np.nonzero(~np.eye(7, dtype=bool))
     exact, (floor, ceiling) = (
         log_p_values(candidates, *pairs, 700),

@@ -6,8 +6,10 @@ import numpy as np
 from scipy import signal, stats
 
 import catoni_cli as c
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import variance_factors
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
+    autocorrelation_factors,
+)
 from tests.audit.means import EPS
 from tests.support.ranks import (
     cluster_miss_rate,
@@ -58,9 +60,9 @@ def refusals(draw, q, interval):
     refused = 0
     for _ in range(INDEPENDENT_RUNS):
         values = draw()
-        rows = Arranged(np.array([values.size]), values, None)
+        rows = GroupedValues(np.array([values.size]), values, None)
         # Nothing else leads to a refusal, and this is much quicker than an interval.
-        if variance_factors([rows], [q], gated=True).item() > 1:
+        if autocorrelation_factors([rows], [q], gated=True).item() > 1:
             gate = c.Gate(at_most=interval(values, side="upper").upper)
             refused += verdict_of(partial(interval, values), gate) == "refused"
     return refused / INDEPENDENT_RUNS

@@ -4,7 +4,7 @@ import numpy as np
 
 import catoni_cli as c
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.watching.interval_monitor import IntervalMonitor
 from catoni_cli.library.observations import open_observations
 from catoni_cli.model.quantity import Mean, with_baseline
@@ -19,8 +19,11 @@ def miss_rate(rows, known, truth, eps=0.05, versus=None):
     question = Question(quantities=asked, assumptions=known, eps=(eps,))
     missed = set()
     with open_observations(rows, question) as source:
-        watch, groups = IntervalMonitor(source, question), Groups(source.labellings)
-        for stretch in source.stretches:
+        watch, groups = (
+            IntervalMonitor(source, question),
+            GroupCoder(source.label_decoders),
+        )
+        for stretch in source.chunks:
             for found in watch.process_chunk(stretch, groups, 1):
                 missed |= set(
                     found.group[(found.lower > truth) | (found.upper < truth)]

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from catoni_cli.analysis.rows.group import natural_order
-from catoni_cli.analysis.rows.stretch import Labelling, Source
+from catoni_cli.analysis.rows.chunks.row_source import LabelDecoder, RowSource
+from catoni_cli.analysis.rows.grouping.groups import natural_order
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, require
@@ -21,7 +21,7 @@ from catoni_cli.reading.values.matching import MatchingRule, is_fraction, match_
 ClassKey: TypeAlias = Decimal | str  # equal for all the labels of one class
 
 
-def class_key(label: str, source: Source, mark_index: int = 0) -> ClassKey:
+def class_key(label: str, source: RowSource, mark_index: int = 0) -> ClassKey:
     """Return the key of a label's class.
 
     A file may leave its decimal mark in doubt. `mark_index` picks one of those it could have.
@@ -40,14 +40,14 @@ class ClassEncoder:
         names: each class's first spelling, by its code.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RowSource) -> None:
         self._source = source
         self.codes: dict[ClassKey, int] = {}
         self.names: list[str] = []
         self._codes_under_other_mark: dict[ClassKey, int] = {}
         self._later_spellings: dict[int, list[str]] = {}
 
-    def encode(self, label_codes: Array, decode: Labelling) -> Array:
+    def encode(self, label_codes: Array, decode: LabelDecoder) -> Array:
         """Return the class code of each row of a column, adding any classes that are new."""
         used_codes = np.flatnonzero(np.bincount(label_codes))
         labels = decode(used_codes)

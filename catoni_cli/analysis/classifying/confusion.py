@@ -21,10 +21,14 @@ from catoni_cli.analysis.classifying.independence import (
     ClassifierRows,
     largest_variance_factors,
 )
-from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.designs.labelled_samples import locate_message
+from catoni_cli.analysis.rows.grouping.groups import (
+    GroupCoder,
+    group_names,
+    natural_order,
+)
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import count_with_noun, join_with_and, quote_list
 from catoni_cli.numerics.arrays import Array, require
@@ -107,14 +111,14 @@ class _LabelCodes(NamedTuple):
     missing: Array
 
 
-def read_classified_rows(source: Source) -> ClassifiedRows:
+def read_classified_rows(source: RowSource) -> ClassifiedRows:
     """Read all the rows, merge their labels into classes, and refuse likely mistakes."""
     require(
         len(source.value_names) == 1,
         "metrics are for one column of predictions; give one",
     )
     labels = _read_label_codes(source)
-    decode_prediction, decode_truth = source.labellings[-2:]
+    decode_prediction, decode_truth = source.label_decoders[-2:]
     look_for_mistakes = not source.steps.literal
     predicted_proportions = mistakes.label_proportions(
         labels.predicted, decode_prediction
@@ -154,10 +158,10 @@ def read_classified_rows(source: Source) -> ClassifiedRows:
     return rows
 
 
-def _read_label_codes(source: Source) -> _LabelCodes:
+def _read_label_codes(source: RowSource) -> _LabelCodes:
     """Read the rows, number their groups in natural order, and drop those with a missing cell."""
     # The last two columns of labels are the predictions and the truth. The others make groups.
-    groups = Groups(source.labellings[:-2])
+    groups = GroupCoder(source.label_decoders[:-2])
     group_codes, predicted, truth, is_missing = _concatenate_chunks(source, groups)
     used_codes = np.flatnonzero(np.bincount(group_codes))
     group_labels = groups.labels(used_codes)
@@ -174,18 +178,18 @@ def _read_label_codes(source: Source) -> _LabelCodes:
     return _LabelCodes(group_codes, predicted, truth, names, missing)
 
 
-def _concatenate_chunks(source: Source, groups: Groups) -> list[Array]:
+def _concatenate_chunks(source: RowSource, groups: GroupCoder) -> list[Array]:
     """Return each row's group, prediction and truth as codes, and whether it lacks a cell."""
     chunks = []
-    for chunk in source.stretches:
-        *group_keys, predicted, truth = chunk.keys
+    for chunk in source.chunks:
+        *group_keys, predicted, truth = chunk.label_codes
         require(
             max(predicted.max(), truth.max()) < _MAX_CLASSES,
             f"there are more than {_MAX_CLASSES:,} classes, the limit; {mistakes.USE_THRESHOLD}",
         )
-        group_codes = groups.codes(chunk._replace(keys=tuple(group_keys)))
+        group_codes = groups.codes(chunk._replace(label_codes=tuple(group_keys)))
         # A missing cell is NaN, so the sum is NaN if either is missing.
-        is_missing = np.isnan(chunk.columns[0] + chunk.cells[ColumnRole.LABEL][0])
+        is_missing = np.isnan(chunk.value_columns[0] + chunk.cells[ColumnRole.LABEL][0])
         if group_codes is None:  # all the rows are one group
             group_codes = np.zeros(is_missing.size, np.int8)
         chunks.append((group_codes, predicted, truth, is_missing))
@@ -230,5 +234,5 @@ def _refuse_mismatched_labels(rows: ClassifiedRows) -> None:
         "write both with the same labels"
     )
     raise InputError(
-        placed(None, rows.group_names[group], cause) if has_groups else cause
+        locate_message(None, rows.group_names[group], cause) if has_groups else cause
     )

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import (
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
     FEWEST_SORTED_LEVELS,
+    autocorrelation_factors,
     head_length,
-    variance_factors,
 )
 from catoni_cli.numerics.arrays import Array, run_starts
 
@@ -54,13 +54,13 @@ def largest_variance_factors(
     # written out as rows has each class's right predictions together, as in 1, 1, 1, 0, 0.
     levels = np.array([FEWEST_SORTED_LEVELS])
     all_series = [
-        Arranged(np.array([values.size]), values, sorted_levels=levels)
+        GroupedValues(np.array([values.size]), values, sorted_levels=levels)
         for group_series in series_by_group
         for values in group_series
     ]
     if all_series:
         # Shape (quantiles, series).
-        factors = variance_factors(all_series, quantiles or [None], gated=gated)
+        factors = autocorrelation_factors(all_series, quantiles or [None], gated=gated)
         series_counts = list(map(len, series_by_group))
         group_of_series = np.repeat(np.arange(len(groups)), series_counts)
         np.maximum.at(group_factors, group_of_series, factors.max(axis=0))

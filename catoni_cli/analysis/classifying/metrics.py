@@ -23,10 +23,10 @@ from catoni_cli.analysis.classifying.joint import eps_fractions
 from catoni_cli.analysis.classifying.strays import check_strays_for_specificity
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import Units
 from catoni_cli.intervals.metrics import MetricCounts
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
@@ -67,7 +67,7 @@ class _RecordLayout(NamedTuple):
 
 
 def compute_metric_intervals(
-    source: Source, question: Question, asked: Sequence[str], positive: str | None
+    source: RowSource, question: Question, asked: Sequence[str], positive: str | None
 ) -> Intervals:
     """Return a confidence interval for each metric, of each reported class, in each group.
 
@@ -86,9 +86,9 @@ def compute_metric_intervals(
         bool(asked) or not question.gate,
         f"a gate needs --metric, to say which it is for; choose from {quote_list(_METRIC_NAMES)}",
     )
-    transform = Transform(source, question)
+    transform = ValueTransform(source, question)
     rows = read_classified_rows(source)
-    source.history.refuse_misses()
+    source.history.refuse_unmatched_flags()
     layout = _choose_layout(rows, asked, positive, source)
     samples = _binomial_samples(
         rows, layout, source, transform, gated=bool(question.gate)
@@ -111,7 +111,7 @@ def compute_metric_intervals(
 
 
 def _choose_layout(
-    rows: ClassifiedRows, asked: Sequence[str], positive: str | None, source: Source
+    rows: ClassifiedRows, asked: Sequence[str], positive: str | None, source: RowSource
 ) -> _RecordLayout:
     """Decide which metrics and classes to report, filling in the defaults."""
     assumes_zero_one = positive is None and _truth_is_zero_one(rows, source)
@@ -127,13 +127,17 @@ def _choose_layout(
     )
 
 
-def _truth_is_zero_one(rows: ClassifiedRows, source: Source) -> bool:
+def _truth_is_zero_one(rows: ClassifiedRows, source: RowSource) -> bool:
     true_keys = list(rows.class_codes)[: rows.true_classes]
     return set(true_keys) <= {class_key("0", source), class_key("1", source)}
 
 
 def _reported_classes(
-    rows: ClassifiedRows, positive: str | None, source: Source, *, may_be_absent: bool
+    rows: ClassifiedRows,
+    positive: str | None,
+    source: RowSource,
+    *,
+    may_be_absent: bool,
 ) -> dict[str, int]:
     """Return the classes that get records, with their codes: `positive`, or every true class.
 
@@ -157,11 +161,11 @@ def _reported_classes(
 def _binomial_samples(
     rows: ClassifiedRows,
     layout: _RecordLayout,
-    source: Source,
-    transform: Transform,
+    source: RowSource,
+    transform: ValueTransform,
     *,
     gated: bool,
-) -> Units[MetricCounts]:
+) -> LabelledSamples[MetricCounts]:
     """Return one binomial sample for each record of each group, with its labels and notices."""
     stray_notices = []
     if "specificity" in layout.metric_names:
@@ -192,11 +196,11 @@ def _binomial_samples(
         for metric, class_name in records
     ]
     is_f1 = np.tile(record_metrics == "f1", group_count)
-    return Units(
+    return LabelledSamples(
         data=MetricCounts(numerators, denominators, is_f1),
         present=np.ones(denominators.size, dtype=bool),
         sampling=IndependentRows(),
-        known=Assumptions(binary=True),
+        assumptions=Assumptions(binary=True),
         subject=Subject(among=transform.subject.among),
         caveat=f"{_class_assumptions(layout, source)}{rows.caveat}{transform.caveat}",
         missing_caveat=source.steps.missing.caveat,
@@ -207,7 +211,7 @@ def _binomial_samples(
             *transform.notices(rows.missing.sum()),
         ),
         variance_factors=variance_factors,
-        if_dependent=KEEP_ONE_ROW_EACH,
+        dependence_remedy=KEEP_ONE_ROW_EACH,
         eps_fractions=fractions_of_eps,
         # This lets an error name its record. The caller replaces it in the result.
         column=np.tile(object_array(record_names), group_count),
@@ -218,7 +222,7 @@ def _binomial_samples(
     )
 
 
-def _class_assumptions(layout: _RecordLayout, source: Source) -> str:
+def _class_assumptions(layout: _RecordLayout, source: RowSource) -> str:
     """Return the clauses about the classes that follow "Assumes independent ... rows"."""
     text = ""
     if not set(layout.metric_names) <= _CONDITIONAL_ON_THE_TRUTH:

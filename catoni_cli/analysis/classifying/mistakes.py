@@ -12,7 +12,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from catoni_cli.analysis.rows.stretch import Labelling
+from catoni_cli.analysis.rows.chunks.row_source import LabelDecoder
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
@@ -25,7 +25,7 @@ _MAX_SAMPLED_ROWS = 1000
 _SMALLEST_TOTAL = 4
 
 
-def label_proportions(label_codes: Array, decode: Labelling) -> dict[str, float]:
+def label_proportions(label_codes: Array, decode: LabelDecoder) -> dict[str, float]:
     """Estimate each label's proportion of a column, from some evenly spaced rows.
 
     A column of scores has very many labels, and decoding them all would be slow.

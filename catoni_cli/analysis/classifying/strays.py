@@ -9,7 +9,7 @@ from collections.abc import Container
 
 from catoni_cli.analysis.classifying.class_codes import class_key
 from catoni_cli.analysis.classifying.confusion import ClassifiedRows
-from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quote_list
 from catoni_cli.reading.values.cells import normalize_label
@@ -19,7 +19,7 @@ def check_strays_for_specificity(
     rows: ClassifiedRows,
     reported_classes: Container[str],
     positive: str | None,
-    source: Source,
+    source: RowSource,
     *,
     gated: bool,
 ) -> list[str]:
@@ -43,7 +43,7 @@ def check_strays_for_specificity(
 
 
 def _literal_changes_a_match(
-    rows: ClassifiedRows, positive: str | None, source: Source
+    rows: ClassifiedRows, positive: str | None, source: RowSource
 ) -> bool:
     """Whether --literal might change which rows are kept, or which labels are one class.
 

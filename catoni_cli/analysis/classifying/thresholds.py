@@ -20,12 +20,12 @@ from catoni_cli.analysis.classifying.independence import (
 from catoni_cli.analysis.classifying.scores import SortedScores
 from catoni_cli.analysis.dependence import KEEP_ONE_ROW_EACH, Dependence
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.gather import gathered
-from catoni_cli.analysis.rows.group import group_names
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.designs.labelled_samples import locate_message
+from catoni_cli.analysis.rows.grouping.collect_values import collect_values
+from catoni_cli.analysis.rows.grouping.groups import group_names
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import placed
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import IDENTICAL_ROWS
 from catoni_cli.intervals.precision import PrecisionWalk
@@ -62,21 +62,21 @@ def threshold_question(targets: Targets, eps: float, joint: bool) -> Question:
 
 
 def choose_group_thresholds(
-    source: Source, question: Question, targets: Targets
+    source: RowSource, question: Question, targets: Targets
 ) -> ThresholdChoices:
     """Read the scores and their 0/1 labels, and choose a threshold for each group."""
-    transform = Transform(source, question)
+    transform = ValueTransform(source, question)
     require(
         len(source.value_names) == 1,
         "a threshold is for one column of scores; give one",
     )
-    table = gathered(source, transform, keep_order=True)
+    table = collect_values(source, transform, keep_order=True)
     (score_column,) = table.columns
     (label_column,) = table.companions
     # No missing cell is filled in here, so the lowest possible values are the values.
-    require(score_column.least.size > 0, "no row has both a score and a label")
-    group_scores = score_column.by_group(score_column.least)
-    group_truths = score_column.by_group(label_column.least > 0)
+    require(score_column.lowest.size > 0, "no row has both a score and a label")
+    group_scores = score_column.split_by_group(score_column.lowest)
+    group_truths = score_column.split_by_group(label_column.lowest > 0)
     groups = [
         ClassifierRows(outputs=values, truth=truth, values=values)
         for values, truth in zip(group_scores, group_truths, strict=True)
@@ -93,7 +93,11 @@ def choose_group_thresholds(
     sorted_scores = [SortedScores(rows.outputs, rows.truth) for rows in groups]
     records = []
     for scores, group, factor, missing in zip(
-        sorted_scores, group_names(table.labels), factors, table.missing, strict=True
+        sorted_scores,
+        group_names(table.labels),
+        factors,
+        table.missing_counts,
+        strict=True,
     ):
         threshold = scores.choose_threshold(targets, level)
         shown = not math.isnan(threshold)
@@ -160,7 +164,7 @@ def _refuse_if_fragile(
 
     if dependence.voids(still_passes):
         cause = dependence.refusal(KEEP_ONE_ROW_EACH, "threshold")
-        raise InputError(cause if group is None else placed(None, group, cause))
+        raise InputError(cause if group is None else locate_message(None, group, cause))
 
 
 def _method_name(targets: Targets) -> str:
@@ -172,7 +176,7 @@ def _method_name(targets: Targets) -> str:
     return "+".join(dict.fromkeys(methods))
 
 
-def _describe_assumptions(transform: Transform, targets: Targets) -> str:
+def _describe_assumptions(transform: ValueTransform, targets: Targets) -> str:
     """Return the words that follow "Assumes", including what makes a row positive."""
     steps, columns = transform.steps, transform.source.columns
     if steps.has(ColumnRole.MATCHES):

@@ -20,7 +20,7 @@ from catoni_cli.analysis.planning.scenarios import (
 )
 from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.units import Units
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.intervals.pooled.weighted_samples import WeightedSamples
@@ -39,12 +39,14 @@ _CLUSTERED_QUANTILE_REFUSAL = (
 )
 
 
-def scenarios_from_pilot(pilot: Units[Any], question: Question) -> list[Scenario]:
+def scenarios_from_pilot(
+    pilot: LabelledSamples[Any], question: Question
+) -> list[Scenario]:
     """Return a scenario for each claim that the real run would make of each column or group."""
     for_quantiles = not question.quantities[0].needs_assumptions
     _require_plannable(pilot, for_quantiles=for_quantiles)
     blanks = blank_scenarios(
-        question, pilot.sampling, pilot.known, pilot.subject, pilot.present.size
+        question, pilot.sampling, pilot.assumptions, pilot.subject, pilot.present.size
     )
     blanks = [
         replace(blank, description=_LIKE_THE_PILOT, caveat=pilot.caveat)
@@ -91,9 +93,9 @@ def scenarios_from_pilot(pilot: Units[Any], question: Question) -> list[Scenario
     return scenarios
 
 
-def _require_plannable(pilot: Units[Any], *, for_quantiles: bool) -> None:
+def _require_plannable(pilot: LabelledSamples[Any], *, for_quantiles: bool) -> None:
     """Refuse a pilot whose assumptions or kind of sampling allow no plan."""
-    assumptions = pilot.known
+    assumptions = pilot.assumptions
     require(
         for_quantiles or assumptions.has_range or assumptions.has_spread,
         NEEDS_ASSUMPTION,

@@ -19,7 +19,7 @@ from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
 from catoni_cli.analysis.planning.scenarios import Scenario, gate_on_proportion
 from catoni_cli.analysis.planning.two_rates import TwoRatesDesign
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.units import placed
+from catoni_cli.analysis.rows.designs.labelled_samples import locate_message
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.means.hypergeometric import Hypergeometric
@@ -90,7 +90,7 @@ def make_plans(
         except _UnreachableGoalError as error:
             if scenario.group is None:
                 raise
-            message = placed(scenario.column, scenario.group, error.message)
+            message = locate_message(scenario.column, scenario.group, error.message)
             raise InputError(f"{message}, or leave it out with --where") from None
     return plans
 

@@ -16,7 +16,7 @@ import numpy as np
 from catoni_cli.analysis.answer import Claim, make_claims
 from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.sampling import sampling_of
+from catoni_cli.analysis.sampling import choose_sampling
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.gate import Gate
@@ -166,7 +166,7 @@ def _blank_scenarios_from_flags(
     question.require_gate_fits(assumptions, of_zero_one=assumptions.binary)
     values_subject = Subject("rate" if assumptions.binary else "mean")
     return blank_scenarios(
-        question, sampling_of(question), assumptions, values_subject, sample_count
+        question, choose_sampling(question), assumptions, values_subject, sample_count
     )
 
 

@@ -11,18 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
-from catoni_cli.analysis.rows.gather import gathered
-from catoni_cli.analysis.rows.match import Matched, matched
+from catoni_cli.analysis.rows.grouping.collect_values import collect_values
+from catoni_cli.analysis.rows.grouping.matched_values import (
+    MatchedValues,
+    match_on_labels,
+)
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.analysis.rows.missing import COMPLETE_ONLY, partial_row_error
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source, Stretch
-from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import (
-    Units,
-)
-from catoni_cli.analysis.sampling import from_figures, sampling_of
+from catoni_cli.analysis.sampling import choose_sampling, samples_from_figures
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.numerics.arrays import ULP, Array, object_array, require
 
@@ -32,9 +33,9 @@ _VALUES_AT_ONCE = 1 << 22
 class Candidates(NamedTuple):
     """Each candidate's own sample, and their values side by side if those are matched."""
 
-    units: Units[Samples]  # a sample for each candidate
+    samples: LabelledSamples[Samples]  # a sample for each candidate
     # Shape (candidates, rows), or None where the candidates' rows are unrelated.
-    matched: Matched | None
+    matched: MatchedValues | None
     counts: Array | None = None  # how many values each matched row stands for
 
     def differences(self, firsts: Array, seconds: Array) -> Iterator[Samples]:
@@ -70,7 +71,7 @@ class Candidates(NamedTuple):
         can have moved any of the sums.
         """
         assert self.matched is not None
-        assumptions = self.units.known
+        assumptions = self.samples.assumptions
         lowest, highest = (
             (values - assumptions.low) / assumptions.width
             for values in self.matched[:2]
@@ -84,14 +85,14 @@ class Candidates(NamedTuple):
         return sums, squares, rounding_error
 
 
-def candidates_of(source: Source, question: Question) -> Candidates:
+def candidates_from_rows(source: RowSource, question: Question) -> Candidates:
     """Read the rows, and return the candidates: the groups if there are any, else the columns.
 
     Skipping a missing cell would drop the other candidates' values in its row or pair, so that
     is refused unless --missing skip is given.
     """
     steps = source.steps
-    if source.labellings:
+    if source.label_decoders:
         require(
             len(source.value_names) == 1, "with groups as the candidates, give -c once"
         )
@@ -106,12 +107,16 @@ def candidates_of(source: Source, question: Question) -> Candidates:
             "a selection needs at least two columns, or groups",
         )
         candidates = _columns_as_candidates(source, question)
-    require(candidates.units.present.size > 1, "a selection needs at least two groups")
-    require(candidates.units.present, "a candidate has no values; drop it with --where")
+    require(
+        candidates.samples.present.size > 1, "a selection needs at least two groups"
+    )
+    require(
+        candidates.samples.present, "a candidate has no values; drop it with --where"
+    )
     return candidates
 
 
-def counted_candidates(
+def candidates_from_counts(
     samples: list[Samples], question: Question, names: Sequence[str] = ()
 ) -> Candidates:
     """Return candidates that are unrelated counts of successes.
@@ -119,7 +124,7 @@ def counted_candidates(
     With no `names`, each is called by its K/N. If two names are the same, all are numbered.
     """
     require(len(samples) > 1, "a selection needs at least two counts")
-    labelled = from_figures(samples, question)
+    labelled = samples_from_figures(samples, question)
     if not names:
         counts = zip(labelled.mean * labelled.n, labelled.n, strict=True)
         names = [f"{k:.0f}/{n:.0f}" for k, n in counts]
@@ -128,32 +133,34 @@ def counted_candidates(
     return Candidates(replace(labelled, group=object_array(list(names))), None)
 
 
-def _columns_as_candidates(source: Source, question: Question) -> Candidates:
+def _columns_as_candidates(source: RowSource, question: Question) -> Candidates:
     """Return the columns as candidates that are matched by row."""
     dropped: list[float] = []
     missing_rule = source.steps.missing
     if missing_rule.policy == "skip":
-        source = replace(source, stretches=_complete_rows(source, dropped))
-    collected = gathered(source, Transform(source, question), keep_order=True)
-    lowest = np.array([column.least for column in collected.columns])
+        source = replace(source, chunks=_complete_rows(source, dropped))
+    collected = collect_values(
+        source, ValueTransform(source, question), keep_order=True
+    )
+    lowest = np.array([column.lowest for column in collected.columns])
     highest = lowest
     if missing_rule.fills:
-        highest = np.array([column.most for column in collected.columns])
+        highest = np.array([column.highest for column in collected.columns])
     samples = build_single_samples(
         collected,
-        sampling_of(question, source, may_be_averages=collected.may_be_averages),
+        choose_sampling(question, source, may_be_averages=collected.may_be_averages),
     )
     notices = missing_rule.notices(sum(dropped), "row", " with a missing cell")
     return Candidates(
         _note_dropped_rows(samples, sum(dropped), notices),
-        Matched(lowest, highest, 0),
+        MatchedValues(lowest, highest, 0),
         collected.columns[0].counts,
     )
 
 
 def _note_dropped_rows(
-    samples: Units[Samples], count: float, notices: tuple[str, ...]
-) -> Units[Samples]:
+    samples: LabelledSamples[Samples], count: float, notices: tuple[str, ...]
+) -> LabelledSamples[Samples]:
     """Return the samples with `count` incomplete rows or labels reported as missing."""
     if not count:
         return samples
@@ -165,15 +172,15 @@ def _note_dropped_rows(
     )
 
 
-def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
+def _complete_rows(source: RowSource, dropped: list[float]) -> Iterator[RowChunk]:
     """Yield the chunks without their incomplete rows, and append each one's count to `dropped`."""
     rows_before, names = 0, source.value_names
-    for chunk in source.stretches:
-        absent = np.isnan(chunk.columns)
+    for chunk in source.chunks:
+        absent = np.isnan(chunk.value_columns)
         if (minus := chunk.column(ColumnRole.MINUS)) is not None:
             absent |= np.isnan(minus)
         complete = np.asarray(~absent.any(axis=0))
-        skips_unasked = source.steps.missing.asked is None
+        skips_unasked = source.steps.missing.requested is None
         if skips_unasked and (error := partial_row_error(names, absent, rows_before)):
             raise error
         rows_before += complete.size
@@ -191,7 +198,7 @@ def _complete_rows(source: Source, dropped: list[float]) -> Iterator[Stretch]:
             yield chunk.subset(complete)
 
 
-def _groups_as_candidates(source: Source, question: Question) -> Candidates:
+def _groups_as_candidates(source: RowSource, question: Question) -> Candidates:
     """Return the groups as candidates, matched on their --pair labels if there are any."""
     pair_columns, missing_rule = (
         source.steps.named(ColumnRole.PAIR),
@@ -205,22 +212,27 @@ def _groups_as_candidates(source: Source, question: Question) -> Candidates:
             ColumnRole.PAIR: (),
         }
         source = replace(source, steps=replace(source.steps, columns=columns))
-    collected = gathered(source, Transform(source, question))
+    collected = collect_values(source, ValueTransform(source, question))
     source.history.require_comparable_units()
-    sampling = sampling_of(question, source, may_be_averages=collected.may_be_averages)
+    sampling = choose_sampling(
+        question, source, may_be_averages=collected.may_be_averages
+    )
     if not pair_columns:
         return Candidates(build_single_samples(collected, sampling), None)
     (column,) = collected.columns
     all_groups = list(range(column.sizes.size))
-    pairs = matched(
-        column, all_groups, collected.transform.known, missing_rule.asked or "error"
+    pairs = match_on_labels(
+        column,
+        all_groups,
+        collected.transform.assumptions,
+        missing_rule.requested or "error",
     )
-    require(pairs.least.size > 0, "--pair finds no label in every group")
-    sizes = np.full(len(pairs.least), pairs.least.shape[1])
-    kept = Arranged(
+    require(pairs.lowest.size > 0, "--pair finds no label in every group")
+    sizes = np.full(len(pairs.lowest), pairs.lowest.shape[1])
+    kept = GroupedValues(
         sizes,
-        pairs.least.flatten(),
-        pairs.most.flatten() if missing_rule.fills else None,
+        pairs.lowest.flatten(),
+        pairs.highest.flatten() if missing_rule.fills else None,
     )
     samples = build_single_samples(replace(collected, columns=[kept]), sampling)
     if missing_rule.fills:

@@ -97,7 +97,7 @@ def log_p_values(
     `firsts` and `seconds` index the candidates of each pair. The results are accurate for
     p-values down to about exp(-`log_inverse_eps`).
     """
-    method = Gaffke(candidates.units.known.for_differences())
+    method = Gaffke(candidates.samples.assumptions.for_differences())
 
     def test_mean_of_zero(tests: GaffkeTests) -> Array:
         return method.log_p_values(tests, np.zeros(tests.n.size))

@@ -29,7 +29,7 @@ from catoni_cli.analysis.ranking.standings import (
     standings_by_intervals,
 )
 from catoni_cli.analysis.records import build_intervals
-from catoni_cli.analysis.rows.units import Units
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.bounds.catoni import Sharp
 from catoni_cli.intervals.means.approximate import PluginCatoni
 from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
@@ -117,15 +117,17 @@ def select_best(
     `question` must be a joint one, so that eps is divided among the candidates.
     `with_ranks` adds a confidence interval for each candidate's rank.
     """
-    labelled, samples = candidates.units, candidates.units.data
+    labelled, samples = candidates.samples, candidates.samples.data
     count = len(samples)
-    (claim,) = make_claims(question, labelled.sampling, labelled.known, count)
+    (claim,) = make_claims(question, labelled.sampling, labelled.assumptions, count)
     claim = claim._replace(level=claim.level.on_side("both"))
     method = _method_for_all(labelled, claim)
     # Under several assumptions, the method is an intersection of one component for each.
     components = component_methods(method)
     has_gaffke = any(isinstance(component, Gaffke) for component in components)
-    paired = labelled.known.bounded and has_gaffke and candidates.matched is not None
+    paired = (
+        labelled.assumptions.bounded and has_gaffke and candidates.matched is not None
+    )
     require(
         method.guaranteed or not with_ranks,
         "--ranks needs a guarantee, and so an assumption: --binary, --range A:B or --sigma S",
@@ -176,9 +178,9 @@ def select_best(
     )
 
 
-def _method_for_all(labelled: Units[Samples], claim: Claim) -> IntervalMethod:
+def _method_for_all(labelled: LabelledSamples[Samples], claim: Claim) -> IntervalMethod:
     """Choose the one interval method by which every candidate is judged."""
-    assumptions, samples, level = labelled.known, labelled.data, claim.level
+    assumptions, samples, level = labelled.assumptions, labelled.data, claim.level
     smallest_n = samples.n.min()
     method = method_for(
         claim.quantity, labelled.sampling, assumptions, [smallest_n], level
@@ -216,7 +218,7 @@ def _compare_paired(
     The components get equal parts of eps. Gaffke's works on the row-by-row differences, and
     any other has only its separate intervals. `losses` are the whole method's intervals.
     """
-    samples = candidates.units.data
+    samples = candidates.samples.data
     component_level = whole_level.split_among(len(components))
     standings: list[Standings] = []
     ranks: list[RankLimits] = []

@@ -111,7 +111,7 @@ def _limits_of_differences(
     candidates: Candidates, firsts: Array, seconds: Array, level: Level
 ) -> tuple[Array, Array]:
     """Return Gaffke's lower and upper limits for each first's mean less its second's."""
-    method = Gaffke(candidates.units.known.for_differences())
+    method = Gaffke(candidates.samples.assumptions.for_differences())
     limits_by_batch = (
         method.compute_limits(differences, level)
         for differences in candidates.differences(firsts, seconds)

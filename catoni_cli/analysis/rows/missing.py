@@ -24,17 +24,17 @@ COMPLETE_ONLY = (
 class MissingRule(NamedTuple):
     """The policy for missing cells in one run, and the words that go with it."""
 
-    asked: MissingPolicy | None  # the value of --missing, if it was given
+    requested: MissingPolicy | None  # the value of --missing, if it was given
     gated: bool = False  # whether the run has a gate, which is a pass/fail test
 
     @property
     def policy(self) -> MissingPolicy:
         """The policy in force. Unless one is asked for, a gate refuses and other runs skip."""
-        return self.asked or ("error" if self.gated else "skip")
+        return self.requested or ("error" if self.gated else "skip")
 
     @property
     def fills(self) -> bool:
-        return self.asked == "worst"
+        return self.requested == "worst"
 
     @property
     def caveat(self) -> str:
@@ -53,19 +53,21 @@ class MissingRule(NamedTuple):
         remedy = "fill it in, or pass --missing skip"
         if can_fill:
             remedy += " or --missing worst"
-        return remedy if self.asked else f"a gate does not skip it unasked: {remedy}"
+        return (
+            remedy if self.requested else f"a gate does not skip it unasked: {remedy}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Matrix:
+class ColumnMatrix:
     """Columns of numbers whose rows are used whole or not at all, as in a regression."""
 
     names: list[str]
     cells: Array  # shape (columns, rows), with NaN where a cell is missing
-    complete: Array  # for each row of the table, whether it has all its cells
+    is_complete: Array  # for each row of the table, whether it has all its cells
 
     @classmethod
-    def of(cls, names: list[str], cells: Array) -> "Matrix":
+    def from_cells(cls, names: list[str], cells: Array) -> "ColumnMatrix":
         """Return the matrix of these cells. It is an error if no row is complete."""
         complete = ~np.isnan(cells.min(axis=0))
         if not complete.any():
@@ -77,36 +79,38 @@ class Matrix:
     @property
     def n(self) -> int:
         """The number of complete rows."""
-        return int(np.count_nonzero(self.complete))
+        return int(np.count_nonzero(self.is_complete))
 
     @property
-    def dropped(self) -> int:
+    def dropped_rows(self) -> int:
         """The number of rows with a missing cell."""
-        return self.complete.size - self.n
+        return self.is_complete.size - self.n
 
     @property
     def caveat(self) -> str:
-        return COMPLETE_ONLY if self.dropped else ""
+        return COMPLETE_ONLY if self.dropped_rows else ""
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return MissingRule("skip").notices(self.dropped, "row", " with a missing cell")
+        return MissingRule("skip").notices(
+            self.dropped_rows, "row", " with a missing cell"
+        )
 
-    def kept(self) -> Array:
+    def complete_cells(self) -> Array:
         """Return the cells of the complete rows."""
-        return self.cells[:, self.complete] if self.dropped else self.cells
+        return self.cells[:, self.is_complete] if self.dropped_rows else self.cells
 
     def refuse_partial_rows(self) -> None:
         """Refuse a row that has some of its cells, but not all."""
-        if self.dropped and (
+        if self.dropped_rows and (
             error := partial_row_error(self.names, np.isnan(self.cells))
         ):
             raise error
 
-    def for_every_row(self, values: Array) -> Array:
+    def spread_over_rows(self, values: Array) -> Array:
         """Spread values for the complete rows over all the rows, with NaN for a dropped one."""
-        spread = np.full(self.complete.size, np.nan)
-        spread[self.complete] = values
+        spread = np.full(self.is_complete.size, np.nan)
+        spread[self.is_complete] = values
         return spread
 
 

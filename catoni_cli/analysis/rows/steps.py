@@ -16,27 +16,31 @@ from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
-    from catoni_cli.analysis.rows.sizes import Sizes
+    from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
 
 _DEPENDENCE_FLAGS = "--cluster", "--block", "--average", "--pair"
 _CELL_CHANGING_FLAGS = "--equals", "--matches", "--minus", "--above"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Steps:
+class RowSteps:
     """The columns to use and the steps to apply. Most fields are named after their flags."""
 
     # A string is what the user typed, for `Table.find`. An integer is a position, from 0.
     columns: Mapping[ColumnRole, tuple[str | int, ...]]
     all_columns: bool = False  # with no values named, take every column of numbers
     where: tuple[RowCondition, ...] = ()
-    sizes: "Sizes | None" = None
+    sizes: "StratumSizes | None" = None
     equals: str | None = None
     literal: bool = False
     clip: bool = False
     above: float | None = None
-    classes: bool = False  # the values and --label are a classifier's classes
-    totals: bool = False  # each value is the number of successes among COUNT trials
+    values_are_classes: bool = (
+        False  # the values and --label are a classifier's classes
+    )
+    rows_are_totals: bool = (
+        False  # each value is the number of successes among COUNT trials
+    )
     block: int | None = None
     independent: bool = False
     missing: MissingRule
@@ -59,13 +63,13 @@ class Steps:
             self.equals is None or not self.has(ColumnRole.MATCHES),
             "--equals and --matches do not go together; give one of them",
         )
-        if self.totals:
+        if self.rows_are_totals:
             self._check_totals()
         if self.has(ColumnRole.PER):
             self._check_per()
         if self.has(ColumnRole.PROXY):
             self._check_proxy()
-        if self.of_matches:
+        if self.values_are_matches:
             self._check_matches()
 
     def named(self, role: ColumnRole) -> tuple[str | int, ...]:
@@ -87,18 +91,22 @@ class Steps:
         return next(filter(self.has, COMPANION_ROLES), None)
 
     @property
-    def of_matches(self) -> bool:
+    def values_are_matches(self) -> bool:
         """Whether each cell of the values becomes 1 or 0, by what it matches.
 
         With --label, it is the label that is matched, and the values stay scores.
         """
         is_matched = self.equals is not None or self.has(ColumnRole.MATCHES)
-        return self.classes or (is_matched and not self.has(ColumnRole.LABEL))
+        return self.values_are_classes or (
+            is_matched and not self.has(ColumnRole.LABEL)
+        )
 
     @property
     def keeps_unit(self) -> bool:
         """Whether the result has the cells' unit, which a proportion or a ratio does not."""
-        is_proportion = self.of_matches or self.totals or self.above is not None
+        is_proportion = (
+            self.values_are_matches or self.rows_are_totals or self.above is not None
+        )
         return not (is_proportion or self.has(ColumnRole.PER, ColumnRole.LABEL))
 
     def assumptions_of_cells(
@@ -109,7 +117,7 @@ class Steps:
         `stated` is what the user assumed, and `are_booleans` says that the cells are True
         and False.
         """
-        if self.of_matches or self.totals:
+        if self.values_are_matches or self.rows_are_totals:
             return replace(stated, binary=True)
         assumptions = stated
         if stated.binary and self.above is not None and not (are_booleans or self.clip):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.analysis.rows.missing import WORST_FILLED, Matrix
+from catoni_cli.analysis.rows.missing import WORST_FILLED, ColumnMatrix
 from catoni_cli.analysis.textbook.solving import (
     GivenValues,
     SolvedGrid,
@@ -64,11 +64,13 @@ def best_posterior(
     filled_cells = int(np.count_nonzero(np.isnan(losses))) if missing == "worst" else 0
     if filled_cells:
         losses = np.nan_to_num(losses, nan=assumptions.high)
-    matrix = Matrix.of(names, losses)
+    matrix = ColumnMatrix.from_cells(names, losses)
     if missing is None:  # dropping the losses of other hypotheses has to be asked for
         matrix.refuse_partial_rows()
     # Rounding can put a mean just outside the range of its values.
-    risks = np.clip(matrix.kept().mean(axis=1), assumptions.low, assumptions.high)
+    risks = np.clip(
+        matrix.complete_cells().mean(axis=1), assumptions.low, assumptions.high
+    )
     posteriors = [
         gibbs_posterior(risks, matrix.n, eps, prior, make_certificate)
         for make_certificate in certificate_makers

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.rows.stretch import Source, Stretch
-from catoni_cli.analysis.rows.transform import Transform, Values
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues, ValueTransform
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.watching.group_registry import NO_VALUES, GroupRegistry
 from catoni_cli.analysis.watching.records import stream_caveat
 from catoni_cli.analysis.watching.snapshots import SeriesKey
@@ -75,24 +75,24 @@ class AlarmMonitor:
     `question` comes from `alarm_question`. A union bound splits its eps among the series.
     """
 
-    def __init__(self, source: Source, question: Question) -> None:
-        self.transform = Transform(source, replace(question, gate=NO_GATE))
-        assumptions = self.transform.known
+    def __init__(self, source: RowSource, question: Question) -> None:
+        self.transform = ValueTransform(source, replace(question, gate=NO_GATE))
+        assumptions = self.transform.assumptions
         (limit,) = question.gate.thresholds
         above = question.gate.at_most is not None
         has_unit_range = (assumptions.low, assumptions.high) == (0, 1)
-        if not has_unit_range and not self.transform.cells.binary:
+        if not has_unit_range and not self.transform.cell_assumptions.binary:
             refuse_percentage("--alarm-above" if above else "--alarm-below", limit)
         self._detector = ChangeDetector(
             assumptions, "above" if above else "below", limit
         )
         self._registry = GroupRegistry(question, source)
-        self.grouped = bool(source.labellings)
+        self.grouped = bool(source.label_decoders)
         self._series: dict[SeriesKey, _AlarmState] = {}
         self.stopped = False
 
     def process_chunk(
-        self, chunk: Stretch, groups: Groups, every: int
+        self, chunk: RowChunk, groups: GroupCoder, every: int
     ) -> Iterator[Alarms]:
         """Consume a chunk, and yield a record each time a series gains `every` values.
 
@@ -103,13 +103,13 @@ class AlarmMonitor:
         # A transform counts the values that it clips, so a trial run needs a copy.
         transform = copy(self.transform)
         updated, due, alarm_row = self._advance_all(
-            transform.values(chunk), row_groups, every
+            transform.compute_values(chunk), row_groups, every
         )
         if alarm_row is not None:
             # Redo the chunk, so that the state holds nothing from past the alarm's row.
             transform = copy(self.transform)
             through_alarm = slice(alarm_row + 1)
-            columns = transform.values(chunk.subset(through_alarm))
+            columns = transform.compute_values(chunk.subset(through_alarm))
             updated, due, _ = self._advance_all(
                 columns, row_groups[through_alarm], every
             )
@@ -119,7 +119,7 @@ class AlarmMonitor:
             yield self._build_records(due)
 
     def _advance_all(
-        self, columns: list[Values], row_groups: Array, every: int
+        self, columns: list[ChunkValues], row_groups: Array, every: int
     ) -> tuple[dict[SeriesKey, _AlarmState], Array, int | None]:
         """Work out the effect of a chunk, without storing it.
 
@@ -148,7 +148,7 @@ class AlarmMonitor:
         return updated, due[row_order, _ROW + 1 :], first_alarm
 
     def _advance_series(
-        self, key: SeriesKey, column_values: Values, rows: Array, every: int
+        self, key: SeriesKey, column_values: ChunkValues, rows: Array, every: int
     ) -> tuple[_AlarmState, Array, int | None]:
         """Return a series' state after its `rows`, its due snapshots, and any alarm's row."""
         before = self._series.get(key, _AlarmState())
@@ -159,14 +159,16 @@ class AlarmMonitor:
             if values.missing is None
             else values.missing
         )
-        counted = ~missing | self.transform.missing.fills
-        midpoints = np.where(counted, (values.least + values.most) / 2, 0)
+        counted = ~missing | self.transform.missing_rule.fills
+        midpoints = np.where(counted, (values.lowest + values.highest) / 2, 0)
         increments = [counted, missing, midpoints]
         # Shape (3, rows): the series' sums after each of its rows.
         sums = np.column_stack([before.sums, increments]).cumsum(axis=1)[:, 1:]
 
         # A filled cell must never be evidence, so it takes its least alarming value.
-        cautious = values.least if self._detector.direction == "above" else values.most
+        cautious = (
+            values.lowest if self._detector.direction == "above" else values.highest
+        )
         statistics, alarm_index = self._detector.advance(
             before.statistics, n_before, cautious[counted], self._registry.level(key[0])
         )
@@ -198,7 +200,7 @@ class AlarmMonitor:
         return replace(records, notices=notices), is_new
 
     def check_verdict(
-        self, further: Iterable[Stretch], groups: Groups, *, whole: bool
+        self, further: Iterable[RowChunk], groups: GroupCoder, *, whole: bool
     ) -> None:
         """Read the remaining chunks, so that the reader can raise any error in them.
 
@@ -216,7 +218,7 @@ class AlarmMonitor:
     @property
     def missing_caveat(self) -> str:
         """The clause that tells the user how missing cells were treated."""
-        rule = self.transform.missing
+        rule = self.transform.missing_rule
         return _FILLED if rule.fills else rule.caveat
 
     @quiet
@@ -225,9 +227,7 @@ class AlarmMonitor:
         groups, columns, n, missing, total, raised = snapshots.T
         detector, transform, registry = self._detector, self.transform, self._registry
         subject = transform.subject
-        assumes = (
-            f"{_ASSUMES}, {transform.known.describe_range()}{stream_caveat(transform)}"
-        )
+        assumes = f"{_ASSUMES}, {transform.assumptions.describe_range()}{stream_caveat(transform)}"
         return Alarms(
             past=f"{detector.direction} {with_unit(format_parameter(detector.limit), subject.unit)}",
             subject=subject,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.transform import Values
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
 from catoni_cli.analysis.watching.pairing import Arrivals, UnpairedValues
 from catoni_cli.intervals.streams.advancing import (
     FeedResult,
@@ -90,11 +90,11 @@ class ArmChunk(NamedTuple):
 
 @quiet
 def extract_arm_chunk(
-    arm: ArmState, values: Values, rows: Array, *, fills_missing: bool
+    arm: ArmState, values: ChunkValues, rows: Array, *, fills_missing: bool
 ) -> ArmChunk:
     """Select an arm's `rows` from a column's `values`, and continue its sums over them."""
-    lowest = values.least[rows]
-    highest = lowest if values.most is values.least else values.most[rows]
+    lowest = values.lowest[rows]
+    highest = lowest if values.highest is values.lowest else values.highest[rows]
     # Column 0 holds the sums so far, and each later column what one row adds to them.
     terms = np.zeros((len(ArmSums._fields), 1 + rows.size))
     terms[:, 0] = arm.sums

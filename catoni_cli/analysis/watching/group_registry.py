@@ -7,16 +7,16 @@ group, whose name is None.
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import (
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
+from catoni_cli.analysis.rows.grouping.groups import (
     NO_BASELINE,
-    Comparisons,
-    Groups,
+    GroupCoder,
+    GroupComparisons,
     baseline_label,
-    comparisons_of,
     group_names,
+    match_baselines,
 )
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.level import Level
 from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import Array, require
@@ -31,7 +31,7 @@ class GroupRegistry:
     None of these changes once it is given, since earlier records depend on them.
     """
 
-    def __init__(self, question: Question, source: Source) -> None:
+    def __init__(self, question: Question, source: RowSource) -> None:
         require(
             not (source.steps.has(ColumnRole.COUNT) or source.steps.has_clusters),
             "tallies are not in arrival order, so a stream takes no count, cluster or pair",
@@ -51,12 +51,12 @@ class GroupRegistry:
         self._baseline_labels: dict[str, None] = {}
         self._baseline_by_group: dict[int, int] = {}
 
-    def register_rows(self, chunk: Stretch, groups: Groups) -> Array:
+    def register_rows(self, chunk: RowChunk, groups: GroupCoder) -> Array:
         """Return the group index of each row, and register any groups that are new."""
         codes = groups.codes(chunk)
         if codes is None:
             self.names, self._ranks = [None], [1]
-            return np.zeros(chunk.columns[0].size, dtype=int)
+            return np.zeros(chunk.value_columns[0].size, dtype=int)
         distinct_codes, first_rows, distinct_of_row = np.unique(
             codes, return_index=True, return_inverse=True
         )
@@ -114,7 +114,7 @@ class GroupRegistry:
             "check --by, or use mean for a finished sample",
         )
 
-    def match_baselines(self) -> Comparisons | None:
+    def match_baselines(self) -> GroupComparisons | None:
         """Match the groups so far with their baselines; return None without `--versus`.
 
         It is an error if no baseline has arrived, or if nothing else has.
@@ -125,7 +125,7 @@ class GroupRegistry:
             list(column) for column in zip(*self._index_by_labels, strict=True)
         ]
         label = next(iter(self._baseline_labels), self._versus)
-        comparisons = comparisons_of(label_columns, label)
+        comparisons = match_baselines(label_columns, label)
         self._baseline_by_group = dict(
             zip(
                 comparisons.groups.tolist(), comparisons.baselines.tolist(), strict=True

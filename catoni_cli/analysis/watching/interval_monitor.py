@@ -14,9 +14,9 @@ from itertools import chain
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.rows.stretch import Source, Stretch
-from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.watching.arms import ArmSums
 from catoni_cli.analysis.watching.group_registry import NO_VALUES, GroupRegistry
 from catoni_cli.analysis.watching.order import OrderHistory
@@ -48,11 +48,11 @@ class IntervalMonitor:
     Its records and its stopping row depend on the rows alone, not on how they are chunked.
     """
 
-    def __init__(self, source: Source, question: Question) -> None:
+    def __init__(self, source: RowSource, question: Question) -> None:
         question.gate.refuse_fail_on("is for a finished sample; use mean")
-        self.transform = Transform(source, question)
+        self.transform = ValueTransform(source, question)
         self._question = question
-        self.grouped = bool(source.labellings)
+        self.grouped = bool(source.label_decoders)
         require(
             self.grouped or question.versus is None, "--versus needs groups: give --by"
         )
@@ -71,7 +71,7 @@ class IntervalMonitor:
         self._max_step_rows = max(_MAX_CELLS_PER_STEP // len(source.value_names), 1)
         self.stopped = False  # by a gate, or because every series has drifted
         # The part of the last chunk that follows the stopping row, with its group indices.
-        self._unread: list[tuple[Stretch, Array]] = []
+        self._unread: list[tuple[RowChunk, Array]] = []
         self._last_reported: dict[
             SeriesKey, tuple[object, ...]
         ] = {}  # see `_fingerprints`
@@ -84,10 +84,10 @@ class IntervalMonitor:
     @property
     def missing_caveat(self) -> str:
         """The clause that tells the user how missing cells were treated."""
-        return self.transform.missing.caveat
+        return self.transform.missing_rule.caveat
 
     def process_chunk(
-        self, chunk: Stretch, groups: Groups, every: int
+        self, chunk: RowChunk, groups: GroupCoder, every: int
     ) -> Iterator[Intervals]:
         """Consume a chunk, and yield a record each time a series gains `every` values.
 
@@ -117,14 +117,14 @@ class IntervalMonitor:
             self._registry.require_within_limit()
 
     def _advance(
-        self, chunk: Stretch, row_groups: Array, every: int
+        self, chunk: RowChunk, row_groups: Array, every: int
     ) -> Snapshots | None:
         """Consume rows up to any stopping row; return the snapshots due, in output order."""
         gate = self._question.gate
         apply_rows = partial(Transition, self._config, self._registry, self._state)
         # A transform counts the values that it clips, so a trial run needs a copy.
         transform = copy(self.transform)
-        columns = transform.values(chunk)
+        columns = transform.compute_values(chunk)
         # A gate needs the confidence limits at every row.
         transition = apply_rows(columns, row_groups, 1 if gate else every)
         stop = find_stopping_row(transition, gate, grouped=self.grouped)
@@ -133,7 +133,7 @@ class IntervalMonitor:
             # Redo the step, so that the state holds nothing from past the stopping row.
             chunk, row_groups = chunk.subset(slice(stop + 1)), row_groups[: stop + 1]
             transform = copy(self.transform)
-            columns = transform.values(chunk)
+            columns = transform.compute_values(chunk)
             transition = apply_rows(columns, row_groups, NEVER)
         order = self._order and self._order.with_rows(chunk, columns, row_groups)
         self._state, self._order, self.transform = transition.after, order, transform
@@ -184,7 +184,7 @@ class IntervalMonitor:
         return records, np.array(is_new)
 
     def check_verdict(
-        self, further: Iterable[Stretch], groups: Groups, *, whole: bool
+        self, further: Iterable[RowChunk], groups: GroupCoder, *, whole: bool
     ) -> None:
         """Raise `InputError` if the rows that are available undermine the gate's verdict.
 
@@ -220,8 +220,8 @@ class IntervalMonitor:
             checker.refuse_autocorrelated(reported, later, order)
 
     def _read_ahead(
-        self, further: Iterable[Stretch], groups: Groups
-    ) -> tuple[MonitorState, OrderHistory | None, Transform]:
+        self, further: Iterable[RowChunk], groups: GroupCoder
+    ) -> tuple[MonitorState, OrderHistory | None, ValueTransform]:
         """Return what the state would be after the unread rows, without adopting it."""
         state, order, transform = self._state, self._order, copy(self.transform)
         config, registry = self._config.without_thresholds(), self._registry
@@ -233,7 +233,7 @@ class IntervalMonitor:
             for start in range(0, row_groups.size, self._max_step_rows):
                 step = slice(start, start + self._max_step_rows)
                 step_rows, step_groups = chunk.subset(step), row_groups[step]
-                columns = transform.values(step_rows)
+                columns = transform.compute_values(step_rows)
                 order = order and order.with_rows(step_rows, columns, step_groups)
                 state = Transition(
                     config, registry, state, columns, step_groups, NEVER
@@ -245,11 +245,13 @@ class IntervalMonitor:
 
         Call this once the rows have ended. `--missing skip` turns the check off.
         """
-        missing_rule = self.transform.missing
-        if not self._question.gate or missing_rule.asked == "skip":
+        missing_rule = self.transform.missing_rule
+        if not self._question.gate or missing_rule.requested == "skip":
             return
         if comparisons := self._registry.match_baselines():
-            comparisons.all_matched(object_array(self._registry.names), missing_rule)
+            comparisons.require_baselines(
+                object_array(self._registry.names), missing_rule
+            )
 
     def require_answer(self, last: Intervals | None) -> Intervals:
         """Return the final records, or raise `InputError` if they hold no answer.

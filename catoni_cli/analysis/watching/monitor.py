@@ -6,9 +6,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
 
-from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.rows.stretch import Stretch
-from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import Array
@@ -24,7 +24,7 @@ class StreamMonitor(Protocol[MonitorRecords]):
     `final_records` and `require_answer`, in that order.
     """
 
-    transform: Transform  # turns cells into the values that are analysed
+    transform: ValueTransform  # turns cells into the values that are analysed
     grouped: bool  # whether --by splits the rows into groups
     stopped: bool  # whether the outcome is settled, so that no more rows are wanted
 
@@ -33,12 +33,12 @@ class StreamMonitor(Protocol[MonitorRecords]):
         """The clause that tells the user how missing cells were treated."""
 
     def process_chunk(
-        self, chunk: Stretch, groups: Groups, every: int
+        self, chunk: RowChunk, groups: GroupCoder, every: int
     ) -> Iterator[MonitorRecords]:
         """Consume a chunk, and yield a record each time a series gains `every` values."""
 
     def check_verdict(
-        self, further: Iterable[Stretch], groups: Groups, *, whole: bool
+        self, further: Iterable[RowChunk], groups: GroupCoder, *, whole: bool
     ) -> None:
         """Raise `InputError` if the rows that are available undermine the outcome.
 

@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.batch_counts import BatchCounts, bin_cuts
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import (
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
     FEWEST_SORTED_LEVELS,
     SHORTEST_HEAD,
+    autocorrelation_factors,
     longest_ranked,
-    variance_factors,
 )
-from catoni_cli.analysis.rows.stretch import Stretch
-from catoni_cli.analysis.rows.transform import Values
-from catoni_cli.analysis.rows.trends import Trends, values_before_above
+from catoni_cli.analysis.rows.independence.batch_counts import BatchCounts, bin_cuts
+from catoni_cli.analysis.rows.independence.trends import Trends, values_before_above
 from catoni_cli.analysis.watching.group_registry import GroupRegistry
 from catoni_cli.analysis.watching.snapshots import SeriesKey, Snapshots
 from catoni_cli.intervals.batches import indices_by_label
@@ -61,7 +61,7 @@ class OrderHistory:
     trends: Mapping[int, Trends] = field(default_factory=dict)
 
     def with_rows(
-        self, chunk: Stretch, columns: list[Values], row_groups: Array
+        self, chunk: RowChunk, columns: list[ChunkValues], row_groups: Array
     ) -> "OrderHistory":
         """Return the history with a chunk of rows appended.
 
@@ -77,7 +77,7 @@ class OrderHistory:
                 key = int(row_groups[rows[0]]), column
                 history = arms.setdefault(key, _ArmHistory())
                 max_kept = longest_ranked(len(arms))
-                arms[key] = history.with_values(values.least[observed], max_kept)
+                arms[key] = history.with_values(values.lowest[observed], max_kept)
         trends = {
             column: self.trends.get(column, Trends()).extended(
                 values_before_above(chunk, column), row_groups
@@ -120,8 +120,10 @@ class OrderHistory:
             for arm, long in zip(histories, is_long, strict=True)
         ]
         sizes = np.array([sample.size for sample in samples])
-        arranged = Arranged(sizes, np.concatenate(samples), sorted_levels=sorted_levels)
-        (factors,) = variance_factors([arranged], [None], gated=True)
+        arranged = GroupedValues(
+            sizes, np.concatenate(samples), sorted_levels=sorted_levels
+        )
+        (factors,) = autocorrelation_factors([arranged], [None], gated=True)
         for index, arm in enumerate(histories):
             # Sorted ratings (1, 1, 2, 2, 3, 3) are exempt. Two sorted values (1, 1, 0, 0)
             # are not, because that is what an outage snapshots like.

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.watching.group_registry import GroupRegistry
 from catoni_cli.analysis.watching.snapshots import Snapshots
 from catoni_cli.analysis.watching.state import MonitorConfig
@@ -43,7 +43,7 @@ def build_interval_records(
     snapshots: Snapshots,
     config: MonitorConfig,
     registry: GroupRegistry,
-    transform: Transform,
+    transform: ValueTransform,
     question: Question,
 ) -> Intervals:
     """Return one output record for each snapshot."""
@@ -70,7 +70,7 @@ def build_interval_records(
         method=np.full(size, config.reported_rules.method, dtype=object),
         n=snapshots.n,
         eps=np.full(size, registry.requested_level.eps),
-        assumes=object_array([assumes, assumes + transform.missing.caveat])[
+        assumes=object_array([assumes, assumes + transform.missing_rule.caveat])[
             (snapshots.missing > 0).astype(int)
         ],
         estimate=np.where(np.isnan(mean), mean, estimate),
@@ -106,9 +106,9 @@ def build_interval_records(
     )
 
 
-def stream_caveat(transform: Transform) -> str:
+def stream_caveat(transform: ValueTransform) -> str:
     """Return the clauses that say which rows were kept, and whether values are clipped."""
-    return transform.kept_caveat + (_CLIPPED if transform.clip_caveat else "")
+    return transform.filter_caveat + (_CLIPPED if transform.clip_caveat else "")
 
 
 def _finite_or_nan(limits: Array) -> Array:

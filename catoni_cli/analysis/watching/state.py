@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.watching.arms import ArmState
 from catoni_cli.analysis.watching.pairing import UnpairedValues
 from catoni_cli.analysis.watching.snapshots import SeriesKey
@@ -49,22 +49,22 @@ class MonitorConfig:
     variance_check: VarianceEvidence | None  # set if a gate relies on a stated variance
 
     @staticmethod
-    def from_question(question: Question, transform: Transform) -> "MonitorConfig":
+    def from_question(question: Question, transform: ValueTransform) -> "MonitorConfig":
         """Choose the settings that answer a question about the transformed values."""
         thresholds = question.gate.thresholds
-        arm_rules = SequenceRules.from_assumptions(transform.known, thresholds)
+        arm_rules = SequenceRules.from_assumptions(transform.assumptions, thresholds)
         comparison_rules = None
         if question.versus is not None:
             # Only the differences get intervals; the arms are just checked for drift.
             arm_rules = arm_rules.for_drift_only()
             comparison_rules = SequenceRules.from_assumptions(
-                transform.known, thresholds, differences=True
+                transform.assumptions, thresholds, differences=True
             )
         variance = arm_rules.assumptions.variance
         return MonitorConfig(
             arm_rules=arm_rules,
             comparison_rules=comparison_rules,
-            fills_missing=transform.missing.fills,
+            fills_missing=transform.missing_rule.fills,
             variance_check=(
                 VarianceEvidence(variance) if variance and question.gate else None
             ),

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from catoni_cli.analysis.rows.transform import Values
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
 from catoni_cli.analysis.watching.arms import (
     NO_ARRIVALS,
     NO_ROWS,
@@ -61,7 +61,7 @@ class Transition:
         config: MonitorConfig,
         registry: GroupRegistry,
         before: MonitorState,
-        columns: list[Values],
+        columns: list[ChunkValues],
         row_groups: Array,
         every: int,
     ) -> None:
@@ -127,7 +127,7 @@ class Transition:
             None,
         )
 
-    def _add_to_arm(self, key: SeriesKey, values: Values, rows: Array) -> None:
+    def _add_to_arm(self, key: SeriesKey, values: ChunkValues, rows: Array) -> None:
         """Update everything about an arm but its confidence sequence, creating it if new."""
         config = self._config
         arm = self._arms.get(key) or ArmState(self._new_stream(config.arm_rules, key))

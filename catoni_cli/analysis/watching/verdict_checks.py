@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 
 from catoni_cli.analysis.dependence import Dependence
-from catoni_cli.analysis.rows.units import placed
+from catoni_cli.analysis.rows.designs.labelled_samples import locate_message
 from catoni_cli.analysis.watching.group_registry import GroupRegistry
 from catoni_cli.analysis.watching.order import OrderHistory
 from catoni_cli.analysis.watching.records import DRIFTED
@@ -146,7 +146,7 @@ class VerdictChecker:
             return InputError(cause)
         group, column = key
         return InputError(
-            placed(self.column_names[column], self.registry.names[group], cause)
+            locate_message(self.column_names[column], self.registry.names[group], cause)
         )
 
 

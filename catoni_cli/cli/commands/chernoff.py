@@ -188,18 +188,23 @@ def _read_empirical_distribution(
     path: str, options: TableOptions
 ) -> tuple["Distribution", list[str]]:
     """Read --law: return the distribution of a draw from a column's values, and any notices."""
-    from catoni_cli.analysis.rows.missing import Matrix
+    from catoni_cli.analysis.rows.missing import ColumnMatrix
     from catoni_cli.bounds.distributions import FiniteLaw
     from catoni_cli.cli.inputs.table_loader import TableLoader
 
     loader = TableLoader(options=options)
     with loader.table(path) as table:
-        matrix = Matrix.of(*loader.read_numbers(table, loader.value_columns(table)))
+        matrix = ColumnMatrix.from_cells(
+            *loader.read_numbers(table, loader.value_columns(table))
+        )
     name = (
         f"the {matrix.n} values of {matrix.names[0]} themselves; "
         "this is no claim about the population that they came from"
     )
-    return FiniteLaw(matrix.kept()[0], name=name), [*loader.notices, *matrix.notices]
+    return FiniteLaw(matrix.complete_cells()[0], name=name), [
+        *loader.notices,
+        *matrix.notices,
+    ]
 
 
 def _read_rates(path: str, options: TableOptions) -> tuple["Distribution", list[str]]:

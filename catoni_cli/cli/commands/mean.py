@@ -89,7 +89,7 @@ def mean(
     """
     # Imported here, so that --help and the other commands start quickly.
     from catoni_cli.analysis.answer import answer
-    from catoni_cli.analysis.sampling import from_figures
+    from catoni_cli.analysis.sampling import samples_from_figures
     from catoni_cli.cli.inputs import samples
     from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.model.quantity import quantity_for_mean_command, with_baseline
@@ -104,7 +104,7 @@ def mean(
     )
     question = claim.question(quantities, knowledge.assumptions(population))
     if paths:
-        intervals = samples.from_files(
+        intervals = samples.answer_from_files(
             paths,
             sample,
             question,
@@ -129,7 +129,9 @@ def mean(
         )
     modes.refuse_without_table(sample, weights, {"--pair": pair, "--per": per})
     figures = samples_from_counts(counts, versus, grids.sweep_values(n))
-    delivery.send(interval_report(answer(from_figures(figures, question), question)))
+    delivery.send(
+        interval_report(answer(samples_from_figures(figures, question), question))
+    )
 
 
 def _assumption_hints(

@@ -61,7 +61,7 @@ def metrics(
     question = claim.question((Metrics(),), NO_ASSUMPTIONS)
     # --metric may be repeated, and each value may be a list.
     metric_names = [name.strip() for names in metric or () for name in names.split(",")]
-    with samples.rows_in(
+    with samples.open_files(
         paths, rows.sample_options(), question, label=rows.label, classes=True
     ) as source:
         intervals = analysis.compute_metric_intervals(

@@ -300,8 +300,8 @@ def _best_posterior_report(
     gates: GateOptions,
 ) -> "Report":
     """Read a table of losses, and report the posterior that has the best certificate."""
-    from catoni_cli.analysis.rows.history import refuse_misspelt_filters
-    from catoni_cli.analysis.rows.percentages import range_in_points
+    from catoni_cli.analysis.rows.chunks.history import refuse_misspelt_filters
+    from catoni_cli.analysis.rows.chunks.percentages import range_in_points
     from catoni_cli.analysis.textbook.pacbayes import choose_certificate_makers
     from catoni_cli.analysis.textbook.posterior import best_posterior
     from catoni_cli.cli.inputs.table_loader import TableLoader

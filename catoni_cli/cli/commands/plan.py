@@ -122,7 +122,7 @@ def plan(
     from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
     from catoni_cli.analysis.planning.plans import PlanGoal, make_plans
     from catoni_cli.analysis.planning.scenarios import scenarios_without_pilot
-    from catoni_cli.analysis.sampling import from_figures, from_rows
+    from catoni_cli.analysis.sampling import samples_from_figures, samples_from_rows
     from catoni_cli.cli.inputs import samples
     from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.model.quantity import (
@@ -169,16 +169,16 @@ def plan(
     )
     in_percent = False  # whether a pilot's cells are percentages
     if paths:
-        with samples.rows_in(
+        with samples.open_files(
             paths, sample, question, pair=pair, average=average, successes=successes
         ) as source:
             question = source.question
-            pilot = from_rows(source, question)
+            pilot = samples_from_rows(source, question)
             in_percent = pilot.subject.unit == "%"
         suppositions, notices = scenarios_from_pilot(pilot, question), pilot.notices
     elif counts:
         refuse("needs a pilot FILE", sample, row_flags)
-        pilot = from_figures(samples_from_counts(counts, versus), question)
+        pilot = samples_from_figures(samples_from_counts(counts, versus), question)
         suppositions, notices = scenarios_from_pilot(pilot, question), ()
     else:
         refuse("needs a pilot FILE", sample, row_flags, {"--successes": successes})

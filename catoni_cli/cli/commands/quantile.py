@@ -58,5 +58,7 @@ def quantile(
         with_baseline(quantities, versus, ratio), build_assumptions(value_range, binary)
     )
     delivery.send(
-        interval_report(samples.from_files(paths, sample, question, average=average))
+        interval_report(
+            samples.answer_from_files(paths, sample, question, average=average)
+        )
     )

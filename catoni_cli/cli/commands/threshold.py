@@ -93,7 +93,7 @@ def threshold(
     targets = Targets(precision, recall, specificity).checked()
     question = threshold_question(targets, level.single, joint)
     sample = rows.sample_options(equals=rows.equals, matches=matches)
-    with samples.rows_in(paths, sample, question, label=rows.label) as source:
+    with samples.open_files(paths, sample, question, label=rows.label) as source:
         thresholds = choose_group_thresholds(source, question, targets)
     report = threshold_report(thresholds)
     # If no threshold reaches the targets, --get has nothing to print. That is a failed

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import LABEL_ROLES, ColumnRole
-from catoni_cli.analysis.rows.steps import Steps
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.sampling import from_rows
+from catoni_cli.analysis.rows.steps import RowSteps
+from catoni_cli.analysis.sampling import samples_from_rows
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.successes import SuccessesValue
 from catoni_cli.cli.options.tables import SampleOptions
@@ -20,12 +20,12 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:
-    from catoni_cli.analysis.rows.sizes import Sizes
+    from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
     from catoni_cli.reading.text.pipes import ReadAhead
 
 
 @contextmanager
-def rows_in(
+def open_files(
     paths: list[str],
     sample: SampleOptions,
     question: Question,
@@ -34,21 +34,21 @@ def rows_in(
     proxy: str | None = None,
     label: str | None = None,
     strata: Sequence[str] = (),
-    sizes: "Sizes | None" = None,
+    sizes: "StratumSizes | None" = None,
     pair: list[str] | None = None,
     average: list[str] | None = None,
     successes: SuccessesValue | None = None,
     classes: bool = False,
     all_columns: bool = False,
     tap: "ReadAhead | None" = None,
-) -> Iterator[Source]:
+) -> Iterator[RowSource]:
     """Open the files as one source of rows, as the flags describe them.
 
     `sample` has the flags that most commands share, and the keywords are those that only
     some have; see `RowSteps`. With a `tap`, rows are handed over as they arrive.
     """
     # Imported here, so that a question about counts starts without loading the readers.
-    from catoni_cli.analysis.rows.source import Input, opened
+    from catoni_cli.analysis.rows.chunks.open_rows import TableInput, open_rows
     from catoni_cli.cli.inputs.table_loader import TableLoader
 
     table, rows, tallies = sample.table, sample.rows, sample.independence
@@ -68,7 +68,7 @@ def rows_in(
         ColumnRole.AVERAGE: tuple(average or ()),
         ColumnRole.PAIR: tuple(pair or ()),
     }
-    steps = Steps(
+    steps = RowSteps(
         columns={ColumnRole.VALUE: values, **other_columns},
         all_columns=all_columns,
         where=tuple(table.where or ()),
@@ -77,8 +77,8 @@ def rows_in(
         literal=table.literal,
         clip=rows.clip,
         above=rows.above,
-        classes=classes,
-        totals=successes is not None,
+        values_are_classes=classes,
+        rows_are_totals=successes is not None,
         block=tallies.block,
         independent=tallies.independent,
         missing=MissingRule(missing, bool(question.gate)),
@@ -87,7 +87,7 @@ def rows_in(
         options=table,
         missing=missing,
         matches_cells=steps.equals is not None
-        or steps.classes
+        or steps.values_are_classes
         or steps.has(ColumnRole.MATCHES, *LABEL_ROLES)
         or bool(question.contrast),
         gated=bool(question.gate),
@@ -99,22 +99,23 @@ def rows_in(
         loader.table,
         named=[*values, *other_names] if successes else other_names,
         several=all_columns,
-        words=steps.of_matches,
+        words=steps.values_are_matches,
         equals=steps.equals,
     )
     inputs = [
-        Input(parsers.decoded_name(path), partial(open_table, path)) for path in paths
+        TableInput(parsers.decoded_name(path), partial(open_table, path))
+        for path in paths
     ]
-    with opened(inputs, steps, question) as source:
+    with open_rows(inputs, steps, question) as source:
         yield source
 
 
-def from_files(
+def answer_from_files(
     paths: list[str], sample: SampleOptions, question: Question, **row_flags: Any
 ) -> Intervals:
     """Answer the question from the rows of these files. `row_flags` go to `open_files`."""
-    with rows_in(paths, sample, question, **row_flags) as source:
-        samples = from_rows(source, source.question)
+    with open_files(paths, sample, question, **row_flags) as source:
+        samples = samples_from_rows(source, source.question)
     return answer(samples, source.question)
 
 

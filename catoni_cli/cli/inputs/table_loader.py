@@ -12,7 +12,10 @@ from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.analysis.rows.columns import conditions, number_columns
+from catoni_cli.analysis.rows.chunks.find_columns import (
+    choose_number_columns,
+    locate_filters,
+)
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.cli.options.tables import TableOptions
 from catoni_cli.cli.outputs.messages import progress
@@ -114,7 +117,7 @@ class TableLoader:
 
     def conditions(self, table: Table) -> tuple[FilterOnColumn, ...]:
         """Return the filters of --where, with their columns located in this table."""
-        return conditions(table, self.filters)
+        return locate_filters(table, self.filters)
 
     def value_columns(
         self, table: Table, excluded: Sequence[int] = (), *, several: bool = False
@@ -127,7 +130,7 @@ class TableLoader:
             *excluded,
             *(condition.column for condition in self.conditions(table)),
         ]
-        return number_columns(
+        return choose_number_columns(
             table, self.options.column or (), excluded, several=several
         )
 

@@ -165,7 +165,7 @@ class TextbookOptions:
         Any of the `parameter_flags` that was typed is refused.
         """
         from catoni_cli.analysis.answer import answer
-        from catoni_cli.analysis.sampling import from_figures
+        from catoni_cli.analysis.sampling import samples_from_figures
         from catoni_cli.cli.inputs import samples
         from catoni_cli.intervals.sample import SizeAndMean
         from catoni_cli.model.quantity import Mean
@@ -181,7 +181,7 @@ class TextbookOptions:
         claim = ClaimOptions(self.level, gates, self.side, self.joint)
         question = replace(claim.question((Mean(),), assumptions), choice=choice)
         if observed is None:
-            return samples.from_files(paths, self.sample, question)
+            return samples.answer_from_files(paths, self.sample, question)
         modes.refuse_without_table(self.sample, {"--joint": self.joint})
         if not self.sizes.n:
             raise InputError("--observed needs -n, the size of the sample")
@@ -189,4 +189,4 @@ class TextbookOptions:
         summaries = [
             SizeAndMean(n, observed.value) for n in grids.sweep_values(self.sizes.n)
         ]
-        return answer(from_figures([*summaries], question), question)
+        return answer(samples_from_figures([*summaries], question), question)

@@ -14,7 +14,7 @@ from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 
 if TYPE_CHECKING:
-    from catoni_cli.analysis.rows.sizes import Sizes
+    from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
 
 TotalFlag = Annotated[
     bool,
@@ -75,9 +75,9 @@ class WeightOptions:
 
 def _read_stratum_sizes(
     path: str, strata: tuple[str, ...], options: TableOptions
-) -> "Sizes":
+) -> "StratumSizes":
     """Read the file of --sizes. Of the main table's flags, only --decimal and --literal apply."""
-    from catoni_cli.analysis.rows.sizes import Sizes
+    from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
     from catoni_cli.reading.opening import open_table
     from catoni_cli.reading.settings import ReadSettings
 
@@ -92,7 +92,7 @@ def _read_stratum_sizes(
     )
     try:
         with open_table(path, settings) as table:
-            return Sizes.read(table, strata)
+            return StratumSizes.read(table, strata)
     except InputError as error:
         # A remedy such as --header would act on the main table, so give one that works here.
         remedy = "; save it as a plain table, with a header such as band,size"

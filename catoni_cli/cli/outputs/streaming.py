@@ -15,11 +15,11 @@ from typing import NoReturn
 import typer
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.group import Groups
-from catoni_cli.analysis.rows.stretch import Source
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.watching.interval_monitor import IntervalMonitor
 from catoni_cli.analysis.watching.monitor import MonitorRecords, StreamMonitor
-from catoni_cli.cli.inputs.samples import rows_in
+from catoni_cli.cli.inputs.samples import open_files
 from catoni_cli.cli.options.output import TextOptions
 from catoni_cli.cli.options.tables import SampleOptions
 from catoni_cli.cli.outputs.delivery import (
@@ -46,7 +46,7 @@ from catoni_cli.report.text import escape_controls
 
 
 def follow(
-    make_follower: Callable[[Source, Question], StreamMonitor[MonitorRecords]],
+    make_follower: Callable[[RowSource, Question], StreamMonitor[MonitorRecords]],
     paths: list[str],
     sample: SampleOptions,
     question: Question,
@@ -71,7 +71,7 @@ def follow(
             write: WriteChunks = partial(write_stdout, data=not on_screen)
             if path is not None:
                 write = partial(write_file, cleanup.enter_context(staged.open(path)))
-            source = cleanup.enter_context(rows_in(paths, sample, question, tap=tap))
+            source = cleanup.enter_context(open_files(paths, sample, question, tap=tap))
             monitor = make_follower(source, source.question)
             layout = StreamReportBuilder(
                 monitor.transform.names, monitor.grouped, question.versus
@@ -113,14 +113,14 @@ def follow(
 
 def _show_records(
     monitor: StreamMonitor[MonitorRecords],
-    source: Source,
+    source: RowSource,
     tap: ReadAhead,
     every: int,
     show: Callable[[MonitorRecords], None],
 ) -> MonitorRecords | None:
     """Feed the rows to the monitor and show its records. Return the last one of each series."""
-    chunks = iter(source.stretches)
-    groups = Groups(source.labellings)
+    chunks = iter(source.chunks)
+    groups = GroupCoder(source.label_decoders)
     try:
         for chunk in chunks:
             for records in monitor.process_chunk(chunk, groups, every):
@@ -132,7 +132,7 @@ def _show_records(
         monitor.check_verdict(
             tap.without_waiting(chunks), groups, whole=tap.is_regular_file
         )
-        source.history.refuse_misses()
+        source.history.refuse_unmatched_flags()
         if isinstance(monitor, IntervalMonitor) and monitor.row_count and tap.ended:
             monitor.require_all_matched()
     except KeyboardInterrupt:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from catoni_cli.analysis.rows.missing import Matrix
+from catoni_cli.analysis.rows.missing import ColumnMatrix
 from catoni_cli.learn.kmeans import Clustering
 from catoni_cli.learn.regress import Regression
 from catoni_cli.model.wording import count_with_noun
@@ -35,7 +35,9 @@ _CLUSTERS_COLOURED = 8  # any further clusters are drawn together, as "others"
 
 
 @quiet
-def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) -> Report:
+def regression_report(
+    fit: Regression, matrix: ColumnMatrix, loss: str, eps: float
+) -> Report:
     """Build the report of a linear fit, with a row for each coefficient.
 
     The matrix's last column is the target. The side records give each input row's
@@ -56,10 +58,10 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
         ColumnHeading("least_squares", "nearest"),
     ]
     plot_notes = report.footnotes.copy()
-    row_numbers = np.flatnonzero(matrix.complete) + 1
+    row_numbers = np.flatnonzero(matrix.is_complete) + 1
     report.footnotes.insert(0, _down_weighted_sentence(fit, row_numbers))
     report.picture = lambda: _regression_picture(
-        fit, matrix.kept()[:-1].T, matrix.kept()[-1], matrix.names
+        fit, matrix.complete_cells()[:-1].T, matrix.complete_cells()[-1], matrix.names
     )._replace(notes=plot_notes)
     predicted = fit.predict(matrix.cells[:-1].T)
     report.side_records = build_records(
@@ -67,13 +69,15 @@ def regression_report(fit: Regression, matrix: Matrix, loss: str, eps: float) ->
             "row": np.arange(1, predicted.size + 1),
             "prediction": predicted,
             "residual": matrix.cells[-1] - predicted,
-            "weight": matrix.for_every_row(fit.weights),
+            "weight": matrix.spread_over_rows(fit.weights),
         }
     )
     return report
 
 
-def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) -> Report:
+def clustering_report(
+    fit: Clustering, matrix: ColumnMatrix, loss: str, eps: float
+) -> Report:
     """Build the report of a clustering, with a row for each cluster's size and centre.
 
     The side records give each input row's cluster, counted from 1.
@@ -97,8 +101,10 @@ def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) ->
         fields,
     )
     report.headings = [ColumnHeading("cluster"), ColumnHeading("size"), *centres]
-    report.picture = lambda: _cluster_picture(fit, matrix.kept().T, matrix.names)
-    clusters = matrix.for_every_row(fit.labels + 1)
+    report.picture = lambda: _cluster_picture(
+        fit, matrix.complete_cells().T, matrix.names
+    )
+    clusters = matrix.spread_over_rows(fit.labels + 1)
     report.side_records = build_records(
         {"row": np.arange(1, clusters.size + 1), "cluster": clusters}
     )
@@ -108,7 +114,7 @@ def clustering_report(fit: Clustering, matrix: Matrix, loss: str, eps: float) ->
 def _fit_report(
     subject: str,
     fit: Regression | Clustering,
-    matrix: Matrix,
+    matrix: ColumnMatrix,
     loss: str,
     eps: float,
     fields: Mapping[Field, Array],

@@ -6,10 +6,12 @@ from pytest import approx
 from scipy import signal
 
 import catoni_cli as c
-from catoni_cli.analysis.rows.batch_counts import BatchCounts
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import variance_factors
-from catoni_cli.analysis.rows.trends import Trends
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
+    autocorrelation_factors,
+)
+from catoni_cli.analysis.rows.independence.batch_counts import BatchCounts
+from catoni_cli.analysis.rows.independence.trends import Trends
 from tests.conftest import lines
 from tests.support.records import table
 
@@ -18,8 +20,8 @@ LONG = 300_000
 
 
 def factor(values, q=None, gated=True):
-    part = Arranged(np.array([values.size]), values)
-    return variance_factors([part], [q], gated=gated).item()
+    part = GroupedValues(np.array([values.size]), values)
+    return autocorrelation_factors([part], [q], gated=gated).item()
 
 
 def late_bursts(seed=0):

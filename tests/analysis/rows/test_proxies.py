@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from catoni_cli import Assumptions, Observations, mean_interval
-from catoni_cli.analysis.rows.proxies import _random_subset_p_value
+from catoni_cli.analysis.rows.designs.proxies import _random_subset_p_value
 from tests.analysis.rows.test_strata import by_hand, ends
 from tests.support.records import assert_same, table
 

@@ -6,8 +6,8 @@ from pytest import approx
 from scipy import optimize
 
 import catoni_cli as c
-from catoni_cli.analysis.rows import ratios
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.designs import ratios
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from tests.conftest import shell
 from tests.support.columns import GROUPS, MEAN, X_GAPS, Y_GAPS, X, Y, filled
 from tests.support.records import assert_same, table
@@ -143,6 +143,6 @@ def test_residuals_are_of_each_samples_first_whole_rows(monkeypatch):
     monkeypatch.setattr(ratios, "head_length", lambda *_, **__: 3)
     sizes = np.array([4, 0, 2])
     x, y = np.array([[1.0, 0, 5, 99, 2, 7], [2, 3, 1, 0, 1, 2]])
-    top, bottom = Arranged(sizes, x, x), Arranged(sizes, y, y + (x == 0))
+    top, bottom = GroupedValues(sizes, x, x), GroupedValues(sizes, y, y + (x == 0))
     found = ratios.residuals(top, bottom, gated=False)
-    assert (found.sizes.tolist(), found.least.tolist()) == ([2, 0, 2], [-3, 3, -1, 1])
+    assert (found.sizes.tolist(), found.lowest.tolist()) == ([2, 0, 2], [-3, 3, -1, 1])

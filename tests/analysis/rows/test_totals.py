@@ -6,8 +6,8 @@ from pytest import approx
 from scipy import stats
 
 import catoni_cli as c
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.totals import dispersions
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.totals import dispersions
 from tests.conftest import shell
 from tests.support.records import table
 
@@ -124,7 +124,7 @@ def test_flags_that_would_misread_totals_are_refused(catoni, flags, words):
 def dispersion(won, trials, sizes=None):
     won, trials = np.array([won, trials], dtype=float)
     sizes = np.array(sizes or [won.size])
-    return dispersions(Arranged(sizes, won / trials, None, trials))
+    return dispersions(GroupedValues(sizes, won / trials, None, trials))
 
 
 def pearson(won, trials):

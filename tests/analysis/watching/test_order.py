@@ -4,9 +4,9 @@ import pickle
 
 import numpy as np
 
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Stretch
-from catoni_cli.analysis.rows.transform import Values
 from catoni_cli.analysis.watching.order import OrderHistory
 from tests.conftest import lines
 
@@ -17,7 +17,7 @@ def history_of(values, chunk, groups=1):
         part = values[start : start + chunk]
         places = (start + np.arange(part.size)) % groups
         history = history.with_rows(
-            Stretch({ColumnRole.VALUE: [part]}), [Values(part, part)], places
+            RowChunk({ColumnRole.VALUE: [part]}), [ChunkValues(part, part)], places
         )
     return history
 

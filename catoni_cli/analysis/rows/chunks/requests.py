@@ -2,8 +2,8 @@
 
 import math
 
-from catoni_cli.analysis.rows.columns import conditions
-from catoni_cli.analysis.rows.history import ReadingHistory
+from catoni_cli.analysis.rows.chunks.find_columns import locate_filters
+from catoni_cli.analysis.rows.chunks.history import ReadingHistory
 from catoni_cli.analysis.rows.roles import (
     CLUSTER_ROLES,
     LABEL_ROLES,
@@ -12,7 +12,7 @@ from catoni_cli.analysis.rows.roles import (
     ColumnRole,
     TableColumns,
 )
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
@@ -25,7 +25,7 @@ def build_request(
     table: Table,
     input_name: str,
     columns: TableColumns,
-    steps: Steps,
+    steps: RowSteps,
     cell_assumptions: Assumptions,
     history: ReadingHistory,
 ) -> ReadRequest:
@@ -40,7 +40,7 @@ def build_request(
                 for position, unit in zip(positions, units, strict=True)
             ]
     group_columns, dropped_groups = len(history.group_columns), None
-    may_drop_groups = not steps.missing.gated or steps.missing.asked == "skip"
+    may_drop_groups = not steps.missing.gated or steps.missing.requested == "skip"
     if steps.where and group_columns and not may_drop_groups:
         dropped_groups = history.dropped_groups.setdefault(
             input_name, DroppedGroups(group_columns)
@@ -49,17 +49,18 @@ def build_request(
         numbers=tuple(rules),
         labels=tuple(columns.positions(*LABEL_ROLES)),
         required_labels=tuple(columns.positions(ColumnRole.STRATA, *CLUSTER_ROLES)),
-        where=conditions(table, history.filters),
+        where=locate_filters(table, history.filters),
         group_column_count=group_columns,
         dropped_groups=dropped_groups,
-        columns_are_guessed=not steps.has(ColumnRole.VALUE) and not steps.of_matches,
+        columns_are_guessed=not steps.has(ColumnRole.VALUE)
+        and not steps.values_are_matches,
     )
 
 
 def _rule_for(
     role: ColumnRole,
     columns: TableColumns,
-    steps: Steps,
+    steps: RowSteps,
     assumptions: Assumptions,
     equals: EqualsMatcher | None,
 ) -> NumberRule:
@@ -69,9 +70,9 @@ def _rule_for(
     has_proxy = steps.has(ColumnRole.PROXY)
     has_worst_case = assumptions.bounded or steps.above is not None
     remedy = steps.missing.remedy(
-        can_fill=has_worst_case and not (has_proxy or steps.classes)
+        can_fill=has_worst_case and not (has_proxy or steps.values_are_classes)
     )
-    if steps.totals:
+    if steps.rows_are_totals:
         # Successes cannot exceed the trials, whose rule comes right after the operands'.
         trials_rule = len(columns.having(*OPERAND_ROLES))
         return NumberRule(0, 0, MAX_N, remedy, "count", trials_rule_index=trials_rule)
@@ -80,7 +81,7 @@ def _rule_for(
     if steps.clip:  # A cell outside the range is then moved, and not refused.
         low, high = -math.inf, math.inf
     plain = NumberRule(0, low, high, remedy, "binary" if assumptions.binary else "any")
-    if steps.classes:
+    if steps.values_are_classes:
         # Classes are read as labels. As numbers they only show which cells are missing,
         # and matching them with an arbitrary word lets any text through.
         return plain._replace(equals=EqualsMatcher("any class"))

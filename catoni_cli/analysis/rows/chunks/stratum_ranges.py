@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from catoni_cli.analysis.rows.group import Groups
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
+from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
-from catoni_cli.analysis.rows.sizes import Sizes, stratum_name
-from catoni_cli.analysis.rows.stretch import Source, Stretch
+from catoni_cli.analysis.rows.stratum_sizes import StratumSizes, stratum_name
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.wording import quoted
@@ -22,24 +22,24 @@ _NOT_YET_MET = -1
 
 
 def with_stratum_ranges(
-    source: Source, sizes: Sizes, assumptions: Assumptions
-) -> Source:
+    source: RowSource, sizes: StratumSizes, assumptions: Assumptions
+) -> RowSource:
     """Return the source with `ranges` set in every chunk, inside the assumed range."""
     ranges = sizes.ranges_within(assumptions)
-    return replace(source, stretches=_chunks_with_ranges(source, sizes, ranges))
+    return replace(source, chunks=_chunks_with_ranges(source, sizes, ranges))
 
 
 def _chunks_with_ranges(
-    source: Source, sizes: Sizes, ranges: Array
-) -> Iterator[Stretch]:
+    source: RowSource, sizes: StratumSizes, ranges: Array
+) -> Iterator[RowChunk]:
     """Yield the chunks with each row's range. `ranges` has shape (2, listed strata)."""
     steps = source.steps
     # The strata's labels come after the groups'.
     stratum_keys = slice(-len(steps.named(ColumnRole.STRATA)), None)
-    coder = Groups(source.labellings[stratum_keys])
+    coder = GroupCoder(source.label_decoders[stratum_keys])
     index_by_code = np.empty(0, dtype=int)  # each stratum's index in the table of sizes
-    for chunk in source.stretches:
-        codes = coder.codes(chunk._replace(keys=chunk.keys[stratum_keys]))
+    for chunk in source.chunks:
+        codes = coder.codes(chunk._replace(label_codes=chunk.label_codes[stratum_keys]))
         assert codes is not None
         growth = max(codes.max() + 1 - index_by_code.size, 0)
         index_by_code = np.r_[index_by_code, np.full(growth, _NOT_YET_MET)]
@@ -55,7 +55,7 @@ def _chunks_with_ranges(
 
 
 def _require_inside(
-    chunk: Stretch, row_ranges: Array, row_strata: Array, sizes: Sizes
+    chunk: RowChunk, row_ranges: Array, row_strata: Array, sizes: StratumSizes
 ) -> None:
     """Refuse the first cell that lies outside the range of its stratum."""
     low, high = row_ranges

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from catoni_cli.analysis.rows import clusters
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.group import group_names
+from catoni_cli.analysis.rows.designs.labelled_samples import (
+    LabelledSamples,
+    spread_over_records,
+)
+from catoni_cli.analysis.rows.grouping import clusters
+from catoni_cli.analysis.rows.grouping.collect_values import CollectedValues
+from catoni_cli.analysis.rows.grouping.groups import group_names
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.analysis.rows.independence.factors import check_independence
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.units import Units, spread_over_records
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.sampling import Sampling, sampling_caveat
@@ -24,7 +27,9 @@ if TYPE_CHECKING:
     from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 
 
-def build_single_samples(collected: Gathered, sampling: Sampling) -> Units[Any]:
+def build_single_samples(
+    collected: CollectedValues, sampling: Sampling
+) -> LabelledSamples[Any]:
     """Return a sample for each column and group, with its labels and its words.
 
     The data are `PairedSamples` under --per, `ClusteredSamples` for a quantile of clustered
@@ -36,10 +41,12 @@ def build_single_samples(collected: Gathered, sampling: Sampling) -> Units[Any]:
     cluster_name = transform.source.cluster_name
     if steps.has(ColumnRole.PER):
         # Imported here, since few runs need it and start-up time counts.
-        from catoni_cli.analysis.rows import ratios
+        from catoni_cli.analysis.rows.designs import ratios
 
         in_order = [
-            ratios.residuals(numerators, denominators, gated=transform.missing.gated)
+            ratios.residuals(
+                numerators, denominators, gated=transform.missing_rule.gated
+            )
             for numerators, denominators in zip(
                 in_order, collected.companions, strict=False
             )
@@ -50,47 +57,49 @@ def build_single_samples(collected: Gathered, sampling: Sampling) -> Units[Any]:
     data: Any
     if steps.has(ColumnRole.PER):
         data, mean = ratios.numerators_and_denominators(collected)
-    elif steps.has_clusters and not transform.averages:
+    elif steps.has_clusters and not transform.averages_clusters:
         data, mean = _clustered_samples(collected.columns, steps.block)
         subject = subject.of_a_random_row(cluster_name)
     else:
         data = _plain_samples(collected.columns)
         mean = data.middle
         # Pairs of single rows are common, and then nothing was averaged.
-        if collected.rows is not None and (
-            not steps.has(ColumnRole.PAIR) or collected.rows.sum() > data.n.sum()
+        if collected.row_counts is not None and (
+            not steps.has(ColumnRole.PAIR) or collected.row_counts.sum() > data.n.sum()
         ):
-            subject = subject.averaged_per(cluster_name, of_totals=steps.totals)
-    return Units(
+            subject = subject.averaged_per(
+                cluster_name, of_totals=steps.rows_are_totals
+            )
+    return LabelledSamples(
         data=data,
         present=present,
         sampling=sampling,
-        known=transform.known,
+        assumptions=transform.assumptions,
         subject=subject,
         caveat=sampling_caveat(sampling) + transform.caveat,
-        missing_caveat=transform.missing.caveat,
+        missing_caveat=transform.missing_rule.caveat,
         notices=collected.notices,
         variance_factors=factors,
         column=np.repeat(object_array(transform.names), groups.size),
         group=np.tile(groups, len(collected.columns)),
         n=spread_over_records(data.n, present, 0),
         mean=spread_over_records(mean, present),
-        missing=collected.missing,
-        rows=collected.rows,
+        missing=collected.missing_counts,
+        rows=collected.row_counts,
     )
 
 
-def _require_some_value(collected: Gathered) -> None:
+def _require_some_value(collected: CollectedValues) -> None:
     """Refuse a run in which no column has a single value."""
-    if any(column.least.size for column in collected.columns):
+    if any(column.lowest.size for column in collected.columns):
         return
     first_name = collected.transform.names[0]
     name = "the column" if first_name is None else repr(first_name)
-    cause = "is missing" if collected.missing.any() else "has a count of 0"
+    cause = "is missing" if collected.missing_counts.any() else "has a count of 0"
     raise InputError(f"every cell of {name} {cause}; choose another column with -c")
 
 
-def _plain_samples(columns: list[Arranged]) -> Samples:
+def _plain_samples(columns: list[GroupedValues]) -> Samples:
     """Return a sample for each column and group that has values."""
 
     def join(arrays: list[Array]) -> Array:
@@ -98,20 +107,23 @@ def _plain_samples(columns: list[Arranged]) -> Samples:
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     sizes = join([column.sizes for column in columns])
-    lowest = join([column.least for column in columns])
+    lowest = join([column.lowest for column in columns])
     offsets = np.r_[0, np.cumsum(sizes[sizes > 0])]
     column_counts = [column.counts for column in columns if column.counts is not None]
     counts = join(column_counts) if column_counts else None
-    if all(column.most is None for column in columns):
+    if all(column.highest is None for column in columns):
         return Samples(lowest, offsets, counts)
     highest = join(
-        [column.least if column.most is None else column.most for column in columns]
+        [
+            column.lowest if column.highest is None else column.highest
+            for column in columns
+        ]
     )
     return Samples.from_bounds(lowest, highest, offsets, counts)
 
 
 def _clustered_samples(
-    columns: list[Arranged], block: int | None
+    columns: list[GroupedValues], block: int | None
 ) -> tuple["ClusteredSamples", Array]:
     """Return the samples of clustered rows, and the mean of each one's clusters' averages."""
     # Imported here, since few runs need it and start-up time counts.
@@ -119,18 +131,23 @@ def _clustered_samples(
 
     samples, averages = [], []
     for column in columns:
-        if not column.least.size:
+        if not column.lowest.size:
             continue
         numbers, n = clusters.number_clusters(column, block)  # n clusters in each group
         averages.append(clusters.average_clusters(column, numbers, n))
         numbers -= np.repeat(np.cumsum(n) - n, column.sizes)  # from 0 in each group
         offsets = np.r_[0, np.cumsum(column.sizes[n > 0])]
-        highest = column.least
-        if column.most is not None and (column.most > column.least).any():
-            highest = column.most
+        highest = column.lowest
+        if column.highest is not None and (column.highest > column.lowest).any():
+            highest = column.highest
         samples.append(
             ClusteredSamples(
-                column.least, highest, column.counts, numbers, offsets, floats(n[n > 0])
+                column.lowest,
+                highest,
+                column.counts,
+                numbers,
+                offsets,
+                floats(n[n > 0]),
             )
         )
     return ClusteredSamples.joined(samples), _plain_samples(averages).middle

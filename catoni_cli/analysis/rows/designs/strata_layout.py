@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.sizes import (
-    Sizes,
+from catoni_cli.analysis.rows.stratum_sizes import (
     StratumLabel,
+    StratumSizes,
     distinct_stratum_keys,
     stratum_name,
 )
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, floats, require
@@ -75,7 +75,9 @@ def _number_distinct(labels: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...],
     return {label: index for index, label in enumerate(dict.fromkeys(labels))}
 
 
-def weigh_strata(labels: list[StratumLabel], transform: Transform) -> WeightedStrata:
+def weigh_strata(
+    labels: list[StratumLabel], transform: ValueTransform
+) -> WeightedStrata:
     """Return the strata with these labels, and any others of --sizes that --where keeps.
 
     Without --sizes, they all weigh the same.
@@ -83,16 +85,16 @@ def weigh_strata(labels: list[StratumLabel], transform: Transform) -> WeightedSt
     steps, count = transform.steps, len(labels)
     if (table := steps.sizes) is None:
         distinct_stratum_keys(labels, steps.literal)  # It refuses two spellings of one.
-        ranges = _repeat_range(transform.known, count)
+        ranges = _repeat_range(transform.assumptions, count)
         return WeightedStrata(count, labels, np.ones(count), ranges)
     with_rows = table.indices_of(labels, steps.literal)
     without_rows = np.setdiff1d(_kept_by_where(table, transform.source), with_rows)
     _refuse_row_of_totals(table, without_rows)
     indices = np.r_[with_rows, without_rows]
     require(table.sizes[indices].any(), "--sizes gives every stratum a size of 0")
-    ranges = table.ranges_within(transform.cells)[:, indices]
+    ranges = table.ranges_within(transform.cell_assumptions)[:, indices]
     if steps.above is not None:
-        ranges = _repeat_range(transform.known, indices.size)
+        ranges = _repeat_range(transform.assumptions, indices.size)
     elif steps.has(ColumnRole.MINUS):
         # A difference lies between minus and plus the width of its stratum's range.
         ranges = np.diff(ranges, axis=0) * [[-1], [1]]
@@ -100,7 +102,7 @@ def weigh_strata(labels: list[StratumLabel], transform: Transform) -> WeightedSt
     return WeightedStrata(count, all_labels, table.sizes[indices], ranges)
 
 
-def _refuse_row_of_totals(table: Sizes, without_rows: Array) -> None:
+def _refuse_row_of_totals(table: StratumSizes, without_rows: Array) -> None:
     """Refuse a stratum with no rows whose size is, to within 1%, the sum of all the others.
 
     In `a,60`, `b,40`, `all,100`, the last line is a total. Two equal sizes alone are not.
@@ -121,7 +123,7 @@ def _repeat_range(assumptions: Assumptions, count: int) -> Array:
     return np.repeat([[assumptions.low], [assumptions.high]], count, axis=1)
 
 
-def _kept_by_where(table: Sizes, source: Source) -> Array:
+def _kept_by_where(table: StratumSizes, source: RowSource) -> Array:
     """Return the indices of the listed strata whose labels --where keeps."""
     names, indices = (
         source.columns.names(ColumnRole.STRATA),

@@ -5,15 +5,17 @@ independence would make them, or 1 if chance could explain that. See "Checks on 
 docs/theorems.md.
 """
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.order import variance_factors
-from catoni_cli.analysis.rows.totals import dispersions
-from catoni_cli.analysis.rows.transform import Transform
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import (
+    autocorrelation_factors,
+)
+from catoni_cli.analysis.rows.independence.totals import dispersions
 from catoni_cli.numerics.arrays import Array
 
 
 def check_independence(
-    in_order: list[Arranged], transform: Transform
+    in_order: list[GroupedValues], transform: ValueTransform
 ) -> dict[float | None, Array]:
     """Return the samples' variance factors, for each q that is asked for (None for a mean).
 
@@ -22,12 +24,14 @@ def check_independence(
     if not in_order:
         return {}
     steps, quantiles = transform.steps, transform.quantiles
-    if steps.totals and not steps.has_clusters:
+    if steps.rows_are_totals and not steps.has_clusters:
         return dict.fromkeys(quantiles, dispersions(in_order[0]))
     checked = quantiles
-    if steps.has_clusters and not transform.averages:
+    if steps.has_clusters and not transform.averages_clusters:
         # The quantile is of rows, but the observations are the clusters' averages. Which of
         # those are above their own quantile says little about it, so check them as for a mean.
         checked = [None] * len(quantiles)
-    factors = variance_factors(in_order, checked, gated=transform.missing.gated)
+    factors = autocorrelation_factors(
+        in_order, checked, gated=transform.missing_rule.gated
+    )
     return dict(zip(quantiles, factors, strict=True))

@@ -69,7 +69,7 @@ def kmeans(
 
     An estimate, with no guarantee. A variance, if given, is that of the loss.
     """
-    from catoni_cli.analysis.rows.missing import Matrix
+    from catoni_cli.analysis.rows.missing import ColumnMatrix
     from catoni_cli.cli.inputs.table_loader import TableLoader
     from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.cli.outputs.messages import progress
@@ -86,14 +86,14 @@ def kmeans(
     loader = TableLoader(options=table, missing=missing)
     with loader.table(path, several=True) as input_table:
         columns = loader.value_columns(input_table, several=True)
-        matrix = Matrix.of(*loader.read_numbers(input_table, columns))
+        matrix = ColumnMatrix.from_cells(*loader.read_numbers(input_table, columns))
     if len(set(matrix.names)) < len(matrix.names):
         raise InputError(
             "two of the columns have the same name; rename one, or choose with -c"
         )
     with progress("fitting: step {:.0f}") as show_progress:
         fit = fit_kmeans(
-            matrix.kept().T,  # shape (complete rows, columns)
+            matrix.complete_cells().T,  # shape (complete rows, columns)
             k,
             loss=loss,
             seed=seed or 0,

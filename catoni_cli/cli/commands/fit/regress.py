@@ -58,7 +58,7 @@ def regress(
 
     An estimate, with no guarantee. A variance, if given, is that of the loss.
     """
-    from catoni_cli.analysis.rows.missing import Matrix
+    from catoni_cli.analysis.rows.missing import ColumnMatrix
     from catoni_cli.cli.inputs.table_loader import TableLoader
     from catoni_cli.cli.outputs.delivery import Delivery
     from catoni_cli.cli.outputs.messages import progress
@@ -81,10 +81,12 @@ def regress(
             raise InputError(
                 f"the target {input_table.names[target_index]!r} cannot also be a predictor; drop it from -c"
             )
-        matrix = Matrix.of(
+        matrix = ColumnMatrix.from_cells(
             *loader.read_numbers(input_table, [*predictors, target_index])
         )
-    cells = matrix.kept()  # shape (predictors + 1, complete rows); the target is last
+    cells = (
+        matrix.complete_cells()
+    )  # shape (predictors + 1, complete rows); the target is last
     names = matrix.names[:-1]
     loss = loss or "squared"
     with progress("fitting: step {:.0f}") as show_progress:

@@ -58,7 +58,10 @@ def select(
     --pair matches. A row that lacks one of its values is an error, unless --missing is given.
     """
     from catoni_cli.analysis.question import Question
-    from catoni_cli.analysis.ranking.candidates import candidates_of, counted_candidates
+    from catoni_cli.analysis.ranking.candidates import (
+        candidates_from_counts,
+        candidates_from_rows,
+    )
     from catoni_cli.analysis.ranking.selection import select_best
     from catoni_cli.cli.inputs import samples
     from catoni_cli.cli.outputs.delivery import Delivery
@@ -73,12 +76,12 @@ def select(
     )
     if counts:
         modes.refuse_without_table(sample, {"--pair": pair})
-        candidates = counted_candidates(samples_from_counts(counts, None), question)
+        candidates = candidates_from_counts(samples_from_counts(counts, None), question)
     else:
         candidates_are_columns = (
             len(paths) == 1 and not sample.rows.by and not successes
         )
-        with samples.rows_in(
+        with samples.open_files(
             paths,
             sample,
             question,
@@ -87,5 +90,5 @@ def select(
             all_columns=candidates_are_columns,
         ) as source:
             question = source.question
-            candidates = candidates_of(source, question)
+            candidates = candidates_from_rows(source, question)
     delivery.send(selection_report(select_best(candidates, question, maximize, ranks)))

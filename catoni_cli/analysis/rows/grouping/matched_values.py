@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import MissingPolicy
@@ -12,39 +12,39 @@ from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array
 
 
-class Matched(NamedTuple):
+class MatchedValues(NamedTuple):
     """Values that are lined up: each array has shape (groups, labels that are kept)."""
 
-    least: Array  # with any missing value filled in as low as it can be
-    most: Array  # and as high
+    lowest: Array  # with any missing value filled in as low as it can be
+    highest: Array  # and as high
     unmatched: int  # labels that some group lacks
 
 
-def matched(
-    column: Arranged,
+def match_on_labels(
+    column: GroupedValues,
     groups: list[int],
     assumptions: Assumptions,
     missing_policy: MissingPolicy,
-) -> Matched:
+) -> MatchedValues:
     """Return the values of the groups at these indices, with a column for each pair's label.
 
     Each group has one value for a label. A label that a group lacks is a missing value there,
     which is refused, skipped or filled in by the policy.
     """
-    assert column.units is not None
+    assert column.cluster_codes is not None
     stops = np.cumsum(column.sizes)
     spans = [
         slice(stops[group] - column.sizes[group], stops[group]) for group in groups
     ]
-    pair_codes = np.concatenate([column.units[span] for span in spans])
+    pair_codes = np.concatenate([column.cluster_codes[span] for span in spans])
     labels, first_rows = np.unique(pair_codes, return_index=True)
     label_ranks = np.argsort(np.argsort(first_rows))  # in the order of their first rows
     lowest, highest = np.full((2, len(groups), labels.size), np.nan)
     for row, span in enumerate(spans):
-        positions = label_ranks[np.searchsorted(labels, column.units[span])]
-        lowest[row, positions] = column.least[span]
+        positions = label_ranks[np.searchsorted(labels, column.cluster_codes[span])]
+        lowest[row, positions] = column.lowest[span]
         highest[row, positions] = (
-            column.least if column.most is None else column.most
+            column.lowest if column.highest is None else column.highest
         )[span]
     absent = np.isnan(lowest)
     complete = ~absent.any(axis=0)
@@ -56,7 +56,7 @@ def matched(
         )
     if missing_policy == "worst":
         low, high = assumptions.low, assumptions.high
-        return Matched(
+        return MatchedValues(
             np.where(absent, low, lowest), np.where(absent, high, highest), unmatched
         )
-    return Matched(lowest[:, complete], highest[:, complete], unmatched)
+    return MatchedValues(lowest[:, complete], highest[:, complete], unmatched)

@@ -6,7 +6,7 @@ rows.
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats
 from catoni_cli.numerics.key_encoding import PairEncoder
@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 1 << 18  # limits the memory of the coder's temporary arrays
 
 
 def number_clusters(
-    values_by_group: Arranged, block: int | None
+    values_by_group: GroupedValues, block: int | None
 ) -> tuple[Array, Array]:
     """Return the number of each row's cluster, and how many clusters each group has.
 
@@ -27,9 +27,9 @@ def number_clusters(
         np.arange(groups.size),
         np.cumsum(values_by_group.sizes) - values_by_group.sizes,
     )
-    if block and values_by_group.units is not None:
+    if block and values_by_group.cluster_codes is not None:
         # The blocks were numbered before some rows were skipped, so close any gaps.
-        is_first = np.diff(values_by_group.units, prepend=-1) > 0
+        is_first = np.diff(values_by_group.cluster_codes, prepend=-1) > 0
         clusters_per_group = np.bincount(
             groups[is_first], minlength=values_by_group.sizes.size
         )
@@ -45,11 +45,11 @@ def number_clusters(
         return block_in_group + (np.cumsum(clusters_per_group) - clusters_per_group)[
             groups
         ], clusters_per_group
-    assert values_by_group.units is not None
+    assert values_by_group.cluster_codes is not None
     coder, codes = PairEncoder(), np.empty(groups.size, dtype=np.int32)
     for start in range(0, groups.size, _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
-        codes[span] = coder.encode(groups[span], values_by_group.units[span])
+        codes[span] = coder.encode(groups[span], values_by_group.cluster_codes[span])
     first_rows = np.full(coder.count, groups.size)
     np.minimum.at(first_rows, codes, rows)
     numbers = np.argsort(np.argsort(first_rows))  # each cluster's rank by first row
@@ -59,8 +59,8 @@ def number_clusters(
 
 
 def average_clusters(
-    values_by_group: Arranged, clusters: Array, clusters_per_group: Array
-) -> Arranged:
+    values_by_group: GroupedValues, clusters: Array, clusters_per_group: Array
+) -> GroupedValues:
     """Return each cluster's average, given the two results of `number_clusters`.
 
     The averages are exact to the last digit, since a quantile would show that digit.
@@ -70,15 +70,17 @@ def average_clusters(
         return decimals.group_averages(values, clusters, values_by_group.counts)
 
     cluster_codes = None
-    if values_by_group.units is not None:
+    if values_by_group.cluster_codes is not None:
         cluster_codes = np.empty(
-            clusters_per_group.sum(), dtype=values_by_group.units.dtype
+            clusters_per_group.sum(), dtype=values_by_group.cluster_codes.dtype
         )
-        cluster_codes[clusters] = values_by_group.units
-    highest = None if values_by_group.most is None else averages(values_by_group.most)
-    return Arranged(
+        cluster_codes[clusters] = values_by_group.cluster_codes
+    highest = (
+        None if values_by_group.highest is None else averages(values_by_group.highest)
+    )
+    return GroupedValues(
         clusters_per_group,
-        floats(averages(values_by_group.least)),
+        floats(averages(values_by_group.lowest)),
         highest,
         None,
         cluster_codes,

@@ -10,14 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.rows.batch_means import FALSE_ALARM
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
-from catoni_cli.analysis.rows.gather import Gathered
+from catoni_cli.analysis.rows.grouping.collect_values import CollectedValues
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.batch_means import FALSE_ALARM
 from catoni_cli.analysis.rows.independence.factors import check_independence
-from catoni_cli.analysis.rows.units import (
-    Units,
-)
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.pooled import WeightedSamples
 from catoni_cli.model.sampling import ProxySampling
@@ -28,22 +26,24 @@ _DECILES = np.arange(1, 10) / 10
 
 
 def build_proxy_samples(
-    collected: Gathered, sampling: ProxySampling
-) -> Units[WeightedSamples]:
+    collected: CollectedValues, sampling: ProxySampling
+) -> LabelledSamples[WeightedSamples]:
     """Return a weighted sum for each column and group, from its values and their proxies.
 
     It is an error if the proxies show that the measured rows were not chosen at random.
     """
 
-    def by_sample(columns: list[Arranged]) -> list[Array]:
+    def by_sample(columns: list[GroupedValues]) -> list[Array]:
         return [
-            values for column in columns for values in column.by_group(column.least)
+            values
+            for column in columns
+            for values in column.split_by_group(column.lowest)
         ]
 
-    measured = [column.only(~np.isnan(column.least)) for column in collected.columns]
-    assumptions = collected.transform.known
+    measured = [column.masked(~np.isnan(column.lowest)) for column in collected.columns]
+    assumptions = collected.transform.assumptions
     require(
-        any(column.least.size for column in measured),
+        any(column.lowest.size for column in measured),
         "no row has both a value and its proxy",
     )
     weighted_sums, not_random = [], []
@@ -66,7 +66,7 @@ def build_proxy_samples(
             ):
                 not_random.append(record)
     in_order = measured if collected.in_order else []
-    samples: Units[Any] = build_single_samples(
+    samples: LabelledSamples[Any] = build_single_samples(
         replace(collected, columns=measured, in_order=in_order), sampling
     )
     if not_random:
@@ -74,14 +74,14 @@ def build_proxy_samples(
             f"{sampling.label} differs between the rows that were measured and the rest, so "
             "they were not chosen at random; measure a random part, and keep only that"
         )
-        raise InputError(samples.placed(not_random[0], cause))
+        raise InputError(samples.locate_message(not_random[0], cause))
     proxy_factors = check_independence(
         in_order and collected.companions, collected.transform
     )
     return replace(
         samples,
         data=WeightedSamples.joined(weighted_sums),
-        described=samples,
+        variance_samples=samples,
         rows=floats([values.size for values, _ in values_and_proxies]),
         variance_factors={
             q: np.maximum(factors, proxy_factors[q])

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.chunks.find_columns import locate_filters, resolve_columns
+from catoni_cli.analysis.rows.chunks.history import ReadingHistory, start_history
+from catoni_cli.analysis.rows.chunks.percentages import in_percentage_points
 from catoni_cli.analysis.rows.chunks.requests import build_request
-from catoni_cli.analysis.rows.columns import conditions, resolve_columns
-from catoni_cli.analysis.rows.history import ReadingHistory, start_history
-from catoni_cli.analysis.rows.percentages import in_percentage_points
+from catoni_cli.analysis.rows.chunks.row_source import LabelDecoder, RowChunk, RowSource
 from catoni_cli.analysis.rows.roles import (
     CLUSTER_ROLES,
     GROUP_ROLES,
@@ -25,8 +26,7 @@ from catoni_cli.analysis.rows.roles import (
     ColumnRole,
     TableColumns,
 )
-from catoni_cli.analysis.rows.steps import Steps
-from catoni_cli.analysis.rows.stretch import Labelling, Source, Stretch
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import Array, require
@@ -36,7 +36,7 @@ from catoni_cli.reading.values.cells import name_key
 from catoni_cli.reading.values.labels import JointEncoder
 
 
-class Input(NamedTuple):
+class TableInput(NamedTuple):
     """A table that has not been opened yet, and the name that its group would have."""
 
     name: str
@@ -44,12 +44,12 @@ class Input(NamedTuple):
 
 
 @contextmanager
-def opened(
-    inputs: Sequence[Input],
-    steps: Steps,
+def open_rows(
+    inputs: Sequence[TableInput],
+    steps: RowSteps,
     question: Question,
     history: ReadingHistory | None = None,
-) -> Iterator[Source]:
+) -> Iterator[RowSource]:
     """Open the inputs as one source of rows, and close them afterwards.
 
     If there are several, each is a group. Pass the `history` of an earlier batch of the same
@@ -63,12 +63,12 @@ def opened(
         with _errors_naming_input(inputs, 0):
             first_table = cleanup.enter_context(inputs[0].open_table())
             reader = _ChunkReader(inputs, first_table, steps, question, history)
-        yield Source(
-            stretches=cleanup.enter_context(closing(reader.read_chunks())),
+        yield RowSource(
+            chunks=cleanup.enter_context(closing(reader.read_chunks())),
             steps=reader.steps,
             columns=reader.columns,
-            truths=reader.holds_booleans,
-            labellings=reader.label_decoders(),
+            holds_booleans=reader.holds_booleans,
+            label_decoders=reader.label_decoders(),
             notices=reader.notices,
             question=reader.question,
             history=reader.history,
@@ -81,9 +81,9 @@ class _ChunkReader:
 
     def __init__(
         self,
-        inputs: Sequence[Input],
+        inputs: Sequence[TableInput],
         first_table: Table,
-        steps: Steps,
+        steps: RowSteps,
         question: Question,
         history: ReadingHistory | None,
     ) -> None:
@@ -113,7 +113,7 @@ class _ChunkReader:
         self._cluster_coder = JointEncoder(len(columns.having(*CLUSTER_ROLES)))
         self._labels = [column.labels for column in self.history.label_columns]
 
-    def label_decoders(self) -> tuple[Labelling, ...]:
+    def label_decoders(self) -> tuple[LabelDecoder, ...]:
         """Return a decoder for each array of a chunk's label codes."""
 
         def input_names(codes: Array) -> list[str]:
@@ -122,7 +122,7 @@ class _ChunkReader:
         decoders = tuple(labels.decode for labels in self._labels[: self._key_columns])
         return decoders if len(self._inputs) == 1 else (input_names, *decoders)
 
-    def read_chunks(self) -> Generator[Stretch, None, None]:
+    def read_chunks(self) -> Generator[RowChunk, None, None]:
         """Yield the rows of every input in turn."""
         for index, table_input in enumerate(self._inputs):
             with _errors_naming_input(self._inputs, index), ExitStack() as cleanup:
@@ -136,7 +136,7 @@ class _ChunkReader:
 
     def _read_table(
         self, table: Table, columns: TableColumns, input_index: int
-    ) -> Iterator[Stretch]:
+    ) -> Iterator[RowChunk]:
         """Yield the rows of one input, and keep its notices."""
         name = self._inputs[input_index].name
         request = build_request(
@@ -154,14 +154,14 @@ class _ChunkReader:
                 for notice in table.notices
             ]
 
-    def _chunk_from(self, batch: ConvertedRows, input_index: int) -> Stretch:
+    def _chunk_from(self, batch: ConvertedRows, input_index: int) -> RowChunk:
         """Sort a batch's columns by role."""
         numbers = iter(batch.numbers)
         cells = {
             role: list(islice(numbers, count))
             for role, count in self._number_columns_by_role.items()
         }
-        if self.steps.totals:
+        if self.steps.rows_are_totals:
             # 9 successes of 10 become the value 0.9 with a count of 10.
             (successes,), (trials,) = cells[ColumnRole.VALUE], cells[ColumnRole.COUNT]
             cells[ColumnRole.VALUE] = [successes / np.maximum(trials, 1)]
@@ -170,7 +170,7 @@ class _ChunkReader:
             rows = cells[ColumnRole.VALUE][0].size
             label_codes.insert(0, np.full(rows, input_index, dtype=np.int32))
         cluster_codes = self._cluster_coder.encode(batch.codes[self._key_columns :])
-        return Stretch(cells, tuple(label_codes), cluster_codes)
+        return RowChunk(cells, tuple(label_codes), cluster_codes)
 
     def _require_same_columns(self, table: Table, columns: TableColumns) -> None:
         """Refuse a later table whose columns differ from the first's, in number or by header."""
@@ -205,25 +205,25 @@ class _ChunkReader:
             self.history.require_comparable_units(self.question.versus)
 
 
-def _holds_booleans(table: Table, columns: TableColumns, steps: Steps) -> bool:
+def _holds_booleans(table: Table, columns: TableColumns, steps: RowSteps) -> bool:
     """Whether the values are True and False, and so are known to be 0 or 1."""
-    if steps.of_matches or steps.has(ColumnRole.PER, ColumnRole.LABEL):
+    if steps.values_are_matches or steps.has(ColumnRole.PER, ColumnRole.LABEL):
         return False
     positions = columns.positions(*OPERAND_ROLES, ColumnRole.PROXY)
     return all(map(table.holds_booleans, positions))
 
 
 def _holds_percentages(
-    table: Table, columns: TableColumns, steps: Steps, history: ReadingHistory
+    table: Table, columns: TableColumns, steps: RowSteps, history: ReadingHistory
 ) -> bool:
     """Whether the first values that --where keeps are written like `44.7%`."""
-    where = conditions(table, history.filters)
-    if steps.of_matches or steps.totals:
+    where = locate_filters(table, history.filters)
+    if steps.values_are_matches or steps.rows_are_totals:
         return False
     return table.first_unit(columns.positions(ColumnRole.VALUE)[0], where) == "%"
 
 
-def _with_input_name(inputs: Sequence[Input], index: int, message: str) -> str:
+def _with_input_name(inputs: Sequence[TableInput], index: int, message: str) -> str:
     """Return the message, with the name of its input in front if there are several."""
     # "cannot read a.csv" names its file already.
     if len(inputs) == 1 or message.startswith("cannot read"):
@@ -232,7 +232,7 @@ def _with_input_name(inputs: Sequence[Input], index: int, message: str) -> str:
 
 
 @contextmanager
-def _errors_naming_input(inputs: Sequence[Input], index: int) -> Iterator[None]:
+def _errors_naming_input(inputs: Sequence[TableInput], index: int) -> Iterator[None]:
     """Make any `InputError` that is raised inside say which input it is about."""
     try:
         yield

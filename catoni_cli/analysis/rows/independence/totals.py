@@ -7,10 +7,10 @@ docs/theorems.md.
 
 import numpy as np
 
-from catoni_cli.analysis.rows.batch_means import is_beyond_chance
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.transform import Values
-from catoni_cli.analysis.rows.trends import Trends
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.batch_means import is_beyond_chance
+from catoni_cli.analysis.rows.independence.trends import Trends
 from catoni_cli.numerics.arrays import Array, quiet
 
 _FEWEST_EXPECTED = 5  # successes, and failures, in each cell of Pearson's test
@@ -28,15 +28,15 @@ class RunningTotalsCheck:
     def __init__(self) -> None:
         self._trials, self._successes = Trends(), Trends()
 
-    def add(self, rates: Values) -> None:
+    def add(self, rates: ChunkValues) -> None:
         """Take in more rows. `rates` holds each row's rate, with its trials as the count."""
         assert rates.counts is not None
         trials = rates.counts
         if rates.missing is not None:
             trials = np.where(rates.missing, np.nan, trials)
-        successes = np.round(rates.least * trials)
-        self._trials = self._trials.extended(trials, rates.groups)
-        self._successes = self._successes.extended(successes, rates.groups)
+        successes = np.round(rates.lowest * trials)
+        self._trials = self._trials.extended(trials, rates.group_codes)
+        self._successes = self._successes.extended(successes, rates.group_codes)
 
     def suspected(self, groups: Array) -> Array:
         """Whether the rows of each of these groups may be running totals."""
@@ -47,7 +47,7 @@ class RunningTotalsCheck:
 
 
 @quiet
-def dispersions(rows: Arranged) -> Array:
+def dispersions(rows: GroupedValues) -> Array:
     """Return each sample's Pearson chi-square over its degrees of freedom; 1 if insignificant.
 
     `rows` holds each row's rate, with its trials as the count.
@@ -56,9 +56,9 @@ def dispersions(rows: Arranged) -> Array:
     if rows.counts is None:
         return np.ones(samples)
     # A rate that was filled in is no evidence.
-    observed = slice(None) if rows.most is None else rows.least == rows.most
+    observed = slice(None) if rows.highest is None else rows.lowest == rows.highest
     sample_of_row = np.repeat(np.arange(samples), rows.sizes)[observed]
-    trials, successes = rows.counts[observed], (rows.least * rows.counts)[observed]
+    trials, successes = rows.counts[observed], (rows.lowest * rows.counts)[observed]
     rates = np.bincount(sample_of_row, successes, samples) / np.bincount(
         sample_of_row, trials, samples
     )

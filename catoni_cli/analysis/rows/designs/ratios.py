@@ -7,21 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.order import head_length
+from catoni_cli.analysis.rows.grouping.collect_values import CollectedValues
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.autocorrelation import head_length
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.numerics.arrays import Array, quiet, require
 
 
-def numerators_and_denominators(collected: Gathered) -> tuple[PairedSamples, Array]:
+def numerators_and_denominators(
+    collected: CollectedValues,
+) -> tuple[PairedSamples, Array]:
     """Return the samples that have values, and the observed ratio of each."""
     pairs = [
         (numerators, denominators)
         for numerators, denominators in zip(
             collected.columns, collected.companions, strict=True
         )
-        if numerators.least.size
+        if numerators.lowest.size
     ]
     sizes = np.concatenate([numerators.sizes for numerators, _ in pairs])
 
@@ -30,7 +32,7 @@ def numerators_and_denominators(collected: Gathered) -> tuple[PairedSamples, Arr
         rows = np.empty((2, sizes.sum()))
         for row, columns in zip(rows, zip(*pairs, strict=True), strict=True):
             arrays: list[Any] = [
-                column.most if filled_high else column.least for column in columns
+                column.highest if filled_high else column.lowest for column in columns
             ]
             np.concatenate(arrays, out=row)
         return rows
@@ -40,7 +42,7 @@ def numerators_and_denominators(collected: Gathered) -> tuple[PairedSamples, Arr
     require(
         lowest.min() >= 0, "--per needs values that are not negative, in both columns"
     )
-    if collected.missing.any() and collected.transform.missing.fills:
+    if collected.missing_counts.any() and collected.transform.missing_rule.fills:
         highest = stack(filled_high=True)
     counts = [
         numerators.counts for numerators, _ in pairs if numerators.counts is not None
@@ -53,7 +55,9 @@ def numerators_and_denominators(collected: Gathered) -> tuple[PairedSamples, Arr
 
 
 @quiet
-def residuals(numerators: Arranged, denominators: Arranged, *, gated: bool) -> Arranged:
+def residuals(
+    numerators: GroupedValues, denominators: GroupedValues, *, gated: bool
+) -> GroupedValues:
     """Return each numerator less the ratio times its denominator, for the check on row order.
 
     The ratio's error is proportional to that of these residuals' mean, so it is they that must
@@ -66,22 +70,22 @@ def residuals(numerators: Arranged, denominators: Arranged, *, gated: bool) -> A
         runs = np.column_stack([numerators.sizes - left_out, left_out]).ravel()
         kept = np.tile([True, False], numerators.sizes.size).repeat(runs)
     else:
-        kept = np.ones(numerators.least.size, dtype=bool)
+        kept = np.ones(numerators.lowest.size, dtype=bool)
     if (
-        numerators.most is not None and denominators.most is not None
+        numerators.highest is not None and denominators.highest is not None
     ):  # a filling is no evidence
-        kept &= (numerators.least == numerators.most) & (
-            denominators.least == denominators.most
+        kept &= (numerators.lowest == numerators.highest) & (
+            denominators.lowest == denominators.highest
         )
-    numerators, denominators = numerators.only(kept), denominators.only(kept)
+    numerators, denominators = numerators.masked(kept), denominators.masked(kept)
     sizes = numerators.sizes[numerators.sizes > 0]
     starts = np.cumsum(sizes) - sizes
-    ratios = np.add.reduceat(numerators.least, starts) / np.add.reduceat(
-        denominators.least, starts
+    ratios = np.add.reduceat(numerators.lowest, starts) / np.add.reduceat(
+        denominators.lowest, starts
     )
     # In place, since there may be many millions.
     expected = np.nan_to_num(ratios, posinf=0).repeat(sizes)
-    expected *= denominators.least
-    return Arranged(
-        numerators.sizes, np.subtract(numerators.least, expected, out=expected)
+    expected *= denominators.lowest
+    return GroupedValues(
+        numerators.sizes, np.subtract(numerators.lowest, expected, out=expected)
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.batch_means import significant_factors
+from catoni_cli.analysis.rows.independence.batch_means import significant_factors
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.blocks import split_into_blocks
 

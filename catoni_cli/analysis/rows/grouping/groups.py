@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.chunks.row_source import LabelDecoder, RowChunk
 from catoni_cli.analysis.rows.missing import MissingRule
-from catoni_cli.analysis.rows.stretch import Labelling, Stretch
 from catoni_cli.errors import InputError
 from catoni_cli.model.supported_ranges import MAX_GROUPS
 from catoni_cli.model.wording import quote_list, quoted
@@ -24,15 +24,15 @@ NO_BASELINE = -1
 _NUMBER = re.compile("0*([0-9]+)")
 
 
-class Groups:
+class GroupCoder:
     """Gives one integer code to each combination of labels, and turns it back into labels."""
 
-    def __init__(self, decoders: tuple[Labelling, ...]) -> None:
+    def __init__(self, decoders: tuple[LabelDecoder, ...]) -> None:
         self._decoders, self._joint_codes = decoders, JointEncoder(len(decoders))
 
-    def codes(self, chunk: Stretch) -> Array | None:
+    def codes(self, chunk: RowChunk) -> Array | None:
         """Return the code of each row's group, or None if the rows are not split into groups."""
-        codes = self._joint_codes.encode(chunk.keys)
+        codes = self._joint_codes.encode(chunk.label_codes)
         require(
             codes is None or codes.max(initial=0) < MAX_GROUPS,
             f"there are more than {MAX_GROUPS:,} groups, the limit; check --by",
@@ -69,18 +69,20 @@ def natural_order(labels: list[list[str]]) -> list[int]:
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-class Comparisons(NamedTuple):
+class GroupComparisons(NamedTuple):
     """Which group is compared with which baseline, as indices of groups or of samples."""
 
     groups: Array
     baselines: Array  # NO_BASELINE for a group that has none
-    idle: tuple[str, ...] = ()  # labels in other columns that only the baseline has
+    only_in_baseline: tuple[
+        str, ...
+    ] = ()  # labels in other columns that only the baseline has
     skipped: tuple[str, ...] = ()  # groups that have no baseline
 
     @property
     def notices(self) -> tuple[str, ...]:
         names_by_wording = {
-            "only the baseline has": self.idle,
+            "only the baseline has": self.only_in_baseline,
             "skipped, for want of a baseline,": self.skipped,
         }
         return tuple(
@@ -89,7 +91,9 @@ class Comparisons(NamedTuple):
             if names
         )
 
-    def all_matched(self, names: Array, missing: MissingRule) -> "Comparisons":
+    def require_baselines(
+        self, names: Array, missing: MissingRule
+    ) -> "GroupComparisons":
         """Return the comparisons that have a baseline, for a gate.
 
         A group that has appeared or vanished must not pass unseen, so either is an error unless
@@ -97,24 +101,27 @@ class Comparisons(NamedTuple):
         """
         lacking = self.baselines == NO_BASELINE
         without_baseline = tuple(names[self.groups[lacking]])
-        if missing.asked != "skip":
+        if missing.requested != "skip":
             remedy = (
                 "a gate does not skip it unasked: supply it, or pass --missing skip"
             )
             require(
-                not self.idle,
-                f"only the baseline has {quote_list(self.idle)}; {remedy}",
+                not self.only_in_baseline,
+                f"only the baseline has {quote_list(self.only_in_baseline)}; {remedy}",
             )
             require(
                 not without_baseline,
                 f"{quote_list(without_baseline)} has no baseline; {remedy}",
             )
         require(not lacking.all(), "no group has a baseline to be compared with")
-        return Comparisons(
-            self.groups[~lacking], self.baselines[~lacking], self.idle, without_baseline
+        return GroupComparisons(
+            self.groups[~lacking],
+            self.baselines[~lacking],
+            self.only_in_baseline,
+            without_baseline,
         )
 
-    def in_each_column(self, columns: int, groups: int) -> "Comparisons":
+    def repeat_for_columns(self, columns: int, groups: int) -> "GroupComparisons":
         """Repeat the comparisons for each column, as indices among all the columns' samples."""
         shifts = groups * np.arange(columns)[:, None]
         baselines = np.where(
@@ -124,7 +131,7 @@ class Comparisons(NamedTuple):
             groups=(self.groups + shifts).ravel(), baselines=baselines.ravel()
         )
 
-    def of_baselines(self, values: Array, absent: object) -> Array:
+    def baseline_values(self, values: Array, absent: object) -> Array:
         """Return the element of `values` for each baseline, or `absent` where there is none."""
         lacking = self.baselines == NO_BASELINE
         return np.where(lacking, np.array(absent), values[self.baselines])
@@ -147,7 +154,7 @@ def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
     return matching[0] if matching else versus
 
 
-def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
+def match_baselines(labels: list[list[str]], versus: str) -> GroupComparisons:
     """Pair each group with its baseline, which has the label `versus` and is otherwise alike.
 
     With `--by arm --by site --versus old`, `new / Oslo` is compared with `old / Oslo`.
@@ -185,7 +192,7 @@ def comparisons_of(labels: list[list[str]], versus: str) -> Comparisons:
         for shared_labels in baselines
         if shared_labels not in compared
     ]
-    return Comparisons(
+    return GroupComparisons(
         np.array(groups),
         np.array([baselines.get(other_labels[group], NO_BASELINE) for group in groups]),
         tuple(only_in_baseline),

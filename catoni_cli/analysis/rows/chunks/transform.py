@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.question import Question
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source, Stretch
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.percentage import refuse_percentage
@@ -29,28 +29,28 @@ from catoni_cli.numerics.arrays import (
 from catoni_cli.reading.filtering.filters import describe_filters, filter_caveat
 
 
-class Values(NamedTuple):
+class ChunkValues(NamedTuple):
     """The final values of one column of a chunk. Each array has an element for each row."""
 
-    least: Array  # under --missing worst, a missing value is as low as it can be
-    most: Array  # and here as high; the same object if none was filled in
+    lowest: Array  # under --missing worst, a missing value is as low as it can be
+    highest: Array  # and here as high; the same object if none was filled in
     missing: Array | None = None  # a mask; None if no cell is missing
     counts: Array | None = None  # how many equal values the row stands for
-    groups: Array | None = None  # the code of the row's group
-    units: Array | None = None  # the code of its cluster or pair
+    group_codes: Array | None = None  # the code of the row's group
+    cluster_codes: Array | None = None  # the code of its cluster or pair
 
-    def subset(self, rows: Array) -> "Values":
+    def subset(self, rows: Array) -> "ChunkValues":
         """Return only these rows."""
-        lowest = self.least[rows]
-        highest = lowest if self.most is self.least else self.most[rows]
-        return Values(
+        lowest = self.lowest[rows]
+        highest = lowest if self.highest is self.lowest else self.highest[rows]
+        return ChunkValues(
             lowest,
             highest,
             *(None if array is None else array[rows] for array in self[2:]),
         )
 
 
-class Transform:
+class ValueTransform:
     """Computes a run's values from its chunks of rows, and describes them.
 
     `cell_assumptions` hold of the cells, and `assumptions` of the final values.
@@ -59,7 +59,7 @@ class Transform:
     """
 
     def __init__(
-        self, source: Source, question: Question, *, weighs: bool = False
+        self, source: RowSource, question: Question, *, weighs: bool = False
     ) -> None:
         """Refuse steps that do not suit the question.
 
@@ -73,18 +73,23 @@ class Transform:
         )
         self._companion_role = steps.companion_role
         self.quantity = question.quantities[0]
-        self.cells = steps.assumptions_of_cells(
-            question.assumptions, are_booleans=source.truths
+        self.cell_assumptions = steps.assumptions_of_cells(
+            question.assumptions, are_booleans=source.holds_booleans
         )
         self._clipped_count = 0.0  # how many values --clip has changed
         # A quantile is of the rows themselves, unless averages are asked for.
-        self.averages = self.quantity.can_average_rows or steps.has(ColumnRole.AVERAGE)
+        self.averages_clusters = self.quantity.can_average_rows or steps.has(
+            ColumnRole.AVERAGE
+        )
         require(
-            self.averages or not (steps.totals and steps.has_clusters),
+            self.averages_clusters
+            or not (steps.rows_are_totals and steps.has_clusters),
             "totals give a quantile only of each label's rate; use --average",
         )
         # Values of these kinds cannot be averages that were passed off as counted values.
-        self.of_words = source.truths or steps.of_matches or steps.totals
+        self.is_boolean_or_rate = (
+            source.holds_booleans or steps.values_are_matches or steps.rows_are_totals
+        )
         self.quantiles = [q_of(quantity) for quantity in question.quantities]
         spreads = (
             question.assumptions.variance,
@@ -92,11 +97,11 @@ class Transform:
         )
         # A quantile's confidence limit is one of the values, and so is a mean's if its spread
         # is 0. It would show a rounding error, so differences and averages must be exact.
-        self.exact = not self.quantity.needs_assumptions or 0 in spreads
-        self.missing = steps.missing
-        self.known = self._assumptions_of_values(self.cells)
-        self.zero_one = steps.above is not None or (
-            self.cells.binary
+        self.needs_exact_values = not self.quantity.needs_assumptions or 0 in spreads
+        self.missing_rule = steps.missing
+        self.assumptions = self._assumptions_of_values(self.cell_assumptions)
+        self.is_zero_one = steps.above is not None or (
+            self.cell_assumptions.binary
             and not steps.has(ColumnRole.MINUS)
             and not steps.has(ColumnRole.PER)
         )
@@ -111,10 +116,13 @@ class Transform:
             "--per is only for an interval for a mean",
         )
         question.require_gate_fits(
-            self.known, of_zero_one=self.zero_one or self.cells.binary or source.truths
+            self.assumptions,
+            of_zero_one=self.is_zero_one
+            or self.cell_assumptions.binary
+            or source.holds_booleans,
         )
         require(
-            self.known.bounded or not self.missing.fills,
+            self.assumptions.bounded or not self.missing_rule.fills,
             "--missing worst fills in the ends of the range, "
             "so it needs a --range with two finite ends",
         )
@@ -169,18 +177,21 @@ class Transform:
         unit_names = self.source.history.unit_names
         unit = unit_names.pop() if len(unit_names) == 1 else ""
         if steps.clip:
-            after = f" clipped to [{format_parameter(self.cells.low)}, {format_parameter(self.cells.high)}]"
-            if steps.sizes and steps.sizes.ranged:
+            after = (
+                f" clipped to [{format_parameter(self.cell_assumptions.low)}, "
+                f"{format_parameter(self.cell_assumptions.high)}]"
+            )
+            if steps.sizes and steps.sizes.has_ranges:
                 after = " clipped to its stratum's range"
         if steps.equals is not None:
             after = f" equal to {steps.equals}"
         if (matches := self.source.columns.name(ColumnRole.MATCHES)) is not None:
             after = f" matching {matches}"
         if after and steps.has(ColumnRole.MINUS):
-            after = f" (each{' as 1 if' if steps.of_matches else ''}{after})"
+            after = f" (each{' as 1 if' if steps.values_are_matches else ''}{after})"
         if steps.above is not None:
             after += f" above {with_unit(format_parameter(steps.above), unit)}"
-        if self.zero_one:
+        if self.is_zero_one:
             noun = "share" if after else "rate"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             after = f" to {per}" + (f" (each{after})" if after else "")
@@ -197,17 +208,17 @@ class Transform:
             addition = f"; no cell is {equals.text}, since every one is {equals.other_cells[0]}"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             addition = f"; the ratio is the column's true total over that of {per}"
-        if self.steps.totals and self.steps.has_clusters:
+        if self.steps.rows_are_totals and self.steps.has_clusters:
             addition = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
-        return self.kept_caveat + addition + self.clip_caveat
+        return self.filter_caveat + addition + self.clip_caveat
 
     @property
-    def kept_caveat(self) -> str:
+    def filter_caveat(self) -> str:
         """What --where adds to the stated assumptions."""
         caveat = filter_caveat(self.source.history.filters)
         if caveat and self.steps.sizes:
             return f"{caveat}, and the sizes count only those"
-        if caveat and self.known.population:
+        if caveat and self.assumptions.population:
             return f"{caveat}, and the population counts only those"
         return caveat
 
@@ -223,7 +234,7 @@ class Transform:
         """Return the notices about values that were missing, of which there were so many, or
         clipped.
         """
-        notices = self.missing.notices(missing, "missing value")
+        notices = self.missing_rule.notices(missing, "missing value")
         if self._clipped_count:
             notices += (
                 f"clipped {count_with_noun(int(self._clipped_count), 'value')}",
@@ -231,7 +242,9 @@ class Transform:
         return notices
 
     @quiet
-    def values(self, chunk: Stretch, groups: Array | None = None) -> list[Values]:
+    def compute_values(
+        self, chunk: RowChunk, groups: Array | None = None
+    ) -> list[ChunkValues]:
         """Return the values of each column of the chunk, and then any companion of each.
 
         `groups` has the code of each row's group.
@@ -239,22 +252,24 @@ class Transform:
         counts, minus = chunk.column(ColumnRole.COUNT), chunk.column(ColumnRole.MINUS)
         subtrahend = None if minus is None else self._clip_and_fill(minus, chunk)
         columns = []
-        for cells in chunk.columns:
+        for cells in chunk.value_columns:
             column = self._clip_and_fill(cells, chunk)
             missing = _missing_in_either(
                 column.missing, subtrahend and subtrahend.missing
             )
             # A difference is lowest when what is subtracted is highest.
             lowest = self._subtract_and_compare(
-                column.least, subtrahend and subtrahend.most
+                column.lowest, subtrahend and subtrahend.highest
             )
             highest = lowest
-            if self.missing.fills and missing is not None:
+            if self.missing_rule.fills and missing is not None:
                 highest = self._subtract_and_compare(
-                    column.most, subtrahend and subtrahend.least
+                    column.highest, subtrahend and subtrahend.lowest
                 )
             columns.append(
-                Values(lowest, highest, missing, counts, groups, chunk.cluster_codes)
+                ChunkValues(
+                    lowest, highest, missing, counts, groups, chunk.cluster_codes
+                )
             )
         role = self._companion_role
         if role is None:
@@ -264,28 +279,32 @@ class Transform:
             return self._with_proxies(columns, companion)
         return _with_companions(columns, companion)
 
-    def _with_proxies(self, columns: list[Values], proxy: Values) -> list[Values]:
+    def _with_proxies(
+        self, columns: list[ChunkValues], proxy: ChunkValues
+    ) -> list[ChunkValues]:
         """Return the columns, and then the proxy once for each.
 
         Only a missing proxy makes a missing value. A value that was not measured stays NaN,
         even after --above.
         """
         arrays = [
-            column.least
+            column.lowest
             if column.missing is None
-            else np.where(column.missing, np.nan, column.least)
+            else np.where(column.missing, np.nan, column.lowest)
             for column in columns
         ]
-        arrays += [self._subtract_and_compare(proxy.least, None)] * len(columns)
+        arrays += [self._subtract_and_compare(proxy.lowest, None)] * len(columns)
         return [
-            columns[0]._replace(least=array, most=array, missing=proxy.missing)
+            columns[0]._replace(lowest=array, highest=array, missing=proxy.missing)
             for array in arrays
         ]
 
-    def _clip_and_fill(self, cells: Array, chunk: Stretch) -> Values:
+    def _clip_and_fill(self, cells: Array, chunk: RowChunk) -> ChunkValues:
         """Apply --clip and --missing worst to one column, with the run's or each row's range."""
         low, high = (
-            (self.cells.low, self.cells.high) if chunk.ranges is None else chunk.ranges
+            (self.cell_assumptions.low, self.cell_assumptions.high)
+            if chunk.ranges is None
+            else chunk.ranges
         )
         if self.steps.clip:
             outside = (cells < low) | (cells > high)
@@ -295,11 +314,11 @@ class Transform:
             )
             cells = np.clip(cells, low, high)
         if not np.isnan(cells.min()):  # The minimum is NaN if any cell is.
-            return Values(cells, cells)
+            return ChunkValues(cells, cells)
         missing = np.isnan(cells)
-        if not self.missing.fills:
-            return Values(cells, cells, missing)
-        return Values(
+        if not self.missing_rule.fills:
+            return ChunkValues(cells, cells, missing)
+        return ChunkValues(
             np.where(missing, low, cells), np.where(missing, high, cells), missing
         )
 
@@ -311,7 +330,7 @@ class Transform:
         if above is None:
             return (
                 decimals.difference(cells, minus)
-                if self.exact
+                if self.needs_exact_values
                 else floats(cells - minus)
             )
         # 0.4 - 0.1 is not above 0.3, although in floats it is. So the difference must clear
@@ -321,14 +340,16 @@ class Transform:
         return floats(cells - minus > above + tolerance)
 
 
-def _with_companions(columns: list[Values], companion: Values) -> list[Values]:
+def _with_companions(
+    columns: list[ChunkValues], companion: ChunkValues
+) -> list[ChunkValues]:
     """Return the columns, and then the companion of each. A row that lacks either lacks both."""
     columns = [
         column._replace(missing=_missing_in_either(column.missing, companion.missing))
         for column in columns
     ]
     return columns + [
-        column._replace(least=companion.least, most=companion.most)
+        column._replace(lowest=companion.lowest, highest=companion.highest)
         for column in columns
     ]
 

@@ -8,41 +8,47 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged, SumsByCode
-from catoni_cli.analysis.rows.group import Groups, group_names, natural_order
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.rows.grouping.column_collector import ColumnCollector
+from catoni_cli.analysis.rows.grouping.groups import (
+    GroupCoder,
+    group_names,
+    natural_order,
+)
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues, SumsByCode
+from catoni_cli.analysis.rows.independence.totals import MAY_BE_RUNNING
 from catoni_cli.analysis.rows.roles import ColumnRole
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.totals import MAY_BE_RUNNING
-from catoni_cli.analysis.rows.transform import Transform
 from catoni_cli.errors import InputError
 from catoni_cli.model.checks import require_few_records
 from catoni_cli.numerics.arrays import Array, require
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Gathered:
+class CollectedValues:
     """The values of a run, by column and then by group.
 
     The arrays have an entry for each group of the first column, then of the second, and so on.
     """
 
-    transform: Transform
+    transform: ValueTransform
     labels: list[list[str]]  # for each column of labels, every group's label
     # Clusters have been averaged, except for a quantile without --average.
-    columns: list[Arranged]
-    companions: list[Arranged]  # the --per, --proxy or --label cells beside each column
+    columns: list[GroupedValues]
+    companions: list[
+        GroupedValues
+    ]  # the --per, --proxy or --label cells beside each column
     # Each column's observations in row order; empty if the order is not to be checked.
-    in_order: list[Arranged]
-    missing: Array  # the number of missing values
-    rows: Array | None  # the number of rows, if an observation is made of several
+    in_order: list[GroupedValues]
+    missing_counts: Array  # the number of missing values
+    row_counts: Array | None  # the number of rows, if an observation is made of several
     may_be_averages: bool  # under --count, some value is no multiple of a half
     notices: tuple[str, ...]
 
 
-def gathered(
-    source: Source, transform: Transform, *, keep_order: bool = False
-) -> Gathered:
+def collect_values(
+    source: RowSource, transform: ValueTransform, *, keep_order: bool = False
+) -> CollectedValues:
     """Read all the rows, and return their values with the groups in natural order.
 
     With `keep_order`, the values of the columns stay matched by row.
@@ -53,7 +59,7 @@ def gathered(
         ColumnCollector(source, transform, keep_order)
         for _ in range(width if steps.companion_role is None else 2 * width)
     ]
-    groups = Groups(source.labellings)
+    groups = GroupCoder(source.label_decoders)
     codes = _read_rows(source, transform, groups, collectors)
     require(codes.size > 0, "no row has all its values")
     require_few_records(codes.size * width)
@@ -75,41 +81,43 @@ def gathered(
         and not steps.has_clusters
         and transform.quantity.can_average_rows
     )
-    if is_tally and not transform.of_words:
+    if is_tally and not transform.is_boolean_or_rate:
         _refuse_one_row_tallies(collectors, columns, codes)
     has_fractions = any(collector.has_fractions for collector in collectors)
-    return Gathered(
+    return CollectedValues(
         transform=transform,
         labels=labels,
         columns=list(columns[:width]),
         companions=list(columns[width:]),
         in_order=list(in_order[:width]) if collectors[0].checks_order else [],
-        missing=missing,
-        rows=rows if steps.has_clusters else None,
+        missing_counts=missing,
+        row_counts=rows if steps.has_clusters else None,
         may_be_averages=is_tally and has_fractions,
         notices=(*source.closing_notices(), *transform.notices(missing.sum())),
     )
 
 
 def _read_rows(
-    source: Source,
-    transform: Transform,
-    groups: Groups,
+    source: RowSource,
+    transform: ValueTransform,
+    groups: GroupCoder,
     collectors: list[ColumnCollector],
 ) -> Array:
     """Feed every chunk to the collectors, and return the codes of the groups that have rows."""
     rows_per_group = SumsByCode()
-    for chunk in source.stretches:
+    for chunk in source.chunks:
         codes = groups.codes(chunk)
-        rows_per_group.add(codes, 1.0, chunk.columns[0].size)
-        for index, values in enumerate(transform.values(chunk, codes)):
+        rows_per_group.add(codes, 1.0, chunk.value_columns[0].size)
+        for index, values in enumerate(transform.compute_values(chunk, codes)):
             collectors[index].follow_trends(chunk, index, codes)
             collectors[index].add(values)
-    source.history.refuse_misses()
+    source.history.refuse_unmatched_flags()
     return rows_per_group.nonzero_codes
 
 
-def _in_natural_order(codes: Array, groups: Groups) -> tuple[Array, list[list[str]]]:
+def _in_natural_order(
+    codes: Array, groups: GroupCoder
+) -> tuple[Array, list[list[str]]]:
     """Return the groups' codes and labels, in the order in which results list them."""
     labels = groups.labels(codes)
     order = natural_order(labels)
@@ -125,7 +133,7 @@ def _refuse_running_totals(is_suspected: Array, labels: list[list[str]]) -> None
 
 
 def _refuse_one_row_tallies(
-    collectors: list[ColumnCollector], columns: Sequence[Arranged], codes: Array
+    collectors: list[ColumnCollector], columns: Sequence[GroupedValues], codes: Array
 ) -> None:
     """Refuse --count if every sample is one row, unless all the values are 0.
 
@@ -135,7 +143,7 @@ def _refuse_one_row_tallies(
         collector.table_rows.sums_of(codes).max() for collector in collectors
     )
     require(
-        most_rows > 1 or not any(column.least.any() for column in columns),
+        most_rows > 1 or not any(column.lowest.any() for column in columns),
         "--count says that all of a row's values are equal, but each sample is one row, "
         "which looks like a total or an average; use --successes COL/COL",
     )

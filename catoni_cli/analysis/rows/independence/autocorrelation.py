@@ -12,9 +12,9 @@ from itertools import groupby
 
 import numpy as np
 
-from catoni_cli.analysis.rows.batch_counts import factors_of_long_sample
-from catoni_cli.analysis.rows.batch_means import significant_factors
-from catoni_cli.analysis.rows.collect import Arranged
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.batch_counts import factors_of_long_sample
+from catoni_cli.analysis.rows.independence.batch_means import significant_factors
 from catoni_cli.numerics.arrays import Array, floats
 
 # Someone sorted 1, 2, 2, 5. But 1, 1, 1, 0, 0 is also what an outage looks like.
@@ -36,8 +36,8 @@ def head_length(samples: int, *, gated: bool) -> int:
     return sys.maxsize if gated else longest_ranked(samples)
 
 
-def variance_factors(
-    columns: Sequence[Arranged], quantiles: Sequence[float | None], *, gated: bool
+def autocorrelation_factors(
+    columns: Sequence[GroupedValues], quantiles: Sequence[float | None], *, gated: bool
 ) -> Array:
     """Return D for each quantile (None for a mean) and sample, or 1 where it is insignificant.
 
@@ -54,41 +54,45 @@ def variance_factors(
     )
 
 
-def _without_filled_values(column: Arranged) -> Arranged:
+def _without_filled_values(column: GroupedValues) -> GroupedValues:
     """Drop the values that --missing worst filled in, since they are no evidence."""
-    return column if column.most is None else column.only(column.least == column.most)
+    return (
+        column
+        if column.highest is None
+        else column.masked(column.lowest == column.highest)
+    )
 
 
-def _join_short_columns(columns: list[Arranged]) -> Iterator[Arranged]:
+def _join_short_columns(columns: list[GroupedValues]) -> Iterator[GroupedValues]:
     """Yield the columns with neighbouring short ones joined, which is much quicker to check."""
     for are_short, run in groupby(
-        columns, lambda column: column.least.size <= _LONGEST_HEAD
+        columns, lambda column: column.lowest.size <= _LONGEST_HEAD
     ):
         neighbours = list(run)
         if not are_short:
             yield from neighbours
             continue
-        yield Arranged(
+        yield GroupedValues(
             np.concatenate([column.sizes for column in neighbours]),
-            np.concatenate([column.least for column in neighbours]),
+            np.concatenate([column.lowest for column in neighbours]),
             sorted_levels=np.concatenate(list(map(_sorted_levels, neighbours))),
         )
 
 
-def _sorted_levels(column: Arranged) -> Array:
+def _sorted_levels(column: GroupedValues) -> Array:
     levels = column.sorted_levels
     return np.zeros(column.sizes.size, dtype=int) if levels is None else levels
 
 
 def _factors_of_column(
-    column: Arranged, quantiles: Sequence[float | None], samples: int, gated: bool
+    column: GroupedValues, quantiles: Sequence[float | None], samples: int, gated: bool
 ) -> Array:
     """Return D with shape (quantiles, groups). `samples` is the number in the whole run."""
     starts = np.cumsum(column.sizes) - column.sizes
     lengths = np.minimum(column.sizes, np.int64(head_length(samples, gated=gated)))
 
     def values_of(sample: int) -> Array:
-        return column.least[starts[sample] : starts[sample] + column.sizes[sample]]
+        return column.lowest[starts[sample] : starts[sample] + column.sizes[sample]]
 
     factors = np.ones((len(quantiles), column.sizes.size))
     too_long = lengths > longest_ranked(samples)
@@ -103,7 +107,7 @@ def _factors_of_column(
             max(_VALUES_AT_ONCE // n, 1),
         )
         for batch in np.split(of_this_length, range(step, of_this_length.size, step)):
-            heads = floats(column.least[starts[batch, None] + np.arange(n)])
+            heads = floats(column.lowest[starts[batch, None] + np.arange(n)])
             factors[:, batch] = _factors_of_ranks(heads, quantiles, samples)
     levels = _sorted_levels(column)
     for sample in np.flatnonzero((factors > 1).any(axis=0)).tolist():

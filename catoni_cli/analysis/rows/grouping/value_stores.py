@@ -9,34 +9,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.transform import Values
+from catoni_cli.analysis.rows.chunks.transform import ChunkValues
 from catoni_cli.numerics.arrays import Array, Numbers, floats, run_starts
 from catoni_cli.numerics.key_encoding import PairEncoder
 
 
-class Arranged(NamedTuple):
+class GroupedValues(NamedTuple):
     """One column's values, with each group's entries together and the groups in turn."""
 
     sizes: Array  # the number of entries in each group
-    least: Array  # the values, with any missing one filled in as low as it can be
-    most: Array | None = None  # the same filled in high; None if none was filled in
+    lowest: Array  # the values, with any missing one filled in as low as it can be
+    highest: Array | None = None  # the same filled in high; None if none was filled in
     counts: Array | None = None  # how many equal values each entry stands for
-    units: Array | None = None  # the code of each entry's cluster or pair
+    cluster_codes: Array | None = None  # the code of each entry's cluster or pair
     # For each group, the number of distinct values in the rows that these were made from,
     # if those rows are known to be sorted; otherwise 0. The check on row order needs it.
     sorted_levels: Array | None = None
 
-    def by_group(self, cells: Array) -> list[Array]:
+    def split_by_group(self, cells: Array) -> list[Array]:
         """Split an array that has an element for each entry into one array for each group."""
         return np.split(cells, np.cumsum(self.sizes)[:-1])
 
-    def only(self, kept: Array) -> "Arranged":
+    def masked(self, kept: Array) -> "GroupedValues":
         """Return the entries that the mask keeps, without `highest`, counts or cluster codes."""
         # For each group, how many entries are dropped from it and from those before it.
         dropped = np.flatnonzero(~kept).searchsorted(np.cumsum(self.sizes))
         sizes = self.sizes - np.diff(dropped, prepend=0)
-        lowest = self.least[kept] if dropped.any() else self.least
-        return Arranged(sizes, lowest, sorted_levels=self.sorted_levels)
+        lowest = self.lowest[kept] if dropped.any() else self.lowest
+        return GroupedValues(sizes, lowest, sorted_levels=self.sorted_levels)
 
 
 class SumsByCode:
@@ -46,12 +46,12 @@ class SumsByCode:
         self._sums = np.zeros(1)
 
     def add_rows(
-        self, values: Values, codes: Array | None, amounts: Numbers = 1.0
+        self, values: ChunkValues, codes: Array | None, amounts: Numbers = 1.0
     ) -> None:
         """Add each row's amount to its code's sum, as many times as the row's count says."""
         counts = values.counts
         self.add(
-            codes, amounts if counts is None else amounts * counts, values.least.size
+            codes, amounts if counts is None else amounts * counts, values.lowest.size
         )
 
     def add(self, codes: Array | None, amounts: Numbers, rows: int) -> None:
@@ -81,10 +81,10 @@ class ValueStore(ABC):
     """Takes one column's values a chunk at a time, and returns them by group."""
 
     @abstractmethod
-    def add(self, values: Values) -> None: ...
+    def add(self, values: ChunkValues) -> None: ...
 
     @abstractmethod
-    def arrange(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> GroupedValues:
         """Return the values of the groups with these codes, in this order. Call it once."""
 
 
@@ -95,13 +95,13 @@ def _indices_by_code(groups: Array) -> Array:
     return indices
 
 
-def _arrays_to_store(values: Values, keeps_highest: bool) -> list[Array | None]:
+def _arrays_to_store(values: ChunkValues, keeps_highest: bool) -> list[Array | None]:
     """Return a chunk's arrays, in the order of the fields of `GroupedValues`."""
     return [
-        values.least,
-        values.most if keeps_highest else None,
+        values.lowest,
+        values.highest if keeps_highest else None,
         values.counts,
-        values.units,
+        values.cluster_codes,
     ]
 
 
@@ -114,15 +114,15 @@ class UngroupedStore(ValueStore):
         self._keeps_highest = keeps_highest
         self._dtype = np.dtype(float)
 
-    def add(self, values: Values) -> None:
-        self._dtype = values.least.dtype
+    def add(self, values: ChunkValues) -> None:
+        self._dtype = values.lowest.dtype
         for buffer, array in zip(
             self._buffers, _arrays_to_store(values, self._keeps_highest), strict=True
         ):
             if array is not None:
                 buffer += np.ascontiguousarray(array).data
 
-    def arrange(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> GroupedValues:
         lowest = np.frombuffer(self._buffers[0], self._dtype)
         highest, counts = (
             np.frombuffer(buffer) if buffer else None for buffer in self._buffers[1:3]
@@ -130,7 +130,9 @@ class UngroupedStore(ValueStore):
         cluster_codes = (
             np.frombuffer(self._buffers[3], np.int32) if self._buffers[3] else None
         )
-        return Arranged(np.array([lowest.size]), lowest, highest, counts, cluster_codes)
+        return GroupedValues(
+            np.array([lowest.size]), lowest, highest, counts, cluster_codes
+        )
 
 
 class GroupedStore(ValueStore):
@@ -143,14 +145,14 @@ class GroupedStore(ValueStore):
         self._chunks: list[tuple[Array, Array, list[Array | None]]] = []
         self._sizes, self._keeps_highest = SumsByCode(), keeps_highest
 
-    def add(self, values: Values) -> None:
+    def add(self, values: ChunkValues) -> None:
         """Keep the chunk sorted by group, with the code and the size of each group's run."""
-        assert values.groups is not None
+        assert values.group_codes is not None
         # NumPy sorts keys of 8 or 16 bits by radix, with one pass for each byte.
-        keys = values.groups.astype(np.min_scalar_type(values.groups.max()))
+        keys = values.group_codes.astype(np.min_scalar_type(values.group_codes.max()))
         order = np.argsort(keys, kind="stable")
         starts = run_starts(keys.take(order))
-        codes = values.groups[order[starts]]
+        codes = values.group_codes[order[starts]]
         sizes = np.diff(starts, append=keys.size).astype(np.int32)
         arrays = [
             None if array is None else array.take(order)
@@ -159,7 +161,7 @@ class GroupedStore(ValueStore):
         self._chunks.append((codes, sizes, arrays))
         self._sizes.add(codes, floats(sizes), sizes.size)
 
-    def arrange(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> GroupedValues:
         """Copy each chunk's runs to their groups' positions, and free the chunk."""
         sizes, indices = (
             self._sizes.sums_of(groups).astype(int),
@@ -181,7 +183,7 @@ class GroupedStore(ValueStore):
             for output, chunk_array in zip(outputs, arrays, strict=True):
                 if output is not None:
                     output[rows] = chunk_array
-        return Arranged(sizes, *outputs)
+        return GroupedValues(sizes, *outputs)
 
 
 class ZeroOneStore(ValueStore):
@@ -197,13 +199,15 @@ class ZeroOneStore(ValueStore):
             SumsByCode(),
         )
 
-    def add(self, values: Values) -> None:
-        self._rows.add_rows(values, values.groups)
-        self._lowest_sums.add_rows(values, values.groups, values.least)
-        if values.most is not values.least:
-            self._unknown.add_rows(values, values.groups, values.most - values.least)
+    def add(self, values: ChunkValues) -> None:
+        self._rows.add_rows(values, values.group_codes)
+        self._lowest_sums.add_rows(values, values.group_codes, values.lowest)
+        if values.highest is not values.lowest:
+            self._unknown.add_rows(
+                values, values.group_codes, values.highest - values.lowest
+            )
 
-    def arrange(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> GroupedValues:
         """Return up to three entries for each group, each with its count."""
         # A row of totals comes as its rate, which is rounded.
         ones, unknown = (
@@ -216,7 +220,7 @@ class ZeroOneStore(ValueStore):
         # `counts` has shape (groups, 3). A kind is 0 for zeros, 1 for unknown and 2 for ones.
         kinds = np.nonzero(counts)[1]
         highest = floats(kinds > 0) if unknown.any() else None
-        return Arranged(
+        return GroupedValues(
             np.count_nonzero(counts, axis=1),
             floats(kinds > 1),
             highest,
@@ -237,12 +241,12 @@ class ClusterAverageStore(ValueStore):
         )
         self._codes_in_order: list[Array] = []
 
-    def add(self, values: Values) -> None:
+    def add(self, values: ChunkValues) -> None:
         """Add the rows to their clusters' sums, and note the order of any new clusters."""
-        assert values.units is not None
-        codes = values.units
-        if values.groups is not None:
-            codes = self._pair_coder.encode(values.groups, codes)
+        assert values.cluster_codes is not None
+        codes = values.cluster_codes
+        if values.group_codes is not None:
+            codes = self._pair_coder.encode(values.group_codes, codes)
         new_codes = codes[self._rows.sums_of(codes) == 0]
         if new_codes.size:
             # A cluster's rows are often adjacent, so drop repeats before the slow sort.
@@ -250,11 +254,11 @@ class ClusterAverageStore(ValueStore):
             first_rows = np.sort(np.unique(new_codes, return_index=True)[1])
             self._codes_in_order.append(new_codes[first_rows])
         self._rows.add_rows(values, codes)
-        self._lowest_sums.add_rows(values, codes, values.least)
+        self._lowest_sums.add_rows(values, codes, values.lowest)
         if self._keeps_highest:
-            self._highest_sums.add_rows(values, codes, values.most)
+            self._highest_sums.add_rows(values, codes, values.highest)
 
-    def arrange(self, groups: Array) -> Arranged:
+    def arrange(self, groups: Array) -> GroupedValues:
         """Return the averages, clipped to the range in case rounding put one outside it."""
         codes = np.concatenate(self._codes_in_order or [np.empty(0, dtype=int)])
         cluster_codes = codes  # unless there are groups, when a code stands for both
@@ -273,6 +277,6 @@ class ClusterAverageStore(ValueStore):
             )
 
         highest = averages(self._highest_sums) if self._keeps_highest else None
-        return Arranged(
+        return GroupedValues(
             sizes, averages(self._lowest_sums), highest, None, cluster_codes
         )

@@ -55,17 +55,17 @@ def distinct_stratum_keys(
 
 
 @dataclass(frozen=True, eq=False)
-class Sizes:
+class StratumSizes:
     """The strata that --sizes lists, in the order of its rows."""
 
     labels: list[StratumLabel]
     sizes: Array
-    ends: Array  # shape (2, strata): the lows and the highs, infinite where not given
+    ranges: Array  # shape (2, strata): the lows and the highs, infinite where not given
     size_unit: str  # as in 20k or 35%, which weights may have
-    unit: str  # of the lows and highs, which the values must then have too
+    range_unit: str  # of the lows and highs, which the values must then have too
 
     @classmethod
-    def read(cls, table: Table, strata: Sequence[str]) -> "Sizes":
+    def read(cls, table: Table, strata: Sequence[str]) -> "StratumSizes":
         """Read a table of sizes. `strata` has the names of the --strata columns."""
         layout = _find_layout(table, strata)
         size_unit, range_unit = MeasurementUnit(), MeasurementUnit()
@@ -97,14 +97,14 @@ class Sizes:
         )
 
     @property
-    def ranged(self) -> bool:
+    def has_ranges(self) -> bool:
         """Whether any stratum has a low or a high of its own."""
-        return bool(np.isfinite(self.ends).any())
+        return bool(np.isfinite(self.ranges).any())
 
     def ranges_within(self, assumptions: Assumptions) -> Array:
         """Return each stratum's range, narrowed to the assumed one, with shape (2, strata)."""
-        low = np.maximum(self.ends[0], assumptions.low)
-        high = np.minimum(self.ends[1], assumptions.high)
+        low = np.maximum(self.ranges[0], assumptions.low)
+        high = np.minimum(self.ranges[1], assumptions.high)
         empty = np.flatnonzero(low > high)
         if empty.size:
             name = quoted(stratum_name(self.labels[empty[0]]))
@@ -115,7 +115,7 @@ class Sizes:
 
     def narrow_assumptions(self, assumptions: Assumptions) -> Assumptions:
         """Return the assumptions with the smallest range that holds every stratum's."""
-        if assumptions.binary or not self.ranged:
+        if assumptions.binary or not self.has_ranges:
             return assumptions
         low, high = self.ranges_within(assumptions)
         return assumptions.with_range(low.min().item(), high.max().item())

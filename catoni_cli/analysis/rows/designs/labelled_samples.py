@@ -19,20 +19,22 @@ from catoni_cli.numerics.arrays import Array
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Units(Generic[Data]):
+class LabelledSamples(Generic[Data]):
     """The samples behind a run's records, and all that is reported beside their intervals."""
 
     data: Data  # what a method takes; it leaves out the records that have no values
     present: Array  # for each record, whether it is in `data`
     sampling: Sampling
-    known: Assumptions  # of the final values
+    assumptions: Assumptions  # of the final values
     subject: Subject  # the words for the values' mean, which a quantity then adapts
     caveat: str = ""  # to be added to a method's own assumptions
     missing_caveat: str = ""  # likewise, where values are missing
     notices: tuple[str, ...] = ()
     # For each q, or None for a mean: above 1 where a record's rows look dependent.
     variance_factors: dict[float | None, Array] = field(default_factory=dict)
-    if_dependent: str = ""  # the remedy to offer, where the rows cannot be clustered
+    dependence_remedy: str = (
+        ""  # the remedy to offer, where the rows cannot be clustered
+    )
     # Each record's fraction of eps when all must hold at once; None for equal fractions.
     eps_fractions: Array | None = None
 
@@ -48,18 +50,18 @@ class Units(Generic[Data]):
     lacks_baseline: Array | None = None
     strata: Array | None = None  # the number of strata
     # Shape (2, records): the two estimates of a comparison, if its method gives none.
-    arms: Array | None = None
+    arm_estimates: Array | None = None
     # The samples that a stated variance describes, where `data` is something else.
-    described: "Units[Samples] | None" = None
+    variance_samples: "LabelledSamples[Samples] | None" = None
 
-    def placed(self, record: int, cause: str) -> str:
+    def locate_message(self, record: int, cause: str) -> str:
         """Return an error message that says which record it is about, if there are several."""
         if self.present.size == 1:
             return cause
-        return placed(self.column[record], self.group[record], cause)
+        return locate_message(self.column[record], self.group[record], cause)
 
 
-def placed(column: str | None, group: str | None, cause: str) -> str:
+def locate_message(column: str | None, group: str | None, cause: str) -> str:
     """Return an error message with its group in front, or its column if there are no groups."""
     return (
         f"in {column!r}, {cause}" if group is None else f"in group {group!r}, {cause}"
@@ -77,14 +79,14 @@ def spread_over_records(values: Array, present: Array, absent: float = np.nan) -
 
 def label_bare_samples(
     samples: Samples, sampling: Sampling, assumptions: Assumptions
-) -> Units[Samples]:
+) -> LabelledSamples[Samples]:
     """Wrap samples that have no rows behind them, and so no names, such as counts of successes."""
     unnamed = np.full(len(samples), None)
-    return Units(
+    return LabelledSamples(
         data=samples,
         present=np.ones(len(samples), dtype=bool),
         sampling=sampling,
-        known=assumptions,
+        assumptions=assumptions,
         subject=Subject("rate" if assumptions.binary else "mean"),
         column=unnamed,
         group=unnamed,

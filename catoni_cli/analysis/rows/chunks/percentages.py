@@ -7,7 +7,7 @@ A cell `44.7%` is read as 44.7. So for such a column, `90%` in a threshold, in -
 from dataclasses import replace
 
 from catoni_cli.analysis.question import Question
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.percentage import for_percent_cells
 
@@ -22,7 +22,9 @@ def range_in_points(assumptions: Assumptions) -> Assumptions:
     )
 
 
-def in_percentage_points(question: Question, steps: Steps) -> tuple[Question, Steps]:
+def in_percentage_points(
+    question: Question, steps: RowSteps
+) -> tuple[Question, RowSteps]:
     """Return the question and the steps as they are meant if the cells are percentages."""
     assumptions, gate = range_in_points(question.assumptions), question.gate
     if steps.above is not None:

@@ -10,24 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
-from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.group import (
-    NO_BASELINE,
-    Comparisons,
-    baseline_label,
-    comparisons_of,
-    group_names,
-)
-from catoni_cli.analysis.rows.independence.factors import check_independence
-from catoni_cli.analysis.rows.match import Matched, matched
-from catoni_cli.analysis.rows.roles import CLUSTER_ROLES
-from catoni_cli.analysis.rows.transform import Transform
-from catoni_cli.analysis.rows.units import (
-    Units,
+from catoni_cli.analysis.rows.chunks.transform import ValueTransform
+from catoni_cli.analysis.rows.designs.labelled_samples import (
+    LabelledSamples,
     spread_over_records,
 )
+from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
+from catoni_cli.analysis.rows.grouping.collect_values import CollectedValues
+from catoni_cli.analysis.rows.grouping.groups import (
+    NO_BASELINE,
+    GroupComparisons,
+    baseline_label,
+    group_names,
+    match_baselines,
+)
+from catoni_cli.analysis.rows.grouping.matched_values import (
+    MatchedValues,
+    match_on_labels,
+)
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
+from catoni_cli.analysis.rows.independence.factors import check_independence
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES
 from catoni_cli.intervals.comparing.two_samples import TwoSamples, decimal_contrast
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.quantity import Contrast
@@ -35,26 +38,26 @@ from catoni_cli.model.sampling import Sampling, TwoArms
 from catoni_cli.numerics.arrays import floats, require
 
 _NOT_BOTH_ZERO = "; the true values are not negative, and not both 0"
-_NO_PAIRS = Matched(np.empty((2, 0)), np.empty((2, 0)), 0)
+_NO_PAIRS = MatchedValues(np.empty((2, 0)), np.empty((2, 0)), 0)
 
 
 def find_comparisons(
-    labels: list[list[str]], transform: Transform, contrast: Contrast
-) -> Comparisons:
+    labels: list[list[str]], transform: ValueTransform, contrast: Contrast
+) -> GroupComparisons:
     """Return which group is compared with which. Under a gate, all must have a counterpart."""
     versus = baseline_label(chain(*labels), contrast.baseline, transform.steps.literal)
-    comparisons = comparisons_of(labels, versus)
-    if not transform.missing.gated:
+    comparisons = match_baselines(labels, versus)
+    if not transform.missing_rule.gated:
         return comparisons
-    return comparisons.all_matched(group_names(labels), transform.missing)
+    return comparisons.require_baselines(group_names(labels), transform.missing_rule)
 
 
 def build_contrasts(
-    collected: Gathered,
-    comparisons: Comparisons,
+    collected: CollectedValues,
+    comparisons: GroupComparisons,
     sampling: Sampling,
     contrast: Contrast,
-) -> Units[Any]:
+) -> LabelledSamples[Any]:
     """Return a record for each column and comparison, of two independent arms or of pairs."""
     if isinstance(sampling, TwoArms):
         return _compare_independent_arms(collected, comparisons, sampling, contrast)
@@ -62,8 +65,11 @@ def build_contrasts(
 
 
 def _compare_independent_arms(
-    collected: Gathered, comparisons: Comparisons, sampling: TwoArms, contrast: Contrast
-) -> Units[TwoSamples]:
+    collected: CollectedValues,
+    comparisons: GroupComparisons,
+    sampling: TwoArms,
+    contrast: Contrast,
+) -> LabelledSamples[TwoSamples]:
     """Return the comparisons of unpaired groups. Only a quantile's may share clusters."""
     if _share_clusters(collected, comparisons):
         cluster_names = collected.transform.source.columns.names(*CLUSTER_ROLES)
@@ -73,30 +79,35 @@ def _compare_independent_arms(
             f"use --pair {' --pair '.join(cluster_names)} instead",
         )
         sampling = replace(sampling, independent=False)
-    smallest = min(column.least.min(initial=0) for column in collected.columns)
+    smallest = min(column.lowest.min(initial=0) for column in collected.columns)
     require(
         not contrast.ratio or smallest >= 0,
         "--ratio needs values that are not negative; drop it, to bound the difference",
     )
-    of_records = comparisons.in_each_column(
+    of_records = comparisons.repeat_for_columns(
         len(collected.columns), len(collected.labels[0])
     )
-    return two_arms(build_single_samples(collected, sampling), of_records, contrast)
+    return compare_two_arms(
+        build_single_samples(collected, sampling), of_records, contrast
+    )
 
 
 def _compare_pairs(
-    collected: Gathered,
-    comparisons: Comparisons,
+    collected: CollectedValues,
+    comparisons: GroupComparisons,
     sampling: Sampling,
     contrast: Contrast,
-) -> Units[PairedSamples]:
+) -> LabelledSamples[PairedSamples]:
     """Return the comparisons of groups whose values are matched on the --pair labels."""
     transform = collected.transform
     pairs = [
         _NO_PAIRS
         if baseline == NO_BASELINE
-        else matched(
-            column, [group, baseline], transform.known, transform.missing.policy
+        else match_on_labels(
+            column,
+            [group, baseline],
+            transform.assumptions,
+            transform.missing_rule.policy,
         )
         for column in collected.columns
         for group, baseline in zip(
@@ -105,33 +116,33 @@ def _compare_pairs(
     ]
     # It is the pairs' differences that must be independent, so the arms are not checked.
     differences = [
-        Arranged(
-            np.array([lined_up.least.shape[1]]),
-            lined_up.least[0] - lined_up.most[1],
-            lined_up.most[0] - lined_up.least[1],
+        GroupedValues(
+            np.array([lined_up.lowest.shape[1]]),
+            lined_up.lowest[0] - lined_up.highest[1],
+            lined_up.highest[0] - lined_up.lowest[1],
         )
         for lined_up in (pairs if collected.in_order else [])
     ]
     arms = build_single_samples(replace(collected, in_order=[]), sampling)
-    of_records = comparisons.in_each_column(
+    of_records = comparisons.repeat_for_columns(
         len(collected.columns), len(collected.labels[0])
     )
     samples = _with_paired_data(
         _label_comparisons(arms, of_records, contrast), pairs, contrast
     )
     unmatched = sum(lined_up.unmatched for lined_up in pairs)
-    notices = transform.missing.notices(
+    notices = transform.missing_rule.notices(
         unmatched, "label", " with a value on one side only"
     )
     factors = check_independence(differences, transform)
     return replace(samples, notices=samples.notices + notices, variance_factors=factors)
 
 
-def two_arms(
-    arms: Units[Any], comparisons: Comparisons, contrast: Contrast
-) -> Units[TwoSamples]:
+def compare_two_arms(
+    arms: LabelledSamples[Any], comparisons: GroupComparisons, contrast: Contrast
+) -> LabelledSamples[TwoSamples]:
     """Turn a record for each arm into one for each comparison. `comparisons` indexes `arms`."""
-    present = arms.present[comparisons.groups] & comparisons.of_baselines(
+    present = arms.present[comparisons.groups] & comparisons.baseline_values(
         arms.present, False
     )
     require(
@@ -144,52 +155,52 @@ def two_arms(
         _label_comparisons(arms, comparisons, contrast),
         data=TwoSamples(arms.data, group_indices, baseline_indices),
         present=present,
-        described=arms,
+        variance_samples=arms,
     )
 
 
 def _label_comparisons(
-    arms: Units[Any], comparisons: Comparisons, contrast: Contrast
-) -> Units[Any]:
+    arms: LabelledSamples[Any], comparisons: GroupComparisons, contrast: Contrast
+) -> LabelledSamples[Any]:
     """Return the names, counts and estimate of each comparison. The data are still the arms'."""
     groups, baseline_mean = (
         comparisons.groups,
-        comparisons.of_baselines(arms.mean, np.nan),
+        comparisons.baseline_values(arms.mean, np.nan),
     )
     return replace(
         arms,
         caveat=arms.caveat + (_NOT_BOTH_ZERO if contrast.ratio else ""),
         notices=arms.notices + comparisons.notices,
         variance_factors={
-            q: np.maximum(factors[groups], comparisons.of_baselines(factors, 1))
+            q: np.maximum(factors[groups], comparisons.baseline_values(factors, 1))
             for q, factors in arms.variance_factors.items()
         },
         column=arms.column[groups],
         group=arms.group[groups],
         n=arms.n[groups],
         mean=decimal_contrast(arms.mean[groups], baseline_mean, contrast.ratio),
-        missing=arms.missing[groups] + comparisons.of_baselines(arms.missing, 0),
+        missing=arms.missing[groups] + comparisons.baseline_values(arms.missing, 0),
         rows=None if arms.rows is None else arms.rows[groups],
         strata=None if arms.strata is None else arms.strata[groups],
-        baseline=comparisons.of_baselines(arms.group, None),
-        baseline_n=comparisons.of_baselines(arms.n, 0),
+        baseline=comparisons.baseline_values(arms.group, None),
+        baseline_n=comparisons.baseline_values(arms.n, 0),
         lacks_baseline=comparisons.baselines == NO_BASELINE,
     )
 
 
 def _with_paired_data(
-    samples: Units[Any], pairs: list[Matched], contrast: Contrast
-) -> Units[PairedSamples]:
+    samples: LabelledSamples[Any], pairs: list[MatchedValues], contrast: Contrast
+) -> LabelledSamples[PairedSamples]:
     """Put the matched values in as each comparison's data, and count pairs as its n."""
-    sizes = np.array([lined_up.least.shape[1] for lined_up in pairs])
+    sizes = np.array([lined_up.lowest.shape[1] for lined_up in pairs])
     present = sizes > 0
     require(
         present.any(),
         "--pair finds no label in both groups; spell them alike, since 1 is not 1.0 here",
     )
     data = PairedSamples(
-        np.hstack([lined_up.least for lined_up in pairs]),
-        np.hstack([lined_up.most for lined_up in pairs]),
+        np.hstack([lined_up.lowest for lined_up in pairs]),
+        np.hstack([lined_up.highest for lined_up in pairs]),
         np.r_[0, np.cumsum(sizes[present])],
     )
     means, baseline_means = data.means
@@ -205,18 +216,21 @@ def _with_paired_data(
         # A missing cell that leaves its label unmatched is one missing value, not two.
         missing=np.maximum(samples.missing, [lined_up.unmatched for lined_up in pairs]),
     )
-    of_differences = samples.known.for_differences()
+    of_differences = samples.assumptions.for_differences()
     return replace(
-        samples, described=replace(samples, data=data.differences, known=of_differences)
+        samples,
+        variance_samples=replace(
+            samples, data=data.differences, assumptions=of_differences
+        ),
     )
 
 
-def _share_clusters(collected: Gathered, comparisons: Comparisons) -> bool:
+def _share_clusters(collected: CollectedValues, comparisons: GroupComparisons) -> bool:
     """Whether any cluster has rows both in a group and in its baseline."""
     for column in collected.columns:
-        if column.units is None:
+        if column.cluster_codes is None:
             continue
-        cluster_codes = column.by_group(column.units)
+        cluster_codes = column.split_by_group(column.cluster_codes)
         for group, baseline in zip(
             comparisons.groups, comparisons.baselines, strict=True
         ):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk
 from catoni_cli.analysis.rows.roles import COMPANION_ROLES, ColumnRole
-from catoni_cli.analysis.rows.stretch import Stretch
 from catoni_cli.numerics.arrays import Array, quiet, run_starts
 
 
@@ -68,13 +68,13 @@ class Trends(NamedTuple):
 
 
 @quiet
-def values_before_above(chunk: Stretch, column: int) -> Array:
+def values_before_above(chunk: RowChunk, column: int) -> Array:
     """Return a column's values before --above turns them into 0 and 1. A missing one is NaN.
 
     An index past the last column of values stands for the --per, --proxy or --label column.
     """
-    if column >= len(chunk.columns):
+    if column >= len(chunk.value_columns):
         (role,) = chunk.cells.keys() & COMPANION_ROLES
         return chunk.cells[role][0]
-    cells, minus = chunk.columns[column], chunk.column(ColumnRole.MINUS)
+    cells, minus = chunk.value_columns[column], chunk.column(ColumnRole.MINUS)
     return cells if minus is None else cells - minus

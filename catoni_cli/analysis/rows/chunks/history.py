@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.analysis.rows.columns import conditions
+from catoni_cli.analysis.rows.chunks.find_columns import locate_filters
 from catoni_cli.analysis.rows.roles import (
     COMPANION_ROLES,
     GROUP_ROLES,
@@ -21,7 +21,7 @@ from catoni_cli.analysis.rows.roles import (
     ColumnRole,
     TableColumns,
 )
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import require
@@ -48,7 +48,7 @@ class LabelColumn(NamedTuple):
 class ReadingHistory:
     """The state that the readers of one run's tables share and add to."""
 
-    steps: Steps
+    steps: RowSteps
     versus: str | None
     header: list[str]  # the names of the first table's columns, if it has any
     filters: list[RowFilter]
@@ -115,7 +115,7 @@ class ReadingHistory:
                     f"letter case; spell them alike{can_be_literal}"
                 )
 
-    def refuse_misses(self) -> None:
+    def refuse_unmatched_flags(self) -> None:
         """Refuse a flag that has missed the cells which it was evidently meant for."""
         if not self.steps.literal:
             self._refuse_unmatched_equals()
@@ -211,7 +211,7 @@ class ReadingHistory:
         could_change_a_match = (
             any(word.needs_loose_matching or not is_complete for word in words)
             or steps.has(ColumnRole.MATCHES)
-            or steps.classes
+            or steps.values_are_classes
             or (steps.sizes is not None and not steps.sizes.lists_exactly(labels))
             or _matches_only_loosely(self.versus, labels)
         )
@@ -219,11 +219,11 @@ class ReadingHistory:
 
 
 def start_history(
-    table: Table, columns: TableColumns, steps: Steps, versus: str | None
+    table: Table, columns: TableColumns, steps: RowSteps, versus: str | None
 ) -> ReadingHistory:
     """Return the empty history of a run, given its first table."""
     filters = [RowFilter(condition) for condition in steps.where]
-    where = conditions(table, filters)
+    where = locate_filters(table, filters)
     # Columns that are subtracted or ranked share a unit, as each does across tables.
     are_compared = steps.all_columns or steps.has(ColumnRole.MINUS, ColumnRole.PROXY)
     shared_unit = MeasurementUnit() if are_compared else None
@@ -242,9 +242,11 @@ def start_history(
             for role in (*OPERAND_ROLES, *COMPANION_ROLES)
         },
     )
-    if steps.sizes and steps.sizes.unit:  # The strata's ranges fix the values' unit.
+    if (
+        steps.sizes and steps.sizes.range_unit
+    ):  # The strata's ranges fix the values' unit.
         for unit in history.value_units:
-            unit.name = steps.sizes.unit
+            unit.name = steps.sizes.range_unit
     return history
 
 

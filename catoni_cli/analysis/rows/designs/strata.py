@@ -12,11 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.rows.collect import Arranged
-from catoni_cli.analysis.rows.contrasts import (
+from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.designs.contrasts import (
     build_contrasts,
+    compare_two_arms,
     find_comparisons,
-    two_arms,
+)
+from catoni_cli.analysis.rows.designs.labelled_samples import (
+    LabelledSamples,
+    spread_over_records,
 )
 from catoni_cli.analysis.rows.designs.single_samples import build_single_samples
 from catoni_cli.analysis.rows.designs.strata_layout import (
@@ -24,12 +28,15 @@ from catoni_cli.analysis.rows.designs.strata_layout import (
     build_grid,
     weigh_strata,
 )
-from catoni_cli.analysis.rows.gather import Gathered
-from catoni_cli.analysis.rows.group import NO_BASELINE, Comparisons, group_names
+from catoni_cli.analysis.rows.grouping.collect_values import CollectedValues
+from catoni_cli.analysis.rows.grouping.groups import (
+    NO_BASELINE,
+    GroupComparisons,
+    group_names,
+)
+from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole
-from catoni_cli.analysis.rows.sizes import stratum_name
-from catoni_cli.analysis.rows.stretch import Source
-from catoni_cli.analysis.rows.units import Units, spread_over_records
+from catoni_cli.analysis.rows.stratum_sizes import stratum_name
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
@@ -42,8 +49,8 @@ from catoni_cli.numerics.arrays import Array, floats, format_parameter, require
 
 
 def build_stratified_samples(
-    collected: Gathered, sampling: Sampling, quantity: Quantity, gate: Gate
-) -> Units[WeightedSamples]:
+    collected: CollectedValues, sampling: Sampling, quantity: Quantity, gate: Gate
+) -> LabelledSamples[WeightedSamples]:
     """Return a weighted sum of the strata's samples for each group, or for each comparison."""
     source = collected.transform.source
     strata_columns = len(source.columns.having(ColumnRole.STRATA))
@@ -82,7 +89,7 @@ def _possible_values(strata: WeightedStrata, quantity: Quantity) -> tuple[float,
     return (low - high, high - low) if isinstance(quantity, Contrast) else (low, high)
 
 
-def _describe_strata(source: Source, strata: WeightedStrata) -> str:
+def _describe_strata(source: RowSource, strata: WeightedStrata) -> str:
     """Say which strata the claim covers. Without --sizes, it covers only those with rows."""
     name, count = source.columns.name(ColumnRole.STRATA) or "", strata.sizes.size
     if source.steps.sizes:
@@ -95,7 +102,7 @@ def _describe_strata(source: Source, strata: WeightedStrata) -> str:
     return f" averaged over the {count} {'strata' if name == 'stratum' else plural} present"
 
 
-def _refuse_clusters_across_strata(collected: Gathered, grid: Array) -> None:
+def _refuse_clusters_across_strata(collected: CollectedValues, grid: Array) -> None:
     """Refuse a cluster or a pair that has rows in several strata of one group."""
     source = collected.transform.source
     flag = "--pair" if source.steps.has(ColumnRole.PAIR) else "--cluster"
@@ -107,14 +114,14 @@ def _refuse_clusters_across_strata(collected: Gathered, grid: Array) -> None:
 
 
 def _refuse_shared_clusters(
-    collected: Gathered, grid: Array, cause: str, remedy: str
+    collected: CollectedValues, grid: Array, cause: str, remedy: str
 ) -> None:
     """Refuse a cluster that is in two of the subgroups in one row of `grid`."""
     for column in collected.columns:
-        if column.units is None:
+        if column.cluster_codes is None:
             continue
         # Clusters have been averaged, so a subgroup has each code only once.
-        cluster_codes = column.by_group(column.units)
+        cluster_codes = column.split_by_group(column.cluster_codes)
         for subgroups in grid:
             codes = np.sort(
                 np.concatenate([cluster_codes[index] for index in subgroups])
@@ -124,19 +131,19 @@ def _refuse_shared_clusters(
             )
 
 
-def _clip_averages(columns: list[Arranged], grid: Array, ranges: Array) -> None:
+def _clip_averages(columns: list[GroupedValues], grid: Array, ranges: Array) -> None:
     """Clip the clusters' averages to their strata's ranges, which rounding can overstep."""
     stratum_of_subgroup = np.argsort(grid.ravel()) % grid.shape[1]
     for column in columns:
         low, high = ranges[:, stratum_of_subgroup.repeat(column.sizes)]
-        for values in column.least, column.most:
+        for values in column.lowest, column.highest:
             if values is not None:
                 np.clip(values, low, high, out=values)
 
 
 def _combine_strata(
-    samples: Units[Any], grid: Array, names: Array, strata: WeightedStrata
-) -> Units[WeightedSamples]:
+    samples: LabelledSamples[Any], grid: Array, names: Array, strata: WeightedStrata
+) -> LabelledSamples[WeightedSamples]:
     """Turn a record for each column and subgroup into one for each column and group."""
     columns = samples.present.size // grid.size
     # Shape (columns * groups, strata with rows): the records that make up each new one.
@@ -152,7 +159,7 @@ def _combine_strata(
         strata.ranges[0],
         strata.ranges[1],
         np.pad(members, ((0, 0), (0, without_rows)), constant_values=NO_ROWS),
-        sum_range=(samples.known.low, samples.known.high),
+        sum_range=(samples.assumptions.low, samples.assumptions.high),
     )
     return replace(
         samples,
@@ -173,8 +180,8 @@ def _combine_strata(
 
 
 def _as_totals(
-    samples: Units[WeightedSamples], strata: WeightedStrata
-) -> Units[WeightedSamples]:
+    samples: LabelledSamples[WeightedSamples], strata: WeightedStrata
+) -> LabelledSamples[WeightedSamples]:
     """Weigh each stratum's mean by its size, so that the sum is the total that --sum asks for."""
     sizes = np.tile(strata.sizes, len(samples.data))
     impossible = np.flatnonzero((sizes % 1 > 0) | (sizes < samples.data.n))
@@ -191,13 +198,13 @@ def _as_totals(
 
 
 def _compare_groups(
-    collected: Gathered,
+    collected: CollectedValues,
     sampling: Sampling,
     contrast: Contrast,
     group_labels: list[list[str]],
     grid: Array,
     strata: WeightedStrata,
-) -> Units[WeightedSamples]:
+) -> LabelledSamples[WeightedSamples]:
     """Return each group's weighted sum less its baseline's, for independent arms or pairs."""
     transform, names = collected.transform, group_names(group_labels)
     comparisons = find_comparisons(group_labels, transform, contrast)
@@ -215,7 +222,7 @@ def _compare_groups(
         arms = _combine_strata(
             build_single_samples(collected, sampling), grid, names, strata
         )
-        of_records = comparisons.in_each_column(len(collected.columns), len(grid))
+        of_records = comparisons.repeat_for_columns(len(collected.columns), len(grid))
         return _subtract_arms(arms, of_records, contrast)
 
     baseline_grid[~has_baseline] = NO_BASELINE
@@ -224,39 +231,48 @@ def _compare_groups(
     )
     pairs = build_contrasts(collected, of_subgroups, sampling, contrast)
     widths = np.diff(strata.ranges, axis=0)
-    if transform.missing.fills:
+    if transform.missing_rule.fills:
         # An unmatched label is filled from the range of all the strata.
-        widths[:] = pairs.known.width
+        widths[:] = pairs.assumptions.width
     of_differences = strata._replace(ranges=widths * [[-1], [1]])
     return _combine_pairs(pairs, comparisons, names, of_differences)
 
 
 def _subtract_arms(
-    arms: Units[WeightedSamples], comparisons: Comparisons, contrast: Contrast
-) -> Units[WeightedSamples]:
+    arms: LabelledSamples[WeightedSamples],
+    comparisons: GroupComparisons,
+    contrast: Contrast,
+) -> LabelledSamples[WeightedSamples]:
     """Return each comparison of independent arms as one sum, with the baseline's terms negated."""
-    compared: Units[Any] = two_arms(arms, comparisons, contrast)
-    means = arms.mean[comparisons.groups], comparisons.of_baselines(arms.mean, np.nan)
+    compared: LabelledSamples[Any] = compare_two_arms(arms, comparisons, contrast)
+    means = (
+        arms.mean[comparisons.groups],
+        comparisons.baseline_values(arms.mean, np.nan),
+    )
     # `two_arms` put the indices of each comparison's two sums in its `TwoSamples`.
     indices: TwoSamples = compared.data
     data = arms.data.differences(indices.first_indices, indices.second_indices)
-    return replace(compared, data=data, arms=floats(means), described=None)
+    return replace(
+        compared, data=data, arm_estimates=floats(means), variance_samples=None
+    )
 
 
 def _combine_pairs(
-    pairs: Units[PairedSamples],
-    comparisons: Comparisons,
+    pairs: LabelledSamples[PairedSamples],
+    comparisons: GroupComparisons,
     names: Array,
     strata: WeightedStrata,
-) -> Units[WeightedSamples]:
+) -> LabelledSamples[WeightedSamples]:
     """Return, for each column and comparison, the weighted sum of the pairs' differences.
 
     `pairs` has a record for each column, comparison and stratum with rows.
     """
-    assert pairs.described is not None
+    assert pairs.variance_samples is not None
     width = strata.with_rows
     grid = np.arange(comparisons.groups.size * width).reshape(-1, width)
-    differences = replace(pairs.described, variance_factors=pairs.variance_factors)
+    differences = replace(
+        pairs.variance_samples, variance_factors=pairs.variance_factors
+    )
     samples = _combine_strata(differences, grid, names[comparisons.groups], strata)
     columns = samples.present.size // len(grid)
     # Shape (2, records, strata): the group's mean and the baseline's, in each stratum.
@@ -265,10 +281,10 @@ def _combine_pairs(
     means[:, records, stratum_indices] = pairs.data.means
     return replace(
         samples,
-        known=pairs.known,
+        assumptions=pairs.assumptions,
         notices=pairs.notices,
-        baseline=np.tile(comparisons.of_baselines(names, None), columns),
+        baseline=np.tile(comparisons.baseline_values(names, None), columns),
         baseline_n=samples.n,
         lacks_baseline=np.tile(comparisons.baselines == NO_BASELINE, columns),
-        arms=means @ strata.weights,
+        arm_estimates=means @ strata.weights,
     )

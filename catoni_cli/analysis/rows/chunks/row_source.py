@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole, TableColumns
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
-    from catoni_cli.analysis.rows.history import ReadingHistory
+    from catoni_cli.analysis.rows.chunks.history import ReadingHistory
 
 # Turns the codes of one column of labels back into their text.
-Labelling: TypeAlias = Callable[[Array], list[str]]
+LabelDecoder: TypeAlias = Callable[[Array], list[str]]
 
 
-class Stretch(NamedTuple):
+class RowChunk(NamedTuple):
     """Consecutive rows, whose cells have been checked. A missing number is NaN."""
 
     # The columns of each role that holds numbers. A role that is not in use has no entry.
     cells: Mapping[ColumnRole, list[Array]]
-    keys: tuple[
+    label_codes: tuple[
         Array, ...
     ] = ()  # label codes, one array for each decoder of the source
     cluster_codes: Array | None = None  # each row's cluster or pair
@@ -33,7 +33,7 @@ class Stretch(NamedTuple):
     ranges: Array | None = None
 
     @property
-    def columns(self) -> list[Array]:
+    def value_columns(self) -> list[Array]:
         """The cells of the columns of values."""
         return self.cells[ColumnRole.VALUE]
 
@@ -42,29 +42,29 @@ class Stretch(NamedTuple):
         columns = self.cells.get(role)
         return None if columns is None else columns[0]
 
-    def subset(self, rows: Array | slice) -> "Stretch":
+    def subset(self, rows: Array | slice) -> "RowChunk":
         """Return the chunk with only these rows."""
-        return Stretch(
+        return RowChunk(
             {
                 role: [column[rows] for column in columns]
                 for role, columns in self.cells.items()
             },
-            tuple(codes[rows] for codes in self.keys),
+            tuple(codes[rows] for codes in self.label_codes),
             None if self.cluster_codes is None else self.cluster_codes[rows],
             None if self.ranges is None else self.ranges[:, rows],
         )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Source:
+class RowSource:
     """The rows of one run, which can be read once. Labels and notices grow as they are read."""
 
-    stretches: Iterable[Stretch]
-    steps: Steps
+    chunks: Iterable[RowChunk]
+    steps: RowSteps
     columns: TableColumns  # the first table's, whose names the results use
-    truths: bool  # the cells are True and False
+    holds_booleans: bool  # the cells are True and False
     # For the input's name if there are several, then for --by, --strata and any classes.
-    labellings: tuple[Labelling, ...]
+    label_decoders: tuple[LabelDecoder, ...]
     notices: list[str]
     question: Question  # with its numbers in the cells' unit, if those are percentages
     history: "ReadingHistory"

@@ -10,7 +10,7 @@ from catoni_cli.analysis.rows.roles import (
     TableColumn,
     TableColumns,
 )
-from catoni_cli.analysis.rows.steps import Steps
+from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.filtering.filters import RowFilter
@@ -18,7 +18,7 @@ from catoni_cli.reading.request import FilterOnColumn
 from catoni_cli.reading.table import Table
 
 
-def resolve_columns(table: Table, steps: Steps) -> TableColumns:
+def resolve_columns(table: Table, steps: RowSteps) -> TableColumns:
     """Return where this table has each role's columns, and refuse roles that collide."""
     positions: dict[ColumnRole, list[int]] = {
         role: _find_all(table, steps.named(role))
@@ -49,7 +49,7 @@ def resolve_columns(table: Table, steps: Steps) -> TableColumns:
         "--matches names the label's own column; choose another",
     )
     positions[ColumnRole.VALUE] = values
-    if steps.classes and truth:
+    if steps.values_are_classes and truth:
         positions[ColumnRole.CLASS] = [values[0], *truth]
     return TableColumns(
         {
@@ -70,17 +70,19 @@ def _find_all(table: Table, named: Sequence[str | int]) -> list[int]:
     return list(dict.fromkeys(positions))
 
 
-def _find_values(table: Table, steps: Steps, taken: list[int]) -> list[int]:
+def _find_values(table: Table, steps: RowSteps, taken: list[int]) -> list[int]:
     """Return the positions of the values. If none is named, choose from those not `taken`."""
     filtered = [table.find_column(condition.column) for condition in steps.where]
     if named := steps.named(ColumnRole.VALUE):
         return _find_all(table, named)
     # With columns `load,ms` and `--where 'load>3'`, the values are `ms`. But with
     # `--where 'ms<100'` and no other column of numbers, they are the filtered column itself.
-    if filtered and (steps.of_matches or table.guess_value_columns(taken + filtered)):
+    if filtered and (
+        steps.values_are_matches or table.guess_value_columns(taken + filtered)
+    ):
         taken = taken + filtered
-    if not steps.of_matches:
-        return number_columns(table, (), taken, several=steps.all_columns)
+    if not steps.values_are_matches:
+        return choose_number_columns(table, (), taken, several=steps.all_columns)
     free = [index for index in range(len(table.names)) if index not in taken]
     require(
         len(free) == 1,
@@ -89,7 +91,7 @@ def _find_values(table: Table, steps: Steps, taken: list[int]) -> list[int]:
     return free
 
 
-def conditions(
+def locate_filters(
     table: Table, filters: Sequence[RowFilter]
 ) -> tuple[FilterOnColumn, ...]:
     """Pair each --where filter with its column in this table, and tell it that column's name."""
@@ -102,7 +104,7 @@ def conditions(
     return located
 
 
-def number_columns(
+def choose_number_columns(
     table: Table, named: Sequence[str], besides: Sequence[int], *, several: bool
 ) -> list[int]:
     """Return the positions of the columns to read as numbers.

@@ -1,6 +1,7 @@
 """The shape of the project: import directions, start-up, man pages, completion and the wheel."""
 
 import ast
+import graphlib
 import zipfile
 
 import pytest
@@ -50,6 +51,28 @@ def test_import_directions(layer):
                 assert used & WATCHED <= ALLOWED[layer], path
             if layer in CORE and isinstance(node, ast.Name):
                 assert node.id not in ("print", "open"), path
+
+
+def test_no_module_imports_itself_through_others():
+    """Imports inside functions, and those for type checking only, count too."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for path in (ROOT / "catoni_cli").rglob("*.py")
+    }
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items()}
+    imports = {
+        name: {
+            submodule
+            if (submodule := f"{node.module}.{alias.name}") in paths
+            else node.module
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module in paths
+            for alias in node.names
+        }
+        for name, path in paths.items()
+    }
+    # The sorter raises CycleError, which names the modules of a cycle.
+    assert set(graphlib.TopologicalSorter(imports).static_order()) == set(paths)
 
 
 @pytest.mark.parametrize(

@@ -37,14 +37,14 @@ class _BatchFeeder(Generic[MonitorRecords]):
 
     def __init__(
         self,
-        make_follower: Callable[[RowSource, Question], StreamMonitor[MonitorRecords]],
+        make_monitor: Callable[[RowSource, Question], StreamMonitor[MonitorRecords]],
         question: Question,
     ) -> None:
-        self._make_follower: Callable[
+        self._make_monitor: Callable[
             [RowSource, Question], StreamMonitor[MonitorRecords]
-        ] = make_follower
+        ] = make_monitor
         self._question = question
-        self._follower: StreamMonitor[MonitorRecords] | None = None
+        self._monitor: StreamMonitor[MonitorRecords] | None = None
         self._first_batch_format: object = None
         self._history: ReadingHistory | None = None
 
@@ -54,18 +54,18 @@ class _BatchFeeder(Generic[MonitorRecords]):
 
         After that, no more rows are accepted.
         """
-        return self._follower is not None and self._follower.stopped
+        return self._monitor is not None and self._monitor.stopped
 
     def _feed(self, values: Any) -> tuple[MonitorRecords | None, RowSource]:
         """Process a batch. Return the latest result, if there is one yet, and the batch's source."""
         require(not self.stopped, "this watcher has stopped; start a new one")
         with open_observations(values, self._question, self._history) as source:
             self._history = source.history
-            monitor = self._follower_for(source)
+            monitor = self._monitor_for(source)
             groups = GroupCoder(source.label_decoders)
             chunks = iter(source.chunks)
             for chunk in chunks:
-                # `take` is a generator, so it must be exhausted. No interim results are wanted.
+                # This is a generator, so it must be exhausted. No interim results are wanted.
                 list(monitor.process_chunk(chunk, groups, NEVER))
                 if monitor.stopped:
                     # The rest of the batch may contradict the verdict, so it is checked too.
@@ -78,21 +78,21 @@ class _BatchFeeder(Generic[MonitorRecords]):
         notices = tuple(source.closing_notices()) + result.notices
         return replace(result, notices=notices), source
 
-    def _follower_for(self, source: RowSource) -> StreamMonitor[MonitorRecords]:
+    def _monitor_for(self, source: RowSource) -> StreamMonitor[MonitorRecords]:
         """Return the monitor, making it for the first batch. Refuse a batch of another format."""
         # The labels say which group a row is in, whatever their column is called.
         column_names = source.columns.names(
             *(role for role in ColumnRole if role is not ColumnRole.BY)
         )
         batch_format = source.steps, column_names, source.holds_booleans
-        if self._follower is None:
-            self._follower = self._make_follower(source, self._question)
+        if self._monitor is None:
+            self._monitor = self._make_monitor(source, self._question)
             self._first_batch_format = batch_format
         require(
             batch_format == self._first_batch_format,
             "every batch needs the columns, types and options of the first",
         )
-        return self._follower
+        return self._monitor
 
 
 class Watcher(_BatchFeeder[Intervals]):
@@ -154,7 +154,7 @@ class Watcher(_BatchFeeder[Intervals]):
             values: `Observations`, or anything that it takes, in the same form each time.
         """
         intervals, source = self._feed(values)
-        watch = self._follower
+        watch = self._monitor
         assert isinstance(watch, IntervalMonitor)
         # The caller may act on a pass, so run the checks that end a file before returning one.
         if intervals is not None and self._question.gate and intervals.passed:

@@ -35,8 +35,12 @@ TIMES_TO_NUMBERS = (
 
 def floats(values: ArrayLike) -> Array:
     """The values as an array of doubles. What NumPy would silently distort is refused."""
-    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
-        require(not np.any(values.mask), "a masked cell is a missing value; drop it")
+    is_list_of_arrays = isinstance(values, list | tuple) and isinstance(
+        next(iter(values), None), np.ndarray
+    )
+    for part in values if is_list_of_arrays else [values]:  # type: ignore[union-attr]
+        if isinstance(part, np.ndarray) and hasattr(part, "mask"):
+            require(not np.any(part.mask), "a masked cell is a missing value; drop it")
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "mMc":  # durations, dates and complex numbers

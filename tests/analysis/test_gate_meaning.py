@@ -399,3 +399,10 @@ def test_blocks_of_a_selection_count_the_skipped_rows(catoni):
     line = f"fit select --range 0:1 --block 10 --missing skip{JSON}"
     records = catoni(line, "a,b\n" + "\n".join(rows)).records
     assert [(each["n"], each["mean"]) for each in records] == [(20, 0.5)] * 2
+
+
+def test_percentages_match_by_value(catoni):
+    table = "cov,ok\n" + "100.0%,1\n100.0%,1\n50.0%,0\n" * 100
+    line = "mean -c ok --binary --at-least 0.5 --where"
+    assert catoni(f"{line} cov!=100%{JSON}", table).record["n"] == 100
+    assert catoni(f"{line} cov!=100", table).refused("'100.0%'")

@@ -40,7 +40,7 @@ def send_late(pipe, monkeypatch):
             pipe.write(text.encode())
             return at_hand(tap, items)
 
-        monkeypatch.setattr(ReadAhead, "at_hand", after_writing)
+        monkeypatch.setattr(ReadAhead, "without_waiting", after_writing)
 
     return send
 

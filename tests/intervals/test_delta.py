@@ -69,7 +69,9 @@ def test_with_no_assumption_a_ratio_is_no_guarantee(catoni, flags):
         record["method"] == "approximate" and record["lower"] is record["upper"] is None
     )
     assert record["approx_lower"] < record["mean"] < record["approx_upper"]
-    assert catoni(f"mean -c x {flags} --at-least 0", rows).refused("needs a guarantee")
+    assert catoni(f"mean -c x {flags} --at-least 0.1", rows).refused(
+        "needs a guarantee"
+    )
 
 
 def test_a_ratio_is_offered_no_variance_without_a_range(catoni):

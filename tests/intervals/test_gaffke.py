@@ -69,7 +69,7 @@ def test_zero_one_data_give_clopper_pearson(n, k, eps):
 @pytest.mark.parametrize("eps", [0.05, 1e-12])
 @pytest.mark.parametrize("draw", ["uniform", "pareto", "clumps", "spike"])
 def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
-    n, random = sample._DIRECT + 1, np.random.default_rng(4)
+    n, random = sample._MAX_UNCONDENSED + 1, np.random.default_rng(4)
     values = {
         "uniform": random.random(n),
         "pareto": random.pareto(0.8, n),
@@ -82,7 +82,7 @@ def test_the_large_n_path_agrees_with_the_direct_one(draw, eps, monkeypatch):
         c.Assumptions(variance=values.var() * 1.5),
     ]
     condensed = [c.mean_interval(values, known, eps) for known in kinds]
-    monkeypatch.setattr(sample, "_DIRECT", n)
+    monkeypatch.setattr(sample, "_MAX_UNCONDENSED", n)
     for known, found in zip(kinds, condensed, strict=True):
         direct = c.mean_interval(values, known, eps)
         assert (found.lower, found.upper) == pytest.approx(

@@ -394,7 +394,7 @@ import sys, numpy as np
 from catoni_cli.intervals.pooled import Pooled, WeightedSamples
 from catoni_cli.model.level import Level
 x = np.linspace(0, 1, 20)
-Pooled("").checked_ends(WeightedSamples.with_proxy(x, x, x, 0, 1), Level())
+Pooled("").compute_limits(WeightedSamples.with_proxy(x, x, x, 0, 1), Level())
 sys.exit("scipy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

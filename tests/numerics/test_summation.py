@@ -56,7 +56,7 @@ def test_an_infinite_value_affects_only_its_group():
 
 def test_the_error_of_a_samples_mean_does_not_grow_with_its_blocks(monkeypatch):
     monkeypatch.setattr(np, "longdouble", np.float64)  # as on Windows and Apple Silicon
-    monkeypatch.setattr("catoni_cli.intervals.sample.BLOCK", 4)
+    monkeypatch.setattr("catoni_cli.intervals.sample.BLOCK_SIZE", 4)
     values = np.r_[1.0, 2, 4, np.repeat([0.1, 0.7], 10_000), 5, 6]
     edges = np.array([0, 3, values.size - 2, values.size])
     groups = np.repeat(np.arange(3), np.diff(edges))

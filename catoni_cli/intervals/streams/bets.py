@@ -130,7 +130,7 @@ class RangeBets(Bets):
     method = "betting"
     source = (
         "I. Waudby-Smith and A. Ramdas, cited second-hand; "
-        "the grid's proof is in docs/watch.md"
+        "the grid's proof is in docs/theorems.md"
     )
     statement = (
         "on [0, 1], m is ruled out from below once the average over fixed stakes c of "
@@ -194,9 +194,7 @@ class VarianceBets(Bets):
     """
 
     method = "catoni-sequence"
-    source = (
-        "H. Wang and A. Ramdas, cited second-hand; the grid's proof is in docs/watch.md"
-    )
+    source = "H. Wang and A. Ramdas, cited second-hand; the grid's proof is in docs/theorems.md"
     statement = (
         "m is ruled out from below once the average over fixed scales t of "
         "exp(sum phi(t (X_i - m))) / (1 + t^2 v/2)^n reaches exp({L}); "

@@ -90,6 +90,13 @@ class EqualsMatcher:
             self.near_spelling = next(
                 (cell for cell in candidates if nearly_spells(cell, self.text)), None
             )
+        elif self.near_spelling is None:
+            # `--where coverage!=100` was meant for cells such as `100%`.
+            with_sign = match_key(f"{self.text.strip()}%")
+            candidates = map(str, cells[cells.rows_matching("%")].distinct.cells)
+            self.near_spelling = next(
+                (cell for cell in candidates if match_key(cell) == with_sign), None
+            )
         if len(self._other_cells) <= _MAX_CELLS_LISTED:
             # Take more than are listed, since cells such as `ok` and `OK` share a key.
             for cell in map(str, cells.distinct.cells[: 2 * _MAX_CELLS_LISTED]):
@@ -148,6 +155,8 @@ def _is_bare_number(cell: str) -> bool:
 def _pattern_for_matches(text: str) -> str:
     """Return a pattern that finds every ASCII cell which matches the text, and few others."""
     key = match_key(text)
+    if isinstance(key, str) and parse_number(key).unit == "%":
+        return "%"
     if isinstance(key, str):
         return rf"^\s*{re.escape(key)}\s*$" if key.isascii() else _NOT_ASCII
     # Equal numbers have the same significant digits, perhaps with a separator between two

@@ -29,6 +29,8 @@ def match_key(cell: str, mark: str = ".") -> Decimal | str:
     if text.isascii() and text.isdecimal() and text[0] != "0":  # the quick, common case
         return Decimal(text)
     number = parse_number(text)
+    if number.unit == "%" and isinstance(key := match_key(text[:-1], mark), Decimal):
+        return f"{key.normalize():f}%"  # so 100.0% is 100%, though neither is 100
     # 007 is a code that differs from 7, and $5 differs from 5, so both are words.
     if not number.readable or number.unit or _LEADING_ZERO.match(text):
         return text

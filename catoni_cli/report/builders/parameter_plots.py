@@ -2,8 +2,9 @@
 
 A `Solution` relates the sample size n, the deviation x and the failure probability eps. Two
 are given, and form the rows and columns of its table; the third is the result, and goes on
-the y axis. The x axis is the variable of the rows, or else a swept parameter (one for which
-the user listed several values). `parameters.py` adds the title and the notes.
+the y axis. The x axis is whichever has the most values: one of the two given variables, or a
+swept parameter (one for which the user listed several values).
+`parameters.py` adds the title and the notes.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,18 @@ import numpy as np
 from catoni_cli.analysis.textbook.solving import GridAxes, SolvedGrid, solve_for_unknown
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.model.supported_ranges import MIN_EPS
-from catoni_cli.numerics.arrays import Array, floats, object_array, quiet, require
+from catoni_cli.numerics.arrays import Array, floats, quiet, require
 from catoni_cli.numerics.spellings import spell_number
-from catoni_cli.report.model import Curve, Field, Picture, Records, varies
+from catoni_cli.report.model import (
+    Curve,
+    Field,
+    Picture,
+    Records,
+    varies,
+    varying_fields,
+)
 
+_MAX_UNTHINNED_CURVES = 4  # so few are legible even where they coincide
 _MAX_THINNED_CURVES = 10  # that remain after thinning
 _MAX_CURVES = 36  # more curves than this are refused
 _OVERLAP_TOLERANCE = 0.05  # curves this close everywhere would be one line on a page
@@ -30,6 +39,7 @@ _AXIS_NAMES: dict[Field, str] = {
     "risk": "empirical risk",
     "dim": "dimension",
 }
+_X_AXIS_NAMES: dict[Field, str] = _AXIS_NAMES | {"eps": "eps, the failure probability"}
 
 
 class UntitledPicture(NamedTuple):
@@ -62,44 +72,48 @@ def plot_solution(
     reference: Inequality | None,
     thinned: bool,
 ) -> UntitledPicture:
-    """Plot the result against the table's rows, or against a swept parameter.
-
-    The parameter is used if the sweep has more settings than the table has rows.
+    """Plot the result against the variable or parameter that has the most values.
 
     Args:
         bounds: The inequalities to draw.
         reference: One more, which is drawn dashed and labelled as no guarantee.
-        thinned: Whether curves may be left out, because the user did not ask for them by
-        name.
+        thinned: Whether the user left the choice of curves open. Then some may be left
+        out, and the normal approximation is added, if the solution has it.
     """
     axes = solution.axes
-    x_field: Field
-    cell_count = axes.rows.size * axes.columns.size
-    setting_count = solution.n.size // (cell_count * solution.bounds_per_cell)
-    if setting_count > axes.rows.size:
-        x_field = max(solution.swept, key=lambda name: np.unique(records[name]).size)
+    x_field = _x_axis_field(solution)
+    log_x = bool((records[x_field] > 0).all())
+    references = []
+    if x_field in solution.swept:
         lines = _lines_against_swept(solution, records, x_field)
-        references = []
-        log_x = bool((records[x_field] > 0).all())
-        # On linear axes, a chord between far points runs well below the bound.
-        if not log_x:
-            lines = [
-                line._replace(curve=line.curve._replace(style="dots")) for line in lines
-            ]
     else:
-        x_field = axes.row_variable
-        log_x = True
-        axes = _rows_for_a_curve(axes, bounds[0])
-        lines = _lines_against_rows(solution, axes, bounds)
-        references = (
-            _lines_against_rows(solution, axes, [reference]) if reference else []
-        )
+        if x_field == axes.row_variable:
+            axes = _rows_for_a_curve(axes, bounds[0])
+        lines = _lines_against_given(solution, axes, x_field, bounds)
+        if reference:
+            references += _lines_against_given(solution, axes, x_field, [reference])
+        if thinned:
+            references += _normal_lines(solution, records, x_field)
+    # On linear axes, a chord between far points runs well below the bound.
+    if not log_x:
+        lines = [
+            line._replace(curve=line.curve._replace(style="dots")) for line in lines
+        ]
     result = result_field(solution)
     limit = solution.given.at_most
     y_label = _AXIS_NAMES[result]
     as_log10 = result == "eps" and _has_tiny_probability(lines)
     if as_log10:
         y_label = f"log10 of the {y_label}"
+    # A variable with a single value is named once, here. For eps, the title does that.
+    fixed = [
+        _legend_item(name, records[name][0])
+        for name in (axes.row_variable, axes.column_variable)
+        if name not in (x_field, "eps") and not varies(records[name])
+    ]
+    if fixed:
+        y_label += f" at {' and '.join(fixed)}"
+    log_y = not as_log10 and (log_x or result == "eps")
     if result == "eps":
         lines = [_to_probabilities(line, as_log10) for line in lines]
         references = [_to_probabilities(line, as_log10) for line in references]
@@ -113,9 +127,9 @@ def plot_solution(
         )
     picture = Picture(
         curves,
-        _AXIS_NAMES.get(x_field, x_field),
+        _X_AXIS_NAMES.get(x_field, x_field),
         y_label,
-        log_axes="" if not log_x else "x" if as_log10 else "xy",
+        log_axes=("xy" if log_y else "x") if log_x else ("y" if log_y else ""),
         y_marks=[]
         if limit is None
         else [(f"gate: at most {spell_number(limit)}", limit)],
@@ -124,6 +138,20 @@ def plot_solution(
     drawn_bounds = list(dict.fromkeys(bound for line in lines for bound in line.bounds))
     eps = np.concatenate([line.eps for line in lines] or [solution.eps])
     return UntitledPicture(picture, drawn_bounds or list(bounds), eps)
+
+
+def _x_axis_field(solution: SolvedGrid) -> Field:
+    """Return the given variable or swept parameter that has the most distinct values.
+
+    The variable of the rows wins a tie. It is n, unless n is the unknown.
+    """
+    axes = solution.axes
+    candidates: dict[Field, Array] = {
+        axes.row_variable: axes.rows,
+        axes.column_variable: axes.columns,
+    }
+    candidates.update(solution.swept.items())
+    return max(candidates, key=lambda name: np.unique(candidates[name]).size)
 
 
 def _select_lines(
@@ -192,12 +220,18 @@ def _solve_heights(solution: SolvedGrid, bound: Inequality, axes: GridAxes) -> A
     return answers
 
 
-def _lines_against_rows(
-    solution: SolvedGrid, axes: GridAxes, bounds: Sequence[Inequality]
+def _lines_against_given(
+    solution: SolvedGrid, axes: GridAxes, x_field: Field, bounds: Sequence[Inequality]
 ) -> list[_Line]:
-    """Return a line for each bound and each column of the table, with the rows on the x axis."""
+    """Return lines with one of the two given variables on the x axis.
+
+    There is a line for each bound and each value of the other given variable.
+    """
     settings = dict(zip(solution.bounds, solution.swept_by_bound, strict=True))
     methods = {bound.method for bound in (*bounds, *solution.bounds)}
+    along_rows = x_field == axes.row_variable
+    other_field = axes.column_variable if along_rows else axes.row_variable
+    other_varies = varies(axes.columns if along_rows else axes.rows)
     lines = []
     for bound in bounds:
         rows = axes.rows
@@ -210,18 +244,33 @@ def _lines_against_rows(
             _legend_item(key, value) for key, value in settings.get(bound, {}).items()
         ]
         heights = _solve_heights(solution, bound, axes._replace(rows=rows))
-        for value, column_heights in zip(axes.columns.tolist(), heights.T, strict=True):
-            # The title gives a single eps, as a confidence.
-            label_the_column = axes.columns.size > 1 or axes.column_variable != "eps"
-            label = (
-                [*name, _legend_item(axes.column_variable, value)]
-                if label_the_column
-                else name
-            )
-            curve = Curve(" ".join(label) or bound.method, rows, column_heights)
-            if np.isfinite(column_heights).any():
-                lines.append(_Line(curve, [bound], floats([value])))
+        if along_rows:
+            x, other_values, heights = rows, axes.columns, heights.T
+        else:
+            x, other_values = axes.columns, rows
+        order = np.argsort(x)
+        for value, y in zip(other_values.tolist(), heights, strict=True):
+            label = [*name, _legend_item(other_field, value)] if other_varies else name
+            curve = Curve(" ".join(label) or bound.method, x[order], y[order])
+            eps = floats([value]) if along_rows else axes.columns
+            if np.isfinite(y).any():
+                lines.append(_Line(curve, [bound], eps))
     return lines
+
+
+def _normal_lines(
+    solution: SolvedGrid, records: Records, x_field: Field
+) -> list[_Line]:
+    """Return the normal approximation in the table as a line, if it makes exactly one."""
+    if solution.approx_answers is None:
+        return []
+    x = records[x_field][:: solution.bounds_per_cell]
+    y = solution.approx_answers[:: solution.bounds_per_cell]
+    # A repeated x means that another flag has several values too.
+    if x.size < 2 or np.unique(x).size < x.size:
+        return []
+    order = np.argsort(x)
+    return [_Line(Curve("normal", x[order], y[order]), [], floats([]))]
 
 
 def _lines_against_swept(
@@ -231,14 +280,11 @@ def _lines_against_swept(
     axes = solution.axes
     keys: list[Field] = ["method"] if solution.bounds_per_cell > 1 else []
     keys += [name for name in solution.swept if name != swept]
-    # What no axis and no title gives must be in the legend, even if it is constant.
-    keys.append(axes.row_variable)
-    if axes.column_variable != "eps" or varies(records["eps"]):
-        keys.append(axes.column_variable)
+    keys += varying_fields(records, [axes.row_variable, axes.column_variable])
     key_values = zip(*(records[key].tolist() for key in keys), strict=True)
-    labels = object_array(
-        [" ".join(map(_legend_item, keys, values)) for values in key_values]
-    )
+    labels = [" ".join(map(_legend_item, keys, values)) for values in key_values]
+    if not keys:  # there is one line, which may take its best method at each point
+        labels = [", ".join(dict.fromkeys(records["method"]))] * solution.n.size
     order = np.argsort(records[swept], kind="stable")
     result = result_field(solution)
     lines = []
@@ -268,7 +314,7 @@ def _curves_overlap(curve: Curve, other: Curve) -> bool:
 
 
 def _drop_overlapping(lines: list[_Line]) -> tuple[list[_Line], list[str]]:
-    """Keep only the lowest of curves that would hide each other, and say which were dropped.
+    """In a crowded plot, keep only the lowest of curves that coincide, and name the others.
 
     The lines are returned from high to low, as the legend lists them. If there are still
     too many, they stay from low to high, so that the caller's cut keeps the tightest
@@ -276,13 +322,14 @@ def _drop_overlapping(lines: list[_Line]) -> tuple[list[_Line], list[str]]:
     """
     kept: list[_Line] = []
     hidden = []
+    is_crowded = len(lines) > _MAX_UNTHINNED_CURVES
     for line in sorted(lines, key=lambda line: np.nanmedian(floats(line.curve.y))):
         twins = [
             kept_line.curve.label
             for kept_line in kept
             if _curves_overlap(line.curve, kept_line.curve)
         ]
-        if twins:
+        if twins and is_crowded:
             hidden.append(
                 f"{line.curve.label} (within {_OVERLAP_TOLERANCE:.0%} of {twins[0]})"
             )

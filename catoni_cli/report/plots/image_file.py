@@ -11,37 +11,43 @@ import textwrap
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
-from itertools import cycle
+from itertools import cycle, pairwise, product
 from typing import IO, Any
 
 import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.report.model import Picture
-from catoni_cli.report.plots.ticks import choose_ticks, tick_label
+from catoni_cli.report.plots.ticks import axis_ticks, tick_labels
 from catoni_cli.report.plots.traces import (
     MAX_NAMED_ROWS,
     ReferenceLine,
     Trace,
     drawable_marks,
     drawable_traces,
+    plotted_values,
     x_axis_range,
 )
 from catoni_cli.report.text import elide_middle, escape_controls
 
-_WIDTH, _HEIGHT = 6.5, 3.8  # inches; a page's text is about this wide
-# Heights in inches: of a named row, of the x axis with its labels, and of a legend entry.
-_ROW_HEIGHT, _AXIS_HEIGHT, _LEGEND_ROW = 0.26, 1.0, 0.21
-_TEXT_GAP = 0.06  # inches between the plot and its title or notes
+# Sizes in inches. The plot and its legend are together about as wide as a page's text.
+_WIDTH, _HEIGHT = 6.5, 3.3
+_MIN_AXES_WIDTH = (
+    3.0  # long labels widen the figure rather than squeeze the plot below it
+)
+_ROW_HEIGHT, _ROWS_PADDING = 0.26, 0.3  # of one named row, and around them all
+_TICK_GAP = 0.08  # between neighbouring labels on the x axis
+_DPI = 200
+_TEXT_GAP = 0.1  # between the plot and its legend, title or notes
 # The number of characters at which each kind of text wraps.
 _TITLE_CHARACTERS, _NOTE_CHARACTERS = 88, 118
-_LEGEND_CHARACTERS, _AXIS_CHARACTERS = 26, 50
+_LEGEND_CHARACTERS, _AXIS_CHARACTERS = 32, 50
 _LONGEST_LABEL = 40  # a longer row name loses its middle
 _MARKERS_PER_LINE = 5
+_FEW_DOTS = 50  # a scatter of so few points has larger ones
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # a label with dollar signs is no formula
-    "axes.formatter.useoffset": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -52,12 +58,27 @@ _STYLE: dict[Any, Any] = {
 }
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-# Okabe and Ito's colours, less the yellow, and shapes that tell curves apart in grey.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+# Okabe and Ito's colours, less the yellow, and two darker ones. The shapes tell curves apart
+# in grey.
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#555555",
+    "#882255",
+    "#999933",
+)
 _SHAPES = "os^Dv<>Pph"
 _DASHES = (":", "-.", "--")
+_CURVE_DASHES = (
+    (5, 2),
+    (1, 1.5),
+    (6, 1.5, 1, 1.5),
+)  # lengths of ink and of gap, in turn
 _FIXED_STYLES: dict[str, dict[str, Any]] = {
-    "dashed": {"linestyle": "--", "color": "black", "linewidth": 1.2},
     "far": {"linestyle": "", "marker": "x", "color": "red"},
     "marks": {"linestyle": "", "marker": "D", "color": "black", "markersize": 3.5},
 }
@@ -88,29 +109,97 @@ def write_image(picture: Picture, stream: IO[bytes], kind: str) -> None:
     """Write the picture to a binary stream. `kind` is the file format, such as "svg" or "pdf"."""
     _import_matplotlib()
     from matplotlib import rc_context
+
+    with rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        # The legend and the words stand outside the figure, and the tight box holds them all.
+        build_figure(picture).savefig(
+            stream, format=kind, bbox_inches="tight", metadata=_NO_DATE.get(kind)
+        )
+
+
+def build_figure(picture: Picture) -> Any:
+    """Return the picture as a Matplotlib figure.
+
+    The axes fill the figure. Each text around them is placed beyond the measured extent of
+    all that was drawn before it, so that none can overlap another, however long it is.
+    """
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    height = max(_HEIGHT, _LEGEND_ROW * len(picture.curves))
+    figure = Figure(dpi=_DPI)
+    FigureCanvasAgg(figure)  # it keeps one renderer for all the measurements
+    axes = figure.add_axes((0, 0, 1, 1))
+    traces, marks = drawable_traces(picture), drawable_marks(picture)
+    for name in picture.log_axes:
+        axes.set(**{f"{name}scale": "log"})
+    if picture.row_names or any(trace.style == "spans" for trace in traces):
+        axes.set_xlim(x_axis_range(traces, marks))
+    handles = [*_draw_traces(axes, traces), *_draw_marks(axes, marks)]
+    _label_axes(axes, picture, traces, marks)
+    labels = [
+        _wrap_texts([part.label], _LEGEND_CHARACTERS) for part in (*traces, *marks)
+    ]
+    legend = figure.legend(
+        handles,
+        labels,
+        loc="upper center" if picture.row_names else "upper left",
+        ncols=4 if picture.row_names else 1,
+        frameon=False,
+        borderaxespad=0,
+    )
+    _size_figure(figure, legend, len(picture.row_names))
+    _thin_x_ticks(axes)
+
+    inches = figure.dpi_scale_trans
+    plot_box = axes.get_tightbbox().transformed(inches.inverted())
     if picture.row_names:
-        height = _AXIS_HEIGHT + _ROW_HEIGHT * min(
-            len(picture.row_names), MAX_NAMED_ROWS
-        )
-    with rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-        _draw(figure, picture)
-        # The words stand outside the figure, and the tight box then grows to hold them all.
-        title = _wrap_texts([picture.title], _TITLE_CHARACTERS)
-        figure.text(0, 1 + _TEXT_GAP / height, title, va="bottom", size=10)
-        notes = _wrap_texts([*picture.notes, *picture.omissions], _NOTE_CHARACTERS)
-        notes = notes.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
-        figure.text(0, -_TEXT_GAP / height, notes, va="top", size=7.5, color="0.25")
-        figure.savefig(
-            stream,
-            format=kind,
-            dpi=200,
-            bbox_inches="tight",
-            metadata=_NO_DATE.get(kind),
-        )
+        anchor = figure.get_figwidth() / 2, plot_box.y0 - _TEXT_GAP
+    else:
+        anchor = plot_box.x1 + _TEXT_GAP, figure.get_figheight()
+    legend.set_bbox_to_anchor(anchor / figure.get_size_inches(), figure.transFigure)
+    _add_caption(figure, picture)
+    return figure
+
+
+def _size_figure(figure: Any, legend: Any, row_count: int) -> None:
+    """Size the axes so that the page is as wide as `_WIDTH`, and no legend hangs below them."""
+    (axes,) = figure.axes
+    labels_width = axes.yaxis.get_tightbbox().width / _DPI
+    legend_width, legend_height = legend.get_window_extent().size / _DPI
+    if row_count:
+        width = _WIDTH - labels_width
+        height = _ROWS_PADDING + _ROW_HEIGHT * min(row_count, MAX_NAMED_ROWS)
+    else:
+        width = _WIDTH - labels_width - legend_width
+        height = max(_HEIGHT, legend_height)
+    figure.set_size_inches(max(width, _MIN_AXES_WIDTH), height)
+
+
+def _thin_x_ticks(axes: Any) -> None:
+    """Drop every other tick of the x axis, until their labels are clear of each other."""
+    while True:
+        labels = axes.get_xticklabels()
+        boxes = [label.get_window_extent() for label in labels]
+        if all(
+            right.x0 - left.x1 >= _TICK_GAP * _DPI for left, right in pairwise(boxes)
+        ):
+            return
+        texts = [label.get_text() for label in labels]
+        axes.set_xticks(axes.get_xticks()[::2], texts[::2])
+
+
+def _add_caption(figure: Any, picture: Picture) -> None:
+    """Write the title above everything that is drawn so far, and the notes below it."""
+    drawn = figure.get_tightbbox()  # in inches
+    width, height = figure.get_size_inches()
+    left = drawn.x0 / width
+    title = _wrap_texts([picture.title], _TITLE_CHARACTERS)
+    figure.text(left, (drawn.y1 + _TEXT_GAP) / height, title, va="bottom", size=10)
+    notes = _wrap_texts([*picture.notes, *picture.omissions], _NOTE_CHARACTERS)
+    notes = notes.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
+    figure.text(
+        left, (drawn.y0 - _TEXT_GAP) / height, notes, va="top", size=7.5, color="0.25"
+    )
 
 
 def _wrap_texts(texts: Iterable[str], width: int) -> str:
@@ -121,38 +210,18 @@ def _wrap_texts(texts: Iterable[str], width: int) -> str:
     )
 
 
-def _draw(figure: Any, picture: Picture) -> None:
-    """Draw the curves, reference lines, axes and legend on a Matplotlib figure."""
-    axes = figure.subplots()
-    traces = drawable_traces(picture)
-    marks = drawable_marks(picture)
-    for name in picture.log_axes:
-        axes.set(**{f"{name}scale": "log"})
-    if picture.row_names or any(trace.style == "spans" for trace in traces):
-        axes.set_xlim(x_axis_range(traces, marks))
-    handles = [*_draw_traces(axes, traces), *_draw_marks(axes, marks)]
-    _label_axes(axes, picture)
-    labels = [trace.label for trace in traces] + [mark.label for mark in marks]
-    labels = [_wrap_texts([label], _LEGEND_CHARACTERS) for label in labels]
-    location, columns = ("lower center", 4) if picture.row_names else ("right upper", 1)
-    legend = figure.legend(
-        handles, labels, loc=f"outside {location}", ncols=columns, frameon=False
-    )
-    # Fix the layout now, or the legend would follow the page's edge as it grows.
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-    legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-
-
-def _label_axes(axes: Any, picture: Picture) -> None:
+def _label_axes(
+    axes: Any, picture: Picture, traces: list[Trace], marks: list[ReferenceLine]
+) -> None:
     """Add the ticks, the axis titles, the grid and the names of the rows."""
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if name in picture.log_axes:
-            # Matplotlib's own labels for a log axis need formulas, which are turned off.
-            values = choose_ticks(*axis.get_view_interval(), log=True)
-            axis.set_ticks(values, _tick_labels(values))
-            axis.set_minor_formatter("")
-    axes.set_xlabel(_wrap_texts([picture.x_label], _TITLE_CHARACTERS))
+        # Matplotlib's own labels for a log axis need formulas, which are turned off.
+        low, high = axis.get_view_interval()
+        plotted = plotted_values(name, traces, marks)
+        values = axis_ticks(low, high, plotted, log=name in picture.log_axes)
+        axis.set_ticks(values, list(map(_with_superscript, tick_labels(values))))
+        axis.set_ticks([], minor=True)
+    axes.set_xlabel(_wrap_texts([picture.x_label], _AXIS_CHARACTERS))
     axes.set_ylabel(_wrap_texts([picture.y_label], _AXIS_CHARACTERS))
     axes.grid(axis="x" if picture.row_names else "both")
     if count := len(picture.row_names):
@@ -168,31 +237,36 @@ def _label_axes(axes: Any, picture: Picture) -> None:
             axes.set_ylabel("row of the table")
 
 
-def _tick_labels(values: list[float]) -> list[str]:
-    """Format the ticks of a log axis. If any needs a power of ten, all are written with one."""
-    labels = list(map(tick_label, values))
-    if not any("e" in label for label in labels):
-        return labels
-    for index, value in enumerate(values):
-        mantissa, exponent = np.format_float_scientific(value, trim="-").split("e")
-        power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
-        labels[index] = power if mantissa == "1" else f"{mantissa}×{power}"
-    return labels
+def _with_superscript(label: str) -> str:
+    """Write a label such as "3e-5" as "3×10⁻⁵"."""
+    mantissa, _, exponent = label.partition("e")
+    if not exponent:
+        return label
+    power = "10" + exponent.translate(_SUPERSCRIPTS)
+    return power if mantissa == "1" else f"{mantissa}×{power}"
 
 
 def _draw_traces(axes: Any, traces: list[Trace]) -> list[Any]:
     """Draw each trace in its style, and return their handles for the legend."""
     handles = []
     colours, shapes = cycle(_COLOURS), cycle(_SHAPES)
+    dashed_looks = cycle(product(("black", *_COLOURS), _CURVE_DASHES))
     for index, trace in enumerate(traces):
         if trace.style in _FIXED_STYLES:
             handles += axes.plot(
                 trace.x, trace.y, **_FIXED_STYLES[trace.style], zorder=3
             )
+        elif trace.style == "dashed":
+            colour, dashes = next(dashed_looks)
+            handles += axes.plot(
+                trace.x, trace.y, color=colour, dashes=dashes, linewidth=1.2, zorder=3
+            )
         elif trace.style == "spans":
             handles.append(_draw_spans(axes, trace, next(colours)))
         elif trace.style == "dots":
             look = {"color": next(colours), "markersize": 3, "alpha": 0.6}
+            if trace.y.size <= _FEW_DOTS:
+                look |= {"markersize": 5, "alpha": 0.9}
             handles += axes.plot(trace.x, trace.y, next(shapes), **look, mew=0)
         else:
             # Each curve's markers are offset, so that a curve lying on another still shows.

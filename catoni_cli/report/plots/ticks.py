@@ -4,6 +4,10 @@ import math
 import sys
 from itertools import product
 
+import numpy as np
+
+from catoni_cli.numerics.arrays import Array
+
 _MIN_TICKS, _MAX_TICKS = 3, 7
 _ROUND_FACTORS = (1, 2, 5)
 
@@ -39,10 +43,39 @@ def choose_ticks(low: float, high: float, *, log: bool) -> list[float]:
     return [float(f"{multiple * lead}e{power}") for multiple in multiples]
 
 
-def tick_label(value: float) -> str:
-    """Format a tick briefly but exactly, as in "0.5" or "1e-6"."""
-    shortest = f"{value:g}"
-    if float(shortest) != value:
-        shortest = repr(value).removesuffix(".0")
-    mantissa, _, exponent = shortest.partition("e")
-    return f"{mantissa}e{int(exponent)}" if exponent else mantissa
+def axis_ticks(low: float, high: float, plotted: Array, *, log: bool) -> list[float]:
+    """Return the ticks of an axis from `low` to `high`, on which the values `plotted` lie.
+
+    If those are all whole numbers, such as ranks, so are the ticks, and they stay within
+    the values' range: there is no rank 1.5, and no rank 0.
+    """
+    ticks = choose_ticks(low, high, log=log)
+    finite = plotted[np.isfinite(plotted)]
+    if (finite != np.round(finite)).any():
+        return ticks
+    first, last = float(finite.min()), float(finite.max())
+    whole = [
+        tick
+        for tick in choose_ticks(first, last, log=log)
+        if tick == round(tick) and first <= tick <= last
+    ]
+    return whole or ticks
+
+
+def _shortest_label(value: float) -> str:
+    """Format a tick briefly but exactly."""
+    brief = f"{value:g}"
+    return brief if float(brief) == value else repr(value).removesuffix(".0")
+
+
+def tick_labels(values: list[float]) -> list[str]:
+    """Format an axis's ticks in one notation: if any needs an exponent, all but 0 have one."""
+    labels = list(map(_shortest_label, values))
+    if not any("e" in label for label in labels):
+        return labels
+    return [
+        np.format_float_scientific(value, trim="-", exp_digits=1).replace("+", "")
+        if value
+        else "0"
+        for value in values
+    ]

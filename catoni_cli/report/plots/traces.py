@@ -101,12 +101,18 @@ def drawable_marks(picture: Picture) -> list[ReferenceLine]:
     return marks
 
 
+def plotted_values(axis: str, traces: list[Trace], marks: list[ReferenceLine]) -> Array:
+    """Return every position on the axis "x" or "y" at which a point or a reference line lies."""
+    marked = [mark.position for mark in marks if mark.axis == axis]
+    points = [(trace.x if axis == "x" else trace.y).ravel() for trace in traces]
+    return np.concatenate([marked, *points])
+
+
 def x_axis_range(
     traces: list[Trace], marks: list[ReferenceLine]
 ) -> tuple[float, float]:
     """Return the range of a linear x axis, with extra room on a side where a bar is unbounded."""
-    marked = [mark.position for mark in marks if mark.axis == "x"]
-    x = np.concatenate([marked, *(trace.x.ravel() for trace in traces)])
+    x = plotted_values("x", traces, marks)
     finite = x[np.isfinite(x)]
     low, high = finite.min(), finite.max()
     # The margins need a width that does not vanish, even if the points (nearly) coincide.

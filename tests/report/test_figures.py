@@ -219,10 +219,10 @@ CROWDED = {
 
 @pytest.mark.parametrize("case", [*CROWDED, EPS_SWEEP, "compare --range 0:1"])
 def test_no_two_texts_of_a_figure_overlap(case, picture_of, monkeypatch):
-    if case in CROWDED:
-        picture = CROWDED[case]._replace(title=LONG * 2, notes=[LONG] * 3)
-    else:
-        picture = picture_of(case)
+    picture = CROWDED.get(case) or picture_of(case)
+    picture = picture._replace(
+        title=picture.title or LONG, notes=picture.notes or [LONG]
+    )
     texts = drawn_texts(picture, monkeypatch)
     assert len(texts) > 10
     overlapping = [
@@ -291,3 +291,9 @@ def test_colours_are_legible_on_dark_and_light(number):
     luminance = linear @ [0.2126, 0.7152, 0.0722]
     assert (luminance + 0.05) / 0.05 >= 3
     assert 1.05 / (luminance + 0.05) >= 3
+
+
+def test_a_long_log_axis_has_round_exponents():
+    picture = Picture([Curve("a", [1e-197, 0.5], [1, 2])], "", "", log_axes="x")
+    ticks = plotted(picture, colour=False, encoding="ascii").splitlines()[-2]
+    assert ticks.split() == ["1e-150", "1e-100", "1e-50", "1e0"]

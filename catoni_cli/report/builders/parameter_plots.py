@@ -92,7 +92,8 @@ def plot_solution(
         lines = _lines_against_given(solution, axes, x_field, bounds)
         if reference:
             references += _lines_against_given(solution, axes, x_field, [reference])
-        if thinned:
+        # A normal tail probability falls so fast that it would squash the other curves.
+        if thinned and axes.unknown != "eps":
             references += _normal_lines(solution, records, x_field)
     # On linear axes, a chord between far points runs well below the bound.
     if not log_x:

@@ -128,7 +128,7 @@ def build_figure(picture: Picture) -> Any:
 
     figure = Figure(dpi=_DPI)
     FigureCanvasAgg(figure)  # it keeps one renderer for all the measurements
-    axes = figure.add_axes((0, 0, 1, 1))
+    axes: Any = figure.add_axes((0, 0, 1, 1))
     traces, marks = drawable_traces(picture), drawable_marks(picture)
     for name in picture.log_axes:
         axes.set(**{f"{name}scale": "log"})
@@ -136,9 +136,8 @@ def build_figure(picture: Picture) -> Any:
         axes.set_xlim(x_axis_range(traces, marks))
     handles = [*_draw_traces(axes, traces), *_draw_marks(axes, marks)]
     _label_axes(axes, picture, traces, marks)
-    labels = [
-        _wrap_texts([part.label], _LEGEND_CHARACTERS) for part in (*traces, *marks)
-    ]
+    labels = [trace.label for trace in traces] + [mark.label for mark in marks]
+    labels = [_wrap_texts([label], _LEGEND_CHARACTERS) for label in labels]
     legend = figure.legend(
         handles,
         labels,
@@ -238,7 +237,7 @@ def _label_axes(
 
 
 def _with_superscript(label: str) -> str:
-    """Write a label such as "3e-5" as "3×10⁻⁵"."""
+    """Write a label such as "1e-5" as "10⁻⁵"."""
     mantissa, _, exponent = label.partition("e")
     if not exponent:
         return label

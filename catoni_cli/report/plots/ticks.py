@@ -22,6 +22,9 @@ def choose_ticks(low: float, high: float, *, log: bool) -> list[float]:
     """
     if log:
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        if math.log10(high) - math.log10(low) > _MAX_TICKS:
+            exponents = choose_ticks(math.log10(low), math.log10(high), log=False)
+            return [float(f"1e{exponent:.0f}") for exponent in exponents]
         for leads in ((1,), (1, 3), _ROUND_FACTORS):
             values = [
                 float(f"{lead}e{power}") for power, lead in product(powers, leads)

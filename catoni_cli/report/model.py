@@ -145,7 +145,7 @@ class Picture(NamedTuple):
     curves: list[Curve]
     x_label: str
     y_label: str
-    log_axes: Literal["", "x", "xy"] = ""
+    log_axes: Literal["", "x", "y", "xy"] = ""
     row_names: Sequence[str] = ()
     x_marks: Sequence[tuple[str, float]] = ()
     y_marks: Sequence[tuple[str, float]] = ()

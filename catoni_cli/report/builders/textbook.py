@@ -18,6 +18,7 @@ from catoni_cli.model.distribution import Distribution
 from catoni_cli.model.rounding import format_rounded
 from catoni_cli.numerics.arrays import Array, floats, format_parameter, object_array
 from catoni_cli.numerics.spellings import spell_number
+from catoni_cli.report.builders.cumulant_plot import cumulant_picture
 from catoni_cli.report.builders.parameters import (
     claim_about_mean,
     fill_claim,
@@ -26,9 +27,7 @@ from catoni_cli.report.builders.parameters import (
 )
 from catoni_cli.report.model import (
     ColumnHeading,
-    Curve,
     Field,
-    Picture,
     Records,
     Report,
     build_records,
@@ -78,7 +77,6 @@ def cumulant_report(distribution: Distribution, tilts: Array) -> Report:
     """Tabulate a distribution's cumulant generating function at each lambda in `tilts`."""
     table = cumulant_table(distribution, tilts)
     fields: tuple[Field, ...] = ("lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup")
-    curves = [Curve(name, tilts, table[name]) for name in ("v_bar", "v_sup")]
     return Report(
         records={name: table[name] for name in fields},
         answer=[f"The cumulant function of {distribution.name}."],
@@ -96,7 +94,7 @@ def cumulant_report(distribution: Distribution, tilts: Array) -> Report:
             f"The mean is m = {distribution.mean:.12g} and the variance {distribution.variance:.12g}.",
             f"Source: {LECTURE_NOTES}, Propositions 1.2 to 1.4.",
         ],
-        picture=lambda: Picture(curves, "lambda", "V"),
+        picture=lambda: cumulant_picture(distribution, tilts),
     )
 
 

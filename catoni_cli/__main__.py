@@ -64,7 +64,7 @@ def _invoke(arguments: list[str]) -> int:
 
 def _fail(message: str, code: int) -> int:
     """Print the message on stderr, and return the exit code."""
-    print_message(message)
+    print_message(message, error=True)
     return code
 
 

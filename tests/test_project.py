@@ -108,6 +108,8 @@ def test_help_and_version(catoni):
     for name, command in COMMANDS.items():
         assert command.short_help in catoni("").out
         text = catoni(f"{name} --help").out
+        if "described in catoni mean --help" in " ".join(text.split()):
+            text += catoni("mean --help").out
         assert all(
             flag.opts[-1] in text for flag in command.params if flag.opts[-1][0] == "-"
         )

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from catoni_cli.cli.framework.man_pages import man_pages
 from catoni_cli.cli.options.flag import EVERYDAY
 from tests.conftest import COMMANDS
 
@@ -32,6 +33,17 @@ def test_only_the_full_help_has_rare_flags(catoni):
     assert "--skip-footer" in full
     assert "--skip-footer" not in brief
     assert "--install-completion" in catoni("--help").out
+
+
+@pytest.mark.parametrize("name", ["hoeffding", "bennett", "chernoff", "catoni-mean"])
+def test_a_named_inequality_leaves_rows_and_files_to_mean(catoni, name):
+    text = " ".join(catoni(f"{name} --help").out.split())
+    assert "catoni mean --help" in text
+    assert "--skip-footer" not in text and "--cluster" not in text
+    assert r"\-\-skip\-footer" in man_pages()[f"catoni-{name}.1"]
+    named_flags = re.findall(r"--[a-z]+", text.partition("Rows and files:")[2])
+    own_flags = {option for flag in COMMANDS[name].params for option in flag.opts}
+    assert {"--where"} < set(named_flags) <= own_flags | {"--help"}
 
 
 def test_every_everyday_flag_exists():

@@ -96,3 +96,61 @@ def test_on_a_terminal(tmp_path):
     ).isascii()
     assert "0.0002694" in in_terminal("hoeffding -n 1e8 -e 0.1..1e-12", COLUMNS="40")
     assert "1000000" in in_terminal("hoeffding")  # a terminal is no sample
+
+
+def without_styles(text):
+    return re.sub(r"\x1b\[[\d;]*m", "", text).replace("\r\n", "\n")
+
+
+def test_the_verdict_is_strongest_and_the_assumptions_faintest():
+    text = in_terminal("mean --successes 950/1000 --at-least 0.9")
+    assert text.startswith("\x1b[1;32mShown\x1b[0m")
+    assert "\x1b[1mWith 95% confidence" in text
+    assert "\x1b[2mAssumes" in text
+
+
+def test_a_warning_is_not_faint(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    report = table_of(["a"])
+    report.warnings, report.footnotes = ["Beware."], ["Assumes."]
+    text = "".join(render(report, "table", terminal=True))
+    assert text.endswith("\nBeware.\n\x1b[2mAssumes.\x1b[0m\n")
+
+
+@pytest.mark.parametrize("line", ["--help", "hoeffding --help", "mean -h"])
+def test_styled_help_has_the_same_layout_as_plain_help(catoni, line, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    styled = in_terminal(line)
+    assert "\x1b[1mExamples:" in styled and "  \x1b[36m-" in styled
+    assert without_styles(styled) == catoni(line).out
+
+
+@pytest.mark.parametrize("line", ["hoeffding -h", "hoeffding -n 9 --explain"])
+def test_no_color_removes_every_style(line):
+    assert "\x1b" not in in_terminal(line, NO_COLOR="1")
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_an_error_is_red_and_keeps_the_users_text(catoni, monkeypatch, no_color):
+    line = ["hoeffding", "--eps", "[bold]x\x1b[31m"]
+    plain = catoni(line).err
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("NO_COLOR", no_color)
+    monkeypatch.setattr("catoni_cli.cli.outputs.messages.is_terminal", lambda _: True)
+    styled = catoni(line).err
+    assert styled.startswith("catoni: " if no_color else "\x1b[1;31mcatoni:\x1b[0m ")
+    assert without_styles(styled) == plain and r"[bold]x\x1b[31m" in plain
+
+
+def test_formulas_have_signs_only_on_a_utf8_terminal(catoni):
+    line = "catoni-mean -n 100 --sigma 1 --method catoni --explain"
+    assert "\n    x = √(2 · v · L / (n - 2 · L)),\r\n" in in_terminal(line)
+    assert in_terminal(line, PYTHONIOENCODING="ascii").count("sqrt(2 * v * L /") == 1
+    assert catoni(line).out.isascii()
+
+
+@pytest.mark.parametrize("line", ["--help", "nonsense", "hoeffding -n 9 --explain"])
+def test_styling_loads_nothing_in_a_pipe(line):
+    imports = shell(f"catoni {line}", PYTHONPROFILEIMPORTTIME="1").err
+    assert "typer" in imports and not re.search(r"\| +rich\b", imports)

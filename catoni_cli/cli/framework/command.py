@@ -8,6 +8,7 @@ and `formatter` are Typer's context and help formatter throughout.
 
 import inspect
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
@@ -18,6 +19,7 @@ from typer.core import TyperCommand
 
 from catoni_cli.cli.options.flag import EVERYDAY, PANELS, Refusal
 from catoni_cli.errors import InputError
+from catoni_cli.report.terminal_style import STRONG, TYPED, is_terminal, make_painter
 
 # A line of help: a command's name or a flag's usage, and its description.
 HelpRow = tuple[str, str]
@@ -200,23 +202,21 @@ class Command(TyperCommand):
             for flag in self.params
             if flag.param_type_name == "argument"
         ]
-        formatter.write_usage(
-            ctx.command_path, " ".join([*(f"[{name}]" for name in files), "[OPTIONS]"])
-        )
+        write_usage(ctx, formatter, [*(f"[{name}]" for name in files), "[OPTIONS]"])
         formatter.write_paragraph()
-        text, panels = self.description(), list(self.panels(ctx))
-        if brief:
-            text = text.split("\n\n")[0]
-            panels = [("Usual options", self.everyday_flags(ctx))]
+        text = self.description()
         with formatter.indentation():
-            formatter.write_text(text)
+            formatter.write_text(text.split("\n\n")[0] if brief else text)
         write_examples(formatter, (self.epilog or "").splitlines())
-        for panel, rows in panels:
-            with formatter.section(panel):
-                padded_rows = [
-                    (usage.ljust(_USAGE_WIDTH), text) for usage, text in rows
-                ]
-                formatter.write_dl(padded_rows, _USAGE_WIDTH)
+        if brief:
+            write_rows(formatter, "Usual options:", self.everyday_flags(ctx))
+        else:
+            self.write_all_flags(ctx, formatter)
+
+    def write_all_flags(self, ctx: Any, formatter: Any) -> None:
+        """Write the sections of --help that list the flags."""
+        for title, rows in self.panels(ctx):
+            write_rows(formatter, f"{title}:", rows)
 
 
 def render_help(ctx: Any, *, brief: bool) -> str:
@@ -227,10 +227,38 @@ def render_help(ctx: Any, *, brief: bool) -> str:
     return f"{formatter.getvalue().rstrip()}{pointer}"
 
 
+def _paint(text: str, style: str) -> str:
+    """Style a part of the help, if standard output is a terminal."""
+    return make_painter(is_terminal(sys.stdout))(text, style)
+
+
+def write_usage(ctx: Any, formatter: Any, arguments: Sequence[str]) -> None:
+    """Write the first line of the help."""
+    command = _paint(ctx.command_path, TYPED)
+    formatter.write(f"{_paint('Usage:', STRONG)} {command} {' '.join(arguments)}\n")
+
+
+def write_heading(formatter: Any, heading: str) -> None:
+    """Start a section of the help."""
+    formatter.write(f"\n{_paint(heading, STRONG)}\n")
+
+
+def write_rows(
+    formatter: Any, heading: str, rows: Sequence[HelpRow], width: int = _USAGE_WIDTH
+) -> None:
+    """Write a section of flags or commands, with their names in a column of this width."""
+    write_heading(formatter, heading)
+    padded_rows = [
+        (_paint(name, TYPED) + " " * (width - len(name)), text) for name, text in rows
+    ]
+    with formatter.indentation():
+        formatter.write_dl(padded_rows, width)
+
+
 def write_examples(formatter: Any, lines: Sequence[str]) -> None:
     """Write the section of examples, unwrapped so that each can be copied."""
-    with formatter.section("Examples"):
-        formatter.write("".join(f"  {line}\n" for line in lines))
+    write_heading(formatter, "Examples:")
+    formatter.write("".join(f"  {line}\n" for line in lines))
 
 
 def flag_usage(flag: Any) -> str:

@@ -10,7 +10,13 @@ import typer
 from typer.core import TyperGroup
 
 from catoni_cli import __version__
-from catoni_cli.cli.framework.command import HelpRow, render_help, write_examples
+from catoni_cli.cli.framework.command import (
+    HelpRow,
+    render_help,
+    write_examples,
+    write_rows,
+    write_usage,
+)
 
 ABOUT_A_SAMPLE = "Where is the truth, given my sample?"
 COMPARING = "Is B better than A?"
@@ -54,24 +60,20 @@ class CommandGroup(TyperGroup):
 
     def format_help(self, ctx: Any, formatter: Any, *, brief: bool = False) -> None:
         """Write the help. The `brief` form, for -h, has no options and only one way to compare."""
-        self.format_usage(ctx, formatter)
+        write_usage(ctx, formatter, self.collect_usage_pieces(ctx))
         self.format_help_text(ctx, formatter)
         write_examples(formatter, (self.epilog or "").splitlines())
         for panel, rows in self.panels(ctx):
-            formatter.write(f"\n{panel}\n")
             shown_rows = [
                 row for row in rows if not brief or row not in _WAYS_TO_COMPARE[1:]
             ]
-            with formatter.indentation():
-                formatter.write_dl(
-                    [(name.ljust(_NAME_WIDTH), text) for name, text in shown_rows]
-                )
+            write_rows(formatter, panel, shown_rows, _NAME_WIDTH)
         if brief:
             return
-        with formatter.section("Options"):
-            formatter.write_dl(
-                [flag.get_help_record(ctx) for flag in self.get_params(ctx)]
-            )
+        records = (flag.get_help_record(ctx) for flag in self.get_params(ctx))
+        options = [record for record in records if record]
+        width = max(len(usage) for usage, _ in options)
+        write_rows(formatter, "Options:", options, width)
 
 
 def new_command_group(

@@ -14,7 +14,20 @@ from typing import Any
 
 import typer
 
-from catoni_cli.cli.framework.command import Command, flatten_flag_groups, render_help
+from catoni_cli.cli.framework.command import (
+    Command,
+    flatten_flag_groups,
+    render_help,
+    write_heading,
+    write_rows,
+)
+from catoni_cli.cli.framework.command_group import TEXTBOOK
+from catoni_cli.cli.options.flag import READING, ROWS
+
+_SEE_MEAN = (
+    "The flags that select rows and read files, such as --where, --by and --delimiter, "
+    "work here too. They are described in catoni mean --help."
+)
 
 
 class QuickCommand(Command):
@@ -46,6 +59,25 @@ class QuickCommand(Command):
         return []
 
 
+class InequalityCommand(QuickCommand):
+    """A command named after an inequality, whose --help leaves rows and files to `catoni mean`.
+
+    Its man page still lists every flag.
+    """
+
+    def write_all_flags(self, ctx: Any, formatter: Any) -> None:
+        """Write the sections of flags, with one pointer in place of those on rows and files."""
+        panels = dict(self.panels(ctx))
+        left_out = panels.keys() & {ROWS.title, READING.title}
+        for title, rows in panels.items():
+            if title not in left_out:
+                write_rows(formatter, f"{title}:", rows)
+        if left_out:
+            write_heading(formatter, "Rows and files:")
+            with formatter.indentation():
+                formatter.write_text(_SEE_MEAN)
+
+
 def command(
     panel: str, summary: str, examples: Sequence[str]
 ) -> Callable[[Callable[..., None]], typer.Typer]:
@@ -58,7 +90,7 @@ def command(
     def declare(function: Callable[..., None]) -> typer.Typer:
         app = typer.Typer()
         app.command(
-            cls=QuickCommand,
+            cls=InequalityCommand if panel == TEXTBOOK else QuickCommand,
             rich_help_panel=panel,
             short_help=summary,
             epilog="\n".join(examples),

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import IO
 
 import typer
@@ -21,16 +22,19 @@ from catoni_cli.errors import InputError
 from catoni_cli.model.choices import OutputFormat
 from catoni_cli.report.model import Report
 from catoni_cli.report.renderers import data_formats
-from catoni_cli.report.renderers.cell_style import wants_colour
-from catoni_cli.report.renderers.formats import HUMAN_FORMATS, render
+from catoni_cli.report.renderers.formats import (
+    DOCUMENT_FORMATS,
+    HUMAN_FORMATS,
+    render,
+    render_explanation,
+)
 from catoni_cli.report.renderers.sheet import note_lines
-from catoni_cli.report.renderers.text_table import wrap_paragraphs
 from catoni_cli.report.staged_files import (
     StagedFiles,
     descriptor_number,
     is_replaceable,
 )
-from catoni_cli.report.text import escape_controls
+from catoni_cli.report.terminal_style import wants_colour
 
 _FORMAT_BY_EXTENSION: dict[str, OutputFormat] = {
     "csv": "csv",
@@ -149,7 +153,7 @@ class Delivery:
         if plot_file and not _can_hold_an_image(plot_file):
             raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
         # A Markdown or LaTeX table without its caption.
-        self._bare_table = options.no_caption and self._format in ("markdown", "latex")
+        self._bare_table = options.no_caption and self._format in DOCUMENT_FORMATS
         if options.no_caption and not (plot_file or self._bare_table):
             raise InputError(
                 "--no-caption is for a --plot-file, or a Markdown or LaTeX table"
@@ -165,11 +169,15 @@ class Delivery:
         path = output_file(self._text) if report.passed else None
         on_screen = self._format == "table" and path is None
         chunks = self._render(report, on_screen)
-        # The explanation and the terminal plot follow a table on the screen. In any other
-        # case they go to stderr, so that they cannot corrupt the data.
+        # The explanation is part of a Markdown or LaTeX document. Otherwise it and the
+        # terminal plot follow a table on the screen, or go to stderr, so that they cannot
+        # corrupt the data.
         extras = []
-        if self._text.explain:
-            extras.append(wrap_paragraphs(map(escape_controls, report.explain())))
+        if self._text.explain and self._format in DOCUMENT_FORMATS:
+            chunks = chain(chunks, ["\n", render_explanation(report, self._format)])
+        elif self._text.explain:
+            screen = sys.stdout if on_screen else sys.stderr
+            extras.append(render_explanation(report, stream=screen))
         with StagedFiles() as staged:
             extras += self._draw(report, staged, on_screen)
             self._write_side_file(report, staged)

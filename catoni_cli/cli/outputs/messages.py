@@ -4,15 +4,24 @@ The entry point imports this module on every run, so it must not import NumPy.
 """
 
 import math
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+from catoni_cli.report.terminal_style import (
+    ERROR,
+    FAINT,
+    TYPED,
+    is_terminal,
+    make_painter,
+)
 from catoni_cli.report.text import escape_controls
 
 _PROGRESS_DELAY = 0.5  # seconds before progress is shown
+_FLAG_PATTERN = r"(?<!\S)--?[a-z][a-z-]*\b"
 
 
 def write_stderr(text: str) -> None:
@@ -26,9 +35,17 @@ def write_stderr(text: str) -> None:
         sys.stderr.flush()
 
 
-def print_message(message: str) -> None:
-    """Print "catoni: message" on stderr, with any control characters escaped."""
-    write_stderr(f"catoni: {escape_controls(message)}\n")
+def print_message(message: str, *, error: bool = False) -> None:
+    """Print "catoni: message" on stderr, with any control characters escaped.
+
+    On a terminal, the prefix of an `error` is red, and flags are coloured, since they are
+    usually the remedy.
+    """
+    text, terminal = escape_controls(message), is_terminal(sys.stderr)
+    paint = make_painter(terminal)
+    if terminal:
+        text = re.sub(_FLAG_PATTERN, lambda flag: paint(flag[0], TYPED), text)
+    write_stderr(f"{paint('catoni:', ERROR if error else FAINT)} {text}\n")
 
 
 def print_notices(notices: Sequence[str]) -> None:
@@ -46,7 +63,7 @@ def progress(
     If stderr is a terminal and the work takes a while, it shows a spinner and `template`
     formatted with that amount divided by `unit`.
     """
-    on_terminal = enabled and sys.stderr is not None and sys.stderr.isatty()
+    on_terminal = enabled and is_terminal(sys.stderr)
     show_after = time.monotonic() + _PROGRESS_DELAY if on_terminal else math.inf
     status: Any = None
 

@@ -33,8 +33,9 @@ from catoni_cli.cli.outputs.messages import print_message, print_notices, write_
 from catoni_cli.errors import InputError
 from catoni_cli.reading.text.pipes import ReadAhead
 from catoni_cli.report.builders.streams import StreamReportBuilder, final_verdict
+from catoni_cli.report.renderers.formats import render_explanation
 from catoni_cli.report.renderers.sheet import note_lines
-from catoni_cli.report.renderers.text_table import wrap_paragraphs
+from catoni_cli.report.renderers.text_table import render_verdict
 from catoni_cli.report.staged_files import StagedFiles
 from catoni_cli.report.streaming.displays import (
     DataLines,
@@ -101,9 +102,10 @@ def follow(
         for note in note_lines(report.records):
             print_message(note)
         if output.explain and format_name != "table":
-            write_stderr(wrap_paragraphs(report.explain()))
+            write_stderr(render_explanation(report, stream=sys.stderr))
         if verdict and on_screen:
-            write(["\n" + wrap_paragraphs([escape_controls(verdict)])])
+            terminal = sys.stdout.isatty()
+            write(["\n", render_verdict(escape_controls(verdict), terminal=terminal)])
         elif verdict:
             print_message(escape_controls(verdict))
         if not passed:

@@ -4,6 +4,7 @@ Here eps is the probability that a claim fails (often written alpha), and a gate
 pass/fail test whose verdict for each row is "shown", "refuted" or "undecided".
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -108,9 +109,15 @@ def _format_operand(value: float) -> str:
 def explain_theorem(applied: AppliedTheorem, result: str = "") -> list[str]:
     """Return the `--explain` lines for one theorem: its idea, its statement and its source.
 
-    The statement is given in symbols, then with the user's numbers, and then comes any
-    `result` sentence.
+    The statement is given in symbols, which are then defined, and again with the user's
+    numbers. Then comes any `result` sentence.
     """
+    # Imported here, so that only --explain pays for it in start-up time.
+    from catoni_cli.report.builders.theorem_notes import (
+        define_symbols,
+        source_difference,
+    )
+
     theorem = applied.theorem
     finite = {
         key: value for key, value in applied.numbers.items() if np.isfinite(value)
@@ -119,10 +126,16 @@ def explain_theorem(applied: AppliedTheorem, result: str = "") -> list[str]:
         {key: _format_operand(float(value)) for key, value in finite.items()}
     )
     in_symbols = theorem.statement.format_map(_SymbolValues())
+    # A closing ", K = {K}" only reports a number, and would read "K = K" in symbols.
+    in_symbols = re.sub(r", (\w+) = \1$", "", in_symbols)
     with_numbers = theorem.statement.format_map(numbers)
-    lines = [f"Method {theorem.method}. {theorem.idea}", f"In symbols: {in_symbols}."]
-    if with_numbers != in_symbols:
-        lines.append(f"With your numbers: {with_numbers}.")
-    if result:
-        lines.append(result)
-    return [*lines, f"Source: {theorem.source}.", ""]
+    lines = [
+        f"Method {theorem.method}. {theorem.idea}",
+        f"In symbols: {in_symbols}.",
+        define_symbols(theorem, in_symbols),
+        f"With your numbers: {with_numbers}." if with_numbers != in_symbols else "",
+        result,
+        f"Source: {theorem.source}.",
+        source_difference(theorem),
+    ]
+    return [*filter(None, lines), ""]

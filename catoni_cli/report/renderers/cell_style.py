@@ -1,17 +1,10 @@
 """Pad and colour the cells of a table, in the same way for every renderer that needs it."""
 
-import os
 from itertools import repeat
 
 from catoni_cli.report.renderers.sheet import VACUOUS_MARK, SheetColumn
+from catoni_cli.report.terminal_style import FAINT, VERDICT_COLOURS
 from catoni_cli.report.text import display_width
-
-VERDICT_COLOURS = {
-    "shown": "green",
-    "refuted": "red",
-    "undecided": "yellow",
-    "not met": "red",
-}
 
 
 def pad_cells(cells: list[str], width: int, align_right: bool) -> list[str]:
@@ -27,9 +20,4 @@ def cell_style(column: SheetColumn, cell: str) -> str:
     """Return a cell's Rich style: a colour for a verdict, dim for a vacuous bound, or none."""
     if column.field == "verdict":
         return VERDICT_COLOURS.get(cell.strip(), "")
-    return "dim" if column.numeric and VACUOUS_MARK in cell else ""
-
-
-def wants_colour() -> bool:
-    """Whether the environment allows colour on a terminal."""
-    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return FAINT if column.numeric and VACUOUS_MARK in cell else ""

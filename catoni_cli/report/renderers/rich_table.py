@@ -12,8 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from catoni_cli.report.renderers.cell_style import cell_style, pad_cells, wants_colour
+from catoni_cli.report.renderers.cell_style import cell_style, pad_cells
 from catoni_cli.report.renderers.sheet import COLUMN_GAP, Sheet, SheetColumn
+from catoni_cli.report.terminal_style import FAINT, wants_colour
 from catoni_cli.report.text import wrap_label
 
 _MIN_LABEL_WIDTH = 16  # rather than wrap labels more, a table is split
@@ -85,7 +86,7 @@ def _draw_table(columns: list[SheetColumn]) -> str:
         show_edge=False,
         pad_edge=False,
         padding=(0, 1, 0, 0),
-        border_style="dim",
+        border_style=FAINT,
     )
     for column in columns:
         table.add_column(_cell_text(column, column.title), no_wrap=True)

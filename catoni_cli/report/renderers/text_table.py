@@ -7,20 +7,22 @@ the width, and verdicts are coloured.
 import re
 import shutil
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator
 
-from catoni_cli.report.renderers.cell_style import (
-    VERDICT_COLOURS,
-    cell_style,
-    pad_cells,
-    wants_colour,
-)
+from catoni_cli.report.renderers.cell_style import cell_style, pad_cells
 from catoni_cli.report.renderers.sheet import (
     COLUMN_GAP,
     VACUOUS_MARK,
     Sheet,
     SheetColumn,
+)
+from catoni_cli.report.terminal_style import (
+    FAINT,
+    STRONG,
+    TYPED,
+    VERDICT_COLOURS,
+    Paint,
+    make_painter,
 )
 from catoni_cli.report.text import escape_for_encoding, wrap_label
 
@@ -31,8 +33,12 @@ _MAX_RICH_ROWS = 200  # Rich takes about a millisecond a row
 _RULE = "─"
 _VERDICT_WORD = re.compile("|".join(VERDICT_COLOURS), re.IGNORECASE)
 
-# Takes a text and the name of one of Rich's styles, and returns the text in that style.
-Paint = Callable[[str, str], str]
+
+def prose_width(terminal: bool) -> int:
+    """Return the width to wrap sentences to. It is fixed, except on a terminal."""
+    if not terminal:
+        return _PROSE_WIDTH
+    return min(shutil.get_terminal_size().columns, _MAX_PROSE_WIDTH)
 
 
 def wrap_paragraphs(paragraphs: Iterable[str], width: int = _PROSE_WIDTH) -> str:
@@ -94,13 +100,15 @@ def _paint_cells(column: SheetColumn, cells: list[str], paint: Paint) -> list[st
     return list(map(painted.__getitem__, cells))
 
 
-def _paint_verdict(text: str, paint: Paint) -> str:
-    """Style the verdict sentence in bold, with its first word, such as "Shown", in colour."""
+def render_verdict(verdict: str, *, terminal: bool) -> str:
+    """Wrap the verdict sentence. On a terminal it is bold, and a word such as "Shown" is coloured."""
+    paint = make_painter(terminal)
+    text = wrap_paragraphs([verdict], prose_width(terminal))
     if not (opening := _VERDICT_WORD.match(text)):
-        return paint(text, "bold")
+        return paint(text, STRONG)
     word = opening[0]
     colour = VERDICT_COLOURS[word.lower()]
-    return paint(word, f"bold {colour}") + paint(text[len(word) :], "bold")
+    return paint(word, f"{STRONG} {colour}") + paint(text[len(word) :], STRONG)
 
 
 def render_plain(sheet: Sheet) -> Iterator[str]:
@@ -112,36 +120,27 @@ def render_plain(sheet: Sheet) -> Iterator[str]:
         yield "\n" + wrap_paragraphs(sheet.footer)
 
 
-def _make_painter() -> Paint:
-    """Return the function that styles text. It changes nothing if colour is turned off."""
-    if not wants_colour():
-        return lambda text, _: text
-    # Imported here, so that uncoloured output does not pay for Rich in start-up time.
-    from rich.color import ColorSystem
-    from rich.style import Style
-
-    parsed = cache(Style.parse)
-    return lambda text, style: parsed(style).render(
-        text, color_system=ColorSystem.STANDARD
-    )
+def _footer_style(text: str, footnotes: Collection[str]) -> str:
+    """Return the style of a footer's line. Warnings and advice keep the full brightness."""
+    if text.startswith("  "):
+        return TYPED
+    return FAINT if text in footnotes else ""
 
 
-def render_for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
+def render_for_terminal(
+    sheet: Sheet, encoding: str, footnotes: Collection[str]
+) -> Iterator[str]:
     """Yield the sheet for a terminal, in colour and fitted to its width.
 
     Rich draws a short table, and wraps its labels. A long table has one line for each row.
+    `footnotes` are the lines of the footer to show faintly, such as the assumptions.
     """
-    terminal_width, paint = shutil.get_terminal_size().columns, _make_painter()
-    prose_width = min(terminal_width, _MAX_PROSE_WIDTH)
+    terminal_width = shutil.get_terminal_size().columns
+    paint, width = make_painter(terminal=True), prose_width(terminal=True)
     if sheet.verdict:
-        verdict = wrap_paragraphs([sheet.verdict], prose_width).rstrip()
-        yield _paint_verdict(verdict, paint) + "\n"
-    if sheet.answer:
-        yield (
-            paint(wrap_paragraphs(sheet.answer[:1], prose_width).rstrip(), "bold")
-            + "\n"
-        )
-        yield wrap_paragraphs(sheet.answer[1:], prose_width)
+        yield render_verdict(sheet.verdict, terminal=True)
+    yield paint(wrap_paragraphs(sheet.answer[:1], width), STRONG)
+    yield wrap_paragraphs(sheet.answer[1:], width)
     for line in sheet.shared_label_lines:
         yield "\n".join(wrap_label(line, terminal_width)) + "\n"
     stroke = _RULE if escape_for_encoding(_RULE, encoding) == _RULE else "-"
@@ -153,7 +152,9 @@ def render_for_terminal(sheet: Sheet, encoding: str) -> Iterator[str]:
             yield "\n" + table.replace(_RULE, stroke)
     else:
         for columns in sheet.blocks(terminal_width):
-            yield f"\n{_title_line(columns)}\n{paint(_rule_line(columns, stroke), 'dim')}\n"
+            yield f"\n{_title_line(columns)}\n{paint(_rule_line(columns, stroke), FAINT)}\n"
             yield from _body_lines(columns, paint)
     if sheet.footer:
-        yield "\n" + wrap_paragraphs(sheet.footer, prose_width)
+        yield "\n"
+    for text in sheet.footer:
+        yield paint(wrap_paragraphs([text], width), _footer_style(text, footnotes))

@@ -5,14 +5,19 @@ so they suit a file or a pipe. The table that a terminal redraws is in `redrawn_
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, TypeAlias
+from typing import Protocol, TextIO, TypeAlias
 
 from catoni_cli.errors import InputError
 from catoni_cli.report.model import ColumnHeading, Field, Records, Report, record_count
 from catoni_cli.report.renderers import data_formats
-from catoni_cli.report.renderers.formats import DELIMITERS
+from catoni_cli.report.renderers.formats import DELIMITERS, render_explanation
 from catoni_cli.report.renderers.sheet import format_cells
-from catoni_cli.report.renderers.text_table import align_row, wrap_paragraphs
+from catoni_cli.report.renderers.text_table import (
+    align_row,
+    prose_width,
+    wrap_paragraphs,
+)
+from catoni_cli.report.terminal_style import FAINT, STRONG, make_painter
 from catoni_cli.report.text import escape_controls
 
 # Sends chunks of text to the output.
@@ -30,10 +35,22 @@ class StreamDisplay(Protocol):
     def show(self, report: Report) -> None: ...
 
 
-def introduction_lines(report: Report, explain: bool) -> list[str]:
-    """Return the sentences that come once, above a stream's table."""
-    lines = [*report.answer, *report.footnotes, *(report.explain() if explain else ())]
-    return list(map(escape_controls, lines))
+def render_introduction(
+    report: Report, explain: bool, terminal: TextIO | None = None
+) -> str:
+    """Return the text that comes once, above a stream's table, styled if it is for a `terminal`."""
+    on_terminal = terminal is not None
+    paint, width = make_painter(on_terminal), prose_width(on_terminal)
+
+    def styled(sentences: list[str], style: str) -> str:
+        return paint(wrap_paragraphs(map(escape_controls, sentences), width), style)
+
+    text = (
+        styled(report.answer[:1], STRONG)
+        + styled(report.answer[1:], "")
+        + styled(report.footnotes, FAINT)
+    )
+    return f"{text}\n{render_explanation(report, stream=terminal)}" if explain else text
 
 
 def is_numeric(heading: ColumnHeading) -> bool:
@@ -62,7 +79,7 @@ class PlainTable:
         numeric = list(map(is_numeric, headings))
         text = ""
         if not self._started:
-            text = wrap_paragraphs(introduction_lines(report, self._explain)) + "\n"
+            text = render_introduction(report, self._explain) + "\n"
             titles = [heading.title or heading.field for heading in headings]
             rows = [titles, ["-" * width for width in widths], *rows]
         text += "".join(align_row(row, widths, numeric) + "\n" for row in rows)

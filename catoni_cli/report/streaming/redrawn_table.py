@@ -3,6 +3,7 @@
 Only output to a terminal imports this file, since Rich is slow to load.
 """
 
+import sys
 from contextlib import ExitStack
 
 import numpy as np
@@ -13,15 +14,15 @@ from rich.table import Table
 from rich.text import Text
 
 from catoni_cli.report.model import ColumnHeading, Report
-from catoni_cli.report.renderers.text_table import wrap_paragraphs
 from catoni_cli.report.streaming.displays import (
     format_rows,
-    introduction_lines,
     is_numeric,
+    render_introduction,
 )
+from catoni_cli.report.terminal_style import FAINT, VERDICT_COLOURS, wants_colour
 
-_COLOURS = {"shown": "green", "refuted": "red", "undecided": "yellow"}
-_COLOURS |= {"no": "", "yes": "red"}  # an alarm
+# An alarm that is raised looks like a refuted gate.
+_CELL_COLOURS = VERDICT_COLOURS | {"no": "", "yes": VERDICT_COLOURS["refuted"]}
 _REDRAWS_A_SECOND = 10
 _SPARE_LINES = 4  # the titles, their rule, a caption and the cursor
 
@@ -32,7 +33,7 @@ class RedrawnTable:
     def __init__(self, explain: bool, cleanup: ExitStack) -> None:
         self._explain = explain
         self._cleanup = cleanup
-        self._console = Console()
+        self._console = Console(color_system="standard" if wants_colour() else None)
         self._headings: list[ColumnHeading] = []
         # The latest cells of each series, by (group, column).
         self._rows: dict[tuple[str | None, str | None], list[str]] = {}
@@ -56,10 +57,10 @@ class RedrawnTable:
 
     def _start(self, report: Report) -> None:
         """Print the sentences above the table, and start Rich's redrawing thread."""
-        heading = wrap_paragraphs(
-            introduction_lines(report, self._explain), self._console.width
-        )
-        self._console.print(self._text(heading), soft_wrap=True)
+        screen = sys.stdout
+        introduction = render_introduction(report, self._explain, screen)
+        screen.write(self._text(introduction).plain + "\n")
+        screen.flush()
         live = Live(
             console=self._console,
             get_renderable=self._table,
@@ -88,7 +89,9 @@ class RedrawnTable:
         """
         rows = list(self._rows.values())
         max_rows = len(rows) if self._closing else self._console.height - _SPARE_LINES
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = Table(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style=FAINT
+        )
         if len(rows) > max_rows:
             table.caption = f"and {len(rows) - max_rows} more"
         for heading in self._headings:
@@ -106,4 +109,4 @@ class RedrawnTable:
     def _cell(self, text: str, heading: ColumnHeading) -> Text:
         """Return one cell, coloured if it is a verdict or an alarm."""
         coloured = heading.field in ("verdict", "alarm")
-        return self._text(text, _COLOURS[text] if coloured else "")
+        return self._text(text, _CELL_COLOURS[text] if coloured else "")

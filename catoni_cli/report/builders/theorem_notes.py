@@ -49,6 +49,12 @@ _MEANINGS_BY_METHOD: dict[tuple[str, ...], dict[str, str]] = {
         "Psi(": "Psi bounds the cumulant function of the loss",
     },
     ("variance", "legendre"): {"psi(": "psi is the cumulant function of one value"},
+    ("slow", "slow-tuned", "chaining", "fast", "margin", "heavy", "kmeans"): {
+        "d": "d is the number of parameters",
+        "g": "g is the Lipschitz constant of the loss",
+        "R": "R is the radius of the ball of parameters",
+        "H": "H is the smoothness of the loss",
+    },
     ("heavy", "kmeans"): {"K": "K is the number of losses that are compared"},
     ("fast",): {
         "h": "h is the curvature of the risk",
@@ -83,11 +89,7 @@ _MEANINGS_BY_PHRASE = {
         "L": "L = log(1/eps)",
     },
     "excess": {
-        "d": "d is the number of parameters",
-        "g": "g is the Lipschitz constant of the loss",
-        "R": "R is the radius of the ball of parameters",
         "B": "B is the width of the range of the loss",
-        "H": "H is the smoothness of the loss",
         "v": "v is the limit assumed on the variance of the loss",
         "L": "L = log(1/eps)",
     },

@@ -288,14 +288,13 @@ def assumption_footnotes(intervals: Intervals) -> list[str]:
 
 
 def explanation_lines(intervals: Intervals) -> list[str]:
-    """The lines of --explain: each theorem with its numbers, and then the notation."""
+    """The lines of --explain: each theorem with its numbers."""
     lines = [
         line
         for applied in intervals.workings
         for line in wording.explain_theorem(applied)
     ]
-    which_row = f" {wording.OF_THE_FIRST_ROW}" if len(intervals) > 1 else ""
-    return [*lines, wording.NOTATION + which_row]
+    return [*lines, wording.OF_THE_FIRST_ROW] if len(intervals) > 1 else lines
 
 
 def interval_headings(records: Records) -> list[ColumnHeading]:

@@ -336,7 +336,7 @@ def _explanation_lines(solution: SolvedGrid) -> list[str]:
         lines += wording.explain_theorem(
             AppliedTheorem(bound, numbers), _result_sentence(solution, index)
         )
-    return [*lines, wording.NOTATION]
+    return lines
 
 
 def _result_sentence(solution: SolvedGrid, index: int) -> str:

@@ -129,7 +129,6 @@ class StreamReportBuilder(NamedTuple):
             ],
             explain=lambda: [
                 *wording.explain_theorem(alarms.applied_theorem),
-                "V is the limit, a the range's far end, and L = log(1/eps).",
                 *self._first_row_note,
             ],
         )

@@ -16,10 +16,6 @@ from catoni_cli.model.claim_wording import describe_confidence
 from catoni_cli.model.gate import Gate
 from catoni_cli.numerics.arrays import Array
 
-NOTATION = (
-    "M is the sample mean, S its standard deviation, m the true mean, and L = log(1/eps), "
-    "with eps halved for a two-sided result."
-)
 OF_THE_FIRST_ROW = "The numbers are those of the first row."
 WHAT_EPS_IS = "An eps of 0.05 means 95% confidence."
 _MAX_METHODS_NAMED = 3

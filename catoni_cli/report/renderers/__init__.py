@@ -6,4 +6,5 @@
 - `text_table.py`: that table as plain text, or for a terminal. `rich_table.py` fits a short
   one to the terminal's width, and `cell_style.py` pads and colours the cells for both.
 - `documents.py`: that table as Markdown or LaTeX. `mathematics.py` typesets its formulas.
+- `explanation.py`: the paragraphs of `--explain`, as text, Markdown or LaTeX.
 """

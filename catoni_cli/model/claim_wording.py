@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from catoni_cli.model.percent_scale import PercentScale
 from catoni_cli.model.rounding import digits_to_tell_apart, format_rounded
 from catoni_cli.model.wording import with_unit
 from catoni_cli.numerics.spellings import typed_spelling
@@ -26,10 +27,13 @@ class Subject:
     among: str = ""  # which rows were kept, such as " for site=north"
     contrast: str = ""  # "difference", "ratio", or empty for one sample
     cell_unit: str = ""  # such as "ms", if all the values have that unit
+    percent_scale: PercentScale | None = None  # set if it is to be shown in percent
 
     @property
     def unit(self) -> str:
         """The unit of the bounded quantity itself, or "" if it has none."""
+        if self.percent_scale:
+            return self.percent_scale.value
         if self.contrast == "ratio":
             return ""
         if self.contrast and self.cell_unit == "%":
@@ -75,6 +79,8 @@ class Subject:
             return self.describe_sample(column, group)
         preposition, sign = ("of", "/") if self.contrast == "ratio" else ("in", "-")
         names = group or "group", baseline or "baseline"
+        if self.percent_scale is PercentScale.CHANGE:
+            return f"the relative change in {self.describe_sample(column)} ({' against '.join(names)})"
         formula = f" {sign} ".join(
             f"[{name}]" if " / " in name else name for name in names
         )
@@ -108,6 +114,7 @@ def format_limits(
     estimate: float,
     thresholds: tuple[float, ...] = (),
     unit: str = "",
+    percent_scale: PercentScale | None = None,
 ) -> tuple[str | None, str | None]:
     """Both confidence limits as text, rounded outwards to the digits that a table would show."""
     digits = digits_to_tell_apart((estimate, lower, upper), thresholds)
@@ -115,7 +122,10 @@ def format_limits(
     def in_words(limit: float, direction: str) -> str | None:
         if not math.isfinite(limit):
             return None
-        return with_unit(format_rounded(limit, direction, digits), unit)
+        number = format_rounded(limit, direction, digits)
+        return (
+            percent_scale.in_words(number) if percent_scale else with_unit(number, unit)
+        )
 
     return in_words(lower, "down"), in_words(upper, "up")
 

@@ -66,10 +66,14 @@ class Gate:
         """The claim's condition, such as "at most 12 ms"."""
         thresholds = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
-            f"{words} {with_unit(spell_number(threshold, percent=not unit), unit)}"
+            f"{words} {self.spell_threshold(threshold, unit)}"
             for words, threshold in thresholds.items()
             if threshold is not None
         )
+
+    def spell_threshold(self, threshold: float, unit: str = "") -> str:
+        """A threshold as it was typed, with its unit."""
+        return with_unit(spell_number(threshold, percent=not unit), unit)
 
     @property
     def thresholds(self) -> tuple[float, ...]:

@@ -22,6 +22,7 @@ from catoni_cli.model.claim_wording import (
     format_limits,
 )
 from catoni_cli.model.gate import NO_GATE, Gate
+from catoni_cli.model.percent_scale import PercentScale
 from catoni_cli.model.quantity import Quantity
 from catoni_cli.numerics.arrays import Array, require, varies
 
@@ -113,7 +114,11 @@ class Interval:
             limits = (self.approx_lower, self.approx_upper)
             opening = "Approximately, and with no guarantee, "
         lower, upper = format_limits(
-            *limits, self.estimate, gate.thresholds, self.subject.unit
+            *limits,
+            self.estimate,
+            gate.thresholds,
+            self.subject.unit,
+            self.subject.percent_scale,
         )
         if not (lower or upper):
             return f"This sample gives no bound on {self.about}."
@@ -128,10 +133,12 @@ class Interval:
         For example, the limits -3 and -1 become "1 to 3 below that in old".
         """
         baseline = f"that in {self.baseline}" if self.group else "the baseline's"
+        if self.subject.percent_scale is PercentScale.CHANGE:
+            lower, upper = lower and lower.lstrip("+"), upper and upper.lstrip("+")
         span = (
             f"{lower} to {upper}" if lower and upper else describe_limits(lower, upper)
         )
-        if self.subject.contrast == "ratio":
+        if self.subject.contrast == "ratio" and not self.subject.percent_scale:
             return f"{span} times {baseline}"
         lower_is_negative = bool(lower and lower.startswith("-"))
         upper_is_negative = bool(upper and upper.startswith("-"))
@@ -165,6 +172,7 @@ class Intervals:
         notices: of what was skipped, filled in or moved.
         workings: the theorems, with the first interval's numbers.
         zero_one: nothing was assumed, and the values look like zeros and ones.
+        values_scale: set if the values are proportions, or differences of two proportions.
 
     >>> result = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
     >>> result.verdict.tolist(), result.passed
@@ -179,6 +187,7 @@ class Intervals:
     workings: tuple[AppliedTheorem, ...]
     notices: tuple[str, ...] = ()
     zero_one: bool = False
+    values_scale: PercentScale | None = None
 
     method: Array
     n: Array

@@ -54,6 +54,13 @@ def format_rounded(value: float, rounding: str, digits: int = DIGITS) -> str:
     return f"{number:e}"
 
 
+def format_decimals(value: float, rounding: str, decimals: int) -> str:
+    """Write a finite number to so many decimal places, rounded "up", "down" or to the "nearest"."""
+    last_place = Decimal(1).scaleb(-decimals)
+    number = Decimal(repr(value)).quantize(last_place, _DIRECTIONS[rounding])
+    return f"{number + 0:f}"  # adding 0 turns -0.000 into 0.000
+
+
 def format_probability(chance: float, log: float) -> str:
     """Write a probability, rounded up. One below MIN_EPS is written from its natural `log`."""
     if not 0 < chance < MIN_EPS:
@@ -99,8 +106,10 @@ def _representatives(values: Array, digits: int) -> Array:
 
 
 @quiet
-def digits_by_row(columns: Sequence[Array], thresholds: Iterable[float] = ()) -> Array:
-    """Return how many significant digits each row of a table needs.
+def digits_by_row(
+    columns: Sequence[Array], thresholds: Iterable[float] = (), least: int = DIGITS
+) -> Array:
+    """Return how many significant digits each row of a table needs, and at least `least`.
 
     That is enough to show its interval's width, and on which side of each threshold its numbers
     lie. `columns` has an array for each number in a row, such as the estimate and both limits.
@@ -116,7 +125,7 @@ def digits_by_row(columns: Sequence[Array], thresholds: Iterable[float] = ()) ->
 
     # The width gets a second digit, unless that alone would pass READABLE_DIGITS.
     width_digits = digits_to_show(highest - lowest)
-    digits = np.maximum(width_digits + (width_digits != READABLE_DIGITS), DIGITS)
+    digits = np.maximum(width_digits + (width_digits != READABLE_DIGITS), least)
 
     # An interval of no width is shown as fully as can be read, but with no trailing zeros
     # if its numbers are exactly equal.
@@ -132,7 +141,7 @@ def digits_by_row(columns: Sequence[Array], thresholds: Iterable[float] = ()) ->
     for threshold in thresholds:
         to_tell_apart = digits_to_show(np.abs(finite - threshold))
         digits = np.fmax(digits, np.fmax.reduce(to_tell_apart))
-    return np.asarray(np.fmax(digits, DIGITS), dtype=int)
+    return np.asarray(np.fmax(digits, least), dtype=int)
 
 
 def digits_to_tell_apart(

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-LABEL_SEPARATOR = " / "  # between a group's file and its label in each --by column
+from catoni_cli.model.group_name import LABEL_SEPARATOR
+
 _WILDCARD = "*"
 # Splits a label into its parts, keeping the separators.
 _SPLIT_INTO_PARTS = f"({LABEL_SEPARATOR})"

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from catoni_cli.model.choices import DetailField, SweptParameter
+from catoni_cli.model.percent_scale import PercentScale
 
 # A field that is named after one of the user's columns, such as "center.height".
 UserField = NewType("UserField", str)
@@ -111,6 +112,28 @@ class ColumnHeading(NamedTuple):
     title: str = ""
 
 
+class IntervalGrid(NamedTuple):
+    """A two-way table, with a whole confidence interval in each cell.
+
+    Attributes:
+        key_titles: The titles of the leading columns, whose labels name a row.
+        cells: The text of each cell that has a record, by its row's labels and its column's.
+    """
+
+    key_titles: list[str]
+    cells: dict[tuple[tuple[str, ...], str], str]
+
+
+class TableStyle(NamedTuple):
+    """How people are shown confidence intervals: the flags --percent and --wide."""
+
+    percent: bool = False
+    wide: bool = False
+
+
+PLAIN_STYLE = TableStyle()
+
+
 class Curve(NamedTuple):
     """One series of points in a plot, with its label for the legend.
 
@@ -169,6 +192,9 @@ class Report:
         pivot_field: If given, the table has one column for each value of this field, and
         the last heading supplies the cells of those columns.
         table_records: The rows of the table, if they differ from `records`.
+        grid: A two-way table, which is shown in place of the one that `headings` describe.
+        percent_scales: The fields that the table shows in percent.
+        in_style: Builds the same report in another style. Only that of intervals has any.
         gate_thresholds: Limits are printed with enough digits to tell them from these.
         user_labels: The user's own words that occur in the sentences but in no record. They
         must not be typeset as mathematics.
@@ -187,6 +213,9 @@ class Report:
     headings: list[ColumnHeading]
     pivot_field: Field | None = None
     table_records: Records | None = None
+    grid: IntervalGrid | None = None
+    percent_scales: Mapping[Field, PercentScale] = field(default_factory=dict)
+    in_style: "Callable[[TableStyle], Report] | None" = None
     gate_thresholds: tuple[float, ...] = ()
     user_labels: Sequence[str] = ()
     compared_label: str | None = None

@@ -13,7 +13,7 @@ from catoni_cli.cli.framework.quick import command
 from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.classifiers import LabelledOptions
 from catoni_cli.cli.options.flag import QUESTION
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import ClaimOptions
 from catoni_cli.cli.options.tables import FilesArgument
 from catoni_cli.model.choices import MetricName
@@ -41,7 +41,7 @@ def metrics(
     rows: LabelledOptions,
     metric: MetricFlag = None,
     claim: ClaimOptions,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """Bound a classifier's true accuracy, precision, recall, specificity and F1.
     -c holds the classes that it gave, and --label the true ones.

@@ -70,3 +70,23 @@ class OutputOptions:
             "Leave the sentences out of a --plot-file, or of a Markdown or LaTeX table.",
         ),
     ] = False
+
+
+@group
+class IntervalOutputOptions(OutputOptions):
+    """The same for a command that gives confidence intervals, which have two more styles."""
+
+    percent: Annotated[
+        bool,
+        OUTPUT.switch(
+            "--percent",
+            "Show rates in percent, differences in points, and a --ratio as a change.",
+        ),
+    ] = False
+    wide: Annotated[
+        bool,
+        OUTPUT.switch(
+            "--wide",
+            "With two labels: a two-way table, with the last label as its columns.",
+        ),
+    ] = False

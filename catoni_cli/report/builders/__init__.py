@@ -1,6 +1,7 @@
 """Turn each kind of answer into a `Report`: its records, sentences, table columns and plot.
 
-- `intervals.py`: confidence intervals (`mean`, `quantile`, `metrics`).
+- `intervals.py`: confidence intervals (`mean`, `quantile`, `metrics`). `percent.py` and `wide.py`
+  have what `--percent` and `--wide` change in it.
 - `streams.py`: confidence sequences and alarms (`watch`).
 - `plans.py`: sample sizes and power (`plan`).
 - `selection.py`: the best of several candidates (`fit select`).

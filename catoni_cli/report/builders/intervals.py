@@ -12,18 +12,25 @@ import numpy as np
 
 from catoni_cli.model.choices import Side
 from catoni_cli.model.claim_wording import format_percentage
+from catoni_cli.model.group_name import labels_of
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import RatioOfTotals
-from catoni_cli.numerics.spellings import spell_number
+from catoni_cli.numerics.arrays import floats, require
 from catoni_cli.report.builders import wording
-from catoni_cli.report.labels import LABEL_SEPARATOR, shorten_labels
+from catoni_cli.report.builders.percent import (
+    percent_scales_by_field,
+    worded_in_percent,
+)
+from catoni_cli.report.labels import shorten_labels
 from catoni_cli.report.model import (
+    PLAIN_STYLE,
     ColumnHeading,
     Curve,
     Field,
     Picture,
     Records,
     Report,
+    TableStyle,
     build_records,
     varies,
     varying_fields,
@@ -42,10 +49,11 @@ _CLAIM_BY_SIDE: dict[Side, str] = {
 }
 _MAX_ROWS_PER_SAMPLE = 50  # at one eps: more than there are methods
 _MIN_EPS_AS_PERCENTAGE = 1e-6  # as a percentage, a smaller one is a row of zeros
-OPPOSITE_LIMIT_NOTE = (
-    "A refuted row is decided by the opposite bound, at the same confidence, "
+_OPPOSITE_LIMIT_TEMPLATE = (
+    "A refuted {} is decided by the opposite bound, at the same confidence, "
     "which the table leaves out."
 )
+OPPOSITE_LIMIT_NOTE = _OPPOSITE_LIMIT_TEMPLATE.format("row")
 _NO_SECOND_LOOK = "To test again with more rows, take a fresh sample, or use watch."
 # The fields that can tell one row from another, in the order of the table's columns.
 _LABEL_FIELDS: tuple[Field, ...] = (
@@ -104,9 +112,13 @@ def _has_several_methods(intervals: Intervals) -> bool:
 
 
 def interval_report(
-    intervals: Intervals, how_to_get_a_guarantee: Sequence[str] = (_STATE_ASSUMPTIONS,)
+    intervals: Intervals,
+    how_to_get_a_guarantee: Sequence[str] = (_STATE_ASSUMPTIONS,),
+    style: TableStyle = PLAIN_STYLE,
 ) -> Report:
     """The report for some intervals. The advice on a guarantee is shown if they have none."""
+    if style.percent:
+        intervals = worded_in_percent(intervals)
     records, subject = interval_records(intervals), common_subject(intervals)
     advice = list(how_to_get_a_guarantee) if is_approximate(intervals) else []
     if _has_several_methods(intervals):
@@ -115,11 +127,13 @@ def interval_report(
     compared, baseline = _compared_labels(intervals)
     if baseline is not None:  # the sentences name it, and the table stays narrow
         headings = [heading for heading in headings if heading.field != "baseline"]
-    if intervals.subject.contrast:
+    if intervals.subject.contrast == "ratio" and style.percent:
+        headings = _retitled(headings, "estimate", "change")
+    elif intervals.subject.contrast:
         headings = _retitled(headings, "estimate", intervals.subject.contrast)
     elif isinstance(intervals.quantity, RatioOfTotals):  # its estimate is no mean
         headings = _retitled(headings, "mean", "ratio")
-    return Report(
+    report = Report(
         records=records,
         verdict=wording.verdict_sentence(
             intervals.gate,
@@ -130,6 +144,10 @@ def interval_report(
         passed=intervals.passed,
         answer=_answer_sentences(intervals, subject),
         headings=headings,
+        percent_scales=percent_scales_by_field(intervals),
+        in_style=lambda style: interval_report(
+            intervals, how_to_get_a_guarantee, style
+        ),
         gate_thresholds=intervals.gate.thresholds,
         user_labels=list(filter(None, (compared, baseline))),
         compared_label=compared,
@@ -140,6 +158,38 @@ def interval_report(
         explain=lambda: explanation_lines(intervals),
         picture=lambda: interval_picture(intervals),
     )
+    if style.wide:
+        _make_two_way(report, intervals, subject)
+    return report
+
+
+def _make_two_way(report: Report, intervals: Intervals, subject: str) -> None:
+    """Give a report a two-way table, and sentences that speak of its cells in place of rows."""
+    # Imported here, since few runs need it and start-up time counts.
+    from catoni_cli.report.builders.wide import build_interval_grid, grid_legend
+
+    require(
+        not _has_several_methods(intervals),
+        "--wide has room for one method in a cell; choose one with --method, or drop --wide",
+    )
+    report.grid = build_interval_grid(intervals)
+    report.verdict = wording.verdict_sentence(
+        intervals.gate,
+        intervals.verdict.tolist(),
+        subject,
+        intervals.subject.unit,
+        "cell",
+    )
+    report.answer = _answer_sentences(intervals, subject, "cell")
+    report.footnotes = [
+        *grid_legend(intervals),
+        *_opposite_limit_lines(intervals, "cell"),
+        *assumption_footnotes(intervals),
+    ]
+    if (
+        report.warnings and len(intervals) > 1
+    ):  # there is no approx_n column to point to
+        report.warnings = [_NO_SECOND_LOOK]
 
 
 def common_subject(intervals: Intervals) -> str:
@@ -167,13 +217,12 @@ def _compared_labels(intervals: Intervals) -> tuple[str | None, str | None]:
     ):
         if None in names:
             continue
-        group_parts, baseline_parts = (name.split(LABEL_SEPARATOR) for name in names)
+        group_parts, baseline_parts = map(labels_of, names)
         differences = [
             pair
             for pair in zip(group_parts, baseline_parts, strict=False)
             if pair[0] != pair[1]
         ]
-        # This happens if a label itself holds a " / ".
         if len(group_parts) != len(baseline_parts) or len(differences) != 1:
             return None, None
         compared_pairs.update(differences)
@@ -185,17 +234,24 @@ def _compared_labels(intervals: Intervals) -> tuple[str | None, str | None]:
     return common_group, baselines.pop()
 
 
+def _in_unit(intervals: Intervals) -> str:
+    """The words that give the unit of a table's numbers, such as " (in ms)", if they have one."""
+    return f" (in {intervals.subject.unit})" if intervals.subject.unit else ""
+
+
 def claim_sentence(intervals: Intervals, subject: str, when: str = "") -> str:
     """The sentence over a table, which says what its bounds mean. `when` follows the confidence."""
-    in_unit = f" (in {intervals.subject.unit})" if intervals.subject.unit else ""
-    return f"{wording.confidence_opening(intervals.eps)}{when}, {subject} {_CLAIM_BY_SIDE[intervals.side]}{in_unit}."
+    opening = wording.confidence_opening(intervals.eps)
+    return f"{opening}{when}, {subject} {_CLAIM_BY_SIDE[intervals.side]}{_in_unit(intervals)}."
 
 
-def scope_sentence(joint: bool) -> str:
+def scope_sentence(joint: bool, noun: str = "row") -> str:
     """The sentence that says whether the guarantee covers all rows at once, or each alone."""
     if joint:
-        return "This holds for all rows at once."
-    return "This holds for each row on its own; --joint makes it hold for all at once."
+        return f"This holds for all {noun}s at once."
+    return (
+        f"This holds for each {noun} on its own; --joint makes it hold for all at once."
+    )
 
 
 def _heavy_tails_warning(intervals: Intervals) -> str:
@@ -207,7 +263,9 @@ def _heavy_tails_warning(intervals: Intervals) -> str:
     return f"With heavy tails it can miss far more often than {miss_rate} of the time."
 
 
-def _answer_sentences(intervals: Intervals, subject: str) -> list[str]:
+def _answer_sentences(
+    intervals: Intervals, subject: str, noun: str = "row"
+) -> list[str]:
     """The sentences that state the result: the interval itself, or how to read a table of them."""
     if len(intervals) == 1:
         interval = intervals[0]
@@ -217,7 +275,11 @@ def _answer_sentences(intervals: Intervals, subject: str) -> list[str]:
             [sentence, _heavy_tails_warning(intervals)] if approximate else [sentence]
         )
     if is_approximate(intervals):
-        return [_APPROXIMATE_CLAIM.format(subject), _heavy_tails_warning(intervals)]
+        in_unit = _in_unit(intervals) if intervals.subject.percent_scale else ""
+        return [
+            _APPROXIMATE_CLAIM.format(subject + in_unit),
+            _heavy_tails_warning(intervals),
+        ]
     answer = [claim_sentence(intervals, subject)]
     labels = [
         intervals.group,
@@ -227,7 +289,7 @@ def _answer_sentences(intervals: Intervals, subject: str) -> list[str]:
         intervals.class_,
     ]
     if any(label is not None and varies(label) for label in labels):
-        answer.append(scope_sentence(intervals.joint))
+        answer.append(scope_sentence(intervals.joint, noun))
     if varies(intervals.eps):
         answer.append(wording.WHAT_EPS_IS)
     return answer
@@ -242,13 +304,18 @@ def _table_legend(intervals: Intervals) -> list[str]:
             "The value and base columns are the estimates for "
             f"{group or 'the group'} and {baseline or 'the baseline'}."
         )
+    return lines + _opposite_limit_lines(intervals, "row")
+
+
+def _opposite_limit_lines(intervals: Intervals, noun: str) -> list[str]:
+    """The line, if it is needed, that says why a one-sided table cannot show a refutation."""
     if (
         intervals.gate
         and intervals.side != "both"
         and (intervals.verdict == "refuted").any()
     ):
-        lines.append(OPPOSITE_LIMIT_NOTE)
-    return lines
+        return [_OPPOSITE_LIMIT_TEMPLATE.format(noun)]
+    return []
 
 
 def _what_would_decide(intervals: Intervals) -> list[str]:
@@ -295,7 +362,12 @@ def explanation_lines(intervals: Intervals) -> list[str]:
         for line in wording.explain_theorem(applied)
     ]
     which_row = f" {wording.OF_THE_FIRST_ROW}" if len(intervals) > 1 else ""
-    return [*lines, wording.NOTATION + which_row]
+    scale = (
+        " The formulas' numbers are not in percent."
+        if intervals.subject.percent_scale
+        else ""
+    )
+    return [*lines, wording.NOTATION + which_row + scale]
 
 
 def interval_headings(records: Records) -> list[ColumnHeading]:
@@ -433,12 +505,23 @@ def interval_picture(intervals: Intervals) -> Picture:
     }
     for words, threshold in thresholds.items():
         if threshold is not None:
-            marks.append((f"gate: {words} {spell_number(threshold)}", threshold))
+            marks.append(
+                (
+                    f"gate: {words} {intervals.gate.spell_threshold(threshold)}",
+                    threshold,
+                )
+            )
     subject = common_subject(intervals)
     row_names, shared_lines = _row_names(intervals)
+    curves.append(Curve("estimate", intervals.estimate, positions, "marks"))
+    axis_label = subject
+    if scale := intervals.subject.percent_scale:
+        curves = [curve._replace(x=scale.convert(floats(curve.x))) for curve in curves]
+        marks = [(label, scale.convert(floats(x)).item()) for label, x in marks]
+        axis_label += _in_unit(intervals)
     return Picture(
-        [*curves, Curve("estimate", intervals.estimate, positions, "marks")],
-        subject,
+        curves,
+        axis_label,
         "",
         row_names=row_names,
         shared_label_lines=shared_lines,
@@ -448,10 +531,11 @@ def interval_picture(intervals: Intervals) -> Picture:
     )
 
 
-def comparison_report(intervals: Intervals) -> Report:
+def comparison_report(intervals: Intervals, style: TableStyle = PLAIN_STYLE) -> Report:
     """The report of `compare`: every method on the same samples, the narrowest first."""
     intervals = intervals.narrowest_first()
-    report = interval_report(intervals)
+    report = interval_report(intervals, style=style)
+    report.in_style = lambda style: comparison_report(intervals, style)
     report.advice = list(dict.fromkeys([*report.advice, CHOOSE_METHOD_FIRST]))
     if is_approximate(intervals):
         return report

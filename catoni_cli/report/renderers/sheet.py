@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catoni_cli.model.percent_scale import PercentScale
 from catoni_cli.model.rounding import (
     DIGITS,
     READABLE_DIGITS,
@@ -25,6 +26,7 @@ from catoni_cli.report.model import (
     WHOLE_NUMBERS,
     ColumnHeading,
     Field,
+    IntervalGrid,
     Records,
     Report,
     record_count,
@@ -69,6 +71,7 @@ class SheetColumn(NamedTuple):
     cells: list[str]
     numeric: bool
     width: int  # in terminal columns, of the widest cell or the title
+    holds_intervals: bool = False  # whether a cell is like "0.77 [0.70, 0.84]"
 
 
 class Sheet(NamedTuple):
@@ -215,11 +218,43 @@ def build_sheet(
 ) -> Sheet:
     """Lay out a report for people. With `whole_labels`, no label is shortened."""
     records = report.table_records or report.records
+    footer: list[str] = []
+    shared_label_lines: list[str] = []
+    if report.grid:
+        columns = _grid_columns(report.grid, encoding)
+        key_count = len(report.grid.key_titles)
+    else:
+        columns, footer, shared_label_lines = _record_columns(
+            report, records, encoding, whole_labels=whole_labels
+        )
+        key_count = len(report.headings) - 1 if report.pivot_field else 0
+    footer += [
+        *note_lines(records),
+        *report.warnings,
+        *report.footnotes,
+        *report.advice,
+    ]
+    return Sheet(
+        escape_for_encoding(report.verdict, encoding),
+        [escape_for_encoding(text, encoding) for text in report.answer],
+        columns,
+        [escape_for_encoding(text, encoding) for text in footer],
+        key_count,
+        [escape_for_encoding(text, encoding) for text in shared_label_lines],
+    )
+
+
+def _record_columns(
+    report: Report, records: Records, encoding: str, *, whole_labels: bool
+) -> tuple[list[SheetColumn], list[str], list[str]]:
+    """Return the columns that the headings ask for, their footnotes, and any shared label text."""
     headings = report.headings
     cells = format_cells(records, headings, report.gate_thresholds)
     numeric = [_is_numeric(records[heading.field]) for heading in headings]
     footer, shared_label_lines = [], []
     for index, heading in enumerate(headings):
+        if scale := report.percent_scales.get(heading.field):
+            cells[index] = _in_percent(cells[index], scale)
         if heading.field in ("column", "group", "baseline") and not whole_labels:
             compared = report.compared_label if heading.field == "group" else None
             cells[index], lines = shorten_labels(
@@ -250,20 +285,30 @@ def build_sheet(
     ]
     if report.pivot_field:
         columns = _pivot(columns, records, report.pivot_field, encoding)
-    footer += [
-        *note_lines(records),
-        *report.warnings,
-        *report.footnotes,
-        *report.advice,
+    return columns, footer, shared_label_lines
+
+
+def _in_percent(cells: list[str], scale: PercentScale) -> list[str]:
+    """Convert a column's rounded numbers to percent."""
+    converted = {
+        cell: scale.convert_text(cell) + scale.suffix
+        for cell in set(cells) - {NO_VALUE, "inf", "-inf"}
+    }
+    return [converted.get(cell, cell) for cell in cells]
+
+
+def _grid_columns(grid: IntervalGrid, encoding: str) -> list[SheetColumn]:
+    """Return the columns of a two-way table, with its labels in the order of the records."""
+    rows = list(dict.fromkeys(row for row, _ in grid.cells))
+    columns = [
+        _build_column("group", title, _format_words(list(labels)), False, encoding)
+        for title, labels in zip(grid.key_titles, zip(*rows, strict=True), strict=True)
     ]
-    return Sheet(
-        escape_for_encoding(report.verdict, encoding),
-        [escape_for_encoding(text, encoding) for text in report.answer],
-        columns,
-        [escape_for_encoding(text, encoding) for text in footer],
-        len(headings) - 1 if report.pivot_field else 0,
-        [escape_for_encoding(text, encoding) for text in shared_label_lines],
-    )
+    for label in dict.fromkeys(label for _, label in grid.cells):
+        cells = [grid.cells.get((row, label), NO_VALUE) for row in rows]
+        column = _build_column("estimate", _format_word(label), cells, True, encoding)
+        columns.append(column._replace(holds_intervals=True))
+    return columns
 
 
 def _pivot(
@@ -308,6 +353,8 @@ def collect_user_labels(report: Report) -> set[str]:
     for field in _USER_LABEL_FIELDS:
         if field in report.records:
             words.update(report.records[field].tolist())
+    if report.grid:
+        words.update(column_label for _, column_label in report.grid.cells)
     return set(map(escape_controls, filter(None, words)))
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
 from catoni_cli.analysis.planning.plans import PlanGoal, make_plans
 from catoni_cli.analysis.planning.scenarios import scenarios_without_pilot
+from catoni_cli.analysis.planning.two_sided import with_planned_side
 from catoni_cli.analysis.question import Question
 from catoni_cli.library.intervals import read_labelled_samples
 from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
@@ -60,7 +61,8 @@ def plan(
         n: in place of `power` or `deviation`: sizes whose power or half-width is wanted.
             With a gate, and neither `expect` nor a `pilot`, the plan gives as `expect` the
             minimum detectable effect: the nearest true value that passes with `power`.
-        eps, side, joint: those of the real run.
+        eps, side, joint: those of the real run. A gate with one threshold is a one-sided test,
+            and `side="both"` plans instead for the two-sided interval to clear that threshold.
 
     >>> plan(expect=0.95, gate=Gate(at_least=0.93))[0].n
     961
@@ -70,13 +72,13 @@ def plan(
     question = Question(
         assumptions=known,
         eps=as_tuple(eps),
-        side=side,
         gate=gate,
         joint=joint,
         quantities=with_baseline(
             [*map(Quantile, as_tuple(q))] or [Mean()], versus, ratio
         ),
     )
+    question = with_planned_side(question, side)
     goal = PlanGoal(
         sizes=as_tuple(n),
         deviations=as_tuple(deviation),

@@ -33,6 +33,7 @@ class Plan:
         n, unit, baseline_n: the size, what it counts, and the size of a second arm.
         n_low, n_high: the 10th and 90th percentiles of n over resamples of a pilot.
         supposes, expect: what the data are taken to be like, and any true rate or mean.
+        supposes_in_table: `supposes`, pointing to a table's `expect` column for the true value.
         smallest: whether `expect` was solved for, as the minimum detectable effect.
         exact: whether the figures are exact, and not estimates.
         power, target: the chance that the gate passes, and the chance that was asked for.
@@ -55,6 +56,7 @@ class Plan:
     exact: bool
     supposes: str
     assumes: str
+    supposes_in_table: str = ""
     baseline_n: float = math.nan
     n_low: float = math.nan
     n_high: float = math.nan
@@ -75,7 +77,19 @@ class Plan:
         """The quantity as a phrase, such as "the true rate"."""
         return self.subject.describe(self.column, self.group, self.baseline)
 
+    def describe_sides(self) -> str:
+        """Say whether one threshold is tested on one side or on two. Other plans get ""."""
+        if len(self.gate.thresholds) != 1:
+            return ""
+        if self.side == "both":
+            return "The plan is for the two-sided interval to clear the threshold, which is the gate at half of eps."
+        return "The plan is for a one-sided test; --side both plans for a two-sided interval."
+
     def __str__(self) -> str:
+        return f"{self.describe_outcome()} {self.describe_sides()}".rstrip()
+
+    def describe_outcome(self) -> str:
+        """Say what the size achieves, and how far a pilot's luck could move that size."""
         outcome = self._describe_power() if self.gate else self._describe_interval()
         if self.smallest:
             truth = f"a true {self.subject.noun} of {self.expect:.8g}"

@@ -6,5 +6,6 @@ guarantee. See "Plans" in docs/gates.md.
 
 `scenarios` and `pilot` say what is supposed of the data, and `plans` turns each such
 scenario into plans. The power comes from `rates` for one rate, from `two_rates` for two,
-and from `design` for everything else.
+and from `design` for everything else. `gaffke_verdicts` and `lockstep` make that quicker,
+and `two_sided` has `--side both` for one threshold.
 """

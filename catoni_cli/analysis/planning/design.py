@@ -10,10 +10,11 @@ normal model is in doubt. See "Plans" in docs/gates.md.
 import math
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from catoni_cli.analysis.planning.gaffke_verdicts import passes_gaffke_test
 from catoni_cli.analysis.planning.scenarios import Scenario
 from catoni_cli.analysis.planning.search import (
     power_shortfall,
@@ -21,10 +22,12 @@ from catoni_cli.analysis.planning.search import (
 )
 from catoni_cli.analysis.planning.supposed_distribution import SupposedDistribution
 from catoni_cli.intervals.comparing.two_samples import TwoSamples
-from catoni_cli.intervals.method import Method
+from catoni_cli.intervals.means.gaffke import Gaffke
+from catoni_cli.intervals.method import ConfidenceLimits, Method
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.gate import Gate
+from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast, Mean, Quantile, in_each_sample, q_of
 from catoni_cli.model.supported_ranges import MAX_N
 from catoni_cli.numerics.arrays import Array, quiet, require
@@ -46,6 +49,15 @@ _LARGE_SHORTFALL = 0.25  # about 0.07 in a power near 0.8
 _CERTAIN_Z = 3.0  # beyond this, a simulation has nothing to add
 
 _normal_cdf = NormalDist().cdf
+
+
+# Takes a method, a batch of one sample or comparison, and a level, and returns its limits.
+LimitSolver: TypeAlias = Callable[[Method[Any], Any, Level], ConfidenceLimits]
+
+
+def solve_alone(method: Method[Any], data: Any, level: Level) -> ConfidenceLimits:
+    """The plain `LimitSolver`. That of `lockstep.py` solves for many plans at once."""
+    return method.compute_limits(data, level)
 
 
 class Margins(NamedTuple):
@@ -70,6 +82,7 @@ class Design:
         q: the level of the quantile, or None for a mean.
         calibrated_z: for each target power, the z-score at which the normal model reaches it,
             once any simulation has corrected that model.
+        solver: computes the confidence limits of an ideal sample.
     """
 
     def __init__(self, scenario: Scenario, baseline_multiple: float = 1) -> None:
@@ -87,6 +100,7 @@ class Design:
         )
         self._margins_by_size: dict[float, Margins] = {}
         self.calibrated_z: dict[float, float] = {}
+        self.solver: LimitSolver = solve_alone
 
     @property
     def max_size(self) -> float:
@@ -140,7 +154,7 @@ class Design:
                 self._distributions, self.arm_sizes(n), strict=True
             )
         ]
-        limits = self.method(n).compute_limits(_method_input(arms), self.level)
+        limits = self.solver(self.method(n), _method_input(arms), self.level)
         # Rounding to whole counts moves a rate's estimate, and its limits move with it.
         is_rounded_rate = binary and self.q is None
         centre = limits.estimate.item() if is_rounded_rate else self.truth
@@ -345,7 +359,11 @@ class Design:
                 self._distributions, counts_by_arm, strict=True
             )
         ]
-        passed = self.method(n).passes(_method_input(arms), gate, self.level)
+        method = self.method(n)
+        if isinstance(method, Gaffke) and self.assumptions.bounded:
+            passed = passes_gaffke_test(method, arms[0], gate, self.level)
+        else:
+            passed = method.passes(_method_input(arms), gate, self.level)
         return float(passed.mean())
 
     def _draw_counts(self, n: float, draws: int) -> list[Array]:

@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import product
+from itertools import chain, product
 
-from catoni_cli.analysis.planning.design import Design
+from catoni_cli.analysis.planning.design import Design, LimitSolver, solve_alone
 from catoni_cli.analysis.planning.effects import nearest_detectable_truth
 from catoni_cli.analysis.planning.rates import RatePower
 from catoni_cli.analysis.planning.resamples import lucky_and_unlucky_resamples
@@ -83,16 +83,29 @@ def make_plans(
 ) -> list[Plan]:
     """Return a plan for each scenario, at each size, deviation or power of the goal."""
     _require_goal_fits(scenarios, goal, question.gate)
-    plans: list[Plan] = []
-    for scenario in scenarios:
+
+    def plans_for(scenario: Scenario, solver: LimitSolver = solve_alone) -> list[Plan]:
         try:
-            plans += _Planner(scenario, question.gate, goal.split).plans(goal)
+            return [*_Planner(scenario, question.gate, goal.split, solver).plans(goal)]
         except _UnreachableGoalError as error:
             if scenario.group is None:
                 raise
             message = locate_message(scenario.column, scenario.group, error.message)
             raise InputError(f"{message}, or leave it out with --where") from None
-    return plans
+
+    if len(scenarios) == 1 or not _gains_from_batches(scenarios[0]):
+        return [*chain.from_iterable(map(plans_for, scenarios))]
+    # Imported here, since few runs need threads and start-up time counts.
+    from catoni_cli.analysis.planning.lockstep import map_in_lockstep
+
+    return [*chain.from_iterable(map_in_lockstep(plans_for, scenarios))]
+
+
+def _gains_from_batches(scenario: Scenario) -> bool:
+    """Whether the scenario is of one mean in a range, whose intervals are slow to solve singly."""
+    assumptions = scenario.assumptions
+    is_one_mean = len(scenario.distributions) == 1 and scenario.q is None
+    return is_one_mean and assumptions.has_range and not assumptions.binary
 
 
 def _require_goal_fits(scenarios: list[Scenario], goal: PlanGoal, gate: Gate) -> None:
@@ -129,8 +142,13 @@ class _Planner:
     """
 
     def __init__(
-        self, scenario: Scenario, gate: Gate, split: tuple[float, ...]
+        self,
+        scenario: Scenario,
+        gate: Gate,
+        split: tuple[float, ...],
+        solver: LimitSolver,
     ) -> None:
+        self._solver = solver
         self._scenario, self._split = scenario, split
         self._level, self._q = scenario.claim.level, scenario.q
         self._asked_gate = gate
@@ -151,11 +169,13 @@ class _Planner:
         """The model of the planned run. Only a scenario with distributions has one."""
         group_weight, baseline_weight = self._split or (1, 1)
         design_type = TwoRatesDesign if self._of_two_rates else Design
-        return design_type(self._scenario, baseline_weight / group_weight)
+        design = design_type(self._scenario, baseline_weight / group_weight)
+        design.solver = self._solver
+        return design
 
     def _planner_for(self, scenario: Scenario) -> "_Planner":
         """Return a planner for the same question, in another scenario."""
-        return _Planner(scenario, self._asked_gate, self._split)
+        return _Planner(scenario, self._asked_gate, self._split, self._solver)
 
     def plans(self, goal: PlanGoal) -> Iterator[Plan]:
         """Yield the plans for a goal, solving for whatever it and the scenario leave open."""
@@ -231,6 +251,7 @@ class _Planner:
             unit=scenario.unit.removesuffix(" in each arm" if self._split else ""),
             exact=exact and not scenario.pilot_sizes,
             supposes=scenario.description,
+            supposes_in_table=scenario.description_in_table,
             assumes=assumes + scenario.caveat,
         )
 

@@ -40,6 +40,7 @@ class Scenario:
         subject: the quantity in words.
         unit: what n counts, such as "values".
         description: what is supposed, in words that can follow "this plan supposes".
+        description_in_table: the same for a table whose rows expect different true values.
         distributions: that of the sample or group, then that of any baseline. There are
             none for a quantile with no pilot, or where the true value is to be solved for.
         expect: the true rate or mean that was supposed, if one was.
@@ -60,6 +61,7 @@ class Scenario:
     subject: Subject
     unit: str
     description: str = ""
+    description_in_table: str = ""
     distributions: tuple[SupposedDistribution, ...] = ()
     expect: float = math.nan
     pilot_sizes: tuple[float, ...] = ()
@@ -211,13 +213,18 @@ def _suppose_rate(
         ones = to_whole(round(rate * population, 6))  # 0.07 * 100 is just above 7
         rate = ones / population
         description = f"that {ones} of the {population:.0f} values are ones"
-    rates = [rate]
+    rates, in_table = [rate], "the true rate under expect"
     if baseline is not None:
+        in_table += f" and, in the baseline, {format_parameter(baseline)}"
         description = f"true rates of {format_parameter(rate)} and, in the baseline, {format_parameter(baseline)}"
         rates.append(baseline)
     distributions = tuple(map(SupposedDistribution.bernoulli, rates))
     return replace(
-        blank, description=description, distributions=distributions, expect=rate
+        blank,
+        description=description,
+        description_in_table=in_table,
+        distributions=distributions,
+        expect=rate,
     )
 
 
@@ -243,15 +250,19 @@ def _suppose_normal(blank: Scenario, baseline: float | None, mean: float) -> Sce
         f"a normal law with mean {format_parameter(mean)} and that sigma "
         "does not fit the other assumptions; give a pilot FILE",
     )
-    description = f"normal values with standard deviation {sd:.6g}, of true mean {format_parameter(mean)}"
+    values, in_baseline = f"normal values with standard deviation {sd:.6g}", ""
     if baseline is not None:
-        description += f" and, in the baseline, {format_parameter(baseline)}"
+        in_baseline = f" and, in the baseline, {format_parameter(baseline)}"
     cutoff = min(0.999 * room_in_sds, 5)
     distributions = tuple(
         SupposedDistribution.normal(arm_mean, sd, cutoff) for arm_mean in means
     )
     return replace(
-        blank, description=description, distributions=distributions, expect=mean
+        blank,
+        description=f"{values}, of true mean {format_parameter(mean)}{in_baseline}",
+        description_in_table=f"{values}, of the true mean under expect{in_baseline}",
+        distributions=distributions,
+        expect=mean,
     )
 
 

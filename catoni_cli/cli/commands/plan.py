@@ -8,6 +8,7 @@ The command's parameters are its flags, and its docstring is its help text. It i
 analysis only when it runs, so that help starts quickly.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from catoni_cli.cli.framework.command_group import PLANNING
@@ -118,10 +119,12 @@ def plan(
     Give the flags of the run that you plan. For a gate, also say what you suppose: a true
     rate or mean (--expect), or a pilot FILE. With -n, you get the power or the half-width
     instead; or if you suppose nothing, the smallest effect that can be seen.
+    A gate with one threshold is a one-sided test, unless you add --side both.
     """
     from catoni_cli.analysis.planning.pilot import scenarios_from_pilot
     from catoni_cli.analysis.planning.plans import PlanGoal, make_plans
     from catoni_cli.analysis.planning.scenarios import scenarios_without_pilot
+    from catoni_cli.analysis.planning.two_sided import with_planned_side
     from catoni_cli.analysis.sampling import samples_from_figures, samples_from_rows
     from catoni_cli.cli.inputs import samples
     from catoni_cli.cli.outputs.delivery import Delivery
@@ -158,9 +161,10 @@ def plan(
     paths = modes.input_paths(files, count_flags) if files or wants_pilot else []
     delivery = Delivery(output, paths)
     quantities: list[OneSampleQuantity] = [*map(Quantile, q.values)] if q else [Mean()]
-    question = claim.question(
+    question = replace(claim, side=None).question(
         with_baseline(quantities, versus, ratio), knowledge.assumptions(population)
     )
+    question = with_planned_side(question, claim.side)
     goal = PlanGoal(
         sizes=grids.sweep_values(sizes.n),
         deviations=grids.sweep_values(sizes.deviation),

@@ -99,7 +99,7 @@ def plan_report(
     supposes = _supposition(first, records)
     status = f"{_status_clause(first).capitalize()} {supposes}. It is no guarantee."
     answer = (
-        str(first)
+        first.describe_outcome()
         if len(plans) == 1
         else _answer_for_several(plans, headings[-1] if pivot_field else None)
     )
@@ -108,7 +108,7 @@ def plan_report(
     return Report(
         records=records,
         table_records=table_records if pivot_field else None,
-        answer=[answer, status],
+        answer=list(filter(None, [answer, status, first.describe_sides()])),
         headings=headings,
         pivot_field=pivot_field,
         footnotes=[
@@ -173,10 +173,7 @@ def _supposition(first: Plan, records: Records) -> str:
     """
     if "expect" not in records or not varies(records["expect"]):
         return first.supposes
-    distribution, _, remainder = first.supposes.rpartition("of true mean")
-    quantity = f"{distribution}of the true mean" if distribution else "the true rate"
-    last_clause = "".join(remainder.partition(" and, in")[1:])
-    return f"{quantity} under expect{last_clause}"
+    return first.supposes_in_table
 
 
 def _answer_for_several(plans: list[Plan], cell_heading: ColumnHeading | None) -> str:

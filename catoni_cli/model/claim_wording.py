@@ -27,6 +27,8 @@ class Subject:
     among: str = ""  # which rows were kept, such as " for site=north"
     contrast: str = ""  # "difference", "ratio", or empty for one sample
     cell_unit: str = ""  # such as "ms", if all the values have that unit
+    # Set if the values are proportions, or differences of two proportions.
+    values_scale: PercentScale | None = None
     percent_scale: PercentScale | None = None  # set if it is to be shown in percent
 
     @property
@@ -78,13 +80,16 @@ class Subject:
         if not self.contrast:
             return self.describe_sample(column, group)
         preposition, sign = ("of", "/") if self.contrast == "ratio" else ("in", "-")
-        names = group or "group", baseline or "baseline"
+        contrast = self.contrast
         if self.percent_scale is PercentScale.CHANGE:
-            return f"the relative change in {self.describe_sample(column)} ({' against '.join(names)})"
+            contrast, preposition, sign = "relative change", "in", "against"
+        names = group or "group", baseline or "baseline"
         formula = f" {sign} ".join(
             f"[{name}]" if " / " in name else name for name in names
         )
-        return f"the {self.contrast} {preposition} {self.describe_sample(column)} ({formula})"
+        return (
+            f"the {contrast} {preposition} {self.describe_sample(column)} ({formula})"
+        )
 
 
 def format_percentage(proportion: Decimal) -> str:

@@ -172,7 +172,6 @@ class Intervals:
         notices: of what was skipped, filled in or moved.
         workings: the theorems, with the first interval's numbers.
         zero_one: nothing was assumed, and the values look like zeros and ones.
-        values_scale: set if the values are proportions, or differences of two proportions.
 
     >>> result = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
     >>> result.verdict.tolist(), result.passed
@@ -187,7 +186,6 @@ class Intervals:
     workings: tuple[AppliedTheorem, ...]
     notices: tuple[str, ...] = ()
     zero_one: bool = False
-    values_scale: PercentScale | None = None
 
     method: Array
     n: Array

@@ -106,12 +106,12 @@ def test_three_files_name_only_the_baseline(compare):
     assert "\nnewer, tiered, 64, 16 " in text
 
 
-def test_a_baseline_that_cannot_be_named_keeps_its_column(catoni):
+def test_a_baseline_whose_label_holds_the_separator_is_named(catoni):
     rows = product(["a / old", "b / new"], "xy", range(12))
     table = "build,name,ns\n" + lines(",".join(map(str, row)) for row in rows)
     text = catoni("quantile --by build --by name --versus 'a / old'", table).out
-    assert "(group - baseline)" in text
-    assert "\nBaseline names" in text
+    assert "([b / new] - [a / old])" in " ".join(text.split())
+    assert "Baseline names" not in text
 
 
 def test_what_is_shared_is_no_formula(catoni):

@@ -62,7 +62,7 @@ def _scale_of_each_sample(intervals: Intervals) -> PercentScale | None:
     """Return the scale of one sample's own estimate, or None if it cannot be put in percent."""
     is_mean = isinstance(in_each_sample(intervals.quantity), Mean | Metrics)
     has_unit = bool(intervals.values_subject.cell_unit)
-    return intervals.values_scale if is_mean and not has_unit else None
+    return intervals.subject.values_scale if is_mean and not has_unit else None
 
 
 def _scale_of_quantity(intervals: Intervals) -> PercentScale:

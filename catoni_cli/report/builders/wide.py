@@ -105,7 +105,8 @@ def _format_intervals(intervals: Intervals) -> list[str]:
     lower = np.fmax(intervals.lower, intervals.approx_lower)
     upper = np.fmin(intervals.upper, intervals.approx_upper)
     numbers = [intervals.estimate, lower, upper]
-    is_near_one = bool(intervals.values_scale) or intervals.subject.contrast == "ratio"
+    subject = intervals.subject
+    is_near_one = bool(subject.values_scale) or subject.contrast == "ratio"
     digits = digits_by_row(
         numbers, intervals.gate.thresholds, least=1 if is_near_one else _LEAST_DIGITS
     )
@@ -118,7 +119,7 @@ def _format_intervals(intervals: Intervals) -> list[str]:
         strict=True,
     ):
         texts = _round_alike(record, digit_count, least_decimals)
-        if scale := intervals.subject.percent_scale:
+        if scale := subject.percent_scale:
             # The sentence above the table gives the unit, but a change reads badly without it.
             suffix = "%" if scale is PercentScale.CHANGE else ""
             texts = [text and scale.convert_text(text) + suffix for text in texts]
@@ -169,8 +170,10 @@ def grid_legend(intervals: Intervals) -> list[str]:
     if cells_with_missing := int(np.count_nonzero(intervals.missing)):
         cells = count_with_noun(cells_with_missing, "cell")
         lines.append(f"Values are missing from the sample in {cells}.")
-    if len(classes := _classes(intervals)) == 1:
-        lines.append(f"The positive class is {classes.pop()}.")
+    classes = _classes(intervals)
+    # Beside an accuracy, which has no class, the sentence above the table names none.
+    if len(classes) == 1 and intervals.class_ is not None and varies(intervals.class_):
+        lines.append(f"The metrics other than accuracy are for class {classes.pop()}.")
     return lines
 
 

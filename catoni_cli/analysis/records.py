@@ -21,6 +21,7 @@ from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.level import Level, RecordLevels
+from catoni_cli.model.percent_scale import scale_of_values
 from catoni_cli.model.quantity import Quantity
 from catoni_cli.numerics.arrays import Array, object_array
 
@@ -150,10 +151,11 @@ def build_intervals(
     for finding in findings:
         for applied in finding.applied_theorems:
             theorems_by_method.setdefault(applied.theorem.method, applied)
+    values_scale = scale_of_values(question.assumptions, samples.assumptions)
     intervals = Intervals(
         side=findings[0].level.side,
         quantity=findings[0].quantity,
-        values_subject=samples.subject,
+        values_subject=replace(samples.subject, values_scale=values_scale),
         gate=question.gate,
         joint=question.divides_eps,
         workings=tuple(theorems_by_method.values()),

@@ -21,7 +21,7 @@ from catoni_cli.cli.options.assumptions import (
     VarianceOptions,
     build_assumptions,
 )
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
     ObservedFlag,
@@ -51,7 +51,7 @@ def bennett(
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     gates: GateOptions,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """How far off the mean can be, from a variance and a bound: Bennett's inequality and its kin.
 

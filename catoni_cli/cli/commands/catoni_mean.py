@@ -22,7 +22,7 @@ from catoni_cli.cli.options.assumptions import (
     build_assumptions,
 )
 from catoni_cli.cli.options.flag import QUESTION, allow_at_most_one, refuse
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import GateOptions, method_flag
 from catoni_cli.cli.options.tables import FilesArgument
 from catoni_cli.cli.parsing import parsers
@@ -53,7 +53,7 @@ def catoni_mean(
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     gates: GateOptions,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """Catoni's estimate of a mean, which outliers cannot drag, and its textbook interval.
 

@@ -24,7 +24,7 @@ from catoni_cli.cli.options.assumptions import (
     build_distribution,
 )
 from catoni_cli.cli.options.flag import KNOWLEDGE, QUESTION, allow_at_most_one, refuse
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
     ObservedFlag,
@@ -93,7 +93,7 @@ def chernoff(
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     gates: GateOptions,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """How far off the mean of draws from a known law can be, by Chernoff's bound.
 

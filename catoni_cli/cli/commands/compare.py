@@ -23,7 +23,7 @@ from catoni_cli.cli.options.assumptions import (
     build_distribution,
 )
 from catoni_cli.cli.options.flag import refuse
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import SumFlag, method_flag
 from catoni_cli.cli.options.tables import FilesArgument
 
@@ -46,7 +46,7 @@ def compare(
     knowledge: AssumptionOptions,
     bound: BoundFlag = None,
     dist: DistFlag = None,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """Every bound that the assumptions allow, the tightest first.
 

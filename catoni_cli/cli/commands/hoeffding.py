@@ -21,7 +21,7 @@ from catoni_cli.cli.options.assumptions import (
     build_assumptions,
 )
 from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
     ObservedFlag,
@@ -66,7 +66,7 @@ def hoeffding(
     ranges: RangesFlag = None,
     population: PopulationFlag = None,
     gates: GateOptions,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """How far off the mean of bounded values can be, by Hoeffding's inequality.
 

@@ -11,7 +11,7 @@ from catoni_cli.cli.framework.quick import command
 from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.assumptions import AssumptionOptions, PopulationFlag
 from catoni_cli.cli.options.flag import QUESTION, ROWS, typed_flag_names
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
     PairFlag,
@@ -80,7 +80,7 @@ def mean(
     versus: VersusFlag = None,
     ratio: RatioFlag = False,
     pair: PairFlag = None,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """Bound the true mean of a column, a true rate, or the difference between two.
 

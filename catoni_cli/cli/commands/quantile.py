@@ -10,7 +10,7 @@ from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
 from catoni_cli.cli.framework.quick import command
 from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.assumptions import BinaryFlag, RangeFlag, build_assumptions
-from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
     QuantilesFlag,
@@ -39,7 +39,7 @@ def quantile(
     binary: BinaryFlag = False,
     versus: VersusFlag = None,
     ratio: RatioFlag = False,
-    output: OutputOptions,
+    output: IntervalOutputOptions,
 ) -> None:
     """Bound the true median of a column, or any percentile, or compare two.
 

@@ -18,6 +18,7 @@ import typer
 from catoni_cli.cli.options.flag import allow_at_most_one
 from catoni_cli.cli.options.output import OutputOptions, TextOptions
 from catoni_cli.cli.outputs.messages import print_message, print_notices, write_stderr
+from catoni_cli.cli.outputs.styles import apply_style, choose_style
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import OutputFormat
 from catoni_cli.report.model import Report
@@ -149,6 +150,7 @@ class Delivery:
         self._text = options.text
         self._side_file = side_file
         self._format = choose_format(options.text)
+        self._style = choose_style(options, self._format)
         plot_file = options.plot_file
         if plot_file and not _can_hold_an_image(plot_file):
             raise InputError("--plot-file needs a name that ends in .svg, .png or .pdf")
@@ -166,6 +168,7 @@ class Delivery:
         In that case no file is written, and the report goes to standard output instead.
         `notices` are remarks from reading the input, for stderr.
         """
+        report = apply_style(report, self._style)
         path = output_file(self._text) if report.passed else None
         on_screen = self._format == "table" and path is None
         chunks = self._render(report, on_screen)

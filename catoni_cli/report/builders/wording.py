@@ -62,12 +62,16 @@ def assumption_lines(pairs: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def verdict_sentence(
-    gate: Gate, verdicts: Sequence[str | None], subject: str, unit: str = ""
+    gate: Gate,
+    verdicts: Sequence[str | None],
+    subject: str,
+    unit: str = "",
+    noun: str = "row",
 ) -> str:
     """Sum up the rows' verdicts on a gate in one sentence, which is empty if there is no gate.
 
     `subject` is what the gate is about, such as "the true mean", and `unit` is its unit of
-    measurement.
+    measurement. `noun` is what holds one verdict in the table.
     """
     if not gate:
         return ""
@@ -77,13 +81,13 @@ def verdict_sentence(
         return (
             f"Shown: {claim}."
             if row_count == 1
-            else f"Shown, in all {row_count} rows: {claim}."
+            else f"Shown, in all {row_count} {noun}s: {claim}."
         )
     if gate.fail_on == "refuted" and not counts["refuted"]:
-        where = "" if row_count == 1 else f", in any of the {row_count} rows"
+        where = "" if row_count == 1 else f", in any of the {row_count} {noun}s"
         return f"Not refuted{where}: the data do not rule out that {claim}. That is no proof of it."
     if row_count > 1:
-        outcomes = [f"shown in {counts['shown']} of {row_count} rows"]
+        outcomes = [f"shown in {counts['shown']} of {row_count} {noun}s"]
         if counts["refuted"]:
             outcomes.append(f"shown false in {counts['refuted']}")
         if counts["undecided"]:

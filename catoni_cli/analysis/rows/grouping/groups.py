@@ -13,6 +13,7 @@ import numpy as np
 from catoni_cli.analysis.rows.chunks.row_source import LabelDecoder, RowChunk
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.errors import InputError
+from catoni_cli.model.group_name import name_groups
 from catoni_cli.model.supported_ranges import MAX_GROUPS
 from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, object_array, require
@@ -54,7 +55,7 @@ def _join_labels(labels: list[list[str]], separator: str) -> list[str]:
 
 def group_names(labels: list[list[str]]) -> Array:
     """Return each group's name, such as `new / Oslo`; or a lone None if there are no groups."""
-    return object_array(_join_labels(labels, " / ") if labels else [None])
+    return object_array(name_groups(labels) if labels else [None])
 
 
 def natural_order(labels: list[list[str]]) -> list[int]:

@@ -13,6 +13,7 @@ from catoni_cli.bounds.certificate import (
     BennettCertificate,
     CatoniCertificate,
     CumulantCertificate,
+    KlBennettCertificate,
     KlCertificate,
     Maurer,
     McAllester,
@@ -32,10 +33,17 @@ from catoni_cli.bounds.excess_risk import (
     SlowTuned,
 )
 from catoni_cli.bounds.gibbs import gibbs_posterior
-from catoni_cli.bounds.heavy_tailed_risk import HeavyBall, HeavyFinite, KMeansRate
+from catoni_cli.bounds.heavy_tailed_risk import (
+    HeavyBall,
+    HeavyEntropy,
+    HeavyFinite,
+    KMeansRate,
+)
 from catoni_cli.bounds.hoeffding import Hoeffding, UnequalRanges, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.bounds.named_distributions import named_law
+from catoni_cli.bounds.rademacher import Rademacher, VapnikChervonenkis
+from catoni_cli.bounds.sub_gaussian import SubGamma, SubGaussian
 from catoni_cli.bounds.uniform_deviation import UniformDeviation
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.catoni import catoni_estimate
@@ -88,6 +96,7 @@ __all__ = [
     "FixedScale",
     "Gate",
     "HeavyBall",
+    "HeavyEntropy",
     "HeavyFinite",
     "Hoeffding",
     "HoeffdingKl",
@@ -96,6 +105,7 @@ __all__ = [
     "Interval",
     "Intervals",
     "KMeansRate",
+    "KlBennettCertificate",
     "KlCertificate",
     "Legendre",
     "Margin",
@@ -105,14 +115,18 @@ __all__ = [
     "Observations",
     "Plan",
     "Quadratic",
+    "Rademacher",
     "Sharp",
     "Slow",
     "SlowTuned",
+    "SubGamma",
+    "SubGaussian",
     "Successes",
     "Threshold",
     "UnequalRanges",
     "UnequalRates",
     "UniformDeviation",
+    "VapnikChervonenkis",
     "VarianceForm",
     "Watcher",
     "WithoutReplacement",

@@ -13,13 +13,15 @@ from catoni_cli.bounds.chebyshev import Chebyshev
 from catoni_cli.bounds.chernoff import Legendre, VarianceForm
 from catoni_cli.bounds.hoeffding import Hoeffding, WithoutReplacement
 from catoni_cli.bounds.inequality import Inequality, Tail
+from catoni_cli.bounds.sub_gaussian import SubGamma, SubGaussian
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.choices import MethodFamily
 
-# The bounds on a mean, by the command that offers them; each command's default comes first.
+# The bounds on a mean, by the command that offers them. A command's default is the first
+# that the assumptions allow.
 FAMILIES: dict[MethodFamily, tuple[type[Inequality], ...]] = {
-    "hoeffding": (Hoeffding, WithoutReplacement),
-    "bennett": (Bennett, Bernstein, Explicit, HoeffdingKl, Bentkus),
+    "hoeffding": (SubGaussian, Hoeffding, WithoutReplacement),
+    "bennett": (SubGamma, Bennett, Bernstein, Explicit, HoeffdingKl, Bentkus),
     "chernoff": (Legendre, VarianceForm),
     "catoni-mean": (Catoni, Sharp),
     "compare": (Chebyshev,),

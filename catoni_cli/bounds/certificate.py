@@ -1,6 +1,6 @@
 """PAC-Bayes certificates: upper bounds on the true risk of a randomised predictor.
 
-The predictor is about_draws from a "posterior" distribution over hypotheses, which may depend
+The predictor is drawn from a "posterior" distribution over hypotheses, which may depend
 on the n training examples. Its risk is its mean loss. A certificate adds a penalty to
 the empirical risk r, and the penalty grows with KL, the divergence of the posterior from
 a prior that was chosen without the examples.
@@ -508,6 +508,64 @@ class BennettCertificate(CumulantCertificate):
     @property
     def symbols(self) -> dict[str, Numbers]:
         return {**super().symbols, "V": self.variance, "b": self.shortfall}
+
+
+class KlBennettCertificate(BennettCertificate):
+    """A posterior's true risk is at most `bound(n, eps)` with probability >= 1 - eps.
+
+    The smaller of `KlCertificate` and `BennettCertificate`. Which of them is smaller
+    depends on the data, so each gets half of eps (a union bound).
+
+    Args:
+        risk: the posterior's mean loss on the examples.
+        kl: its KL divergence from the prior, in nats.
+        variance: a bound on the posterior's average of each loss's true variance. A
+            sample's variance will not do.
+        shortfall: no loss is more than this below its own mean; fixed before the data.
+        low, high: the losses' range, which must be finite.
+        tail: only "lower": the empirical risk falls short of the true one.
+
+    Example:
+        >>> certificate = KlBennettCertificate(
+        ...     risk=0.001, kl=30, variance=0.2, shortfall=1, low=0, high=1
+        ... )
+        >>> print(certificate.bound(n=1e4, eps=0.05).round(4))
+        0.0067
+    """
+
+    method = "kl+bennett"
+    statement = (
+        "true risk <= min(U1, U2), "
+        "kl({q} || (U1 - {a})/{w}) = ({KL} + log xi({n}) + {L} + log 2)/{n}, "
+        "xi(n) = 1 + sum_j prod_(i<j) (1 - i/n), "
+        "U2 = {r} + Psi(lambda)/lambda + ({KL} + {L} + log 2 + log {G})/({n} * lambda), "
+        "at the best of G values of lambda fixed in advance, "
+        "Psi(lambda) = {V} * (exp(lambda * {b}) - 1 - lambda * {b})/{b}^2"
+    )
+
+    def validate(self) -> None:
+        require_scale("the width of a range", self.high - self.low)
+        super().validate()
+
+    @property
+    def _kl_certificate(self) -> KlCertificate:
+        return KlCertificate(risk=self.risk, kl=self.kl, low=self.low, high=self.high)
+
+    @property
+    def loss_assumption(self) -> str:
+        return f"{self._kl_certificate.loss_assumption}, {super().loss_assumption}"
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        """Bennett's symbols, and the range [a, a + w], in which q is the risk's position."""
+        scaled_risk = self._kl_certificate.symbols["r"]
+        width = self.high - self.low
+        return {**super().symbols, "q": scaled_risk, "a": self.low, "w": width}
+
+    def radius(self, n: Array, level: Array) -> Array:
+        level_at_half_eps = level + np.log(2)
+        kl_penalty = self._kl_certificate.radius(n, level_at_half_eps)
+        return floats(np.minimum(kl_penalty, super().radius(n, level_at_half_eps)))
 
 
 # The certificates that need only a range for the loss, which --method chooses among.

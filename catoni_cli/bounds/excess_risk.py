@@ -48,17 +48,17 @@ class ExcessRisk(Inequality):
     tail: Tail = "upper"
 
     subject = "the minimiser of the sample mean"
+    deviation_name = "excess risk"
     one_sided = solve_n_from_radius = True
 
     def validate(self) -> None:
-        """Refuse any field that is not a positive number; chi and a variance may be 0."""
+        """Refuse any field that is not a positive number, apart from the few that may be 0."""
         require(self.tail == "upper", "an excess risk is one-sided")
         for name, value in vars(self).items():
             if name != "tail":
                 power = 2 if name == "variance" else 1
-                require_scale(
-                    name, value, zero=name in ("chi", "variance"), power=power
-                )
+                may_be_zero = name in ("chi", "variance", "rademacher")
+                require_scale(name, value, zero=may_be_zero, power=power)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -224,6 +224,15 @@ class Chaining(LipschitzOnBall):
         return chaining_bound(entropy_integral, 2 * scaled_radius, level)
 
 
+def describe_entropy(entropy: tuple[float, float]) -> str:
+    """State, for the printed assumptions, a class's covering numbers exp((c/u)^p)."""
+    c, p = map(spell_operand, entropy)
+    return (
+        f"a class that exp(({c}/u)^{p}) balls of radius u cover for every u (centred in it, "
+        "and measured by the largest difference between two losses)"
+    )
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entropy(ExcessRisk):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
@@ -258,18 +267,16 @@ class Entropy(ExcessRisk):
     def validate(self) -> None:
         require(
             0 < self.entropy[1] < 2,
-            "an entropy's exponent must be above 0 and below 2, or Dudley's integral diverges",
+            "an entropy's exponent must be above 0 and below 2, or Dudley's integral diverges; "
+            "a larger one needs --variance in place of --loss-range",
         )
         super().validate()
 
     @property
     def assumes(self) -> str:
-        c, p = map(spell_operand, self.entropy)
         return (
             "independent, identically distributed examples, each loss within "
-            f"a range of {format_parameter(self.loss_range)}, "
-            f"a class that exp(({c}/u)^{p}) balls of radius u cover for every u (centred in it, "
-            "and measured by the largest difference between two losses)"
+            f"a range of {format_parameter(self.loss_range)}, {describe_entropy(self.entropy)}"
         )
 
     @property

@@ -4,7 +4,8 @@ The learner minimises Catoni's robust estimate of the mean loss, in place of the
 mean. If that estimate is within eta of the true risk for each of K candidates (a union
 bound), the minimiser's true risk is within 2 eta of the best. A ball of parameters, of
 radius R in dimension d, is first replaced by a net: K points such that every parameter
-is within r of one of them. For a g-Lipschitz loss, that adds 2 g r.
+is within r of one of them. For a g-Lipschitz loss, that adds 2 g r. Any other
+class with known covering numbers is treated in the same way, with g = 1.
 
 n is the number of examples, and `level` is L = log(1/eps). See "Excess risk" and
 "`heavy` and `kmeans`" in docs/theorems.md.
@@ -12,11 +13,12 @@ n is the number of examples, and `level` is L = log(1/eps). See "Excess risk" an
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
 from catoni_cli.bounds.catoni import Sharp
-from catoni_cli.bounds.excess_risk import ExcessRisk, LipschitzOnBall
+from catoni_cli.bounds.excess_risk import ExcessRisk, LipschitzOnBall, describe_entropy
 from catoni_cli.model.applied_theorem import DERIVED_HERE
 from catoni_cli.model.choices import DetailField
 from catoni_cli.numerics.arrays import (
@@ -107,8 +109,48 @@ class HeavyFinite(HeavyTailed):
         return self.twice_eta(n, self.union_level(n, level))
 
 
+class HeavyOnNet(HeavyTailed):
+    """The base of the bounds that replace an infinite class by a finite net.
+
+    A finer net approximates the class better, but has more points to estimate. The
+    spacing of a net is its radius r, as a multiple of a length that the subclass chooses.
+    """
+
+    # Every spacing gives a valid bound, so the search only has to be wide.
+    log_spacing_range: ClassVar[tuple[float, float]] = (-150, 20)
+
+    @abstractmethod
+    def log_net_size(self, log_spacing: Array) -> Array:
+        """log K, where K points make a net of this spacing."""
+
+    @abstractmethod
+    def approximation_error(self, log_spacing: Array) -> Array:
+        """What replacing the class by that net adds to the excess risk."""
+
+    def _net_level(self, level: Array, log_spacing: Array) -> Array:
+        """L + log(K + 1) for the net of this spacing."""
+        return floats(level + np.logaddexp(0, self.log_net_size(log_spacing)))
+
+    def _best_net(self, n: Array, level: Array) -> tuple[Array, Array]:
+        """The log spacing of the net with the smallest bound, and that bound."""
+
+        def excess_risk(log_spacing: Array) -> Array:
+            estimation_error = self.twice_eta(n, self._net_level(level, log_spacing))
+            return floats(estimation_error + self.approximation_error(log_spacing))
+
+        return minimise_unimodal(excess_risk, *self.log_spacing_range)
+
+    def union_level(self, n: Array, level: Array) -> Array:
+        log_spacing, _ = self._best_net(n, level)
+        return self._net_level(level, log_spacing)
+
+    def radius(self, n: Array, level: Array) -> Array:
+        _, excess_risk = self._best_net(n, level)
+        return excess_risk
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class HeavyBall(HeavyTailed, LipschitzOnBall):
+class HeavyBall(HeavyOnNet, LipschitzOnBall):
     """The excess risk is at most `deviation` with probability >= 1 - eps.
 
     That is the true risk of the global minimiser of Catoni's estimate less the best in
@@ -143,29 +185,65 @@ class HeavyBall(HeavyTailed, LipschitzOnBall):
         """The dimension of the parameter space that the net must cover."""
         return self.dim
 
-    def _net_level(self, level: Array, log_spacing: Array) -> Array:
-        """L + log(K + 1) for a net of K = (1 + 2 R/r)^d points, given log(r / R)."""
-        log_net_size = self.parameter_dim * np.log1p(2 * np.exp(-log_spacing))
-        return floats(level + np.logaddexp(0, log_net_size))
+    def log_net_size(self, log_spacing: Array) -> Array:
+        """log K = d log(1 + 2 R/r), given log(r / R)."""
+        return floats(self.parameter_dim * np.log1p(2 * np.exp(-log_spacing)))
 
-    def _best_net(self, n: Array, level: Array) -> tuple[Array, Array]:
-        """log(r / R) for the net with the smallest bound, and that bound."""
+    def approximation_error(self, log_spacing: Array) -> Array:
+        """2 g r, given log(r / R)."""
+        return floats(self.max_deviation * np.exp(log_spacing))
 
-        def excess_risk(log_spacing: Array) -> Array:
-            estimation_error = self.twice_eta(n, self._net_level(level, log_spacing))
-            approximation_error = self.max_deviation * np.exp(log_spacing)  # 2 g r
-            return floats(estimation_error + approximation_error)
 
-        # Every spacing gives a valid bound, so the search only has to be wide.
-        return minimise_unimodal(excess_risk, -150, 20)
+@dataclass(frozen=True, kw_only=True, eq=False)
+class HeavyEntropy(HeavyOnNet):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
 
-    def union_level(self, n: Array, level: Array) -> Array:
-        log_spacing, _ = self._best_net(n, level)
-        return self._net_level(level, log_spacing)
+    That is the true risk of the global minimiser of Catoni's estimate less the best in
+    the class, for independent, identically distributed examples. The estimate must be
+    computed at the scale "alpha" that `details` gives. The bound is of order
+    n^(-1/(2 + p)).
 
-    def radius(self, n: Array, level: Array) -> Array:
-        _, excess_risk = self._best_net(n, level)
-        return excess_risk
+    Args:
+        entropy: (c, p), with any p > 0, such that exp((c/u)^p) balls of radius u, centred
+            in the class, cover it. The distance between two losses is their largest
+            difference.
+        variance: an upper bound on each loss's variance.
+        tail: only "upper".
+
+    Example:
+        >>> bound = HeavyEntropy(entropy=(3, 1), variance=0.5)
+        >>> print(bound.deviation(n=1e6, eps=0.05).round(4))
+        0.0547
+    """
+
+    entropy: tuple[float, float]
+
+    source = (
+        "the main theorem of E. Joly's slides (2014), with explicit constants but at the "
+        f"slower rate n^(-1/(2 + P)); {DERIVED_HERE}"
+    )
+    statement = f"excess <= min over r of 2 eta + 2 * r, {_ETA_FORMULA}, K = exp(({{C}}/r)^{{P}})"
+    # The widest range in which r = C exp(log spacing) cannot overflow.
+    log_spacing_range = (-700, 350)
+
+    @property
+    def assumes(self) -> str:
+        return (
+            "independent, identically distributed examples, each loss of "
+            f"variance <= {format_parameter(self.variance)}, {describe_entropy(self.entropy)}"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"C": self.entropy[0], "P": self.entropy[1], "v": self.variance}
+
+    def log_net_size(self, log_spacing: Array) -> Array:
+        """log K = (C/r)^P, given log(r / C)."""
+        return floats(np.exp(-self.entropy[1] * log_spacing))
+
+    def approximation_error(self, log_spacing: Array) -> Array:
+        """2 r, given log(r / C)."""
+        return floats(2 * self.entropy[0] * np.exp(log_spacing))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -59,6 +59,7 @@ class Inequality(ABC):
     source: ClassVar[str]  # where it is proved
     statement: ClassVar[str]  # a template over n, x, L and the keys of `symbols`
     subject: ClassVar[str] = "the sample mean"  # the estimator that it is about
+    deviation_name: ClassVar[str] = "deviation"  # what reports call the deviation
     # True if the theorem has only one side, so that there is no tail to choose.
     one_sided: ClassVar[bool] = False
     # True if `sample_size` must search on `radius` instead of `exponent`, because the
@@ -119,7 +120,7 @@ class Inequality(ABC):
     @property
     def no_sample_size_message(self) -> str:
         """The message to show when `sample_size` has no answer."""
-        return f"no n up to {self.max_sample_size:g} reaches this deviation"
+        return f"no n up to {self.max_sample_size:g} reaches this {self.deviation_name}"
 
     @property
     def sides(self) -> int:

@@ -6,7 +6,7 @@ of an `Inequality`: n is the sample size, x the deviation of the sample mean fro
 true mean, and `level` is L, for a probability of exp(-L). See "Tails of the sample mean"
 in docs/theorems.md.
 
-SciPy is imported inside the methods, because it would slow the first_guess-up of every command.
+SciPy is imported inside the methods, because it would slow the start-up of every command.
 """
 
 from collections.abc import Callable
@@ -72,6 +72,10 @@ class TwoPointFloor(Inequality):
             or not assumptions.max_deviation
         ):
             return None
+        if assumptions.has_cumulant_bound:
+            return (
+                None  # the distributions searched need not be sub-Gaussian or sub-gamma
+            )
         if assumptions.binary and assumptions.without_implied().variance is not None:
             return None  # the distributions searched would not be on 0 and 1
         return cls(

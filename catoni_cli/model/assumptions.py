@@ -26,6 +26,10 @@ class Assumptions:
         bound: no value is further than this from the mean.
         moment: (p, v), where E|X - EX|^p <= v and 1 < p <= 2.
         kurtosis: an upper bound on E(X - EX)^4 / sigma^4; a normal distribution has 3.
+        sub_gaussian: an s such that log E exp(t (X - EX)) <= t^2 s^2 / 2 for every t. If no
+            variance is given, this sets it to s^2, which it implies.
+        sub_gamma: a c such that log E exp(t (X - EX)) <= t^2 v / (2 (1 - c |t|)) for
+            |t| < 1/c, where v is `variance`.
         population: the values are drawn without replacement from this many.
         law: the distribution itself, for Chernoff's bound.
 
@@ -41,11 +45,13 @@ class Assumptions:
     bound: float | None = None
     moment: tuple[float, float] | None = None
     kurtosis: float | None = None
+    sub_gaussian: float | None = None
+    sub_gamma: float | None = None
     population: float | None = None
     law: Distribution | None = None
 
     def __post_init__(self) -> None:
-        """Fill in what `binary` and `sigma` imply, and refuse impossible or extreme values."""
+        """Fill in what other fields imply, and refuse impossible or extreme values."""
         if self.binary:
             unit_range = self.low in (0, -math.inf) and self.high in (1, math.inf)
             require(unit_range, "values of 0 or 1 have the range 0:1; drop the range")
@@ -55,6 +61,16 @@ class Assumptions:
             agrees_with_variance = self.variance in (None, self.sigma**2)
             require(agrees_with_variance, "give sigma or the variance, not both")
             self._derive(variance=self.sigma**2)
+        if self.sub_gamma is not None:
+            require_scale("a sub-gamma scale", self.sub_gamma, zero=True)
+            require(
+                self.variance is not None,
+                "--sub-gamma needs a variance (--variance or --sigma)",
+            )
+        if self.sub_gaussian is not None:
+            require_scale("a sub-Gaussian scale", self.sub_gaussian)
+            if self.variance is None:
+                self._derive(variance=self.sub_gaussian**2)
         require(self.low < self.high, "a range needs its low end below its high end")
         endpoint_sizes = [
             abs(endpoint)
@@ -84,6 +100,10 @@ class Assumptions:
             )
         if self.population is not None:
             checked_size(self.population)
+            require(
+                not self.has_cumulant_bound,
+                "a sub-Gaussian or sub-gamma bound needs independent draws; drop --population",
+            )
 
     def _derive(self, **values: float) -> None:
         """Set fields during construction, although the dataclass is frozen."""
@@ -110,6 +130,11 @@ class Assumptions:
         return any(
             spread is not None for spread in (self.variance, self.moment, self.kurtosis)
         )
+
+    @property
+    def has_cumulant_bound(self) -> bool:
+        """Whether the values are stated to be sub-Gaussian or sub-gamma."""
+        return self.sub_gaussian is not None or self.sub_gamma is not None
 
     @property
     def says_nothing(self) -> bool:
@@ -152,8 +177,13 @@ class Assumptions:
         return self.with_range(-self.width, self.width)
 
     def with_variance(self, variance: float | None) -> Self:
-        """The same assumptions with another bound on the variance, or with none."""
-        return replace(self, variance=variance, sigma=None)
+        """The same assumptions with another bound on the variance, or with none.
+
+        A sub-Gaussian or sub-gamma condition is tied to the old variance, so it is dropped.
+        """
+        return replace(
+            self, variance=variance, sigma=None, sub_gaussian=None, sub_gamma=None
+        )
 
     def without_implied(self) -> Self:
         """Drop a bound on the variance or on a moment if the other assumptions imply it.

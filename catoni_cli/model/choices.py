@@ -22,11 +22,14 @@ MethodFamily: TypeAlias = Literal[
 ]
 
 # The parameters of an inequality that may be given as a list or a range of values.
-SweptParameter: TypeAlias = Literal["kl", "risk", "classes", "dim", "sigma", "variance"]
+SweptParameter: TypeAlias = Literal[
+    "kl", "risk", "classes", "dim", "vc", "sigma", "variance"
+]
 # Further fields that a record may have when an inequality is solved for n, eps or a deviation.
 DetailField: TypeAlias = Literal[
     "exact",
     "distance",
+    "gap",
     "alpha",
     "risk",
     "kl",

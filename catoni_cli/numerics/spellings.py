@@ -8,6 +8,8 @@ This module does not import NumPy, so that the help can be printed without loadi
 """
 
 import re
+from collections.abc import Sequence
+from decimal import Decimal
 
 _DECIMAL = r"-?\d+(?:\.\d+)?"
 _TERM = rf"{_DECIMAL}(?:e[-+]?\d+|\^{_DECIMAL})?"
@@ -17,6 +19,9 @@ _MAX_LENGTH = 24
 
 # None means that the value is written in decimals.
 _spellings: dict[float, str | None] = {}
+# The points of sweeps. These come first, so that --variance 0.01 does not put 0.01 into a
+# header of 1e-1, 1e-2 and 1e-3.
+_sweep_spellings: dict[float, str] = {}
 
 
 def remember_spelling(value: float, text: str) -> None:
@@ -37,9 +42,52 @@ def remember_spelling(value: float, text: str) -> None:
     _spellings[value] = spelling if agrees_with_earlier else None
 
 
+def remember_sweep_notation(points: Sequence[float], endpoints: Sequence[str]) -> None:
+    """Record a sweep's points in the notation of its `endpoints`, which are as they were typed.
+
+    So 1e-1..1e-3 has the point 1e-2, and 10%..0.1% has the point 1%.
+    """
+    for point in points:
+        # A fraction or a power, such as 1/3 or 2^-40, keeps the spelling that was parsed.
+        if re.search(r"[\^/]", _spellings.get(point) or ""):
+            continue
+        spelling = _spell_like(point, endpoints)
+        if spelling is None or len(spelling) > _MAX_LENGTH:
+            continue
+        if "%" in spelling:
+            # It must give way if the same value was also typed as a plain number, which may
+            # be no proportion.
+            remember_spelling(point, spelling)
+        else:
+            _sweep_spellings.setdefault(point, spelling)
+
+
+def _spell_like(value: float, endpoints: Sequence[str]) -> str | None:
+    """Spell a value exactly, in the endpoints' notation. Return None to leave it as it is."""
+    number = Decimal(repr(value)).normalize()
+    sign, digits, exponent = number.as_tuple()
+    is_power_of_ten = digits == (1,) and not sign
+    if is_power_of_ten and all(text.startswith("10^") for text in endpoints):
+        return f"10^{exponent}"
+    if value % 1 == 0:
+        return None
+    typed = " ".join(endpoints).lower()
+    if "%" in typed:
+        return f"{number.scaleb(2):f}%"
+    if all(text.startswith("1/") for text in endpoints):
+        denominator = round(1 / value)
+        if denominator and 1 / denominator == value:
+            return f"1/{denominator}"
+    # Only a negative exponent counts, or 0.1..1e3 would read 1e-1, 1, 10, 100, 1000.
+    if abs(value) < 1 and ("e-" in typed or "^-" in typed):
+        return f"{number:e}"
+    return f"{number:f}"
+
+
 def forget_spellings() -> None:
     """Drop every spelling, so that one command's do not show in the next."""
     _spellings.clear()
+    _sweep_spellings.clear()
 
 
 def typed_spelling(value: float, *, percent: bool = True) -> str | None:
@@ -48,7 +96,7 @@ def typed_spelling(value: float, *, percent: bool = True) -> str | None:
     Pass `percent=False` for a number that may not be a proportion. Otherwise `--eps 5%` would
     make a variance of 0.05 appear as 5% too.
     """
-    spelling = _spellings.get(value)
+    spelling = _sweep_spellings.get(value) or _spellings.get(value)
     return spelling if percent or "%" not in (spelling or "") else None
 
 

@@ -38,6 +38,35 @@ def bernoulli(t):
     return log(1 - P + P * exp(t))
 
 
+def sub_gaussian_exponent(n, x):
+    return n * x * x / (2 * B * B)
+
+
+def sub_gamma_exponent(n, x):
+    """Chernoff's exponent, at the t where the derivative of t x - psi(t) is 0."""
+    t = (1 - 1 / sqrt(1 + 2 * B * x / V)) / B
+    return n * (t * x - t * t * V / (2 * (1 - B * t)))
+
+
+def vc_rate(n, level):
+    growth = n * log(2) if n < 10 else min(n * log(2), 10 * log(mp.e * n / 10))
+    return sqrt(2 * growth / n) + sqrt(2 * level / n)
+
+
+def heavy_entropy(c_, p):
+    def rate(n, level):
+        def at_radius(r):
+            log_size = (c_ / r) ** p
+            if log_size > n:
+                return mp.inf
+            return 2 * ref.sharp_radius(V)(n, level + log(1 + exp(log_size))) + 2 * r
+
+        return ref.least(at_radius)
+
+    bound = c.HeavyEntropy(entropy=(c_, p), variance=0.01)
+    return Case(f"heavy-entropy-{p}", bound, rate, 1e-6)
+
+
 def certificate(name, kind, r, **settings):
     return Case(
         f"{name}-{r}",
@@ -69,6 +98,12 @@ CASES = [
             / (2 * n)
         ),
         sizes=SIZES[:4],
+    ),
+    Case("sub-gaussian", c.SubGaussian(scale=2), ref.inverse(sub_gaussian_exponent)),
+    Case(
+        "sub-gamma",
+        c.SubGamma(variance=0.01, scale=2),
+        ref.inverse(sub_gamma_exponent),
     ),
     Case("bennett", c.Bennett(**BENNETT), ref.inverse(ref.bennett_exponent(V, B))),
     Case(
@@ -234,6 +269,9 @@ CASES = [
     Case(
         "heavy", c.HeavyBall(**BALL, variance=0.01), ref.heavy_rate(10, 2, 1, V), 1e-6
     ),
+    heavy_entropy(3, 1),
+    heavy_entropy(0.01, 5),
+    Case("vc", c.VapnikChervonenkis(vc=10), vc_rate),
     Case(
         "kmeans",
         c.KMeansRate(dim=2, clusters=3, ball_radius=5, variance=0.01),

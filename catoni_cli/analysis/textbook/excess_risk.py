@@ -19,7 +19,13 @@ from catoni_cli.bounds.excess_risk import (
     Slow,
     SlowTuned,
 )
-from catoni_cli.bounds.heavy_tailed_risk import HeavyBall, HeavyFinite, KMeansRate
+from catoni_cli.bounds.heavy_tailed_risk import (
+    HeavyBall,
+    HeavyEntropy,
+    HeavyFinite,
+    KMeansRate,
+)
+from catoni_cli.bounds.rademacher import Rademacher, VapnikChervonenkis
 from catoni_cli.errors import InputError
 from catoni_cli.numerics.arrays import require
 
@@ -32,7 +38,10 @@ RATES: tuple[type[ExcessRisk], ...] = (
     Margin,
     HeavyBall,
     HeavyFinite,
+    HeavyEntropy,
     KMeansRate,
+    VapnikChervonenkis,
+    Rademacher,
 )
 
 # For each kind of rate, the facts that it requires and that were not stated.
@@ -54,19 +63,32 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
         not {"classes", "dim"} <= stated.keys(),
         "--dim describes a ball, and --classes a finite set; give one of them",
     )
+    require(
+        stated.keys() != {"vc", "loss_range"},
+        "--vc is for the 0-1 loss, whose range is 1; drop --loss-range",
+    )
     # With --clusters only the k-means rate applies, and without it only the others do.
     kinds = [kind for kind in RATES if (kind is KMeansRate) == ("clusters" in stated)]
     missing = {kind: _missing_facts(kind, stated) for kind in kinds}
     _require_facts_for_named_methods(method_flag, missing)
-    allowed = [kind for kind in kinds if not missing[kind]]
+    # Each name gets one rate. With --classes, --entropy and a variance, two kinds of `heavy`
+    # apply, and the first, for the finite set, is kept.
+    allowed_by_name: dict[str, type[ExcessRisk]] = {}
+    for kind in kinds:
+        if not missing[kind]:
+            allowed_by_name.setdefault(kind.method, kind)
+    allowed = list(allowed_by_name.values())
+    if not allowed and "rademacher" in stated:
+        raise _unused_fact_error("rademacher", missing)
     require(
         bool(allowed),
-        "erm-rate needs --dim and --lipschitz, or --entropy and --loss-range, "
-        "or --classes and a variance, or --clusters, --dim and a variance",
+        "erm-rate needs --dim and --lipschitz, or --vc, or --rademacher and --loss-range, "
+        "or --entropy and --loss-range or a variance, or --classes and a variance, "
+        "or --clusters, --dim and a variance",
     )
     used_facts = {fact for kind in allowed for fact in _accepted_facts(kind)}
-    if unused_facts := stated.keys() - used_facts:
-        raise _unused_fact_error(next(iter(unused_facts)), missing)
+    if unused_facts := [fact for fact in stated if fact not in used_facts]:
+        raise _unused_fact_error(unused_facts[0], missing)
     rates = [
         kind(**{fact: stated[fact] for fact in _accepted_facts(kind) & stated.keys()})
         for kind in allowed
@@ -93,7 +115,7 @@ def _require_facts_for_named_methods(
 ) -> None:
     """Refuse a --method that lacks a fact, and name the fewest flags that would complete it."""
     for name in split_method_names(method_flag):
-        # Kinds can have the same name: `heavy` is for a ball, or for a finite set.
+        # Kinds can have the same name: `heavy` is for a ball, a finite set or an entropy.
         remedies = [facts for kind, facts in missing.items() if kind.method == name]
         if remedies and all(remedies):
             raise InputError(
@@ -104,7 +126,9 @@ def _require_facts_for_named_methods(
 def _unused_fact_error(fact: str, missing: _MissingFacts) -> InputError:
     """Return the refusal of an unused fact, with the fewest flags that would put it to use."""
     remedies = [
-        facts for kind, facts in missing.items() if fact in _accepted_facts(kind)
+        facts
+        for kind, facts in missing.items()
+        if facts and fact in _accepted_facts(kind)
     ]
     flag = _as_flags([fact])
     if not remedies:
@@ -115,4 +139,5 @@ def _unused_fact_error(fact: str, missing: _MissingFacts) -> InputError:
 def _as_flags(facts: list[str]) -> str:
     """Spell facts as flags: ["ball_radius", "loss_range"] is "--radius and --loss-range"."""
     names = (fact.removeprefix("ball_").replace("_", "-") for fact in facts)
-    return " and ".join(f"--{name}" for name in names)
+    # The command passes n along with --rademacher, so it is never asked for separately.
+    return " and ".join(f"--{name}" for name in names if name != "n")

@@ -32,11 +32,11 @@ from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, require
 
 _ASSUMPTIONS_NEEDED: dict[MethodFamily, str] = {
-    "hoeffding": "a --range with two finite ends, such as 0:1",
-    "bennett": "a variance (--variance or --sigma) and a --bound or --range",
+    "hoeffding": "a --range with two finite ends, such as 0:1, or --sub-gaussian",
+    "bennett": "a variance (--variance or --sigma) and a --bound or --range, or --sub-gamma",
     "chernoff": "a law, such as --dist poisson:3 or --law FILE, or a sample with --range",
     "catoni-mean": "a sample (a FILE or a pipe), or a variance (--variance or --sigma)",
-    "compare": "an assumption: a finite --range A:B, a variance (with a --bound, if known) or --dist",
+    "compare": "an assumption: a finite --range A:B, a variance (with a --bound, if known), --sub-gaussian or --dist",
 }
 # The record field for the normal approximation, by the variable that is solved for.
 _APPROXIMATION_FIELDS: dict[str, DetailField] = {

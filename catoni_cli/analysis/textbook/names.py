@@ -3,7 +3,7 @@
 from catoni_cli.analysis.textbook.excess_risk import RATES
 from catoni_cli.analysis.textbook.methods import allowed_methods
 from catoni_cli.bounds import FAMILIES
-from catoni_cli.bounds.certificate import CERTIFICATES
+from catoni_cli.bounds.certificate import CERTIFICATES, KlBennettCertificate
 from catoni_cli.bounds.exact import ExactTail
 from catoni_cli.bounds.inequality import Inequality
 from catoni_cli.bounds.uniform_deviation import CUMULANT_BASED_BOUNDS
@@ -17,7 +17,7 @@ _BOUNDS_BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
         *(bound for bounds in FAMILIES.values() for bound in bounds),
         ExactTail,
     ),
-    "pacbayes": (*CERTIFICATES, *CUMULANT_BASED_BOUNDS),
+    "pacbayes": (*CERTIFICATES, KlBennettCertificate, *CUMULANT_BASED_BOUNDS),
     "erm-rate": RATES,
 }
 

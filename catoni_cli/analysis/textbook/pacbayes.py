@@ -29,6 +29,7 @@ from catoni_cli.bounds.certificate import (
     BennettCertificate,
     CatoniCertificate,
     Certificate,
+    KlBennettCertificate,
 )
 from catoni_cli.bounds.inequality import Tail
 from catoni_cli.bounds.uniform_deviation import CUMULANT_BASED_BOUNDS, UniformDeviation
@@ -57,8 +58,8 @@ def choose_certificate_makers(
     names = choose_by_name(list(makers), method_flag, list(makers))
     require(tilt is None or "catoni" in names, "--lambda is for --method catoni")
     require(
-        assumptions.variance is None or "bennett" in names,
-        "a variance is for --method bennett",
+        assumptions.variance is None or not {"bennett", "kl+bennett"}.isdisjoint(names),
+        "a variance is for --method bennett or kl+bennett",
     )
     return [makers[name] for name in names]
 
@@ -83,13 +84,17 @@ def _available_makers(
         require(
             draws is None, "--mc-draws does not go with a variance; give the exact risk"
         )
-        makers["bennett"] = partial(
-            BennettCertificate,
-            variance=assumptions.variance,
-            shortfall=assumptions.max_deviation,
-            low=low,
-            high=high,
-        )
+        with_variance = [BennettCertificate]
+        if assumptions.bounded:
+            with_variance.insert(0, KlBennettCertificate)
+        for bennett_kind in with_variance:
+            makers[bennett_kind.method] = partial(
+                bennett_kind,
+                variance=assumptions.variance,
+                shortfall=assumptions.max_deviation,
+                low=low,
+                high=high,
+            )
     if assumptions.bounded:
         for kind in CERTIFICATES:
             options: dict[str, Any] = (

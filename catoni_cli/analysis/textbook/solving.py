@@ -151,7 +151,7 @@ class SolvedGrid:
 def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
     """Lay out the grid from the variables that were given, and fill in any defaults.
 
-    `bound` is used only to fit an overview's sizes to those that it accepts.
+    `bound` is used only to fit an overview's sizes to those that it accepts, and to word errors.
     """
     sizes, eps, deviations = given.sizes, given.eps, given.deviations
     if sizes is None and deviations is None:
@@ -168,7 +168,7 @@ def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
         return GridAxes("n", sizes, "eps", eps_values, "deviation")
     require(
         given.at_most is None,
-        "--at-most gates the deviation, so it does not go with -x",
+        f"--at-most gates the {bound.deviation_name}, so it does not go with -x",
     )
     if sizes is None:
         require(
@@ -178,7 +178,7 @@ def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
         return GridAxes("deviation", deviations, "eps", eps_values, "n")
     if eps is not None:
         raise InputError(
-            "n, eps and the deviation are all given; leave out the one that you want to know"
+            f"n, eps and the {bound.deviation_name} are all given; leave out the one that you want to know"
         )
     return GridAxes("n", sizes, "deviation", deviations, "eps")
 
@@ -297,7 +297,7 @@ def _solve_bound(
         largest_deviation = bound.max_deviation / scale
         _require_gate_can_fail(given.at_most, details.get("risk", 0), largest_deviation)
     for name, values in details.items():
-        unanswered = np.isnan(answers) | ((eps >= 1) & (name == "distance"))
+        unanswered = np.isnan(answers) | ((eps >= 1) & (name in ("distance", "gap")))
         details[name] = np.where(unanswered, np.nan, values)
 
     log_eps = answers if solves_for_eps else np.log(eps)

@@ -8,6 +8,7 @@ The command's parameters are its flags, and its docstring is its help text. It i
 analysis only when it runs, so that help starts quickly.
 """
 
+from functools import partial
 from typing import Annotated
 
 from catoni_cli.cli.framework.command_group import TEXTBOOK
@@ -18,9 +19,11 @@ from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     BoundFlag,
     RangeFlag,
+    SubGammaFlag,
     VarianceOptions,
     build_assumptions,
 )
+from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
@@ -33,10 +36,11 @@ from catoni_cli.cli.options.tables import FilesArgument
 
 @command(
     TEXTBOOK,
-    "For bounded values with a small variance.",
+    "For bounded or sub-gamma values with a small variance.",
     [
         "catoni bennett --variance 0.01 --bound 1 -x 0.005 --get n",
         "catoni bennett --sigma 0.05,0.1,0.2 --range 0:1 -n 1e2..1e5",
+        "catoni bennett --variance 0.5 --sub-gamma 3 -n 100",
     ],
 )
 def bennett(
@@ -48,15 +52,30 @@ def bennett(
     method: Annotated[str | None, method_flag("bennett")] = None,
     spread: VarianceOptions,
     bound: BoundFlag = None,
+    sub_gamma: SubGammaFlag = None,
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
-    """How far off the mean can be, from a variance and a bound: Bennett's inequality and its kin.
+    """Bound the error of a mean of values with a known variance, by Bennett's inequality.
 
-    Give two of -n, --eps and -x to get the third, or a sample for the textbook's interval.
-    A sample with only a --range gets empirical Bernstein's. Methods: {methods}.
+    Give two of the sample size (-n), the failure probability (--eps) and the deviation
+    (-x) to get the third. Or give a sample, to get a confidence interval for the true
+    mean.
+
+    Methods bennett (the default), bernstein and explicit need a variance, and a --bound
+    or a --range. They are the three inequalities of Proposition 1.5 of O. Catoni's
+    lecture notes, Concentration et inegalites de marge (2013). Methods kl (Hoeffding,
+    1963) and bentkus (Bentkus's binomial bound) are tighter under the same assumptions,
+    and are not in the notes.
+
+    Method sub-gamma takes a variance and --sub-gamma, in place of a bound. It is
+    Chernoff's bound (Proposition 1.1) for values whose tails may be as heavy as a gamma
+    distribution's.
+
+    A sample with only a --range gets method empirical-bernstein (Maurer and Pontil,
+    2009), which uses the sample's own variance.
     """
     from catoni_cli.analysis.textbook.inequalities import solve_family
     from catoni_cli.cli.outputs.delivery import Delivery
@@ -64,8 +83,16 @@ def bennett(
 
     paths = modes.input_paths(files, textbook.sizes, {"--observed": observed})
     delivery = Delivery(output, paths)
+    if sub_gamma is not None:
+        refuse(
+            "does not go with --sub-gamma, which takes the place of a bound; keep one",
+            {"--bound": bound, "--range": value_range, "--binary": binary},
+        )
+    assumptions_at = partial(
+        build_assumptions, value_range, binary, bound=bound, sub_gamma=sub_gamma
+    )
     if paths or observed is not None:
-        assumptions = build_assumptions(value_range, binary, spread.single, bound=bound)
+        assumptions = assumptions_at(spread.single)
         parameter_flags = {"--sum": of_sum}
         report = textbook.sample_report(
             paths, observed, assumptions, "bennett", method, gates, parameter_flags
@@ -76,8 +103,7 @@ def bennett(
         )
         # One set of assumptions for each value of --sigma or --variance.
         sweep = [
-            (build_assumptions(value_range, binary, variance, bound=bound), label)
-            for variance, label in spread.sweep()
+            (assumptions_at(variance), label) for variance, label in spread.sweep()
         ]
         tail = textbook.tail or "both"
         report = parameter_report(

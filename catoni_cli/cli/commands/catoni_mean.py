@@ -55,10 +55,24 @@ def catoni_mean(
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
-    """Catoni's estimate of a mean, which outliers cannot drag, and its textbook interval.
+    """Estimate the mean of heavy-tailed values with Catoni's robust estimator.
 
-    It needs a variance or a --moment; with neither, the interval is only approximate.
-    Without a sample, give two of -n, --eps and -x to get the third. Methods: {methods}.
+    With a sample and a variance or a --moment, the confidence interval is guaranteed.
+    Without a sample, give a variance and two of the sample size (-n), the failure
+    probability (--eps) and the deviation (-x) to get the third.
+
+    With no assumption, the interval is only approximate, and the estimate all but ignores
+    the few most extreme values on each side (up to 4 at the default eps). That robustness
+    has a cost, because those values may be real. If 196 requests take about 100 ms and 4
+    time out at 30 s, the estimate stays near 100 ms although the mean is 698 ms. So read
+    it beside the sample mean, which is printed too.
+
+    Method catoni, the default, is the theorem on the slide "Concentration autour de la
+    moyenne" of E. Joly's slides, Minimiser le risque empirique pour des pertes a queue
+    lourde (2014). It uses the radius from Catoni's paper (2012), which has n - 2
+    log(2/eps) where the slide has n. Method sharp is the same argument at the best scale
+    alpha, and method fixed-alpha is for a scale that you set with --alpha. A --moment
+    extends the argument to values whose variance may be infinite.
     """
     from catoni_cli.analysis.textbook.inequalities import solve_family
     from catoni_cli.cli.outputs.delivery import Delivery

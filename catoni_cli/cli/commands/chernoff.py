@@ -95,16 +95,24 @@ def chernoff(
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
-    """How far off the mean of draws from a known law can be, by Chernoff's bound.
+    """Bound the error of a mean of draws from a known distribution, by Chernoff's bound.
 
-    The laws, with their parameters in order, are bernoulli:p, binomial:trials,p,
-    rademacher, poisson:rate, geometric:p, uniform:low,high, normal:mean,sigma,
-    exponential:rate, gamma:shape,scale, chi2:df and laplace:mean,scale.
+    Give two of the sample size (-n), the failure probability (--eps) and the deviation
+    (-x) to get the third. The distributions, with their parameters in order, are
+    bernoulli:p, binomial:trials,p, rademacher, poisson:rate, geometric:p,
+    uniform:low,high, normal:mean,sigma, exponential:rate, gamma:shape,scale, chi2:df and
+    laplace:mean,scale.
 
-    Method exact solves with the true tail, which a --population needs. Its n is the least
-    from which on the bound holds.
+    Method legendre, the default, is Proposition 1.1 of O. Catoni's lecture notes,
+    Concentration et inegalites de marge (2013). Method variance is Proposition 1.4. The
+    flag --cumulant tabulates the cumulant generating function and its derivatives, from
+    Propositions 1.2 to 1.4.
 
-    A sample needs its --range, and gets the kl interval. Methods: {methods}.
+    Method exact uses the true tail probability, and is the only method for a
+    --population. When it solves for n, that n and every larger one meet the bound.
+
+    A sample needs its --range, and gets a confidence interval by method kl. That is
+    Proposition 1.1 for the Bernoulli distribution, which is the worst case.
     """
     from catoni_cli.analysis.textbook.inequalities import choose_inequalities
     from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid

@@ -19,6 +19,8 @@ from catoni_cli.cli.options.assumptions import (
     AssumptionOptions,
     BoundFlag,
     DistFlag,
+    SubGammaFlag,
+    SubGaussianFlag,
     build_assumptions,
     build_distribution,
 )
@@ -45,15 +47,28 @@ def compare(
     method: Annotated[str | None, method_flag("compare", "the rows' names")] = None,
     knowledge: AssumptionOptions,
     bound: BoundFlag = None,
+    sub_gaussian: SubGaussianFlag = None,
+    sub_gamma: SubGammaFlag = None,
     dist: DistFlag = None,
     output: OutputOptions,
 ) -> None:
-    """Every bound that the assumptions allow, the tightest first.
+    """List every bound that the assumptions allow, with the tightest first.
 
-    With parameters, they stand beside the floor that no bound on the sample mean can beat,
-    and the normal approximation. With a sample, they stand beside Student's interval.
-    It takes no gate, since a method must be chosen before looking. To compare two samples,
-    use mean --versus.
+    Give two of the sample size (-n), the failure probability (--eps) and the deviation
+    (-x) to get the third. The bounds are then shown beside the normal approximation, and
+    beside a floor that no bound on the sample mean can beat. With a sample, the
+    confidence intervals are shown beside Student's t interval.
+
+    The propositions are those of O. Catoni's lecture notes, Concentration et inegalites
+    de marge (2013). Methods legendre, sub-gaussian, sub-gamma and chernoff-kl come from
+    Proposition 1.1, and variance from Proposition 1.4. Methods bennett, bernstein and
+    explicit are Proposition 1.5, and hoeffding is Proposition 1.6. Methods catoni and
+    sharp come from the slide "Concentration autour de la moyenne" of E. Joly (2014).
+    Method chebyshev is Chebyshev's inequality, or Cantelli's for one tail. Add --explain
+    for the statement and the source of every method that is shown.
+
+    This command takes no pass/fail test, because a method must be chosen before seeing
+    the results. To compare two samples, use mean --versus.
     """
     from catoni_cli.analysis.textbook.inequalities import compare_inequalities
     from catoni_cli.bounds.reference_curves import TwoPointFloor
@@ -66,7 +81,12 @@ def compare(
         from catoni_cli.analysis.question import MethodChoice
         from catoni_cli.report.builders.intervals import comparison_report
 
-        assumptions = replace(knowledge.assumptions(), bound=bound)
+        assumptions = replace(
+            knowledge.assumptions(),
+            bound=bound,
+            sub_gaussian=sub_gaussian,
+            sub_gamma=sub_gamma,
+        )
         intervals = textbook.sample_intervals(
             paths,
             None,
@@ -87,7 +107,13 @@ def compare(
     sweep = [
         (
             build_assumptions(
-                value_range, binary, variance, bound=bound, law=distribution
+                value_range,
+                binary,
+                variance,
+                bound=bound,
+                sub_gaussian=sub_gaussian,
+                sub_gamma=sub_gamma,
+                law=distribution,
             ),
             label,
         )

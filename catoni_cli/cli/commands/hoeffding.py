@@ -18,6 +18,7 @@ from catoni_cli.cli.options.assumptions import (
     BinaryFlag,
     PopulationFlag,
     RangeFlag,
+    SubGaussianFlag,
     build_assumptions,
 )
 from catoni_cli.cli.options.flag import KNOWLEDGE, refuse
@@ -47,11 +48,12 @@ RangesFlag = Annotated[
 
 @command(
     TEXTBOOK,
-    "For values in a range.",
+    "For values in a range, or sub-Gaussian ones.",
     [
         "catoni hoeffding -x 0.01 --get n",
         "catoni hoeffding -n 1e2..1e6 --eps 0.1,0.05,1e-3,1e-6",
         "catoni hoeffding -n 100 --observed 0.38 --range 0:1",
+        "catoni hoeffding --sub-gaussian 2 -n 1e2..1e6",
     ],
 )
 def hoeffding(
@@ -63,15 +65,25 @@ def hoeffding(
     method: Annotated[str | None, method_flag("hoeffding")] = None,
     value_range: RangeFlag = None,
     binary: BinaryFlag = False,
+    sub_gaussian: SubGaussianFlag = None,
     ranges: RangesFlag = None,
     population: PopulationFlag = None,
     gates: GateOptions,
     output: OutputOptions,
 ) -> None:
-    """How far off the mean of bounded values can be, by Hoeffding's inequality.
+    """Bound the error of a mean of bounded or sub-Gaussian values, by Hoeffding's inequality.
 
-    Give two of -n, --eps and -x to get the third; the range is then 0:1 by default. Or
-    give a sample and its --range, for the textbook's interval. Methods: {methods}.
+    Give two of the sample size (-n), the failure probability (--eps) and the deviation
+    (-x) to get the third. The range is then 0:1 by default. Or give a sample and its
+    --range, to get a confidence interval for the true mean.
+
+    Method hoeffding is Proposition 1.6 of O. Catoni's lecture notes, Concentration et
+    inegalites de marge (2013). With --population, it uses Serfling's correction for draws
+    without replacement.
+
+    Method sub-gaussian takes --sub-gaussian in place of a range. It is Chernoff's bound
+    (Proposition 1.1) for values whose cumulant generating function is at most a normal
+    distribution's.
     """
     from catoni_cli.analysis.textbook.inequalities import (
         solve_family,
@@ -84,8 +96,15 @@ def hoeffding(
         files, textbook.sizes, {"--ranges": ranges, "--observed": observed}
     )
     delivery = Delivery(output, [*paths, ranges])
+    if sub_gaussian is not None:
+        refuse(
+            "does not go with --sub-gaussian, which takes the place of a range; keep one",
+            {"--range": value_range, "--binary": binary, "--ranges": ranges},
+        )
     if paths or observed is not None:
-        assumptions = build_assumptions(value_range, binary, population=population)
+        assumptions = build_assumptions(
+            value_range, binary, sub_gaussian=sub_gaussian, population=population
+        )
         parameter_flags = {"--ranges": ranges, "--sum": of_sum}
         delivery.send(
             textbook.sample_report(
@@ -99,9 +118,12 @@ def hoeffding(
             )
         )
         return
-    default_range = None if ranges else TwoNumbers(0, 1)
+    default_range = None if ranges or sub_gaussian else TwoNumbers(0, 1)
     assumptions = build_assumptions(
-        value_range or default_range, binary, population=population
+        value_range or default_range,
+        binary,
+        sub_gaussian=sub_gaussian,
+        population=population,
     )
     parameters = textbook.parameters(
         gates, assumptions, of_sum=of_sum, reads_a_table=bool(ranges)

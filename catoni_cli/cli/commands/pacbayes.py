@@ -157,13 +157,23 @@ def pacbayes(
     at_most: AtMostFlag = None,
     output: OutputOptions,
 ) -> None:
-    """How high the true risk of a trained, randomised predictor can be.
+    """Bound the true risk of a trained, randomised predictor, by a PAC-Bayes inequality.
 
-    With --risk: a PAC-Bayes certificate (kl, maurer, mcallester, quadratic, catoni; or
-    bennett, from a true variance and a --bound below the mean). Without it: the gap between
-    empirical and true risk, for all posteriors within the KL budget (legendre, variance,
-    bennett, bernstein, kl, hoeffding). With a column of losses for each hypothesis: the best
-    posterior, and its certificate.
+    With --risk, the answer is a certificate: an upper confidence limit on the true risk.
+    Every certificate follows from Proposition 2.1 of O. Catoni's lecture notes,
+    Concentration et inegalites de marge (2013). For a loss in a range, the methods are kl
+    (the default), maurer, mcallester, quadratic and catoni. Method bennett needs a true
+    variance, and a --bound below the mean or a --range. With both a variance and a finite
+    --range, the default is kl+bennett, which takes the smaller of those two bounds at
+    eps/2 each.
+
+    Without --risk, the answer bounds the gap between empirical and true risk, for all
+    posteriors within the KL divergence given. That is Proposition 2.3, or Proposition 2.2
+    with --expected. The methods are legendre and variance for a --dist; bennett,
+    bernstein and kl for a variance; and hoeffding for a range.
+
+    With a FILE that has a column of losses for each hypothesis, the answer is the best
+    posterior and its certificate.
     """
     from catoni_cli.analysis.textbook.pacbayes import choose_certificate_makers
     from catoni_cli.analysis.textbook.solving import SweepPoint, solve_grid

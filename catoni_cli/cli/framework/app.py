@@ -12,6 +12,7 @@ import typer
 from catoni_cli.cli import commands
 from catoni_cli.cli.framework.command_group import new_command_group
 from catoni_cli.cli.framework.completion import patch_zsh_script
+from catoni_cli.cli.framework.other_names import add_suggestion
 
 _OVERVIEW = (
     "How far a mean, a percentile or a difference can be from the truth, how sure that is, "
@@ -39,4 +40,5 @@ def build_app(first_word: str = "") -> typer.Typer:
     for name in requested or module_names:
         module = import_module(f"{commands.__name__}.{name}")
         app.add_typer(getattr(module, name))
+    add_suggestion(app, first_word)
     return app

@@ -35,6 +35,23 @@ BoundFlag = Annotated[
         "No value is further than B from the mean (with one --tail, on that side).",
     ),
 ]
+SubGaussianFlag = Annotated[
+    float | None,
+    KNOWLEDGE.flag(
+        "--sub-gaussian S",
+        parsers.positive_number_parser(),
+        "Each value is sub-Gaussian: log E exp(t (X - EX)) <= t^2 S^2/2 for every t.",
+    ),
+]
+SubGammaFlag = Annotated[
+    float | None,
+    KNOWLEDGE.flag(
+        "--sub-gamma C",
+        parsers.positive_number_parser(zero=True),
+        "Each value is sub-gamma: log E exp(t (X - EX)) <= t^2 V/(2 (1 - C|t|)) for |t| < 1/C, "
+        "where V is the --variance.",
+    ),
+]
 MomentFlag = Annotated[
     TwoNumbers | None,
     KNOWLEDGE.flag(
@@ -146,6 +163,8 @@ def build_assumptions(
     bound: float | None = None,
     moment: TwoNumbers | None = None,
     kurtosis: float | None = None,
+    sub_gaussian: float | None = None,
+    sub_gamma: float | None = None,
     population: int | None = None,
     law: "Distribution | None" = None,
 ) -> "Assumptions":
@@ -161,6 +180,8 @@ def build_assumptions(
         bound=bound,
         moment=moment,
         kurtosis=kurtosis,
+        sub_gaussian=sub_gaussian,
+        sub_gamma=sub_gamma,
         population=population,
         law=law,
     )

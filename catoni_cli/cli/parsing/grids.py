@@ -3,6 +3,7 @@
 100,200         a list
 1e2..1e5        a point for each power of ten: 100, 1000, 10000, 100000
 1e2..1e5:7      seven points, evenly spaced on a log scale
+0..0.9:10       ten points, evenly spaced on a linear scale, since it starts at 0
 
 Such text is parsed into a `Grid`. A sweep answers the question once for each value of an
 assumption, as in `--sigma 1,2`, and labels each record with that value.
@@ -19,6 +20,7 @@ from catoni_cli.cli.parsing import parsers
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import SweptParameter
 from catoni_cli.model.supported_ranges import MAX_RECORDS
+from catoni_cli.numerics.spellings import remember_sweep_notation
 
 if TYPE_CHECKING:
     from catoni_cli.numerics.arrays import Array
@@ -27,8 +29,8 @@ _MAX_SWEEP_POINTS = 10_000  # each value is solved on its own
 _MAX_ROUNDED_POINTS = 10_000  # rounding goes through text, one value at a time
 
 
-class LogRange(NamedTuple):
-    """`points` values from `first` to `last`, evenly spaced on a log scale."""
+class NumberRange(NamedTuple):
+    """`points` values from `first` to `last`, on a log scale, or a linear one if `first` is 0."""
 
     first: float
     last: float
@@ -38,14 +40,14 @@ class LogRange(NamedTuple):
 class Grid(NamedTuple):
     """The numbers given to one flag. A single number is a range of one point."""
 
-    ranges: tuple[LogRange, ...]
+    ranges: tuple[NumberRange, ...]
     whole: bool  # the values are rounded to whole numbers
     percent: bool = False  # some value was typed with %
 
     @property
     def points(self) -> int:
         """The number of values, before any that round to the same whole number are dropped."""
-        return sum(log_range.points for log_range in self.ranges)
+        return sum(number_range.points for number_range in self.ranges)
 
     def values(self) -> "Array":
         """Return all the values, in the order in which they were typed."""
@@ -54,10 +56,9 @@ class Grid(NamedTuple):
 
         pieces = []
         for first, last, points in self.ranges:
+            spaced = np.linspace if first == 0 else np.geomspace
             values = (
-                np.geomspace(first, last, points)
-                if points > 1
-                else np.full(1, first, float)
+                spaced(first, last, points) if points > 1 else np.full(1, first, float)
             )
             # Round the inner points, so that 0.01 is not 0.010000000000000002.
             if 2 < points <= _MAX_ROUNDED_POINTS:
@@ -84,11 +85,13 @@ def grid_parser(
 
     def parse(text: str) -> Grid:
         _refuse_comma_inside_number(text, from_zero)
-        ranges = tuple(
-            log_range
-            for item in text.split(",")
-            for log_range in _parse_ranges(item, parse_number)
-        )
+        ranges: tuple[NumberRange, ...] = ()
+        for item in text.split(","):
+            item_grid = Grid(tuple(_parse_ranges(item, parse_number)), whole)
+            if ".." in item and item_grid.points <= _MAX_ROUNDED_POINTS:
+                endpoints = item.partition(":")[0].split("..")
+                remember_sweep_notation(item_grid.values().tolist(), endpoints)
+            ranges += item_grid.ranges
         # In "1,5%", the 1 may be 1%, 100% or the start of 1.5%.
         if "%" in text and re.search(r"(^|,|\.\.)[1-9][\d.]*(,|\.\.|:|$)", text):
             raise InputError(
@@ -117,17 +120,24 @@ def _refuse_comma_inside_number(text: str, from_zero: bool) -> None:
         raise InputError(f"a comma separates a list; write {text.replace(',', '.')}")
 
 
-def _parse_ranges(text: str, parse_number: Callable[[str], float]) -> list[LogRange]:
+def _parse_ranges(text: str, parse_number: Callable[[str], float]) -> list[NumberRange]:
     """Parse one item of a list: a number, FIRST..LAST, or FIRST..LAST:POINTS."""
     first_text, dots, after_dots = text.partition("..")
     first = parse_number(first_text)
     if not dots:
-        return [LogRange(first, first, 1)]
+        return [NumberRange(first, first, 1)]
     last_text, colon, points_text = after_dots.partition(":")
     last = parse_number(last_text)
+    if first == 0 and last != 0:
+        if not colon:
+            raise InputError(
+                f"a range from 0 is linear, and needs its number of points, as in {text}:11"
+            )
+        return [NumberRange(first, last, parsers.whole_number_parser(2)(points_text))]
     if first * math.copysign(1, last) <= 0 or last == 0:
         raise InputError(
-            "a log range cannot reach or cross 0; write a list such as 0,1,2"
+            "a range can start at 0, as in 0..1:11, but cannot end at 0 or cross it; "
+            "write a list such as -1,0,1"
         )
     if not colon:
         return _ranges_by_decades(first, last)
@@ -141,11 +151,11 @@ def _parse_ranges(text: str, parse_number: Callable[[str], float]) -> list[LogRa
         if not remainder:
             exponents = (first_exponent + step * index for index in range(points))
             values = (parse_number(f"{base}^{exponent}") for exponent in exponents)
-            return [LogRange(value, value, 1) for value in values]
-    return [LogRange(first, last, points)]
+            return [NumberRange(value, value, 1) for value in values]
+    return [NumberRange(first, last, points)]
 
 
-def _ranges_by_decades(first: float, last: float) -> list[LogRange]:
+def _ranges_by_decades(first: float, last: float) -> list[NumberRange]:
     """Step from `first` by factors of ten, and end on `last`: 100..5000 is 100, 1000, 5000."""
     # The 1e-9 stops a rounding error in the logarithms from repeating the last value.
     decades = math.log10(abs(last)) - math.log10(abs(first))
@@ -155,7 +165,7 @@ def _ranges_by_decades(first: float, last: float) -> list[LogRange]:
     ]
     # Decimal shifts the point exactly, where multiplying floats by ten would round.
     values = [*(float(Decimal(repr(first)).scaleb(step)) for step in steps), last]
-    return [LogRange(value, value, 1) for value in values]
+    return [NumberRange(value, value, 1) for value in values]
 
 
 # The fields that label a record with its swept values, such as {"sigma": 2.0}.

@@ -41,11 +41,12 @@ _RELATION_BY_TAIL = {
     "upper": "at most {x} above",
     "lower": "at most {x} below",
 }
-# What the cells of a pivoted table hold, for each unknown.
+# What the cells of a pivoted table hold, for each unknown. {deviation} is the bound's
+# name for x.
 _CELL_DESCRIPTIONS: dict[Field, str] = {
-    "deviation": "Each cell is the deviation x.",
+    "deviation": "Each cell is the {deviation} x.",
     "bound": "Each cell is a bound on that risk.",
-    "n": "Each cell is the sample size n that this takes, for the deviation x.",
+    "n": "Each cell is the sample size n that this takes, for the {deviation} x.",
     "eps": "Each cell is eps, a bound on the chance that this fails.",
 }
 _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
@@ -53,6 +54,7 @@ _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m a
 _EXTRA_HEADINGS = (
     ColumnHeading("exact", "up", "exact tail"),
     ColumnHeading("distance", "up"),
+    ColumnHeading("gap", "up"),
     ColumnHeading("alpha", "nearest"),
 )
 
@@ -202,11 +204,12 @@ def _answer_in_symbols(
 ) -> list[str]:
     """Return the answer for a table of results: the claim in symbols, and how to read the table."""
     axes, result = solution.axes, result_field(solution)
+    name = solution.bounds[0].deviation_name
     explanations = []
     if two_axes:
-        explanations.append(_CELL_DESCRIPTIONS[result])
+        explanations.append(_CELL_DESCRIPTIONS[result].format(deviation=name))
     elif "{x}" in claim:
-        explanations.append("In the table, x is the deviation.")
+        explanations.append(f"In the table, x is the {name}.")
     if axes.unknown != "eps" and varies(axes.columns):
         explanations.append(wording.WHAT_EPS_IS)
     sentence = f"{_claim_opening(solution, axes.columns)}, {fill_claim(claim)}."
@@ -300,10 +303,11 @@ def _verdict_sentence(solution: SolvedGrid, result: Field) -> str:
     if (passes := solution.passes_gate) is None:
         return ""
     limit = f"at most {spell_number(solution.given.at_most or 0)}"
+    name = solution.bounds[0].deviation_name if result == "deviation" else result
     if passes.all():
-        return f"Shown: the {result} is {limit}."
+        return f"Shown: the {name} is {limit}."
     where = "" if passes.size == 1 else f" in {(~passes).sum()} of {passes.size} cases"
-    return f"Undecided: the {result} is not shown to be {limit}{where}; more samples may show it."
+    return f"Undecided: the {name} is not shown to be {limit}{where}; more samples may show it."
 
 
 def _explanation_lines(solution: SolvedGrid) -> list[str]:
@@ -348,7 +352,7 @@ def _result_sentence(solution: SolvedGrid, index: int) -> str:
         return ""
     unknown = solution.axes.unknown
     bound = solution.bounds[solution.bound_index[index]]
-    name = "deviation"
+    name = bound.deviation_name
     if result_field(solution) == "bound":
         name, x = "bound", solution.gated_values.item(index)
     chance = format_rounded(eps, "exact")

@@ -20,6 +20,7 @@ _STAND_INS: dict[SweptParameter, tuple[Callable[[float], float], str]] = {
     "sigma": (lambda sigma: sigma * sigma, "sigma^2"),
     "variance": (float, "the variance shown"),
     "dim": (float, "d, as shown"),
+    "vc": (float, "the one shown"),
     "kl": (float, "the budget shown"),
     "classes": (math.log, "the log of the number of hypotheses"),
 }

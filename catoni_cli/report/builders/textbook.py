@@ -1,4 +1,4 @@
-"""Build the reports of `chernoff`, `compare` and `pacbayes`, which extend `parameter_report`.
+"""Build the reports of `chernoff`, `compare`, `erm-rate` and `pacbayes` on `parameter_report`.
 
 These commands solve an inequality for one of the sample size n, the deviation x and the
 failure probability eps. Most functions here take that `Solution`, supply a claim (a
@@ -38,7 +38,7 @@ _RISK_CLAIM = (
     "after {n} examples, the randomised predictor's true risk is at most {bound}"
 )
 _RISK_GAP_CLAIM = "after {n} examples, the randomised predictor's true risk is at most {x} above its empirical risk"
-EXCESS_RISK_CLAIM = "the model fitted to {n} examples has a true risk at most {x} above the best model's"
+_EXCESS_RISK_CLAIM = "the model fitted to {n} examples has a true risk at most {x} above the best model's"
 
 _MAX_WEIGHTS_LISTED = 5
 
@@ -52,6 +52,10 @@ _NORMAL_NOTE = (
 )
 _CATONI_NOTE = (
     "Bounds on Catoni's estimate, which is not the sample mean, may be below the floor."
+)
+_GAP_NOTE = (
+    "gap: no model's true risk exceeds its empirical risk by more than this. "
+    "That holds with the same confidence, as a separate claim."
 )
 # The generalisation gap that is bounded, for each tail.
 _GAPS = {
@@ -198,6 +202,28 @@ def _add_reference_rows(
                 for name, column in cells.items()
             }
     return {name: values.ravel() for name, values in cells.items()}
+
+
+def excess_risk_report(solution: SolvedGrid) -> Report:
+    """Build the report of `erm-rate`, in which people read "excess risk" for the deviation."""
+    report = parameter_report(solution, _EXCESS_RISK_CLAIM)
+    name = solution.bounds[0].deviation_name
+    report.headings = [
+        heading._replace(title=name) if heading.field == "deviation" else heading
+        for heading in report.headings
+    ]
+    if any(heading.field == "gap" for heading in report.headings):
+        report.footnotes.insert(0, _GAP_NOTE)
+
+    def relabelled_picture() -> Picture:
+        picture = solution_picture(solution, _EXCESS_RISK_CLAIM)
+        return picture._replace(
+            x_label=picture.x_label.replace("deviation", name),
+            y_label=picture.y_label.replace("deviation", name),
+        )
+
+    report.picture = relabelled_picture
+    return report
 
 
 def _class_in_words(of_classes: bool) -> str:

@@ -65,7 +65,7 @@ def certificates_of_one_hypothesis():
 def heavy_tailed_pair(runs=200, n=200, eps=0.05):
     """Simulate two losses of variance 1 whose true risks differ by just over the bound.
 
-    The losses are s T and d - s T, where T is Student's t cut to [-50, 50]. Two balls cover
+    The losses are T and a constant less T, for a scaled and clipped Student's T. Two balls cover
     the class, and one does from a radius of 100, so its entropy is at most (100/u)^0.01.
     """
     bound = c.HeavyEntropy(entropy=(100, 0.01), variance=1)

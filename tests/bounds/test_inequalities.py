@@ -30,12 +30,16 @@ def test_every_direction(case):
                 assert np.isnan(x)
                 continue
             assert truth * NOISE <= x <= truth * loose, (n, eps)
-            if not case.invertible or x >= bound.reach * (1 - 1e-6) or x > 1e100:
+            if (
+                not case.invertible
+                or x >= bound.max_deviation * (1 - 1e-6)
+                or x > 1e100
+            ):
                 continue
             asked = float(x) * 1.0001
             log_eps = mpf(float(bound.log_eps(n, asked)))
             slack = case.tolerance * max(1, -log_eps)
-            if asked < bound.reach and log_eps > -1e20:
+            if asked < bound.max_deviation and log_eps > -1e20:
                 assert (
                     exact(n, log_eps) * NOISE <= asked <= exact(n, log_eps - slack)
                 ), (n, eps)
@@ -128,7 +132,7 @@ def test_round_trips_and_monotonicity(case):
     assert (np.diff(x, axis=0) <= 0).all()
     assert (np.diff(x, axis=1) <= 0).all()
     # Once a deviation is all that the assumptions allow, n and eps leave no trace in it.
-    free = x < 0.99 * bound.reach
+    free = x < 0.99 * bound.max_deviation
     assert bound.eps(n[:, None], x)[free] == pytest.approx(
         np.broadcast_to(eps, x.shape)[free], rel=1e-6
     )

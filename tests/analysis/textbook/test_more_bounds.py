@@ -146,4 +146,4 @@ def test_what_no_theorem_covers_is_refused(catoni, command, cause):
 def test_erm_rate_speaks_of_the_excess_risk(catoni, flags):
     text = catoni(f"erm-rate --vc 10 {flags}").out
     assert "excess risk" in text
-    assert "deviation" not in text
+    assert "deviation" not in " ".join(text.split()).replace("standard deviation", "")

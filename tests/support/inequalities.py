@@ -64,7 +64,7 @@ def heavy_entropy(c_, p):
         return ref.least(at_radius)
 
     bound = c.HeavyEntropy(entropy=(c_, p), variance=0.01)
-    return Case(f"heavy-entropy-{p}", bound, rate, 1e-6)
+    return Case(f"heavy-entropy-{p}", bound, rate, 1e-6, [1, 1e3, 1e15])
 
 
 def certificate(name, kind, r, **settings):

@@ -55,6 +55,7 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "size",
         "row",
         "dim",
+        "vc",
         "rank_lower",
         "rank_upper",
     }

@@ -66,6 +66,16 @@ _MEANINGS_BY_METHOD: dict[tuple[str, ...], dict[str, str]] = {
     ("entropy",): {
         "C": "C and P are the constant and the exponent of the entropy bound"
     },
+    ("sub-gaussian",): {"s": "s is the sub-Gaussian scale"},
+    ("sub-gamma",): {"v": "v is the variance factor", "c": "c is the scale"},
+    ("rademacher",): {"R": "R is the Rademacher complexity"},
+    ("vc",): {"d": "d is the VC dimension"},
+    ("kl+bennett",): {
+        "r": "r is the empirical risk",
+        "q": "q is the empirical risk with the loss rescaled to [0, 1]",
+        "a": "a is the least possible loss",
+        "w": "w is the width of the range of the loss",
+    },
     ("moment",): {"v": "v is the limit assumed on the central moment of order p"},
     ("kurtosis",): {"kappa": "kappa is the limit assumed on the kurtosis"},
     ("clopper-pearson",): {"k": "k is the number of successes"},

@@ -23,8 +23,8 @@ from catoni_cli.cli.options.assumptions import (
     VarianceOptions,
     build_assumptions,
 )
-from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.flag import refuse
+from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     GateOptions,
     ObservedFlag,

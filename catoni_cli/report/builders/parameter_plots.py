@@ -32,12 +32,12 @@ _MAX_CURVES = 36  # more curves than this are refused
 _OVERLAP_TOLERANCE = 0.05  # curves this close everywhere would be one line on a page
 _AXIS_NAMES: dict[Field, str] = {
     "n": "sample size n",
-    "deviation": "deviation x",
     "eps": "failure probability eps",
     "bound": "bound on the true risk",
     "kl": "KL, in nats",
     "risk": "empirical risk",
     "dim": "dimension",
+    "vc": "VC dimension",
 }
 _X_AXIS_NAMES: dict[Field, str] = _AXIS_NAMES | {"eps": "eps, the failure probability"}
 
@@ -102,7 +102,10 @@ def plot_solution(
         ]
     result = result_field(solution)
     limit = solution.given.at_most
-    y_label = _AXIS_NAMES[result]
+    deviation: dict[Field, str] = {
+        "deviation": f"{solution.bounds[0].deviation_name} x"
+    }
+    y_label = (_AXIS_NAMES | deviation)[result]
     as_log10 = result == "eps" and _has_tiny_probability(lines)
     if as_log10:
         y_label = f"log10 of the {y_label}"
@@ -128,7 +131,7 @@ def plot_solution(
         )
     picture = Picture(
         curves,
-        _X_AXIS_NAMES.get(x_field, x_field),
+        (_X_AXIS_NAMES | deviation).get(x_field, x_field),
         y_label,
         log_axes=("xy" if log_y else "x") if log_x else ("y" if log_y else ""),
         y_marks=[]

@@ -212,15 +212,6 @@ def excess_risk_report(solution: SolvedGrid) -> Report:
     ]
     if any(heading.field == "gap" for heading in report.headings):
         report.footnotes.insert(0, _GAP_NOTE)
-
-    def relabelled_picture() -> Picture:
-        picture = solution_picture(solution, _EXCESS_RISK_CLAIM)
-        return picture._replace(
-            x_label=picture.x_label.replace("deviation", name),
-            y_label=picture.y_label.replace("deviation", name),
-        )
-
-    report.picture = relabelled_picture
     return report
 
 

@@ -50,6 +50,7 @@ class ClaimResults:
         size = samples.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
+        self.alpha = np.full(size, np.nan)  # the scale of Catoni's estimate
         # In a comparison, two rows: the groups' estimates and the baselines'.
         self.arms = samples.arm_estimates
         if samples.baseline is not None and samples.arm_estimates is None:
@@ -76,6 +77,8 @@ class ClaimResults:
         """Store one method's results. Entry i of `limits` belongs to record records[i]."""
         self.estimate[records] = limits.estimate
         self.lower[records], self.upper[records] = limits.lower, limits.upper
+        if limits.alpha is not None:
+            self.alpha[records] = limits.alpha
         self.note[records] = None
         self.note[records[list(limits.notes)]] = list(limits.notes.values())
         if self.arms is not None and limits.arm_estimates is not None:
@@ -145,6 +148,9 @@ def build_intervals(
             name: np.column_stack([values, *(other[name] for other in others)]).ravel()
             for name, values in first.items()
         }
+    if question.choice and question.choice.family == "catoni-mean":
+        alphas = [finding.alpha for finding in findings]
+        fields["alpha"] = np.column_stack(alphas).ravel()
     # --explain shows each theorem once, with the numbers of its first use.
     theorems_by_method: dict[str, AppliedTheorem] = {}
     for finding in findings:

@@ -89,6 +89,8 @@ class ConfidenceLimits:
     contradictions: dict[int, str] = field(default_factory=dict)
     # In a comparison, two rows: the groups' estimates and the baselines'.
     arm_estimates: Array | None = None
+    # The scale of each estimate, if it is Catoni's.
+    alpha: Array | None = None
 
 
 def symmetric_limits(centre: Array, radius: Array) -> ConfidenceLimits:
@@ -255,9 +257,12 @@ class IntervalMethod(ArmMethod[Samples]):
             self.raw_limits(samples.high, level),
         )
         estimate = low.estimate + (high.estimate - low.estimate) / 2
-        return ConfidenceLimits(
-            estimate, low.lower, high.upper, merge_notes(low.notes, high.notes)
-        )
+        notes = merge_notes(low.notes, high.notes)
+        alpha = low.alpha
+        # A scale that is chosen from the values may differ between the two fillings.
+        if alpha is not None:
+            alpha = np.where(alpha == high.alpha, alpha, np.nan)
+        return ConfidenceLimits(estimate, low.lower, high.upper, notes, alpha=alpha)
 
     def centre(self, samples: Samples) -> Array:
         return samples.mean
@@ -353,7 +358,9 @@ class IntervalMethod(ArmMethod[Samples]):
             estimate = np.fmin(np.fmax(estimate, lower), upper)
         warnings = _excess_spread_notes(samples, assumptions)
         notes = merge_notes(raw.notes, warnings) | contradictions
-        return ConfidenceLimits(estimate, lower, upper, notes, contradictions)
+        return ConfidenceLimits(
+            estimate, lower, upper, notes, contradictions, alpha=raw.alpha
+        )
 
     def interval(
         self, values: ArrayLike | Samples, eps: float = DEFAULT_EPS, side: Side = "both"
@@ -380,6 +387,7 @@ class IntervalMethod(ArmMethod[Samples]):
             mean=samples.mean.item(),
             estimate=limits.estimate.item(),
             note=limits.notes.get(0),
+            alpha=math.nan if limits.alpha is None else limits.alpha.item(),
         )
         lower = math.nan if side == "upper" else limits.lower.item()
         upper = math.nan if side == "lower" else limits.upper.item()

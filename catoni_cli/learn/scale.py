@@ -3,7 +3,8 @@
 Catoni's estimate down-weights the losses that are further than about 1 / alpha from it.
 The usual choice is alpha = sqrt(2 L / n) / sd, where n is the number of losses, sd is
 their standard deviation, and L = log(2 / eps). When the user states no variance, sd is
-estimated from the losses, which is one reason why a fit is not a guarantee.
+estimated from the losses by the rule in intervals/robust_scale.py, which is one reason
+why a fit is not a guarantee.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.intervals.robust_scale import alpha_for_sd, unit_alpha, winsorised_count
 from catoni_cli.model.checks import log_level
 from catoni_cli.numerics.arrays import Array, quiet, require
 
@@ -50,11 +52,11 @@ class ScaleRule(NamedTuple):
 
     def clip_count(self, n: int) -> int:
         """How many of n values to treat as outliers on each side: L, or at most a fifth."""
-        return min(math.ceil(math.log(2 / self.eps)), n // 5)
+        return int(winsorised_count(n, self.eps))
 
     def unit_alpha(self, n: int) -> float:
         """The alpha for n losses whose standard deviation is 1."""
-        return math.sqrt(2 * math.log(2 / self.eps) / n)
+        return float(unit_alpha(n, self.eps))
 
     def alpha(self, losses: Array) -> float:
         """The scale for these losses, from the stated sd or else from a robust estimate."""
@@ -71,8 +73,7 @@ class ScaleRule(NamedTuple):
         # tiny fraction of the largest loss then stands in.
         largest = max(-float(losses.min()), float(losses.max())) or 1.0
         sd = sd or 1e-16 * largest
-        # These limits keep alpha, and alpha times any loss, from overflowing.
-        return self.unit_alpha(n) / max(sd, 1e-250 * largest, 1e-280)
+        return float(alpha_for_sd(n, self.eps, sd, largest))
 
 
 def _order_statistics(values: Array, ranks: tuple[int, ...]) -> list[float]:

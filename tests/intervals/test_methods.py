@@ -82,7 +82,6 @@ METHODS = [
         "moment",
         lambda level: formula.moment(X, 1.2, 3, level),
     ),
-    ("catoni-mean", "approximate", lambda level: formula.approximate(X, level)),
     (
         "catoni-mean --alpha 2",
         "approximate",

@@ -9,7 +9,7 @@ from catoni_cli.analysis.question import MethodChoice
 from catoni_cli.analysis.textbook.by_name import choose_by_name
 from catoni_cli.bounds.catoni import FixedScale
 from catoni_cli.errors import InputError
-from catoni_cli.intervals.means.approximate import PluginCatoni, Student
+from catoni_cli.intervals.means.approximate import PluginCatoni, RobustCatoni, Student
 from catoni_cli.intervals.means.catoni import MomentInterval
 from catoni_cli.intervals.means.classical import (
     CatoniInterval,
@@ -70,7 +70,7 @@ def named_methods(
             return [CatoniInterval(assumptions, fixed)]
         methods += MomentInterval.from_assumptions(assumptions)
         # With neither a variance nor a moment, there is only an approximate interval.
-        methods = methods or [PluginCatoni(assumptions, choice.alpha)]
+        methods = methods or [RobustCatoni(assumptions, choice.alpha)]
     methods = [method for method in methods if method.from_mean_alone or not mean_only]
     if not methods:
         require(

@@ -1,13 +1,13 @@
 """Approximate confidence intervals for a mean, for when the user states no assumption.
 
 They take the sample's own standard deviation for the true one, and treat the estimate as
-normal, so they carry no guarantee. In the formulas, S is that standard deviation, and
-L = log(1/eps'), where eps' is the failure probability of one confidence limit.
+normal, so they carry no guarantee. In the formulas, M is the sample mean, S is that standard
+deviation, and L = log(1/eps'), where eps' is the failure probability of one confidence limit.
 """
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,8 +17,10 @@ from catoni_cli.intervals.method import (
     INDEPENDENT,
     ConfidenceLimits,
     IntervalMethod,
+    merge_notes,
     notes_where,
 )
+from catoni_cli.intervals.robust_scale import alpha_for_sd, robust_sds
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
@@ -28,10 +30,14 @@ NEARLY_NORMAL = (
     f"{INDEPENDENT}, and an estimate close to normal, which nothing guarantees"
 )
 _SMALLEST_T_TAIL = 1e-100  # SciPy's quantile is inaccurate for smaller tails
+_DISCOUNTED_NOTE = (
+    "a few extreme values were discounted; if they are real, the true mean may be far "
+    "from the estimate"
+)
 
 
 class Approximation(IntervalMethod):
-    """The base of the intervals that are an estimate plus or minus a multiple of S."""
+    """The base of the intervals that are the sample mean plus or minus a multiple of S."""
 
     family = "compare"
     guaranteed = False
@@ -52,17 +58,13 @@ class Approximation(IntervalMethod):
         """Return the smallest sample size that gets an interval."""
         return 2
 
-    def estimates(self, samples: Samples, level: Level) -> Array:
-        """Return the centre of each sample's interval."""
-        return samples.mean
-
     @abstractmethod
     def radius_per_sd(self, n: Array, level: Level) -> Array:
         """Return the interval's half-width at each sample size, divided by S."""
 
     def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         """Return the limits. A sample that is constant or too small gets a note instead."""
-        estimates, min_size = self.estimates(samples, level), self.min_size(level)
+        means, min_size = samples.mean, self.min_size(level)
         too_small = samples.n < min_size
         radii = samples.sd * self.radius_per_sd(samples.n, level)
         radii = np.where(samples.constant | too_small, np.nan, radii)
@@ -73,43 +75,66 @@ class Approximation(IntervalMethod):
             too_small,
             f"n >= {min_size}",
         )
-        return ConfidenceLimits(estimates, estimates - radii, estimates + radii, notes)
+        return ConfidenceLimits(means, means - radii, means + radii, notes)
 
 
-@dataclass(frozen=True, eq=False)
 class PluginCatoni(Approximation):
-    """Catoni's interval, with the sample variance in place of a known one.
-
-    `alpha` is the scale of Catoni's estimate, if the user fixed it.
-    """
-
-    alpha: float | None = None
+    """The sample mean plus or minus Catoni's radius, with the sample variance as if it were known."""
 
     method = "approximate"
     idea = (
         "Act as if the sample's own spread were the true one, which heavy tails belie."
     )
-    statement = (
-        "x = {S} * sqrt(2 * {L}/({n} - 2 * {L})) around Catoni's estimate "
-        "at alpha = sqrt(2 * {L}/{n})/{S}"
-    )
+    statement = "|{M} - m| <= {S} * sqrt(2 * {L}/({n} - 2 * {L}))"
     source = "no theorem"
 
     def min_size(self, level: Level) -> int:
         """The radius is finite only for n > 2L."""
         return math.floor(2 * level.log) + 1
 
-    def estimates(self, samples: Samples, level: Level) -> Array:
-        """Return Catoni's estimates, at the user's scale, or else at sqrt(2L/n) / S."""
-        # A constant sample has the same estimate at any scale.
-        nonzero_sd = np.where(samples.sd > 0, samples.sd, 1)
-        alphas = np.sqrt(2 * level.log / samples.n) / nonzero_sd
-        return catoni_estimates(
-            samples, np.full(len(samples), self.alpha) if self.alpha else alphas
-        )
-
     def radius_per_sd(self, n: Array, level: Level) -> Array:
         return floats(np.sqrt(2 * level.log / (n - 2 * level.log)))
+
+
+@dataclass(frozen=True, eq=False)
+class RobustCatoni(PluginCatoni):
+    """Catoni's robust estimate, with the interval of `PluginCatoni` widened to contain it.
+
+    The interval stays around the sample mean, because the extreme values that the estimate
+    discounts may be real. `alpha` is the estimate's scale, if it is not to be chosen from the
+    sample by the rule in intervals/robust_scale.py.
+    """
+
+    alpha: float | None = None
+
+    idea = (
+        "Shrink far values to get the estimate. Unless alpha is given, it comes from the "
+        "standard deviation after the few most extreme values are moved in. The interval "
+        "acts as if the sample's own spread were the true one, and is widened if need be "
+        "to contain the estimate."
+    )
+
+    def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
+        """Return the estimates and limits, with a note where extreme values were discounted."""
+        limits = super().raw_limits(samples, level)
+        if self.alpha is None:
+            sds = robust_sds(samples, level.eps)
+            alphas = alpha_for_sd(samples.n, level.eps, sds, samples.magnitude)
+            # A constant sample has the same estimate at any scale, so none is reported.
+            reported_alphas = np.where(samples.constant, np.nan, alphas)
+            discounted = notes_where(samples.sd > 3 * sds, _DISCOUNTED_NOTE)
+        else:
+            alphas = reported_alphas = np.full(len(samples), self.alpha)
+            discounted = {}
+        estimates = catoni_estimates(samples, alphas)
+        return replace(
+            limits,
+            estimate=estimates,
+            lower=np.minimum(limits.lower, estimates),
+            upper=np.maximum(limits.upper, estimates),
+            notes=merge_notes(limits.notes, discounted),
+            alpha=reported_alphas,
+        )
 
 
 class Student(Approximation):

@@ -127,17 +127,17 @@ class MomentInterval(IntervalMethod):
         """Return each sample's estimate and limits. A moment of 0 leaves no uncertainty."""
         if self.moment == 0:
             return symmetric_limits(samples.mean, np.zeros(len(samples)))
-        rows = [self._estimate_and_limits(sample, level) for sample in samples]
-        estimates, lower, upper = floats(rows).T
-        return ConfidenceLimits(estimates, lower, upper)
+        rows = [self._solve_sample(sample, level) for sample in samples]
+        estimates, lower, upper, alphas = floats(rows).T
+        return ConfidenceLimits(estimates, lower, upper, alpha=alphas)
 
-    def _estimate_and_limits(
+    def _solve_sample(
         self, sample: SampleView, level: Level
-    ) -> tuple[float, float, float]:
-        """Return one sample's estimate, lower limit and upper limit.
+    ) -> tuple[float, float, float, float]:
+        """Return one sample's estimate, lower limit, upper limit and scale alpha.
 
-        They are the means at which the sum of phi is 0, `max_sum` and -`max_sum`. At the true
-        mean, the sum passes each of those bounds with probability at most exp(-L).
+        The first three are the means at which the sum of phi is 0, `max_sum` and -`max_sum`. At
+        the true mean, the sum passes each of those bounds with probability at most exp(-L).
         """
         values, counts, order = sample.values, sample.counts, self.order
         # The scale alpha is chosen so that C alpha^p v has this value.
@@ -153,4 +153,4 @@ class MomentInterval(IntervalMethod):
         )
         # Widen by the rounding of the limits, and by the root finder's tolerance.
         slack = 4 * ULP * max(abs(lower), abs(upper)) + 1e-12 / alpha
-        return estimate, lower - slack, upper + slack
+        return estimate, lower - slack, upper + slack, alpha

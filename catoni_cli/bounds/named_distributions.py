@@ -12,7 +12,7 @@ docs/theorems.md.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -276,19 +276,36 @@ def named_law(name: str, /, *in_order: float, **parameters: float) -> Distributi
         raise InputError(
             f"no law is called {name!r}; choose from {', '.join(_CONSTRUCTORS)}"
         )
-    signature = inspect.signature(_CONSTRUCTORS[name])
+    arguments, full_name = bind_parameters(
+        name, _CONSTRUCTORS[name], in_order, parameters
+    )
+    distribution = _CONSTRUCTORS[name](**arguments)
+    distribution.name = full_name
+    return distribution
+
+
+def bind_parameters(
+    name: str,
+    constructor: Callable[..., object],
+    in_order: Sequence[float],
+    by_name: Mapping[str, float],
+) -> tuple[dict[str, float], str]:
+    """Match a user's parameters to those of a distribution's constructor.
+
+    Returns every parameter by name, defaults included, and the distribution's full name, such
+    as "normal(mean=0, sigma=2)".
+    """
+    signature = inspect.signature(constructor)
     try:
-        arguments = signature.bind(*in_order, **parameters)
+        bound = signature.bind(*in_order, **by_name)
     except TypeError:
         keys = ",".join(f"{key}=..." for key in signature.parameters)
         raise InputError(
             f"write this law as {name}{':' if keys else ''}{keys}"
         ) from None
-    arguments.apply_defaults()
-    distribution = _CONSTRUCTORS[name](*in_order, **parameters)
+    bound.apply_defaults()
     stated_parameters = (
         f"{key}={spell_number(value, percent=key == 'p')}"
-        for key, value in arguments.arguments.items()
+        for key, value in bound.arguments.items()
     )
-    distribution.name = f"{name}({', '.join(stated_parameters)})".removesuffix("()")
-    return distribution
+    return bound.arguments, f"{name}({', '.join(stated_parameters)})".removesuffix("()")

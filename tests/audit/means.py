@@ -11,15 +11,15 @@ import numpy as np
 from scipy import stats
 
 import catoni_cli as c
+from catoni_cli.analysis.simulating.simulation import claimed_limits, run_simulation
 from catoni_cli.intervals.means.approximate import Approximation, PluginCatoni, Student
 from catoni_cli.intervals.method import ConfidenceLimits
+from catoni_cli.model.level import Level
 from tests.support.coverage import (
     binomial_tail,
-    ends_of,
     every_sample,
     miss_rate,
     moments,
-    samples_of,
 )
 
 EPS = 0.05
@@ -49,14 +49,9 @@ def approximations():
     return [kind(c.Assumptions()) for kind in (Student, Bootstrap, PluginCatoni)]
 
 
-def ends_or_point(method, samples):
-    """For a constant sample, the usual formulas give a single point where we give no interval."""
-    ends = ends_of(method, samples, EPS)
-    return (
-        ends
-        if method.guaranteed
-        else [np.where(np.isnan(end), samples.mean, end) for end in ends]
-    )
+def limits_of(method, samples):
+    """The limits by which `simulate` would judge the method."""
+    return claimed_limits(method, samples, method.compute_limits(samples, Level(EPS)))
 
 
 def methods_for(support, masses):
@@ -81,7 +76,7 @@ def finite_laws(worst, title, supports, sizes, mixes):
             n > 8
         )
         for method in fixed:
-            ends = ends_or_point(method, samples)
+            ends = limits_of(method, samples)
             for masses in mixes(400):
                 note(
                     worst,
@@ -97,7 +92,7 @@ def finite_laws(worst, title, supports, sizes, mixes):
                         method,
                         title,
                         miss_rate(
-                            ends_of(method, samples, EPS),
+                            limits_of(method, samples),
                             counts,
                             masses,
                             masses @ support,
@@ -142,38 +137,35 @@ def parameter_bounds(worst):
 
 def simulated(worst):
     failures = []
-    laws = {
-        "lognormal": stats.lognorm(1.5),
-        "Pareto": stats.pareto(2.1),
-        "rare": stats.bernoulli(0.005),
+    populations = {
+        "lognormal": c.named_population("lognormal", sigma=1.5),
+        "Pareto": c.named_population("pareto", 2.1),
+        "rare": c.named_population("bernoulli", 0.005),
     }
-    for title, law in laws.items():
-        mean, draws = law.mean(), law.rvs((RUNS, 100), random_state=0).astype(float)
-        kurtosis = law.stats("k") + 3
+    for title, population in populations.items():
+        mean, kurtosis = population.mean, population.kurtosis()
         known = c.Assumptions(
             low=0,
-            high=1 if title == "rare" else np.inf,
-            variance=law.var(),
-            moment=(1.5, law.expect(lambda x, mean=mean: abs(x - mean) ** 1.5)),
-            kurtosis=float(kurtosis) if np.isfinite(kurtosis) else None,
+            high=population.high,
+            variance=population.variance,
+            moment=(1.5, population.absolute_moment(1.5)),
+            kurtosis=kurtosis if np.isfinite(kurtosis) else None,
         )
-        samples = samples_of(draws)
-        for method in c.allowed_methods(known) + approximations():
-            lower, upper = ends_or_point(method, samples)
-            note(worst, method, title, rate := np.mean((lower > mean) | (upper < mean)))
-            failures += [method.method] * int(
-                method.guaranteed and too_many(rate, RUNS)
-            )
+        methods = c.allowed_methods(known) + approximations()
+        results = run_simulation(population, methods, [100], [EPS], RUNS)
+        for method, result in zip(methods, results, strict=True):
+            note(worst, method, title, result.miss_rate)
+            if method.guaranteed and too_many(result.miss_rate, RUNS):
+                failures.append(method.method)
         streams = [
             c.confidence_sequence(
                 c.Assumptions(low=0, high=1) if title == "rare" else known, EPS
             )
             for _ in range(STREAM_RUNS)
         ]
-        for stream, values in zip(
-            streams, law.rvs((STREAM_RUNS, 1000), random_state=1), strict=True
-        ):
-            stream.extend(values)
+        generator = np.random.default_rng(1)
+        for stream in streams:
+            stream.extend(population.draw(generator, 1000))
         worst[streams[0].method][title] = rate = np.mean(
             [not one.lower <= mean <= one.upper for one in streams]
         )

@@ -1,0 +1,175 @@
+"""`catoni simulate`: how often each method really misses, on samples from a known population.
+
+The command's parameters are its flags, and its docstring is its help text. It imports the
+analysis only when it runs, so that help starts quickly.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from catoni_cli.cli.framework.command_group import PLANNING
+from catoni_cli.cli.framework.quick import command
+from catoni_cli.cli.inputs import modes
+from catoni_cli.cli.options.assumptions import AssumptionOptions
+from catoni_cli.cli.options.flag import (
+    KNOWLEDGE,
+    QUESTION,
+    allow_at_most_one,
+    refuse,
+    typed_flag_names,
+)
+from catoni_cli.cli.options.output import OutputOptions
+from catoni_cli.cli.options.question import LevelOptions, SizesFlag, method_flag
+from catoni_cli.cli.options.tables import (
+    FileArgument,
+    IndependenceOptions,
+    RowOptions,
+    SampleOptions,
+    TableOptions,
+)
+from catoni_cli.cli.parsing import grids, parsers
+from catoni_cli.cli.parsing.parsers import DistributionSpec
+from catoni_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
+    from catoni_cli.analysis.simulating.population import Population
+    from catoni_cli.intervals.sample import Samples
+    from catoni_cli.model.assumptions import Assumptions
+
+PopulationFlag = Annotated[
+    DistributionSpec | None,
+    QUESTION.flag(
+        "--dist NAME",
+        parsers.distribution,
+        "The distribution to draw from, such as pareto:2.5 or bernoulli:p=0.01.",
+    ),
+]
+RunsFlag = Annotated[
+    int | None,
+    QUESTION.flag(
+        "--runs R",
+        parsers.whole_number_parser(),
+        "The number of samples to draw; 2000 by default.",
+    ),
+]
+SeedFlag = Annotated[
+    int | None,
+    QUESTION.flag(
+        "--seed S", parsers.whole_number_parser(0), "For the draws; 0 by default."
+    ),
+]
+TwoSidedBoundFlag = Annotated[
+    float | None,
+    KNOWLEDGE.flag(
+        "--bound B",
+        parsers.positive_number_parser(zero=True),
+        "With a variance: no value is further than B from the mean.",
+    ),
+]
+
+
+@command(
+    PLANNING,
+    "How often each method really misses, by simulation.",
+    [
+        "catoni simulate --dist pareto:2.5 -n 100",
+        "catoni simulate --dist bernoulli:0.005 -n 100 --method gaffke,student",
+        "seq 200 | catoni simulate -n 10,30 --range 0:200 --runs 500",
+    ],
+)
+def simulate(
+    *,
+    file: FileArgument = None,
+    dist: PopulationFlag = None,
+    n: SizesFlag = None,
+    level: LevelOptions,
+    method: Annotated[str | None, method_flag("simulate", "the rows' names")] = None,
+    runs: RunsFlag = None,
+    seed: SeedFlag = None,
+    knowledge: AssumptionOptions,
+    bound: TwoSidedBoundFlag = None,
+    table: TableOptions,
+    rows: RowOptions,
+    output: OutputOptions,
+) -> None:
+    """Draw many samples from a known population, and estimate how often each method's
+    confidence interval misses the true mean, and how wide it is.
+
+    The population is a --dist, or a FILE's column, drawn with replacement. The distributions
+    are pareto:shape, lognormal:mu,sigma, student:df, bernoulli:p, binomial:trials,p, rademacher,
+    poisson:rate, geometric:p, uniform:low,high, normal:mean,sigma, exponential:rate,
+    gamma:shape,scale, chi2:df and laplace:mean,scale.
+
+    The methods are those that compare lists for a sample, including student (the t interval),
+    and all of them see the same samples. They are told the true range and variance of a --dist,
+    unless you state assumptions of your own. For a FILE, they are told only what you state. An
+    assumption that is false for the population is an error.
+    """
+    from catoni_cli.analysis.simulating import simulation
+    from catoni_cli.analysis.simulating.sampled_population import population_of
+    from catoni_cli.cli.outputs.delivery import Delivery
+    from catoni_cli.cli.outputs.messages import progress
+    from catoni_cli.report.builders.simulations import simulation_report
+
+    allow_at_most_one({"--dist": dist, "a FILE": file})
+    paths = modes.input_paths([file] if file else None, {"--dist": dist})
+    if not (paths or dist):
+        raise InputError(
+            "simulate needs a population: a FILE, a pipe, or a --dist such as pareto:2.5"
+        )
+    if not n:
+        raise InputError("simulate needs -n, the size of each sample")
+    delivery = Delivery(output, paths)
+    sizes, eps_values = grids.sweep_values(n), grids.sweep_values(level.grid)
+    assumptions = replace(knowledge.assumptions(), bound=bound)
+    notices: tuple[str, ...] = ()
+    if dist:
+        refuse("is for a FILE, and does not go with --dist", table, rows)
+        population = _named_population(dist)
+        if not typed_flag_names(knowledge, {"--bound": bound}):
+            assumptions = population.true_assumptions()
+    else:
+        labelled = _read_column(paths, table, rows, assumptions)
+        population = population_of(labelled)
+        assumptions, notices = labelled.assumptions, labelled.notices
+    methods = simulation.choose_methods(population, assumptions, method)
+    with progress("Simulating: {:.0f}%") as show_progress:
+        results = simulation.run_simulation(
+            population,
+            methods,
+            sizes,
+            eps_values or level.values,
+            runs or simulation.DEFAULT_RUNS,
+            seed or 0,
+            show_progress,
+        )
+    delivery.send(simulation_report(population, methods, results), notices)
+
+
+def _named_population(dist: DistributionSpec) -> "Population":
+    """Return the population that --dist names."""
+    from catoni_cli.analysis.simulating.named_populations import named_population
+
+    try:
+        return named_population(dist.name, *dist.in_order, **dist.by_name)
+    except InputError as error:
+        raise InputError(f"--dist: {error.message}") from None
+
+
+def _read_column(
+    paths: list[str], table: TableOptions, rows: RowOptions, assumptions: "Assumptions"
+) -> "LabelledSamples[Samples]":
+    """Read the values that are to be the population."""
+    from catoni_cli.analysis.sampling import samples_from_rows
+    from catoni_cli.analysis.simulating.sampled_population import reading_question
+    from catoni_cli.cli.inputs.samples import open_files
+
+    refuse(
+        "does not go with simulate, which has one population; keep one group with --where",
+        {"--by": rows.by},
+    )
+    # The values are drawn at random, so the order of the rows does not matter.
+    sample = SampleOptions(table, rows, IndependenceOptions(independent=True))
+    with open_files(paths, sample, reading_question(assumptions)) as source:
+        return samples_from_rows(source, source.question)

@@ -132,6 +132,35 @@ def test_a_file_has_the_methods_of_compare_and_the_figures_of_the_library(catoni
     ]
 
 
+@pytest.mark.parametrize(
+    ("flags", "mean"),
+    [
+        ("", 4),
+        ("--equals 2", 0.5),
+        ("--above 1", 0.75),
+        ("--range 0:3 --clip", 2),
+        ("--where x<9", 5 / 3),
+    ],
+)
+def test_the_row_flags_shape_the_population(catoni, flags, mean):
+    outcome = catoni(f"simulate -n 5 --runs 1 -c x {flags}", "x\n1\n2\n2\n11\n")
+    assert f"The true mean is {mean:.6g}." in " ".join(outcome.out.split())
+
+
+@pytest.mark.parametrize(
+    ("population", "message"),
+    [
+        (c.named_law("normal"), "named_population"),
+        (c.Observations([1, 2, 3], by=list("aab")), "one population"),
+        (c.Observations([1, 2, 3], cluster=list("aab")), "single values"),
+        (c.Observations([1, 2, np.nan], missing="worst"), "unknown"),
+    ],
+)
+def test_the_library_refuses_what_is_no_population(population, message):
+    with pytest.raises(c.InputError, match=message):
+        c.simulate(population, 5, c.Assumptions(low=0, high=9))
+
+
 def test_counted_values_are_drawn_in_proportion():
     (result,) = c.simulate(c.Successes(10, 1), 5, method="student")
     assert result.miss_rate == pytest.approx(0.9**5, abs=0.04)
@@ -202,10 +231,9 @@ def test_refusals(catoni, flags, message):
     ("flags", "message"),
     [
         ("-c x -c y", "one population"),
-        ("-c x --by y", "one population"),
         ("-c x --range 0:2", "range"),
         ("-c x --variance 0.9", "at least 1"),
-        ("-c x --range 0:9 --missing worst", "--missing skip"),
+        ("-c x --missing error", "missing"),
     ],
 )
 def test_refusals_of_a_file(catoni, flags, message):

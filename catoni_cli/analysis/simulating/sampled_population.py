@@ -33,7 +33,7 @@ def population_of(labelled: LabelledSamples[Any]) -> Population:
         "--missing worst leaves the population's mean unknown; use --missing skip",
     )
     column = labelled.column[0]
-    of_column = f" of {column}" if column else ""
+    of_column = f" from column {column}" if column else ""
     return Population.from_sample(
         sample, f"the {sample.n.item():.0f} values{of_column}"
     )

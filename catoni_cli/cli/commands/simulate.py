@@ -14,7 +14,9 @@ from catoni_cli.cli.options.assumptions import AssumptionOptions
 from catoni_cli.cli.options.flag import (
     KNOWLEDGE,
     QUESTION,
+    ROWS,
     allow_at_most_one,
+    group,
     refuse,
     typed_flag_names,
 )
@@ -25,6 +27,7 @@ from catoni_cli.cli.options.tables import (
     IndependenceOptions,
     RowOptions,
     SampleOptions,
+    SkipOrErrorFlag,
     TableOptions,
 )
 from catoni_cli.cli.parsing import grids, parsers
@@ -69,6 +72,32 @@ TwoSidedBoundFlag = Annotated[
 ]
 
 
+@group
+class PopulationRowOptions:
+    """How each row becomes a value. These are the flags of `RowOptions` that suit one population."""
+
+    equals: Annotated[
+        str | None,
+        ROWS.flag(
+            "--equals TEXT",
+            parsers.decoded_name,
+            "Count these cells as 1, and others as 0.",
+        ),
+    ] = None
+    above: Annotated[
+        float | None,
+        ROWS.flag(
+            "--above T",
+            parsers.number_or_percentage,
+            "Count values above T as 1, and others as 0.",
+        ),
+    ] = None
+    clip: Annotated[
+        bool, ROWS.switch("--clip", "Move values outside --range to its endpoints.")
+    ] = False
+    missing: SkipOrErrorFlag = None
+
+
 @command(
     PLANNING,
     "How often each method really misses, by simulation.",
@@ -90,7 +119,7 @@ def simulate(
     knowledge: AssumptionOptions,
     bound: TwoSidedBoundFlag = None,
     table: TableOptions,
-    rows: RowOptions,
+    rows: PopulationRowOptions,
     output: OutputOptions,
 ) -> None:
     """Draw many samples from a known population, and estimate how often each method's
@@ -158,18 +187,20 @@ def _named_population(dist: DistributionSpec) -> "Population":
 
 
 def _read_column(
-    paths: list[str], table: TableOptions, rows: RowOptions, assumptions: "Assumptions"
+    paths: list[str],
+    table: TableOptions,
+    rows: PopulationRowOptions,
+    assumptions: "Assumptions",
 ) -> "LabelledSamples[Samples]":
     """Read the values that are to be the population."""
     from catoni_cli.analysis.sampling import samples_from_rows
     from catoni_cli.analysis.simulating.sampled_population import reading_question
     from catoni_cli.cli.inputs.samples import open_files
 
-    refuse(
-        "does not go with simulate, which has one population; keep one group with --where",
-        {"--by": rows.by},
+    row_options = RowOptions(
+        equals=rows.equals, above=rows.above, clip=rows.clip, missing=rows.missing
     )
     # The values are drawn at random, so the order of the rows does not matter.
-    sample = SampleOptions(table, rows, IndependenceOptions(independent=True))
+    sample = SampleOptions(table, row_options, IndependenceOptions(independent=True))
     with open_files(paths, sample, reading_question(assumptions)) as source:
         return samples_from_rows(source, source.question)

@@ -184,11 +184,7 @@ def _deviation_picture(results: Sequence[SimulationResult], title: str) -> Pictu
         deviations[f"real: {estimate}{suffix}"][x] = result.deviation
         half_widths[f"bound: {_method_label(result)}{suffix}"][x] = result.width / 2
     curves = [
-        *(_curve(label, points) for label, points in deviations.items()),
-        *(
-            _curve(label, points)._replace(style="dashed")
-            for label, points in half_widths.items()
-        ),
+        _curve(label, points) for label, points in (deviations | half_widths).items()
     ]
     return Picture(
         [curve for curve in curves if np.isfinite(curve.y).any()],

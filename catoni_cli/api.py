@@ -4,6 +4,8 @@ Users import them from `catoni_cli` itself, and `docs/python.md` describes them.
 that is not in `__all__` may change between releases.
 """
 
+from catoni_cli.analysis.simulating.named_populations import named_population
+from catoni_cli.analysis.simulating.simulation import SimulationResult
 from catoni_cli.analysis.textbook.methods import allowed_methods
 from catoni_cli.bounds import allowed_bounds
 from catoni_cli.bounds.bennett import Bennett, Bernstein, Explicit, HoeffdingKl
@@ -68,6 +70,7 @@ from catoni_cli.library.intervals import (
 from catoni_cli.library.observations import Observations
 from catoni_cli.library.plans import plan
 from catoni_cli.library.ranking import select
+from catoni_cli.library.simulation import simulate
 from catoni_cli.library.streams import Alarm, Watcher
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import Gate
@@ -117,6 +120,7 @@ __all__ = [
     "Quadratic",
     "Rademacher",
     "Sharp",
+    "SimulationResult",
     "Slow",
     "SlowTuned",
     "SubGamma",
@@ -149,9 +153,11 @@ __all__ = [
     "metric_intervals",
     "minimise_catoni",
     "named_law",
+    "named_population",
     "plan",
     "quantile_interval",
     "quantile_intervals",
     "regress",
     "select",
+    "simulate",
 ]

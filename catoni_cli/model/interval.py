@@ -42,6 +42,7 @@ class Interval:
         estimate, lower, upper, approx_lower, approx_upper: the estimate and the
             confidence limits.
         mean: the sample's own.
+        alpha: the scale of Catoni's estimate, if the method reports it.
         missing, rows, baseline_n, strata: further counts; `rows` is set where n counts
             clusters, or only the rows that were measured.
         value, baseline_value: in a comparison, each sample's own estimate.
@@ -79,6 +80,7 @@ class Interval:
     baseline_value: float = math.nan
     approx_n: float = math.nan
     strata: float = math.nan
+    alpha: float = math.nan
 
     @property
     def guaranteed(self) -> bool:
@@ -213,6 +215,7 @@ class Intervals:
     baseline_value: Array | None = None
     approx_n: Array | None = None
     strata: Array | None = None
+    alpha: Array | None = None
 
     @cached_property
     def subject(self) -> Subject:

@@ -27,6 +27,7 @@ Field: TypeAlias = (
     | Literal["baseline", "baseline_n", "value", "baseline_value", "strata"]
     | Literal["selected", "ruled_out", "excess", "power", "successes", "expect"]
     | Literal["n_low", "n_high"]
+    | Literal["runs", "guaranteed", "miss_rate", "miss_lower", "miss_upper", "width"]
     | Literal["rank_lower", "rank_upper", "alarm"]
     | Literal["metric", "class", "threshold", "accepted"]
     | Literal["precision", "recall", "specificity"]
@@ -48,6 +49,7 @@ WHOLE_NUMBERS: frozenset[Field] = frozenset(
         "n_low",
         "n_high",
         "rows",
+        "runs",
         "strata",
         "missing",
         "successes",

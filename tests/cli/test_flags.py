@@ -116,6 +116,7 @@ STARTS = {
         "-c a --sigma 2 --range -5:5",
         "-n 9 -x 0.2 --sigma 1 --bound 1",
     ],
+    "simulate": ["--dist pareto:2.5 -n 9 --runs 3", "-c a -n 9 --runs 3 --range -5:5"],
     "hoeffding": ["-n 9", "-x 0.1", "-c a --range -5:5"],
     "bennett": [
         "--method all --sigma 1 --bound 2 -n 9",

@@ -126,10 +126,9 @@ def fixed_alpha(values, v, alpha, level):
 
 def approximate(values, level, alpha=None):
     n, v = len(values), sd(values) ** 2
-    return around(
-        influence_root(values, alpha or sqrt(2 * level / (n * v))),
-        sqrt(2 * v * level / (n - 2 * level)),
-    )
+    estimate = influence_root(values, alpha) if alpha else values.mean()
+    _, lower, upper = around(values.mean(), sqrt(2 * v * level / (n - 2 * level)))
+    return Expected(estimate, min(lower, estimate), max(upper, estimate))
 
 
 def student(values, level):

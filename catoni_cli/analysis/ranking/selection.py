@@ -31,7 +31,7 @@ from catoni_cli.analysis.ranking.standings import (
 from catoni_cli.analysis.records import build_intervals
 from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.bounds.catoni import Sharp
-from catoni_cli.intervals.means.approximate import PluginCatoni
+from catoni_cli.intervals.means.approximate import PluginCatoni, RobustCatoni
 from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.means.classical import CatoniInterval
 from catoni_cli.intervals.means.gaffke import Gaffke
@@ -192,7 +192,7 @@ def _method_for_all(labelled: LabelledSamples[Samples], claim: Claim) -> Interva
         # Alpha is the scale of Catoni's estimator. It is the same for all, or the candidates
         # would be judged by different rules.
         alpha = np.sqrt(2 * level.log / smallest_n) / (samples.sd.max() or 1.0)
-        return PluginCatoni(assumptions, float(alpha))
+        return RobustCatoni(assumptions, float(alpha))
     return method
 
 

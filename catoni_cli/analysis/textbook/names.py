@@ -24,6 +24,9 @@ _BOUNDS_BY_COMMAND: dict[str, tuple[type[Inequality], ...]] = {
 
 def method_names(command: str) -> list[str]:
     """Return the names of a command's methods: those for parameters, then those for a sample."""
+    if command == "simulate":
+        methods = allowed_methods(Assumptions(low=0, high=1, variance=0.1))
+        return [*(method.method for method in methods), "student", "approximate"]
     for_parameters = [bound.method for bound in _BOUNDS_BY_COMMAND.get(command, ())]
     # The numbers are arbitrary. Stating both a range and a variance admits the methods of each.
     assumptions = Assumptions(low=0, high=1, variance=0.1)

@@ -231,4 +231,5 @@ class CatoniInterval(FromInequality):
         # With too few values for an interval, the estimate still gets a sensible scale.
         default_alphas = np.sqrt(2 * level.log / samples.n) / self.bound.sigma
         alphas = np.where(alphas > 0, alphas, default_alphas)
-        return symmetric_limits(catoni_estimates(samples, alphas), radii)
+        limits = symmetric_limits(catoni_estimates(samples, alphas), radii)
+        return replace(limits, alpha=alphas)

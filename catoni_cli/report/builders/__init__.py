@@ -4,6 +4,7 @@
   have what `--percent` and `--wide` change in it.
 - `streams.py`: confidence sequences and alarms (`watch`).
 - `plans.py`: sample sizes and power (`plan`).
+- `simulations.py`: real miss rates and deviations (`simulate`).
 - `selection.py`: the best of several candidates (`fit select`).
 - `fits.py`: regressions and clusterings (`fit regress`, `fit kmeans`).
 - `thresholds.py`: where to cut a classifier's score (`threshold`).

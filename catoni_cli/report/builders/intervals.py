@@ -91,6 +91,7 @@ def interval_records(intervals: Intervals) -> Records:
             "baseline_value": intervals.baseline_value,
             "approx_n": intervals.approx_n,
             "strata": intervals.strata,
+            "alpha": intervals.alpha,
         }
     )
 

@@ -190,3 +190,11 @@ def log_binomial_mass(k: Array, n: Numbers, p: float, one_minus_p: float) -> Arr
     # At k = 0 and k = n, the divergence alone is exact.
     log_prefactor = np.where((k > 0) & (k < n), log_prefactor, 0.0)
     return floats(log_prefactor - n * kl_shifted(p, one_minus_p, shift))
+
+
+@quiet
+def log_scaled_bessel_i0(v: Array) -> Array:
+    """Return log(exp(-v) I_0(v)) for v >= 0, to within 1e-12. I_0 is the modified Bessel function."""
+    # I_0 overflows soon after 700. From there on, four terms of its asymptotic series are enough.
+    series = polynomial(1 / v, 1, 1 / 8, 9 / 128, 75 / 1024) / np.sqrt(math.tau * v)
+    return floats(np.log(np.where(v < 700, np.i0(v) * np.exp(-v), series)))

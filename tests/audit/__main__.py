@@ -3,7 +3,16 @@
 import sys
 from importlib import import_module
 
-PARTS = ("means", "designs", "quantiles", "ratios", "strata", "classifiers", "plans")
+PARTS = (
+    "means",
+    "designs",
+    "quantiles",
+    "ratios",
+    "strata",
+    "populations",
+    "classifiers",
+    "plans",
+)
 
 failures = [
     name

@@ -58,7 +58,22 @@ def against_confseq(folder, kind, name, n, goal):
     )
 
 
+def without_replacement(fraction, n=1000):
+    """Compare with the normal interval, with its finite population correction."""
+    samples = stats.beta(2, 3).rvs((20, n), random_state=17)
+    known = c.Assumptions(low=0, high=1, population=round(n / fraction))
+    errors = samples.std(axis=1, ddof=1) * np.sqrt((1 - fraction) / n)
+    at_most(
+        f"`mean --population`, Beta(2, 3), n = {n}, {fraction:.0%} sampled; the normal interval",
+        np.mean([fixed_width(values, known) for values in samples]),
+        2 * stats.norm.isf(0.025) * errors.mean(),
+        1.75,
+    )
+
+
 def main(folder):
+    for fraction in (0.05, 0.2, 0.5, 0.8):
+        without_replacement(fraction)
     for n in (100, 1000):
         for name in list(BOUNDED)[:3]:
             against_confseq(folder, "fixed", name, n, 0.87)

@@ -3,15 +3,15 @@
 With replacement, n draws are all distinct with some probability D, and are then a draw without
 replacement. So while D is not small, Gaffke's interval is valid at D times the failure probability.
 
-A larger draw uses a betting test. A bet of a fraction s against the mean m multiplies the capital
-by 1 - s + s (X - a)/(m - a) at each value, and m is rejected if a fixed mixture of such bets grows
-to exp(L), where exp(-L) is one limit's failure probability.
+A larger draw uses a betting test. A bet against the mean m multiplies its capital by a factor for
+each value (see `Bets`), and m is rejected if a fixed mixture of such bets grows to exp(L), where
+exp(-L) is one limit's failure probability.
 See "`without-replacement`" in docs/theorems.md.
 """
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,9 +24,17 @@ from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics import decimals
-from catoni_cli.numerics.arrays import ULP, Array, floats, padded, require
+from catoni_cli.numerics.arrays import (
+    ULP,
+    Array,
+    Numbers,
+    floats,
+    padded,
+    quiet,
+    require,
+)
 from catoni_cli.numerics.solve import bracket_root
-from catoni_cli.numerics.special import log1pmx
+from catoni_cli.numerics.special import log1pmx, log_binomial_mass, log_scaled_bessel_i0
 
 # The largest log(1/D) at which Gaffke's test is still tighter than the betting test.
 _MAX_PENALTY_FOR_GAFFKE = 2.0
@@ -34,6 +42,8 @@ _MAX_PENALTY_FOR_GAFFKE = 2.0
 # are at one endpoint of the range.
 _FULL_BET_WEIGHT = 0.25
 _BIN_COUNT = 512
+# Added to the log of each normalising constant. It is far above the rounding error of that log.
+_LOG_SLACK = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +62,12 @@ class WithoutReplacement(IntervalMethod):
     statement = (
         "{n} draws with replacement from {N} all differ with a chance D, and log(1/D) = {d}; "
         "if that is at most 2, the ends are Gaffke's at D * exp(-{L}); otherwise the lower end "
-        "is the m at which a fixed mixture, over stakes s, of prod (1 - s + s (X_i - {a})/(m - "
-        "{a})) is exp({L}), and the upper end mirrors it, with {b}"
+        "is the m at which a fixed mixture, over betting fractions s, of prod (1 + (exp(u_i) - "
+        "1)/f)/C_s is exp({L}); here f = {n}/{N}, u_i = -s log(1 - f) ((X_i - {a})/(m - {a}) - 1), "
+        "C_s bounds the product's expectation, and s = 1 uses prod (X_i - {a})/(m - {a}); the "
+        "upper end mirrors it, with {b}"
     )
-    source = (
-        f"{DERIVED_HERE}. It rests on Hoeffding (1963, Theorem 4), cited second-hand, "
-        f"and on {GAFFKE_SOURCE}"
-    )
+    source = f"{DERIVED_HERE}. For a small draw, it rests on {GAFFKE_SOURCE}"
 
     @classmethod
     def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
@@ -112,12 +121,16 @@ class WithoutReplacement(IntervalMethod):
                 stricter = replace(level, fraction=level.fraction * math.exp(-penalty))
                 limits = Gaffke(self.assumptions).compute_limits(same_size, stricter)
                 lower[indices], upper[indices] = limits.lower, limits.upper
+            elif n == self.population:  # a census needs no test
+                lower[indices], upper[indices] = low, high
             else:
+                bets = Bets.for_draw(n, self.population, betting_mixture(n, level)[0])
                 lower[indices] = [
-                    _betting_limit(sample, 1, low, level) for sample in same_size
+                    _betting_limit(sample, 1, low, bets, level) for sample in same_size
                 ]
                 upper[indices] = [
-                    _betting_limit(sample, -1, high, level) for sample in same_size
+                    _betting_limit(sample, -1, high, bets, level)
+                    for sample in same_size
                 ]
         return lower, upper
 
@@ -145,8 +158,57 @@ def betting_mixture(n: float, level: Level) -> tuple[Array, Array]:
     return fractions, np.r_[_FULL_BET_WEIGHT, weights]
 
 
+class Bets(NamedTuple):
+    """Bets against a mean m, on n values that are not negative, drawn from a population of N > n.
+
+    With f = n/N and kappa = -log(1 - f), the bet with a fraction s < 1 ends with the capital
+
+        prod (1 + (exp(u_i) - 1)/f) / C_s,    where u_i = s kappa (X_i/m - 1).
+
+    The bet with s = 1 ends with prod X_i/m. At the true mean, each has an expectation of at most 1.
+    """
+
+    sampled_fraction: float  # f
+    kappa: float
+    fractions: Array  # each bet's s
+    log_normalisers: Array  # each bet's log C_s, rounded up
+
+    @classmethod
+    def for_draw(cls, n: float, population: float, fractions: Array) -> "Bets":
+        """Return the bets with these betting fractions, for n values out of `population`.
+
+        C_s is exp(-v) I_0(v) / P(Bin(N, f) = n), where v = (N - n) (1 - (1 - f)^(1 - s)).
+        """
+        unseen = population - n
+        # Unlike -log(1 - f), this keeps its digits whether f is near 0 or near 1.
+        kappa = math.log1p(n / unseen)
+        v = -unseen * np.expm1(-(1 - fractions) * kappa)
+        log_mass = log_binomial_mass(
+            floats(n), population, n / population, unseen / population
+        )
+        log_normalisers = log_scaled_bessel_i0(v) - log_mass + _LOG_SLACK
+        log_normalisers[fractions == 1] = 0
+        return cls(n / population, kappa, fractions, log_normalisers)
+
+    @quiet
+    def log_capitals(self, points: Array, counts: Array, m: Numbers) -> Array:
+        """Return the log of each bet's final capital, if each point was drawn `counts` > 0 times."""
+        f = self.sampled_fraction
+        relative_excess = (points - m) / m
+        u = self.kappa * self.fractions[:, None] * relative_excess  # (bets, points)
+        # The two forms are equal. The first keeps its digits near u = 0. Further out it would
+        # overflow or cancel, and the second does not.
+        log_factors = np.where(
+            np.abs(u) < 1,
+            np.log1p(np.expm1(u) / f),
+            u + np.log(-np.expm1(-self.kappa - u) / f),
+        )
+        log_factors[self.fractions == 1] = np.log1p(relative_excess)
+        return floats(log_factors @ counts - self.log_normalisers)
+
+
 def _betting_limit(
-    sample: SampleView, sign: int, endpoint: float, level: Level
+    sample: SampleView, sign: int, endpoint: float, bets: Bets, level: Level
 ) -> float:
     """Return one confidence limit from the betting test, rounded outwards.
 
@@ -157,16 +219,15 @@ def _betting_limit(
     mean = float(bins.mean)
     if mean == 0:
         return endpoint
-    # The logarithm is concave, so moving values to their bins' edges only lowers the capital.
+    # Each factor's log is concave in the value, so moving values to their bins' edges only
+    # lowers the capital.
     points, counts = bins.spread_out
     points, counts = points[counts > 0], counts[counts > 0]
-    fractions, weights = betting_mixture(sample.n, level)
+    weights = betting_mixture(sample.n, level)[1]
 
     def log_capital_over_target(t: Array) -> Array:
         """At the mean m = mean / (1 + t). It rises with t, and m is rejected where it reaches 0."""
-        m = mean / (1 + t)
-        # (fractions, points) @ (points,)
-        log_capitals = np.log1p(fractions[:, None] * ((points - m) / m)) @ counts
+        log_capitals = bets.log_capitals(points, counts, mean / (1 + t))
         return floats(np.logaddexp.reduce(np.log(weights) + log_capitals) - level.log)
 
     bracket = bracket_root(

@@ -1,6 +1,7 @@
 """Strata and proxies: widths beside Wald's, and time beside plain groups."""
 
 import numpy as np
+import pyarrow as pa
 from scipy import stats
 
 from catoni_cli import Assumptions, Observations, mean_interval, mean_intervals
@@ -57,8 +58,32 @@ def scale(folder, random):
         at_most(f"{rows:,} real values in {strata:,} strata; --by", *times, 6, " s")
 
 
+def groups(folder, random, rows=100_000):
+    group, stratum = random.integers(1000, size=rows), random.integers(4, size=rows)
+    x = random.beta(2, 2 + stratum).round(6)
+    path = write_table(
+        folder / "groups.csv",
+        group=labels("g", group),
+        stratum=labels("s", stratum),
+        x=x,
+        measured=pa.array(x, mask=random.random(rows) > 0.3),
+        judge=np.clip(x + random.normal(0, 0.05, rows), 0, 1).round(6),
+    )
+    line = f"catoni mean {path} --range 0:1 --by group"
+    plain, stratified, with_proxy = seconds(
+        f"{line} -c x",
+        f"{line} -c x --strata stratum",
+        f"{line} -c measured --proxy judge",
+        repeats=3,
+    )
+    measure = f"{rows:,} rows in 1,000 groups"
+    at_most(f"{measure}, with 4 strata each; plain --by", stratified, plain, 15, " s")
+    at_most(f"{measure}, with a proxy; plain --by", with_proxy, plain, 15, " s")
+
+
 def main(folder):
     random = np.random.default_rng(21)
     tasks(folder, random)
     proxies(random)
     scale(folder, random)
+    groups(folder, random)

@@ -48,7 +48,7 @@ def ends(data, method=POOLED, level=LEVEL):
 
 @quiet
 def lower_programme(data):
-    return build_problems(data, LEVEL)[0]
+    return build_problems(data, LEVEL)[0].take([0])
 
 
 def cost(mean, ones, n, missing=0):
@@ -119,7 +119,7 @@ def test_the_cells_their_costs_and_the_residual_bound(missing, copies):
     edges = found.cells.edges / weights
     assert (least - edges[:, :1] >= 0).all() and (least - edges[:, :1] < 0.01).all()
     assert (edges[:, -1:] - most >= 0).all() and (edges[:, -1:] - most < 0.02).all()
-    assert 1 <= found.residual_bound / (weights * most / n).max() <= 1.02
+    assert 1 <= found.residual_bounds.item() / (weights * most / n).max() <= 1.02
     at_edges = cost(edges, ones, n, missing)
     cheapest = np.minimum(at_edges[:, :-1], at_edges[:, 1:])
     assert found.cells.costs == approx(cheapest, abs=1e-6)
@@ -132,11 +132,16 @@ def test_cells_that_the_estimate_cuts_short():
     edges = found.cells.edges / weights
     others = 45 / 50 - edges[1, 0]
     assert edges[0, -1] == approx(2 / 20 + others / 9)
-    assert found.residual_bound == approx(9 * edges[0, -1] / 20)
+    assert found.residual_bounds.item() == approx(9 * edges[0, -1] / 20)
     at_edges = cost(edges, ones, n)
     assert (
         found.cells.costs <= np.minimum(at_edges[:, :-1], at_edges[:, 1:]) + 1e-9
     ).all()
+
+
+def prefactor_at(problem, s, sb):
+    decay = problem.decay(s, np.arange(problem.sample_count))
+    return prefactor(decay.sum(axis=0, keepdims=True), np.array([sb])).item()
 
 
 def parts_from_every_value(found, groups, s):
@@ -150,7 +155,7 @@ def parts_from_every_value(found, groups, s):
     def integrand(u):
         logs = sum(np.log1p((u * s * rho) ** 2).sum(axis=1).min() for rho in slopes)
         z = s * (1 + 1j * u)
-        return s * math.exp(-logs / 2) / abs(z * (1 - z * found.residual_bound))
+        return s * math.exp(-logs / 2) / abs(z * (1 - z * found.residual_bounds.item()))
 
     area = integrate.quad(integrand, 0, np.inf, epsrel=1e-5)[0]
     return np.array(exponents), min(area / math.pi, 1)
@@ -163,9 +168,9 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
     random = np.random.default_rng(size)
     groups = [random.beta(a, 1, size) for a in (0.5, 1, 2)]
     found = lower_programme(WeightedSamples.from_table(samples_of(*groups), 1, 0, 1))
-    s, rows = sb / found.residual_bound, np.arange(3)
+    s, rows = sb / found.residual_bounds.item(), np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
-    ours, our_area = found.exponents(s, rows), prefactor(found.decay(s, rows), sb)
+    ours, our_area = found.exponents(s, rows), prefactor_at(found, s, sb)
     assert (ours >= exponents - 1e-9).all()
     assert ours == approx(exponents, abs=1e-3 * size * sb**2)
     assert 1 <= our_area / area <= slack
@@ -181,7 +186,7 @@ def test_the_exponents_the_prefactor_and_the_programme(size, slack, sb):
         A_eq=np.eye(3).repeat(costs.shape[1], axis=1),
         b_eq=np.ones(3),
     )
-    assert -1e-7 <= s * (best.fun - found.bound_at(s)) <= 1e-3
+    assert -1e-7 <= s * (best.fun - found.bounds_at(np.array([s])).item()) <= 1e-3
 
 
 @quiet
@@ -189,7 +194,7 @@ def test_coarse_bins_err_on_the_safe_side(monkeypatch):
     monkeypatch.setattr("catoni_cli.intervals.pooled.problems._BINS", 4)
     groups = np.random.default_rng(0).random((3, 400))
     found = lower_programme(WeightedSamples.from_table(samples_of(*groups), 1, 0, 1))
-    s, rows = 0.2 / found.residual_bound, np.arange(3)
+    s, rows = 0.2 / found.residual_bounds.item(), np.arange(3)
     exponents, area = parts_from_every_value(found, groups, s)
     assert (found.exponents(s, rows) > exponents).all()
     # Each value may be anywhere in its bin, even at the point nearest the cell.
@@ -200,7 +205,7 @@ def test_coarse_bins_err_on_the_safe_side(monkeypatch):
         for k, counts in enumerate(found.bins.counts)
     ]
     worst = parts_from_every_value(found, nearest, s)[1]
-    assert prefactor(found.decay(s, rows), 0.2) >= worst > area
+    assert prefactor_at(found, s, 0.2) >= worst > area
 
 
 def test_binned_values_get_no_higher_costs():
@@ -326,6 +331,35 @@ def test_a_batch_answers_as_its_records_do():
     ]
 
 
+@pytest.mark.parametrize("terms_at_once", [5, 1000])
+def test_sums_that_are_solved_together_do_not_affect_each_other(
+    monkeypatch, terms_at_once
+):
+    monkeypatch.setattr(
+        "catoni_cli.intervals.pooled.sum_limits._TERMS_AT_ONCE", terms_at_once
+    )
+    random = np.random.default_rng(4)
+
+    def real_values(sizes, weights, high=1):
+        groups = [random.beta(1, 3, size) for size in sizes]
+        return WeightedSamples.from_table(samples_of(*groups), weights, 0, high)
+
+    parts = [
+        real_values([20, 900], [3, -1]),
+        real_values([3, 2], 1),  # Hoeffding's inequality
+        rates((0, 0), (40, 60), 0.5),  # a lower limit that needs no test
+        real_values([30], 2, high=5),
+        real_values([40, 9], 1e6, high=np.inf),
+        real_values([10, 70, 25], 1 / 3),
+        rates((30, 12), (50, 40), 1e-6, missing=3),
+        real_values([30], -1),
+        real_values([25, 25], 0.5),
+    ]
+    together = POOLED.compute_limits(WeightedSamples.joined(parts), LEVEL)
+    for part, lower, upper in zip(parts, together.lower, together.upper, strict=True):
+        assert (lower, upper) == approx(ends(part), rel=1e-5, abs=0, nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -394,7 +428,7 @@ import sys, numpy as np
 from catoni_cli.intervals.pooled import Pooled, WeightedSamples
 from catoni_cli.model.level import Level
 x = np.linspace(0, 1, 20)
-Pooled("").checked_ends(WeightedSamples.with_proxy(x, x, x, 0, 1), Level())
+Pooled("").compute_limits(WeightedSamples.with_proxy(x, x, x, 0, 1), Level())
 sys.exit("scipy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -4,7 +4,7 @@ Stratified means, totals and estimates that use a proxy are all such sums. The f
 the outside in:
 
 - `weighted_samples.py` holds the data, and `methods.py` the methods that the registry returns.
-- `sum_limits.py` finds the confidence limits of one sum, by whichever argument suits it.
+- `sum_limits.py` finds the confidence limits of each sum, by whichever argument suits it.
 - `problems.py` sets up the general case as a minimisation over the samples' true means.
 - `region.py` confines those means, and `least_sum.py` solves the minimisation.
 

@@ -14,10 +14,12 @@ The pooled test's p-value is at most A exp(sum_k f_k), where the prefactor A is 
 over t > 0. So means that are not rejected have a large enough sum of the f_k. They also lie
 in the confidence region of `region.py`, where each has a cost, and the costs have a budget.
 Minimising the sum of the means under these two constraints is relaxed to a linear programme.
+
+Many such problems are solved together, so that they share the overhead of each NumPy call.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,91 +27,127 @@ import numpy as np
 from catoni_cli.intervals.bins import Bins
 from catoni_cli.intervals.pooled.region import MeanCells
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.blocks import split_into_blocks
+from catoni_cli.numerics.blocks import map_blocks
 
 # The values of u = t / s at which the prefactor's integrand is evaluated.
 _NODES = np.r_[0, np.geomspace(0.01, 100, 60)]
 # The ratio of successive trial values of s. Missing the best s by half of such a step
 # widens the interval by 0.3%.
 _S_STRIDE = 1.15
-_SAMPLES_AT_ONCE = 32  # which keeps their tables in the cache
+_SAMPLES_AT_ONCE = 64  # which keeps their tables in the cache
 _MAX_ELLIPSOID_STEPS = 300
+_DUAL_TOLERANCE = 3e-5  # in units of 1 / s
 
 
 @dataclass(frozen=True, eq=False)
-class LeastSumProblem:
-    """The minimisation behind one confidence limit of one weighted sum of means."""
+class LeastSumProblems:
+    """A batch of minimisations, each behind one confidence limit of one weighted sum of means.
 
+    Every problem has K samples. Problem p has the rows p K to (p + 1) K - 1 of `bins` and `cells`.
+    """
+
+    sample_count: int  # K
     bins: Bins  # the values, in a row for each sample
     cells: MeanCells  # the candidate means, and their costs
-    budget: float  # the most that the costs may add up to; C in the proof
+    budget: float  # the most that one problem's costs may add up to; C in the proof
     log_level: float  # the pooled test rejects at p <= exp(-log_level)
 
+    def take(self, indices: Array) -> "LeastSumProblems":
+        """Return the batch of the problems at these indices."""
+        rows = self._by_problem(np.arange(len(self.cells.edges)))[indices].ravel()
+        cells = MeanCells(self.cells.edges[rows], self.cells.costs[rows])
+        return replace(self, bins=self.bins.take(rows), cells=cells)
+
+    def _by_problem(self, per_sample: Array) -> Array:
+        """Reshape an array from (samples, ...) to (problems, K, ...)."""
+        return per_sample.reshape(-1, self.sample_count, *per_sample.shape[1:])
+
     @cached_property
-    def residual_bound(self) -> float:
-        """B: how far below 0 a residual can be, for any means in the cells."""
+    def estimates(self) -> Array:
+        """Each problem's sum of sample means."""
+        return floats(self._by_problem(self.bins.mean).sum(axis=1))
+
+    @cached_property
+    def residual_bounds(self) -> Array:
+        """Each problem's B: how far below 0 a residual can be, for any means in the cells."""
         highest_means = self.cells.edges[:, -1]
-        return float((highest_means / self.bins.n).max())
+        return floats(self._by_problem(highest_means / self.bins.n).max(axis=1))
 
     @quiet
-    def solve(self) -> float:
-        """Return a lower bound on the sum of any means that are not rejected.
+    def solve(self) -> Array:
+        """Return, for each problem, a lower bound on the sum of any means that are not rejected.
 
         Every s gives a valid bound, so a rough search for the best one is enough.
         """
-        bins, b = self.bins, self.residual_bound
+        bins, b = self.bins, self.residual_bounds
         # Start one stride below the s that would suit normal values, which is sqrt(2 L) over
         # the sum's standard error. Working in units of B keeps the squares from overflowing.
-        scaled_residuals = (bins.lowest - bins.mean[:, None]) / (b * bins.n[:, None])
-        standard_error = b * math.sqrt(1 + (bins.counts * scaled_residuals**2).sum())
+        units = b.repeat(self.sample_count) * bins.n
+        scaled_residuals = (bins.lowest - bins.mean[:, None]) / units[:, None]
+        squares = self._by_problem(bins.counts * scaled_residuals**2)
+        standard_errors = b * np.sqrt(1 + squares.sum(axis=(1, 2)))
         max_s = (1 - 1e-6) / b
-        s = min(math.sqrt(2 * self.log_level) / _S_STRIDE / standard_error, max_s)
-        best_bound = self.bound_at(s)
-        # Raise s while that helps. If it does not help at all, lower s instead.
+        starting_s = np.minimum(
+            math.sqrt(2 * self.log_level) / _S_STRIDE / standard_errors, max_s
+        )
+        s, best_bounds = starting_s.copy(), self.bounds_at(starting_s)
+        # Raise s while that helps. Where it does not help at all, lower s instead.
         for stride in _S_STRIDE, 1 / _S_STRIDE:
-            starting_s = s
-            while True:
-                next_s = min(s * stride, max_s)
-                next_bound = self.bound_at(next_s)
-                if not next_bound > best_bound:
-                    break
-                s, best_bound = next_s, next_bound
-            if s != starting_s:
-                break
+            moving = np.flatnonzero(s == starting_s)
+            while moving.size:
+                next_s = np.minimum(s * stride, max_s)[moving]
+                next_bounds = self.take(moving).bounds_at(next_s)
+                improved = next_bounds > best_bounds[moving]
+                moving = moving[improved]
+                s[moving], best_bounds[moving] = next_s[improved], next_bounds[improved]
         # The region alone gives a bound too: every mean at its lowest.
-        return max(best_bound, float(self.cells.edges[:, 0].sum()))
+        lowest_sums = self._by_problem(self.cells.edges[:, 0]).sum(axis=1)
+        return floats(np.maximum(best_bounds, lowest_sums))
 
-    def bound_at(self, s: float) -> float:
-        """Return the lower bound on the sum of the means that this s gives."""
-        row_blocks = split_into_blocks(np.arange(self.bins.n.size), _SAMPLES_AT_ONCE)
-        exponents = np.vstack([self.exponents(s, rows) for rows in row_blocks])
-        decay = np.sum([self.decay(s, rows) for rows in row_blocks], axis=0)
-        log_prefactor = math.log(prefactor(decay, s * self.residual_bound))
-        needed_exponent = -self.log_level - log_prefactor
+    def bounds_at(self, s: Array) -> Array:
+        """Return the lower bound on each problem's sum of means that its entry of `s` gives."""
+        sample_s = s.repeat(self.sample_count)
+        tables = map_blocks(
+            lambda rows: (
+                self.exponents(sample_s[rows], rows),
+                self.decay(sample_s[rows], rows),
+            ),
+            np.arange(sample_s.size),
+            _SAMPLES_AT_ONCE,
+        )
+        exponents, decay = map(np.vstack, zip(*tables, strict=True))
+        total_decay = self._by_problem(decay).sum(axis=1)
+        log_prefactors = np.log(prefactor(total_decay, s * self.residual_bounds))
         # Each f_k lies under its chord on a cell, so only the cells' edges need be tried.
         # Measuring them from the sample's mean, in units of 1 / s, puts them on the scale of f.
-        sample_means = self.bins.mean
-        scaled_edges = s * (self.cells.edges - sample_means[:, None])
-        scaled_bound = _dual_bound(
-            scaled_edges, exponents, needed_exponent, self.cells.edge_costs, self.budget
+        scaled_edges = sample_s[:, None] * (self.cells.edges - self.bins.mean[:, None])
+        scaled_bounds = _dual_bounds(
+            self._by_problem(scaled_edges),
+            self._by_problem(exponents),
+            -self.log_level - log_prefactors,
+            self._by_problem(self.cells.edge_costs),
+            self.budget,
         )
-        return float(sample_means.sum() + scaled_bound / s)
+        return floats(self.estimates + scaled_bounds / s)
 
-    def exponents(self, s: float, rows: Array) -> Array:
-        """Return upper bounds on f_k at each cell edge, with shape (rows, edges)."""
+    def exponents(self, s: Array, rows: Array) -> Array:
+        """Return upper bounds on f_k at each cell edge, with shape (rows, edges). Each row has its own s."""
         bins = self.bins.take(rows)
         # f is convex in each value, so moving the values out to their bins' edges raises it.
         points, counts = bins.spread_out
+        # Samples that were kept exactly leave half of the columns empty.
+        in_use = counts.any(axis=0)
+        points, counts = points[:, in_use], counts[:, in_use]
         # The axes are sample (k), edge (e) and point (p).
         deviations = points[:, None, :] - self.cells.edges[rows, :, None]
         logs = np.log1p(deviations * (s / bins.n)[:, None, None])
         return floats(-np.einsum("kep,kp->ke", logs, counts))
 
-    def decay(self, s: float, rows: Array) -> Array:
-        """Return, at each of _NODES, a lower bound on the sum of log(1 + (t rho_i)^2) / 2.
+    def decay(self, s: Array, rows: Array) -> Array:
+        """Return lower bounds on the sum of log(1 + (t rho_i)^2) / 2, with shape (rows, nodes).
 
-        The prefactor's integrand is proportional to exp(-decay). The sum is over the values
-        of the samples in `rows`, with each mean in whichever cell makes it smallest.
+        The sum is over a sample's values, with its mean in whichever cell makes it smallest.
+        The prefactor's integrand is proportional to exp(-decay), multiplied over the samples.
         """
         bins = self.bins.take(rows)
         edges = self.cells.edges[rows, :, None]
@@ -121,68 +159,94 @@ class LeastSumProblem:
         # With x = (s rho)^2, each term is log(1 + u^2 x). That over x is convex in x, so
         # Jensen's inequality bounds the sum from just the sums of x and of x^2.
         x = (sr / (1 + sr)) ** 2
-        sum_x = np.einsum("kcp,kp->kc", x, bins.counts)[..., None]
-        sum_x_squared = np.einsum("kcp,kp->kc", x**2, bins.counts)[..., None]
-        typical_x = sum_x_squared / sum_x
-        # The shape is (samples, cells, nodes). Where the sums are near underflow, 0 is safe.
-        log_sums = sum_x / typical_x * np.log1p(_NODES**2 * typical_x)
-        log_sums = np.where(sum_x_squared > 1e-200, log_sums, 0)
-        return floats(log_sums.min(axis=1).sum(axis=0) / 2)
+        sum_x = np.einsum("kcp,kp->kc", x, bins.counts)
+        sum_x_squared = np.einsum("kcp,kp->kc", x**2, bins.counts)
+        # Where the sums are near underflow, a bound of 0 is safe.
+        usable = sum_x_squared > 1e-200
+        typical_x = np.where(usable, sum_x_squared / sum_x, 0)
+        effective_counts = np.where(usable, sum_x / typical_x, 0)
+        # The shape is (samples, cells, nodes).
+        log_sums = np.log1p(_NODES**2 * typical_x[..., None])
+        log_sums *= effective_counts[..., None]
+        return floats(log_sums.min(axis=1) / 2)
 
 
-def prefactor(decay: Array, sb: float) -> float:
-    """Return an upper bound on A, given `decay` at each of _NODES and sb = s * B.
+def prefactor(decay: Array, sb: Array) -> Array:
+    """Return upper bounds on A, given each problem's row of `decay` at _NODES, and its sb = s * B.
 
     A is the smaller of 1 and the integral over u > 0 of
     exp(-decay) / (pi |1 + iu| |1 - sb - iu sb|).
     """
-    heights = np.exp(-decay) / (np.hypot(1, _NODES) * np.hypot(1 - sb, _NODES * sb))
+    denominators = np.hypot(1, _NODES) * np.hypot(1 - sb[:, None], _NODES * sb[:, None])
+    heights = np.exp(-decay) / denominators
     # The integrand is convex in u^2, so between two nodes it lies under the chord that is
     # linear in u^2. These are the chords' average heights.
     left, right = _NODES[:-1], _NODES[1:]
-    chords = heights[:-1] + np.diff(heights) * (right + 2 * left) / (3 * (right + left))
+    chords = heights[:, :-1] + np.diff(heights) * (right + 2 * left) / (
+        3 * (right + left)
+    )
     # Past the last node the decay only grows, and the denominator is above sb u^2.
-    tail = np.exp(-decay[-1]) / (_NODES[-1] * sb)
-    integral = float(chords @ (right - left) + tail)
-    return min(integral / math.pi * (1 + 1e-6), 1.0)  # the 1e-6 covers rounding
+    tails = np.exp(-decay[:, -1]) / (_NODES[-1] * sb)
+    integrals = (chords * (right - left)).sum(axis=1) + tails
+    return floats(
+        np.minimum(integrals / math.pi * (1 + 1e-6), 1)
+    )  # 1e-6 covers rounding
 
 
-def _dual_bound(
-    values: Array, gains: Array, needed_gain: float, costs: Array, budget: float
-) -> float:
-    """Return a lower bound on the smallest total of one entry from each row of `values`.
+def _dual_bounds(
+    values: Array, gains: Array, needed_gains: Array, costs: Array, budget: float
+) -> Array:
+    """Return, for each problem, a lower bound on the smallest total of one value from each row.
 
-    The three tables have one shape. The chosen entries' gains must add up to at least
-    `needed_gain`, and their costs to at most `budget`. A row may also mix its entries.
+    The three tables have the shape (problems, rows, entries). The chosen entries' gains must add
+    up to at least the problem's needed gain, and their costs to at most `budget`. A row may also
+    mix its entries.
 
     By weak duality, any two Lagrange multipliers that are not negative give a valid bound.
     It is concave in them, so the ellipsoid method finds good ones.
     """
-    rows = np.arange(len(values))
-    best_bound = -math.inf
+    best_bounds = np.full(len(values), -np.inf)
+    # The arrays below have a first axis for the problems in `pending`. Written like this, both
+    # constraints say that a total is at most its entry of `allowances`.
+    pending = np.arange(len(values))
+    tables = np.stack([values, -gains, costs], axis=1)  # (problems, 3, rows, entries)
+    allowances = np.column_stack([-needed_gains, np.full(pending.size, budget)])
     # The ellipse to search has these multipliers (for gain, then cost) as its centre, and
-    # at first has semi-axes of 20 and 5.
-    multipliers = np.array([1.0, 0.1])
-    ellipse = np.diag([400.0, 25.0])
+    # at first has semi-axes of 20 and 5. It is stored as the matrix that maps the unit disc onto
+    # it, because rounding would soon ruin the quadratic form of a very thin ellipse.
+    multipliers = np.tile([1.0, 0.1], (pending.size, 1))
+    ellipses = np.tile(np.diag([20.0, 5.0]), (pending.size, 1, 1))
+    rows = np.arange(values.shape[1])
     for _ in range(_MAX_ELLIPSOID_STEPS):
-        feasible = multipliers.min() >= 0
-        if multipliers.min() < 0:
-            gradient = floats(multipliers < 0)  # which points back towards 0
-        else:
-            lagrangian = values - multipliers[0] * gains + multipliers[1] * costs
-            chosen = rows, lagrangian.argmin(axis=1)
-            gradient = floats(
-                [needed_gain - gains[chosen].sum(), costs[chosen].sum() - budget]
-            )
-            bound = float(values[chosen].sum() + multipliers @ gradient)
-            best_bound = max(best_bound, bound)
-        step = ellipse @ gradient
-        # No point of the ellipse improves on the centre by more than the root of this.
-        squared_gap = gradient @ step
-        if feasible and not squared_gap > 1e-9:
+        negative = multipliers < 0
+        feasible = ~negative.any(axis=1)
+        penalties = np.einsum("pm,pmre->pre", multipliers, tables[:, 1:])
+        chosen = (tables[:, 0] + penalties).argmin(axis=2)
+        problems = np.arange(pending.size)[:, None]
+        totals = tables[problems, :, rows, chosen].sum(axis=1)  # (problems, 3)
+        excesses = totals[:, 1:] - allowances
+        bounds = totals[:, 0] + (multipliers * excesses).sum(axis=1)
+        best_bounds[pending] = np.fmax(
+            best_bounds[pending], np.where(feasible, bounds, -np.inf)
+        )
+        # Where a multiplier is negative, the gradient points it back towards 0.
+        gradients = np.where(feasible[:, None], excesses, negative)
+        directions = np.einsum("pij,pi->pj", ellipses, gradients)
+        # No point of the ellipse improves on the centre by more than this.
+        gaps = np.hypot(*directions.T)
+        # Move to the smallest ellipse around the half that the gradient points into. It is 2/3
+        # as long in that direction, and 2/sqrt(3) times as wide.
+        directions /= gaps[:, None]
+        steps = np.einsum("pij,pj->pi", ellipses, directions)
+        multipliers = multipliers + steps / 3
+        along = steps[:, :, None] * directions[:, None]
+        ellipses = 2 / 3 * along + 2 / math.sqrt(3) * (ellipses - along)
+        unfinished = ~feasible | (gaps > _DUAL_TOLERANCE)
+        if not unfinished.any():
             break
-        # Move to the smallest ellipse around the half that the gradient points into.
-        step /= np.sqrt(squared_gap)
-        multipliers = multipliers + step / 3
-        ellipse = 4 / 3 * (ellipse - 2 / 3 * step[:, None] * step)
-    return best_bound
+        if not unfinished.all():
+            pending, tables, allowances, multipliers, ellipses = (
+                array[unfinished]
+                for array in (pending, tables, allowances, multipliers, ellipses)
+            )
+    return best_bounds

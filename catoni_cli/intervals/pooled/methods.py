@@ -19,7 +19,7 @@ from catoni_cli.intervals.method import ConfidenceLimits, Method, notes_where
 from catoni_cli.intervals.pooled.problems import pooled_log_level, region_budget
 from catoni_cli.intervals.pooled.sum_limits import (
     compute_sum_limits,
-    hoeffding_radius,
+    hoeffding_radii,
     prefers_hoeffding,
     single_term_method,
 )
@@ -110,14 +110,19 @@ class Pooled(_WeightedSumMethod):
     ) -> list[AppliedTheorem]:
         """Return the theorem that `compute_sum_limits` applies to the first sum, for --explain."""
         first_sum = data.take(np.array([0]))
-        n = first_sum.n[first_sum.is_estimated]
+        estimated = first_sum.is_estimated
+        n = first_sum.n[estimated]
         numbers = {"K": n.size, "n": n.sum(), "L": level.log}
         if n.size == 0:
             return [AppliedTheorem(_NO_VALUES, numbers)]
         if n.size == 1:
-            return single_term_method(first_sum).applied_theorems(n.item(), level)
-        if prefers_hoeffding(first_sum):
-            radius = hoeffding_radius(first_sum, level)
+            low, high = (
+                first_sum.low[estimated].item(),
+                first_sum.high[estimated].item(),
+            )
+            return single_term_method(low, high).applied_theorems(n.item(), level)
+        if prefers_hoeffding(first_sum).item():
+            radius = hoeffding_radii(first_sum, level).item()
             return [AppliedTheorem(_FEW_VALUES, numbers | {"x": radius})]
         budget = region_budget(n.size, level)
         thresholds = {
@@ -131,8 +136,7 @@ class Pooled(_WeightedSumMethod):
     def compute_limits(self, data: WeightedSamples, level: Level) -> ConfidenceLimits:
         """Return each sum's estimate and confidence limits, and a note if a term has no values."""
         data.validate()
-        sums = (data.take(np.array([index])) for index in range(len(data)))
-        limits = floats([compute_sum_limits(single, level) for single in sums]).T
+        limits = compute_sum_limits(data, level)
         lower, upper = np.where(
             np.isfinite(limits), np.clip(limits, *data.sum_range), np.nan
         )
@@ -203,6 +207,6 @@ def _degrees_of_freedom(data: WeightedSamples) -> Array:
 
     S is the standard error of the sum, and S_k that of its term k.
     """
-    sum_errors = np.repeat(data.standard_errors, np.diff(data.offsets))
+    sum_errors = data.repeat_for_terms(data.standard_errors)
     relative_errors = data.term_errors / sum_errors
     return 1 / data.sum_over_terms(relative_errors**4 / np.maximum(data.n - 1, 1))

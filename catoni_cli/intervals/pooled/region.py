@@ -14,16 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catoni_cli.intervals.batches import batch_by_width, indices_by_label
 from catoni_cli.intervals.bins import Bins
-from catoni_cli.intervals.inversion import stack_tests
+from catoni_cli.intervals.inversion import GaffkeTests, stack_tests
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import ULP, Array, floats, padded
-from catoni_cli.numerics.blocks import parallel_map, split_into_blocks
+from catoni_cli.numerics.blocks import parallel_map
 from catoni_cli.numerics.solve import bracket_root
 
 CELLS_PER_SIDE = 12  # on each side of a sample's mean
-_BINS_AT_ONCE = 2000  # in one parallel job
+_POINTS_AT_ONCE = 8000  # in one parallel job
+# A p-value without counts needs no logarithms. So it is quicker to list every value, unless the
+# average bin holds this many.
+_MAX_REPEATS = 8
 _REACH_TOLERANCE = 1e-2  # relative; the solver errs outwards, so it can be loose
 _NON_NEGATIVE_GAFFKE = Gaffke(Assumptions(low=0))
 
@@ -85,14 +89,8 @@ def cost_profile_towards_zero(
     """
 
     def profile_of(rows: Array) -> tuple[Array, Array]:
-        row_bins, means = bins.take(rows), sample_means[rows]
-        proportions = row_bins.counts / row_bins.n[:, None]
-        rounded_means = (row_bins.lowest * proportions).sum(axis=1)
-        rounded_samples = [
-            (points[counts > 0], counts[counts > 0])
-            for points, counts in zip(row_bins.lowest, row_bins.counts, strict=True)
-        ]
-        tests = stack_tests(rounded_samples, row_bins.n, rounded_means, np.ones(1))
+        means = sample_means[rows]
+        tests = _rounded_down_tests(bins.take(rows), repeat_ties=few_ties[rows[0]])
         # Here and below, log 2 converts between a one-sided and a two-sided p-value.
         lower_limits = _NON_NEGATIVE_GAFFKE.lower_limits(
             tests, max_cost + math.log(2), _REACH_TOLERANCE
@@ -112,10 +110,35 @@ def cost_profile_towards_zero(
         padded_reach = reach + 8 * CELLS_PER_SIDE * ULP * means
         return padded_reach, np.clip(costs, 0, max_cost)
 
-    rows_at_once = _BINS_AT_ONCE // bins.counts.shape[1]
-    jobs = split_into_blocks(np.arange(sample_means.size), rows_at_once)
-    reaches, costs = zip(*parallel_map(profile_of, jobs), strict=True)
-    return CostProfile(np.concatenate(reaches), np.concatenate(costs))
+    bin_counts = np.count_nonzero(bins.counts, axis=1)
+    few_ties = bins.n < _MAX_REPEATS * bin_counts
+    widths = np.where(few_ties, bins.n, bin_counts).astype(int)
+    jobs = [
+        rows[batch]
+        for rows in indices_by_label(few_ties)
+        for batch in batch_by_width(widths[rows], _POINTS_AT_ONCE)
+    ]
+    profile = CostProfile(
+        np.empty(sample_means.size), np.empty((sample_means.size, CELLS_PER_SIDE))
+    )
+    for rows, result in zip(jobs, parallel_map(profile_of, jobs), strict=True):
+        profile.reach[rows], profile.costs[rows] = result
+    return profile
+
+
+def _rounded_down_tests(bins: Bins, repeat_ties: bool) -> GaffkeTests:
+    """Stack a test for each row of `bins`, with every value at the bottom of its bin.
+
+    Equal values are listed one by one if `repeat_ties` is true, and are otherwise counted.
+    """
+    atoms = [
+        (points.repeat(counts.astype(int)), None)
+        if repeat_ties
+        else (points[counts > 0], counts[counts > 0])
+        for points, counts in zip(bins.lowest, bins.counts, strict=True)
+    ]
+    means = (bins.lowest * (bins.counts / bins.n[:, None])).sum(axis=1)
+    return stack_tests(atoms, bins.n, means, np.ones(1))
 
 
 class MeanCells(NamedTuple):
@@ -130,16 +153,25 @@ class MeanCells(NamedTuple):
 
     @classmethod
     def from_profiles(
-        cls, below: CostProfile, sample_means: Array, above: CostProfile, max_sum: float
+        cls,
+        below: CostProfile,
+        sample_means: Array,
+        above: CostProfile,
+        max_sums: Array,
     ) -> "MeanCells":
-        """Return cells that cover every vector of means in the region with a sum up to `max_sum`."""
+        """Return cells that cover every vector of means in the region with a sum up to a maximum.
+
+        `max_sums` has that maximum for each problem. The samples are divided equally among the
+        problems, in order.
+        """
         fractions = np.arange(CELLS_PER_SIDE + 1) / CELLS_PER_SIDE
         lower_edges = sample_means[:, None] - below.reach[:, None] * fractions[::-1]
         lower_edges = np.maximum(lower_edges, 0)
 
-        # A mean can be no higher than `max_sum` allows when all the others are at their lowest.
-        lowest_means = lower_edges[:, 0]
-        caps = padded(lowest_means + max(max_sum - lowest_means.sum(), 0))
+        # A mean can be no higher than its sum allows when all the others are at their lowest.
+        lowest_means = lower_edges[:, 0].reshape(max_sums.size, -1)
+        room = np.maximum(max_sums - lowest_means.sum(axis=1), 0)
+        caps = padded(lowest_means + room[:, None]).ravel()
         upper_reach = np.clip(caps - sample_means, 0, above.reach)
         upper_edges = sample_means[:, None] + upper_reach[:, None] * fractions[1:]
 

@@ -146,7 +146,7 @@ class WeightedSamples:
             np.column_stack([first_indices, second_indices]).ravel()
         )
         sum_signs = np.resize([1, -1], len(interleaved))
-        term_signs = np.repeat(sum_signs, np.diff(interleaved.offsets))
+        term_signs = interleaved.repeat_for_terms(sum_signs)
         width = self.sum_range[1] - self.sum_range[0]
         return WeightedSamples(
             self.samples,
@@ -187,6 +187,10 @@ class WeightedSamples:
     def sum_over_terms(self, per_term: Array) -> Array:
         """Add up a number for each term, to give a number for each sum."""
         return floats(np.add.reduceat(per_term, self.offsets[:-1]))
+
+    def repeat_for_terms(self, per_sum: Array) -> Array:
+        """Give each term its sum's number."""
+        return np.repeat(per_sum, np.diff(self.offsets))
 
     def by_term(self, per_sample: Array, default: ArrayLike) -> Array:
         """Give each term its sample's number, or `default` if the term has no values."""
@@ -261,7 +265,7 @@ class WeightedSamples:
         require(np.isfinite(self.weights), "every weight must be a finite number")
         require(self.low <= self.high, "a range needs its low end below its high end")
         # Number each combination of a sum and a sample. None may occur twice.
-        sum_indices = np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        sum_indices = self.repeat_for_terms(np.arange(len(self)))
         combinations = sum_indices * len(self.samples) + self.sample_indices
         require(
             np.diff(np.sort(combinations[self.is_estimated])) > 0,

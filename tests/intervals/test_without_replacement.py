@@ -97,7 +97,7 @@ def test_the_normalising_constants_are_rounded_up(size):
         ours = Bets.for_draw(n, size, fractions).log_capitals(np.ones(1), [n], 1.0)
         with mpmath.workdps(60):
             exact = [float(exact_log_capital([1], [n], size, 1, s)) for s in fractions]
-        assert (0 <= exact - ours).all() and (exact - ours < 1e-10).all()
+        assert (exact - ours >= 0).all() and (exact - ours < 1e-10).all()
 
 
 @pytest.mark.parametrize("m", [0.4, 1e-6])

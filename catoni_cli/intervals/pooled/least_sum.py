@@ -219,7 +219,7 @@ def _dual_bounds(
     rows = np.arange(values.shape[1])
     for _ in range(_MAX_ELLIPSOID_STEPS):
         negative = multipliers < 0
-        feasible = ~negative.any(axis=1)
+        feasible = np.asarray(~negative.any(axis=1))
         penalties = np.einsum("pm,pmre->pre", multipliers, tables[:, 1:])
         chosen = (tables[:, 0] + penalties).argmin(axis=2)
         problems = np.arange(pending.size)[:, None]

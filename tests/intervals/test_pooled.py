@@ -312,6 +312,16 @@ def test_extreme_sizes_and_levels(eps, n):
     assert 0 <= (0.375 - ends(data, level=level)[0]) / normal < 1.15
 
 
+@pytest.mark.parametrize("ones", [(160, 530), (60, 500), (300, 100)])
+@quiet
+def test_the_search_for_s_does_not_stop_where_the_bound_is_flat(ones):
+    data = rates(ones, (1000, 1000), (0.9, 0.3))
+    problem = build_problems(data, Level(1e-100))[0].take([0])
+    trials = np.geomspace(0.05, 0.999, 60) / problem.residual_bounds
+    best = problem.take([0] * trials.size).bounds_at(trials).max()
+    assert problem.estimates - problem.solve() < 1.01 * (problem.estimates - best)
+
+
 def test_constant_strata():
     lower, upper = ends(rates((0, 0), (100, 100), 0.5))
     assert lower == 0 and 1 <= upper / (1 - 0.025 ** (1 / 200)) < 1.1

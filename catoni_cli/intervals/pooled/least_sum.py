@@ -34,6 +34,7 @@ _NODES = np.r_[0, np.geomspace(0.01, 100, 60)]
 # The ratio of successive trial values of s. Missing the best s by half of such a step
 # widens the interval by 0.3%.
 _S_STRIDE = 1.15
+_MAX_FLAT_STRIDES = 10
 _SAMPLES_AT_ONCE = 64  # which keeps their tables in the cache
 _MAX_ELLIPSOID_STEPS = 300
 _DUAL_TOLERANCE = 3e-5  # in units of 1 / s
@@ -90,16 +91,23 @@ class LeastSumProblems:
         starting_s = np.minimum(
             math.sqrt(2 * self.log_level) / _S_STRIDE / standard_errors, max_s
         )
-        s, best_bounds = starting_s.copy(), self.bounds_at(starting_s)
+        starting_bounds = self.bounds_at(starting_s)
+        best_bounds = starting_bounds.copy()
         # Raise s while that helps. Where it does not help at all, lower s instead.
         for stride in _S_STRIDE, 1 / _S_STRIDE:
-            moving = np.flatnonzero(s == starting_s)
+            unimproved = best_bounds <= starting_bounds + _DUAL_TOLERANCE / starting_s
+            moving = np.flatnonzero(unimproved)
+            strides = 0
             while moving.size:
-                next_s = np.minimum(s * stride, max_s)[moving]
-                next_bounds = self.take(moving).bounds_at(next_s)
-                improved = next_bounds > best_bounds[moving]
-                moving = moving[improved]
-                s[moving], best_bounds[moving] = next_s[improved], next_bounds[improved]
+                strides += 1
+                s = np.minimum(starting_s * stride**strides, max_s)[moving]
+                bounds = self.take(moving).bounds_at(s)
+                gains = s * (bounds - best_bounds[moving])
+                best_bounds[moving] = np.fmax(best_bounds[moving], bounds)
+                # Far from the best s only the region binds, so the bound is flat. That happens
+                # at eps = 1e-100, for example. The first strides go on across such a stretch.
+                min_gain = -_DUAL_TOLERANCE if strides < _MAX_FLAT_STRIDES else 0
+                moving = moving[(gains > min_gain) & (s < max_s[moving])]
         # The region alone gives a bound too: every mean at its lowest.
         lowest_sums = self._by_problem(self.cells.edges[:, 0]).sum(axis=1)
         return floats(np.maximum(best_bounds, lowest_sums))

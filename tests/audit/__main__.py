@@ -9,6 +9,7 @@ PARTS = (
     "quantiles",
     "ratios",
     "strata",
+    "populations",
     "classifiers",
     "plans",
     "textbook",

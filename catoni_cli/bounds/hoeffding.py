@@ -117,6 +117,7 @@ class WithoutReplacement(Hoeffding):
 
     population: float
 
+    for_finite_population = True
     source = "Serfling (1974); Bardenet and Maillard (2015); both cited second-hand"
     statement = (
         "P(M - m >= {x}) <= exp(-2 * {n} * {x}^2 / (r * {w}^2)), "

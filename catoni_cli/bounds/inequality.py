@@ -62,6 +62,8 @@ class Inequality(ABC):
     deviation_name: ClassVar[str] = "deviation"  # what reports call the deviation
     # True if the theorem has only one side, so that there is no tail to choose.
     one_sided: ClassVar[bool] = False
+    # Whether it is for a draw without replacement.
+    for_finite_population: ClassVar[bool] = False
     # True if `sample_size` must search on `radius` instead of `exponent`, because the
     # radius is the form with a formula, or the only form that is monotone in n.
     solve_n_from_radius: ClassVar[bool] = False

@@ -219,7 +219,7 @@ class ArmMethod(Method[Data]):
 class IntervalMethod(ArmMethod[Samples]):
     """A method for samples of plain values. `interval` applies it to one sample.
 
-    A subclass gives the class attributes below, `from_assumptions`, `needs` and `raw_limits`.
+    A subclass gives the class attributes below, `from_assumptions`, `conditions` and `raw_limits`.
     """
 
     family: ClassVar[MethodFamily]  # the command that offers it
@@ -229,6 +229,9 @@ class IntervalMethod(ArmMethod[Samples]):
     statement: ClassVar[str]
     source: ClassVar[str]  # where it is proved
     from_mean_alone: ClassVar[bool] = False  # it needs only the sample's size and mean
+    # Whether it is valid for a draw without replacement, whose values are not independent.
+    for_finite_population: ClassVar[bool] = False
+    needs_identical: ClassVar[bool] = False  # the values must share one distribution
 
     @classmethod
     @abstractmethod
@@ -236,9 +239,15 @@ class IntervalMethod(ArmMethod[Samples]):
         """Return the forms of this method that the assumptions allow; none if they do not suffice."""
 
     @property
-    @abstractmethod
+    def conditions(self) -> list[str]:
+        """What the theorem assumes besides independence, such as a range, in words."""
+        return []
+
+    @property
     def needs(self) -> str:
         """The assumptions that the theorem rests on, in words."""
+        independence = IDENTICAL if self.needs_identical else INDEPENDENT
+        return ", ".join([independence, *self.conditions])
 
     @abstractmethod
     def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
@@ -404,8 +413,8 @@ class BoundedRangeMethod(IntervalMethod):
         return [cls(assumptions)] if assumptions.bounded else []
 
     @property
-    def needs(self) -> str:
-        return f"{INDEPENDENT}, {self.assumptions.describe_range()}"
+    def conditions(self) -> list[str]:
+        return [self.assumptions.describe_range()]
 
     @property
     def symbols(self) -> dict[str, Numbers]:

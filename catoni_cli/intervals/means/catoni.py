@@ -19,7 +19,6 @@ from catoni_cli.intervals.influence import (
     moment_constant,
 )
 from catoni_cli.intervals.method import (
-    INDEPENDENT,
     ConfidenceLimits,
     IntervalMethod,
     symmetric_limits,
@@ -116,8 +115,10 @@ class MomentInterval(IntervalMethod):
         return [cls(assumptions, *assumptions.moment)] if assumptions.moment else []
 
     @property
-    def needs(self) -> str:
-        return f"{INDEPENDENT}, E|X - EX|^{spell_operand(self.order)} <= {format_parameter(self.moment)}"
+    def conditions(self) -> list[str]:
+        return [
+            f"E|X - EX|^{spell_operand(self.order)} <= {format_parameter(self.moment)}"
+        ]
 
     @property
     def symbols(self) -> dict[str, Numbers]:

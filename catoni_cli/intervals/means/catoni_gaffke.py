@@ -28,7 +28,6 @@ from catoni_cli.intervals.means.catoni import catoni_estimates
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
-    INDEPENDENT,
     ConfidenceLimits,
     IntervalMethod,
     LimitFamily,
@@ -68,8 +67,8 @@ class CatoniGaffke(IntervalMethod):
         return [] if variance is None else [cls(assumptions, variance)]
 
     @property
-    def needs(self) -> str:
-        return f"{INDEPENDENT}, variance <= {format_parameter(self.variance)}"
+    def conditions(self) -> list[str]:
+        return [f"variance <= {format_parameter(self.variance)}"]
 
     @property
     def symbols(self) -> dict[str, Numbers]:

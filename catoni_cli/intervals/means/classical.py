@@ -62,7 +62,7 @@ class FromInequality(IntervalMethod):
         require(
             self.bound.tail == "both", "an interval needs an inequality for both tails"
         )
-        for name in ("method", "idea", "statement", "source"):
+        for name in ("method", "idea", "statement", "source", "for_finite_population"):
             object.__setattr__(self, name, getattr(self.bound, name))
         object.__setattr__(self, "family", self.offered_by)
 

@@ -29,6 +29,7 @@ class Hypergeometric(IntervalMethod):
 
     method = "hypergeometric"
     family = "mean"
+    for_finite_population = True
     adapts_to_variance = True
     idea = (
         "Keep each number of ones in the population that would not make this draw rare."

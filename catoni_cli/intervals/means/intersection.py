@@ -11,8 +11,6 @@ import numpy as np
 
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import (
-    IDENTICAL,
-    INDEPENDENT,
     ConfidenceLimits,
     IntervalMethod,
     notes_where,
@@ -39,6 +37,8 @@ class IntersectedMethods(IntervalMethod):
     def __post_init__(self) -> None:
         name = "+".join(component.method for component in self.components)
         object.__setattr__(self, "method", name)
+        identical = any(component.needs_identical for component in self.components)
+        object.__setattr__(self, "needs_identical", identical)
 
     @classmethod
     def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:
@@ -46,15 +46,8 @@ class IntersectedMethods(IntervalMethod):
         return []
 
     @property
-    def needs(self) -> str:
-        """Every component's assumptions, with the words on independence said once, at their strongest."""
-        phrases = [component.needs for component in self.components]
-        needs_identical = any(IDENTICAL in phrase for phrase in phrases)
-        remainders = [
-            phrase.removeprefix(IDENTICAL).removeprefix(INDEPENDENT)
-            for phrase in phrases
-        ]
-        return (IDENTICAL if needs_identical else INDEPENDENT) + "".join(remainders)
+    def conditions(self) -> list[str]:
+        return [phrase for method in self.components for phrase in method.conditions]
 
     def applied_theorems(self, n: float, level: Level) -> list[AppliedTheorem]:
         """Return every component's theorems for --explain, each at its own part of eps."""

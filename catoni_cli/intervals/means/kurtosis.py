@@ -14,7 +14,6 @@ import numpy as np
 
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import (
-    IDENTICAL,
     ConfidenceLimits,
     IntervalMethod,
     note_too_few_values,
@@ -46,6 +45,7 @@ class KurtosisInterval(IntervalMethod):
 
     method = "kurtosis"
     family = "mean"
+    needs_identical = True
     idea = (
         "With tails this light, the sample's spread cannot be far below the true one."
     )
@@ -62,8 +62,8 @@ class KurtosisInterval(IntervalMethod):
         return [] if kurtosis is None else [cls(assumptions, kurtosis)]
 
     @property
-    def needs(self) -> str:
-        return f"{IDENTICAL}, kurtosis <= {format_parameter(self.kurtosis)}"
+    def conditions(self) -> list[str]:
+        return [f"kurtosis <= {format_parameter(self.kurtosis)}"]
 
     @property
     def symbols(self) -> dict[str, Numbers]:

@@ -46,7 +46,7 @@ def applicable_methods(
     ]
     # Draws from a finite population are not independent, as the other methods need them to be.
     if assumptions.population is not None:
-        return [method for method in methods if "without replacement" in method.needs]
+        return [method for method in methods if method.for_finite_population]
     return methods
 
 

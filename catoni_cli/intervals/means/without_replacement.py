@@ -54,6 +54,7 @@ class WithoutReplacement(IntervalMethod):
 
     method = "without-replacement"
     family = "mean"
+    for_finite_population = True
     adapts_to_variance = True
     idea = (
         "A small draw is nearly one with replacement, so pay for the difference; on a large "

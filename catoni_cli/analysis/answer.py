@@ -35,11 +35,15 @@ class Claim(NamedTuple):
     level: Level
 
 
-def answer(samples: LabelledSamples[Data], question: Question) -> Intervals:
-    """Return a record for each sample, quantity, eps and (in `compare`) method."""
-    claims = make_claims(
-        question, samples.sampling, samples.assumptions, samples.present.size
-    )
+def answer(
+    samples: LabelledSamples[Data], question: Question, sample_count: int | None = None
+) -> Intervals:
+    """Return a record for each sample, quantity, eps and (in `compare`) method.
+
+    If these are only some of the run's samples, `sample_count` is how many it has in all.
+    """
+    sample_count = sample_count or samples.present.size
+    claims = make_claims(question, samples.sampling, samples.assumptions, sample_count)
     if question.gate:
         gate_checks.refuse_rejected_spread(samples)
     # This matters only to the textbook methods, whose data are always plain samples.

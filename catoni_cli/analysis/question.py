@@ -5,7 +5,7 @@ the probability that a guarantee fails, and a gate is a pass/fail test of the tr
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from catoni_cli.model.assumptions import NO_ASSUMPTIONS, Assumptions
 from catoni_cli.model.choices import MethodFamily, Side
@@ -22,6 +22,9 @@ from catoni_cli.model.quantity import (
 )
 from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
+
+# Columns, each by the name that was typed or by its position from 0, and what is assumed of it.
+ColumnAssumptions: TypeAlias = tuple[tuple[str | int, Assumptions], ...]
 
 
 class MethodChoice(NamedTuple):
@@ -40,6 +43,8 @@ class Question:
     # The range describes the cells as they are read. A variance, a moment or a kurtosis describes
     # the final values, after any subtracting or averaging.
     assumptions: Assumptions = NO_ASSUMPTIONS
+    # The columns that have a range of their own. `assumptions` is then for the others.
+    column_assumptions: ColumnAssumptions = ()
     eps: tuple[float, ...] = (DEFAULT_EPS,)
     side: Side | None = None
     gate: Gate = NO_GATE
@@ -81,15 +86,29 @@ class Question:
         return self.joint or self.gate.fail_on == "refuted"
 
     @property
+    def needs_exact_values(self) -> bool:
+        """Whether differences and averages must be computed as exact decimals.
+
+        A quantile's confidence limit is one of the values, and so is a mean's if its spread is
+        0. It would show any rounding error.
+        """
+        moment = self.assumptions.moment
+        spreads = self.assumptions.variance, moment and moment[1]
+        return not self.quantities[0].needs_assumptions or 0 in spreads
+
+    @property
     def side_asked(self) -> Side:
         """The side that the gate needs, or else the one that was given, or else both."""
         return self.gate.side if self.gate else self.side or "both"
 
-    def require_gate_fits(self, values: Assumptions, *, of_zero_one: bool) -> None:
+    def require_gate_fits(
+        self, values: Assumptions, *, of_zero_one: bool, share_range: bool = True
+    ) -> None:
         """Refuse a gate that cannot mean what its author meant.
 
         `values` is what is known of the final values, and `of_zero_one` says that they come
-        from cells that are 0 or 1.
+        from cells that are 0 or 1. `share_range` is False if a column that is subtracted has
+        another range than this question's.
         """
         self.assumptions.refuse_percentages()
         quantity = self.quantities[0]
@@ -101,10 +120,15 @@ class Question:
             is_ratio or is_ratio_of_totals or isinstance(of_each_sample, Total)
         )
         is_rate = on_values_scale and of_zero_one
-        in_unit_range = on_values_scale and (
-            self.assumptions.low,
-            self.assumptions.high,
-        ) == (0, 1)
+        in_unit_range = (
+            on_values_scale
+            and share_range
+            and (
+                self.assumptions.low,
+                self.assumptions.high,
+            )
+            == (0, 1)
+        )
         for flag, threshold in self.gate.by_flag.items():
             is_percentage = isinstance(threshold, Percentage)
             require(

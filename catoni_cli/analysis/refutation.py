@@ -9,6 +9,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from catoni_cli.intervals.method import Data, Method
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.quantity import Contrast
+from catoni_cli.model.ratio_assumptions import RatioAssumptions, denominator_of
 from catoni_cli.model.sampling import what_n_counts
 from catoni_cli.numerics.arrays import floats
 
@@ -53,6 +55,8 @@ def refuse_irrefutable(
         """Whether an all-low or an all-high sample refutes the gate, at this size or `min_size`."""
         for value, opposite in (low, high), (high, low):
             extreme_sample = sample.constant_at(value, opposite, min_size)
+            if isinstance(samples.assumptions, RatioAssumptions):
+                _clip_pairs(extreme_sample, samples.assumptions)
             limits = method_of(extreme_sample).compute_limits(extreme_sample, level)
             if gate.verdicts(limits.lower, limits.upper)[0] == "refuted":
                 return True
@@ -81,6 +85,13 @@ def refuse_irrefutable(
         raise InputError(samples.locate_message(record, cause))
 
 
+def _clip_pairs(extreme_sample: Any, assumptions: RatioAssumptions) -> None:
+    """Move the numerators and the denominators of a made-up sample into their own ranges."""
+    pairs = getattr(extreme_sample, "arms", extreme_sample).lowest
+    for row, assumed in zip(pairs, (assumptions, assumptions.denominator), strict=True):
+        np.clip(row, assumed.low, assumed.high, out=row)
+
+
 def _extreme_values(
     finding: ClaimResults, samples: LabelledSamples[Data], gate: Gate
 ) -> tuple[float, float]:
@@ -98,7 +109,10 @@ def _extreme_values(
     magnitudes = np.abs(floats(scales))
     far = _FAR_FACTOR * magnitudes[np.isfinite(magnitudes)].max()
     is_ratio = isinstance(finding.quantity, Contrast) and finding.quantity.ratio
-    return max(assumptions.low, 0 if is_ratio else -far), min(assumptions.high, far)
+    denominator = denominator_of(assumptions)
+    low = min(assumptions.low, denominator.low)
+    high = max(assumptions.high, denominator.high)
+    return max(low, 0 if is_ratio else -far), min(high, far)
 
 
 def _smallest_sufficient_size(suffices: Callable[[int], bool]) -> int | None:

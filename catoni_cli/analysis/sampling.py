@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.answer import side_for
+from catoni_cli.analysis.answer import answer, side_for
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.chunks.transform import ValueTransform
@@ -25,9 +25,10 @@ from catoni_cli.analysis.rows.grouping.collect_values import (
     collect_values,
 )
 from catoni_cli.analysis.rows.grouping.groups import GroupComparisons
-from catoni_cli.analysis.rows.roles import OPERAND_ROLES, ColumnRole
+from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
+from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import Contrast, Total
 from catoni_cli.model.sampling import (
     ClusterSampling,
@@ -91,7 +92,8 @@ def _design_of_rows(
         sampling = ClusterSampling(source.cluster_name, steps.block, is_averaged)
     if steps.has(ColumnRole.PAIR):
         is_ratio = question.contrast is not None and question.contrast.ratio
-        sampling = PairedSampling(source.cluster_name, is_ratio)
+        is_divided = is_ratio and not question.quantities[0].can_average_rows
+        sampling = PairedSampling(source.cluster_name, is_ratio, is_divided)
     if (proxy := columns.name(ColumnRole.PROXY)) is not None:
         sampling = ProxySampling(proxy)
     if (strata := columns.name(ColumnRole.STRATA)) is not None:
@@ -100,16 +102,34 @@ def _design_of_rows(
     return sampling
 
 
+def answer_from_rows(source: RowSource) -> Intervals:
+    """Read the rows, and answer the question that they were opened for."""
+    if source.column_runs:
+        from catoni_cli.analysis.by_column import answer_by_column
+
+        return answer_by_column(source)
+    return answer(samples_from_rows(source, source.question), source.question)
+
+
 def samples_from_rows(source: RowSource, question: Question) -> LabelledSamples[Any]:
     """Read the rows, and return the samples of the design that the flags describe.
 
     A question that no sample could answer is refused before any row is read.
     """
+    transform, sizes = prepare_transform(source, question), source.steps.sizes
+    if sizes and sizes.has_ranges:
+        from catoni_cli.analysis.rows.chunks.stratum_ranges import with_stratum_ranges
+
+        source = with_stratum_ranges(source, sizes, transform.cell_assumptions)
+    return samples_from_values(collect_values(source, transform), question)
+
+
+def prepare_transform(source: RowSource, question: Question) -> ValueTransform:
+    """Return what turns the rows into values, and refuse a question that no sample could answer."""
     transform, steps = ValueTransform(source, question, weighs=True), source.steps
     sampling, quantity = choose_sampling(question, source), question.quantities[0]
     is_total = isinstance(quantity, Total)
-    is_about_population = isinstance(sampling, FinitePopulation) or is_total
-    population_flag = "--sum" if is_total else "--population"
+    population_flag = _population_flag(question)
     has_groups = len(source.label_decoders) > len(steps.named(ColumnRole.STRATA))
     require(
         has_groups or not question.contrast,
@@ -119,25 +139,37 @@ def samples_from_rows(source: RowSource, question: Question) -> LabelledSamples[
         question, sampling, transform.assumptions
     )  # It refuses what no method can answer.
     require(
-        not (has_groups and is_about_population),
+        not (has_groups and population_flag),
         f"{population_flag} does not go with groups, since each has a size of its own",
     )
     if steps.sizes or is_total:
         _refuse_misread_sizes(source, is_total)
-    if steps.sizes and steps.sizes.has_ranges:
-        from catoni_cli.analysis.rows.chunks.stratum_ranges import with_stratum_ranges
+    return transform
 
-        source = with_stratum_ranges(source, steps.sizes, transform.cell_assumptions)
 
-    collected = collect_values(source, transform)
+def _population_flag(question: Question) -> str | None:
+    """Return the flag that makes the question one about a finite population, if any does."""
+    if isinstance(question.quantities[0], Total):
+        return "--sum"
+    return None if question.assumptions.population is None else "--population"
+
+
+def samples_from_values(
+    collected: CollectedValues, question: Question
+) -> LabelledSamples[Any]:
+    """Return the samples of the design that the flags describe, once the rows have been read."""
+    transform, quantity = collected.transform, question.quantities[0]
+    population_flag = _population_flag(question)
+    sampling = choose_sampling(
+        question, transform.source, may_be_averages=collected.may_be_averages
+    )
     if collected.may_be_averages:
-        sampling = choose_sampling(question, source, may_be_averages=True)
         method_for(
             quantity, sampling, transform.assumptions
         )  # It refuses if there is none.
     has_skipped = collected.missing_counts.any() and not transform.missing_rule.fills
     require(
-        not (has_skipped and is_about_population and not question.choice),
+        not (has_skipped and population_flag and not question.choice),
         f"with {population_flag}, the missing values belong to it too; pass --missing worst",
     )
     return _build_samples(collected, sampling, question)
@@ -175,7 +207,7 @@ def _refuse_misread_sizes(source: RowSource, is_total: bool) -> None:
         not (is_total and unit),
         f"--sum needs sizes in plain numbers, with no {quoted(unit)}",
     )
-    operands = source.columns.names(*OPERAND_ROLES)
+    operands = source.operand_names
     for row_filter in source.history.filters:
         is_mask = bool(
             row_filter.where.description
@@ -193,6 +225,10 @@ def samples_from_figures(
 
     In a comparison, the last sample is the baseline.
     """
+    require(
+        not question.column_assumptions,
+        "counts have no columns, so none can have a range of its own; drop it",
+    )
     assumptions = question.assumptions
     if all(isinstance(sample, Successes) for sample in samples):
         assumptions = replace(assumptions, binary=True)

@@ -27,6 +27,7 @@ from catoni_cli.model.quantity import (
     Total,
     in_each_sample,
 )
+from catoni_cli.model.ratio_assumptions import denominator_of
 from catoni_cli.model.sampling import (
     ClusterSampling,
     FinitePopulation,
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_LEVEL = Level()
 _PAIR_NEEDS_VERSUS = "--pair needs --versus, the group to match the others with"
+_QUANTILE_HAS_NO_VARIANCE = "a quantile's interval has no use for a variance; drop it"
 _SUM_NEEDS_SIZE = (
     "--sum needs to know how many values there are in all: give --population or --sizes"
 )
@@ -175,10 +177,7 @@ def _for_quantile(
     """The method for the q quantile: order statistics, unless the rows are in clusters."""
     from catoni_cli.intervals.quantiles.quantile import OrderStatistics
 
-    require(
-        not assumptions.has_spread,
-        "a quantile's interval has no use for a variance; drop it",
-    )
+    require(not assumptions.has_spread, _QUANTILE_HAS_NO_VARIANCE)
     require(
         not isinstance(sampling, RowAverages),
         "averages say nothing of the quantiles of their values; give the values",
@@ -200,10 +199,11 @@ def _for_ratio(flags: str, assumptions: Assumptions) -> "ArmMethod[PairedSamples
 
     if assumptions.says_nothing:
         return _shared_instance(DeltaRatio, assumptions)
-    require(
-        assumptions.bounded and assumptions.low >= 0 and not assumptions.has_spread,
-        f"{flags} takes a --range with two finite ends, from 0 or more, and no variance",
-    )
+    for of_column in assumptions, denominator_of(assumptions):
+        require(
+            of_column.bounded and of_column.low >= 0 and not of_column.has_spread,
+            f"{flags} takes a --range with two finite ends, from 0 or more, and no variance",
+        )
     return _shared_instance(PairedRatio, assumptions)
 
 
@@ -378,12 +378,20 @@ def _for_contrast(
 def _for_pairs(
     contrast: Contrast, assumptions: Assumptions, n: float, level: Level
 ) -> "Method[PairedSamples]":
-    """The method for comparing the means of n matched pairs."""
+    """The method for n matched pairs: their means, or a quantile of their differences or ratios."""
     from catoni_cli.intervals.pairs.paired_difference import PairedDifference
 
+    if isinstance(quantile := contrast.arm_quantity, Quantile):
+        from catoni_cli.intervals.pairs.paired_quantile import paired_quantile
+
+        assert (
+            quantile.q is not None
+        )  # it is None only in the words for several records
+        require(not assumptions.has_spread, _QUANTILE_HAS_NO_VARIANCE)
+        return paired_quantile(assumptions, quantile.q, contrast.ratio)
     require(
         isinstance(contrast.arm_quantity, Mean),
-        "--pair is for means: a difference of quantiles is no quantile of the differences",
+        "--pair is for means and quantiles, and not for a total or a ratio of totals",
     )
     if not contrast.ratio:
         return PairedDifference(

@@ -5,7 +5,7 @@ its arguments into a `Question` and its data into samples, and passes both to `a
 commands do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +15,13 @@ from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.open_rows import open_rows
 from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
-from catoni_cli.analysis.sampling import samples_from_figures, samples_from_rows
+from catoni_cli.analysis.sampling import (
+    answer_from_rows,
+    samples_from_figures,
+    samples_from_rows,
+)
 from catoni_cli.intervals.sample import Samples
+from catoni_cli.library.column_ranges import open_with_column_ranges
 from catoni_cli.library.observations import (
     Observations,
     as_row_input,
@@ -43,7 +48,7 @@ _MAX_EXPANDED_TRIALS = 1e8
 
 def mean_intervals(
     values: Any,
-    known: Assumptions = NO_ASSUMPTIONS,
+    known: Assumptions | Mapping[Any, Assumptions] = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -61,7 +66,9 @@ def mean_intervals(
 
     Args:
         values: `Observations`, or anything that it takes; or `Successes`.
-        known: the `Assumptions`: what you knew before seeing the data, such as a range.
+        known: the `Assumptions`: what you knew before seeing the data, such as a range. Or a
+            dict of them by column, with the keys "minus" and "per" for those two columns, and
+            "values" for any column of values that has no entry.
         eps: the chance that an interval misses (alpha); 0.05 gives 95% confidence.
         side: "lower" or "upper" gives a one-sided interval, with only that confidence limit;
             "both" by default.
@@ -82,18 +89,21 @@ def mean_intervals(
     quantities = with_baseline([quantity], versus, ratio)
     question = Question(
         quantities=quantities,
-        assumptions=known,
+        assumptions=NO_ASSUMPTIONS if isinstance(known, Mapping) else known,
         eps=(eps,),
         side=side,
         gate=gate,
         joint=joint,
     )
+    if isinstance(known, Mapping):
+        with open_with_column_ranges(values, known, question) as source:
+            return answer_from_rows(source)
     return answer(read_labelled_samples(values, question), question)
 
 
 def mean_interval(
     values: Any,
-    known: Assumptions = NO_ASSUMPTIONS,
+    known: Assumptions | Mapping[Any, Assumptions] = NO_ASSUMPTIONS,
     eps: float = DEFAULT_EPS,
     side: Side | None = None,
     *,
@@ -137,7 +147,8 @@ def quantile_intervals(
         q: one quantile or several, between 0 and 1.
         known: the `Assumptions`. If the sample is too small for a confidence limit, the
             endpoint of the assumed range takes its place; with no range, it is NaN.
-        values, eps, side, gate, joint, versus, ratio: as for `mean_intervals`.
+        values, eps, side, gate, joint, versus, ratio: as for `mean_intervals`. If the
+            `Observations` have a `pair`, it is a quantile of the pairs' differences or ratios.
 
     >>> quantile_intervals(range(1, 1001), [0.5, 0.99]).upper.tolist()
     [532.0, 997.0]

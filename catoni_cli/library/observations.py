@@ -62,7 +62,8 @@ class Observations:
         block: treat each run of this many consecutive rows of a group as a cluster.
         average: labels. The rows of each label are averaged, and the quantile is that of
             the averages.
-        pair: labels on which two groups' rows are matched, in a comparison.
+        pair: labels on which two groups' rows are matched, in a comparison. The rows of
+            each label are averaged first.
         independent: the order of the rows means nothing, so do not check it for
             autocorrelation.
         missing: what NaN, None, NaT and masked cells lead to: "error", "skip", or
@@ -163,7 +164,9 @@ def build_table_and_steps(
             or add_single("trials", rows.trials, "its trials")
         ),
         ColumnRole.CLUSTER: add_columns(rows.cluster, "cluster"),
-        ColumnRole.AVERAGE: add_columns(rows.average, "label"),
+        ColumnRole.AVERAGE: add_columns(
+            _average_unless_paired(rows, question), "label"
+        ),
         ColumnRole.PAIR: add_columns(rows.pair, "pair"),
     }
     # True is read as 1, so the mask becomes the filter "this column >= 1".
@@ -190,6 +193,18 @@ def build_table_and_steps(
         "--where takes True or False for each row",
     )
     return table, steps
+
+
+def _average_unless_paired(rows: Observations, question: Question) -> Any:
+    """Return the labels of `average`, or None if they are a quantile's pairs, which implies it."""
+    if (
+        rows.average is None
+        or rows.pair is None
+        or question.quantities[0].can_average_rows
+    ):
+        return rows.average
+    are_same = np.array_equal(np.asarray(rows.average), np.asarray(rows.pair))
+    return None if are_same else rows.average
 
 
 def _read_stratum_sizes(

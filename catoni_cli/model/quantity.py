@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 from catoni_cli.errors import InputError
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim_wording import Subject
+from catoni_cli.model.ratio_assumptions import possible_ratios
 from catoni_cli.numerics.spellings import typed_spelling
 
 
@@ -79,7 +80,7 @@ class RatioOfTotals(BaseQuantity):
         return replace(values, noun="ratio")
 
     def possible_values(self, values: Assumptions) -> tuple[float, float]:
-        return _possible_ratios(values.low, values.high)
+        return possible_ratios(values)
 
 
 @dataclass(frozen=True)

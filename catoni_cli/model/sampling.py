@@ -47,6 +47,9 @@ class PairedSampling:
 
     label: str
     ratio: bool = False  # or else the unit's value is their difference
+    divided: bool = (
+        False  # under `ratio`, the unit's value is their ratio, and not the pair
+    )
 
 
 @dataclass(frozen=True)
@@ -122,8 +125,8 @@ def sampling_caveat(sampling: Sampling) -> str:
             if block:
                 rows = f"a block of {block} consecutive rows"
             return f"; {'a value is the average of' if averaged else 'a cluster is'} {rows}"
-        case PairedSampling(label, ratio):
-            what = "a pair" if ratio else "the difference"
+        case PairedSampling(label, ratio, divided):
+            what = "the ratio" if divided else "a pair" if ratio else "the difference"
             return f"; a value is {what} of the two groups' averages over one {label}"
         case StratifiedSampling(inner, label, sized, ranged):
             listed = f"with the size{' and the range' if ranged else ''} listed for it"

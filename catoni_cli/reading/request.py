@@ -6,7 +6,7 @@ such as filters and units, are shared between those requests.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from catoni_cli.numerics.arrays import Array
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
     from catoni_cli.reading.filtering.filters import RowFilter
     from catoni_cli.reading.values.equals_matcher import EqualsMatcher
+
+# In place of a column's index, for an error that is about no one cell of its row.
+WHOLE_ROW = -1
 
 
 class NumberRule(NamedTuple):
@@ -85,6 +88,9 @@ class ReadRequest(NamedTuple):
     # given, it is told which of their rows `where` keeps.
     group_column_count: int = 0
     dropped_groups: "DroppedGroups | None" = None
+    # Turns the checked columns of `numbers` into those that are returned. It may raise a
+    # `RowError`, which then gets its row's location.
+    compute: Callable[[list[Array]], list[Array]] | None = None
 
     @property
     def number_columns(self) -> list[int]:

@@ -23,7 +23,7 @@ from catoni_cli.reading.layout.summaries import SummaryDetector
 from catoni_cli.reading.layout.summary_labels import find_label_columns
 from catoni_cli.reading.raw_rows import ParsedColumns, RawRows, RowError
 from catoni_cli.reading.raw_table import RawTable
-from catoni_cli.reading.request import ConvertedRows, NumberRule, ReadRequest
+from catoni_cli.reading.request import WHOLE_ROW, ConvertedRows, NumberRule, ReadRequest
 from catoni_cli.reading.values.column_matcher import ColumnMatcher
 from catoni_cli.reading.values.labels import LabelEncoder
 from catoni_cli.reading.values.matching import MatchingRule
@@ -186,9 +186,9 @@ class TableScan:
 
     def _with_location(self, rows: RawRows, error: RowError) -> InputError:
         """Return the error with its row and column in front of its message."""
-        location = self._table.describe_cell_location(
-            rows.location_of(error.row), error.column
-        )
+        location = rows.location_of(error.row)
+        if error.column != WHOLE_ROW:
+            location = self._table.describe_cell_location(location, error.column)
         return InputError(f"{location}: {error.message}")
 
     def _convert_held_rows(self, held_rows: list[RawRows]) -> Iterator[ConvertedRows]:
@@ -224,9 +224,12 @@ class TableScan:
         """Convert and check some rows. A bad one raises a RowError."""
         refuse_rivals(rows, self._passed_over_columns)
         numbers = self._convert_numbers(rows)
+        results = list(numbers)
+        if self._request.compute:
+            results = self._request.compute(results)
         if self._summary_label_columns:
             self._summary_detector.add_rows(rows, self._summable_numbers(rows, numbers))
-        return ConvertedRows(list(numbers), self._encode_labels(rows))
+        return ConvertedRows(results, self._encode_labels(rows))
 
     def _convert_numbers(self, rows: RawRows) -> ParsedColumns:
         """Return the checked values for each of the request's number rules."""

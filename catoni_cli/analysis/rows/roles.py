@@ -65,6 +65,10 @@ class TableColumns:
         """Return the columns that have any of these roles, in the order of the roles."""
         return [column for role in roles for column in self.by_role.get(role, ())]
 
+    def with_only_value(self, column: TableColumn) -> "TableColumns":
+        """Return the same columns, with this one in place of all the columns of values."""
+        return TableColumns({**self.by_role, ColumnRole.VALUE: (column,)})
+
     def positions(self, *roles: ColumnRole) -> list[int]:
         return [column.position for column in self.having(*roles)]
 

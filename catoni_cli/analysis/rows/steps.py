@@ -16,6 +16,7 @@ from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
+    from catoni_cli.analysis.rows.expressions.parsing import Expression
     from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
 
 _DEPENDENCE_FLAGS = "--cluster", "--block", "--average", "--pair"
@@ -29,6 +30,8 @@ class RowSteps:
     # A string is what the user typed, for `Table.find`. An integer is a position, from 0.
     columns: Mapping[ColumnRole, tuple[str | int, ...]]
     all_columns: bool = False  # with no values named, take every column of numbers
+    # --value. The columns with the role VALUE are then its inputs.
+    expression: "Expression | None" = None
     where: tuple[RowCondition, ...] = ()
     sizes: "StratumSizes | None" = None
     equals: str | None = None
@@ -63,6 +66,9 @@ class RowSteps:
             self.equals is None or not self.has(ColumnRole.MATCHES),
             "--equals and --matches do not go together; give one of them",
         )
+        if self.expression:
+            excluded = "--minus", "--per", "--proxy", "--equals", "--matches"
+            self._refuse_with("--value", "the expression is the whole value", *excluded)
         if self.rows_are_totals:
             self._check_totals()
         if self.has(ColumnRole.PER):

@@ -9,7 +9,8 @@ from typing import Annotated
 from catoni_cli.cli.framework.command_group import ABOUT_A_SAMPLE
 from catoni_cli.cli.framework.quick import command
 from catoni_cli.cli.inputs import modes
-from catoni_cli.cli.options.assumptions import AssumptionOptions, PopulationFlag
+from catoni_cli.cli.options.assumptions import PopulationFlag
+from catoni_cli.cli.options.column_ranges import ColumnAssumptionOptions
 from catoni_cli.cli.options.flag import QUESTION, ROWS, typed_flag_names
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
@@ -34,7 +35,7 @@ PerFlag = Annotated[
     ROWS.flag(
         "--per COL",
         parsers.decoded_name,
-        "Bound the column's true total over this one's. --range describes both.",
+        "Bound the column's true total over this one's. A plain --range describes both.",
     ),
 ]
 TrialsFlag = Annotated[
@@ -73,7 +74,7 @@ def mean(
     n: TrialsFlag = None,
     per: PerFlag = None,
     claim: ClaimOptions,
-    knowledge: AssumptionOptions,
+    knowledge: ColumnAssumptionOptions,
     population: PopulationFlag = None,
     weights: WeightOptions,
     of_sum: TotalFlag = False,
@@ -102,7 +103,9 @@ def mean(
     quantities = with_baseline(
         [quantity_for_mean_command(per=per is not None, total=of_sum)], versus, ratio
     )
-    question = claim.question(quantities, knowledge.assumptions(population))
+    question = claim.question(
+        quantities, knowledge.assumptions(population), knowledge.by_column(population)
+    )
     if paths:
         intervals = samples.answer_from_files(
             paths,

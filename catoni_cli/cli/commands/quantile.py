@@ -1,6 +1,7 @@
 """`catoni quantile`: a distribution-free confidence interval for a median or another quantile.
 
-With --versus, it bounds the difference or the ratio of two groups' quantiles.
+With --versus, it bounds the difference or the ratio of two groups' quantiles. With --pair
+too, it bounds a quantile of the matched pairs' differences or ratios.
 
 The command's parameters are its flags, and its docstring is its help text. It imports the
 analysis only when it runs, so that help starts quickly.
@@ -13,6 +14,7 @@ from catoni_cli.cli.options.assumptions import BinaryFlag, RangeFlag, build_assu
 from catoni_cli.cli.options.output import OutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
+    PairFlag,
     QuantilesFlag,
     RatioFlag,
     VersusFlag,
@@ -39,12 +41,16 @@ def quantile(
     binary: BinaryFlag = False,
     versus: VersusFlag = None,
     ratio: RatioFlag = False,
+    pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
     """Bound the true median of a column, or any percentile, or compare two.
 
     It assumes only independent draws from one law. An end that the sample is too small
     for is that of the --range, or else absent.
+
+    With --versus and --pair, it bounds a quantile of the pairs' differences, or with --ratio
+    of their ratios. Rows that share a label are averaged first.
     """
     from catoni_cli.cli.inputs import samples
     from catoni_cli.cli.outputs.delivery import Delivery
@@ -59,6 +65,8 @@ def quantile(
     )
     delivery.send(
         interval_report(
-            samples.answer_from_files(paths, sample, question, average=average)
+            samples.answer_from_files(
+                paths, sample, question, average=average, pair=pair
+            )
         )
     )

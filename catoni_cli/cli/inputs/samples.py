@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from catoni_cli.analysis.answer import answer
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import LABEL_ROLES, ColumnRole
 from catoni_cli.analysis.rows.steps import RowSteps
-from catoni_cli.analysis.sampling import samples_from_rows
+from catoni_cli.analysis.sampling import answer_from_rows
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.successes import SuccessesValue
 from catoni_cli.cli.options.tables import SampleOptions
@@ -55,6 +54,18 @@ def open_files(
     # Under --matches, a missing prediction may be a wrong one, so it is not skipped unasked.
     missing = rows.missing or (None if rows.matches is None else "error")
     values, count = _value_and_count_columns(sample, successes)
+    expression = None
+    if rows.expression is not None:
+        from catoni_cli.analysis.rows.expressions.parsing import parse_expression
+
+        refuse(
+            "does not go with --value, which names its own columns",
+            {"-c": table.column, "--successes": successes},
+        )
+        expression = parse_expression(rows.expression)
+        values = expression.column_names
+    if average == pair and not question.quantities[0].can_average_rows:
+        average = None  # The rows of a pair are averaged anyway.
     other_columns = {
         ColumnRole.BY: tuple(rows.by or ()),
         ColumnRole.STRATA: tuple(strata),
@@ -71,6 +82,7 @@ def open_files(
     steps = RowSteps(
         columns={ColumnRole.VALUE: values, **other_columns},
         all_columns=all_columns,
+        expression=expression,
         where=tuple(table.where or ()),
         sizes=sizes,
         equals=rows.equals,
@@ -97,7 +109,7 @@ def open_files(
     other_names = [name for names in other_columns.values() for name in names]
     open_table = partial(
         loader.table,
-        named=[*values, *other_names] if successes else other_names,
+        named=[*values, *other_names] if successes or expression else other_names,
         several=all_columns,
         words=steps.values_are_matches,
         equals=steps.equals,
@@ -115,8 +127,7 @@ def answer_from_files(
 ) -> Intervals:
     """Answer the question from the rows of these files. `row_flags` go to `open_files`."""
     with open_files(paths, sample, question, **row_flags) as source:
-        samples = samples_from_rows(source, source.question)
-    return answer(samples, source.question)
+        return answer_from_rows(source)
 
 
 def _value_and_count_columns(

@@ -27,7 +27,7 @@ from catoni_cli.model.percentage import Percentage
 from catoni_cli.model.supported_ranges import DEFAULT_EPS
 
 if TYPE_CHECKING:
-    from catoni_cli.analysis.question import Question
+    from catoni_cli.analysis.question import ColumnAssumptions, Question
     from catoni_cli.model.assumptions import Assumptions
     from catoni_cli.model.gate import Gate
     from catoni_cli.model.quantity import Quantity
@@ -222,7 +222,10 @@ class ClaimOptions:
     joint: JointFlag = False
 
     def question(
-        self, quantities: "tuple[Quantity, ...]", assumptions: "Assumptions"
+        self,
+        quantities: "tuple[Quantity, ...]",
+        assumptions: "Assumptions",
+        column_assumptions: "ColumnAssumptions" = (),
     ) -> "Question":
         """Return the question that asks for these quantities under these assumptions."""
         from catoni_cli.analysis.question import Question
@@ -230,6 +233,7 @@ class ClaimOptions:
         return Question(
             quantities=quantities,
             assumptions=assumptions,
+            column_assumptions=column_assumptions,
             eps=self.level.values,
             side=self.side,
             gate=self.gates.gate,

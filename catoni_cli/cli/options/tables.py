@@ -146,6 +146,15 @@ class TableOptions:
 class RowOptions:
     """How each row becomes a value, and which group it belongs to."""
 
+    expression: Annotated[
+        str | None,
+        ROWS.flag(
+            "--value EXPR",
+            parsers.decoded_name,
+            "In place of -c, compute each row's value from columns, numbers, + - * /, abs, min, "
+            'max, log and sqrt. Put a name that is not one word in "double quotes".',
+        ),
+    ] = None
     by: ByFlag = None
     equals: Annotated[
         str | None,
@@ -171,7 +180,7 @@ class RowOptions:
         ROWS.flag(
             "--minus COL",
             parsers.decoded_name,
-            "Subtract this column, row by row. --range describes each column; a variance, the difference.",
+            "Subtract this column, row by row. A plain --range describes each column; a variance, the difference.",
         ),
     ] = None
     above: Annotated[

@@ -1,4 +1,4 @@
-"""A confidence interval for E X / E Y, from independent pairs (X, Y) in a range [a, b], a >= 0.
+"""A confidence interval for E X / E Y, from independent pairs (X, Y) in bounded ranges from 0 up.
 
 This serves both `--pair --ratio` and the ratio of totals of `--per`. At the true ratio r,
 X - r Y has mean 0, so the interval is the set of r at which Gaffke's test of that mean does
@@ -26,6 +26,7 @@ from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
+from catoni_cli.model.ratio_assumptions import denominator_of
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.normal import levels_from_scores
 
@@ -90,14 +91,20 @@ class PairedRatio(RatioMethod):
         self, data: PairedSamples, level: Level
     ) -> list[AppliedTheorem]:
         """Return the theorem with the numbers of the first sample, for --explain."""
-        endpoints = {"a": self.assumptions.low, "b": self.assumptions.high}
+        endpoints = {
+            "a": self.assumptions.low,
+            "b": denominator_of(self.assumptions).high,
+        }
         return [AppliedTheorem(self, {**endpoints, "n": data.sizes[0], "L": level.log})]
 
     @quiet
     def compute_limits(self, data: PairedSamples, level: Level) -> ConfidenceLimits:
         """Return each sample's ratio and its confidence limits, after checking the range."""
-        extremes = floats([data.lowest.min(), data.highest.max()])
-        require_in_range(Samples(extremes), self.assumptions)
+        for row, assumed in enumerate(
+            [self.assumptions, denominator_of(self.assumptions)]
+        ):
+            extremes = floats([data.lowest[row].min(), data.highest[row].max()])
+            require_in_range(Samples(extremes), assumed)
         # Each limit has the missing values filled in so as to push it outwards.
         for_lower = RatioInversion(data.low, self.assumptions, level.log)
         for_upper = for_lower

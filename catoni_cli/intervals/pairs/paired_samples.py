@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from catoni_cli.intervals.sample import Samples, join_offsets_and_counts, locate_rows
+from catoni_cli.model.supported_ranges import MAX_VALUE
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import Array, floats, quiet
 
@@ -107,6 +108,35 @@ class PairedSamples:
     def differences(self) -> Samples:
         """The samples of X - Y."""
         return self.scaled_differences(1.0)
+
+    @property
+    def difference_bounds(self) -> tuple[Array, Array]:
+        """The least and the most that each pair's X - Y can be, in the order of the pairs."""
+        return (
+            decimals.difference(self.lowest[0], self.highest[1]),
+            decimals.difference(self.highest[0], self.lowest[1]),
+        )
+
+    @cached_property
+    def quotient_bounds(self) -> tuple[Array, Array]:
+        """The least and the most that each pair's X / Y can be. Y must not be negative.
+
+        The division is in decimal arithmetic, so that 0.3 / 0.1 is 3.
+        """
+
+        def divide(x: Array, y: Array) -> Array:
+            quotients = decimals.apply_to_decimals(decimals.PRECISE.divide, x, y)
+            return np.clip(quotients, -MAX_VALUE, MAX_VALUE)
+
+        if not self.filled:
+            quotients = divide(*self.lowest)
+            return quotients, quotients
+        # Which Y gives the extreme depends on the sign of X.
+        y_bounds = self.lowest[1], self.highest[1]
+        return (
+            np.minimum(*(divide(self.lowest[0], y) for y in y_bounds)),
+            np.maximum(*(divide(self.highest[0], y) for y in y_bounds)),
+        )
 
     def scaled_differences(self, factor: float) -> Samples:
         """Return the samples of X - factor * Y, for a factor that is not negative.

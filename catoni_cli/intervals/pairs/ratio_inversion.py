@@ -1,6 +1,6 @@
 """Find lower confidence limits for E X / E Y in many samples of pairs at once.
 
-The values lie in [a, b], with a >= 0. If the true ratio is r, then X - r Y has mean 0 and is
+X is at least a >= 0, and Y is from 0 to b. If the true ratio is r, then X - r Y has mean 0 and is
 at least a - r b. Gaffke's p-value for that is the probability that a random weighted average
 of the X_i - r Y_i, together with one extra term a - r b, is at most 0. It rises with r, and
 the lower limit is the r at which it reaches the failure probability.
@@ -21,6 +21,7 @@ from catoni_cli.intervals.inversion import (
 )
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.assumptions import Assumptions
+from catoni_cli.model.ratio_assumptions import denominator_of
 from catoni_cli.numerics.arrays import Array, floats, quiet
 from catoni_cli.numerics.blocks import parallel_map, split_into_blocks
 from catoni_cli.numerics.exponential_sums import log_probability_negative
@@ -59,7 +60,10 @@ class RatioInversion:
         self, data: PairedSamples, assumptions: Assumptions, max_log_level: float
     ) -> None:
         self.data = data
-        self._low, self._high = assumptions.low, assumptions.high
+        # By sign, the least numerator and the largest denominator: the a and b above. For
+        # E Y / E X, the two columns change places, and so do their ranges.
+        of_x, of_y = assumptions, denominator_of(assumptions)
+        self._worst_pair = {1: (of_x.low, of_y.high), -1: (of_y.low, of_x.high)}
         self._column_counts = np.diff(data.offsets)
         rarity = _RARITY_PER_LOG_LEVEL * max(max_log_level, 4)
         self._is_long = self._column_counts > 2 * rarity
@@ -117,7 +121,8 @@ class RatioInversion:
         change places.
         """
         numerators, denominators = table.pairs[::sign]
-        extra_term = (self._low - r * self._high)[:, None]
+        low, high = self._worst_pair[sign]
+        extra_term = (low - r * high)[:, None]
         terms = numerators - r[:, None] * denominators
         if table.counts is None:
             return np.hstack([terms, extra_term]), None
@@ -142,11 +147,12 @@ class RatioInversion:
         """
         table = self._pair_table(sample_indices)
         n = self.data.n[sample_indices]
+        low, high = self._worst_pair[sign]
 
         # The estimate counts the extra pair (a, b), which keeps its denominator above 0.
         numerator, denominator = self.data.means[::sign, sample_indices]
-        numerator = numerator + self._low / n
-        denominator = denominator + self._high / n
+        numerator = numerator + low / n
+        denominator = denominator + high / n
         estimate = numerator / denominator
         # A rough standard error of its log, which only guides the search.
         residuals, counts = self._test_terms(table, sign, estimate)
@@ -180,7 +186,7 @@ class RatioInversion:
             return np.where(possible, log_p, -np.inf)
 
         t = find_rejection_distance(log_p_values, log_levels, guess, tolerance)
-        return floats(np.fmax(origin * np.exp(-t), self._low / self._high))
+        return floats(np.fmax(origin * np.exp(-t), low / high))
 
 
 def _condense(sample: PairedSamples, rarity: float) -> _PairTable:

@@ -72,6 +72,8 @@ class ReadingHistory:
     @property
     def unit_names(self) -> set[str]:
         """The units of the values so far, with "" for none. `--by unit` allows several."""
+        if self.steps.expression:  # Its result has no unit, whatever its inputs have.
+            return {""}
         names: set[str] = set()
         for unit in self.value_units:
             if unit.by_group is not None and not unit.name:

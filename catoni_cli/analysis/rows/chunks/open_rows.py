@@ -8,7 +8,7 @@ tables are opened one at a time, and must have the same columns.
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,16 +24,27 @@ from catoni_cli.analysis.rows.roles import (
     NUMBER_ROLES,
     OPERAND_ROLES,
     ColumnRole,
+    TableColumn,
     TableColumns,
 )
 from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.errors import InputError
+from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.wording import quote_list
 from catoni_cli.numerics.arrays import Array, require
 from catoni_cli.reading.request import ConvertedRows
 from catoni_cli.reading.table import Table
 from catoni_cli.reading.values.cells import name_key
 from catoni_cli.reading.values.labels import JointEncoder
+
+# These are imported where they are used, since few runs need them and start-up time counts.
+if TYPE_CHECKING:
+    from catoni_cli.analysis.rows.chunks.column_ranges import ColumnRun
+
+_MIXED_PERCENTAGES = (
+    "some values are percentages and the first are not, or the reverse, so a % "
+    "sign in a flag is ambiguous; write its number in the data's own units"
+)
 
 
 class TableInput(NamedTuple):
@@ -66,7 +77,9 @@ def open_rows(
         yield RowSource(
             chunks=cleanup.enter_context(closing(reader.read_chunks())),
             steps=reader.steps,
-            columns=reader.columns,
+            columns=reader.result_columns,
+            operand_names=reader.columns.names(*OPERAND_ROLES),
+            column_runs=reader.column_runs,
             holds_booleans=reader.holds_booleans,
             label_decoders=reader.label_decoders(),
             notices=reader.notices,
@@ -96,22 +109,71 @@ class _ChunkReader:
         self.notices: list[str] = []
 
         self._as_typed = question, steps
-        if _holds_percentages(first_table, columns, steps, self.history):
-            question, steps = in_percentage_points(question, steps)
         self.question, self.steps = question, steps
-        self._cell_assumptions = steps.assumptions_of_cells(
-            question.assumptions, are_booleans=self.holds_booleans
+        self.column_runs: tuple[ColumnRun, ...] = ()
+        self._cell_assumptions = (
+            self._settle_column_ranges()
+            if question.column_assumptions
+            else self._settle_shared_range()
         )
+        self.result_columns = columns
+        if steps.expression:
+            first_input = columns.having(ColumnRole.VALUE)[0]
+            result = first_input._replace(name=steps.expression.text)
+            self.result_columns = columns.with_only_value(result)
 
         # A batch lists its columns in the order of their roles, so counts can split it up.
         self._number_columns_by_role = {
-            role: len(columns.by_role[role])
+            role: len(self.result_columns.by_role[role])
             for role in NUMBER_ROLES
             if role in columns.by_role
         }
         self._key_columns = len(columns.having(*GROUP_ROLES, ColumnRole.CLASS))
         self._cluster_coder = JointEncoder(len(columns.having(*CLUSTER_ROLES)))
         self._labels = [column.labels for column in self.history.label_columns]
+
+    def _settle_shared_range(self) -> dict[ColumnRole, list[Assumptions]]:
+        """Read the flags in the cells' unit, and return what is assumed of each column's cells."""
+        if self._holds_percentages(self.columns.having(ColumnRole.VALUE)[0]):
+            self.question, self.steps = in_percentage_points(self.question, self.steps)
+        shared = self.steps.assumptions_of_cells(
+            self.question.assumptions, are_booleans=self.holds_booleans
+        )
+        return {
+            role: [shared] * len(self.columns.having(role)) for role in NUMBER_ROLES
+        }
+
+    def _settle_column_ranges(self) -> dict[ColumnRole, list[Assumptions]]:
+        """Do the same as `_settle_shared_range`, where columns have ranges of their own."""
+        from catoni_cli.analysis.rows.chunks.column_ranges import stated_by_column
+
+        self._stated = stated_by_column(
+            self._first_table, self.columns, self.steps, self.question
+        )
+        self._in_percent = {
+            column: self._holds_percentages(column) for column in self._stated
+        }
+        self.column_runs = self._plan_column_runs(self._in_percent)
+        second = self.column_runs[0].second_assumptions
+        values = [run.cell_assumptions for run in self.column_runs]
+        return {role: [second] for role in NUMBER_ROLES} | {ColumnRole.VALUE: values}
+
+    def _plan_column_runs(
+        self, in_percent: dict[TableColumn, bool]
+    ) -> "tuple[ColumnRun, ...]":
+        from catoni_cli.analysis.rows.chunks.column_ranges import plan_column_runs
+
+        return plan_column_runs(
+            self._first_table, self._stated, self.steps, self.question, in_percent
+        )
+
+    def _holds_percentages(self, column: TableColumn) -> bool:
+        """Whether the column's first values that --where keeps are written like `44.7%`."""
+        table, steps = self._first_table, self.steps
+        where = locate_filters(table, self.history.filters)
+        if steps.values_are_matches or steps.rows_are_totals or steps.expression:
+            return False
+        return table.first_unit(column.position, where) == "%"
 
     def label_decoders(self) -> tuple[LabelDecoder, ...]:
         """Return a decoder for each array of a chunk's label codes."""
@@ -142,6 +204,14 @@ class _ChunkReader:
         request = build_request(
             table, name, columns, self.steps, self._cell_assumptions, self.history
         )
+        if self.steps.expression:
+            from catoni_cli.analysis.rows.expressions.computing import ComputedColumn
+
+            assumptions = self._cell_assumptions[ColumnRole.VALUE][0]
+            computed = ComputedColumn(
+                table, request, self.steps, self.question, assumptions
+            )
+            request = request._replace(compute=computed.replace_inputs)
         try:
             for batch in table.read_batches(request, self._labels):
                 self._require_units_as_assumed()
@@ -191,36 +261,42 @@ class _ChunkReader:
 
         The first rows settled whether `--above 90%` is 90 or 0.9.
         """
-        for unit in self.history.unit_names:
+        if self.column_runs:
+            self._require_column_units_as_assumed()
+        for unit in () if self.column_runs else self.history.unit_names:
             question, steps = self._as_typed
             if unit == "%":
                 question, steps = in_percentage_points(question, steps)
             require(
                 (question.assumptions, question.gate, steps.above)
                 == (self.question.assumptions, self.question.gate, self.steps.above),
-                "some values are percentages and the first are not, or the reverse, so a % "
-                "sign in a flag is ambiguous; write its number in the data's own units",
+                _MIXED_PERCENTAGES,
             )
         if self.question.versus is not None:
             self.history.require_comparable_units(self.question.versus)
 
+    def _require_column_units_as_assumed(self) -> None:
+        """Refuse a column whose unit has turned out to change what its own range means."""
+        in_percent = dict(self._in_percent)
+        for role, units in self.history.units.items():
+            for column, unit in zip(self.columns.having(role), units, strict=True):
+                if unit.name is not None:
+                    in_percent[column] = unit.name == "%"
+        if in_percent == self._in_percent:
+            return
+        for run, assumed in zip(
+            self._plan_column_runs(in_percent), self.column_runs, strict=True
+        ):
+            require(run.numbers == assumed.numbers, _MIXED_PERCENTAGES)
+
 
 def _holds_booleans(table: Table, columns: TableColumns, steps: RowSteps) -> bool:
     """Whether the values are True and False, and so are known to be 0 or 1."""
-    if steps.values_are_matches or steps.has(ColumnRole.PER, ColumnRole.LABEL):
+    is_derived = steps.values_are_matches or steps.expression
+    if is_derived or steps.has(ColumnRole.PER, ColumnRole.LABEL):
         return False
     positions = columns.positions(*OPERAND_ROLES, ColumnRole.PROXY)
     return all(map(table.holds_booleans, positions))
-
-
-def _holds_percentages(
-    table: Table, columns: TableColumns, steps: RowSteps, history: ReadingHistory
-) -> bool:
-    """Whether the first values that --where keeps are written like `44.7%`."""
-    where = locate_filters(table, history.filters)
-    if steps.values_are_matches or steps.rows_are_totals:
-        return False
-    return table.first_unit(columns.positions(ColumnRole.VALUE)[0], where) == "%"
 
 
 def _with_input_name(inputs: Sequence[TableInput], index: int, message: str) -> str:

@@ -1,6 +1,7 @@
 """Tell a table what to read: the rule that each column's cells must meet, by its role."""
 
 import math
+from collections.abc import Mapping
 
 from catoni_cli.analysis.rows.chunks.find_columns import locate_filters
 from catoni_cli.analysis.rows.chunks.history import ReadingHistory
@@ -26,18 +27,28 @@ def build_request(
     input_name: str,
     columns: TableColumns,
     steps: RowSteps,
-    cell_assumptions: Assumptions,
+    cell_assumptions: Mapping[ColumnRole, list[Assumptions]],
     history: ReadingHistory,
 ) -> ReadRequest:
-    """Return the request for a table's rows, with its columns in the order of their roles."""
+    """Return the request for a table's rows, with its columns in the order of their roles.
+
+    `cell_assumptions` has an entry for each column of each role that holds numbers.
+    """
     rules: list[NumberRule] = []
     for role in NUMBER_ROLES:
         if positions := columns.positions(role):
-            rule = _rule_for(role, columns, steps, cell_assumptions, history.equals)
+            rule_by_assumptions = {
+                assumptions: _rule_for(
+                    role, columns, steps, assumptions, history.equals
+                )
+                for assumptions in set(cell_assumptions[role])
+            }
             units = history.units.get(role, (None,) * len(positions))
             rules += [
-                rule._replace(column=position, unit=unit)
-                for position, unit in zip(positions, units, strict=True)
+                rule_by_assumptions[assumptions]._replace(column=position, unit=unit)
+                for position, unit, assumptions in zip(
+                    positions, units, cell_assumptions[role], strict=True
+                )
             ]
     group_columns, dropped_groups = len(history.group_columns), None
     may_drop_groups = not steps.missing.gated or steps.missing.requested == "skip"
@@ -78,7 +89,10 @@ def _rule_for(
         return NumberRule(0, 0, MAX_N, remedy, "count", trials_rule_index=trials_rule)
 
     low, high = assumptions.low, assumptions.high
-    if steps.clip:  # A cell outside the range is then moved, and not refused.
+    if steps.expression:  # The assumptions describe its result, and not these cells.
+        return NumberRule(0, missing_remedy=remedy)
+    # Under --clip, a cell outside the range is moved, and not refused.
+    if steps.clip and not assumptions.binary:
         low, high = -math.inf, math.inf
     plain = NumberRule(0, low, high, remedy, "binary" if assumptions.binary else "any")
     if steps.values_are_classes:

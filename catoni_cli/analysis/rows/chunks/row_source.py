@@ -4,7 +4,7 @@ Labels travel as integer codes, which are turned back into text only for the res
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from catoni_cli.analysis.question import Question
@@ -14,6 +14,7 @@ from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import Array
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
+    from catoni_cli.analysis.rows.chunks.column_ranges import ColumnRun
     from catoni_cli.analysis.rows.chunks.history import ReadingHistory
 
 # Turns the codes of one column of labels back into their text.
@@ -42,6 +43,11 @@ class RowChunk(NamedTuple):
         columns = self.cells.get(role)
         return None if columns is None else columns[0]
 
+    def for_column(self, index: int) -> "RowChunk":
+        """Return the chunk with only one of its columns of values."""
+        values = [self.value_columns[index]]
+        return self._replace(cells={**self.cells, ColumnRole.VALUE: values})
+
     def subset(self, rows: Array | slice) -> "RowChunk":
         """Return the chunk with only these rows."""
         return RowChunk(
@@ -68,7 +74,29 @@ class RowSource:
     notices: list[str]
     question: Question  # with its numbers in the cells' unit, if those are percentages
     history: "ReadingHistory"
+    operand_names: list[str]  # the table's columns that the values are computed from
     decimal_marks: str = "."
+    # One for each column of values, if any column has a range of its own.
+    column_runs: "tuple[ColumnRun, ...]" = ()
+
+    def for_column(self, index: int) -> "RowSource":
+        """Describe the rows as if only one of the `column_runs` had been asked for.
+
+        The result has no chunks of its own: use `RowChunk.for_column` on this source's.
+        """
+        run, units = self.column_runs[index], self.history.units
+        unit = units[ColumnRole.VALUE][index]
+        column = self.columns.having(ColumnRole.VALUE)[index]
+        return replace(
+            self,
+            chunks=(),
+            steps=run.steps,
+            columns=self.columns.with_only_value(column),
+            holds_booleans=run.holds_booleans,
+            question=run.question,
+            history=replace(self.history, units={**units, ColumnRole.VALUE: [unit]}),
+            column_runs=(run,),
+        )
 
     @property
     def value_names(self) -> list[str]:

@@ -16,6 +16,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.claim_wording import Subject
 from catoni_cli.model.percentage import refuse_percentage
 from catoni_cli.model.quantity import RatioOfTotals, in_each_sample, q_of
+from catoni_cli.model.ratio_assumptions import with_denominator
 from catoni_cli.model.wording import count_with_noun, with_unit
 from catoni_cli.numerics import decimals
 from catoni_cli.numerics.arrays import (
@@ -53,7 +54,8 @@ class ChunkValues(NamedTuple):
 class ValueTransform:
     """Computes a run's values from its chunks of rows, and describes them.
 
-    `cell_assumptions` hold of the cells, and `assumptions` of the final values.
+    `cell_assumptions` hold of the values' cells, `second_assumptions` of those of a second
+    column such as --minus, and `assumptions` of the final values.
     `averages_clusters` says that a cluster's rows become one value, and `is_zero_one` that
     every value is 0 or 1.
     """
@@ -73,13 +75,20 @@ class ValueTransform:
         )
         self._companion_role = steps.companion_role
         self.quantity = question.quantities[0]
-        self.cell_assumptions = steps.assumptions_of_cells(
-            question.assumptions, are_booleans=source.holds_booleans
-        )
+        if source.column_runs:
+            (run,) = source.column_runs
+            self.cell_assumptions = run.cell_assumptions
+            self.second_assumptions = run.second_assumptions
+        else:
+            self.cell_assumptions = self.second_assumptions = (
+                steps.assumptions_of_cells(
+                    question.assumptions, are_booleans=source.holds_booleans
+                )
+            )
         self._clipped_count = 0.0  # how many values --clip has changed
-        # A quantile is of the rows themselves, unless averages are asked for.
+        # A quantile is of the rows themselves, unless averages or pairs are asked for.
         self.averages_clusters = self.quantity.can_average_rows or steps.has(
-            ColumnRole.AVERAGE
+            ColumnRole.AVERAGE, ColumnRole.PAIR
         )
         require(
             self.averages_clusters
@@ -91,13 +100,7 @@ class ValueTransform:
             source.holds_booleans or steps.values_are_matches or steps.rows_are_totals
         )
         self.quantiles = [q_of(quantity) for quantity in question.quantities]
-        spreads = (
-            question.assumptions.variance,
-            question.assumptions.moment and question.assumptions.moment[1],
-        )
-        # A quantile's confidence limit is one of the values, and so is a mean's if its spread
-        # is 0. It would show a rounding error, so differences and averages must be exact.
-        self.needs_exact_values = not self.quantity.needs_assumptions or 0 in spreads
+        self.needs_exact_values = question.needs_exact_values
         self.missing_rule = steps.missing
         self.assumptions = self._assumptions_of_values(self.cell_assumptions)
         self.is_zero_one = steps.above is not None or (
@@ -110,6 +113,7 @@ class ValueTransform:
     def _require_question_fits(self, question: Question) -> None:
         """Refuse a quantity, a gate or a policy for missing cells that these values cannot have."""
         steps, source = self.steps, self.source
+        cells, second = self.cell_assumptions, self.second_assumptions
         of_totals = isinstance(in_each_sample(self.quantity), RatioOfTotals)
         require(
             of_totals == (steps.has(ColumnRole.PER)),
@@ -118,8 +122,9 @@ class ValueTransform:
         question.require_gate_fits(
             self.assumptions,
             of_zero_one=self.is_zero_one
-            or self.cell_assumptions.binary
+            or (cells.binary and second.binary)
             or source.holds_booleans,
+            share_range=(cells.low, cells.high) == (second.low, second.high),
         )
         require(
             self.assumptions.bounded or not self.missing_rule.fills,
@@ -133,24 +138,30 @@ class ValueTransform:
             self._require_above_splits(self.steps.above, assumptions)
             assumptions = replace(assumptions, low=0, high=1, binary=True)
         elif self.steps.has(ColumnRole.MINUS):
+            differences = self._assumptions_of_differences()
+            loses_range = assumptions.has_range and differences.says_nothing
             require(
-                not (
-                    self.quantity.needs_assumptions
-                    and assumptions.has_only_half_open_range
-                ),
+                not (self.quantity.needs_assumptions and loses_range),
                 "a half-open --range says nothing of a difference; give both ends, or a variance",
             )
-            assumptions = assumptions.for_differences()
+            assumptions = differences
+        elif self.steps.has(ColumnRole.PER):
+            assumptions = with_denominator(assumptions, self.second_assumptions)
         if self.steps.has_clusters:
             assumptions = assumptions.with_range(assumptions.low, assumptions.high)
         return assumptions
 
+    def _assumptions_of_differences(self) -> Assumptions:
+        """Return what holds under --minus: X in [a, b] less Y in [c, d] is in [a - d, b - c]."""
+        cells, second = self.cell_assumptions, self.second_assumptions
+        return cells.with_range(cells.low - second.high, cells.high - second.low)
+
     def _require_above_splits(self, above: float, cells: Assumptions) -> None:
         """Refuse an --above whose answer is the same for every value that the range allows."""
         refuse_percentage("--above", above)
-        values = (
-            cells if not self.steps.has(ColumnRole.MINUS) else cells.for_differences()
-        )
+        values = cells
+        if self.steps.has(ColumnRole.MINUS):
+            values = self._assumptions_of_differences()
         require(
             values.low <= above < values.high,
             f"--above {format_parameter(above)} is true of {'every' if above < values.low else 'no'} value, "
@@ -173,16 +184,32 @@ class ValueTransform:
     def subject(self) -> Subject:
         """The words for what is estimated. Read it after the rows, which give the unit."""
         steps = self.steps
-        after, noun = "", "mean"
-        unit_names = self.source.history.unit_names
-        unit = unit_names.pop() if len(unit_names) == 1 else ""
-        if steps.clip:
-            after = (
-                f" clipped to [{format_parameter(self.cell_assumptions.low)}, "
-                f"{format_parameter(self.cell_assumptions.high)}]"
+        ranges = " and ".join(
+            dict.fromkeys(
+                f"[{format_parameter(cells.low)}, {format_parameter(cells.high)}]"
+                for cells in (self.cell_assumptions, self.second_assumptions)
             )
-            if steps.sizes and steps.sizes.has_ranges:
-                after = " clipped to its stratum's range"
+        )
+        if steps.sizes and steps.sizes.has_ranges:
+            ranges = "its stratum's range"
+        after, noun = self.describe_steps(ranges), "mean"
+        if self.is_zero_one:
+            noun = "share" if after else "rate"
+        conditions = describe_filters(self.source.history.filters)
+        among = conditions and f" for {conditions}"
+        cell_unit = self._unit if steps.keeps_unit else ""
+        return Subject(noun, after=after, among=among, cell_unit=cell_unit)
+
+    @property
+    def _unit(self) -> str:
+        """The unit that all the cells have, or "" if there is none."""
+        unit_names = self.source.history.unit_names
+        return unit_names.pop() if len(unit_names) == 1 else ""
+
+    def describe_steps(self, ranges: str) -> str:
+        """Return the words that follow a column's name. `ranges` is what --clip clips it to."""
+        steps, unit = self.steps, self._unit
+        after = f" clipped to {ranges}" if steps.clip else ""
         if steps.equals is not None:
             after = f" equal to {steps.equals}"
         if (matches := self.source.columns.name(ColumnRole.MATCHES)) is not None:
@@ -191,14 +218,9 @@ class ValueTransform:
             after = f" (each{' as 1 if' if steps.values_are_matches else ''}{after})"
         if steps.above is not None:
             after += f" above {with_unit(format_parameter(steps.above), unit)}"
-        if self.is_zero_one:
-            noun = "share" if after else "rate"
         if (per := self.source.columns.name(ColumnRole.PER)) is not None:
             after = f" to {per}" + (f" (each{after})" if after else "")
-        conditions = describe_filters(self.source.history.filters)
-        among = conditions and f" for {conditions}"
-        cell_unit = unit if steps.keeps_unit else ""
-        return Subject(noun, after=after, among=among, cell_unit=cell_unit)
+        return after
 
     @property
     def caveat(self) -> str:
@@ -250,10 +272,13 @@ class ValueTransform:
         `groups` has the code of each row's group.
         """
         counts, minus = chunk.column(ColumnRole.COUNT), chunk.column(ColumnRole.MINUS)
-        subtrahend = None if minus is None else self._clip_and_fill(minus, chunk)
+        second = self.second_assumptions
+        subtrahend = (
+            None if minus is None else self._clip_and_fill(minus, chunk, second)
+        )
         columns = []
         for cells in chunk.value_columns:
-            column = self._clip_and_fill(cells, chunk)
+            column = self._clip_and_fill(cells, chunk, self.cell_assumptions)
             missing = _missing_in_either(
                 column.missing, subtrahend and subtrahend.missing
             )
@@ -274,7 +299,7 @@ class ValueTransform:
         role = self._companion_role
         if role is None:
             return columns
-        companion = self._clip_and_fill(chunk.cells[role][0], chunk)
+        companion = self._clip_and_fill(chunk.cells[role][0], chunk, second)
         if role is ColumnRole.PROXY:
             return self._with_proxies(columns, companion)
         return _with_companions(columns, companion)
@@ -299,10 +324,12 @@ class ValueTransform:
             for array in arrays
         ]
 
-    def _clip_and_fill(self, cells: Array, chunk: RowChunk) -> ChunkValues:
-        """Apply --clip and --missing worst to one column, with the run's or each row's range."""
+    def _clip_and_fill(
+        self, cells: Array, chunk: RowChunk, assumptions: Assumptions
+    ) -> ChunkValues:
+        """Apply --clip and --missing worst to one column, with its range or each row's."""
         low, high = (
-            (self.cell_assumptions.low, self.cell_assumptions.high)
+            (assumptions.low, assumptions.high)
             if chunk.ranges is None
             else chunk.ranges
         )

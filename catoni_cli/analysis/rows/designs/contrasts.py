@@ -114,13 +114,13 @@ def _compare_pairs(
             comparisons.groups, comparisons.baselines, strict=True
         )
     ]
+    is_quantile = not contrast.can_average_rows
+    divides = is_quantile and contrast.ratio
+    if divides:
+        _require_positive_baselines(pairs)
     # It is the pairs' differences that must be independent, so the arms are not checked.
     differences = [
-        GroupedValues(
-            np.array([lined_up.lowest.shape[1]]),
-            lined_up.lowest[0] - lined_up.highest[1],
-            lined_up.highest[0] - lined_up.lowest[1],
-        )
+        _within_pairs(lined_up, divides=divides)
         for lined_up in (pairs if collected.in_order else [])
     ]
     arms = build_single_samples(replace(collected, in_order=[]), sampling)
@@ -130,12 +130,43 @@ def _compare_pairs(
     samples = _with_paired_data(
         _label_comparisons(arms, of_records, contrast), pairs, contrast
     )
+    if is_quantile:
+        # The words for a mean's pairs say "the per-run average of", where rows were averaged.
+        before = "the average of " if samples.subject.before else ""
+        subject = replace(
+            samples.subject, before=before, pair=transform.source.cluster_name
+        )
+        samples = replace(samples, subject=subject, caveat=arms.caveat)
     unmatched = sum(lined_up.unmatched for lined_up in pairs)
     notices = transform.missing_rule.notices(
         unmatched, "label", " with a value on one side only"
     )
     factors = check_independence(differences, transform)
     return replace(samples, notices=samples.notices + notices, variance_factors=factors)
+
+
+def _require_positive_baselines(pairs: list[MatchedValues]) -> None:
+    """Refuse a pair that has no ratio, because its baseline is, or may be, 0 or less."""
+    for lined_up in pairs:
+        require(
+            lined_up.highest[1] > 0,
+            "a pair's baseline is 0 or less, so it has no ratio; drop --ratio, to bound the difference",
+        )
+        require(
+            lined_up.lowest[1] > 0,
+            "--missing worst fills in a baseline of 0 or less, which has no ratio; "
+            "give a --range that starts above 0, or pass --missing skip",
+        )
+
+
+def _within_pairs(pairs: MatchedValues, *, divides: bool) -> GroupedValues:
+    """Return the pairs' differences or ratios in row order, for the check of independence."""
+    operation = np.divide if divides else np.subtract
+    return GroupedValues(
+        np.array([pairs.lowest.shape[1]]),
+        operation(pairs.lowest[0], pairs.highest[1]),
+        operation(pairs.highest[0], pairs.lowest[1]),
+    )
 
 
 def compare_two_arms(

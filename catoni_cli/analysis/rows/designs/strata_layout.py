@@ -93,7 +93,7 @@ def weigh_strata(
     indices = np.r_[with_rows, without_rows]
     require(table.sizes[indices].any(), "--sizes gives every stratum a size of 0")
     ranges = table.ranges_within(transform.cell_assumptions)[:, indices]
-    if steps.above is not None:
+    if steps.above is not None or not table.has_ranges:
         ranges = _repeat_range(transform.assumptions, indices.size)
     elif steps.has(ColumnRole.MINUS):
         # A difference lies between minus and plus the width of its stratum's range.

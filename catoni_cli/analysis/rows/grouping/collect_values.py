@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catoni_cli.analysis.rows.chunks.row_source import RowSource
+from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
 from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.rows.grouping.column_collector import ColumnCollector
 from catoni_cli.analysis.rows.grouping.groups import (
@@ -53,66 +53,76 @@ def collect_values(
 
     With `keep_order`, the values of the columns stay matched by row.
     """
-    steps, width = source.steps, len(source.value_names)
-    # The columns of values come first, and then a companion for each, if there is one.
-    collectors = [
-        ColumnCollector(source, transform, keep_order)
-        for _ in range(width if steps.companion_role is None else 2 * width)
-    ]
-    groups = GroupCoder(source.label_decoders)
-    codes = _read_rows(source, transform, groups, collectors)
-    require(codes.size > 0, "no row has all its values")
-    require_few_records(codes.size * width)
-    codes, labels = _in_natural_order(codes, groups)
-    if running_totals := collectors[0].running_totals:
-        _refuse_running_totals(running_totals.suspected(codes), labels)
-
-    of_values = collectors[:width]
-    missing = np.concatenate(
-        [collector.missing_counts.sums_of(codes) for collector in of_values]
-    )
-    rows = np.concatenate(
-        [collector.clustered_rows.sums_of(codes) for collector in of_values]
-    )
-    finished = [collector.finish(codes) for collector in collectors]
-    columns, in_order = zip(*finished, strict=True)
-    is_tally = (
-        steps.has(ColumnRole.COUNT)
-        and not steps.has_clusters
-        and transform.quantity.can_average_rows
-    )
-    if is_tally and not transform.is_boolean_or_rate:
-        _refuse_one_row_tallies(collectors, columns, codes)
-    has_fractions = any(collector.has_fractions for collector in collectors)
-    return CollectedValues(
-        transform=transform,
-        labels=labels,
-        columns=list(columns[:width]),
-        companions=list(columns[width:]),
-        in_order=list(in_order[:width]) if collectors[0].checks_order else [],
-        missing_counts=missing,
-        row_counts=rows if steps.has_clusters else None,
-        may_be_averages=is_tally and has_fractions,
-        notices=(*source.closing_notices(), *transform.notices(missing.sum())),
-    )
-
-
-def _read_rows(
-    source: RowSource,
-    transform: ValueTransform,
-    groups: GroupCoder,
-    collectors: list[ColumnCollector],
-) -> Array:
-    """Feed every chunk to the collectors, and return the codes of the groups that have rows."""
-    rows_per_group = SumsByCode()
+    collector = ValueCollector(source, transform, keep_order=keep_order)
     for chunk in source.chunks:
-        codes = groups.codes(chunk)
-        rows_per_group.add(codes, 1.0, chunk.value_columns[0].size)
-        for index, values in enumerate(transform.compute_values(chunk, codes)):
-            collectors[index].follow_trends(chunk, index, codes)
-            collectors[index].add(values)
-    source.history.refuse_unmatched_flags()
-    return rows_per_group.nonzero_codes
+        collector.add(chunk)
+    return collector.finish()
+
+
+class ValueCollector:
+    """Collects the values of a source's columns, from the chunks that it is given."""
+
+    def __init__(
+        self, source: RowSource, transform: ValueTransform, *, keep_order: bool = False
+    ) -> None:
+        self._source, self._transform = source, transform
+        width = len(source.value_names)
+        # The columns of values come first, and then a companion for each, if there is one.
+        self._collectors = [
+            ColumnCollector(source, transform, keep_order)
+            for _ in range(width if source.steps.companion_role is None else 2 * width)
+        ]
+        self._groups = GroupCoder(source.label_decoders)
+        self._rows_per_group = SumsByCode()
+
+    def add(self, chunk: RowChunk) -> None:
+        """Take in the values of some more rows."""
+        codes = self._groups.codes(chunk)
+        self._rows_per_group.add(codes, 1.0, chunk.value_columns[0].size)
+        for index, values in enumerate(self._transform.compute_values(chunk, codes)):
+            self._collectors[index].follow_trends(chunk, index, codes)
+            self._collectors[index].add(values)
+
+    def finish(self) -> CollectedValues:
+        """Return the values with the groups in natural order, once every row has been added."""
+        source, transform, collectors = self._source, self._transform, self._collectors
+        steps, width = source.steps, len(source.value_names)
+        source.history.refuse_unmatched_flags()
+        codes = self._rows_per_group.nonzero_codes
+        require(codes.size > 0, "no row has all its values")
+        require_few_records(codes.size * width)
+        codes, labels = _in_natural_order(codes, self._groups)
+        if running_totals := collectors[0].running_totals:
+            _refuse_running_totals(running_totals.suspected(codes), labels)
+
+        of_values = collectors[:width]
+        missing = np.concatenate(
+            [collector.missing_counts.sums_of(codes) for collector in of_values]
+        )
+        rows = np.concatenate(
+            [collector.clustered_rows.sums_of(codes) for collector in of_values]
+        )
+        finished = [collector.finish(codes) for collector in collectors]
+        columns, in_order = zip(*finished, strict=True)
+        is_tally = (
+            steps.has(ColumnRole.COUNT)
+            and not steps.has_clusters
+            and transform.quantity.can_average_rows
+        )
+        if is_tally and not transform.is_boolean_or_rate:
+            _refuse_one_row_tallies(collectors, columns, codes)
+        has_fractions = any(collector.has_fractions for collector in collectors)
+        return CollectedValues(
+            transform=transform,
+            labels=labels,
+            columns=list(columns[:width]),
+            companions=list(columns[width:]),
+            in_order=list(in_order[:width]) if collectors[0].checks_order else [],
+            missing_counts=missing,
+            row_counts=rows if steps.has_clusters else None,
+            may_be_averages=is_tally and has_fractions,
+            notices=(*source.closing_notices(), *transform.notices(missing.sum())),
+        )
 
 
 def _in_natural_order(

@@ -20,6 +20,7 @@ _SAME_NAME = (
 IN_PYTHON = {f"--{flag}": f"`{flag.replace('-', '_')}`" for flag in _SAME_NAME} | {
     # Flags whose argument has another name.
     "-c": "`values`",
+    "--value": "`values`",
     "-n": "`n`",
     "-x": "`deviation`",
     "--alarm-above": "`above`",

@@ -13,6 +13,7 @@ from catoni_cli.intervals.sample import Samples
 from catoni_cli.library.observations import as_row_input, build_table_and_steps
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.table import no_such_column_error
 
 
 def open_with_column_ranges(
@@ -58,7 +59,10 @@ def open_with_column_ranges(
     if "values" in by_key and not by_column.keys() >= {*steps.named(ColumnRole.VALUE)}:
         others = dict.fromkeys(steps.named(ColumnRole.VALUE), by_key.pop("values"))
         by_column = others | by_column
-    # Any other key is looked up as a file's column would be, and refused if it is not in use.
-    column_assumptions = (*by_column.items(), *by_key.items())
-    question = replace(question, column_assumptions=column_assumptions)
+    # A name may also be that of another argument's Series. If that takes no range, it is refused.
+    for name in by_key:
+        if name not in table.names:
+            raise no_such_column_error(name, table.names)
+    by_name = [(table.names.index(name), entry) for name, entry in by_key.items()]
+    question = replace(question, column_assumptions=(*by_column.items(), *by_name))
     return open_rows([as_row_input(table)], steps, question)

@@ -72,6 +72,12 @@ def steps(path):
     )
 
 
+def computed_value(path):
+    mean = f"catoni mean {path}"
+    lines = f"{mean} --value 'x - y' --range -1:1", f"{mean} -c x --minus y --range 0:1"
+    at_most("`--value`, 10 million rows; `--minus`", *seconds(*lines), 1.3, " s")
+
+
 def many_groups(path):
     line = f"catoni hoeffding {path} -c x --by id --range 0:1 --format csv"
     at_most(
@@ -115,6 +121,7 @@ def main(folder):
             folder / "arms.csv", arm=labels("a", random.integers(0, 2, ROWS)), x=values
         )
     )
+    computed_value(write_table(folder / "two.csv", x=values, y=values[::-1].copy()))
     ids = labels("user", random.integers(0, 10**6, ROWS))
     clusters(write_table(folder / "ids.csv", id=ids, x=values))
     ids = labels("user", random.permutation(10**6).repeat(2))

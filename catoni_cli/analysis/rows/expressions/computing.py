@@ -111,8 +111,8 @@ class ComputedColumn:
         if is_outside.any():  # A rounding error alone must not break the assumptions.
             exact_values = _evaluate(self._root, inputs, _IN_DECIMALS)
             values = np.where(is_outside, exact_values, values)
-            if not self._clips:
-                self._require_inside(values)
+            low, high = self._assumptions.low, self._assumptions.high
+            self._require_inside(np.clip(values, low, high) if self._clips else values)
         return [values, *columns[max(self._input_indices.values()) + 1 :]]
 
     def _is_outside(self, values: Array) -> Array:

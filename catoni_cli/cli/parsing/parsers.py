@@ -250,6 +250,8 @@ def value_range(text: str) -> TwoNumbers:
         )
         return float(part) if infinite else number_or_percentage(part)
 
+    if "=" in text:
+        raise InputError("only mean takes a range for each column; write A:B")
     low, high = map(parse_endpoint, _split_in_two(text, "0:1 or 0:inf"))
     if "%" in text:  # in 5:90%, the sign is for both endpoints
         low, high = map(_with_percent_sign, (low, high))

@@ -126,6 +126,10 @@ def test_refusals(catoni, flags, words):
     assert catoni(f"{MEAN} {RANGES} {flags}", ROWS).refused(words)
 
 
+def test_only_mean_takes_them(catoni):
+    assert catoni("quantile -c x --range x=2:12", ROWS).refused("only mean")
+
+
 def test_counts_have_no_columns(catoni):
     assert catoni("mean --successes 3/9 --range x=0:1").refused("no columns")
 

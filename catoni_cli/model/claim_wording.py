@@ -30,6 +30,7 @@ class Subject:
     # Set if the values are proportions, or differences of two proportions.
     values_scale: PercentScale | None = None
     percent_scale: PercentScale | None = None  # set if it is to be shown in percent
+    pair: str = ""  # for a quantile of the pairs' own contrasts, what the pairs share
 
     @property
     def unit(self) -> str:
@@ -87,6 +88,9 @@ class Subject:
         formula = f" {sign} ".join(
             f"[{name}]" if " / " in name else name for name in names
         )
+        if self.pair:
+            before = f"the per-{self.pair} {contrast} ({formula}) {preposition} {self.before}"
+            return replace(self, before=before).describe_sample(column)
         return (
             f"the {contrast} {preposition} {self.describe_sample(column)} ({formula})"
         )

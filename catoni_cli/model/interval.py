@@ -6,7 +6,7 @@ gate is a pass/fail test of the true value against a threshold.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -124,7 +124,7 @@ class Interval:
         )
         if not (lower or upper):
             return f"This sample gives no bound on {self.about}."
-        if gate or not self.subject.contrast:
+        if gate or self.subject.pair or not self.subject.contrast:
             return f"{opening}{'it' if gate else self.about} is {describe_limits(lower, upper)}."
         group_subject = self.subject.describe_sample(self.column, self.group)
         return f"{opening}{group_subject} is {self._against_baseline(lower, upper)}."
@@ -171,6 +171,7 @@ class Intervals:
         joint: whether they all hold at once; otherwise each holds on its own.
         gate: the `Gate` that was asked for.
         quantity, values_subject: what `subject`, and each interval's own, is made from.
+        column_subjects: each column's `values_subject`, if they have ranges of their own.
         notices: of what was skipped, filled in or moved.
         workings: the theorems, with the first interval's numbers.
         zero_one: nothing was assumed, and the values look like zeros and ones.
@@ -188,6 +189,7 @@ class Intervals:
     workings: tuple[AppliedTheorem, ...]
     notices: tuple[str, ...] = ()
     zero_one: bool = False
+    column_subjects: Mapping[str, Subject] | None = None
 
     method: Array
     n: Array
@@ -283,7 +285,10 @@ class Intervals:
             name: values.item(key) for name, values in self.arrays().items()
         }
         record |= {"n": int(record["n"]), "missing": int(record["missing"])}
-        subject = self.quantity.with_parameters(record).describe(self.values_subject)
+        of_values = (self.column_subjects or {}).get(
+            record["column"], self.values_subject
+        )
+        subject = self.quantity.with_parameters(record).describe(of_values)
         return Interval(side=self.side, subject=subject, **record)
 
     def __str__(self) -> str:

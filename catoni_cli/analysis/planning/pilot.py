@@ -97,6 +97,11 @@ def _require_plannable(pilot: LabelledSamples[Any], *, for_quantiles: bool) -> N
     """Refuse a pilot whose assumptions or kind of sampling allow no plan."""
     assumptions = pilot.assumptions
     require(
+        not (for_quantiles and isinstance(pilot.data, PairedSamples)),
+        "there is no plan for a quantile with --pair; give each pair one row, and plan "
+        "for its difference or ratio, as in --value 'new / old'",
+    )
+    require(
         for_quantiles or assumptions.has_range or assumptions.has_spread,
         NEEDS_ASSUMPTION,
     )

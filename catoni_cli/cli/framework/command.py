@@ -36,10 +36,7 @@ _ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
 # Flags that a user may well try, and why a command has none.
 _REASONS_FOR_ABSENT_FLAGS = {
     "mean": {"--tail": _TAKES_SIDE, "--average": "averages each --cluster already"},
-    "quantile": {
-        "--tail": _TAKES_SIDE,
-        "--pair": "compares quantiles; for a quantile of differences, use --minus",
-    },
+    "quantile": {"--tail": _TAKES_SIDE},
     "watch": {
         "--tail": _TAKES_SIDE,
         "--count": _NO_TALLY,

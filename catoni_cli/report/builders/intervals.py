@@ -17,6 +17,7 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import RatioOfTotals
 from catoni_cli.numerics.arrays import floats, require
 from catoni_cli.report.builders import wording
+from catoni_cli.report.builders.column_footnotes import footnotes_by_column
 from catoni_cli.report.builders.percent import (
     percent_scales_by_field,
     worded_in_percent,
@@ -336,6 +337,8 @@ def _what_would_decide(intervals: Intervals) -> list[str]:
 
 def assumption_footnotes(intervals: Intervals) -> list[str]:
     """The lines under the table that give each method's assumptions, its name and the side."""
+    if intervals.column_subjects:
+        return footnotes_by_column(intervals)
     # Under one method, the texts differ only by a caveat about missing values.
     longest_by_method: dict[str, str] = {}
     methods, texts = intervals.method, intervals.assumes

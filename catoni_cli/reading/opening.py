@@ -1,8 +1,8 @@
 """Open a file or a pipe as a table, whatever its format.
 
-A file's format is told from its content and never from its name: Parquet by its first
-bytes, JSON by its first line, and anything else is delimited text. The readers of Parquet
-and JSON are imported only when they are needed, to save start-up time.
+A file's format is told from its content and never from its name: Parquet and workbooks by
+their first bytes, JSON by its first line, and anything else is delimited text. The readers of
+the other formats are imported only when they are needed, to save start-up time.
 """
 
 import re
@@ -16,6 +16,8 @@ from catoni_cli.reading.settings import MAX_DOCUMENT_BYTES, ReadSettings
 from catoni_cli.reading.table import Table
 from catoni_cli.reading.text.decoding import (
     PARQUET_SIGNATURE,
+    XLS_SIGNATURE,
+    ZIP_SIGNATURE,
     open_bytes,
     read_signature,
     text_blocks,
@@ -38,6 +40,14 @@ _XML = re.compile(
 )
 _MAX_LINES_OF_BARE_TAGS = 8
 
+_ROW_FLAGS = ("--header", "--no-header", "--skip", "--skip-footer")
+_FLAGS_BY_FORMAT = {
+    "a text table": (*_ROW_FLAGS, "--delimiter", "--quote", "--encoding"),
+    "a workbook": (*_ROW_FLAGS, "--sheet"),
+    "JSON": ("--skip", "--skip-footer", "--encoding"),
+    "Parquet": (),
+}
+
 
 @contextmanager
 def open_table(
@@ -54,7 +64,7 @@ def open_table(
     if path not in ("", "-") and any(Path(path).glob("**/*.parquet")):
         from catoni_cli.reading.formats.parquet_files.table import open_parquet_folder
 
-        _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
+        _refuse_inapplicable_flags(settings, "Parquet")
         yield open_parquet_folder(path, settings)
         return
     with ExitStack() as cleanup:
@@ -65,8 +75,14 @@ def open_table(
         if start.startswith(PARQUET_SIGNATURE):
             from catoni_cli.reading.formats.parquet_files.table import open_parquet_file
 
-            _refuse_inapplicable_flags(settings, "Parquet", is_text=False)
+            _refuse_inapplicable_flags(settings, "Parquet")
             yield open_parquet_file(start, stream, settings, cleanup)
+            return
+        if start.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+            from catoni_cli.reading.formats.workbooks.table import open_workbook
+
+            _refuse_inapplicable_flags(settings, "a workbook")
+            yield open_workbook(start, stream, settings)
             return
         blocks = text_blocks(start, stream, settings, progress)
         blocks = without_first_lines(blocks, settings.skip)
@@ -76,13 +92,14 @@ def open_table(
         if line := _first_json_line(head):
             from catoni_cli.reading.formats.json_files.table import open_json
 
-            _refuse_inapplicable_flags(settings, "JSON", is_text=True)
+            _refuse_inapplicable_flags(settings, "JSON")
             yield open_json(head, line, settings)
         elif _is_xml(head):
             raise InputError(
                 "the input is XML or HTML, not a table; convert it to CSV or JSON"
             )
         else:
+            _refuse_inapplicable_flags(settings, "a text table")
             yield open_delimited(head, settings)
 
 
@@ -109,18 +126,17 @@ def _is_xml(head: TextHead) -> bool:
     return False
 
 
-def _refuse_inapplicable_flags(
-    settings: ReadSettings, format_name: str, *, is_text: bool
-) -> None:
-    """Raise an error for a flag that this format would ignore. `is_text` is true of JSON."""
+def _refuse_inapplicable_flags(settings: ReadSettings, format_name: str) -> None:
+    """Raise an error for a flag that this format would ignore."""
     given = {
         "--delimiter": settings.delimiter is not None,
         "--quote": settings.quote is not None,
         "--header" if settings.header else "--no-header": settings.header is not None,
-        "--encoding": not is_text and settings.encoding is not None,
-        "--skip": not is_text and settings.skip > 0,
-        "--skip-footer": not is_text and bool(settings.skip_footer),
+        "--encoding": settings.encoding is not None,
+        "--skip": settings.skip > 0,
+        "--skip-footer": bool(settings.skip_footer),
+        "--sheet": settings.sheet is not None,
     }
     for flag, is_given in given.items():
-        if is_given:
+        if is_given and flag not in _FLAGS_BY_FORMAT[format_name]:
             raise InputError(f"{flag} has no meaning for {format_name}; drop it")

@@ -8,6 +8,8 @@ from catoni_cli.model.choices import MissingPolicy
 
 MAX_ROW_BYTES = 16 << 20  # 16 MiB
 MAX_DOCUMENT_BYTES = 256 << 20  # 256 MiB, for one JSON document
+MAX_WORKBOOK_BYTES = 512 << 20  # 512 MiB, once it is uncompressed
+MAX_SHEET_CELLS = 50_000_000  # in the rectangle that holds a sheet's values
 MAX_COLUMNS = 100_000
 
 
@@ -27,6 +29,7 @@ class ReadSettings:
     header: bool | None = None  # whether the table has a header
     skip: int = 0  # lines to drop from the top
     skip_footer: int | None = None  # lines to drop from the bottom
+    sheet: str | None = None  # the name of a workbook's sheet
     na: tuple[str, ...] = ()  # further texts that mean a missing value
 
     # The columns that any flag names. They help to find the header.

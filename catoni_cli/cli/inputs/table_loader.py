@@ -97,6 +97,7 @@ class TableLoader:
             header=options.header,
             skip=options.skip or 0,
             skip_footer=options.skip_footer,
+            sheet=options.sheet,
             na=tuple(options.na or ()),
             named_columns=tuple(name for name in wanted if name is not None),
             needs_several_columns=several,

@@ -29,6 +29,8 @@ BLOCK_BYTES = 2 << 20
 
 # A format is known by its signature, the bytes with which its files start.
 PARQUET_SIGNATURE = b"PAR1\x15"
+ZIP_SIGNATURE = b"PK\x03\x04"  # .xlsx and .ods workbooks are zip archives
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 _COMPRESSIONS = {
     b"\x1f\x8b": "gzip",
@@ -37,8 +39,8 @@ _COMPRESSIONS = {
 }
 _EXPORT_ADVICE = "export it as CSV or Parquet"
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "an Excel workbook (.xlsx) or a zip archive; save the sheet as CSV, or unzip it",
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls); save the sheet as CSV",
+    ZIP_SIGNATURE: "a workbook or a zip archive inside an archive; unpack it first",
+    XLS_SIGNATURE: "a workbook inside an archive; unpack it first",
     b"\xfd7zXZ": "an xz archive; pipe it through xzcat",
     b"%PDF": "a PDF; export its table as CSV",
     b"\x93NUMPY": "a NumPy array; write it with numpy.savetxt",

@@ -6,7 +6,7 @@ the header, and where the data start. The rest is cut into pieces of whole rows,
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from catoni_cli.errors import InputError
@@ -49,13 +49,21 @@ _LINE_VALUES_SAMPLED = 200
 _COLUMNS_INSPECTED = 100
 
 
-def open_delimited(head: TextHead, settings: ReadSettings) -> Table:
-    """Open the text as a table, reading a longer and longer head until its layout is clear."""
+def open_delimited(
+    head: TextHead,
+    settings: ReadSettings,
+    make_table: Callable[..., Table] | None = None,
+) -> Table:
+    """Open the text as a table, reading a longer and longer head until its layout is clear.
+
+    `make_table` is called in place of `DelimitedTable`, to make a subclass of it.
+    """
+    make_table = make_table or DelimitedTable
     for line_count in _LIVE_HEAD_LINES if settings.live else _HEAD_LINES:
         piece = head.peek_lines(line_count)
         _require_lines_of_text(piece)
         if head.ended and (values := _split_line_of_values(piece.data, settings)):
-            return _single_column_table(values, settings)
+            return _single_column_table(values, settings, make_table)
         is_last_try = head.ended or line_count == _HEAD_LINES[-1]
         try:
             layout = find_layout(piece, settings)
@@ -64,7 +72,7 @@ def open_delimited(head: TextHead, settings: ReadSettings) -> Table:
                 raise
             continue  # the stream's next lines may settle it
         if layout and (is_last_try or _is_layout_settled(layout, settings)):
-            return DelimitedTable(layout, head.blocks_from(layout.first_line), settings)
+            return make_table(layout, head.blocks_from(layout.first_line), settings)
         if is_last_try:
             break
     if piece.data.strip():
@@ -155,7 +163,9 @@ def _split_line_of_values(data: bytes, settings: ReadSettings) -> list[bytes] | 
     return cells if len(cells) > 1 and mostly_numbers else None
 
 
-def _single_column_table(values: list[bytes], settings: ReadSettings) -> Table:
+def _single_column_table(
+    values: list[bytes], settings: ReadSettings, make_table: Callable[..., Table]
+) -> Table:
     """Return a table with one unnamed column, as if each value were on a line of its own."""
     layout = TableLayout(
         dialect=Dialect(ONE_COLUMN, quoted=settings.quote != "none"),
@@ -165,7 +175,7 @@ def _single_column_table(values: list[bytes], settings: ReadSettings) -> Table:
         cells_per_line=1,
     )
     blocks = iter([b"\n".join(values)])
-    return DelimitedTable(layout, blocks, settings, row_noun="value")
+    return make_table(layout, blocks, settings, row_noun="value")
 
 
 def _with_small_first_block(blocks: Iterator[bytes]) -> Iterator[bytes]:

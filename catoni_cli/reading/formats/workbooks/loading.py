@@ -20,7 +20,9 @@ from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.reading.formats.workbooks.sheet_xml import (
     CellRange,
     Position,
+    bounding_range,
     column_letters,
+    find_oversized_xlsx_range,
     find_uncalculated_xlsx_cells,
     inspect_ods_sheet,
 )
@@ -77,6 +79,16 @@ def _require_size_within_limit(byte_count: int) -> None:
         )
 
 
+def _require_cells_within_limit(used_range: CellRange) -> None:
+    (top, left), (bottom, right) = used_range
+    if (bottom - top + 1) * (right - left + 1) > MAX_SHEET_CELLS:
+        raise InputError(
+            f"a sheet reaches to column {column_letters(right)} and row {bottom + 1}, "
+            f"past the limit of {MAX_SHEET_CELLS:,} cells; delete any stray cells there, "
+            "or save the sheet as CSV"
+        )
+
+
 def _choose_sheet(
     workbook: CalamineWorkbook, archive: ZipFile | None, wanted: str | None
 ) -> Sheet:
@@ -90,6 +102,12 @@ def _choose_sheet(
     if wanted is not None:
         names = [_find_sheet_name(wanted, names)]
     is_ods = archive is not None and "content.xml" in archive.namelist()
+    if archive and "xl/workbook.xml" in archive.namelist():
+        # Calamine allocates the whole rectangle, so a stray value in a far corner of a
+        # small file would take gigabytes.
+        for name in names:
+            if used_range := find_oversized_xlsx_range(archive, name, MAX_SHEET_CELLS):
+                _require_cells_within_limit(used_range)
     loaded = (
         workbook.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names
     )
@@ -150,19 +168,13 @@ def _read_cells(
 ) -> Sheet:
     """Return the smallest rectangle that holds the sheet's values and formulas."""
     corners = [corner for corner in (sheet.start, sheet.end) if corner is not None]
-    used_rows, used_columns = zip(*corners, *uncalculated, strict=True)
-    top, left = min(used_rows), min(used_columns)
-    height, width = max(used_rows) - top + 1, max(used_columns) - left + 1
-    if height * width > MAX_SHEET_CELLS:
-        raise InputError(
-            f"the sheet reaches to column {column_letters(left + width - 1)} and row "
-            f"{top + height}, past the limit of {MAX_SHEET_CELLS:,} cells; delete any "
-            "stray cells there, or save the sheet as CSV"
-        )
+    used_range = bounding_range([*corners, *uncalculated])
+    _require_cells_within_limit(used_range)
+    (top, left), (bottom, right) = used_range
     # Without `preserve_errors`, a cell such as #DIV/0! would be returned as empty.
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     if uncalculated:  # they may lie outside calamine's rectangle
-        values, rows = rows, [[""] * width for _ in range(height)]
+        values, rows = rows, [[""] * (right - left + 1) for _ in range(top, bottom + 1)]
         first_row, first_column = sheet.start or (top, left)
         start = first_column - left
         for index, cells in enumerate(values, first_row - top):

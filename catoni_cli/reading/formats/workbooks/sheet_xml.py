@@ -22,6 +22,9 @@ _ODS_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 # <f>A1+1</f>, or <f t="shared"/>, and the other the start of the value that follows it.
 _XLSX_FORMULA = rb"<(?:\w++:)?f\b[^>]*+>(?:[^<]*+</[^>]*+>)?+"
 _XLSX_VALUE = rb"<(?:\w++:)?v>[^<]"
+# <dimension ref="A1:C9"/> comes near the top of a sheet.
+_XLSX_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
+_DIMENSION_WITHIN_BYTES = 4096
 
 
 def column_letters(column: int) -> str:
@@ -29,6 +32,12 @@ def column_letters(column: int) -> str:
     higher_places, last_letter = divmod(column, 26)
     prefix = column_letters(higher_places - 1) if higher_places else ""
     return prefix + chr(ord("A") + last_letter)
+
+
+def bounding_range(positions: list[Position]) -> CellRange:
+    """Return the smallest range that holds all these cells, of which there must be some."""
+    rows, columns = zip(*positions, strict=True)
+    return (min(rows), min(columns)), (max(rows), max(columns))
 
 
 def _column_index(reference: str) -> int:
@@ -67,6 +76,27 @@ def find_uncalculated_xlsx_cells(archive: ZipFile, sheet_name: str) -> list[Posi
         if is_placeholder or not has_result:
             positions.append(position)
     return positions
+
+
+def find_oversized_xlsx_range(
+    archive: ZipFile, sheet_name: str, max_cells: int
+) -> CellRange | None:
+    """Return the range of an .xlsx sheet's values, if the sheet declares over `max_cells`.
+
+    The declared range includes cells that are only formatted, so it is not believed.
+    """
+    workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    path = _xlsx_sheet_path(archive, workbook, sheet_name)
+    with archive.open(path) as file:
+        declared = _XLSX_DIMENSION.search(file.read(_DIMENSION_WITHIN_BYTES))
+    if not declared:
+        return None
+    if (_column_index(declared[1].decode()) + 1) * int(declared[2]) <= max_cells:
+        return None
+    filled = [
+        position for position, cell in _xlsx_cells(archive.read(path)) if len(cell)
+    ]
+    return bounding_range(filled) if filled else None
 
 
 def _xlsx_sheet_path(archive: ZipFile, workbook: ElementTree.Element, name: str) -> str:

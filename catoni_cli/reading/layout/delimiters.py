@@ -11,7 +11,7 @@ from catoni_cli.reading.layout.dialect import ONE_COLUMN, with_plain_bars
 from catoni_cli.reading.layout.splits import HeaderFit, TrialSplit, split_head
 from catoni_cli.reading.settings import ReadSettings
 from catoni_cli.reading.text.lines import TextPiece
-from catoni_cli.reading.values.cells import is_number, is_word
+from catoni_cli.reading.values.cells import has_decimal_comma, is_number, is_word
 
 _CANDIDATES = "\t;|, "  # likeliest first, among those that fit equally well
 # A trial stays in the running if it finds this proportion of the best one's data rows.
@@ -28,6 +28,8 @@ def choose_split(head: TextPiece, settings: ReadSettings) -> TrialSplit:
         split_head(head, delimiter, settings, min_width=2)
         for delimiter in _delimiters_present(head)
     ]
+    if spaced := _spaced_decimal_commas(splits, settings):
+        return spaced
     splits = _without_splits_of_free_text(splits, wanted)
     if named := [split for split in splits if split.find_names(wanted) is not None]:
         splits = named
@@ -56,6 +58,35 @@ def _delimiters_present(head: TextPiece) -> list[str]:
     if "\t" in present and " " not in present:
         present.append(" ")
     return present
+
+
+def _spaced_decimal_commas(
+    splits: list[TrialSplit], settings: ReadSettings
+) -> TrialSplit | None:
+    """Return the split at spaces if every line is like "1,5 2,5", with decimal commas.
+
+    Commas give such lines one width too, but leave cells such as "5 2". If those are numbers
+    as well, as the "5 200" of "1,5 200,5" is, only the user can tell.
+    """
+    by_delimiter = {split.dialect.delimiter: split for split in splits}
+    spaced, at_commas = by_delimiter.get(" "), by_delimiter.get(",")
+    # Tabs count as spaces in that trial, but have a trial of their own.
+    if not spaced or not at_commas or "\t" in by_delimiter or settings.decimal == ".":
+        return None
+    cells = [cell for row in spaced.rows for cell in row.cells]
+    if spaced.evenness < 1 or not all(map(is_number, cells)):
+        return None
+    if not any(map(has_decimal_comma, cells)):
+        return None
+    comma_cells = (cell for row in at_commas.rows for cell in row.cells)
+    commas_fit = at_commas.evenness == 1 and all(map(is_number, comma_cells))
+    if commas_fit and settings.decimal is None:
+        example = spaced.rows[0]
+        raise InputError(
+            f"line {example.line}: {quoted(example.text)} may be split at its spaces or at "
+            "its commas; pass --delimiter space or --delimiter ,"
+        )
+    return spaced
 
 
 def _without_splits_of_free_text(

@@ -80,11 +80,18 @@ def _cells_below(split: TrialSplit, column: int) -> list[str]:
 def _are_years(split: TrialSplit) -> bool:
     """Whether the first row's numbers are all years, and none is below the last of them."""
     integers = _first_row_integers(split)
-    return (
-        bool(integers)
-        and all(_YEAR.fullmatch(str(number)) for number in integers.values())
-        and not any(map(_YEAR.fullmatch, _cells_below(split, max(integers))))
-    )
+    years = [_YEAR.fullmatch(str(number)) for number in integers.values()]
+    if not years or not all(years):
+        return False
+    first, *others = (row.cells for row in split.data_rows)
+    rows_below = [cells for cells in others if cells != first]
+    # In "name,2020,2021 / a,1,2 / name,2022,2023", the later years head another table. But
+    # if every row starts alike, as in "Oslo,2020 / Oslo,2021", the word is a label.
+    if is_word(first[0]):
+        with_other_labels = [cells for cells in others if cells[0] != first[0]]
+        rows_below = with_other_labels or rows_below
+    last_column = max(integers)
+    return not any(_YEAR.fullmatch(cells[last_column].strip()) for cells in rows_below)
 
 
 def _has_word_above_numbers(split: TrialSplit) -> bool:

@@ -35,6 +35,10 @@ POLARS = """python -c "
 import sys, polars
 x = polars.col('x')
 print(polars.scan_csv(sys.argv[1]).select({}).collect().rows())" """
+PANDAS_EXCEL = """python -c "
+import sys, pandas
+print(pandas.read_excel(sys.argv[1]).x.mean())" """
+WORKBOOK_ROWS = 200_000
 
 
 def against_engines(name, path):
@@ -147,7 +151,45 @@ def corners(folder):
     at_most(f"{name}, peak memory; 1 GB", peak_megabytes(read) / 1000, 1, 1, " GB")
 
 
+def workbook(folder):
+    """pandas reads a workbook with openpyxl by default."""
+    import pandas
+
+    random = np.random.default_rng(16)
+    path = folder / "book.xlsx"
+    columns = {
+        "id": np.arange(WORKBOOK_ROWS),
+        "g": random.choice(list("abcd"), WORKBOOK_ROWS),
+        "x": random.random(WORKBOOK_ROWS).round(6),
+        "y": random.normal(size=WORKBOOK_ROWS).round(4),
+        "z": random.random(WORKBOOK_ROWS).round(3),
+    }
+    pandas.DataFrame(columns).to_excel(path, index=False)
+    ours, peer = seconds(
+        f"catoni mean {path} -c x --range 0:1", f"{PANDAS_EXCEL} {path}", repeats=3
+    )
+    faster("A workbook of 200,000 rows, 5 columns; pandas", ours, peer, 2)
+
+
+def decimal_commas_in_many_columns(folder):
+    random = np.random.default_rng(17)
+    lines = []
+    for width in (8000, 800):
+        header = ";".join(f"h{index}" for index in range(width))
+        rows = (
+            ";".join(f"0,{n:02}" for n in row)
+            for row in random.integers(100, size=(100, width))
+        )
+        path = folder / f"losses{width}.csv"
+        path.write_text("\n".join([header, *rows, ""]))
+        lines.append(f"catoni pacbayes {path} --range 0:1")
+    name = "`pacbayes` on 8,000 columns with decimal commas; on 800"
+    at_most(name, *seconds(*lines, repeats=3), 10, " s")
+
+
 def main(folder):
+    workbook(folder)
+    decimal_commas_in_many_columns(folder)
     corners(folder)
     random = np.random.default_rng(14)
     x = (1 + random.pareto(2.5, ROWS)).round(6)

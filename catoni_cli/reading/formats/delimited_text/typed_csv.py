@@ -35,6 +35,15 @@ class TypedCsvReader:
     ) -> None:
         self._layout, self._request = layout, request
         self._header_has_numbers = header_has_numbers
+        # These are looked up for every column, so they are worked out once.
+        self._requested_as_text = set(request.text_columns)
+        self._requested_as_numbers = set(request.number_columns)
+        self._compared_columns = {
+            index
+            for rule in request.numbers
+            if rule.matches is not None
+            for index in rule.text_columns
+        }
 
     def read_with_numbers(
         self, data: bytes, decimal_marks: list[str | None], text_columns: set[int]
@@ -51,7 +60,7 @@ class TypedCsvReader:
             types[0] = pa.float64()
         for rule, mark in zip(self._request.numbers, decimal_marks, strict=True):
             can_convert = (
-                rule.column not in self._request.text_columns
+                rule.column not in self._requested_as_text
                 and self.starts_with_plain_numbers(rule.column)
                 and mark in (None, shared_mark)
             )
@@ -80,7 +89,7 @@ class TypedCsvReader:
 
     def _first_column_is_counter(self) -> bool:
         """Whether the first column starts with whole numbers, and its text is not needed."""
-        if 0 in self._request.text_columns or self._header_has_numbers:
+        if 0 in self._requested_as_text or self._header_has_numbers:
             return False
         sample = self._layout.sample[:_ROWS_INSPECTED]
         return bool(sample) and all(row[0].isdecimal() for row in sample)
@@ -96,10 +105,7 @@ class TypedCsvReader:
     def _text_type(self, index: int) -> Any:
         """Return the Arrow type for a text column: a dictionary only if its cells repeat."""
         # Predicted and true classes repeat in the end, even if the sample shows no repeats.
-        comparisons = (
-            rule for rule in self._request.numbers if rule.matches is not None
-        )
-        if any(index in rule.text_columns for rule in comparisons):
+        if index in self._compared_columns:
             return arrow.DICTIONARY_OF_BYTES
         # A dictionary pays for a, b, a, b, but not for id1, id2, id3.
         cells = [row[index] for row in self._layout.sample]
@@ -107,7 +113,7 @@ class TypedCsvReader:
         if 2 * distinct_count > len(cells):
             return pa.binary()
         # Half of a number column may be "timeout" while the other half never repeats.
-        is_number_column = index in self._request.number_columns
+        is_number_column = index in self._requested_as_numbers
         if is_number_column and distinct_count > _MAX_DISTINCT_NUMBERS:
             return pa.binary()
         return arrow.DICTIONARY_OF_BYTES

@@ -24,10 +24,11 @@ COLUMNS = 100_000
 READ_ALL = """python -c "
 import sys
 from catoni_cli.reading.opening import open_table
-from catoni_cli.reading.settings import NumberRule, Request, Settings
-with open_table(sys.argv[1], Settings(several_columns=True)) as table:
-    rules = tuple(NumberRule(column, 0, 1) for column in table.numeric())
-    table.read(Request(numbers=rules, guessed=True))" """
+from catoni_cli.reading.request import NumberRule, ReadRequest
+from catoni_cli.reading.settings import ReadSettings
+with open_table(sys.argv[1], ReadSettings(needs_several_columns=True)) as table:
+    rules = tuple(NumberRule(column, 0, 1) for column in table.guess_value_columns())
+    table.read(ReadRequest(numbers=rules, columns_are_guessed=True))" """
 DUCKDB = """python -c "
 import sys, duckdb
 print(duckdb.read_csv(sys.argv[1]).aggregate('avg(x), stddev(x)').fetchall())" """

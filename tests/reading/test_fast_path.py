@@ -29,7 +29,7 @@ def test_the_fast_path_agrees_with_the_ledger(catoni, monkeypatch, flags, line):
     rows = [f"r{row},a,PASS,{row}.5\nr,b,FAIL,none yet" for row in range(1500)]
     table = lines(["k,g,s,v", *rows[:700], line, *rows[700:]])
     quick = catoni(f"{READ} {flags}", table)
-    monkeypatch.setattr(pieces, "SMALL_PIECE", 1 << 30)
+    monkeypatch.setattr(pieces, "SMALL_PIECE_BYTES", 1 << 30)
     assert quick == catoni(f"{READ} {flags}", table)
 
 

@@ -102,7 +102,7 @@ def test_conservation(tmp_path, monkeypatch, size, runs):
             (1 << 30, 1 << 21, True),
             (1 << 30, 7 if size < 1000 else 500, True),
         ):
-            monkeypatch.setattr(pieces, "SMALL_PIECE", small_piece)
+            monkeypatch.setattr(pieces, "SMALL_PIECE_BYTES", small_piece)
             monkeypatch.setattr(decoding, "BLOCK_BYTES", block)
             outcomes.append(read(path, live=live))
         for outcome in outcomes:

@@ -98,7 +98,7 @@ def mean(
 
     counts = successes.counts if successes else ()
     paths = modes.input_paths(files, {"--successes": counts or None, "-n": n})
-    delivery = Delivery(output, [*paths, weights.sizes])
+    delivery = Delivery(output, [*paths, weights.sizes, versus])
     refuse_spread(successes, knowledge)
     quantities = with_baseline(
         [quantity_for_mean_command(per=per is not None, total=of_sum)], versus, ratio

@@ -71,7 +71,7 @@ PlannedVersusFlag = Annotated[
     COMPARISON.flag(
         "--versus V",
         parsers.decoded_name,
-        "The baseline's true rate or mean, or its label in a pilot.",
+        "The baseline's true rate or mean, or its pilot FILE, or its label in a pilot.",
     ),
 ]
 SplitFlag = Annotated[
@@ -159,7 +159,7 @@ def plan(
     )
     count_flags = {"--successes": counts or None}
     paths = modes.input_paths(files, count_flags) if files or wants_pilot else []
-    delivery = Delivery(output, paths)
+    delivery = Delivery(output, [*paths, versus])
     quantities: list[OneSampleQuantity] = [*map(Quantile, q.values)] if q else [Mean()]
     question = replace(claim, side=None).question(
         with_baseline(quantities, versus, ratio), knowledge.assumptions(population)

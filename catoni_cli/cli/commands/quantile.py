@@ -58,7 +58,7 @@ def quantile(
     from catoni_cli.report.builders.intervals import interval_report
 
     paths = modes.require_input_paths("quantile", files)
-    delivery = Delivery(output, paths)
+    delivery = Delivery(output, [*paths, versus])
     quantities = [Quantile(probability) for probability in (q.values if q else [0.5])]
     question = claim.question(
         with_baseline(quantities, versus, ratio), build_assumptions(value_range, binary)

@@ -14,7 +14,6 @@ from catoni_cli.analysis.sampling import answer_from_rows
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.successes import SuccessesValue
 from catoni_cli.cli.options.tables import SampleOptions
-from catoni_cli.cli.parsing import parsers
 from catoni_cli.model.interval import Intervals
 from catoni_cli.numerics.arrays import require
 
@@ -47,7 +46,8 @@ def open_files(
     some have; see `RowSteps`. With a `tap`, rows are handed over as they arrive.
     """
     # Imported here, so that a question about counts starts without loading the readers.
-    from catoni_cli.analysis.rows.chunks.open_rows import TableInput, open_rows
+    from catoni_cli.analysis.rows.chunks.open_rows import open_rows
+    from catoni_cli.cli.inputs.baseline_file import table_inputs
     from catoni_cli.cli.inputs.table_loader import TableLoader
 
     table, rows, tallies = sample.table, sample.rows, sample.independence
@@ -114,11 +114,10 @@ def open_files(
         words=steps.values_are_matches,
         equals=steps.equals,
     )
-    inputs = [
-        TableInput(parsers.decoded_name(path), partial(open_table, path))
-        for path in paths
-    ]
-    with open_rows(inputs, steps, question) as source:
+    with (
+        table_inputs(paths, open_table, steps, question, is_stream=bool(tap)) as inputs,
+        open_rows(inputs, steps, question) as source,
+    ):
         yield source
 
 

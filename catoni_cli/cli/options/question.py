@@ -246,7 +246,7 @@ VersusFlag = Annotated[
     COMPARISON.flag(
         "--versus LABEL",
         parsers.decoded_name,
-        "The baseline: a FILE as typed, or a label in a --by column. Bounds group - baseline.",
+        "The baseline: a label in a --by column, or else a FILE. Bounds group - baseline.",
     ),
 ]
 RatioFlag = Annotated[

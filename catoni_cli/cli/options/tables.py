@@ -92,6 +92,14 @@ class TableOptions:
             "--literal", "Cells match only as typed: not 1 and 1.0, nor ok and OK."
         ),
     ] = False
+    sheet: Annotated[
+        str | None,
+        READING.flag(
+            "--sheet NAME",
+            parsers.decoded_name,
+            "The sheet of a workbook, if several hold data.",
+        ),
+    ] = None
     delimiter: Annotated[
         str | None,
         READING.flag(

@@ -97,6 +97,8 @@ def _read_stratum_sizes(
         # A remedy such as --header would act on the main table, so give one that works here.
         remedy = "; save it as a plain table, with a header such as band,size"
         message = re.sub(
-            r";[^;]*--(header|skip|na|encoding|quote|where).*", remedy, error.message
+            r";[^;]*--(header|skip|na|encoding|quote|where|sheet).*",
+            remedy,
+            error.message,
         )
         raise InputError(f"--sizes: {message.removeprefix('--sizes ')}") from None

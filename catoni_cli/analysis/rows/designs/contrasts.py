@@ -30,7 +30,7 @@ from catoni_cli.analysis.rows.grouping.matched_values import (
 )
 from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.analysis.rows.independence.factors import check_independence
-from catoni_cli.analysis.rows.roles import CLUSTER_ROLES
+from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, ColumnRole
 from catoni_cli.intervals.comparing.two_samples import TwoSamples, decimal_contrast
 from catoni_cli.intervals.pairs.paired_samples import PairedSamples
 from catoni_cli.model.quantity import Contrast
@@ -45,8 +45,13 @@ def find_comparisons(
     labels: list[list[str]], transform: ValueTransform, contrast: Contrast
 ) -> GroupComparisons:
     """Return which group is compared with which. Under a gate, all must have a counterpart."""
-    versus = baseline_label(chain(*labels), contrast.baseline, transform.steps.literal)
-    comparisons = match_baselines(labels, versus)
+    steps = transform.steps
+    # The files' names come first, and count only if no label in a --by column matches.
+    first = len(labels) - len(steps.named(ColumnRole.BY))
+    versus = baseline_label(chain(*labels[first:]), contrast.baseline, steps.literal)
+    if versus not in chain(*labels[first:]):
+        first, versus = 0, baseline_label(chain(*labels), versus, steps.literal)
+    comparisons = match_baselines(labels, versus, first)
     if not transform.missing_rule.gated:
         return comparisons
     return comparisons.require_baselines(group_names(labels), transform.missing_rule)

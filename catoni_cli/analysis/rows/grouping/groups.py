@@ -155,12 +155,17 @@ def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
     return matching[0] if matching else versus
 
 
-def match_baselines(labels: list[list[str]], versus: str) -> GroupComparisons:
+def match_baselines(
+    labels: list[list[str]], versus: str, first_column: int = 0
+) -> GroupComparisons:
     """Pair each group with its baseline, which has the label `versus` and is otherwise alike.
 
     With `--by arm --by site --versus old`, `new / Oslo` is compared with `old / Oslo`.
+    The label is looked for in the columns from `first_column` on.
     """
-    baseline_columns = [index for index, names in enumerate(labels) if versus in names]
+    baseline_columns = [
+        index for index in range(first_column, len(labels)) if versus in labels[index]
+    ]
     if not baseline_columns:
         choices = quote_list(
             list(dict.fromkeys(name for names in labels for name in names))

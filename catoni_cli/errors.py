@@ -13,7 +13,8 @@ _SAME_NAME = (
     "cluster", "count", "equals", "expect", "fail-on", "independent", "joint", "kurtosis",
     "label", "literal", "matches", "metric", "minus", "missing", "pair", "per", "population",
     "power", "precision", "proxy", "ranks", "ratio", "recall", "side", "sigma", "sizes",
-    "specificity", "split", "strata", "sum", "trials", "variance", "versus", "where",
+    "specificity", "split", "strata", "sub-gamma", "sub-gaussian",
+    "sum", "trials", "variance", "versus", "where",
 )  # fmt: skip
 
 # What each piece of a message becomes in Python. The longest piece that fits is used.
@@ -53,7 +54,8 @@ IN_PYTHON = {f"--{flag}": f"`{flag.replace('-', '_')}`" for flag in _SAME_NAME} 
     "pass --decimal . or --decimal , to say which": "convert the column to numbers",
     "pass --decimal . or --decimal , to say which mark is the decimal one": "convert the column to numbers",
     "for a percentage, write": "divide by 100 if you mean",
-    "write the one that you mean with its % sign": "remove the % sign from the cells",
+    "write the one that you mean with its % sign": "give it in the cells' own "
+    "unit if that is above 1, and otherwise remove their % signs",
 }
 
 # A quoted cell or label is the user's own text, and stays as it is even if it looks like a flag.

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from catoni_cli.model.interval import MAY_NOT_HOLD
 from catoni_cli.model.level import Level
 from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.normal import normal_quantile
@@ -29,7 +30,7 @@ class Dependence(NamedTuple):
     @property
     def note(self) -> str:
         """The warning beside a result that is still given."""
-        return f"{self._evidence}, so this may not hold"
+        return f"{self._evidence}, {MAY_NOT_HOLD}"
 
     def voids(self, survives: Callable[[], bool]) -> bool:
         """Whether a pass/fail decision on these rows must be refused.

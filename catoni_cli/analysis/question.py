@@ -15,6 +15,7 @@ from catoni_cli.model.percentage import Percentage, refuse_percentage
 from catoni_cli.model.quantity import (
     Contrast,
     Mean,
+    Quantile,
     Quantity,
     RatioOfTotals,
     Total,
@@ -120,6 +121,7 @@ class Question:
             is_ratio or is_ratio_of_totals or isinstance(of_each_sample, Total)
         )
         is_rate = on_values_scale and of_zero_one
+        is_quantile_of_zero_one = isinstance(quantity, Quantile) and values.binary
         in_unit_range = (
             on_values_scale
             and share_range
@@ -134,6 +136,15 @@ class Question:
             require(
                 not (is_ratio and is_percentage),
                 f"{flag}: a --ratio takes no %; write the ratio itself, such as 1.05 for 5% more",
+            )
+            require(
+                not (is_percentage and isinstance(of_each_sample, Total)),
+                f"{flag}: a --sum is not a percentage; write the total itself, or drop --sum",
+            )
+            require(
+                not (is_quantile_of_zero_one and 0 < threshold < 1),
+                f"{flag}: a quantile of values that are 0 or 1 is itself 0 or 1; "
+                "to test the proportion of ones, use mean",
             )
             if not (is_rate or in_unit_range or is_ratio_of_totals):
                 refuse_percentage(flag, threshold)

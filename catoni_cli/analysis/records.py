@@ -161,7 +161,11 @@ def build_intervals(
     intervals = Intervals(
         side=findings[0].level.side,
         quantity=findings[0].quantity,
-        values_subject=replace(samples.subject, values_scale=values_scale),
+        values_subject=replace(
+            samples.subject,
+            values_scale=values_scale,
+            possible_values=findings[0].quantity.possible_values(samples.assumptions),
+        ),
         gate=question.gate,
         joint=question.divides_eps,
         workings=tuple(theorems_by_method.values()),

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from catoni_cli.analysis.answer import answer, side_for
+from catoni_cli.analysis.answer import side_for
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.chunks.transform import ValueTransform
@@ -28,7 +28,6 @@ from catoni_cli.analysis.rows.grouping.groups import GroupComparisons
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.intervals.registry import method_for
 from catoni_cli.intervals.sample import Samples, Successes
-from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import Contrast, Total
 from catoni_cli.model.sampling import (
     ClusterSampling,
@@ -100,15 +99,6 @@ def _design_of_rows(
         has_ranges = steps.sizes is not None and steps.sizes.has_ranges
         sampling = StratifiedSampling(sampling, strata, bool(steps.sizes), has_ranges)
     return sampling
-
-
-def answer_from_rows(source: RowSource) -> Intervals:
-    """Read the rows, and answer the question that they were opened for."""
-    if source.column_runs:
-        from catoni_cli.analysis.by_column import answer_by_column
-
-        return answer_by_column(source)
-    return answer(samples_from_rows(source, source.question), source.question)
 
 
 def samples_from_rows(source: RowSource, question: Question) -> LabelledSamples[Any]:

@@ -293,7 +293,8 @@ class IntervalMethod(ArmMethod[Samples]):
         )
         if samples.filled:  # no sample decides what the missing values leave open
             left_open = (
-                gate.verdicts(samples.low.mean, samples.high.mean) == "undecided"
+                gate.verdicts(self.centre(samples.low), self.centre(samples.high))
+                == "undecided"
             )
             sizes = np.where(left_open, np.nan, sizes)
         if (

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from catoni_cli.analysis.answer import answer
+from catoni_cli.analysis.from_rows import answer_from_rows
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.open_rows import open_rows
 from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.analysis.sampling import (
-    answer_from_rows,
     samples_from_figures,
     samples_from_rows,
 )

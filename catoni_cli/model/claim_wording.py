@@ -31,6 +31,8 @@ class Subject:
     values_scale: PercentScale | None = None
     percent_scale: PercentScale | None = None  # set if it is to be shown in percent
     pair: str = ""  # for a quantile of the pairs' own contrasts, what the pairs share
+    # The lowest and the highest that the quantity can be, under the assumptions alone.
+    possible_values: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def unit(self) -> str:

@@ -6,6 +6,7 @@ interval does, and otherwise `undecided`. The command line turns that into its e
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import get_args
 
 import numpy as np
@@ -44,7 +45,11 @@ class Gate:
             self.fail_on in get_args(FailOn), '--fail-on is "undecided" or "refuted"'
         )
         require(
-            np.isfinite(self.thresholds), "a gate's thresholds must be finite numbers"
+            all(
+                isinstance(value, Real) and math.isfinite(value)
+                for value in self.thresholds
+            ),
+            "a gate's thresholds must be finite numbers",
         )
         require(
             bool(self) or self.fail_on == "undecided",

@@ -23,8 +23,12 @@ from catoni_cli.model.claim_wording import (
 )
 from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.percent_scale import PercentScale
+from catoni_cli.model.percentage import for_percent_cells
 from catoni_cli.model.quantity import Quantity
 from catoni_cli.numerics.arrays import Array, require, varies
+
+# The end of the note on a record whose rows fail the check for independence.
+MAY_NOT_HOLD = "so this may not hold"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,14 +94,27 @@ class Interval:
     def judge(
         self, at_least: float | None = None, at_most: float | None = None
     ) -> Verdict:
-        """Whether this interval shows the true value to be at least or at most these."""
+        """Whether this interval shows the true value to be at least or at most these.
+
+        As under a `Gate`, it is an error if a threshold could never fail, or if the rows look
+        dependent.
+        """
         gate = Gate(at_least, at_most)
         require(bool(gate), "a gate needs at_least, at_most or both")
         approximate = math.isfinite(self.approx_lower) or math.isfinite(
             self.approx_upper
         )
         require(not approximate, "a gate needs a guarantee, and so an assumption")
-        return gate.verdict(self.lower, self.upper)
+        gate.require_can_fail(*self.subject.possible_values)
+        if self.subject.cell_unit == "%" and self.subject.contrast != "ratio":
+            for flag, threshold in gate.by_flag.items():
+                for_percent_cells(flag, threshold)
+        verdict = gate.verdict(self.lower, self.upper)
+        require(
+            verdict == "undecided" or MAY_NOT_HOLD not in (self.note or ""),
+            f"{self.note}; pass a Gate instead, which checks whether that could change the verdict",
+        )
+        return verdict
 
     @property
     def about(self) -> str:

@@ -78,6 +78,11 @@ class TableScan:
         self._unit_columns = [
             self._find_unit_column(rule, finder) for rule in request.numbers
         ]
+        # `--where 't>100'` cannot compare 2 s with 150 ms. Under `--by unit`, it need not.
+        for converter in self._selector.converters:
+            column = finder.find_neighbour(converter.rule.column)
+            if column is not None and column not in request.labels:
+                self._selector.unit_columns[converter.rule.column] = column
         self._rows_read = 0
         self._rows_kept = 0
 
@@ -125,6 +130,12 @@ class TableScan:
         then None, and the rule's unit is told where to find each group's own.
         """
         column = finder.find(rule.column) if rule.is_measurement else None
+        if column is not None and finder.find_neighbour(rule.column) is None:
+            notice = (
+                f"took the values' unit from column {quoted(self._table.names[column])}"
+            )
+            if notice not in self._table.notices:
+                self._table.notices.append(notice)
         labels = self._request.labels
         if column not in labels or column in self._request.required_labels:
             return column
@@ -167,7 +178,11 @@ class TableScan:
         unit_columns = (column for column in self._unit_columns if column is not None)
         request = self._request._replace(
             numbers=(*self._request.numbers, *filter_rules),
-            labels=(*self._request.labels, *unit_columns),
+            labels=(
+                *self._request.labels,
+                *unit_columns,
+                *self._selector.unit_columns.values(),
+            ),
         )
         watched = [*self._summary_label_columns, *self._passed_over_columns]
         return self._table.read_raw_rows(

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from catoni_cli import (
+    Alarm,
     Assumptions,
     Gate,
     InputError,
@@ -406,3 +407,49 @@ def test_percentages_match_by_value(catoni):
     line = "mean -c ok --binary --at-least 0.5 --where"
     assert catoni(f"{line} cov!=100%{JSON}", table).record["n"] == 100
     assert catoni(f"{line} cov!=100", table).refused("'100.0%'")
+
+
+def test_a_ratio_of_totals_has_one_unit_of_each_kind(catoni):
+    line = "mean -c new --per old --range 0:1000 --at-most 1.05"
+    assert catoni(line, "new,old\n" + "10s,900ms\n" * 200).refused("'s' by 'ms'")
+    assert catoni(line, "new,old\n" + "10MB,900ms\n" * 200).code == 0
+
+
+def test_a_numeric_filter_sees_the_unit_beside_its_column(catoni):
+    table = "t,unit,ok\n" + "150,ms,1\n2,s,0\n" * 200
+    line = "mean -c ok --binary --where t>100 --at-least 0.95"
+    assert catoni(line, table).refused("'s'", "'ms'")
+    assert catoni(f"{line} --where unit=ms", table).code == 0
+
+
+def test_a_distant_unit_column_is_reported(catoni):
+    table = "cpu,unit,errors\n" + "50,%,0.018\n" * 20
+    assert "unit from column 'unit'" in catoni("quantile -c errors", table).err
+    assert not catoni("quantile -c cpu", table).err
+
+
+def test_an_alarm_refuses_a_typo_at_once():
+    alarm = Alarm(Assumptions(binary=True), above=0.05)
+    with pytest.raises(InputError, match="FAILED"):
+        alarm.extend(Observations(["PASSED", "FAILED"] * 200, equals="fail"))
+
+
+def test_judge_refuses_what_a_gate_would():
+    with pytest.raises(InputError, match="never fail"):
+        mean_interval(Successes(100, 90)).judge(at_most=5)
+    percentages = mean_interval(["50%", "40%"] * 50, Assumptions(low=0, high=100))
+    with pytest.raises(InputError, match="percentages"):
+        percentages.judge(at_least=0.9)
+    assert percentages.judge(at_least=90) == "refuted"
+    outage = mean_interval([1] * 390 + [0] * 10, Assumptions(binary=True))
+    with pytest.raises(InputError, match="independent"):
+        outage.judge(at_least=0.95)
+    with pytest.raises(InputError, match="finite numbers"):
+        Gate(at_least="90%")
+
+
+def test_a_proportion_is_no_threshold_for_a_total_or_a_quantile(catoni):
+    total = "mean --successes 95/100 --population 1000 --sum --at-least 90%"
+    assert catoni(total).refused("write the total itself")
+    assert catoni("quantile --above 100 --at-most 5%", TIMES).refused("use mean")
+    assert catoni("mean --above 100 --at-most 5%", TIMES).code == 1

@@ -6,5 +6,7 @@ def assert_sane(outcome, context):
     assert outcome.err.count("\n") == 1 or outcome.code < 2 or "watch" in context, (
         context
     )
-    gated = "threshold" in context or any("--at-" in word for word in context)
+    gated = "threshold" in context or any(
+        word.startswith(("--at-", "--alarm-")) for word in context
+    )
     assert outcome.code != 1 or gated, context

@@ -98,6 +98,7 @@ class AlarmMonitor:
 
         It goes no further than the alarm's row, whose records are left to `final_records`.
         """
+        self.transform.source.history.refuse_near_spellings()
         row_groups = self._registry.register_rows(chunk, groups)
         self._registry.require_within_limit()
         # A transform counts the values that it clips, so a trial run needs a copy.

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from catoni_cli.analysis.from_rows import answer_from_rows
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import LABEL_ROLES, ColumnRole
 from catoni_cli.analysis.rows.steps import RowSteps
-from catoni_cli.analysis.sampling import answer_from_rows
 from catoni_cli.cli.options.flag import refuse
 from catoni_cli.cli.options.successes import SuccessesValue
 from catoni_cli.cli.options.tables import SampleOptions

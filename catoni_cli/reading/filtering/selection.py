@@ -56,6 +56,8 @@ class RowSelector:
         self.converters = [
             NumberConverter(rule, settings, trust_point) for rule in rules
         ]
+        # For a column that a numeric condition tests, the column that holds its units.
+        self.unit_columns: dict[int, int] = {}
 
     @property
     def unmatched_filters(self) -> list[RowFilter]:
@@ -137,6 +139,8 @@ class RowSelector:
         for converter, (column, row_filter), cells in zip(
             self.converters, self._numeric_conditions, tested_cells, strict=True
         ):
+            if column in self.unit_columns:
+                converter.unit_cells = candidates.texts[self.unit_columns[column]]
             converter.infer_decimal_mark(cells)
             converter.assume_point_if_safe()
             try:

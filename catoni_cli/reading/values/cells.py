@@ -43,10 +43,20 @@ _DROP_THOUSANDS_SEPARATORS = str.maketrans("", "", ",. '")
 
 # Any word after a number can be its unit, but only these tell data from a title:
 # "12 ms" is evidently a number, and "2020 sales" is not.
-FAMILIAR_UNIT = (
-    r"[%$£€¥]|(?:n|u|µ|μ|m)?s(?:ecs?)?|mins?|h|B|[kKMGT]i?[Bb]|[kmc]?m|[km]?g|°[CF]"
-    r"|(?:nano|micro|milli)?seconds?|minutes?|hours?|[kKMG]?(?:Hz|Wh?|bps)|USD|EUR|GBP|CHF|[a-zA-Zµ]+/[a-zA-Z]+"
-)
+_UNITS_BY_KIND = {
+    "time": r"(?:n|u|µ|μ|m)?s(?:ecs?)?|mins?|h|(?:nano|micro|milli)?seconds?|minutes?|hours?",
+    "size": r"B|[kKMGT]i?[Bb]",
+    "length": r"[kmc]?m",
+    "mass": r"[km]?g",
+    "money": r"[$£€¥]|USD|EUR|GBP|CHF",
+    "temperature": r"°[CF]",
+    "frequency": r"[kKMG]?Hz",
+    "power": r"[kKMG]?W",
+    "energy": r"[kKMG]?Wh",
+    "bit rate": r"[kKMG]?bps",
+    "other": r"%|[a-zA-Zµ]+/[a-zA-Z]+",
+}
+FAMILIAR_UNIT = "|".join(_UNITS_BY_KIND.values())
 _FAMILIAR_UNIT = re.compile(f"(?:{FAMILIAR_UNIT})?")
 
 
@@ -162,3 +172,12 @@ def name_key(name: str) -> str:
 def normalize_label(label: str) -> str:
     """Strip a label, and give its accents and line ends one form. Its case is kept."""
     return unicodedata.normalize("NFC", label.strip()).replace("\r\n", "\n")
+
+
+def measure_the_same_thing(unit: str, other_unit: str) -> bool:
+    """Whether two units are of one kind, as s and ms are, and as MB and s are not."""
+    return any(
+        re.fullmatch(pattern, unit) and re.fullmatch(pattern, other_unit)
+        for kind, pattern in _UNITS_BY_KIND.items()
+        if kind != "other"
+    )

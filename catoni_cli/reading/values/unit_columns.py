@@ -26,14 +26,23 @@ class UnitColumnFinder:
 
     def find(self, value_column: int) -> int | None:
         """Return the column that holds the units of `value_column`, or None."""
+        if (neighbour := self.find_neighbour(value_column)) is not None:
+            return neighbour
+        # JMH's columns are Score, Score Error, Unit, so such a name counts anywhere.
+        return self._first_with_units(self._columns_named_unit, value_column)
+
+    def find_neighbour(self, value_column: int) -> int | None:
+        """As `find`, but only among the columns whose place ties them to `value_column`."""
         neighbours = [
             candidate
             for candidate in (value_column + 1, value_column + 2, value_column - 1)
             if 0 <= candidate < len(self._table.names)
             and self._is_placed_like_units(candidate, value_column)
         ]
-        # JMH's columns are Score, Score Error, Unit, so such a name counts anywhere.
-        for candidate in (*neighbours, *self._columns_named_unit):
+        return self._first_with_units(neighbours, value_column)
+
+    def _first_with_units(self, candidates: list[int], value_column: int) -> int | None:
+        for candidate in candidates:
             if candidate != value_column and self._holds_units(candidate, value_column):
                 return candidate
         return None

@@ -29,6 +29,7 @@ from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
 from catoni_cli.reading.filtering.filters import RowFilter
 from catoni_cli.reading.request import filters_on
 from catoni_cli.reading.table import Table
+from catoni_cli.reading.values.cells import measure_the_same_thing
 from catoni_cli.reading.values.equals_matcher import EqualsMatcher
 from catoni_cli.reading.values.labels import LabelEncoder
 from catoni_cli.reading.values.matching import MatchingRule
@@ -124,6 +125,28 @@ class ReadingHistory:
             if self.steps.missing.gated:
                 self._refuse_unmatched_filters()
         self._refuse_dropped_groups()
+        self._refuse_ratio_of_unlike_units()
+
+    def refuse_near_spellings(self) -> None:
+        """Refuse a word that a cell nearly spells, without waiting for the last row.
+
+        An alarm needs this, since a misspelt --equals would keep it silent for ever.
+        """
+        if self.steps.literal:
+            return
+        if self.equals is not None and self.equals.near_spelling is not None:
+            self._refuse_unmatched_equals()
+        refuse_misspelt_filters(self.filters, self._offer_literal)
+
+    def _refuse_ratio_of_unlike_units(self) -> None:
+        """Refuse `-c new --per old` on cells such as `10s` and `900ms`, which would give 0.011."""
+        for denominator in self.units.get(ColumnRole.PER, ()):
+            for name in self.unit_names - {denominator.name}:
+                require(
+                    not measure_the_same_thing(name, denominator.name or ""),
+                    f"--per would divide {quoted(name)} by {quoted(denominator.name or '')}; "
+                    "write both columns in one unit",
+                )
 
     def _refuse_unmatched_equals(self) -> None:
         """An --equals that matches no cell may be a typo, which would make every value 0."""
@@ -190,12 +213,14 @@ class ReadingHistory:
         if len(columns) == 1 or columns[-1].role is ColumnRole.STRATA:
             exclusion = shlex.quote(f"{columns[-1].name}!={group[-1]}")
             remedies.append(f"add --where {exclusion}")
-        if columns[-1].role is ColumnRole.BY:
+        # Grouping by a column of measurements would make a group of each value.
+        by_labels = not any(condition.is_numeric for condition in others)
+        if columns[-1].role is ColumnRole.BY and by_labels:
             names = dict.fromkeys(
                 shlex.quote(condition.column_name) for condition in others
             )
             remedies.append(f"add --by {' --by '.join(names)}")
-        return " or ".join(remedies)
+        return " or ".join(remedies) or "leave its rows out of the data"
 
     def _offer_literal(self, case: str, is_complete: bool = True) -> str:
         """The end of a message that offers --literal, unless that could change another match.

@@ -249,7 +249,7 @@ def _subtract_arms(
         arms.mean[comparisons.groups],
         comparisons.baseline_values(arms.mean, np.nan),
     )
-    # `two_arms` put the indices of each comparison's two sums in its `TwoSamples`.
+    # `compare_two_arms` put the indices of each comparison's two sums in its `TwoSamples`.
     indices: TwoSamples = compared.data
     data = arms.data.differences(indices.first_indices, indices.second_indices)
     return replace(

@@ -35,7 +35,8 @@ class ColumnCollector:
         # For each group. The first two count a row as often as --count says.
         self.missing_counts = SumsByCode()
         self.clustered_rows = SumsByCode()
-        self.table_rows = SumsByCode()
+        self.table_rows = SumsByCode()  # under --count, the rows themselves
+        self._rows_kept_in_order = SumsByCode()
         # Under --count, a value such as 0.37 may be the average of its row's values.
         self.has_fractions = False
         # A row such as "the value 3, 40 times" says nothing of the order of its values.
@@ -44,8 +45,10 @@ class ColumnCollector:
         )
         self.checks_order = not (steps.independent or is_tally)
 
+        # The store is the smallest that suffices. By default it keeps every value in order.
         fills, assumptions = steps.missing.fills, transform.assumptions
         ordered_store = GroupedStore if source.label_decoders else UngroupedStore
+        # Rows are needed to form clusters, or to line up with a second column such as --per's.
         needs_rows = keep_order or steps.has_clusters or steps.companion_role
         self._store: ValueStore = ordered_store(fills)
         # Where the store only counts zeros and ones, this one keeps their order.
@@ -55,8 +58,11 @@ class ColumnCollector:
             and transform.averages_clusters
             and not transform.needs_exact_values
         ):
+            # Running sums for each cluster will do, unless a confidence limit can be an
+            # average itself, as a quantile's can, and so must be right to the last digit.
             self._store = ClusterAverageStore(fills, assumptions.low, assumptions.high)
         elif transform.is_zero_one and not needs_rows:
+            # Zeros and ones need only be counted.
             self._store = ZeroOneStore()
             self._order_store = ordered_store(False) if self.checks_order else None
 
@@ -121,11 +127,11 @@ class ColumnCollector:
                 else values.group_codes
             )
             longest = head_length(int(groups.max(initial=0)) + 1, gated=False)
-            is_wanted = self.table_rows.sums_of(groups) < longest
+            is_wanted = self._rows_kept_in_order.sums_of(groups) < longest
             if not is_wanted.any():
                 return
             values = values if is_wanted.all() else values.subset(is_wanted)
-            self.table_rows.add(values.group_codes, 1.0, values.lowest.size)
+            self._rows_kept_in_order.add(values.group_codes, 1.0, values.lowest.size)
         if values.lowest.size:
             # A boolean takes an eighth of the memory, but a row of totals is a rate.
             compact = values.lowest if steps.rows_are_totals else values.lowest > 0

@@ -18,6 +18,7 @@ lint: .venv/has-test .venv/has-lint
 
 man: .venv/has-test
 	$(BIN)/python -m catoni_cli.cli.framework.man_pages man
+	$(BIN)/python -m catoni_cli.cli.framework.reference_pages docs
 
 audit: .venv/has-test
 	$(BIN)/python -m tests.audit $(ONLY)

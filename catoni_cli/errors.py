@@ -11,9 +11,9 @@ import re
 _SAME_NAME = (
     "above", "at-least", "at-most", "average", "binary", "block", "bound", "by", "clip",
     "cluster", "count", "equals", "expect", "fail-on", "independent", "joint", "kurtosis",
-    "label", "literal", "matches", "metric", "minus", "missing", "pair", "per", "population",
-    "power", "precision", "proxy", "ranks", "ratio", "recall", "side", "sigma", "sizes",
-    "specificity", "split", "strata", "sub-gamma", "sub-gaussian",
+    "label", "literal", "matches", "metric", "minus", "missing", "moment", "pair", "per",
+    "population", "power", "precision", "proxy", "ranks", "ratio", "recall", "runs", "seed",
+    "side", "sigma", "sizes", "specificity", "split", "strata", "sub-gamma", "sub-gaussian",
     "sum", "trials", "variance", "versus", "where",
 )  # fmt: skip
 

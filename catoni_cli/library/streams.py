@@ -2,7 +2,7 @@
 
 This is `catoni watch` for Python; see docs/watch.md. `Watcher` gives anytime-valid confidence
 intervals (a confidence sequence) for a constant mean. `Alarm` detects that a changing mean has
-passed a limit. Both feed their batches to the same `Follower` classes as the command does.
+passed a limit. Both feed their batches to the same `StreamMonitor` classes as the command does.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from catoni_cli.numerics.arrays import require
 
 
 class _BatchFeeder(Generic[MonitorRecords]):
-    """Feeds batches of rows to one `Follower`, as if they were one continuous file.
+    """Feeds batches of rows to one `StreamMonitor`, as if they were one continuous file.
 
     The monitor needs to know the columns, so it is made when the first batch arrives. The type
     parameter is that of its results.

@@ -3,7 +3,7 @@
 Rank 1 is the best. A candidate's rank is at least 1 + (those shown to beat it), and at
 most K - (those that it is shown to beat). A win is shown by a paired test if the
 candidates were measured on the same rows, and otherwise by confidence intervals that do
-not overlap. See "Ranks", under "Two samples" in docs/theorems.md.
+not overlap. See "Ranks", under "Selecting and ranking" in docs/theorems.md.
 """
 
 from typing import NamedTuple
@@ -102,7 +102,7 @@ def log_p_values(
     def test_mean_of_zero(tests: GaffkeTests) -> Array:
         return method.log_p_values(tests, np.zeros(tests.n.size))
 
-    # `both_ends` prepares the samples' tests, and returns whatever its callback computes.
+    # `solve_limits` prepares the samples' tests, and returns whatever its callback computes.
     # Taking `low` fills each missing cell against the win.
     log_p_by_batch = [
         solve_limits(differences.low, log_inverse_eps, [1], test_mean_of_zero)[0]

@@ -1,6 +1,6 @@
 """Run `catoni watch`: read a stream, and print its records as they are computed.
 
-The statistics are done by a `Follower`, which turns chunks of rows into confidence
+The statistics are done by a `StreamMonitor`, which turns chunks of rows into confidence
 intervals or alarms. This module connects it to the input and to a display, and sets the
 exit code. A series is one column of one group, and has records of its own.
 """

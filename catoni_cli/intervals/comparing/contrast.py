@@ -60,7 +60,7 @@ class ContrastMethod(ABC):
     def lower_limits(self, data: TwoSamples, level: Level) -> Array:
         """Return each comparison's lower confidence limit.
 
-        Each is wrong with probability at most `level.per_end`.
+        Each is wrong with probability at most `level.per_limit`.
         """
 
     def upper_limits(self, data: TwoSamples, level: Level) -> Array:

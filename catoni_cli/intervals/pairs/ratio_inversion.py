@@ -179,7 +179,7 @@ class RatioInversion:
         def log_p_values(t: Array) -> Array:
             terms, counts = self._test_terms(table, sign, origin * np.exp(-t))
             # The range alone rules out r <= a / b. Such a row has no negative term, which
-            # `log_chance_negative` needs, so it gets dummy terms and a p-value of 0.
+            # `log_probability_negative` needs, so it gets dummy terms and a p-value of 0.
             possible = terms[:, -1] < 0
             terms[~possible] = -1
             log_p = slack_factor * log_probability_negative(terms, counts)

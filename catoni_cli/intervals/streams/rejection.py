@@ -1,7 +1,7 @@
 """Test whether the values of a stream contradict the variance that the user stated.
 
 A confidence sequence that rests on too small a variance is not valid, so `watch` checks the
-variance when it has a gate. The test is the one for finished samples, in `means/evidence.py`.
+variance when it has a gate. The test is the one for finished samples, in `means/assumption_checks.py`.
 A stream keeps only a tally, which is its counts on a grid, so a sample is rebuilt from that.
 """
 

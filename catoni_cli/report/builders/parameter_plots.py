@@ -1,6 +1,6 @@
 """Compute the curves that plot an inequality solved from parameters alone.
 
-A `Solution` relates the sample size n, the deviation x and the failure probability eps. Two
+A `SolvedGrid` relates the sample size n, the deviation x and the failure probability eps. Two
 are given, and form the rows and columns of its table; the third is the result, and goes on
 the y axis. The x axis is whichever has the most values: one of the two given variables, or a
 swept parameter (one for which the user listed several values).

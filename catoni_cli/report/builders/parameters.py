@@ -2,7 +2,7 @@
 
 Commands such as `hoeffding` relate three numbers: the sample size n, the deviation x of an
 estimate from the truth, and the probability eps of a larger deviation. The user gives two,
-and a `Solution` holds the third for each bound, over a grid of the given values. A further
+and a `SolvedGrid` holds the third for each bound, over a grid of the given values. A further
 parameter with several values, as in `--sigma 1,2`, is said to be swept.
 
 A claim is the statement that holds with probability at least 1 - eps. It is passed around

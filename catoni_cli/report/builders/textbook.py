@@ -1,7 +1,7 @@
 """Build the reports of `chernoff`, `compare`, `erm-rate` and `pacbayes` on `parameter_report`.
 
 These commands solve an inequality for one of the sample size n, the deviation x and the
-failure probability eps. Most functions here take that `Solution`, supply a claim (a
+failure probability eps. Most functions here take that `SolvedGrid`, supply a claim (a
 template for what holds with probability 1 - eps, with the placeholders {n}, {x} and
 {bound}), and adjust the standard report.
 """

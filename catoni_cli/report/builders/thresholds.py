@@ -1,6 +1,6 @@
 """Build the report of `catoni threshold`: where to cut a classifier's score.
 
-A `Calibration` holds a threshold for each group, chosen so that the true precision, recall
+A `ThresholdChoices` holds a threshold for each group, chosen so that the true precision, recall
 or specificity reaches its target with confidence 1 - eps. The rates in the table and in the
 plot are those of the sample.
 """

@@ -1,9 +1,11 @@
 """Write the small, made-up tables in this folder: python examples/generate.py"""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 
 random = np.random.default_rng(7)
 
@@ -13,6 +15,11 @@ def write(name, **columns):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(zip(*columns.values(), strict=True))
+
+
+def write_lines(name, lines):
+    text = "".join(f"{line}\n" for line in lines)
+    Path(__file__).with_name(name).write_text(text, newline="\n")
 
 
 # Pareto claims of tail index 2.5. The standard deviation is under 10 overall, and under 15 in each class.
@@ -129,3 +136,94 @@ overpaid = (
     [bands[one] for one in band] * random.random(300) * (random.random(300) < 0.2)
 )
 write("payments.csv", band=band, overpaid=overpaid.round(2))
+
+
+def monthly_spending(user_count):
+    """Return what users spent in two successive months, under a limit of 500 a month."""
+    habit = 500 * random.beta(1.2, 3, user_count)
+    return (np.clip(habit + random.normal(0, 35, user_count), 0, 500) for _ in range(2))
+
+
+# An A/B test on subscribers. The variant raises upgrades from 5% to 8%, and spending by 4%.
+arm = random.choice(["control", "variant"], 8000)
+before, spend = monthly_spending(8000)
+spend = np.minimum(spend * np.where(arm == "variant", 1.04, 1), 500)
+upgraded = random.random(8000) < np.where(arm == "variant", 0.08, 0.05)
+write(
+    "users.csv",
+    arm=arm,
+    upgraded=upgraded.astype(int),
+    spend=spend.round().astype(int),
+    before=before.round().astype(int),
+)
+
+# The same two columns, from two months that ended before that test began.
+before, spend = monthly_spending(500)
+write("history.csv", spend=spend.round().astype(int), before=before.round().astype(int))
+
+# Each customer placed at most 10 orders, of at most 60 each.
+orders = np.minimum(random.poisson(2, 2000), 10)
+revenue = [random.uniform(5, 60, count).sum().round(2) for count in orders]
+write("orders.csv", orders=orders, revenue=revenue)
+
+# A monetary-unit sample: 100 dollars drawn with replacement from a ledger of invoices.
+book_values = random.lognormal(6.5, 1, 1200).round().astype(int)
+is_overstated = random.random(1200) < 0.03
+audited_values = (book_values * (1 - is_overstated * random.random(1200))).round()
+workbook = openpyxl.Workbook()
+ledger_sheet = workbook.active
+ledger_sheet.title = "Ledger"
+ledger_sheet.append(["invoice", "book"])
+for index, book_value in enumerate(book_values):
+    ledger_sheet.append([f"INV-{index + 1:04}", book_value])
+sample_sheet = workbook.create_sheet("Sample")
+sample_sheet.append(["invoice", "book", "audit"])
+for index in random.choice(1200, 100, p=book_values / book_values.sum()):
+    sample_sheet.append(
+        [f"INV-{index + 1:04}", book_values[index], audited_values[index]]
+    )
+workbook.save(Path(__file__).with_name("audit.xlsx"))
+
+# An evaluation log, with a line for each model's answer to each question.
+write_lines(
+    "results.jsonl",
+    (
+        json.dumps(
+            {
+                "model": model,
+                "benchmark": benchmark,
+                "passed": bool(random.random() < base_rate + gain),
+            }
+        )
+        for model, gain in {"small": 0, "medium": 0.1, "large": 0.18}.items()
+        for benchmark, base_rate in {"code": 0.45, "maths": 0.62}.items()
+        for _ in range(200)
+    ),
+)
+
+# Ten attempts at each of 150 programming tasks, some far harder than others.
+write_lines(
+    "attempts.jsonl",
+    (
+        json.dumps({"task": task, "passed": bool(random.random() < pass_rate)})
+        for task, pass_rate in enumerate(random.beta(0.6, 0.8, 150), 1)
+        for _ in range(10)
+    ),
+)
+
+# The appended output of twelve runs of a Go test binary, for each of two builds.
+for name, times in {
+    "go-old.txt": {"Parse": 5200, "Render": 31000},
+    "go-new.txt": {"Parse": 4300, "Render": 31100},
+}.items():
+    lines = []
+    for _ in range(12):
+        lines += ["goos: linux", "goarch: amd64", "pkg: example.com/page"]
+        for benchmark, typical_time in times.items():
+            nanoseconds = round(typical_time * random.lognormal(0, 0.01))
+            iterations = 1_200_000_000 // nanoseconds
+            lines.append(
+                f"Benchmark{benchmark + '-8':<9}\t{iterations:8}\t{nanoseconds:10} ns/op"
+            )
+        lines.append("PASS")
+    write_lines(name, lines)

@@ -1,4 +1,4 @@
-"""The script in the performance recipe passes only a run that was really measured."""
+"""The Google Benchmark script in the recipes passes only runs that were really measured."""
 
 import json
 import re
@@ -8,37 +8,49 @@ import pytest
 from tests.conftest import ROOT, shell
 
 PAGE = (ROOT / "docs" / "recipes" / "performance.md").read_text(encoding="utf-8")
-(SCRIPT,) = re.findall(r"```sh\n(.*?)```", PAGE, flags=re.S)
+(SCRIPT,) = re.findall(
+    r"```sh\n(.*?)```", PAGE.partition("## Google Benchmark")[2], flags=re.S
+)
 
 
-def repetitions(name, time, **fields):
+def result(name, time, **fields):
     row = {"run_name": name, "run_type": "iteration", "real_time": time}
-    return [row | {"time_unit": "ns"} | fields] * 12
+    return row | {"time_unit": "ns"} | fields
 
 
-def run_script(folder, rows, script=SCRIPT):
-    mean = repetitions("BM_Parse", 9000, run_type="aggregate")[:1]
-    document = {"benchmarks": repetitions("BM_Parse", 100) + mean + rows}
-    (folder / "new.json").write_text(json.dumps(document, indent=2))
+def run_script(folder, extra_row, script=SCRIPT):
+    """Run the script on a stand-in program whose report includes `extra_row`."""
+    rows = [
+        result("BM_Parse", 100),
+        result("BM_Parse", 9000, run_type="aggregate"),
+        extra_row,
+    ]
+    report = json.dumps({"benchmarks": rows}, indent=2)
+    program = folder / "benchmarks"
+    program.write_text(f"#!/bin/sh\ncat <<'END'\n{report}\nEND\n")
+    program.chmod(0o755)
     return shell(f"{script}\necho deployed", cwd=folder)
 
 
-@pytest.mark.parametrize(
-    ("rows", "code"),
-    [
-        (repetitions("BM_Scan", 200), 0),
-        (repetitions("BM_Scan", 900), 1),
-        (repetitions("BM_Scan", 0, skipped=True, skip_message="no GPU"), 1),
-        (repetitions("BM_Scan", 0, error_occurred=True, error_message="no file"), 1),
-    ],
-    ids=["good", "slow", "skipped", "failed"],
-)
-def test_only_a_good_run_goes_on(tmp_path, rows, code):
-    outcome = run_script(tmp_path, rows)
+@pytest.mark.parametrize(("time", "code"), [(200, 0), (900, 1)], ids=["fast", "slow"])
+def test_only_a_fast_run_goes_on(tmp_path, time, code):
+    outcome = run_script(tmp_path, result("BM_Scan", time))
     assert (outcome.code, "deployed" in outcome.out) == (code, code == 0), outcome
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"skipped": True, "skip_message": "no GPU"},
+        {"error_occurred": True, "error_message": "no file"},
+    ],
+    ids=["skipped", "failed"],
+)
+def test_a_run_that_was_not_measured_stops_the_script(tmp_path, fields):
+    assert run_script(tmp_path, result("BM_Scan", 0, **fields)).refused("--range")
+
+
 def test_complexity_rows_can_be_dropped(tmp_path):
-    rows = [{"run_name": "BM_Sort", "run_type": "aggregate", "big_o": "N"}]
+    row = {"run_name": "BM_Sort", "run_type": "aggregate", "big_o": "N"}
     script = f"{SCRIPT.rstrip()} --where benchmarks.run_name!=BM_Sort"
-    assert run_script(tmp_path, rows, script).code == 0
+    assert run_script(tmp_path, row, script).code == 0

@@ -15,11 +15,11 @@ from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import smallest_integer
 from catoni_cli.numerics.special import (
     bennett_h,
+    binomial_stirling_error,
     expm1mx,
     kl_shifted,
     log1pmx,
     log_binomial_mass,
-    stirling_error,
 )
 
 # Added to the log of a tail. It is far above the rounding error of a log probability.
@@ -68,7 +68,7 @@ def log_count_tail(
             m * log1pmx(odds * rise) - k * expm1mx(-t) - d * ((1 + odds) * rise)
         )
         # By Stirling's formula, P(B = k) = exp(log_prefactor - exponent).
-        log_prefactor = stirling_error(k + m) - stirling_error(k) - stirling_error(m)
+        log_prefactor = binomial_stirling_error(k, m)
         log_prefactor += np.log((1 / k + 1 / m) / math.tau) / 2
         exponent = a * bennett_h(d / a) + b * bennett_h(-d / b)
         log_integral = np.log(_WEIGHTS @ np.exp(log_integrand) * k / decay)

@@ -29,11 +29,12 @@ _SMALL_STIRLING_ERRORS = floats(
 
 
 def polynomial(x: Array, *coefficients: float) -> Array:
-    """Evaluate a polynomial by Horner's rule. The constant term comes first."""
-    total = np.full_like(x, coefficients[-1])
-    for coefficient in coefficients[-2::-1]:
-        total *= x
+    """Evaluate a polynomial of degree 1 or more by Horner's rule. The constant term comes first."""
+    total = x * coefficients[-1]
+    for coefficient in coefficients[-2:0:-1]:
         total += coefficient
+        total *= x
+    total += coefficients[0]
     return total
 
 
@@ -174,6 +175,12 @@ def stirling_error(k: Array) -> Array:
     return np.where(k > 30, series, tabulated)
 
 
+def binomial_stirling_error(a: Array, b: Array) -> Array:
+    """Return the error of Stirling's formula in log((a + b)! / (a! b!)), for arrays of one shape."""
+    errors = stirling_error(np.array([a + b, a, b]))
+    return floats(errors[0] - errors[1] - errors[2])
+
+
 @quiet
 def log_binomial_mass(k: Array, n: Numbers, p: float, one_minus_p: float) -> Array:
     """Return log P(Bin(n, p) = k).
@@ -183,9 +190,7 @@ def log_binomial_mass(k: Array, n: Numbers, p: float, one_minus_p: float) -> Arr
     """
     # This is k/n - p, from whichever of p and 1 - p is smaller and so has more digits.
     shift = k / n - p if p < 0.5 else one_minus_p - (n - k) / n
-    log_prefactor = (
-        stirling_error(floats(n)) - stirling_error(k) - stirling_error(n - k)
-    )
+    log_prefactor = binomial_stirling_error(k, n - k)
     log_prefactor -= np.log(math.tau * k * (n - k) / n) / 2
     # At k = 0 and k = n, the divergence alone is exact.
     log_prefactor = np.where((k > 0) & (k < n), log_prefactor, 0.0)

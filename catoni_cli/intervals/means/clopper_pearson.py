@@ -9,15 +9,14 @@ A `level` here is L = log(1 / eps), where eps is the probability that one limit 
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from catoni_cli.numerics.arrays import ULP, Array, Numbers, floats, quiet
-from catoni_cli.numerics.blocks import map_elementwise
+from catoni_cli.numerics.blocks import BLOCK_SIZE, map_elementwise, split_into_blocks
 from catoni_cli.numerics.normal import normal_quantile
 from catoni_cli.numerics.solve import convex_root
-from catoni_cli.numerics.special import kl_shifted, stirling_error
+from catoni_cli.numerics.special import binomial_stirling_error, kl_shifted
 
 # These are an eps of about 0.1 and 2e-22. At a larger eps the continued fraction is slow to
 # converge, and at a smaller one Newton's starting point is poor.
@@ -36,18 +35,28 @@ def clopper_pearson(ones: Array, n: Array, level: Numbers) -> tuple[Array, Array
     Each fails with probability at most exp(-level). `level` is one number, or one for each count.
     """
     levels = floats(level)
-    scores = np.vectorize(normal_quantile, otypes=[float])(np.exp(-levels))
-    lower = map_elementwise(partial(_limit, 1), ones, n - ones, levels, scores)
-    # The upper limit for the ones is 1 minus the lower limit for the zeros.
-    upper = map_elementwise(partial(_limit, -1), n - ones, ones, levels, scores)
+    scores = floats([normal_quantile(math.exp(-level)) for level in levels.flat])
+    # Row 0 is for the lower limits. Row 1 is for the upper limits, each of which is 1 minus the
+    # lower limit for the zeros.
+    successes = np.array([ones, n - ones])
+    is_upper = np.zeros(successes.shape, dtype=bool)
+    is_upper[1] = True
+    lower, upper = map_elementwise(
+        _limit,
+        is_upper,
+        successes,
+        successes[::-1],
+        levels,
+        scores.reshape(levels.shape),
+    )
     return lower, upper
 
 
 @quiet
 def _limit(
-    sign: int, successes: Array, failures: Array, level: Array, z: Array
+    is_upper: Array, successes: Array, failures: Array, level: Array, z: Array
 ) -> Array:
-    """The lower limit for the rate of successes if `sign` is 1, or 1 minus that if it is -1.
+    """The lower limit for the rate of successes, or 1 minus that where `is_upper` is true.
 
     `z` is the normal score whose tail is exp(-level).
     """
@@ -55,9 +64,10 @@ def _limit(
     a, b = np.maximum(successes, 1), failures + 1
     # The last factor lowers the odds past their rounding error, which widens the interval.
     odds = successes / b * np.exp(-_drop_in_log_odds(a, b, level, z)) * (1 - 8 * ULP)
-    limit, complement = (odds / (1 + odds), 1 / (1 + odds))[::sign]
+    limit = np.where(is_upper, 1, odds) / (1 + odds)
+    complement = np.where(is_upper, odds, 1) / (1 + odds)
     # Near 1, only the complement has digits to spare. Subtract it, and step one float outwards.
-    outwards = float(sign < 0)
+    outwards = is_upper.astype(float)
     return floats(
         np.where(complement < limit, np.nextafter(1 - complement, outwards), limit)
     )
@@ -71,8 +81,7 @@ def _drop_in_log_odds(a: Array, b: Array, level: Array, z: Array) -> Array:
     """
     total = a + b
     # The density of the log odds is x^a (1 - x)^b / B(a, b). It peaks at the mean, x = a / total.
-    log_peak = np.log(a * b / (math.tau * total)) / 2 + stirling_error(total)
-    log_peak -= stirling_error(a) + stirling_error(b)
+    log_peak = np.log(a * b / (math.tau * total)) / 2 + binomial_stirling_error(a, b)
     # An even number of terms, enough for nine digits. More are needed nearer the mean.
     depth = math.ceil(55 / z.min(initial=math.inf) ** 2) * 2 + 8
 
@@ -103,11 +112,15 @@ def _tail_over_density(
     fraction at an even depth overstates the tail, which is the safe side.
     """
     deeper_terms = np.zeros_like(x)
-    for j in range(depth, 0, -1):  # from the innermost term outwards
+    # The terms are computed together, as many as fit in the CPU cache, from the innermost
+    # outwards. `j` has the shape (terms, 1), and the arrays made from it (terms, counts).
+    term_numbers = np.arange(depth, 0.0, -1)[:, None]
+    for j in split_into_blocks(term_numbers, max(BLOCK_SIZE // (x.size + 1), 1)):
         divisor = a + (2 * j - 1)
         scaled_x = x / divisor
         common = j * np.maximum(b - j, 0) * scaled_x
-        numerator = (a + (j - 1)) * (a + b + (j - 1)) * common * scaled_x
-        denominator = j + common + (a + j) / (divisor + 2) * (gap + (1 + j) + j * y)
-        deeper_terms = numerator / (denominator + deeper_terms)
+        numerators = (a + (j - 1)) * (a + b + (j - 1)) * common * scaled_x
+        denominators = j + common + (a + j) / (divisor + 2) * (gap + (1 + j) + j * y)
+        for numerator, denominator in zip(numerators, denominators, strict=True):
+            deeper_terms = numerator / (denominator + deeper_terms)
     return floats(1 / (a / (a + 1) * (gap + 1) + deeper_terms))

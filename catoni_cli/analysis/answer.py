@@ -6,7 +6,6 @@ eps is the probability that a guarantee fails, a gate is a pass/fail test of the
 record is one row of the output.
 """
 
-from collections import defaultdict
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -162,13 +161,16 @@ def _batches_by_method(
     distinct_sizes, size_indices = np.unique(
         sizes, return_inverse=True, axis=0 if sizes.ndim > 1 else None
     )
-    sizes_by_method = defaultdict(list)
-    rows = distinct_sizes.reshape(len(distinct_sizes), -1).tolist()
-    for size_index, arm_sizes in enumerate(rows):
-        sizes_by_method[pick_method(arm_sizes, level)].append(size_index)
+    # Each method gets a number, in the order of its first use.
+    numbers: dict[Method[Data], int] = {}
+    number_by_size = [
+        numbers.setdefault(pick_method(arm_sizes, level), len(numbers))
+        for arm_sizes in distinct_sizes.reshape(len(distinct_sizes), -1).tolist()
+    ]
+    number_by_sample = np.array(number_by_size)[size_indices]
     return [
-        (method, np.flatnonzero(np.isin(size_indices, served)))
-        for method, served in sizes_by_method.items()
+        (method, np.flatnonzero(number_by_sample == number))
+        for method, number in numbers.items()
     ]
 
 

@@ -35,6 +35,9 @@ TIMES_TO_NUMBERS = (
 
 def floats(values: ArrayLike) -> Array:
     """The values as an array of doubles. What NumPy would silently distort is refused."""
+    # Most calls pass doubles already. A masked array is a subclass, so it is still checked.
+    if type(values) is np.ndarray and values.dtype == float:
+        return values
     is_list_of_arrays = isinstance(values, list | tuple) and isinstance(
         next(iter(values), None), np.ndarray
     )
@@ -62,9 +65,15 @@ def padded(values: ArrayLike, pads: float = 1) -> Array:
     return floats(floats(values) * (1 + pads * PAD))
 
 
+def clamp(values: Numbers, low: Numbers, high: Numbers) -> Array:
+    """Return `np.clip(values, low, high)`, without its overhead, which adds up in a solver's loop."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def require(holds: ArrayLike, message: str) -> None:
     """Raise an `InputError` with this message, unless the condition holds for every entry."""
-    if not np.all(holds):
+    # Most conditions are a plain True, which is far quicker to test without NumPy.
+    if holds is not True and not np.asarray(holds).all():
         raise InputError(message)
 
 
@@ -95,4 +104,4 @@ def varies(values: Array) -> bool:
 
 def run_starts(values: Array) -> Array:
     """Return the index at which each run of equal neighbours begins."""
-    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -8,6 +8,9 @@ The sum has the Laplace transform M(z) = prod (1 + z a_i)^(-counts_i), and the p
 the integral of M(z) / (2 pi i z) along a vertical line Re z = t > 0. We take the line through
 the saddle point of M(z) / z, where the integrand neither cancels nor underflows.
 
+The integral has a fixed cost of hundreds of NumPy calls, so a few short sums use an exact
+recurrence instead, whose cost grows with the square of their length.
+
 Throughout, coefficients and counts have the shape (rows, terms), with one sum in each row.
 Counts of None are all 1.
 """
@@ -17,7 +20,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, floats, quiet
+from catoni_cli.numerics.arrays import ULP, Array, clamp, floats, quiet
 
 # Takes indices of rows, and y of shape (those rows, nodes). Returns prod (1 + i y beta)^(-counts),
 # in the shape of y.
@@ -25,7 +28,7 @@ _Transform: TypeAlias = Callable[[Array, Array], Array]
 
 # The trapezoid rule's two errors are each about exp(-24) of the result.
 _LOG_ACCURACY = 24.0
-# Added to the log of the result, to cover the error of the integral.
+# Added to the log of the result, to cover the error of the integral or the recurrence.
 _LOG_SLACK = 1e-8
 # A row's integral stops once y times the size of its integrand is below this.
 _NEGLIGIBLE = 1e-10
@@ -34,6 +37,11 @@ _NEGLIGIBLE = 1e-10
 _FADE = 2e4
 # A probability below exp(-1500) is far smaller than any eps, so it needs no integral.
 _MIN_LOG_BOUND_TO_INTEGRATE = -1500
+# The recurrence is quicker than the integral while rows * (terms + 6)^2 is below this. The 6
+# stands for a row's fixed cost.
+_MAX_RECURRENCE_COST = 8000
+# The recurrence does not work in logarithms, so underflow could spoil a smaller result.
+_MIN_RECURRENCE_PROBABILITY = 1e-290
 
 
 @quiet
@@ -46,6 +54,37 @@ def log_probability_negative(a: Array, counts: Array | None) -> Array:
     # Scale each row so that its smallest coefficient is -1, which puts the nearest pole of M
     # at z = 1. The cap avoids overflow, and lowering a coefficient only raises the probability.
     a = np.minimum(a / -a.min(axis=1, keepdims=True), 1e300)
+    rows, terms = a.shape
+    if counts is None and rows * (terms + 6) ** 2 < _MAX_RECURRENCE_COST:
+        probabilities = [_probability_by_recurrence(row) for row in a.tolist()]
+        if min(probabilities, default=1) > _MIN_RECURRENCE_PROBABILITY:
+            return floats(np.minimum(np.log(probabilities) + _LOG_SLACK, 0))
+    return _log_probability_by_integral(a, counts)
+
+
+def _probability_by_recurrence(coefficients: list[float]) -> float:
+    """Return P(sum_i a_i E_i <= 0), for unit exponentials E_i.
+
+    Think of the positive terms as one queue of exponential waiting times, and of the negative
+    terms as another. The sum is negative if the positive queue empties first. Of two waits with
+    means p and q, the first ends sooner with probability q / (p + q), and the other then starts
+    afresh, since it is memoryless. Nothing is subtracted, so no digits are lost.
+    """
+    negative_means = [-a for a in coefficients if a < 0]
+    # Entry j is the probability for the positive terms so far, against negative terms 0 to j.
+    probabilities = [1.0] * len(negative_means)
+    probability = 1.0
+    for p in coefficients:
+        if p > 0:
+            probability = 0.0  # against no negative term
+            for j, q in enumerate(negative_means):
+                probability = q / (p + q) * probabilities[j] + p / (p + q) * probability
+                probabilities[j] = probability
+    return probability
+
+
+def _log_probability_by_integral(a: Array, counts: Array | None) -> Array:
+    """Return `log_probability_negative` for rows whose smallest coefficient is -1."""
     t = _saddle_point(a, counts)
     tilted = a * t[:, None]
     logs = np.log1p(tilted)
@@ -82,7 +121,7 @@ def _saddle_point(a: Array, counts: Array | None) -> Array:
     linear = _row_sums(a, counts)
     quadratic = _row_sums(np.minimum(a * a, 1 + np.abs(a)), counts)
     t = (linear + np.sqrt(linear * linear + 4 * quadratic)) / (2 * quadratic)
-    t = np.clip(t, 1e-12, 0.8)
+    t = clamp(t, 1e-12, 0.8)
     low, high = np.zeros_like(t), np.ones_like(t)
     for _ in range(80):
         slopes = a * t[:, None]
@@ -127,7 +166,7 @@ def _line_integral(beta: Array, counts: Array | None, beta_0: Array) -> Array:
         # Take as many nodes as fit in about 100,000 factors, within limits that grow as we go.
         affordable = 100_000 // (rows.size * beta.shape[1])
         fewest_nodes = 12 + min(nodes_done // 4, 4000)
-        node_count = int(np.clip(affordable, fewest_nodes, 24 + nodes_done))
+        node_count = min(max(affordable, fewest_nodes), 24 + nodes_done)
         node_numbers = np.arange(nodes_done + 1, nodes_done + node_count + 1)
         u = node_numbers / even_steps[rows, None]  # (rows, nodes), as is y
         y = (step * even_steps)[rows, None] * np.sinh(u)
@@ -175,7 +214,9 @@ def _transform_by_products(beta: Array) -> _Transform:
     """
     padding = -beta.shape[1] % 8
     # (rows, 8, groups)
-    grouped = np.pad(beta, ((0, 0), (0, padding))).reshape(len(beta), 8, -1)
+    grouped = np.hstack([beta, np.zeros((len(beta), padding))]).reshape(
+        len(beta), 8, -1
+    )
     # The coefficients of (i y)^0 to (i y)^8, of shape (9, rows, groups).
     coefficients = np.zeros((9, len(beta), grouped.shape[2]))
     coefficients[0] = 1

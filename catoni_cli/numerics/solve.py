@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import PAD, Array, Numbers, floats, quiet
+from catoni_cli.numerics.arrays import PAD, Array, Numbers, clamp, floats, quiet
 
 _TINY = 1e-305
 _HUGE = 1e305
@@ -50,7 +50,7 @@ def bracket_root(
     """
     # `a` is the newest point, `b` is the bracket's other endpoint, and `c` is the point that
     # was last dropped. `fa`, `fb` and `fc` are the function's values there.
-    a = np.clip(np.where(floats(start) > 0, start, 1.0), _TINY, limit)
+    a = clamp(np.where(floats(start) > 0, start, 1.0), _TINY, limit)
     fa = excess(a)
     a, fa = np.broadcast_arrays(a, fa)
     b, fb = c, fc = a, fa
@@ -59,7 +59,7 @@ def bracket_root(
     going_up = ~(fa >= 0)
     unbracketed = np.ones(a.shape, dtype=bool)
     while (moving := unbracketed & np.where(going_up, a < limit, a > _TINY)).any():
-        stepped = np.clip(np.where(going_up, a * stride, a / stride), _TINY, limit)
+        stepped = clamp(np.where(going_up, a * stride, a / stride), _TINY, limit)
         x = np.where(moving, stepped, a)
         fx = excess(x)
         c, fc = np.where(moving, b, c), np.where(moving, fb, fc)
@@ -76,7 +76,7 @@ def bracket_root(
         moving = ~unbracketed & (margin < 1)
         if not moving.any():
             break
-        x = a + np.clip(fraction, margin / 2, 1 - margin / 2) * (b - a)
+        x = a + clamp(fraction, margin / 2, 1 - margin / 2) * (b - a)
         # A bracket that spans more than a factor of e^3 is bisected on a log scale.
         x = np.where(np.abs(np.log(a / b)) > 3, np.sqrt(a) * np.sqrt(b), x)
         x = np.where(moving, x, a)
@@ -132,13 +132,13 @@ def smallest_integer(
     This is a binary search, so it takes `works` to stay true as n grows. Otherwise the result
     is some n that works where n - 1 does not. A right `guess` is confirmed in two calls.
     """
-    start = np.clip(np.ceil(np.nan_to_num(floats(guess), nan=limit)), 1, limit)
+    start = clamp(np.ceil(np.nan_to_num(floats(guess), nan=limit)), 1, limit)
     passed = works(start)
     # `low` fails, or is 0. `high` works, or is limit + 1.
     low, high = np.where(passed, 0.0, start), np.where(passed, start, limit + 1)
     probe = np.where(passed, start - 1, start + 1)
     while (undecided := high - low > 1).any():
-        passed = works(np.clip(probe, 1, limit))
+        passed = works(clamp(probe, 1, limit))
         low = np.where(undecided & ~passed, probe, low)
         high = np.where(undecided & passed, probe, high)
         # A wide bracket is bisected on a log scale.

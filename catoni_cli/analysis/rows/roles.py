@@ -34,6 +34,9 @@ class ColumnRole(Enum):
     def __init__(self, flag: str, kind: str) -> None:
         self.flag, self.kind = flag, kind
 
+    # Roles are looked up hundreds of times in each run, and `Enum` hashes in slow Python code.
+    __hash__ = object.__hash__
+
 
 NUMBER_ROLES = tuple(role for role in ColumnRole if role.kind == "numbers")
 LABEL_ROLES = tuple(role for role in ColumnRole if role.kind == "labels")

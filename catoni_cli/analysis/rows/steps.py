@@ -49,7 +49,8 @@ class RowSteps:
     missing: MissingRule
 
     def __post_init__(self) -> None:
-        given = [flag for flag in _DEPENDENCE_FLAGS if flag in self._given_flags]
+        all_given = self._given_flags
+        given = [flag for flag in _DEPENDENCE_FLAGS if flag in all_given]
         require(
             len(given) < 2,
             f"{' and '.join(given)} each say which rows are dependent; give one of them",

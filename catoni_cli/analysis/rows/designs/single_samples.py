@@ -108,7 +108,7 @@ def _plain_samples(columns: list[GroupedValues]) -> Samples:
 
     sizes = join([column.sizes for column in columns])
     lowest = join([column.lowest for column in columns])
-    offsets = np.r_[0, np.cumsum(sizes[sizes > 0])]
+    offsets = np.concatenate([[0], sizes[sizes > 0].cumsum()])
     column_counts = [column.counts for column in columns if column.counts is not None]
     counts = join(column_counts) if column_counts else None
     if all(column.highest is None for column in columns):

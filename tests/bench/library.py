@@ -1,15 +1,17 @@
 """Library calls, in memory."""
 
 import math
+import time
 
 import numpy as np
 import pandas
+from scipy import stats
 from scipy.optimize import brentq
 
 import catoni_cli as c
 from catoni_cli.report.model import build_records
 from catoni_cli.report.renderers.data_formats import delimited_lines
-from tests.bench.harness import faster, row, seconds
+from tests.bench.harness import at_most, faster, row, seconds
 
 SAMPLED = 50  # the peer's loop takes every 50th cell, and its time is scaled up
 UNIT = c.Assumptions(low=0, high=1)
@@ -121,7 +123,51 @@ def gaffke(n, goal):
     )
 
 
+def compare_calls(measure, ours, peer, inputs, goal):
+    """Report the median CPU time of a call. No input is used twice, so no cache can help."""
+    ours(inputs[0]), peer(inputs[0])  # The first calls import modules.
+    rounds = 20
+    times = np.empty((rounds, 2))
+    for turn in range(rounds):
+        batch = inputs[1 + turn :: rounds]
+        for column, call in enumerate([ours, peer]):
+            start = time.process_time()
+            for data in batch:
+                call(data)
+            times[turn, column] = (time.process_time() - start) / len(batch)
+    at_most(measure, *np.median(times, axis=0) * 1000, goal, unit=" ms")
+
+
+def single_calls():
+    random = np.random.default_rng(14)
+    trials = random.permutation(np.geomspace(10, 100_000, 401).astype(int))
+    successes = random.binomial(trials, random.uniform(0.02, 0.98, trials.size))
+    compare_calls(
+        "One call for a rate; `binomtest`",
+        lambda counts: c.mean_interval(c.Successes(*counts)),
+        lambda counts: stats.binomtest(counts[1], counts[0]).proportion_ci(),
+        list(zip(trials.tolist(), successes.tolist(), strict=True)),
+        0.5,
+    )
+    compare_calls(
+        "One call for a median of 800 to 1,200 values; `quantile_test`",
+        c.quantile_interval,
+        lambda values: stats.quantile_test(values).confidence_interval(),
+        # The sizes differ because the ranks of the limits are cached by size.
+        [random.lognormal(size=n) for n in random.permutation(range(800, 1201))],
+        1,
+    )
+    compare_calls(
+        "One call for a bounded mean of 10 values; `ttest_1samp`",
+        lambda values: c.mean_interval(values, UNIT),
+        lambda values: stats.ttest_1samp(values, 0).confidence_interval(),
+        [random.beta(*random.uniform(0.5, 5, 2), 10) for _ in range(401)],
+        4,
+    )
+
+
 def main(folder):
+    single_calls()
     grids(folder)
     catoni_root(1000, None)
     catoni_root(10**7, 20)

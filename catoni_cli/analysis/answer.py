@@ -158,6 +158,10 @@ def _batches_by_method(
 
     `sizes` has each sample's size; in a comparison, a row of two.
     """
+    if (
+        len(sizes) == 1
+    ):  # There is nothing to group, and `np.unique` is slow to find that out.
+        return [(pick_method(sizes.ravel().tolist(), level), np.arange(1))]
     distinct_sizes, size_indices = np.unique(
         sizes, return_inverse=True, axis=0 if sizes.ndim > 1 else None
     )

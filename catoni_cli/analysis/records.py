@@ -6,6 +6,7 @@ collects the records for one quantity and one eps, and `build_intervals` joins t
 """
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ class ClaimResults:
         unequal: RecordLevels | None = None,
     ) -> None:
         self._samples, self.quantity, self.level = samples, quantity, level
-        self.levels = RecordLevels.from_level(unequal or level, samples.present.size)
+        self._unequal = unequal
         size = samples.present.size
         self.estimate, self.lower, self.upper = np.full((3, size), np.nan)
         self.approx_n = np.full(size, np.nan)
@@ -68,6 +69,11 @@ class ClaimResults:
         ] = []  # each method's name and assumptions
         self._method_indices = np.zeros(size, dtype=int)  # each record's, in that list
 
+    @cached_property
+    def levels(self) -> RecordLevels:
+        """Every record's level, which few runs need."""
+        return RecordLevels.from_level(self._unequal or self.level, self.note.size)
+
     def level_of(self, record: int) -> Level:
         """The level of one record, which must have some part of eps."""
         return self.levels.at_fraction(self.levels.fractions[record])
@@ -81,7 +87,8 @@ class ClaimResults:
         if limits.alpha is not None:
             self.alpha[records] = limits.alpha
         self.note[records] = None
-        self.note[records[list(limits.notes)]] = list(limits.notes.values())
+        if limits.notes:
+            self.note[records[list(limits.notes)]] = list(limits.notes.values())
         if self.arms is not None and limits.arm_estimates is not None:
             self.arms[:, records] = limits.arm_estimates
         self.contradictions |= {

@@ -4,9 +4,11 @@ Solving many samples at once means padding the short ones to the width of the lo
 rows of similar width keeps that padding small.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.arrays import Array, run_starts
 from catoni_cli.numerics.blocks import split_into_blocks
 
 _CELLS_PER_BATCH = 15_000  # few enough for a batch to stay in the CPU cache
@@ -19,8 +21,8 @@ def indices_by_label(labels: Array) -> list[Array]:
     For example, the labels [7, 3, 7] give the arrays [1] and [0, 2].
     """
     order = np.argsort(labels, kind="stable")
-    starts = np.unique(labels[order], return_index=True)[1]
-    return np.split(order, starts)[1:]
+    starts = run_starts(labels[order]).tolist() if labels.size else []
+    return [order[start:stop] for start, stop in pairwise([*starts, labels.size])]
 
 
 def width_class(widths: Array) -> Array:

@@ -76,7 +76,9 @@ class GaffkeTests(NamedTuple):
         `excess` is Y - mu at each point. `excess_at_zero` is 0 - mu for each row, and must be
         negative. Multiplying both by a positive number changes nothing.
         """
-        terms = np.column_stack([np.where(self.used, excess, 0.0), excess_at_zero])
+        terms = np.concatenate(
+            [np.where(self.used, excess, 0.0), excess_at_zero[:, None]], axis=1
+        )
         if self.counts is None:
             return log_probability_negative(terms, None)
         return log_probability_negative(
@@ -126,21 +128,23 @@ def stack_tests(
     """
     lengths = np.array([points.size for points, _ in atoms])
     used = np.arange(lengths.max()) < lengths[:, None]
+    # The sample in each row.
+    sample_indices = np.arange(signs.size * len(atoms)) % len(atoms)
 
     def stack(arrays: Sequence[Array]) -> Array:
         table = np.zeros(used.shape)
         table[used] = np.concatenate(arrays)
-        return np.tile(table, (signs.size, 1))
+        return table[sample_indices]
 
     all_counts = [counts for _, counts in atoms if counts is not None]
     sign = np.repeat(signs, len(atoms))
     return GaffkeTests(
         sign=sign,
-        n=np.tile(n, signs.size),
-        mean=sign * np.tile(mean, signs.size),
+        n=n[sample_indices],
+        mean=sign * mean[sample_indices],
         points=sign[:, None] * stack([points for points, _ in atoms]),
         counts=stack(all_counts) if all_counts else None,
-        used=np.tile(used, (signs.size, 1)),
+        used=used[sample_indices],
     )
 
 
@@ -157,10 +161,12 @@ def solve_limits(
     long sample is summarised.
     """
     limits = np.full((2, len(samples)), np.nan)
-    sides = [(1 - sign) // 2 for sign in signs]  # row 0 for lower, and 1 for upper
+    sides = np.array(
+        [(1 - sign) // 2 for sign in signs]
+    )  # row 0 for lower, and 1 for upper
 
     def solve(batch: dict[int, _Atoms]) -> None:
-        indices = list(batch)
+        indices = np.array(list(batch))
         tests = stack_tests(
             list(batch.values()),
             samples.n[indices],
@@ -168,7 +174,7 @@ def solve_limits(
             np.array(signs),
         )
         solved = tests.sign * lower_limits(tests)
-        limits[np.ix_(sides, indices)] = solved.reshape(len(signs), -1)
+        limits[sides[:, None], indices] = solved.reshape(len(signs), -1)
 
     for start in range(0, len(samples), _SAMPLES_AT_ONCE):
         chunk = range(start, min(start + _SAMPLES_AT_ONCE, len(samples)))

@@ -15,6 +15,7 @@ from catoni_cli.numerics.spellings import spell_number
 
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
+_DOUBLE = np.dtype(np.float64)
 
 # A unit in the last place: the gap between 1 and the next float.
 ULP = 2.0**-52
@@ -36,8 +37,10 @@ TIMES_TO_NUMBERS = (
 def floats(values: ArrayLike) -> Array:
     """The values as an array of doubles. What NumPy would silently distort is refused."""
     # Most calls pass doubles already. A masked array is a subclass, so it is still checked.
-    if type(values) is np.ndarray and values.dtype == float:
+    if type(values) is np.ndarray and values.dtype is _DOUBLE:
         return values
+    if type(values) is float:
+        return np.array(values)
     is_list_of_arrays = isinstance(values, list | tuple) and isinstance(
         next(iter(values), None), np.ndarray
     )
@@ -79,9 +82,10 @@ def require(holds: ArrayLike, message: str) -> None:
 
 def format_parameter(value: ArrayLike) -> str:
     """Write a parameter for a sentence, as it was typed. Several values get a general phrase."""
-    if np.size(value) != 1:
+    values = floats(value)
+    if values.size != 1:
         return "the values given"
-    return spell_number(floats(value).item(), percent=False)
+    return spell_number(values.item(), percent=False)
 
 
 def object_array(values: Sequence[object]) -> Array:

@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def difference(first: Numbers, second: Numbers) -> Array:
     return np.where(are_decimals, (first_whole - second_whole) / scale, first - second)
 
 
+@lru_cache(maxsize=256)  # The same few quantiles recur, and parsing one is slow.
 def complement(proportion: float) -> float:
     """Return 1 - proportion, so that 1 - 0.9 is exactly the float 0.1."""
     return float(1 - Fraction(repr(proportion)))

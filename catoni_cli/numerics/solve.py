@@ -69,14 +69,19 @@ def bracket_root(
         stride = min(stride * stride, 1e30)
 
     # Then narrow the bracket. The next trial is `fraction` of the way from a to b.
-    fraction = np.where(np.isfinite(fa - fb), fa / (fa - fb), 0.5)
-    for _ in range(300):
+    for step in range(300):
         # The tolerance as a fraction of the bracket. Trials stay half of it from the endpoints.
-        margin = tolerance * np.minimum(a, b) / np.abs(b - a)
+        width = b - a
+        margin = tolerance * np.minimum(a, b) / np.abs(width)
         moving = ~unbracketed & (margin < 1)
         if not moving.any():
             break
-        x = a + clamp(fraction, margin / 2, 1 - margin / 2) * (b - a)
+        if step == 0:
+            fraction = np.where(np.isfinite(fa - fb), fa / (fa - fb), 0.5)
+        else:
+            fraction = _next_fraction(a, b, c, fa, fb, fc)
+        half_margin = margin / 2
+        x = a + clamp(fraction, half_margin, 1 - half_margin) * width
         # A bracket that spans more than a factor of e^3 is bisected on a log scale.
         x = np.where(np.abs(np.log(a / b)) > 3, np.sqrt(a) * np.sqrt(b), x)
         x = np.where(moving, x, a)
@@ -85,7 +90,6 @@ def bracket_root(
         c, fc = np.where(replaces_a, a, b), np.where(replaces_a, fa, fb)
         b, fb = np.where(replaces_a, b, a), np.where(replaces_a, fb, fa)
         a, fa = x, fx
-        fraction = _next_fraction(a, b, c, fa, fb, fc)
     below = np.where(unbracketed, np.where(going_up, a, 0.0), np.minimum(a, b))
     above = np.where(unbracketed, np.where(going_up, np.inf, a), np.maximum(a, b))
     return Bracket(below, above)

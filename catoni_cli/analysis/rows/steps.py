@@ -7,6 +7,7 @@ refused here, before any table is opened.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from catoni_cli.analysis.rows.missing import MissingRule
@@ -85,7 +86,11 @@ class RowSteps:
 
     def has(self, *roles: ColumnRole) -> bool:
         """Whether a column was given any of these roles."""
-        return any(map(self.columns.get, roles))
+        return not self._roles_in_use.isdisjoint(roles)
+
+    @cached_property
+    def _roles_in_use(self) -> set[ColumnRole]:
+        return {role for role, names in self.columns.items() if names}
 
     @property
     def has_clusters(self) -> bool:
@@ -189,5 +194,5 @@ class RowSteps:
             "--above": self.above is not None,
             "--block": self.block,
         }
-        of_roles = {role.flag for role, names in self.columns.items() if names}
+        of_roles = {role.flag for role in self._roles_in_use}
         return of_roles | {flag for flag in is_given if is_given[flag]}

@@ -149,9 +149,12 @@ class Gaffke(BoundedRangeMethod):
                 np.where(t < 1, origin + room * np.expm1(-t), floor + room * np.exp(-t))
             )
 
-        # Guess from the added value's pull, the normal margin, and the way down to the mean.
-        normal_margin = rough_normal_score(level) * relative_error
-        guess = 1 / (tests.n + 1) + normal_margin + np.log(room / (tests.mean - floor))
+        # Guess from the added value's pull, the margin, and the way down to the mean. In a small
+        # sample, the exponential tail of the added value's weight widens the normal margin.
+        z = rough_normal_score(level)
+        tail_excess = np.maximum((level - 1) ** 2 - z * z, 0) / (tests.n + 1) ** 2
+        margin = np.sqrt((z * relative_error) ** 2 + tail_excess)
+        guess = 1 / (tests.n + 1) + margin + np.log(room / (tests.mean - floor))
         t = find_rejection_distance(
             lambda t: self.log_p_values(tests, mean_at(t)),
             level,
@@ -171,4 +174,5 @@ def _relative_standard_error(tests: GaffkeTests, floor: Array) -> Array:
     squares = np.where(tests.used, np.minimum(deviations, 1e100), 0) ** 2
     counts = 1 if tests.counts is None else tests.counts
     sum_of_squares = (squares * counts).sum(axis=1)
-    return floats(np.sqrt(1 + np.nan_to_num(sum_of_squares)) / (tests.n + 1))
+    # The sum is NaN for a sample that is all at its floor, and `fmax` makes that 0.
+    return floats(np.sqrt(1 + np.fmax(sum_of_squares, 0)) / (tests.n + 1))

@@ -17,13 +17,14 @@ from catoni_cli.reading.filtering.filters import RowFilter
 from catoni_cli.reading.request import FilterOnColumn
 from catoni_cli.reading.table import Table
 
+_ROLES_BESIDES_VALUE = [role for role in ColumnRole if role is not ColumnRole.VALUE]
+
 
 def resolve_columns(table: Table, steps: RowSteps) -> TableColumns:
     """Return where this table has each role's columns, and refuse roles that collide."""
     positions: dict[ColumnRole, list[int]] = {
-        role: _find_all(table, steps.named(role))
-        for role in ColumnRole
-        if role is not ColumnRole.VALUE
+        role: _find_all(table, named) if (named := steps.named(role)) else []
+        for role in _ROLES_BESIDES_VALUE
     }
     grouping = {position for role in GROUP_ROLES for position in positions[role]}
     require(

@@ -16,6 +16,7 @@ from catoni_cli.analysis.rows.grouping.value_stores import GroupedValues
 from catoni_cli.analysis.rows.independence.batch_counts import factors_of_long_sample
 from catoni_cli.analysis.rows.independence.batch_means import significant_factors
 from catoni_cli.numerics.arrays import Array, floats
+from catoni_cli.numerics.blocks import split_into_blocks
 
 # Someone sorted 1, 2, 2, 5. But 1, 1, 1, 0, 0 is also what an outage looks like.
 FEWEST_SORTED_LEVELS = 3
@@ -44,6 +45,8 @@ def autocorrelation_factors(
     The result has shape (quantiles, samples), with a sample for each group of each column.
     """
     samples = sum(column.sizes.size for column in columns)
+    if all(column.lowest.size < _FEWEST_VALUES for column in columns):
+        return np.ones((len(quantiles), samples))  # nothing is long enough to check
     return np.hstack(
         [
             _factors_of_column(column, quantiles, samples, gated)
@@ -106,7 +109,7 @@ def _factors_of_column(
             np.flatnonzero(lengths == n),
             max(_VALUES_AT_ONCE // n, 1),
         )
-        for batch in np.split(of_this_length, range(step, of_this_length.size, step)):
+        for batch in split_into_blocks(of_this_length, step):
             heads = floats(column.lowest[starts[batch, None] + np.arange(n)])
             factors[:, batch] = _factors_of_ranks(heads, quantiles, samples)
     levels = _sorted_levels(column)
@@ -140,40 +143,55 @@ def _factors_of_ranks(
     batch_size = math.isqrt(n)
     first, last = _tied_ranks(heads)
 
-    def factors(scores: Array, commonest_count: Array) -> Array:
-        sums = np.add.reduceat(
-            scores, np.arange(n // batch_size) * batch_size, axis=1, dtype=float
-        )
-        variance = scores.var(axis=1, ddof=1)
-        return significant_factors(
-            sums, n, batch_size, variance, n - commonest_count, samples
-        )
+    batch_starts = np.arange(n // batch_size) * batch_size
 
-    # first + last is twice the mid-rank, and the longest tie is the commonest value's.
-    of_ranks = factors(first + last, (last - first).max(axis=1) + 1)
-    by_quantile = np.tile(of_ranks, (len(quantiles), 1))
-    for row, q in zip(by_quantile, quantiles, strict=True):
+    def summarise(
+        scores: Array, variance: Array, commonest_count: Array
+    ) -> tuple[Array, Array, Array]:
+        """What `significant_factors` needs to know of one kind of score."""
+        sums = np.add.reduceat(scores, batch_starts, axis=1, dtype=float)
+        return sums, variance, n - commonest_count
+
+    # This is twice the mid-rank, less its mean. The longest tie is the commonest value's.
+    ranks = first + last - (n - 1.0)
+    longest_tie = (last - first).max(axis=1) + 1
+    summaries = [summarise(ranks, (ranks * ranks).sum(axis=1) / (n - 1), longest_tie)]
+    for q in quantiles:
         if q is not None:
             above = first >= math.ceil(n * q)
             count = above.sum(axis=1)
-            np.maximum(row, factors(above, np.maximum(count, n - count)), out=row)
-    return by_quantile
+            variance = count * (n - count) / (n * (n - 1))
+            summaries.append(summarise(above, variance, np.maximum(count, n - count)))
+    # All kinds of score are tested in one call, which is quicker for a few samples.
+    sums, variances, unusual = map(np.concatenate, zip(*summaries, strict=True))
+    factors = significant_factors(sums, n, batch_size, variances, unusual, samples)
+    by_kind = iter(factors.reshape(len(summaries), -1))
+    of_ranks = next(by_kind)
+    return np.array(
+        [
+            of_ranks if q is None else np.maximum(of_ranks, next(by_kind))
+            for q in quantiles
+        ]
+    )
 
 
-def _tied_ranks(heads: Array) -> Array:
+def _tied_ranks(heads: Array) -> tuple[Array, Array]:
     """Return the first and the last rank, from 0, of the values that tie with each value.
 
-    `heads` has shape (samples, n), and the result (2, samples, n).
+    `heads` has shape (samples, n), and so does each result.
     """
-    order, n = np.argsort(heads), heads.shape[1]
-    rising = np.diff(np.take_along_axis(heads, order, axis=1)) > 0
-    in_order = np.zeros((2, *heads.shape), dtype=np.int32)
-    # In sorted order, a tie's first rank is the last position at which the values rose.
-    # Its last rank is found in the same way, from the top.
-    in_order[0, :, 1:] = np.maximum.accumulate(rising * np.arange(1, n), axis=1)
-    from_top = np.maximum.accumulate(rising[:, ::-1] * np.arange(1, n), axis=1)
-    in_order[1, :, :-1] = from_top[:, ::-1]
-    in_order[1] = n - 1 - in_order[1]
-    ranks = np.empty_like(in_order)
-    np.put_along_axis(ranks, order[None], in_order, axis=2)
-    return ranks
+    n = heads.shape[1]
+    sample_starts = np.arange(0, heads.size, n)[:, None]
+    # These indices into the flattened array sort each sample, one sample after another.
+    order = (heads.argsort() + sample_starts).ravel()
+    in_order = heads.take(order)
+    # A tie is a run of equal values, which also ends where its sample does.
+    is_boundary = np.ones(heads.size + 1, dtype=bool)
+    is_boundary[1:-1] = in_order[1:] > in_order[:-1]
+    is_boundary[::n] = True
+    (boundaries,) = is_boundary.nonzero()
+    tie_of_value = np.empty(heads.shape, dtype=int)
+    tie_of_value.put(order, is_boundary[:-1].cumsum() - 1)
+    first = boundaries[tie_of_value] - sample_starts
+    last = boundaries[tie_of_value + 1] - (sample_starts + 1)
+    return first, last

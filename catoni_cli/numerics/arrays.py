@@ -15,6 +15,7 @@ from catoni_cli.numerics.spellings import spell_number
 
 Array: TypeAlias = NDArray[Any]
 Numbers: TypeAlias = float | Array
+_DOUBLE = np.dtype(np.float64)
 
 # A unit in the last place: the gap between 1 and the next float.
 ULP = 2.0**-52
@@ -35,6 +36,11 @@ TIMES_TO_NUMBERS = (
 
 def floats(values: ArrayLike) -> Array:
     """The values as an array of doubles. What NumPy would silently distort is refused."""
+    # Most calls pass doubles already. A masked array is a subclass, so it is still checked.
+    if type(values) is np.ndarray and values.dtype is _DOUBLE:
+        return values
+    if type(values) is float:
+        return np.array(values)
     is_list_of_arrays = isinstance(values, list | tuple) and isinstance(
         next(iter(values), None), np.ndarray
     )
@@ -62,17 +68,24 @@ def padded(values: ArrayLike, pads: float = 1) -> Array:
     return floats(floats(values) * (1 + pads * PAD))
 
 
+def clamp(values: Numbers, low: Numbers, high: Numbers) -> Array:
+    """Return `np.clip(values, low, high)`, without its overhead, which adds up in a solver's loop."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def require(holds: ArrayLike, message: str) -> None:
     """Raise an `InputError` with this message, unless the condition holds for every entry."""
-    if not np.all(holds):
+    # Most conditions are a plain True, which is far quicker to test without NumPy.
+    if holds is not True and not np.asarray(holds).all():
         raise InputError(message)
 
 
 def format_parameter(value: ArrayLike) -> str:
     """Write a parameter for a sentence, as it was typed. Several values get a general phrase."""
-    if np.size(value) != 1:
+    values = floats(value)
+    if values.size != 1:
         return "the values given"
-    return spell_number(floats(value).item(), percent=False)
+    return spell_number(values.item(), percent=False)
 
 
 def object_array(values: Sequence[object]) -> Array:
@@ -95,4 +108,4 @@ def varies(values: Array) -> bool:
 
 def run_starts(values: Array) -> Array:
     """Return the index at which each run of equal neighbours begins."""
-    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -7,6 +7,7 @@ refused here, before any table is opened.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from catoni_cli.analysis.rows.missing import MissingRule
@@ -49,7 +50,8 @@ class RowSteps:
     missing: MissingRule
 
     def __post_init__(self) -> None:
-        given = [flag for flag in _DEPENDENCE_FLAGS if flag in self._given_flags]
+        all_given = self._given_flags
+        given = [flag for flag in _DEPENDENCE_FLAGS if flag in all_given]
         require(
             len(given) < 2,
             f"{' and '.join(given)} each say which rows are dependent; give one of them",
@@ -84,7 +86,11 @@ class RowSteps:
 
     def has(self, *roles: ColumnRole) -> bool:
         """Whether a column was given any of these roles."""
-        return any(map(self.columns.get, roles))
+        return not self._roles_in_use.isdisjoint(roles)
+
+    @cached_property
+    def _roles_in_use(self) -> set[ColumnRole]:
+        return {role for role, names in self.columns.items() if names}
 
     @property
     def has_clusters(self) -> bool:
@@ -188,5 +194,5 @@ class RowSteps:
             "--above": self.above is not None,
             "--block": self.block,
         }
-        of_roles = {role.flag for role, names in self.columns.items() if names}
+        of_roles = {role.flag for role in self._roles_in_use}
         return of_roles | {flag for flag in is_given if is_given[flag]}

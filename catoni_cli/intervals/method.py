@@ -341,10 +341,10 @@ class IntervalMethod(ArmMethod[Samples]):
     @property
     def assumes(self) -> str:
         """`needs`, and also the range if the theorem does not need it but the limits are clipped to it."""
-        range_text = self.assumptions.describe_range()
-        if self.assumptions.has_range and range_text not in self.needs:
-            return f"{self.needs}, {range_text}"
-        return self.needs
+        needs, range_text = self.needs, self.assumptions.describe_range()
+        if self.assumptions.has_range and range_text not in needs:
+            return f"{needs}, {range_text}"
+        return needs
 
     @quiet
     def compute_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
@@ -360,7 +360,7 @@ class IntervalMethod(ArmMethod[Samples]):
         contradictions = raw.contradictions | _find_contradictions(samples, assumptions)
         lower, upper = raw.lower.copy(), raw.upper.copy()
         for limits in lower, upper:
-            np.clip(limits, assumptions.low, assumptions.high, out=limits)
+            limits.clip(assumptions.low, assumptions.high, out=limits)
             limits[np.isinf(limits)] = np.nan
             limits[list(contradictions)] = np.nan
         estimate = raw.estimate

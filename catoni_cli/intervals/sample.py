@@ -15,7 +15,7 @@ import numpy as np
 
 from catoni_cli.model.checks import checked_size
 from catoni_cli.model.supported_ranges import MAX_VALUE
-from catoni_cli.numerics.arrays import Array, floats, quiet, require, run_starts
+from catoni_cli.numerics.arrays import Array, clamp, floats, quiet, require, run_starts
 from catoni_cli.numerics.blocks import (
     BLOCK_SIZE,
     parallel_map,
@@ -138,7 +138,7 @@ class Samples:
         self.values, self.counts = values, counts
         self.offsets = np.array([0, values.size]) if offsets is None else offsets
         self._bounds: tuple[Samples, Samples] | None = None
-        starts, sizes = self.offsets[:-1], np.diff(self.offsets)
+        starts, sizes = self.offsets[:-1], self.offsets[1:] - self.offsets[:-1]
         self._sort(sizes)
         self.n = floats(sizes) if counts is None else np.add.reduceat(counts, starts)
         checked_size(self.n)
@@ -250,7 +250,7 @@ class Samples:
         A rank below 1 gives -inf, and one above n gives inf.
         """
         n = self.n[:, None]
-        valid_ranks = np.clip(ranks, 1, n)
+        valid_ranks = clamp(ranks, 1, n)
         if self.counts is None and self.n.max() <= _MAX_PRESORTED:
             values = self.values[self.offsets[:-1, None] + valid_ranks.astype(int) - 1]
         else:
@@ -296,7 +296,7 @@ class Samples:
             mean = (
                 self._average(lambda values, sample_indices: values / 2.0**60) * 2.0**60
             )
-        return floats(np.clip(mean, self.smallest, self.largest))
+        return clamp(mean, self.smallest, self.largest)
 
     @property
     def middle(self) -> Array:
@@ -349,7 +349,7 @@ class Samples:
             first = int(np.searchsorted(self.offsets, start, side="right")) - 1
             past_last = int(np.searchsorted(self.offsets, stop))
             block_offsets = (
-                np.clip(self.offsets[first : past_last + 1], start, stop) - start
+                clamp(self.offsets[first : past_last + 1], start, stop) - start
             )
             is_one_sample = past_last == first + 1
             sample_indices = (

@@ -50,6 +50,10 @@ def limit_ranks(n: float, q: float, sign: int, levels: Array) -> Array:
 @lru_cache(maxsize=4096)
 def limit_rank(n: float, q: float, sign: int, level: float) -> int:
     """Return `limit_ranks` for a single level."""
+    if (
+        q == 0.5 and sign < 0
+    ):  # A median's upper rank mirrors its lower, which is cached.
+        return int(n) + 1 - limit_rank(n, q, 1, level)
     return int(limit_ranks(n, q, sign, floats([level]))[0])
 
 

@@ -11,5 +11,5 @@ accuracy.json: scores.csv
 	catoni mean $< -c new --binary --at-least $(ACCURACY) -o $@
 
 speed.json: runs.csv
-	catoni quantile $< -c ms --average run --by benchmark --by build --versus main --ratio \
+	catoni quantile $< -c ms --pair run --by benchmark --by build --versus main --ratio \
 	  --at-most $(SLOWDOWN) -o $@

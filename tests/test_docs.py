@@ -36,8 +36,18 @@ def test_pages(page):
         text.replace("\n```", "\n\n```"), {}, page.name, None, 0
     )
     assert doctest.DocTestRunner().run(session).failed == 0
-    for link in re.findall(r"\]\(([^#)]+)", text):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r"\]\(([^#)]*)#?([^)]*)\)", text):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), f"{link}#{anchor}"
+
+
+def anchors_of(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {
+        re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint man audit bench
+.PHONY: demo test lint man pictures audit bench
 
 demo: .venv/has-test
 	cat examples/claims.csv | $(BIN)/catoni mean --sigma 10
@@ -19,6 +19,10 @@ lint: .venv/has-test .venv/has-lint
 man: .venv/has-test
 	$(BIN)/python -m catoni_cli.cli.framework.man_pages man
 	$(BIN)/python -m catoni_cli.cli.framework.reference_pages docs
+
+pictures: .venv/has-test
+	$(BIN)/python -m tests.screenshot docs/terminal.svg
+	$(BIN)/catoni compare -n 30..1e5:15 --range 0:1 --sigma 0.1 --plot-file docs/compare.svg > /dev/null
 
 audit: .venv/has-test
 	$(BIN)/python -m tests.audit $(ONLY)

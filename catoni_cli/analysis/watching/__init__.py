@@ -22,6 +22,9 @@ What happens to a chunk of rows on its way to a confidence sequence:
     stopping.py          Finds the row at which a gate is decided.
     records.py           Turns snapshots into output records.
 
+The alarm advances all of a chunk's groups together:
+    group_runs.py        Arranges the rows into tables with a line for each group.
+
 Before a gate's verdict is given:
     verdict_checks.py    Refuses a verdict that later rows or a failed assumption undermine.
     order.py             Measures the autocorrelation of each arm, in bounded memory.

@@ -16,10 +16,13 @@ from catoni_cli.analysis.rows.chunks.row_source import RowChunk, RowSource
 from catoni_cli.analysis.rows.chunks.transform import ChunkValues, ValueTransform
 from catoni_cli.analysis.rows.grouping.groups import GroupCoder
 from catoni_cli.analysis.watching.group_registry import NO_VALUES, GroupRegistry
+from catoni_cli.analysis.watching.group_runs import GroupRuns, sort_into_runs
 from catoni_cli.analysis.watching.records import stream_caveat
-from catoni_cli.analysis.watching.snapshots import SeriesKey
-from catoni_cli.intervals.batches import indices_by_label
-from catoni_cli.intervals.streams.detector import INITIAL_STATISTICS, ChangeDetector
+from catoni_cli.intervals.streams.detector import (
+    FRACTION_COUNT,
+    NO_ALARM,
+    ChangeDetector,
+)
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.gate import NO_GATE, Gate
@@ -37,21 +40,25 @@ _ASSUMES = "independent values, whose mean may change, in arrival order"
 _FILLED = "; missing cells are filled with the end of the range that raises no alarm"
 
 
-# A snapshot describes one series just after one row. It is a row of a float array, with the
-# columns (row index, group, column, n, missing cells, total, alarm raised).
-_SNAPSHOT_WIDTH = 7
-_ROW, _KEY, _SUMS = 0, slice(1, 3), slice(3, 6)
+# Everything that is remembered about a series between chunks. A new series is all zeros.
+_STATE = np.dtype(
+    [
+        ("sums", float, 3),  # n, the number of missing cells, and the values' total
+        ("statistics", float, FRACTION_COUNT),  # the detector's
+        ("raised", bool),
+        ("reported", bool),  # whether its latest row got a record
+    ]
+)
 
 
-class _AlarmState(NamedTuple):
-    """Everything that is remembered about a series between chunks."""
+class _ChunkEffect(NamedTuple):
+    """What a chunk does to the series of the groups that occur in it."""
 
-    sums: Array = np.zeros(3)  # n, the number of missing cells, and the values' total
-    statistics: Array = (
-        INITIAL_STATISTICS  # the detector's, one for each betting fraction
-    )
-    raised: bool = False
-    reported: bool = False  # whether its latest row got a record
+    groups: Array
+    states: Array  # the new `_STATE` of each series, with shape (those groups, columns)
+    sums: Array  # a series' sums just after each cell, with shape (rows, columns, 3)
+    is_due: Array  # whether each cell gets a record, with shape (rows, columns)
+    alarm_row: int | None  # the first row to raise an alarm
 
 
 def alarm_question(
@@ -88,7 +95,11 @@ class AlarmMonitor:
         )
         self._registry = GroupRegistry(question, source)
         self.grouped = bool(source.label_decoders)
-        self._series: dict[SeriesKey, _AlarmState] = {}
+        # These have a row for each group, and may have spare rows for groups to come.
+        self._states = np.zeros((0, len(self.transform.names)), _STATE)
+        self._eps = np.zeros(0)  # of each of a group's series
+        self._has_rows = np.zeros(0, dtype=bool)
+        self._group_count = 0
         self.stopped = False
 
     def process_chunk(
@@ -100,104 +111,109 @@ class AlarmMonitor:
         """
         row_groups = self._registry.register_rows(chunk, groups)
         self._registry.require_within_limit()
+        self._add_new_groups()
         # A transform counts the values that it clips, so a trial run needs a copy.
         transform = copy(self.transform)
-        updated, due, alarm_row = self._advance_all(
-            transform.compute_values(chunk), row_groups, every
-        )
-        if alarm_row is not None:
+        effect = self._advance_all(transform.compute_values(chunk), row_groups, every)
+        if effect.alarm_row is not None:
             # Redo the chunk, so that the state holds nothing from past the alarm's row.
             transform = copy(self.transform)
-            through_alarm = slice(alarm_row + 1)
-            columns = transform.compute_values(chunk.subset(through_alarm))
-            updated, due, _ = self._advance_all(
-                columns, row_groups[through_alarm], every
+            through_alarm = slice(effect.alarm_row + 1)
+            values = transform.compute_values(chunk.subset(through_alarm))
+            effect = self._advance_all(values, row_groups[through_alarm], every)
+        self._states[effect.groups] = effect.states
+        self._has_rows[effect.groups] = True
+        self.transform, self.stopped = transform, effect.alarm_row is not None
+        if self.stopped:
+            # The records of the alarm's row are withheld here, for every column.
+            effect.is_due[effect.alarm_row] = False
+            self._states["reported"][row_groups[effect.alarm_row]] = False
+        rows, columns = np.nonzero(effect.is_due)
+        if rows.size:
+            raised = np.zeros(rows.size, dtype=bool)
+            sums = effect.sums[rows, columns]
+            yield self._build_records(row_groups[rows], columns, sums, raised)
+
+    def _add_new_groups(self) -> None:
+        """Give a state and an eps to each group that was registered since the last call."""
+        count = len(self._registry.names)
+        if count > len(self._states):
+            # Growing by more than is needed avoids a copy for each new group.
+            self._states, self._eps, self._has_rows = (
+                np.concatenate(
+                    [array, np.zeros((count, *array.shape[1:]), array.dtype)]
+                )
+                for array in (self._states, self._eps, self._has_rows)
             )
-        self._series |= updated
-        self.transform, self.stopped = transform, alarm_row is not None
-        if due.size:
-            yield self._build_records(due)
+        for group in range(self._group_count, count):
+            self._eps[group] = self._registry.level(group).eps
+        self._group_count = count
 
     def _advance_all(
         self, columns: list[ChunkValues], row_groups: Array, every: int
-    ) -> tuple[dict[SeriesKey, _AlarmState], Array, int | None]:
-        """Work out the effect of a chunk, without storing it.
+    ) -> _ChunkEffect:
+        """Work out the effect of a chunk, without storing it."""
+        groups, runs = sort_into_runs(row_groups)
+        states = self._states[groups]
+        sums = np.empty((row_groups.size, len(columns), 3))
+        is_due = np.empty((row_groups.size, len(columns)), dtype=bool)
+        alarm_rows = []
+        for column, values in enumerate(columns):
+            missing = (
+                np.zeros(row_groups.size, dtype=bool)
+                if values.missing is None
+                else values.missing
+            )
+            counted = ~missing | self.transform.missing_rule.fills
+            midpoints = np.where(counted, (values.lowest + values.highest) / 2, 0)
+            increments = np.column_stack([counted, missing, midpoints])
+            column_states = states[:, column]  # a view, which is updated in place
 
-        Returns the new state of each series in the chunk; the snapshots that get records, in
-        row order and without their row indices; and the first row to raise an alarm, if any.
-        """
-        updated, due_by_series, alarm_rows = {}, [], []
-        for rows in indices_by_label(row_groups):
-            for column, values in enumerate(columns):
-                key = int(row_groups[rows[0]]), column
-                updated[key], due, alarm_row = self._advance_series(
-                    key, values, rows, every
-                )
-                due_by_series.append(due)
-                if alarm_row is not None:
-                    alarm_rows.append(alarm_row)
-        due = np.concatenate(due_by_series)
-        first_alarm = min(alarm_rows, default=None)
-        if first_alarm is not None:
-            # The records of the alarm's row are withheld here, for every column.
-            due = due[due[:, _ROW] < first_alarm]
-            for column in range(len(columns)):
-                key = int(row_groups[first_alarm]), column
-                updated[key] = updated[key]._replace(reported=False)
-        row_order = due[:, _ROW].argsort(kind="stable")
-        return updated, due[row_order, _ROW + 1 :], first_alarm
+            alarm_rows += self._detect(
+                column_states, self._eps[groups], values, runs.keeping(counted)
+            )
+            sums[:, column] = runs.running_sums(column_states["sums"], increments)
+            n = sums[:, column, 0].astype(np.int64)
+            is_due[:, column] = counted & (n % every == 0)
+            column_states["sums"] = sums[runs.last_rows, column]
+            column_states["reported"] = is_due[runs.last_rows, column]
+        return _ChunkEffect(groups, states, sums, is_due, min(alarm_rows, default=None))
 
-    def _advance_series(
-        self, key: SeriesKey, column_values: ChunkValues, rows: Array, every: int
-    ) -> tuple[_AlarmState, Array, int | None]:
-        """Return a series' state after its `rows`, its due snapshots, and any alarm's row."""
-        before = self._series.get(key, _AlarmState())
-        n_before = before.sums[0]
-        values = column_values.subset(rows)
-        missing = (
-            np.zeros(rows.size, dtype=bool)
-            if values.missing is None
-            else values.missing
-        )
-        counted = ~missing | self.transform.missing_rule.fills
-        midpoints = np.where(counted, (values.lowest + values.highest) / 2, 0)
-        increments = [counted, missing, midpoints]
-        # Shape (3, rows): the series' sums after each of its rows.
-        sums = np.column_stack([before.sums, increments]).cumsum(axis=1)[:, 1:]
-
+    def _detect(
+        self, states: Array, eps: Array, values: ChunkValues, runs: GroupRuns
+    ) -> list[int]:
+        """Update the statistics of one column's series, and return the rows that raise alarms."""
         # A filled cell must never be evidence, so it takes its least alarming value.
         cautious = (
             values.lowest if self._detector.direction == "above" else values.highest
         )
-        statistics, alarm_index = self._detector.advance(
-            before.statistics, n_before, cautious[counted], self._registry.level(key[0])
-        )
-        alarm_row = None if alarm_index is None else rows[counted][alarm_index]
-
-        due = np.flatnonzero(counted)[every - 1 - int(n_before) % every :: every]
-        snapshots = np.zeros((due.size, _SNAPSHOT_WIDTH))
-        snapshots[:, _ROW] = rows[due]
-        snapshots[:, _KEY] = key
-        snapshots[:, _SUMS] = sums[:, due].T
-        reported = due.size > 0 and due[-1] == rows.size - 1
-        after = _AlarmState(
-            sums[:, -1].copy(), statistics, alarm_row is not None, reported
-        )
-        return after, snapshots, alarm_row
+        alarm_rows = []
+        for batch, rows, _ in runs.tables():
+            states["statistics"][batch], alarm_indices = self._detector.advance(
+                states["statistics"][batch],
+                states["sums"][batch, 0],
+                cautious[rows],
+                runs.lengths[batch],
+                eps[batch],
+            )
+            states["raised"][batch] = raised = alarm_indices != NO_ALARM
+            alarm_rows += rows[raised, alarm_indices[raised]].tolist()
+        return alarm_rows
 
     def final_records(self) -> tuple[Alarms, Array] | None:
         """Return a final record for each series, or None if there is no series yet.
 
         With the records comes a mask of those that do not repeat one already yielded.
         """
-        if not (series := sorted(self._series.items())):
+        # A group that first occurs after the alarm's row is registered, but has no rows.
+        has_rows = np.broadcast_to(self._has_rows[:, None], self._states.shape)
+        groups, columns = np.nonzero(has_rows)
+        if not groups.size:
             return None
-        records = self._build_records(
-            np.array([[*key, *state.sums, state.raised] for key, state in series])
-        )
+        states = self._states[groups, columns]
+        records = self._build_records(groups, columns, states["sums"], states["raised"])
         notices = self.transform.notices(records.missing.sum())
-        is_new = np.array([not state.reported for _, state in series])
-        return replace(records, notices=notices), is_new
+        return replace(records, notices=notices), ~states["reported"]
 
     def check_verdict(
         self, further: Iterable[RowChunk], groups: GroupCoder, *, whole: bool
@@ -222,9 +238,11 @@ class AlarmMonitor:
         return _FILLED if rule.fills else rule.caveat
 
     @quiet
-    def _build_records(self, snapshots: Array) -> Alarms:
-        """Return an output record for each snapshot, given without its row index."""
-        groups, columns, n, missing, total, raised = snapshots.T
+    def _build_records(
+        self, groups: Array, columns: Array, sums: Array, raised: Array
+    ) -> Alarms:
+        """Return an output record for each entry of these arrays."""
+        n, missing, total = sums.T
         detector, transform, registry = self._detector, self.transform, self._registry
         subject = transform.subject
         assumes = f"{_ASSUMES}, {transform.assumptions.describe_range()}{stream_caveat(transform)}"
@@ -233,12 +251,12 @@ class AlarmMonitor:
             subject=subject,
             eps=registry.requested_level.eps,
             applied_theorem=detector.applied_theorem(registry.level(int(groups[0]))),
-            column=object_array(transform.names)[columns.astype(int)],
-            group=object_array(registry.names)[groups.astype(int)],
+            column=object_array(transform.names)[columns],
+            group=object_array(registry.names)[groups],
             n=n,
             missing=missing,
             mean=total / n,
-            alarm=raised > 0,
+            alarm=raised,
             assumes=object_array([assumes, assumes + self.missing_caveat])[
                 (missing > 0).astype(int)
             ],

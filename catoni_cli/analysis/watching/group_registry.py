@@ -23,6 +23,7 @@ from catoni_cli.numerics.arrays import Array, require
 
 MAX_SERIES = 100_000  # each column of each group takes from 3 KB to about 30 KB
 NO_VALUES = "the stream ended with no values; check the step that made it"
+_UNSEEN = -1  # in place of the group index of a code that no row has had
 
 
 class GroupRegistry:
@@ -44,6 +45,8 @@ class GroupRegistry:
         self.max_groups = max(MAX_SERIES // self._column_count, 1)
         self.names: list[str | None] = []
         self._index_by_labels: dict[tuple[str, ...], int] = {}
+        self._coder: GroupCoder | None = None
+        self._index_by_code = np.zeros(0, dtype=int)  # for the codes of that coder
         # Each group's rank, from 1, among those that get records. A baseline has 0.
         self._ranks: list[int] = []
         self._last_rank = 0
@@ -57,23 +60,31 @@ class GroupRegistry:
         if codes is None:
             self.names, self._ranks = [None], [1]
             return np.zeros(chunk.value_columns[0].size, dtype=int)
-        distinct_codes, first_rows, distinct_of_row = np.unique(
-            codes, return_index=True, return_inverse=True
-        )
-        arrival_order = first_rows.argsort()
-        label_columns = groups.labels(distinct_codes[arrival_order])
+        # Decoding labels is slow, so it is done once for each code. A code has its meaning only
+        # within one coder, and the library makes a coder for each batch.
+        if groups is not self._coder:
+            self._coder, self._index_by_code = groups, np.zeros(0, dtype=int)
+        if (needed := codes.max(initial=0) + 1) > self._index_by_code.size:
+            self._index_by_code = np.r_[self._index_by_code, np.full(needed, _UNSEEN)]
+        unseen_codes = codes[self._index_by_code[codes] == _UNSEEN]
+        if unseen_codes.size:
+            self._register_codes(unseen_codes, groups)
+        return np.asarray(self._index_by_code[codes])
+
+    def _register_codes(self, codes: Array, groups: GroupCoder) -> None:
+        """Find the group of each of these codes, adding new groups in the order that they occur."""
+        first_rows = np.sort(np.unique(codes, return_index=True)[1])
+        label_columns = groups.labels(codes[first_rows])
         labels_by_group = zip(*label_columns, strict=True)
         names = group_names(label_columns)
         count_before = len(self.names)
-        group_indices = np.empty(distinct_codes.size, dtype=int)
-        group_indices[arrival_order] = [
+        self._index_by_code[codes[first_rows]] = [
             self._register_group(labels, name)
             for labels, name in zip(labels_by_group, names, strict=True)
         ]
         has_baseline_and_other = 0 < self._last_rank < len(self.names)
         if len(self.names) > count_before and has_baseline_and_other:
             self.match_baselines()
-        return group_indices[distinct_of_row]
 
     def _register_group(self, labels: tuple[str, ...], name: str) -> int:
         """Return the index of the group with these labels, adding the group if it is new."""

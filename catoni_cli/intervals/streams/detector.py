@@ -24,7 +24,8 @@ from catoni_cli.numerics.arrays import Array, floats, format_parameter, quiet, r
 
 # The betting fractions c, as a column. The small ones detect small changes, slowly.
 _FRACTIONS = 2 ** (-(3 * np.arange(12)[:, None] + 1) / 4)
-INITIAL_STATISTICS = np.zeros(_FRACTIONS.size)  # R_0 for each of them
+FRACTION_COUNT = _FRACTIONS.size
+NO_ALARM = -1
 # After t values, (1 + t / _HORIZON)^(-_DECAY) of the reserve is left. That falls so slowly that
 # a late change is still detected soon.
 _HORIZON = 1000
@@ -95,43 +96,53 @@ class ChangeDetector:
 
     @quiet
     def advance(
-        self, statistics: Array, n: float, values: Array, level: Level
-    ) -> tuple[Array, int | None]:
-        """Feed new values to a stream that has had `n`, stopping if the alarm is raised.
+        self, statistics: Array, n: Array, values: Array, lengths: Array, eps: Array
+    ) -> tuple[Array, Array]:
+        """Feed new values to a batch of streams. Each array has a row for each stream.
 
-        `statistics` has R_n for each betting fraction, divided by the number of fractions.
-        Returns the updated statistics and None, or else the index in `values` at which the
-        alarm is raised. In that case the statistics are of no further use.
+        Args:
+            statistics: R_n for each betting fraction, divided by the number of fractions.
+            n: the number of values that the stream has had.
+            values: its new values, followed by any padding.
+            lengths: the number of its new values.
+            eps: its probability of a false alarm.
+
+        Returns:
+            The updated statistics, and the index in `values` at which each stream raises its
+            alarm, or `NO_ALARM`. After an alarm, a stream's statistics are of no further use.
         """
+        columns = np.arange(values.shape[1])
+        is_value = columns < lengths[:, None]
         returns = (values - self.limit) / (self.limit - self._losing_endpoint)
-        returns = np.minimum(returns, _MAX_RETURN)
+        # Padding has no return and no deposit, so it leaves the statistics as they are.
+        returns = np.where(is_value, np.minimum(returns, _MAX_RETURN), 0)
         # A deposit is the reserve times the proportion by which it falls at this value. As
         # a difference of two reserves, it would lose its digits to cancellation.
-        shifted_times = n + _HORIZON + np.arange(values.size)
+        shifted_times = n[:, None] + _HORIZON + columns
         reserves = (shifted_times / _HORIZON) ** -_DECAY
         proportions_paid = -np.expm1(-_DECAY * np.log1p(1 / shifted_times))
-        deposits = proportions_paid * (reserves / _FRACTIONS.size)
-        for start in range(0, values.size, _VALUES_AT_ONCE):
+        deposits = proportions_paid * (reserves / FRACTION_COUNT) * is_value
+        totals = np.empty(values.shape)
+        for start in range(0, columns.size, _VALUES_AT_ONCE):
             block = slice(start, start + _VALUES_AT_ONCE)
-            factors = 1 + _FRACTIONS * returns[block]
-            paths = _solve_recurrence(statistics, deposits[block], factors)
-            raised = paths.sum(axis=0) >= _ROUNDING_ALLOWANCE / level.eps
-            if raised.any():
-                return statistics, start + int(raised.argmax())
-            statistics = paths[:, -1].copy()
-        return statistics, None
+            factors = 1 + _FRACTIONS * returns[:, None, block]
+            paths = _solve_recurrence(statistics, deposits[:, None, block], factors)
+            totals[:, block] = paths.sum(axis=1)
+            statistics = paths[..., -1]
+        raised = is_value & (totals >= _ROUNDING_ALLOWANCE / eps[:, None])
+        return statistics, np.where(raised.any(axis=1), raised.argmax(axis=1), NO_ALARM)
 
 
 def _solve_recurrence(initial: Array, deposits: Array, factors: Array) -> Array:
     """Return R_t = (R_(t-1) + deposit_t) * factor_t at every t, without a Python loop.
 
-    `factors`, which gets overwritten, and the result have shape (betting fractions, values).
+    `factors`, which gets overwritten, and the result have shape (streams, fractions, values).
     Let P_t be what the initial amount and the first deposit alone have grown to. Each later
     deposit then adds deposit_t / P_(t-1) to the multiple R_t / P_t. Since P_t is at most R_t,
     it can overflow only once the alarm is due.
     """
-    factors[:, 0] *= initial + deposits[0]
-    growth = factors.cumprod(axis=1)
+    factors[..., 0] *= initial + deposits[..., 0]
+    growth = factors.cumprod(axis=-1)
     added_multiples = np.ones_like(factors)
-    np.divide(deposits[1:], growth[:, :-1], out=added_multiples[:, 1:])
-    return floats(growth * added_multiples.cumsum(axis=1))
+    np.divide(deposits[..., 1:], growth[..., :-1], out=added_multiples[..., 1:])
+    return floats(growth * added_multiples.cumsum(axis=-1))

@@ -14,7 +14,7 @@ from catoni_cli.intervals.inversion import GAFFKE_SOURCE
 from catoni_cli.intervals.means.gaffke import Gaffke
 from catoni_cli.intervals.method import ArmMethod, ConfidenceLimits, LimitFamily
 from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
-from catoni_cli.intervals.quantiles.cuts import ProportionTests
+from catoni_cli.intervals.quantiles.cuts import ProportionTests, max_level_for
 from catoni_cli.intervals.quantiles.quantile import QuantileMixin
 from catoni_cli.model.applied_theorem import DERIVED_HERE, AppliedTheorem
 from catoni_cli.model.assumptions import Assumptions
@@ -90,9 +90,9 @@ class ClusterShares(QuantileMixin, ArmMethod[ClusteredSamples]):
 
     def centre(self, samples: ClusteredSamples) -> Array:
         """Return each sample's estimate: the smallest x at which the S_i(x) average at least q."""
-        cuts, all_samples = samples.cuts, np.arange(len(samples))
+        cuts, all_samples = samples.cuts_near(self.q), np.arange(len(samples))
         # Lower the target by a bound on the sum's rounding error, so that an exact tie counts.
-        totals = self.q * samples.n * (1 - ULP * (cuts.row_counts + 2))
+        totals = self.q * samples.n * (1 - ULP * (np.diff(samples.offsets) + 2))
         cut_sizes = cuts.smallest_cut_reaching(all_samples, totals, -1)
         return cuts.innermost_value(all_samples, cut_sizes, -1)
 
@@ -115,7 +115,8 @@ class ClusterShares(QuantileMixin, ArmMethod[ClusteredSamples]):
         self, samples: ClusteredSamples, sign: int, level: Level
     ) -> ProportionTests:
         """Return the tests that give the lower limits (sign 1), or the upper (sign -1)."""
-        cuts = (samples.low if sign > 0 else samples.high).cuts
+        filled = samples.low if sign > 0 else samples.high
+        cuts = filled.cuts_near(self.q, max_level_for(level))
         return ProportionTests(cuts, sign, self._proportion_beyond(sign), level)
 
     def _proportion_beyond(self, sign: int) -> float:

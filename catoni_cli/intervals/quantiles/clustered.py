@@ -5,15 +5,24 @@ so it takes this type, which offers the same operations on a batch as `Samples` 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from catoni_cli.intervals.quantiles.cuts import ClusterCuts
+from catoni_cli.intervals.quantiles.cuts import ClusterCuts, distance_in_doubt
+from catoni_cli.intervals.quantiles.distant_rows import (
+    ClusteredRows,
+    is_worth_merging,
+    merge_distant_rows,
+)
 from catoni_cli.intervals.quantiles.quantile import sample_quantiles
 from catoni_cli.intervals.sample import Samples, join_offsets_and_counts, locate_rows
 from catoni_cli.numerics.arrays import Array, floats
+
+# An index of the rows serves at least the levels up to this, so that the estimate and the
+# limits at every usual eps can share one.
+_MIN_LEVEL_INDEXED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,9 @@ class ClusteredSamples:
     clusters: Array
     offsets: Array
     n: Array
+    _cached_cuts: dict[tuple[float, float], ClusterCuts] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def __len__(self) -> int:
         return self.n.size
@@ -66,10 +78,39 @@ class ClusteredSamples:
             for values in (self.lowest, self.highest)
         ]
 
-    @cached_property
-    def cuts(self) -> ClusterCuts:
-        """The rows, filled low, sorted and indexed for the search for a confidence limit."""
-        return ClusterCuts(self.lowest, self.counts, self.global_clusters, self.offsets)
+    def cuts_near(self, q: float, max_level: float = 0) -> ClusterCuts:
+        """Return the rows, filled low, sorted and indexed for searches near the q quantile.
+
+        The index serves the estimate, and the confidence limits at levels up to `max_level`.
+        """
+        key = q, max(max_level, _MIN_LEVEL_INDEXED)
+        if key not in self._cached_cuts:
+            merged = self._with_distant_rows_merged(*key)
+            self._cached_cuts[key] = ClusterCuts(
+                merged.lowest, merged.counts, merged.global_clusters, merged.offsets
+            )
+        return self._cached_cuts[key]
+
+    def _with_distant_rows_merged(
+        self, q: float, max_level: float
+    ) -> "ClusteredSamples":
+        """Return the samples, filled low, with fewer rows but the same limits for the q quantile."""
+        is_long = is_worth_merging(np.diff(self.offsets), self.n)
+        if not is_long.any():
+            return self
+        margins = distance_in_doubt(self.n, max_level) / self.n
+        samples = []
+        for index in range(len(self)):
+            span = slice(*self.offsets[index : index + 2])
+            counts = None if self.counts is None else self.counts[span]
+            rows = ClusteredRows(self.lowest[span], counts, self.clusters[span])
+            if is_long[index]:
+                rows = merge_distant_rows(rows, q, margins[index])
+            offsets = np.array([0, rows.values.size])
+            samples.append(
+                ClusteredSamples(rows.values, *rows, offsets, self.n[[index]])
+            )
+        return ClusteredSamples.joined(samples)
 
     @property
     def cluster_offsets(self) -> Array:

@@ -26,6 +26,20 @@ from catoni_cli.numerics.exponential_sums import log_probability_negative
 _MAX_CLUSTERS_TESTED_DIRECTLY = 1000
 
 
+def max_level_for(level: Level) -> float:
+    """Return a level above any that a comparison of two samples at `level` asks for."""
+    return 2 * level.log + 20
+
+
+def distance_in_doubt(n: Array, max_level: float) -> Array:
+    """Return how far the total of n clusters' proportions can be from its null value, and need a test.
+
+    Hoeffding's bound holds for the p-value, so further out the outcome is clear at any level
+    up to `max_level`.
+    """
+    return floats(np.sqrt((max_level + 1) * n / 2))
+
+
 class ClusterCuts:
     """An index of clustered rows, which gives a cluster's proportion inside any cut by a binary search.
 
@@ -163,11 +177,8 @@ class ProportionTests:
         self, cuts: ClusterCuts, sign: int, null_mean: float, level: Level
     ) -> None:
         self._cuts, self._sign, self._null_mean = cuts, sign, null_mean
-        # This is above any level that a comparison of two samples asks for.
-        self._max_level = 2 * level.log + 20
-        # Hoeffding's bound holds for the p-value. So where the total of the proportions is
-        # further than this from its null value, the outcome is clear without a test.
-        self._max_distance = np.sqrt((self._max_level + 1) * cuts.n / 2)
+        self._max_level = max_level_for(level)
+        self._max_distance = distance_in_doubt(cuts.n, self._max_level)
         # Searches at many levels try mostly the same cuts. The keys are (sample, cut size).
         self._cached_log_p: dict[tuple[int, int], float] = {}
         self._large_sample_test = cache(self._build_large_sample_test)

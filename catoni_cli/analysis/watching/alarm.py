@@ -96,8 +96,8 @@ class AlarmMonitor:
         self._registry = GroupRegistry(question, source)
         self.grouped = bool(source.label_decoders)
         # These have a row for each group, and may have spare rows for groups to come.
-        self._states = np.zeros((0, len(self.transform.names)), _STATE)
-        self._eps = np.zeros(0)  # of each of a group's series
+        self._states: Array = np.zeros((0, len(self.transform.names)), _STATE)
+        self._eps: Array = np.zeros(0)  # of each of a group's series
         self._has_rows = np.zeros(0, dtype=bool)
         self._group_count = 0
         self.stopped = False

@@ -7,7 +7,7 @@ one costs time, and never validity.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,10 +24,11 @@ from catoni_cli.numerics.normal import levels_from_scores, normal_quantile
 _SCORE_STEP = 0.0003
 _SCORE_SLACK = 0.0011
 _MAX_PREDICTIONS = 4  # for one limit, after which it is solved for
-_SOLVED_PER_SAMPLE = 6
+_SOLVED_PER_SAMPLE = 5
+_SAMPLE_SPACING = 1000  # far more than the range of the scores
 
 
-@dataclass(frozen=True)
+@dataclass
 class PredictedLimits:
     """The lower confidence limits of a batch of samples, for a quantity that is never negative.
 
@@ -44,6 +45,8 @@ class PredictedLimits:
     log_p_values: Callable[[Array, Array], Array]
     sample_count: int
     level: Level
+    # The polynomials' errors so far, as a row of places (see `_find`) above a row of errors.
+    _errors: Array = field(default_factory=lambda: np.zeros((2, 1)), init=False)
 
     def at_scores(self, sample_indices: Array, scores: Array) -> Array:
         """Return a limit for each entry of `sample_indices`, at its own normal score or just above."""
@@ -60,7 +63,11 @@ class PredictedLimits:
         """Return limits whose p-values put them at each score, or within the slack above it."""
         min_levels = levels_from_scores(scores)
         level_ranges = levels_from_scores(scores + _SCORE_SLACK) - min_levels
-        aims = scores + _SCORE_SLACK / 2
+        middles = scores + _SCORE_SLACK / 2
+        # A search asks for scores between its earlier ones, so their errors predict the new
+        # ones. The samples' scores are laid end to end, so that one interpolation serves all.
+        places = sample_indices * _SAMPLE_SPACING + scores
+        aims = middles - np.interp(places, *self._errors)
         limits = np.full(scores.size, np.nan)
         pending = np.arange(scores.size)
         for _ in range(_MAX_PREDICTIONS):
@@ -81,6 +88,8 @@ class PredictedLimits:
             pending = pending[~confirmed]
         missed = np.isnan(limits)
         limits[missed] = self.solve(sample_indices[missed], min_levels[missed])
+        errors = np.c_[self._errors, floats([places, middles - aims])[:, ~missed]]
+        self._errors = errors[:, errors[0].argsort()]
         return limits
 
     @cached_property

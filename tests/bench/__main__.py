@@ -15,6 +15,7 @@ PARTS = (
     "totals",
     "order",
     "contrasts",
+    "designs",
     "plans",
     "streams",
     "widths",

@@ -6,10 +6,12 @@ not reject. `ratio_inversion.py` finds its limits. See `gaffke-ratio` in docs/th
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from catoni_cli.intervals.comparing.contrast import reciprocal_rounded_up
+from catoni_cli.intervals.comparing.predicted_limits import PredictedLimits
 from catoni_cli.intervals.inversion import FINE_TOLERANCE, GAFFKE_SOURCE
 from catoni_cli.intervals.method import (
     ARC_OFFSET,
@@ -28,7 +30,6 @@ from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
 from catoni_cli.model.ratio_assumptions import denominator_of
 from catoni_cli.numerics.arrays import Array, floats, quiet
-from catoni_cli.numerics.normal import levels_from_scores
 
 # The relative tolerance of a limit within a comparison of two ratios, whose own
 # tolerance is far looser.
@@ -138,13 +139,16 @@ class PairedRatio(RatioMethod):
             filled_data, self.assumptions, level.log + _EXTRA_LOG_LEVEL
         )
 
-        def signed_lower_limits(sample_indices: Array, scores: Array) -> Array:
-            limits = inversion.lower_limits(
-                sample_indices,
-                sign,
-                levels_from_scores(scores),
-                _TOLERANCE_IN_COMPARISON,
+        def solve(sample_indices: Array, log_levels: Array) -> Array:
+            return inversion.lower_limits(
+                sample_indices, sign, log_levels, _TOLERANCE_IN_COMPARISON
             )
+
+        log_p_values = partial(inversion.log_p_values, sign=sign)
+        predicted = PredictedLimits(solve, log_p_values, len(data), level)
+
+        def signed_lower_limits(sample_indices: Array, scores: Array) -> Array:
+            limits = predicted.at_scores(sample_indices, scores)
             return limits if sign > 0 else -reciprocal_rounded_up(limits)
 
         return signed_lower_limits

@@ -88,7 +88,22 @@ class RatioInversion:
                 sample_indices[positions], sign, log_levels[positions], tolerance
             )
 
-        # A job has either short samples of similar length, or one long sample.
+        parallel_map(run_job, self._jobs(sample_indices))
+        return limits
+
+    def log_p_values(self, sample_indices: Array, r: Array, sign: int) -> Array:
+        """Return the log p-value of each trial ratio `r`. `sign` is as for `lower_limits`."""
+        log_p = np.empty(sample_indices.size)
+
+        def run_job(positions: Array) -> None:
+            table = self._pair_table(sample_indices[positions])
+            log_p[positions] = self._log_p_values(table, sign, r[positions])
+
+        parallel_map(run_job, self._jobs(sample_indices))
+        return log_p
+
+    def _jobs(self, sample_indices: Array) -> list[Array]:
+        """Split the positions into jobs: short samples of similar length, or one long sample."""
         is_long = self._is_long[sample_indices]
         short_positions = np.flatnonzero(~is_long)
         long_positions = np.flatnonzero(is_long)
@@ -96,8 +111,18 @@ class RatioInversion:
         jobs = [short_positions[batch] for batch in batch_by_width(short_lengths)]
         for same_sample in indices_by_label(sample_indices[long_positions]):
             jobs += split_into_blocks(long_positions[same_sample], _LONG_LIMITS_AT_ONCE)
-        parallel_map(run_job, jobs)
-        return limits
+        return jobs
+
+    def _log_p_values(self, table: _PairTable, sign: int, r: Array) -> Array:
+        """Return the log p-value of each row of one job, at its trial ratio."""
+        terms, counts = self._test_terms(table, sign, r)
+        # The range alone rules out r <= a / b. Such a row has no negative term, which
+        # `log_probability_negative` needs, so it gets dummy terms and a p-value of 0.
+        possible = terms[:, -1] < 0
+        terms[~possible] = -1
+        slack_factor = 1 if table.cells is None else 1 - _CELL_SLACK
+        log_p = slack_factor * log_probability_negative(terms, counts)
+        return np.where(possible, log_p, -np.inf)
 
     def _pair_table(self, sample_indices: Array) -> _PairTable:
         """Return the pairs of one job's samples."""
@@ -110,7 +135,7 @@ class RatioInversion:
         is_real = columns < lengths
         sources = (data.offsets[sample_indices, None] + columns) * is_real
         counts = None if data.counts is None else data.counts[sources] * is_real
-        return _PairTable(data.lowest[:, sources] * is_real, counts)
+        return _PairTable(data.lowest.take(sources, axis=1) * is_real, counts)
 
     def _test_terms(
         self, table: _PairTable, sign: int, r: Array
@@ -174,16 +199,8 @@ class RatioInversion:
         # A numerator of 0 makes r = 0 at every t, so there is nothing to search for.
         guess = np.where(numerator > 0, guess, _SMALLEST_START)
 
-        slack_factor = 1 if table.cells is None else 1 - _CELL_SLACK
-
         def log_p_values(t: Array) -> Array:
-            terms, counts = self._test_terms(table, sign, origin * np.exp(-t))
-            # The range alone rules out r <= a / b. Such a row has no negative term, which
-            # `log_probability_negative` needs, so it gets dummy terms and a p-value of 0.
-            possible = terms[:, -1] < 0
-            terms[~possible] = -1
-            log_p = slack_factor * log_probability_negative(terms, counts)
-            return np.where(possible, log_p, -np.inf)
+            return self._log_p_values(table, sign, origin * np.exp(-t))
 
         t = find_rejection_distance(log_p_values, log_levels, guess, tolerance)
         return floats(np.fmax(origin * np.exp(-t), low / high))

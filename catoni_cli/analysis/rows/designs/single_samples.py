@@ -58,7 +58,7 @@ def build_single_samples(
     if steps.has(ColumnRole.PER):
         data, mean = ratios.numerators_and_denominators(collected)
     elif steps.has_clusters and not transform.averages_clusters:
-        data, mean = _clustered_samples(collected.columns, steps.block)
+        data, mean = _clustered_samples(collected, steps.block)
         subject = subject.of_a_random_row(cluster_name)
     else:
         data = _plain_samples(collected.columns)
@@ -123,18 +123,23 @@ def _plain_samples(columns: list[GroupedValues]) -> Samples:
 
 
 def _clustered_samples(
-    columns: list[GroupedValues], block: int | None
+    collected: CollectedValues, block: int | None
 ) -> tuple["ClusteredSamples", Array]:
     """Return the samples of clustered rows, and the mean of each one's clusters' averages."""
     # Imported here, since few runs need it and start-up time counts.
     from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
 
     samples, averages = [], []
-    for column in columns:
+    for index, column in enumerate(collected.columns):
         if not column.lowest.size:
             continue
         numbers, n = clusters.number_clusters(column, block)  # n clusters in each group
-        averages.append(clusters.average_clusters(column, numbers, n))
+        if (
+            collected.in_order
+        ):  # the check on row order has averaged the clusters already
+            averages.append(collected.in_order[index])
+        else:
+            averages.append(clusters.average_clusters(column, numbers, n))
         numbers -= np.repeat(np.cumsum(n) - n, column.sizes)  # from 0 in each group
         offsets = np.r_[0, np.cumsum(column.sizes[n > 0])]
         highest = column.lowest

@@ -22,40 +22,38 @@ def number_clusters(
     Clusters are numbered from 0 through all the groups, in the order of their first rows.
     `block` is the number of rows in a block, or None to go by the rows' cluster codes.
     """
+    if block and values_by_group.cluster_codes is None:
+        return _number_blocks(values_by_group.sizes, block)
+    assert values_by_group.cluster_codes is not None
     groups = np.repeat(np.arange(values_by_group.sizes.size), values_by_group.sizes)
-    rows, starts = (
-        np.arange(groups.size),
-        np.cumsum(values_by_group.sizes) - values_by_group.sizes,
-    )
-    if block and values_by_group.cluster_codes is not None:
+    if block:
         # The blocks were numbered before some rows were skipped, so close any gaps.
         is_first = np.diff(values_by_group.cluster_codes, prepend=-1) > 0
         clusters_per_group = np.bincount(
             groups[is_first], minlength=values_by_group.sizes.size
         )
         return np.cumsum(is_first) - 1, clusters_per_group
-    if block:
-        # A short last block joins the one before.
-        clusters_per_group = np.where(
-            values_by_group.sizes > 0, np.maximum(values_by_group.sizes // block, 1), 0
-        )
-        block_in_group = np.minimum(
-            (rows - starts[groups]) // block, clusters_per_group[groups] - 1
-        )
-        return block_in_group + (np.cumsum(clusters_per_group) - clusters_per_group)[
-            groups
-        ], clusters_per_group
-    assert values_by_group.cluster_codes is not None
     coder, codes = PairEncoder(), np.empty(groups.size, dtype=np.int32)
     for start in range(0, groups.size, _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
         codes[span] = coder.encode(groups[span], values_by_group.cluster_codes[span])
     first_rows = np.full(coder.count, groups.size)
-    np.minimum.at(first_rows, codes, rows)
+    np.minimum.at(first_rows, codes, np.arange(groups.size))
     numbers = np.argsort(np.argsort(first_rows))  # each cluster's rank by first row
     return numbers[codes], np.bincount(
         groups[first_rows], minlength=values_by_group.sizes.size
     )
+
+
+def _number_blocks(group_sizes: Array, block: int) -> tuple[Array, Array]:
+    """Return the results of `number_clusters` for runs of `block` consecutive rows."""
+    has_rows = group_sizes > 0
+    blocks_per_group = np.where(has_rows, np.maximum(group_sizes // block, 1), 0)
+    block_sizes = np.full(blocks_per_group.sum(), block)
+    # A group's last block takes whatever rows are left, so a short one joins the one before.
+    last_blocks = np.cumsum(blocks_per_group)[has_rows] - 1
+    block_sizes[last_blocks] += (group_sizes - block * blocks_per_group)[has_rows]
+    return np.repeat(np.arange(block_sizes.size), block_sizes), blocks_per_group
 
 
 def average_clusters(

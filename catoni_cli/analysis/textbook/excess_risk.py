@@ -52,7 +52,9 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
     """Build every rate that the facts allow, or those of them that --method names.
 
     Each fact is named as a rate's field is, and is None if it was not stated. A stated fact
-    that no allowed rate uses is refused, so that no flag is ignored.
+    that no allowed rate uses is refused, so that no flag is ignored. Several rates can have
+    one name: with --classes, --entropy and a variance, `heavy` has one for each description
+    of the class.
     """
     stated = {fact: value for fact, value in facts.items() if value is not None}
     require(
@@ -71,13 +73,7 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
     kinds = [kind for kind in RATES if (kind is KMeansRate) == ("clusters" in stated)]
     missing = {kind: _missing_facts(kind, stated) for kind in kinds}
     _require_facts_for_named_methods(method_flag, missing)
-    # Each name gets one rate. With --classes, --entropy and a variance, two kinds of `heavy`
-    # apply, and the first, for the finite set, is kept.
-    allowed_by_name: dict[str, type[ExcessRisk]] = {}
-    for kind in kinds:
-        if not missing[kind]:
-            allowed_by_name.setdefault(kind.method, kind)
-    allowed = list(allowed_by_name.values())
+    allowed = [kind for kind in kinds if not missing[kind]]
     if not allowed and "rademacher" in stated:
         raise _unused_fact_error("rademacher", missing)
     require(
@@ -93,7 +89,9 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
         kind(**{fact: stated[fact] for fact in _accepted_facts(kind) & stated.keys()})
         for kind in allowed
     ]
-    return choose_by_name(rates, method_flag or "all", [rate.method for rate in rates])
+    names = list(dict.fromkeys(rate.method for rate in rates))
+    chosen_names = choose_by_name(names, method_flag or "all", names)
+    return [rate for name in chosen_names for rate in rates if rate.method == name]
 
 
 def _accepted_facts(kind: type[ExcessRisk]) -> set[str]:

@@ -130,8 +130,23 @@ class SolvedGrid:
         No bound here depends on data, so choosing the tightest keeps the guarantee.
         """
         answers = self.answers.reshape(-1, self.bounds_per_cell)  # (cells, bounds)
-        order_in_cell = np.argsort(answers, axis=1, kind="stable")[:, :keep]
-        cell_offsets = np.arange(0, answers.size, self.bounds_per_cell)[:, None]
+        return self._select(np.argsort(answers, axis=1, kind="stable")[:, :keep])
+
+    def tightest_of_each_method(self) -> "SolvedGrid":
+        """Keep one record for each method in each cell of a grid that has not been sorted."""
+        answers = self.answers.reshape(-1, self.bounds_per_cell)  # (cells, bounds)
+        methods = [bound.method for bound in self.bounds[: self.bounds_per_cell]]
+        tightest = []
+        for method in dict.fromkeys(methods):
+            positions = np.flatnonzero(np.array(methods) == method)
+            # Unlike argmin, argsort puts last the NaN of a bound that has no answer.
+            order = np.argsort(answers[:, positions], axis=1, kind="stable")
+            tightest.append(positions[order[:, 0]])
+        return self._select(np.column_stack(tightest))
+
+    def _select(self, order_in_cell: Array) -> "SolvedGrid":
+        """Keep the records at these positions in each cell. The shape is (cells, records kept)."""
+        cell_offsets = np.arange(0, self.n.size, self.bounds_per_cell)[:, None]
         records = (cell_offsets + order_in_cell).ravel()
         return replace(
             self,

@@ -177,9 +177,9 @@ def erm_rate(
 
     Method heavy is for heavy-tailed losses, and for the model that minimises Catoni's
     estimate. It needs a variance, and either --classes, --entropy, or --dim and
-    --lipschitz. It is the theorem on the slide "Resultat principal", with explicit
-    constants but at a slower rate. Method kmeans is the slides' k-means example, and
-    needs --clusters, --dim and a variance.
+    --lipschitz. Given two of those, it reports the smaller bound. It is the theorem on
+    the slide "Resultat principal", with explicit constants but at a slower rate. Method
+    kmeans is the slides' k-means example, and needs --clusters, --dim and a variance.
 
     Method vc needs --vc, and is for the 0-1 loss. Method rademacher needs --rademacher,
     --loss-range and a single -n. Both are the classical bounds from symmetrisation and
@@ -225,6 +225,5 @@ def erm_rate(
         settings, build_parameters(sizes, level, GateOptions(at_most=at_most))
     )
     # Without --method, keep only the tightest rate for each setting.
-    delivery.send(
-        excess_risk_report(solution if method else solution.tightest_first(1))
-    )
+    kept = solution.tightest_of_each_method() if method else solution.tightest_first(1)
+    delivery.send(excess_risk_report(kept))

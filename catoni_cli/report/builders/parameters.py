@@ -256,14 +256,15 @@ def _assumption_lines(
 
     A swept parameter appears by name if it can. Otherwise each of its values gets a line.
     """
-    cases_by_method: dict[str, list[tuple[str, dict[SweptParameter, float]]]] = {
-        bound.method: [] for bound in used
-    }
+    # The key includes the class, because one method may have several theorems, as `heavy` has.
+    cases_by_theorem: dict[
+        tuple[str, type], list[tuple[str, dict[SweptParameter, float]]]
+    ] = {(bound.method, type(bound)): [] for bound in used}
     for bound, setting in zip(solution.bounds, solution.swept_by_bound, strict=True):
-        if bound.method in cases_by_method:
-            cases_by_method[bound.method].append((bound.conditions + caveat, setting))
+        if (theorem := (bound.method, type(bound))) in cases_by_theorem:
+            cases_by_theorem[theorem].append((bound.conditions + caveat, setting))
     pairs = []
-    for method, method_cases in cases_by_method.items():
+    for (method, _), method_cases in cases_by_theorem.items():
         conditions, settings = zip(*method_cases, strict=True)
         if merged := merge_assumptions(conditions, settings):
             pairs.append((method, merged))

@@ -122,7 +122,7 @@ def test_kl_and_bennett_each_get_half_of_eps(catoni, variance, winner):
         ("erm-rate --rademacher 0.1 -n 10", "also needs --loss-range"),
         ("erm-rate --vc 3 --loss-range 2", "drop --loss-range"),
         ("erm-rate --vc 3 --at-most 1", "1"),
-        ("erm-rate --entropy 3:1 --classes 5 --sigma 1", "--entropy also needs"),
+        ("erm-rate --entropy 3:1 --vc 5", "--entropy also needs"),
         ("erm-rate --entropy 3:2 --loss-range 1", "--variance"),
     ],
 )

@@ -83,14 +83,17 @@ def catoni_mean(
     allow_at_most_one({"--alpha": alpha, "--moment": moment})
     allow_at_most_one({"--alpha": alpha, "--method": method})
     if paths:
+        from catoni_cli.analysis.question import MethodChoice
+        from catoni_cli.report.builders.robust_mean import robust_mean_report
+
         assumptions = build_assumptions(
             value_range, binary, spread.single, moment=moment
         )
-        delivery.send(
-            textbook.sample_report(
-                paths, None, assumptions, "catoni-mean", method, gates, alpha=alpha
-            )
-        )
+        choice = MethodChoice("catoni-mean", method, alpha)
+        intervals = textbook.sample_intervals(paths, None, assumptions, choice, gates)
+        choosing_flags = {"--alpha": alpha, "--method": method}
+        typed_flags = [flag for flag, value in choosing_flags.items() if value]
+        delivery.send(robust_mean_report(intervals, typed_flags))
         return
     refuse(
         "needs a sample, since its interval's width depends on the data",

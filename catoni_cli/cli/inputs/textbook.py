@@ -138,13 +138,12 @@ class TextbookOptions:
         method: str | None,
         gates: GateOptions,
         *parameter_flags: Any,
-        alpha: float | None = None,
     ) -> "Report":
         """Return the report of `sample_intervals`, by a `method` of the command `family`."""
         from catoni_cli.analysis.question import MethodChoice
         from catoni_cli.report.builders.intervals import interval_report
 
-        choice = MethodChoice(family, method, alpha)
+        choice = MethodChoice(family, method)
         return interval_report(
             self.sample_intervals(
                 paths, observed, assumptions, choice, gates, *parameter_flags

@@ -39,3 +39,51 @@ def test_heavy_takes_the_better_description_of_the_class(catoni, method, first, 
 def test_heavy_prints_the_assumptions_of_the_bound_that_it_used(catoni):
     text = unwrapped(catoni("erm-rate --entropy 3:3 --variance 1 -n 1e6 --classes 10"))
     assert "10 losses" in text and "balls" not in text
+
+
+def test_a_plot_of_a_discounted_estimate_has_the_sample_mean(catoni):
+    outcome = catoni("catoni-mean --plot --plot-file mean.svg", lines(WITH_TIMEOUTS))
+    for picture in unwrapped(outcome), Path("mean.svg").read_text(encoding="utf-8"):
+        assert "discounts extreme values" in picture
+        assert picture.count("sample mean") >= 2  # in the legend, and in the note
+
+
+def test_wide_is_refused_where_it_would_hide_the_sample_mean(catoni):
+    rows = [f"{i % 2},{value},{value}" for i, value in enumerate(WITH_TIMEOUTS)]
+    table, line = lines(["g,a,b", *rows]), "catoni-mean --by g -c a -c b"
+    assert catoni(f"{line} --wide", table).refused("sample mean", "drop --wide")
+    assert "mean estimate" in unwrapped(catoni(line, table))
+    assert catoni(f"{line} --wide --sigma 5000", table).code == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [
+        ("catoni-mean", "--sigma 1"),
+        ("catoni-mean", "--moment 1.5:1"),
+        *(("mean", flag) for flag in ("--binary", "--range 0:1", "--kurtosis 3")),
+        *(
+            ("compare", flag)
+            for flag in (
+                "--binary",
+                "--range 0:1",
+                "--sigma 1",
+                "--moment 1.5:1",
+                "--kurtosis 3",
+            )
+        ),
+    ],
+)
+def test_the_advice_on_a_guarantee_gives_one(catoni, command, flag):
+    table = lines([0, 1, 1, 0] * 100)
+    adviser = "compare" if command == "compare" else "catoni-mean"
+    advice = unwrapped(catoni(adviser, table)).partition("For a guarantee")[2]
+    here, _, in_mean = advice.partition("To get one")
+    assert flag.split()[0] in (in_mean if command == "mean" else here)
+    records = catoni(f"{command} {flag} --format json", table).records
+    assert any(record["lower"] is not None for record in records)
+
+
+def test_the_advice_names_a_flag_that_is_in_its_way(catoni):
+    outcome = catoni("catoni-mean --alpha 0.01", lines(WITH_TIMEOUTS))
+    assert "drop --alpha and state" in unwrapped(outcome)

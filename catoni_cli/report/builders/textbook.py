@@ -56,6 +56,12 @@ _GAP_NOTE = (
     "gap: no model's true risk exceeds its empirical risk by more than this. "
     "That holds with the same confidence, as a separate claim."
 )
+# The further fields of `erm-rate`, which a two-way table leaves out.
+_EXCESS_RISK_DETAILS: dict[Field, str] = {
+    "alpha": "alpha, the estimator's scale that each bound needs",
+    "gap": "gap, the bound on every model's true risk less its empirical risk",
+    "distance": "distance, the bound on how far the fitted parameter is from the best",
+}
 # The generalisation gap that is bounded, for each tail.
 _GAPS = {
     "both": "the gap between the empirical risk on {n} examples and the true risk",
@@ -212,6 +218,14 @@ def excess_risk_report(solution: SolvedGrid) -> Report:
     ]
     if any(heading.field == "gap" for heading in report.headings):
         report.footnotes.insert(0, _GAP_NOTE)
+    shown = {heading.field for heading in report.headings}
+    report.footnotes += [
+        f"This table has no room for {description}; add --format csv to see it."
+        for field, description in _EXCESS_RISK_DETAILS.items()
+        if field in report.records
+        and field not in shown
+        and np.isfinite(report.records[field]).any()
+    ]
     return report
 
 

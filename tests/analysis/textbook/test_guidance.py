@@ -87,3 +87,23 @@ def test_the_advice_on_a_guarantee_gives_one(catoni, command, flag):
 def test_the_advice_names_a_flag_that_is_in_its_way(catoni):
     outcome = catoni("catoni-mean --alpha 0.01", lines(WITH_TIMEOUTS))
     assert "drop --alpha and state" in unwrapped(outcome)
+
+
+@pytest.mark.parametrize(
+    ("flags", "field"),
+    [
+        ("--entropy 3:1 --variance 1", "alpha"),
+        ("--vc 10", "gap"),
+        (
+            "--dim 2 --lipschitz 1 --smoothness 1 --curvature 1 --method fast",
+            "distance",
+        ),
+    ],
+)
+def test_a_grid_says_where_its_other_fields_are(catoni, flags, field):
+    line = f"erm-rate {flags} -n 1e5,1e6"
+    assert "no room" not in unwrapped(catoni(line))
+    text = unwrapped(catoni(f"{line} -e 0.1,0.01"))
+    assert f"no room for {field}" in text and "add --format csv" in text
+    header, *rows = catoni(f"{line} -e 0.1,0.01 --format csv").out.splitlines()
+    assert field in header.split(",") and len(rows) == 4

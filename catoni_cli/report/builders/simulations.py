@@ -181,20 +181,23 @@ def _deviation_picture(results: Sequence[SimulationResult], title: str) -> Pictu
         estimate = (
             result.method if result.method in uses_other_estimate else "sample mean"
         )
-        deviations[f"real: {estimate}{suffix}"][x] = result.deviation
-        half_widths[f"bound: {_method_label(result)}{suffix}"][x] = result.width / 2
+        deviations[f"deviation: {estimate}{suffix}"][x] = result.deviation
+        half_widths[f"half-width: {_method_label(result)}{suffix}"][x] = (
+            result.width / 2
+        )
     curves = [
         _curve(label, points) for label, points in (deviations | half_widths).items()
     ]
+    has_deviations = any(np.isfinite(result.deviation) for result in results)
     return Picture(
         [curve for curve in curves if np.isfinite(curve.y).any()],
         axis,
-        "deviation",
+        "deviation and half-width" if has_deviations else "half-width",
         log_axes="x" if any(0 in np.asarray(curve.y) for curve in curves) else "xy",
         title=title,
         notes=[
-            "A real deviation is the 1 - eps quantile of an estimate's distance from the true "
-            "mean. A bound is half of a confidence interval's median width."
+            "A deviation is the 1 - eps quantile of an estimate's distance from the true "
+            "mean. A half-width is half of a confidence interval's median width."
         ],
         omissions=_absent_number_lines(results),
     )

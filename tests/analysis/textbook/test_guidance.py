@@ -107,3 +107,13 @@ def test_a_grid_says_where_its_other_fields_are(catoni, flags, field):
     assert f"no room for {field}" in text and "add --format csv" in text
     header, *rows = catoni(f"{line} -e 0.1,0.01 --format csv").out.splitlines()
     assert field in header.split(",") and len(rows) == 4
+
+
+def test_a_simulation_plot_is_named_for_what_it_draws(catoni):
+    line = "simulate --dist poisson:3 -n 10,100 --method student --plot --runs"
+    too_few = catoni(f"{line} 20").out
+    assert "\nhalf-width against n" in too_few and "deviation: " not in too_few
+    assert too_few.endswith("A deviation needs --runs of at least 10/eps.\n")
+    enough = catoni(f"{line} 200").out
+    assert "deviation and half-width against n" in enough
+    assert "deviation: sample mean" in enough and "half-width: student" in enough

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.analysis.textbook.solving import GridAxes, SolvedGrid, solve_for_unknown
+from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, quiet, require
@@ -122,6 +123,15 @@ def plot_solution(
         lines = [_to_probabilities(line, as_log10) for line in lines]
         references = [_to_probabilities(line, as_log10) for line in references]
     lines, notes = _select_lines(lines, bounds, thinned)
+    y_marks = [] if limit is None else [(f"gate: at most {spell_number(limit)}", limit)]
+    if (
+        result == "deviation"
+        and solution.given.of_sum
+        and not solution.given.relative_to
+    ):
+        notes += _vacuous_sum_notes(solution)
+    else:
+        y_marks += _vacuous_marks(solution, lines, as_log10)
     curves = [line.curve for line in lines]
     for line in references:
         curves.append(
@@ -134,14 +144,48 @@ def plot_solution(
         (_X_AXIS_NAMES | deviation).get(x_field, x_field),
         y_label,
         log_axes=("xy" if log_y else "x") if log_x else ("y" if log_y else ""),
-        y_marks=[]
-        if limit is None
-        else [(f"gate: at most {spell_number(limit)}", limit)],
+        y_marks=y_marks,
         omissions=notes,
     )
     drawn_bounds = list(dict.fromkeys(bound for line in lines for bound in line.bounds))
     eps = np.concatenate([line.eps for line in lines] or [solution.eps])
     return UntitledPicture(picture, drawn_bounds or list(bounds), eps)
+
+
+def _vacuous_height(solution: SolvedGrid, bound: Inequality, as_log10: bool) -> float:
+    """Return the plotted height from which a bound says no more than its assumptions do."""
+    result = result_field(solution)
+    if result == "eps":
+        return 0.0 if as_log10 else 1.0
+    if result == "n":  # no sample size is vacuous
+        return np.inf
+    if isinstance(bound, Certificate):
+        return float(bound.high)
+    return float(bound.max_deviation) / abs(solution.given.relative_to or 1)
+
+
+def _vacuous_marks(
+    solution: SolvedGrid, lines: list[_Line], as_log10: bool
+) -> list[tuple[str, float]]:
+    """Return a reference line at each vacuous height that a curve reaches."""
+    reached = set()
+    for line in lines:
+        highest = np.nanmax(floats(line.curve.y))
+        heights = (_vacuous_height(solution, bound, as_log10) for bound in line.bounds)
+        reached |= {height for height in heights if highest >= height}
+    return [(f"vacuous from {height:.4g}", height) for height in sorted(reached)]
+
+
+def _vacuous_sum_notes(solution: SolvedGrid) -> list[str]:
+    """Say in words where a sum's deviation is vacuous, since that height grows with n."""
+    heights = {
+        float(solution.bounds[index].max_deviation)
+        for index in np.unique(solution.bound_index[solution.vacuous])
+    }
+    return [
+        f"A deviation of {height:.4g} times n or more is vacuous."
+        for height in sorted(heights)
+    ]
 
 
 def _x_axis_field(solution: SolvedGrid) -> Field:

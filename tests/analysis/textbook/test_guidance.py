@@ -117,3 +117,24 @@ def test_a_simulation_plot_is_named_for_what_it_draws(catoni):
     enough = catoni(f"{line} 200").out
     assert "deviation and half-width against n" in enough
     assert "deviation: sample mean" in enough and "half-width: student" in enough
+
+
+@pytest.mark.parametrize(
+    ("line", "mark"),
+    [
+        ("erm-rate --vc 1..1000:6 -n 100,1000", "vacuous from 1"),
+        ("hoeffding --range 0:5 -n 1,10,100", "vacuous from 5"),
+        ("hoeffding -x 0.01 -n 10,1e5", "vacuous from 1"),
+        (
+            "pacbayes --risk 0.5 --range 0:2 --kl 1,1e4 -n 100 --method mcallester",
+            "vacuous from 2",
+        ),
+        ("hoeffding --range 0:5 -n 1,10,100 --sum", "5 times n or more is vacuous"),
+    ],
+)
+def test_a_plot_marks_where_a_bound_is_vacuous(catoni, line, mark):
+    assert mark in unwrapped(catoni(f"{line} --plot"))
+
+
+def test_a_plot_of_informative_bounds_has_no_vacuous_mark(catoni):
+    assert "vacuous" not in unwrapped(catoni("erm-rate --vc 1,2 -n 1e5,1e6 --plot"))

@@ -88,6 +88,8 @@ def bennett(
             "does not go with --sub-gamma, which takes the place of a bound; keep one",
             {"--bound": bound, "--range": value_range, "--binary": binary},
         )
+        if paths:
+            textbook.refuse_flags_that_need_a_range("--sub-gamma")
     assumptions_at = partial(
         build_assumptions, value_range, binary, bound=bound, sub_gamma=sub_gamma
     )

@@ -101,6 +101,8 @@ def hoeffding(
             "does not go with --sub-gaussian, which takes the place of a range; keep one",
             {"--range": value_range, "--binary": binary, "--ranges": ranges},
         )
+        if paths:
+            textbook.refuse_flags_that_need_a_range("--sub-gaussian")
     if paths or observed is not None:
         assumptions = build_assumptions(
             value_range, binary, sub_gaussian=sub_gaussian, population=population

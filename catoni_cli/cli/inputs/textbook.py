@@ -129,6 +129,20 @@ class TextbookOptions:
             relative_to=assumptions.law.mean if relative and assumptions.law else None,
         )
 
+    def refuse_flags_that_need_a_range(self, substitute: str) -> None:
+        """Refuse --clip and --missing worst beside a flag that takes the place of --range."""
+        rows = self.sample.rows
+        # These turn the values into zeros and ones, which have a range of their own.
+        makes_binary = rows.above is not None or rows.equals or rows.matches
+        refuse(
+            f"needs a --range, which does not go with {substitute}; drop it, or give "
+            f"--range in place of {substitute}",
+            {
+                "--clip": rows.clip,
+                "--missing worst": rows.missing == "worst" and not makes_binary,
+            },
+        )
+
     def sample_report(
         self,
         paths: list[str],

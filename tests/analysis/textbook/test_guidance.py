@@ -138,3 +138,23 @@ def test_a_plot_marks_where_a_bound_is_vacuous(catoni, line, mark):
 
 def test_a_plot_of_informative_bounds_has_no_vacuous_mark(catoni):
     assert "vacuous" not in unwrapped(catoni("erm-rate --vc 1,2 -n 1e5,1e6 --plot"))
+
+
+@pytest.mark.parametrize("flag", ["--missing worst", "--clip"])
+@pytest.mark.parametrize(
+    ("command", "substitute"),
+    [("hoeffding", "--sub-gaussian"), ("bennett --variance 1", "--sub-gamma")],
+)
+def test_a_flag_that_needs_a_range_names_its_conflict(
+    catoni, command, substitute, flag
+):
+    table = lines(["v", 0.1, "NA", 0.5, 0.3])
+    refusal = catoni(f"{command} {substitute} 0.5 {flag}", table)
+    assert refusal.refused(flag, "drop it", f"--range in place of {substitute}")
+    assert catoni(f"{command} {substitute} 0.5", table).code == 0
+    assert catoni(f"{command} --range 0:1 {flag}", table).code == 0
+
+
+def test_zeros_and_ones_can_be_filled_in_beside_a_sub_gaussian_scale(catoni):
+    line = "hoeffding --sub-gaussian 0.5 --above 0.2 --missing worst"
+    assert catoni(line, lines(["v", 0.1, "NA", 0.5, 0.3])).code == 0

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import InputError
+from catoni_cli.intervals.one_sided_statement import state_for_side
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.model.applied_theorem import AppliedTheorem
@@ -334,7 +335,10 @@ class IntervalMethod(ArmMethod[Samples]):
         if any("{S}" in applied.theorem.statement for applied in theorems):
             statistics["S"] = samples.sd.item(0)
         return [
-            AppliedTheorem(applied.theorem, {**applied.numbers, **statistics})
+            AppliedTheorem(
+                state_for_side(applied.theorem, level.side),
+                {**applied.numbers, **statistics},
+            )
             for applied in theorems
         ]
 

@@ -364,7 +364,21 @@ def _result_sentence(solution: SolvedGrid, index: int) -> str:
         {name: values.item(index) for name, values in solution.swept.items()}
     )
     tails = ", counting both tails" if bound.sides == 2 else ""
-    return f"So for n = {n:.0f}{where}, the {name} is {size} and eps = {chance}{tails}."
+    conclusion = (
+        f"So for n = {n:.0f}{where}, the {name} is {size} and eps = {chance}{tails}."
+    )
+    return f"{_rescaling_step(solution, index)}{conclusion}"
+
+
+def _rescaling_step(solution: SolvedGrid, index: int) -> str:
+    """Return the sentences that lead from the formula's x to a sum's or a relative deviation."""
+    given, x = solution.given, solution.deviation_of_mean.item(index)
+    opening = f"This x, {x:.10g}, is the deviation of the mean."
+    if given.relative_to is not None:
+        return f"{opening} Divide it by {abs(given.relative_to):.10g} to make it relative. "
+    if given.of_sum:
+        return f"{opening} Multiply it by {solution.n.item(index):.0f} to get that of the sum. "
+    return ""
 
 
 def solution_picture(

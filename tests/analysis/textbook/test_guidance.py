@@ -158,3 +158,28 @@ def test_a_flag_that_needs_a_range_names_its_conflict(
 def test_zeros_and_ones_can_be_filled_in_beside_a_sub_gaussian_scale(catoni):
     line = "hoeffding --sub-gaussian 0.5 --above 0.2 --missing worst"
     assert catoni(line, lines(["v", 0.1, "NA", 0.5, 0.3])).code == 0
+
+
+def test_explain_leads_from_the_mean_to_the_deviation_that_was_asked_for(catoni):
+    line = "bennett --variance 4 --sub-gamma 3 -x 50 -n 100 --sum --explain"
+    assert "0.5, is the deviation of the mean. Multiply it by 100" in unwrapped(
+        catoni(line)
+    )
+    line = "chernoff --dist poisson:3 -n 50 -x 0.1 --relative --explain"
+    assert "0.3, is the deviation of the mean. Divide it by 3" in unwrapped(
+        catoni(line)
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "statement"),
+    [
+        ("catoni-mean", "|M - m| <="),
+        ("catoni-mean --side upper", "symbols: m - M <="),
+        ("catoni-mean --side lower", "symbols: M - m <="),
+        ("bennett --range 0:30000 --side upper", "symbols: m - M <="),
+        ("catoni-mean --moment 1.5:1e6 --side upper", "sum phi(alpha (m - X)) <="),
+    ],
+)
+def test_explain_states_only_the_side_that_is_bounded(catoni, line, statement):
+    assert statement in unwrapped(catoni(f"{line} --explain", lines(WITH_TIMEOUTS)))

@@ -241,7 +241,9 @@ class HoeffdingKl(VarianceAndBound):
         0.0183
     """
 
-    idea = "The worst case is a law on two points, whose tail is that of a biased coin."
+    idea = (
+        "The worst case is a two-point distribution, whose tail is that of a binomial."
+    )
     method = "kl"
     source = "W. Hoeffding (1963), cited second-hand"
     statement = "P(M - m >= {x}) <= exp(-{n} * kl(({v} + {b} * {x})/({v} + {b}^2) || {v}/({v} + {b}^2)))"

@@ -42,7 +42,7 @@ class Bentkus(HoeffdingKl):
     """
 
     idea = (
-        "The worst case is a binomial law, whose tail is bounded without "
+        "The worst case is a binomial distribution, whose tail is bounded without "
         "Chernoff's slack."
     )
     method = "bentkus"

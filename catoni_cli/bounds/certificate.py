@@ -77,9 +77,7 @@ class Certificate(Inequality):
     high: float = np.inf
     tail: Tail = "lower"
 
-    idea = (
-        "The further the posterior is from the prior, the more of its fit may be luck."
-    )
+    idea = "The further the posterior is from the prior, the more it may have overfitted the sample."
     source = f"from {LECTURE_NOTES}, Proposition 2.1"
     one_sided = solve_n_from_radius = True
 
@@ -432,7 +430,7 @@ class CumulantCertificate(Certificate):
 
     @property
     def loss_assumption(self) -> str:
-        return "a loss whose cumulant below its mean is at most the one given"
+        return "a loss whose cumulant generating function below its mean is at most the one given"
 
     @property
     def symbols(self) -> dict[str, Numbers]:
@@ -445,7 +443,10 @@ class CumulantCertificate(Certificate):
         best = floats(self.max_deviation)
         for tilt in as_tuple(self.tilts):
             psi = floats(self.cumulant(tilt))
-            require(psi >= 0, "a cumulant about the mean is at least 0")
+            require(
+                psi >= 0,
+                "a cumulant generating function about the mean must be at least 0",
+            )
             best = np.minimum(best, (psi + cost) / tilt)
         return best
 

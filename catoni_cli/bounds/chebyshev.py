@@ -28,7 +28,7 @@ class Chebyshev(VarianceOnlyBound):
         0.2828
     """
 
-    idea = "A mean that strays far or often would need a larger variance than it has."
+    idea = "A sample mean that was often far from the true mean would have a larger variance than assumed."
     method = "chebyshev"
     source = "the classical inequalities of Chebyshev and Cantelli"
     statement = "P(|M - m| >= {x}) <= {v}/({n} * {x}^2), and P(M - m >= {x}) <= {v}/({v} + {n} * {x}^2)"

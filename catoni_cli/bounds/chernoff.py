@@ -106,8 +106,8 @@ class Legendre(KnownDistributionBound):
     """
 
     idea = (
-        "Tilt the law until the deviation is ordinary; what the tilt costs "
-        "bounds its chance."
+        "Tilt the distribution exponentially until the deviation is typical. The likelihood ratio then "
+        "bounds its probability."
     )
     method = "legendre"
     source = f"{LECTURE_NOTES}, Proposition 1.1"
@@ -166,7 +166,7 @@ class VarianceForm(KnownDistributionBound):
         0.4342
     """
 
-    idea = "Use the normal tail, with the largest variance met while tilting the law."
+    idea = "Use the normal tail, with the largest variance among the exponentially tilted distributions."
     method = "variance"
     source = f"{LECTURE_NOTES}, Proposition 1.4, with V moved inside the root"
     statement = (

@@ -51,19 +51,23 @@ class FiniteLaw(Distribution):
         weights = np.ones_like(values) if weights is None else floats(weights)
         require(
             np.isfinite(values) & (weights >= 0),
-            "a finite law needs finite values and weights >= 0",
+            "a finite distribution needs finite values and weights >= 0",
         )
-        require(weights.sum() > 0, "a finite law needs a value of positive weight")
+        require(
+            weights.sum() > 0, "a finite distribution needs a value of positive weight"
+        )
         # Merge equal values, and drop those of weight 0. `support` is sorted.
         support, indices = np.unique(values[weights > 0], return_inverse=True)
-        require_scale("the spread of a law", support[-1] - support[0], zero=True)
+        require_scale(
+            "the spread of a distribution", support[-1] - support[0], zero=True
+        )
         self._probabilities = np.bincount(indices, weights[weights > 0]) / weights.sum()
         # Centre on the likeliest value first, so that a large common offset costs no digits.
         origin = support[self._probabilities.argmax()]
         offset = self._probabilities @ (support - origin)
         self._centred = support - origin - offset
         self._copies = copies
-        self.name = name or f"a law on {support.size} values"
+        self.name = name or f"a distribution on {support.size} values"
         self.mean = copies * float(origin + offset)
         self.variance = copies * float(self._probabilities @ self._centred**2)
         self.endpoint_distances = (
@@ -145,13 +149,17 @@ class UnequalRates(Distribution):
         invalid = ~((rates >= 0) & (rates <= 1))
         require(
             ~invalid,
-            f"a chance is between 0 and 1, and number {invalid.argmax() + 1} is {rates[invalid.argmax()]:.12g}",
+            f"a probability must be between 0 and 1, and number {invalid.argmax() + 1} "
+            f"is {rates[invalid.argmax()]:.12g}",
         )
         # A rate of 0 or 1 is a constant, which adds to the mean and to nothing else.
         p, counts = np.unique(rates[(rates > 0) & (rates < 1)], return_counts=True)
         self._p, self._weights = p, counts / rates.size
         self.component_count, self.mean = rates.size, float(rates.mean())
-        self.name = f"{rates.size} Bernoulli laws, one from each, whose chances add up to {rates.sum():.12g}"
+        self.name = (
+            f"{rates.size} Bernoulli distributions, one from each, whose probabilities "
+            f"add up to {rates.sum():.12g}"
+        )
         self.variance = self._average(p * (1 - p))
         require_scale("the variance", self.variance, zero=True, power=2)
         self.endpoint_distances = (self._average(p), self._average(1 - p))
@@ -207,7 +215,7 @@ class Mixture(Distribution):
 
         self._components = laws
         self.component_count = len(laws)
-        self.name = "equal shares of " + " and ".join(law.name for law in laws)
+        self.name = "equal proportions of " + " and ".join(law.name for law in laws)
         self.mean, self.variance = mean_of_pairs(
             [(law.mean, law.variance) for law in laws]
         )

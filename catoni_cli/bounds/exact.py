@@ -60,11 +60,11 @@ class ExactTail(KnownDistributionBound):
 
     population: float | None = None
 
-    idea = "The law of the sum is known, so its tail is worked out and not bounded."
+    idea = "The distribution of the sum is known, so its tail probability is computed exactly."
     method = "exact"
     source = DERIVED_HERE
     statement = (
-        "P(M - m >= {x}) is the chance that the sum of {n} values is at least "
+        "P(M - m >= {x}) is the probability that the sum of {n} values is at least "
         "{n} * ({m} + {x}); for both tails, its mirror image is added"
     )
 
@@ -78,11 +78,13 @@ class ExactTail(KnownDistributionBound):
             return
         checked_size(self.population)
         if not (isinstance(self.law, Binomial) and self.law.is_zero_one):
-            raise InputError("--population needs one Bernoulli law: its share of ones")
+            raise InputError(
+                "--population needs one Bernoulli distribution, whose p is the population's proportion of ones"
+            )
         ones = self.law.mean * self.population
         require(
             abs(ones - round(ones)) <= 2 * ULP * ones,
-            f"--population: a share of {format_parameter(self.law.mean)} is no whole number of its values; "
+            f"--population: a proportion of {format_parameter(self.law.mean)} is not a whole number of its values; "
             f"write p as a count over the population, such as {math.ceil(ones)}/{self.population:.0f}",
         )
 
@@ -113,7 +115,10 @@ class ExactTail(KnownDistributionBound):
 
     @property
     def no_sample_size_message(self) -> str:
-        return "the exact n is too large to search for; that of method legendre, for independent draws, is enough"
+        return (
+            "the exact n is too large to search for; the n from --method legendre, "
+            "for independent draws, is large enough"
+        )
 
     def log_tail(self, n: Array, x: Array, sign: int) -> Array:
         """One side's exact log tail, which is hypergeometric for a finite population."""

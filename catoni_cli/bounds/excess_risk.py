@@ -112,8 +112,8 @@ class Slow(LipschitzOnBall):
     loss_range: Numbers
 
     idea = (
-        "Blur the parameter a little, bound every blurred choice at once, and "
-        "pay for the blur."
+        "Replace each parameter by a distribution on a small ball around it, bound all "
+        "of those at once by PAC-Bayes, and add the error of that replacement."
     )
     method = "slow"
     source = f"{LECTURE_NOTES}, Proposition 2.4"
@@ -311,7 +311,7 @@ class SmoothLoss(LipschitzOnBall):
 
     idea = (
         "Near the best parameter the losses differ little, so their errors "
-        "shrink with the excess."
+        "shrink with the excess risk."
     )
     source = f"{LECTURE_NOTES}, Proposition 2.5"
 

@@ -49,8 +49,8 @@ class Hoeffding(Inequality):
     high: Numbers = 1.0
 
     idea = (
-        "Values in a range cannot all stray the same way, except by luck that "
-        "fades with n."
+        "Independent values in a range are unlikely to deviate mostly in one direction, "
+        "and exponentially less likely as n grows."
     )
     method = "hoeffding"
     source = f"{LECTURE_NOTES}, Proposition 1.6"
@@ -201,7 +201,7 @@ class UnequalRanges(Hoeffding):
     def of(cls, lows: ArrayLike, highs: ArrayLike, tail: Tail = "both") -> Self:
         """Build the bound for values of which the i-th lies in [lows[i], highs[i]]."""
         widths = floats(highs) - floats(lows)
-        require(widths >= 0, "each range needs its low end first")
+        require(widths >= 0, "each range needs its lower endpoint first")
         widest = widths.max()
         require_scale("the widest range", widest)
         # Dividing by the widest range first keeps the squares from overflowing.

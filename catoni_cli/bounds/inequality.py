@@ -69,7 +69,9 @@ class Inequality(ABC):
     solve_n_from_radius: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        require(self.tail in ("upper", "lower", "both"), "tail is upper, lower or both")
+        require(
+            self.tail in ("upper", "lower", "both"), "tail must be upper, lower or both"
+        )
         self.validate()
 
     def validate(self) -> None:  # noqa: B027
@@ -245,7 +247,7 @@ class Inequality(ABC):
         )
         require(
             n % self.sample_size_step == 0,
-            f"n must be a multiple of {self.sample_size_step}, the number of laws",
+            f"n must be a multiple of {self.sample_size_step}, the number of distributions",
         )
         return n
 

@@ -269,12 +269,12 @@ def named_law(name: str, /, *in_order: float, **parameters: float) -> Distributi
     """
     if name in _HEAVY_TAILED:
         raise InputError(
-            f"the {name} law has no finite cumulant function, so no Chernoff bound; "
+            f"the {name} distribution has no finite cumulant generating function, so it has no Chernoff bound; "
             "if its variance is finite, use catoni-mean"
         )
     if name not in _CONSTRUCTORS:
         raise InputError(
-            f"no law is called {name!r}; choose from {', '.join(_CONSTRUCTORS)}"
+            f"no distribution is called {name!r}; choose from {', '.join(_CONSTRUCTORS)}"
         )
     arguments, full_name = bind_parameters(
         name, _CONSTRUCTORS[name], in_order, parameters
@@ -301,7 +301,7 @@ def bind_parameters(
     except TypeError:
         keys = ",".join(f"{key}=..." for key in signature.parameters)
         raise InputError(
-            f"write this law as {name}{':' if keys else ''}{keys}"
+            f"write this distribution as {name}{':' if keys else ''}{keys}"
         ) from None
     bound.apply_defaults()
     stated_parameters = (

@@ -33,9 +33,7 @@ from catoni_cli.numerics.arrays import (
 class Symmetrisation(ExcessRisk):
     """The base of the bounds that rest on a Rademacher complexity. B is `max_deviation`."""
 
-    idea = (
-        "A class that cannot fit random signs cannot fit the luck of the sample either."
-    )
+    idea = "A class that cannot fit random signs cannot overfit the sample either."
 
     @abstractmethod
     def complexity(self, n: Array) -> Array:

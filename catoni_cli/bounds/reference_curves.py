@@ -61,7 +61,7 @@ class TwoPointFloor(Inequality):
 
     @property
     def assumes(self) -> str:
-        return "a law on two points"
+        return "a two-point distribution"
 
     @classmethod
     def from_assumptions(cls, assumptions: Assumptions, tail: Tail) -> Self | None:

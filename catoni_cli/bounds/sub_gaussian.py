@@ -37,7 +37,9 @@ class SubGaussian(Inequality):
 
     idea = "If each value has tails as light as a normal one's, then so has their mean."
     method = "sub-gaussian"
-    source = f"{LECTURE_NOTES}, Proposition 1.1, with a normal cumulant function"
+    source = (
+        f"{LECTURE_NOTES}, Proposition 1.1, with a normal cumulant generating function"
+    )
     statement = "P(M - m >= {x}) <= exp(-{n} * {x}^2/(2 * {s}^2))"
 
     def validate(self) -> None:
@@ -91,7 +93,7 @@ class SubGamma(Inequality):
         "an exponential value's."
     )
     method = "sub-gamma"
-    source = f"{LECTURE_NOTES}, Proposition 1.1, with a sub-gamma cumulant function"
+    source = f"{LECTURE_NOTES}, Proposition 1.1, with a sub-gamma cumulant generating function"
     statement = "x = sqrt(2 * {v} * {L}/{n}) + {c} * {L}/{n}"
 
     def validate(self) -> None:

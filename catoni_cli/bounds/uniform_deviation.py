@@ -66,7 +66,7 @@ class UniformDeviation(Inequality):
     source = f"{LECTURE_NOTES}, Propositions 2.2 and 2.3"
     idea = (
         "A bound for one hypothesis holds for all posteriors at once, "
-        "if their distance from the prior is added to L."
+        "if their KL divergence from the prior is added to L."
     )
     solve_n_from_radius = True
 

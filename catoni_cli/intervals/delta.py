@@ -30,7 +30,7 @@ class DeltaRatio(RatioMethod):
 
     method = "approximate"
     guaranteed = False
-    idea = "Act as if the ratio of the totals were normal, with the spread that the pairs suggest."
+    idea = "Treat the ratio of the totals as normal, with a standard error from the delta method."
     statement = (
         "x = t * {S}/sqrt({n}), where t is Student's quantile of exp(-{L}), "
         f"and the spread is {_SPREAD}"
@@ -61,7 +61,11 @@ class DeltaRatio(RatioMethod):
         radii = student_quantile(data.n - 1, level) * errors
         radii[proportional] = np.nan
         notes = explain_missing_radii(
-            radii, proportional, "the pairs all have one ratio", data.n < 2, "n >= 2"
+            radii,
+            proportional,
+            "the pairs all have the same ratio",
+            data.n < 2,
+            "n >= 2",
         )
         notes |= notes_where(
             np.isnan(ratios), "the denominators add up to 0, so there is no ratio"
@@ -80,7 +84,7 @@ class Welch(ContrastMethod):
     """
 
     method = "approximate"
-    idea = "Act as if both sample means were normal, with the samples' own spreads."
+    idea = "Treat both sample means as normal, with standard errors estimated from the samples."
     statement = (
         "x = t * sqrt({S1}^2/{n1} + {S2}^2/{n2}), where t is Student's quantile of {eps1} "
         "at Welch's degrees of freedom"
@@ -94,7 +98,10 @@ class Welch(ContrastMethod):
             statement = f"{statement}; a spread is {_SPREAD}"
             assumed_normal = "ratios"
         if self.ratio:
-            statement += "; each spread is divided by its estimate, and the ends are the ratio times exp(-x) and exp(x)"
+            statement += (
+                "; each spread is divided by its estimate, and the limits are the "
+                "ratio times exp(-x) and exp(x)"
+            )
             assumed_normal += "' logs"
         idea = self.idea.replace("sample means", assumed_normal)
         object.__setattr__(self, "statement", statement)

@@ -488,6 +488,6 @@ def _excess_spread_notes(samples: Samples, assumptions: Assumptions) -> dict[int
 def above_stated_note(statistic: str, observed: float, stated: float) -> str:
     """The warning that a statistic of the sample is above the bound that was assumed for it."""
     return (
-        f"the sample's own {statistic} ({observed:.4g}) is above the stated {format_parameter(stated)}; "
+        f"the sample's {statistic} ({observed:.4g}) is above the stated {format_parameter(stated)}; "
         "check that bound"
     )

@@ -23,7 +23,7 @@ from catoni_cli.numerics.arrays import Array, floats, padded, quiet
 IDENTICAL_ROWS = "independent, identically distributed rows"
 _NO_ROWS = "no row counts towards it"
 # Only a specificity can have rows but no eps; see analysis/classifying/joint.py.
-_NO_EPS = "it gets none of eps, since this group has no row of the class"
+_NO_EPS = "it is left out of the Bonferroni correction, since this group has no row of the class"
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,13 @@ class ClopperPearson(Method[MetricCounts]):
 
     method = "clopper-pearson"
     idea = (
-        "Each metric is a share of some rows, and given their number the right ones are a count of "
-        "coin flips. F1 is 2J/(1 + J), where J is the share of true positives among them and all errors."
+        "Each metric is a proportion of some rows, and given their number, the count of "
+        "correct ones is binomial. F1 is 2J/(1 + J), where J is the proportion of true "
+        "positives among them and all errors."
     )
     statement = (
-        "the lower end is the p at which P(Binomial({n}, p) >= {k}) = exp(-{L}), "
-        "and the upper end that at which P(Binomial({n}, p) <= {k}) = exp(-{L})"
+        "the lower limit is the p at which P(Binomial({n}, p) >= {k}) = exp(-{L}), "
+        "and the upper limit that at which P(Binomial({n}, p) <= {k}) = exp(-{L})"
     )
     source = "the classical exact interval of Clopper and Pearson"
 

@@ -55,12 +55,12 @@ class PrecisionWalk:
     method = "precision-walk"
     idea = (
         "Lowering the threshold adds rows one by one. Wherever the precision falls short, errors "
-        "come at least as fast as in a walk of coin flips, so one boundary serves every threshold."
+        "come at least as fast as in a Bernoulli random walk, so one boundary serves every threshold."
     )
     statement = (
         "a threshold passes if it accepts at most {j} wrong rows and at least {r} right ones, "
-        "or meets another such pair on a boundary fixed in advance; the chance that {n} steps, "
-        "each right with chance {P}, ever meet one is at most {c} <= {eps}"
+        "or meets another such pair on a boundary fixed in advance; the probability that {n} steps, "
+        "each right with probability {P}, ever meet one is at most {c} <= {eps}"
     )
     source = DERIVED_HERE
 

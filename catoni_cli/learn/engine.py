@@ -188,7 +188,7 @@ def minimise_catoni(
         return floats(minimize(function, fit.theta, **settings).x)
 
     theta = np.atleast_1d(floats(start))
-    require(theta.ndim == 1, "the start is one number, or a list of numbers")
+    require(theta.ndim == 1, "the start must be one number, or a list of numbers")
     start_losses = losses(theta)
     require(
         start_losses.ndim == 1

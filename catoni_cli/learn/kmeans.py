@@ -176,7 +176,7 @@ def kmeans(
     """
     points = np.ascontiguousarray(read_matrix(points))
     n, squared = len(points), loss == "squared"
-    require(loss in ("squared", "distance"), "the loss is squared or distance")
+    require(loss in ("squared", "distance"), "the loss must be squared or distance")
     require(1 <= k <= n, f"{n} rows cannot make {k} clusters; lower k")
     require_moderate_values(points)
     generator = np.random.default_rng(seed)

@@ -83,15 +83,15 @@ def regress(
     >>> float(fit.coefficients[1].round(1)), float(fit.least_squares[1].round(1))
     (2.0, 4.4)
     """
-    require(len(split_into_columns(y)) == 1, "y is one column")
+    require(len(split_into_columns(y)) == 1, "y must be one column")
     columns = read_matrix(x, y)
     x, y = columns[:, :-1], columns[:, -1]
-    require(loss in ("squared", "absolute"), "the loss is squared or absolute")
+    require(loss in ("squared", "absolute"), "the loss must be squared or absolute")
     require_moderate_values(x)
     require_moderate_values(y)
     require(
         y.size > x.shape[1],
-        f"{y.size} rows cannot fix {x.shape[1] + 1} coefficients; add rows or drop predictors",
+        f"{y.size} rows cannot determine {x.shape[1] + 1} coefficients; add rows or drop predictors",
     )
     design, to_coefficients = _orthogonal_design(
         x, names or [f"x{index}" for index in range(1, x.shape[1] + 1)]

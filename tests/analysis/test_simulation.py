@@ -256,8 +256,11 @@ def test_the_bound_that_a_refusal_suggests_is_accepted(catoni, flag):
     ("flags", "words"),
     [
         ("-n 30", ["miss rate", "eps = 0.05"]),
-        ("-n 30,60 -e 0.2,0.1", ["against n", "real: sample mean, eps=0.2"]),
-        ("-n 30 -e 0.2,0.1", ["against eps", "real: catoni", "bound: catoni"]),
+        ("-n 30,60 -e 0.2,0.1", ["against n", "deviation: sample mean, eps=0.2"]),
+        (
+            "-n 30 -e 0.2,0.1",
+            ["against eps", "deviation: catoni", "half-width: catoni"],
+        ),
     ],
 )
 def test_the_plot_follows_the_sweep(catoni, flags, words):

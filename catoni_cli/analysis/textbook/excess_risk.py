@@ -130,7 +130,9 @@ def _unused_fact_error(fact: str, missing: _MissingFacts) -> InputError:
     ]
     flag = _as_flags([fact])
     if not remedies:
-        return InputError(f"{flag} has no use here")
+        return InputError(
+            f"{flag} is not used by any method that these flags allow; drop it"
+        )
     return InputError(f"{flag} also needs {_as_flags(min(remedies, key=len))}")
 
 

@@ -32,9 +32,9 @@ from catoni_cli.model.supported_ranges import MIN_EPS
 from catoni_cli.numerics.arrays import Array, floats, require
 
 _ASSUMPTIONS_NEEDED: dict[MethodFamily, str] = {
-    "hoeffding": "a --range with two finite ends, such as 0:1, or --sub-gaussian",
+    "hoeffding": "a --range with two finite endpoints, such as 0:1, or --sub-gaussian",
     "bennett": "a variance (--variance or --sigma) and a --bound or --range, or --sub-gamma",
-    "chernoff": "a law, such as --dist poisson:3 or --law FILE, or a sample with --range",
+    "chernoff": "a distribution, such as --dist poisson:3 or --law FILE, or a sample with --range",
     "catoni-mean": "a sample (a FILE or a pipe), or a variance (--variance or --sigma)",
     "compare": "an assumption: a finite --range A:B, a variance (with a --bound, if known), --sub-gaussian or --dist",
 }
@@ -170,7 +170,7 @@ def solve_unequal_ranges(
         lows, highs = highs, lows
     if (is_backwards := lows > highs).any():
         raise InputError(
-            f"--ranges: data row {is_backwards.argmax() + 1} has its high end first; swap the two"
+            f"--ranges: data row {is_backwards.argmax() + 1} has its upper endpoint first; swap the two"
         )
     bound = UnequalRanges.of(lows, highs, tail)
     bounds = choose_by_name([bound], method_flag, [bound.method])

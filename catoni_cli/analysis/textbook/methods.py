@@ -24,7 +24,7 @@ from catoni_cli.model.choices import MethodFamily
 from catoni_cli.numerics.arrays import require
 
 _FINITE_RANGE = (
-    "a --range with two finite ends, such as 0:1, known before seeing the data"
+    "a --range with two finite endpoints, such as 0:1, known before seeing the data"
 )
 # What each command must be told before it has any method, for its error message.
 _NEEDS: dict[MethodFamily, str] = {

@@ -74,7 +74,7 @@ def _available_makers(
         require(assumptions.bound is None, _BOUND_NEEDS_VARIANCE)
         require(
             assumptions.bounded,
-            "pacbayes needs the loss's --range, with two finite ends, or --risk with a variance and a --bound",
+            "pacbayes needs the loss's --range, with two finite endpoints, or --risk with a variance and a --bound",
         )
     else:
         require(

@@ -183,12 +183,12 @@ def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
         return GridAxes("n", sizes, "eps", eps_values, "deviation")
     require(
         given.at_most is None,
-        f"--at-most gates the {bound.deviation_name}, so it does not go with -x",
+        f"--at-most tests the {bound.deviation_name}, so it does not go with -x",
     )
     if sizes is None:
         require(
             not given.of_sum or given.relative_to is not None,
-            "--sum cannot solve for n, since a sum strays further the more terms it has; give -n",
+            "--sum cannot solve for n, since a sum's deviation grows with its number of terms; give -n",
         )
         return GridAxes("deviation", deviations, "eps", eps_values, "n")
     if eps is not None:
@@ -231,7 +231,9 @@ def solve_grid(
     Every point must have as many bounds as the first. `with_details` also collects the
     further fields that a bound reports.
     """
-    require(given.relative_to != 0, "--relative needs a law whose mean is not 0")
+    require(
+        given.relative_to != 0, "--relative needs a distribution whose mean is not 0"
+    )
     bounds = [bound for point in sweep for bound in point.bounds]
     bounds_per_cell = len(sweep[0].bounds)
     axes = axes_of(given, bounds[0])

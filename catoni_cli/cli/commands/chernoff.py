@@ -51,25 +51,26 @@ RatesFileFlag = Annotated[
     KNOWLEDGE.flag(
         "--rates FILE",
         parsers.path,
-        "Independent events, with a row for each one's chance.",
+        "Independent events, with a row for each one's probability.",
     ),
 ]
 RelativeFlag = Annotated[
-    bool, QUESTION.switch("--relative", "The deviation is a share of the law's mean.")
+    bool,
+    QUESTION.switch("--relative", "The deviation is a proportion of the true mean."),
 ]
 CumulantFlag = Annotated[
     Grid | None,
     QUESTION.flag(
         "--cumulant LAMBDAS",
         grids.grid_parser(parsers.number, from_zero=True),
-        "Tabulate the cumulant function at these points.",
+        "Tabulate the cumulant generating function at these points.",
     ),
 ]
 
 
 @command(
     TEXTBOOK,
-    "For draws from a known law.",
+    "For draws from a known distribution.",
     [
         "catoni chernoff --dist poisson:3 -n 50 -x 1",
         "catoni chernoff --dist bernoulli:0.05 -x 0.1 --relative -e 2^-40 --get n",
@@ -168,7 +169,7 @@ def chernoff(
     )
     assert distribution is not None  # or the line above would have refused
     refuse(
-        "is for a sample; a known law has its own",
+        "is for a sample; a known distribution already determines the range",
         {"--range": value_range, "--binary": binary},
     )
     if cumulant:
@@ -228,13 +229,13 @@ def _read_rates(path: str, options: TableOptions) -> tuple["Distribution", list[
             table,
             loader.value_columns(table),
             unit=unit,
-            remedy="each event needs its chance",
+            remedy="each event needs a probability",
         )
     notices = loader.notices
     if unit.name == "%":
         return UnequalRates(rates / 100), [*notices, "divided the percentages by 100"]
     if unit.name:
         raise InputError(
-            f"--rates: a chance has no unit but %, and these are in {unit.name!r}"
+            f"--rates: a probability has no unit but %, and these are in {unit.name!r}"
         )
     return UnequalRates(rates), notices

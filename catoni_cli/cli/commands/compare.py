@@ -44,7 +44,9 @@ def compare(
     files: FilesArgument = None,
     textbook: TextbookOptions,
     of_sum: SumFlag = False,
-    method: Annotated[str | None, method_flag("compare", "the rows' names")] = None,
+    method: Annotated[
+        str | None, method_flag("compare", "the methods in the table")
+    ] = None,
     knowledge: AssumptionOptions,
     bound: BoundFlag = None,
     sub_gaussian: SubGaussianFlag = None,

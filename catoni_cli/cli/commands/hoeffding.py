@@ -169,7 +169,7 @@ def _read_ranges(
                 "--ranges needs two columns of numbers, a and b; name them with -c a -c b"
             )
         rules = tuple(
-            NumberRule(index, missing_remedy="each variable needs both ends")
+            NumberRule(index, missing_remedy="each variable needs both endpoints")
             for index in columns
         )
         lows, highs = table.read(

@@ -119,7 +119,7 @@ class LossTableOptions:
         KNOWLEDGE.flag(
             "--prior W1,W2,...",
             parsers.weights,
-            "Prior weights, one a column; equal by default.",
+            "Prior weights, one for each column; equal by default.",
         ),
     ] = None
     weights: Annotated[

@@ -59,7 +59,9 @@ RunsFlag = Annotated[
 SeedFlag = Annotated[
     int | None,
     QUESTION.flag(
-        "--seed S", parsers.whole_number_parser(0), "For the draws; 0 by default."
+        "--seed S",
+        parsers.whole_number_parser(0),
+        "The random seed for the draws; 0 by default.",
     ),
 ]
 TwoSidedBoundFlag = Annotated[
@@ -113,7 +115,9 @@ def simulate(
     dist: PopulationFlag = None,
     n: SizesFlag = None,
     level: LevelOptions,
-    method: Annotated[str | None, method_flag("simulate", "the rows' names")] = None,
+    method: Annotated[
+        str | None, method_flag("simulate", "the methods in the table")
+    ] = None,
     runs: RunsFlag = None,
     seed: SeedFlag = None,
     knowledge: AssumptionOptions,

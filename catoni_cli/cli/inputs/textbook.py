@@ -43,7 +43,7 @@ _SIDE_IS_FOR_A_SAMPLE = (
     "(they point opposite ways: the upper side comes from the lower tail)"
 )
 _TAIL_IS_FOR_PARAMETERS = (
-    "is for parameters; with a sample, --side picks the end of the interval for the true "
+    "is for parameters; with a sample, --side picks the confidence limit for the true "
     "mean (they point opposite ways: the upper tail gives the lower side)"
 )
 

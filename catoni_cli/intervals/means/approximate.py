@@ -82,9 +82,7 @@ class PluginCatoni(Approximation):
     """The sample mean plus or minus Catoni's radius, with the sample variance as if it were known."""
 
     method = "approximate"
-    idea = (
-        "Act as if the sample's own spread were the true one, which heavy tails belie."
-    )
+    idea = "Treat the sample's standard deviation as the true one, although with heavy tails it is often too small."
     statement = "|{M} - m| <= {S} * sqrt(2 * {L}/({n} - 2 * {L}))"
     source = "no theorem"
 
@@ -109,8 +107,8 @@ class RobustCatoni(PluginCatoni):
 
     idea = (
         "Shrink far values to get the estimate. Unless alpha is given, it comes from the "
-        "standard deviation after the few most extreme values are moved in. The interval "
-        "acts as if the sample's own spread were the true one, and is widened if need be "
+        "standard deviation after the few most extreme values are winsorised (clipped). The interval "
+        "treats the sample's standard deviation as the true one, and is widened if need be "
         "to contain the estimate."
     )
 
@@ -141,7 +139,7 @@ class Student(Approximation):
     """Student's t interval, which is exact for normal data only."""
 
     method = "student"
-    idea = "Act as if the values were normal."
+    idea = "Treat the values as normally distributed."
     statement = "x = t * {S}/sqrt({n}), where t is Student's quantile of exp(-{L})"
     source = "exact for normal data only"
 

@@ -46,7 +46,7 @@ def first_rejection(
         for index in np.flatnonzero(samples.sd**order > bound).tolist():
             log_p = _largest_log_p_value(samples[index], order, bound)
             if log_p <= -level.log:
-                observed = f"their own variance is {samples.sd[index] ** 2:.4g}"
+                observed = f"the sample variance is {samples.sd[index] ** 2:.4g}"
                 # The factor keeps "p <" true once p is rounded to two digits.
                 p = max(math.exp(log_p), 1e-300) * 1.1
                 return index, f"the data reject {words} ({observed}; p < {p:.1e})"
@@ -59,7 +59,7 @@ def first_rejection(
             index = rejected[0]
             return (
                 index,
-                f"the data reject {words} (their own is {kurtosis[index]:.4g})",
+                f"the data reject {words} (the sample kurtosis is {kurtosis[index]:.4g})",
             )
     return None
 

@@ -100,9 +100,7 @@ class MomentInterval(IntervalMethod):
 
     method = "moment"
     family = "mean"
-    idea = (
-        "Shrink far values until even tails with no variance cannot drag the estimate."
-    )
+    idea = "Shrink extreme values enough that even tails with an infinite variance cannot move the estimate far."
     statement = (
         "|sum phi(alpha (X - m))| <= {n} log(1 + C alpha^{p} * {v}) + {L}, "
         "phi(u) = sign(u) log(1 + |u| + C |u|^{p}), "

@@ -55,9 +55,9 @@ class CatoniGaffke(IntervalMethod):
         "so rule out each mean that would make them too large."
     )
     statement = (
-        "the lower end is the m at which P(sum D_i (X_i - m + c)+^2 <= c^2 + {v}) = "
+        "the lower limit is the m at which P(sum D_i (X_i - m + c)+^2 <= c^2 + {v}) = "
         "exp(-{L}), for {n} + 1 random weights D that are uniform on the simplex, "
-        "c^2 = {v}/(2 (1 - exp(-{L}/{n}))); the upper end mirrors it"
+        "c^2 = {v}/(2 (1 - exp(-{L}/{n}))); the upper limit mirrors it"
     )
     source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
@@ -128,7 +128,7 @@ class CatoniGaffke(IntervalMethod):
 
         def describe_contradiction(index: int) -> str:
             return (
-                f"the data contradict a variance <= {format_parameter(self.variance)} (their own is "
+                f"the data contradict a variance <= {format_parameter(self.variance)} (the sample variance is "
                 f"{samples.sd[index] ** 2:.4g}); raise it, or run catoni-mean with no "
                 "variance for an estimate"
             )

@@ -129,11 +129,9 @@ class ChernoffKl(BoundedRangeMethod):
     method = "chernoff-kl"
     family = "chernoff"
     from_mean_alone = True
-    idea = "No values in a range stray more often than coin flips at its two ends."
+    idea = "Among the distributions on a range, the one on its two endpoints has the largest Chernoff bound."
     statement = "{n} * kl(({M} - {a})/({b} - {a}) || (m - {a})/({b} - {a})) <= {L}"
-    source = (
-        f"{LECTURE_NOTES}, Proposition 1.1, with the Bernoulli law as the worst case"
-    )
+    source = f"{LECTURE_NOTES}, Proposition 1.1, with the Bernoulli distribution as the worst case"
 
     def raw_limits(self, samples: Samples, level: Level) -> ConfidenceLimits:
         mean, n = samples.mean, samples.n
@@ -170,7 +168,7 @@ class EmpiricalBernstein(BoundedRangeMethod):
 
     method = "empirical-bernstein"
     family = "bennett"
-    idea = "Use the sample's own spread, and pay a little for not knowing the true one."
+    idea = "Use the sample variance in Bernstein's inequality, and add a term for the error in that variance."
     statement = (
         "|{M} - m| <= {S} * sqrt(2 * L2/{n}) + 7 * ({b} - {a}) * L2/(3 * ({n} - 1)), "
         "L2 = {L} + log 2"

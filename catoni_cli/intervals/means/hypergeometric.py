@@ -31,14 +31,12 @@ class Hypergeometric(IntervalMethod):
     family = "mean"
     for_finite_population = True
     adapts_to_variance = True
-    idea = (
-        "Keep each number of ones in the population that would not make this draw rare."
-    )
+    idea = "Keep each number of ones in the population under which this sample would not be unlikely."
     statement = (
         "K/{N} is kept if P(H >= k) and P(H <= k) are both above exp(-{L}), where H counts "
         "the ones among {n} drawn from {N} values with K ones, and k = {n} * {M}"
     )
-    source = "the hypergeometric law itself"
+    source = "the hypergeometric distribution itself"
 
     @classmethod
     def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:

@@ -21,9 +21,7 @@ from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from catoni_cli.numerics.arrays import floats
 
-_DISJOINT = (
-    "the assumptions give intervals that do not meet, so this spans them; check each"
-)
+_DISJOINT = "the assumptions give intervals that do not overlap, so this one spans them; check each assumption"
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ from catoni_cli.numerics.special import kl_shifted
 
 NOT_WHEN_FILLED = (
     "--kurtosis does not go with --missing worst: its interval does not rise with each "
-    "value, so no filling is the worst; drop one of them"
+    "value, so no way of filling the missing cells is the worst case; drop one of them"
 )
 
 
@@ -47,7 +47,7 @@ class KurtosisInterval(IntervalMethod):
     family = "mean"
     needs_identical = True
     idea = (
-        "With tails this light, the sample's spread cannot be far below the true one."
+        "With tails this light, the sample variance cannot be far below the true one."
     )
     statement = (
         "|{M} - m| <= t * {S}/sqrt(u * {n}), "

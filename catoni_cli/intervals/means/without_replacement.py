@@ -57,16 +57,16 @@ class WithoutReplacement(IntervalMethod):
     for_finite_population = True
     adapts_to_variance = True
     idea = (
-        "A small draw is nearly one with replacement, so pay for the difference; on a large "
-        "one, bet against each mean. Then cut to what the unseen values allow."
+        "A small sample is nearly a sample with replacement, so lower eps to cover the difference. For a large "
+        "one, test each candidate mean by betting. Then clip the limits to what the unsampled values allow."
     )
     statement = (
-        "{n} draws with replacement from {N} all differ with a chance D, and log(1/D) = {d}; "
-        "if that is at most 2, the ends are Gaffke's at D * exp(-{L}); otherwise the lower end "
+        "{n} draws with replacement from {N} all differ with probability D, and log(1/D) = {d}; "
+        "if that is at most 2, the limits are Gaffke's at D * exp(-{L}); otherwise the lower limit "
         "is the m at which a fixed mixture, over betting fractions s, of prod (1 + (exp(u_i) - "
         "1)/f)/C_s is exp({L}); here f = {n}/{N}, u_i = -s log(1 - f) ((X_i - {a})/(m - {a}) - 1), "
         "C_s bounds the product's expectation, and s = 1 uses prod (X_i - {a})/(m - {a}); the "
-        "upper end mirrors it, with {b}"
+        "upper limit mirrors it, with {b}"
     )
     source = f"{DERIVED_HERE}. For a small draw, it rests on {GAFFKE_SOURCE}"
 

@@ -75,9 +75,9 @@ class PairedRatio(RatioMethod):
     method = "gaffke-ratio"
     idea = "At the true ratio r, the differences X - r Y have mean 0, so test that for each r."
     statement = (
-        "the lower end is the least r at which P(D_0 * ({a} - r * {b}) + sum D_i (X_i - r Y_i) "
+        "the lower limit is the least r at which P(D_0 * ({a} - r * {b}) + sum D_i (X_i - r Y_i) "
         "<= 0) is above exp(-{L}), for {n} + 1 random weights D that are uniform on the "
-        "simplex; the upper end mirrors it"
+        "simplex; the upper limit mirrors it"
     )
     source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
@@ -121,7 +121,7 @@ class PairedRatio(RatioMethod):
         denominator_means = for_upper.data.means[1]
         notes = notes_where(
             denominator_means == 0,
-            "no denominator is known to be above 0, so the ratio of the totals has no upper end",
+            "no denominator is known to be above 0, so the ratio of the totals has no upper confidence limit",
         )
         return ConfidenceLimits(
             data.ratios, lower, upper, notes, arm_estimates=data.means

@@ -43,13 +43,13 @@ class _SpecialCase(NamedTuple):
 
 _NO_VALUES = _SpecialCase(
     "pooled",
-    "No value bears on the sum, so only the ranges bound it.",
-    "each term is put at an end of its range",
+    "No observed value affects the sum, so only the ranges bound it.",
+    "each term is put at an endpoint of its range",
     "the assumptions themselves",
 )
 _FEW_VALUES = _SpecialCase(
     "hoeffding",
-    "The samples are too small to show their spreads, so use their ranges alone.",
+    "The samples are too small to estimate their variances, so use their ranges alone.",
     "x = sqrt({L}/2 * sum w_k^2 (b_k - a_k)^2/n_k) = {x}, over {K} samples "
     "with weights w_k, sizes n_k and ranges [a_k, b_k]",
     "Hoeffding (1963), cited second-hand",
@@ -86,14 +86,14 @@ class Pooled(_WeightedSumMethod):
     method = "pooled"
     idea = (
         "Test all the values at once, each about its own sample's mean, and keep the sums "
-        "of the means that pass both that test and the samples' own."
+        "of the means that pass both that test and each sample's separate test."
     )
     statement = (
-        "the lower end is at most the least sum w_k m_k of {K} means for which "
+        "the lower limit is at most the least sum w_k m_k of {K} means for which "
         "P(sum E_i r_i <= B E_0) > exp(-{T}), sum -log q_k <= {C} and each -log q_k <= {G}; "
         "here r_i = w_k (X_i - m_k)/n_k for each of {n} values, B is the most that any -r_i could be, the E "
         "are unit exponentials, and q_k is sample k's two-sided Gaffke p-value; "
-        "the tests share exp(-{L}), and the upper end mirrors this"
+        "exp(-{L}) is divided among the tests, and the upper limit mirrors this"
     )
     source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 
@@ -157,7 +157,7 @@ class Satterthwaite(_WeightedSumMethod):
 
     method = "approximate"
     guaranteed = False
-    idea = "Act as if each sample's values were normal."
+    idea = "Treat each sample's values as normally distributed."
     statement = (
         "x = t * {S}, the root of sum w_k^2 S_k^2/n_k, where t is Student's quantile "
         "of exp(-{L}) with {df} degrees of freedom, by Satterthwaite's rule"

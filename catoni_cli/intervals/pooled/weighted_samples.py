@@ -263,13 +263,16 @@ class WeightedSamples:
     def validate(self) -> None:
         """Raise InputError for a bad weight or range, a reused sample, or a value out of range."""
         require(np.isfinite(self.weights), "every weight must be a finite number")
-        require(self.low <= self.high, "a range needs its low end below its high end")
+        require(
+            self.low <= self.high,
+            "a range needs its lower endpoint below its upper endpoint",
+        )
         # Number each combination of a sum and a sample. None may occur twice.
         sum_indices = self.repeat_for_terms(np.arange(len(self)))
         combinations = sum_indices * len(self.samples) + self.sample_indices
         require(
             np.diff(np.sort(combinations[self.is_estimated])) > 0,
-            "the terms of a sum need samples of their own",
+            "each term of a sum needs a separate sample",
         )
         for extremes in self.samples.low.smallest, self.samples.high.largest:
             values = self.by_term(extremes, self.low)

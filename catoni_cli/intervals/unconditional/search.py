@@ -53,7 +53,9 @@ def lower_limits(
     >>> lower_limits([(Counts(70, 56), Counts(80, 48))], 0.025, ratio=False).round(2)
     array([0.05])
     """
-    require(0 < eps <= 0.5, "eps must be above 0 and at most 1/2 for each end")
+    require(
+        0 < eps <= 0.5, "eps must be above 0 and at most 1/2 for each confidence limit"
+    )
     for sample in chain(*pairs):
         valid = sample.n >= 1 and 0 <= sample.ones <= sample.most_ones <= sample.n
         require(valid, "a sample needs a value, and counts between 0 and its size")

@@ -223,7 +223,7 @@ def _select_lines(
         lines = lines[:_MAX_THINNED_CURVES]
     require(
         len(lines) <= _MAX_CURVES,
-        f"that makes {len(lines)} curves, and a picture holds {_MAX_CURVES}; ask for fewer",
+        f"that makes {len(lines)} curves, and a plot holds at most {_MAX_CURVES}; ask for fewer",
     )
     return lines, notes
 

@@ -47,7 +47,7 @@ _CELL_DESCRIPTIONS: dict[Field, str] = {
     "deviation": "Each cell is the {deviation} x.",
     "bound": "Each cell is a bound on that risk.",
     "n": "Each cell is the sample size n that this takes, for the {deviation} x.",
-    "eps": "Each cell is eps, a bound on the chance that this fails.",
+    "eps": "Each cell is eps, a bound on the probability that this fails.",
 }
 _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
 # Further columns, which are shown if they have values and the table is not pivoted.
@@ -77,7 +77,7 @@ def claim_about_mean(solution: SolvedGrid, truth: str = "the true mean") -> str:
     if given.of_sum:
         subject, truth = "the sum of", f"{{n}} times {truth}"
     if given.relative_to is not None:
-        relation = relation.replace("{x}", "a share {x}")
+        relation = relation.replace("{x}", "a proportion {x}")
     return f"{subject} {{n}} values is {relation} {truth}"
 
 
@@ -113,7 +113,7 @@ def solution_records(solution: SolvedGrid, caveat: str = "") -> Records:
 def _scale_clause(given: GivenValues) -> str:
     """Return a clause for the assumptions, if the deviation is relative or is that of a sum."""
     if given.relative_to is not None:
-        return "; the deviation is a share of the mean"
+        return "; the deviation is a proportion of the mean"
     return "; the deviation is the sum's" if given.of_sum else ""
 
 

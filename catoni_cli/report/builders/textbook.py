@@ -73,12 +73,12 @@ _GAPS = {
 def distribution_report(solution: SolvedGrid, distribution: Distribution) -> Report:
     """Build the report of `chernoff`, for the mean of draws from a known distribution."""
     exact = [bound for bound in solution.bounds if isinstance(bound, ExactTail)]
-    whose = "population's" if exact and exact[0].population else "law's"
+    whose = "population's" if exact and exact[0].population else "distribution's"
     truth = f"the {whose} mean, {spell_number(distribution.mean, percent=distribution.is_zero_one)}"
     report = parameter_report(solution, claim_about_mean(solution, truth))
     if exact and solution.axes.unknown == "n":
         report.footnotes.append(
-            "Method exact gives the least n such that this holds for every larger n too."
+            "Method exact gives the smallest n such that this holds for it and for every larger n."
         )
     return report
 
@@ -89,10 +89,10 @@ def cumulant_report(distribution: Distribution, tilts: Array) -> Report:
     fields: tuple[Field, ...] = ("lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup")
     return Report(
         records={name: table[name] for name in fields},
-        answer=[f"The cumulant function of {distribution.name}."],
+        answer=[f"The cumulant generating function of {distribution.name}."],
         footnotes=[
             "psi = log E exp(lambda X); dpsi and d2psi are the mean and variance of the tilted "
-            "law; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
+            "distribution; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
             "and lambda."
         ],
         headings=[

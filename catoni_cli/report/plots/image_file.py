@@ -78,9 +78,19 @@ _CURVE_DASHES = (
     (1, 1.5),
     (6, 1.5, 1, 1.5),
 )  # lengths of ink and of gap, in turn
-_FIXED_STYLES: dict[str, dict[str, Any]] = {
-    "far": {"linestyle": "", "marker": "x", "color": "red"},
-    "marks": {"linestyle": "", "marker": "D", "color": "black", "markersize": 3.5},
+# Curves of one style take its looks in turn, so that an estimate and a sample mean differ.
+_FIXED_STYLES: dict[str, list[dict[str, Any]]] = {
+    "far": [{"linestyle": "", "marker": "x", "color": "red"}],
+    "marks": [
+        {"linestyle": "", "marker": "D", "color": "black", "markersize": 3.5},
+        {
+            "linestyle": "",
+            "marker": "o",
+            "color": "black",
+            "markersize": 8,
+            "fillstyle": "none",
+        },
+    ],
 }
 
 
@@ -250,10 +260,11 @@ def _draw_traces(axes: Any, traces: list[Trace]) -> list[Any]:
     handles = []
     colours, shapes = cycle(_COLOURS), cycle(_SHAPES)
     dashed_looks = cycle(product(("black", *_COLOURS), _CURVE_DASHES))
+    fixed_looks = {style: cycle(looks) for style, looks in _FIXED_STYLES.items()}
     for index, trace in enumerate(traces):
-        if trace.style in _FIXED_STYLES:
+        if trace.style in fixed_looks:
             handles += axes.plot(
-                trace.x, trace.y, **_FIXED_STYLES[trace.style], zorder=3
+                trace.x, trace.y, **next(fixed_looks[trace.style]), zorder=3
             )
         elif trace.style == "dashed":
             colour, dashes = next(dashed_looks)

@@ -31,7 +31,7 @@ def test_the_delta_method_matches_its_textbook_form():
     [
         ([[1], [2]], "n >= 2"),
         ([[1, 2], [0, 0]], "add up to 0"),
-        ([[0.1, 0.3, 0.7], [1, 3, 7]], "one ratio"),
+        ([[0.1, 0.3, 0.7], [1, 3, 7]], "the same ratio"),
     ],
 )
 def test_the_delta_method_says_why_it_has_no_ends(pairs, note):

@@ -135,7 +135,7 @@ def test_denominators_of_zero_leave_no_upper_end(n):
     found = UNIT.compute_limits(odds(n, 0), LEVEL)
     assert found.lower == approx(least_odds(n, 0, 0.025), rel=5e-5)
     assert np.isnan([found.estimate, found.upper]).all()
-    assert "no upper end" in found.notes[0]
+    assert "no upper confidence limit" in found.notes[0]
     assert ends(paired(np.zeros((2, n)))) == approx([0, np.nan], abs=0, nan_ok=True)
 
 

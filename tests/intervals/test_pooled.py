@@ -374,7 +374,7 @@ def test_sums_that_are_solved_together_do_not_affect_each_other(
     ("changes", "message"),
     [
         ({"high": [9, 2]}, r"3 contradicts the range \(each in \[0, 2\]\)"),
-        ({"sample_indices": [0, 0]}, "samples of their own"),
+        ({"sample_indices": [0, 0]}, "a separate sample"),
         ({"weights": [1, np.nan]}, "finite"),
     ],
 )

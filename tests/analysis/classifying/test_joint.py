@@ -69,7 +69,10 @@ def test_a_class_that_a_group_lacks_gets_no_eps_for_specificity(catoni):
     gate = f"{line} --at-least 50%"
     record = catoni(f"{gate} --joint --format json", rows).records[-1]
     assert (record["n"], record["lower"], record["verdict"]) == (60, 0, "undecided")
-    assert "none of eps" in record["note"] and record["approx_n"] is None
+    assert (
+        "left out of the Bonferroni correction" in record["note"]
+        and record["approx_n"] is None
+    )
     assert catoni(f"{gate} --fail-on refuted", rows).refused("'y'", "never fail")
     assert catoni(gate, rows).code == 0
     assert catoni(f"{gate} --fail-on refuted --equals c", rows).code == 0

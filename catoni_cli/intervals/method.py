@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catoni_cli.errors import InputError
+from catoni_cli.intervals.one_sided_statement import state_for_side
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.intervals.sample_size import size_to_decide
 from catoni_cli.model.applied_theorem import AppliedTheorem
@@ -334,7 +335,10 @@ class IntervalMethod(ArmMethod[Samples]):
         if any("{S}" in applied.theorem.statement for applied in theorems):
             statistics["S"] = samples.sd.item(0)
         return [
-            AppliedTheorem(applied.theorem, {**applied.numbers, **statistics})
+            AppliedTheorem(
+                state_for_side(applied.theorem, level.side),
+                {**applied.numbers, **statistics},
+            )
             for applied in theorems
         ]
 
@@ -484,6 +488,6 @@ def _excess_spread_notes(samples: Samples, assumptions: Assumptions) -> dict[int
 def above_stated_note(statistic: str, observed: float, stated: float) -> str:
     """The warning that a statistic of the sample is above the bound that was assumed for it."""
     return (
-        f"the sample's own {statistic} ({observed:.4g}) is above the stated {format_parameter(stated)}; "
+        f"the sample's {statistic} ({observed:.4g}) is above the stated {format_parameter(stated)}; "
         "check that bound"
     )

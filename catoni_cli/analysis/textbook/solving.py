@@ -130,8 +130,23 @@ class SolvedGrid:
         No bound here depends on data, so choosing the tightest keeps the guarantee.
         """
         answers = self.answers.reshape(-1, self.bounds_per_cell)  # (cells, bounds)
-        order_in_cell = np.argsort(answers, axis=1, kind="stable")[:, :keep]
-        cell_offsets = np.arange(0, answers.size, self.bounds_per_cell)[:, None]
+        return self._select(np.argsort(answers, axis=1, kind="stable")[:, :keep])
+
+    def tightest_of_each_method(self) -> "SolvedGrid":
+        """Keep one record for each method in each cell of a grid that has not been sorted."""
+        answers = self.answers.reshape(-1, self.bounds_per_cell)  # (cells, bounds)
+        methods = [bound.method for bound in self.bounds[: self.bounds_per_cell]]
+        tightest = []
+        for method in dict.fromkeys(methods):
+            positions = np.flatnonzero(np.array(methods) == method)
+            # Unlike argmin, argsort puts last the NaN of a bound that has no answer.
+            order = np.argsort(answers[:, positions], axis=1, kind="stable")
+            tightest.append(positions[order[:, 0]])
+        return self._select(np.column_stack(tightest))
+
+    def _select(self, order_in_cell: Array) -> "SolvedGrid":
+        """Keep the records at these positions in each cell. The shape is (cells, records kept)."""
+        cell_offsets = np.arange(0, self.n.size, self.bounds_per_cell)[:, None]
         records = (cell_offsets + order_in_cell).ravel()
         return replace(
             self,
@@ -168,12 +183,12 @@ def axes_of(given: GivenValues, bound: Inequality) -> GridAxes:
         return GridAxes("n", sizes, "eps", eps_values, "deviation")
     require(
         given.at_most is None,
-        f"--at-most gates the {bound.deviation_name}, so it does not go with -x",
+        f"--at-most tests the {bound.deviation_name}, so it does not go with -x",
     )
     if sizes is None:
         require(
             not given.of_sum or given.relative_to is not None,
-            "--sum cannot solve for n, since a sum strays further the more terms it has; give -n",
+            "--sum cannot solve for n, since a sum's deviation grows with its number of terms; give -n",
         )
         return GridAxes("deviation", deviations, "eps", eps_values, "n")
     if eps is not None:
@@ -216,7 +231,9 @@ def solve_grid(
     Every point must have as many bounds as the first. `with_details` also collects the
     further fields that a bound reports.
     """
-    require(given.relative_to != 0, "--relative needs a law whose mean is not 0")
+    require(
+        given.relative_to != 0, "--relative needs a distribution whose mean is not 0"
+    )
     bounds = [bound for point in sweep for bound in point.bounds]
     bounds_per_cell = len(sweep[0].bounds)
     axes = axes_of(given, bounds[0])

@@ -43,7 +43,7 @@ _SIDE_IS_FOR_A_SAMPLE = (
     "(they point opposite ways: the upper side comes from the lower tail)"
 )
 _TAIL_IS_FOR_PARAMETERS = (
-    "is for parameters; with a sample, --side picks the end of the interval for the true "
+    "is for parameters; with a sample, --side picks the confidence limit for the true "
     "mean (they point opposite ways: the upper tail gives the lower side)"
 )
 
@@ -129,6 +129,20 @@ class TextbookOptions:
             relative_to=assumptions.law.mean if relative and assumptions.law else None,
         )
 
+    def refuse_flags_that_need_a_range(self, substitute: str) -> None:
+        """Refuse --clip and --missing worst beside a flag that takes the place of --range."""
+        rows = self.sample.rows
+        # These turn the values into zeros and ones, which have a range of their own.
+        makes_binary = rows.above is not None or rows.equals or rows.matches
+        refuse(
+            f"needs a --range, which does not go with {substitute}; drop it, or give "
+            f"--range in place of {substitute}",
+            {
+                "--clip": rows.clip,
+                "--missing worst": rows.missing == "worst" and not makes_binary,
+            },
+        )
+
     def sample_report(
         self,
         paths: list[str],
@@ -138,13 +152,12 @@ class TextbookOptions:
         method: str | None,
         gates: GateOptions,
         *parameter_flags: Any,
-        alpha: float | None = None,
     ) -> "Report":
         """Return the report of `sample_intervals`, by a `method` of the command `family`."""
         from catoni_cli.analysis.question import MethodChoice
         from catoni_cli.report.builders.intervals import interval_report
 
-        choice = MethodChoice(family, method, alpha)
+        choice = MethodChoice(family, method)
         return interval_report(
             self.sample_intervals(
                 paths, observed, assumptions, choice, gates, *parameter_flags

@@ -47,7 +47,7 @@ _CELL_DESCRIPTIONS: dict[Field, str] = {
     "deviation": "Each cell is the {deviation} x.",
     "bound": "Each cell is a bound on that risk.",
     "n": "Each cell is the sample size n that this takes, for the {deviation} x.",
-    "eps": "Each cell is eps, a bound on the chance that this fails.",
+    "eps": "Each cell is eps, a bound on the probability that this fails.",
 }
 _MIRRORED = "The lower tail of X is the upper tail of -X, so below, X, M and m are those of the negated values."
 # Further columns, which are shown if they have values and the table is not pivoted.
@@ -77,7 +77,7 @@ def claim_about_mean(solution: SolvedGrid, truth: str = "the true mean") -> str:
     if given.of_sum:
         subject, truth = "the sum of", f"{{n}} times {truth}"
     if given.relative_to is not None:
-        relation = relation.replace("{x}", "a share {x}")
+        relation = relation.replace("{x}", "a proportion {x}")
     return f"{subject} {{n}} values is {relation} {truth}"
 
 
@@ -113,7 +113,7 @@ def solution_records(solution: SolvedGrid, caveat: str = "") -> Records:
 def _scale_clause(given: GivenValues) -> str:
     """Return a clause for the assumptions, if the deviation is relative or is that of a sum."""
     if given.relative_to is not None:
-        return "; the deviation is a share of the mean"
+        return "; the deviation is a proportion of the mean"
     return "; the deviation is the sum's" if given.of_sum else ""
 
 
@@ -256,14 +256,15 @@ def _assumption_lines(
 
     A swept parameter appears by name if it can. Otherwise each of its values gets a line.
     """
-    cases_by_method: dict[str, list[tuple[str, dict[SweptParameter, float]]]] = {
-        bound.method: [] for bound in used
-    }
+    # The key includes the class, because one method may have several theorems, as `heavy` has.
+    cases_by_theorem: dict[
+        tuple[str, type], list[tuple[str, dict[SweptParameter, float]]]
+    ] = {(bound.method, type(bound)): [] for bound in used}
     for bound, setting in zip(solution.bounds, solution.swept_by_bound, strict=True):
-        if bound.method in cases_by_method:
-            cases_by_method[bound.method].append((bound.conditions + caveat, setting))
+        if (theorem := (bound.method, type(bound))) in cases_by_theorem:
+            cases_by_theorem[theorem].append((bound.conditions + caveat, setting))
     pairs = []
-    for method, method_cases in cases_by_method.items():
+    for (method, _), method_cases in cases_by_theorem.items():
         conditions, settings = zip(*method_cases, strict=True)
         if merged := merge_assumptions(conditions, settings):
             pairs.append((method, merged))
@@ -363,7 +364,21 @@ def _result_sentence(solution: SolvedGrid, index: int) -> str:
         {name: values.item(index) for name, values in solution.swept.items()}
     )
     tails = ", counting both tails" if bound.sides == 2 else ""
-    return f"So for n = {n:.0f}{where}, the {name} is {size} and eps = {chance}{tails}."
+    conclusion = (
+        f"So for n = {n:.0f}{where}, the {name} is {size} and eps = {chance}{tails}."
+    )
+    return f"{_rescaling_step(solution, index)}{conclusion}"
+
+
+def _rescaling_step(solution: SolvedGrid, index: int) -> str:
+    """Return the sentences that lead from the formula's x to a sum's or a relative deviation."""
+    given, x = solution.given, solution.deviation_of_mean.item(index)
+    opening = f"This x, {x:.10g}, is the deviation of the mean."
+    if given.relative_to is not None:
+        return f"{opening} Divide it by {abs(given.relative_to):.10g} to make it relative. "
+    if given.of_sum:
+        return f"{opening} Multiply it by {solution.n.item(index):.0f} to get that of the sum. "
+    return ""
 
 
 def solution_picture(

@@ -56,6 +56,12 @@ _GAP_NOTE = (
     "gap: no model's true risk exceeds its empirical risk by more than this. "
     "That holds with the same confidence, as a separate claim."
 )
+# The further fields of `erm-rate`, which a two-way table leaves out.
+_EXCESS_RISK_DETAILS: dict[Field, str] = {
+    "alpha": "alpha, the estimator's scale that each bound needs",
+    "gap": "gap, the bound on every model's true risk less its empirical risk",
+    "distance": "distance, the bound on how far the fitted parameter is from the best",
+}
 # The generalisation gap that is bounded, for each tail.
 _GAPS = {
     "both": "the gap between the empirical risk on {n} examples and the true risk",
@@ -67,12 +73,12 @@ _GAPS = {
 def distribution_report(solution: SolvedGrid, distribution: Distribution) -> Report:
     """Build the report of `chernoff`, for the mean of draws from a known distribution."""
     exact = [bound for bound in solution.bounds if isinstance(bound, ExactTail)]
-    whose = "population's" if exact and exact[0].population else "law's"
+    whose = "population's" if exact and exact[0].population else "distribution's"
     truth = f"the {whose} mean, {spell_number(distribution.mean, percent=distribution.is_zero_one)}"
     report = parameter_report(solution, claim_about_mean(solution, truth))
     if exact and solution.axes.unknown == "n":
         report.footnotes.append(
-            "Method exact gives the least n such that this holds for every larger n too."
+            "Method exact gives the smallest n such that this holds for it and for every larger n."
         )
     return report
 
@@ -83,10 +89,10 @@ def cumulant_report(distribution: Distribution, tilts: Array) -> Report:
     fields: tuple[Field, ...] = ("lambda", "psi", "dpsi", "d2psi", "v_bar", "v_sup")
     return Report(
         records={name: table[name] for name in fields},
-        answer=[f"The cumulant function of {distribution.name}."],
+        answer=[f"The cumulant generating function of {distribution.name}."],
         footnotes=[
             "psi = log E exp(lambda X); dpsi and d2psi are the mean and variance of the tilted "
-            "law; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
+            "distribution; v_bar = 2 (psi - lambda m)/lambda^2, and v_sup is its supremum between 0 "
             "and lambda."
         ],
         headings=[
@@ -212,6 +218,14 @@ def excess_risk_report(solution: SolvedGrid) -> Report:
     ]
     if any(heading.field == "gap" for heading in report.headings):
         report.footnotes.insert(0, _GAP_NOTE)
+    shown = {heading.field for heading in report.headings}
+    report.footnotes += [
+        f"This table has no room for {description}; add --format csv to see it."
+        for field, description in _EXCESS_RISK_DETAILS.items()
+        if field in report.records
+        and field not in shown
+        and np.isfinite(report.records[field]).any()
+    ]
     return report
 
 

@@ -166,3 +166,10 @@ def test_a_document_holds_its_explanation(catoni, name, displayed):
     assert displayed in outcome.out and not outcome.err
     catoni(f"hoeffding -n 9 --explain --format {name} -o saved")
     assert Path("saved").read_text() == outcome.out
+
+
+def test_a_comparison_defines_its_offsets_and_radius(catoni):
+    rows = [f"{'ab'[index % 2]},{index * 37 % 100 / 100}" for index in range(200)]
+    line = "mean -c v --by g --versus a --range 0:1 --independent --explain"
+    text = " ".join(catoni(line, "\n".join(["g,v", *rows])).out.split())
+    assert "d1 and d2 are offsets" in text and "r is the length" in text

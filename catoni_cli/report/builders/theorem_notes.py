@@ -81,6 +81,13 @@ _MEANINGS_BY_METHOD: dict[tuple[str, ...], dict[str, str]] = {
     ("clopper-pearson",): {"k": "k is the number of successes"},
     ("order-statistics", "combined, by exact counts"): _QUANTILE,
     ("cluster-shares",): _QUANTILE | {"n": "n is the number of clusters", "x": ""},
+    ("combined", "combined, by exact counts"): {
+        "d1": "d1 and d2 are offsets that depend on the sample sizes, and affect only the width"
+    },
+    ("combined",): {
+        "r": "r is the length that a standard normal pair exceeds with probability eps1, "
+        "once the offsets are added and negative parts are set to 0"
+    },
     ("pooled",): {"m_k": "m_k is the true mean of sample k"},
     ("overlap",): {"K": "K is the number of candidates"},
     ("alarm",): {

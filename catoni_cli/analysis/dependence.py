@@ -55,11 +55,11 @@ class Dependence(NamedTuple):
             consequence = "so two runs can differ by far more than either shows"
         if self.of_trials:
             remedy = (
-                "if each row is one independent unit, such as a user, pass -c SUCCESSES --per "
-                "TRIALS with a --range; or pass --independent if the trials are"
+                "if each row is one independent observation, such as a user, pass -c SUCCESSES --per "
+                "TRIALS with a --range; or pass --independent if the trials are independent"
             )
         else:
-            remedy += ", or --independent if their order means nothing"
+            remedy += ", or pass --independent if the order of the rows means nothing"
         return f"{self._evidence}, {consequence}; {remedy}"
 
     @property
@@ -71,5 +71,5 @@ class Dependence(NamedTuple):
         """What the check found, as the opening of a note or of a refusal."""
         excess = f"vary {self.factor:.1f} times as much as they should"
         if self.of_trials:
-            return f"the rows' rates are too unlike for independent trials with one rate (they {excess})"
-        return f"neighbouring rows are too alike to be independent (batches {excess})"
+            return f"the rows' rates differ too much for independent trials with one rate (they {excess})"
+        return f"the rows are autocorrelated, and so not independent (batch means {excess})"

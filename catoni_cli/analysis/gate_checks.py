@@ -5,6 +5,7 @@ that a quantile does not pass only because of how clusters are weighted. They on
 an answer, so no guarantee rests on them. See "Checks on the rows" in docs/theorems.md.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,13 +19,20 @@ from catoni_cli.errors import InputError
 from catoni_cli.intervals.method import Data
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.level import Level
-from catoni_cli.model.quantity import Contrast, Quantile, Quantity, in_each_sample, q_of
+from catoni_cli.model.quantity import (
+    Contrast,
+    Mean,
+    Quantile,
+    Quantity,
+    in_each_sample,
+    q_of,
+)
 from catoni_cli.model.sampling import (
     ClusterSampling,
+    IndependentRows,
     PairedSampling,
     ProxySampling,
     RowsOfTrials,
-    Sampling,
     TwoArms,
     innermost_sampling,
 )
@@ -32,6 +40,8 @@ from catoni_cli.numerics.arrays import Array
 
 # The --block to suggest, as a multiple of the variance factor.
 _BLOCK_ROWS_PER_FACTOR = 10
+# With fewer blocks than this, an interval is too wide to decide all but the loosest gate.
+_MIN_BLOCKS = 30
 
 
 def refuse_rejected_spread(samples: LabelledSamples[Any]) -> None:
@@ -77,31 +87,83 @@ def check_independence(
         finding.add_note(record, dependence.note)
         if gate and dependence.voids(partial(survives, record, dependence)):
             remedy = samples.dependence_remedy or _dependence_remedy(
-                samples.sampling, dependence.factor, finding.quantity
+                finding, samples, gate, record, dependence.factor
             )
             raise InputError(samples.locate_message(record, dependence.refusal(remedy)))
 
 
-def _dependence_remedy(sampling: Sampling, factor: float, quantity: Quantity) -> str:
-    """Suggest the flags that would make dependent rows into independent units.
+def _dependence_remedy(
+    finding: ClaimResults,
+    samples: LabelledSamples[Data],
+    gate: Gate,
+    record: int,
+    factor: float,
+) -> str:
+    """Suggest the flags that would turn a record's rows into independent observations.
 
     `factor` is how many times as much the mean varies as it would for independent rows.
     """
-    if isinstance(sampling, TwoArms):
-        flag = "--cluster" if quantity.can_average_rows else "--average"
-        return f"measure several runs of each and pass {flag} COL with the run's label"
-    sampling = innermost_sampling(sampling)
+    if isinstance(samples.sampling, TwoArms):
+        return _remedy_for_two_arms(samples.sampling, finding.quantity)
+    sampling = innermost_sampling(samples.sampling)
     if isinstance(sampling, ProxySampling):
         return KEEP_ONE_ROW_EACH
     if isinstance(sampling, PairedSampling):
-        return "pass --pair COL for larger units"
-    block_rows = _BLOCK_ROWS_PER_FACTOR * factor
-    if isinstance(sampling, ClusterSampling):
-        if not sampling.block:
-            return "pass --cluster COL for larger units"
-        block_rows *= sampling.block
-    round_number = float(f"{block_rows:.1g}")
-    return f"pass --block {round_number:.0f}, --cluster COL"
+        return "pass --pair COL with a coarser label"
+    current_block = sampling.block if isinstance(sampling, ClusterSampling) else 1
+    if not current_block:
+        return "pass --cluster COL with a coarser label"
+    block_rows = float(f"{_BLOCK_ROWS_PER_FACTOR * factor * current_block:.1g}")
+    block_count = samples.n[record] * current_block // block_rows
+    needed = _fewest_observations_to_decide(finding, samples, gate, record)
+    use_runs = "pass --cluster COL if a column labels separate runs"
+    if block_count < max(_MIN_BLOCKS, needed):
+        return f"collect more rows (these are too few for --block), or {use_runs}"
+    return (
+        f"pass --block {block_rows:.0f} for a wider interval from {block_count:.0f} blocks, "
+        f"which may leave the gate undecided, or {use_runs}"
+    )
+
+
+def _remedy_for_two_arms(sampling: TwoArms, quantity: Quantity) -> str:
+    """Suggest what to do when the rows of two compared groups are autocorrelated.
+
+    A common cause is that both groups list the same items, from the easiest to the hardest.
+    """
+    flag = "--cluster" if quantity.can_average_rows else "--average"
+    use_runs = f"measure several runs of each and pass {flag} COL with the run's label"
+    can_pair = isinstance(in_each_sample(quantity), Mean | Quantile)
+    if not (can_pair and sampling.inner == IndependentRows()):
+        return use_runs
+    return (
+        "if both groups were measured on the same items, pass --pair COL with the item's "
+        f"label; otherwise {use_runs}"
+    )
+
+
+def _fewest_observations_to_decide(
+    finding: ClaimResults, samples: LabelledSamples[Data], gate: Gate, record: int
+) -> float:
+    """Return a sample size below which no valid method could reach this record's verdict.
+
+    The verdict is wrong if some proportion p of the distribution is more extreme than all the
+    data. A sample of n misses that part with probability (1 - p)^n, which must be below eps.
+    For example, a 0.99 quantile needs 299 observations for an upper limit at eps = 0.05.
+    """
+    estimate, q = finding.estimate.item(record), q_of(finding.quantity)
+    assumptions = samples.assumptions
+    threshold = min(gate.thresholds, key=lambda value: abs(value - estimate))
+    needs_upper_limit = estimate < threshold
+    if q is not None:
+        unseen = 1 - q if needs_upper_limit else q
+    elif isinstance(finding.quantity, Mean) and not assumptions.has_spread:
+        endpoint = assumptions.high if needs_upper_limit else assumptions.low
+        unseen = (threshold - estimate) / ((endpoint - estimate) or math.inf)
+    else:
+        return 0
+    if not 0 < unseen < 1:
+        return 0
+    return finding.level_of(record).log / -math.log1p(-unseen)
 
 
 def refuse_pass_by_cluster_weights(

@@ -21,6 +21,7 @@ from catoni_cli.model.quantity import (
     Total,
     in_each_sample,
 )
+from catoni_cli.model.sampling import IndependentRows, Sampling, TwoArms
 from catoni_cli.model.supported_ranges import DEFAULT_EPS
 from catoni_cli.numerics.arrays import require
 
@@ -101,6 +102,19 @@ class Question:
     def side_asked(self) -> Side:
         """The side that the gate needs, or else the one that was given, or else both."""
         return self.gate.side if self.gate else self.side or "both"
+
+    def can_be_watched(self, sampling: Sampling, assumptions: Assumptions) -> bool:
+        """Whether `catoni watch` could answer this question, with these samples as a stream.
+
+        It bounds only a mean of independent rows, or the difference of two such means.
+        """
+        return (
+            isinstance(in_each_sample(self.quantities[0]), Mean)
+            and not (self.contrast and self.contrast.ratio)
+            and sampling in (IndependentRows(), TwoArms(IndependentRows()))
+            and (assumptions.bounded or bool(assumptions.variance))
+            and self.gate.fail_on == "undecided"
+        )
 
     def require_gate_fits(
         self, values: Assumptions, *, of_zero_one: bool, share_range: bool = True

@@ -10,6 +10,7 @@ import numpy as np
 
 from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.claim_wording import Subject, describe_confidence
+from catoni_cli.model.wording import join_sentences
 from catoni_cli.numerics.arrays import Array
 
 
@@ -46,6 +47,9 @@ class Alarms:
         return replace(self, **arrays)
 
     def __str__(self) -> str:
+        return join_sentences(self._describe_state(), self.subject.restriction)
+
+    def _describe_state(self) -> str:
         if not self.alarm.any():
             return f"No alarm. That does not show that the true {self.subject.noun} was never {self.past}."
         first_alarm = int(self.alarm.argmax())

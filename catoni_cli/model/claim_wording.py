@@ -21,10 +21,10 @@ _MAX_EPS_DECIMALS = 8
 class Subject:
     """The quantity that is bounded, in words that fit any column and group."""
 
-    noun: str = "mean"  # or "rate", "share", "0.99 quantile"
+    noun: str = "mean"  # or "rate", "proportion", "0.99 quantile"
     before: str = ""  # what precedes the column's name, such as "clipped "
     after: str = ""  # what follows it, such as " above 200"
-    among: str = ""  # which rows were kept, such as " for site=north"
+    among: str = ""  # which strata it covers, such as " over every region"
     contrast: str = ""  # "difference", "ratio", or empty for one sample
     cell_unit: str = ""  # such as "ms", if all the values have that unit
     # Set if the values are proportions, or differences of two proportions.
@@ -33,6 +33,16 @@ class Subject:
     pair: str = ""  # for a quantile of the pairs' own contrasts, what the pairs share
     # The lowest and the highest that the quantity can be, under the assumptions alone.
     possible_values: tuple[float, float] = (-math.inf, math.inf)
+    conditions: str = ""  # which rows were kept, such as "site=north"
+
+    @property
+    def restriction(self) -> str:
+        """The sentence that limits a claim to the rows kept, or "" if all were kept.
+
+        The phrases of `describe` leave the conditions out, so this must go with any claim
+        that is made from them.
+        """
+        return self.conditions and f"This result is only for {self.conditions}."
 
     @property
     def unit(self) -> str:
@@ -63,7 +73,9 @@ class Subject:
         For example, "the true mean of the per-user average of latency". `of_totals` says that
         each row holds counts of successes and trials, so that the average is a rate.
         """
-        unit_statistic = self.noun if self.noun == "share" or of_totals else "average"
+        unit_statistic = (
+            self.noun if self.noun == "proportion" or of_totals else "average"
+        )
         return replace(
             self, noun="mean", before=f"the per-{label} {unit_statistic} of "
         )

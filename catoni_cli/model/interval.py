@@ -25,6 +25,7 @@ from catoni_cli.model.gate import NO_GATE, Gate
 from catoni_cli.model.percent_scale import PercentScale
 from catoni_cli.model.percentage import for_percent_cells
 from catoni_cli.model.quantity import Quantity
+from catoni_cli.model.wording import join_sentences
 from catoni_cli.numerics.arrays import Array, require, varies
 
 # The end of the note on a record whose rows fail the check for independence.
@@ -51,6 +52,8 @@ class Interval:
             clusters, or only the rows that were measured.
         value, baseline_value: in a comparison, each sample's own estimate.
         verdict, approx_n: of a gate, and the size that would decide an undecided one.
+        opposite_limit: under a one-sided gate, the confidence limit on the other side, which
+            is the one that can refute it. It is a separate claim, at the same eps.
         note: why a limit is absent, or what casts doubt on an assumption.
 
     >>> mean_interval(Successes(1000, 950)).sentence()
@@ -85,6 +88,7 @@ class Interval:
     approx_n: float = math.nan
     strata: float = math.nan
     alpha: float = math.nan
+    opposite_limit: float = math.nan
 
     @property
     def guaranteed(self) -> bool:
@@ -122,7 +126,28 @@ class Interval:
         return self.subject.describe(self.column, self.group, self.baseline)
 
     def sentence(self, gate: Gate = NO_GATE) -> str:
-        """State the interval in one sentence.
+        """State the interval, and any conditions on the rows that it is about."""
+        return join_sentences(self.describe_limits(gate), self.subject.restriction)
+
+    def describe_refutation(self, gate: Gate = NO_GATE, subject: str = "it") -> str:
+        """State the limit that refuted a one-sided gate, or return "" if none did."""
+        if self.verdict != "refuted" or not math.isfinite(self.opposite_limit):
+            return ""
+        limits = (self.opposite_limit, math.nan)
+        lower, upper = format_limits(
+            *(limits if self.side == "upper" else limits[::-1]),
+            self.estimate,
+            gate.thresholds,
+            self.subject.unit,
+            self.subject.percent_scale,
+        )
+        return (
+            f"A separate one-sided limit shows, with {describe_confidence(self.eps)}, that "
+            f"{subject} is {describe_limits(lower, upper)}."
+        )
+
+    def describe_limits(self, gate: Gate = NO_GATE) -> str:
+        """State the confidence limits in one sentence, without the subject's `restriction`.
 
         Pass the `gate` if the sentence follows its verdict. The verdict has named the subject,
         so the sentence says only "it", with enough digits to tell a limit from a threshold.
@@ -175,7 +200,12 @@ class Interval:
         return f"{span} above {baseline}"
 
     def __str__(self) -> str:
-        return f"{self.sentence()} Assumes {self.assumes}."
+        return join_sentences(
+            self.describe_limits(),
+            self.describe_refutation(subject=self.about),
+            self.subject.restriction,
+            f"Assumes {self.assumes}.",
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -191,6 +221,7 @@ class Intervals:
         column_subjects: each column's `values_subject`, if they have ranges of their own.
         notices: of what was skipped, filled in or moved.
         workings: the theorems, with the first interval's numbers.
+        can_be_watched: `catoni watch` could answer the same question about a stream.
         zero_one: nothing was assumed, and the values look like zeros and ones.
 
     >>> result = mean_intervals({"a": [True] * 10, "b": [False] * 10}, gate=Gate(0.5))
@@ -206,6 +237,7 @@ class Intervals:
     workings: tuple[AppliedTheorem, ...]
     notices: tuple[str, ...] = ()
     zero_one: bool = False
+    can_be_watched: bool = False
     column_subjects: Mapping[str, Subject] | None = None
 
     method: Array
@@ -235,6 +267,7 @@ class Intervals:
     approx_n: Array | None = None
     strata: Array | None = None
     alpha: Array | None = None
+    opposite_limit: Array | None = None
 
     @cached_property
     def subject(self) -> Subject:
@@ -252,6 +285,13 @@ class Intervals:
 
     def arrays(self) -> dict[str, Array]:
         """The fields that vary by interval; `pandas.DataFrame` takes this as it is."""
+        arrays = self.all_arrays()
+        # Next to the other limit, this one would be mistaken for half of a two-sided interval.
+        arrays.pop("opposite_limit", None)
+        return arrays
+
+    def all_arrays(self) -> dict[str, Array]:
+        """The fields of `arrays`, and `opposite_limit` if there is one."""
         by_name = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
             name: value
@@ -262,7 +302,7 @@ class Intervals:
     def take(self, indices: Array) -> "Intervals":
         """Keep only the intervals at these indices, in that order."""
         arrays: dict[str, Any] = {
-            name: values[indices] for name, values in self.arrays().items()
+            name: values[indices] for name, values in self.all_arrays().items()
         }
         return replace(self, **arrays)
 
@@ -299,7 +339,7 @@ class Intervals:
                 raise KeyError(f"{matches.size} intervals are called {key!r}")
             key = int(matches[0])
         record: dict[str, Any] = {
-            name: values.item(key) for name, values in self.arrays().items()
+            name: values.item(key) for name, values in self.all_arrays().items()
         }
         record |= {"n": int(record["n"]), "missing": int(record["missing"])}
         of_values = (self.column_subjects or {}).get(

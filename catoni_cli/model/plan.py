@@ -10,7 +10,7 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.claim_wording import Subject, describe_confidence
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.rounding import format_rounded
-from catoni_cli.model.wording import with_unit
+from catoni_cli.model.wording import join_sentences, with_unit
 
 # The start of the sentence that gives a plan's range of sizes.
 SIZE_RANGE_INTRODUCTION = (
@@ -86,7 +86,9 @@ class Plan:
         return "The plan is for a one-sided test; --side both plans for a two-sided interval."
 
     def __str__(self) -> str:
-        return f"{self.describe_outcome()} {self.describe_sides()}".rstrip()
+        return join_sentences(
+            self.describe_outcome(), self.subject.restriction, self.describe_sides()
+        )
 
     def describe_outcome(self) -> str:
         """Say what the size achieves, and how far a pilot's luck could move that size."""
@@ -120,7 +122,10 @@ class Plan:
         if math.isnan(self.successes):
             return sentence
         direction = "at most" if self.gate.at_least is None else "at least"
-        return f"{sentence} Passing takes {direction} {self.successes:.0f} ones."
+        if direction == "at most" and self.successes == 0:
+            return f"{sentence} The gate passes only if none of the values is 1."
+        verb = "is" if self.successes == 1 else "are"
+        return f"{sentence} The gate passes if {direction} {self.successes:.0f} of the values {verb} 1."
 
     def _describe_interval(self) -> str:
         """Say how narrow the confidence interval will be, or only that it will exist."""

@@ -66,6 +66,9 @@ class Quantile(BaseQuantity):
     can_average_rows: ClassVar[bool] = False
 
     def describe(self, values: Subject) -> Subject:
+        if values.noun == "proportion":
+            # "The median of x above 0.9" would read as the median of the large values of x.
+            values = replace(values, before=f"{values.before}the 0/1 indicator of ")
         if self.q == 0.5:
             return replace(values, noun="median")
         q = "q" if self.q is None else typed_spelling(self.q) or repr(self.q)

@@ -136,9 +136,7 @@ def sampling_caveat(sampling: Sampling) -> str:
                 if isinstance(inner, ClusterSampling | PairedSampling)
                 else ""
             )
-            return (
-                f"; a stratum is a {label}, {weights}{sampling_caveat(inner)}{inside}"
-            )
+            return f"; each value of {label} is a stratum, {weights}{sampling_caveat(inner)}{inside}"
         case ProxySampling(label):
             return f"; the proxy is {label}, and a missing cell was not measured"
         case FinitePopulation(ClusterSampling() as inner):

@@ -36,6 +36,11 @@ def join_with_and(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def join_sentences(*sentences: str) -> str:
+    """Join sentences with spaces, leaving out any that are empty."""
+    return " ".join(filter(None, sentences))
+
+
 def quote_list(names: Sequence[str], max_names: int = 12) -> str:
     """Quote as many names as fit in a message, and count the rest: "'a', 'b' and 3 more"."""
     quotes = list(map(quoted, names[:max_names]))

@@ -190,6 +190,7 @@ class Report:
 
     Attributes:
         answer: The sentences above the table.
+        restriction: The sentence that limits the verdict and the answer to the rows kept.
         footnotes: The sentences below the table, such as the assumptions and the method.
         headings: The columns of the table.
         pivot_field: If given, the table has one column for each value of this field, and
@@ -214,6 +215,7 @@ class Report:
     answer: list[str]
     footnotes: list[str]
     headings: list[ColumnHeading]
+    restriction: str = ""
     pivot_field: Field | None = None
     table_records: Records | None = None
     grid: IntervalGrid | None = None

@@ -78,6 +78,12 @@ def compute_metric_intervals(
         positive: the label of the positive class. If it is None, that is class 1 for a 0/1
             truth, and otherwise every true class is reported.
     """
+    # The names under which scikit-learn and others know it: auc, auroc, roc_auc, pr-auc.
+    require(
+        not any("auc" in name or "roc" in name for name in asked),
+        "--metric: the area under a curve (AUC) is not supported; for scores, use catoni "
+        "threshold to find a cut-off with a guaranteed precision, recall or specificity",
+    )
     require(
         set(asked) <= set(_METRIC_NAMES),
         f"--metric is one of {quote_list(_METRIC_NAMES)}",
@@ -201,7 +207,7 @@ def _binomial_samples(
         present=np.ones(denominators.size, dtype=bool),
         sampling=IndependentRows(),
         assumptions=Assumptions(binary=True),
-        subject=Subject(among=transform.subject.among),
+        subject=Subject(conditions=transform.subject.conditions),
         caveat=f"{_class_assumptions(layout, source)}{rows.caveat}{transform.caveat}",
         missing_caveat=source.steps.missing.caveat,
         notices=(

@@ -228,6 +228,11 @@ class _Planner:
         if scenario.distributions:
             method = self._design.method(n)
             method_name, assumes = method.method, method.assumes
+            if scenario.stated:
+                planned_range = scenario.assumptions.describe_range()
+                assumes = assumes.replace(
+                    planned_range, scenario.stated.describe_range()
+                )
             arm_sizes = self._design.arm_sizes(n)
         else:  # a quantile with no pilot
             method_name = "order-statistics"

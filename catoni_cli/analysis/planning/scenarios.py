@@ -24,6 +24,9 @@ from catoni_cli.model.quantity import q_of
 from catoni_cli.model.sampling import Sampling, what_n_counts
 from catoni_cli.numerics.arrays import format_parameter, require
 
+_ONLY_ZEROS_AND_ONES = (
+    ", with values of only 0 and 1 (the largest variance that the range allows)"
+)
 NEEDS_ASSUMPTION = (
     "plan needs an assumption, as a guarantee does: --binary, --range A:B or --sigma S"
 )
@@ -60,6 +63,9 @@ class Scenario:
     assumptions: Assumptions
     subject: Subject
     unit: str
+    # What the user stated, where `assumptions` may say more: `--range 0:1 --expect 0.1` is
+    # planned as --binary is, since it supposes zeros and ones and has the same method.
+    stated: Assumptions | None = None
     description: str = ""
     description_in_table: str = ""
     distributions: tuple[SupposedDistribution, ...] = ()
@@ -129,6 +135,8 @@ def scenarios_without_pilot(
     suppose = partial(_suppose_rate, gate=gate) if of_rates else _suppose_normal
     # Under --joint, each expected value counts as a sample of the one run.
     blanks = _blank_scenarios_from_flags(question, assumptions, len(expected) or 1)
+    if assumptions.binary and question.assumptions.has_range:
+        blanks = [replace(blank, stated=question.assumptions) for blank in blanks]
     if expected:
         return [
             suppose(blank, baseline, truth) for truth in expected for blank in blanks
@@ -218,6 +226,9 @@ def _suppose_rate(
         in_table += f" and, in the baseline, {format_parameter(baseline)}"
         description = f"true rates of {format_parameter(rate)} and, in the baseline, {format_parameter(baseline)}"
         rates.append(baseline)
+    if not (blank.stated or blank.assumptions).binary:
+        description += _ONLY_ZEROS_AND_ONES
+        in_table += _ONLY_ZEROS_AND_ONES
     distributions = tuple(map(SupposedDistribution.bernoulli, rates))
     return replace(
         blank,

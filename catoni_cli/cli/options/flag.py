@@ -108,7 +108,7 @@ PANELS = (QUESTION, KNOWLEDGE, GATES, COMPARISON, ROWS, READING, OUTPUT)
 # examples, and then fills the screen with those of these that the command has.
 EVERYDAY = (
     *("--column", "--eps", "--deviation", "--range", "--binary", "--by", "--sigma"),
-    *("--format", "--at-least", "--at-most", "--versus", "--maximize", "--n"),
+    *("--format", "--at-least", "--at-most", "--versus", "--pair", "--maximize", "--n"),
     *("--predictions", "--labels", "--where", "--plot", "--explain"),
 )
 

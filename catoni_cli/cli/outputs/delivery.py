@@ -21,6 +21,7 @@ from catoni_cli.cli.outputs.messages import print_message, print_notices, write_
 from catoni_cli.cli.outputs.styles import apply_style, choose_style
 from catoni_cli.errors import InputError
 from catoni_cli.model.choices import OutputFormat
+from catoni_cli.model.wording import join_sentences
 from catoni_cli.report.model import Report
 from catoni_cli.report.renderers import data_formats
 from catoni_cli.report.renderers.formats import (
@@ -218,7 +219,8 @@ class Delivery:
         """Print the verdict and warnings on stderr, for output in which nobody would see them."""
         output_lacks_notes = self._text.get is not None or self._bare_table
         notes = note_lines(report.records) if output_lacks_notes else []
-        for message in filter(None, [*notes, report.verdict, *report.warnings]):
+        verdict = [report.verdict, report.restriction] if report.verdict else []
+        for message in filter(None, [*notes, *verdict, *report.warnings]):
             print_message(message)
 
     def _write_side_file(self, report: Report, staged: StagedFiles) -> None:
@@ -253,7 +255,8 @@ class Delivery:
                 picture = picture._replace(title="", notes=(), omissions=())
             elif not picture.title:
                 notes = [*report.warnings, *(picture.notes or report.footnotes)]
-                picture = picture._replace(title=" ".join(report.answer), notes=notes)
+                title = join_sentences(*report.answer, report.restriction)
+                picture = picture._replace(title=title, notes=notes)
             with staged.open(options.plot_file) as stream:
                 write_image(picture, stream, _extension(options.plot_file) or "svg")
         elif options.plot_file:

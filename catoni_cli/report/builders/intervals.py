@@ -7,6 +7,7 @@ row is one interval, eps is its failure probability, and a gate is a pass/fail t
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from catoni_cli.model.claim_wording import format_percentage
 from catoni_cli.model.group_name import labels_of
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import RatioOfTotals
+from catoni_cli.model.wording import join_sentences
 from catoni_cli.numerics.arrays import floats, require
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.column_footnotes import footnotes_by_column
@@ -50,12 +52,7 @@ _CLAIM_BY_SIDE: dict[Side, str] = {
 }
 _MAX_ROWS_PER_SAMPLE = 50  # at one eps: more than there are methods
 _MIN_EPS_AS_PERCENTAGE = 1e-6  # as a percentage, a smaller one is a row of zeros
-_OPPOSITE_LIMIT_TEMPLATE = (
-    "A refuted {} is decided by the opposite bound, at the same confidence, "
-    "which the table leaves out."
-)
-OPPOSITE_LIMIT_NOTE = _OPPOSITE_LIMIT_TEMPLATE.format("row")
-_NO_SECOND_LOOK = "To test again with more rows, take a fresh sample, or use watch."
+_REFUTED_BY = "refuted by"  # the title of a column
 # The fields that can tell one row from another, in the order of the table's columns.
 _LABEL_FIELDS: tuple[Field, ...] = (
     "column", "group", "baseline", "class", "metric", "q", "method", "eps",
@@ -126,6 +123,10 @@ def interval_report(
     if _has_several_methods(intervals):
         advice.append(CHOOSE_METHOD_FIRST)
     headings = interval_headings(records)
+    if (
+        intervals.gate.fail_on == "refuted"
+    ):  # an undecided row passes, and needs no more data
+        headings = [heading for heading in headings if heading.field != "approx_n"]
     compared, baseline = _compared_labels(intervals)
     if baseline is not None:  # the sentences name it, and the table stays narrow
         headings = [heading for heading in headings if heading.field != "baseline"]
@@ -137,12 +138,8 @@ def interval_report(
         headings = _retitled(headings, "mean", "ratio")
     report = Report(
         records=records,
-        verdict=wording.verdict_sentence(
-            intervals.gate,
-            intervals.verdict.tolist() if intervals.gate else [],
-            subject,
-            intervals.subject.unit,
-        ),
+        verdict=_verdict(intervals, subject),
+        restriction=intervals.subject.restriction,
         passed=intervals.passed,
         answer=_answer_sentences(intervals, subject),
         headings=headings,
@@ -160,6 +157,7 @@ def interval_report(
         explain=lambda: explanation_lines(intervals),
         picture=lambda: interval_picture(intervals),
     )
+    _add_refuting_column(report, intervals)
     if style.wide:
         _make_two_way(report, intervals, subject)
     return report
@@ -175,13 +173,7 @@ def _make_two_way(report: Report, intervals: Intervals, subject: str) -> None:
         "--wide has room for one method in a cell; choose one with --method, or drop --wide",
     )
     report.grid = build_interval_grid(intervals)
-    report.verdict = wording.verdict_sentence(
-        intervals.gate,
-        intervals.verdict.tolist(),
-        subject,
-        intervals.subject.unit,
-        "cell",
-    )
+    report.verdict = _verdict(intervals, subject, "cell")
     report.answer = _answer_sentences(intervals, subject, "cell")
     report.footnotes = [
         *grid_legend(intervals),
@@ -191,7 +183,7 @@ def _make_two_way(report: Report, intervals: Intervals, subject: str) -> None:
     if (
         report.warnings and len(intervals) > 1
     ):  # there is no approx_n column to point to
-        report.warnings = [_NO_SECOND_LOOK]
+        report.warnings = [_how_to_test_again(intervals)]
 
 
 def common_subject(intervals: Intervals) -> str:
@@ -273,7 +265,7 @@ def _answer_sentences(
     """The sentences that state the result: the interval itself, or how to read a table of them."""
     if len(intervals) == 1:
         interval = intervals[0]
-        sentence = interval.sentence(intervals.gate)
+        sentence = interval.describe_limits(intervals.gate)
         approximate = np.isfinite([interval.approx_lower, interval.approx_upper]).any()
         return (
             [sentence, _heavy_tails_warning(intervals)] if approximate else [sentence]
@@ -311,28 +303,75 @@ def _table_legend(intervals: Intervals) -> list[str]:
     return lines + _opposite_limit_lines(intervals, "row")
 
 
+def _refuting_side(intervals: Intervals) -> Literal["lower", "upper"] | None:
+    """Return the side of the limit that refuted a one-sided gate, or None if none did."""
+    if intervals.opposite_limit is None or not (intervals.verdict == "refuted").any():
+        return None
+    return "upper" if intervals.side == "lower" else "lower"
+
+
 def _opposite_limit_lines(intervals: Intervals, noun: str) -> list[str]:
-    """The line, if it is needed, that says why a one-sided table cannot show a refutation."""
-    if (
-        intervals.gate
-        and intervals.side != "both"
-        and (intervals.verdict == "refuted").any()
-    ):
-        return [_OPPOSITE_LIMIT_TEMPLATE.format(noun)]
-    return []
+    """The line, if it is needed, that explains the limits which refuted a one-sided gate."""
+    side = _refuting_side(intervals)
+    if side is None or len(intervals) == 1:
+        return []
+    return [
+        f'In a refuted {noun}, "{_REFUTED_BY}" gives the {side} confidence limit. That is a '
+        "separate one-sided claim, at the same confidence."
+    ]
+
+
+def _add_refuting_column(report: Report, intervals: Intervals) -> None:
+    """Add the limits that refuted a one-sided gate to the table, but not to the records."""
+    side = _refuting_side(intervals)
+    if side is None or intervals.opposite_limit is None or len(intervals) == 1:
+        return
+    limits = np.where(intervals.verdict == "refuted", intervals.opposite_limit, np.nan)
+    report.table_records = report.records | {side: limits}
+    position = report.headings.index(ColumnHeading("verdict")) + 1
+    heading = ColumnHeading(side, "up" if side == "upper" else "down", _REFUTED_BY)
+    report.headings.insert(position, heading)
+
+
+def _verdict(intervals: Intervals, subject: str, noun: str = "row") -> str:
+    """The sentence on a gate's verdicts. A lone refuted interval adds the limit that refuted it."""
+    gate = intervals.gate
+    if not gate:
+        return ""
+    verdict = wording.verdict_sentence(
+        gate, intervals.verdict.tolist(), subject, intervals.subject.unit, noun
+    )
+    if len(intervals) > 1:
+        return verdict
+    return join_sentences(verdict, intervals[0].describe_refutation(gate))
+
+
+def _how_to_test_again(intervals: Intervals) -> str:
+    """Warn that adding rows until a gate passes is no valid test, and say what is."""
+    watch = ", or use watch" if intervals.can_be_watched else ""
+    return f"To test again with more rows, take a fresh sample{watch}."
+
+
+def _is_left_undecided(intervals: Intervals) -> bool:
+    """Whether an undecided verdict counts against the gate. Under --fail-on refuted none does."""
+    gate = intervals.gate
+    if not gate or gate.fail_on == "refuted":
+        return False
+    return bool((intervals.verdict == "undecided").any())
 
 
 def _what_would_decide(intervals: Intervals) -> list[str]:
     """For an undecided gate, say roughly how many rows would decide it, and warn against a retest."""
-    if not intervals.gate or not (intervals.verdict == "undecided").any():
+    if not _is_left_undecided(intervals):
         return []
+    retest = _how_to_test_again(intervals)
     if intervals.approx_n is None or np.isnan(intervals.approx_n).all():
         cause = "With these missing values, no size may decide it. "
-        return [cause + _NO_SECOND_LOOK if intervals.missing.any() else _NO_SECOND_LOOK]
+        return [cause + retest if intervals.missing.any() else retest]
     size = "The approx_n column gives roughly the size that would decide a row"
     if len(intervals) == 1:
         size = f"Roughly n = {intervals.approx_n.item():.0f} would decide it"
-    return [f"{size}, on data like these. {_NO_SECOND_LOOK}"]
+    return [f"{size}, on data like these. {retest}"]
 
 
 def assumption_footnotes(intervals: Intervals) -> list[str]:
@@ -523,6 +562,8 @@ def interval_picture(intervals: Intervals) -> Picture:
         curves = [curve._replace(x=scale.convert(floats(curve.x))) for curve in curves]
         marks = [(label, scale.convert(floats(x)).item()) for label, x in marks]
         axis_label += _in_unit(intervals)
+    if conditions := intervals.subject.conditions:  # --no-caption leaves only the axes
+        axis_label += f" (only for {conditions})"
     return Picture(
         curves,
         axis_label,
@@ -530,7 +571,11 @@ def interval_picture(intervals: Intervals) -> Picture:
         row_names=row_names,
         shared_label_lines=shared_lines,
         x_marks=marks,
-        title=" ".join([_picture_title(intervals, subject), *shared_lines]),
+        title=join_sentences(
+            _picture_title(intervals, subject),
+            intervals.subject.restriction,
+            *shared_lines,
+        ),
         notes=notes,
     )
 

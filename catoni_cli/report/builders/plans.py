@@ -109,6 +109,7 @@ def plan_report(
         records=records,
         table_records=table_records if pivot_field else None,
         answer=list(filter(None, [answer, status, first.describe_sides()])),
+        restriction=first.subject.restriction,
         headings=headings,
         pivot_field=pivot_field,
         footnotes=[

@@ -9,7 +9,7 @@ import numpy as np
 
 from catoni_cli.analysis.ranking.selection import Selection
 from catoni_cli.model.rounding import format_rounded
-from catoni_cli.model.wording import quote_list, quoted, with_unit
+from catoni_cli.model.wording import join_sentences, quote_list, quoted, with_unit
 from catoni_cli.numerics.arrays import Array, object_array
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.intervals import (
@@ -22,7 +22,8 @@ from catoni_cli.report.model import ColumnHeading, Curve, Picture, Report, varie
 
 _APPROXIMATE = "The intervals are approximate, with no guarantee, so none is ruled out."
 _EXCESS = "The excess column gives the most by which each can be worse than the best."
-_MAY_TIE = "One that is ruled out may still tie with the best."
+_WORSE_OR_TIED = "worse or tied"  # the title of a column
+_MAY_TIE = f'A candidate marked "{_WORSE_OR_TIED}" is not the only best one, but may tie for best.'
 _RANKS_HOLD = "every candidate's true rank is in the range shown, where 1 is best"
 
 
@@ -64,10 +65,10 @@ def selection_report(selection: Selection) -> Report:
     ]
     if selection.rank_lower is None or selection.rank_upper is None:
         claim = f"{opening}, {_contenders_clause(selection, names)}."
-        report.headings.append(ColumnHeading("ruled_out"))
-        column_notes += (
-            [_MAY_TIE] if selection.paired and selection.ruled_out.any() else []
-        )
+        may_tie = selection.paired and selection.ruled_out.any()
+        title = _WORSE_OR_TIED if may_tie else ""
+        report.headings.append(ColumnHeading("ruled_out", title=title))
+        claim += f" {_MAY_TIE}" if may_tie else ""
     else:
         lower, upper = selection.rank_lower[order], selection.rank_upper[order]
         possible_winners = quote_list(object_array(names)[lower == 1].tolist())
@@ -87,7 +88,9 @@ def selection_report(selection: Selection) -> Report:
             "",
             row_names=rows,
             shared_label_lines=shared,
-            title=" ".join([f"{opening}, {_RANKS_HOLD}.", *shared]),
+            title=join_sentences(
+                f"{opening}, {_RANKS_HOLD}.", report.restriction, *shared
+            ),
             notes=assumption_footnotes(intervals)[
                 :-1
             ],  # without the intervals' method line

@@ -12,11 +12,10 @@ import numpy as np
 
 from catoni_cli.model.alarms import Alarms
 from catoni_cli.model.interval import Intervals
-from catoni_cli.model.wording import quote_list
+from catoni_cli.model.wording import join_sentences, quote_list
 from catoni_cli.numerics.arrays import format_parameter
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.intervals import (
-    OPPOSITE_LIMIT_NOTE,
     assumption_footnotes,
     claim_sentence,
     common_subject,
@@ -26,6 +25,7 @@ from catoni_cli.report.builders.intervals import (
 )
 from catoni_cli.report.model import ColumnHeading, Report, build_records
 
+_MAX_REFUTATIONS = 5  # whose limits the final verdict states
 _FIRST_ROW = np.zeros(1, dtype=int)
 
 
@@ -86,7 +86,8 @@ class StreamReportBuilder(NamedTuple):
             answer=[
                 f"{claim} {scope_sentence(first.joint)}"
                 if self._label_headings
-                else claim
+                else claim,
+                *filter(None, [first.subject.restriction]),
             ],
             footnotes=assumption_footnotes(first),
             headings=headings,
@@ -115,7 +116,8 @@ class StreamReportBuilder(NamedTuple):
             ),
             answer=[
                 f"The alarm is raised once {subject} is shown to have gone {alarms.past}{where}. "
-                f"The chance of a false alarm is at most {format_parameter(alarms.eps)}, however long this runs."
+                f"The chance of a false alarm is at most {format_parameter(alarms.eps)}, however long this runs.",
+                *filter(None, [alarms.subject.restriction]),
             ],
             footnotes=[
                 f"Assumes {alarms.assumes[0]}.",
@@ -151,6 +153,11 @@ def final_verdict(final_records: Intervals | Alarms) -> tuple[str, bool]:
         pairs = zip(final_records.group, final_records.baseline, strict=True)
         names = dict.fromkeys(f"{group} - {baseline}" for group, baseline in pairs)
         sentence += f" The comparisons seen so far: {quote_list(list(names))}."
-    if final_records.side != "both" and (final_records.verdict == "refuted").any():
-        sentence += f" {OPPOSITE_LIMIT_NOTE}"
+    refuted_rows = np.flatnonzero(final_records.verdict == "refuted")
+    for interval in final_records.take(refuted_rows[:_MAX_REFUTATIONS]):
+        subject = interval.about if len(final_records) > 1 else "it"
+        refutation = interval.describe_refutation(final_records.gate, subject)
+        sentence = join_sentences(sentence, refutation)
+    if sentence:
+        sentence = join_sentences(sentence, final_records.subject.restriction)
     return sentence, final_records.passed

@@ -111,11 +111,12 @@ def _format_intervals(intervals: Intervals) -> list[str]:
         numbers, intervals.gate.thresholds, least=1 if is_near_one else _LEAST_DIGITS
     )
     least_decimals = _LEAST_DIGITS if is_near_one else 0
+    verdicts = _describe_verdicts(intervals)
     cells = []
     for record, digit_count, verdict in zip(
         np.column_stack(numbers).tolist(),
         digits.tolist(),
-        intervals.verdict.tolist(),
+        verdicts,
         strict=True,
     ):
         texts = _round_alike(record, digit_count, least_decimals)
@@ -125,6 +126,23 @@ def _format_intervals(intervals: Intervals) -> list[str]:
             texts = [text and scale.convert_text(text) + suffix for text in texts]
         cells.append(" ".join(filter(None, [_interval_text(*texts), verdict])))
     return cells
+
+
+def _describe_verdicts(intervals: Intervals) -> list[str | None]:
+    """Return each record's verdict, with the limit that refuted it if the cell lacks that."""
+    verdicts: list[str | None] = intervals.verdict.tolist()
+    if intervals.opposite_limit is None:
+        return verdicts
+    limits, scale = intervals.opposite_limit, intervals.subject.percent_scale
+    digits = digits_by_row([intervals.estimate, limits], intervals.gate.thresholds)
+    direction = "up" if intervals.side == "lower" else "down"
+    for row in np.flatnonzero(intervals.verdict == "refuted").tolist():
+        text = format_rounded(limits.item(row), direction, digits.item(row))
+        if scale:
+            suffix = "%" if scale is PercentScale.CHANGE else ""
+            text = scale.convert_text(text) + suffix
+        verdicts[row] = f"refuted by {text}"
+    return verdicts
 
 
 def _round_alike(numbers: list[float], digits: int, least_decimals: int) -> list[str]:

@@ -234,9 +234,10 @@ def build_sheet(
         *report.footnotes,
         *report.advice,
     ]
+    answer = filter(None, [*report.answer, report.restriction])
     return Sheet(
         escape_for_encoding(report.verdict, encoding),
-        [escape_for_encoding(text, encoding) for text in report.answer],
+        [escape_for_encoding(text, encoding) for text in answer],
         columns,
         [escape_for_encoding(text, encoding) for text in footer],
         key_count,

@@ -194,11 +194,10 @@ class ValueTransform:
             ranges = "its stratum's range"
         after, noun = self.describe_steps(ranges), "mean"
         if self.is_zero_one:
-            noun = "share" if after else "rate"
+            noun = "proportion" if after else "rate"
         conditions = describe_filters(self.source.history.filters)
-        among = conditions and f" for {conditions}"
         cell_unit = self._unit if steps.keeps_unit else ""
-        return Subject(noun, after=after, among=among, cell_unit=cell_unit)
+        return Subject(noun, after=after, conditions=conditions, cell_unit=cell_unit)
 
     @property
     def _unit(self) -> str:

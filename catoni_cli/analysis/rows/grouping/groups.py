@@ -84,7 +84,7 @@ class GroupComparisons(NamedTuple):
     def notices(self) -> tuple[str, ...]:
         names_by_wording = {
             "only the baseline has": self.only_in_baseline,
-            "skipped, for want of a baseline,": self.skipped,
+            "skipped, with no baseline to compare with,": self.skipped,
         }
         return tuple(
             f"{words} {quote_list(names)}"
@@ -150,9 +150,34 @@ def baseline_label(labels: Iterable[str], versus: str, literal: bool) -> str:
     ]
     require(
         len(matching) < 2,
-        f"--versus {quoted(versus)} fits {quote_list(matching)}; type one of them exactly",
+        f"--versus {quoted(versus)} matches {quote_list(matching)}; type one of them exactly",
     )
     return matching[0] if matching else versus
+
+
+def _unknown_baseline(labels: list[list[str]], versus: str) -> InputError:
+    """Return the error for a --versus that is no label, with the spellings that would work.
+
+    The text may have been copied from one of our tables. Those join a group's labels, as in
+    "old / Oslo", shorten long labels to the parts that differ, as in "small, 32", and print
+    an empty label as "(blank)".
+    """
+    choices = list(dict.fromkeys(label for column in labels for label in column))
+    parts = list(filter(None, re.split(" / |, ", versus)))
+    parts_held = [
+        sum(part in (label or "(blank)") for part in parts) for label in choices
+    ]
+    cause = f"--versus {quoted(versus)} is not a file or a label here"
+    if most := max(parts_held, default=0):
+        closest = [
+            label
+            for label, held in zip(choices, parts_held, strict=True)
+            if held == most
+        ]
+        return InputError(
+            f"{cause}; give one label in full, from {quote_list(closest)}"
+        )
+    return InputError(f"{cause}; choose from {quote_list(choices)}")
 
 
 def match_baselines(
@@ -167,12 +192,7 @@ def match_baselines(
         index for index in range(first_column, len(labels)) if versus in labels[index]
     ]
     if not baseline_columns:
-        choices = quote_list(
-            list(dict.fromkeys(name for names in labels for name in names))
-        )
-        raise InputError(
-            f"--versus {quoted(versus)} is no file or label here; choose from {choices}"
-        )
+        raise _unknown_baseline(labels, versus)
     require(
         len(baseline_columns) == 1,
         f"--versus {quoted(versus)} is a label in two of the --by columns",

@@ -119,9 +119,10 @@ def _dependence_remedy(
     use_runs = "pass --cluster COL if a column labels separate runs"
     if block_count < max(_MIN_BLOCKS, needed):
         return f"collect more rows (these are too few for --block), or {use_runs}"
+    # The verdict did not survive the larger variance, so blocks of these rows seldom give one.
     return (
-        f"pass --block {block_rows:.0f} for a wider interval from {block_count:.0f} blocks, "
-        f"which may leave the gate undecided, or {use_runs}"
+        f"pass --block {block_rows:.0f} for a wider interval from {block_count:.0f} blocks "
+        f"(deciding the gate will probably take more rows as well), or {use_runs}"
     )
 
 

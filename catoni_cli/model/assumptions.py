@@ -71,7 +71,10 @@ class Assumptions:
             require_scale("a sub-Gaussian scale", self.sub_gaussian)
             if self.variance is None:
                 self._derive(variance=self.sub_gaussian**2)
-        require(self.low < self.high, "a range needs its low end below its high end")
+        require(
+            self.low < self.high,
+            "a range needs its lower endpoint below its upper endpoint",
+        )
         endpoint_sizes = [
             abs(endpoint)
             for endpoint in (self.low, self.high)
@@ -79,7 +82,7 @@ class Assumptions:
         ]
         require(
             max(endpoint_sizes, default=0) <= MAX_SCALE,
-            f"a range's ends must be within {MAX_SCALE:g}, or inf",
+            f"a range's endpoints must be within {MAX_SCALE:g}, or inf",
         )
         if self.bounded:
             require_scale("the width of a range", self.width)
@@ -96,7 +99,7 @@ class Assumptions:
         if self.kurtosis is not None:
             require(
                 1 <= self.kurtosis <= MAX_SCALE,
-                "a kurtosis is at least 1 (a normal law has 3)",
+                "a kurtosis is at least 1 (a normal distribution has 3)",
             )
         if self.population is not None:
             checked_size(self.population)

@@ -44,7 +44,7 @@ def refuse_percentage(flag: str, number: float | None) -> None:
     """Refuse a % sign on a number that is compared with plain numbers."""
     if isinstance(number, Percentage):
         raise InputError(
-            f"{flag}: % is for a share (as with --binary or --range 0:1) or for cells that "
+            f"{flag}: % is for a proportion (as with --binary or --range 0:1) or for cells that "
             f"have a % sign; write the number in the data's own units: {number.points:g}% is "
             f"{number:g} if they are fractions, and {number.points:g} if they are percentages"
         )

@@ -14,7 +14,7 @@ from catoni_cli.model.wording import join_sentences, with_unit
 
 # The start of the sentence that gives a plan's range of sizes.
 SIZE_RANGE_INTRODUCTION = (
-    "Given the pilot's own luck, the n needed may well be anywhere"
+    "Given the pilot's sampling error, the n needed may well be anywhere"
 )
 
 
@@ -95,7 +95,7 @@ class Plan:
         outcome = self._describe_power() if self.gate else self._describe_interval()
         if self.smallest:
             truth = f"a true {self.subject.noun} of {self.expect:.8g}"
-            return f"The smallest effect that can be seen is {truth}. {outcome}"
+            return f"The minimum detectable effect corresponds to {truth}. {outcome}"
         if math.isnan(self.n_low) or self.n_low == self.n_high:
             return outcome
         high = f"to {self.n_high:.0f}"
@@ -131,7 +131,7 @@ class Plan:
         """Say how narrow the confidence interval will be, or only that it will exist."""
         size = self._describe_size()
         if math.isnan(self.deviation):
-            limits = "both ends" if self.side == "both" else f"its {self.side} end"
+            limits = "both limits" if self.side == "both" else f"its {self.side} limit"
             return f"With {size}, the interval for {self.about} has {limits}, at {describe_confidence(self.eps)}."
         if math.isinf(self.deviation):
             return f"With {size}, there is no bound on {self.about} at {describe_confidence(self.eps)}."

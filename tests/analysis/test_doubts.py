@@ -51,7 +51,7 @@ def test_the_variance_factor():
 
 def test_a_gate_is_refused_only_if_the_verdict_could_change(catoni):
     rows, line = lines(DRIFT), "quantile --format json"
-    assert "too alike" in catoni(line, rows).record["note"]
+    assert "autocorrelated" in catoni(line, rows).record["note"]
     assert catoni(f"{line} --independent", rows).record["note"] is None
     eps = stats.norm.sf(math.sqrt(factor(DRIFT, 0.5)) * stats.norm.isf(0.05))
     needed = catoni(f"{line} --side upper -e {eps}", rows).record["upper"]

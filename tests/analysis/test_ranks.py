@@ -164,4 +164,4 @@ def test_every_format_has_the_ranks(catoni):
 def test_without_ranks_only_one_best_is_said_to_be_kept(catoni):
     out = " ".join(catoni("fit select --binary", "a,b\n" + "0,1\n" * 5).out.split())
     assert out.startswith("Selected 'a', which has the smallest estimate.")
-    assert "none is truly better than 'a'" in out and "may still tie" in out
+    assert "none is truly better than 'a'" in out and "may tie for best" in out

@@ -37,7 +37,7 @@ def verdict_of(interval, gate):
     try:
         return interval(gate=gate).verdict
     except c.InputError as error:
-        if "too alike" not in str(error):
+        if "autocorrelated" not in str(error):
             raise
         return "refused"
 

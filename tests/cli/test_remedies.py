@@ -8,7 +8,9 @@ from scipy import stats
 
 from tests.conftest import lines
 
-MODELS = "model,ok\n" + "opus,1\nhaiku,0\nother,1\nopus,0\nhaiku,1\n" * 4
+MODELS = (
+    "model,ok,truth\n" + "opus,1,1\nhaiku,0,0\nother,1,1\nopus,0,0\nhaiku,1,1\n" * 4
+)
 RESTRICTION = "This result is only for model=opus or haiku."
 WHERE = "-c ok --binary --where model=opus --where model=haiku"
 
@@ -31,20 +33,26 @@ def test_a_block_size_that_is_offered_gives_a_guarantee_from_that_many_blocks(ca
     record = catoni(f"{line} --block {size}", rows).record
     assert int(count) >= 30 and record["n"] - int(count) in (0, 1)
     assert record["upper"] < 0.6 and record["note"] is None
+    assert (
+        catoni(f"{line} --block {size}", in_runs(20_000, 10)).record["verdict"]
+        == "shown"
+    )
 
 
 @pytest.mark.parametrize(
     ("line", "run_count", "run_length"),
     [
-        ("mean --range 0:1 --at-most 0.58", 20, 40),
+        ("mean --range 0:1", 20, 40),
         # There would be over 30 blocks, but this limit needs 299 of them.
-        ("quantile -q 0.99 --at-most 0.9895", 2000, 10),
+        ("quantile -q 0.99", 2000, 10),
     ],
 )
 def test_blocks_are_not_offered_if_too_few_would_remain(
     catoni, line, run_count, run_length
 ):
-    refused = catoni(line, in_runs(run_count, run_length))
+    rows = in_runs(run_count, run_length)
+    just_passes = catoni(f"{line} --side upper --get upper", rows).out.strip()
+    refused = catoni(f"{line} --at-most {just_passes}", rows)
     assert refused.refused("too few for --block") and "pass --block" not in refused.err
 
 
@@ -69,7 +77,7 @@ def test_groups_on_the_same_items_are_offered_pairing_first(catoni):
         "mean -c ok --binary --cluster model --at-least 0.5",
         "mean -c ok --binary --sum --population 1000 --at-least 500",
         "mean -c ok --binary --by model --versus haiku --ratio --at-least 1",
-        "metrics -c ok --label ok --metric accuracy --at-least 0.99",
+        "metrics -c ok --label truth --metric accuracy --at-least 0.99",
     ],
 )
 def test_watch_is_not_advised_where_it_has_no_answer(catoni, line):

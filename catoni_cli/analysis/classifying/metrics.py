@@ -82,7 +82,8 @@ def compute_metric_intervals(
     require(
         not any("auc" in name or "roc" in name for name in asked),
         "--metric: the area under a curve (AUC) is not supported; for scores, use catoni "
-        "threshold to find a cut-off with a guaranteed precision, recall or specificity",
+        "threshold to find a cut-off with a guaranteed precision or recall; for classes, "
+        f"choose from {quote_list(_METRIC_NAMES)}",
     )
     require(
         set(asked) <= set(_METRIC_NAMES),
@@ -232,7 +233,7 @@ def _class_assumptions(layout: _RecordLayout, source: RowSource) -> str:
     """Return the clauses about the classes that follow "Assumes independent ... rows"."""
     text = ""
     if not set(layout.metric_names) <= _CONDITIONAL_ON_THE_TRUTH:
-        text += ", with the classes in their true shares"
+        text += ", with the classes in their true proportions"
     text += f"; the true class is given by {source.columns.name(ColumnRole.LABEL)}"
     if layout.assumes_zero_one and layout.class_metrics:
         # With a third class in the sample, other records would have been reported.

@@ -185,7 +185,9 @@ def _describe_assumptions(transform: ValueTransform, targets: Targets) -> str:
         condition = f"is {1 if steps.equals is None else steps.equals}"
     prevalence = ""
     if targets.precision:  # recall and specificity do not depend on it
-        prevalence = ", with the share of positives that the threshold will meet in use"
+        prevalence = (
+            ", with the proportion of positives that the threshold will meet in use"
+        )
     return (
         f"{IDENTICAL_ROWS} that the model was not fitted to{prevalence}; "
         f"a row is positive, and right to accept, if {columns.name(ColumnRole.LABEL)} {condition}{transform.caveat}"

@@ -64,7 +64,7 @@ def nearest_detectable_truth(
     )
     require(
         bracket.above < math.inf,
-        f"with n = {n:.0f}, no truth would pass that often; raise -n, or change the gate",
+        f"with n = {n:.0f}, no true value would pass that often; raise -n, or change the gate",
     )
     return truth_at(bracket.above)
 

@@ -152,7 +152,7 @@ def _reduce_clusters_to_mean(
             _as_mean_of_rows(scenario),
             assumptions=Assumptions(low=0, high=1),
             equivalent_gate=gate_on_proportion(scenario.q or 0, gate),
-            caveat=f"{scenario.caveat}; a value is its share of rows that are {gate}, as cluster-shares tests it",
+            caveat=f"{scenario.caveat}; a value is its proportion of rows that are {gate}, as cluster-shares tests it",
         )
         for scenario in scenarios
     ]

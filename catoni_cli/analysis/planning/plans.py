@@ -36,13 +36,13 @@ _MAX_PLANS = 10_000
 _MAX_SIMULATED_SIZES = 8  # a longer list of sizes gets the normal model's power
 
 _ONE_GOAL = "give one of -n, -x and --power, and the plan gives the rest"
-_NO_LIMIT_NOTE = "at this n, the interval lacks an end"
-_LUCK_IGNORED = ", whose own luck it ignores"
+_NO_LIMIT_NOTE = "at this n, the interval lacks a confidence limit"
+_LUCK_IGNORED = ", whose sampling error it ignores"
 _CONSTANT_PILOT_NOTE = (
-    "the pilot's values do not vary, so n_low and n_high cannot show its luck"
+    "the pilot's values do not vary, so n_low and n_high cannot show its sampling error"
 )
 _NEARLY_SMALLEST_NOTE = (
-    "so large an n is not searched to the last unit; the power holds from it on"
+    "so large an n may not be the very smallest; it and every larger n reach the power"
 )
 
 
@@ -185,14 +185,14 @@ class _Planner:
             require(
                 bool(goal.sizes) and len(self._gate.thresholds) == 1,
                 "a gate's chance of passing depends on the truth; give --expect or a pilot FILE, "
-                "or -n and one threshold for the smallest effect that can be seen",
+                "or -n and one threshold for the minimum detectable effect",
             )
             for power, n in product(goal.powers or (DEFAULT_POWER,), goal.sizes):
                 yield self._plan_minimum_effect(scenario.with_truth, n, power)
         elif not scenario.distributions or (self._q and not has_goal):
             require(
                 not has_goal,
-                "how close a quantile's ends are depends on the data; give a pilot FILE",
+                "the width of a quantile's confidence interval depends on the data; give a pilot FILE",
             )
             yield self._plan_for_quantile_limits()
         elif goal.sizes:
@@ -239,7 +239,7 @@ class _Planner:
             assumes = "independent, identically distributed values"
             arm_sizes = [n]
         if self._level.fraction < 1:
-            assumes += f"; {round(1 / self._level.fraction)} claims share eps"
+            assumes += f"; {round(1 / self._level.fraction)} claims divide eps (a Bonferroni correction)"
         return Plan(
             method=method_name,
             n=int(n),
@@ -412,6 +412,6 @@ class _Planner:
             return
         value = "" if self._scenario.equivalent_gate else f", {design.truth:.6g},"
         raise _UnreachableGoalError(
-            f"no n can show it to be {self._asked_gate}: the supposed truth{value} "
+            f"no n can show it to be {self._asked_gate}: the supposed true value{value} "
             "does not clear that; change the gate"
         )

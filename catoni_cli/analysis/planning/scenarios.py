@@ -258,8 +258,8 @@ def _suppose_normal(blank: Scenario, baseline: float | None, mean: float) -> Sce
     allows_kurtosis = (assumptions.kurtosis or _NORMAL_KURTOSIS) >= _NORMAL_KURTOSIS
     require(
         room_in_sds >= 3 and not assumptions.moment and allows_kurtosis,
-        f"a normal law with mean {format_parameter(mean)} and that sigma "
-        "does not fit the other assumptions; give a pilot FILE",
+        f"a normal distribution with mean {format_parameter(mean)} and that sigma "
+        "contradicts the other assumptions; give a pilot FILE",
     )
     values, in_baseline = f"normal values with standard deviation {sd:.6g}", ""
     if baseline is not None:

@@ -58,7 +58,7 @@ _ASSUMPTION_MEANINGS = {
 
 @command(
     ABOUT_A_SAMPLE,
-    "A mean, a rate or a share: the tightest interval.",
+    "A confidence interval for a mean, rate or proportion.",
     [
         "catoni mean --successes 950/1000 --at-least 93%",
         "catoni mean --successes 120/1000 --versus 100/1000",
@@ -83,7 +83,7 @@ def mean(
     pair: PairFlag = None,
     output: IntervalOutputOptions,
 ) -> None:
-    """Bound the true mean of a column, a true rate, or the difference between two.
+    """Give a confidence interval for a mean, a rate, or a difference of two.
 
     Say what you knew before seeing the data, such as --binary or a --range, and get the
     tightest interval that it allows. With no assumption, the interval is only approximate.

@@ -43,11 +43,11 @@ def metrics(
     claim: ClaimOptions,
     output: IntervalOutputOptions,
 ) -> None:
-    """Bound a classifier's true accuracy, precision, recall, specificity and F1.
-    -c holds the classes that it gave, and --label the true ones.
+    """Give confidence intervals for a classifier's accuracy, precision, recall, specificity
+    and F1. -c is the column of predicted classes, and --label that of the true ones.
 
     The positive class is 1, or --equals; with other labels, each true class gets its rows.
-    For scores, use threshold.
+    For scores, use threshold. AUC is not supported.
     """
     from catoni_cli.analysis.classifying import metrics as analysis
     from catoni_cli.cli.inputs import samples

@@ -86,7 +86,7 @@ SplitFlag = Annotated[
 
 @command(
     PLANNING,
-    "The sample size for the interval or gate that I will run.",
+    "The sample size, power or minimum detectable effect.",
     [
         "catoni plan --binary -x 0.01",
         "catoni plan --expect 0.95 --at-least 0.93 --power 0.8,0.9",
@@ -114,11 +114,12 @@ def plan(
     pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
-    """How many values mean or quantile will need, for a half-width (-x) or to pass a gate.
+    """Find the sample size that mean or quantile needs for a confidence interval of a given
+    half-width (-x), or to pass a gate (a pass/fail test).
 
     Give the flags of the run that you plan. For a gate, also say what you suppose: a true
     rate or mean (--expect), or a pilot FILE. With -n, you get the power or the half-width
-    instead; or if you suppose nothing, the smallest effect that can be seen.
+    instead; or if you suppose nothing, the minimum detectable effect.
     A gate with one threshold is a one-sided test, unless you add --side both.
     """
     from catoni_cli.analysis.planning.pilot import scenarios_from_pilot

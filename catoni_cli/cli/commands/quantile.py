@@ -24,7 +24,7 @@ from catoni_cli.cli.options.tables import AverageFlag, FilesArgument, SampleOpti
 
 @command(
     ABOUT_A_SAMPLE,
-    "A median or a percentile, whatever the tails.",
+    "A confidence interval for a median or a percentile.",
     [
         "seq 1000 | catoni quantile -q 0.5,p99",
         "seq 1000 | catoni quantile -q 0.95 --at-most 970",
@@ -44,10 +44,10 @@ def quantile(
     pair: PairFlag = None,
     output: IntervalOutputOptions,
 ) -> None:
-    """Bound the true median of a column, or any percentile, or compare two.
+    """Give a confidence interval for a median or a percentile, or compare two.
 
-    It assumes only independent draws from one law. An end that the sample is too small
-    for is that of the --range, or else absent.
+    It assumes only independent draws from one distribution. If the sample is too small
+    for a confidence limit, that limit is the endpoint of the --range, or else absent.
 
     With --versus and --pair, it bounds a quantile of the pairs' differences, or with --ratio
     of their ratios. Rows that share a label are averaged first.

@@ -32,13 +32,15 @@ PrecisionFlag = Annotated[
     QUESTION.flag(
         "--precision P",
         parsers.proportion,
-        "This share of accepted rows must be right.",
+        "At least this proportion of accepted rows must be right.",
     ),
 ]
 RecallFlag = Annotated[
     float | None,
     QUESTION.flag(
-        "--recall R", parsers.proportion, "This share of positives must be accepted."
+        "--recall R",
+        parsers.proportion,
+        "At least this proportion of positives must be accepted.",
     ),
 ]
 SpecificityFlag = Annotated[
@@ -46,7 +48,7 @@ SpecificityFlag = Annotated[
     QUESTION.flag(
         "--specificity S",
         parsers.proportion,
-        "This share of negatives must be rejected.",
+        "At least this proportion of negatives must be rejected.",
     ),
 ]
 MatchesFlag = Annotated[
@@ -59,7 +61,7 @@ MatchesFlag = Annotated[
 ]
 
 
-@command(LEARNING, "Where to cut a score, for a precision or a recall.", EXAMPLES)
+@command(LEARNING, "A score's cut-off, for a guaranteed precision or recall.", EXAMPLES)
 def threshold(
     *,
     files: FilesArgument = None,
@@ -72,7 +74,7 @@ def threshold(
     joint: JointFlag = False,
     output: OutputOptions,
 ) -> None:
-    """Choose t for "accept if the score is at least t", on the same rows that vouch for it.
+    """Choose t for "accept if the score is at least t", with a guarantee from the same rows.
     -c holds the scores, and --label is 1 where a row should be accepted.
 
     It gives the lowest t that is shown to reach all the targets, or for --recall alone the

@@ -36,14 +36,14 @@ EveryFlag = Annotated[
     OUTPUT.flag(
         "--every N",
         parsers.whole_number_parser(),
-        "A record every N values; 1 by default.",
+        "Print a record every N values; 1 by default.",
     ),
 ]
 StreamIndependentFlag = Annotated[
     bool,
     ROWS.switch(
         "--independent",
-        "Under a gate: do not check whether neighbouring rows are too alike.",
+        "Under a gate: do not check the rows for autocorrelation.",
     ),
 ]
 
@@ -78,14 +78,16 @@ class AlarmOptions:
     alarm_below: Annotated[
         parsers.ComparisonValue | None,
         GATES.flag(
-            "--alarm-below V", parsers.comparison_value, "The same, for below V."
+            "--alarm-below V",
+            parsers.comparison_value,
+            "Exit 1 as soon as the mean is shown to have gone below V.",
         ),
     ] = None
 
 
 @command(
     ABOUT_A_SAMPLE,
-    "A stream's mean, however often I look.",
+    "An anytime-valid confidence interval for a stream's mean.",
     [
         "yes 1 | catoni watch --binary --at-least 90% --every 10",
         "yes 20 | catoni watch --above 200 --at-most 1% --every 100",
@@ -107,14 +109,15 @@ def watch(
     every: EveryFlag = None,
     output: StreamOptions,
 ) -> None:
-    """Bound a stream's true mean or rate as the lines arrive, and stop when you like.
+    """Give a confidence interval for a stream's mean or rate as the lines arrive. It is
+    anytime-valid, so you may stop when you like.
 
-    The intervals hold at all times at once. It needs values in arrival order, and
-    --binary, a --range or a variance. With a gate, it exits as soon as that is decided.
+    The intervals form a confidence sequence: all of them hold at once. It needs values in arrival order, and
+    --binary, a --range or a variance. It exits as soon as a gate (a pass/fail test) is decided.
     With --by and --versus it compares arms. In a file, a gate answers for every row.
 
     An alarm is for a mean that may change. It gives no interval, and needs only --binary
-    or one end of a --range.
+    or one endpoint of a --range.
     """
     from catoni_cli.analysis.watching.alarm import AlarmMonitor, alarm_question
     from catoni_cli.analysis.watching.interval_monitor import IntervalMonitor

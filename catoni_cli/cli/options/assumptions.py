@@ -65,7 +65,7 @@ KurtosisFlag = Annotated[
     KNOWLEDGE.flag(
         "--kurtosis K",
         parsers.positive_number_parser(),
-        "E(X - EX)^4 <= K sigma^4; a normal law has 3.",
+        "E(X - EX)^4 <= K sigma^4; a normal distribution has 3.",
     ),
 ]
 PopulationFlag = Annotated[
@@ -89,7 +89,7 @@ DistFlag = Annotated[
     KNOWLEDGE.flag(
         "--dist LAW",
         parsers.distribution,
-        "The law is known: poisson:3 or poisson:rate=3. Repeat it for equal shares of several.",
+        "The distribution is known: poisson:3 or poisson:rate=3. Repeat it for equal proportions of several.",
     ),
 ]
 

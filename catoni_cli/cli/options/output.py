@@ -23,14 +23,16 @@ class TextOptions:
     ] = None
     get: Annotated[
         str | None,
-        OUTPUT.flag("--get FIELD", str, "Print this field alone, a line a record."),
+        OUTPUT.flag(
+            "--get FIELD", str, "Print only this field, one line for each record."
+        ),
     ] = None
     output: Annotated[
         str | None,
         OUTPUT.flag(
             "-o --output FILE",
             parsers.path,
-            "Write here, in the extension's format, only on exit 0.",
+            "Write to this file, in its extension's format, only on exit 0.",
         ),
     ] = None
     explain: Annotated[

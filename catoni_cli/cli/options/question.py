@@ -44,7 +44,7 @@ class LevelOptions:
         QUESTION.flag(
             "-e --eps P",
             _parse_eps_grid,
-            "The chance of being wrong: 0.05 by default. Also 1%, 2^-40, 0.05/20 or a list.",
+            "The chance of being wrong (alpha): 0.05 by default. Also 1%, 2^-40, 0.05/20 or a list.",
         ),
     ] = None
     confidence: Annotated[
@@ -111,7 +111,9 @@ TailFlag = Annotated[
 SideFlag = Annotated[
     Side | None,
     QUESTION.choice(
-        "--side", Side, "With a sample: which end to bound; both by default."
+        "--side",
+        Side,
+        "With a sample: which confidence limit to give; both by default.",
     ),
 ]
 SumFlag = Annotated[
@@ -126,7 +128,10 @@ ObservedFlag = Annotated[
     ),
 ]
 JointFlag = Annotated[
-    bool, QUESTION.switch("--joint", "Share eps, so that all the rows hold at once.")
+    bool,
+    QUESTION.switch(
+        "--joint", "Make all the rows hold at once, by a Bonferroni correction."
+    ),
 ]
 QuantilesFlag = Annotated[
     parsers.NumberList | None,
@@ -257,6 +262,6 @@ PairFlag = Annotated[
     COMPARISON.flag(
         "--pair COL",
         parsers.decoded_name,
-        "Match the groups' rows on this column. Repeatable.",
+        "Pair the groups' rows by this column, such as an item's id. Repeatable.",
     ),
 ]

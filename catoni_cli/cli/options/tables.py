@@ -41,19 +41,22 @@ MissingFlag = Annotated[
     ROWS.choice(
         "--missing",
         MissingPolicy,
-        "Missing cells are skipped, or under a gate an error. worst fills in the range's ends.",
+        "Missing cells are skipped, or under a gate an error. With worst, they get the least favourable value in the range.",
     ),
 ]
 ByFlag = Annotated[
     list[str] | None,
     ROWS.flag(
-        "--by COL", parsers.decoded_name, "A group for each label here. Repeatable."
+        "--by COL",
+        parsers.decoded_name,
+        "Give a result for each label in this column. Repeatable.",
     ),
 ]
 IndependentFlag = Annotated[
     bool,
     ROWS.switch(
-        "--independent", "The order of the rows means nothing: do not check it."
+        "--independent",
+        "The order of the rows means nothing, so do not check for autocorrelation.",
     ),
 ]
 SkipOrErrorFlag = Annotated[
@@ -181,7 +184,8 @@ class RowOptions:
         ),
     ] = None
     clip: Annotated[
-        bool, ROWS.switch("--clip", "Move values outside --range to its ends.")
+        bool,
+        ROWS.switch("--clip", "Move values outside --range to its nearest endpoint."),
     ] = False
     minus: Annotated[
         str | None,
@@ -219,7 +223,7 @@ class IndependenceOptions:
         ROWS.flag(
             "--cluster COL",
             parsers.decoded_name,
-            "Rows that share this label are dependent, and count as one unit. Repeatable.",
+            "Rows that share this label are dependent, and count as one observation. Repeatable.",
         ),
     ] = None
     block: Annotated[

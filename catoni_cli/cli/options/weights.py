@@ -49,7 +49,7 @@ class WeightOptions:
         ROWS.flag(
             "--proxy COL",
             parsers.decoded_name,
-            "A cheaper measure, on all the rows; the column itself is on a random part.",
+            "Prediction-powered inference: a cheaper measure that every row has, while a random subset has the true value.",
         ),
     ] = None
 

@@ -113,7 +113,7 @@ def _refuse_comma_inside_number(text: str, from_zero: bool) -> None:
         plain = text.replace(",", "")
         scientific = f"{Decimal(plain).normalize():e}".replace("+", "")
         raise InputError(
-            f"a comma separates a list, and is no thousands mark; write {scientific} or {plain}"
+            f"a comma separates a list, and is not a thousands separator; write {scientific} or {plain}"
         )
     # "0,5" and "1,05" have decimal commas.
     if re.fullmatch(r"\d+,0\d+" if from_zero else r"0,\d+|\d+,0\d+", text):

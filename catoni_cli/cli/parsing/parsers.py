@@ -69,7 +69,9 @@ def _parse_literal(text: str) -> Decimal:
         return Decimal(text)
     # "0,5" and "3,14" have decimal commas, and "1,000" has a thousands mark.
     if re.fullmatch(r"-?(0,\d+|\d+,\d{1,2}|\d{1,3}(,\d{3})+(\.\d+)?)", text):
-        raise InputError("give one number, with a decimal point and no thousands mark")
+        raise InputError(
+            "give one number, with a decimal point and no thousands separator"
+        )
     if "," in text or ".." in text:
         raise InputError("this takes one number, not a list or a range")
     raise InputError(f"{text!r} is not a finite number, such as 0.05, 1e6, 2^20 or 1/6")
@@ -256,9 +258,9 @@ def value_range(text: str) -> TwoNumbers:
     if "%" in text:  # in 5:90%, the sign is for both endpoints
         low, high = map(_with_percent_sign, (low, high))
     if not low < high:
-        raise InputError("the low end must be below the high end")
+        raise InputError("the lower endpoint must be below the upper one")
     if math.isinf(low) and math.isinf(high):
-        raise InputError("a range needs at least one finite end")
+        raise InputError("a range needs at least one finite endpoint")
     return TwoNumbers(low, high)
 
 
@@ -348,7 +350,7 @@ def where(text: str) -> RowCondition:
     if relation in ("=", "!="):
         return RowCondition(column, relation, value)
     if value.count("/") > 1:  # 2024/01/05 is no quotient
-        raise InputError(f"{relation} compares numbers, and no dates")
+        raise InputError(f"{relation} compares numbers, not dates")
     limit = number_or_percentage(value)
     if isinstance(limit, Percentage):
         return RowCondition(column, relation, f"{limit.points:.15g}%")

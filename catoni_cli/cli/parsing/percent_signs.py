@@ -16,6 +16,6 @@ def check_percent_sign(
     """Refuse the flag's value if it was typed with %, unless that is `allowed`."""
     if value and value.percent and not allowed:
         raise InputError(
-            f"{flag}: % is for a share, as with --binary, --range 0:1 or --relative; "
+            f"{flag}: % is for a proportion, as with --binary, --range 0:1 or --relative; "
             "write the number in the data's own units (5% is 0.05 if they are fractions)"
         )

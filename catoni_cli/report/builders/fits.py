@@ -153,7 +153,7 @@ def _fit_report(
             "The fit minimises the root mu of sum phi(alpha (loss_i - mu)) = 0, where "
             "phi(u) = sign(u) log(1 + |u| + u^2/2) and alpha = sqrt(2 L/(n v)) = "
             f"{fit.alpha:.6g}, with L = log(2/{eps!r}) and n = {n}. Unless stated, v is the "
-            "variance of the losses with the ceil(L) most extreme at each end clipped.",
+            "variance of the losses with the ceil(L) most extreme on each side clipped.",
             "Source: E. Joly, Minimiser le risque empirique pour des pertes a queue lourde "
             "(2014). Its bound (erm-rate --method heavy) needs a global minimiser and a "
             "Lipschitz loss, so it does not cover this fit.",

@@ -97,7 +97,7 @@ def plan_report(
         plans, records, table_records, sizes_given=sizes_given
     )
     supposes = _supposition(first, records)
-    status = f"{_status_clause(first).capitalize()} {supposes}. It is no guarantee."
+    status = f"{_status_clause(first).capitalize()} {supposes}. It is not a guarantee."
     answer = (
         first.describe_outcome()
         if len(plans) == 1
@@ -186,11 +186,11 @@ def _answer_for_several(plans: list[Plan], cell_heading: ColumnHeading | None) -
     if first.gate:
         claim = f"n {first.unit} can show that {subject} is {first.gate}; power is the chance that they do"
     elif np.isnan(first.deviation):
-        claim = f"n {first.unit} give the interval for {subject} its ends"
+        claim = f"n {first.unit} give the interval for {subject} its confidence limits"
     else:
-        claim = f"n {first.unit} pin {subject} down to within the deviation"
+        claim = f"n {first.unit} estimate {subject} to within the deviation"
     if first.smallest:
-        claim += ", and expect is the truth nearest the gate that has that power"
+        claim += ", and expect is the true value nearest the gate that has that power"
     if not np.isnan(first.n_low):
         claim += f". {SIZE_RANGE_INTRODUCTION} from n_low to n_high"
     return f"{opening}, {claim}." + (
@@ -201,17 +201,17 @@ def _answer_for_several(plans: list[Plan], cell_heading: ColumnHeading | None) -
 def _explain_plan(plan: Plan) -> str:
     """Say how a plan was computed, for `--explain`."""
     if not plan.gate and np.isnan(plan.deviation):
-        return "An end exists once it is rarer than eps for every value to fall on one side of the quantile."
+        return "A confidence limit exists once the chance that every value falls on one side of the quantile is below eps."
     if not plan.gate:
         return f"The half-width is that of method {plan.method} on a sample of this size with the supposed shape."
     if plan.exact or plan.method == "order-statistics":
         return (
             "The power is the chance of a count that passes, which is a sum. It does not rise "
-            "steadily with n, so a planned n is the least from which on it holds."
+            "steadily with n, so the plan gives an n at which this and every larger size reach the power."
         )
     if plan.method == "unconditional":
         return (
-            "The power is the chance of a pair of counts that passes, summed along their edge. "
+            "The power is the chance of a pair of counts that passes, summed along the boundary of those pairs. "
             "It does not rise steadily with n, so a slightly larger n may have a little less."
         )
     return (

@@ -33,8 +33,8 @@ _SAMPLE_RATES_NOTE = (
 )
 _NO_SECOND_LOOK = "A target that is picked after looking holds only on a fresh sample."
 _QUANTILE_EXPLANATIONS = {
-    "recall": "A recall of R holds up to the lower end for the positives' 1 - R quantile.",
-    "specificity": "A specificity of S holds above the upper end for the negatives' S quantile.",
+    "recall": "A recall of R holds up to the lower confidence limit for the positives' 1 - R quantile.",
+    "specificity": "A specificity of S holds above the upper confidence limit for the negatives' S quantile.",
 }
 _MAX_CURVES, _POINTS_PER_CLASS = 6, 300
 
@@ -70,7 +70,9 @@ def threshold_report(calibration: ThresholdChoices) -> Report:
         )
         verdict = f"Undecided: no threshold is shown to reach {first.targets}{where}."
     several_targets = len(first.targets.given) > 1
-    correction = ", with eps shared among the targets" if several_targets else ""
+    correction = (
+        ", with a Bonferroni correction for the targets" if several_targets else ""
+    )
     footnotes = [
         f"Assumes {max(values_by_field['assumes'], key=len)}.",
         wording.method_line(
@@ -161,7 +163,7 @@ def _precision_picture(calibration: ThresholdChoices) -> Picture:
     some_omitted = len(calibration.thresholds) > len(drawn)
     return Picture(
         [*curves, Curve("passes", x, y, "dots"), Curve("chosen", *chosen, "marks")],
-        "the share of rows accepted",
+        "the proportion of rows accepted",
         "the sample's precision",
         y_marks=marks,
         omissions=[f"Only the first {len(drawn)} groups are drawn."]

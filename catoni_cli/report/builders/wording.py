@@ -85,7 +85,7 @@ def verdict_sentence(
         )
     if gate.fail_on == "refuted" and not counts["refuted"]:
         where = "" if row_count == 1 else f", in any of the {row_count} {noun}s"
-        return f"Not refuted{where}: the data do not rule out that {claim}. That is no proof of it."
+        return f"Not refuted{where}: the data do not rule out that {claim}. That does not prove it."
     if row_count > 1:
         outcomes = [f"shown in {counts['shown']} of {row_count} {noun}s"]
         if counts["refuted"]:

@@ -142,9 +142,9 @@ def test_errors_that_come_together_are_refused_under_a_gate(catoni):
     given = truth ^ (random.random(100) < 0.2).repeat(30)
     rows = "p,t\n" + lines(f"{a},{b}" for a, b in zip(given, truth, strict=True))
     line = f"{LINE} --metric accuracy --at-least {(given == truth).mean() - 0.02}"
-    assert catoni(line, rows).refused("too alike", "one row of each")
+    assert catoni(line, rows).refused("autocorrelated", "one row of each")
     assert catoni(f"{line} --independent", rows).code == 0
-    assert "too alike" in metric_intervals(given, truth)["recall"].note
+    assert "autocorrelated" in metric_intervals(given, truth)["recall"].note
 
 
 @pytest.mark.parametrize("column", [0, 1])

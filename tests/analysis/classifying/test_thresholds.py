@@ -173,7 +173,7 @@ def test_dependent_rows_are_refused_but_sorted_ones_are_not(catoni):
         f"{LINE} --precision 0.9",
         table(SCORES.repeat(8), LABELS.repeat(8)),
     )
-    assert catoni(line, repeated).refused("too alike", "--independent")
+    assert catoni(line, repeated).refused("autocorrelated", "--independent")
     assert catoni(f"{line} --independent", repeated).code == 0
     expected = choose_threshold(SCORES, LABELS, precision=0.9)
     for key in SCORES, -SCORES, LABELS:

@@ -70,7 +70,7 @@ def test_two_normal_means_are_split():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("-n 5 --at-least 0.93", "no truth would pass"),
+        ("-n 5 --at-least 0.93", "no true value would pass"),
         ("-n 50 --at-least 0", "could never fail"),
         ("-n 500 --versus 0.5 --at-least -0.9", "no effect at all"),
         ("-n 50 --at-least 0.1 --at-most 0.9", "one threshold"),
@@ -78,7 +78,10 @@ def test_two_normal_means_are_split():
         ("--expect 0.5 -n 50 --at-least 0.1 --power 0.9", "one of -n, -x and --power"),
         ("--expect 95 --at-least 0.9", "add --sigma"),
         ("--expect 3 --range 0:5 --at-least 2", "give --sigma"),
-        ("--expect 1 --sigma 2 --range 0:inf --at-least 0.5", "does not fit"),
+        (
+            "--expect 1 --sigma 2 --range 0:inf --at-least 0.5",
+            "contradicts the other assumptions",
+        ),
         ("--expect 0.5 --at-least 0.1 --split 1:2", "two independent arms"),
         ("--expect 0.5 --versus 0.1 --at-least 0 --split 0:2", "90:10"),
     ],

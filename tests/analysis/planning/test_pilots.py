@@ -55,7 +55,10 @@ def test_the_range_is_open_where_an_unlucky_pilot_would_fail(catoni):
 
 
 def test_a_constant_pilot_says_that_its_range_means_nothing():
-    assert "cannot show its luck" in c.plan(pilot=[True] * 9, deviation=0.1)[0].note
+    assert (
+        "cannot show its sampling error"
+        in c.plan(pilot=[True] * 9, deviation=0.1)[0].note
+    )
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_columns_planned_together_get_the_plans_that_they_get_alone():
 
 def test_the_first_column_that_cannot_be_planned_is_the_one_reported():
     pilots = PILOTS | {"low": PILOTS["g30"] / 2, "lower": PILOTS["g30"] / 4}
-    with pytest.raises(InputError, match=r"no n can.*truth, 0\.2"):
+    with pytest.raises(InputError, match=r"no n can.*true value, 0\.2"):
         plan(UNIT_RANGE, pilot=pilots, gate=Gate(0.4))
 
 

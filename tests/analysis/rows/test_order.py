@@ -107,7 +107,7 @@ def test_every_kind_of_gate_looks_past_the_first_rows():
     ]
     for interval, columns, known in cases:
         rows = c.Observations(columns.pop("values"), **columns)
-        assert "too alike" in interval(rows, known, gate=c.Gate(at_most=0.9)).note
+        assert "autocorrelated" in interval(rows, known, gate=c.Gate(at_most=0.9)).note
         assert interval(rows, known).note is None
 
 
@@ -122,13 +122,13 @@ def test_comparisons_and_classifiers_look_past_the_first_rows(catoni):
         score=(values + truth).round(3),
     )
     compared = "mean -c x --range 0:1 --by arm --versus a --at-most 0.5"
-    assert catoni(compared, rows).refused("too alike")
+    assert catoni(compared, rows).refused("autocorrelated")
     for line in (
         "metrics -c guess --label truth --metric accuracy --at-least 0.5",
         "threshold -c score --label truth --precision 0.6",
     ):
         outcome = catoni(line, rows)
-        assert "too alike" in " ".join((outcome.out + outcome.err).split())
+        assert "autocorrelated" in " ".join((outcome.out + outcome.err).split())
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_comparisons_and_classifiers_look_past_the_first_rows(catoni):
 )
 def test_an_outage_is_not_taken_for_sorting(catoni, flags, values):
     line = f"mean {flags} --at-least 95%"
-    assert catoni(line, lines(values)).refused("too alike", "--independent")
+    assert catoni(line, lines(values)).refused("autocorrelated", "--independent")
     assert catoni(f"{line} --independent", lines(values)).code == 0
 
 

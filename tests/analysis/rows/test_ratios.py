@@ -118,7 +118,7 @@ def test_each_column_keeps_its_own_unit(catoni):
         ("", "not negative"),
         ("--range 0:9", "line 2, column 'y'"),
         ("--range -1:9", "from 0 or more"),
-        ("--range 0:inf", "two finite ends"),
+        ("--range 0:inf", "two finite endpoints"),
         ("--range 0:9 --sigma 1", "no variance"),
         ("--at-most 1", "a gate needs a guarantee"),
         ("--cluster g", "independent units"),
@@ -134,7 +134,7 @@ def test_a_drifting_ratio_is_noted_and_drifting_sizes_are_not():
     random = np.random.default_rng(0)
     wave = 2 + np.sin(np.arange(900) / 50)
     noise = random.uniform(0, 1, 900)
-    assert "too alike" in c.mean_interval(c.Observations(noise, per=wave)).note
+    assert "autocorrelated" in c.mean_interval(c.Observations(noise, per=wave)).note
     steady = c.Observations(wave * (1 + noise), per=wave)
     assert c.mean_interval(steady).note is None
 

@@ -258,7 +258,7 @@ def test_a_total_skips_nothing(catoni):
 def test_each_stratum_is_checked_for_order(catoni):
     drifting = np.where(TASK == "a", np.sin(np.arange(240) / 30) / 2 + 0.5, X)
     line = f"{MEAN} --range 0:1"
-    assert "too alike" in catoni(line, table(task=TASK, x=drifting)).record["note"]
+    assert "autocorrelated" in catoni(line, table(task=TASK, x=drifting)).record["note"]
     order = np.argsort(TASK, kind="stable")  # a file sorted by stratum is usual
     assert catoni(line, table(task=TASK[order], x=X[order])).record["note"] is None
 

@@ -159,7 +159,7 @@ def test_unlike_rates_are_noted_and_stop_a_gate_that_they_could_change(catoni):
     assert catoni(f"{gate} 18%", rows).refused("group 'a'", "--per", "--independent")
     assert catoni(f"{gate} 18% --independent", rows).code == 0
     assert catoni(f"{gate} 50%", rows).code == 0
-    assert catoni(f"{gate} 90% --versus b", rows).refused("too unlike")
+    assert catoni(f"{gate} 90% --versus b", rows).refused("differ too much")
 
 
 def test_a_filled_row_is_no_evidence_of_unlike_rates(catoni):

@@ -158,9 +158,9 @@ def test_spells_are_refused_where_they_could_change_the_verdict(catoni):
     line, data = "watch --binary --every 1e6 --at-most", lines(values)
     near = values.mean() + 0.009
     assert catoni(f"{line} {near}", data).refused(
-        "too alike", "--block", "--independent"
+        "autocorrelated", "--block", "--independent"
     )
-    assert shell(f"catoni {line} {near}", data.encode()).refused("too alike")
+    assert shell(f"catoni {line} {near}", data.encode()).refused("autocorrelated")
     assert catoni(f"{line} {near} --independent", data).code == 0
     assert catoni(f"{line} 0.2", data).code == 0
     assert catoni("watch --binary --independent", data).refused("needs a gate")
@@ -180,7 +180,7 @@ def test_the_library_refuses_spells_that_span_batches(by):
         return found
 
     assert fed(independent=True).passed
-    with pytest.raises(c.InputError, match="too alike"):
+    with pytest.raises(c.InputError, match="autocorrelated"):
         fed()
 
 
@@ -188,7 +188,7 @@ def test_the_library_refuses_spells_that_span_batches(by):
 def test_spells_in_either_arm_refuse_a_clear_comparison(catoni, baseline):
     data = "arm,won\n" + lines(f"A,{one}\nB,1" for one in spells(0.3, 6, 100))
     line = f"watch --binary --by arm --versus {baseline} --at-least 0 --every 1e6"
-    assert catoni(line, data).refused("too alike", "several runs")
+    assert catoni(line, data).refused("autocorrelated", "several runs")
     assert catoni(f"{line} --independent", data).code == "AB".index(baseline)
 
 

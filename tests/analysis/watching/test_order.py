@@ -28,7 +28,7 @@ def test_late_bursts_refuse_a_gate_that_they_could_change(catoni):
     values = np.r_[random.random(120_000) < 0.1, np.tile([1] * 20 + [0] * 180, 400)]
     values[120_000:] = random.permutation(values[120_000:].reshape(-1, 20)).ravel()
     line, rows = "watch --binary --every 1e6 --at-most 10.4%", lines(values)
-    assert catoni(line, rows).refused("too alike", "--independent")
+    assert catoni(line, rows).refused("autocorrelated", "--independent")
     assert catoni(f"{line} --independent", rows).code == 0
 
 

@@ -168,7 +168,7 @@ class ReadingHistory:
                 else f"choose from {equals.seen_cells_text}"
             )
             raise InputError(
-                f"{unmatched}, so the gate rests on its spelling; {remedy}"
+                f"{unmatched}, so a typo could decide the gate; {remedy}"
                 f"{self._offer_literal('it is right')}"
             )
 

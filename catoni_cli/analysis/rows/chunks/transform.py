@@ -128,8 +128,8 @@ class ValueTransform:
         )
         require(
             self.assumptions.bounded or not self.missing_rule.fills,
-            "--missing worst fills in the ends of the range, "
-            "so it needs a --range with two finite ends",
+            "--missing worst fills in the endpoints of the range, "
+            "so it needs a --range with two finite endpoints",
         )
 
     def _assumptions_of_values(self, assumptions: Assumptions) -> Assumptions:
@@ -142,7 +142,7 @@ class ValueTransform:
             loses_range = assumptions.has_range and differences.says_nothing
             require(
                 not (self.quantity.needs_assumptions and loses_range),
-                "a half-open --range says nothing of a difference; give both ends, or a variance",
+                "a half-open --range says nothing of a difference; give both endpoints, or a variance",
             )
             assumptions = differences
         elif self.steps.has(ColumnRole.PER):

@@ -103,9 +103,7 @@ class GroupComparisons(NamedTuple):
         lacking = self.baselines == NO_BASELINE
         without_baseline = tuple(names[self.groups[lacking]])
         if missing.requested != "skip":
-            remedy = (
-                "a gate does not skip it unasked: supply it, or pass --missing skip"
-            )
+            remedy = "a gate does not skip a group unless asked to: supply it, or pass --missing skip"
             require(
                 not self.only_in_baseline,
                 f"only the baseline has {quote_list(self.only_in_baseline)}; {remedy}",

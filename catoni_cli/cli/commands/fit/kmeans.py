@@ -47,7 +47,7 @@ LabelsFlag = Annotated[
 ]
 
 
-@command(LEARNING, "Clusters that outliers cannot capture.", [EXAMPLE])
+@command(LEARNING, "Robust k-means clustering, which resists outliers.", [EXAMPLE])
 def kmeans(
     *,
     file: FileArgument = None,

@@ -38,7 +38,7 @@ PredictionsFlag = Annotated[
 ]
 
 
-@command(LEARNING, "A line that outliers cannot drag.", [EXAMPLE])
+@command(LEARNING, "Robust linear regression, which resists outliers.", [EXAMPLE])
 def regress(
     *,
     file: FileArgument = None,

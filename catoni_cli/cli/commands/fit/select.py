@@ -52,7 +52,8 @@ def select(
     pair: PairFlag = None,
     output: OutputOptions,
 ) -> None:
-    """Which candidate has the smallest true mean, which are ruled out, and by how much.
+    """Find which candidate has the smallest true mean, which are ruled out, and how much
+    worse than the best each can be.
 
     The candidates are columns, matched by row; or groups (--by, or several files), which
     --pair matches. A row that lacks one of its values is an error, unless --missing is given.

@@ -57,7 +57,7 @@ def test_two_spellings(catoni):
     )
     assert catoni("mean -c x --binary --by v --versus Ok", rows).refused("case")
     numbers = "v,x\n1.0,1\n1.00,0\n2,1\n"
-    assert catoni("mean -c x --by v --versus 1", numbers).refused("fits")
+    assert catoni("mean -c x --by v --versus 1", numbers).refused("matches")
 
 
 def test_a_text_that_fits_no_cell(catoni):

@@ -41,7 +41,8 @@ MissingFlag = Annotated[
     ROWS.choice(
         "--missing",
         MissingPolicy,
-        "Missing cells are skipped, or under a gate an error. With worst, they get the least favourable value in the range.",
+        "Missing cells are skipped, or under a gate an error. "
+        "With worst, they get the least favourable value in the range.",
     ),
 ]
 ByFlag = Annotated[

@@ -49,7 +49,8 @@ class WeightOptions:
         ROWS.flag(
             "--proxy COL",
             parsers.decoded_name,
-            "Prediction-powered inference: a cheaper measure that every row has, while a random subset has the true value.",
+            "Prediction-powered inference: a cheaper measure that every row has, "
+            "while a random subset has the true value.",
         ),
     ] = None
 

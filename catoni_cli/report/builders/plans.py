@@ -201,7 +201,10 @@ def _answer_for_several(plans: list[Plan], cell_heading: ColumnHeading | None) -
 def _explain_plan(plan: Plan) -> str:
     """Say how a plan was computed, for `--explain`."""
     if not plan.gate and np.isnan(plan.deviation):
-        return "A confidence limit exists once the chance that every value falls on one side of the quantile is below eps."
+        return (
+            "A confidence limit exists once the chance that every value falls on one side of "
+            "the quantile is below eps."
+        )
     if not plan.gate:
         return f"The half-width is that of method {plan.method} on a sample of this size with the supposed shape."
     if plan.exact or plan.method == "order-statistics":

@@ -10,11 +10,11 @@ from catoni_cli.model.choices import Side
 from catoni_cli.model.claim_wording import Subject, describe_confidence
 from catoni_cli.model.gate import Gate
 from catoni_cli.model.rounding import format_rounded
-from catoni_cli.model.wording import with_unit
+from catoni_cli.model.wording import join_sentences, with_unit
 
 # The start of the sentence that gives a plan's range of sizes.
 SIZE_RANGE_INTRODUCTION = (
-    "Given the pilot's own luck, the n needed may well be anywhere"
+    "Given the pilot's sampling error, the n needed may well be anywhere"
 )
 
 
@@ -86,14 +86,16 @@ class Plan:
         return "The plan is for a one-sided test; --side both plans for a two-sided interval."
 
     def __str__(self) -> str:
-        return f"{self.describe_outcome()} {self.describe_sides()}".rstrip()
+        return join_sentences(
+            self.describe_outcome(), self.subject.restriction, self.describe_sides()
+        )
 
     def describe_outcome(self) -> str:
         """Say what the size achieves, and how far a pilot's luck could move that size."""
         outcome = self._describe_power() if self.gate else self._describe_interval()
         if self.smallest:
             truth = f"a true {self.subject.noun} of {self.expect:.8g}"
-            return f"The smallest effect that can be seen is {truth}. {outcome}"
+            return f"The minimum detectable effect corresponds to {truth}. {outcome}"
         if math.isnan(self.n_low) or self.n_low == self.n_high:
             return outcome
         high = f"to {self.n_high:.0f}"
@@ -120,13 +122,16 @@ class Plan:
         if math.isnan(self.successes):
             return sentence
         direction = "at most" if self.gate.at_least is None else "at least"
-        return f"{sentence} Passing takes {direction} {self.successes:.0f} ones."
+        if direction == "at most" and self.successes == 0:
+            return f"{sentence} The gate passes only if none of the values is 1."
+        verb = "is" if self.successes == 1 else "are"
+        return f"{sentence} The gate passes if {direction} {self.successes:.0f} of the values {verb} 1."
 
     def _describe_interval(self) -> str:
         """Say how narrow the confidence interval will be, or only that it will exist."""
         size = self._describe_size()
         if math.isnan(self.deviation):
-            limits = "both ends" if self.side == "both" else f"its {self.side} end"
+            limits = "both limits" if self.side == "both" else f"its {self.side} limit"
             return f"With {size}, the interval for {self.about} has {limits}, at {describe_confidence(self.eps)}."
         if math.isinf(self.deviation):
             return f"With {size}, there is no bound on {self.about} at {describe_confidence(self.eps)}."

@@ -78,6 +78,13 @@ def compute_metric_intervals(
         positive: the label of the positive class. If it is None, that is class 1 for a 0/1
             truth, and otherwise every true class is reported.
     """
+    # The names under which scikit-learn and others know it: auc, auroc, roc_auc, pr-auc.
+    require(
+        not any("auc" in name or "roc" in name for name in asked),
+        "--metric: the area under a curve (AUC) is not supported; for scores, use catoni "
+        "threshold to find a cut-off with a guaranteed precision or recall; for classes, "
+        f"choose from {quote_list(_METRIC_NAMES)}",
+    )
     require(
         set(asked) <= set(_METRIC_NAMES),
         f"--metric is one of {quote_list(_METRIC_NAMES)}",
@@ -201,7 +208,7 @@ def _binomial_samples(
         present=np.ones(denominators.size, dtype=bool),
         sampling=IndependentRows(),
         assumptions=Assumptions(binary=True),
-        subject=Subject(among=transform.subject.among),
+        subject=Subject(conditions=transform.subject.conditions),
         caveat=f"{_class_assumptions(layout, source)}{rows.caveat}{transform.caveat}",
         missing_caveat=source.steps.missing.caveat,
         notices=(
@@ -226,7 +233,7 @@ def _class_assumptions(layout: _RecordLayout, source: RowSource) -> str:
     """Return the clauses about the classes that follow "Assumes independent ... rows"."""
     text = ""
     if not set(layout.metric_names) <= _CONDITIONAL_ON_THE_TRUTH:
-        text += ", with the classes in their true shares"
+        text += ", with the classes in their true proportions"
     text += f"; the true class is given by {source.columns.name(ColumnRole.LABEL)}"
     if layout.assumes_zero_one and layout.class_metrics:
         # With a third class in the sample, other records would have been reported.

@@ -128,8 +128,8 @@ class ValueTransform:
         )
         require(
             self.assumptions.bounded or not self.missing_rule.fills,
-            "--missing worst fills in the ends of the range, "
-            "so it needs a --range with two finite ends",
+            "--missing worst fills in the endpoints of the range, "
+            "so it needs a --range with two finite endpoints",
         )
 
     def _assumptions_of_values(self, assumptions: Assumptions) -> Assumptions:
@@ -142,7 +142,7 @@ class ValueTransform:
             loses_range = assumptions.has_range and differences.says_nothing
             require(
                 not (self.quantity.needs_assumptions and loses_range),
-                "a half-open --range says nothing of a difference; give both ends, or a variance",
+                "a half-open --range says nothing of a difference; give both endpoints, or a variance",
             )
             assumptions = differences
         elif self.steps.has(ColumnRole.PER):
@@ -194,11 +194,10 @@ class ValueTransform:
             ranges = "its stratum's range"
         after, noun = self.describe_steps(ranges), "mean"
         if self.is_zero_one:
-            noun = "share" if after else "rate"
+            noun = "proportion" if after else "rate"
         conditions = describe_filters(self.source.history.filters)
-        among = conditions and f" for {conditions}"
         cell_unit = self._unit if steps.keeps_unit else ""
-        return Subject(noun, after=after, among=among, cell_unit=cell_unit)
+        return Subject(noun, after=after, conditions=conditions, cell_unit=cell_unit)
 
     @property
     def _unit(self) -> str:

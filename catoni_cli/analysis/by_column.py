@@ -88,7 +88,7 @@ def _join(
     """Put the columns' records end to end. `after` replaces that part of their `Subject`."""
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(intervals, name) for intervals in answers])
-        for name in answers[0].arrays()
+        for name in answers[0].all_arrays()
     }
     theorems: dict[str, Any] = {}  # --explain shows each once, as it was first used
     for intervals in answers:
@@ -107,6 +107,7 @@ def _join(
         values_subject=replace(subject, after=after or subject.after),
         column_subjects={each.column[0]: each.values_subject for each in answers},
         workings=tuple(theorems.values()),
+        can_be_watched=False,  # watch takes one range for all its columns
         notices=(*table_notices, *column_notices),
     )
 

@@ -133,6 +133,9 @@ class ClaimResults:
             verdict = gate.verdicts(self.lower, self.upper)
             approx_n = np.where(verdict == "undecided", self.approx_n, np.nan)
             fields |= {"verdict": verdict, "approx_n": approx_n}
+            if self.level.side != "both":
+                is_lower = self.level.side == "lower"
+                fields["opposite_limit"] = self.upper if is_lower else self.lower
         for name, value in self.quantity.parameters.items():
             if value is not None:
                 fields[name] = np.full(size, value)
@@ -177,6 +180,7 @@ def build_intervals(
         joint=question.divides_eps,
         workings=tuple(theorems_by_method.values()),
         notices=samples.notices,
+        can_be_watched=question.can_be_watched(samples.sampling, samples.assumptions),
         **fields,
     )
     if findings[0].guaranteed:

@@ -328,6 +328,7 @@ class TableScan:
         if not self._rows_kept:
             hints = dict.fromkeys(
                 f"; column {quoted(row_filter.column_name)} has {row_filter.matcher.seen_cells_text}"
+                f"{row_filter.where.list_hint}"
                 for row_filter in self._selector.unmatched_filters
             )
             raise InputError(
@@ -338,6 +339,7 @@ class TableScan:
         """Tell the user of --where texts that no cell had, and of unusual number formats."""
         self._table.notices += [
             f"no row has {quoted(row_filter.where.text)} in column {quoted(row_filter.column_name)}"
+            f"{row_filter.where.list_hint}"
             for row_filter in self._selector.unmatched_filters
         ]
         format_notices = [

@@ -63,6 +63,7 @@ def build_interval_records(
         quantity=question.quantities[0],
         values_subject=transform.subject,
         gate=gate,
+        opposite_limit={"lower": snapshots.upper, "upper": snapshots.lower}.get(side),
         joint=question.joint,
         workings=config.reported_rules.applied_theorems(
             registry.level(int(snapshots.group[0]))

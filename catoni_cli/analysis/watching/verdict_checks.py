@@ -125,7 +125,7 @@ class VerdictChecker:
             dependence = Dependence(factors[series], comparing)
             is_void[series] = dependence.voids(partial(survives.item, series))
         if (index := _first_decisive_doubt(verdicts, is_void)) is not None:
-            remedy = "use mean with --block N or --cluster COL"
+            remedy = "use mean with the same gate, which says whether --block or --cluster would help"
             if comparing:
                 remedy = "use mean with --cluster COL, on several runs of each"
             cause = Dependence(factors[index], comparing).refusal(remedy)

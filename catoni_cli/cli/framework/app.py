@@ -15,8 +15,8 @@ from catoni_cli.cli.framework.completion import patch_zsh_script
 from catoni_cli.cli.framework.other_names import add_suggestion
 
 _OVERVIEW = (
-    "How far a mean, a percentile or a difference can be from the truth, how sure that is, "
-    "and how many samples it takes. Every number shown as a guarantee is a theorem under "
+    "Confidence intervals, sample sizes and pass/fail tests for a mean, a percentile or a "
+    "difference. Every number shown as a guarantee is a theorem under "
     "the assumptions printed beside it."
 )
 _EXAMPLES = (

@@ -25,17 +25,26 @@ from catoni_cli.report.terminal_style import STRONG, TYPED, is_terminal, make_pa
 HelpRow = tuple[str, str]
 
 _USAGE_WIDTH = 18  # of the column that holds "-e, --eps P"
-_BRIEF_FLAG_COUNT = 12  # keeps -h on one screen
+_BRIEF_FLAG_COUNT = 13  # keeps -h on one screen
 
 _NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
 _NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
 _NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
 _ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"
+_CALLED_SUM = "bounds a total with --sum, which needs --population N or --sizes"
+_ONE_CLASSIFIER = (
+    "does not compare classifiers; to compare accuracies, use "
+    "mean -c PREDICTION --matches TRUTH --by MODEL --versus BASELINE"
+)
 _ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
 # Flags that a user may well try, and why a command has none.
 _REASONS_FOR_ABSENT_FLAGS = {
-    "mean": {"--tail": _TAKES_SIDE, "--average": "averages each --cluster already"},
+    "mean": {
+        "--tail": _TAKES_SIDE,
+        "--average": "averages each --cluster already",
+        "--total": _CALLED_SUM,
+    },
     "quantile": {"--tail": _TAKES_SIDE},
     "watch": {
         "--tail": _TAKES_SIDE,
@@ -43,7 +52,11 @@ _REASONS_FOR_ABSENT_FLAGS = {
         "--cluster": _NO_TALLY,
         "--block": _NO_TALLY,
     },
-    "metrics": dict.fromkeys(("--cluster", "--block"), _NO_CLUSTERS),
+    "metrics": {
+        "--cluster": _NO_CLUSTERS,
+        "--block": _NO_CLUSTERS,
+        "--versus": _ONE_CLASSIFIER,
+    },
     "threshold": dict.fromkeys(("--cluster", "--block"), _NO_CLUSTERS),
     "compare": {
         "--at-least": _NO_GATE,

@@ -1,0 +1,74 @@
+"""Hints that lead from what a user tried to what works, and the limit that refutes a gate."""
+
+import re
+
+import pytest
+from scipy import stats
+
+from catoni_cli import Gate, Successes, mean_interval, mean_intervals
+from tests.cli.test_remedies import MODELS, prose
+from tests.conftest import lines
+
+# Clopper and Pearson's one-sided upper limit for 10 successes in 20.
+UPPER = stats.beta.ppf(0.95, 11, 10)
+
+
+def test_the_brief_help_of_mean_lists_pairing(catoni):
+    assert "--pair COL" in catoni("mean -h").out
+
+
+def test_watch_is_advised_where_it_answers(catoni):
+    flags = "-c ok --binary --at-least 0.5"
+    assert "or use watch" in prose(catoni(f"mean {flags}", MODELS).out)
+    assert "Undecided" in "".join(catoni(f"watch {flags}", MODELS)[1:])
+
+
+@pytest.mark.parametrize("relation", ["=", "!="])
+def test_a_list_in_a_condition_is_told_to_repeat_the_flag(catoni, relation):
+    line = "mean -c ok --binary --format json"
+    message = catoni(f"{line} --where model{relation}opus,haiku", MODELS).err
+    flags = message.partition("repeat the flag: ")[2]
+    assert catoni(f"{line} {flags}", MODELS).record["n"] == (
+        16 if relation == "=" else 4
+    )
+
+
+def test_total_points_to_sum(catoni):
+    assert catoni("mean -c ok --binary --total", MODELS).refused(
+        "--sum", "--population"
+    )
+    line = "mean -c ok --binary --sum --population 100 --format json"
+    assert catoni(line, MODELS).record["estimate"] == 60
+
+
+def test_comparing_classifiers_points_to_mean(catoni):
+    rows = "MODEL,PREDICTION,TRUTH\n" + "BASELINE,a,b\nnew,b,b\n" * 20
+    refused = catoni("metrics -c PREDICTION --label TRUTH --versus BASELINE", rows)
+    command = refused.err.partition(", use ")[2]
+    assert catoni(f"{command} --format json", rows).record["estimate"] == 1
+
+
+def test_a_refuted_gate_states_its_limit_but_keeps_its_record(catoni):
+    line = "mean --successes 10/20 --at-least 0.9"
+    limit = re.search(r"that it is at most ([\d.]+)\.", prose(catoni(line).out))[1]
+    assert UPPER <= float(limit) < UPPER + 1e-4
+    record = catoni(f"{line} --format json").record
+    assert record["upper"] is None and "opposite_limit" not in record
+    assert limit in str(mean_interval(Successes(20, 10), gate=Gate(0.9)))
+    assert (
+        "opposite_limit" not in mean_intervals({"a": [True]}, gate=Gate(0.9)).arrays()
+    )
+
+
+@pytest.mark.parametrize("style", ["", "--wide"])
+def test_a_table_has_the_limit_of_each_refuted_row(catoni, style):
+    rows = "g,h,ok\n" + "a,x,1\na,x,0\nb,y,1\nb,y,1\n" * 10
+    text = catoni(f"mean -c ok --binary --by g --by h --at-least 0.8 {style}", rows).out
+    (limit,) = re.findall(r"refuted(?: by| ) *(0\.\d+)", text)
+    assert UPPER <= float(limit) < UPPER + 1e-4
+
+
+def test_a_refuted_stream_states_its_limit(catoni):
+    done = catoni("watch --binary --at-most 0.2", lines([1] * 50))
+    limit = re.search(r"that it is at least ([\d.]+)\.", prose(done.out + done.err))[1]
+    assert 0.2 < float(limit) < 1

@@ -113,7 +113,7 @@ class FastParser:
 
     def _needs_first_column(self, data: bytes) -> bool:
         """Whether some line may be a non-data line that only its first cell gives away."""
-        last_line = data[data.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
+        last_line = _last_line(data).decode("latin-1")
         first_cell = (self._dialect.split_cells(last_line) or [""])[0]
         # "Source: survey," would parse as a row with a missing value. This quick split
         # cannot be trusted on a line with quotes, or with characters beyond ASCII.
@@ -140,6 +140,7 @@ class FastParser:
         one_row_per_line: bool,
     ) -> RawRows:
         """Convert the Arrow table of a piece, whose columns are named by their indices."""
+        last_row = len(table) - 1
 
         @cache
         def split_in_python() -> list[TextRow]:
@@ -152,6 +153,14 @@ class FastParser:
             line = piece.line + row if one_row_per_line else split_in_python()[row].line
             return f"{row_noun} {line}"
 
+        def text_at(row: int, column: int) -> str:
+            # The check for a total always asks for a cell of the table's last row, and
+            # splitting a whole piece for that would take up to a tenth of a second.
+            if one_row_per_line and row == last_row:
+                line = TextPiece(piece.last_line, _last_line(piece.data))
+                return next(self._dialect.split_rows(line)).cells[column]
+            return split_in_python()[row].cells[column]
+
         columns = {
             int(name): arrow.to_raw_column(table[name]) for name in table.column_names
         }
@@ -163,7 +172,7 @@ class FastParser:
                 if index in text_columns and isinstance(column, TextCells)
             },
             locate,
-            lambda row, index: split_in_python()[row].cells[index],
+            text_at,
         )
 
     def _fill_caches(self, rows: RawRows) -> None:
@@ -179,5 +188,9 @@ class FastParser:
 def _starts_or_ends_blank(data: bytes) -> bool:
     """Whether the first or the last line is blank."""
     first_line = data[: data.find(b"\n")]
-    last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
-    return not (first_line.strip() and last_line.strip())
+    return not (first_line.strip() and _last_line(data).strip())
+
+
+def _last_line(data: bytes) -> bytes:
+    """Return the last line of text that ends in a newline."""
+    return data[data.rfind(b"\n", 0, -1) + 1 :]

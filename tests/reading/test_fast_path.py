@@ -5,6 +5,7 @@ import pytest
 
 from catoni_cli.errors import InputError
 from catoni_cli.reading.formats.delimited_text import pieces
+from catoni_cli.reading.layout.dialect import Dialect
 from catoni_cli.reading.text import decoding
 from tests.conftest import lines
 from tests.support.tables import read, short
@@ -111,3 +112,27 @@ def test_blank_lines_in_a_long_single_column(catoni, monkeypatch, end):
     assert catoni(f"{CATONI_MEAN} --missing error", table).refused(
         f"line {cells.index('') + 2},"
     )
+
+
+@pytest.mark.parametrize(
+    ("last_line", "is_refused"),
+    [(",10000", True), ("Yhteensä,10000", True), ("20001,7", False)],
+)
+def test_the_last_label_is_read_without_splitting_the_whole_piece(
+    catoni, monkeypatch, last_line, is_refused
+):
+    piece_sizes, split_rows = [], Dialect.split_rows
+    monkeypatch.setattr(
+        Dialect,
+        "split_rows",
+        lambda dialect, piece: (
+            piece_sizes.append(len(piece.data)) or split_rows(dialect, piece)
+        ),
+    )
+    rows = (f"{row},0.5" for row in range(1, 20_001))
+    done = catoni(f"{READ} -c v", lines(["k,v", *rows, last_line]))
+    if is_refused:
+        assert done.refused("equals the total of the other rows")
+    else:
+        assert done.record["n"] == 20_001
+        assert max(piece_sizes) <= pieces.FIRST_PIECE_BYTES

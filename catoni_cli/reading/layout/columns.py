@@ -19,7 +19,7 @@ from catoni_cli.reading.values.cells import (
 )
 
 # "doc_id", "run", "No." or pandas's "Unnamed: 0"
-_COUNTER_NAME = re.compile(
+_COUNTER_NAME = (
     r"(.*[ _.])?(id|index|idx)|rows?|rownames|row[ _]?(num|number)|runs?|step|trial"
     r"|iteration|no\.?|nr\.?|#|unnamed: 0(\.\d)?"
 )
@@ -61,7 +61,7 @@ def is_row_counter(name: str, cells: Sequence[str], has_header: bool) -> bool:
 
 def names_a_counter(name: str) -> bool:
     """Whether a column's name is one that row counters usually have."""
-    return _COUNTER_NAME.fullmatch(name_key(name)) is not None
+    return re.fullmatch(_COUNTER_NAME, name_key(name)) is not None
 
 
 def is_counter(numbers: Sequence[float | None]) -> bool:

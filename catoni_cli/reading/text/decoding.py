@@ -53,9 +53,7 @@ _OTHER_FORMATS = {
 }
 # Group 1 runs from the first byte that is not ASCII to the end of its line. In a long
 # line, it stops after 4000 bytes and whatever completes the character there.
-_FIRST_BEYOND_ASCII = re.compile(
-    rb"(?s)[\0-\x7f]*+(.{0,4000}?[\r\n]|.{4000}[\x80-\xff]*+.)"
-)
+_FIRST_BEYOND_ASCII = rb"(?s)[\0-\x7f]*+(.{0,4000}?[\r\n]|.{4000}[\x80-\xff]*+.)"
 _LONGEST_SIGNATURE = max(map(len, _OTHER_FORMATS))
 
 
@@ -146,7 +144,7 @@ def _convert_to_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[
             held = b""
         elif not held:
             return
-        elif line := _FIRST_BEYOND_ASCII.match(held + b"\n" * (block is None)):
+        elif line := re.match(_FIRST_BEYOND_ASCII, held + b"\n" * (block is None)):
             encoding = _detect_encoding(line[1])
     try:
         for text in codecs.iterdecode(chain([held], blocks), encoding):

@@ -47,7 +47,6 @@ FAMILIAR_UNIT = (
     r"[%$£€¥]|(?:n|u|µ|μ|m)?s(?:ecs?)?|mins?|h|B|[kKMGT]i?[Bb]|[kmc]?m|[km]?g|°[CF]"
     r"|(?:nano|micro|milli)?seconds?|minutes?|hours?|[kKMG]?(?:Hz|Wh?|bps)|USD|EUR|GBP|CHF|[a-zA-Zµ]+/[a-zA-Z]+"
 )
-_FAMILIAR_UNIT = re.compile(f"(?:{FAMILIAR_UNIT})?")
 
 
 class ParsedNumber(NamedTuple):
@@ -140,7 +139,7 @@ def is_number(cell: str) -> bool:
         number.readable
         # "5," is more likely a cell and its delimiter than a number with a decimal comma.
         and not cell.rstrip().endswith(",")
-        and _FAMILIAR_UNIT.fullmatch(number.unit) is not None
+        and (not number.unit or re.fullmatch(FAMILIAR_UNIT, number.unit) is not None)
     )
 
 

@@ -59,7 +59,7 @@ def against_engines(name, path):
     )
     peer = "mean and deviation"
     at_most(f"`mean --range`, {name}; DuckDB's {peer}", mean, duckdb, 1, " s")
-    at_most(f"`mean --range`, {name}; polars's {peer}", mean, polars, 1.4, " s")
+    at_most(f"`mean --range`, {name}; polars's {peer}", mean, polars, 1.35, " s")
     at_most(f"`quantile -q p99`, {name}; polars's", p99, polars_p99, 1.2, " s")
 
 

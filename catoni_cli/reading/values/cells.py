@@ -57,7 +57,6 @@ _UNITS_BY_KIND = {
     "other": r"%|[a-zA-Zµ]+/[a-zA-Z]+",
 }
 FAMILIAR_UNIT = "|".join(_UNITS_BY_KIND.values())
-_FAMILIAR_UNIT = re.compile(f"(?:{FAMILIAR_UNIT})?")
 
 
 class ParsedNumber(NamedTuple):
@@ -150,7 +149,7 @@ def is_number(cell: str) -> bool:
         number.readable
         # "5," is more likely a cell and its delimiter than a number with a decimal comma.
         and not cell.rstrip().endswith(",")
-        and _FAMILIAR_UNIT.fullmatch(number.unit) is not None
+        and (not number.unit or re.fullmatch(FAMILIAR_UNIT, number.unit) is not None)
     )
 
 

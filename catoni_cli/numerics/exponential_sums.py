@@ -32,6 +32,8 @@ _LOG_ACCURACY = 24.0
 _LOG_SLACK = 1e-8
 # A row's integral stops once y times the size of its integrand is below this.
 _NEGLIGIBLE = 1e-10
+# A shorter sum is quicker to evaluate at every node than to interpolate.
+_MIN_TERMS_TO_INTERPOLATE = 200
 # An integrand that has not died out by this y only oscillates, so it is faded out smoothly,
 # which keeps the value of its integral.
 _FADE = 2e4
@@ -183,7 +185,7 @@ def _line_integral(beta: Array, counts: Array | None, beta_0: Array) -> Array:
 def _transform_by_logarithms(beta: Array, counts: Array) -> _Transform:
     """Return a function that evaluates prod (1 + i y beta)^(-counts), by summing logarithms."""
 
-    def transform(rows: Array, y: Array) -> Array:
+    def logarithm(rows: Array, y: Array) -> Array:
         row_beta, row_counts = beta[rows], counts[rows]
         # Terms with a small y * beta at every node share one power series, whose cost does not
         # grow with nodes times terms. That pays only if there are many terms.
@@ -201,7 +203,15 @@ def _transform_by_logarithms(beta: Array, counts: Array) -> _Transform:
             for order in range(1, 8):
                 moments, power = moments * row_beta[:, in_series], power * (-1j * y)
                 exponent += power * moments.sum(axis=1, keepdims=True) / order
-        return np.asarray(np.exp(exponent))
+        return exponent
+
+    def transform(rows: Array, y: Array) -> Array:
+        if beta.shape[1] < _MIN_TERMS_TO_INTERPOLATE:
+            return np.asarray(np.exp(logarithm(rows, y)))
+        # Imported here to save start-up time, since a small sample never gets this far.
+        from catoni_cli.numerics.interpolation import interpolate
+
+        return np.asarray(np.exp(interpolate(lambda at: logarithm(rows, at), y)))
 
     return transform
 

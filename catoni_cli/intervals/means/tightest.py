@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from catoni_cli.intervals.means.approximate import PluginCatoni
 from catoni_cli.intervals.means.catoni import MomentInterval
 from catoni_cli.intervals.means.catoni_gaffke import CatoniGaffke
 from catoni_cli.intervals.means.gaffke import Gaffke
@@ -111,5 +110,8 @@ def _combine(
 ) -> IntervalMethod:
     """Return the one method, the intersection of several, or an approximation if there is none."""
     if not methods:
+        # Imported here to save start-up time when an assumption is stated.
+        from catoni_cli.intervals.means.approximate import PluginCatoni
+
         return PluginCatoni(assumptions)
     return methods[0] if len(methods) == 1 else IntersectedMethods(assumptions, methods)

@@ -14,11 +14,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet
+from catoni_cli.numerics.arrays import ULP, Array, Numbers, quiet, require
 from catoni_cli.numerics.summation import group_means
 
 _EXACT_DIGITS = 15  # any decimal this long is recovered from its float
 _MAX_EXACT_POWER = 22  # a float holds 10 to this power exactly
+_MAX_EXACT_WHOLE = 2.0**53  # a float holds every whole number up to this
+_MIN_RELATIVE_DIFFERENCE = 1e-10  # a smaller difference keeps fewer than six digits
 PRECISE = Context(prec=40, traps=[])  # like floats, it answers 1/0 and 0/0
 
 
@@ -38,6 +40,24 @@ def difference(first: Numbers, second: Numbers) -> Array:
     first_whole, second_whole = np.round(first * scale), np.round(second * scale)
     are_decimals = (first_whole / scale == first) & (second_whole / scale == second)
     return np.where(are_decimals, (first_whole - second_whole) / scale, first - second)
+
+
+@quiet
+def require_digits_to_subtract(first: Array, second: Array) -> None:
+    """Refuse to subtract close numbers that are too long for a float to hold exactly.
+
+    The nanosecond timestamps 1700000000000000100 and 1700000000000000000 are the same float,
+    so the duration between them would come out as 0.
+    """
+    magnitudes = np.abs(second)
+    if not (is_rounded := magnitudes > _MAX_EXACT_WHOLE).any():
+        return
+    is_close = np.abs(first - second) < _MIN_RELATIVE_DIFFERENCE * magnitudes
+    require(
+        not (is_rounded & is_close).any(),
+        "numbers of 17 or more digits, such as timestamps in nanoseconds, are rounded as they "
+        "are read, and these are too close to subtract; supply their difference as a column",
+    )
 
 
 @lru_cache(maxsize=256)  # The same few quantiles recur, and parsing one is slow.

@@ -139,4 +139,7 @@ def _refuse_inapplicable_flags(settings: ReadSettings, format_name: str) -> None
     }
     for flag, is_given in given.items():
         if is_given and flag not in _FLAGS_BY_FORMAT[format_name]:
-            raise InputError(f"{flag} has no meaning for {format_name}; drop it")
+            raise InputError(
+                f"{flag} has no meaning for {format_name}; drop it, or if another file "
+                "needs it, save the files in one format"
+            )

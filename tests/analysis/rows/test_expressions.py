@@ -104,8 +104,46 @@ def test_units_follow_the_arithmetic_and_the_result_has_none(catoni):
     assert "$" not in catoni("mean --value price-fee --range 0:50", rows).out
 
 
+PERCENTAGES = "a,b,weight\n" + "45%,44%,1\n" * 20
+
+
+@pytest.mark.parametrize("expression", ["a", "max(a, b)", "(a + b) / 2", "a * weight"])
+def test_a_result_in_percent_reads_thresholds_as_its_columns_do(catoni, expression):
+    def gate(threshold):
+        flags = f"--at-least {threshold}"
+        return run(catoni, expression, PERCENTAGES, flags, "quantile")
+
+    assert gate("0.9").refused("0.9% or 90%")
+    assert gate("90%").record["verdict"] == "refuted"
+    assert gate("40%").record["verdict"] == "shown"
+
+
+@pytest.mark.parametrize("expression", ["1 - a / 100", "1 - 0.01 * a"])
+def test_dividing_percentages_by_100_gives_fractions(catoni, expression):
+    assert run(catoni, "1 - a", PERCENTAGES).refused("divide the column by 100")
+    record = run(catoni, expression, PERCENTAGES, "--at-most 0.6", "quantile").record
+    assert (record["estimate"], record["verdict"]) == (0.55, "shown")
+
+
+@pytest.mark.parametrize("flags", ["--value stop-start", "-c stop --minus start"])
+def test_timestamps_that_round_to_one_float_are_not_subtracted(catoni, flags):
+    def median(duration):
+        rows = "start,stop\n" + f"{17 * 10**17},{17 * 10**17 + duration}\n" * 20
+        return catoni(f"quantile {flags} --format json", rows)
+
+    assert median(100).refused("too close to subtract")
+    assert median(10**9).record["estimate"] == pytest.approx(10**9, rel=1e-6)
+
+
+def test_an_empty_input_is_not_blamed_on_a_flag_that_cannot_be_given(catoni):
+    assert run(catoni, "a / b", "a,b\n1,\n2,\n").refused(
+        "lacks a cell that --value needs"
+    )
+
+
 @pytest.mark.parametrize(
-    "expression", ["a - b", "a + 2 * b", "min(a, b)", "log(a) - log(b)", "abs(a) - c"]
+    "expression",
+    ["a - b", "a + 2 * b", "min(a, b)", "log(a) - log(b)", "abs(a) - c", "a / b"],
 )
 def test_unlike_units_are_refused(catoni, expression):
     assert run(catoni, expression, "a,b,c\n900ms,1s,3\n800ms,2s,4\n").refused("ms")

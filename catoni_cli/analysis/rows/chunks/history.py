@@ -57,6 +57,7 @@ class ReadingHistory:
     label_columns: list[LabelColumn]  # the groups' and the strata's come first
     # The unit of each column of measurements. Several columns may share one.
     units: dict[ColumnRole, list[MeasurementUnit]]
+    computed_unit: str | None = None  # that of --value, once the cells have shown it
     # By the name of the input. Only under a gate, and unless --missing skip is given.
     dropped_groups: dict[str, DroppedGroups] = field(default_factory=dict)
 
@@ -73,8 +74,8 @@ class ReadingHistory:
     @property
     def unit_names(self) -> set[str]:
         """The units of the values so far, with "" for none. `--by unit` allows several."""
-        if self.steps.expression:  # Its result has no unit, whatever its inputs have.
-            return {""}
+        if self.steps.expression:
+            return {self.computed_unit} if self.computed_unit is not None else set()
         names: set[str] = set()
         for unit in self.value_units:
             if unit.by_group is not None and not unit.name:

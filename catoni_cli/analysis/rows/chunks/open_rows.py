@@ -171,8 +171,17 @@ class _ChunkReader:
         """Whether the column's first values that --where keeps are written like `44.7%`."""
         table, steps = self._first_table, self.steps
         where = locate_filters(table, self.history.filters)
-        if steps.values_are_matches or steps.rows_are_totals or steps.expression:
+        if steps.values_are_matches or steps.rows_are_totals:
             return False
+        if steps.expression:
+            from catoni_cli.analysis.rows.expressions.units import result_unit
+
+            # A column that shows no unit in the first rows may yet show one.
+            units = {
+                name: table.first_unit(table.find_column(name), where) or None
+                for name in steps.expression.column_names
+            }
+            return result_unit(steps.expression.root, units) == "%"
         return table.first_unit(column.position, where) == "%"
 
     def label_decoders(self) -> tuple[LabelDecoder, ...]:
@@ -214,6 +223,8 @@ class _ChunkReader:
             request = request._replace(compute=computed.replace_inputs)
         try:
             for batch in table.read_batches(request, self._labels):
+                if self.steps.expression:
+                    self.history.computed_unit = computed.unit
                 self._require_units_as_assumed()
                 if table.settings.live:  # A stream may never end, so check as it goes.
                     self.history.refuse_case_variants(is_complete=False)

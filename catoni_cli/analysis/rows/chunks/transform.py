@@ -353,6 +353,7 @@ class ValueTransform:
         above = self.steps.above
         if minus is None:
             return cells if above is None else floats(cells > above)
+        decimals.require_digits_to_subtract(cells, minus)
         if above is None:
             return (
                 decimals.difference(cells, minus)

@@ -21,7 +21,7 @@ from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.sample import Samples
 from catoni_cli.model.sampling import Sampling, sampling_caveat
-from catoni_cli.numerics.arrays import Array, floats, object_array
+from catoni_cli.numerics.arrays import Array, floats, object_array, require
 
 if TYPE_CHECKING:
     from catoni_cli.intervals.quantiles.clustered import ClusteredSamples
@@ -93,6 +93,11 @@ def _require_some_value(collected: CollectedValues) -> None:
     """Refuse a run in which no column has a single value."""
     if any(column.lowest.size for column in collected.columns):
         return
+    require(
+        collected.transform.steps.expression is None,
+        "no row has a value, since each lacks a cell that --value needs or has a count of 0; "
+        "check the columns that it names",
+    )
     first_name = collected.transform.names[0]
     name = "the column" if first_name is None else repr(first_name)
     cause = "is missing" if collected.missing_counts.any() else "has a count of 0"

@@ -7,7 +7,7 @@ import numpy as np
 
 from catoni_cli.analysis.question import Question
 from catoni_cli.analysis.rows.expressions.parsing import Column, Node, Number
-from catoni_cli.analysis.rows.expressions.units import check_units
+from catoni_cli.analysis.rows.expressions.units import result_unit
 from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.supported_ranges import MAX_VALUE
@@ -89,6 +89,7 @@ class ComputedColumn:
             for name in steps.expression.column_names
         }
         self._rules = request.numbers
+        self.unit: str | None = None  # of the values so far, as `result_unit` gives it
         is_compared = question.needs_exact_values or steps.above is not None
         has_stratum_ranges = steps.sizes is not None and steps.sizes.has_ranges
         self._operations = (
@@ -101,7 +102,7 @@ class ComputedColumn:
         units = {
             name: self._rules[index].unit for name, index in self._input_indices.items()
         }
-        check_units(
+        self.unit = result_unit(
             self._root,
             {name: unit.name if unit else None for name, unit in units.items()},
         )
@@ -152,7 +153,9 @@ def _evaluate(
         return np.array(float(node.text))
     if isinstance(node, Column):
         return inputs[node.name]
-    operands = (_evaluate(operand, inputs, operations) for operand in node.operands)
+    operands = [_evaluate(operand, inputs, operations) for operand in node.operands]
+    if node.name == "-":
+        decimals.require_digits_to_subtract(*operands)
     result = operations[node.name](*operands)
     is_finite = np.isfinite(result)
     if is_finite.all():

@@ -92,7 +92,8 @@ class UniformDeviation(Inequality):
     def assumes(self) -> str:
         return (
             f"for each hypothesis, {self.base.assumes}; "
-            f"a prior and a budget fixed before the data: in nats, KL <= {format_parameter(self.kl)}"
+            f"a prior and a limit on the KL divergence, both fixed before the data: "
+            f"in nats, KL <= {format_parameter(self.kl)}"
         )
 
     @property

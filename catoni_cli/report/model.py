@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from catoni_cli.model.choices import DetailField, SweptParameter
 from catoni_cli.model.percent_scale import PercentScale
+from catoni_cli.numerics.arrays import varies
 
 # A field that is named after one of the user's columns, such as "center.height".
 UserField = NewType("UserField", str)
@@ -83,17 +84,6 @@ def build_records(fields: Mapping[Field, Any]) -> Records:
 
 def record_count(records: Records) -> int:
     return len(next(iter(records.values())))
-
-
-def varies(values: NDArray[Any]) -> bool:
-    """Whether a field's values are not all the same.
-
-    NaN stands for a null, so a NaN after the first value does not count as a difference.
-    """
-    if values.dtype.kind == "f":
-        return bool(((values != values[0]) & ~np.isnan(values)).any())
-    # Comparing the last value first often saves a slow pass over an array of objects.
-    return bool(values[-1] != values[0] or (values != values[0]).any())
 
 
 def varying_fields(records: Records, names: Sequence[Field]) -> list[Field]:

@@ -23,7 +23,7 @@ SCORES = "ok\n" + lines(([1] * 9 + [0]) * 10)
     [
         ("--at-least 0.6", "shown", "Shown"),
         ("--at-least 0.89", "undecided", "too few samples"),
-        ("--at-most 0.6", "refuted", "shown false"),
+        ("--at-most 0.6", "refuted", "the data rule out"),
         ("--at-least 0.6 --at-most 0.91", "undecided", "too few samples"),
     ],
 )

@@ -75,7 +75,10 @@ def test_refusals(catoni, line, words):
         ("hoeffding -n 9 -e 2^-20..2^-60:3", "eps=2^-20 eps=2^-40 eps=2^-60"),
         ("hoeffding -n 9 -e 0.05/1000000000000", "9 0.05/1000000000000"),
         ("hoeffding -x 2.8%", "within 2.8 percentage points"),
-        ("chernoff --dist bernoulli:1/3 -x 1/6", "within 1/6 of the law's mean, 1/3"),
+        (
+            "chernoff --dist bernoulli:1/3 -x 1/6",
+            "within 1/6 of the distribution's mean, 1/3",
+        ),
         ("mean --successes 1/9 --at-most 2/3", "at most 2/3"),
         ("erm-rate --entropy 1/3:1/2 --loss-range 1", "exp(((1/3)/u)^(1/2))"),
         ("bennett -n 9 --variance 1/3,1/7 --bound 1", "variance <= the variance shown"),

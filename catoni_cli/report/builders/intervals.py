@@ -17,7 +17,7 @@ from catoni_cli.model.group_name import labels_of
 from catoni_cli.model.interval import Intervals
 from catoni_cli.model.quantity import RatioOfTotals
 from catoni_cli.model.wording import join_sentences
-from catoni_cli.numerics.arrays import floats, require
+from catoni_cli.numerics.arrays import floats, require, varies
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.column_footnotes import footnotes_by_column
 from catoni_cli.report.builders.percent import (
@@ -35,7 +35,6 @@ from catoni_cli.report.model import (
     Report,
     TableStyle,
     build_records,
-    varies,
     varying_fields,
 )
 
@@ -284,7 +283,11 @@ def _answer_sentences(
         intervals.metric,
         intervals.class_,
     ]
-    if any(label is not None and varies(label) for label in labels):
+    # The rows of `--successes 9/60,18/60` are separate samples that have no labels.
+    has_several_samples = intervals.joint or any(
+        label is not None and varies(label) for label in (*labels, intervals.mean)
+    )
+    if has_several_samples and len(intervals) > 1:
         answer.append(scope_sentence(intervals.joint, noun))
     if varies(intervals.eps):
         answer.append(wording.WHAT_EPS_IS)

@@ -16,14 +16,13 @@ from catoni_cli.analysis.textbook.solving import GridAxes, SolvedGrid, solve_for
 from catoni_cli.bounds.certificate import Certificate
 from catoni_cli.bounds.inequality import Inequality, eps_from_log
 from catoni_cli.model.supported_ranges import MIN_EPS
-from catoni_cli.numerics.arrays import Array, floats, quiet, require
+from catoni_cli.numerics.arrays import Array, floats, quiet, require, varies
 from catoni_cli.numerics.spellings import spell_number
 from catoni_cli.report.model import (
     Curve,
     Field,
     Picture,
     Records,
-    varies,
     varying_fields,
 )
 
@@ -183,7 +182,7 @@ def _vacuous_sum_notes(solution: SolvedGrid) -> list[str]:
         for index in np.unique(solution.bound_index[solution.vacuous])
     }
     return [
-        f"A deviation of {height:.4g} times n or more is vacuous."
+        f"A deviation of the sum is vacuous if it is at least n times {height:.4g}."
         for height in sorted(heights)
     ]
 

@@ -20,7 +20,7 @@ from catoni_cli.model.applied_theorem import AppliedTheorem
 from catoni_cli.model.choices import SweptParameter
 from catoni_cli.model.claim_wording import describe_confidence
 from catoni_cli.model.rounding import format_probability, format_rounded
-from catoni_cli.numerics.arrays import Array, object_array
+from catoni_cli.numerics.arrays import Array, object_array, varies
 from catoni_cli.numerics.spellings import spell_number
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.parameter_plots import plot_solution, result_field
@@ -32,7 +32,6 @@ from catoni_cli.report.model import (
     Records,
     Report,
     build_records,
-    varies,
 )
 
 # How the estimate relates to the truth, for each tail.

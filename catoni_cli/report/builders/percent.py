@@ -76,9 +76,11 @@ def _scale_of_quantity(intervals: Intervals) -> PercentScale:
     )
     sample_scale = _scale_of_each_sample(intervals)
     if sample_scale is None:
-        remedy = "add --binary, or drop" if intervals.zero_one else "drop"
+        remedy = (
+            "add --binary" if intervals.zero_one else "state such a range if it holds"
+        )
         raise InputError(
             "--percent is for a rate, a mean of plain numbers in --range 0:1, a difference of "
-            f"those, or a --ratio; {remedy} --percent"
+            f"those, or a --ratio; {remedy}, or drop --percent"
         )
     return PercentScale.DIFFERENCE if subject.contrast else sample_scale

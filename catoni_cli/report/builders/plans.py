@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from catoni_cli.model.plan import SIZE_RANGE_INTRODUCTION, Plan
-from catoni_cli.numerics.arrays import floats, object_array
+from catoni_cli.numerics.arrays import floats, object_array, varies
 from catoni_cli.report.builders import wording
 from catoni_cli.report.model import (
     ColumnHeading,
@@ -20,7 +20,6 @@ from catoni_cli.report.model import (
     Records,
     Report,
     build_records,
-    varies,
     varying_fields,
 )
 
@@ -97,7 +96,10 @@ def plan_report(
         plans, records, table_records, sizes_given=sizes_given
     )
     supposes = _supposition(first, records)
-    status = f"{_status_clause(first).capitalize()} {supposes}. It is not a guarantee."
+    status = (
+        f"{_status_clause(first).capitalize()} {supposes}. "
+        "The real sample may differ, so a plan is not a guarantee."
+    )
     answer = (
         first.describe_outcome()
         if len(plans) == 1

@@ -10,7 +10,7 @@ import numpy as np
 from catoni_cli.analysis.ranking.selection import Selection
 from catoni_cli.model.rounding import format_rounded
 from catoni_cli.model.wording import join_sentences, quote_list, quoted, with_unit
-from catoni_cli.numerics.arrays import Array, object_array
+from catoni_cli.numerics.arrays import Array, object_array, varies
 from catoni_cli.report.builders import wording
 from catoni_cli.report.builders.intervals import (
     assumption_footnotes,
@@ -18,7 +18,7 @@ from catoni_cli.report.builders.intervals import (
     interval_report,
 )
 from catoni_cli.report.labels import shorten_labels
-from catoni_cli.report.model import ColumnHeading, Curve, Picture, Report, varies
+from catoni_cli.report.model import ColumnHeading, Curve, Picture, Report
 
 _APPROXIMATE = "The intervals are approximate, with no guarantee, so none is ruled out."
 _EXCESS = "The excess column gives the most by which each can be worse than the best."
@@ -54,9 +54,7 @@ def selection_report(selection: Selection) -> Report:
     opening = wording.confidence_opening(intervals.eps)
     # Matched rows are judged on their differences, which is a second chance to be wrong.
     coverage = f"{common_subject(intervals)} lies in every row's interval"
-    separate_claim = (
-        f"{opening}, {coverage}; that is a second claim, with a risk of its own."
-    )
+    separate_claim = f"{opening}, {coverage}; that is a second claim, with its own chance of being wrong."
     column_notes = [
         separate_claim
         if selection.paired

@@ -68,7 +68,9 @@ class StreamReportBuilder(NamedTuple):
         """Build the report for a batch of confidence intervals."""
         first = intervals.take(_FIRST_ROW)
         subject = first.subject.describe(self._only_column, None, self.versus)
-        claim = claim_sentence(first, subject, " at all times at once (anytime-valid)")
+        claim = claim_sentence(
+            first, subject, " however often you look (anytime-valid)"
+        )
         headings = [*self._label_headings, ColumnHeading("n")]
         if self.versus is None:
             headings.append(ColumnHeading("mean", "nearest"))

@@ -21,7 +21,7 @@ _STAND_INS: dict[SweptParameter, tuple[Callable[[float], float], str]] = {
     "variance": (float, "the variance shown"),
     "dim": (float, "d, as shown"),
     "vc": (float, "the one shown"),
-    "kl": (float, "the budget shown"),
+    "kl": (float, "the limit shown"),
     "classes": (math.log, "the log of the number of hypotheses"),
 }
 

@@ -231,7 +231,7 @@ def excess_risk_report(solution: SolvedGrid) -> Report:
 
 def _class_in_words(of_classes: bool) -> str:
     """Name the class of predictors over which a uniform bound holds."""
-    return "hypotheses" if of_classes else "posteriors within the KL budget"
+    return "hypotheses" if of_classes else "posteriors within the limit on KL"
 
 
 def uniform_report(solution: SolvedGrid, of_classes: bool) -> Report:

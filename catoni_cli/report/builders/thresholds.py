@@ -29,7 +29,7 @@ _FIELDS: tuple[Field, ...] = (
     "verdict", "assumes", "note",
 )  # fmt: skip
 _SAMPLE_RATES_NOTE = (
-    "The claim is about the true rates; the table has the sample's own."
+    "The claim is about the true rates. The table shows those of this sample."
 )
 _NO_SECOND_LOOK = "A target that is picked after looking holds only on a fresh sample."
 _QUANTILE_EXPLANATIONS = {

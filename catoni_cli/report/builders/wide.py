@@ -14,8 +14,8 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.percent_scale import PercentScale
 from catoni_cli.model.rounding import digits_by_row, format_decimals, format_rounded
 from catoni_cli.model.wording import count_with_noun, join_with_and
-from catoni_cli.numerics.arrays import Array, require
-from catoni_cli.report.model import IntervalGrid, varies
+from catoni_cli.numerics.arrays import Array, require, varies
+from catoni_cli.report.model import IntervalGrid
 
 _MAX_CELLS = 100_000
 # Proportions and ratios get at least this many decimals, and other numbers this many digits.

@@ -89,7 +89,7 @@ def verdict_sentence(
     if row_count > 1:
         outcomes = [f"shown in {counts['shown']} of {row_count} {noun}s"]
         if counts["refuted"]:
-            outcomes.append(f"shown false in {counts['refuted']}")
+            outcomes.append(f"refuted in {counts['refuted']}")
         if counts["undecided"]:
             outcomes.append(
                 f"undecided in {counts['undecided']} (too few samples to tell)"
@@ -97,7 +97,7 @@ def verdict_sentence(
         summary = f"{', '.join(outcomes[:-1])} and {outcomes[-1]}"
         return f"Not met: the claim that {claim} is {summary}."
     if counts["refuted"]:
-        return f"Refuted: it is shown false that {claim}."
+        return f"Refuted: the data rule out that {claim}."
     return f"Undecided: too few samples to tell whether {claim}."
 
 

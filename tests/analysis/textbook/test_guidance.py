@@ -129,7 +129,10 @@ def test_a_simulation_plot_is_named_for_what_it_draws(catoni):
             "pacbayes --risk 0.5 --range 0:2 --kl 1,1e4 -n 100 --method mcallester",
             "vacuous from 2",
         ),
-        ("hoeffding --range 0:5 -n 1,10,100 --sum", "5 times n or more is vacuous"),
+        (
+            "hoeffding --range 0:5 -n 1,10,100 --sum",
+            "vacuous if it is at least n times 5",
+        ),
     ],
 )
 def test_a_plot_marks_where_a_bound_is_vacuous(catoni, line, mark):

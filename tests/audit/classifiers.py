@@ -42,7 +42,7 @@ def true_rates(chances):
 def pointwise(scores, allowed):
     """`allowed` has the errors that Clopper and Pearson allow, by the rows accepted."""
     tried = np.concatenate([scores.positives, scores.negatives])
-    right, wrong = scores.counts(tried)
+    right, wrong = scores.count_accepted(tried)
     passing = tried[wrong <= allowed[right + wrong]]
     return passing.min() if passing.size else np.nan
 

@@ -78,7 +78,7 @@ def side_for(question: Question, sampling: Sampling, assumptions: Assumptions) -
         return side_asked
     require(
         side_asked == only_side or (side_asked == "both" and not question.gate),
-        f"a half-open --range gives only the {only_side} end; close the range, or add a variance",
+        f"a half-open --range gives only the {only_side} confidence limit; close the range, or add a variance",
     )
     return only_side
 

@@ -56,7 +56,7 @@ def refuse_rejected_spread(samples: LabelledSamples[Any]) -> None:
     if rejection := first_rejection(described.data, described.assumptions):
         index, cause = rejection
         record = np.flatnonzero(described.present)[index]
-        cause += "; state a larger bound, or run catoni-mean with none for an estimate"
+        cause += "; state a larger bound, or run catoni-mean with no bound for an estimate"
         raise InputError(described.locate_message(record, cause))
 
 
@@ -202,6 +202,6 @@ def refuse_pass_by_cluster_weights(
     for index in np.flatnonzero(is_shown & fails_over_rows):
         cause = (
             f"the gate passes only because each {unit_sampling.label} weighs the same: over all the "
-            f"rows the figure is {row_quantiles[index]:.6g}; gate the large clusters apart, with --where"
+            f"rows the figure is {row_quantiles[index]:.6g}; test the large clusters separately, with --where"
         )
         raise InputError(samples.locate_message(records[index], cause))

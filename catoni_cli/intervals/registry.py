@@ -56,7 +56,7 @@ _SUM_NEEDS_SIZE = (
     "--sum needs to know how many values there are in all: give --population or --sizes"
 )
 _SUM_OF_AVERAGES = (
-    "--sum would add up averages here; give each unit one row, with its total"
+    "--sum would add up averages here; give each member of the population one row, with its total"
 )
 
 
@@ -142,7 +142,7 @@ def _for_each_arm(
         case RatioOfTotals():
             require(
                 isinstance(sampling, IndependentRows),
-                "--per takes each row as it is, and these look like averages; give each unit a row",
+                "--per takes each row as it is, and these look like averages; give each independent observation a row",
             )
             return _for_ratio("--per", assumptions)
         case Total():
@@ -180,7 +180,7 @@ def _for_quantile(
     require(not assumptions.has_spread, _QUANTILE_HAS_NO_VARIANCE)
     require(
         not isinstance(sampling, RowAverages),
-        "averages say nothing of the quantiles of their values; give the values",
+        "averages say nothing about the quantiles of their values; give the values",
     )
     if isinstance(sampling, ClusterSampling) and not sampling.averaged:
         from catoni_cli.intervals.quantiles.cluster_shares import ClusterShares
@@ -202,7 +202,7 @@ def _for_ratio(flags: str, assumptions: Assumptions) -> "ArmMethod[PairedSamples
     for of_column in assumptions, denominator_of(assumptions):
         require(
             of_column.bounded and of_column.low >= 0 and not of_column.has_spread,
-            f"{flags} takes a --range with two finite ends, from 0 or more, and no variance",
+            f"{flags} takes a --range with two finite endpoints, neither below 0, and no variance",
         )
     return _shared_instance(PairedRatio, assumptions)
 
@@ -254,7 +254,7 @@ def _for_weighted_sum(
             assumptions.has_only_half_open_range
             and (is_contrast or isinstance(sampling, ProxySampling))
         ),
-        f"with {flag}, a half-open --range bounds neither end of this; close it",
+        f"with {flag}, a half-open --range gives neither confidence limit here; close the range",
     )
     if isinstance(sampling, ProxySampling):
         assumes = _proxy_assumptions(quantity, assumptions)
@@ -328,7 +328,7 @@ def _for_contrast(
     """The method for the difference or the ratio between a group and its baseline."""
     require(
         not (contrast.needs_assumptions and assumptions.has_only_half_open_range),
-        "a half-open --range bounds neither end of a comparison of means; close it, add a "
+        "a half-open --range gives neither confidence limit for a comparison of means; close the range, add a "
         "variance, or compare quantiles",
     )
     require(

@@ -54,11 +54,11 @@ def open_table(
     path: str,
     settings: ReadSettings,
     progress: Callable[[int], None] = lambda bytes_read: None,
-    tap: ReadAhead | None = None,
+    read_ahead: ReadAhead | None = None,
 ) -> Iterator[Table]:
     """Open the table in a file, in a folder of Parquet files, or on standard input for "-".
 
-    `progress` is called with the number of bytes of text read so far. `tap` is attached to
+    `progress` is called with the number of bytes of text read so far. `read_ahead` is attached to
     the input, so that the caller can later read ahead without waiting.
     """
     if path not in ("", "-") and any(Path(path).glob("**/*.parquet")):
@@ -69,8 +69,8 @@ def open_table(
         return
     with ExitStack() as cleanup:
         stream = cleanup.enter_context(open_bytes(path))
-        if tap is not None:
-            stream = tap.attach(stream)
+        if read_ahead is not None:
+            stream = read_ahead.attach(stream)
         start = read_signature(stream.read1)
         if start.startswith(PARQUET_SIGNATURE):
             from catoni_cli.reading.formats.parquet_files.table import open_parquet_file

@@ -43,7 +43,7 @@ class RawTable(ABC):
     ) -> None:
         if len(names) > MAX_COLUMNS:
             raise InputError(
-                f"the table has {len(names)} columns, past the limit of {MAX_COLUMNS}; "
+                f"the table has {len(names)} columns, more than the limit of {MAX_COLUMNS}; "
                 "transpose or cut it"
             )
         self._given_names = names  # "" for a column that has no name

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy import special
 
-from catoni_cli.intervals.means.without_replacement import Bets, WithoutReplacement
+from catoni_cli.intervals.means.without_replacement import Bets, FinitePopulationMean
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
 from tests.support.coverage import every_sample
@@ -53,7 +53,7 @@ def largest_expectation(n, size, support):
 def largest_miss_rate(n, size, support, eps):
     """Return the largest probability that either one-sided limit misses, as a multiple of eps."""
     samples, _, means, probabilities = every_draw(n, size, support)
-    method = WithoutReplacement(Assumptions(low=0, high=1, population=size), size)
+    method = FinitePopulationMean(Assumptions(low=0, high=1, population=size), size)
     limits = method.compute_limits(samples, Level(eps, "lower"))
     misses = limits.lower > means[:, None], limits.upper < means[:, None]
     return (probabilities * misses).sum(axis=2).max() / eps

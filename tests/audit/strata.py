@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import special, stats
 
-from catoni_cli.intervals.means.without_replacement import WithoutReplacement
+from catoni_cli.intervals.means.without_replacement import FinitePopulationMean
 from catoni_cli.intervals.pooled import Pooled, WeightedSamples
 from catoni_cli.intervals.sample import Samples, Successes
 from catoni_cli.model.assumptions import Assumptions
@@ -41,7 +41,7 @@ def strata(sizes, weights):
 def population(n, size, support=(0, 0.3, 1)):
     """The worst miss rates over every population on three points."""
     samples, draws = every_sample(support, n)
-    (method,) = WithoutReplacement.from_assumptions(
+    (method,) = FinitePopulationMean.from_assumptions(
         Assumptions(low=0, high=1, population=size)
     )
     wald = samples.mean - Z * samples.sd * math.sqrt(1 / n - 1 / size)

@@ -36,9 +36,9 @@ def send_late(pipe, monkeypatch):
     def send(text):
         at_hand = ReadAhead.without_waiting
 
-        def after_writing(tap, items):
+        def after_writing(read_ahead, items):
             pipe.write(text.encode())
-            return at_hand(tap, items)
+            return at_hand(read_ahead, items)
 
         monkeypatch.setattr(ReadAhead, "without_waiting", after_writing)
 
@@ -73,21 +73,21 @@ def test_no_gate_passes_where_it_cannot_read_ahead(catoni, pipe, monkeypatch):
 
 
 def test_an_endless_writer_is_followed_for_one_megabyte(pipe):
-    tap = ReadAhead()
-    stream = tap.attach(sys.stdin)
+    read_ahead = ReadAhead()
+    stream = read_ahead.attach(sys.stdin)
 
     def endless_blocks():
         while True:
             pipe.write(bytes(4096))
             yield stream.read1(4096)
 
-    assert sum(map(len, tap.without_waiting(endless_blocks()))) == 1 << 20
-    assert not tap.ended
+    assert sum(map(len, read_ahead.without_waiting(endless_blocks()))) == 1 << 20
+    assert not read_ahead.ended
 
 
 def test_a_fault_counts_once_the_input_has_ended(pipe):
-    tap = ReadAhead()
-    stream = tap.attach(sys.stdin)
+    read_ahead = ReadAhead()
+    stream = read_ahead.attach(sys.stdin)
     pipe.close()
 
     def faulty_blocks():
@@ -95,4 +95,4 @@ def test_a_fault_counts_once_the_input_has_ended(pipe):
         raise InputError("a closing total")
 
     with pytest.raises(InputError, match="closing total"):
-        list(tap.without_waiting(faulty_blocks()))
+        list(read_ahead.without_waiting(faulty_blocks()))

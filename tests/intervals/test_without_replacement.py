@@ -11,7 +11,7 @@ from scipy import special, stats
 from catoni_cli.errors import InputError
 from catoni_cli.intervals.means.without_replacement import (
     Bets,
-    WithoutReplacement,
+    FinitePopulationMean,
     betting_mixture,
     distinct_draws_penalty,
 )
@@ -26,7 +26,7 @@ LEVEL = Level(0.05)
 
 
 def method_for(population, low=0, high=1):
-    (method,) = WithoutReplacement.from_assumptions(
+    (method,) = FinitePopulationMean.from_assumptions(
         Assumptions(low=low, high=high, population=population)
     )
     return method
@@ -42,10 +42,10 @@ def ends(samples, *settings):
 def test_what_it_takes():
     assert "without replacement" in method_for(10).needs
     for known in {"binary": True}, {"low": 0}:
-        assert not WithoutReplacement.from_assumptions(
+        assert not FinitePopulationMean.from_assumptions(
             Assumptions(population=9, **known)
         )
-    assert not WithoutReplacement.from_assumptions(Assumptions(low=0, high=1))
+    assert not FinitePopulationMean.from_assumptions(Assumptions(low=0, high=1))
     with pytest.raises(InputError, match="larger than its population"):
         ends([0.1, 0.2, 0.3], 2)
 

@@ -77,7 +77,7 @@ class ClassEncoder:
             require(
                 not is_fraction(spellings[0]),
                 f"--label has {quote_list(spellings)}, which are one number but may be two "
-                "versions; pass --literal to match as typed, or write them alike",
+                "versions; pass --literal to match as typed, or write them the same way",
             )
         return [
             spellings

@@ -186,7 +186,7 @@ def _describe_assumptions(transform: ValueTransform, targets: Targets) -> str:
     prevalence = ""
     if targets.precision:  # recall and specificity do not depend on it
         prevalence = (
-            ", with the proportion of positives that the threshold will meet in use"
+            ", with the proportion of positives that will occur when the threshold is in use"
         )
     return (
         f"{IDENTICAL_ROWS} that the model was not fitted to{prevalence}; "

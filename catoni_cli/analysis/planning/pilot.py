@@ -187,7 +187,7 @@ def _reduce_pairs_to_mean(
             if gate.at_most is None
             else Gate(at_most=0),
             caveat=(
-                f"{scenario.caveat}; a value is the group's less {format_parameter(r)} "
+                f"{scenario.caveat}; each value is the group's value minus {format_parameter(r)} "
                 "times the baseline's, as gaffke-ratio tests it"
             ),
         )

@@ -42,7 +42,7 @@ _CONSTANT_PILOT_NOTE = (
     "the pilot's values do not vary, so n_low and n_high cannot show its sampling error"
 )
 _NEARLY_SMALLEST_NOTE = (
-    "so large an n may not be the very smallest; it and every larger n reach the power"
+    "this n, and every larger one, reaches the power, but at this size it may not be the very smallest that does"
 )
 
 
@@ -114,7 +114,7 @@ def _require_goal_fits(scenarios: list[Scenario], goal: PlanGoal, gate: Gate) ->
     if gate:
         require(
             not goal.deviations,
-            "-x plans a half-width, and a gate a verdict; give one of them",
+            "-x plans for a half-width, but a gate plans for a verdict; give one of them",
         )
     else:
         require(
@@ -130,7 +130,7 @@ def _require_goal_fits(scenarios: list[Scenario], goal: PlanGoal, gate: Gate) ->
     )
     require(
         plan_count <= _MAX_PLANS,
-        f"that makes {plan_count} plans, past the limit of {_MAX_PLANS:,}",
+        f"that makes {plan_count} plans, more than the limit of {_MAX_PLANS:,}",
     )
 
 
@@ -223,7 +223,7 @@ class _Planner:
         if math.isnan(n):
             max_size = scenario.assumptions.population or 1e15
             raise _UnreachableGoalError(
-                f"no sample of up to {max_size:g} values would do; ask for less"
+                f"no sample of up to {max_size:g} values would be enough; choose an easier goal"
             )
         if scenario.distributions:
             method = self._design.method(n)
@@ -265,7 +265,7 @@ class _Planner:
         signs = {"lower": [1], "upper": [-1], "both": [1, -1]}[self._level.side]
         n = max(min_size_for_limit(self._q or 0.5, sign, self._level) for sign in signs)
         plan = self._base_plan(n if n <= 1e15 else math.nan)
-        return replace(plan, exact=True, supposes="nothing of the data")
+        return replace(plan, exact=True, supposes="nothing about the data")
 
     def _plan_at_size(self, n: float, *, quick: bool = False) -> Plan:
         """Plan a sample of size n, with the power of any gate. `quick` avoids simulation."""
@@ -274,7 +274,7 @@ class _Planner:
             raise InputError(
                 "the sample is larger than its population"
                 if design.assumptions.population
-                else "the baseline would pass 1e15 values"
+                else "the baseline would need more than 1e15 values"
             )
         if not self._gate:
             return self._base_plan(n, exact=self._of_one_rate)

@@ -246,7 +246,7 @@ def _suppose_normal(blank: Scenario, baseline: float | None, mean: float) -> Sce
     sd = math.sqrt(assumptions.variance or 0)
     require(
         sd > 1e-9 * max(map(abs, means)),
-        "sigma is too small beside the mean to plan with",
+        "sigma is too small relative to the mean to plan with",
     )
     # The distribution is cut off to fit any range or bound, which must leave it most of its mass.
     room = min(

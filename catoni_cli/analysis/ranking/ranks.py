@@ -32,12 +32,12 @@ class Holm:
 
     method = "holm"
     idea = (
-        "Test every pair, each way, on its row-by-row differences. A candidate ranks "
+        "Test every pair, in both directions, on its row-by-row differences. A candidate ranks "
         "below those shown to beat it, and above those that it is shown to beat."
     )
     statement = (
         "sort Gaffke's one-sided p-values (on 0/1 data, McNemar's exact ones) for the "
-        "{P} ordered pairs; the i-th least shows a win if it is at most "
+        "{P} ordered pairs; the i-th smallest shows a win if it is at most "
         "{eps} / ({P} - i + 1), and all before it do"
     )
     source = "S. Holm's step-down procedure (1979), cited second-hand"
@@ -49,7 +49,7 @@ class Overlap:
     method = "overlap"
     idea = "A candidate beats another if its interval is wholly on the better side."
     statement = "a rank is from 1 + (those that beat it) to {K} - (those that it beats)"
-    source = "the union bound, by which all the intervals hold at once"
+    source = "the union bound (a Bonferroni correction), by which all the intervals hold at once"
 
 
 def ranks_by_intervals(losses: ConfidenceLimits) -> RankLimits:

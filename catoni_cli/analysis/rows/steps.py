@@ -158,11 +158,11 @@ class RowSteps:
     def _check_per(self) -> None:
         reason = "it takes two columns as they are"
         self._refuse_with("--per", reason, *_CELL_CHANGING_FLAGS)
-        reason = "its rows are the independent units, so add up those that are not"
+        reason = "each of its rows must be an independent observation, so add up the rows that depend on each other"
         self._refuse_with("--per", reason, *_DEPENDENCE_FLAGS)
 
     def _check_proxy(self) -> None:
-        reason = "it takes two columns of like values"
+        reason = "it takes two columns that measure the same thing"
         self._refuse_with("--proxy", reason, "--matches", "--minus", "--per")
         reason = "it needs independent rows"
         self._refuse_with("--proxy", reason, *_DEPENDENCE_FLAGS, "--strata", "--count")

@@ -109,7 +109,7 @@ class StratumSizes:
         if empty.size:
             name = quoted(stratum_name(self.labels[empty[0]]))
             raise InputError(
-                f"no value fits the range of stratum {name}; check its low and high, and --range"
+                f"no value can lie in the range of stratum {name}; check its low and high, and --range"
             )
         return floats([low, high])
 
@@ -206,5 +206,5 @@ def _choose_size_column(table: Table, candidates: list[int]) -> int:
     ]
     chosen = named or numeric or candidates
     names = quote_list([table.names[index] for index in chosen])
-    require(len(chosen) == 1, f"--sizes has {names}; name just the right one size")
+    require(len(chosen) == 1, f"--sizes has {names}, any of which may hold the sizes; give the right column, and no other, the name size")
     return chosen[0]

@@ -174,7 +174,7 @@ def named_population(name: str, /, *in_order: float, **parameters: float) -> Pop
     # Rounding would otherwise change the distribution: every draw of normal:1e20,1 is 1e20.
     require(
         math.sqrt(variance) >= 1e-10 * abs(mean),
-        f"the spread of {full_name} is too small beside its mean for floats to hold; widen it",
+        f"the spread of {full_name} is too small relative to its mean for floating-point numbers; widen it",
     )
     # NumPy draws these as 64-bit integers.
     require(

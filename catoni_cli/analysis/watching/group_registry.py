@@ -35,7 +35,7 @@ class GroupRegistry:
     def __init__(self, question: Question, source: RowSource) -> None:
         require(
             not (source.steps.has(ColumnRole.COUNT) or source.steps.has_clusters),
-            "tallies are not in arrival order, so a stream takes no count, cluster or pair",
+            "counts of values are not in arrival order, so a stream takes no count, cluster or pair",
         )
         self._versus = question.versus
         self._joint = question.joint
@@ -112,7 +112,7 @@ class GroupRegistry:
             self._baseline_labels[matching_label] = None
             require(
                 len(self._baseline_labels) == 1,
-                f"--versus fits {quote_list(list(self._baseline_labels))}; "
+                f"--versus matches {quote_list(list(self._baseline_labels))}; "
                 "type one exactly, with --literal",
             )
         return any(label in self._baseline_labels for label in labels)

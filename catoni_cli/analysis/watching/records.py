@@ -21,10 +21,10 @@ DRIFTED = (
     "or breaks the stated variance; restart it, or use mean for a finished sample"
 )
 REPLACED = (
-    "the intervals so far do not all hold the running mean, which can be chance, "
-    "so this is the current one alone"
+    "the intervals so far do not all contain the running mean, which can happen by chance, "
+    "so this is the current interval alone"
 )
-WIDENED = f"{REPLACED}, widened to hold it"
+WIDENED = f"{REPLACED}, widened to contain that mean"
 ORDER_DEPENDENT = (
     "the rows decide the gate in this order, but not taken all together, "
     "so this interval is wider; use mean for a finished sample"

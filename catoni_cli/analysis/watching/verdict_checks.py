@@ -30,7 +30,7 @@ _OVERTURNED = (
     "order, so use mean for a finished sample"
 )
 _NEW_GROUP = (
-    "this new group comes, and is not shown; give a FILE, so that all its groups count"
+    "this new group appears, and the gate is not shown for it; give a FILE, so that all its groups count"
 )
 
 

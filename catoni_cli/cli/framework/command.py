@@ -27,8 +27,8 @@ HelpRow = tuple[str, str]
 _USAGE_WIDTH = 18  # of the column that holds "-e, --eps P"
 _BRIEF_FLAG_COUNT = 13  # keeps -h on one screen
 
-_NO_GATE = "takes no gate, since a method must be chosen before looking; use mean"
-_NO_TALLY = "takes rows in arrival order, which tallies are not; use mean"
+_NO_GATE = "takes no gate, since a method must be chosen before seeing the data; use mean"
+_NO_TALLY = "takes rows in arrival order, and counts of values have no such order; use mean"
 _NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
 _TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
 _ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"

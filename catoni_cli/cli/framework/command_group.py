@@ -28,7 +28,7 @@ LEARNING = "How good is a trained model?"
 _WAYS_TO_COMPARE = [
     ("mean --versus", "A difference or a ratio of two means or rates."),
     ("quantile --versus", "The same for a median or a percentile."),
-    ("watch --versus", "The same for a stream, however often you look."),
+    ("watch --versus", "The same for a stream, valid whenever you stop."),
 ]
 _NAME_WIDTH = 17  # of the longest name in the list, "quantile --versus"
 

@@ -29,7 +29,7 @@ def input_paths(files: list[str] | None, *parameter_flags: Any) -> list[str]:
     """
     if files:
         refuse(
-            "is for parameters, but a FILE is a sample; drop one of them",
+            "is for a calculation without data, so it does not go with a FILE; drop one of them",
             *parameter_flags,
         )
         return files
@@ -50,6 +50,6 @@ def require_input_paths(command: str, files: list[str] | None) -> list[str]:
 def refuse_without_table(*groups: Any) -> None:
     """Refuse any typed flag of these groups, which are for a table when none is being read."""
     refuse(
-        "needs a table of values, from a FILE or a pipe, and no parameters such as -n, -x or a law",
+        "needs a table of values, from a FILE or a pipe, and no parameters such as -n, -x or a distribution",
         *groups,
     )

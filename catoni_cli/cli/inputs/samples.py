@@ -38,12 +38,12 @@ def open_files(
     successes: SuccessesValue | None = None,
     classes: bool = False,
     all_columns: bool = False,
-    tap: "ReadAhead | None" = None,
+    read_ahead: "ReadAhead | None" = None,
 ) -> Iterator[RowSource]:
     """Open the files as one source of rows, as the flags describe them.
 
     `sample` has the flags that most commands share, and the keywords are those that only
-    some have; see `RowSteps`. With a `tap`, rows are handed over as they arrive.
+    some have; see `RowSteps`. With a `read_ahead`, rows are handed over as they arrive.
     """
     # Imported here, so that a question about counts starts without loading the readers.
     from catoni_cli.analysis.rows.chunks.open_rows import open_rows
@@ -103,7 +103,7 @@ def open_files(
         or steps.has(ColumnRole.MATCHES, *LABEL_ROLES)
         or bool(question.contrast),
         gated=bool(question.gate),
-        tap=tap,
+        read_ahead=read_ahead,
     )
     # The names help to find the header. The loader knows those of -c already.
     other_names = [name for names in other_columns.values() for name in names]
@@ -115,7 +115,7 @@ def open_files(
         equals=steps.equals,
     )
     with (
-        table_inputs(paths, open_table, steps, question, is_stream=bool(tap)) as inputs,
+        table_inputs(paths, open_table, steps, question, is_stream=bool(read_ahead)) as inputs,
         open_rows(inputs, steps, question) as source,
     ):
         yield source

@@ -42,7 +42,7 @@ class TableLoader:
             by default.
         matches_cells: Whether a flag other than --where compares cells with text or with
             each other, so that --literal has an effect.
-        tap: For a stream, what hands over its rows as they arrive.
+        read_ahead: For a stream, what hands over its rows as they arrive.
         notices: Remarks collected while reading. They are printed with the report, so that
             an error stays the only line on stderr.
     """
@@ -51,7 +51,7 @@ class TableLoader:
     missing: MissingPolicy | None = None
     gated: bool = False
     matches_cells: bool = False
-    tap: ReadAhead | None = None
+    read_ahead: ReadAhead | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -106,13 +106,13 @@ class TableLoader:
             literal=options.literal,
             missing=self._missing_rule.policy,
             gated=self.gated,
-            live=self.tap is not None,
+            live=self.read_ahead is not None,
         )
         with (
             progress(
                 "reading: {:.0f} MB", 1e6, enabled=not settings.live
             ) as show_progress,
-            open_table(path, settings, show_progress, self.tap) as table,
+            open_table(path, settings, show_progress, self.read_ahead) as table,
         ):
             yield table
 

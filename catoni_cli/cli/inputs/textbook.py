@@ -39,11 +39,11 @@ if TYPE_CHECKING:
 
 NO_GATES = GateOptions()
 _SIDE_IS_FOR_A_SAMPLE = (
-    "is for a sample; with parameters, --tail picks the sample mean's deviation "
+    "is for a sample; without data, --tail picks the sample mean's deviation "
     "(they point opposite ways: the upper side comes from the lower tail)"
 )
 _TAIL_IS_FOR_PARAMETERS = (
-    "is for parameters; with a sample, --side picks the confidence limit for the true "
+    "is for a calculation without data; with a sample, --side picks the confidence limit for the true "
     "mean (they point opposite ways: the upper tail gives the lower side)"
 )
 
@@ -190,7 +190,7 @@ class TextbookOptions:
             )
         refuse(_TAIL_IS_FOR_PARAMETERS, {"--tail": self.tail})
         unused_flags = {"--deviation": self.sizes.deviation}, *parameter_flags
-        refuse("is for parameters, and does not go with a sample", *unused_flags)
+        refuse("is for a calculation without data, so it does not go with a sample; drop it", *unused_flags)
         claim = ClaimOptions(self.level, gates, self.side, self.joint)
         question = replace(claim.question((Mean(),), assumptions), choice=choice)
         if observed is None:

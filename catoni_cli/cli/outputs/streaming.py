@@ -65,14 +65,14 @@ def follow(
         )
     check_paths([output.output], paths)
     path = output_file(output)
-    tap = ReadAhead()  # hands over the rows as they arrive
+    read_ahead = ReadAhead()  # hands over the rows as they arrive
     on_screen = format_name == "table" and path is None
     with _unwind_on_closed_pipe(), StagedFiles() as staged:
         with ExitStack() as cleanup:
             write: WriteChunks = partial(write_stdout, data=not on_screen)
             if path is not None:
                 write = partial(write_file, cleanup.enter_context(staged.open(path)))
-            source = cleanup.enter_context(open_files(paths, sample, question, tap=tap))
+            source = cleanup.enter_context(open_files(paths, sample, question, read_ahead=read_ahead))
             monitor = make_follower(source, source.question)
             layout = StreamReportBuilder(
                 monitor.transform.names, monitor.grouped, question.versus
@@ -92,7 +92,7 @@ def follow(
                 display.show(layout.build_report(records))
 
             final = monitor.require_answer(
-                _show_records(monitor, source, tap, every, show)
+                _show_records(monitor, source, read_ahead, every, show)
             )
         print_notices(source.closing_notices() + list(final.notices))
         if final.missing.any() and format_name == "table":
@@ -116,7 +116,7 @@ def follow(
 def _show_records(
     monitor: StreamMonitor[MonitorRecords],
     source: RowSource,
-    tap: ReadAhead,
+    read_ahead: ReadAhead,
     every: int,
     show: Callable[[MonitorRecords], None],
 ) -> MonitorRecords | None:
@@ -132,10 +132,10 @@ def _show_records(
         # The verdict must also stand up to the rows that can be read without waiting: the
         # rest of a file, or what is already in the pipe.
         monitor.check_verdict(
-            tap.without_waiting(chunks), groups, whole=tap.is_regular_file
+            read_ahead.without_waiting(chunks), groups, whole=read_ahead.is_regular_file
         )
         source.history.refuse_unmatched_flags()
-        if isinstance(monitor, IntervalMonitor) and monitor.row_count and tap.ended:
+        if isinstance(monitor, IntervalMonitor) and monitor.row_count and read_ahead.ended:
             monitor.require_all_matched()
     except KeyboardInterrupt:
         # After Ctrl-C, show where things stand. If the monitor has stopped, that would

@@ -32,14 +32,14 @@ class Combined(ContrastOfLimits):
 
     method = "combined"
     idea = (
-        "Two independent samples are rarely both far off, so allow each to be off by "
-        "as much as the other's luck leaves, and take the worst split."
+        "Two independent samples are rarely both far off, so bound their two errors jointly, "
+        "and take the worst way of dividing the error between them."
     )
     statement = (
-        "the lower end is the least, over 0 <= t <= pi/2, of the contrast between the first "
-        "sample's lower end at failure probability Phi({d1} - {r} cos t) and the second's "
-        "upper end at Phi({d2} - {r} sin t); where a method or a sample's size allows no "
-        "more, each just gets 1 - sqrt(1 - {eps1}). The upper end mirrors it"
+        "the lower limit is the minimum, over 0 <= t <= pi/2, of the contrast between the first "
+        "sample's lower limit at failure probability Phi({d1} - {r} cos t) and the second's "
+        "upper limit at Phi({d2} - {r} sin t); where a method or a sample's size allows no "
+        "more, each just gets 1 - sqrt(1 - {eps1}). The upper limit mirrors it"
     )
     source = DERIVED_HERE
 

@@ -135,10 +135,10 @@ class Union(ContrastOfLimits):
     """Compares two arms that may be dependent, with a Bonferroni correction."""
 
     method = "union"
-    idea = "The two samples may depend on each other, so each gets half of the risk."
+    idea = "The two samples may depend on each other, so each gets half of eps (a Bonferroni correction)."
     statement = (
-        "the lower end is the contrast between the first sample's lower end and the second's "
-        "upper end, each at failure probability {eps1}/2; the upper end mirrors it"
+        "the lower limit is the contrast between the first sample's lower limit and the second's "
+        "upper limit, each at failure probability {eps1}/2; the upper limit mirrors it"
     )
     source = "the union bound"
 
@@ -161,10 +161,10 @@ class Unconditional(ContrastMethod):
         "of true rates that would make a result as high as this one rare."
     )
     statement = (
-        "the lower end is the least contrast of two rates at which counts out of {n1} and "
+        "the lower limit is the smallest contrast of two rates at which counts out of {n1} and "
         "{n2} rank at least as high as those seen with probability above 0.99 * {eps1}, "
-        "among the rates that Clopper and Pearson's ends allow at {eps1}/400; "
-        "the upper end mirrors it"
+        "among the rates that Clopper and Pearson's limits allow at {eps1}/400; "
+        "the upper limit mirrors it"
     )
     source = (
         "Buehler's bound with Berger and Boos's restriction, both cited second-hand"

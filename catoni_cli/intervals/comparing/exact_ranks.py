@@ -138,16 +138,15 @@ class _ExactCountsTheorem:
 
     method = "combined, by exact counts"
     idea = (
-        "The numbers of values beyond the two true quantiles are independent counts of coin "
-        "flips, so rule out the rarest pairs of counts, and take the worst of the rest."
+        "The numbers of values beyond the two true quantiles are independent binomial counts, so rule out the rarest pairs of counts, and take the worst of the rest."
     )
     statement = (
         "with K ~ Binomial({n1}, {q}) and J ~ Binomial({n2}, 1 - {q}), score (K, J) by the "
         "length of (max(z_K + {d1}, 0), max(z_J + {d2}, 0)), where z is a count's mid-p normal "
-        "score, and drop the highest scores while their chance is at most {eps1}; the lower "
-        "end is the least contrast, over the pairs kept, of the first sample's K-th smallest "
-        "value and the second's J-th largest. If a count of 0 is kept, each sample's own end "
-        "just gets 1 - sqrt(1 - {eps1}). The upper end mirrors it"
+        "score, and drop the highest scores while their total probability is at most {eps1}; the lower "
+        "limit is the smallest contrast, over the pairs kept, of the first sample's K-th smallest "
+        "value and the second's J-th largest. If a count of 0 is kept, each sample's own limit "
+        "just gets 1 - sqrt(1 - {eps1}). The upper limit mirrors it"
     )
     source = DERIVED_HERE
 

@@ -48,13 +48,13 @@ class Gaffke(BoundedRangeMethod):
     family = "mean"
     adapts_to_variance = True
     idea = (
-        "Add one value at the end of the range, weight all the values at random, "
+        "Add one value at the endpoint of the range, weight all the values at random, "
         "and see how far the weighted mean goes."
     )
     statement = (
-        "the lower end is the m at which P(D_0 * {a} + sum D_i X_i <= m) = exp(-{L}), "
+        "the lower limit is the m at which P(D_0 * {a} + sum D_i X_i <= m) = exp(-{L}), "
         "for {n} + 1 random weights D that are uniform on the simplex; "
-        "the upper end mirrors it, with {b}"
+        "the upper limit mirrors it, with {b}"
     )
     source = GAFFKE_SOURCE
 

@@ -59,7 +59,7 @@ class Hypergeometric(IntervalMethod):
         )
         require(
             samples.n <= _LARGEST_SAMPLE,
-            "past 1e9 draws, give --range 0:1 in place of --binary",
+            "for more than 1e9 draws, give --range 0:1 in place of --binary",
         )
         ones = np.round(samples.n * samples.mean).astype(int).tolist()
         draws = list(zip(ones, samples.n.astype(int).tolist(), strict=True))

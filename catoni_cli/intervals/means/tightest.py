@@ -18,7 +18,7 @@ from catoni_cli.intervals.means.intersection import (
     component_methods,
 )
 from catoni_cli.intervals.means.kurtosis import KurtosisInterval
-from catoni_cli.intervals.means.without_replacement import WithoutReplacement
+from catoni_cli.intervals.means.without_replacement import FinitePopulationMean
 from catoni_cli.intervals.method import IntervalMethod
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.level import Level
@@ -27,7 +27,7 @@ from catoni_cli.numerics.arrays import require
 # The best method that we have for each kind of assumption.
 METHODS: tuple[type[IntervalMethod], ...] = (
     Hypergeometric,
-    WithoutReplacement,
+    FinitePopulationMean,
     Gaffke,
     CatoniGaffke,
     MomentInterval,
@@ -99,7 +99,7 @@ def _candidates(assumptions: Assumptions) -> tuple[IntervalMethod, ...]:
     methods = applicable_methods(assumptions.without_implied(), METHODS)
     require(
         bool(methods) or assumptions.population is None,
-        "--population needs --binary, or a --range with two finite ends",
+        "--population needs --binary, or a --range with two finite endpoints",
     )
     # Each still checks the sample against everything that was stated.
     return tuple(replace(method, assumptions=assumptions) for method in methods)

@@ -47,7 +47,7 @@ _LOG_SLACK = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
-class WithoutReplacement(IntervalMethod):
+class FinitePopulationMean(IntervalMethod):
     """The confidence interval for the mean of `population` bounded values, from a uniform draw."""
 
     population: int

@@ -41,13 +41,13 @@ class ClusterShares(QuantileMixin, ArmMethod[ClusteredSamples]):
     method = "cluster-shares"
     unit_name = "clusters"
     idea = (
-        "A value is above the true quantile if, on average, more than a share q of a "
+        "A value is above the true quantile if, on average, more than a proportion q of a "
         "cluster's rows lie at or below it, so test that average."
     )
     statement = (
-        "with S_i(x) the share of cluster i's rows that are at most x, the upper end is the "
-        "least value x with P(sum D_i S_i(x) <= {q}) <= exp(-{L}), for {n} + 1 random "
-        "weights D that are uniform on the simplex; the lower end mirrors it, with 1 - {q}"
+        "with S_i(x) the proportion of cluster i's rows that are at most x, the upper limit is the "
+        "smallest value x with P(sum D_i S_i(x) <= {q}) <= exp(-{L}), for {n} + 1 random "
+        "weights D that are uniform on the simplex; the lower limit mirrors it, with 1 - {q}"
     )
     source = f"{DERIVED_HERE}. It rests on {GAFFKE_SOURCE}"
 

@@ -126,7 +126,7 @@ class QuantileMixin:
         ]
         notes: dict[int, str] = {}
         for needed, side in sorted(requirements):
-            note = f"too few {self.unit_name} for the {side} end of this quantile: it takes n >= {needed}"
+            note = f"too few {self.unit_name} for the {side} confidence limit of this quantile: it takes n >= {needed}"
             notes |= notes_where(sizes < needed, note)
         return notes
 
@@ -141,15 +141,15 @@ class OrderStatistics(QuantileMixin, IntervalMethod):
     family = "mean"
     unit_name = "values"
     idea = (
-        "The number of values below the true quantile is a count of coin flips, "
+        "The number of values below the true quantile has a binomial distribution, "
         "so two ranks of the sorted sample enclose it."
     )
     statement = (
-        "with B ~ Binomial({n}, {q}), the lower end is the value of rank {k}, the largest k "
-        "with P(B < k) <= exp(-{L}), and the upper end that of rank {j}, the smallest j "
+        "with B ~ Binomial({n}, {q}), the lower limit is the value of rank {k}, the largest k "
+        "with P(B < k) <= exp(-{L}), and the upper limit that of rank {j}, the smallest j "
         "with P(B >= j) <= exp(-{L})"
     )
-    source = "the classical sign test; ties only make it safer"
+    source = "the classical sign test; ties only make it more conservative"
 
     @classmethod
     def from_assumptions(cls, assumptions: Assumptions) -> list[Self]:

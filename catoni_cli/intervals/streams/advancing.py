@@ -166,7 +166,7 @@ class FeedResult(NamedTuple):
     """The result of a feed: the stream's new state, and how its limits changed on the way."""
 
     stream: StreamState
-    looks: Array
+    look_sizes: Array  # the sample sizes at which the limits were recomputed
     limits: RunningLimits  # a row for before the feed, and then one for each look
 
     @staticmethod
@@ -177,7 +177,7 @@ class FeedResult(NamedTuple):
 
     def limits_at(self, sizes: Array) -> RunningLimits:
         """Return the limits at these sample sizes, each of which was asked for or is the last."""
-        rows = self.looks.searchsorted(sizes, side="right")
+        rows = self.look_sizes.searchsorted(sizes, side="right")
         return RunningLimits(*(interval[rows] for interval in self.limits))
 
 
@@ -193,7 +193,7 @@ class _CountedFeed(NamedTuple):
     """A feed whose values have been counted, and whose limits are still to be found."""
 
     stream: StreamState  # up to date, except for its limits
-    looks: Array
+    look_sizes: Array
     is_requested: Array  # for each look, whether its limits will be read
     checks_drift: Array  # for each look, whether it also checks for drift
     tallies: dict[SignedBets, TallyBatch]  # one tally for each look
@@ -212,10 +212,10 @@ def advance_streams(
     for start in range(0, len(feeds), _STREAMS_AT_ONCE):
         batch = feeds[start : start + _STREAMS_AT_ONCE]
         counted = [_count_feed(rules, feed, renew) for feed in batch]
-        with_looks = [feed for feed in counted if feed.looks.size]
-        solved = iter(_solve_feeds(rules, with_looks))
+        feeds_with_looks = [feed for feed in counted if feed.look_sizes.size]
+        solved = iter(_solve_feeds(rules, feeds_with_looks))
         results += [
-            next(solved) if feed.looks.size else FeedResult.without_looks(feed.stream)
+            next(solved) if feed.look_sizes.size else FeedResult.without_looks(feed.stream)
             for feed in counted
         ]
     return results
@@ -237,15 +237,15 @@ def _count_feed(rules: SequenceRules, feed: Feed, renew: bool) -> _CountedFeed:
 
     splits = _split_values(rules, feed)
     martingales, ruled_out = _test_thresholds(rules, feed, splits)
-    looks, checks_drift = _choose_looks(rules, stream.n, n, ruled_out, renew)
-    tallies, tallies_at_looks = _update_tallies(feed, splits, looks)
+    look_sizes, checks_drift = _choose_looks(rules, stream.n, n, ruled_out, renew)
+    tallies, tallies_at_looks = _update_tallies(feed, splits, look_sizes)
 
     if feed.relative_variances is not None or stream.relative_variance_sum:
         new_variances = (
             EMPTY_ARRAY if feed.relative_variances is None else feed.relative_variances
         )
         running_sums = np.r_[stream.relative_variance_sum, new_variances].cumsum()
-        averages = running_sums[looks.astype(int) - stream.n] / looks
+        averages = running_sums[look_sizes.astype(int) - stream.n] / look_sizes
         tallies_at_looks = {
             signed_bets: batch._replace(relative_variances=averages)
             for signed_bets, batch in tallies_at_looks.items()
@@ -253,9 +253,9 @@ def _count_feed(rules: SequenceRules, feed: Feed, renew: bool) -> _CountedFeed:
         stream = stream._replace(relative_variance_sum=float(running_sums[-1]))
 
     stream = stream._replace(n=n, tallies=tallies, threshold_martingales=martingales)
-    is_requested = _mark_requested_looks(looks, feed.requested_sizes)
+    is_requested = _mark_requested_looks(look_sizes, feed.requested_sizes)
     return _CountedFeed(
-        stream, looks, is_requested, checks_drift, tallies_at_looks, ruled_out
+        stream, look_sizes, is_requested, checks_drift, tallies_at_looks, ruled_out
     )
 
 
@@ -317,22 +317,22 @@ def _choose_looks(
         start, stop = schedule.searchsorted((old_n, new_n), side="right")
         return schedule[start:stop]
 
-    drift_looks = scheduled(DRIFT_LOOKS)
-    looks = drift_looks if rules.drift_only else scheduled(LOOKS)
-    extra_looks = [event.size for event in ruled_out]
+    drift_check_sizes = scheduled(DRIFT_LOOKS)
+    look_sizes = drift_check_sizes if rules.drift_only else scheduled(LOOKS)
+    extra_sizes = [event.size for event in ruled_out]
     if renew:
-        extra_looks.append(new_n)
-    if extra_looks:
-        looks = np.union1d(looks, extra_looks)
-    checks_drift = np.zeros(looks.size, dtype=bool)
-    checks_drift[looks.searchsorted(drift_looks)] = True
+        extra_sizes.append(new_n)
+    if extra_sizes:
+        look_sizes = np.union1d(look_sizes, extra_sizes)
+    checks_drift = np.zeros(look_sizes.size, dtype=bool)
+    checks_drift[look_sizes.searchsorted(drift_check_sizes)] = True
     if renew:
         checks_drift[-1] = True
-    return looks, checks_drift
+    return look_sizes, checks_drift
 
 
 def _update_tallies(
-    feed: Feed, splits: dict[SignedBets, GridSplit], looks: Array
+    feed: Feed, splits: dict[SignedBets, GridSplit], look_sizes: Array
 ) -> tuple[dict[SignedBets, GridTally], dict[SignedBets, TallyBatch]]:
     """Return the stream's tallies after the feed, and as they stood at each look."""
     stream = feed.stream
@@ -349,18 +349,18 @@ def _update_tallies(
             at_looks[bets, sign] = at_looks[bets, 1]
         else:
             after[bets, sign], at_looks[bets, sign] = tally.add_values(
-                splits[bets, sign], stream.n, looks
+                splits[bets, sign], stream.n, look_sizes
             )
     return after, at_looks
 
 
-def _mark_requested_looks(looks: Array, requested_sizes: Array | None) -> Array:
+def _mark_requested_looks(look_sizes: Array, requested_sizes: Array | None) -> Array:
     """Return a mask of the last look, and of the latest look at or before each requested size."""
     # Entry 0 is for sizes before the first look, and is dropped.
-    is_requested = np.full(looks.size + 1, requested_sizes is None)
+    is_requested = np.full(look_sizes.size + 1, requested_sizes is None)
     is_requested[-1] = True
     if requested_sizes is not None:
-        is_requested[looks.searchsorted(requested_sizes, side="right")] = True
+        is_requested[look_sizes.searchsorted(requested_sizes, side="right")] = True
     return is_requested[1:]
 
 
@@ -369,7 +369,7 @@ def _solve_feeds(rules: SequenceRules, feeds: list[_CountedFeed]) -> list[FeedRe
     if not feeds:
         return []
     # These arrays have a row for each look, with the feeds end to end.
-    look_counts = [feed.looks.size for feed in feeds]
+    look_counts = [feed.look_sizes.size for feed in feeds]
     log_levels = np.repeat([feed.stream.log_level for feed in feeds], look_counts)
     intersections = [feed.stream.limits.intersection for feed in feeds]
     earlier_limits = np.repeat(intersections, look_counts, axis=0)
@@ -451,7 +451,7 @@ def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> Feed
     # The solver errs outwards, so its limit may not yet exclude a threshold that was ruled
     # out directly. Move the limit just past the threshold.
     for size, sign, threshold in feed.ruled_out:
-        entry = feed.looks.searchsorted(size), _SIGNS.index(sign)
+        entry = feed.look_sizes.searchsorted(size), _SIGNS.index(sign)
         limits[entry] = max(limits[entry], math.nextafter(sign * threshold, math.inf))
 
     def running_intersection(earlier: Array, at_looks: Array) -> Array:
@@ -465,5 +465,5 @@ def _finish_feed(feed: _CountedFeed, limits: Array, drift_limits: Array) -> Feed
     )
     # The last rows are copied, so that the state does not keep the whole history in memory.
     latest = RunningLimits(*(interval[-1].copy() for interval in history))
-    stream = feed.stream._replace(last_look=int(feed.looks[-1]), limits=latest)
-    return FeedResult(stream, feed.looks, history)
+    stream = feed.stream._replace(last_look=int(feed.look_sizes[-1]), limits=latest)
+    return FeedResult(stream, feed.look_sizes, history)

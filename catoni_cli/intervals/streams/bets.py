@@ -76,8 +76,8 @@ class Bets(ABC):
     # The name in the output, and the three texts that --explain prints.
     method: str
     idea = (
-        "Bet against each possible mean, and rule it out once the winnings are too "
-        "large to be luck."
+        "Bet against each possible mean, and rule it out once the winnings (a test martingale) are too "
+        "large to be due to chance."
     )
     source: str
     statement: str
@@ -133,8 +133,8 @@ class RangeBets(Bets):
         "the grid's proof is in docs/theorems.md"
     )
     statement = (
-        "on [0, 1], m is ruled out from below once the average over fixed stakes c of "
-        "prod (1 - c + c X_i/m) reaches exp({L}); the upper end mirrors it"
+        "on [0, 1], m is ruled out from below once the average over fixed betting fractions c of "
+        "prod (1 - c + c X_i/m) reaches exp({L}); the upper limit mirrors it"
     )
     # A step divides the distance to the endpoint by exp(1), so this many leave none of it.
     _MAX_STEPS = 40.0
@@ -198,7 +198,7 @@ class VarianceBets(Bets):
     statement = (
         "m is ruled out from below once the average over fixed scales t of "
         "exp(sum phi(t (X_i - m))) / (1 + t^2 v/2)^n reaches exp({L}); "
-        "the upper end mirrors it"
+        "the upper limit mirrors it"
     )
     log_weights = _VARIANCE_LOG_WEIGHTS
     _MAX_STEPS = 1e150  # a step is one sigma

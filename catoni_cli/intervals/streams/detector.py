@@ -47,12 +47,12 @@ class ChangeDetector:
     method = "alarm"
     idea = (
         "At every value, start a small new bet that the mean has passed the limit, and "
-        "raise the alarm once the winnings are too large to be luck."
+        "raise the alarm once the winnings are too large to be due to chance."
     )
     statement = (
         "R_t = (R_(t-1) + w_t)(1 + c (X_t - {V})/({V} - {a})) from R_0 = 0, where the "
         "weights w_t add up to 1; the alarm is raised when the average of R_t over 12 "
-        "stakes c, from 0.0028 to 0.84, reaches exp({L})"
+        "betting fractions c, from 0.0028 to 0.84, reaches exp({L})"
     )
     source = DERIVED_HERE
 
@@ -67,11 +67,11 @@ class ChangeDetector:
         needed_endpoint = "low" if self.direction == "above" else "high"
         require(
             math.isfinite(self._losing_endpoint),
-            f"{flag} needs --binary, or a --range with a finite {needed_endpoint} end",
+            f"{flag} needs --binary, or a --range with a finite {needed_endpoint} endpoint",
         )
         require(
             self.assumptions == Assumptions(low=low, high=high, binary=binary),
-            f"{flag} uses only the range; drop the variance, or what else is stated",
+            f"{flag} uses only the range; drop the variance and any other assumption",
         )
         # `--binary --alarm-above 30` probably means 30%. The guess only adds a hint.
         looks_like_percentage = binary and 1 < self.limit < 100

@@ -29,7 +29,7 @@ class VarianceEvidence:
         """Return the tally with these values added. They must be observed ones, and not filled in."""
         # With no looks, the size so far is not needed, and every count stays in `recent`.
         split = self._bets.split_on_grid(values)
-        new_tally, _ = tally.add_values(split, n=0, looks=EMPTY_ARRAY)
+        new_tally, _ = tally.add_values(split, n=0, look_sizes=EMPTY_ARRAY)
         return new_tally
 
     def first_rejection(

@@ -64,7 +64,7 @@ class SequenceRules:
         require(isinstance(assumptions, Assumptions), "known must be an Assumptions")
         require(
             assumptions.bounded or bool(assumptions.variance),
-            "watch needs --binary, a --range with two finite ends, or a variance above 0",
+            "watch needs --binary, a --range with two finite endpoints, or a variance above 0",
         )
         require(
             assumptions.population is None,

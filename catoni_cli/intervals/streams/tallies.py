@@ -84,11 +84,11 @@ class GridTally(NamedTuple):
     recent: Array = EMPTY_ARRAY  # the counts since then
 
     def add_values(
-        self, split: GridSplit, n: int, looks: Array
+        self, split: GridSplit, n: int, look_sizes: Array
     ) -> tuple["GridTally", TallyBatch]:
         """Return the tally with new values added, and a copy of it as it stood at each look.
 
-        The tally holds `n` values so far, and `looks` are sample sizes that the new values reach.
+        The tally holds `n` values so far, and `look_sizes` are sample sizes that the new values reach.
         """
         # Each value's left and right points are adjacent, which keeps the arrival order.
         new_points = np.array([split.left, split.right]).T.ravel()
@@ -103,7 +103,7 @@ class GridTally(NamedTuple):
         # rows what arrived in time for each look, and the last row what came after them all.
         # The recent counts begin row 1.
         arrival_sizes = np.arange(n + 1, n + 1 + split.left.size)
-        new_rows = 1 + looks.searchsorted(arrival_sizes).repeat(2)
+        new_rows = 1 + look_sizes.searchsorted(arrival_sizes).repeat(2)
         flat_indices = np.concatenate(
             [
                 old_columns,
@@ -114,7 +114,7 @@ class GridTally(NamedTuple):
         table = np.bincount(
             flat_indices,
             np.concatenate([self.settled, self.recent, new_counts]),
-            minlength=(looks.size + 2) * points.size,
+            minlength=(look_sizes.size + 2) * points.size,
         ).reshape(-1, points.size)
         cumulative = table[:-1].cumsum(axis=0)
 
@@ -128,6 +128,6 @@ class GridTally(NamedTuple):
             points=points[in_use_at_looks.nonzero()[1]],
             counts=counts_at_looks[in_use_at_looks],
             lengths=in_use_at_looks.sum(axis=1),
-            n=looks,
-            relative_variances=np.ones(looks.size),
+            n=look_sizes,
+            relative_variances=np.ones(look_sizes.size),
         )

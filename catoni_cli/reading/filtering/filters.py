@@ -118,8 +118,8 @@ class RowFilter:
         # `--where python=3.1` must not quietly keep the rows of 3.10 as well.
         if len(spellings) > 1 and is_fraction(self.where.text):
             raise InputError(
-                f"--where meets {quote_list(spellings)}, which are one number but may be two "
-                "versions; pass --literal to match as typed, or write them alike"
+                f"--where finds {quote_list(spellings)}, which are one number but may be two "
+                "versions; pass --literal to match as typed, or write them the same way"
             )
         return np.asarray(verdicts)
 

@@ -61,5 +61,5 @@ def commented_out_error(line: int, text: str) -> InputError:
     """The error for a comment that holds a row, which a pass/fail gate must not ignore."""
     return InputError(
         f"line {line}: {quoted(text)} is a row that was commented out, "
-        "and a gate does not skip it unasked; restore the row, or delete the line"
+        "and a gate does not skip it unless asked to; restore the row, or delete the line"
     )

@@ -49,8 +49,8 @@ def refuse_shifted_names(header: TextRow, split: TrialSplit) -> None:
     """
     if _is_indented(header, split) and not _names_line_up(header, split):
         raise InputError(
-            f"line {header.line}: the names do not stand one above each column, perhaps "
-            f"for a space in one; pass --skip {header.line} --no-header and a column's "
+            f"line {header.line}: the names do not line up with the columns, perhaps because one has "
+            f"a space in it; pass --skip {header.line} --no-header and a column's "
             "position"
         )
 

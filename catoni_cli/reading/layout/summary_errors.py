@@ -34,7 +34,7 @@ class SummaryErrors:
         if not re.fullmatch(BENCHMARK_AGGREGATE, labels[0]):
             suggested = labels[:_MAX_FILTERS_SUGGESTED]
             filters = (self._where_flag(column, label) for label in suggested)
-            drop = f"drop every row so labelled with {' '.join(filters)}"
+            drop = f"drop every row that has such a label with {' '.join(filters)}"
         elif run_types:
             drop = f"drop such rows with --where {run_types[0]}=iteration"
         else:
@@ -51,7 +51,7 @@ class SummaryErrors:
         if flag := self._footer_flag(location):
             drop = f"drop it with {flag}"
         else:
-            drop = f"drop every row so labelled with {self._where_flag(column, label)}"
+            drop = f"drop every row that has such a label with {self._where_flag(column, label)}"
         return InputError(
             f"{location} is labelled {quoted(label)}, {cause}; {drop}, {_HOW_TO_KEEP}"
         )

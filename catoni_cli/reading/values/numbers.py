@@ -214,7 +214,7 @@ class NumberConverter:
             raise InputError(f"{quoted(cell)} {_NOT_A_NUMBER}")
         if self.decimal_mark is None and number.with_point != number.with_comma:
             raise InputError(
-                f"{quoted(cell)} reads both ways; "
+                f"{quoted(cell)} can be read as two different numbers; "
                 "pass --decimal . or --decimal , to say which mark is the decimal one"
             )
         value = number.with_comma if self.decimal_mark == "," else number.with_point

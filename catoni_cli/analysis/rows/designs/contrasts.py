@@ -232,7 +232,7 @@ def _with_paired_data(
     present = sizes > 0
     require(
         present.any(),
-        "--pair finds no label in both groups; spell them alike, since 1 is not 1.0 here",
+        "--pair finds no label in both groups; write the labels the same way, since 1 is not 1.0 here",
     )
     data = PairedSamples(
         np.hstack([lined_up.lowest for lined_up in pairs]),

@@ -160,7 +160,7 @@ def _are_outer_keys_rows(
     if len(paths) < 2 or names:
         return True
     raise InputError(
-        "the JSON may be one record, or a table either way up; name with -c a column "
+        "the JSON may be one record, or a table by rows or by columns; use -c to name a column "
         f"({quote_list([*outer_keys[:4], *inner_keys[:4]])}) or one field ({quote_list(sorted(paths), 2)})"
     )
 

@@ -80,7 +80,7 @@ def parse_documents(blocks: Iterator[bytes], first_line: int) -> list[Any]:
         data += block
         if len(data) > MAX_DOCUMENT_BYTES:
             raise InputError(
-                "the JSON document is past the limit of 256 MiB; write it as JSON Lines"
+                "the JSON document is larger than the limit of 256 MiB; write it as JSON Lines"
             )
     text = without_byte_order_marks(bytes(data)).decode()
     documents = []

@@ -56,7 +56,9 @@ def refuse_rejected_spread(samples: LabelledSamples[Any]) -> None:
     if rejection := first_rejection(described.data, described.assumptions):
         index, cause = rejection
         record = np.flatnonzero(described.present)[index]
-        cause += "; state a larger bound, or run catoni-mean with no bound for an estimate"
+        cause += (
+            "; state a larger bound, or run catoni-mean with no bound for an estimate"
+        )
         raise InputError(described.locate_message(record, cause))
 
 

@@ -55,9 +55,7 @@ _QUANTILE_HAS_NO_VARIANCE = "a quantile's interval has no use for a variance; dr
 _SUM_NEEDS_SIZE = (
     "--sum needs to know how many values there are in all: give --population or --sizes"
 )
-_SUM_OF_AVERAGES = (
-    "--sum would add up averages here; give each member of the population one row, with its total"
-)
+_SUM_OF_AVERAGES = "--sum would add up averages here; give each member of the population one row, with its total"
 
 
 def method_for(

@@ -72,3 +72,30 @@ def test_a_refuted_stream_states_its_limit(catoni):
     done = catoni("watch --binary --at-most 0.2", lines([1] * 50))
     limit = re.search(r"that it is at least ([\d.]+)\.", prose(done.out + done.err))[1]
     assert 0.2 < float(limit) < 1
+
+
+def test_a_choice_of_method_points_to_compare(catoni):
+    assert catoni("mean -c ok --binary --method wilson", MODELS).refused("use compare")
+    assert "hoeffding" in catoni("compare -c ok --binary", MODELS).out
+
+
+@pytest.mark.parametrize("flag", ["--weight", "--weights"])
+def test_weights_point_to_counts_and_strata(catoni, flag):
+    rows = "ok,w\n1,30\n0,10\n"
+    assert catoni(f"mean -c ok --binary {flag} w", rows).refused("--count", "--strata")
+    counted = catoni("mean -c ok --binary --count w --format json", rows).record
+    assert (counted["n"], counted["estimate"]) == (40, 0.75)
+
+
+def test_summary_statistics_point_to_hoeffding(catoni):
+    command = catoni("mean --mean 12.3 --sd 4 -n 25").err.partition(", use ")[2]
+    for placeholder, value in {"MEAN": "12.3", "N": "25", "A:B": "0:20"}.items():
+        command = command.replace(placeholder, value)
+    assert catoni(f"{command} --format json").record["estimate"] == 12.3
+
+
+def test_counts_beside_a_file_point_to_its_columns(catoni, tmp_path):
+    (path := tmp_path / "totals.csv").write_text("won,users\n3,4\n")
+    assert catoni(f"mean {path} --successes 3/4").refused("--successes COL/COL")
+    from_file = catoni(f"mean {path} --successes won/users --format json").record
+    assert (from_file["n"], from_file["estimate"]) == (4, 0.75)

@@ -185,9 +185,7 @@ def _describe_assumptions(transform: ValueTransform, targets: Targets) -> str:
         condition = f"is {1 if steps.equals is None else steps.equals}"
     prevalence = ""
     if targets.precision:  # recall and specificity do not depend on it
-        prevalence = (
-            ", with the proportion of positives that will occur when the threshold is in use"
-        )
+        prevalence = ", with the proportion of positives that will occur when the threshold is in use"
     return (
         f"{IDENTICAL_ROWS} that the model was not fitted to{prevalence}; "
         f"a row is positive, and right to accept, if {columns.name(ColumnRole.LABEL)} {condition}{transform.caveat}"

@@ -42,7 +42,8 @@ _CONSTANT_PILOT_NOTE = (
     "the pilot's values do not vary, so n_low and n_high cannot show its sampling error"
 )
 _NEARLY_SMALLEST_NOTE = (
-    "this n, and every larger one, reaches the power, but at this size it may not be the very smallest that does"
+    "this n, and every larger one, reaches the power, but at this size it may not be "
+    "the very smallest that does"
 )
 
 

@@ -15,7 +15,9 @@ from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array
 
 PRESENT_ONLY = "; the claim is about the values present, not the missing ones"
-WORST_FILLED = "; missing cells are filled with the least favourable endpoint of the range"
+WORST_FILLED = (
+    "; missing cells are filled with the least favourable endpoint of the range"
+)
 COMPLETE_ONLY = (
     "; the claim is about the complete rows, and not those with a missing cell"
 )
@@ -54,7 +56,9 @@ class MissingRule(NamedTuple):
         if can_fill:
             remedy += " or --missing worst"
         return (
-            remedy if self.requested else f"a gate does not skip it unless asked to: {remedy}"
+            remedy
+            if self.requested
+            else f"a gate does not skip it unless asked to: {remedy}"
         )
 
 

@@ -206,5 +206,8 @@ def _choose_size_column(table: Table, candidates: list[int]) -> int:
     ]
     chosen = named or numeric or candidates
     names = quote_list([table.names[index] for index in chosen])
-    require(len(chosen) == 1, f"--sizes has {names}, any of which may hold the sizes; give the right column, and no other, the name size")
+    require(
+        len(chosen) == 1,
+        f"--sizes has {names}, any of which may hold the sizes; give the right column, and no other, the name size",
+    )
     return chosen[0]

@@ -37,7 +37,9 @@ from catoni_cli.numerics.arrays import (
 )
 
 _ASSUMES = "independent values, whose mean may change, in arrival order"
-_FILLED = "; missing cells are filled with the endpoint of the range that raises no alarm"
+_FILLED = (
+    "; missing cells are filled with the endpoint of the range that raises no alarm"
+)
 
 
 # Everything that is remembered about a series between chunks. A new series is all zeros.

@@ -29,9 +29,7 @@ _OVERTURNED = (
     "the mean is {:.4g}, and the verdict does not stand; the rows may not be in arrival "
     "order, so use mean for a finished sample"
 )
-_NEW_GROUP = (
-    "this new group appears, and the gate is not shown for it; give a FILE, so that all its groups count"
-)
+_NEW_GROUP = "this new group appears, and the gate is not shown for it; give a FILE, so that all its groups count"
 
 
 @dataclass(frozen=True)

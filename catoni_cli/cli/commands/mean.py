@@ -11,7 +11,7 @@ from catoni_cli.cli.framework.quick import command
 from catoni_cli.cli.inputs import modes
 from catoni_cli.cli.options.assumptions import PopulationFlag
 from catoni_cli.cli.options.column_ranges import ColumnAssumptionOptions
-from catoni_cli.cli.options.flag import QUESTION, ROWS, typed_flag_names
+from catoni_cli.cli.options.flag import QUESTION, ROWS, refuse, typed_flag_names
 from catoni_cli.cli.options.output import IntervalOutputOptions
 from catoni_cli.cli.options.question import (
     ClaimOptions,
@@ -97,6 +97,12 @@ def mean(
     from catoni_cli.report.builders.intervals import interval_report
 
     counts = successes.counts if successes else ()
+    if files:
+        refuse(
+            "with numbers is a whole sample, so drop the FILE; or, to read the counts "
+            "from the FILE, name their columns, as in --successes COL/COL",
+            {"--successes": counts or None},
+        )
     paths = modes.input_paths(files, {"--successes": counts or None, "-n": n})
     delivery = Delivery(output, [*paths, weights.sizes, versus])
     refuse_spread(successes, knowledge)

@@ -27,10 +27,29 @@ HelpRow = tuple[str, str]
 _USAGE_WIDTH = 18  # of the column that holds "-e, --eps P"
 _BRIEF_FLAG_COUNT = 13  # keeps -h on one screen
 
-_NO_GATE = "takes no gate, since a method must be chosen before seeing the data; use mean"
-_NO_TALLY = "takes rows in arrival order, and counts of values have no such order; use mean"
+_NO_GATE = (
+    "takes no gate, since a method must be chosen before seeing the data; use mean"
+)
+_NO_TALLY = (
+    "takes rows in arrival order, and counts of values have no such order; use mean"
+)
 _NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
-_TAKES_SIDE = "takes a sample, so use --side (the upper tail gives the lower side)"
+_TAKES_SIDE = (
+    "takes a sample, so use --side lower for a lower confidence limit, or --side upper "
+    "for an upper one"
+)
+_NO_METHOD = (
+    "chooses its method from your assumptions, and gives a rate the exact Clopper-Pearson "
+    "interval; to see other methods beside it, use compare"
+)
+_NO_WEIGHTS = (
+    "has no theorem for arbitrary weights; use --count if a weight is a number of "
+    "identical rows, or --strata and --sizes for a stratified sample"
+)
+_NEEDS_VALUES = (
+    "needs the values, because a sample's standard deviation does not bound the true one; "
+    "with only a mean and a range, use hoeffding --observed MEAN -n N --range A:B"
+)
 _ONE_SAMPLE = "has no theorem for a weighted sum of several samples' means; use mean"
 _CALLED_SUM = "bounds a total with --sum, which needs --population N or --sizes"
 _ONE_CLASSIFIER = (
@@ -44,6 +63,9 @@ _REASONS_FOR_ABSENT_FLAGS = {
         "--tail": _TAKES_SIDE,
         "--average": "averages each --cluster already",
         "--total": _CALLED_SUM,
+        "--method": _NO_METHOD,
+        **dict.fromkeys(("--weight", "--weights"), _NO_WEIGHTS),
+        **dict.fromkeys(("--mean", "--observed", "--sd", "--std"), _NEEDS_VALUES),
     },
     "quantile": {"--tail": _TAKES_SIDE},
     "watch": {

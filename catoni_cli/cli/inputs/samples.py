@@ -115,7 +115,9 @@ def open_files(
         equals=steps.equals,
     )
     with (
-        table_inputs(paths, open_table, steps, question, is_stream=bool(read_ahead)) as inputs,
+        table_inputs(
+            paths, open_table, steps, question, is_stream=bool(read_ahead)
+        ) as inputs,
         open_rows(inputs, steps, question) as source,
     ):
         yield source

@@ -39,12 +39,12 @@ if TYPE_CHECKING:
 
 NO_GATES = GateOptions()
 _SIDE_IS_FOR_A_SAMPLE = (
-    "is for a sample; without data, --tail picks the sample mean's deviation "
-    "(they point opposite ways: the upper side comes from the lower tail)"
+    "is for a sample; without data, use --tail lower to bound how far the sample mean can "
+    "fall below the true mean, or --tail upper to bound how far it can rise above it"
 )
 _TAIL_IS_FOR_PARAMETERS = (
-    "is for a calculation without data; with a sample, --side picks the confidence limit for the true "
-    "mean (they point opposite ways: the upper tail gives the lower side)"
+    "is for a calculation without data; with a sample, use --side lower for a lower "
+    "confidence limit on the true mean, or --side upper for an upper one"
 )
 
 
@@ -190,7 +190,11 @@ class TextbookOptions:
             )
         refuse(_TAIL_IS_FOR_PARAMETERS, {"--tail": self.tail})
         unused_flags = {"--deviation": self.sizes.deviation}, *parameter_flags
-        refuse("is for a calculation without data, so it does not go with a sample; drop it", *unused_flags)
+        sample = "a sample" if observed is None else "--observed"
+        refuse(
+            f"is for a calculation without data, so it does not go with {sample}; drop it",
+            *unused_flags,
+        )
         claim = ClaimOptions(self.level, gates, self.side, self.joint)
         question = replace(claim.question((Mean(),), assumptions), choice=choice)
         if observed is None:

@@ -72,7 +72,9 @@ def follow(
             write: WriteChunks = partial(write_stdout, data=not on_screen)
             if path is not None:
                 write = partial(write_file, cleanup.enter_context(staged.open(path)))
-            source = cleanup.enter_context(open_files(paths, sample, question, read_ahead=read_ahead))
+            source = cleanup.enter_context(
+                open_files(paths, sample, question, read_ahead=read_ahead)
+            )
             monitor = make_follower(source, source.question)
             layout = StreamReportBuilder(
                 monitor.transform.names, monitor.grouped, question.versus
@@ -135,7 +137,11 @@ def _show_records(
             read_ahead.without_waiting(chunks), groups, whole=read_ahead.is_regular_file
         )
         source.history.refuse_unmatched_flags()
-        if isinstance(monitor, IntervalMonitor) and monitor.row_count and read_ahead.ended:
+        if (
+            isinstance(monitor, IntervalMonitor)
+            and monitor.row_count
+            and read_ahead.ended
+        ):
             monitor.require_all_matched()
     except KeyboardInterrupt:
         # After Ctrl-C, show where things stand. If the monitor has stopped, that would

@@ -138,7 +138,8 @@ class _ExactCountsTheorem:
 
     method = "combined, by exact counts"
     idea = (
-        "The numbers of values beyond the two true quantiles are independent binomial counts, so rule out the rarest pairs of counts, and take the worst of the rest."
+        "The numbers of values beyond the two true quantiles are independent binomial counts, "
+        "so rule out the rarest pairs of counts, and take the worst of the rest."
     )
     statement = (
         "with K ~ Binomial({n1}, {q}) and J ~ Binomial({n2}, 1 - {q}), score (K, J) by the "

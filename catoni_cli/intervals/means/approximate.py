@@ -177,7 +177,9 @@ def explain_missing_radii(
     """
     return (
         notes_where(np.isnan(radii), "eps is too small for this approximation")
-        | notes_where(constant, f"{constant_words}, so they say nothing about the spread")
+        | notes_where(
+            constant, f"{constant_words}, so they say nothing about the spread"
+        )
         | notes_where(
             too_small, f"too few values: an approximate interval needs {size_words}"
         )

@@ -215,7 +215,9 @@ def advance_streams(
         feeds_with_looks = [feed for feed in counted if feed.look_sizes.size]
         solved = iter(_solve_feeds(rules, feeds_with_looks))
         results += [
-            next(solved) if feed.look_sizes.size else FeedResult.without_looks(feed.stream)
+            next(solved)
+            if feed.look_sizes.size
+            else FeedResult.without_looks(feed.stream)
             for feed in counted
         ]
     return results

@@ -42,12 +42,31 @@ def test_pages(page):
         assert not anchor or anchor in anchors_of(target), f"{link}#{anchor}"
 
 
+def anchor_for(heading):
+    """The name that GitHub gives to a heading."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
 def anchors_of(page):
-    """The names that GitHub gives to a page's headings."""
     headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
-    return {
-        re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings
-    }
+    return set(map(anchor_for, headings))
+
+
+def test_the_source_points_to_sections_that_exist():
+    citation = re.compile(r'("[^"]{1,60}"|`[^`]+`) in (docs/[\w/-]+\.md)')
+    citations = [
+        (source.name, *found)
+        for source in (ROOT / "catoni_cli").rglob("*.py")
+        for found in citation.findall(
+            re.sub(r"\s+(# )?", " ", source.read_text(encoding="utf-8"))
+        )
+    ]
+    assert len(citations) > 100
+    assert [
+        (source, section, page)
+        for source, section, page in citations
+        if anchor_for(section) not in anchors_of(ROOT / page)
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What becomes of a result when its rows fail the check for independence.
 
-The check (see "Checks on the rows" in docs/theorems.md) gives a variance factor: how many times
+The check (see "Checks on the rows" in docs/theorems/checks.md) gives a variance factor: how many times
 as much the sample's mean varies as it would if the rows were independent. Fixed samples, streams
 and classifiers' thresholds all turn that factor into a note or a refusal by the one rule here.
 """

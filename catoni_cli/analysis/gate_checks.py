@@ -2,7 +2,7 @@
 
 There are three checks: that a stated variance is plausible, that the rows look independent, and
 that a quantile does not pass only because of how clusters are weighted. They only ever withhold
-an answer, so no guarantee rests on them. See "Checks on the rows" in docs/theorems.md.
+an answer, so no guarantee rests on them. See "Checks on the rows" in docs/theorems/checks.md.
 """
 
 import math

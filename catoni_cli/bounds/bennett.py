@@ -5,7 +5,7 @@ Hoeffding's kl form, which is the tightest of the four. In the formulas, M is th
 n independent values, m is the true mean, v bounds each variance, b bounds X - EX, and a
 deviation of x has probability at most exp(-L). The code calls L `level`.
 
-See "Tails of the sample mean" in docs/theorems.md.
+See "Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from abc import abstractmethod

@@ -8,7 +8,7 @@ T = n (w + y) / (1 + w), and for every h < T it has probability at most
 
 The code tries h = k - t, for each whole number k near T and the best t in [0, 1].
 `level` is L, where the probability is exp(-L). See "Tails of the sample mean" in
-docs/theorems.md.
+docs/theorems/inequalities.md.
 """
 
 from functools import lru_cache

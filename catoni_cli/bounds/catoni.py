@@ -6,7 +6,7 @@ scale alpha and the deviation x; `intervals/` computes the estimate from data.
 
 In the formulas, n is the sample size, m the true mean, v = sigma^2 the bound on the
 variance, and exp(-L) one side's failure probability. The code calls L `level`. See
-"`sharp` and `fixed-alpha`" in docs/theorems.md.
+"`sharp` and `fixed-alpha`" in docs/theorems/means.md.
 """
 
 from abc import abstractmethod

@@ -8,7 +8,7 @@ a prior that was chosen without the examples.
 In the formulas, L = log(1/eps), which the code calls `level`, and kl(q || p) is the
 divergence between two Bernoulli distributions. The subclasses of `BoundedLoss` need a
 loss in a known range, and `CumulantCertificate` needs only a bound on its lower tail.
-See "PAC-Bayes" in docs/theorems.md.
+See "PAC-Bayes" in docs/theorems/learning.md.
 """
 
 from abc import abstractmethod

@@ -3,7 +3,7 @@
 With n values of variance at most v = sigma^2, the sample mean M misses the true mean m
 by x with probability at most v / (n x^2) on both sides together (Chebyshev), and
 v / (v + n x^2) on one side (Cantelli). `level` is L, where one side's probability is
-exp(-L). See "Tails of the sample mean" in docs/theorems.md.
+exp(-L). See "Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 import numpy as np

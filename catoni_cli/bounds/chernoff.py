@@ -13,7 +13,7 @@ v_bar(s) = 2 (psi(s) - s m) / s^2.
 In the code, `sign` is +1 for the upper tail and -1 for the lower, and `level` is L, for
 a probability of exp(-L). A distribution holds its properties in pairs (below the mean,
 above it), which `[sign > 0]` indexes. See "Tails of the sample mean" in
-docs/theorems.md.
+docs/theorems/inequalities.md.
 """
 
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ curvature. They are the mean and the variance of X - EX once the distribution is
 
 Each distribution also records, as pairs (below the mean, above it), the distance to the
 endpoint of its support and -log P(X = that endpoint). See "Tails of the sample mean" in
-docs/theorems.md.
+docs/theorems/inequalities.md.
 """
 
 from collections.abc import Sequence

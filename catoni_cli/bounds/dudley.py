@@ -3,7 +3,7 @@
 The process X_t is indexed by a set that N(u) balls of radius u can cover. The supremum
 of X_t - X_t0 is bounded through the entropy integral of sqrt(log N(u)), over u from 0 to
 half of the set's radius around t0. See "Dudley's bound and `chaining`" in
-docs/theorems.md.
+docs/theorems/learning.md.
 """
 
 from collections.abc import Callable

@@ -6,7 +6,7 @@ This file solves that for x or for n; `exact_tails.py` has the tails themselves.
 a tail cannot be computed, Chernoff's bound stands in.
 
 `sign` is +1 for the upper tail and -1 for the lower, and `level` is log(1/eps). See
-"`exact`" in docs/theorems.md.
+"`exact`" in docs/theorems/inequalities.md.
 """
 
 import math

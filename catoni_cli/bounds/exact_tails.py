@@ -8,7 +8,7 @@ SciPy's tails underflow, and fail at large counts; a count past 2^53 is not even
 So the Poisson, negative binomial and gamma tails are rewritten as binomial ones, which
 `log_count_tail` integrates from the distance between the count and its mean. That
 distance, `excess`, is passed on its own, because a subtraction would lose its digits.
-See "`exact`" in docs/theorems.md.
+See "`exact`" in docs/theorems/inequalities.md.
 """
 
 import numpy as np

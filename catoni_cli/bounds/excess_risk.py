@@ -10,7 +10,7 @@ different assumptions:
 
 In the formulas, the loss is g-Lipschitz in theta, the ball has radius R in dimension d,
 B is the width of the losses' range, and L = log(1/eps), which the code calls `level`.
-"The notes" are Catoni's lecture notes. See "Excess risk" in docs/theorems.md.
+"The notes" are Catoni's lecture notes. See "Excess risk" in docs/theorems/learning.md.
 """
 
 from abc import abstractmethod

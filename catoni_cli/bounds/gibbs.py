@@ -4,7 +4,7 @@ A PAC-Bayes certificate bounds the true risk of a randomly drawn hypothesis from
 numbers: the weighted empirical risk, and the KL divergence of the weights from a prior.
 The Gibbs posteriors, with weights proportional to prior * exp(-beta * risk), trade one
 against the other, so only the inverse temperature beta has to be searched. See
-"PAC-Bayes" in docs/theorems.md.
+"PAC-Bayes" in docs/theorems/learning.md.
 """
 
 from collections.abc import Callable

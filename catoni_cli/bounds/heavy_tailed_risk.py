@@ -8,7 +8,7 @@ is within r of one of them. For a g-Lipschitz loss, that adds 2 g r. Any other
 class with known covering numbers is treated in the same way, with g = 1.
 
 n is the number of examples, and `level` is L = log(1/eps). See "Excess risk" and
-"`heavy` and `kmeans`" in docs/theorems.md.
+"`heavy` and `kmeans`" in docs/theorems/learning.md.
 """
 
 from abc import abstractmethod

@@ -3,7 +3,7 @@
 For n independent values in a range of width w, the sample mean M exceeds the true mean
 m by x with probability at most exp(-L), where L = 2 n x^2 / w^2. The code calls L
 `level`. Two variants cover draws without replacement, and a different range for each
-value. See "Tails of the sample mean" in docs/theorems.md.
+value. See "Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from dataclasses import dataclass

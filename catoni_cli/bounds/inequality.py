@@ -7,7 +7,7 @@ rounding error in the direction that weakens the claim, so it remains a guarante
 
 Probabilities are handled in logs. `level` is L = log(1 / probability), so that one tail
 has probability at most exp(-L). The "exponent" is L as a function of n and x, and the
-"radius" is x as a function of n and L. See the opening of docs/theorems.md.
+"radius" is x as a function of n and L. See "Notation" in docs/theorems.md.
 """
 
 from abc import ABC, abstractmethod

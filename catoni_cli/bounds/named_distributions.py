@@ -8,7 +8,7 @@ the support's endpoint, -log P(X = that endpoint), and the |t| from which psi is
 
 Where the sum of n draws has a known distribution, `log_tail` gives the exact
 log P(sign (sample mean - mean) >= x). See "Tails of the sample mean" in
-docs/theorems.md.
+docs/theorems/inequalities.md.
 """
 
 import inspect

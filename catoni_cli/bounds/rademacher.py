@@ -7,7 +7,7 @@ L = log(1/eps), which the code calls `level`, each of these holds with probabili
 - The empirical minimiser's excess risk is at most 2 R + B sqrt(2 L / n).
 - Every true risk is at most its empirical risk plus the gap, 2 R + B sqrt(L / (2 n)).
 
-See "Excess risk" in docs/theorems.md.
+See "Excess risk" in docs/theorems/learning.md.
 """
 
 from abc import abstractmethod

@@ -4,7 +4,7 @@
 a deviation that no valid bound on the sample mean can go below. Both have the interface
 of an `Inequality`: n is the sample size, x the deviation of the sample mean from the
 true mean, and `level` is L, for a probability of exp(-L). See "Tails of the sample mean"
-in docs/theorems.md.
+in docs/theorems/inequalities.md.
 
 SciPy is imported inside the methods, because it would slow the start-up of every command.
 """

@@ -2,7 +2,7 @@
 
 Both assumptions limit the cumulant generating function psi(t) = log E exp(t (X - EX)) of
 each value. M is the mean of n values, m the true mean, and `level` is L, where one tail has
-probability at most exp(-L). See "Tails of the sample mean" in docs/theorems.md.
+probability at most exp(-L). See "Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from dataclasses import dataclass

@@ -4,7 +4,7 @@ Suppose that an inequality bounds each hypothesis's deviation with probability
 1 - exp(-L). With L + kl in place of L, it bounds the average deviation under every
 posterior distribution whose KL divergence from a fixed prior is at most `kl`. For K
 hypotheses and kl = log K, that is the union bound. The code calls L `level`. See
-"PAC-Bayes" in docs/theorems.md.
+"PAC-Bayes" in docs/theorems/learning.md.
 """
 
 from dataclasses import dataclass, field

@@ -2,7 +2,7 @@
 
 They are used when the user states no assumption, so they carry no guarantee. Each treats its
 estimate as normal, takes its standard error from the delta method, and uses Student's t.
-See the end of "`gaffke-ratio`" in docs/theorems.md.
+See the end of "`gaffke-ratio`" in docs/theorems/comparisons.md.
 """
 
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ a scale and phi(u) = sign(u) log(1 + |u| + C |u|^order). Near 0, phi is nearly l
 values count as they do in a mean. Far out it grows as a logarithm, so outliers count for little.
 
 `order` is that of the moment which is assumed finite. It is 2 for a variance, and then C = 1/2.
-See "Intervals from a sample" and "`moment`" in docs/theorems.md.
+See "Intervals from a sample" and "`moment`" in docs/theorems/means.md.
 """
 
 import math

@@ -6,7 +6,7 @@ extra weight belongs to an added value of 0. A lower confidence limit is the lar
 test rejects. An upper limit is the negated lower limit of the negated sample.
 
 Each method supplies its own Y, and this module stacks the samples and runs the search. A `level`
-L stands for the failure probability exp(-L). See "Intervals from a sample" in docs/theorems.md.
+L stands for the failure probability exp(-L). See "Intervals from a sample" in docs/theorems/means.md.
 """
 
 from collections import defaultdict

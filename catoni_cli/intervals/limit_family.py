@@ -1,7 +1,7 @@
 """Confidence limits from Gaffke's test at many levels, for the cost of about one p-value each.
 
 A comparison of two samples tries many ways to split eps between them (see "`combined`" in
-docs/theorems.md), so it needs each sample's limit at many failure probabilities. Solving for each
+docs/theorems/comparisons.md), so it needs each sample's limit at many failure probabilities. Solving for each
 would take many p-values. Instead, the limit is interpolated as a smooth function of the level,
 and one p-value then checks that the interpolated limit is valid.
 

@@ -7,7 +7,7 @@
 eps is the probability that an interval fails, and a `Level` says how much of it each limit may
 spend. A gate is a pass/fail test of the true value against a threshold. In the formulas, n is
 the sample's size, M its mean, S its standard deviation, and L = log(1 / one limit's eps). See
-"Intervals from a sample" in docs/theorems.md.
+"Intervals from a sample" in docs/theorems/means.md.
 """
 
 import math
@@ -67,8 +67,9 @@ Data = TypeVar("Data", bound=SampleBatch)
 LimitFamily: TypeAlias = Callable[[Array, Array], Array]
 
 # The `combined` comparison splits eps between two samples along a circular arc of normal scores,
-# and this sets how far the circle's centre is from the origin (see docs/theorems.md). At 3, the
-# arc is nearly as good as a straight line, and its endpoints are still at levels within reach.
+# and this sets how far the circle's centre is from the origin. At 3, the arc is nearly as good as
+# a straight line, and its endpoints are still at levels within reach. See "`combined`" in
+# docs/theorems/comparisons.md.
 ARC_OFFSET = 3.0
 # The two usual openings of a method's printed assumptions.
 INDEPENDENT = "independent values with a common mean"

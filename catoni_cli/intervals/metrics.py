@@ -2,7 +2,7 @@
 
 Given its denominator, each of the first four is a binomial proportion. So is J = TP / (TP + FP
 + FN), where TP, FP and FN count true positives, false positives and false negatives, and F1 is
-a function of J. See "Classifiers" in docs/theorems.md.
+a function of J. See "Classifiers" in docs/theorems/classifiers.md.
 """
 
 from dataclasses import dataclass

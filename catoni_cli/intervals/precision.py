@@ -6,7 +6,7 @@ without the data, so it holds for every threshold at once, and the user may pick
 
 A threshold that lacks the precision P does no better than a random walk whose steps are each
 right with probability P. So the boundary is valid if that walk crosses it with probability at
-most eps. See "`precision-walk`" in docs/theorems.md.
+most eps. See "`precision-walk`" in docs/theorems/classifiers.md.
 """
 
 import math

@@ -1,6 +1,6 @@
 """The result of watching a stream for a change: whether each series has raised its alarm.
 
-A series is one column of one group. See "Streams" in docs/theorems.md.
+A series is one column of one group. See "Streams" in docs/theorems/streams.md.
 """
 
 from dataclasses import dataclass, replace

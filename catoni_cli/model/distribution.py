@@ -2,7 +2,7 @@
 
 X is one value, m is its mean, and M is the mean of n independent values. The cumulant
 generating function is psi(t) = log E exp(t X), and its argument t is called a tilt. See "Tails
-of the sample mean" in docs/theorems.md.
+of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from abc import ABC, abstractmethod

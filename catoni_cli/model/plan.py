@@ -1,6 +1,6 @@
 """The result of `catoni plan`: a sample size, what it achieves, and that as a sentence.
 
-`analysis/planning/` computes these records. See "Plans" in docs/gates.md.
+`analysis/planning/` computes these records. See docs/plans.md.
 """
 
 import math

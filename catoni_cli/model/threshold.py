@@ -1,7 +1,7 @@
 """The question and the answer of `threshold`, which chooses a cut-off for a classifier's scores.
 
 `Targets` are the precision, recall and specificity to be reached, and `Threshold` is the cut-
-off that is shown to reach them. See "Classifiers" in docs/theorems.md.
+off that is shown to reach them. See "Classifiers" in docs/theorems/classifiers.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 The logs of tails are rounded up, so that a p-value or a bound built on one stays valid.
 Functions take both p and 1 - p, because subtracting would lose digits when p is near 1.
-See "`exact`" in docs/theorems.md.
+See "`exact`" in docs/theorems/inequalities.md.
 """
 
 import math

@@ -1,6 +1,6 @@
 """The probability that a weighted sum of independent unit exponentials is negative.
 
-This is the p-value of Gaffke's test (see "Intervals from a sample" in docs/theorems.md), whose
+This is the p-value of Gaffke's test (see "Intervals from a sample" in docs/theorems/means.md), whose
 random weights are unit exponentials divided by their sum. A coefficient a_i that is repeated
 counts_i times multiplies a Gamma(counts_i) variable.
 

@@ -3,7 +3,7 @@
 The confidence limits for a ratio of means test x - rho y at many ratios rho. To avoid a pass
 over all the pairs for each one, the pairs are put on a grid once, and each cell keeps its
 moments up to the third. Pairs of high leverage, which could dominate some p x + q y, are left
-out of the grid and kept exact. See "`gaffke-ratio`" in docs/theorems.md.
+out of the grid and kept exact. See "`gaffke-ratio`" in docs/theorems/comparisons.md.
 
 The grid's coordinates (u, v) are a linear map of (x, y), in which each cell is a unit square.
 An array of pairs has the shape (2, pairs).

@@ -9,7 +9,7 @@ TN be the numbers of true and false positives and negatives. Then:
     specificity  TN / (TN + FP)
     f1           J = TP / (TP + FP + FN), from which F1 = 2J / (1 + J) is computed later
 
-See "Classifiers" in docs/theorems.md.
+See "Classifiers" in docs/theorems/classifiers.md.
 """
 
 import numpy as np

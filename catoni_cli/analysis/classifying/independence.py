@@ -2,7 +2,7 @@
 
 The check gives a variance factor: how many times as much the means of batches of consecutive
 rows vary as they would if the rows were independent. A factor of 1 means no evidence against
-independence. See "Checks on the rows" in docs/theorems.md.
+independence. See "Checks on the rows" in docs/theorems/checks.md.
 
 Evaluation files are often sorted by score or by class, which says nothing about how the rows
 were drawn. So this module picks the series that such a sort leaves undisturbed, and passes

@@ -2,7 +2,7 @@
 
 Here eps is the chance that any of the confidence intervals misses. An equal division (the
 Bonferroni correction) is not valid then, because the number of classes is random. The proof of
-this division is in docs/theorems.md, under "Metrics for every class at once".
+this division is under "Metrics for every class at once" in docs/theorems/classifiers.md.
 """
 
 import numpy as np

@@ -3,7 +3,7 @@
 This is the analysis behind `catoni metrics`. It decides which records to report (one for each
 group, class and metric), counts each as a binomial proportion, and hands the counts to the
 general `answer`, which computes the confidence limits and any gate's verdict. See
-docs/classifiers.md, and "Classifiers" in docs/theorems.md.
+docs/classifiers.md, and "Classifiers" in docs/theorems/classifiers.md.
 """
 
 from collections.abc import Sequence

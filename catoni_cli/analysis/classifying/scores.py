@@ -10,7 +10,7 @@ target, where each target has a chance eps of an error (the `level` of the metho
   fixed before the data are seen.
 
 Each holds for all thresholds at once, so one may be chosen on the same rows. See "Classifiers"
-and `precision-walk` in docs/theorems.md.
+and `precision-walk` in docs/theorems/classifiers.md.
 """
 
 import math

@@ -4,7 +4,7 @@ This is the analysis behind `catoni threshold`. A row is accepted if its score i
 threshold, and a target is a minimum for the true precision, recall or specificity. This module
 reads the rows, divides eps (the chance of an error) among the targets, and makes a record for
 each group, with advice where no threshold is found. The search itself is in `scores.py`.
-See docs/classifiers.md, and "Classifiers" in docs/theorems.md.
+See docs/classifiers.md, and "Classifiers" in docs/theorems/classifiers.md.
 """
 
 import math

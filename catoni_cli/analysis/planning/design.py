@@ -4,7 +4,7 @@ The interval method of the real run is applied to an ideal sample, which has exa
 supposed distribution. That gives the margins: the distances from the estimate to the
 confidence limits. Taking the estimate to be normal then gives the power of a gate (the
 chance that a pass/fail test passes), and a seeded simulation corrects that where the
-normal model is in doubt. See "Plans" in docs/gates.md.
+normal model is in doubt. See docs/plans.md.
 """
 
 import math

@@ -1,7 +1,7 @@
 """The minimum detectable effect: the least that a sample of a given size can show.
 
 It answers `catoni plan --versus 18% -n 45000 --at-least 0`, where n and a gate (a
-pass/fail test) are given, and the true value is not. See "Plans" in docs/gates.md.
+pass/fail test) are given, and the true value is not. See docs/plans.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 A lower confidence limit is the largest mean that the test rejects. So the limit reaches a
 threshold just when the test rejects that threshold, which takes one p-value, where solving for
-both limits takes about fourteen. See "Intervals from a sample" in docs/theorems.md.
+both limits takes about fourteen. See "Intervals from a sample" in docs/theorems/means.md.
 """
 
 import numpy as np

@@ -2,7 +2,7 @@
 
 A scenario is one claim of the planned run, with a supposed distribution for each arm.
 Paired arms, and quantiles of clustered rows, are first turned into an equivalent question
-about the mean of one sample. See "Plans" in docs/gates.md.
+about the mean of one sample. See docs/plans.md.
 """
 
 from collections.abc import Iterator
@@ -142,7 +142,7 @@ def _reduce_clusters_to_mean(
     """Restate a gate on a quantile of clustered rows, as a gate on the mean of new values.
 
     Each cluster's value is its proportion of rows that clear the threshold. The quantile
-    clears it just when those are large enough on average (`cluster-shares` in docs/theorems.md).
+    clears it just when those are large enough on average (`cluster-shares` in docs/theorems/quantiles.md).
     """
     require(len(gate.thresholds) == 1, _CLUSTERED_QUANTILE_REFUSAL)
     sign = 1 if gate.at_most is None else -1
@@ -164,7 +164,7 @@ def _reduce_pairs_to_mean(
     """Restate a comparison of pairs (X, Y), as a question about the mean of new values.
 
     For a difference, those are X - Y. A ratio of means clears a threshold r just when the
-    mean of X - r Y clears 0 (`gaffke-ratio` in docs/theorems.md).
+    mean of X - r Y clears 0 (`gaffke-ratio` in docs/theorems/comparisons.md).
     """
     scenarios = [*map(_as_mean_of_rows, scenarios)]
     assumptions, gate = scenarios[0].assumptions, question.gate

@@ -3,7 +3,7 @@
 A scenario says what is supposed of the data. The goal says what to solve for: the sample
 size n, the deviation (the half-width of the confidence interval), the power of a gate (the
 chance that a pass/fail test passes), or the minimum detectable effect. This module picks
-the calculation for each, and assembles the answers. See "Plans" in docs/gates.md.
+the calculation for each, and assembles the answers. See docs/plans.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 With n zeros and ones, an --at-least gate passes just when there are enough ones, and an
 --at-most gate when there are enough zeros. So the power is a binomial tail, or for a
-finite population a hypergeometric one. See "Plans" in docs/gates.md.
+finite population a hypergeometric one. See docs/plans.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 A plan treats its pilot as the whole population, but another pilot would have called for
 another size. This module picks a lucky and an unlucky resample, whose plans give the
-`n_low` and `n_high` of "Plans" in docs/gates.md.
+`n_low` and `n_high` of docs/plans.md.
 """
 
 from dataclasses import replace

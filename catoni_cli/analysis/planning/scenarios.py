@@ -2,8 +2,7 @@
 
 A `Scenario` pairs one claim of the planned run with a supposed distribution. This module
 builds scenarios from flags alone: a true rate, a normal distribution, or the distribution
-with the widest spread. `pilot.py` builds them from a pilot sample instead. See "Plans" in
-docs/gates.md.
+with the widest spread. `pilot.py` builds them from a pilot sample instead. See docs/plans.md.
 """
 
 import math

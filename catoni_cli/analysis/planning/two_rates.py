@@ -6,7 +6,7 @@ difference of binomial tails. The power is the sum of those chances over the out
 
 So the work is to find the boundary of the pairs that pass. The real method's confidence
 limits are costly, so where there are many counts, a cheap approximation draws the
-boundary and a few real limits correct it. See "Plans" in docs/gates.md.
+boundary and a few real limits correct it. See docs/plans.md.
 """
 
 from collections.abc import Callable

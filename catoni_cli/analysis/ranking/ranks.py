@@ -3,7 +3,7 @@
 Rank 1 is the best. A candidate's rank is at least 1 + (those shown to beat it), and at
 most K - (those that it is shown to beat). A win is shown by a paired test if the
 candidates were measured on the same rows, and otherwise by confidence intervals that do
-not overlap. See "Ranks", under "Selecting and ranking" in docs/theorems.md.
+not overlap. See "Ranks", under "Selecting and ranking" in docs/theorems/ranking.md.
 """
 
 from typing import NamedTuple

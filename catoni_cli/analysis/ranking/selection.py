@@ -3,7 +3,7 @@
 This is the calculation behind `catoni fit select`. Each of the K candidates gets a
 confidence interval at eps/K (a Bonferroni correction), where eps is the chance of being
 wrong. Candidates with bounded values on the same rows are also compared by their
-row-by-row differences. See "fit select", under "Selecting and ranking" in docs/theorems.md.
+row-by-row differences. See "fit select", under "Selecting and ranking" in docs/theorems/ranking.md.
 """
 
 from dataclasses import dataclass, replace

@@ -2,7 +2,7 @@
 
 Everything here is in terms of losses, so a smaller mean is better. A candidate's excess is
 an upper confidence limit on its true mean less the best true mean. See "fit select", under
-"Selecting and ranking" in docs/theorems.md.
+"Selecting and ranking" in docs/theorems/ranking.md.
 """
 
 from typing import NamedTuple

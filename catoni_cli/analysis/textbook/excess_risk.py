@@ -2,7 +2,7 @@
 
 The excess risk of a fitted model is its true risk less that of the best model in its class.
 Each bound on it, called a rate, is a dataclass whose fields are the facts that it needs,
-such as `dim` and `lipschitz`. See "Excess risk" in docs/theorems.md.
+such as `dim` and `lipschitz`. See "Excess risk" in docs/theorems/learning.md.
 """
 
 from collections.abc import Collection

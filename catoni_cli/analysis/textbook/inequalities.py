@@ -3,7 +3,7 @@
 This is for questions with no sample, which relate the sample size n, the deviation of an
 estimate from the true mean, and the probability eps of exceeding that deviation. A family
 is the set of inequalities that one command offers, and `compare` offers them all. See
-"Tails of the sample mean" in docs/theorems.md.
+"Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from collections.abc import Sequence

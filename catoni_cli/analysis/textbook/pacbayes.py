@@ -4,7 +4,7 @@ A posterior is a distribution over hypotheses, and KL is its Kullback-Leibler di
 from a prior. There are two kinds of bound. A certificate is an upper confidence limit on
 one posterior's true risk, given its empirical risk. A uniform deviation bounds the gap
 between those two risks, for every posterior within a given KL at once. See "PAC-Bayes" in
-docs/theorems.md.
+docs/theorems/learning.md.
 """
 
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 The table has the loss of each of several hypotheses on each example. A posterior is a
 weight for each hypothesis, and its certificate is an upper confidence limit on the true
 risk of a hypothesis drawn by those weights. A certificate holds for all posteriors at
-once, so the weights may be tuned on the same data. See "PAC-Bayes" in docs/theorems.md.
+once, so the weights may be tuned on the same data. See "PAC-Bayes" in docs/theorems/learning.md.
 """
 
 from collections.abc import Callable, Sequence

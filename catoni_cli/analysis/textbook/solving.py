@@ -4,7 +4,7 @@ An inequality says that with n values, an estimate is off by more than the devia
 probability at most eps. The user gives lists of values for two of the three, which become
 the rows and the columns of a grid, and each bound is solved for the third in every cell.
 A sweep over other parameters, such as --variance 0.01,0.1, repeats the whole grid.
-See "Tails of the sample mean" in docs/theorems.md.
+See "Tails of the sample mean" in docs/theorems/inequalities.md.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 """The analysis behind `catoni watch`, which answers while the rows are still arriving.
 
-docs/watch.md describes the feature, and "Streams" in docs/theorems.md gives the proofs. The
+docs/watch.md describes the feature, and "Streams" in docs/theorems/streams.md gives the proofs. The
 test martingales themselves are in `catoni_cli.intervals.streams`.
 
 An *arm* is one column of one `--by` group. A *comparison* is an arm's mean minus that of its

@@ -1,7 +1,7 @@
 """Run `catoni watch --alarm-above` and `--alarm-below`, for a true mean that may change.
 
 Each series (a column of a group) has a change detector, and the stream stops at the first row
-that shows one true mean to have passed the limit. See "The alarm" in docs/theorems.md.
+that shows one true mean to have passed the limit. See "The alarm" in docs/theorems/streams.md.
 """
 
 from collections.abc import Iterable, Iterator

@@ -3,7 +3,7 @@
 The measure is the variance factor: how many times as much the means of consecutive batches vary
 as they would if the values were independent. A large one can void a gate's verdict. A stream may
 be endless, so a long arm is kept only as counts for each batch. See "Checks on the rows" in
-docs/theorems.md.
+docs/theorems/checks.md.
 """
 
 from collections.abc import Mapping

@@ -2,7 +2,7 @@
 
 Each difference comes from a pair: one value from the arm that is behind, and the average of one
 or more from the arm that is ahead. The rule sees only which arm each row is in, and uses no
-value twice, so the differences are independent. See "Pairs" in docs/theorems.md.
+value twice, so the differences are independent. See "Pairs" in docs/theorems/streams.md.
 
 A value is carried as (lowest, highest). The two differ only if a missing cell was filled in.
 """

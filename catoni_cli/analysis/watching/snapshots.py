@@ -2,7 +2,7 @@
 
 A series is one column of one group. When groups are compared (`--versus`), its limits are for
 the group's mean minus its baseline's. Snapshots are used to decide when to stop, and are then
-turned into output records. See "Streams" in docs/theorems.md, especially "Order".
+turned into output records. See "Streams" in docs/theorems/streams.md, especially "Order".
 """
 
 from typing import NamedTuple, TypeAlias

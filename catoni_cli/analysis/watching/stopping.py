@@ -1,7 +1,7 @@
 """Find the first row of a chunk at which `watch` can stop.
 
 It stops when its gate (a pass/fail test on the true mean) is decided, or when every series has
-drifted, so that no single mean fits it. "Gates" in docs/watch.md has the rules as a table.
+drifted, so that no single mean fits it. "Stopping a test early" in docs/watch.md has the rules as a table.
 """
 
 import numpy as np

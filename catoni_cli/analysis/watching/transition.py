@@ -2,7 +2,7 @@
 
 An arm is one column of one group, and a comparison is an arm's mean minus its baseline's. The
 series, which get output records, are the comparisons under `--versus` and otherwise the arms.
-See "Streams" in docs/theorems.md.
+See "Streams" in docs/theorems/streams.md.
 """
 
 from typing import TypeVar
@@ -271,7 +271,7 @@ class Transition:
 
         It has the form of Bernstein's inequality, sqrt(2 L s²/n + (w L/n)²), where L is the
         log of 1 over a limit's failure probability, s² is the sample variance, and w is the
-        stated sigma or else the range's width. See "Order" in docs/theorems.md.
+        stated sigma or else the range's width. See "Order" in docs/theorems/streams.md.
 
         It is no theorem, and only ever takes a verdict away. On rows in arrival order, the
         confidence limits are nearly always further out.

@@ -3,7 +3,7 @@
 A gate is a pass/fail test on the true mean of each series (a column of a group, or a comparison
 with a baseline). Its verdict is a theorem only if the rows are independent, in arrival order
 and within any stated variance. These checks look for evidence that they are not, and can only
-take a verdict away. See "Gates" in docs/watch.md.
+take a verdict away. See "Stopping a test early" in docs/watch.md.
 
 Throughout, `at_stop` has a snapshot of each series at the last row that was consumed, and
 `later` has them after all the rows that could be read without waiting.

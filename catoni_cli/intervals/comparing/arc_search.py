@@ -7,7 +7,7 @@ The smallest contrast (difference or ratio) of the two is a lower limit for the 
 Both limits rise with the angle. So on a segment of the arc, no contrast is below that of
 the first limit at the segment's start and the second at its stop. The search is a branch
 and bound on such segments, and stopping it early only widens the interval. See the proof of
-`combined` in docs/theorems.md.
+`combined` in docs/theorems/comparisons.md.
 """
 
 import math

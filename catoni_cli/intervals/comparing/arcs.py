@@ -6,7 +6,7 @@ results to 0. The point so made lies outside the quarter circle of radius r with
 probability eps. Each point of that arc then names a pair of scores, and with probability
 1 - eps there is a point of the arc at which both samples' limits hold.
 
-See the proof of `combined` in docs/theorems.md.
+See the proof of `combined` in docs/theorems/comparisons.md.
 """
 
 import math

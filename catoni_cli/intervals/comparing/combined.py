@@ -4,7 +4,7 @@ Giving each arm a fixed part of the failure probability is wasteful, because ind
 arms are rarely both far off. This method considers a whole arc of ways to split it
 (`arcs.py`), and takes the split with the smallest contrast of the first arm's lower
 confidence limit and the second's upper limit (`arc_search.py`). A contrast is a difference
-or a ratio. See the proof of `combined` in docs/theorems.md.
+or a ratio. See the proof of `combined` in docs/theorems/comparisons.md.
 """
 
 from typing import Any

@@ -2,7 +2,7 @@
 
 `Comparer` chooses how to bound the contrast, which is the difference or ratio of the arms'
 true values. Around that, it checks each arm against the assumptions, and adds the estimates
-and the notes. The second arm is the baseline. See "Two samples" in docs/theorems.md.
+and the notes. The second arm is the baseline. See "Two samples" in docs/theorems/comparisons.md.
 """
 
 from dataclasses import dataclass

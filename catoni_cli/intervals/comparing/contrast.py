@@ -4,7 +4,7 @@ A contrast is the first sample's true value minus the second's, or the first ove
 second. Each of the two samples is called an arm. A method only has to find lower confidence
 limits: an upper limit follows from the lower limit with the arms exchanged.
 
-See "Two samples" in docs/theorems.md.
+See "Two samples" in docs/theorems/comparisons.md.
 """
 
 from abc import ABC, abstractmethod

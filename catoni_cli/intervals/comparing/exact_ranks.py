@@ -8,7 +8,7 @@ above the true difference (or ratio) of the quantiles.
 K and J are unknown. So each pair (k, j) gets a score that is high when the counts are
 unusually small, and the highest-scoring pairs are dropped, up to a total probability of
 eps. The lower confidence limit is the worst case over the pairs that are kept. See
-"`combined`, by exact counts" in docs/theorems.md.
+"`combined`, by exact counts" in docs/theorems/comparisons.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 An interval is only as good as its assumptions, so a clear conflict with the data is reported.
 These tests only ever withhold an answer, and no guarantee rests on them.
-See "Checks on the rows" in docs/theorems.md.
+See "Checks on the rows" in docs/theorems/checks.md.
 """
 
 import math

@@ -3,7 +3,7 @@
 The estimate is the root mu of sum phi(alpha (x - mu)) = 0, where alpha is a scale and phi is an
 influence function that grows only as a logarithm (see intervals/influence.py). The interval needs
 only E|X - EX|^p <= v for some p above 1, so it serves tails too heavy to have a variance.
-See "`moment`" in docs/theorems.md, where L = log(1/eps') and eps' is one limit's failure probability.
+See "`moment`" in docs/theorems/means.md, where L = log(1/eps') and eps' is one limit's failure probability.
 """
 
 import math

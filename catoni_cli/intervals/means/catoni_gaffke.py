@@ -6,7 +6,7 @@ limit is the largest m that it rejects. The upper limit mirrors it.
 
 Any shift c that is fixed without the data is valid. We take c = sqrt(v/s), where
 s = 2 (1 - exp(-L/n)) and exp(-L) is one limit's failure probability. The interval is then never
-wider than Catoni's. See "`catoni-gaffke`" in docs/theorems.md.
+wider than Catoni's. See "`catoni-gaffke`" in docs/theorems/means.md.
 """
 
 import math

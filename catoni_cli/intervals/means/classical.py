@@ -2,7 +2,7 @@
 
 `compare` and the commands named after an inequality offer them. `mean` prefers tighter methods.
 In the formulas, M is the sample mean, S its standard deviation, m the true mean, [a, b] the range,
-and exp(-L) one limit's failure probability. See "Intervals from a sample" in docs/theorems.md.
+and exp(-L) one limit's failure probability. See "Intervals from a sample" in docs/theorems/means.md.
 """
 
 import math

@@ -5,7 +5,7 @@ trials, the lower limit is a quantile of Beta(a, b), where a = k and b = n - k +
 Newton's method on the log of the odds, with a continued fraction for the beta tail.
 
 A `level` here is L = log(1 / eps), where eps is the probability that one limit fails. See
-"Zeros and ones" in docs/theorems.md.
+"Zeros and ones" in docs/theorems/means.md.
 """
 
 import math

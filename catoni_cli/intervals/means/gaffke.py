@@ -4,7 +4,7 @@ Gaffke's test adds one value at a, and gives all n + 1 values random weights tha
 the simplex. The probability that their weighted mean is at most m is a p-value for "the true mean
 is at most m". The lower confidence limit is the m at which that falls to exp(-L), the failure
 probability of one limit. The upper limit mirrors it, with b.
-See "Intervals from a sample" in docs/theorems.md.
+See "Intervals from a sample" in docs/theorems/means.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 If a population of N values holds K ones, the number of ones among n draws is hypergeometric.
 The interval holds each K/N under which the observed count k is in neither tail of probability
-exp(-L), the failure probability of one limit. See "Intervals from a sample" in docs/theorems.md.
+exp(-L), the failure probability of one limit. See "Intervals from a sample" in docs/theorems/means.md.
 """
 
 from bisect import bisect_left

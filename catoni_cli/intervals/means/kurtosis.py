@@ -3,7 +3,7 @@
 It splits eps between two events. Except with probability e1, the sample variance S^2 is above
 a fraction u of the true variance. Except with probability e2 = eps - e1, the sample mean is within
 t true standard errors of the true mean. Together they give a half-width of t S / sqrt(u n).
-See "`kurtosis`" in docs/theorems.md.
+See "`kurtosis`" in docs/theorems/means.md.
 """
 
 from dataclasses import dataclass

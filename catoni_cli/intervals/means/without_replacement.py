@@ -6,7 +6,7 @@ replacement. So while D is not small, Gaffke's interval is valid at D times the 
 A larger draw uses a betting test. A bet against the mean m multiplies its capital by a factor for
 each value (see `Bets`), and m is rejected if a fixed mixture of such bets grows to exp(L), where
 exp(-L) is one limit's failure probability.
-See "`without-replacement`" in docs/theorems.md.
+See "`without-replacement`" in docs/theorems/populations.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 This serves both `--pair --ratio` and the ratio of totals of `--per`. At the true ratio r,
 X - r Y has mean 0, so the interval is the set of r at which Gaffke's test of that mean does
-not reject. `ratio_inversion.py` finds its limits. See `gaffke-ratio` in docs/theorems.md.
+not reject. `ratio_inversion.py` finds its limits. See `gaffke-ratio` in docs/theorems/comparisons.md.
 """
 
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ at least a - r b. Gaffke's p-value for that is the probability that a random wei
 of the X_i - r Y_i, together with one extra term a - r b, is at most 0. It rises with r, and
 the lower limit is the r at which it reaches the failure probability.
 
-A log level is -log of a failure probability. See `gaffke-ratio` in docs/theorems.md.
+A log level is -log of a failure probability. See `gaffke-ratio` in docs/theorems/comparisons.md.
 """
 
 from typing import NamedTuple

@@ -8,7 +8,7 @@ the outside in:
 - `problems.py` sets up the general case as a minimisation over the samples' true means.
 - `region.py` confines those means, and `least_sum.py` solves the minimisation.
 
-See the proof of `pooled` in docs/theorems.md.
+See the proof of `pooled` in docs/theorems/populations.md.
 """
 
 from catoni_cli.intervals.pooled.methods import Pooled, Satterthwaite

@@ -2,7 +2,7 @@
 
 There are K samples, whose values have been weighted, and shifted so that none is negative.
 Sample k has n_k values X_i and a candidate mean m_k. The symbols are those of "Finding it
-safely", in the proof of `pooled` in docs/theorems.md:
+safely", in the proof of `pooled` in docs/theorems/populations.md:
 
     r_i = (X_i - m_k) / n_k        the residual of each value
     B                              the most that any -r_i can be

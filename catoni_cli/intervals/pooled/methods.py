@@ -2,7 +2,7 @@
 
 `Pooled` gives a guaranteed confidence interval, and needs a range for the values. `Satterthwaite`
 needs no range, and gives only the usual normal approximation. The numerical work of `Pooled`
-is in `sum_limits.py`, and its proof is under `pooled` in docs/theorems.md.
+is in `sum_limits.py`, and its proof is under `pooled` in docs/theorems/populations.md.
 """
 
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ values are measured as distances from the endpoint of their range that makes the
 smallest, times the size of its weight. The upper limit is the lower limit of the negated sum.
 
 Each limit's failure probability is split between that test (`least_sum.py`) and a confidence
-region for the samples' means (`region.py`). See the proof of `pooled` in docs/theorems.md.
+region for the samples' means (`region.py`). See the proof of `pooled` in docs/theorems/populations.md.
 """
 
 import math

@@ -6,7 +6,7 @@ holds the vectors of means whose costs add up to at most a budget. For the searc
 `least_sum.py`, each mean's range is cut into cells, each with a lower bound on its cost.
 
 The values here have been weighted, and shifted so that none is negative. See "The region"
-in the proof of `pooled` in docs/theorems.md.
+in the proof of `pooled` in docs/theorems/populations.md.
 """
 
 import math

@@ -4,7 +4,7 @@ The argument depends on how many terms are estimated from data. With none, only 
 bound the sum. One gets Gaffke's interval. Several get Hoeffding's inequality if their samples
 are tiny, and otherwise the pooled test. That choice never looks at the values.
 
-See the proof of `pooled` in docs/theorems.md.
+See the proof of `pooled` in docs/theorems/populations.md.
 """
 
 import math

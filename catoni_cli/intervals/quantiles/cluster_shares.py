@@ -3,7 +3,7 @@
 Rows in one cluster may be dependent, so the independent units are the n clusters. For a value x,
 let S_i(x) be the proportion of cluster i's rows that are at most x. If Gaffke's test shows that the
 mean of the S_i(x) is above q, then x is at or above the q quantile. The upper confidence limit is
-the smallest such x, and the lower limit mirrors it. See "`cluster-shares`" in docs/theorems.md.
+the smallest such x, and the lower limit mirrors it. See "`cluster-shares`" in docs/theorems/quantiles.md.
 """
 
 from dataclasses import dataclass

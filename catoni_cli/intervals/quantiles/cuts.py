@@ -3,7 +3,7 @@
 A cut of size k holds a sample's k largest rows (sign 1), or its k smallest (sign -1). Each cluster
 has some proportion of its rows inside the cut. A confidence limit is the innermost value of the
 smallest cut at which Gaffke's test shows the mean of those proportions to be above a given value.
-Sign 1 gives the lower limit, and sign -1 the upper. See "`cluster-shares`" in docs/theorems.md.
+Sign 1 gives the lower limit, and sign -1 the upper. See "`cluster-shares`" in docs/theorems/quantiles.md.
 
 The methods here serve many searches at once. They take `sample_indices`, which may repeat, and
 arrays of the same length, such as `cut_sizes`. A level L stands for the probability exp(-L).

@@ -2,7 +2,7 @@
 
 Of n independent values, the number below the true q quantile is at most a Binomial(n, q) count,
 and the number at or below it is at least one. So two ranks of the sorted sample enclose the
-quantile, and they depend only on n, q and eps. See `order-statistics` in docs/theorems.md.
+quantile, and they depend only on n, q and eps. See `order-statistics` in docs/theorems/quantiles.md.
 
 Ranks count from 1. `sign` is 1 for the lower confidence limit, and -1 for the upper. A level
 that is a number L stands for the failure probability exp(-L).
@@ -100,7 +100,7 @@ class QuantileMixin:
         """Return how widely a comparison should vary its split of eps, or None for a fixed split.
 
         Few ranks lie near an extreme quantile, and a wide search would waste them.
-        See "`combined`" in docs/theorems.md.
+        See "`combined`" in docs/theorems/comparisons.md.
         """
         rank_sd = math.sqrt(n * self.q * (1 - self.q))
         return None if rank_sd < 2 else min(ARC_OFFSET, rank_sd / 3)

@@ -10,5 +10,5 @@ So the means at which it has reached exp(L) can be ruled out, however often one 
 - `advancing.py` feeds new values to many streams, and `sequence.py` wraps one for Python users.
 - `rejection.py` checks a stated variance, and `detector.py` raises an alarm when a mean changes.
 
-The proofs are under "Streams" in docs/theorems.md.
+The proofs are under "Streams" in docs/theorems/streams.md.
 """

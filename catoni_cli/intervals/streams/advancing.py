@@ -9,7 +9,7 @@ No state is changed in place, so a caller can undo a step by keeping the old sta
 - Signed limits are a pair (lower, -upper). Of two such limits the larger is always the tighter,
   so the intersection of two intervals is their elementwise maximum.
 
-See "Streams" in docs/theorems.md.
+See "Streams" in docs/theorems/streams.md.
 """
 
 import math

@@ -7,7 +7,7 @@ weights affect only the interval's width.
 
 A `sign` of 1 bets that the true mean is above m, and gives the lower confidence limit. A sign
 of -1 gives the upper limit. A limit is where the mixture reaches exp(L), and L is called the log
-level. See "Bets" and "The grid", under "Streams" in docs/theorems.md.
+level. See "Bets" and "The grid", under "Streams" in docs/theorems/streams.md.
 """
 
 import math
@@ -130,7 +130,7 @@ class RangeBets(Bets):
     method = "betting"
     source = (
         "I. Waudby-Smith and A. Ramdas, cited second-hand; "
-        "the grid's proof is in docs/theorems.md"
+        "the grid's proof is in docs/theorems/streams.md"
     )
     statement = (
         "on [0, 1], m is ruled out from below once the average over fixed betting fractions c of "
@@ -194,7 +194,7 @@ class VarianceBets(Bets):
     """
 
     method = "catoni-sequence"
-    source = "H. Wang and A. Ramdas, cited second-hand; the grid's proof is in docs/theorems.md"
+    source = "H. Wang and A. Ramdas, cited second-hand; the grid's proof is in docs/theorems/streams.md"
     statement = (
         "m is ruled out from below once the average over fixed scales t of "
         "exp(sum phi(t (X_i - m))) / (1 + t^2 v/2)^n reaches exp({L}); "

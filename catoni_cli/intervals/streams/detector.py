@@ -8,7 +8,7 @@ out gradually, and each value X_t adds a deposit w_t from it to the bet:
 
 Here c is a betting fraction, and a is the endpoint of the range at which the bet loses most.
 The alarm is raised when the average of R_t over 12 betting fractions reaches 1 / eps. If the mean
-never passes V, that has probability at most eps. See "The alarm" in docs/theorems.md.
+never passes V, that has probability at most eps. See "The alarm" in docs/theorems/streams.md.
 """
 
 import math

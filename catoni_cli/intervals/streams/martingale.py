@@ -5,7 +5,7 @@ for each betting fraction (see `bets.py`). The mean is ruled out once that sum r
 where L is called the log level. A `sign` of 1 rules out means from below, and -1 from above.
 
 It can be computed for any mean from a tally, which is a stream's counts on a grid. For a mean
-that is known in advance, it can also be followed value by value. See "Streams" in docs/theorems.md.
+that is known in advance, it can also be followed value by value. See "Streams" in docs/theorems/streams.md.
 """
 
 from itertools import pairwise

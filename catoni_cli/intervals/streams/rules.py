@@ -2,7 +2,7 @@
 
 They are the bets to make, which follow from the assumptions, and the schedule of looks. A look
 is a sample size at which the confidence limits are recomputed. The limits are valid at every
-size, so looking less often only saves time. See "Streams" in docs/theorems.md.
+size, so looking less often only saves time. See "Streams" in docs/theorems/streams.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 A confidence sequence is a confidence interval that is anytime-valid: it may be read after every
 value. This module checks the user's values and holds the state, and `advancing.py` does the
-work. See "Streams" in docs/theorems.md.
+work. See "Streams" in docs/theorems/streams.md.
 """
 
 import math

@@ -3,7 +3,7 @@
 Each value is split between the two grid points around it, with weights that keep its mean,
 so the counts are fractional. A tally is the counts of one stream. A look is a sample size at
 which the confidence limits are recomputed from the tally. See "The grid", under "Streams" in
-docs/theorems.md.
+docs/theorems/streams.md.
 
 Every sum here runs in arrival order and is grouped only at the looks. So not even its last
 bit depends on how the values were divided into batches.

@@ -6,7 +6,7 @@ rates p1 and p2, of a pair that ranks at least as high as the one observed (`tai
 lower limit is the smallest difference or ratio of rates in a box (`box.py`) at which G is not
 small. `search.py` finds it, and proves it with the bounds of `cell_bounds.py`.
 
-See the proof of `unconditional` in docs/theorems.md.
+See the proof of `unconditional` in docs/theorems/comparisons.md.
 """
 
 from catoni_cli.intervals.unconditional.ordering import Counts

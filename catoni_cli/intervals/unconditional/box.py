@@ -2,7 +2,7 @@
 
 The contrast is p1 - p2 for a difference, and log p1 - log p2 for a ratio, so one search
 serves both. The rectangle, or box, holds the true rates with very high probability. See the
-proof of `unconditional` in docs/theorems.md.
+proof of `unconditional` in docs/theorems/comparisons.md.
 """
 
 from collections.abc import Callable

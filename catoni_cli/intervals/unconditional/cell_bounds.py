@@ -8,7 +8,7 @@ G is bounded on each in one of two ways:
 - G rises with p1 and falls with p2, so its value at one corner bounds any cell.
 - On a short cell, convexity in the rates' logits gives a much tighter bound.
 
-See the proof of `unconditional` in docs/theorems.md.
+See the proof of `unconditional` in docs/theorems/comparisons.md.
 """
 
 import numpy as np

@@ -6,7 +6,7 @@ distribution Beta(k + 1/2, n - k + 1/2), and l and u are its quantiles at eps an
 a ratio of rates, all three are in logs.
 
 T rises with c1 and l1 and falls with c2 and u2, so it rises with k1 and falls with k2. See the
-proof of `unconditional` in docs/theorems.md.
+proof of `unconditional` in docs/theorems/comparisons.md.
 """
 
 from dataclasses import dataclass

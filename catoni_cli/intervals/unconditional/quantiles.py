@@ -3,7 +3,7 @@
 Clopper-Pearson confidence limits make the box of rates to search, and are always rounded
 outwards. Quantiles of the Jeffreys distribution rank the outcomes, and are needed for
 thousands of consecutive counts, so they are interpolated. See the proof of `unconditional`
-in docs/theorems.md.
+in docs/theorems/comparisons.md.
 
 SciPy is imported inside the functions, because loading it would slow the start-up of the
 commands that never call them.

@@ -6,7 +6,7 @@ if it lies in a box of Clopper-Pearson intervals, and G there is above what is l
 The limit is the smallest contrast of a plausible pair.
 
 The search finds a plausible pair with a small contrast, steps a little below it, and proves
-that nothing there is plausible. See the proof of `unconditional` in docs/theorems.md.
+that nothing there is plausible. See the proof of `unconditional` in docs/theorems/comparisons.md.
 """
 
 import math

@@ -6,7 +6,7 @@ pair observed. The rank rises with K1, so for each k2 there is a threshold that 
     G = the sum over k2 of P(K2 = k2) * P(K1 >= threshold(k2))
 
 The thresholds do not depend on the rates, and are computed once. See the proof of
-`unconditional` in docs/theorems.md.
+`unconditional` in docs/theorems/comparisons.md.
 """
 
 from collections.abc import Sequence

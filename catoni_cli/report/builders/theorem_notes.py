@@ -130,7 +130,7 @@ _SLIDES_MAIN_THEOREM = (
 _ONE_LAMBDA = "These lecture notes fix one lambda. Choosing the best of G values adds the term log G."
 _UNIT_BALL = "These lecture notes state it for a ball of radius 1."
 # How the source's own formula differs, by the method and a part of its citation. The evidence
-# is under "Where the sources are wrong" in docs/theorems.md.
+# is under "Where the sources are wrong" in docs/theorems/errata.md.
 _SOURCE_DIFFERENCES = {
     ("hoeffding", "Proposition 1.6"): _ONE_TAIL,
     ("bennett", "Proposition 1.5"): _ONE_TAIL,

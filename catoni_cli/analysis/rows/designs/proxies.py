@@ -1,7 +1,7 @@
 """Build the samples for --proxy: a mean by prediction-powered inference.
 
 Every row has a cheap proxy, and a random subset also has the real value; the others' are NaN.
-The mean is then bounded as a weighted sum. See `pooled` in docs/theorems.md.
+The mean is then bounded as a weighted sum. See `pooled` in docs/theorems/populations.md.
 """
 
 import math

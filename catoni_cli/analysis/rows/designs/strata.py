@@ -2,7 +2,7 @@
 
 A *subgroup* is one group's rows in one stratum, and the *grid* is an array of shape (groups,
 strata with rows) of the subgroups' indices. Each subgroup first gets a sample of its own. Those
-in a row of the grid are then combined. See `pooled` in docs/theorems.md.
+in a row of the grid are then combined. See `pooled` in docs/theorems/populations.md.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 This is a batch-means test on the values' ranks, or for a long sample, on their bins. Its
 statistic D is the variance of the means of consecutive batches, over what independence would
-make it. The check only withholds answers. See "Checks on the rows" in docs/theorems.md.
+make it. The check only withholds answers. See "Checks on the rows" in docs/theorems/checks.md.
 """
 
 import math

@@ -3,7 +3,7 @@
 A value's score is the bin that it falls in. So all that need be kept of a batch is how many of
 its values are above each of a few cut points. The result is a variance factor: the variance of
 the batches' means, over what independence would make it. See "Checks on the rows" in
-docs/theorems.md.
+docs/theorems/checks.md.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The batch-means test for autocorrelation. See "Checks on the rows" in docs/theorems.md.
+"""The batch-means test for autocorrelation. See "Checks on the rows" in docs/theorems/checks.md.
 
 Its statistic is the variance factor D: the variance of the means of consecutive batches,
 over what independence would make it.

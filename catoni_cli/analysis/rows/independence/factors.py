@@ -2,7 +2,7 @@
 
 Its result is a variance factor: how many times as variable the observations' sums are as
 independence would make them, or 1 if chance could explain that. See "Checks on the rows" in
-docs/theorems.md.
+docs/theorems/checks.md.
 """
 
 from catoni_cli.analysis.rows.chunks.transform import ValueTransform

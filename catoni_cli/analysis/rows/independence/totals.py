@@ -2,7 +2,7 @@
 
 They are not if they are running totals, or if their rates differ by more than chance allows
 (overdispersion). These checks only withhold answers. See "Checks on the rows" in
-docs/theorems.md.
+docs/theorems/checks.md.
 """
 
 import numpy as np

@@ -206,7 +206,7 @@ def test_a_sample_that_is_called_impossible_is_a_miss():
         ("--dist pareto:1", "has a mean only if"),
         ("--dist student:1", "has a mean only if"),
         ("--dist cauchy", "choose from"),
-        ("--dist normal:1e20,1", "too small beside its mean"),
+        ("--dist normal:1e20,1", "too small relative to its mean"),
         ("--dist geometric:1e-30", "too large to simulate"),
         ("--dist lognormal --range 0:50", "widen it to at least 0:inf"),
         ("--dist uniform --range 0.1:1", "--range is false"),

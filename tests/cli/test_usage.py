@@ -41,7 +41,7 @@ import pytest
             "erm-rate --dim 2 --lipschitz 1 --method fast",
             ["--smoothness", "--curvature"],
         ),
-        ("compare -n 5 --range 0:1 --at-most 1", ["before looking"]),
+        ("compare -n 5 --range 0:1 --at-most 1", ["before seeing the data"]),
         ("mean -n 5 --successes 6", ["successes"]),
     ],
 )

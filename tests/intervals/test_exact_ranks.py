@@ -81,11 +81,11 @@ def test_there_is_an_end_just_when_both_counts_of_0_can_be_dropped():
     assert np.isnan(found.lower) and "n >= 6" in found.note
 
 
-def test_the_note_names_the_end_that_is_lacking():
+def test_the_note_names_the_limit_that_is_lacking():
     many, few = drawn(500, 100)
     assert compare_quantiles(many, few, 0.99, side="upper").note is None
     assert compare_quantiles(many, few, 0.99, side="lower").note == (
-        "in the baseline, too few values for the upper end of this quantile: it takes n >= 366"
+        "in the baseline, too few values for the upper confidence limit of this quantile: it takes n >= 366"
     )
     assert compare_quantiles(few, many, 0.99, side="upper").note.startswith("too few")
 

@@ -40,21 +40,23 @@ def against(sampling, ratio=False, **more):
 
 SAMPLINGS = {
     "One by one": alone(IndependentRows()),
-    "As successes in trials": alone(RowsOfTrials("n"), binary=True),
-    "As averages of so many values": alone(RowAverages("n")),
+    "As counts of successes and trials": alone(RowsOfTrials("n"), binary=True),
+    "As averages, each with its number of values": alone(RowAverages("n")),
     "In clusters": alone(CLUSTERS),
     "Without replacement": alone(FinitePopulation(IndependentRows()), population=900),
     "Without replacement, each 0 or 1": alone(
         FinitePopulation(IndependentRows()), binary=True, population=900
     ),
     "In strata": alone(StratifiedSampling(IndependentRows(), "task", has_sizes=True)),
-    "With a proxy": alone(ProxySampling("judge")),
+    "With a [cheap proxy](glossary.md) for each value": alone(ProxySampling("judge")),
     "In two arms": against(TwoArms(IndependentRows())),
-    "In two arms of trials": against(TwoArms(RowsOfTrials("n")), binary=True),
-    "In two arms of averages": against(TwoArms(RowAverages("n"))),
-    "In two arms of clusters": against(TwoArms(CLUSTERS)),
+    "In two arms, as counts of successes and trials": against(
+        TwoArms(RowsOfTrials("n")), binary=True
+    ),
+    "In two arms, as averages": against(TwoArms(RowAverages("n"))),
+    "In two arms, each with its own clusters": against(TwoArms(CLUSTERS)),
     "In two arms that share clusters": against(TwoArms(CLUSTERS, independent=False)),
-    "In two arms of strata": against(
+    "In two arms, each in strata": against(
         TwoArms(StratifiedSampling(IndependentRows(), "task"))
     ),
     "In pairs": against(PairedSampling("item")),

@@ -220,7 +220,7 @@ def _suppose_rate(
         ones = to_whole(round(rate * population, 6))  # 0.07 * 100 is just above 7
         rate = ones / population
         description = f"that {ones} of the {population:.0f} values are ones"
-    rates, in_table = [rate], "the true rate under expect"
+    rates, in_table = [rate], "the true rate in the expect column"
     if baseline is not None:
         in_table += f" and, in the baseline, {format_parameter(baseline)}"
         description = f"true rates of {format_parameter(rate)} and, in the baseline, {format_parameter(baseline)}"
@@ -269,8 +269,8 @@ def _suppose_normal(blank: Scenario, baseline: float | None, mean: float) -> Sce
     )
     return replace(
         blank,
-        description=f"{values}, of true mean {format_parameter(mean)}{in_baseline}",
-        description_in_table=f"{values}, of the true mean under expect{in_baseline}",
+        description=f"{values}, whose true mean is {format_parameter(mean)}{in_baseline}",
+        description_in_table=f"{values}, whose true mean is in the expect column{in_baseline}",
         distributions=distributions,
         expect=mean,
     )

@@ -98,7 +98,7 @@ def plan_report(
     supposes = _supposition(first, records)
     status = (
         f"{_status_clause(first).capitalize()} {supposes}. "
-        "The real sample may differ, so a plan is not a guarantee."
+        "It describes a future sample, and is not a guarantee."
     )
     answer = (
         first.describe_outcome()

@@ -81,15 +81,15 @@ def test_a_paired_ratio_keeps_the_pilots_own_assumptions(catoni):
     ]
     flags = "-c x --range 0:1 --by arm --versus old --pair id --ratio --at-least 1.2"
     outcome = catoni(f"plan {flags} --get assumes", "arm,id,x\n" + lines(rows))
-    assert "not both 0; a value is the group's less 1.2 times" in outcome.out
+    assert "not both 0; each value is the group's value minus 1.2 times" in outcome.out
 
 
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--sigma 1", "deviation 1, of the true mean under expect. It"),
-        ("--sigma 1 --versus 0.1", "mean under expect and, in the baseline, 0.1. It"),
-        ("--versus 0.1", "the true rate under expect and, in the baseline, 0.1. It"),
+        ("--sigma 1", "deviation 1, whose true mean is in the expect column. It"),
+        ("--sigma 1 --versus 0.1", "the expect column and, in the baseline, 0.1. It"),
+        ("--versus 0.1", "rate in the expect column and, in the baseline, 0.1. It"),
     ],
 )
 def test_several_true_values_are_left_to_the_table(catoni, flags, words):

@@ -117,11 +117,11 @@ def test_each_column_keeps_its_own_unit(catoni):
     [
         ("", "not negative"),
         ("--range 0:9", "line 2, column 'y'"),
-        ("--range -1:9", "from 0 or more"),
+        ("--range -1:9", "neither below 0"),
         ("--range 0:inf", "two finite endpoints"),
         ("--range 0:9 --sigma 1", "no variance"),
         ("--at-most 1", "a gate needs a guarantee"),
-        ("--cluster g", "independent units"),
+        ("--cluster g", "an independent observation"),
         ("--above 1", "as they are"),
     ],
 )

@@ -114,7 +114,7 @@ def test_a_bad_count_is_refused_with_its_line(catoni, row, words):
         ("won/users --sigma 1", "0 or 1"),
         ("won/won", "named twice"),
         ("won/2", "names of two columns"),
-        ("1/2", "a FILE is a sample"),
+        ("1/2", "drop the FILE"),
     ],
 )
 def test_flags_that_would_misread_totals_are_refused(catoni, flags, words):

@@ -45,7 +45,7 @@ def test_filled_values_are_no_evidence(catoni):
 @pytest.mark.parametrize(
     ("flags", "data", "words"),
     [
-        ("--binary", "1\n1\n0\n0\n" * 20 + "0\n" * 100, "current one alone"),
+        ("--binary", "1\n1\n0\n0\n" * 20 + "0\n" * 100, "current interval alone"),
         ("--sigma 1", "1\n-1\n" * 50 + "500\n", "widened"),
         (
             "--sigma 1 --by g --versus A",

@@ -117,13 +117,19 @@ class Question:
         )
 
     def require_gate_fits(
-        self, values: Assumptions, *, of_zero_one: bool, share_range: bool = True
+        self,
+        values: Assumptions,
+        *,
+        of_zero_one: bool,
+        of_averages: bool = False,
+        share_range: bool = True,
     ) -> None:
         """Refuse a gate that cannot mean what its author meant.
 
         `values` is what is known of the final values, and `of_zero_one` says that they come
-        from cells that are 0 or 1. `share_range` is False if a column that is subtracted has
-        another range than this question's.
+        from cells that are 0 or 1. `of_averages` says that the user asked to average those.
+        `share_range` is False if a column that is subtracted has another range than this
+        question's.
         """
         self.assumptions.refuse_percentages()
         quantity = self.quantities[0]
@@ -136,6 +142,12 @@ class Question:
         )
         is_rate = on_values_scale and of_zero_one
         is_quantile_of_zero_one = isinstance(quantity, Quantile) and values.binary
+        # Accuracies of 95% and 67% have the same median, and so pass any test of "no worse".
+        compares_quantiles_of_zero_one = (
+            isinstance(of_each_sample, Quantile)
+            and of_zero_one
+            and not (of_averages or is_quantile_of_zero_one)
+        )
         in_unit_range = (
             on_values_scale
             and share_range
@@ -156,7 +168,8 @@ class Question:
                 f"{flag}: a --sum is not a percentage; write the total itself, or drop --sum",
             )
             require(
-                not (is_quantile_of_zero_one and 0 < threshold < 1),
+                not compares_quantiles_of_zero_one
+                and not (is_quantile_of_zero_one and 0 < threshold < 1),
                 f"{flag}: a quantile of values that are 0 or 1 is itself 0 or 1; "
                 "to test the proportion of ones, use mean",
             )

@@ -4,6 +4,7 @@ ERM picks the parameter theta with the smallest mean loss on n examples. Its exc
 is its true risk less the best true risk of any parameter. Each class bounds that under
 different assumptions:
 
+- `FiniteClass`: finitely many models, whose losses are bounded.
 - `Slow`, `SlowTuned` and `Chaining`: a Lipschitz loss, with theta in a ball.
 - `Entropy`: any class of bounded losses whose covering numbers are known.
 - `Fast` and `Margin`: also a smooth loss, and a risk that grows away from its minimum.
@@ -59,6 +60,55 @@ class ExcessRisk(Inequality):
                 power = 2 if name == "variance" else 1
                 may_be_zero = name in ("chi", "variance", "rademacher")
                 require_scale(name, value, zero=may_be_zero, power=power)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FiniteClass(ExcessRisk):
+    """The excess risk is at most `deviation` with probability >= 1 - eps.
+
+    That is the empirical minimiser's true risk less the best of finitely many models, for
+    independent, identically distributed examples.
+
+    Args:
+        classes: the number of models, fixed before the data.
+        loss_range: the width of a range that holds each model's losses.
+        tail: only "upper".
+
+    Example:
+        >>> bound = FiniteClass(classes=1000, loss_range=1)
+        >>> print(bound.deviation(n=10_000, eps=0.05).round(4))
+        0.0445
+    """
+
+    classes: Numbers
+    loss_range: Numbers
+
+    method = "finite"
+    source = "the classical argument by Hoeffding's inequality and the union bound"
+    idea = (
+        "To be chosen, a worse model must beat the best one on the sample. That is "
+        "unlikely for each model, and the union bound adds up those chances."
+    )
+    statement = "excess <= {B} * sqrt(2 * ({L} + log({K}))/{n})"
+
+    def validate(self) -> None:
+        super().validate()
+        require(floats(self.classes) >= 1, "--classes must be at least 1")
+
+    @property
+    def assumes(self) -> str:
+        return (
+            "independent, identically distributed examples, "
+            f"{format_parameter(self.classes)} models fixed before the data, each with its "
+            f"losses in an interval of length {format_parameter(self.loss_range)}"
+        )
+
+    @property
+    def symbols(self) -> dict[str, Numbers]:
+        return {"K": self.classes, "B": self.loss_range}
+
+    def radius(self, n: Array, level: Array) -> Array:
+        return floats(self.loss_range * np.sqrt(2 * (level + np.log(self.classes)) / n))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

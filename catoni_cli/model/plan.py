@@ -82,7 +82,10 @@ class Plan:
         if len(self.gate.thresholds) != 1:
             return ""
         if self.side == "both":
-            return "The plan is for the two-sided interval to clear the threshold, which is the gate at half of eps."
+            return (
+                "The plan is for the two-sided interval to clear the threshold. "
+                "That is the same as passing the usual gate with half the eps."
+            )
         return "The plan is for a one-sided test; --side both plans for a two-sided interval."
 
     def __str__(self) -> str:

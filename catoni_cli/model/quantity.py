@@ -71,8 +71,11 @@ class Quantile(BaseQuantity):
             values = replace(values, before=f"{values.before}the 0/1 indicator of ")
         if self.q == 0.5:
             return replace(values, noun="median")
-        q = "q" if self.q is None else typed_spelling(self.q) or repr(self.q)
-        return replace(values, noun=f"{q} quantile")
+        if self.q is None:  # The table's q column gives each row's level.
+            return replace(values, noun="quantile")
+        return replace(
+            values, noun=f"{typed_spelling(self.q) or repr(self.q)} quantile"
+        )
 
 
 @dataclass(frozen=True)

@@ -43,16 +43,17 @@ def difference(first: Numbers, second: Numbers) -> Array:
 
 
 @quiet
-def require_digits_to_subtract(first: Array, second: Array) -> None:
+def require_digits_to_subtract(first: Array, second: Array, *cells: Array) -> None:
     """Refuse to subtract close numbers that are too long for a float to hold exactly.
 
     The nanosecond timestamps 1700000000000000100 and 1700000000000000000 are the same float,
-    so the duration between them would come out as 0.
+    so the duration between them would come out as 0. `cells` are the columns as they were read,
+    since dividing both timestamps by 1000 first brings back no digits.
     """
-    magnitudes = np.abs(second)
-    if not (is_rounded := magnitudes > _MAX_EXACT_WHOLE).any():
+    is_rounded = np.any([np.abs(column) > _MAX_EXACT_WHOLE for column in cells], axis=0)
+    if not is_rounded.any():
         return
-    is_close = np.abs(first - second) < _MIN_RELATIVE_DIFFERENCE * magnitudes
+    is_close = np.abs(first - second) < _MIN_RELATIVE_DIFFERENCE * np.abs(second)
     require(
         not (is_rounded & is_close).any(),
         "numbers of 17 or more digits, such as timestamps in nanoseconds, are rounded as they "

@@ -342,9 +342,6 @@ class TableScan:
             f"{row_filter.where.list_hint}"
             for row_filter in self._selector.unmatched_filters
         ]
-        format_notices = [
-            converter.format_notice
-            for converter in self._converters
-            if converter.format_notice
-        ]
+        all_notices = (converter.format_notice for converter in self._converters)
+        format_notices = list(dict.fromkeys(filter(None, all_notices)))
         self._table.notices += format_notices[:_MAX_FORMAT_NOTICES]

@@ -453,3 +453,56 @@ def test_a_proportion_is_no_threshold_for_a_total_or_a_quantile(catoni):
     assert catoni(total).refused("write the total itself")
     assert catoni("quantile --above 100 --at-most 5%", TIMES).refused("use mean")
     assert catoni("mean --above 100 --at-most 5%", TIMES).code == 1
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "flags", ["-c status --equals failed", "-c x --range 0:9 --where status!=failed"]
+)
+def test_each_file_is_checked_for_a_near_spelling(catoni, tmp_path, flags, order):
+    def write(name, word):
+        (tmp_path / name).write_text("status,x\n" + f"ok,1\n{word},9\nok,2\n" * 9)
+        return str(tmp_path / name)
+
+    def gate(word, more=""):
+        files = [write("old.csv", "failed"), write("new.csv", word)][::order]
+        return catoni(f"mean {' '.join(files)} {flags} --at-least 0.001 {more}")
+
+    assert gate("FAIL").refused("new.csv", "'FAIL'", "spell it alike", "--literal")
+    assert gate("FAIL", "--literal").code != 2
+    assert gate("failed").code == 0
+    assert gate("ok").code != 2  # A file may simply have no failures.
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-c ok --by arm --versus a --at-least 0",
+        "-c ok --by arm --versus a --ratio --at-least 0.98",
+        "-c ok --by arm --versus a --pair id --at-least -2%",
+        "-c ok --minus other --at-least -2%",
+    ],
+)
+def test_a_gate_cannot_compare_quantiles_of_zeros_and_ones(catoni, flags):
+    rows = "arm,id,ok,other\n" + "".join(
+        f"a,{index},True,True\nb,{index},{index % 3 > 0},True\n" for index in range(90)
+    )
+    assert catoni(f"quantile {flags}", rows).refused("use mean")
+    assert catoni(f"mean {flags} --independent", rows).code == 1
+
+
+def test_a_gate_can_compare_quantiles_of_rates(catoni):
+    rows = "arm,id,ok\n" + "".join(
+        f"a,a{index},True\na,a{index},False\nb,b{index},True\n" for index in range(20)
+    )
+    flags = "-c ok --by arm --versus a --average id --at-least 0.2"
+    assert catoni(f"quantile {flags}", rows).code == 0
+
+
+@pytest.mark.parametrize("threshold", [0.05, 2, 5])
+def test_a_ratio_in_percent_refuses_a_threshold_that_looks_like_a_change(
+    catoni, threshold
+):
+    line = f"mean --successes 200/1000 --versus 100/1000 --ratio --at-most {threshold}"
+    assert catoni(f"{line} --percent").refused("1.05 for +5%")
+    assert catoni(line).code != 2

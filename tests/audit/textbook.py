@@ -49,6 +49,20 @@ def two_coins():
                 yield "rademacher, excess", picks_worse * (1 - 2 * p > excess) / eps
 
 
+def best_of_many_coins():
+    """K models have independent 0-1 losses. One has the risk 1/2 - d/2 and the others 1/2 + d/2,
+    for a d just over the bound. The minimiser errs if any other ties with the best, or beats it."""
+    for n in SIZES:
+        counts = np.arange(n + 1)
+        for models in (2, 1000):
+            for eps in EPS:
+                bound = c.FiniteClass(classes=models, loss_range=1)
+                if (d := 1.001 * float(bound.deviation(n, eps))) < 1:
+                    all_worse = stats.binom.sf(counts, n, (1 + d) / 2) ** (models - 1)
+                    missed = stats.binom.pmf(counts, n, (1 - d) / 2) @ (1 - all_worse)
+                    yield "finite, excess", missed / eps
+
+
 def certificates_of_one_hypothesis():
     """With one hypothesis, KL is 0 and the empirical risk is a binomial proportion."""
     for n in SIZES:
@@ -86,6 +100,7 @@ def main():
         tails_of_means,
         gaps_of_thresholds,
         two_coins,
+        best_of_many_coins,
         certificates_of_one_hypothesis,
         heavy_tailed_pair,
     ):

@@ -99,3 +99,46 @@ def test_counts_beside_a_file_point_to_its_columns(catoni, tmp_path):
     assert catoni(f"mean {path} --successes 3/4").refused("--successes COL/COL")
     from_file = catoni(f"mean {path} --successes won/users --format json").record
     assert (from_file["n"], from_file["estimate"]) == (4, 0.75)
+
+
+def test_a_p_value_points_to_a_gate(catoni):
+    line = "mean --successes 32/236 --versus 15/240"
+    assert catoni(f"{line} --p-value").refused("--at-least 0")
+    assert catoni(f"{line} --at-least 0").code == 0
+
+
+def test_scores_at_a_threshold_point_to_mean(catoni):
+    rows = "SCORE,TRUTH\n0.9,1\n0.7,1\n0.6,1\n0.2,1\n0.8,0\n0.1,0\n"
+    refused = catoni("metrics -c SCORE --above 0.5 --label TRUTH", rows)
+    command = refused.err.partition(", use ")[2].replace("THRESHOLD", "0.5")
+    records = catoni(f"{command} --format json", rows).records
+    assert {row["group"]: row["estimate"] for row in records} == {"1": 0.75, "0": 0.5}
+
+
+def test_a_confusion_matrix_points_to_mean(catoni):
+    rows = "TRUTH,PREDICTION,COUNT\na,a,45\na,b,5\nb,a,20\nb,b,80\n"
+    refused = catoni("metrics -c PREDICTION --label TRUTH --count COUNT", rows)
+    command = refused.err.partition(", use ")[2]
+    records = catoni(f"{command} --format json", rows).records
+    assert {row["group"]: row["estimate"] for row in records} == {"a": 0.9, "b": 0.8}
+
+
+def test_a_comparison_in_an_expression_points_to_the_flags_that_count(catoni):
+    rows = "x\n1\n2\n3\n4\n"
+    assert catoni("mean --value 'x > 3'", rows).refused("--above", "--equals")
+    assert catoni("mean --value x --above 3 --get mean", rows).out == "0.25\n"
+
+
+def test_a_number_for_missing_cells_is_told_to_go_in_the_file(catoni):
+    assert catoni("mean --missing 0", "x\n1\n").refused("write that number in the file")
+
+
+def test_a_list_in_equals_is_told_to_take_one_value_at_a_time(catoni):
+    outcome = catoni("mean -c model --equals opus,haiku --at-least 0.1", MODELS)
+    assert outcome.refused("once for each")
+
+
+def test_a_table_with_no_limits_claims_none(catoni):
+    text = prose(catoni("quantile -c x --by g", "g,x\na,1\na,5\nb,2\nb,9\n").out)
+    assert "give no bound" in text and "bounds shown" not in text
+    assert "either confidence limit of this quantile: it takes n >= 6" in text

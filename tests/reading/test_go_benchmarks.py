@@ -75,3 +75,9 @@ def test_two_packages_are_not_pooled(catoni):
 def test_measurements_with_a_key_are_still_rows(catoni):
     record = catoni("mean -c 2 --format json", "took: 1 ms\ntook: 3 ms\n").record
     assert (record["n"], record["mean"]) == (2, 2)
+
+
+def test_a_go_benchmark_that_panics_above_the_results_is_a_failure(catoni):
+    crash = "goos: linux\nBenchmarkA-8 \tpanic: boom\n\ngoroutine 7 [running]:\n"
+    run = "goos: linux\nBenchmarkA-8 \t100\t2100 ns/op\nPASS\n"
+    assert catoni("mean -c 3", crash + run * 3).refused("line 2", "go test failed")

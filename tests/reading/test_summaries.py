@@ -129,3 +129,12 @@ def test_a_row_count_is_no_value(catoni, rows):
     line = "mean -c ok --equals f --get n"
     assert catoni(line, text).refused()
     assert catoni(f"{line} --skip-footer 3", text).out == f"{rows}\n"
+
+
+def test_a_long_question_that_ends_in_total_is_data(catoni):
+    short = "How many in total?"
+    long = f"Ann has five apples, and Bob has three more than Ann has. {short} " * 2
+    rows = "prompt,x\nfirst,2\nsecond,3\n{},5\nlast,7\n"
+    assert catoni("mean -c x", rows.format(short)).refused("summary")
+    outcome = catoni("mean -c x --get n", rows.format(f'"{long}"'))
+    assert outcome.out == "4\n"

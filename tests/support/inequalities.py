@@ -271,6 +271,11 @@ CASES = [
     ),
     heavy_entropy(3, 1),
     heavy_entropy(0.01, 5),
+    Case(
+        "finite",
+        c.FiniteClass(classes=100, loss_range=3),
+        lambda n, level: 3 * sqrt(2 * (level + log(100)) / n),
+    ),
     Case("vc", c.VapnikChervonenkis(vc=10), vc_rate),
     Case(
         "kmeans",

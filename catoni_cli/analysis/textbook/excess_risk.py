@@ -15,6 +15,7 @@ from catoni_cli.bounds.excess_risk import (
     Entropy,
     ExcessRisk,
     Fast,
+    FiniteClass,
     Margin,
     Slow,
     SlowTuned,
@@ -34,6 +35,7 @@ RATES: tuple[type[ExcessRisk], ...] = (
     SlowTuned,
     Chaining,
     Entropy,
+    FiniteClass,
     Fast,
     Margin,
     HeavyBall,
@@ -79,8 +81,8 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
     require(
         bool(allowed),
         "erm-rate needs --dim and --lipschitz, or --vc, or --rademacher and --loss-range, "
-        "or --entropy and --loss-range or a variance, or --classes and a variance, "
-        "or --clusters, --dim and a variance",
+        "or --clusters, --dim and a variance; or else --classes or --entropy, with "
+        "--loss-range or a variance",
     )
     used_facts = {fact for kind in allowed for fact in _accepted_facts(kind)}
     if unused_facts := [fact for fact in stated if fact not in used_facts]:

@@ -144,6 +144,7 @@ VcFlag = Annotated[
     [
         "catoni erm-rate --dim 10 --lipschitz 1 --loss-range 1 -n 1e3..1e7",
         "catoni erm-rate --vc 10,100 -n 1e3..1e7",
+        "catoni erm-rate --classes 1000 --loss-range 1 -x 0.05",
         "catoni erm-rate --entropy 3:1 --loss-range 1 -n 1e4..1e8",
         "catoni erm-rate --entropy 3:1 --variance 1 -n 1e6",
     ],
@@ -174,6 +175,9 @@ def erm_rate(
 
     Method chaining needs only --dim and --lipschitz, and method entropy needs --entropy
     and --loss-range. Both use Dudley's integral, from the slide "Un apercu du chaining".
+
+    Method finite needs --classes and --loss-range. It is Hoeffding's inequality with the
+    union bound.
 
     Method heavy is for heavy-tailed losses, and for the model that minimises Catoni's
     estimate. It needs a variance, and either --classes, --entropy, or --dim and

@@ -56,6 +56,18 @@ _ONE_CLASSIFIER = (
     "does not compare classifiers; to compare accuracies, use "
     "mean -c PREDICTION --matches TRUTH --by MODEL --versus BASELINE"
 )
+_NO_P_VALUES = (
+    "gives confidence limits, and no p-values; to test a claim at the significance level "
+    "--eps, use --at-least or --at-most, as in --at-least 0 for a difference"
+)
+_NO_SCORES = (
+    "takes predicted classes; for the true and false positive rates of scores at a "
+    "threshold, use mean -c SCORE --above THRESHOLD --by TRUTH"
+)
+_NO_CONFUSION_MATRIX = (
+    "needs one row for each example; for each class's recall from a table of counts, use "
+    "mean -c PREDICTION --matches TRUTH --count COUNT --by TRUTH"
+)
 _ONLY_FOR_MEAN = dict.fromkeys(("--strata", "--sizes", "--proxy"), _ONE_SAMPLE)
 # Flags that a user may well try, and why a command has none.
 _REASONS_FOR_ABSENT_FLAGS = {
@@ -64,10 +76,11 @@ _REASONS_FOR_ABSENT_FLAGS = {
         "--average": "averages each --cluster already",
         "--total": _CALLED_SUM,
         "--method": _NO_METHOD,
+        "--p-value": _NO_P_VALUES,
         **dict.fromkeys(("--weight", "--weights"), _NO_WEIGHTS),
         **dict.fromkeys(("--mean", "--observed", "--sd", "--std"), _NEEDS_VALUES),
     },
-    "quantile": {"--tail": _TAKES_SIDE},
+    "quantile": {"--tail": _TAKES_SIDE, "--p-value": _NO_P_VALUES},
     "watch": {
         "--tail": _TAKES_SIDE,
         "--count": _NO_TALLY,
@@ -78,6 +91,9 @@ _REASONS_FOR_ABSENT_FLAGS = {
         "--cluster": _NO_CLUSTERS,
         "--block": _NO_CLUSTERS,
         "--versus": _ONE_CLASSIFIER,
+        "--above": _NO_SCORES,
+        "--threshold": _NO_SCORES,
+        "--count": _NO_CONFUSION_MATRIX,
     },
     "threshold": dict.fromkeys(("--cluster", "--block"), _NO_CLUSTERS),
     "compare": {

@@ -43,6 +43,7 @@ MissingFlag = Annotated[
         MissingPolicy,
         "Missing cells are skipped, or under a gate an error. "
         "With worst, they get the least favourable value in the range.",
+        advice="; if an empty cell stands for a number, such as 0, write that number in the file",
     ),
 ]
 ByFlag = Annotated[

@@ -128,6 +128,10 @@ class QuantileMixin:
         for needed, side in sorted(requirements):
             note = f"too few {self.unit_name} for the {side} confidence limit of this quantile: it takes n >= {needed}"
             notes |= notes_where(sizes < needed, note)
+        if len(requirements) == 2:
+            (for_one, _), (for_both, _) = sorted(requirements)
+            note = f"too few {self.unit_name} for either confidence limit of this quantile: it takes n >= {for_both}"
+            notes |= notes_where(sizes < for_one, note)
         return notes
 
 

@@ -15,8 +15,8 @@ _CONFIGURATION = re.compile(rb"(?m)^[a-z][^\sA-Z]*:(?=\s).*\n")
 _RESULT = re.compile(rb"(?m)^Benchmark\S*[ \t]+\d+[ \t]+\d\S* +[^\s\d]")
 # "PASS", "ok  example.com/m  1.2s" or "?  example.com/m/cmd  [no test files]"
 _SUCCESS = re.compile(r"PASS\s*$|ok\s+\S+\s+[\d(]|\?\s+\S+\s+\[no test files\]")
-# "--- FAIL" may follow the name of the benchmark on the same line.
-_FAILURE = re.compile(r"^FAIL\b|--- FAIL\b")
+# "--- FAIL" and "panic: " may follow the name of the benchmark on the same line.
+_FAILURE = re.compile(r"^FAIL\b|--- FAIL\b|(^|\s)panic: ")
 
 
 def is_go_output(text: bytes) -> bool:

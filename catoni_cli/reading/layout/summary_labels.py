@@ -50,6 +50,8 @@ _LETTER_SETS = (
 # A label that comes this often may be a category, as in "full", "partial", "total".
 CATEGORY_MIN_ROWS = 3
 
+# A longer text is prose, such as a test question that ends "how many are there in total?".
+_MAX_LABEL_LENGTH = 80
 _MAX_LABEL_COLUMNS = 3
 _COLUMNS_INSPECTED = 100
 _ROWS_INSPECTED = 50
@@ -95,6 +97,8 @@ def label_at(rows: RawRows, row: int, column: int) -> str:
 
 def is_labelled(kind: str, label: str) -> bool:
     """Whether a label matches a pattern, ignoring case and marks such as **Total:**."""
+    if len(label) > _MAX_LABEL_LENGTH:
+        return False
     return re.fullmatch(rf"\W*({kind})\W*", label, re.IGNORECASE) is not None
 
 

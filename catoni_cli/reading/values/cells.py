@@ -57,6 +57,7 @@ _UNITS_BY_KIND = {
     "other": r"%|[a-zA-Zµ]+/[a-zA-Z]+",
 }
 FAMILIAR_UNIT = "|".join(_UNITS_BY_KIND.values())
+_BARE_MULTIPLE = r"[kKMGT]i?"  # as in 3G from `du -h`, or 512Mi from Kubernetes
 
 
 class ParsedNumber(NamedTuple):
@@ -175,8 +176,11 @@ def normalize_label(label: str) -> str:
 
 def measure_the_same_thing(unit: str, other_unit: str) -> bool:
     """Whether two units are of one kind, as s and ms are, and as MB and s are not."""
+    if "/" in unit and "/" in other_unit:  # as in ms/op and ns/op, or GB/s and MB/s
+        parts = zip(unit.split("/", 1), other_unit.split("/", 1), strict=True)
+        return all(a == b or measure_the_same_thing(a, b) for a, b in parts)
+    patterns = [pattern for kind, pattern in _UNITS_BY_KIND.items() if kind != "other"]
     return any(
         re.fullmatch(pattern, unit) and re.fullmatch(pattern, other_unit)
-        for kind, pattern in _UNITS_BY_KIND.items()
-        if kind != "other"
+        for pattern in (*patterns, _BARE_MULTIPLE)
     )

@@ -37,8 +37,11 @@ class EqualsMatcher:
         self.text = text
         # The distinct cells that have matched, such as `ok` and `OK`, as an ordered set.
         self.spellings: dict[str, None] = {}
-        # A cell that nearly spells the text. It is looked for only until a cell matches.
+        # A cell that nearly spells the text, in a table where no cell has matched it.
         self.near_spelling: str | None = None
+        # The first table that ended so, and that cell. Another table may have matched.
+        self.misspelt_table: tuple[str, str] | None = None
+        self._has_match_in_table = False
         # Whether --literal would change which cells match it, or count as missing.
         self.needs_loose_matching = False
         # The first few cells that did not match, by their keys.
@@ -78,9 +81,20 @@ class EqualsMatcher:
                     self.text
                 )
         row_verdicts: Array = entry_verdicts.take(cells.entries)
-        if not self.spellings:
+        if self._has_match_in_table or (row_verdicts == 1).any():
+            self._has_match_in_table, self.near_spelling = True, None
+        else:
             self._remember_other_cells(cells[np.flatnonzero(row_verdicts == 0)])
         return row_verdicts
+
+    def end_table(self, table_name: str) -> None:
+        """Finish one table, so that a match in it does not excuse a misspelling in the next.
+
+        With `--equals failed`, old.csv may say `failed` and new.csv `FAIL`.
+        """
+        if self.near_spelling is not None and self.misspelt_table is None:
+            self.misspelt_table = table_name, self.near_spelling
+        self._has_match_in_table = False
 
     def _remember_other_cells(self, cells: TextCells) -> None:
         """Remember enough of the cells that did not match to tell whether the text is a typo."""
@@ -108,7 +122,7 @@ class EqualsMatcher:
 
     @property
     def other_cells(self) -> list[str]:
-        """Some of the cells that did not match. They are collected only until one does."""
+        """Some of the cells that did not match. In each table, they are collected until one does."""
         return list(self._other_cells.values())
 
     @property

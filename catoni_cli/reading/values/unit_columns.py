@@ -49,16 +49,14 @@ class UnitColumnFinder:
 
     def _is_placed_like_units(self, neighbour: int, value_column: int) -> bool:
         """Whether a nearby column's position and name suggest that it holds the units."""
-        prefix, unit_word, _ = self._short_name(neighbour).partition("unit")
-        name_says_unit = bool(unit_word)
+        name_says_unit = "unit" in self._short_name(neighbour)
         if neighbour == value_column + 1:
             # The header `cpu_time,time_unit`, or the line `req 900 ms` with no header.
             return name_says_unit or self._table.split_by_spaces
         if neighbour > value_column:
             # In `real_time,cpu_time,time_unit`, the "time" ties the unit to real_time too.
             # In `count,size,size_unit`, nothing ties it to count.
-            has_prefix = name_says_unit and bool(prefix)
-            return has_prefix and prefix.strip("_ ") in self._short_name(value_column)
+            return self._is_named_after(neighbour, value_column)
         # A unit may come first, as in `name,time_unit,time`. But in `size,size_unit,time`
         # it belongs to the numbers on its left.
         return name_says_unit and not (
@@ -80,8 +78,17 @@ class UnitColumnFinder:
         if units != words:  # the labels us and eu are regions, though us is also a unit
             return has_clear_unit and is_named_unit
         return bool(units) and (
-            has_clear_unit or is_named_unit or self._table.split_by_spaces
+            has_clear_unit
+            or is_named_unit
+            or self._is_named_after(candidate, value_column)
+            or self._table.split_by_spaces
         )
+
+    def _is_named_after(self, candidate: int, value_column: int) -> bool:
+        """Whether a name says whose units it holds, as `time_unit` does for `real_time`."""
+        prefix, unit_word, _ = self._short_name(candidate).partition("unit")
+        has_prefix = bool(unit_word and prefix)
+        return has_prefix and prefix.strip("_ ") in self._short_name(value_column)
 
     def _short_name(self, column: int) -> str:
         """The name in lower case and without its path: "unit" for the field `score.Unit`."""

@@ -275,6 +275,8 @@ def _answer_sentences(
             _APPROXIMATE_CLAIM.format(subject + in_unit),
             _heavy_tails_warning(intervals),
         ]
+    if not np.isfinite([intervals.lower, intervals.upper]).any():
+        return [f"These samples give no bound on {subject}."]
     answer = [claim_sentence(intervals, subject)]
     labels = [
         intervals.group,
@@ -374,6 +376,8 @@ def _what_would_decide(intervals: Intervals) -> list[str]:
     size = "The approx_n column gives roughly the size that would decide a row"
     if len(intervals) == 1:
         size = f"Roughly n = {intervals.approx_n.item():.0f} would decide it"
+    if intervals.baseline_n is not None:
+        retest = f"The baseline must grow in the same proportion. {retest}"
     return [f"{size}, on data like these. {retest}"]
 
 

@@ -15,8 +15,9 @@ _FIELDS_OF_THE_QUANTITY: tuple[Field, ...] = (
     "mean", "estimate", "lower", "upper", "approx_lower", "approx_upper",
 )  # fmt: skip
 # Beside a table of changes, `--at-least 0.05` was probably meant as +5%. As a ratio it is -95%,
-# which nearly anything would pass.
+# which nearly anything would pass. The same goes for `--at-most 5`, which is +400%.
 _LOWEST_RATIO_THRESHOLD = 0.5
+_TOO_HIGH_RATIO_THRESHOLD = 2
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def worded_in_percent(intervals: Intervals) -> Intervals:
     if scale is PercentScale.CHANGE:
         for flag, threshold in gate.by_flag.items():
             require(
-                threshold >= _LOWEST_RATIO_THRESHOLD,
+                _LOWEST_RATIO_THRESHOLD <= threshold < _TOO_HIGH_RATIO_THRESHOLD,
                 f"{flag} {spell_number(threshold)} is still a ratio under --percent, and so a "
                 f"change of {scale.in_words(f'{threshold:.12g}')}; write the ratio, such as "
                 "1.05 for +5%, or drop --percent if you did mean that",

@@ -54,7 +54,10 @@ def selection_report(selection: Selection) -> Report:
     opening = wording.confidence_opening(intervals.eps)
     # Matched rows are judged on their differences, which is a second chance to be wrong.
     coverage = f"{common_subject(intervals)} lies in every row's interval"
-    separate_claim = f"{opening}, {coverage}; that is a second claim, with its own chance of being wrong."
+    separate_claim = (
+        f"{opening}, {coverage}. That is a separate claim from the comparison above, "
+        "and each has its own chance of being wrong."
+    )
     column_notes = [
         separate_claim
         if selection.paired

@@ -55,7 +55,7 @@ _MEANINGS_BY_METHOD: dict[tuple[str, ...], dict[str, str]] = {
         "R": "R is the radius of the ball of parameters",
         "H": "H is the smoothness of the loss",
     },
-    ("heavy", "kmeans"): {"K": "K is the number of losses that are compared"},
+    ("finite", "heavy", "kmeans"): {"K": "K is the number of losses that are compared"},
     ("fast",): {
         "h": "h is the curvature of the risk",
         "chi": "chi is the most by which the risk falls short of that curvature",

@@ -167,7 +167,7 @@ def test_unlike_units_are_refused(catoni, expression):
         *(
             (text, "", "takes only")
             for text in (
-                *("a ** 2", "a // b", "a.real", "a[0]", "a # b", "a < b", "a, b", ""),
+                *("a ** 2", "a // b", "a.real", "a[0]", "a # b", "a, b", ""),
                 *(
                     "exp(a)",
                     "min(a)",
@@ -199,3 +199,37 @@ def test_a_number_can_be_told_from_a_column(catoni):
 def test_a_filter_on_an_input_would_change_the_population(catoni):
     flags = "--range -10:10 --population 99 --sum --where y>5"
     assert run(catoni, "x - y", ROWS, flags).refused("by their own values")
+
+
+@pytest.mark.parametrize(
+    "flags", ["quantile --value new/old", "mean -c new --per old --range 0:1000"]
+)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "new,old\n2 ms/op,900 ns/op\n",
+        "new,old\n2 GB/s,900 MB/s\n",
+        "new,old\n2Gi,900Mi\n",
+        "new,new_unit,old,old_unit\n2,s,900,ms\n",
+    ],
+)
+def test_a_ratio_of_two_scales_of_one_thing_is_refused(catoni, flags, rows):
+    assert catoni(flags, rows).refused("in one unit")
+
+
+def test_a_ratio_of_different_things_is_allowed(catoni):
+    rows = "size,time\n600 B/op,200 ns/op\n"
+    assert catoni("mean --value size/time --get mean", rows).out == "3.0\n"
+
+
+def test_an_amount_times_a_percentage_needs_it_divided_by_100(catoni):
+    rows = "price,discount\n$40,15%\n"
+    refused = catoni("mean --value 'price * discount'", rows)
+    remedy = refused.err.partition("as in ")[2].strip()
+    assert catoni(f"mean --value '{remedy}' --get mean", rows).out == "6.0\n"
+
+
+def test_scaling_long_timestamps_does_not_hide_their_rounding(catoni):
+    rows = "start,end\n1700000010000000000,1700000010000000090\n"
+    outcome = catoni("mean --value 'end / 1000 - start / 1000'", rows)
+    assert outcome.refused("too close to subtract")

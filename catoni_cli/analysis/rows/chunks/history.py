@@ -67,6 +67,14 @@ class ReadingHistory:
         return [column for column in self.label_columns if column.role in GROUP_ROLES]
 
     @property
+    def matchers(self) -> list[EqualsMatcher]:
+        """The words of --where and --equals that cells are matched against."""
+        of_filters = [
+            condition.matcher for condition in self.filters if not condition.is_numeric
+        ]
+        return of_filters if self.equals is None else [*of_filters, self.equals]
+
+    @property
     def value_units(self) -> list[MeasurementUnit]:
         """The units of the columns that the values are computed from."""
         return [unit for role in OPERAND_ROLES for unit in self.units.get(role, ())]
@@ -125,6 +133,7 @@ class ReadingHistory:
             self._refuse_unmatched_equals()
             if self.steps.missing.gated:
                 self._refuse_unmatched_filters()
+                self._refuse_misspelt_inputs()
         self._refuse_dropped_groups()
         self._refuse_ratio_of_unlike_units()
 
@@ -138,6 +147,17 @@ class ReadingHistory:
         if self.equals is not None and self.equals.near_spelling is not None:
             self._refuse_unmatched_equals()
         refuse_misspelt_filters(self.filters, self._offer_literal)
+
+    def _refuse_misspelt_inputs(self) -> None:
+        """Refuse a word that one input has, if another has only a near spelling of it."""
+        for word in self.matchers:
+            if word.misspelt_table is not None:
+                input_name, near_spelling = word.misspelt_table
+                raise InputError(
+                    f"{input_name} has no cell that equals {quoted(word.text)}, but some that "
+                    f"say {quoted(near_spelling)}; spell it alike in every file"
+                    f"{self._offer_literal('they differ')}"
+                )
 
     def _refuse_ratio_of_unlike_units(self) -> None:
         """Refuse `-c new --per old` on cells such as `10s` and `900ms`, which would give 0.011."""
@@ -168,6 +188,10 @@ class ReadingHistory:
                 if choices
                 else f"choose from {equals.seen_cells_text}"
             )
+            if "," in equals.text:
+                remedy += (
+                    " (--equals takes one value, so run the command once for each)"
+                )
             raise InputError(
                 f"{unmatched}, so a typo could decide the gate; {remedy}"
                 f"{self._offer_literal('it is right')}"
@@ -229,15 +253,11 @@ class ReadingHistory:
         With `--where status=OK` on cells that say `ok`, --literal would drop every row.
         """
         steps = self.steps
-        words = [
-            condition.matcher for condition in self.filters if not condition.is_numeric
-        ]
-        words += [] if self.equals is None else [self.equals]
         labels = [
             name for column in self.group_columns for name in _all_names(column.labels)
         ]
         could_change_a_match = (
-            any(word.needs_loose_matching or not is_complete for word in words)
+            any(word.needs_loose_matching or not is_complete for word in self.matchers)
             or steps.has(ColumnRole.MATCHES)
             or steps.values_are_classes
             or (steps.sizes is not None and not steps.sizes.lists_exactly(labels))

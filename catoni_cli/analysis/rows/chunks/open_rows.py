@@ -229,6 +229,8 @@ class _ChunkReader:
                 if table.settings.live:  # A stream may never end, so check as it goes.
                     self.history.refuse_case_variants(is_complete=False)
                 yield self._chunk_from(batch, input_index)
+            for matcher in self.history.matchers:
+                matcher.end_table(name)
         finally:  # A stream may be left before its end.
             self.notices += [
                 _with_input_name(self._inputs, input_index, notice)

@@ -124,6 +124,7 @@ class ValueTransform:
             of_zero_one=self.is_zero_one
             or (cells.binary and second.binary)
             or source.holds_booleans,
+            of_averages=steps.has(ColumnRole.AVERAGE),
             share_range=(cells.low, cells.high) == (second.low, second.high),
         )
         require(
@@ -353,7 +354,7 @@ class ValueTransform:
         above = self.steps.above
         if minus is None:
             return cells if above is None else floats(cells > above)
-        decimals.require_digits_to_subtract(cells, minus)
+        decimals.require_digits_to_subtract(cells, minus, minus)
         if above is None:
             return (
                 decimals.difference(cells, minus)

@@ -155,7 +155,8 @@ def _evaluate(
         return inputs[node.name]
     operands = [_evaluate(operand, inputs, operations) for operand in node.operands]
     if node.name == "-":
-        decimals.require_digits_to_subtract(*operands)
+        first, second = operands
+        decimals.require_digits_to_subtract(first, second, *inputs.values())
     result = operations[node.name](*operands)
     is_finite = np.isfinite(result)
     if is_finite.all():

@@ -27,6 +27,10 @@ _WHAT_IS_ALLOWED = (
     "--value takes only columns, numbers, + - * /, parentheses, abs(x), log(x), sqrt(x), "
     'min(x, y) and max(x, y); put a name that is not one word in "double quotes"'
 )
+_NO_COMPARISONS = (
+    "--value takes no comparisons; to count the values above a threshold, add --above T, "
+    "and to count the cells that hold one word, use -c COL --equals WORD"
+)
 _TOO_DEEP = (
     f"--value has more than {MAX_DEPTH} operations inside one another; simplify it"
 )
@@ -95,6 +99,7 @@ def _replace_leaves(text: str) -> tuple[str, dict[str, Number | Column]]:
     leaves: dict[str, Number | Column] = {}
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup or "other"
+        require(match[0] not in "<=>", _NO_COMPARISONS)
         require(kind != "other", _WHAT_IS_ALLOWED)
         token = match[kind]
         if kind in ("number", "quoted", "word"):

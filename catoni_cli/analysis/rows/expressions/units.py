@@ -32,7 +32,15 @@ def result_unit(root: Node, column_units: Mapping[str, str | None]) -> str | Non
     If none has, the result is None too. Raises `InputError` if the terms' units do not agree.
     """
     powers = _powers_of(root, column_units)
-    return None if powers is None else "%" if powers == _PERCENT else ""
+    if powers is None:
+        return None
+    # With the cells $40 and 15%, `price * discount` would be 600 and not 6.
+    require(
+        powers == _PERCENT or "%" not in powers,
+        "--value multiplies or divides by a cell such as 15%, which is read as 15; "
+        "divide that column by 100, as in price * (discount / 100)",
+    )
+    return "%" if powers == _PERCENT else ""
 
 
 def _powers_of(node: Node, column_units: Mapping[str, str | None]) -> _Powers:

@@ -10,6 +10,7 @@ Each run of rows goes through these steps:
 The first bad row ends the pass, with an error that gives its location.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -75,9 +76,7 @@ class TableScan:
 
         self._passed_over_columns = self._find_passed_over_columns()
         finder = UnitColumnFinder(table)
-        self._unit_columns = [
-            self._find_unit_column(rule, finder) for rule in request.numbers
-        ]
+        self._unit_columns = self._find_unit_columns(finder)
         # `--where 't>100'` cannot compare 2 s with 150 ms. Under `--by unit`, it need not.
         for converter in self._selector.converters:
             column = finder.find_neighbour(converter.rule.column)
@@ -121,14 +120,34 @@ class TableScan:
             and not (table.holds_numbers(index) and table.is_row_counter(index))
         ]
 
-    def _find_unit_column(
-        self, rule: NumberRule, finder: UnitColumnFinder
-    ) -> int | None:
-        """Return the column of units that must be the same in all of this rule's rows.
+    def _find_unit_columns(self, finder: UnitColumnFinder) -> list[int | None]:
+        """Return, for each rule, the column of units that must be the same in all its rows.
 
         If that is a --by column, values in different units are not pooled. The result is
         then None, and the rule's unit is told where to find each group's own.
         """
+        request = self._request
+        columns = [self._find_unit_column(rule, finder) for rule in request.numbers]
+        # Columns that are subtracted share one unit. If each reads it from a column of its
+        # own, as in the row `2,s,150,ms`, then no grouping can make them agree.
+        sources_of_unit = defaultdict(set)
+        for rule, column in zip(request.numbers, columns, strict=True):
+            if column is not None and rule.unit is not None:
+                sources_of_unit[rule.unit].add(column)
+        for index, converter in enumerate(self._converters):
+            unit, column = converter.rule.unit, columns[index]
+            if unit is not None and len(sources_of_unit[unit]) > 1:
+                converter.can_group_by_unit = False
+            elif column in request.labels and column not in request.required_labels:
+                columns[index] = None
+                if unit is not None:
+                    unit.by_group = self._label_encoders[request.labels.index(column)]
+        return columns
+
+    def _find_unit_column(
+        self, rule: NumberRule, finder: UnitColumnFinder
+    ) -> int | None:
+        """Return the column that holds a rule's units, with a notice if it is not a neighbour."""
         column = finder.find(rule.column) if rule.is_measurement else None
         if column is not None and finder.find_neighbour(rule.column) is None:
             notice = (
@@ -136,12 +155,7 @@ class TableScan:
             )
             if notice not in self._table.notices:
                 self._table.notices.append(notice)
-        labels = self._request.labels
-        if column not in labels or column in self._request.required_labels:
-            return column
-        if rule.unit is not None:
-            rule.unit.by_group = self._label_encoders[labels.index(column)]
-        return None
+        return column
 
     def batches(self) -> Iterator[ConvertedRows]:
         """Yield the converted rows, a run at a time, and then add to the table's notices."""

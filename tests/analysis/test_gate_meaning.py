@@ -506,3 +506,36 @@ def test_a_ratio_in_percent_refuses_a_threshold_that_looks_like_a_change(
     line = f"mean --successes 200/1000 --versus 100/1000 --ratio --at-most {threshold}"
     assert catoni(f"{line} --percent").refused("1.05 for +5%")
     assert catoni(line).code != 2
+
+
+def test_files_may_spell_a_word_in_two_ways_if_both_are_named(catoni, tmp_path):
+    for name in ("warmup", "warm-up"):
+        (tmp_path / name).write_text("phase,ms\n" + f"{name},90\nrun,10\n" * 30)
+    files = f"{tmp_path / 'warmup'} {tmp_path / 'warm-up'}"
+    filters = "--where phase!=warmup --where phase!=warm-up"
+    assert catoni(f"mean {files} -c ms --range 0:100 {filters} --at-most 50").code == 0
+
+
+@pytest.mark.parametrize("command", ["mean --minus", "mean --per", "watch --minus"])
+@pytest.mark.parametrize("groups", ["", "--by new_unit", "--by new_unit --by old_unit"])
+def test_no_grouping_combines_two_units_in_one_row(catoni, command, groups):
+    line = f"{command} old -c new --range 0:200 --at-most 0.5 {groups}"
+    rows = "new,new_unit,old,old_unit\n" + "2,s,150,ms\n" * 40
+    outcome = catoni(line, rows)
+    assert outcome.refused("one unit")
+    assert "--by" not in outcome.err
+    assert catoni(line, rows.replace(",s,", ",ms,")).code != 2
+
+
+def test_a_ratio_may_be_grouped_by_the_unit_of_both_its_columns(catoni):
+    rows = "real_time,cpu_time,time_unit\n" + "2,1,s\n300,100,ms\n" * 9
+    line = "mean -c real_time --per cpu_time --by time_unit --get estimate"
+    assert sorted(catoni(line, rows).out.split()) == ["2.0", "3.0"]
+
+
+def test_a_group_that_respells_the_positive_class_is_refused(catoni):
+    rows = "set,truth,guess\n" + "a,fraud,fraud\na,ok,ok\n" * 50
+    rows += "b,fraudulent,fraudulent\nb,ok,fraudulent\n" * 50
+    line = "metrics -c guess --label truth --equals fraud --by set --metric specificity"
+    assert catoni(f"{line} --at-least 90%", rows).refused("b has no", "'fraudulent'")
+    assert catoni(f"{line} --at-least 90% --literal", rows).code == 0

@@ -27,6 +27,7 @@ from catoni_cli.analysis.rows.chunks.row_source import RowSource
 from catoni_cli.analysis.rows.chunks.transform import ValueTransform
 from catoni_cli.analysis.rows.designs.labelled_samples import LabelledSamples
 from catoni_cli.analysis.rows.roles import ColumnRole
+from catoni_cli.errors import InputError
 from catoni_cli.intervals.metrics import MetricCounts
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.checks import require_few_records
@@ -36,6 +37,7 @@ from catoni_cli.model.interval import Intervals
 from catoni_cli.model.sampling import IndependentRows
 from catoni_cli.model.wording import quote_list, quoted
 from catoni_cli.numerics.arrays import Array, object_array, require
+from catoni_cli.reading.values.equals_matcher import nearly_spells
 
 _METRIC_NAMES: tuple[str, ...] = get_args(MetricName)
 # Their stated assumptions do not mention the classes' proportions.
@@ -154,6 +156,8 @@ def _reported_classes(
         return {rows.class_names[code]: code for code in range(rows.true_classes)}
     code = rows.class_codes.get(class_key(positive, source))
     if code is not None:
+        if source.steps.missing.gated and not source.steps.literal:
+            _refuse_group_that_respells(rows, code)
         return {rows.class_names[code]: code}
     # --equals spma among ham and spam is probably a typo. But if every cell is ham, the sample
     # may simply have no spam.
@@ -163,6 +167,32 @@ def _reported_classes(
         "or pass --literal if it is right",
     )
     return {positive: len(rows.class_names)}
+
+
+def _refuse_group_that_respells(rows: ClassifiedRows, positive_code: int) -> None:
+    """Refuse a file or group that has no `fraud` in its truth, but has `fraudulent`.
+
+    All its rows would count as true negatives, which gives a perfect specificity.
+    """
+    positive = rows.class_names[positive_code]
+    near_codes = [
+        code
+        for code, name in enumerate(rows.class_names[: rows.true_classes])
+        if code != positive_code and nearly_spells(name, positive)
+    ]
+    if not near_codes:
+        return
+    groups_with_positives = rows.group_codes[rows.truth == positive_code]
+    is_respelt = np.isin(rows.truth, near_codes)
+    is_respelt &= ~np.isin(rows.group_codes, groups_with_positives)
+    if is_respelt.any():
+        row = is_respelt.argmax()
+        group = rows.group_names[rows.group_codes[row]]
+        raise InputError(
+            f"{group or 'the input'} has no true class {quoted(positive)}, but has "
+            f"{quoted(rows.class_names[rows.truth[row]])}; spell it alike everywhere, or pass "
+            "--literal if they differ"
+        )
 
 
 def _binomial_samples(

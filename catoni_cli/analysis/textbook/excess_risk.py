@@ -68,7 +68,8 @@ def excess_rates(method_flag: str | None, **facts: Any) -> list[ExcessRisk]:
         "--dim describes a ball, and --classes a finite set; give one of them",
     )
     require(
-        stated.keys() != {"vc", "loss_range"},
+        stated.keys() != {"vc", "loss_range"}
+        and ("vc" not in stated or stated.get("loss_range", 1) == 1),
         "--vc is for the 0-1 loss, whose range is 1; drop --loss-range",
     )
     # With --clusters only the k-means rate applies, and without it only the others do.

@@ -33,6 +33,9 @@ _NO_GATE = (
 _NO_TALLY = (
     "takes rows in arrival order, and counts of values have no such order; use mean"
 )
+_NO_CLUSTERS_IN_A_STREAM = (
+    "needs independent rows; give it one row for each cluster or block, or use mean"
+)
 _NO_CLUSTERS = "needs independent rows; keep one row of each cluster"
 _TAKES_SIDE = (
     "takes a sample, so use --side lower for a lower confidence limit, or --side upper "
@@ -84,8 +87,8 @@ _REASONS_FOR_ABSENT_FLAGS = {
     "watch": {
         "--tail": _TAKES_SIDE,
         "--count": _NO_TALLY,
-        "--cluster": _NO_TALLY,
-        "--block": _NO_TALLY,
+        "--cluster": _NO_CLUSTERS_IN_A_STREAM,
+        "--block": _NO_CLUSTERS_IN_A_STREAM,
     },
     "metrics": {
         "--cluster": _NO_CLUSTERS,

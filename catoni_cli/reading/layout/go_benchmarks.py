@@ -44,3 +44,13 @@ def refuse_failure(line_number: int, line: str) -> None:
             "failed, so results may be missing; fix the failure and run it again, "
             "or keep only the results with grep ns/op"
         )
+
+
+def other_line_error(line_number: int, line: str) -> InputError | None:
+    """Return the error for a line that is no result, such as a log message, or else None."""
+    if _RESULT.match(line.encode()):
+        return None
+    return InputError(
+        f"line {line_number}: {quoted(' '.join(line.split()))} is not a benchmark's result; "
+        "if no benchmark failed, keep only the results with grep ns/op"
+    )

@@ -465,7 +465,15 @@ class LineClassifier:
 
     def _doubtful_note_error(self, note: TextRow, *, has_value: bool) -> InputError:
         flag = self.footer_flag(note.line)
-        return line_errors.doubtful_note_error(note, flag, has_value=has_value)
+        return self._go_error(note) or line_errors.doubtful_note_error(
+            note, flag, has_value=has_value
+        )
+
+    def _go_error(self, row: TextRow) -> InputError | None:
+        """Go's other lines stand between its results, where no --skip could reach them."""
+        if not self._layout.is_go_output:
+            return None
+        return go_benchmarks.other_line_error(row.line, row.text)
 
     def _another_table_error(self, row: TextRow) -> InputError:
         return line_errors.another_table_error(row, self._last_data_line)
@@ -473,7 +481,9 @@ class LineClassifier:
     def _wrong_width_error(self, row: TextRow) -> InputError:
         footer_start = self._held_notes[0] if self._held_notes else row
         flag = self.footer_flag(footer_start.line) if self._last_data_line else None
-        return line_errors.wrong_width_error(row, self._width, flag)
+        return self._go_error(row) or line_errors.wrong_width_error(
+            row, self._width, flag
+        )
 
 
 def _recognisable_header_keys(layout: TableLayout) -> list[str]:

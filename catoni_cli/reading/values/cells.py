@@ -174,13 +174,16 @@ def normalize_label(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip()).replace("\r\n", "\n")
 
 
-def measure_the_same_thing(unit: str, other_unit: str) -> bool:
-    """Whether two units are of one kind, as s and ms are, and as MB and s are not."""
-    if "/" in unit and "/" in other_unit:  # as in ms/op and ns/op, or GB/s and MB/s
-        parts = zip(unit.split("/", 1), other_unit.split("/", 1), strict=True)
-        return all(a == b or measure_the_same_thing(a, b) for a, b in parts)
-    patterns = [pattern for kind, pattern in _UNITS_BY_KIND.items() if kind != "other"]
+def differ_in_scale(unit: str, other_unit: str) -> bool:
+    """Whether two units measure one thing on different scales, as s and ms do.
+
+    So do ms/op and ns, and MB/s and MB/ms. But MB and s measure different things.
+    """
+    kinds = [pattern for kind, pattern in _UNITS_BY_KIND.items() if kind != "other"]
+    # The numerators are compared, and then any denominators.
+    parts = zip(unit.split("/"), other_unit.split("/"), strict=False)
     return any(
-        re.fullmatch(pattern, unit) and re.fullmatch(pattern, other_unit)
-        for pattern in (*patterns, _BARE_MULTIPLE)
+        part != other and re.fullmatch(kind, part) and re.fullmatch(kind, other)
+        for part, other in parts
+        for kind in (*kinds, _BARE_MULTIPLE)
     )

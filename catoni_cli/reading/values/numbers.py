@@ -58,6 +58,7 @@ class NumberConverter:
         self.format_notice: str | None = None
         # If another column holds the units, the caller puts its cells here before `convert`.
         self.unit_cells: TextCells | None = None
+        self.can_group_by_unit = True  # whether --by on that column would allow several
         self._unit = rule.unit or MeasurementUnit()
         self._trust_point = trust_point
         self._is_stream = settings.live
@@ -266,9 +267,8 @@ class NumberConverter:
             cause = (
                 f"is in {quoted(str(row_units[row]))}, but those before it {earlier}"
             )
-            remedy += (
-                ", or if they measure different things, add the units' column to --by"
-            )
+            if self.can_group_by_unit:
+                remedy += ", or if they measure different things, add the units' column to --by"
         raise self._cell_error(cells, row, f"{cause}; {remedy}")
 
     def require_allowed(self, cells: RawColumn, values: Array) -> None:

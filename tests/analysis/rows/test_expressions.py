@@ -210,6 +210,7 @@ def test_a_filter_on_an_input_would_change_the_population(catoni):
         "new,old\n2 ms/op,900 ns/op\n",
         "new,old\n2 GB/s,900 MB/s\n",
         "new,old\n2Gi,900Mi\n",
+        "new,old\n2 ms/op,900 ns\n",
         "new,new_unit,old,old_unit\n2,s,900,ms\n",
     ],
 )

@@ -147,3 +147,9 @@ def test_erm_rate_speaks_of_the_excess_risk(catoni, flags):
     text = catoni(f"erm-rate --vc 10 {flags}").out
     assert "excess risk" in text
     assert "deviation" not in " ".join(text.split()).replace("standard deviation", "")
+
+
+def test_a_vc_dimension_does_not_go_with_a_wider_loss(catoni):
+    line = "erm-rate --classes 100 --vc 3 -n 1e5"
+    assert catoni(f"{line} --loss-range 100").refused("0-1 loss")
+    assert catoni(f"{line} --loss-range 1").code == 0

@@ -8,6 +8,7 @@ run once the rows are in. Several files, or the batches of a stream, share one h
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
 from catoni_cli.reading.filtering.filters import RowFilter
 from catoni_cli.reading.request import filters_on
 from catoni_cli.reading.table import Table
-from catoni_cli.reading.values.cells import measure_the_same_thing
+from catoni_cli.reading.values.cells import differ_in_scale, normalize_label
 from catoni_cli.reading.values.equals_matcher import EqualsMatcher
 from catoni_cli.reading.values.labels import LabelEncoder
 from catoni_cli.reading.values.matching import MatchingRule
@@ -84,13 +85,7 @@ class ReadingHistory:
         """The units of the values so far, with "" for none. `--by unit` allows several."""
         if self.steps.expression:
             return {self.computed_unit} if self.computed_unit is not None else set()
-        names: set[str] = set()
-        for unit in self.value_units:
-            if unit.by_group is not None and not unit.name:
-                names.update(_all_names(unit.by_group))
-            elif unit.name is not None:
-                names.add(unit.name)
-        return names
+        return {name for unit in self.value_units for name in _names_of_unit(unit)}
 
     def require_comparable_units(self, baseline: str | None = None) -> None:
         """Refuse to compare groups that `--by unit` has set apart.
@@ -150,9 +145,13 @@ class ReadingHistory:
 
     def _refuse_misspelt_inputs(self) -> None:
         """Refuse a word that one input has, if another has only a near spelling of it."""
+        # With `--where env=prod --where env=production`, both spellings are known.
+        named = {spelling for word in self.matchers for spelling in word.spellings}
         for word in self.matchers:
-            if word.misspelt_table is not None:
-                input_name, near_spelling = word.misspelt_table
+            if word.misspelt_table is None:
+                continue
+            input_name, near_spelling = word.misspelt_table
+            if normalize_label(near_spelling) not in named:
                 raise InputError(
                     f"{input_name} has no cell that equals {quoted(word.text)}, but some that "
                     f"say {quoted(near_spelling)}; spell it alike in every file"
@@ -161,11 +160,18 @@ class ReadingHistory:
 
     def _refuse_ratio_of_unlike_units(self) -> None:
         """Refuse `-c new --per old` on cells such as `10s` and `900ms`, which would give 0.011."""
-        for denominator in self.units.get(ColumnRole.PER, ()):
-            for name in self.unit_names - {denominator.name}:
+        for numerator, denominator in product(
+            self.value_units, self.units.get(ColumnRole.PER, ())
+        ):
+            if (
+                numerator.by_group is not None
+                and numerator.by_group is denominator.by_group
+            ):
+                continue  # One column gives both units, so they agree in every row.
+            for above, below in product(*map(_names_of_unit, (numerator, denominator))):
                 require(
-                    not measure_the_same_thing(name, denominator.name or ""),
-                    f"--per would divide {quoted(name)} by {quoted(denominator.name or '')}; "
+                    not differ_in_scale(above, below),
+                    f"--per would divide {quoted(above)} by {quoted(below)}; "
                     "write both columns in one unit",
                 )
 
@@ -318,6 +324,13 @@ def _no_row_has(condition: RowFilter) -> str:
 def _all_names(labels: LabelEncoder) -> list[str]:
     """Return every label that has been met so far."""
     return labels.decode(np.arange(len(labels))) if len(labels) else []
+
+
+def _names_of_unit(unit: MeasurementUnit) -> list[str]:
+    """Return the name of a column's unit so far, or under `--by unit`, that of each group."""
+    if unit.by_group is not None and not unit.name:
+        return _all_names(unit.by_group)
+    return [] if unit.name is None else [unit.name]
 
 
 def _matches_only_loosely(text: str | None, labels: list[str]) -> bool:

@@ -16,7 +16,7 @@ from catoni_cli.analysis.rows.expressions.parsing import Column, Node, Number, O
 from catoni_cli.errors import InputError
 from catoni_cli.model.wording import quoted
 from catoni_cli.numerics.arrays import require
-from catoni_cli.reading.values.cells import measure_the_same_thing
+from catoni_cli.reading.values.cells import differ_in_scale
 
 # The power of each unit, such as {"MB": 1, "s": -1}. None fits any unit, as a number does.
 _Powers: TypeAlias = dict[str, float] | None
@@ -83,8 +83,7 @@ def _unit_of_product(
     product = {unit: power for unit, power in product.items() if power}
     for unit, other in combinations(product, 2):
         require(
-            product[unit] * product[other] > 0
-            or not measure_the_same_thing(unit, other),
+            product[unit] * product[other] > 0 or not differ_in_scale(unit, other),
             f"--value takes a ratio of {quoted(unit)} and {quoted(other)}; "
             "write those columns in one unit",
         )

@@ -39,6 +39,7 @@ IN_PYTHON = {f"--{flag}": f"`{flag.replace('-', '_')}`" for flag in _SAME_NAME} 
     "--missing skip": 'missing="skip"',
     "--missing error": 'missing="error"',
     "--missing worst": 'missing="worst"',
+    "--missing zero": 'missing="zero"',
     "-c SUCCESSES --per TRIALS": "the trials as `per`",
     # Remedies that only a file or a command line has.
     " with -c": "",

@@ -1,5 +1,6 @@
 """Assertions for tests of random code, with a known bound on the chance of a wrong verdict."""
 
+import math
 import re
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -20,6 +21,8 @@ from catoni_cli.report.builders.wording import verdict_sentence
 
 __all__ = ["assert_mean"]
 
+_SINGLE_DRAWS = 300
+
 
 def assert_mean(
     draw: Callable[[], SupportsFloat],
@@ -33,9 +36,10 @@ def assert_mean(
     """Assert that the true mean of `draw()` is at least, or at most, a threshold.
 
     This is a sequential test. It calls `draw()` until an anytime-valid confidence interval
-    shows or refutes the claim, and stops at the same value as `catoni watch` would. If the
-    draws are independent, have the same mean and satisfy `known`, then a false claim passes
-    with probability at most `eps`.
+    shows or refutes the claim, as `catoni watch` would. After 300 calls it draws in small
+    batches, so it may make up to 2% more calls than it needs. If the draws are independent,
+    have the same mean and satisfy `known`, then a false claim passes with probability at most
+    `eps`.
 
     Args:
         draw: takes no arguments, and returns one number, or True or False.
@@ -45,7 +49,7 @@ def assert_mean(
         max_draws: the number of calls after which an undecided claim fails.
 
     Returns:
-        The confidence interval that shows the claim. Its `n` is the number of draws.
+        The confidence interval that shows the claim. Its `n` is the number of draws that it used.
 
     Raises:
         AssertionError: if the claim is refuted or still undecided, or the mean has drifted.
@@ -65,20 +69,16 @@ def assert_mean(
         "max_draws must be a whole number, 1 or more",
     )
     watcher = Watcher(known, eps, gate=gate)
-    # A draw may be costly, so values are passed one at a time and none is drawn in advance.
-    for draw_count in range(1, max_draws + 1):
-        value = draw()
-        require(
-            isinstance(value, Real | np.bool_) and bool(np.isfinite(float(value))),
-            f"draw {draw_count} returned {value!r:.60}; return one finite number, or True or False",
-        )
+    draw_count, intervals = 0, None
+    while draw_count < max_draws and not watcher.stopped:
+        batch_size = min(_batch_size(draw_count), max_draws - draw_count)
+        values = [_checked(draw(), draw_count + 1 + i) for i in range(batch_size)]
         try:
-            intervals = watcher.extend([float(value)])
+            intervals = watcher.extend(values)
         except InputError as error:
-            cause = _reword_for_draws(error.message)
-            raise InputError(f"draw {draw_count}: {cause}") from None
-        if watcher.stopped:
-            break
+            message = _reword_for_draws(error.message, draw_count, batch_size)
+            raise InputError(message) from None
+        draw_count += batch_size
     assert intervals is not None  # only a comparison of groups can lack an interval
     (interval,) = intervals
     if interval.verdict != "shown":
@@ -86,13 +86,35 @@ def assert_mean(
     return interval
 
 
-def _reword_for_draws(message: str) -> str:
-    """Remove from a watcher's error the location and the remedy that do not apply to draws."""
-    # Every value is the first of its batch, and there is no file to group into blocks.
-    message = message.removeprefix("position 0: ")
-    return re.sub(
+def _batch_size(draw_count: int) -> int:
+    """Return how many values to draw before the next look at the verdict.
+
+    A draw may be costly, so at first none is made in advance. But a look takes about 5 ms, so
+    a long test looks less often, and wastes at most 2% of its draws.
+    """
+    return 1 if draw_count < _SINGLE_DRAWS else draw_count // 50
+
+
+def _checked(value: SupportsFloat, draw_number: int) -> float:
+    """Return a draw as a float, and refuse anything but one finite number."""
+    require(
+        isinstance(value, Real | np.bool_) and math.isfinite(float(value)),
+        f"draw {draw_number} returned {value!r:.60}; return one finite number, or True or False",
+    )
+    return float(value)
+
+
+def _reword_for_draws(message: str, draws_before: int, batch_size: int) -> str:
+    """Reword a watcher's error about a batch, so that it names the draw and a remedy for draws."""
+    draw_number = draws_before + batch_size
+    if position := re.match(r"position (\d+): ", message):
+        draw_number = draws_before + int(position[1]) + 1
+        message = message[position.end() :]
+    # There is no file to group into blocks.
+    message = re.sub(
         r"; use mean with .*", "; make each draw independent of the others", message
     )
+    return f"draw {draw_number}: {message}"
 
 
 def _failure_message(interval: Interval, gate: Gate) -> str:

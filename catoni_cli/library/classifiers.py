@@ -169,7 +169,7 @@ def _classifier_observations(data: Any, label: Any, *extra_fields: str) -> Obser
     observations = data if isinstance(data, Observations) else Observations(data)
     require(label is not None, "--label needs the truth for each row")
     require(
-        observations.missing != "worst",
+        observations.missing in ("error", "skip"),
         'for a classifier, missing is "error" or "skip"',
     )
     allowed = (*_ALLOWED_FIELDS, *extra_fields)

@@ -21,7 +21,7 @@ from catoni_cli.analysis.rows.missing import MissingRule
 from catoni_cli.analysis.rows.roles import ColumnRole
 from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.analysis.rows.stratum_sizes import StratumSizes
-from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.choices import MissingChoice
 from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.arrays import NamedColumns, split_into_columns
@@ -66,8 +66,8 @@ class Observations:
             each label are averaged first.
         independent: the order of the rows means nothing, so do not check it for
             autocorrelation.
-        missing: what NaN, None, NaT and masked cells lead to: "error", "skip", or
-            "worst", which fills in the least favourable endpoint of the range.
+        missing: what NaN, None, NaT and masked cells lead to: "error"; "skip"; "worst",
+            which fills in the least favourable endpoint of the range; or "zero".
 
     >>> rows = Observations(["ok", "fail", None, "ok"], equals="fail", missing="skip")
     >>> interval = mean_interval(rows)
@@ -96,12 +96,12 @@ class Observations:
     average: Any = None
     pair: Any = None
     independent: bool = False
-    missing: MissingPolicy = "error"
+    missing: MissingChoice = "error"
 
     def __post_init__(self) -> None:
         require(
-            isinstance(self.missing, str) and self.missing in get_args(MissingPolicy),
-            'missing is "error", "skip" or "worst"',
+            isinstance(self.missing, str) and self.missing in get_args(MissingChoice),
+            'missing is "error", "skip", "worst" or "zero"',
         )
         for name, number in ("above", self.above), ("block", self.block):
             require(
@@ -185,9 +185,9 @@ def build_table_and_steps(
         rows_are_totals=rows.trials is not None,
         block=rows.block,
         independent=rows.independent,
-        missing=MissingRule(rows.missing, bool(question.gate)),
+        missing=MissingRule.from_choice(rows.missing, gated=bool(question.gate)),
     )
-    table = ArrayTable(columns, rows.missing, rows.literal)
+    table = ArrayTable(columns, steps.missing.policy, rows.literal)
     require(
         all(map(table.holds_booleans, mask_positions)),
         "--where takes True or False for each row",

@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 Side: TypeAlias = Literal["upper", "lower", "both"]
 # What to do with a missing cell. "worst" allows for any value in the range.
 MissingPolicy: TypeAlias = Literal["skip", "error", "worst"]
+# What a user may ask for. "zero" reads a missing value as 0, and refuses any other gap.
+MissingChoice: TypeAlias = Literal["skip", "error", "worst", "zero"]
 # The outcome of a gate (a pass/fail test): its claim is proved, disproved, or neither.
 Verdict: TypeAlias = Literal["shown", "refuted", "undecided"]
 MetricName: TypeAlias = Literal["accuracy", "precision", "recall", "specificity", "f1"]

@@ -49,6 +49,7 @@ class NumberRule(NamedTuple):
     suggest_equals: bool = False
     # For a column of successes, the index in the request of the rule for the trials.
     trials_rule_index: int | None = None
+    missing_is_zero: bool = False  # --missing zero
 
     @property
     def text_columns(self) -> list[int]:

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.wording import quoted
+from catoni_cli.model.wording import count_with_noun, quoted
 from catoni_cli.numerics.arrays import Array
 from catoni_cli.reading.filtering.selection import RowSelector
 from catoni_cli.reading.layout.columns import refuse_rivals
@@ -274,6 +274,11 @@ class TableScan:
             ]
         else:
             numbers = convert_columns(converters, rows.numbers)
+        if self._request.numbers[0].missing_is_zero:
+            numbers = [
+                converter.with_zeros_for_missing(values)
+                for converter, values in zip(converters, numbers, strict=True)
+            ]
         for converter, values in zip(converters, numbers, strict=True):
             if (trials_index := converter.rule.trials_rule_index) is not None:
                 converter.require_within_trials(values, numbers[trials_index])
@@ -356,6 +361,11 @@ class TableScan:
             f"{row_filter.where.list_hint}"
             for row_filter in self._selector.unmatched_filters
         ]
+        if zeros := sum(
+            converter.missing_read_as_zero for converter in self._converters
+        ):
+            cells = count_with_noun(zeros, "missing cell")
+            self._table.notices.append(f"read {cells} as 0")
         all_notices = (converter.format_notice for converter in self._converters)
         format_notices = list(dict.fromkeys(filter(None, all_notices)))
         self._table.notices += format_notices[:_MAX_FORMAT_NOTICES]

@@ -129,10 +129,6 @@ def test_a_comparison_in_an_expression_points_to_the_flags_that_count(catoni):
     assert catoni("mean --value x --above 3 --get mean", rows).out == "0.25\n"
 
 
-def test_a_number_for_missing_cells_is_told_to_go_in_the_file(catoni):
-    assert catoni("mean --missing 0", "x\n1\n").refused("write that number in the file")
-
-
 def test_a_list_in_equals_is_told_to_take_one_value_at_a_time(catoni):
     outcome = catoni("mean -c model --equals opus,haiku --at-least 0.1", MODELS)
     assert outcome.refused("once for each")

@@ -69,3 +69,18 @@ def test_dependent_draws_are_refused():
 def test_bad_arguments(arguments):
     with pytest.raises(InputError):
         assert_mean(lambda: 1, BINARY, **arguments)
+
+
+def test_a_long_test_draws_in_batches_and_wastes_little(catoni):
+    values = np.random.default_rng(3).random(20_000) < 0.8
+    remaining = iter(values)
+    interval = assert_mean(remaining.__next__, BINARY, at_least=0.77)
+    watched = catoni("watch --binary --at-least 0.77 --get n", lines(values))
+    assert interval.n == int(watched.out.split()[-1]) > 300
+    assert len(values) - len(list(remaining)) <= 1.02 * interval.n
+
+
+def test_a_bad_draw_within_a_batch_is_named():
+    draws = chain([0, 1] * 201, [2], repeat(1))
+    with pytest.raises(InputError, match=r"^draw 403: '2'"):
+        assert_mean(draws.__next__, BINARY, at_least=0.5)

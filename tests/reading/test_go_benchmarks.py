@@ -83,9 +83,10 @@ def test_a_go_benchmark_that_panics_above_the_results_is_a_failure(catoni):
     assert catoni("mean -c 3", crash + run * 3).refused("line 2", "go test failed")
 
 
-@pytest.mark.parametrize("line", ["BenchmarkB", "coverage: 80.0% of statements"])
+@pytest.mark.parametrize("line", ["BenchmarkB", "warming up"])
 def test_another_line_among_the_results_is_pointed_to_grep(catoni, line):
     result = "BenchmarkA-8 \t100\t2100 ns/op\n"
     text = f"goos: linux\n{result}{result}{line}\n{result}PASS\n"
     assert catoni("mean -c 3", text).refused("line 4", "grep ns/op")
-    assert catoni("mean -c 3 --get n", result * 3).out == "3\n"
+    covered = text.replace(line, "coverage: 80.0% of statements")
+    assert catoni("mean -c 3 --get n", covered).out == "3\n"

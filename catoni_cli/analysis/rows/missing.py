@@ -1,7 +1,8 @@
 """What becomes of a missing cell, and how the claim says so.
 
 There are three policies: "error" refuses the cell, "skip" leaves it out, and "worst" fills in
-whichever endpoint of the range is least favourable to the claim.
+whichever endpoint of the range is least favourable to the claim. `--missing zero` is the policy
+"error" with one exception: a missing value is read as 0, and so is never missing at all.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catoni_cli.errors import InputError
-from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.choices import MissingChoice, MissingPolicy
 from catoni_cli.model.wording import count_with_noun
 from catoni_cli.numerics.arrays import Array
 
@@ -28,6 +29,19 @@ class MissingRule(NamedTuple):
 
     requested: MissingPolicy | None  # the value of --missing, if it was given
     gated: bool = False  # whether the run has a gate, which is a pass/fail test
+    reads_as_zero: bool = False
+
+    @classmethod
+    def from_choice(cls, choice: MissingChoice | None, *, gated: bool) -> "MissingRule":
+        """Return the rule for a value of --missing, or for None if the flag was not given."""
+        if choice == "zero":
+            return cls("error", gated, reads_as_zero=True)
+        return cls(choice, gated)
+
+    @property
+    def zero_caveat(self) -> str:
+        """What --missing zero adds to the stated assumptions."""
+        return "; a missing cell counts as 0" if self.reads_as_zero else ""
 
     @property
     def policy(self) -> MissingPolicy:

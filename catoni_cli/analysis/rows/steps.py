@@ -170,6 +170,10 @@ class RowSteps:
             not self.missing.fills,
             "--missing worst does not go with --proxy, where a missing cell was not measured",
         )
+        require(
+            not self.missing.reads_as_zero,
+            "--missing zero does not go with --proxy, where a missing cell was not measured",
+        )
 
     def _check_matches(self) -> None:
         flag = "--matches" if self.equals is None else "--equals"

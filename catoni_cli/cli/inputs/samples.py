@@ -52,7 +52,10 @@ def open_files(
 
     table, rows, tallies = sample.table, sample.rows, sample.independence
     # Under --matches, a missing prediction may be a wrong one, so it is not skipped unasked.
-    missing = rows.missing or (None if rows.matches is None else "error")
+    missing = MissingRule.from_choice(
+        rows.missing or (None if rows.matches is None else "error"),
+        gated=bool(question.gate),
+    )
     values, count = _value_and_count_columns(sample, successes)
     expression = None
     if rows.expression is not None:
@@ -93,11 +96,11 @@ def open_files(
         rows_are_totals=successes is not None,
         block=tallies.block,
         independent=tallies.independent,
-        missing=MissingRule(missing, bool(question.gate)),
+        missing=missing,
     )
     loader = TableLoader(
         options=table,
-        missing=missing,
+        missing=missing.requested,
         matches_cells=steps.equals is not None
         or steps.values_are_classes
         or steps.has(ColumnRole.MATCHES, *LABEL_ROLES)

@@ -82,18 +82,13 @@ class Panel(NamedTuple):
             names, help=help_text, rich_help_panel=self.title, show_default=False
         )
 
-    def choice(
-        self, name: str, literal_type: Any, help_text: str, advice: str = ""
-    ) -> Any:
-        """Declare a flag whose value is one of the words of a `Literal` type, in any case.
-
-        The `advice` ends the error for any other value.
-        """
+    def choice(self, name: str, literal_type: Any, help_text: str) -> Any:
+        """Declare a flag whose value is one of the words of a `Literal` type, in any case."""
         words: tuple[str, ...] = get_args(literal_type)
 
         def parse(typed: str) -> str:
             if typed.lower() not in words:
-                raise InputError(f"choose from {' '.join(words)}{advice}")
+                raise InputError(f"choose from {' '.join(words)}")
             return typed.lower()
 
         return self.flag(

@@ -10,7 +10,7 @@ import typer
 
 from catoni_cli.cli.options.flag import QUESTION, READING, ROWS, group
 from catoni_cli.cli.parsing import parsers
-from catoni_cli.model.choices import MissingPolicy
+from catoni_cli.model.choices import MissingChoice, MissingPolicy
 from catoni_cli.model.row_condition import RowCondition
 
 QuoteChoice = Literal['"', "none"]
@@ -43,7 +43,15 @@ MissingFlag = Annotated[
         MissingPolicy,
         "Missing cells are skipped, or under a gate an error. "
         "With worst, they get the least favourable value in the range.",
-        advice="; if an empty cell stands for a number, such as 0, write that number in the file",
+    ),
+]
+MissingOrZeroFlag = Annotated[
+    MissingChoice | None,
+    ROWS.choice(
+        "--missing",
+        MissingChoice,
+        "Missing cells are skipped, or under a gate an error. With worst, they get the least "
+        "favourable value in the range. With zero, they count as 0.",
     ),
 ]
 ByFlag = Annotated[
@@ -205,7 +213,7 @@ class RowOptions:
             "A value is 1 if it is above T, and else 0.",
         ),
     ] = None
-    missing: MissingFlag = None
+    missing: MissingOrZeroFlag = None
 
 
 @group

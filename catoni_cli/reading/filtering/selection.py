@@ -161,9 +161,11 @@ class RowSelector:
         A row with no value either loses nothing, and is dropped in silence. An example is
         `{"event": "start"}` in a log whose other records are like `{"suite": "a", "ms": 3}`.
         """
-        value_columns = rows[indices].numbers[: len(self._request.numbers)]
-        has_value = np.any(list(map(self._is_present, value_columns)), axis=0)
-        indices = indices[has_value]
+        rules = self._request.numbers
+        if not rules[0].missing_is_zero:  # Otherwise every row has a value.
+            value_columns = rows[indices].numbers[: len(rules)]
+            has_value = np.any(list(map(self._is_present, value_columns)), axis=0)
+            indices = indices[has_value]
         condition.filter.skipped_rows += indices.size
         if not indices.size or self._missing_policy == "skip":
             return

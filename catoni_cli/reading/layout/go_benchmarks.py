@@ -13,8 +13,11 @@ from catoni_cli.model.wording import quoted
 _CONFIGURATION = re.compile(rb"(?m)^[a-z][^\sA-Z]*:(?=\s).*\n")
 # "BenchmarkPack-8  500100  2100 ns/op": a name, the iterations, a value and its unit.
 _RESULT = re.compile(rb"(?m)^Benchmark\S*[ \t]+\d+[ \t]+\d\S* +[^\s\d]")
-# "PASS", "ok  example.com/m  1.2s" or "?  example.com/m/cmd  [no test files]"
-_SUCCESS = re.compile(r"PASS\s*$|ok\s+\S+\s+[\d(]|\?\s+\S+\s+\[no test files\]")
+# "PASS", "ok  example.com/m  1.2s", "?  example.com/m/cmd  [no test files]" or
+# "coverage: 80.0% of statements"
+_SUCCESS = re.compile(
+    r"PASS\s*$|ok\s+\S+\s+[\d(]|\?\s+\S+\s+\[no test files\]|coverage: [\d.]+% of"
+)
 # "--- FAIL" and "panic: " may follow the name of the benchmark on the same line.
 _FAILURE = re.compile(r"^FAIL\b|--- FAIL\b|(^|\s)panic: ")
 

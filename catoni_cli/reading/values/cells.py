@@ -23,6 +23,8 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity|\u221e)", re.IGNORECASE)
 _LOOKALIKES = str.maketrans(
     "\u2212\u00a0\u202f\u2009\u2019\uff0e\uff0c\uff0d", "-   '.,-"
 )
+# Excel's accounting format writes zero as " $ -   " or " -   € ".
+_ACCOUNTING_ZERO = re.compile(r"([$£€¥]) *-|- *([$£€¥])")
 _LONGEST_NUMBER = 400  # characters; the largest float has 309 digits
 # The parts of "-$1,234.5" or "1.5e3 ms". The sign may also follow the currency: "$-20".
 _NUMBER = re.compile(
@@ -96,6 +98,8 @@ def parse_number(cell: str) -> ParsedNumber:
         return ParsedNumber(boolean, boolean)
     if _INFINITY.fullmatch(text):
         return ParsedNumber(math.inf, math.inf)
+    if zero := _ACCOUNTING_ZERO.fullmatch(text):
+        return ParsedNumber(0.0, 0.0, zero[1] or zero[2])
     parts = None if text[:1].isalpha() else _NUMBER.fullmatch(text)
     if not parts or (parts["sign"] and parts["second_sign"]):
         return _NO_NUMBER

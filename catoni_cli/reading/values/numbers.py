@@ -58,6 +58,7 @@ class NumberConverter:
         self.format_notice: str | None = None
         # If another column holds the units, the caller puts its cells here before `convert`.
         self.unit_cells: TextCells | None = None
+        self.missing_read_as_zero = 0  # how many cells, under --missing zero
         self.can_group_by_unit = True  # whether --by on that column would allow several
         self._unit = rule.unit or MeasurementUnit()
         self._trust_point = trust_point
@@ -309,6 +310,17 @@ class NumberConverter:
             f"is outside --range {rule.low:.12g}:{rule.high:.12g}; "
             "fix the value, widen the range, or pass --clip if the command has it"
         )
+
+    def with_zeros_for_missing(self, values: Array) -> Array:
+        """Return the values with 0 for each that is missing. The range must allow that."""
+        is_missing_value = np.isnan(values)
+        if not is_missing_value.any():
+            return values
+        if not self.rule.low <= 0 <= self.rule.high:
+            cause = "is missing, and 0 is outside --range; widen the range, or drop --missing zero"
+            raise self._cell_error(values, int(is_missing_value.argmax()), cause)
+        self.missing_read_as_zero += int(np.count_nonzero(is_missing_value))
+        return np.where(is_missing_value, 0.0, values)
 
     def require_within_trials(self, successes: Array, trials: Array) -> None:
         """Refuse the first row that has more successes than trials."""

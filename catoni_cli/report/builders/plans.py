@@ -24,6 +24,10 @@ from catoni_cli.report.model import (
 )
 
 # The fields that can tell one plan from another.
+_SAWTOOTH_NOTE = (
+    "The power is above its target because it rises in a sawtooth as n grows. A smaller n may "
+    "reach the target too, but only from this n on does every size reach it."
+)
 _LABEL_FIELDS: tuple[Field, ...] = ("column", "group", "q", "expect", "eps")
 _PILOT_RANGE_EXPLANATION = (
     "n_low and n_high are the plans for the 10th and 90th percentiles of 1,000 seeded "
@@ -115,6 +119,11 @@ def plan_report(
         headings=headings,
         pivot_field=pivot_field,
         footnotes=[
+            *(
+                [_SAWTOOTH_NOTE]
+                if not sizes_given and any(map(_overshoots, plans))
+                else []
+            ),
             *wording.assumption_lines((plan.method, plan.assumes) for plan in plans),
             wording.method_line(methods, sides),
         ],
@@ -124,6 +133,11 @@ def plan_report(
         ],
         picture=lambda: _plan_picture(plans, at_sizes, sizes_given),
     )
+
+
+def _overshoots(plan: Plan) -> bool:
+    """Whether a plan that a count decides has visibly more power than was asked for."""
+    return not np.isnan(plan.successes) and plan.power > plan.target + 0.01
 
 
 def _choose_columns(

@@ -52,6 +52,10 @@ _NORMAL_NOTE = (
 _CATONI_NOTE = (
     "Bounds on Catoni's estimate, which is not the sample mean, may be below the floor."
 )
+_EXACT_TAIL_NOTE = (
+    "exact tail: the true probability of a deviation at least this large, which eps only "
+    "bounds. For an answer based on it, add --method exact."
+)
 _GAP_NOTE = (
     "gap: no model's true risk exceeds its empirical risk by more than this. "
     "That holds with the same confidence, as a separate claim."
@@ -76,6 +80,8 @@ def distribution_report(solution: SolvedGrid, distribution: Distribution) -> Rep
     whose = "population's" if exact and exact[0].population else "distribution's"
     truth = f"the {whose} mean, {spell_number(distribution.mean, percent=distribution.is_zero_one)}"
     report = parameter_report(solution, claim_about_mean(solution, truth))
+    if any(heading.field == "exact" for heading in report.headings) and not exact:
+        report.footnotes.insert(0, _EXACT_TAIL_NOTE)
     if exact and solution.axes.unknown == "n":
         report.footnotes.append(
             "Method exact gives the smallest n such that this holds for it and for every larger n."

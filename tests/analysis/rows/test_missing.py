@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from catoni_cli import Observations, mean_interval
 from tests.conftest import lines
 from tests.support import reference_intervals as formula
 from tests.support.columns import MEAN, X_GAPS, Y_GAPS, X, Y, filled, gaffke
@@ -95,3 +96,60 @@ def test_the_worst_filling_covers_every_filling(catoni, command):
         for method, one in worst.items():
             assert one["lower"] <= filled[method]["lower"] + 1e-9
             assert one["upper"] >= filled[method]["upper"] - 1e-9
+
+
+ORDERS = "arm,revenue,orders,status\na,30,2,ok\na,,,\nb,NA,,bad\nb,10,1,ok\n"
+FILLED_ORDERS = "arm,revenue,orders,status\na,30,2,ok\na,0,0,no\nb,0,0,bad\nb,10,1,ok\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mean -c revenue --range 0:50 --by arm",
+        "mean -c revenue --per orders --range 0:50",
+        "mean -c revenue --minus orders --range 0:50",
+        "mean --value 'revenue + orders + 1' --range 0:60",
+        "mean -c revenue --above 5 --at-most 0.99",
+        "mean -c status --equals ok",
+        "quantile -c revenue",
+    ],
+)
+def test_missing_zero_is_like_writing_the_zeros(catoni, line):
+    outcome = catoni(f"{line} --missing zero --format json", ORDERS)
+    expected = catoni(f"{line} --format json", FILLED_ORDERS).records
+    assert " as 0" in outcome.err
+    for record, written in zip(outcome.records, expected, strict=True):
+        assert "a missing cell counts as 0" in record.pop("assumes")
+        del written["assumes"]
+        assert record == written
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("-c revenue --range 5:50", "0 is outside --range"),
+        ("-c revenue --where status=ok", "--where cannot tell"),
+        ("-c revenue --count orders", "needs its count"),
+        ("-c revenue --proxy orders --range 0:50", "does not go with --proxy"),
+    ],
+)
+def test_missing_zero_fills_only_values(catoni, flags, words):
+    assert catoni(f"mean {flags} --missing zero", ORDERS).refused(words)
+
+
+def test_missing_zero_in_python():
+
+    interval = mean_interval(Observations([30, None, float("nan"), 10], missing="zero"))
+    assert (interval.n, interval.mean) == (4, 10)
+
+
+@pytest.mark.parametrize(("amount", "zero"), [("$30.00", " $ -   "), ("30 €", "- €")])
+def test_an_accounting_zero_is_not_missing(catoni, amount, zero):
+    rows = f"id,paid\na,{amount}\nb,{zero}\n"
+    assert catoni("mean -c paid --get mean", rows).out == "15.0\n"
+
+
+def test_missing_zero_in_a_stream(catoni):
+    line = "watch -c revenue --range 0:50 --missing zero --every 4"
+    assert catoni(f"{line} --get mean", ORDERS).out == "10.0\n"
+    assert "counts as 0" in catoni(f"{line} --get assumes", ORDERS).out

@@ -43,6 +43,13 @@ def build_request(
                 )
                 for assumptions in set(cell_assumptions[role])
             }
+            if steps.missing.reads_as_zero and role is not ColumnRole.COUNT:
+                rule_by_assumptions = {
+                    assumptions: rule._replace(
+                        missing_is_zero=True, missing_remedy=None
+                    )
+                    for assumptions, rule in rule_by_assumptions.items()
+                }
             units = history.units.get(role, (None,) * len(positions))
             rules += [
                 rule_by_assumptions[assumptions]._replace(column=position, unit=unit)

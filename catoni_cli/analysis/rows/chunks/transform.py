@@ -232,7 +232,12 @@ class ValueTransform:
             addition = f"; the ratio is the column's true total over that of {per}"
         if self.steps.rows_are_totals and self.steps.has_clusters:
             addition = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
-        return self.filter_caveat + addition + self.clip_caveat
+        return (
+            self.filter_caveat
+            + addition
+            + self.missing_rule.zero_caveat
+            + self.clip_caveat
+        )
 
     @property
     def filter_caveat(self) -> str:

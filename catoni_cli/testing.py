@@ -110,6 +110,9 @@ def _reword_for_draws(message: str, draws_before: int, batch_size: int) -> str:
     if position := re.match(r"position (\d+): ", message):
         draw_number = draws_before + int(position[1]) + 1
         message = message[position.end() :]
+    message = message.replace(
+        "pass --clip if the command has it", "clip the value inside draw"
+    )
     # There is no file to group into blocks.
     message = re.sub(
         r"; use mean with .*", "; make each draw independent of the others", message

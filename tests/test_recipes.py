@@ -58,3 +58,13 @@ def test_the_pass_at_3_expression_is_the_unbiased_estimator(tmp_path, attempts):
     ]
     outcome = shell(command.replace("--percent", "--format json"), cwd=tmp_path)
     assert outcome.record["mean"] == pytest.approx(sum(estimates) / len(estimates))
+
+
+def test_the_junit_recipe_counts_failures_and_errors_but_not_skips(tmp_path):
+    outcomes = ["", "<system-out/>", "<failure/>", "<error/>", "<skipped/>"]
+    for run, outcome in enumerate(outcomes):
+        case = f'<testcase classname="m" name="t">{outcome}</testcase>'
+        (tmp_path / f"{run}.xml").write_text(f"<testsuite>{case}</testsuite>")
+    table = f"python examples/junit.py {tmp_path}/*.xml"
+    record = shell(f"{table} | catoni mean -c failed --by test --format json").record
+    assert (record["group"], record["n"], record["mean"]) == ("m.t", 4, 0.5)

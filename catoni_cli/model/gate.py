@@ -69,6 +69,8 @@ class Gate:
 
     def in_words(self, unit: str = "") -> str:
         """The claim's condition, such as "at most 12 ms"."""
+        if self.at_least is not None and self.at_least == self.at_most:
+            return f"exactly {self.spell_threshold(self.at_least, unit)}"
         thresholds = {"at least": self.at_least, "at most": self.at_most}
         return " and ".join(
             f"{words} {self.spell_threshold(threshold, unit)}"

@@ -65,7 +65,14 @@ class Table(RawTable):
             position = int(wanted)
             if 1 <= position <= len(self.names) - self.row_name_column_count:
                 return position - 1 + self.row_name_column_count
-        raise no_such_column_error(wanted, self.names)
+        if self.has_header or not self.sample:
+            raise no_such_column_error(wanted, self.names)
+        first_cells = self.sample[0][self.row_name_column_count :][:_MAX_NAMES_LISTED]
+        choices = (f"{i} ({quoted(cell)})" for i, cell in enumerate(first_cells, 1))
+        raise InputError(
+            f"no column is called {quoted(wanted)}, and the table has no header; "
+            f"choose a position from {', '.join(choices)}"
+        )
 
     @cached_property
     def _indices_by_name(self) -> dict[str, list[int]]:

@@ -539,3 +539,25 @@ def test_a_group_that_respells_the_positive_class_is_refused(catoni):
     line = "metrics -c guess --label truth --equals fraud --by set --metric specificity"
     assert catoni(f"{line} --at-least 90%", rows).refused("b has no", "'fraudulent'")
     assert catoni(f"{line} --at-least 90% --literal", rows).code == 0
+
+
+def test_ratios_whose_denominators_differ_in_unit_are_not_compared(catoni):
+    rows = "size,size_unit,time,time_unit\n" + "50,MB,20,ms\n50,MB,2,s\n" * 20
+    line = "mean -c size --per time --range 0:100 --by time_unit"
+    assert catoni(f"{line} --versus ms --ratio", rows).refused("different units")
+    assert catoni(line, rows).code == 0
+
+
+def test_a_unit_that_comes_first_belongs_to_the_column_that_it_names(catoni):
+    rows = "old_unit,old,new_unit,new\n" + "s,10,ms,50\n" * 20
+    assert "at most 20 s" in catoni("mean -c old --range 0:60 --at-most 20", rows).out
+    assert catoni("mean -c old --per new", rows).refused("one unit")
+    in_ms = rows.replace("\ns,", "\nms,")
+    assert catoni("mean -c old --minus new --get mean", in_ms).out == "-40.0\n"
+
+
+def test_a_bare_zero_in_a_filter_is_pointed_to_the_amount(catoni):
+    rows = "id,refund\n" + "a,$80.00\nb,$0.00\n" * 20
+    line = "mean -c refund --range 0:100 --at-most 70 --independent"
+    assert catoni(f"{line} --where refund!=0", rows).refused("'$0.00'")
+    assert catoni(f"{line} --where 'refund!=$0.00'", rows).code == 1

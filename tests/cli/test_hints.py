@@ -138,3 +138,20 @@ def test_a_table_with_no_limits_claims_none(catoni):
     text = prose(catoni("quantile -c x --by g", "g,x\na,1\na,5\nb,2\nb,9\n").out)
     assert "give no bound" in text and "bounds shown" not in text
     assert "either confidence limit of this quantile: it takes n >= 6" in text
+
+
+def test_a_plan_explains_a_sawtooth_only_where_there_is_one(catoni):
+    assert "sawtooth" in catoni("plan --expect 0.95 --at-least 0.93").out
+    assert "sawtooth" not in catoni("plan --expect 1 --at-least 0.9").out
+
+
+def test_chernoff_points_from_its_exact_tail_to_the_exact_method(catoni):
+    line = "chernoff --dist bernoulli:0.5 -n 100 -x 0.1 --tail upper"
+    assert "add --method exact" in prose(catoni(line).out)
+    eps = catoni(f"{line} --method exact --format json").record["eps"]
+    assert eps == pytest.approx(stats.binom.sf(59, 100, 0.5))
+
+
+def test_a_table_with_no_header_shows_a_cell_for_each_position(catoni):
+    rows = "GET 200 0.04\nGET 500 0.09\nGET 200 0.05\n"
+    assert catoni("mean -c status", rows).refused("1 ('GET'), 2 ('200'), 3 ('0.04')")

@@ -84,3 +84,8 @@ def test_a_bad_draw_within_a_batch_is_named():
     draws = chain([0, 1] * 201, [2], repeat(1))
     with pytest.raises(InputError, match=r"^draw 403: '2'"):
         assert_mean(draws.__next__, BINARY, at_least=0.5)
+
+
+def test_a_draw_outside_the_range_is_not_offered_a_flag():
+    with pytest.raises(InputError, match=r"clip the value inside draw$"):
+        assert_mean(lambda: 2, Assumptions(low=0, high=1), at_least=0.5)

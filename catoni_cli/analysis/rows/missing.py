@@ -39,11 +39,6 @@ class MissingRule(NamedTuple):
         return cls(choice, gated)
 
     @property
-    def zero_caveat(self) -> str:
-        """What --missing zero adds to the stated assumptions."""
-        return "; a missing cell counts as 0" if self.reads_as_zero else ""
-
-    @property
     def policy(self) -> MissingPolicy:
         """The policy in force. Unless one is asked for, a gate refuses and other runs skip."""
         return self.requested or ("error" if self.gated else "skip")

@@ -15,6 +15,7 @@ from catoni_cli.analysis.rows.roles import CLUSTER_ROLES, COMPANION_ROLES, Colum
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.row_condition import RowCondition
 from catoni_cli.numerics.arrays import require
+from catoni_cli.reading.values.matching import match_key
 
 if TYPE_CHECKING:  # It loads the readers, which a question about counts does not need.
     from catoni_cli.analysis.rows.expressions.parsing import Expression
@@ -176,6 +177,11 @@ class RowSteps:
         )
 
     def _check_matches(self) -> None:
+        require(
+            not (self.missing.reads_as_zero and match_key(self.equals or "") == 0),
+            "--missing zero counts a missing cell as no match, even for --equals 0; "
+            "drop --equals, and use --above 0 to count the values that are above 0",
+        )
         flag = "--matches" if self.equals is None else "--equals"
         require(not self.clip, f"--clip does not go with {flag}, which gives 0 or 1")
         require(

@@ -105,11 +105,17 @@ class EqualsMatcher:
                 (cell for cell in candidates if nearly_spells(cell, self.text)), None
             )
         elif self.near_spelling is None:
-            # `--where coverage!=100` was meant for cells such as `100%`.
-            with_sign = match_key(f"{self.text.strip()}%")
-            candidates = map(str, cells[cells.rows_matching("%")].distinct.cells)
+            # `--where coverage!=100` was meant for cells such as `100%`, and `refund!=0`
+            # for `$0.00`.
+            value = parse_number(self.text).with_point
+            candidates = map(str, cells[cells.rows_matching("[%$£€¥]")].distinct.cells)
             self.near_spelling = next(
-                (cell for cell in candidates if match_key(cell) == with_sign), None
+                (
+                    cell
+                    for cell in candidates
+                    if value is not None and value in parse_number(cell)[:2]
+                ),
+                None,
             )
         if len(self._other_cells) <= _MAX_CELLS_LISTED:
             # Take more than are listed, since cells such as `ok` and `OK` share a key.

@@ -49,18 +49,23 @@ class UnitColumnFinder:
 
     def _is_placed_like_units(self, neighbour: int, value_column: int) -> bool:
         """Whether a nearby column's position and name suggest that it holds the units."""
+        # In `real_time,cpu_time,time_unit`, the "time" ties the unit to real_time too.
+        if self._is_named_after(neighbour, value_column):
+            return True
         name_says_unit = "unit" in self._short_name(neighbour)
         if neighbour == value_column + 1:
-            # The header `cpu_time,time_unit`, or the line `req 900 ms` with no header.
-            return name_says_unit or self._table.split_by_spaces
-        if neighbour > value_column:
-            # In `real_time,cpu_time,time_unit`, the "time" ties the unit to real_time too.
-            # In `count,size,size_unit`, nothing ties it to count.
-            return self._is_named_after(neighbour, value_column)
-        # A unit may come first, as in `name,time_unit,time`. But in `size,size_unit,time`
-        # it belongs to the numbers on its left.
-        return name_says_unit and not (
-            neighbour > 0 and self._table.holds_numbers(neighbour - 1)
+            # In `time_unit,time,size_unit,size`, the unit after time is that of size.
+            is_of_next = neighbour + 1 < len(
+                self._table.names
+            ) and self._is_named_after(neighbour, neighbour + 1)
+            # The header `score,unit`, or the line `req 900 ms` with no header.
+            return (name_says_unit and not is_of_next) or self._table.split_by_spaces
+        # A unit may come first, as in `name,unit,time`. But in `size,size_unit,time` it
+        # belongs to the numbers on its left.
+        return (
+            neighbour < value_column
+            and name_says_unit
+            and not (neighbour > 0 and self._table.holds_numbers(neighbour - 1))
         )
 
     def _holds_units(self, candidate: int, value_column: int) -> bool:

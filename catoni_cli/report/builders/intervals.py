@@ -376,7 +376,7 @@ def _what_would_decide(intervals: Intervals) -> list[str]:
     size = "The approx_n column gives roughly the size that would decide a row"
     if len(intervals) == 1:
         size = f"Roughly n = {intervals.approx_n.item():.0f} would decide it"
-    if intervals.baseline_n is not None:
+    if intervals.baseline_n is not None and not intervals.subject.pair:
         retest = f"The baseline must grow in the same proportion. {retest}"
     return [f"{size}, on data like these. {retest}"]
 

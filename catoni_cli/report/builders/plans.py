@@ -136,8 +136,11 @@ def plan_report(
 
 
 def _overshoots(plan: Plan) -> bool:
-    """Whether a plan that a count decides has visibly more power than was asked for."""
-    return not np.isnan(plan.successes) and plan.power > plan.target + 0.01
+    """Whether a plan that a count decides has visibly more power than was asked for.
+
+    A power of 1 is no sawtooth: it comes from a true rate of 0 or 1, where nothing is random.
+    """
+    return not np.isnan(plan.successes) and plan.target + 0.01 < plan.power < 1
 
 
 def _choose_columns(

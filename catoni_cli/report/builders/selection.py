@@ -46,7 +46,9 @@ def selection_report(selection: Selection) -> Report:
     report.headings = [
         heading for heading in report.headings if heading.field != "missing"
     ]
-    report.footnotes.append("The order of the rows is only an estimate.")
+    report.footnotes.append(
+        "The rows are sorted by their estimates, and that order alone is no guarantee."
+    )
     if not guaranteed:
         report.answer = [_choice_sentence(selection, names), _APPROXIMATE]
         return report

@@ -119,7 +119,8 @@ def test_missing_zero_is_like_writing_the_zeros(catoni, line):
     expected = catoni(f"{line} --format json", FILLED_ORDERS).records
     assert " as 0" in outcome.err
     for record, written in zip(outcome.records, expected, strict=True):
-        assert "a missing cell counts as 0" in record.pop("assumes")
+        meaning = "no match" if "--equals" in line else "0"
+        assert f"a missing cell counts as {meaning}" in record.pop("assumes")
         del written["assumes"]
         assert record == written
 
@@ -129,6 +130,8 @@ def test_missing_zero_is_like_writing_the_zeros(catoni, line):
     [
         ("-c revenue --range 5:50", "0 is outside --range"),
         ("-c revenue --where status=ok", "--where cannot tell"),
+        ("-c revenue --where revenue!=0", "on the values themselves"),
+        ("-c revenue --equals 0", "--above 0"),
         ("-c revenue --count orders", "needs its count"),
         ("-c revenue --proxy orders --range 0:50", "does not go with --proxy"),
     ],

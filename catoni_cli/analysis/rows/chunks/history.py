@@ -93,7 +93,7 @@ class ReadingHistory:
         With a `baseline`, only the groups that differ in the column that holds it are
         compared. With none, all are.
         """
-        for unit in self.value_units:
+        for unit in (*self.value_units, *self.units.get(ColumnRole.PER, ())):
             names = [] if unit.by_group is None else sorted(_all_names(unit.by_group))
             is_compared = baseline is None or any(
                 name.casefold() == baseline.casefold() for name in names

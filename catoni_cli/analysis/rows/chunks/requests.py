@@ -16,6 +16,7 @@ from catoni_cli.analysis.rows.roles import (
 from catoni_cli.analysis.rows.steps import RowSteps
 from catoni_cli.model.assumptions import Assumptions
 from catoni_cli.model.supported_ranges import MAX_N
+from catoni_cli.numerics.arrays import require
 from catoni_cli.reading.filtering.dropped_groups import DroppedGroups
 from catoni_cli.reading.request import NumberRule, ReadRequest
 from catoni_cli.reading.table import Table
@@ -57,6 +58,14 @@ def build_request(
                     positions, units, cell_assumptions[role], strict=True
                 )
             ]
+    where = locate_filters(table, history.filters)
+    filled_columns = {rule.column for rule in rules if rule.missing_is_zero}
+    # A condition sees the cells as they are written, so `refund!=0` would keep the empty ones.
+    require(
+        not any(condition.column in filled_columns for condition in where),
+        "--missing zero does not go with a --where on the values themselves; "
+        "drop one of them, or write the zeros in the file",
+    )
     group_columns, dropped_groups = len(history.group_columns), None
     may_drop_groups = not steps.missing.gated or steps.missing.requested == "skip"
     if steps.where and group_columns and not may_drop_groups:
@@ -67,7 +76,7 @@ def build_request(
         numbers=tuple(rules),
         labels=tuple(columns.positions(*LABEL_ROLES)),
         required_labels=tuple(columns.positions(ColumnRole.STRATA, *CLUSTER_ROLES)),
-        where=locate_filters(table, history.filters),
+        where=where,
         group_column_count=group_columns,
         dropped_groups=dropped_groups,
         columns_are_guessed=not steps.has(ColumnRole.VALUE)

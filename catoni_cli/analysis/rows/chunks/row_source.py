@@ -116,6 +116,8 @@ class RowSource:
                 if equals.other_cells
                 else ""
             )
+            if "," in equals.text:
+                seen += " (--equals takes one value, and not a list)"
             notices.append(f"no cell equals {quoted(equals.text)}{seen}")
         for condition in self.history.filters:
             notices += condition.notices

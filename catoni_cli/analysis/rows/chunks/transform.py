@@ -232,12 +232,7 @@ class ValueTransform:
             addition = f"; the ratio is the column's true total over that of {per}"
         if self.steps.rows_are_totals and self.steps.has_clusters:
             addition = f"; that average is the column's total over that of {self.source.columns.name(ColumnRole.COUNT)}"
-        return (
-            self.filter_caveat
-            + addition
-            + self.missing_rule.zero_caveat
-            + self.clip_caveat
-        )
+        return self.filter_caveat + addition + self.zero_caveat + self.clip_caveat
 
     @property
     def filter_caveat(self) -> str:
@@ -248,6 +243,14 @@ class ValueTransform:
         if caveat and self.assumptions.population:
             return f"{caveat}, and the population counts only those"
         return caveat
+
+    @property
+    def zero_caveat(self) -> str:
+        """What --missing zero adds to the stated assumptions."""
+        if not self.missing_rule.reads_as_zero:
+            return ""
+        meaning = "no match" if self.steps.values_are_matches else "0"
+        return f"; a missing cell counts as {meaning}"
 
     @property
     def clip_caveat(self) -> str:

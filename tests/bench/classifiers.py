@@ -41,7 +41,7 @@ def accepted(folder, name, n, goal):
         )
         peer, ratio = f"{share:.3f}", f"{ours / share:.3g}"
     row(
-        f"The share accepted at a precision of 90%, chance {name}, n = {n}; MAPIE",
+        f"The fraction accepted at a precision of 90%, P(positive) = {name}, n = {n}; MAPIE",
         f"{ours:.3f}",
         peer,
         ratio,

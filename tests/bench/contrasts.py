@@ -14,7 +14,7 @@ from tests.bench.widths import UNIT
 from tests.support.coverage import samples_of
 
 RATES = [(310, 270), (655, 590), (143, 171), (47, 31)]
-LAWS = {"Beta(3, 4)": stats.beta(3, 4), "Beta(0.6, 0.9)": stats.beta(0.6, 0.9)}
+DISTRIBUTIONS = {"Beta(3, 4)": stats.beta(3, 4), "Beta(0.6, 0.9)": stats.beta(0.6, 0.9)}
 
 
 def width(found):
@@ -32,14 +32,14 @@ def widths():
             wald,
             1.02,
         )
-    for name, law in LAWS.items():
-        runs = law.rvs((30, 2, 100), random_state=41)
+    for name, distribution in DISTRIBUTIONS.items():
+        runs = distribution.rvs((30, 2, 100), random_state=41)
         ours = np.mean([width(c.compare_means(*arms, UNIT)) for arms in runs])
         apart = [
             width(c.mean_interval(arm, UNIT, 0.025)) for arms in runs for arm in arms
         ]
         at_most(
-            f"{name}, 100 an arm; two intervals at eps/2",
+            f"{name}, 100 values per group; two intervals at eps/2",
             ours,
             2 * np.mean(apart),
             0.72,
@@ -51,14 +51,14 @@ def small_medians():
     for n in 6, 8, 10, 15, 20, 30:
         arms = np.random.default_rng(44).normal(size=(2, 2000, n))
         data = TwoSamples.from_batches(*map(samples_of, arms))
-        exact, arc = (
+        exact, general = (
             kind(median, False).upper_limits(data, level).mean()
             for kind in (ExactRanks, Combined)
         )
         at_most(
-            f"One side's margin, for medians of {n} values; by the arc",
+            f"Upper limit for a difference of medians of {n} values; the general method",
             exact,
-            arc,
+            general,
             0.93,
         )
 

@@ -16,7 +16,8 @@ CENTRES = np.array([[-5, -5], [-5, 5], [5, -5], [5, 5]])
 def noise(random, shape, index, kind):
     """Pareto noise of this tail index, with mean 0; Gaussian for None.
 
-    Skewed noise is centred. Symmetric noise takes a random sign, with sizes that start at 0, or at 1 for "hollow".
+    Skewed noise is centred. Symmetric noise has a random sign and a magnitude that starts at 0.
+    Bimodal noise has a random sign and a magnitude that starts at 1.
     """
     if index is None:
         return random.normal(size=shape)
@@ -24,7 +25,7 @@ def noise(random, shape, index, kind):
     return (
         sizes - 1 / (index - 1)
         if kind == "skewed"
-        else (sizes + (kind == "hollow")) * random.choice([-1, 1], shape)
+        else (sizes + (kind == "bimodal")) * random.choice([-1, 1], shape)
     )
 
 
@@ -108,7 +109,7 @@ def timings(folder):
 
 def main(folder):
     warnings.simplefilter("ignore")
-    kinds, gaussian = ("symmetric", "skewed", "hollow"), (None, None, 1.05)
+    kinds, gaussian = ("symmetric", "skewed", "bimodal"), (None, None, 1.05)
     for index, kind, goal in [
         *(
             (index, kind, goal)

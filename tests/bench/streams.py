@@ -9,8 +9,8 @@ from tests.bench.widths import UNIT
 
 USERS = 20_000
 SIZES = (10, 100, 1000, 10_000, 100_000)
-# The stakes' weights were fitted on none of these.
-LAWS = {
+# The prior weights of the bets in `watch` were not tuned on any of these distributions.
+DISTRIBUTIONS = {
     "Bernoulli(0.3)": stats.bernoulli(0.3),
     "Bernoulli(0.97)": stats.bernoulli(0.97),
     "Beta(0.4, 0.7)": stats.beta(0.4, 0.7),
@@ -69,9 +69,9 @@ def current_width(values):
     return -sequence._stream.limits.current.sum()
 
 
-def width_ratio(law, n):
-    samples = law.rvs(size=(max(1, min(20, 3000 // n)), n), random_state=21)
-    samples = samples / max(law.support()[1], 1)
+def width_ratio(distribution, n):
+    samples = distribution.rvs(size=(max(1, min(20, 3000 // n)), n), random_state=21)
+    samples = samples / max(distribution.support()[1], 1)
     return sum(map(current_width, samples)) / sum(map(portfolio_width, samples))
 
 
@@ -137,9 +137,17 @@ def main(folder):
     measure = "`watch --versus`, the same, in batches of 500; on alternating rows"
     at_most(measure, batched, alternating, 1.15)
     speeds(folder)
-    ratios = {name: [width_ratio(law, n) for n in SIZES] for name, law in LAWS.items()}
+    ratios = {
+        name: [width_ratio(distribution, n) for n in SIZES]
+        for name, distribution in DISTRIBUTIONS.items()
+    }
     for name, own in ratios.items():
         measure = f"`watch`, {name}, the worst n; the universal portfolio"
         at_most(measure, max(own), 1, 1.05)
     average = np.mean(list(ratios.values()))
-    at_most("`watch`, all those laws and n; the universal portfolio", average, 1, 1)
+    at_most(
+        "`watch`, the average over distributions and n; the universal portfolio",
+        average,
+        1,
+        1,
+    )

@@ -78,17 +78,19 @@ def main(folder):
         for name in list(BOUNDED)[:3]:
             against_confseq(folder, "fixed", name, n, 0.87)
     for n in (100, 1000):
-        for name, law in UNBOUNDED.items():
-            known, widths = c.Assumptions(variance=law.var()), []
-            for values in law.rvs((200, n), random_state=16):
+        for name, distribution in UNBOUNDED.items():
+            known, widths = c.Assumptions(variance=distribution.var()), []
+            for values in distribution.rvs((200, n), random_state=16):
                 try:
                     widths.append(fixed_width(values, known))
                 except c.InputError:  # a true variance is contradicted now and then; count the widest case
-                    widths.append(2 * c.Catoni(variance=law.var()).deviation(n))
+                    widths.append(
+                        2 * c.Catoni(variance=distribution.var()).deviation(n)
+                    )
             at_most(
                 f"`mean --sigma`, {name}, n = {n}; Catoni's 2012 interval",
                 np.mean(widths),
-                2 * c.Catoni(variance=law.var()).deviation(n),
+                2 * c.Catoni(variance=distribution.var()).deviation(n),
                 0.85,
             )
     for n in (100, 1000, 5000):

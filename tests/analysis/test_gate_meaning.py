@@ -293,6 +293,14 @@ def test_a_stream_remembers_its_earlier_batches():
         watcher.extend(Observations([1], by=["A"], where=[True]))
 
 
+def test_labels_that_differ_in_case_are_found_among_many(catoni):
+    # The labels are checked in batches, and these two spellings fall in different ones.
+    table = "user,ok\n" + "".join(f"user{i},{i % 2}\n" for i in range(100_000))
+    line = "mean -c ok --range 0:1 --cluster user --at-least 0.4"
+    assert catoni(line, table).code == 0
+    assert catoni(line, table + "USER77,1\n").refused("'USER77'", "'user77'")
+
+
 @pytest.mark.parametrize("gap", ["", ',"suite":null', ',"suite":"NA"'])
 def test_a_row_that_lacks_the_tested_cell(catoni, gap):
     table = f'{{"suite":"a","ok":1}}\n{{"ok":0{gap}}}\n' * 200

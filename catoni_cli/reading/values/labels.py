@@ -24,6 +24,7 @@ _OVERFLOW_TAG = np.uint64(0xFF)
 _TAG_BITS = np.uint64(8)
 _NON_ASCII_BITS = np.uint64(0x8080808080808080)  # the top bit of each of eight bytes
 _LOWER_CASE_BIT = np.uint8(0x20)  # setting it turns an ASCII capital into lower case
+_CASE_BATCH = 1 << 15  # labels lowered at once, which bounds the temporary arrays
 
 
 class LabelEncoder:
@@ -134,7 +135,12 @@ class LabelEncoder:
         """
         new_codes = np.arange(self._checked_for_case, self._coder.count)
         self._checked_for_case = self._coder.count
-        if not new_codes.size or not self._collides_in_lower_case(new_codes):
+        # Every batch is added to the lower-case sets, so the loop does not stop at a collision.
+        collisions = [
+            self._collides_in_lower_case(new_codes[start : start + _CASE_BATCH])
+            for start in range(0, new_codes.size, _CASE_BATCH)
+        ]
+        if not any(collisions):
             return []
         first_spellings: dict[str, str] = {}
         for label in sorted(self.decode(np.arange(self._coder.count))):

@@ -121,7 +121,7 @@ def sampling_caveat(sampling: Sampling) -> str:
         case RowsOfTrials(count):
             return f"; column {count} gives each row's number of such values, and all share one rate"
         case ClusterSampling(label, block, averaged):
-            rows = f"the rows that share a {label}"
+            rows = f"the rows with the same {label}"
             if block:
                 rows = f"a block of {block} consecutive rows"
             return f"; {'a value is the average of' if averaged else 'a cluster is'} {rows}"

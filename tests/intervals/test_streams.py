@@ -53,7 +53,7 @@ def test_the_ends_are_where_the_exact_wealth_puts_them(known):
 @pytest.mark.parametrize("law", ["uniform on [0.39, 0.41]", "Bernoulli(0.3)"])
 @pytest.mark.parametrize("n", [10, 1000])
 def test_it_is_about_as_narrow_as_the_universal_portfolio(law, n):
-    assert 0.85 < bench.width_ratio(bench.LAWS[law], n) <= 1.05
+    assert 0.85 < bench.width_ratio(bench.DISTRIBUTIONS[law], n) <= 1.05
 
 
 @pytest.mark.parametrize(("share", "goal"), [(0.5, 0.028), (0.9, 0.05)])

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from catoni_cli.numerics.arrays import Array
+from catoni_cli.numerics.blocks import BLOCK_SIZE, split_into_blocks
 from catoni_cli.numerics.key_encoding import KeyEncoder, PairEncoder
 from catoni_cli.reading.raw_rows import MAX_KEY_BYTES, CellPool, TextCells
 from catoni_cli.reading.values.cells import normalize_label
@@ -24,7 +25,6 @@ _OVERFLOW_TAG = np.uint64(0xFF)
 _TAG_BITS = np.uint64(8)
 _NON_ASCII_BITS = np.uint64(0x8080808080808080)  # the top bit of each of eight bytes
 _LOWER_CASE_BIT = np.uint8(0x20)  # setting it turns an ASCII capital into lower case
-_CASE_BATCH = 1 << 15  # labels lowered at once, which bounds the temporary arrays
 
 
 class LabelEncoder:
@@ -135,10 +135,11 @@ class LabelEncoder:
         """
         new_codes = np.arange(self._checked_for_case, self._coder.count)
         self._checked_for_case = self._coder.count
-        # Every batch is added to the lower-case sets, so the loop does not stop at a collision.
+        # Working in blocks keeps the temporary arrays small. Every block must be added to
+        # the lower-case sets, so the loop does not stop at a collision.
         collisions = [
-            self._collides_in_lower_case(new_codes[start : start + _CASE_BATCH])
-            for start in range(0, new_codes.size, _CASE_BATCH)
+            self._collides_in_lower_case(block)
+            for block in split_into_blocks(new_codes, BLOCK_SIZE)
         ]
         if not any(collisions):
             return []
